@@ -7,6 +7,7 @@
 #include "agent/entries.hpp"
 #include "agent/rewind/rewind_store.hpp"
 #include "agent/rewind/turn_checkpoints.hpp"
+#include "agent/stored_seen_files.hpp"
 #include "agent/sub_agent.hpp"
 
 namespace engine {
@@ -48,6 +49,7 @@ Async<ToolOutput> dispatch(Turn& turn, Tool& tool, const ToolCall& call, CallApp
     turn.log->commit({.records = {record::Dispatched{call.id}}, .durability = Durability::synced});
   }
   SubAgent sub_agent(turn, call.id);
+  StoredSeenFiles seen_files(turn);
   const Time started = turn.now();
   const Duration waited_before = approver.waited();
   ToolOutput output = co_await tool.run(call.input, {.task_id = turn.task_id(),
@@ -56,7 +58,8 @@ Async<ToolOutput> dispatch(Turn& turn, Tool& tool, const ToolCall& call, CallApp
                                                      .stop = stop,
                                                      .approver = approver,
                                                      .events = *turn.log,
-                                                     .delegator = &sub_agent});
+                                                     .delegator = &sub_agent,
+                                                     .seen_files = &seen_files});
   const auto took = std::chrono::duration_cast<Duration>(turn.now() - started);
   turn.services.sink.report({.kind = "tool_call",
                              .level = log::Level::debug,

@@ -1,6 +1,7 @@
 #include "app/brain_reader.hpp"
 
 #include <fmt/format.h>
+#include <sqlite3.h>
 
 #include "app/boot_failure.hpp"
 #include "brain/migrations.hpp"
@@ -19,7 +20,9 @@ std::unique_ptr<Database> open_any_for_reading(const fs::path& brain) {
     }
     return database;
   } catch (const std::runtime_error& cause) {
-    throw BootFailure(fmt::format("cannot read {} as a brain: {}", brain.string(), cause.what()));
+    const bool is_damaged = std::string_view(cause.what()) == sqlite3_errstr(SQLITE_CORRUPT);
+    throw BootFailure(fmt::format("cannot read {} as a brain: {}", brain.string(),
+                                  is_damaged ? "it is damaged" : cause.what()));
   }
 }
 

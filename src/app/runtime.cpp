@@ -2,6 +2,8 @@
 
 #include <fstream>
 
+#include <sys/stat.h>
+
 #include "app/boot_failure.hpp"
 #include "app/catalog_check.hpp"
 #include "app/key_file.hpp"
@@ -16,6 +18,7 @@
 #include "server/routes/ag_ui_route.hpp"
 #include "server/routes/asset_routes.hpp"
 #include "server/routes/catalog_routes.hpp"
+#include "server/routes/deletion_reserve.hpp"
 #include "server/routes/file_routes.hpp"
 #include "server/routes/health_route.hpp"
 #include "server/routes/hitl_routes.hpp"
@@ -45,6 +48,12 @@ Result<Catalog> read_catalog(const Places& places) {
     }
   }
   return catalog;
+}
+
+bool is_on_same_volume(const fs::path& first, const fs::path& second) {
+  struct stat one{};
+  struct stat other{};
+  return stat(first.c_str(), &one) == 0 && stat(second.c_str(), &other) == 0 && one.st_dev == other.st_dev;
 }
 
 /// The request that woke the Engine goes first.
@@ -138,6 +147,7 @@ std::string Runtime::start(FileDescriptor socket) {
   address_ = or_stop_boot(socket.is_open() ? server_.listen(std::move(socket))
                                            : server_.listen(settings_.server.host, settings_.server.port));
   std::ofstream(settings_.places.address_file()) << address_;
+  spawn(loop_.executor(), recover_disk());
   checkpoints_.start();
   coordinator_.resume_open_turns();
   spawn(loop_.executor(), probe_soon(sandbox_));
@@ -146,6 +156,18 @@ std::string Runtime::start(FileDescriptor socket) {
   spawn(loop_.executor(), pruner_.run());
   remove_backup_draft(*brain_);
   return address_;
+}
+
+Async<> Runtime::recover_disk() {
+  co_await sandbox_.recover();
+  // The reserve bridges a fill that the Engine can mend: by trimming a task's folders, or by a turn that
+  // removes files from a root.
+  reserve_.start(brain_->database(), [this] {
+    const auto is_beside_brain = [this](const fs::path& root) {
+      return is_on_same_volume(root, brain_->file());
+    };
+    return sandbox_.is_busy() || std::ranges::any_of(sandbox_.roots(), is_beside_brain);
+  });
 }
 
 Async<bool> Runtime::wait_until_idle(Duration duration, std::stop_token stop) {
@@ -238,6 +260,7 @@ Routes Runtime::routes() {
   add_backup_route(routes, *brain_, workers_, sink_);
   add_observability_routes(routes, sink_, *brain_, redactor_, [this] { return readings(); });
   add_openapi_route(routes, workers_);
+  open_reserve_for_deletes(routes, reserve_);
   count_requests(routes, sink_.metrics());
   return routes;
 }

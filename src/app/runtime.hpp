@@ -12,6 +12,7 @@
 #include "app/settings/settings.hpp"
 #include "base/event_loop.hpp"
 #include "base/turnstile.hpp"
+#include "brain/disk_reserve.hpp"
 #include "builtins/builtin_tools.hpp"
 #include "builtins/web/web_tools.hpp"
 #include "connectors/connectors.hpp"
@@ -44,6 +45,7 @@ class Runtime {
 
  private:
   std::string api_key_digest();
+  Async<> recover_disk();
   Async<Result<>> reload_catalog();
   [[nodiscard]] std::optional<std::string_view> work_under_way() const;
   Routes routes();
@@ -60,6 +62,7 @@ class Runtime {
   WorkerPool workers_;
   Catalog catalog_;
   Turnstile reloads_;
+  DiskReserve reserve_{loop_.executor(), settings_.places.brain};
   std::unique_ptr<Brain> brain_;
   ApiKey api_key_;
   HttpClient http_;

@@ -1,14 +1,19 @@
 #include "builtins/bash_tool.hpp"
 
+#include <ranges>
+
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include "builtins/command_output.hpp"
 #include "builtins/tool_path.hpp"
+#include "sandbox/helper/file_version.hpp"
 #include "sandbox/jobs.hpp"
 #include "sandbox/network/proxy.hpp"
 #include "sandbox/policy/command_policy.hpp"
 #include "security/secrets.hpp"
 #include "security/unicode.hpp"
+#include "tools/seen_files.hpp"
 
 namespace engine {
 namespace {
@@ -41,6 +46,22 @@ constexpr std::chrono::hours job_time_limit(1);
 
 bool is_background(const json::object& input) {
   return flag_at(input, "background");
+}
+
+/// Models read with `cat` as well as with read_file, and write_file must know what they saw.
+void record_as_seen(const std::vector<fs::path>& paths, const std::vector<fs::path>& roots, SeenFiles& seen) {
+  constexpr int max_files = 8;
+  for (const fs::path& given : paths | std::views::take(max_files)) {
+    const auto path = check_path(given.native(), PathAccess::read, roots);
+    // Opening a pipe would wake its writer.
+    if (std::error_code absent; !path || !fs::is_regular_file(path->resolved, absent)) {
+      continue;
+    }
+    const FileDescriptor file(open(path->resolved.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
+    if (const std::string version = helper::file_version(file.get()); !version.empty()) {
+      seen.record(path->resolved, version);
+    }
+  }
 }
 
 class BashTool : public Tool {
@@ -78,9 +99,11 @@ class BashTool : public Tool {
     Command command{
         .launch = {.arguments = {"/bin/bash", "-c", "--", text, "bash"}, .task_id = context.task_id},
         .proxy = std::make_shared<Proxy>(gateway_, context.task_id)};
-    // Each mount takes time, and no read-only program speaks TLS.
-    if (!judge(text).read_only) {
+    if (const CommandVerdict verdict = judge(text); !verdict.read_only) {
+      // Each mount takes time, and no read-only program speaks TLS.
       command.launch.read_paths = {"/etc/ssl/certs"};
+    } else if (context.seen_files != nullptr) {
+      record_as_seen(verdict.printed, sandbox_.roots(), *context.seen_files);
     }
     if (const auto seconds = number_at(input, "timeout_seconds")) {
       command.timeout = std::chrono::ceil<Duration>(std::chrono::duration<double>(*seconds));

@@ -8,9 +8,16 @@
 
 namespace engine {
 
-BuiltinTools::BuiltinTools(Sandbox& sandbox, Gateway& gateway)
-    : tools_{make_bash_tool(sandbox, gateway), make_job_tool(sandbox),       make_read_file_tool(sandbox),
-             make_write_file_tool(sandbox),    make_edit_file_tool(sandbox), make_grep_tool(sandbox),
-             make_find_tool(sandbox),          make_ask_user_tool()} {}
+BuiltinTools::BuiltinTools(Sandbox& sandbox, Gateway& gateway) {
+  const auto locks = std::make_shared<FileLocks>();
+  tools_ = {make_bash_tool(sandbox, gateway),
+            make_job_tool(sandbox),
+            make_read_file_tool(sandbox),
+            make_write_file_tool(sandbox, locks),
+            make_edit_file_tool(sandbox, locks),
+            make_grep_tool(sandbox),
+            make_find_tool(sandbox),
+            make_ask_user_tool()};
+}
 
 }  // namespace engine

@@ -7,6 +7,7 @@
 #include "builtins/command_output.hpp"
 #include "builtins/path_tool.hpp"
 #include "security/secrets.hpp"
+#include "tools/seen_files.hpp"
 
 namespace engine {
 namespace {
@@ -36,7 +37,8 @@ constexpr PathTool::Kind write_file{
     .name = "write_file",
     .description =
         "Create a file in the workspace, with any missing folders, or replace all of its content. A file "
-        "that is replaced keeps its mode, BOM and CRLF line ends. To change part of a file, use edit_file.",
+        "that is replaced keeps its mode, BOM and CRLF line ends. One that has changed since you read it "
+        "is not replaced. To change part of a file, use edit_file.",
     .schema = R"({
       "type": "object",
       "properties": {
@@ -71,6 +73,7 @@ constexpr PathTool::Kind edit_file{.name = "edit_file",
 
 /// What one of the helper's file operations printed.
 struct Printed {
+  std::string version;
   std::string output;
   std::string note;
 };
@@ -84,7 +87,11 @@ Async<std::expected<Printed, ToolOutput>> operate(Sandbox& sandbox, std::vector<
   // One that finished while it was being cancelled has had its effect.
   const bool has_run = result && !result->output.head.empty();
   if (has_run && result->exit_code == 0) {
-    co_return Printed{.output = std::move(result->output.head), .note = result->errors.text()};
+    const std::string& lines = result->output.head;
+    const std::size_t version_end = lines.find('\n');
+    co_return Printed{.version = lines.substr(0, version_end),
+                      .output = lines.substr(version_end + 1),
+                      .note = result->errors.text()};
   }
   if (result && result->exit_code == 1) {
     co_return std::unexpected(ToolOutput{.error = std::string(trim(result->errors.text()))});
@@ -92,16 +99,14 @@ Async<std::expected<Printed, ToolOutput>> operate(Sandbox& sandbox, std::vector<
   co_return std::unexpected(ToolOutput{.error = to_tool_output(result).error});
 }
 
-ToolOutput as_output(const std::expected<Printed, ToolOutput>& printed) {
-  return printed ? ToolOutput{.text = to_valid_utf8(printed->output)} : printed.error();
-}
-
 ToolOutput page_output(std::string_view content, std::string note) {
   if (content.empty()) {
     note = "The file is empty.";
   }
   if (!is_valid_utf8(content)) {
-    note += " Bytes that are not UTF-8 are shown as U+FFFD; edit_file keeps them, and write_file would not.";
+    note +=
+        " The file is not UTF-8, but in an encoding such as Windows-1252 (cp1252). Bytes that are not UTF-8 "
+        "are shown as U+FFFD, and edit_file keeps them. To see them, use bash and iconv.";
   }
   ToolOutput output{.text = to_valid_utf8(content)};
   if (!note.empty()) {
@@ -110,19 +115,30 @@ ToolOutput page_output(std::string_view content, std::string note) {
   return output;
 }
 
+/// Whether a read gave the whole file, or as much of its start as a page holds.
+bool reads_from_start(const json::object& input, const Printed& printed) {
+  const bool stops_early = input.contains("limit") && !printed.note.empty();
+  return count_at(input, "offset", 1) <= 1 && count_at(input, "byte_offset", 0) == 0 && !stops_early;
+}
+
 class ReadFileTool : public PathTool {
  public:
   explicit ReadFileTool(Sandbox& sandbox) : PathTool(sandbox, read_file) {}
 
  private:
-  Async<ToolOutput> run_on(ToolPath path, json::object input, std::stop_token stop) override {
+  Async<ToolOutput> run_on(ToolPath path, json::object input, CallContext context) override {
     std::vector<std::string> arguments{
         "read", path.resolved, std::to_string(std::max<std::uint64_t>(count_at(input, "offset", 1), 1)),
         std::to_string(count_at(input, "limit", UINT32_MAX)),
         std::to_string(count_at(input, "byte_offset", 0))};
-    const auto printed = co_await operate(sandbox(), std::move(arguments), "", stop);
+    const auto printed = co_await operate(sandbox(), std::move(arguments), "", context.stop);
     if (!printed) {
       co_return printed.error();
+    }
+    // A look at part of a file that has changed may well miss the change.
+    if (context.seen_files != nullptr &&
+        (reads_from_start(input, *printed) || context.seen_files->version_of(path.resolved).empty())) {
+      context.seen_files->record(path.resolved, printed->version);
     }
     const std::string type = printed->output.substr(0, printed->output.find('\n'));
     const std::string_view content = std::string_view(printed->output).substr(type.size() + 1);
@@ -135,12 +151,42 @@ class ReadFileTool : public PathTool {
   }
 };
 
-class WriteFileTool : public PathTool {
+/// A tool that changes the file at its path.
+class WritingTool : public PathTool {
  public:
-  explicit WriteFileTool(Sandbox& sandbox) : PathTool(sandbox, write_file) {}
+  WritingTool(Sandbox& sandbox, const Kind& kind, std::shared_ptr<FileLocks> locks)
+      : PathTool(sandbox, kind), locks_(std::move(locks)) {}
+
+ protected:
+  /// Runs a file operation when no other call writes the file, and tells it which version the caller knows.
+  Async<ToolOutput> change(ToolPath path, std::vector<std::string> arguments, std::string input,
+                           CallContext context) {
+    const FileLocks::Lock lock = co_await locks_->lock(path.resolved, context.stop);
+    if (!lock) {
+      co_return tool_failure("cancelled", "the call was ended before it changed the file");
+    }
+    SeenFiles* seen = context.seen_files;
+    arguments.push_back(seen != nullptr ? seen->version_of(path.resolved) : "");
+    const auto printed = co_await operate(sandbox(), std::move(arguments), std::move(input), context.stop);
+    if (!printed) {
+      co_return printed.error();
+    }
+    if (seen != nullptr) {
+      seen->record(path.resolved, printed->version);
+    }
+    co_return ToolOutput{.text = to_valid_utf8(printed->output)};
+  }
 
  private:
-  Async<ToolOutput> run_on(ToolPath path, json::object input, std::stop_token stop) override {
+  std::shared_ptr<FileLocks> locks_;
+};
+
+class WriteFileTool : public WritingTool {
+ public:
+  using WritingTool::WritingTool;
+
+ private:
+  Async<ToolOutput> run_on(ToolPath path, json::object input, CallContext context) override {
     const std::string_view content = string_at(input, "content");
     if (contains_mask(content)) {
       co_return mask_refusal();
@@ -149,16 +195,17 @@ class WriteFileTool : public PathTool {
       co_return tool_failure("not_a_file", "the path ends with a slash, so it names a folder");
     }
     std::vector<std::string> arguments{"write", path.resolved};
-    co_return as_output(co_await operate(sandbox(), std::move(arguments), std::string(content), stop));
+    co_return co_await change(std::move(path), std::move(arguments), std::string(content),
+                              std::move(context));
   }
 };
 
-class EditFileTool : public PathTool {
+class EditFileTool : public WritingTool {
  public:
-  explicit EditFileTool(Sandbox& sandbox) : PathTool(sandbox, edit_file) {}
+  using WritingTool::WritingTool;
 
  private:
-  Async<ToolOutput> run_on(ToolPath path, json::object input, std::stop_token stop) override {
+  Async<ToolOutput> run_on(ToolPath path, json::object input, CallContext context) override {
     const std::string_view old_text = string_at(input, "old_text");
     const std::string_view new_text = string_at(input, "new_text");
     // A mask in old_text matches only where the file really has one.
@@ -167,8 +214,8 @@ class EditFileTool : public PathTool {
     }
     std::vector<std::string> arguments{"edit", path.resolved, std::to_string(old_text.size()),
                                        flag_at(input, "replace_all") ? "all" : "one"};
-    const ToolOutput output = as_output(
-        co_await operate(sandbox(), std::move(arguments), fmt::format("{}{}", old_text, new_text), stop));
+    const ToolOutput output = co_await change(std::move(path), std::move(arguments),
+                                              fmt::format("{}{}", old_text, new_text), std::move(context));
     co_return output.error.starts_with("no_match") && contains_mask(old_text) ? mask_refusal() : output;
   }
 };
@@ -179,12 +226,12 @@ std::shared_ptr<Tool> make_read_file_tool(Sandbox& sandbox) {
   return std::make_shared<ReadFileTool>(sandbox);
 }
 
-std::shared_ptr<Tool> make_write_file_tool(Sandbox& sandbox) {
-  return std::make_shared<WriteFileTool>(sandbox);
+std::shared_ptr<Tool> make_write_file_tool(Sandbox& sandbox, std::shared_ptr<FileLocks> locks) {
+  return std::make_shared<WriteFileTool>(sandbox, write_file, std::move(locks));
 }
 
-std::shared_ptr<Tool> make_edit_file_tool(Sandbox& sandbox) {
-  return std::make_shared<EditFileTool>(sandbox);
+std::shared_ptr<Tool> make_edit_file_tool(Sandbox& sandbox, std::shared_ptr<FileLocks> locks) {
+  return std::make_shared<EditFileTool>(sandbox, edit_file, std::move(locks));
 }
 
 }  // namespace engine

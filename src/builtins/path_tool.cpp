@@ -36,7 +36,7 @@ Async<ToolOutput> PathTool::run(json::object input, CallContext context) {
   if (!path) {
     co_return std::move(path.error());
   }
-  co_return co_await run_on(std::move(*path), std::move(input), context.stop);
+  co_return co_await run_on(std::move(*path), std::move(input), std::move(context));
 }
 
 std::uint64_t count_at(const json::object& input, std::string_view key, std::uint64_t otherwise) {

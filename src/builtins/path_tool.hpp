@@ -25,7 +25,7 @@ class PathTool : public Tool {
   Async<ToolOutput> run(json::object input, CallContext context) final;
 
  protected:
-  virtual Async<ToolOutput> run_on(ToolPath path, json::object input, std::stop_token stop) = 0;
+  virtual Async<ToolOutput> run_on(ToolPath path, json::object input, CallContext context) = 0;
   [[nodiscard]] Sandbox& sandbox() const { return sandbox_; }
 
  private:

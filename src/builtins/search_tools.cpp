@@ -131,7 +131,7 @@ class SearchTool : public PathTool {
             .end_when_full = true};
   }
 
-  Async<ToolOutput> run_on(ToolPath path, json::object input, std::stop_token stop) override {
+  Async<ToolOutput> run_on(ToolPath path, json::object input, CallContext context) override {
     std::error_code problem;
     const fs::file_status status = fs::status(path.resolved, problem);
     if (!fs::is_directory(status) && !fs::is_regular_file(status)) {
@@ -140,7 +140,7 @@ class SearchTool : public PathTool {
                              to_valid_utf8(path.resolved.native() + ": " + cause));
     }
     const fs::path folder = fs::is_directory(status) ? path.resolved : path.resolved.parent_path();
-    const auto result = co_await sandbox().run(command_for(path.resolved, folder, input), stop);
+    const auto result = co_await sandbox().run(command_for(path.resolved, folder, input), context.stop);
     if (!result || result->ending == Ending::cancelled) {
       co_return ToolOutput{.error = to_tool_output(result).error};
     }

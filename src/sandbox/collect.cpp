@@ -1,5 +1,6 @@
 #include "sandbox/collect.hpp"
 
+#include "sandbox/launcher.hpp"
 #include "sandbox/network/proxy.hpp"
 
 namespace engine {
@@ -94,6 +95,15 @@ Async<CommandResult> collect(SandboxedProcess& process, const Command& command, 
   result.output = output.take();
   result.errors = errors.take();
   co_return result;
+}
+
+Async<std::string> output_of(Launcher& launcher, Command command, std::string input) {
+  const auto process = co_await launcher.start(command.launch, std::nullopt, std::move(input), {});
+  if (!process) {
+    co_return "";
+  }
+  CommandProgress progress;
+  co_return (co_await collect(**process, command, progress, std::nullopt, {})).output.head;
 }
 
 }  // namespace engine

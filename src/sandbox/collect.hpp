@@ -6,6 +6,8 @@
 
 namespace engine {
 
+class Launcher;
+
 /// What can be seen of a command while it runs.
 struct CommandProgress {
   bool has_started = false;
@@ -20,5 +22,8 @@ struct CommandProgress {
 /// requested. The result has the output that nobody took from `progress`. All three must outlive the call.
 Async<CommandResult> collect(SandboxedProcess& process, const Command& command, CommandProgress& progress,
                              std::optional<SavePlace> place, std::stop_token stop);
+
+/// Runs one of the Engine's own chores to its end, and gives the start of its output. Empty if it cannot run.
+Async<std::string> output_of(Launcher& launcher, Command command, std::string input);
 
 }  // namespace engine

@@ -51,6 +51,8 @@ struct CommandResult {
   int exit_code = 0;
   CapturedOutput output;
   CapturedOutput errors;
+  /// With `scratch_full`: why, and what was removed.
+  std::string scratch_problem;
 };
 
 }  // namespace engine

@@ -18,10 +18,7 @@ ToolOutput verdict_on(const CommandResult& result) {
     case Ending::output_full:
       return tool_failure("too_large", "the call was ended for the size of its output");
     case Ending::scratch_full:
-      return tool_failure(
-          "scratch_full",
-          "this task's /tmp and home outgrew their limit and were emptied, so the command did not "
-          "finish; keep large files in the workspace");
+      return tool_failure("scratch_full", result.scratch_problem);
     case Ending::running:
       return {};
   }

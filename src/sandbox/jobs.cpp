@@ -25,7 +25,8 @@ Result<CommandResult> Job::take_news() {
   }
   Result<CommandResult> news = *outcome;
   if (news) {
-    outcome = CommandResult{.ending = news->ending, .exit_code = news->exit_code};
+    outcome = CommandResult{
+        .ending = news->ending, .exit_code = news->exit_code, .scratch_problem = news->scratch_problem};
   }
   return news;
 }

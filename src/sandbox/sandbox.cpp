@@ -17,11 +17,11 @@ namespace {
 using Lease = std::shared_ptr<TaskFolders::Lease>;
 
 /// Null if the launch has no folders of its own.
-Result<Lease> lease_for(TaskFolders& folders, const Launch& launch, TaskFolders::Use use) {
+Async<Result<Lease>> lease_for(TaskFolders& folders, const Launch& launch, TaskFolders::Use use) {
   if (launch.task_id.empty() || launch.unconfined) {
-    return nullptr;
+    co_return nullptr;
   }
-  return folders.acquire(launch.task_id, use);
+  co_return co_await folders.acquire(launch.task_id, use);
 }
 
 std::optional<PrivateFolders> folders_of(const Lease& lease) {
@@ -92,20 +92,21 @@ Async<Result<CommandResult>> Sandbox::run(Command command, std::stop_token stop)
 
 Async<Result<CommandResult>> Sandbox::execute(Command command, CommandProgress& progress,
                                               std::stop_token stop) {
-  const auto lease = lease_for(*task_folders_, command.launch, TaskFolders::Use::command);
+  const auto activity = activity_;
+  const auto lease = co_await lease_for(*task_folders_, command.launch, TaskFolders::Use::command);
   if (!lease) {
     co_return std::unexpected(lease.error());
   }
-  const std::stop_token emptied = *lease ? (*lease)->emptied.get_token() : std::stop_token();
+  const std::stop_token overfull = *lease ? (*lease)->guard->overfull() : std::stop_token();
   StopScope scope(co_await boost::asio::this_coro::executor, stop);
-  const std::stop_callback on_emptied(emptied, [&scope] { scope.request_stop(); });
+  const std::stop_callback on_overfull(overfull, [&scope] { scope.request_stop(); });
 
   if (command.proxy && launcher_->settings().mode == SandboxMode::full) {
     command.launch.proxy_exceptions = command.proxy->exceptions();
     command.launch.shared_network =
         co_await jobs_->network_of(command.launch.task_id, progress, scope.token());
   }
-  CommandResult result{.ending = Ending::cancelled};
+  Result<CommandResult> result = CommandResult{.ending = Ending::cancelled};
   if (!scope.token().stop_requested()) {
     const auto folders = folders_of(*lease);
     const auto process =
@@ -114,17 +115,26 @@ Async<Result<CommandResult>> Sandbox::execute(Command command, CommandProgress& 
       status_ = command.launch.unconfined ? status_ : working_status();
       result = co_await collect(**process, command, progress, save_place(*launcher_, folders), scope.token());
     } else if (!scope.token().stop_requested()) {
-      co_return std::unexpected(process.error());
+      result = std::unexpected(process.error());
     }
   }
-  if (emptied.stop_requested()) {
-    result.ending = Ending::scratch_full;
+  if (*lease) {
+    (*lease)->entry.reset();
+    co_await (*lease)->guard->settle();
+  }
+  if (result && overfull.stop_requested()) {
+    result->ending = Ending::scratch_full;
+    result->scratch_problem = (*lease)->guard->explanation();
   }
   co_return result;
 }
 
+Async<> Sandbox::recover() {
+  return task_folders_->recover();
+}
+
 Async<Result<std::unique_ptr<SandboxedProcess>>> Sandbox::start(Launch launch, std::stop_token stop) {
-  const auto lease = lease_for(*task_folders_, launch, TaskFolders::Use::server);
+  const auto lease = co_await lease_for(*task_folders_, launch, TaskFolders::Use::server);
   if (!lease) {
     co_return std::unexpected(lease.error());
   }

@@ -43,6 +43,11 @@ class Sandbox {
   Async<> probe();
   [[nodiscard]] const SandboxStatus& status() const { return status_; }
 
+  /// Frees the space that commands were filling when the Engine was killed. It is for the start.
+  Async<> recover();
+  /// Whether a command runs, or the space that it filled is being freed.
+  [[nodiscard]] bool is_busy() const { return activity_.use_count() > 1; }
+
   /// With symlinks resolved.
   [[nodiscard]] const std::vector<fs::path>& roots() const;
   /// What `~` stands for in a command. With SANDBOX_MODE=landlock it is a stand-in, since each task has its
@@ -77,6 +82,8 @@ class Sandbox {
   std::shared_ptr<TaskFolders> task_folders_;
   std::unique_ptr<Jobs> jobs_;
   SandboxStatus status_;
+  /// Each command holds a copy.
+  std::shared_ptr<void> activity_ = std::make_shared<bool>();
 };
 
 }  // namespace engine

@@ -7,14 +7,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/bytes.hpp"
+#include "base/disk_space.hpp"
 #include "base/ids.hpp"
-#include "base/text.hpp"
 #include "sandbox/collect.hpp"
 
 namespace engine {
 namespace {
 
 constexpr std::chrono::days lifetime(7);
+constexpr Duration disk_check_interval = std::chrono::seconds(1);
 constexpr std::chrono::hours sweep_interval(1);
 constexpr std::string_view discarded_prefix = "discarded";
 
@@ -60,55 +62,64 @@ Result<> prepare(const fs::path& folder, std::optional<Owner> owner) {
   return {};
 }
 
-/// The system's `du` and `rm` cope with trees of any depth that change meanwhile, and keep the work off the
-/// loop.
-Async<std::string> run_on_host(std::shared_ptr<Launcher> launcher, std::vector<std::string> arguments) {
-  const Command command{.launch = {.arguments = std::move(arguments),
-                                   .working_folder = "/",
-                                   .environment = {{"PATH", std::string(system_path)}},
-                                   .unconfined = true},
-                        .timeout = std::chrono::minutes(10),
-                        .limit = {.head = 1U << 22U, .tail = 0}};
-  const auto process = co_await launcher->start(command.launch, std::nullopt, "", {});
-  if (!process) {
-    co_return "";
-  }
-  CommandProgress progress;
-  co_return (co_await collect(**process, command, progress, std::nullopt, {})).output.head;
-}
-
+/// The system's `rm` copes with trees of any depth, and keeps the work off the loop.
 Async<> remove_tree(std::shared_ptr<Launcher> launcher, fs::path folder) {
   // Some tools, such as Go, leave read-only folders.
-  std::vector<std::string> arguments{"sh", "-c", R"(rm -rf "$0" || { chmod -R u+rwX "$0"; rm -rf "$0"; })",
-                                     folder};
-  co_await run_on_host(std::move(launcher), std::move(arguments));
+  const Command command{
+      .launch = {.arguments = {"sh", "-c", R"(rm -rf "$0" || { chmod -R u+rwX "$0"; rm -rf "$0"; })", folder},
+                 .working_folder = "/",
+                 .environment = {{"PATH", std::string(system_path)}},
+                 .unconfined = true},
+      .timeout = std::chrono::minutes(10)};
+  co_await output_of(*launcher, command, "");
 }
 
 }  // namespace
 
-Result<std::shared_ptr<TaskFolders::Lease>> TaskFolders::acquire(std::string_view task_id, Use use) {
+Async<Result<std::shared_ptr<TaskFolders::Lease>>> TaskFolders::acquire(std::string task_id, Use use) {
   const fs::path folder = folder_of(task_id);
   if (const auto prepared = prepare(folder, launcher_->acting_user()); !prepared) {
-    return std::unexpected(prepared.error());
+    co_return std::unexpected(prepared.error());
   }
-  std::weak_ptr<Lease>& shared = (use == Use::command ? commands_ : servers_)[folder];
-  auto lease = shared.lock();
-  if (!lease || lease->emptied.stop_requested()) {
-    shared = lease = std::make_shared<Lease>(folders_in(folder));
+  auto lease = std::make_shared<Lease>(folders_in(folder));
+  if (use == Use::server) {
+    if (const auto shared = servers_[folder].lock()) {
+      co_return shared;
+    }
+    servers_[folder] = lease;
   }
-  if (use == Use::command && emptied_unnoticed_.erase(folder) > 0) {
-    lease->emptied.request_stop();
+  while (use == Use::command && !lease->entry) {
+    const auto current = guards_[folder].lock();
+    const bool needs_new = !current || current == lease->guard;
+    guards_[folder] = lease->guard = needs_new ? std::make_shared<ScratchGuard>(launcher_, folder) : current;
+    lease->entry = co_await lease->guard->enter();
   }
   if (!std::exchange(is_watching_, true)) {
     spawn(executor_, watch(shared_from_this()));
   }
-  return lease;
+  co_return lease;
 }
 
 void TaskFolders::drop(std::string_view task_id) {
   const fs::path folder = folder_of(task_id);
-  emptied_unnoticed_.erase(folder);
+  guards_.erase(folder);
   discard({folder});
+}
+
+Async<> TaskFolders::recover() {
+  const fs::path& scratch = launcher_->settings().scratch_folder;
+  if (!disk_space(scratch.c_str()).is_low()) {
+    co_return;
+  }
+  std::error_code problem;
+  const std::vector<fs::path> folders(fs::directory_iterator(scratch, problem), {});
+  for (const fs::path& folder : folders) {
+    if (folder.filename().native().starts_with(discarded_prefix)) {
+      co_await remove_tree(launcher_, folder);
+    } else if (guards_[folder].expired()) {
+      co_await ScratchGuard::recover(launcher_, folder);
+    }
+  }
 }
 
 fs::path TaskFolders::folder_of(std::string_view task_id) const {
@@ -116,39 +127,24 @@ fs::path TaskFolders::folder_of(std::string_view task_id) const {
 }
 
 Async<> TaskFolders::watch(std::shared_ptr<TaskFolders> self) {
+  const Duration interval = self->launcher_->settings().scratch_check_interval;
+  const Duration tick = std::min(interval, disk_check_interval);
+  std::int64_t ticks = 0;
   do {
-    co_await sleep_for(self->launcher_->settings().scratch_check_interval);
-    co_await self->empty_the_oversized();
+    co_await sleep_for(tick);
+    co_await self->check_sizes(++ticks % (interval / tick) == 0);
     self->discard_the_stale();
-  } while (!self->commands_.empty());
+  } while (!self->guards_.empty());
   self->is_watching_ = false;
 }
 
-Async<> TaskFolders::empty_the_oversized() {
-  if (commands_.empty()) {
-    co_return;
-  }
-  std::vector<std::string> arguments{"du", "--summarize", "--block-size=1", "--null"};
-  for (const auto& [folder, lease] : commands_) {
-    arguments.push_back(folder);
-  }
-  std::erase_if(commands_, [](const auto& entry) { return entry.second.expired(); });
-
-  const std::string sizes = co_await run_on_host(launcher_, std::move(arguments));
-  for (const std::string_view line : split(sizes, '\0')) {
-    const std::size_t tab = line.find('\t');
-    if (std::cmp_less_equal(parse_integer(line.substr(0, tab)).value_or(0),
-                            launcher_->settings().scratch_bytes)) {
-      continue;
+Async<> TaskFolders::check_sizes(bool is_due) {
+  std::erase_if(guards_, [](const auto& entry) { return entry.second.expired(); });
+  const auto guards = guards_;
+  for (const auto& entry : guards) {
+    if (const auto guard = entry.second.lock()) {
+      co_await guard->check(is_due);
     }
-    const fs::path folder = line.substr(tab + 1);
-    const auto entry = commands_.find(folder);
-    if (const auto lease = entry == commands_.end() ? nullptr : entry->second.lock()) {
-      lease->emptied.request_stop();
-    } else {
-      emptied_unnoticed_.insert(folder);
-    }
-    discard({folder});
   }
 }
 

@@ -16,6 +16,8 @@
 
 namespace engine {
 
+class SeenFiles;
+
 /// What must be known about a call before it runs.
 struct CallReview {
   /// Only a read-only call is run again after a crash.
@@ -37,6 +39,8 @@ struct CallContext {
   TurnEvents& events;
   /// Null outside a turn.
   Delegator* delegator = nullptr;
+  /// Null outside a turn.
+  SeenFiles* seen_files = nullptr;
 };
 
 /// The one interface to every tool, whatever its source. `review` and `run` get only input without a problem.

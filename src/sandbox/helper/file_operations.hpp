@@ -10,9 +10,16 @@ namespace engine::helper {
 ///
 /// - `read PATH LINE LINES BYTE` prints a media type, a line break and the content. For `text/plain` that is
 ///   one page, from byte BYTE of line LINE (counted from 0 and from 1). Standard error says how to go on.
-/// - `write PATH` replaces or creates the file with standard input, and prints what it did.
-/// - `edit PATH SIZE one|all` replaces the first SIZE bytes of standard input with the rest, and prints what
-///   it did.
+/// - `write PATH SEEN` replaces or creates the file with standard input, and prints what it did.
+/// - `edit PATH SIZE one|all SEEN` replaces the first SIZE bytes of standard input with the rest, and prints
+///   what it did.
+///
+/// SEEN is the version of the file (file_version.hpp) that the caller knows, or empty. `write` refuses any
+/// other. Each operation first prints a line with the version that the caller knows from then on.
+///
+/// Two more work on the folder that holds a task's /tmp and home, with a baseline (folder_growth.hpp) as
+/// their standard input. `measure PATH` prints the bytes in all and the bytes added. `trim PATH BYTES` takes
+/// back at least so many of those, and prints what it removed.
 ///
 /// A failure exits with 1, and standard error has a reason such as `not_found`, a colon and an explanation.
 void run_file_operation(const std::vector<std::string>& arguments);

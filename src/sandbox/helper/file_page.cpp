@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "sandbox/helper/system.hpp"
+#include "sandbox/helper/text_encoding.hpp"
 
 namespace engine::helper {
 namespace {
@@ -34,10 +35,10 @@ std::string_view image_type_of(std::string_view start) {
 }
 
 void refuse_unless_text(const TargetFile& file, std::string_view start) {
-  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
-    die("binary_file: " + file.path() + " is UTF-16; read it with bash and `iconv -f UTF-16`");
+  if (const std::string wide(wide_encoding_of(start)); !wide.empty()) {
+    die("binary_file: " + file.path() + " is " + wide + "; read it with bash and `iconv -f " + wide + "`");
   }
-  if (start.contains('\0')) {
+  if (is_binary(start)) {
     die("binary_file: " + file.path() + " (" + std::to_string(file.size()) +
         " bytes) is neither text nor a PNG, JPEG, GIF or WebP image; inspect it with bash");
   }
@@ -114,7 +115,7 @@ Page cut_page(std::string_view text, const PageRequest& request) {
 
 void print_page(const TargetFile& file, PageRequest request) {
   const int descriptor = file.open_to_read();
-  const std::string start = read_from(descriptor, 8192);
+  const std::string start = read_from(descriptor, sniffed_bytes);
   if (const std::string_view type = image_type_of(start); !type.empty()) {
     if (file.size() > max_image_bytes) {
       die("too_large: " + file.path() + " is an image of over 3.75 MB; make a smaller copy with bash");

@@ -1,13 +1,17 @@
 #include "sandbox/helper/target_file.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <sys/random.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
+#include "sandbox/helper/file_version.hpp"
 #include "sandbox/helper/system.hpp"
 
 namespace engine::helper {
@@ -33,6 +37,18 @@ std::string draft_name() {
   std::uint64_t random = 0;
   require(getrandom(&random, sizeof random, 0) > 0, "get random bytes");
   return ".engine-draft-" + std::to_string(random);
+}
+
+/// They include the access control list. Those that this user may not set are left out.
+void copy_attributes(int from, int to) {
+  std::string names(XATTR_LIST_MAX, '\0');
+  std::string value(XATTR_SIZE_MAX, '\0');
+  const char* end = names.data() + std::max<ssize_t>(flistxattr(from, names.data(), names.size()), 0);
+  for (const char* name = names.data(); name < end; name += std::strlen(name) + 1) {
+    if (const ssize_t size = fgetxattr(from, name, value.data(), value.size()); size >= 0) {
+      fsetxattr(to, name, value.data(), static_cast<std::size_t>(size), 0);
+    }
+  }
 }
 
 }  // namespace
@@ -76,27 +92,64 @@ int TargetFile::open_to_read() const {
   return file;
 }
 
-void TargetFile::replace(std::string_view content) const {
+std::string TargetFile::replace(std::string_view content) const {
   // A rename would get past a read-only mode.
   if (exists_ && faccessat(folder_, name_.c_str(), W_OK, AT_EACCESS) != 0) {
     die_of(errno);
   }
   const std::string draft = draft_name();
-  const int file = openat(folder_, draft.c_str(), O_WRONLY | O_CREAT | O_EXCL, exists_ ? 0600 : 0666);
+  const int file = openat(folder_, draft.c_str(), O_RDWR | O_CREAT | O_EXCL, exists_ ? 0600 : 0666);
   if (file < 0) {
     die_of(errno);
   }
   if (exists_) {
     // Only possible for a group that this user is in.
     [[maybe_unused]] const int refused = fchown(file, facts_.st_uid, facts_.st_gid);
+    copy_attributes(open_to_read(), file);
   }
-  const bool replaced = write_to(file, content) && (!exists_ || fchmod(file, facts_.st_mode & 07777U) == 0) &&
-                        fsync(file) == 0 && renameat(folder_, draft.c_str(), folder_, name_.c_str()) == 0;
-  if (!replaced) {
-    const int cause = errno;
-    unlinkat(folder_, draft.c_str(), 0);
+  const bool is_written =
+      write_to(file, content) && (!exists_ || fchmod(file, facts_.st_mode & 07777U) == 0) && fsync(file) == 0;
+  std::string version = is_written ? file_version(file) : "";
+  const bool is_replaced = is_written && swap_in(draft);
+  const int cause = errno;
+  unlinkat(folder_, draft.c_str(), 0);
+  if (!is_replaced && cause == EEXIST) {
+    die("file_changed: " + path_ + " changed during this call, and was not overwritten; try again");
+  }
+  if (!is_replaced) {
     die_of(cause);
   }
+  fsync(openat(folder_, ".", O_RDONLY));
+  return version;
+}
+
+bool TargetFile::is_as_found(const std::string& name) const {
+  struct stat now{};
+  if (fstatat(folder_, name.c_str(), &now, AT_SYMLINK_NOFOLLOW) != 0) {
+    return !exists_;
+  }
+  return exists_ && now.st_ino == facts_.st_ino && now.st_size == facts_.st_size &&
+         now.st_mtim.tv_sec == facts_.st_mtim.tv_sec && now.st_mtim.tv_nsec == facts_.st_mtim.tv_nsec;
+}
+
+/// Sets errno to EEXIST if someone else has saved the file. The two files are exchanged, so that even a save
+/// which came just after the check can be seen and put back.
+bool TargetFile::swap_in(const std::string& draft) const {
+  const auto rename_with = [&](unsigned flags) {
+    return renameat2(folder_, draft.c_str(), folder_, name_.c_str(), flags) == 0;
+  };
+  if (is_as_found(name_)) {
+    if (!rename_with(exists_ ? RENAME_EXCHANGE : RENAME_NOREPLACE)) {
+      // Some file systems, such as NFS, have neither flag.
+      return errno == EINVAL && rename_with(0);
+    }
+    if (is_as_found(draft)) {
+      return true;
+    }
+    rename_with(RENAME_EXCHANGE);
+  }
+  errno = EEXIST;
+  return false;
 }
 
 void TargetFile::die_of(int cause) const {

@@ -22,11 +22,14 @@ class TargetFile {
   [[nodiscard]] std::uint64_t size() const { return static_cast<std::uint64_t>(facts_.st_size); }
 
   [[nodiscard]] int open_to_read() const;
-  /// Atomic and synced. Keeps the mode.
-  void replace(std::string_view content) const;
+  /// Atomic and synced. Keeps the mode and the extended attributes, and returns the new version. It refuses
+  /// if the file has changed since this object was made.
+  [[nodiscard]] std::string replace(std::string_view content) const;
 
  private:
   void enter(const std::string& folder, Absent absent);
+  [[nodiscard]] bool is_as_found(const std::string& name) const;
+  [[nodiscard]] bool swap_in(const std::string& draft) const;
   [[noreturn]] void die_of(int cause) const;
 
   std::string path_;

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sandbox/helper/text_encoding.hpp"
+
 namespace engine::helper {
 namespace {
 
 constexpr std::string_view bom = "\uFEFF";
+constexpr std::size_t style_sample_bytes = 1U << 16U;
 constexpr std::size_t npos = std::string_view::npos;
 
 bool is_crlf_at(std::string_view text, std::size_t at) {
@@ -94,10 +97,13 @@ Edit without_edges(Edit edit, std::string_view content) {
   return edit;
 }
 
-std::string why_no_match(std::string_view content, std::string_view old_text) {
-  if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF")) {
-    return "no_match: the file is UTF-16; change it with bash and iconv";
-  }
+/// In Shift JIS, GBK and Big5, the second byte of a character can look like a letter or a backslash.
+bool may_start_inside_character(std::string_view text, std::size_t match) {
+  return match > 0 && text.substr(0, match) != bom && !is_ascii(text.substr(match - 1, 1)) &&
+         text[match] >= '@';
+}
+
+std::string why_no_match(std::string_view old_text) {
   if (old_text.contains("\uFFFD")) {
     return "no_match: old_text holds U+FFFD, which stands for bytes that are not UTF-8; match the text "
            "beside them";
@@ -110,11 +116,18 @@ std::string why_no_match(std::string_view content, std::string_view old_text) {
 
 std::expected<Edited, std::string> edit_text(std::string_view content, Edit edit) {
   edit = without_edges(edit, content);
+  if (auto conflict = encoding_conflict(content, edit.new_text)) {
+    return std::unexpected(std::move(*conflict));
+  }
+  if (is_binary(content)) {
+    return std::unexpected(
+        "binary_file: the file is binary, or in an encoding such as UTF-16; change it with bash");
+  }
   const std::string text = with_lf(content);
   const std::string wanted = with_lf(edit.old_text);
   const std::size_t first = find_from(text, wanted, 0);
   if (first == npos) {
-    return std::unexpected(why_no_match(content, wanted));
+    return std::unexpected(why_no_match(wanted));
   }
   Edited edited{.first_line = line_at(text, first)};
   if (const std::size_t second = find_from(text, wanted, first + 1); second != npos && !edit.replace_all) {
@@ -125,9 +138,15 @@ std::expected<Edited, std::string> edit_text(std::string_view content, Edit edit
   }
 
   const std::string new_with_crlf = with_crlf(edit.new_text);
+  const bool is_utf8 = !first_invalid_byte(content);
   Cursor cursor(content);
   std::size_t done = 0;
   for (std::size_t match = first; match != npos; match = find_from(text, wanted, done)) {
+    if (!is_utf8 && may_start_inside_character(text, match)) {
+      return std::unexpected("wrong_encoding: the file is not UTF-8, and in its encoding the match at line " +
+                             std::to_string(line_at(text, match)) +
+                             " may begin inside a character; use bash and iconv");
+    }
     edited.content += cursor.take(match - done);
     edited.content += cursor.is_on_crlf_line() ? new_with_crlf : edit.new_text;
     cursor.take(wanted.size());
@@ -142,6 +161,7 @@ std::expected<Edited, std::string> edit_text(std::string_view content, Edit edit
 }
 
 std::string in_style_of(std::string_view sample, std::string content) {
+  sample = sample.substr(0, style_sample_bytes);
   const std::size_t line_ends = line_at(sample, npos) - 1;
   const std::size_t crlf_ends = sample.size() - with_lf(sample).size();
   if (crlf_ends * 2 > line_ends && !content.contains("\r\n")) {

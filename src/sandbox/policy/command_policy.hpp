@@ -25,6 +25,8 @@ struct CommandVerdict {
   bool read_only = false;
   /// The files that it is known to write or remove, absolute and normal. It may write others.
   std::vector<fs::path> writes;
+  /// The files that it gives to `cat`, absolute and normal.
+  std::vector<fs::path> printed;
 };
 
 /// Judges a bash command from its text alone: nothing is run and no file is opened. Text that is too long or

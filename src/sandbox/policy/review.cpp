@@ -79,6 +79,13 @@ void Review::reads(const Word& file) {
   }
 }
 
+void Review::prints(const Word& file) {
+  reads(file);
+  if (spend(0) && !file.is_pattern && file.is_known()) {
+    printed_.insert(resolve(file));
+  }
+}
+
 void Review::reads_tree(const Word& folder) {
   reads(folder);
   if (!spend(0)) {
@@ -138,7 +145,10 @@ Stream Review::content_of(const Word& file) const {
 }
 
 CommandVerdict Review::verdict() const {
-  return {.risk = risk_, .read_only = read_only_ && !risk_, .writes = {writes_.begin(), writes_.end()}};
+  return {.risk = risk_,
+          .read_only = read_only_ && !risk_,
+          .writes = {writes_.begin(), writes_.end()},
+          .printed = {printed_.begin(), printed_.end()}};
 }
 
 }  // namespace engine::policy

@@ -34,6 +34,8 @@ class Review {
   bool spend(std::size_t bytes);
 
   void reads(const Word& file);
+  /// Like `reads`, for a program that prints the whole file.
+  void prints(const Word& file);
   /// Like `reads`, for a program that also takes everything below a folder.
   void reads_tree(const Word& folder);
   /// The program sees names and sizes, but no content.
@@ -60,6 +62,7 @@ class Review {
   bool gave_up_ = false;
   std::size_t spent_ = 0;
   std::set<fs::path> writes_;
+  std::set<fs::path> printed_;
   std::map<fs::path, Stream> contents_;
 };
 

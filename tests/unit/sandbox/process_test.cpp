@@ -189,12 +189,18 @@ TEST_F(Commands, ATasksFoldersAreItsOwnUntilDropped) {
   EXPECT_THAT(shell("cat /tmp/t", "another"), HasSubstr("No such file"));
 }
 
-TEST_F(Commands, FoldersPastTheirLimitAreEmptiedAndTheCommandEnded) {
+TEST_F(Commands, ACommandThatOverfillsItsFoldersIsEndedAndEarlierFilesStay) {
   settings.scratch_bytes = 1U << 20U;
   settings.scratch_check_interval = Duration(20);
+  shell("echo home > ~/earlier; echo tmp > /tmp/earlier");
 
-  EXPECT_EQ(run(script("head -c 2M /dev/urandom > /tmp/big; sleep 600")).ending, Ending::scratch_full);
-  EXPECT_THAT(shell("ls /tmp/big"), HasSubstr("No such file"));
+  const CommandResult result =
+      run(script("echo small > ~/small; head -c 2M /dev/urandom > /tmp/big; sleep 600"));
+
+  EXPECT_EQ(result.ending, Ending::scratch_full);
+  EXPECT_THAT(result.scratch_problem, HasSubstr("Removed: /tmp/big."));
+  EXPECT_EQ(shell("cat ~/earlier /tmp/earlier ~/small; test -e /tmp/big || echo gone"),
+            "home\ntmp\nsmall\ngone\n");
 }
 
 TEST_F(Commands, FoldersUnusedForAWeekGo) {

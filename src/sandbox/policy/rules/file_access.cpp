@@ -70,7 +70,11 @@ void judge_operand(const Call& call, Operands role, const Word& operand) {
       break;
     case Operands::read:
     case Operands::second_written:
-      call.review.reads(operand);
+      if (call.program == "cat") {
+        call.review.prints(operand);
+      } else {
+        call.review.reads(operand);
+      }
       break;
     case Operands::read_trees:
       call.review.reads_tree(operand);

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "agent/turn.hpp"
+#include "tools/seen_files.hpp"
+
+namespace engine {
+
+/// The files that a turn's conversation has seen, kept in the brain. A sub-agent has its own, and goes by its
+/// parent's for a file that it has not seen itself.
+class StoredSeenFiles : public SeenFiles {
+ public:
+  explicit StoredSeenFiles(Turn& turn) : turn_(turn) {}
+
+  std::string version_of(const fs::path& path) override;
+  void record(const fs::path& path, const std::string& version) override;
+
+ private:
+  Turn& turn_;
+};
+
+}  // namespace engine

@@ -1,0 +1,31 @@
+#pragma once
+
+// Header-only, so that the sandbox's helper programs can use it too.
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+
+#include <sys/statvfs.h>
+
+namespace engine {
+
+struct DiskSpace {
+  std::uint64_t total = std::numeric_limits<std::int64_t>::max();
+  std::uint64_t available = total;
+
+  /// The free space that task folders and checkpoints leave for the brain.
+  [[nodiscard]] std::uint64_t margin() const { return std::min<std::uint64_t>(total / 8, 64U << 20U); }
+  [[nodiscard]] bool is_low() const { return available < margin(); }
+};
+
+/// Of the volume that holds `path`. One that reports no size counts as boundless.
+inline DiskSpace disk_space(const char* path) {
+  struct statvfs volume{};
+  if (statvfs(path, &volume) != 0 || volume.f_blocks == 0) {
+    return {};
+  }
+  return {.total = volume.f_blocks * volume.f_frsize, .available = volume.f_bavail * volume.f_frsize};
+}
+
+}  // namespace engine

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "base/async.hpp"
+#include "brain/database.hpp"
+
+namespace engine {
+
+/// Disk space that is held for the brain, in an empty file beside it. Deleting needs space before it frees
+/// any, and a command can fill a disk sooner than anything could stop it. So while this object exists, a
+/// write of the brain that finds the disk full may take space from the file and try again.
+///
+/// Half of the reserve is kept for deleting. Make it before the brain is opened, and only once in a process.
+class DiskReserve {
+ public:
+  DiskReserve(const Executor& executor, const fs::path& brain);
+  DiskReserve(const DiskReserve&) = delete;
+  DiskReserve& operator=(const DiskReserve&) = delete;
+  ~DiskReserve();
+
+  /// Fills the reserve, and keeps it filled as the brain grows. Until now any write could draw on it; from
+  /// now on, only one made while `may_draw` holds.
+  void start(Database& database, std::function<bool()> may_draw);
+
+  /// Opens the whole reserve, until the result is destroyed.
+  [[nodiscard]] std::shared_ptr<void> open_for_deleting();
+
+ private:
+  class Vfs;
+
+  /// False if there is nothing more to give to a write that has failed.
+  bool draw();
+  void count_written(std::uint64_t bytes);
+  [[nodiscard]] std::uint64_t size() const;
+  bool shrink_to(std::uint64_t bytes);
+  void refill();
+
+  fs::path brain_;
+  fs::path file_;
+  std::unique_ptr<Vfs> vfs_;
+  Database* database_ = nullptr;
+  std::function<bool()> may_draw_ = [] { return true; };
+  Alarm refill_;
+  /// The most that the file has held.
+  std::uint64_t full_size_;
+  std::uint64_t written_since_refill_ = 0;
+  int deletions_ = 0;
+};
+
+}  // namespace engine

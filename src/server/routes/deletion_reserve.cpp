@@ -1,0 +1,21 @@
+#include "server/routes/deletion_reserve.hpp"
+
+namespace engine {
+namespace {
+
+Async<Result<Response>> with_reserve(Handler handler, DiskReserve& reserve, Request& request) {
+  const auto opened = reserve.open_for_deleting();
+  co_return co_await handler(request);
+}
+
+}  // namespace
+
+void open_reserve_for_deletes(Routes& routes, DiskReserve& reserve) {
+  for (Route& route : routes) {
+    if (route.method == "DELETE") {
+      route.handler = with(std::bind_front(with_reserve, std::move(route.handler)), reserve);
+    }
+  }
+}
+
+}  // namespace engine
