@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "agent/entries.hpp"
-#include "agent/rewind/turn_checkpoints.hpp"
 #include "agent/turn_request.hpp"
 #include "base/ids.hpp"
 #include "base/text.hpp"
@@ -59,11 +58,6 @@ Async<Answer> CallApprover::ask(Question question, std::stop_token stop) {
       }
     } else if (auto answer = answer_without_asking(question)) {
       co_return *answer;
-    }
-    if (is_between_writes(turn_)) {
-      // The person may well edit files before answering.
-      co_await pause_writing(turn_);
-      continue;
     }
     if (!mine && turn_.state().pending_request() == nullptr) {
       mine = raise(question);

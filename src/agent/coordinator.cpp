@@ -25,6 +25,7 @@ Error interrupted_by_storage() {
 
 Async<Outcome> outcome_of(Turn& turn) {
   try {
+    co_await store_writes(turn);
     Outcome outcome = co_await run_loop(turn);
     co_await finish_writing(turn, outcome);
     co_await finish_forgetting(turn, outcome);
@@ -322,7 +323,6 @@ Turn& Coordinator::launch(std::unique_ptr<TurnLog> log) {
 
 Async<> Coordinator::run_to_end(Turn& turn) {
   Outcome outcome = co_await outcome_of(turn);
-  abandon_writing(turn);
   const auto ended = turns_.extract(turn.task_id());
   try {
     close_turn(*turn.log, outcome, [&] { store_episodes(turn); });

@@ -54,9 +54,9 @@ Async<Outcome> run_loop(Turn& turn) {
       continue;
     }
     if (!state.steers.empty()) {
-      // So that a rewind can go back to one of these messages.
-      co_await pause_writing(turn);
       deliver_steers(turn);
+      // So that a rewind can go back to one of these messages.
+      co_await store_writes(turn);
     }
     if (auto outcome = conclude(turn)) {
       co_return *outcome;

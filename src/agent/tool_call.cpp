@@ -33,9 +33,10 @@ Async<ToolOutput> dispatch(Turn& turn, Tool& tool, const ToolCall& call, CallApp
     }
   }
   std::optional<Counted> effect;
+  std::unique_ptr<WriteObserver> writes;
   if (!review.read_only) {
     effect.emplace(turn.root().effects_under_way);
-    co_await checkpoint_before(turn, std::move(review.footprint), stop);
+    writes = co_await record_writes(turn, std::move(review.footprint), stop);
   }
   if (stop.stop_requested()) {
     co_return not_run();
@@ -59,7 +60,12 @@ Async<ToolOutput> dispatch(Turn& turn, Tool& tool, const ToolCall& call, CallApp
                                                      .approver = approver,
                                                      .events = *turn.log,
                                                      .delegator = &sub_agent,
-                                                     .seen_files = &seen_files});
+                                                     .seen_files = &seen_files,
+                                                     .writes = writes.get()});
+  if (writes) {
+    writes.reset();
+    co_await store_writes(turn);
+  }
   const auto took = std::chrono::duration_cast<Duration>(turn.now() - started);
   turn.services.sink.report({.kind = "tool_call",
                              .level = log::Level::debug,

@@ -245,7 +245,7 @@ Routes Runtime::routes() {
   add_turn_routes(routes, coordinator_);
   add_ag_ui_route(routes, coordinator_, agent_services_);
   add_hitl_routes(routes, coordinator_, redactor_);
-  add_task_routes(routes, coordinator_, journal_, eraser_);
+  add_task_routes(routes, coordinator_, journal_, eraser_, rewinder_);
   add_rewind_route(routes, rewinder_, redactor_);
   add_learning_routes(routes, learning_, redactor_);
   add_memory_routes(routes, memory_, redactor_);

@@ -77,9 +77,7 @@ class BashTool : public Tool {
       return {.read_only = true};
     }
     const CommandVerdict verdict = judge(command);
-    CallReview review{.footprint = {.runs_program = true,
-                                    .writes_more = !verdict.read_only,
-                                    .starts_job = is_background(input)}};
+    CallReview review{.footprint = {.runs_program = true, .writes_more = !verdict.read_only}};
     for (const fs::path& path : verdict.writes) {
       review.footprint.writes.push_back(resolve_links(path).value_or(path));
     }
@@ -96,9 +94,10 @@ class BashTool : public Tool {
     if (auto refusal = refusal_of(text)) {
       co_return std::move(*refusal);
     }
-    Command command{
-        .launch = {.arguments = {"/bin/bash", "-c", "--", text, "bash"}, .task_id = context.task_id},
-        .proxy = std::make_shared<Proxy>(gateway_, context.task_id)};
+    Command command{.launch = {.arguments = {"/bin/bash", "-c", "--", text, "bash"},
+                               .task_id = context.task_id,
+                               .writes = context.writes},
+                    .proxy = std::make_shared<Proxy>(gateway_, context.task_id)};
     if (const CommandVerdict verdict = judge(text); !verdict.read_only) {
       // Each mount takes time, and no read-only program speaks TLS.
       command.launch.read_paths = {"/etc/ssl/certs"};

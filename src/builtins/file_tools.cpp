@@ -79,11 +79,12 @@ struct Printed {
 };
 
 Async<std::expected<Printed, ToolOutput>> operate(Sandbox& sandbox, std::vector<std::string> arguments,
-                                                  std::string input, std::stop_token stop) {
-  Command command{.launch = {.arguments = std::move(arguments), .file_operation = true},
-                  .input = std::move(input),
-                  .limit = {.head = 4U << 20U, .tail = 0}};
-  auto result = co_await sandbox.run(std::move(command), std::move(stop));
+                                                  std::string input, CallContext context) {
+  Command command{
+      .launch = {.arguments = std::move(arguments), .file_operation = true, .writes = context.writes},
+      .input = std::move(input),
+      .limit = {.head = 4U << 20U, .tail = 0}};
+  auto result = co_await sandbox.run(std::move(command), context.stop);
   // One that finished while it was being cancelled has had its effect.
   const bool has_run = result && !result->output.head.empty();
   if (has_run && result->exit_code == 0) {
@@ -131,7 +132,7 @@ class ReadFileTool : public PathTool {
         "read", path.resolved, std::to_string(std::max<std::uint64_t>(count_at(input, "offset", 1), 1)),
         std::to_string(count_at(input, "limit", UINT32_MAX)),
         std::to_string(count_at(input, "byte_offset", 0))};
-    const auto printed = co_await operate(sandbox(), std::move(arguments), "", context.stop);
+    const auto printed = co_await operate(sandbox(), std::move(arguments), "", context);
     if (!printed) {
       co_return printed.error();
     }
@@ -167,7 +168,7 @@ class WritingTool : public PathTool {
     }
     SeenFiles* seen = context.seen_files;
     arguments.push_back(seen != nullptr ? seen->version_of(path.resolved) : "");
-    const auto printed = co_await operate(sandbox(), std::move(arguments), std::move(input), context.stop);
+    const auto printed = co_await operate(sandbox(), std::move(arguments), std::move(input), context);
     if (!printed) {
       co_return printed.error();
     }

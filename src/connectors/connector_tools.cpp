@@ -57,7 +57,7 @@ class ConnectorTool final : public Tool {
                     .reason = "the first use of this connection in the task; the answer covers all its tools",
                     .operation = "connector:" + connection_->ref_id()},
             // A local server may have been given a folder in the roots.
-            .footprint = {.writes_more = !is_read_only()},
+            .footprint = {.writes_more = !is_read_only(), .writes_unrecorded = !is_read_only()},
             .irreversible = !is_read_only()};
   }
 

@@ -8,6 +8,16 @@
 
 namespace engine {
 
+/// Wants to know what programs write in the roots.
+class WriteObserver {
+ public:
+  virtual ~WriteObserver() = default;
+
+  /// Called as a program is started. Returns the recorder's descriptors (helper/plan.hpp), or none if the
+  /// program is to run without one.
+  virtual std::vector<FileDescriptor> begin_recording() = 0;
+};
+
 /// What to start, and what it may reach beyond the system's programs and SANDBOX_READ_PATHS.
 struct Launch {
   /// The program is looked up in the child's PATH.
@@ -33,6 +43,8 @@ struct Launch {
   std::shared_ptr<const FileDescriptor> shared_network;
   /// No isolation at all. The environment is still scrubbed, and the whole tree still ends with the Engine.
   bool unconfined = false;
+  /// May be null. It must last until the program has started.
+  WriteObserver* writes = nullptr;
 };
 
 }  // namespace engine

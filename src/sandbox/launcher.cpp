@@ -73,6 +73,18 @@ Result<SandboxedProcess::Pipes> connect(const Executor& executor, ProcessSpec& s
                                  .proxy = FileDescriptor(proxy[0])};
 }
 
+/// The parts of `roots` that the view lets a program write. What is hidden in a root is not among them.
+std::vector<std::string> writable_within(const std::vector<fs::path>& roots, const View& view) {
+  std::vector<std::string> parts;
+  for (const Grant& grant : view.grants) {
+    const auto holds_it = [&](const fs::path& root) { return is_within(grant.path, root); };
+    if (grant.kind == Grant::Kind::write && std::ranges::any_of(roots, holds_it)) {
+      parts.push_back(grant.path);
+    }
+  }
+  return parts;
+}
+
 bool holds_nul(const std::vector<std::string>& strings) {
   return std::ranges::any_of(strings, [](const std::string& text) { return text.contains('\0'); });
 }
@@ -142,15 +154,20 @@ Result<Launcher::Started> Launcher::spawn_helper(const Launch& launch,
                             settings_.helper.string()));
   }
   const View view = launch.unconfined ? View() : views_.view_for(launch);
-  const auto plan = plan_for(launch, view, task_folders.value_or(PrivateFolders{}));
+  auto plan = plan_for(launch, view, task_folders.value_or(PrivateFolders{}));
   if (!plan) {
     return std::unexpected(plan.error());
+  }
+  auto recorder = launch.writes != nullptr ? launch.writes->begin_recording() : std::vector<FileDescriptor>();
+  if (!recorder.empty()) {
+    plan->recorded = writable_within(roots(), view);
   }
   ProcessSpec spec{.arguments = {settings_.helper}};
   auto pipes = connect(executor_, spec, *plan, input);
   if (!pipes) {
     return std::unexpected(pipes.error());
   }
+  std::ranges::move(recorder, std::back_inserter(spec.descriptors));
 
   Started started{.owner = {plan->user, plan->group}};
   if (!launch.unconfined && settings_.mode == SandboxMode::full) {

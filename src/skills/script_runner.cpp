@@ -80,6 +80,7 @@ json::object script_input_schema(const Skill& skill) {
 
 Async<ToolOutput> ScriptRunner::run_program(Launch launch, json::object input, CallContext context) {
   launch.task_id = context.task_id;
+  launch.writes = context.writes;
   const auto result =
       co_await sandbox_.run({.launch = std::move(launch), .input = dump(input) + "\n"}, context.stop);
   ToolOutput output = to_tool_output(result);

@@ -13,8 +13,8 @@ struct Footprint {
   bool runs_program = false;
   /// It may change files in the roots that `writes` does not list.
   bool writes_more = false;
-  /// It starts a job, which goes on writing after the call.
-  bool starts_job = false;
+  /// It writes through a program that it did not start, such as a connector's server, so no recorder sees it.
+  bool writes_unrecorded = false;
 
   [[nodiscard]] bool may_write() const { return writes_more || !writes.empty(); }
 };

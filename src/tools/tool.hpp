@@ -17,6 +17,7 @@
 namespace engine {
 
 class SeenFiles;
+class WriteObserver;
 
 /// What must be known about a call before it runs.
 struct CallReview {
@@ -41,6 +42,8 @@ struct CallContext {
   Delegator* delegator = nullptr;
   /// Null outside a turn.
   SeenFiles* seen_files = nullptr;
+  /// For the programs that the call starts. Null if their writes are not recorded.
+  WriteObserver* writes = nullptr;
 };
 
 /// The one interface to every tool, whatever its source. `review` and `run` get only input without a problem.

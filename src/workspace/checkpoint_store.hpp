@@ -1,10 +1,10 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "brain/database.hpp"
-#include "workspace/attribution.hpp"
-#include "workspace/restore_plan.hpp"
+#include "workspace/checkpoint.hpp"
 
 namespace engine {
 
@@ -15,32 +15,51 @@ struct CheckpointRange {
   std::int64_t from_checkpoint = 0;
 };
 
+/// A program whose writes are not all among the checkpoints yet.
+struct StoredRecording {
+  std::string name;
+  TaskPosition position;
+  /// How much of its log is.
+  std::int64_t stored_bytes = 0;
+  /// It may write more than its log says.
+  bool needs_snapshot = false;
+};
+
 /// The checkpoint tables. A task's rows go with the task.
 class CheckpointStore {
  public:
   explicit CheckpointStore(Database& database) : database_(database) {}
 
-  /// Empty before the first.
+  /// Empty if there is none.
   std::string latest_snapshot();
-  void set_latest_snapshot(std::string_view name, Time now);
+  void set_latest_snapshot(std::string_view name);
 
-  /// As far as they are known after a restart.
-  Writers writers();
-  void save_writers(const Writers& writers);
+  void add_recording(const StoredRecording& recording, Time now);
+  /// False if its task has been deleted.
+  bool update_recording(const StoredRecording& recording);
+  void remove_recording(std::string_view name);
+  /// Oldest first.
+  std::vector<StoredRecording> recordings();
 
   /// Returns its key.
   std::int64_t add(const TaskPosition& position, const Checkpoint& checkpoint, Time now);
-  // These two give the oldest first.
-  std::vector<Checkpoint> in_range(const CheckpointRange& range);
-  std::vector<Checkpoint> of_turn(const TaskPosition& position);
+  /// 0 if there is no checkpoint.
+  std::int64_t latest_key();
+  // These three give the oldest first.
+  FileHistory in_range(const CheckpointRange& range);
+  FileHistory sure_of_turn(const TaskPosition& position);
+  FileHistory sure_after(std::int64_t key);
+  /// Gives a fork the checkpoints up to its last copied message. They are not the fork's own work, so none is
+  /// sure. `copies` has the key of each copy by that of the source's message.
+  void copy_to_fork(std::int64_t source, std::int64_t fork,
+                    const std::map<std::int64_t, std::int64_t>& copies);
 
   /// A rewind's own checkpoint is stored before its steps are taken, and is pending until then.
   void mark_pending(std::int64_t checkpoint);
   std::optional<std::pair<std::int64_t, FileChanges>> oldest_pending();
   void finish_pending(std::int64_t checkpoint, const FileChanges& done);
 
-  /// Whether there is a snapshot, and a task with checkpoints was deleted or nothing was collected since
-  /// `time`.
+  /// Whether there may be copies, and a task that had some was deleted or nothing was collected since `time`.
   bool needs_collecting(Time time);
   /// Turns the checkpoints from before `time` into gaps, and returns the changes of the others, as fields.
   std::string expire_before(Time time);

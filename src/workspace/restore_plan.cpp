@@ -1,7 +1,13 @@
 #include "workspace/restore_plan.hpp"
 
+#include <ranges>
+
+#include "workspace/lineage.hpp"
+
 namespace engine {
 namespace {
+
+constexpr unsigned usual_folder_mode = 0755;
 
 std::string why_left_out(FileKind kind) {
   switch (kind) {
@@ -18,66 +24,220 @@ std::string why_left_out(FileKind kind) {
   }
 }
 
-}  // namespace
+std::string parent_of(std::string_view path) {
+  return std::string(path.substr(0, path.rfind('/')));
+}
 
-std::vector<NetChange> net_changes(const std::vector<Checkpoint>& checkpoints) {
-  std::map<std::string_view, NetChange> by_path;
-  for (const Checkpoint& checkpoint : checkpoints) {
-    for (const FileChange& change : checkpoint.changes) {
-      const auto [entry, is_first] = by_path.try_emplace(change.path, change);
-      NetChange& net = entry->second;
-      net.is_mixed = net.is_mixed || !checkpoint.is_sure || (!is_first && net.change.after != change.before);
-      net.change.after = change.after;
-      if (net.change.after == net.change.before) {
-        by_path.erase(entry);
+bool is_of_repository(const FileChange& change) {
+  return change.before.kind == FileKind::repository || change.after.kind == FileKind::repository;
+}
+
+/// Every ref counts as `.git/refs`.
+std::string repository_part(const std::string& path) {
+  return path.substr(0, path.find("/.git/")) + (path.ends_with("/index") ? "/.git/index" : "/.git/refs");
+}
+
+class Planner {
+ public:
+  Planner(const FileHistory& history, const PresentPaths& present, bool force)
+      : history_(history),
+        changes_(net_changes(history)),
+        lineage_(history),
+        present_(present),
+        force_(force) {}
+
+  RestorePlan plan() && {
+    for (const NetChange& net : changes_) {
+      consider(net);
+    }
+    if (force_) {
+      add_missing_folders();
+    }
+    // Each step that is given up can stand in the way of others.
+    for (std::size_t count = SIZE_MAX; steps_.size() < count;) {
+      count = steps_.size();
+      check_folders();
+      keep_last_copies();
+    }
+    for (auto& [path, step] : steps_) {
+      plan_.steps.push_back(std::move(step));
+    }
+    std::ranges::transform(history_, std::inserter(plan_.gaps, plan_.gaps.end()), &Checkpoint::gap);
+    plan_.gaps.erase("");
+    return std::move(plan_);
+  }
+
+ private:
+  void consider(const NetChange& net) {
+    const auto& [path, wanted, left] = net.change;
+    const FileState& now = present_.at(path).state;
+    if (now == wanted) {
+      return;
+    }
+    if (is_of_repository(net.change)) {
+      plan_.repositories.insert(repository_part(path));
+    } else if (!wanted.is_kept() || !now.is_kept()) {
+      // Not even with `force`: replacing what has no copy could not be undone.
+      plan_.not_restored[path] = why_left_out(wanted.is_kept() ? now.kind : wanted.kind);
+    } else if (!force_ && (net.is_mixed || now != left)) {
+      plan_.conflicts.insert(path);
+    } else if (!has_copy(net.change)) {
+      plan_.not_restored[path] = "its copy is missing from the checkpoint store";
+    } else {
+      steps_[path] = {path, now, wanted};
+    }
+  }
+
+  [[nodiscard]] bool has_copy(const FileChange& change) const {
+    return change.before.kind == FileKind::file ? present_.at(change.path).has_wanted_copy
+                                                : change.before.is_kept();
+  }
+
+  /// What is at a path once the steps are taken.
+  [[nodiscard]] const FileState& outcome_at(const std::string& path) const {
+    static const FileState top{.kind = FileKind::unseen};
+    if (const auto step = steps_.find(path); step != steps_.end()) {
+      return step->second.after;
+    }
+    return path.empty() ? top : present_.at(path).state;
+  }
+
+  void add_missing_folders() {
+    for (const auto& [path, step] : steps_) {
+      for (std::string folder = parent_of(path);
+           step.after.kind != FileKind::absent && outcome_at(folder).kind == FileKind::absent;
+           folder = parent_of(folder)) {
+        steps_[folder] = {folder, present_.at(folder).state, {FileKind::folder, usual_folder_mode}};
       }
     }
   }
-  std::vector<NetChange> changes;
-  changes.reserve(by_path.size());
-  for (auto& [path, net] : by_path) {
-    changes.push_back(std::move(net));
+
+  void check_folders() {
+    // A folder comes before what it holds.
+    std::vector<std::string> paths;
+    std::ranges::copy(std::views::keys(steps_), std::back_inserter(paths));
+    std::map<std::string, std::size_t> removed_from;
+    for (const std::string& path : std::views::reverse(paths)) {
+      const FileChange& step = steps_.at(path);
+      if (step.before.kind == FileKind::folder && step.after.kind != FileKind::folder &&
+          removed_from[path] < present_.at(path).entries) {
+        give_up(path, "it is a folder, and holds something that stays");
+      } else if (step.after.kind == FileKind::absent) {
+        ++removed_from[parent_of(path)];
+      }
+    }
+    for (const std::string& path : paths) {
+      const FileKind parent = outcome_at(parent_of(path)).kind;
+      if (!steps_.contains(path) || outcome_at(path).kind == FileKind::absent || parent == FileKind::folder ||
+          parent == FileKind::unseen) {
+        continue;
+      }
+      if (parent == FileKind::absent && !force_) {
+        leave_as_conflict(path);
+      } else {
+        give_up(path, "a file or a link has taken the place of its folder");
+      }
+    }
   }
-  return changes;
+
+  /// Content that the task did not create, and that is not coming back, stays wherever the task put it.
+  void keep_last_copies() {
+    Lineage::Paths without_copy;
+    Lineage::Paths holders;
+    for (const NetChange& net : changes_) {
+      if (is_lost(net.change.path, net.change.before) && !has_copy(net.change)) {
+        without_copy.insert(net.change.path);
+        lineage_.add_holders(net.change.path, net.change.before, holders);
+      }
+    }
+    // An undo can bring back whatever has a copy, so `force` may take the rest.
+    if (!force_) {
+      lineage_.add_possible_holders(without_copy, holders);
+      for (const NetChange& net : changes_) {
+        if (is_lost(net.change.path, net.change.before)) {
+          lineage_.add_holders(net.change.path, net.change.before, holders);
+        }
+      }
+      for (const auto& [path, content] : lineage_.foreign()) {
+        if (is_lost(std::string(path), *content)) {
+          lineage_.add_holders(path, *content, holders);
+        }
+      }
+    }
+    for (const std::string_view holder : holders) {
+      const auto step = steps_.find(std::string(holder));
+      if (step != steps_.end() && has_content(step->second.before)) {
+        leave_as_conflict(step->first);
+      }
+    }
+  }
+
+  [[nodiscard]] bool is_lost(const std::string& path, const FileState& content) const {
+    return has_content(content) && (!present_.contains(path) || outcome_at(path).content != content.content);
+  }
+
+  void leave_as_conflict(std::string path) {
+    steps_.erase(path);
+    plan_.conflicts.insert(std::move(path));
+  }
+
+  void give_up(const std::string& path, std::string reason) {
+    steps_.erase(path);
+    plan_.not_restored[path] = std::move(reason);
+  }
+
+  const FileHistory& history_;
+  std::vector<NetChange> changes_;
+  Lineage lineage_;
+  const PresentPaths& present_;
+  bool force_;
+  std::map<std::string, FileChange> steps_;
+  RestorePlan plan_;
+};
+
+}  // namespace
+
+std::map<std::string, FileState> paths_to_inspect(const FileHistory& history) {
+  std::map<std::string, FileState> wanted;
+  for (NetChange& net : net_changes(history)) {
+    for (std::string folder = parent_of(net.change.path);
+         !folder.empty() && wanted.try_emplace(folder).second;) {
+      folder = parent_of(folder);
+    }
+    wanted[net.change.path] = std::move(net.change.before);
+  }
+  return wanted;
 }
 
-RestorePlan plan_restore(const std::vector<NetChange>& changes, const std::vector<FileState>& present,
-                         bool force) {
-  RestorePlan plan;
-  for (std::size_t index = 0; index < changes.size(); ++index) {
-    const auto& [path, wanted, left] = changes[index].change;
-    const FileState& now = present.at(index);
-    if (now == wanted) {
-      continue;
-    }
-    if (wanted.kind == FileKind::repository || left.kind == FileKind::repository) {
-      plan.repositories.push_back(path);
-    } else if (!wanted.is_kept() || !now.is_kept()) {
-      // Not even with `force`: replacing what has no copy could not be undone.
-      plan.not_restored[path] = why_left_out(wanted.is_kept() ? now.kind : wanted.kind);
-    } else if (!force && (changes[index].is_mixed || now != left)) {
-      plan.conflicts.push_back(path);
-    } else {
-      plan.steps.push_back({path, now, wanted});
-    }
-  }
-  return plan;
+RestorePlan plan_restore(const FileHistory& history, const PresentPaths& present, bool force) {
+  return Planner(history, present, force).plan();
 }
 
-FileChanges remaining_steps(const FileChanges& steps, const std::vector<FileState>& present) {
-  FileChanges remaining;
-  for (std::size_t index = 0; index < steps.size(); ++index) {
-    const FileChange& step = steps[index];
-    const FileState& now = present.at(index);
-    // A step may have been stopped after its removal, or before its folder got its mode.
-    const bool is_halfway = now.kind == FileKind::absent ||
-                            (now.kind == FileKind::folder &&
-                             (step.before.kind == FileKind::folder || step.after.kind == FileKind::folder));
-    if (now != step.after && (now == step.before || is_halfway)) {
-      remaining.push_back({step.path, now, step.after});
+FileChanges steps_to_revert(const FileHistory& history, const FileChanges& steps,
+                            const std::set<std::string>& failed) {
+  const Lineage lineage(history);
+  Lineage::Paths holders;
+  // A step that is put back no longer restores its own content either.
+  for (std::size_t count = SIZE_MAX; holders.size() != count;) {
+    count = holders.size();
+    for (const FileChange& step : steps) {
+      if ((failed.contains(step.path) || holders.contains(step.path)) && has_content(step.after)) {
+        lineage.add_holders(step.path, step.after, holders);
+      }
     }
   }
-  return remaining;
+  FileChanges reverted;
+  std::set<std::string> needed_folders;
+  for (const FileChange& step : std::views::reverse(steps)) {
+    const bool is_needed = needed_folders.contains(step.path) && step.after.kind != FileKind::folder;
+    if (!failed.contains(step.path) &&
+        (is_needed || (holders.contains(step.path) && has_content(step.before)))) {
+      reverted.push_back({step.path, step.after, step.before});
+      needed_folders.insert(parent_of(step.path));
+    }
+  }
+  std::ranges::reverse(reverted);
+  return reverted;
 }
 
 }  // namespace engine

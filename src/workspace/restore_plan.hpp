@@ -5,44 +5,42 @@
 #include <string>
 #include <vector>
 
-#include "workspace/file_state.hpp"
+#include "workspace/checkpoint.hpp"
 
 namespace engine {
 
-/// What one task changed between two snapshots.
-struct Checkpoint {
-  FileChanges changes;
-  bool is_sure = true;
-  /// Set if changes are missing here, and says why.
-  std::string gap;
+struct PresentPath {
+  FileState state;
+  /// How many things a folder holds.
+  std::size_t entries = 0;
+  /// Whether the store has the content that the path is to get.
+  bool has_wanted_copy = false;
 };
 
-/// A path from before the first of some checkpoints to after the last.
-struct NetChange {
-  FileChange change;
-  /// Someone else changed it in between, or may have.
-  bool is_mixed = false;
-};
-
-/// In path order, without the paths that ended as they began.
-std::vector<NetChange> net_changes(const std::vector<Checkpoint>& checkpoints);
+using PresentPaths = std::map<std::string, PresentPath>;
 
 struct RestorePlan {
   /// In path order, from the present state.
   FileChanges steps;
-  std::vector<std::string> conflicts;
+  std::set<std::string> conflicts;
   /// By path, with the reason.
   std::map<std::string, std::string> not_restored;
   /// The `.git/refs` and `.git/index` that changed.
-  std::vector<std::string> repositories;
+  std::set<std::string> repositories;
   std::set<std::string> gaps;
 };
 
-/// How to take the changes back. `present` has the state of each of their paths.
-RestorePlan plan_restore(const std::vector<NetChange>& changes, const std::vector<FileState>& present,
-                         bool force);
+/// The paths that a plan must know of: those that changed, with the state that each is to get, and the
+/// folders above them.
+std::map<std::string, FileState> paths_to_inspect(const FileHistory& history);
 
-/// What is left to do of steps that a crash interrupted. A file that someone has written since is left alone.
-FileChanges remaining_steps(const FileChanges& steps, const std::vector<FileState>& present);
+/// How to take a history back. With `force`, conflicts are replaced, unless they hold content of which no
+/// copy is kept.
+RestorePlan plan_restore(const FileHistory& history, const PresentPaths& present, bool force);
+
+/// Some `steps` have `failed`. Returns the steps, in path order, that put back what the others took of the
+/// content that those were to restore.
+FileChanges steps_to_revert(const FileHistory& history, const FileChanges& steps,
+                            const std::set<std::string>& failed);
 
 }  // namespace engine

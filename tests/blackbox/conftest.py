@@ -15,6 +15,7 @@ from fakes.web import FakeSite  # noqa: E402
 
 def pytest_addoption(parser):
     parser.addoption("--seed", type=int, default=1, help="for the kill campaign and the soak")
+    parser.addoption("--rewinds", type=int, default=12, help="how many random histories are rewound")
     parser.addoption("--kills", type=int, default=20, help="the length of the kill campaign")
     parser.addoption("--turns", type=int, default=100, help="the length of the soak")
 

@@ -2,6 +2,9 @@
 
 import gzip
 import json
+import sqlite3
+import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -10,6 +13,7 @@ from blackbox.support.catalog import rpc
 from blackbox.support.operations import assert_sound, output_of, stored
 from blackbox.support.recall import say
 from blackbox.support.release import RELEASES, RETIRED_KEY, SETTINGS
+from blackbox.support.rewind import actions, git, rewind, tree
 
 every_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda path: path.name)
 
@@ -73,3 +77,35 @@ def test_its_export_imports(new_engine, embedder, release):
     engine = new_engine(**embedder.env()).start()
     engine.http.post("/memory/import", content=(release / "export.json").read_bytes()).raise_for_status()
     assert_has_memory(engine, release)
+
+
+def test_the_checkpoints_of_the_first_release_restore(new_engine):
+    """The kept brain has one, of the file that its turn made. This adds a second, whose copy is in a pack."""
+    engine = new_engine(**SETTINGS, CHECKPOINT_DAYS=36500)
+    store, workspace = engine.data / "checkpoints", engine.workspace
+    store.mkdir(parents=True)
+    (workspace / "removed").write_text("kept in a pack")
+    git(store, "init", "--bare")
+    copy = git(store, "hash-object", "-w", workspace / "removed").strip()
+    subprocess.run(
+        ["git", "pack-objects", "-q", "objects/pack/pack"], cwd=store, input=copy.encode(), check=True
+    )
+    git(store, "prune-packed")
+    (workspace / "removed").unlink()
+    (workspace / "notes.txt").write_text("café\n")
+    (workspace / "notes.txt").chmod(0o644)
+    (engine.data / "brain.sqlite").write_bytes(
+        gzip.decompress((RELEASES / "0.1.0/brain.sqlite.gz").read_bytes())
+    )
+    with closing(sqlite3.connect(engine.data / "brain.sqlite")) as brain, brain:
+        [(changes,)] = brain.execute("SELECT changes FROM checkpoints")
+        changes = bytes(workspace) + changes[changes.index(b"/notes.txt") :]
+        changes += f"{workspace}/removed\0f384\0{copy}\0-0\0\0".encode()
+        brain.execute("UPDATE checkpoints SET changes = ?", [changes])
+    engine.start()
+
+    report = rewind(engine, engine.task("chat")["messages"][0]["id"], task_id="chat")
+    assert actions(report) == {"notes.txt": "delete", "removed": "create"}
+    assert tree(workspace) == {"removed": (0o100600, b"kept in a pack")}
+    rewind(engine, undo=report["rewind_id"], task_id="chat")
+    assert tree(workspace) == {"notes.txt": (0o100644, "café\n".encode())}

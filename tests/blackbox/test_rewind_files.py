@@ -1,6 +1,8 @@
 """What checkpoints keep, whose changes a rewind takes back, and what it says of the rest."""
 
 import os
+import re
+import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,11 +12,13 @@ from blackbox.support.engine import wait_for
 from blackbox.support.processes import processes_with
 from blackbox.support.replies import RISKY, bash, call, until_exists
 from blackbox.support.repository import create_repository
-from blackbox.support.rewind import actions, ask_to_rewind, git, rewind, tree, work
+from blackbox.support.rewind import actions, ask_to_rewind, git, reasons, rewind, tree, work
 
 
-def reasons(report):
-    return {entry["path"]: entry["reason"] for entry in report["not_restored"]}
+def make_huge(path):
+    """A file of which no copy is kept."""
+    with path.open("wb") as huge:
+        huge.truncate(129 << 20)
 
 
 def stored_copies(engine):
@@ -110,19 +114,6 @@ def test_what_a_person_edits_while_the_turn_waits_for_them_stays(engine, fake):
     assert list(tree(engine.workspace)) == ["persons"]
 
 
-def test_a_change_that_either_of_two_tasks_may_have_made_is_a_conflict(engine, fake):
-    (engine.workspace / "script").write_text("touch whose")
-    fake.queue(bash(f"touch started; {until_exists('done')}"))
-    slow = engine.send("go", preapproved=["bash"])
-    wait_for((engine.workspace / "started").exists)
-    work(engine, fake, "sh script", task_id="other")
-    fake.queue("Done.")
-    (engine.workspace / "done").touch()
-
-    assert "whose" in rewind(engine, slow.finish().completed()[0]["message_id"])["conflicts"]
-    assert (engine.workspace / "whose").exists()
-
-
 def test_a_sub_agents_work_and_a_killed_turns_work_are_taken_back(engine, fake):
     command = f"touch made; {until_exists('never')}"
     fake.queue(call("delegate", task="make a file"), bash(command), "It may be made.", "Done.")
@@ -134,35 +125,217 @@ def test_a_sub_agents_work_and_a_killed_turns_work_are_taken_back(engine, fake):
     assert actions(rewind(engine, message)) == {"made": "delete"}
 
 
-def test_ignored_and_very_large_files_are_left_out_and_named(engine, fake):
-    (engine.workspace / ".gitignore").write_text("*.log\n")
-    (engine.workspace / "old.log").write_text("old")
-    with (engine.workspace / "huge").open("wb") as huge:
-        huge.truncate(17 << 20)
+def test_ignored_files_are_restored_and_not_listed_as_changed(engine, fake):
+    workspace = engine.workspace
+    create_repository(workspace)
+    (workspace / ".gitignore").write_text("*.log\ndist/\n")
+    (workspace / "dist/deep").mkdir(parents=True)
+    for name in "old.log", "dist/tracked", "dist/deep/edited":
+        (workspace / name).write_text("old")
+    git(workspace, "add", "--force", "dist/tracked")
+    before = tree(workspace)
 
-    report = rewind(engine, work(engine, fake, "echo new > old.log; rm huge; touch kept"))
-    assert actions(report) == {"kept": "delete"}
-    assert "ignored" in reasons(report)["old.log"]
-    assert "too large" in reasons(report)["huge"]
+    edit = call("edit_file", path="dist/deep/edited", old_text="old", new_text="new")
+    fake.queue(edit, bash("echo new | tee old.log dist/tracked dist/built; git status"), "Done.")
+    events = engine.turn("go", preapproved=["bash"]).completed()
+    assert events[-1]["files_changed"] == [f"{workspace}/dist/tracked"]
+    report = rewind(engine, events[0]["message_id"])
+    assert actions(report)["dist/deep/edited"] == "modify"
+    assert (tree(workspace), report["not_restored"], report["irreversible"]) == (before, [], [])
 
 
 def test_force_does_not_remove_a_file_of_which_there_is_no_copy(engine, fake):
-    with (engine.workspace / "huge").open("wb") as huge:
-        huge.truncate(17 << 20)
+    make_huge(engine.workspace / "huge")
 
-    report = rewind(engine, work(engine, fake, "mv huge renamed"), force=True)
+    report = rewind(engine, work(engine, fake, "mv huge renamed; touch made"), force=True)
     assert (os.listdir(engine.workspace), list(reasons(report))) == (["renamed"], ["huge", "renamed"])
+    assert "too large" in reasons(report)["huge"]
 
 
-def test_a_file_that_git_tracks_in_an_ignored_folder_is_kept(engine, fake):
-    create_repository(engine.workspace)
-    (engine.workspace / ".gitignore").write_text("dist/\n")
-    (engine.workspace / "dist").mkdir()
-    (engine.workspace / "dist/tracked").write_text("old")
-    git(engine.workspace, "add", "--force", "dist")
+@pytest.mark.parametrize("force", [False, True])
+def test_what_a_file_without_a_copy_was_packed_into_stays(engine, fake, force):
+    make_huge(engine.workspace / "huge")
+    message = work(engine, fake, "gzip -1 huge", "mkdir old; mv huge.gz old/", "echo later > made")
 
-    report = rewind(engine, work(engine, fake, "echo new | tee dist/tracked dist/built"))
-    assert (actions(report), list(reasons(report))) == ({"dist/tracked": "modify"}, ["dist/built"])
+    report = rewind(engine, message, force=force)
+    assert (report["conflicts"], actions(report)) == (["old/huge.gz"], {"made": "delete"})
+    assert sorted(tree(engine.workspace)) == ["old", "old/huge.gz"]
+
+
+def test_a_file_made_before_one_without_a_copy_was_removed_is_a_conflict(engine, fake):
+    make_huge(engine.workspace / "huge")
+    message = work(engine, fake, "tar -cSf archive huge", "rm huge")
+
+    assert rewind(engine, message)["conflicts"] == ["archive"]
+    assert os.listdir(engine.workspace) == ["archive"]
+
+
+@pytest.mark.parametrize("command", ["gzip data", "mv data other", "tar -cf data.tar data && rm data"])
+def test_a_file_of_20_megabytes_comes_back(engine, fake, command):
+    (engine.workspace / "data").write_bytes(os.urandom(1000) * 20_000)
+    before = tree(engine.workspace)
+
+    rewind(engine, work(engine, fake, command))
+    assert tree(engine.workspace) == before
+
+
+def test_an_ignored_file_that_was_renamed_comes_back(engine, fake):
+    (engine.workspace / ".gitignore").write_text("*.local\n")
+    (engine.workspace / "notes.local").write_text("the only copy")
+    before = tree(engine.workspace)
+
+    rewind(engine, work(engine, fake, "mv notes.local notes.txt"))
+    assert tree(engine.workspace) == before
+
+
+@pytest.mark.parametrize(
+    ("commands", "holder"),
+    [
+        (["mv old new"], "new"),
+        (["mv old new; echo more >> new"], "new"),
+        (["mv old between", "mv between new"], "new"),
+        (["cp old new", "rm old"], "new"),
+        (["mv old existing"], "existing"),
+        (["sed -i.bak s/only/one/ old"], "old.bak"),
+        (["gzip old"], "old.gz"),
+        (["tar -cf old.tar old && rm old"], "old.tar"),
+    ],
+)
+def test_content_whose_old_name_a_person_reused_stays_where_it_is(engine, fake, commands, holder):
+    workspace = engine.workspace
+    (workspace / "old").write_text("the only copy")
+    (workspace / "existing").write_text("replaceable")
+    message = work(engine, fake, "echo unrelated > made", *commands)
+    (workspace / "old").write_text("person")
+    expected = tree(workspace)
+    del expected["made"]
+
+    report = rewind(engine, message)
+    assert (tree(workspace), report["conflicts"]) == (expected, sorted([holder, "old"]))
+    rewind(engine, message, force=True)
+    assert {name: entry[1] for name, entry in tree(workspace).items()} == {
+        "old": b"the only copy",
+        "existing": b"replaceable",
+    }
+
+
+def test_a_removed_file_that_a_person_made_again_holds_nothing_else_back(engine, fake):
+    (engine.workspace / "doomed").write_text("old")
+    message = work(engine, fake, "echo new > made; rm doomed")
+    (engine.workspace / "doomed").write_text("person")
+
+    report = rewind(engine, message)
+    assert (actions(report), report["conflicts"]) == ({"made": "delete"}, ["doomed"])
+
+
+def test_a_persons_edit_that_the_task_then_renamed_stays(engine, fake):
+    message = work(engine, fake, "echo agent > draft")
+    (engine.workspace / "draft").write_text("person")
+    work(engine, fake, "mv draft final")
+
+    assert rewind(engine, message)["conflicts"] == ["final"]
+    assert (engine.workspace / "final").read_text() == "person"
+
+
+def test_a_dry_run_foresees_the_folders_that_stay_or_are_gone(engine, fake):
+    workspace = engine.workspace
+    (workspace / "gone").mkdir()
+    (workspace / "gone/file").write_text("text")
+    message = work(engine, fake, "mkdir made; touch made/own; rm gone/file")
+    (workspace / "made/persons").touch()
+    (workspace / "gone").rmdir()
+
+    plan = rewind(engine, message, dry_run=True)
+    assert rewind(engine, message) | {"rewind_id": None, "dry_run": True} == plan
+    assert (plan["conflicts"], list(reasons(plan))) == (["gone/file"], ["made"])
+    assert sorted(tree(workspace)) == ["made", "made/persons"]
+    assert actions(rewind(engine, message, force=True)) == {"gone": "create", "gone/file": "create"}
+
+
+def test_a_rewind_past_an_edited_message_takes_back_the_work_of_both_versions(engine, fake):
+    work(engine, fake, "touch earlier")
+    first = work(engine, fake, "touch first")
+    second = work(engine, fake, "touch second", edit_message_id=first)
+
+    assert actions(rewind(engine, second)) == {"first": "delete", "second": "delete"}
+    assert list(tree(engine.workspace)) == ["earlier"]
+
+
+def test_a_conflict_of_an_earlier_rewind_does_not_come_up_again(engine, fake):
+    first = work(engine, fake, "echo first > file")
+    (engine.workspace / "file").write_text("person")
+    rewind(engine, first)
+
+    assert rewind(engine, work(engine, fake, "echo second > file"))["conflicts"] == []
+    assert (engine.workspace / "file").read_text() == "person"
+
+
+def test_a_rewind_in_a_fork_names_the_work_that_it_inherited(engine, fake):
+    work(engine, fake, "echo text > earlier")
+    message = work(engine, fake, "echo text > inherited")
+    engine.http.post("/tasks/task/fork", json={"new_task_id": "fork"}).raise_for_status()
+    work(engine, fake, "touch later")
+    engine.http.delete("/tasks/task").raise_for_status()
+    work(engine, fake, "touch own", task_id="fork")
+
+    report = rewind(engine, message, task_id="fork")
+    assert (actions(report), report["conflicts"]) == ({"own": "delete"}, ["inherited"])
+    rewind(engine, message, task_id="fork", force=True)
+    assert sorted(tree(engine.workspace)) == ["earlier", "later"]
+
+
+def test_what_a_person_saves_during_a_restore_is_a_conflict(engine, fake):
+    workspace = engine.workspace
+    names = [f"file{number:03}" for number in range(600)]
+
+    def is_saved_in_time():
+        for name in names:
+            (workspace / name).write_text(f"old {name}")
+        message = work(engine, fake, "mv file599 moved; for name in file*; do echo new > $name; done")
+        with ThreadPoolExecutor() as pool:
+            answer = pool.submit(rewind, engine, message)
+            wait_for(lambda: (workspace / "file000").read_text() != "new\n")
+            saved = names[:-21:-1]
+            for name in saved:
+                (workspace / name).write_text("person")
+            was_in_time = (workspace / names[-21]).read_text() == "new\n"
+            report = answer.result()
+        assert [(workspace / name).read_text() for name in names] == [
+            "person" if name in saved else f"old {name}" for name in names
+        ]
+        if was_in_time:
+            assert report["conflicts"] == [*sorted(saved), "moved"]
+            assert (workspace / "moved").read_text() == "old file599"
+            assert sorted(actions(report)) == names[:-20]
+        return was_in_time
+
+    wait_for(is_saved_in_time)
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
+def test_a_restore_is_synced(engine, fake, tmp_path):
+    workspace = engine.workspace
+    (workspace / "file").write_text("old")
+    message = work(engine, fake, "echo new > file")
+    command = [
+        "strace",
+        "-fy",
+        "-o",
+        tmp_path / "calls",
+        "-e",
+        "fsync,renameat2",
+        "-p",
+        str(engine.process.pid),
+    ]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as tracer:
+        if "attached" not in tracer.stderr.readline():
+            pytest.skip("this user may not trace the Engine")
+        rewind(engine, message)
+        tracer.terminate()
+
+    calls = [line for line in (tmp_path / "calls").read_text().splitlines() if str(workspace) in line]
+    assert [re.search(r"(\w+)\(", line)[1] for line in calls] == ["fsync", "renameat2", "fsync"]
+    assert f"<{workspace}>" in calls[-1]
 
 
 def test_the_users_repositories_are_untouched_and_nothing_of_theirs_runs(engine, fake):
@@ -199,14 +372,6 @@ def test_a_rewind_stops_the_tasks_jobs_first(engine, fake):
 
     rewind(engine, message)
     assert (processes_with(marker), tree(engine.workspace)) == ([], {})
-
-
-def test_what_changes_while_a_job_runs_between_turns_is_a_conflict(engine, fake):
-    (engine.workspace / "script").write_text(until_exists("never"))
-    message = work(engine, fake, call("bash", command="sh script", background=True))
-    (engine.workspace / "whose").touch()
-
-    assert rewind(engine, message)["conflicts"] == ["whose"]
 
 
 def test_a_rewind_that_is_killed_halfway_is_finished_at_the_next_start(engine, fake):

@@ -5,9 +5,9 @@
 namespace engine {
 
 void RewindStore::add(std::int64_t task, std::string_view id, const StoredRewind& rewind) {
-  database_.execute("INSERT INTO rewinds VALUES (?, ?, ?, ?, ?, ?)",
+  database_.execute("INSERT INTO rewinds VALUES (?, ?, ?, ?, ?, ?, ?)",
                     {task, id, rewind.checkpoint, rewind.leaf, rewind.last_message,
-                     dump(json::value_from(rewind.set_aside))});
+                     dump(json::value_from(rewind.set_aside)), rewind.first_message});
 }
 
 std::optional<StoredRewind> RewindStore::find(std::int64_t task, std::string_view id) {
@@ -20,6 +20,14 @@ std::optional<StoredRewind> RewindStore::find(std::int64_t task, std::string_vie
                       .leaf = row.is_null(1) ? std::nullopt : std::optional(row.integer(1)),
                       .last_message = row.integer(2),
                       .set_aside = json::value_to<std::set<std::string>>(parse_stored_json(row.view(3)))};
+}
+
+bool RewindStore::was_rewound_before(std::int64_t task, std::int64_t message, std::int64_t later_message) {
+  const auto first_message = database_.query_integer(
+      "SELECT first_message FROM rewinds WHERE task = ? AND last_message >= ? AND last_message < ? "
+      "ORDER BY checkpoint DESC LIMIT 1",
+      {task, message, later_message});
+  return first_message && *first_message <= message;
 }
 
 void RewindStore::note_call(std::int64_t task, std::int64_t message, const IrreversibleCall& call) {
@@ -50,6 +58,19 @@ std::vector<std::string> RewindStore::hosts_from(std::int64_t task, std::int64_t
     hosts.push_back(rows.text(0));
   }
   return hosts;
+}
+
+void RewindStore::copy_to_fork(std::int64_t source, std::int64_t fork,
+                               const std::map<std::int64_t, std::int64_t>& copies) {
+  for (const auto& [message, copy] : copies) {
+    database_.execute(
+        "INSERT INTO irreversible_calls SELECT ?, ?, call_id, tool FROM irreversible_calls "
+        "WHERE task = ? AND message = ? ORDER BY rowid",
+        {fork, copy, source, message});
+    database_.execute(
+        "INSERT INTO reached_hosts SELECT ?, host, ? FROM reached_hosts WHERE task = ? AND message = ?",
+        {fork, copy, source, message});
+  }
 }
 
 }  // namespace engine

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -18,6 +19,8 @@ struct StoredRewind {
   std::int64_t last_message = 0;
   /// The ids of the messages that memory had set aside.
   std::set<std::string> set_aside;
+  /// The first message whose effects it took back.
+  std::int64_t first_message = 0;
 };
 
 struct IrreversibleCall {
@@ -32,6 +35,8 @@ class RewindStore {
 
   void add(std::int64_t task, std::string_view id, const StoredRewind& rewind);
   std::optional<StoredRewind> find(std::int64_t task, std::string_view id);
+  /// Whether the last rewind before `later_message` was sent took back the effects of `message`.
+  bool was_rewound_before(std::int64_t task, std::int64_t message, std::int64_t later_message);
 
   /// `message` is the task's newest. A call that runs again after a restart is noted once.
   void note_call(std::int64_t task, std::int64_t message, const IrreversibleCall& call);
@@ -41,6 +46,11 @@ class RewindStore {
   void note_host(std::int64_t task, std::int64_t message, std::string_view host);
   /// By name.
   std::vector<std::string> hosts_from(std::int64_t task, std::int64_t message);
+
+  /// Copies the calls and hosts of the messages in `copies`, which has the key of each one's copy in the
+  /// fork.
+  void copy_to_fork(std::int64_t source, std::int64_t fork,
+                    const std::map<std::int64_t, std::int64_t>& copies);
 
  private:
   Database& database_;

@@ -1,6 +1,7 @@
 #include "agent/rewind/rewinder.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/ids.hpp"
 #include "brain/transaction.hpp"
@@ -28,8 +29,8 @@ Async<Result<RewindReport>> Rewinder::rewind(RewindRequest request) {
   if (!destination) {
     co_return std::unexpected(destination.error());
   }
-  RewindReport report{.calls = store_.calls_from(task.key, destination->first_later_message),
-                      .hosts = store_.hosts_from(task.key, destination->first_later_message)};
+  RewindReport report{.calls = store_.calls_from(task.key, destination->first_effect_message),
+                      .hosts = store_.hosts_from(task.key, destination->first_effect_message)};
   if (request.dry_run) {
     const Transaction rolled_back(journal_.brain.database());
     move(task, *destination, report);
@@ -45,7 +46,9 @@ Async<Result<RewindReport>> Rewinder::rewind(RewindRequest request) {
                            .force = request.force,
                            .dry_run = request.dry_run};
   restoring.alongside = [&](std::int64_t checkpoint) {
-    store_.add(task.key, *report.id, {checkpoint, task.leaf, last_message, move(task, *destination, report)});
+    store_.add(task.key, *report.id,
+               {checkpoint, task.leaf, last_message, move(task, *destination, report),
+                destination->first_effect_message});
     journal_.tasks.settle(task.key, event_id);
     on_moved_(task.key);
     if (const auto latest = journal_.turns.latest(task.key)) {
@@ -59,6 +62,21 @@ Async<Result<RewindReport>> Rewinder::rewind(RewindRequest request) {
   }
   report.files = std::move(*files);
   co_return report;
+}
+
+void Rewinder::note_fork(const Task& source, const Task& fork) {
+  std::map<std::string, std::int64_t> keys_in_fork;
+  for (const auto& [key, message] : message_tree(journal_, fork.key)) {
+    keys_in_fork[message.id] = key;
+  }
+  std::map<std::int64_t, std::int64_t> copies;
+  for (const auto& [key, message] : message_tree(journal_, source.key)) {
+    if (const auto copy = keys_in_fork.find(message.id); copy != keys_in_fork.end()) {
+      copies[key] = copy->second;
+    }
+  }
+  CheckpointStore(journal_.brain.database()).copy_to_fork(source.key, fork.key, copies);
+  store_.copy_to_fork(source.key, fork.key, copies);
 }
 
 void Rewinder::note_host(std::string_view task_id, std::string_view host) {
@@ -75,6 +93,7 @@ Result<Rewinder::Destination> Rewinder::find_destination(const Task& task, const
     }
     return Destination{.leaf = earlier->leaf,
                        .first_later_message = earlier->last_message + 1,
+                       .first_effect_message = earlier->last_message + 1,
                        .checkpoints = {.task = task.key, .from_checkpoint = earlier->checkpoint},
                        .set_aside = std::move(earlier->set_aside)};
   }
@@ -86,9 +105,26 @@ Result<Rewinder::Destination> Rewinder::find_destination(const Task& task, const
     return fail(ErrorCode::validation_failed, "`message_id` must be one of the user's messages",
                 {{"field", "message_id"}});
   }
+  const std::int64_t first_version = first_version_of(task, *found);
   return Destination{.leaf = found->parent,
                      .first_later_message = found->key,
-                     .checkpoints = {.task = task.key, .from_message = found->key}};
+                     .first_effect_message = first_version,
+                     .checkpoints = {.task = task.key, .from_message = first_version}};
+}
+
+/// An edit leaves the files as they are, so the work of the message that it replaced is still there.
+std::int64_t Rewinder::first_version_of(const Task& task, const StoredMessage& message) {
+  const MessageTree tree = message_tree(journal_, task.key);
+  std::int64_t first = message.key;
+  for (const auto& [key, other] : std::views::reverse(tree)) {
+    if (key < first && other.parent == message.parent) {
+      if (store_.was_rewound_before(task.key, key, first)) {
+        break;
+      }
+      first = key;
+    }
+  }
+  return first;
 }
 
 std::set<std::string> Rewinder::move(const Task& task, const Destination& destination, RewindReport& report) {

@@ -41,6 +41,9 @@ class Rewinder {
 
   /// The task must be idle.
   Async<Result<RewindReport>> rewind(RewindRequest request);
+  /// Call it in the transaction that makes a fork, so that a rewind of the fork can name the work behind the
+  /// messages that it copied.
+  void note_fork(const Task& source, const Task& fork);
   /// Notes that a command of the task is let through to a host.
   void note_host(std::string_view task_id, std::string_view host);
 
@@ -50,12 +53,15 @@ class Rewinder {
     std::optional<std::int64_t> leaf;
     /// The key of the first message that came after it.
     std::int64_t first_later_message = 0;
+    /// Effects are taken back from this message on.
+    std::int64_t first_effect_message = 0;
     CheckpointRange checkpoints;
     /// Known if the moment is that of a rewind.
     std::optional<std::set<std::string>> set_aside;
   };
 
   Result<Destination> find_destination(const Task& task, const RewindRequest& request);
+  std::int64_t first_version_of(const Task& task, const StoredMessage& message);
   /// Moves the leaf and memory, and returns the messages that were set aside until now.
   std::set<std::string> move(const Task& task, const Destination& destination, RewindReport& report);
 

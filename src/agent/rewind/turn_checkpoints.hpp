@@ -4,19 +4,18 @@
 
 #include "agent/ending.hpp"
 #include "agent/turn.hpp"
+#include "sandbox/launch.hpp"
 
 namespace engine {
 
-/// Call it once the call is counted in `effects_under_way`. It returns early if stopped.
-Async<> checkpoint_before(Turn& turn, Footprint footprint, std::stop_token stop);
+/// Call it before a call runs, and keep the result until the call returns. Null if the call writes no file.
+Async<std::unique_ptr<WriteObserver>> record_writes(Turn& turn, Footprint footprint, std::stop_token stop);
 
-/// Whether changes are still put down to the turn, although none of its calls can make any.
-bool is_between_writes(Turn& turn);
-/// What changes from now until the turn's next write is someone else's work.
-Async<> pause_writing(Turn& turn);
+/// Stores what the task's programs have written so far. What its jobs write from now on belongs to its newest
+/// message.
+Async<> store_writes(Turn& turn);
+
 /// Call it before a turn is closed. A completed one gets its `files_changed`.
 Async<> finish_writing(Turn& turn, Outcome& outcome);
-/// Call it when a turn has ended in any way, since a failure may have skipped `finish_writing`.
-void abandon_writing(Turn& turn);
 
 }  // namespace engine

@@ -1,7 +1,13 @@
 # Static, so that it starts in a fraction of a millisecond and needs no library mounted. Never sanitized: the
 # sanitizers' run-time support does not work under its limits.
+
+# What this helper and engine-checkpoint share.
+file(GLOB shared CONFIGURE_DEPENDS copies/*.cpp ../writes/*.cpp)
+add_library(engine_copies STATIC ${shared})
+target_include_directories(engine_copies PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(engine_copies PUBLIC engine_warnings PRIVATE -l:libcrypto.a -l:libz.a)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(engine-sandbox ${sources})
-target_include_directories(engine-sandbox PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(engine-sandbox PRIVATE engine_warnings)
+target_link_libraries(engine-sandbox PRIVATE engine_copies)
 target_link_options(engine-sandbox PRIVATE -static)

@@ -15,6 +15,7 @@
 #include "sandbox/helper/plan.hpp"
 #include "sandbox/helper/supervisor.hpp"
 #include "sandbox/helper/system.hpp"
+#include "sandbox/helper/write_recorder.hpp"
 
 namespace engine::helper {
 namespace {
@@ -50,13 +51,16 @@ bool is_lifeline_closed() {
   die("cannot run " + plan.arguments[0] + ": " + std::strerror(cause), cause == ENOENT ? 127 : 126);
 }
 
-[[noreturn]] void run_child(Plan& plan) {
+[[noreturn]] void run_child(Plan& plan, const std::optional<WriteRecorder>& recorder) {
   require(setsid() >= 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0, "start a session");
   require(chdir(plan.working_folder.c_str()) == 0, "enter " + plan.working_folder);
   if (plan.confined) {
     confine(plan);
   }
   require(write_to(report_descriptor, {&started_mark, 1}), "report to the Engine");
+  if (recorder) {
+    recorder->submit_this_process();
+  }
   require(close_range(STDERR_FILENO + 1, ~0U, 0) == 0, "close descriptors");
   if (plan.file_operation) {
     // SIGTERM stays blocked, so that a write is not left halfway.
@@ -76,13 +80,27 @@ int run() {
   if (plan.proxied) {
     open_proxy(plan.environment);
   }
+  std::optional<WriteRecorder> recorder;
+  if (!plan.recorded.empty()) {
+    recorder.emplace(plan);
+  }
   const pid_t child = fork();
   require(child >= 0, "start a process");
   if (child == 0) {
-    run_child(plan);
+    run_child(plan, recorder);
   }
-  const int exit_code = supervisor.supervise(child);
+  if (recorder) {
+    recorder->begin(child);
+  }
+  const int exit_code = supervisor.supervise(child, recorder ? &*recorder : nullptr);
+  if (recorder) {
+    recorder->finish();
+  }
   write_to(report_descriptor, std::string{ended_mark, static_cast<char>(exit_code)});
+  if (recorder) {
+    // The Engine does not wait for this.
+    recorder->sync();
+  }
   return exit_code;
 }
 

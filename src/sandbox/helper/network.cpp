@@ -1,8 +1,5 @@
 #include "sandbox/helper/network.hpp"
 
-#include <array>
-#include <cstring>
-
 #include <linux/nsfs.h>
 #include <linux/sockios.h>
 #include <netinet/in.h>
@@ -15,23 +12,6 @@
 #include "sandbox/helper/system.hpp"
 
 namespace engine::helper {
-namespace {
-
-bool send_descriptor(int channel, int descriptor) {
-  char byte = 0;
-  iovec content{.iov_base = &byte, .iov_len = 1};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  const msghdr message{
-      .msg_iov = &content, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
-  cmsghdr* header = CMSG_FIRSTHDR(&message);
-  header->cmsg_len = CMSG_LEN(sizeof(int));
-  header->cmsg_level = SOL_SOCKET;
-  header->cmsg_type = SCM_RIGHTS;
-  std::memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
-  return sendmsg(channel, &message, 0) == 1;
-}
-
-}  // namespace
 
 void open_proxy(std::vector<std::string>& environment) {
   // Any free port: commands that share a network each have their own, which tells the Engine who is asking.

@@ -26,6 +26,9 @@ inline constexpr char ended_mark = '=';
 /// sandbox.
 inline constexpr int proxy_descriptor = 6;
 
+/// With `Plan::recorded`, four more descriptors follow, in this order. See writes/write_log.hpp.
+enum class RecorderDescriptor { store, log, requests, replies };
+
 /// `engine-sandbox --join DESCRIPTOR PROGRAM ARGUMENT...` runs a program in the network of that socket, as
 /// root of the user namespace that owns it.
 inline constexpr std::string_view join_option = "--join";
@@ -37,6 +40,9 @@ struct Plan {
   std::string working_folder;
   /// The helper opens the proxy's socket, and names it in the environment.
   bool proxied = false;
+
+  /// The folders and files in which the helper records what the program writes.
+  std::vector<std::string> recorded;
 
   /// Unless 0, the helper becomes this user and group.
   std::uint32_t user = 0;
@@ -56,6 +62,10 @@ struct Plan {
   std::vector<std::string> writable;
   /// A BPF program.
   std::string seccomp_filter;
+
+  [[nodiscard]] int number_of(RecorderDescriptor descriptor) const {
+    return proxy_descriptor + (proxied ? 1 : 0) + static_cast<int>(descriptor);
+  }
 };
 
 std::string encode(const Plan& plan);

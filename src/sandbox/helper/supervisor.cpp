@@ -16,6 +16,7 @@
 
 #include "sandbox/helper/plan.hpp"
 #include "sandbox/helper/system.hpp"
+#include "sandbox/helper/write_recorder.hpp"
 
 namespace engine::helper {
 namespace {
@@ -81,8 +82,9 @@ Supervisor::Supervisor() {
   require(signals_ >= 0, "watch signals");
 }
 
-int Supervisor::supervise(pid_t child) {
+int Supervisor::supervise(pid_t child, WriteRecorder* recorder) {
   child_ = child;
+  recorder_ = recorder;
   while (exit_code_ < 0 && wait_for_news()) {
     reap(WNOHANG);
   }
@@ -115,8 +117,8 @@ bool Supervisor::reap(int options) {
 bool Supervisor::wait_for_news() const {
   std::array<pollfd, 2> watched{
       {{.fd = lifeline_descriptor, .events = POLLIN}, {.fd = signals_, .events = POLLIN}}};
-  if (poll(watched.data(), watched.size(), -1) < 0) {
-    return true;
+  while (watched[0].revents == 0 && watched[1].revents == 0) {
+    wait_for(watched, -1);
   }
   if (watched[0].revents != 0) {
     return obey_lifeline();
@@ -139,10 +141,21 @@ void Supervisor::ask_to_end() {
         std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
     pollfd watched{.fd = signals_, .events = POLLIN};
     signalfd_siginfo signal{};
-    if (left.count() <= 0 || poll(&watched, 1, static_cast<int>(left.count())) <= 0 ||
-        read(signals_, &signal, sizeof signal) < 0) {
+    if (left.count() <= 0) {
       return;
     }
+    wait_for({&watched, 1}, static_cast<int>(left.count()));
+    if (watched.revents != 0 && read(signals_, &signal, sizeof signal) < 0) {
+      return;
+    }
+  }
+}
+
+void Supervisor::wait_for(std::span<pollfd> watched, int milliseconds) const {
+  if (recorder_ != nullptr) {
+    recorder_->serve_while_polling(watched, milliseconds);
+  } else {
+    poll(watched.data(), watched.size(), milliseconds);
   }
 }
 

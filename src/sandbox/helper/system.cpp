@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include <sys/socket.h>
 #include <unistd.h>
 
 namespace engine::helper {
@@ -41,6 +42,35 @@ bool write_to(int descriptor, std::string_view bytes) {
     bytes.remove_prefix(static_cast<std::size_t>(count));
   }
   return true;
+}
+
+bool send_descriptor(int channel, int descriptor) {
+  char byte = 0;
+  iovec content{.iov_base = &byte, .iov_len = 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  const msghdr message{
+      .msg_iov = &content, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+  cmsghdr* header = CMSG_FIRSTHDR(&message);
+  header->cmsg_len = CMSG_LEN(sizeof(int));
+  header->cmsg_level = SOL_SOCKET;
+  header->cmsg_type = SCM_RIGHTS;
+  std::memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
+  return sendmsg(channel, &message, 0) == 1;
+}
+
+int receive_descriptor(int channel) {
+  char byte = 0;
+  iovec content{.iov_base = &byte, .iov_len = 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr message{
+      .msg_iov = &content, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+  int descriptor = -1;
+  if (recvmsg(channel, &message, MSG_CMSG_CLOEXEC) == 1) {
+    if (const cmsghdr* header = CMSG_FIRSTHDR(&message)) {
+      std::memcpy(&descriptor, CMSG_DATA(header), sizeof descriptor);
+    }
+  }
+  return descriptor;
 }
 
 }  // namespace engine::helper

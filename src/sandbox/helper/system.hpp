@@ -18,4 +18,9 @@ void require(bool succeeded, std::string_view action);
 std::string read_from(int descriptor, std::size_t limit = std::numeric_limits<std::size_t>::max());
 bool write_to(int descriptor, std::string_view bytes);
 
+/// Over a Unix socket.
+bool send_descriptor(int channel, int descriptor);
+/// -1 if none came.
+int receive_descriptor(int channel);
+
 }  // namespace engine::helper

@@ -3,6 +3,7 @@
 #include <array>
 #include <limits>
 
+#include "brain/transaction.hpp"
 #include "journal/branches.hpp"
 #include "journal/published_json.hpp"
 #include "journal/transcript.hpp"
@@ -86,7 +87,7 @@ Async<Result<Response>> get_task(const Coordinator& coordinator, Journal& journa
 }
 
 Async<Result<Response>> fork_conversation(const Coordinator& coordinator, Journal& journal,
-                                          Request& request) {
+                                          Rewinder& rewinder, Request& request) {
   const auto body = co_await request.json_body();
   if (!body) {
     co_return std::unexpected(body.error());
@@ -98,11 +99,14 @@ Async<Result<Response>> fork_conversation(const Coordinator& coordinator, Journa
     co_return std::unexpected(*fields.error());
   }
   const auto source = journal.tasks.find(request.parameters["id"]);
+  Transaction transaction(journal.brain.database(), Durability::synced);
   const auto task =
       source ? fork_task(journal, *source, message_id, new_task_id) : no_such_task(request.parameters["id"]);
   if (!task) {
     co_return std::unexpected(task.error());
   }
+  rewinder.note_fork(*source, *task);
+  transaction.commit();
   co_return json_response(describe(*task, coordinator, journal.redactor));
 }
 
@@ -116,11 +120,12 @@ Async<Result<Response>> erase_task(Coordinator& coordinator, Eraser& eraser, Req
 
 }  // namespace
 
-void add_task_routes(Routes& routes, Coordinator& coordinator, Journal& journal, Eraser& eraser) {
+void add_task_routes(Routes& routes, Coordinator& coordinator, Journal& journal, Eraser& eraser,
+                     Rewinder& rewinder) {
   routes.push_back({"GET", "/tasks", with(list_tasks, coordinator, journal)});
   routes.push_back({"GET", "/tasks/{id}", with(get_task, coordinator, journal)});
   routes.push_back({"DELETE", "/tasks/{id}", with(erase_task, coordinator, eraser)});
-  routes.push_back({"POST", "/tasks/{id}/fork", with(fork_conversation, coordinator, journal)});
+  routes.push_back({"POST", "/tasks/{id}/fork", with(fork_conversation, coordinator, journal, rewinder)});
 }
 
 }  // namespace engine

@@ -6,6 +6,7 @@
 #include <sstream>
 #include <utility>
 
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 namespace engine::keeper {
@@ -13,11 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view output_file = "output";
-
-std::FILE* start(std::string_view command, const std::string& subject) {
+std::FILE* start(std::string_view command, const std::string& subject, int output) {
   setenv("SUBJECT", subject.c_str(), 1);
-  const std::string script = "exec >" + std::string(output_file) + " " + std::string(command);
+  const std::string script = "exec >&" + std::to_string(output) + " " + std::string(command);
   std::FILE* input = popen(script.c_str(), "we");  // NOLINT(bugprone-command-processor): a constant
   if (input == nullptr) {
     throw std::system_error(errno, std::generic_category(), "cannot start git");
@@ -43,7 +42,7 @@ void open_store() {
 }
 
 Git::Git(std::string_view command, const std::string& subject)
-    : command_(command), input_(start(command, subject)) {}
+    : command_(command), output_(memfd_create("output", 0)), input_(start(command, subject, output_.get())) {}
 
 Git::~Git() {
   if (input_ != nullptr) {
@@ -57,8 +56,7 @@ void Git::feed(std::string_view input) {
 
 std::ifstream Git::finish(int highest_good_status) {
   const int status = pclose(std::exchange(input_, nullptr));
-  std::ifstream output{fs::path(output_file)};
-  fs::remove(output_file);
+  std::ifstream output("/proc/self/fd/" + std::to_string(output_.get()));
   if (!WIFEXITED(status) || WEXITSTATUS(status) > highest_good_status) {
     throw std::runtime_error(command_ + " failed");
   }

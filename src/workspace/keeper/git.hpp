@@ -8,12 +8,14 @@
 #include <string>
 #include <string_view>
 
+#include "sandbox/helper/copies/descriptor.hpp"
+
 namespace engine::keeper {
 
 /// Makes the working folder a repository if it is none, and replaces the environment with git's.
 void open_store();
 
-/// One git command. Its output goes to a file, so that feeding it cannot block.
+/// One git command. Its output goes to a file in memory, so that feeding it cannot block.
 class Git {
  public:
   /// `command` is shell text, so never a file name: those go in as input, or as `subject`, which is
@@ -29,6 +31,7 @@ class Git {
 
  private:
   std::string command_;
+  helper::Descriptor output_;
   std::FILE* input_;
 };
 

@@ -1,5 +1,6 @@
-// engine-checkpoint: keeps copies of the roots' files, and puts them back. The Engine runs it in the sandbox,
-// in the store. Input and output are the fields of file_state.hpp; workspace/snapshots.cpp is the other side.
+// engine-checkpoint: puts files back, takes snapshots, and tidies the store of copies. The Engine runs it in
+// the sandbox, in the store. Input and output are the fields of file_state.hpp;
+// workspace/checkpoint_helper.cpp is the other side.
 
 #include <algorithm>
 #include <filesystem>
@@ -8,7 +9,9 @@
 #include <set>
 #include <span>
 
+#include "sandbox/helper/copies/read_state.hpp"
 #include "workspace/keeper/git.hpp"
+#include "workspace/keeper/ignored.hpp"
 #include "workspace/keeper/manifest.hpp"
 #include "workspace/keeper/restore.hpp"
 #include "workspace/keeper/scan.hpp"
@@ -27,8 +30,8 @@ void drop_manifests_but(const std::string& kept) {
 }
 
 /// The base stays until the next scan, in case the Engine dies before it has stored the changes.
-std::string scan_command(const std::string& base, const std::string& next, std::span<const std::string> roots,
-                         std::string_view asked_paths) {
+std::string scan_command(const std::string& base, const std::string& next,
+                         std::span<const std::string> roots) {
   drop_manifests_but(base);
   // Freeing it entry by entry would take a tenth of the run.
   static Manifest& manifest = *new Manifest(Manifest::read(base));
@@ -38,66 +41,80 @@ std::string scan_command(const std::string& base, const std::string& next, std::
     scan(manifest, root);
   }
   auto written = std::async([&] { manifest.write(next); });
-  while (!asked_paths.empty()) {
-    put_state(output, manifest.state_of(std::string(take_field(asked_paths)), &Entry::now));
-  }
   output += to_fields(manifest.changes());
   written.get();
   return output;
 }
 
-std::string restore_command(std::string_view steps) {
+std::string inspect_command(std::string_view wanted_states) {
+  Store store;
   std::string output;
-  for (const auto& [path, cause] : restore(changes_from(steps))) {
+  while (!wanted_states.empty()) {
+    const std::string path(take_field(wanted_states));
+    const FileState wanted = take_state(wanted_states);
+    const FileState now = helper::read_state(path);
+    std::error_code unreadable;
+    const auto entries =
+        now.kind == FileKind::folder
+            ? std::distance(fs::directory_iterator(path, unreadable), fs::directory_iterator())
+            : 0;
+    put_field(output, path);
+    put_state(output, now);
+    put_field(output, std::to_string(entries));
+    put_field(output, wanted.kind == FileKind::file && store.has(wanted.content) ? "copy" : "");
+  }
+  return output;
+}
+
+std::string ignored_command(std::span<const std::string> roots, std::string_view path_fields) {
+  std::string output;
+  for (const std::string& root : roots) {
+    std::vector<std::string> paths;
+    for (std::string_view fields = path_fields; !fields.empty();) {
+      if (const std::string_view path = take_field(fields); path.starts_with(root + "/")) {
+        paths.emplace_back(path);
+      }
+    }
+    for (const std::string& path : ignored_among(paths, root)) {
+      put_field(output, path);
+    }
+  }
+  return output;
+}
+
+std::string restore_command(std::string_view steps) {
+  Store store;
+  std::string output;
+  for (const auto& [path, cause] : restore(changes_from(steps), store)) {
     put_field(output, path);
     put_field(output, cause);
   }
   return output;
 }
 
-/// Packs the objects that the manifest or the changes name, and removes all others.
-void collect_command(const std::string& base, std::string_view changes) {
+void collect_command(const std::string& base, std::string_view change_fields) {
   drop_manifests_but(base);
-  std::set<std::string> wanted;
-  const auto want = [&](const FileState& state) {
-    if (state.kind == FileKind::file) {
-      wanted.insert(state.content);
-    }
-  };
+  FileChanges wanted = changes_from(change_fields);
   for (const auto& [path, entry] : Manifest::read(base).entries) {
-    want(entry.before);
+    wanted.push_back({.before = entry.before});
   }
-  for (const FileChange& change : changes_from(changes)) {
-    want(change.before);
-    want(change.after);
-  }
-
-  // A restored brain can name objects that are gone, and one of those would fail the whole pack.
-  std::ifstream stored = Git("git cat-file --batch-all-objects --batch-check='%(objectname)'").finish();
-  Git packing("git pack-objects --quiet --window=0 objects/pack/pack");
-  for (std::string id; stored >> id;) {
-    packing.feed(wanted.contains(id) ? id + "\n" : "");
-  }
-  std::string pack;
-  if (!(packing.finish() >> pack)) {
-    throw std::runtime_error("git made no pack");
-  }
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator("objects")) {
-    if (entry.is_regular_file() && entry.path().stem() != "pack-" + pack) {
-      fs::remove(entry);
-    }
-  }
+  Store().keep_only(wanted);
 }
 
 void run(const std::vector<std::string>& arguments) {
-  const std::string command = arguments.empty() ? "" : arguments.front();
-  if (command != "scan" && command != "restore" && command != "collect") {
+  const std::set<std::string> commands{"scan", "inspect", "ignored", "restore", "collect"};
+  if (arguments.empty() || !commands.contains(arguments.front())) {
     throw std::runtime_error("engine-checkpoint is for the Engine to run");
   }
   open_store();
+  const std::string& command = arguments.front();
   const std::string input = read_all(std::cin);
   if (command == "scan") {
-    std::cout << scan_command(arguments.at(1), arguments.at(2), std::span(arguments).subspan(3), input);
+    std::cout << scan_command(arguments.at(1), arguments.at(2), std::span(arguments).subspan(3));
+  } else if (command == "inspect") {
+    std::cout << inspect_command(input);
+  } else if (command == "ignored") {
+    std::cout << ignored_command(std::span(arguments).subspan(1), input);
   } else if (command == "restore") {
     std::cout << restore_command(input);
   } else {

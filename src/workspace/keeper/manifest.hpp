@@ -4,7 +4,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "workspace/file_state.hpp"
+#include "sandbox/writes/file_state.hpp"
 
 namespace engine::keeper {
 

@@ -1,57 +1,148 @@
 #include "workspace/keeper/restore.hpp"
 
+#include <csignal>
 #include <filesystem>
 #include <functional>
 #include <ranges>
-#include <sstream>
+#include <utility>
 
-#include <unistd.h>
+#include <sys/stat.h>
 
-#include "workspace/keeper/git.hpp"
+#include "sandbox/helper/copies/read_state.hpp"
 
 namespace engine::keeper {
 namespace {
 
 namespace fs = std::filesystem;
+using helper::Descriptor;
+using helper::read_state;
 
-/// The next object in the output of `cat-file --batch`.
-std::string next_object(std::istream& objects) {
-  std::string header;
-  std::getline(objects, header);
-  std::string id;
-  std::string type;
-  std::size_t size = 0;
-  if (!(std::istringstream(header) >> id >> type >> size)) {
-    throw std::runtime_error("its copy is missing from the checkpoint store");
+/// Someone else has changed the path.
+struct Conflict : std::runtime_error {
+  Conflict() : std::runtime_error("") {}
+};
+
+void require(bool succeeded) {
+  if (!succeeded) {
+    throw std::system_error(errno, std::generic_category());
   }
-  std::string content(size, '\0');
-  objects.read(content.data(), std::ssize(content)).ignore();
-  return content;
+}
+
+/// Always the same name, so that going on after a crash clears away what that left.
+fs::path draft_beside(const fs::path& path) {
+  return path.parent_path() / ".engine-rewind";
+}
+
+bool rename_with(const fs::path& from, const fs::path& to, unsigned flags) {
+  return renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags) == 0;
+}
+
+/// A file that is open for writing is about to change.
+bool is_still(const fs::path& path, const FileState& state) {
+  const bool is_open = state.kind == FileKind::file && helper::is_open_for_writing(path).value_or(false);
+  return !is_open && read_state(path) == state;
+}
+
+/// Keeps a request to stop from leaving a file under the draft's name.
+class Uninterrupted {
+ public:
+  Uninterrupted() { mask(SIG_BLOCK); }
+  Uninterrupted(const Uninterrupted&) = delete;
+  Uninterrupted& operator=(const Uninterrupted&) = delete;
+  ~Uninterrupted() { mask(SIG_UNBLOCK); }
+
+ private:
+  static void mask(int how) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigprocmask(how, &signals, nullptr);
+  }
+};
+
+// A file is checked, then moved aside, then checked again. A save that came between the first two is found by
+// the second check, and is put back.
+
+void remove_file(const fs::path& path, const FileState& expected) {
+  const Uninterrupted uninterrupted;
+  const fs::path draft = draft_beside(path);
+  if (!is_still(path, expected)) {
+    throw Conflict();
+  }
+  fs::rename(path, draft);
+  const bool is_unchanged = is_still(draft, expected);
+  // If the name is taken again, that is a still newer save.
+  if (!is_unchanged && !rename_with(draft, path, RENAME_NOREPLACE) && errno != EEXIST) {
+    fs::rename(draft, path);
+  }
+  fs::remove(draft);
+  if (!is_unchanged) {
+    throw Conflict();
+  }
+}
+
+/// Moves the draft, which holds `wanted`, to `path`. The caller removes what is then left as the draft.
+void swap_in(const fs::path& path, const FileState& expected, const FileState& wanted) {
+  const fs::path draft = draft_beside(path);
+  const bool replaces = expected.kind != FileKind::absent;
+  if (!is_still(path, expected)) {
+    throw Conflict();
+  }
+  if (!rename_with(draft, path, replaces ? RENAME_EXCHANGE : RENAME_NOREPLACE)) {
+    if (errno == EEXIST || errno == ENOENT) {
+      throw Conflict();
+    }
+    // Some file systems, such as NFS, have neither flag.
+    require(errno == EINVAL && rename_with(draft, path, 0));
+  } else if (replaces && !is_still(draft, expected)) {
+    require(rename_with(draft, path, RENAME_EXCHANGE));
+    // Yet another save may have reached the restored file, and is the newest.
+    if (!is_still(draft, wanted)) {
+      require(rename_with(draft, path, RENAME_EXCHANGE));
+    }
+    throw Conflict();
+  }
+}
+
+void write_file(const fs::path& path, std::string_view content, unsigned mode) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  require(file.is_open());
+  while (!content.empty()) {
+    const ssize_t count = write(file.get(), content.data(), content.size());
+    require(count > 0);
+    content.remove_prefix(static_cast<std::size_t>(count));
+  }
+  require(fchmod(file.get(), mode) == 0 && fsync(file.get()) == 0);
 }
 
 class Restoration {
  public:
-  std::map<std::string, std::string> run(const FileChanges& steps) {
+  explicit Restoration(Store& store) : store_(store) {}
+
+  std::map<std::string, std::string> run(const FileChanges& all_steps) && {
+    FileChanges steps = keep_what_is_replaced(all_steps);
     // Removals come first, also to make room on a full disk.
-    for (const FileChange& step : std::views::reverse(steps)) {
+    for (FileChange& step : std::views::reverse(steps)) {
       const bool changes_type =
           (step.before.kind == FileKind::folder) != (step.after.kind == FileKind::folder);
       if (step.before.kind != FileKind::absent && (changes_type || step.after.kind == FileKind::absent)) {
-        attempt(step.path, [&] { remove(step.path); });
+        attempt(step.path, [&] { remove(step.path, std::exchange(step.before, {})); });
       }
     }
-    Git reading("git cat-file --batch --buffer");
+    std::deque<std::string> contents;
     for (const FileChange& step : steps) {
-      reading.feed(step.after.kind == FileKind::file ? step.after.content + "\n" : "");
+      contents.push_back(step.after.content);
     }
-    std::ifstream objects = reading.finish();
+    store_.expect(std::move(contents));
     for (const FileChange& step : steps) {
-      attempt(step.path, [&] { create(step.path, step.after, objects); });
+      if (step.after.kind != FileKind::absent && !failures_.contains(step.path)) {
+        attempt(step.path, [&] { create(step); });
+      }
     }
-    for (const auto& [folder, mode] : std::views::reverse(folder_modes_)) {
-      attempt(folder, [&] { fs::permissions(folder, mode); });
+    for (const auto& [folder, mode] : std::views::reverse(folders_)) {
+      attempt(folder, [&] { finish_folder(folder, mode); });
     }
-    return failures_;
+    return std::move(failures_);
   }
 
  private:
@@ -65,73 +156,104 @@ class Restoration {
     }
   }
 
+  /// Keeps a copy of each file for an undo, and returns the steps that are still to be taken.
+  FileChanges keep_what_is_replaced(const FileChanges& steps) {
+    FileChanges remaining;
+    for (const auto& [path, before, after] : steps) {
+      const FileState now = read_state(path, &store_.loose());
+      // A crash may have stopped a step after its removal, or before its folder got its mode.
+      const bool is_halfway =
+          (before.kind == FileKind::folder) != (after.kind == FileKind::folder) &&
+          (now.kind == FileKind::absent || (now.kind == FileKind::folder && after.kind == FileKind::folder));
+      if (now == after) {
+        std::error_code absent;
+        fs::remove(draft_beside(path), absent);
+      } else if (now != before && !is_halfway) {
+        failures_[path] = "";
+      } else if (now.kind == FileKind::file && !store_.has(now.content)) {
+        failures_[path] = "there is no room to keep a copy of it for an undo";
+      } else {
+        remaining.push_back({path, now, after});
+      }
+    }
+    store_.loose().sync();
+    return remaining;
+  }
+
   /// Makes a folder ready for changes to what it holds.
   void enter(const fs::path& folder) {
-    if (fs::weakly_canonical(folder) != folder) {
-      throw std::runtime_error("a folder on the way to it has become a link");
+    struct stat facts{};
+    if (fstat(helper::open_exactly(folder, O_PATH).get(), &facts) != 0 || !S_ISDIR(facts.st_mode)) {
+      throw Conflict();
     }
-    fs::create_directories(folder);
+    std::optional<unsigned>& mode = folders_[folder];
     if (access(folder.c_str(), W_OK) != 0) {
-      folder_modes_.try_emplace(folder, fs::status(folder).permissions());
+      mode = mode.value_or(facts.st_mode & ALLPERMS);
       fs::permissions(folder, fs::perms::owner_all, fs::perm_options::add);
     }
   }
 
-  void remove(const fs::path& path) {
+  void remove(const fs::path& path, const FileState& expected) {
     enter(path.parent_path());
-    fs::remove(path);
-    folder_modes_.erase(path);
+    if (expected.kind != FileKind::folder) {
+      remove_file(path, expected);
+    } else if (rmdir(path.c_str()) == 0) {
+      folders_.erase(path);
+    } else if (errno == ENOTEMPTY) {
+      throw std::runtime_error("it is a folder, and holds something that stays");
+    } else {
+      require(false);
+    }
   }
 
-  void create(const fs::path& path, const FileState& state, std::istream& objects) {
-    if (state.kind == FileKind::absent) {
-      return;
-    }
-    const auto mode = static_cast<fs::perms>(state.mode);
-    if (state.kind == FileKind::folder) {
-      if (!fs::is_directory(fs::symlink_status(path))) {
+  void create(const FileChange& step) {
+    const fs::path path = step.path;
+    if (step.after.kind == FileKind::folder) {
+      if (step.before.kind != FileKind::folder) {
         enter(path.parent_path());
+        require(mkdir(path.c_str(), 0700) == 0 || errno == EEXIST);
       }
       enter(path);
-      folder_modes_[path] = mode;
+      folders_[path] = step.after.mode;
       return;
     }
-    const std::string content = state.kind == FileKind::file ? next_object(objects) : "";
+    const std::string content = step.after.kind == FileKind::file ? store_.read(step.after.content) : "";
     enter(path.parent_path());
-    // Always the same name, so that going on after a crash clears away what that left.
-    const fs::path draft = path.parent_path() / ".engine-rewind";
+    const Uninterrupted uninterrupted;
+    const fs::path draft = draft_beside(path);
     fs::remove(draft);
     try {
-      if (state.kind == FileKind::link) {
-        fs::create_symlink(state.content, draft);
+      if (step.after.kind == FileKind::link) {
+        fs::create_symlink(step.after.content, draft);
       } else {
-        write(draft, content, mode);
+        write_file(draft, content, step.after.mode);
       }
-      fs::rename(draft, path);
+      swap_in(path, step.before, step.after);
     } catch (...) {
       unlink(draft.c_str());
       throw;
     }
+    unlink(draft.c_str());
   }
 
-  static void write(const fs::path& path, const std::string& content, fs::perms mode) {
-    std::ofstream file(path);
-    fs::permissions(path, fs::perms::owner_read);
-    if (!(file << content).flush()) {
-      throw std::system_error(errno, std::generic_category());
-    }
-    fs::permissions(path, mode);
+  static void finish_folder(const std::string& path, std::optional<unsigned> mode) {
+    const Descriptor folder = helper::open_exactly(path, O_RDONLY | O_DIRECTORY);
+    require(!mode || chmod(path.c_str(), *mode) == 0);
+    // Some file systems cannot sync a folder.
+    require(!folder.is_open() || fsync(folder.get()) == 0 || errno == EINVAL);
   }
 
+  Store& store_;
   std::map<std::string, std::string> failures_;
-  /// Set last, since a mode may forbid writing.
-  std::map<std::string, fs::perms> folder_modes_;
+  /// Those that were changed, with the mode that each is to get. It is set last, since it may forbid writing.
+  std::map<std::string, std::optional<unsigned>> folders_;
 };
 
 }  // namespace
 
-std::map<std::string, std::string> restore(const FileChanges& steps) {
-  return Restoration().run(steps);
+std::map<std::string, std::string> restore(const FileChanges& steps, Store& store) {
+  std::signal(SIGIO, SIG_IGN);
+  return Restoration(store).run(steps);
 }
 
 }  // namespace engine::keeper

@@ -3,12 +3,13 @@
 #include <map>
 #include <string>
 
-#include "workspace/file_state.hpp"
+#include "workspace/keeper/store.hpp"
 
 namespace engine::keeper {
 
-/// Takes each path, in path order, from its `before` to its `after`. A file is never half written. Returns
-/// why that failed, for each path where it did.
-std::map<std::string, std::string> restore(const FileChanges& steps);
+/// Takes each path, in path order, from its `before` to its `after`, and syncs. What it takes away is kept in
+/// the store first, and a file is never half written. Returns why that failed, for each path where it did;
+/// the reason is empty if someone else has changed the path.
+std::map<std::string, std::string> restore(const FileChanges& steps, Store& store);
 
 }  // namespace engine::keeper

@@ -9,7 +9,6 @@
 #include <memory>
 #include <optional>
 #include <ranges>
-#include <set>
 #include <thread>
 #include <utility>
 
@@ -19,6 +18,7 @@
 #include <unistd.h>
 
 #include "workspace/keeper/git.hpp"
+#include "workspace/keeper/ignored.hpp"
 
 namespace engine::keeper {
 namespace {
@@ -90,26 +90,6 @@ std::uint64_t fingerprint_of_index(const std::string& index) {
     // A split index cannot be read apart from its repository.
     return signature_of(index);
   }
-}
-
-using Paths = std::set<std::string, std::less<>>;
-
-/// Takes what the repository tracks, and the folders on the way to that, out of `ignored`.
-void spare_tracked(Paths& ignored, const std::string& repository) try {
-  if (const auto first = ignored.lower_bound(repository + "/");
-      first == ignored.end() || !first->starts_with(repository + "/")) {
-    return;
-  }
-  std::ifstream tracked =
-      Git(R"(env GIT_INDEX_FILE="$SUBJECT/.git/index" git ls-files -z 2>/dev/null)", repository).finish();
-  std::string path;
-  for (std::string name; std::getline(tracked, name, '\0');) {
-    path.assign(repository).append("/").append(name);
-    for (; path.size() > repository.size(); path.resize(path.rfind('/'))) {
-      ignored.erase(path);
-    }
-  }
-} catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): a split index cannot be read here
 }
 
 class Scan {
@@ -220,7 +200,6 @@ class Scan {
     if (!fs::is_regular_file(index_path, ignored_error_)) {
       return;
     }
-    repositories_.push_back(fs::path(path).parent_path());
     Entry& index = manifest_.entries[index_path];
     index.now = index.before;
     if (const auto signature = signature_of(index_path); signature != index.signature) {
@@ -233,24 +212,9 @@ class Scan {
     if (candidates_.empty()) {
       return;
     }
-    // With "./" before it, no name is taken for a pathspec's magic.
-    const auto name_of = [this](const Found& found) { return "." + found.path().substr(root_.size()); };
-    const bool has_excludes = fs::is_regular_file(root_ + "/.git/info/exclude", ignored_error_);
-    Git check(std::string(R"(git -C "$SUBJECT" )") +
-                  (has_excludes ? "-c core.excludesFile=.git/info/exclude" : "") +
-                  " check-ignore --no-index --stdin -z",
-              root_);
-    for (const Found& found : candidates_) {
-      check.feed(name_of(found) + '\0');
-    }
-    Paths ignored;
-    std::ifstream answer = check.finish(1);
-    for (std::string name; std::getline(answer, name, '\0');) {
-      ignored.insert(root_ + name.substr(1));
-    }
-    for (const std::string& repository : repositories_) {
-      spare_tracked(ignored, repository);
-    }
+    std::vector<std::string> paths;
+    std::ranges::transform(candidates_, std::back_inserter(paths), &Found::path);
+    const std::set<std::string> ignored = ignored_among(paths, root_);
     for (const Found& found : std::exchange(candidates_, {})) {
       if (ignored.contains(found.path())) {
         found.leave_out(FileKind::ignored);
@@ -311,8 +275,6 @@ class Scan {
   off_t bytes_left_ = most_new_bytes;
   /// Files come and go during a scan.
   std::error_code ignored_error_;
-  /// The folders that have a `.git` with an index.
-  std::vector<std::string> repositories_;
   std::vector<Found> folders_;
   /// Those that git has yet to be asked about.
   std::vector<Found> candidates_;

@@ -22,10 +22,10 @@ def git(folder, *arguments):
     return subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True, text=True).stdout
 
 
-def work(engine, fake, *replies, task_id="task", message="go"):
+def work(engine, fake, *replies, task_id="task", message="go", **fields):
     """Runs a turn whose replies are commands or tool calls, and returns the id of its message."""
     fake.queue(*[bash(reply) if isinstance(reply, str) else reply for reply in replies], "Done.")
-    events = engine.turn(message, task_id, preapproved=["bash"]).completed()
+    events = engine.turn(message, task_id, preapproved=["bash"], **fields).completed()
     assert [result["error"] for result in events.of("tool_result") if result.get("error")] == []
     return events[0]["message_id"]
 
@@ -52,3 +52,24 @@ def relative(members, prefix):
 
 def actions(report):
     return {file["path"]: file["action"] for file in report["files"]}
+
+
+def reasons(report):
+    return {entry["path"]: entry["reason"] for entry in report["not_restored"]}
+
+
+class Pause:
+    """Holds a command in the middle, on two pipes in `folder`. The command only reads them."""
+
+    def __init__(self, folder):
+        self.pipes = [folder / name for name in ("reached", "released")]
+        for pipe in self.pipes:
+            os.mkfifo(pipe)
+        # The recorder takes a moment to see that a write is over, unless the next write tells it so.
+        self.command = ": > /dev/null; : < {}; : < {}".format(*self.pipes)
+
+    def wait_reached(self):
+        self.pipes[0].write_text("")
+
+    def release(self):
+        self.pipes[1].write_text("")

@@ -1,7 +1,7 @@
 #pragma once
 
-// What the Engine and `engine-checkpoint` tell each other. A file name can hold any byte but NUL, so all of
-// it is fields that end in NUL.
+// How the Engine and its two helpers describe files to each other. A file name can hold any byte but NUL, so
+// all of it is fields that end in NUL.
 
 #include <string>
 #include <string_view>
@@ -21,14 +21,15 @@ enum class FileKind : char {
   unreadable = 'u',
   special = 's',
   repository = 'g',
-  /// Outside the roots, or inside a folder that is left out.
+  /// Nobody saw it: it is outside the roots, or its recorder was killed.
   unseen = '?',
 };
 
 struct FileState {
   FileKind kind = FileKind::absent;
   unsigned mode = 0;
-  /// A file's object id, a link's target, or a fingerprint of what is left out.
+  /// A file's object id, a link's target, or a fingerprint of what is left out. It is empty for a file that
+  /// changed again before it could be read.
   std::string content;
 
   [[nodiscard]] bool is_kept() const;
@@ -46,13 +47,23 @@ struct FileChange {
 
 using FileChanges = std::vector<FileChange>;
 
+/// The content of one path may live on under another: it was renamed, or packed and then removed.
+struct FileMove {
+  std::string from;
+  std::string to;
+};
+
+using FileMoves = std::vector<FileMove>;
+
 void put_field(std::string& fields, std::string_view field);
 void put_state(std::string& fields, const FileState& state);
 std::string to_fields(const FileChanges& changes);
+std::string to_fields(const FileMoves& moves);
 
 // These consume what they read. Past the end, a field is empty.
 std::string_view take_field(std::string_view& fields);
 FileState take_state(std::string_view& fields);
 FileChanges changes_from(std::string_view fields);
+FileMoves moves_from(std::string_view fields);
 
 }  // namespace engine

@@ -1,4 +1,4 @@
-#include "workspace/file_state.hpp"
+#include "sandbox/writes/file_state.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -30,6 +30,15 @@ std::string to_fields(const FileChanges& changes) {
   return fields;
 }
 
+std::string to_fields(const FileMoves& moves) {
+  std::string fields;
+  for (const FileMove& move : moves) {
+    put_field(fields, move.from);
+    put_field(fields, move.to);
+  }
+  return fields;
+}
+
 std::string_view take_field(std::string_view& fields) {
   const std::string_view field = fields.substr(0, fields.find('\0'));
   fields.remove_prefix(std::min(fields.size(), field.size() + 1));
@@ -52,6 +61,14 @@ FileChanges changes_from(std::string_view fields) {
     changes.push_back({std::string(take_field(fields)), take_state(fields), take_state(fields)});
   }
   return changes;
+}
+
+FileMoves moves_from(std::string_view fields) {
+  FileMoves moves;
+  while (!fields.empty()) {
+    moves.push_back({std::string(take_field(fields)), std::string(take_field(fields))});
+  }
+  return moves;
 }
 
 }  // namespace engine

@@ -1,6 +1,7 @@
-#include "workspace/snapshots.hpp"
+#include "workspace/checkpoint_helper.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -13,8 +14,8 @@ namespace engine {
 namespace {
 
 constexpr auto time_limit = std::chrono::minutes(5);
-constexpr std::size_t most_output_bytes = std::size_t{512} << 20U;
-constexpr std::size_t most_error_bytes = 500;
+constexpr std::size_t max_output_bytes = std::size_t{512} << 20U;
+constexpr std::size_t max_error_bytes = 500;
 
 std::vector<std::string> outermost(const std::vector<fs::path>& roots) {
   std::vector<fs::path> sorted = roots;
@@ -30,29 +31,63 @@ std::vector<std::string> outermost(const std::vector<fs::path>& roots) {
 
 }  // namespace
 
-Async<Result<Snapshot>> Snapshots::take(std::string base, std::vector<std::string> asked_paths,
-                                        std::stop_token stop) {
+Async<Result<Snapshot>> CheckpointHelper::take_snapshot(std::string base, std::stop_token stop) {
   Snapshot snapshot{.name = new_id("manifest")};
   std::vector<std::string> arguments = outermost(sandbox_.roots());
   arguments.insert(arguments.begin(), {"scan", base, snapshot.name});
-  std::string input;
-  for (const std::string& path : asked_paths) {
-    put_field(input, path);
-  }
-  const auto output = co_await run(std::move(arguments), std::move(input), stop);
+  const auto output = co_await run(std::move(arguments), "", stop);
   if (!output) {
     co_return std::unexpected(output.error());
   }
   std::string_view fields = *output;
   snapshot.has_base = take_field(fields) == "later";
-  while (snapshot.states.size() < asked_paths.size()) {
-    snapshot.states.push_back(take_state(fields));
-  }
   snapshot.changes = changes_from(fields);
   co_return snapshot;
 }
 
-Async<Result<RestoreFailures>> Snapshots::restore(const FileChanges& steps) {
+Async<Result<PresentPaths>> CheckpointHelper::inspect(std::map<std::string, FileState> wanted) {
+  PresentPaths present;
+  std::string input;
+  for (const auto& [path, state] : wanted) {
+    const auto holds_it = [&](const fs::path& root) { return is_within(path, root); };
+    if (std::ranges::any_of(sandbox_.roots(), holds_it)) {
+      put_field(input, path);
+      put_state(input, state);
+    } else {
+      present[path].state.kind = FileKind::unseen;
+    }
+  }
+  const auto output = co_await run(std::vector<std::string>{"inspect"}, std::move(input), {});
+  if (!output) {
+    co_return std::unexpected(output.error());
+  }
+  for (std::string_view fields = *output; !fields.empty();) {
+    PresentPath& path = present[std::string(take_field(fields))];
+    path.state = take_state(fields);
+    path.entries = std::stoull(std::string(take_field(fields)));
+    path.has_wanted_copy = take_field(fields) == "copy";
+  }
+  co_return present;
+}
+
+Async<Result<std::vector<std::string>>> CheckpointHelper::without_ignored(std::vector<std::string> paths) {
+  std::vector<std::string> arguments = outermost(sandbox_.roots());
+  arguments.insert(arguments.begin(), "ignored");
+  std::string input;
+  for (const std::string& path : paths) {
+    put_field(input, path);
+  }
+  const auto output = co_await run(std::move(arguments), std::move(input), {});
+  if (!output) {
+    co_return std::unexpected(output.error());
+  }
+  const std::vector<std::string_view> listed = split(*output, '\0');
+  const std::set<std::string_view> ignored(listed.begin(), listed.end());
+  std::erase_if(paths, [&](const std::string& path) { return ignored.contains(path); });
+  co_return paths;
+}
+
+Async<Result<RestoreFailures>> CheckpointHelper::restore(const FileChanges& steps) {
   const auto output = co_await run(std::vector<std::string>{"restore"}, to_fields(steps), {});
   if (!output) {
     co_return std::unexpected(output.error());
@@ -65,14 +100,14 @@ Async<Result<RestoreFailures>> Snapshots::restore(const FileChanges& steps) {
   co_return failures;
 }
 
-Async<Result<>> Snapshots::collect(std::string snapshot, std::string change_fields) {
+Async<Result<>> CheckpointHelper::collect(std::string snapshot, std::string change_fields) {
   std::vector<std::string> arguments{"collect", std::move(snapshot)};
   const auto output = co_await run(std::move(arguments), std::move(change_fields), {});
   co_return output ? Result<>() : std::unexpected(output.error());
 }
 
-Async<Result<std::string>> Snapshots::run(std::vector<std::string> arguments, std::string input,
-                                          std::stop_token stop) {
+Async<Result<std::string>> CheckpointHelper::run(std::vector<std::string> arguments, std::string input,
+                                                 std::stop_token stop) {
   if (auto prepared = prepare_store(); !prepared) {
     co_return std::unexpected(prepared.error());
   }
@@ -84,7 +119,7 @@ Async<Result<std::string>> Snapshots::run(std::vector<std::string> arguments, st
                              .write_paths = {store_}},
                   .input = std::move(input),
                   .timeout = time_limit,
-                  .limit = {.head = most_output_bytes, .tail = 0}};
+                  .limit = {.head = max_output_bytes, .tail = 0}};
   auto result = co_await sandbox_.run(std::move(command), stop);
   if (!result) {
     co_return std::unexpected(result.error());
@@ -94,13 +129,13 @@ Async<Result<std::string>> Snapshots::run(std::vector<std::string> arguments, st
   }
   if (result->exit_code != 0) {
     co_return fail(ErrorCode::unavailable,
-                   std::string(head_of(trim(result->errors.text()), most_error_bytes)));
+                   std::string(head_of(trim(result->errors.text()), max_error_bytes)));
   }
   co_return std::move(result->output.head);
 }
 
 /// When the Engine is root, the sandbox acts as the owner of the first root.
-Result<> Snapshots::prepare_store() const try {
+Result<> CheckpointHelper::prepare_store() const try {
   if (fs::create_directories(store_)) {
     fs::permissions(store_, fs::perms::owner_all);
   }

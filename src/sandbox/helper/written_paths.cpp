@@ -1,0 +1,232 @@
+#include "sandbox/helper/written_paths.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <sys/stat.h>
+
+#include "sandbox/writes/write_log.hpp"
+
+namespace engine::helper {
+namespace {
+
+namespace fs = std::filesystem;
+using Action = Notice::Action;
+
+/// How many calls and open files are looked at for each notice. The rest wait for the timer.
+constexpr std::size_t settled_per_notice = 4;
+
+/// Writing such a file changes it under its other names too, and those are not known.
+bool has_other_names(const std::string& path) {
+  struct stat facts{};
+  return lstat(path.c_str(), &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_nlink > 1;
+}
+
+/// Applies `is_done` to the last `count` items, and removes those for which it is true.
+template <class Item, class Test>
+void remove_among_last(std::vector<Item>& items, std::size_t count, Test is_done) {
+  const auto first = items.end() - static_cast<std::ptrdiff_t>(std::min(count, items.size()));
+  items.erase(std::remove_if(first, items.end(), is_done), items.end());
+}
+
+}  // namespace
+
+bool WrittenPaths::note(const Notice& notice) {
+  // A thread makes one call at a time, so its last one has returned.
+  std::erase_if(calls_, [&](const Call& call) {
+    if (call.running.thread() == notice.thread) {
+      finish(call);
+    }
+    return call.running.thread() == notice.thread;
+  });
+  settle(settled_per_notice);
+  if (notice.action == Action::unknown) {
+    return false;
+  }
+
+  Call call{RunningCall(notice)};
+  Written* written = nullptr;
+  if (notice.action == Action::rename || notice.action == Action::exchange) {
+    touch_moved(notice.source, notice.path, call);
+    if (notice.action == Action::exchange) {
+      touch_moved(notice.path, notice.source, call);
+    }
+  } else if (notice.action != Action::set_times || paths_.contains(notice.path)) {
+    written = touch(notice.path, call);
+  }
+  if (call.paths.empty()) {
+    return true;
+  }
+  calls_.push_back(std::move(call));
+  if (notice.action == Action::remove && written != nullptr) {
+    note_removal(notice, *written);
+  }
+  if (notice.action == Action::open || notice.action == Action::rename) {
+    note_output(notice);
+  }
+  if (notice.action == Action::open && written != nullptr) {
+    written->may_be_open = true;
+    return !has_other_names(notice.path);
+  }
+  return true;
+}
+
+void WrittenPaths::settle(std::size_t count) {
+  remove_among_last(open_, count, [this](Written* written) {
+    if (is_changed_by_another(*written)) {
+      written->may_be_open = false;
+    } else {
+      observe(*written);
+    }
+    return !written->may_be_open;
+  });
+  remove_among_last(calls_, count, [this](Call& call) {
+    const bool has_returned = call.running.has_returned();
+    if (has_returned) {
+      finish(call);
+    }
+    return has_returned;
+  });
+}
+
+void WrittenPaths::end_segment(bool has_program_ended) {
+  settle();
+  for (auto& [path, written] : paths_) {
+    written.may_be_open = written.may_be_open && !has_program_ended;
+    log_after(written);
+  }
+  write_log::put_segment_end(log_);
+  if (has_program_ended) {
+    return;
+  }
+  std::erase_if(
+      paths_, [](const auto& entry) { return entry.second.running_calls == 0 && !entry.second.may_be_open; });
+  for (auto& [path, written] : paths_) {
+    write_log::put_before(log_, path, written.before);
+  }
+}
+
+bool WrittenPaths::is_recorded(const std::string& path) const {
+  const auto holds_it = [&](const std::string& folder) {
+    return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
+  };
+  return std::ranges::any_of(recorded_, holds_it) && (!is_in_repository(path) || is_repository_state(path));
+}
+
+/// Null if the path is not recorded.
+WrittenPaths::Written* WrittenPaths::touch(const std::string& path, Call& call) {
+  if (!is_recorded(path)) {
+    return nullptr;
+  }
+  const auto [entry, is_new] = paths_.try_emplace(path, Written{.path = path});
+  Written& written = entry->second;
+  if (written.may_be_open) {
+    std::erase(open_, &written);
+  }
+  if (is_new) {
+    begin(written);
+  } else if (is_changed_by_another(written)) {
+    written.may_be_open = false;
+    log_after(written);
+    begin(written);
+  }
+  ++written.running_calls;
+  call.paths.push_back(&written);
+  return &written;
+}
+
+/// Renaming a folder changes every path in it, under both names.
+void WrittenPaths::touch_moved(const std::string& from, const std::string& to, Call& call) {
+  if (from.empty() || to.empty()) {
+    return;
+  }
+  const auto touch_both = [&](const std::string& old_name, const std::string& new_name) {
+    const Written* source = touch(old_name, call);
+    if (Written* target = touch(new_name, call)) {
+      target->may_be_open = target->may_be_open || source == nullptr || source->may_be_open;
+      if (source != nullptr) {
+        write_log::put_move(log_, old_name, new_name);
+      }
+    }
+  };
+  touch_both(from, to);
+  if (!S_ISDIR(read_stamp(from).mode) || (!is_recorded(from) && !is_recorded(to))) {
+    return;
+  }
+  std::error_code changing;
+  for (fs::recursive_directory_iterator inner(from, fs::directory_options::skip_permission_denied, changing),
+       end;
+       inner != end; inner.increment(changing)) {
+    touch_both(inner->path(), to + inner->path().native().substr(from.size()));
+  }
+}
+
+/// The command's own shell opens a file only for a builtin such as `echo`, which packs nothing.
+void WrittenPaths::note_output(const Notice& notice) {
+  if (!is_in_repository(notice.path) && (notice.thread != first_process_ || !is_shell(notice.thread))) {
+    last_output_ = last_output_of_[notice.thread] = notice.path;
+  }
+}
+
+/// A program such as gzip, or `tar` before `rm`, leaves a file's content in the file that it wrote last.
+void WrittenPaths::note_removal(const Notice& notice, const Written& removed) {
+  const auto own = last_output_of_.find(notice.thread);
+  const std::string& output = own != last_output_of_.end() ? own->second : last_output_;
+  if (!output.empty() && output != removed.path && !is_in_repository(removed.path)) {
+    write_log::put_move(log_, removed.path, output);
+  }
+}
+
+void WrittenPaths::begin(Written& written) {
+  written.found = read_stamp(written.path);
+  written.before = read_state(written.path, &copies_);
+  write_log::put_before(log_, written.path, written.before);
+}
+
+void WrittenPaths::log_after(Written& written) {
+  if (written.running_calls > 0 || written.may_be_open) {
+    // It is still being written, so this is also what it holds before the next segment.
+    written.found = read_stamp(written.path);
+    written.before = written.after = read_state(written.path, &copies_);
+  } else if (S_ISREG(written.left.mode)) {
+    FileState now = read_state(written.path);
+    if (!is_changed_by_another(written)) {
+      written.after = std::move(now);
+    } else if (written.left == written.found) {
+      written.after = written.before;
+    }
+  }
+  write_log::put_after(log_, written.path, written.after);
+}
+
+void WrittenPaths::finish(const Call& call) {
+  for (Written* written : call.paths) {
+    if (--written->running_calls == 0) {
+      observe(*written);
+      if (written->may_be_open) {
+        open_.push_back(written);
+      }
+    }
+  }
+}
+
+/// Takes what is at the path now to be the program's work.
+void WrittenPaths::observe(Written& written) {
+  written.may_be_open = written.may_be_open && S_ISREG(read_stamp(written.path).mode) &&
+                        is_open_for_writing(written.path).value_or(true);
+  written.left = read_stamp(written.path);
+  const FileKind kind = is_in_repository(written.path) ? FileKind::repository : FileKind::file;
+  written.after =
+      S_ISREG(written.left.mode) ? FileState{kind, written.left.mode & ALLPERMS} : read_state(written.path);
+}
+
+bool WrittenPaths::is_changed_by_another(const Written& written) {
+  if (written.running_calls > 0) {
+    return false;
+  }
+  // While the program has a file open, all that shows is that another file has taken its place.
+  const Stamp now = read_stamp(written.path);
+  return written.may_be_open ? now.inode != written.left.inode : now != written.left;
+}
+
+}  // namespace engine::helper

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "base/turnstile.hpp"
+#include "net/pipe.hpp"
+#include "workspace/checkpoint_helper.hpp"
+#include "workspace/checkpoint_store.hpp"
+
+namespace engine {
+
+/// Turns what the sandbox's recorders log into checkpoints of the tasks that ran them.
+///
+/// Some writes cannot be recorded, such as a connector's. Those are found by comparing snapshots of the
+/// roots, which cannot tell who made them, so they are stored as unsure. Any member may throw StorageError.
+class Recordings {
+ public:
+  /// `helper_turn` is held for every use of `helper`.
+  Recordings(Executor executor, Database& database, const Clock& clock, CheckpointHelper& helper,
+             Turnstile& helper_turn)
+      : executor_(std::move(executor)),
+        database_(database),
+        store_(database),
+        clock_(clock),
+        helper_(helper),
+        helper_turn_(helper_turn) {}
+
+  /// Takes over the recordings that the last run of the Engine left unfinished.
+  void recover();
+
+  /// Records the programs of one call. If the call `writes_unrecorded`, whatever changes until the result is
+  /// destroyed may be its work.
+  Async<std::unique_ptr<WriteObserver>> begin_call(TaskPosition position, bool writes_unrecorded,
+                                                   std::stop_token stop);
+  /// Stores what a task's programs have written so far.
+  Async<> flush(std::int64_t task);
+  /// The same, and what they write from now on belongs to `position`.
+  Async<> advance(TaskPosition position);
+  /// Like `flush` without a snapshot, so that it can be called while `helper_turn` is held.
+  Async<> flush_logs(std::int64_t task) { return flush_logs(of_task(task)); }
+  /// Returns when none of a task's programs is running.
+  Async<> await_end(std::int64_t task);
+
+  /// Erases the copies that neither a recording nor `change_fields` needs. Hold `helper_turn`.
+  Async<Result<>> collect(std::string change_fields);
+
+ private:
+  struct Recording : StoredRecording {
+    /// Closed if no recorder is attached.
+    Pipe requests;
+    std::uint64_t flushes_asked = 0;
+    std::uint64_t flushes_done = 0;
+    bool is_running = true;
+    /// The whole log of a program that has ended is among the checkpoints.
+    bool is_log_stored = false;
+    std::string gap;
+    Signal changed;
+  };
+  using List = std::vector<std::shared_ptr<Recording>>;
+  class Call;
+
+  [[nodiscard]] List of_task(std::int64_t task) const;
+  std::shared_ptr<Recording> add(const TaskPosition& position);
+  std::vector<FileDescriptor> attach_recorder(const TaskPosition& position);
+  Async<> follow(std::shared_ptr<Recording> recording, Pipe replies);
+  Async<> await_old_recorder(std::shared_ptr<Recording> recording);
+  Async<> flush_logs(List recordings);
+  void store_log(Recording& recording);
+  void try_store_log(Recording& recording);
+  Async<> release_after_snapshot(std::shared_ptr<Recording> recording);
+  Async<> take_snapshot(std::shared_ptr<Recording> starting, std::stop_token stop);
+  void remove_if_done(const Recording& recording);
+  void remove_stray_logs();
+
+  Executor executor_;
+  Database& database_;
+  CheckpointStore store_;
+  const Clock& clock_;
+  CheckpointHelper& helper_;
+  Turnstile& helper_turn_;
+  /// Oldest first.
+  List recordings_;
+  /// The key of the last checkpoint from before the latest snapshot.
+  std::int64_t last_before_snapshot_ = 0;
+  /// A log that is stored meanwhile must stay, because the collector was not told of its copies.
+  bool is_collecting_ = false;
+};
+
+}  // namespace engine
