@@ -9,7 +9,7 @@ import pytest
 
 from blackbox.support.engine import KEY, wait_for
 from blackbox.support.replies import bash, until_exists
-from blackbox.support.rewind import rewind
+from blackbox.support.rewind import actions, rewind
 from fakes.provider import Gate, Reply
 
 
@@ -107,7 +107,8 @@ def test_what_a_person_does_after_a_full_disk_ended_a_turn_is_not_the_turns_work
     disk.filler.unlink()
     (disk.engine.workspace / "persons").touch()
 
-    assert rewind(disk.engine, message)["conflicts"] == ["own", "persons"]
+    report = rewind(disk.engine, message)
+    assert (actions(report), report["conflicts"]) == ({"own": "delete"}, [])
 
 
 def test_a_call_whose_result_could_not_be_stored_is_not_repeated(disk, fake):

@@ -186,8 +186,10 @@ void WrittenPaths::begin(Written& written) {
 void WrittenPaths::log_after(Written& written) {
   if (written.running_calls > 0 || written.may_be_open) {
     // It is still being written, so this is also what it holds before the next segment.
-    written.found = read_stamp(written.path);
-    written.before = written.after = read_state(written.path, &copies_);
+    if (const Stamp now = read_stamp(written.path); now != std::exchange(written.found, now)) {
+      written.before = read_state(written.path, &copies_);
+    }
+    written.after = written.before;
   } else if (S_ISREG(written.left.mode)) {
     FileState now = read_state(written.path);
     if (!is_changed_by_another(written)) {

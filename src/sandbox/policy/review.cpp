@@ -122,6 +122,10 @@ void Review::writes(const Word& file, const Stream& content) {
   }
   const fs::path path = resolve(file);
   if (listed(sinks, path.native())) {
+    // Any other descriptor may be that of a file which was opened to be read.
+    if (path.parent_path().filename() == "fd" && !listed("1 2 63", path.filename().native())) {
+      may_change_things();
+    }
     return;
   }
   check_write(path, file.is_pattern);

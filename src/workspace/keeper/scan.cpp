@@ -17,6 +17,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/disk_space.hpp"
 #include "workspace/keeper/git.hpp"
 #include "workspace/keeper/ignored.hpp"
 
@@ -90,6 +91,12 @@ std::uint64_t fingerprint_of_index(const std::string& index) {
     // A split index cannot be read apart from its repository.
     return signature_of(index);
   }
+}
+
+/// Copies never take the last of the disk, which the brain needs.
+off_t room_for_copies() {
+  const DiskSpace disk = disk_space(".");
+  return disk.is_low() ? 0 : std::min(most_new_bytes, static_cast<off_t>(disk.available - disk.margin()));
 }
 
 class Scan {
@@ -272,7 +279,7 @@ class Scan {
   Manifest& manifest_;
   std::string root_;
   std::chrono::system_clock::time_point started_ = std::chrono::system_clock::now();
-  off_t bytes_left_ = most_new_bytes;
+  off_t bytes_left_ = room_for_copies();
   /// Files come and go during a scan.
   std::error_code ignored_error_;
   std::vector<Found> folders_;

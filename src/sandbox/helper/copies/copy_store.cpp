@@ -127,13 +127,13 @@ std::string CopyStore::add(int file, std::uint64_t size) {
   if (!has_room_for(size) || getrandom(&random, sizeof random, 0) <= 0) {
     return object_id_of(file, size);
   }
-  bytes_left_ -= size;
   const std::string draft = std::string(draft_prefix) + std::to_string(random);
   const Descriptor copy(openat(folder_, draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400));
   ZlibWriter writer(copy.get());
   std::string id = read_object(file, size, [&](std::string_view bytes) { writer.add(bytes, Z_NO_FLUSH); });
   if (writer.add({}, Z_FINISH) && !id.empty() && !has(id)) {
     publish(draft, id);
+    bytes_left_ -= size;
   } else {
     unlinkat(folder_, draft.c_str(), 0);
   }
