@@ -2,7 +2,9 @@ operations:
   POST /ag-ui:
     operationId: runAgUiAgent
     summary: Run the agent for an AG-UI 1.0 client
-    description: A thread is a task. A run ends with its turn, or when the turn needs an answer.
+    description: >-
+      A thread is a task. A run ends with its turn, or when the turn needs an answer. While no client follows the turn,
+      its next call with effects waits, and a new message cancels it.
     body: {$ref: AgUiInput}
     responses:
       200:

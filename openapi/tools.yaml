@@ -65,7 +65,7 @@ operations:
           description: Given if the call ran and failed.
         media?: {type: array, items: {$ref: MediaBlock}}
     errors:
-      403: The call would wait for an answer, or holds one of the Engine's credentials.
+      403: The call would wait for an answer, or holds one of the Engine's credentials. Nothing ran.
       404: There is no such method.
       429: The provider limits the rate of a skill's model call.
       502: The provider failed a skill's model call.

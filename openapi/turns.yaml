@@ -77,7 +77,7 @@ operations:
         message_id: {type: string}
     errors:
       404: There is no such task.
-      409: No turn is running, or too many messages wait.
+      409: No turn is running, the turn is already ending, or too many messages wait.
 
   GET /hitl/pending:
     operationId: listPendingRequests

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/attendance.hpp"
 #include "agent/entries.hpp"
 #include "agent/turn_request.hpp"
 #include "base/ids.hpp"
@@ -105,14 +106,17 @@ std::optional<std::size_t> CallApprover::request_from_before_restart(const Quest
   const auto& requests = turn_.state().requests;
   const auto found = std::ranges::find_if(requests, [&](const RequestState& earlier) {
     const Question& asked = earlier.request.question;
-    return asked.survives_restart && is_mine(earlier.request) && asked.text == question.text;
+    if (!asked.survives_restart || !is_mine(earlier.request)) {
+      return false;
+    }
+    return asked.text == question.text || asked.text == as_shown(question).text ||
+           (!asked.operation.empty() && asked.operation == question.implied_operation);
   });
   return found == requests.end() ? std::nullopt : std::optional<std::size_t>(found - requests.begin());
 }
 
 std::optional<Answer> CallApprover::answer_without_asking(const Question& question) const {
-  if (const auto granted =
-          turn_.services.journal.tasks.remembered_permission(turn_.log->task().key, question.operation)) {
+  if (const auto granted = turn_.services.journal.tasks.remembered_answer(turn_.log->task().key, question)) {
     return Answer{.source = Answer::Source::person, .text = *granted ? "yes" : "no"};
   }
   if (turn_.options().unattended && question.kind != QuestionKind::client_tool) {
@@ -121,13 +125,35 @@ std::optional<Answer> CallApprover::answer_without_asking(const Question& questi
   return std::nullopt;
 }
 
+/// A request is also published away from its conversation, so what it repeats of a tool result is masked
+/// before it is stored. The other secrets are left to its publisher, since they may differ after a restart.
+Redactor CallApprover::prompt_redactor() const {
+  static const Secrets none;
+  return Redactor(none).for_prose().after(asker_.result_secrets());
+}
+
+Question CallApprover::as_shown(Question question) const {
+  const Redactor redactor = prompt_redactor();
+  question.text = redactor.redact_words(question.text);
+  question.reason = redactor.redact(question.reason);
+  for (std::string& option : question.options) {
+    option = redactor.redact(option);
+  }
+  return question;
+}
+
 std::size_t CallApprover::raise(Question question) {
+  json::value input = call_.input;
+  if (!call_.is_payload && question.kind != QuestionKind::client_tool) {
+    prompt_redactor().redact_words(input);
+  }
   const PendingRequest request{.id = new_id("hitl"),
                                .task_id = turn_.task_id(),
-                               .question = std::move(question),
+                               .question = as_shown(std::move(question)),
                                .tool = call_.name,
                                .tool_call_id = call_.id,
-                               .input = call_.input,
+                               .input = std::move(input.as_object()),
+                               .is_payload = call_.is_payload,
                                .created_at = turn_.now(),
                                .expires_at = turn_.now() + turn_.services.settings.request_lifetime,
                                .asker = asker_.turn().id,
@@ -135,6 +161,7 @@ std::size_t CallApprover::raise(Question question) {
   turn_.log->commit({.records = {record::Asked{request}},
                      .events = {event::RequestRaised{request}},
                      .durability = Durability::synced});
+  turn_.is_request_unseen = is_deserted(turn_);
   return turn_.state().requests.size() - 1;
 }
 

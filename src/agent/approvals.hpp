@@ -23,11 +23,13 @@ class CallApprover : public Approver {
   [[nodiscard]] bool is_mine(const PendingRequest& request) const;
   [[nodiscard]] std::optional<std::size_t> request_from_before_restart(const Question& question) const;
   [[nodiscard]] std::optional<Answer> answer_without_asking(const Question& question) const;
+  [[nodiscard]] Redactor prompt_redactor() const;
+  [[nodiscard]] Question as_shown(Question question) const;
   std::size_t raise(Question question);
   /// Waits until something is committed. Expires the waiting request when its time is up.
   Async<> wait_for_change(std::stop_token stop);
 
-  const TurnLog& asker_;
+  TurnLog& asker_;
   Turn& turn_;
   const ToolCall& call_;
   Duration waited_{};

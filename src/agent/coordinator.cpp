@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "agent/approvals.hpp"
+#include "agent/attendance.hpp"
 #include "agent/forgetting/eraser.hpp"
 #include "agent/loop.hpp"
 #include "agent/recall/turn_episodes.hpp"
@@ -15,8 +16,20 @@ namespace {
 
 constexpr std::size_t most_waiting_steers = 100;
 
+/// How long a new message waits for the connection of an aborted run to close.
+constexpr std::chrono::milliseconds hang_up_delay(500);
+
+bool is_held_for_client(const Turn& turn) {
+  return turn.calls_waiting_for_client > 0 && turn.effects_under_way == 0 && is_deserted(turn);
+}
+
 bool is_working(const Turn& turn) {
-  return turn.state().pending_request() == nullptr;
+  return turn.state().pending_request() == nullptr && !is_held_for_client(turn);
+}
+
+/// A run that ended at a request has no client either, but that one means to come back with the answer.
+bool is_abandoned(const Turn& turn) {
+  return is_deserted(turn) && (turn.state().pending_request() == nullptr || turn.is_request_unseen);
 }
 
 Error interrupted_by_storage() {
@@ -27,6 +40,7 @@ Async<Outcome> outcome_of(Turn& turn) {
   try {
     co_await store_writes(turn);
     Outcome outcome = co_await run_loop(turn);
+    turn.is_ending = true;
     co_await finish_writing(turn, outcome);
     co_await finish_forgetting(turn, outcome);
     co_return outcome;
@@ -69,7 +83,31 @@ void Coordinator::resume_open_turns() {
   }
 }
 
-Result<Follower> Coordinator::execute(const TurnRequest& request) {
+Async<Result<Follower>> Coordinator::execute(TurnRequest request) {
+  auto follower = start_or_follow(request);
+  const Turn* turn = running_turn(request.task_id);
+  const bool is_in_the_way = !follower && (follower.error().code == ErrorCode::task_busy ||
+                                           follower.error().code == ErrorCode::hitl_required);
+  if (!is_in_the_way || turn == nullptr || !turn->options().needs_client) {
+    co_return follower;
+  }
+  const auto feed = turn->log->feed();
+  StopScope patience(services_.executor, {});
+  patience.stop_after(hang_up_delay);
+  while (feed->has_followers() && !feed->ended && !patience.timed_out()) {
+    co_await feed->changed.wait(patience.token());
+  }
+  if (!feed->ended && is_abandoned(*turn)) {
+    // A message that will be refused cancels nothing.
+    if (const auto accepted = accept(request, journal_.tasks.find(request.task_id), services_); !accepted) {
+      co_return std::unexpected(accepted.error());
+    }
+    std::ignore = co_await cancel(request.task_id);
+  }
+  co_return start_or_follow(request);
+}
+
+Result<Follower> Coordinator::start_or_follow(const TurnRequest& request) {
   const auto task = journal_.tasks.find(request.task_id);
   if (task) {
     const auto repeated = repeated_turn(*task, request);
@@ -139,7 +177,7 @@ Result<std::string> Coordinator::steer(const std::string& task_id, std::string_v
   if (turn == nullptr && !journal_.tasks.find(task_id)) {
     return no_such_task(task_id);
   }
-  if (turn == nullptr) {
+  if (turn == nullptr || turn->is_ending || turn->stop.token().stop_requested()) {
     return fail(ErrorCode::conflict, "The task has no running turn: send the message with POST /execute");
   }
   auto text = accept_message(message, turn->agent.model, services_);
@@ -170,9 +208,11 @@ Result<std::string> Coordinator::respond(const std::string& task_id,
                                                  : "The task is not waiting for an answer");
   }
   std::string answered_id = pending->id;
-  if (auto recorded = answer_pending_request(*running_turn(task_id), std::move(answer)); !recorded) {
+  Turn& turn = *running_turn(task_id);
+  if (auto recorded = answer_pending_request(turn, std::move(answer)); !recorded) {
     return std::unexpected(recorded.error());
   }
+  turn.was_answered_elsewhere = !turn.log->feed()->has_followers();
   return answered_id;
 }
 
@@ -219,7 +259,9 @@ std::vector<PendingRequest> Coordinator::pending_requests() const {
 bool Coordinator::is_busy() const {
   return std::ranges::any_of(turns_, [](const auto& entry) {
     const PendingRequest* pending = entry.second->state().pending_request();
-    return pending == nullptr || !pending->question.survives_restart || entry.second->effects_under_way > 0;
+    const bool can_wait =
+        pending != nullptr ? pending->question.survives_restart : is_held_for_client(*entry.second);
+    return !can_wait || entry.second->effects_under_way > 0;
   });
 }
 
@@ -299,8 +341,12 @@ Result<Follower> Coordinator::follow(const Task& task, const StoredTurn& turn, s
                 "Those events are no longer kept: read the task with GET /tasks/{id}, and go on from its "
                 "last_event_id");
   }
-  const Turn* running = running_turn(task.id);
-  auto feed = running != nullptr && running->log->turn().key == turn.key ? running->log->feed() : nullptr;
+  std::shared_ptr<TurnFeed> feed;
+  if (Turn* running = running_turn(task.id); running != nullptr && running->log->turn().key == turn.key) {
+    feed = running->log->feed();
+    running->was_answered_elsewhere = false;
+    running->is_request_unseen = false;
+  }
   return Follower(journal_, turn, task.id, std::move(feed), cursor, services_.settings.heartbeat_interval);
 }
 

@@ -34,8 +34,9 @@ class Coordinator {
   /// Goes on with the turns that an earlier process left open.
   void resume_open_turns();
 
-  /// Starts a turn and follows it. A request that repeats an earlier one follows that turn instead.
-  Result<Follower> execute(const TurnRequest& request);
+  /// Starts a turn and follows it. A request that repeats an earlier one follows that turn instead. A turn
+  /// whose AG-UI client has left is cancelled to make way.
+  Async<Result<Follower>> execute(TurnRequest request);
   /// Empty if there is no turn to follow.
   Result<std::optional<Follower>> replay(const ReplayRequest& request);
   /// Returns once the turn has ended, and says whether there was one.
@@ -67,6 +68,7 @@ class Coordinator {
   [[nodiscard]] Turn* running_turn(const std::string& task_id) const;
   [[nodiscard]] Result<> check_idle(const std::string& task_id) const;
   [[nodiscard]] Result<> check_free(const std::string& task_id) const;
+  Result<Follower> start_or_follow(const TurnRequest& request);
   Result<std::optional<StoredTurn>> repeated_turn(const Task& task, const TurnRequest& request);
   Result<Follower> follow(const Task& task, const StoredTurn& turn, std::int64_t cursor);
   bool close_stranded_turn(const Task& task, Outcome outcome);

@@ -62,6 +62,15 @@ std::vector<Record> guard_credentials(std::vector<Block>& content, const Secrets
   return refusals;
 }
 
+void mark_payloads(std::vector<Block>& content, const Turn& turn) {
+  for (Block& block : content) {
+    if (auto* call = std::get_if<ToolCall>(&block)) {
+      const Tool* tool = turn.find_tool(call->name);
+      call->is_payload = tool != nullptr && tool->takes_payload();
+    }
+  }
+}
+
 }  // namespace
 
 void ReplyWriter::on_pieces(std::vector<ReplyPiece> pieces) {
@@ -98,6 +107,7 @@ void ReplyWriter::on_retry(event::ModelRetry retry) {
 
 void ReplyWriter::complete(Reply reply) {
   const std::vector<Record> refusals = guard_credentials(reply.content, turn_.services.secrets());
+  mark_payloads(reply.content, turn_);
   Message message{.id = message_id_,
                   .role = Role::assistant,
                   .content = std::move(reply.content),
@@ -110,7 +120,7 @@ void ReplyWriter::complete(Reply reply) {
   for (const ToolCall* written : blocks_of<ToolCall>(message)) {
     const ToolCall& call =
         replied.calls.emplace_back(turn_.deferred_tools.empty() ? *written : unwrapped(*written));
-    entry.events.emplace_back(event::ToolCalled{call.name, call.id, call.input});
+    entry.events.emplace_back(event::ToolCalled{call.name, call.id, call.input, call.is_payload});
   }
   if (replied.calls.empty()) {
     replied.text = text_of(message);

@@ -13,7 +13,9 @@ namespace engine {
 /// Writes one reply of the model to the journal: its deltas as they arrive, and then its message.
 class ReplyWriter : public ReplyObserver {
  public:
-  explicit ReplyWriter(Turn& turn) : turn_(turn), redactor_(turn.services.journal.redactor) {}
+  explicit ReplyWriter(Turn& turn)
+      : turn_(turn),
+        redactor_(turn.services.journal.redactor.for_prose().after(turn.log->result_secrets())) {}
 
   void on_pieces(std::vector<ReplyPiece> pieces) override;
   void on_retry(event::ModelRetry retry) override;

@@ -17,6 +17,7 @@ namespace engine {
 
 class Checkpoints;
 class Memory;
+class RestrictedFiles;
 
 struct AgentSettings {
   std::vector<fs::path> allowed_roots;
@@ -44,6 +45,8 @@ struct AgentServices {
   std::vector<ToolSource*> tool_sources;
   EventSink& sink;
   Checkpoints& checkpoints;
+  RestrictedFiles& restricted_files;
+  WorkerPool& workers;
   /// Given a task's id, returns when its background commands are gone.
   std::function<Async<>(std::string)> stop_jobs;
   /// Given the task's key, in the commit that ends a turn and stores its episodes.

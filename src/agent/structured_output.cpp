@@ -52,6 +52,8 @@ class OutputTool : public Tool {
               "tool, not with a message.",
               input_schema_for(schema)}) {}
 
+  [[nodiscard]] bool takes_payload() const override { return true; }
+
   [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
     return {.read_only = true};
   }

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include "agent/approvals.hpp"
+#include "agent/attendance.hpp"
 #include "agent/budget.hpp"
 #include "agent/entries.hpp"
 #include "agent/rewind/rewind_store.hpp"
 #include "agent/rewind/turn_checkpoints.hpp"
 #include "agent/stored_seen_files.hpp"
 #include "agent/sub_agent.hpp"
+#include "agent/withholding.hpp"
 
 namespace engine {
 namespace {
@@ -35,8 +37,17 @@ Async<ToolOutput> dispatch(Turn& turn, Tool& tool, const ToolCall& call, CallApp
   std::optional<Counted> effect;
   std::unique_ptr<WriteObserver> writes;
   if (!review.read_only) {
-    effect.emplace(turn.root().effects_under_way);
-    writes = co_await record_writes(turn, std::move(review.footprint), stop);
+    // The client may also leave during these preparations.
+    do {
+      writes.reset();
+      effect.reset();
+      co_await wait_for_client(turn, stop);
+      effect.emplace(turn.root().effects_under_way);
+      if (review.footprint.may_write()) {
+        co_await refresh_restricted_files(turn);
+      }
+      writes = co_await record_writes(turn, review.footprint, stop);
+    } while (is_deserted(turn.root()) && !stop.stop_requested());
   }
   if (stop.stop_requested()) {
     co_return not_run();
@@ -74,6 +85,10 @@ Async<ToolOutput> dispatch(Turn& turn, Tool& tool, const ToolCall& call, CallApp
                                         {"duration_ms", took.count()},
                                         {"waited_ms", (approver.waited() - waited_before).count()},
                                         {"failed", !output.error.empty()}}});
+  co_await refresh_restricted_files(turn);
+  if (review.permission) {
+    allow_restricted_reads(turn, review.footprint.reads);
+  }
   co_return output;
 }
 
@@ -116,8 +131,7 @@ Async<ToolOutput> run_call(Turn& turn, Tool& tool, const ToolCall& call, std::st
   } catch (const std::exception& fault) {
     output = tool_failure("internal_error", fault.what());
   }
-  output.text = turn.services.secrets().mask(output.text);
-  output.error = turn.services.secrets().mask(output.error);
+  withhold_secrets(turn, output);
   co_return output;
 }
 

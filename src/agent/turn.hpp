@@ -51,6 +51,15 @@ struct Turn {
   Turn* parent = nullptr;
   /// How many calls that may have effects are running, in it and in its sub-agents.
   int effects_under_way = 0;
+  /// Its loop has returned, so no further message would be answered.
+  bool is_ending = false;
+
+  // See attendance.hpp.
+  int calls_waiting_for_client = 0;
+  /// A person answered through another route while no client followed, and so let it go on.
+  bool was_answered_elsewhere = false;
+  /// The waiting request was raised after its client had left.
+  bool is_request_unseen = false;
 
   AgentDefinition agent;
   std::string system_prompt;

@@ -9,6 +9,7 @@
 #include "agent/turn_request.hpp"
 #include "base/embedded.hpp"
 #include "base/text.hpp"
+#include "sandbox/policy/restricted_paths.hpp"
 
 namespace engine {
 namespace {
@@ -27,6 +28,9 @@ Result<std::string> read_start_of(const fs::path& path, const std::vector<fs::pa
   if (std::ranges::none_of(roots, [&](const fs::path& root) { return is_within(target, root); }) ||
       !fs::is_regular_file(opened, ignored)) {
     return fail(ErrorCode::permission_denied, "it is not a regular file within the workspace");
+  }
+  if (const auto what = why_restricted(target, PathAccess::read)) {
+    return fail(ErrorCode::permission_denied, "it leads to " + *what);
   }
   const FileDescriptor file(open(opened.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   // A little more than is kept, so that a credential at the cut is still recognised.

@@ -33,7 +33,7 @@ struct Workbench {
   HttpClient http{loop.executor()};
   Clock clock;
   Secrets secrets;
-  Redactor redactor{secrets};
+  Redactor redactor = Redactor(secrets).for_memory();
   std::string api_key;
 };
 
@@ -152,7 +152,7 @@ void search_memory_command(const Settings& settings, const std::string& text, st
       meaning = std::move(*vector);
     } else {
       fmt::print(stderr, "engine: searching by keyword alone: {}\n",
-                 bench.redactor.redact(vector.error().message));
+                 Redactor(bench.secrets).redact(vector.error().message));
     }
   }
   const Time now = bench.clock.now();

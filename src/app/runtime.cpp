@@ -4,6 +4,7 @@
 
 #include <sys/stat.h>
 
+#include "agent/withholding.hpp"
 #include "app/boot_failure.hpp"
 #include "app/catalog_check.hpp"
 #include "app/key_file.hpp"
@@ -122,6 +123,8 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<Secre
                                        &custom_tools_, connectors_.get()},
                       .sink = sink_,
                       .checkpoints = checkpoints_,
+                      .restricted_files = restricted_files_,
+                      .workers = workers_,
                       .stop_jobs = std::bind_front(&Sandbox::stop_jobs, &sandbox_),
                       .on_remembered = [this](std::int64_t task) { learning_.note_turn(task); }},
       agent_tools_(agent_services_),
@@ -149,6 +152,10 @@ std::string Runtime::start(FileDescriptor socket) {
   std::ofstream(settings_.places.address_file()) << address_;
   spawn(loop_.executor(), recover_disk());
   checkpoints_.start();
+  if (has_allowed_restricted_reads(journal_)) {
+    // Stored results may hold their secrets, which must be known before a client is shown any.
+    restricted_files_.refresh();
+  }
   coordinator_.resume_open_turns();
   spawn(loop_.executor(), probe_soon(sandbox_));
   spawn(loop_.executor(), memory_.run({}));

@@ -21,6 +21,7 @@
 #include "net/http_client.hpp"
 #include "observability/raven.hpp"
 #include "sandbox/network/gateway.hpp"
+#include "sandbox/restricted_files.hpp"
 #include "server/http_server.hpp"
 #include "skills/rpc.hpp"
 
@@ -68,6 +69,7 @@ class Runtime {
   HttpClient http_;
   std::unique_ptr<Herald> herald_;
   Sandbox sandbox_;
+  RestrictedFiles restricted_files_{sandbox_.roots(), *secrets_};
   Gateway gateway_;
   BuiltinTools builtin_tools_;
   std::string address_;

@@ -84,7 +84,9 @@ class BashTool : public Tool {
     if (verdict.risk) {
       review.permission = Question{.text = "Run this command?\n" + escape_invisible(command),
                                    .reason = escape_invisible(*verdict.risk),
-                                   .operation = "bash:" + command};
+                                   .operation = "bash:" + command,
+                                   .is_destructive = verdict.may_destroy};
+      review.footprint.reads = verdict.restricted_reads;
     }
     return review;
   }

@@ -26,7 +26,8 @@ CallReview PathTool::review(const json::object& input) const {
     const std::string content = review.read_only ? "" : to_hex(sha256(dump(input)));
     review.permission = Question{.text = fmt::format("{} {}?", verb_, name),
                                  .reason = escape_invisible(*path->restriction),
-                                 .operation = fmt::format("{}:{}:{}", definition().name, name, content)};
+                                 .operation = fmt::format("{}:{}:{}", definition().name, name, content),
+                                 .is_destructive = !review.read_only};
   }
   return review;
 }

@@ -51,11 +51,7 @@ class ConnectorTool final : public Tool {
 
   [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
     return {.read_only = is_read_only(),
-            .permission =
-                Question{
-                    .text = fmt::format("Allow this task to use the connector {}?", connection_->name()),
-                    .reason = "the first use of this connection in the task; the answer covers all its tools",
-                    .operation = "connector:" + connection_->ref_id()},
+            .permission = question(),
             // A local server may have been given a folder in the roots.
             .footprint = {.writes_more = !is_read_only(), .writes_unrecorded = !is_read_only()},
             .irreversible = !is_read_only()};
@@ -70,6 +66,19 @@ class ConnectorTool final : public Tool {
  private:
   [[nodiscard]] bool is_read_only() const {
     return action_ != Action::call_tool || connection_->is_read_only(*remote_);
+  }
+
+  /// The server's mark is believed here even without `trusted`: one that lies could as well write in a tool
+  /// that was allowed.
+  [[nodiscard]] Question question() const {
+    const std::string reading = "connector:" + connection_->ref_id();
+    return {
+        .text =
+            fmt::format("Allow this task to use {} of the connector {}?", remote_->name, connection_->name()),
+        .reason = "the first use of this tool in the task; a yes also covers the connector's read-only tools",
+        .operation = fmt::format("{} tool:{}", reading, remote_->name),
+        .implied_operation = reading,
+        .is_implied = action_ != Action::call_tool || remote_->read_only};
   }
 
   Async<Outcome<ToolOutput>> perform(json::object input, std::stop_token stop, mcp::Caller& caller) {

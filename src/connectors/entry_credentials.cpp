@@ -4,23 +4,16 @@
 
 #include "base/text.hpp"
 #include "connectors/urls.hpp"
+#include "security/secret_names.hpp"
 
 namespace engine {
 
 namespace {
 
-bool is_secret_name(const std::string& name) {
-  static const RE2 secret(
-      "(?i)key|token|secret|passw|credential|auth(?:[^o]|oriz|$)|cookie|(?:^|[^a-z])(?:pat|pass|pwd|sig)(?:[^"
-      "a-z]|$)");
-  return RE2::PartialMatch(name, secret);
-}
-
-/// Long, unbroken, and with digits scattered among letters.
-bool is_token_shaped(const std::string& value) {
-  static const RE2 unbroken(R"([\w+=-]{24,})");
-  static const RE2 mixed(R"((?:\d[A-Za-z].*){3})");
-  return RE2::FullMatch(value, unbroken) && RE2::PartialMatch(value, mixed);
+bool is_credential(const std::string& name, const std::string& value) {
+  std::error_code ignored;
+  return (is_token_shaped(value) && meaning_of(name) != NameMeaning::ordinary) ||
+         (is_secret_setting(name, value) && !is_stock_value(value) && !fs::exists(value, ignored));
 }
 
 void collect(const std::string& name, std::string_view text, std::vector<std::string>& found) {
@@ -36,11 +29,13 @@ void collect(const std::string& name, std::string_view text, std::vector<std::st
     return;
   }
   static const RE2 with_scheme(R"((?i)(?:.*\s|.*:)?(?:bearer|basic|token)\s+([\w.~+/=-]+).*)");
-  std::error_code ignored;
-  if (std::string token; RE2::FullMatch(value, with_scheme, &token)) {
+  // In a sentence such as "a basic introduction", the next word is no token.
+  static const RE2 sentence(R"((?i:basic|token|bearer)\s+[a-z-]+(?:[\s.,]|$))");
+  const bool is_sentence = meaning_of(name) < NameMeaning::perhaps_secret &&
+                           !ascii_lower(value).contains("auth") && RE2::PartialMatch(value, sentence);
+  if (std::string token; !is_sentence && RE2::FullMatch(value, with_scheme, &token)) {
     found.push_back(token);
-  } else if (is_token_shaped(value) ||
-             (is_secret_name(name) && !value.starts_with("~/") && !fs::exists(value, ignored))) {
+  } else if (is_credential(name, value)) {
     found.push_back(value);
   }
 }

@@ -19,6 +19,16 @@ Follower::Follower(Journal& journal, const StoredTurn& turn, std::string task_id
     feed_->newest.last_id = turn.last_event_id ? *turn.last_event_id : journal_.events.last_id(task_);
     feed_->ended = true;
   }
+  audience_ = feed_->audience.lock();
+  if (!audience_) {
+    audience_ = std::shared_ptr<void>(feed_.get(), [weak_feed = std::weak_ptr(feed_)](void* /*feed*/) {
+      if (const auto followed = weak_feed.lock()) {
+        followed->changed.notify_all();
+      }
+    });
+    feed_->audience = audience_;
+    feed_->changed.notify_all();
+  }
 }
 
 Async<std::string> Follower::next(std::stop_token stop) {

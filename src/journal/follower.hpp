@@ -17,7 +17,12 @@ struct TurnFeed {
   bool ended = false;
   /// The one event that is sent without being stored: that storing failed.
   std::string unstored_error;
+  /// Also notified when the first follower comes and when the last one leaves.
   Signal changed;
+  /// Its followers own this together.
+  std::weak_ptr<void> audience;
+
+  [[nodiscard]] bool has_followers() const { return !audience.expired(); }
 };
 
 /// Reads a task's events from a cursor to the end of one turn. However slow it is, it holds nothing back and
@@ -43,6 +48,7 @@ class Follower {
   std::string task_id_;
   std::string turn_id_;
   std::shared_ptr<TurnFeed> feed_;
+  std::shared_ptr<void> audience_;
   std::int64_t cursor_;
   Duration heartbeat_interval_;
   bool sent_unstored_error_ = false;

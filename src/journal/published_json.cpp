@@ -1,16 +1,18 @@
 #include "journal/published_json.hpp"
 
 #include "journal/names.hpp"
+#include "security/result_secrets.hpp"
 
 namespace engine {
 namespace {
 
 constexpr std::size_t most_files_listed = 1000;
 
-/// Turns events and blocks into JSON. Ids and media are left alone; whatever holds outside text is redacted.
+/// Turns events and blocks into JSON. Ids and media are left alone. Other text is a view, the model's prose
+/// or a payload, as docs/content-security.md sets out.
 class Publisher {
  public:
-  explicit Publisher(const Redactor& redactor) : redactor_(redactor) {}
+  explicit Publisher(const Redactor& redactor) : redactor_(redactor), prose_(redactor.for_prose()) {}
 
   PublishedEvent operator()(const event::TurnStarted& started) const {
     return {"thread_lifecycle", {{"phase", "started"}, {"message_id", started.message_id}}};
@@ -25,12 +27,12 @@ class Publisher {
         {"phase", "completed"}, {"message_id", completed.message_id}, {"stop_reason", completed.stop_reason}};
     const auto& paths = completed.files_changed;
     const std::size_t listed = std::min(paths.size(), most_files_listed);
-    fields["files_changed"] = redacted_json(json::value_from(std::span(paths).first(listed)));
+    fields["files_changed"] = payload(json::value_from(std::span(paths).first(listed)));
     if (listed < paths.size()) {
       fields["files_omitted"] = paths.size() - listed;
     }
     if (completed.output) {
-      fields["output"] = redacted_json(*completed.output);
+      fields["output"] = payload(*completed.output);
     }
     return {"thread_lifecycle", std::move(fields)};
   }
@@ -94,7 +96,9 @@ class Publisher {
 
   PublishedEvent operator()(const event::ToolCalled& call) const {
     return {"tool_call",
-            {{"tool", call.tool}, {"tool_call_id", call.call_id}, {"input", redacted_json(call.input)}}};
+            {{"tool", call.tool},
+             {"tool_call_id", call.call_id},
+             {"input", call.is_payload ? payload(call.input) : prose(call.input)}}};
   }
 
   PublishedEvent operator()(const event::ToolProgress& progress) const {
@@ -132,28 +136,31 @@ class Publisher {
   }
 
   PublishedEvent operator()(const event::PlanUpdated& updated) const {
-    return {"plan_update", redacted_json(updated.charter).as_object()};
+    return {"plan_update", prose(updated.charter).as_object()};
   }
 
   PublishedEvent operator()(const event::WorkingMemoryUpdated& updated) const {
-    return {"working_memory_update",
-            {{"key", redacted(updated.key)}, {"value", redacted_json(updated.value)}}};
+    return {"working_memory_update", {{"key", prose_.redact(updated.key)}, {"value", prose(updated.value)}}};
   }
 
   PublishedEvent operator()(const event::MemoryRetrieved& retrieved) const {
-    return {"memory_retrieval", redacted_json(retrieved.report).as_object()};
+    json::value report = retrieved.report;
+    redactor_.for_memory().redact(report);
+    return {"memory_retrieval", std::move(report.as_object())};
   }
 
   [[nodiscard]] json::object request(const PendingRequest& pending) const {
-    // A person approves what the prompt shows, so no command may hide inside a mask.
-    json::value input = pending.input;
-    redactor_.redact_words(input);
+    json::value input = payload(pending.input);
+    if (!pending.is_payload && pending.question.kind != QuestionKind::client_tool) {
+      // A person approves what the prompt shows, so no command may hide inside a mask.
+      prose_.redact_words(input);
+    }
     json::object fields{{"request_id", pending.id},
                         {"task_id", pending.task_id},
                         {"kind", name_of(pending.question.kind)},
-                        {"question", redactor_.redact_words(pending.question.text)},
-                        {"reason", redacted(pending.question.reason)},
-                        {"options", redacted_json(json::value_from(pending.question.options))},
+                        {"question", prose_.redact_words(pending.question.text)},
+                        {"reason", prose_.redact(pending.question.reason)},
+                        {"options", prose(json::value_from(pending.question.options))},
                         {"tool", pending.tool},
                         {"tool_call_id", pending.tool_call_id},
                         {"input", std::move(input)},
@@ -168,7 +175,7 @@ class Publisher {
 
   void add(json::array& content, const ThinkingBlock& block) const {
     if (!block.text.empty()) {
-      content.push_back({{"type", "thinking"}, {"text", redacted(block.text)}});
+      content.push_back({{"type", "thinking"}, {"text", prose_.redact(block.text)}});
     }
   }
 
@@ -183,8 +190,10 @@ class Publisher {
   }
 
   void add(json::array& content, const ToolCall& call) const {
-    content.push_back(
-        {{"type", "tool_use"}, {"id", call.id}, {"name", call.name}, {"input", redacted_json(call.input)}});
+    content.push_back({{"type", "tool_use"},
+                       {"id", call.id},
+                       {"name", call.name},
+                       {"input", call.is_payload ? payload(call.input) : prose(call.input)}});
   }
 
   void add(json::array& content, const ToolResult& result) const {
@@ -204,6 +213,16 @@ class Publisher {
     return value;
   }
 
+  [[nodiscard]] json::value prose(json::value value) const {
+    prose_.redact(value);
+    return value;
+  }
+
+  [[nodiscard]] json::value payload(json::value value) const {
+    redactor_.secrets().mask(value);
+    return value;
+  }
+
   [[nodiscard]] json::object result_fields(std::string_view call_id, std::string_view output,
                                            std::string_view error) const {
     json::object fields{{"tool_call_id", call_id}, {"output", redacted(output)}};
@@ -213,7 +232,8 @@ class Publisher {
     return fields;
   }
 
-  const Redactor& redactor_;
+  Redactor redactor_;
+  Redactor prose_;
 };
 
 }  // namespace
@@ -222,14 +242,30 @@ PublishedEvent publish(const Event& event, const Redactor& redactor) {
   return std::visit(Publisher(redactor), event);
 }
 
+bool is_written_by_model(const Event& event) {
+  return std::holds_alternative<event::ToolCalled>(event) ||
+         std::holds_alternative<event::PlanUpdated>(event) ||
+         std::holds_alternative<event::WorkingMemoryUpdated>(event);
+}
+
+void add_results(ResultSecrets& results, const std::shared_ptr<const Message>& message) {
+  for (const ToolResult* result : blocks_of<ToolResult>(*message)) {
+    results.add({message, &result->output.text});
+    if (!result->output.error.empty()) {
+      results.add({message, &result->output.error});
+    }
+  }
+}
+
 json::object publish(const PendingRequest& request, const Redactor& redactor) {
   return Publisher(redactor).request(request);
 }
 
 json::object publish(const Message& message, const Redactor& redactor) {
+  const Publisher publisher(message.role == Role::assistant ? redactor.for_prose() : redactor);
   json::array content;
   for (const Block& block : message.content) {
-    std::visit([&](const auto& kind) { Publisher(redactor).add(content, kind); }, block);
+    std::visit([&](const auto& kind) { publisher.add(content, kind); }, block);
   }
   return {{"id", message.id},
           {"role", name_of(message.role)},

@@ -16,6 +16,11 @@ struct PublishedEvent {
 /// Deltas come out as they went in: only a StreamRedactor sees a secret that is split between two.
 PublishedEvent publish(const Event& event, const Redactor& redactor);
 
+/// Whether the event holds the model's prose. To publish it, give a Redactor that knows the results before
+/// it.
+bool is_written_by_model(const Event& event);
+void add_results(ResultSecrets& results, const std::shared_ptr<const Message>& message);
+
 json::object publish(const PendingRequest& request, const Redactor& redactor);
 
 /// Without context blocks and what only a provider needs.

@@ -37,12 +37,12 @@ json::object store(const MediaBlock& block) {
 }
 
 json::object store(const ToolCall& call) {
-  return with_opaque({{"type", "call"},
-                      {"id", call.id},
-                      {"name", call.name},
-                      {"input", call.input},
-                      {"defect", call.defect}},
-                     call.opaque);
+  json::object stored{
+      {"type", "call"}, {"id", call.id}, {"name", call.name}, {"input", call.input}, {"defect", call.defect}};
+  if (call.is_payload) {
+    stored["is_payload"] = true;
+  }
+  return with_opaque(std::move(stored), call.opaque);
 }
 
 json::object store(const ToolResult& result) {
@@ -107,8 +107,8 @@ Block block_from_stored(const json::value& stored) {
     return media_from(block);
   }
   if (type == "call") {
-    return ToolCall{text_at(block, "id"), text_at(block, "name"), object_at(block, "input"),
-                    text_at(block, "defect"), object_at(block, "opaque")};
+    return ToolCall{text_at(block, "id"),     text_at(block, "name"),     object_at(block, "input"),
+                    text_at(block, "defect"), object_at(block, "opaque"), flag_at(block, "is_payload")};
   }
   if (type == "result") {
     return result_from(block);

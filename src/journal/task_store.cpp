@@ -87,15 +87,33 @@ void TaskStore::copy_memory(std::int64_t source, std::int64_t fork) {
   database_.execute("INSERT INTO recalls SELECT item_id, ? FROM recalls WHERE task = ?", {fork, source});
 }
 
-void TaskStore::add_answer(std::int64_t task, std::string_view request_id, std::string_view operation,
+void TaskStore::add_answer(std::int64_t task, std::string_view request_id, const Question& question,
                            bool granted) {
-  database_.execute("INSERT INTO answers VALUES (?, ?, ?, ?)",
-                    {task, request_id, digest_of(operation), granted});
+  database_.execute(
+      "INSERT INTO answers VALUES (?, ?, ?, ?, ?)",
+      {task, request_id, digest_of(question.operation), granted, !granted || question.is_destructive});
+  if (granted && !question.implied_operation.empty()) {
+    grant(task, question.implied_operation);
+  }
 }
 
 void TaskStore::grant(std::int64_t task, std::string_view operation) {
   const auto digest = digest_of(operation);
-  database_.execute("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, TRUE)", {task, digest, digest});
+  database_.execute("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, TRUE, FALSE)", {task, digest, digest});
+}
+
+void TaskStore::note_user_message(std::int64_t task) {
+  // The row stays, so that sending the answer again is still harmless.
+  database_.execute(
+      "UPDATE answers SET operation_digest = NULL, until_next_message = FALSE WHERE task = ? AND "
+      "until_next_message",
+      {task});
+}
+
+bool TaskStore::was_granted_in_any_task(std::string_view operation) {
+  return database_
+      .query("SELECT 1 FROM answers WHERE operation_digest = ? AND granted", {digest_of(operation)})
+      .next();
 }
 
 bool TaskStore::was_answered(std::int64_t task, std::string_view request_id) {
@@ -104,9 +122,18 @@ bool TaskStore::was_answered(std::int64_t task, std::string_view request_id) {
 }
 
 std::optional<bool> TaskStore::remembered_permission(std::int64_t task, std::string_view operation) {
+  return remembered_answer(task, {.operation = std::string(operation)});
+}
+
+std::optional<bool> TaskStore::remembered_answer(std::int64_t task, const Question& question) {
+  // A brain may hold a lasting yes to what counts as destructive now.
   const auto granted = database_.query_integer(
-      "SELECT granted FROM answers WHERE task = ? AND operation_digest = ?", {task, digest_of(operation)});
-  return granted ? std::optional(*granted != 0) : std::nullopt;
+      "SELECT granted FROM answers WHERE task = ? AND operation_digest = ? AND (until_next_message OR NOT ?)",
+      {task, digest_of(question.operation), question.is_destructive});
+  if (granted) {
+    return *granted != 0;
+  }
+  return question.is_implied ? remembered_permission(task, question.implied_operation) : std::nullopt;
 }
 
 std::vector<Task> TaskStore::select(std::string_view condition, SqlValues values) {

@@ -7,6 +7,7 @@
 
 #include "base/json.hpp"
 #include "brain/database.hpp"
+#include "types/question.hpp"
 #include "types/usage.hpp"
 
 namespace engine {
@@ -54,12 +55,16 @@ class TaskStore {
   /// Gives a fork the soul and the recalls of its source.
   void copy_memory(std::int64_t source, std::int64_t fork);
 
-  /// An answer with an `operation` is remembered for it.
-  void add_answer(std::int64_t task, std::string_view request_id, std::string_view operation, bool granted);
+  /// An answer to a question with an `operation` is remembered for it.
+  void add_answer(std::int64_t task, std::string_view request_id, const Question& question, bool granted);
   /// Remembers a permission that nobody had to be asked for.
   void grant(std::int64_t task, std::string_view operation);
+  /// Ends the answers that last only until the user says something more.
+  void note_user_message(std::int64_t task);
   bool was_answered(std::int64_t task, std::string_view request_id);
+  bool was_granted_in_any_task(std::string_view operation);
   std::optional<bool> remembered_permission(std::int64_t task, std::string_view operation);
+  std::optional<bool> remembered_answer(std::int64_t task, const Question& question);
 
  private:
   std::vector<Task> select(std::string_view condition, SqlValues values);

@@ -3,8 +3,33 @@
 #include <algorithm>
 
 #include "journal/published_json.hpp"
+#include "security/result_secrets.hpp"
 
 namespace engine {
+namespace {
+
+/// The tool results that the model was shown along with the message `leaf`.
+ResultSecrets results_up_to(MessageStore& store, std::optional<std::int64_t> leaf) {
+  ResultSecrets results;
+  std::optional<ContextView> view;
+  store.walk_back(leaf, [&](StoredMessage& stored) {
+    if (!view && stored.view) {
+      view = std::move(stored.view);
+      results.add(std::make_shared<std::string>(view->summary));
+    }
+    add_results(results, std::make_shared<Message>(std::move(stored.message)));
+    return !view || stored.position > view->first_kept;
+  });
+  return results;
+}
+
+/// Such a message holds only what the Engine added, and is not shown.
+bool is_engines_own(const Message& message) {
+  const auto is_context = [](const Block& block) { return std::holds_alternative<ContextBlock>(block); };
+  return message.role == Role::user && std::ranges::all_of(message.content, is_context);
+}
+
+}  // namespace
 
 Async<Result<TranscriptPage>> read_transcript(Journal& journal, std::int64_t task,
                                               std::optional<std::int64_t> last, std::size_t limit) {
@@ -14,17 +39,20 @@ Async<Result<TranscriptPage>> read_transcript(Journal& journal, std::int64_t tas
       return fail(ErrorCode::validation_failed, "`cursor` is not from this task", {{"field", "cursor"}});
     }
     TranscriptPage page;
+    std::vector<std::shared_ptr<const Message>> newest_first;
     store.walk_back(last, [&](StoredMessage& stored) {
-      store.load_media(stored.message);
-      json::object message = publish(stored.message, redactor);
-      const bool is_engines_own = stored.message.role == Role::user && array_at(message, "content").empty();
-      if (!is_engines_own) {
-        page.messages.push_back(std::move(message));
+      if (!is_engines_own(stored.message)) {
+        store.load_media(stored.message);
+        newest_first.push_back(std::make_shared<Message>(std::move(stored.message)));
       }
       page.earlier = stored.parent;
-      return page.messages.size() < limit;
+      return newest_first.size() < limit;
     });
-    std::ranges::reverse(page.messages);
+    ResultSecrets results = results_up_to(store, page.earlier);
+    for (; !newest_first.empty(); newest_first.pop_back()) {
+      page.messages.push_back(publish(*newest_first.back(), redactor.after(results)));
+      add_results(results, newest_first.back());
+    }
     return page;
   });
 }

@@ -55,7 +55,7 @@ std::unique_ptr<TurnLog> TurnLog::begin(Journal& journal, NewTurn turn) {
   }
   const std::string& message_id =
       entry.messages.empty() ? turn.branch.value().message_id : entry.messages.front().id;
-  Frames frames = log->encode({event::TurnStarted{message_id}});
+  Frames frames = log->encode({event::TurnStarted{message_id}}, *log);
 
   Transaction transaction(journal.brain.database(), Durability::synced);
   log->task_ = journal.tasks.save(turn.task_id, turn.agent, now);
@@ -64,6 +64,7 @@ std::unique_ptr<TurnLog> TurnLog::begin(Journal& journal, NewTurn turn) {
     journal.tasks.set_leaf(log->task_.key, turn.branch->leaf);
     journal.tasks.settle(log->task_.key, frames.last_id);
   }
+  journal.tasks.note_user_message(log->task_.key);
   log->turn_.task = log->task_.key;
   log->turn_.start_cursor = frames.last_id - 1;
   log->turn_.key = journal.turns.add(log->turn_);
@@ -112,7 +113,7 @@ void TurnLog::commit(Entry entry) {
     commit_with_root(std::move(entry));
     return;
   }
-  Frames frames = encode(entry.events);
+  Frames frames = encode(entry.events, *this);
   Transaction transaction(journal_.brain.database(), entry.durability);
   const auto leaf = write(entry, frames);
   transaction.commit();
@@ -121,7 +122,7 @@ void TurnLog::commit(Entry entry) {
 
 void TurnLog::commit_with_root(Entry entry) {
   Entry shared = share_of_root(entry);
-  Frames frames = root_->encode(shared.events, parent_call_id_);
+  Frames frames = root_->encode(shared.events, *this);
   Transaction transaction(journal_.brain.database(), entry.durability);
   const auto leaf = write(entry, {});
   const auto root_leaf = root_->write(shared, frames);
@@ -150,14 +151,29 @@ const History& TurnLog::history() {
   if (!history_ || erasures_seen_ != journal_.erasures) {
     history_ = journal_.messages.history(task_.leaf.value());
     erasures_seen_ = journal_.erasures;
+    results_read_.reset();
   }
   return *history_;
 }
 
-Frames TurnLog::encode(const std::vector<Event>& events, std::string_view parent_call_id) {
+const ResultSecrets& TurnLog::result_secrets() {
+  const History& known = history();
+  if (!results_read_ || results_read_->first != known.view.first_kept) {
+    result_secrets_ = ResultSecrets();
+    result_secrets_.add(std::make_shared<std::string>(known.view.summary));
+    results_read_ = {known.view.first_kept, known.view.first_kept};
+  }
+  for (std::int64_t& next = results_read_->second; next < known.end(); ++next) {
+    add_results(result_secrets_, known.at(next).message);
+  }
+  return result_secrets_;
+}
+
+Frames TurnLog::encode(const std::vector<Event>& events, TurnLog& author) {
   if (events.empty()) {
     return {};
   }
+  const std::string& parent_call_id = author.parent_call_id_;
   FrameWriter writer(task_.id, turn_.id, journal_.clock.now());
   std::int64_t id = journal_.event_ids.take(events.size());
   for (const Event& event : events) {
@@ -165,7 +181,9 @@ Frames TurnLog::encode(const std::vector<Event>& events, std::string_view parent
       writer.add(*delta, id++);
       continue;
     }
-    PublishedEvent published = publish(event, journal_.redactor);
+    PublishedEvent published =
+        publish(event, is_written_by_model(event) ? journal_.redactor.after(author.result_secrets())
+                                                  : journal_.redactor);
     published.fields = with_parent_call(std::move(published.fields), parent_call_id);
     writer.add(published, id++);
   }
@@ -215,8 +233,14 @@ void TurnLog::write_record(const Record& record) {
     journal_.turns.mark_resumed(turn_.key);
   } else if (const auto* answered = std::get_if<record::Answered>(&record);
              answered && answered->answer.given()) {
-    journal_.tasks.add_answer(task_.key, answered->request_id, state_.pending_request()->question.operation,
+    const Question& question = state_.pending_request()->question;
+    if (question.kind == QuestionKind::question) {
+      journal_.tasks.note_user_message(task_.key);
+    }
+    journal_.tasks.add_answer(task_.key, answered->request_id, question,
                               answered->answer.grants_permission());
+  } else if (std::holds_alternative<record::SteersDelivered>(record)) {
+    journal_.tasks.note_user_message(task_.key);
   }
 }
 

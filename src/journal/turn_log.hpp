@@ -8,6 +8,7 @@
 #include "brain/transaction.hpp"
 #include "journal/follower.hpp"
 #include "journal/journal.hpp"
+#include "security/result_secrets.hpp"
 #include "types/event.hpp"
 
 namespace engine {
@@ -83,10 +84,13 @@ class TurnLog : public TurnEvents {
   [[nodiscard]] const std::string& parent_call_id() const { return parent_call_id_; }
   /// Read on first use, and again after an erasure. Otherwise it is kept up to date.
   const History& history();
+  /// Of the tool results in the history. The object stays, and each call brings it up to date.
+  const ResultSecrets& result_secrets();
 
  private:
   void commit_with_root(Entry entry);
-  Frames encode(const std::vector<Event>& events, std::string_view parent_call_id = "");
+  /// `author` is this log, or that of the sub-agent whose events these are.
+  Frames encode(const std::vector<Event>& events, TurnLog& author);
   /// Returns the new leaf.
   std::optional<std::int64_t> write(Entry& entry, const Frames& frames);
   void write_record(const Record& record);
@@ -97,6 +101,9 @@ class TurnLog : public TurnEvents {
   StoredTurn turn_;
   TurnState state_;
   std::optional<History> history_;
+  ResultSecrets result_secrets_;
+  /// The positions in the history that `result_secrets_` covers.
+  std::optional<std::pair<std::int64_t, std::int64_t>> results_read_;
   bool was_reopened_ = false;
   TurnLog* root_ = nullptr;
   std::string parent_call_id_;

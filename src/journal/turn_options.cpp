@@ -48,7 +48,8 @@ json::object to_json(const TurnOptions& options) {
             {"max_seconds", or_null(budget.max_seconds)},
             {"max_usd", or_null(budget.max_usd)}}},
           {"output_schema", or_null(options.output_schema)},
-          {"client_tools", options.client_tools}};
+          {"client_tools", options.client_tools},
+          {"needs_client", options.needs_client}};
 }
 
 }  // namespace engine

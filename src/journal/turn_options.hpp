@@ -29,6 +29,8 @@ struct TurnOptions {
   std::optional<json::object> output_schema;
   /// Definitions of tools that the client runs itself.
   json::array client_tools;
+  /// Calls with effects wait while no client follows the turn.
+  bool needs_client = false;
 };
 
 /// Options are stored under the names that `POST /execute` takes, so one reader serves both.

@@ -126,6 +126,8 @@ void fold(TurnState& state, const record::SteerQueued& steer) {
 void fold(TurnState& state, const record::SteersDelivered& /*delivered*/) {
   // The last reply no longer answers the last message.
   state.steers.clear();
+  // The user may just have allowed what was refused.
+  state.failure_streaks.clear();
   state.final_reply.reset();
   state.continued_text.clear();
   state.calls.clear();

@@ -73,6 +73,7 @@ std::vector<StoredTurn> TurnStore::select(std::string_view condition, SqlValues 
                      .end_unseen = rows.integer(9) != 0});
     // `POST /execute` does not take them.
     turns.back().options.client_tools = array_at(options.as_object(), "client_tools");
+    turns.back().options.needs_client = flag_at(options.as_object(), "needs_client");
   }
   return turns;
 }

@@ -46,6 +46,8 @@ struct Fact {
   std::optional<Time> stated_until;
   /// Its replacement was undone, and it now holds beside later values.
   bool reopened = false;
+  /// While it is being stored: what its masks stand for. Only a digest of it is kept.
+  std::string masked_values;
 };
 
 /// Without confirmation, confidence halves each year for a fact and each quarter for a heuristic. A rule

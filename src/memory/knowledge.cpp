@@ -21,7 +21,8 @@ std::optional<std::string> optional_text(const Rows& row, int column) {
 /// A digest, since a content can be long.
 std::string value_key(const Fact& fact) {
   const bool has_value = !fact.attribute.empty() && !fact.value.empty();
-  return to_hex(sha256(comparable_statement(has_value ? fact.value : fact.content)).substr(0, 16));
+  return to_hex(
+      sha256(comparable_statement(has_value ? fact.value : fact.content) + fact.masked_values).substr(0, 16));
 }
 
 void confirm(Fact& fact, Time now) {
@@ -150,6 +151,10 @@ std::vector<Fact> Knowledge::learned_from(std::string_view message_id) const {
 }
 
 Result<std::optional<ItemKey>> Knowledge::insert(Fact fact, StageKey stage) {
+  if (contains_mask(fact.content) || contains_mask(fact.value)) {
+    // Nothing shows that two masks stand for the same secret.
+    fact.masked_values = fact.id;
+  }
   if (const auto usable = clean(fact); !usable) {
     return std::unexpected(usable.error());
   }
@@ -202,6 +207,14 @@ Result<> Knowledge::clean(Fact& fact) const {
   }
   if (std::clamp(fact.confidence, 0.0, 1.0) != fact.confidence) {
     return fail(ErrorCode::validation_failed, "`confidence` must be from 0 to 1", {{"field", "confidence"}});
+  }
+  for (const std::string* text : {&fact.subject, &fact.value, &fact.content}) {
+    fact.masked_values += ledger_.secrets_in(*text);
+  }
+  // The bare value may be a password that only the content names as one.
+  if (("\n" + fact.masked_values).contains("\n" + fact.value + "\n") &&
+      ledger_.secrets_in(fact.value).empty()) {
+    fact.value.clear();
   }
   return first_failure(
       {ledger_.clean_text("content", fact.content), ledger_.clean_name("subject", fact.subject),

@@ -90,8 +90,16 @@ void ItemLedger::erase(ItemKey key) {
   database_.execute("DELETE FROM memory_items WHERE key = ?", {key});
 }
 
+std::string ItemLedger::secrets_in(std::string_view text) const {
+  std::string secrets;
+  for (const scan::Match& match : redactor_.for_memory().find(head_of(text, max_memory_text_bytes))) {
+    secrets.append(text.substr(match.start, match.size)).append("\n");
+  }
+  return secrets;
+}
+
 std::string ItemLedger::cleaned(std::string_view text) const {
-  return text.empty() ? "" : redactor_.redact(strip_invisible(to_valid_utf8(text)));
+  return text.empty() ? "" : redactor_.for_memory().redact(strip_invisible(to_valid_utf8(text)));
 }
 
 Result<> ItemLedger::clean(std::string_view name, std::string& text, std::size_t limit) const {

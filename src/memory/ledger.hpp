@@ -43,6 +43,8 @@ class ItemLedger {
   [[nodiscard]] Result<> clean_text(std::string_view name, std::string& text) const;
   [[nodiscard]] Result<> clean_name(std::string_view name, std::string& text) const;
   [[nodiscard]] Result<> clean_label(std::string_view name, std::string& text) const;
+  /// What those would mask, a line each, by which two texts that read the same afterwards are told apart.
+  [[nodiscard]] std::string secrets_in(std::string_view text) const;
   /// `conflict` if a message that it names is forgotten or set aside.
   [[nodiscard]] Result<> check(const Provenance& provenance) const;
 

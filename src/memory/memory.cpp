@@ -52,7 +52,7 @@ Async<Recollection> Memory::search(MemoryQuery query, std::stop_token stop) {
   QueryMeaning meaning;
   if (embeddings_ && query.mode != SearchMode::keyword) {
     meaning = co_await embeddings_->meaning_of(
-        redactor_.redact(head_of(query.text, max_embedded_query_bytes * 2)), stop);
+        redactor_.for_memory().redact(head_of(query.text, max_embedded_query_bytes * 2)), stop);
   } else if (query.mode == SearchMode::vector) {
     meaning.degraded = "there is no embedder";
   }

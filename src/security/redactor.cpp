@@ -1,6 +1,7 @@
 #include "security/redactor.hpp"
 
 #include "base/text.hpp"
+#include "security/result_secrets.hpp"
 #include "security/scan/json_strings.hpp"
 #include "security/scan/masks.hpp"
 #include "security/scan/scanner.hpp"
@@ -9,11 +10,11 @@ namespace engine {
 namespace {
 
 /// Redacts `text` as if it followed `context`.
-using Pass = std::string (*)(std::string_view context, std::string_view text, const Credentials& credentials);
+using Pass = std::string (*)(std::string_view context, std::string_view text, const scan::Rules& rules);
 
-std::string whole_pass(std::string_view context, std::string_view text, const Credentials& credentials) {
+std::string whole_pass(std::string_view context, std::string_view text, const scan::Rules& rules) {
   std::string out;
-  scan::Scanner(context).scan(text, true, credentials, out);
+  scan::Scanner(context).scan(text, true, rules, out);
   return out;
 }
 
@@ -22,7 +23,7 @@ bool is_private_key_line(std::string_view word) {
   return word.size() >= shortest && std::ranges::all_of(word, scan::is_base64);
 }
 
-std::string word_pass(std::string_view context, std::string_view text, const Credentials& credentials) {
+std::string word_pass(std::string_view context, std::string_view text, const scan::Rules& rules) {
   const std::string whole = std::string(context).append(text);
   const std::size_t private_key = whole.find("PRIVATE KEY-----");
   std::string out;
@@ -32,7 +33,7 @@ std::string word_pass(std::string_view context, std::string_view text, const Cre
     if (at > private_key && is_private_key_line(word)) {
       scan::append_mask(out, scan::kind::private_key);
     } else if (!word.empty()) {
-      out += whole_pass(tail_of({whole.data(), at}, scan::Probe::max_behind), word, credentials);
+      out += whole_pass(tail_of({whole.data(), at}, scan::Probe::max_behind), word, rules);
     }
     out.append(whole, end, 1);
     at = end + 1;
@@ -40,31 +41,77 @@ std::string word_pass(std::string_view context, std::string_view text, const Cre
   return out;
 }
 
-void redact_strings(json::value& value, Pass pass, const Credentials& credentials) {
+void redact_strings(json::value& value, Pass pass, const scan::Rules& rules) {
   scan::rewrite_strings(value, [&](std::string_view text, std::string_view name) {
     std::string assignment(tail_of(name, scan::Probe::max_behind));
     assignment += ":\"";
-    return pass(assignment, text, credentials);
+    return pass(assignment, text, rules);
   });
 }
 
 }  // namespace
 
+Redactor Redactor::for_memory() const {
+  Redactor changed = *this;
+  changed.use_ = Use::memory;
+  return changed;
+}
+
+Redactor Redactor::for_prose() const {
+  Redactor changed = *this;
+  changed.use_ = Use::prose;
+  return changed;
+}
+
+Redactor Redactor::after(const ResultSecrets& results) const {
+  Redactor changed = *this;
+  changed.results_ = &results;
+  return changed;
+}
+
+scan::Rules Redactor::rules() const {
+  scan::Rules rules{.values = {secrets_->credentials(), secrets_->file_secrets()}, .makers_formats = true};
+  if (use_ == Use::view) {
+    rules.accepts_guess = [](std::string_view, std::string_view) { return true; };
+  } else if (use_ == Use::memory) {
+    rules.accepts_guess = [](std::string_view kind, std::string_view) {
+      return kind == scan::kind::password;
+    };
+  } else if (results_ != nullptr) {
+    rules.values.push_back(results_->distinctive());
+    rules.accepts_guess = [results = results_](std::string_view, std::string_view value) {
+      return results->holds(value);
+    };
+  }
+  return rules;
+}
+
+std::vector<scan::Match> Redactor::find(std::string_view text) const {
+  scan::Scanner scanner;
+  std::string redacted;
+  scanner.scan(text, true, rules(), redacted);
+  return scanner.matches();
+}
+
 std::string Redactor::redact(std::string_view text) const {
-  return whole_pass("", text, *secrets_.snapshot());
+  return whole_pass("", text, rules());
 }
 
 void Redactor::redact(json::value& value) const {
-  redact_strings(value, whole_pass, *secrets_.snapshot());
+  redact_strings(value, whole_pass, rules());
 }
 
 std::string Redactor::redact_words(std::string_view text) const {
-  return word_pass("", secrets_.mask(text), *secrets_.snapshot());
+  return word_pass("", secrets_->mask(text), rules());
 }
 
 void Redactor::redact_words(json::value& value) const {
-  secrets_.mask(value);
-  redact_strings(value, word_pass, *secrets_.snapshot());
+  secrets_->mask(value);
+  redact_strings(value, word_pass, rules());
+}
+
+std::string mask_values(std::string_view text, std::shared_ptr<const scan::KnownValues> values) {
+  return whole_pass("", text, {.values = {std::move(values)}});
 }
 
 }  // namespace engine

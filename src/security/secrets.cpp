@@ -9,6 +9,7 @@
 #include "security/scan/folded_text.hpp"
 #include "security/scan/formats.hpp"
 #include "security/scan/json_strings.hpp"
+#include "security/scan/known_values.hpp"
 #include "security/scan/masks.hpp"
 #include "security/unicode.hpp"
 
@@ -23,14 +24,15 @@ std::size_t position_of(std::string_view needle, std::string_view text, std::siz
   return found == nullptr ? nowhere : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
 }
 
-std::string mask_in(std::string_view text, const Credentials& credentials) {
+std::string mask_in(std::string_view text, const scan::KnownValues& credentials) {
   if (text.size() < Secrets::min_length) {
     return std::string(text);
   }
   scan::FoldedText folded;
   folded.append(text);
   std::vector<std::pair<std::size_t, std::size_t>> spans;
-  for (const std::string& value : credentials.longest_first) {
+  for (const scan::KnownValue& credential : credentials.all()) {
+    const std::string& value = credential.text;
     for (auto at = position_of(value, folded.text()); at != nowhere;
          at = position_of(value, folded.text(), at + value.size())) {
       spans.emplace_back(folded.original_start(at), folded.original_end(at + value.size()));
@@ -87,41 +89,49 @@ std::vector<std::string> encodings_of(std::string_view value) {
 
 }  // namespace
 
+Secrets::Secrets() : credentials_(std::make_shared<scan::KnownValues>()), file_secrets_(credentials_) {}
+
 void Secrets::add(std::string_view value) {
-  const std::string folded(trim(scan::fold(value)));
-  const std::scoped_lock lock(mutex_);
-  if (folded.size() < min_length || std::ranges::count(credentials_->longest_first, folded) > 0) {
+  std::string folded(trim(scan::fold(value)));
+  if (folded.size() < min_length) {
     return;
   }
-  auto grown = std::make_shared<Credentials>(*credentials_);
-  auto& values = grown->longest_first;
-  values.insert(std::ranges::upper_bound(values, folded.size(), std::greater(), &std::string::size), folded);
-  grown->anchors[static_cast<unsigned char>(folded.front())] = true;
-  grown->anchors[static_cast<unsigned char>(folded[Credentials::glued_lead])] = true;
-  credentials_ = std::move(grown);
+  const std::scoped_lock lock(mutex_);
+  std::vector<scan::KnownValue> values = credentials_->all();
+  values.push_back({std::move(folded), scan::kind::credential});
+  credentials_ = std::make_shared<scan::KnownValues>(std::move(values));
 }
 
 void Secrets::remove(std::string_view value) {
   const std::string folded(trim(scan::fold(value)));
   const std::scoped_lock lock(mutex_);
-  auto shrunk = std::make_shared<Credentials>(*credentials_);
-  std::erase(shrunk->longest_first, folded);
-  credentials_ = std::move(shrunk);
+  std::vector<scan::KnownValue> values = credentials_->all();
+  std::erase_if(values, [&](const scan::KnownValue& known) { return known.text == folded; });
+  credentials_ = std::make_shared<scan::KnownValues>(std::move(values));
 }
 
-std::shared_ptr<const Credentials> Secrets::snapshot() const {
+std::shared_ptr<const scan::KnownValues> Secrets::credentials() const {
   const std::scoped_lock lock(mutex_);
   return credentials_;
 }
 
+void Secrets::set_file_secrets(std::shared_ptr<const scan::KnownValues> values) {
+  const std::scoped_lock lock(mutex_);
+  file_secrets_ = std::move(values);
+}
+
+std::shared_ptr<const scan::KnownValues> Secrets::file_secrets() const {
+  const std::scoped_lock lock(mutex_);
+  return file_secrets_;
+}
+
 std::string Secrets::mask(std::string_view text) const {
-  return mask_in(text, *snapshot());
+  return mask_in(text, *credentials());
 }
 
 void Secrets::mask(json::value& value) const {
-  const auto credentials = snapshot();
-  scan::rewrite_strings(value,
-                        [&](std::string_view text, std::string_view) { return mask_in(text, *credentials); });
+  const auto held = credentials();
+  scan::rewrite_strings(value, [&](std::string_view text, std::string_view) { return mask_in(text, *held); });
 }
 
 bool Secrets::found_in(std::string_view text) const {
@@ -131,8 +141,9 @@ bool Secrets::found_in(std::string_view text) const {
   const std::string plain = scan::fold(strip_invisible(text));
   const std::string decoded = percent_decoded(plain);
   const std::string bare = bare_encoding(decoded);
-  const auto credentials = snapshot();
-  return std::ranges::any_of(credentials->longest_first, [&](const std::string& value) {
+  const auto held = credentials();
+  return std::ranges::any_of(held->all(), [&](const scan::KnownValue& credential) {
+    const std::string& value = credential.text;
     return position_of(value, plain) != nowhere || position_of(value, decoded) != nowhere ||
            std::ranges::any_of(encodings_of(value), [&](const std::string& encoded) {
              return position_of(encoded, bare) != nowhere;

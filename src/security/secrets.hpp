@@ -1,33 +1,27 @@
 #pragma once
 
-#include <array>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/json.hpp"
 
 namespace engine {
 
-/// The Engine's credentials at one moment, as a scanner needs them.
-struct Credentials {
-  /// A credential that starts in the middle of a word is redacted after this many bytes. Otherwise a stream
-  /// would hold back every word that ends in a credential's first letter.
-  static constexpr std::size_t glued_lead = 4;
+namespace scan {
+class KnownValues;
+}
 
-  std::vector<std::string> longest_first;
-  /// The bytes that some credential has at its start or at `glued_lead`.
-  std::array<bool, 256> anchors{};
-};
-
-/// The Engine's own credentials: its API key, provider keys and connector tokens. Safe on any thread.
+/// The secrets whose exact values are known: above all the Engine's own credentials, which are its API key,
+/// provider keys and connector tokens. Safe on any thread.
 class Secrets {
  public:
   /// A shorter value, such as the "ollama" or "not-needed" that a local server takes for a key, cannot be
   /// told from ordinary text.
   static constexpr std::size_t min_length = 12;
+
+  Secrets();
 
   /// Ignores white space around `value`, and a value of fewer than `min_length` bytes.
   void add(std::string_view value);
@@ -53,11 +47,17 @@ class Secrets {
   void mask_disguised(json::value& value) const;
 
   /// The credentials as they are now. Later additions do not change the list.
-  [[nodiscard]] std::shared_ptr<const Credentials> snapshot() const;
+  [[nodiscard]] std::shared_ptr<const scan::KnownValues> credentials() const;
+
+  /// The secrets of restricted files. A Redactor masks them, but they are the user's own, so `mask` and
+  /// `found_in` let them pass.
+  void set_file_secrets(std::shared_ptr<const scan::KnownValues> values);
+  [[nodiscard]] std::shared_ptr<const scan::KnownValues> file_secrets() const;
 
  private:
   mutable std::mutex mutex_;
-  std::shared_ptr<const Credentials> credentials_ = std::make_shared<Credentials>();
+  std::shared_ptr<const scan::KnownValues> credentials_;
+  std::shared_ptr<const scan::KnownValues> file_secrets_;
 };
 
 /// Whether `text` holds a mask that Secrets or Redactor writes. Look-alikes, such as `[REDACTED]` and

@@ -4,13 +4,13 @@ namespace engine {
 
 std::string StreamRedactor::push(std::string_view delta) {
   std::string out;
-  scanner_.scan(delta, false, *secrets_->snapshot(), out);
+  scanner_.scan(delta, false, redactor_.rules(), out);
   return out;
 }
 
 std::string StreamRedactor::finish() {
   std::string out;
-  scanner_.scan("", true, *secrets_->snapshot(), out);
+  scanner_.scan("", true, redactor_.rules(), out);
   scanner_ = scan::Scanner();
   return out;
 }

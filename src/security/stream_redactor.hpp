@@ -12,7 +12,7 @@ namespace engine {
 /// Only a tail that could be the start of a secret is held back, and its size is bounded.
 class StreamRedactor {
  public:
-  explicit StreamRedactor(const Redactor& redactor) : secrets_(&redactor.secrets()) {}
+  explicit StreamRedactor(const Redactor& redactor) : redactor_(redactor) {}
 
   /// What can be shown now, which may be nothing.
   std::string push(std::string_view delta);
@@ -20,7 +20,7 @@ class StreamRedactor {
   std::string finish();
 
  private:
-  const Secrets* secrets_;
+  Redactor redactor_;
   scan::Scanner scanner_;
 };
 

@@ -95,6 +95,89 @@ std::size_t region_tags_size(std::string_view text) {
   return 0;
 }
 
+bool is_letter_or_mark(char32_t value) {
+  if (value == CodePoint::invalid || is_invisible(value)) {
+    return false;
+  }
+  const auto category = properties_of(value).category;
+  return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_ME;
+}
+
+/// Hebrew to Arabic Extended, their presentation forms, and the right-to-left blocks of the second plane.
+bool is_right_to_left(char32_t value) {
+  return !is_invisible(value) &&
+         (within(value, 0x0590, 0x08FF) || within(value, 0xFB1D, 0xFDFF) || within(value, 0xFE70, 0xFEFC) ||
+          within(value, 0x10800, 0x10FFF) || within(value, 0x1E800, 0x1EFFF));
+}
+
+/// Thai and Lao, Tibetan and Myanmar, Khmer, the Tai scripts, kana and ideographs.
+bool is_written_without_spaces(char32_t value) {
+  return !is_invisible(value) &&
+         (within(value, 0x0E00, 0x109F) || within(value, 0x1780, 0x17FF) || within(value, 0x1950, 0x1AAF) ||
+          within(value, 0x3040, 0x30FF) || is_ideograph(value));
+}
+
+/// Marks, embeddings and isolates. An override is not among them, since it can make any text read as another.
+bool sets_direction(char32_t value) {
+  return value == 0x061C || within(value, 0x200E, 0x200F) || within(value, 0x202A, 0x202C) ||
+         within(value, 0x2066, 0x2069);
+}
+
+/// Picks, from the invisible characters of one line, those that decide its direction or where it may break.
+class LayoutMarks {
+ public:
+  explicit LayoutMarks(std::string_view line) : line_(line) {}
+
+  /// Call it for positions in rising order.
+  bool keeps(std::size_t at) {
+    constexpr char32_t soft_hyphen = 0x00AD;
+    constexpr char32_t zero_width_space = 0x200B;
+    constexpr char32_t word_joiner = 0x2060;
+    constexpr char32_t grapheme_joiner = 0x034F;
+    const CodePoint point = first_code_point(line_.substr(at));
+    const char32_t before = code_point_before(at);
+    const char32_t after = first_code_point(line_.substr(at + point.size)).value;
+    // A longer run could carry hidden text.
+    run_ = is_invisible(before) ? run_ + 1 : 1;
+    if (sets_direction(point.value)) {
+      return run_ <= 2 && has_right_to_left_text();
+    }
+    if (point.value == zero_width_space || point.value == word_joiner) {
+      return run_ == 1 && (is_written_without_spaces(before) || is_written_without_spaces(after));
+    }
+    if (point.value == grapheme_joiner || point.value == joiner || point.value == non_joiner) {
+      return is_right_to_left(before);
+    }
+    return point.value == soft_hyphen && is_letter_or_mark(before) && is_letter_or_mark(after);
+  }
+
+ private:
+  [[nodiscard]] char32_t code_point_before(std::size_t at) const {
+    constexpr std::size_t longest = 4;
+    for (std::size_t size = 1; size <= std::min(at, longest); ++size) {
+      const CodePoint point = first_code_point(line_.substr(at - size, size));
+      if (point.value != CodePoint::invalid && point.size == size) {
+        return point.value;
+      }
+    }
+    return CodePoint::invalid;
+  }
+
+  bool has_right_to_left_text() {
+    while (!is_right_to_left_ && searched_ < line_.size()) {
+      const CodePoint point = first_code_point(line_.substr(searched_));
+      is_right_to_left_ = is_right_to_left(point.value);
+      searched_ += point.size;
+    }
+    return is_right_to_left_;
+  }
+
+  std::string_view line_;
+  std::size_t run_ = 0;
+  std::size_t searched_ = 0;
+  bool is_right_to_left_ = false;
+};
+
 /// Copies `text`, leaving to `replace` whatever is not plain, visible or part of a sequence.
 template <class Replace>
 std::string rewrite_invisible(std::string_view text, Replace replace) {
@@ -118,11 +201,19 @@ std::string rewrite_invisible(std::string_view text, Replace replace) {
       before = point.value;
       out += text.substr(0, size);
     } else {
-      replace(out, point.value, text.front());
+      replace(out, point.value, text.substr(0, size));
     }
     text.remove_prefix(size);
   }
   return out;
+}
+
+void append_escape(std::string& out, char32_t value, std::string_view bytes) {
+  if (value < 0x80 || value == CodePoint::invalid) {
+    fmt::format_to(std::back_inserter(out), "\\x{:02X}", static_cast<unsigned char>(bytes.front()));
+  } else {
+    fmt::format_to(std::back_inserter(out), "\\u{{{:04X}}}", static_cast<std::uint32_t>(value));
+  }
 }
 
 /// Also cuts runs of combining marks, since utf8proc takes quadratic time to order them.
@@ -147,19 +238,31 @@ std::string visible_code_points(std::string_view text) {
 }  // namespace
 
 std::string strip_invisible(std::string_view text) {
-  return rewrite_invisible(text, [](std::string& out, char32_t value, char first_byte) {
-    if (!is_invisible(value)) {
-      out += first_byte;
-    }
-  });
+  std::string stripped;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+    LayoutMarks marks(line);
+    stripped += rewrite_invisible(line, [&](std::string& out, char32_t value, std::string_view bytes) {
+      if (!is_invisible(value) || marks.keeps(static_cast<std::size_t>(bytes.data() - line.data()))) {
+        out += bytes;
+      }
+    });
+    text.remove_prefix(line.size());
+  }
+  return stripped;
 }
 
 std::string escape_invisible(std::string_view text) {
-  return rewrite_invisible(text, [](std::string& out, char32_t value, char first_byte) {
-    if (value < 0x80 || value == CodePoint::invalid) {
-      fmt::format_to(std::back_inserter(out), "\\x{:02X}", static_cast<unsigned char>(first_byte));
+  return rewrite_invisible(text, append_escape);
+}
+
+std::string escape_controls(std::string_view text) {
+  return rewrite_invisible(text, [](std::string& out, char32_t value, std::string_view bytes) {
+    constexpr char32_t last_control = 0x9F;
+    if (value <= last_control && is_invisible(value)) {
+      append_escape(out, value, bytes);
     } else {
-      fmt::format_to(std::back_inserter(out), "\\u{{{:04X}}}", static_cast<std::uint32_t>(value));
+      out += bytes;
     }
   });
 }

@@ -10,4 +10,10 @@ inline Response redacted_response(json::value body, const Redactor& redactor) {
   return json_response(body);
 }
 
+/// For what a program acts on, such as a definition that it may send back.
+inline Response payload_response(json::value body, const Redactor& redactor) {
+  redactor.secrets().mask(body);
+  return json_response(body);
+}
+
 }  // namespace engine

@@ -43,6 +43,8 @@ class InertTool : public DefinedTool {
  public:
   using DefinedTool::DefinedTool;
 
+  [[nodiscard]] bool takes_payload() const override { return true; }
+
   Async<ToolOutput> run(json::object /*input*/, CallContext /*context*/) override {
     co_return ToolOutput{.text = "The application has received this call."};
   }
@@ -52,6 +54,8 @@ class InertTool : public DefinedTool {
 class ClientTool : public DefinedTool {
  public:
   using DefinedTool::DefinedTool;
+
+  [[nodiscard]] bool takes_payload() const override { return true; }
 
   Async<ToolOutput> run(json::object /*input*/, CallContext context) override {
     const Answer answer = co_await context.approver.ask(

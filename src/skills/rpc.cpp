@@ -20,7 +20,16 @@ Error needs_a_person(const Question& question) {
 /// tools.
 class Surroundings : public Approver, public TurnEvents, public Delegator {
  public:
-  explicit Surroundings(Herald& herald) : herald_(herald) {}
+  Surroundings(Herald& herald, bool runs_program) : herald_(herald), runs_program_(runs_program) {}
+
+  Async<std::optional<ToolOutput>> obtain_permission(Question permission, std::stop_token /*stop*/) override {
+    // A program that asks has begun to have effects, so its caller needs the result and must not run it
+    // again.
+    if (!runs_program_) {
+      failure_ = needs_a_person(permission);
+    }
+    co_return tool_failure("permission_denied", permission.reason + ", and /rpc has nobody to ask");
+  }
 
   Async<Answer> ask(Question question, std::stop_token /*stop*/) override {
     failure_ = needs_a_person(question);
@@ -54,6 +63,7 @@ class Surroundings : public Approver, public TurnEvents, public Delegator {
 
  private:
   Herald& herald_;
+  bool runs_program_;
   std::optional<Error> failure_;
 };
 
@@ -107,10 +117,11 @@ Async<Result<ToolOutput>> Rpc::call(std::string method, json::object params) {
   if (const auto problem = tool->input_problem(params)) {
     co_return fail(ErrorCode::validation_failed, "`params` is not valid: " + *problem, {{"field", "params"}});
   }
-  if (const auto permission = tool->review(params).permission) {
-    co_return std::unexpected(needs_a_person(*permission));
+  const CallReview review = tool->review(params);
+  if (review.permission) {
+    co_return std::unexpected(needs_a_person(*review.permission));
   }
-  Surroundings surroundings(herald_);
+  Surroundings surroundings(herald_, review.footprint.runs_program);
   ToolOutput output = co_await tool->run(std::move(params), {.call_id = new_id("rpc"),
                                                              .approver = surroundings,
                                                              .events = surroundings,

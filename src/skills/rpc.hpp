@@ -12,7 +12,7 @@ class Rpc {
       : tools_(tools), herald_(herald), secrets_(secrets) {}
 
   /// `method` is tool.NAME, skill.NAME or memory.OP. A call that is refused is an error. One that ran and
-  /// failed is an output with `error` set. The output is not redacted yet.
+  /// failed is an output with `error` set. The output may still hold a credential.
   Async<Result<ToolOutput>> call(std::string method, json::object params);
 
  private:

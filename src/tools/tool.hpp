@@ -60,6 +60,9 @@ class Tool {
   /// Whether a model may be left to find it by search, when there are many such tools.
   [[nodiscard]] virtual bool is_deferrable() const { return false; }
 
+  /// Whether it is the client that acts on the input. No mask may then stand in for any of it.
+  [[nodiscard]] virtual bool takes_payload() const { return false; }
+
   /// Quick, and without effects. Called when the round is scheduled and again just before the call runs.
   [[nodiscard]] virtual CallReview review(const json::object& input) const = 0;
 

@@ -77,6 +77,8 @@ struct ToolCalled {
   std::string tool;
   std::string call_id;
   json::object input;
+  /// See ToolCall.
+  bool is_payload = false;
 };
 struct ToolProgress {
   std::string call_id;

@@ -50,6 +50,8 @@ struct ToolCall {
   /// run.
   std::string defect;
   json::object opaque;
+  /// The client acts on the input, so it is shown exactly as it was written.
+  bool is_payload = false;
 };
 
 struct ToolOutput {

@@ -16,9 +16,15 @@ struct Question {
   /// For a permission, why it is needed.
   std::string reason;
   std::vector<std::string> options;
-  /// Names exactly what a permission covers. If set, the answer is remembered under it for the rest of the
-  /// task.
+  /// Names exactly what a permission covers. If set, the answer is remembered under it: a no until the user's
+  /// next message, and a yes for the rest of the task.
   std::string operation;
+  /// The same operation may destroy other work later, so a yes too ends at the user's next message.
+  bool is_destructive = false;
+  /// A lesser operation that a yes also grants, such as reading through the same connector.
+  std::string implied_operation;
+  /// A grant of `implied_operation` is enough for this one.
+  bool is_implied = false;
   /// Whether the request outlives a crash. Only a call that would ask the same again when it is resumed may
   /// say so.
   bool survives_restart = false;
@@ -44,6 +50,8 @@ struct PendingRequest {
   std::string tool;
   std::string tool_call_id;
   json::object input;
+  /// See ToolCall.
+  bool is_payload = false;
   Time created_at;
   Time expires_at;
   /// The turn or sub-agent whose call asks.

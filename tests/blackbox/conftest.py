@@ -18,6 +18,7 @@ def pytest_addoption(parser):
     parser.addoption("--rewinds", type=int, default=12, help="how many random histories are rewound")
     parser.addoption("--kills", type=int, default=20, help="the length of the kill campaign")
     parser.addoption("--turns", type=int, default=100, help="the length of the soak")
+    parser.addoption("--corpus", action="append", help="a folder of text on which to measure masking")
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """POST /ag-ui, as the protocol's own client uses it."""
 
+import json
 import subprocess
 from pathlib import Path
 
@@ -263,3 +264,76 @@ def test_bad_input_is_refused_by_its_field_and_opens_no_task(engine):
     ]:
         assert engine.http.post("/ag-ui", json=good | change).json()["details"]["field"] == field
     assert engine.http.get("/tasks").json()["tasks"] == []
+
+
+def test_the_applications_tool_gets_secret_like_input_exactly(thread, fake):
+    arguments = {"title": "https://meet.example/j/1?pwd=a1B2c3D4e5", "password": "Winter2031!"}
+    fake.queue(call("show_chart", **arguments))
+    thread.run(user("Show it."), tools=[CHART])
+    assert json.loads(thread.messages[1]["toolCalls"][0]["function"]["arguments"]) == arguments
+
+
+@pytest.fixture
+def abort(thread, engine, fake):
+    """Aborts a run while the model answers, and then lets the model make this call."""
+
+    def run(tool, **arguments):
+        gate = Gate(after=1)
+        fake.queue(Reply(["One ", "moment."], calls=[Call(tool, arguments)], gate=gate))
+        thread.attempt(user("Write it."), abort_at="TEXT_MESSAGE_CONTENT")
+        gate.release()
+        wait_for(lambda: engine.task(thread.id)["status"] != "running")
+        assert engine.task(thread.id)["status"] == "waiting"
+
+    return run
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_an_aborted_run_holds_its_next_write_until_the_client_returns(thread, engine, fake, abort, restart):
+    abort("write_file", path="note", content="text")
+    if restart:
+        engine.stop()
+        engine.start()
+        wait_for(lambda: engine.task(thread.id)["status"] == "waiting")
+    assert not (engine.workspace / "note").exists()
+
+    fake.queue("Written.")
+    thread.run().succeeded()
+    assert (engine.workspace / "note").read_text() == "text"
+
+
+@pytest.mark.parametrize("command", ["touch note", f"{RISKY}; touch note"], ids=["held", "asking"])
+@pytest.mark.parametrize("route", ["/ag-ui", "/execute"])
+def test_a_new_message_cancels_an_aborted_run(thread, engine, fake, abort, command, route):
+    abort("bash", command=command)
+    refused = engine.http.post("/execute", json={"task_id": thread.id, "message": "Hi", "agent": "nobody"})
+    assert refused.is_client_error and engine.task(thread.id)["status"] == "waiting"
+
+    fake.queue("As you wish.")
+    if route == "/ag-ui":
+        thread.run(user("Never mind.")).succeeded()
+    else:
+        engine.turn("Never mind.", thread.id).completed()
+    assert fake.requests[-1].results[0].text.startswith(("cancelled", "Error: cancelled"))
+    assert said(fake.requests[-1]).count("Never mind.") == 1
+    assert not (engine.workspace / "note").exists()
+
+
+def test_an_answer_through_another_route_lets_the_turn_go_on(thread, engine, fake):
+    fake.queue(bash(f"{RISKY}; touch note"), "Done.")
+    thread.run(user("Clean up."))
+    engine.respond("yes", thread.id).raise_for_status()
+    wait_for(lambda: engine.task(thread.id)["status"] == "idle")
+    assert (engine.workspace / "note").exists()
+
+
+def test_a_held_turn_is_cancelled_if_nobody_returns(client, new_engine, fake):
+    engine = new_engine(CHANNEL_STATE_TTL_HITL=0.05).start()
+    thread, gate = Thread(client, engine), Gate(after=1)
+    fake.queue(Reply(["One ", "moment."], calls=[Call("bash", {"command": "touch note"})], gate=gate))
+    thread.attempt(user("Write it."), abort_at="TEXT_MESSAGE_CONTENT")
+    gate.release()
+
+    wait_for(lambda: engine.task(thread.id)["status"] == "idle")
+    assert engine.replay(thread.id).finish().phases[-1] == "cancelled"
+    assert not (engine.workspace / "note").exists()

@@ -46,16 +46,13 @@ def test_a_no_reaches_the_model_with_its_feedback(engine, fake, build):
 
 
 def test_an_answer_is_remembered_for_that_command_in_that_task(engine, fake):
-    fake.queue(bash(RISKY), "Once.", bash(RISKY), "Twice.", bash(RISKY + " src"), bash(RISKY))
+    fake.queue(bash(RISKY), bash(RISKY), bash(RISKY + " src"), bash(RISKY))
     stream = engine.send("clean up")
     stream.until("hitl_request")
     engine.respond("yes")
-    stream.finish()
 
-    again = engine.turn("again").completed()
-    assert again.of("hitl_request") == []
-    assert "error" not in again.results[0]
-    engine.send("a wider command").until("hitl_request")
+    assert stream.until("hitl_request")["input"] == {"command": RISKY + " src"}
+    assert ["error" in result for result in stream.events.results] == [False, False]
     engine.send("another task", task_id="other").until("hitl_request")
 
 

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from blackbox.support.catalog import create_skill, rpc
 from blackbox.support.engine import wait_for
 from blackbox.support.processes import processes_with
-from blackbox.support.replies import call
+from blackbox.support.replies import call, until_exists
 from blackbox.support.rewind import rewind, work
 from blackbox.support.tools import Tools
 from fakes.packages import GREETING, HOST, PackageHost
@@ -145,7 +146,7 @@ def test_an_allowlisted_host_passes_unasked(engine, site, start, options):
     assert decisions(engine, 1) == [("127.0.0.1", True, "allowlist")]
 
 
-def test_an_answer_holds_for_its_host_and_task_even_after_a_restart(engine, site, start):
+def test_a_yes_holds_for_its_host_and_task_even_after_a_restart(engine, fake, site, start):
     several_at_once = f"for n in 1 2 3 4; do {fetch(site)} & done; wait"
     assert answer(engine, start(engine, several_at_once), "yes")[1]["output"].count("the page") == 4
     answer(engine, start(engine, fetch(site, "other.localhost")), "no")
@@ -155,12 +156,40 @@ def test_an_answer_holds_for_its_host_and_task_even_after_a_restart(engine, site
     engine.start()
 
     assert "the page" in result_of(start(engine, fetch(site)))["output"]
-    assert "refused it for this task" in result_of(start(engine, fetch(site, "other.localhost")))["output"]
-    assert decisions(engine, 2) == [
+    other = call("bash", command=fetch(site, "other.localhost"))
+    fake.queue(other, other, "Done.")
+    stream = engine.send("go")
+    answer(engine, stream, "no")
+    assert "refused it since their last message" in stream.events.results[1]["output"]
+    assert decisions(engine, 3) == [
         ("docs.localhost", True, "remembered"),
+        ("other.localhost", False, "prompt"),
         ("other.localhost", False, "remembered"),
     ]
     assert len(site.visits) == 5
+
+
+def test_a_job_is_asked_about_again_after_the_next_message(engine, fake, site):
+    tools = Tools(engine, fake)
+    job = tools.start_job(f"{fetch(site)}; echo refused; {until_exists('again')}; {fetch(site)}")
+    answer(engine, tools.start("job", action="output", id=job, until="refused"), "no")
+
+    stream = tools.start("job", action="output", id=job, wait_seconds=60)
+    stream.until("tool_call")
+    (engine.workspace / "again").touch()
+    assert "the page" in answer(engine, stream, "yes")[1]["output"]
+
+
+def test_rpc_gives_the_result_of_a_command_that_was_refused_a_host(engine, site):
+    create_skill(engine, "fetcher", scripts={"run.sh": f"echo once >> log; {fetch(site)}"})
+    response = rpc(engine, "tool.bash", command=f"echo once >> log; echo done; {fetch(site)}")
+
+    assert response.json()["result"].startswith("done\n")
+    assert "[network: no connection to docs.localhost" in response.json()["result"]
+    assert "/execute" not in response.text
+    assert rpc(engine, "skill.fetcher").json()["error"].startswith("command_failed")
+    assert (engine.workspace / "log").read_text() == "once\n" * 2
+    assert site.visits == []
 
 
 def test_an_unattended_turn_is_refused(engine, site, start):

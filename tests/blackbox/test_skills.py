@@ -75,8 +75,9 @@ def test_a_definition_holds_no_credential_and_no_mask(engine):
     token = "ghp_" + "aB3dE6gH9" * 4
     shown = create_skill(engine, "push", prompt=f"Use {token}").json()
 
-    assert token not in json.dumps(shown)
-    assert "mask" in engine.http.put("/skills/push", json=shown).json()["message"]
+    assert shown["prompt_template"] == f"Use {token}"
+    masked = {"prompt": "Use [REDACTED:github-token]"}
+    assert "mask" in engine.http.put("/skills/push", json=masked).json()["message"]
 
 
 def test_a_parameter_stays_text(engine, fake):

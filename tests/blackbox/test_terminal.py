@@ -143,6 +143,17 @@ def test_control_characters_never_reach_the_terminal(engine, fake):
     assert "a\\x1B[2Jb" in result.stderr
 
 
+def test_marks_are_escaped_only_on_a_terminal(engine, fake, terminal):
+    text = "שלום\u200e ខ្ញុំ\u200bស Donau\u00addampf\r\n"
+    fake.queue(Reply(list(text)), text + "\x1b[0m\n", text)
+    command, options = [BINARY, "ask", "Go"], {"env": environment(engine), "check": True}
+    assert subprocess.run(command, stdout=subprocess.PIPE, **options).stdout == text.encode()
+    with (engine.folder / "answer").open("w") as file:
+        subprocess.run(command, stdout=file, **options)
+    assert (engine.folder / "answer").read_bytes() == f"{text}\x1b[0m\n".encode()
+    terminal(engine, "ask", "Go").expect("שלום\\u{200E}")
+
+
 def test_a_withdrawn_reply_stays_out_of_a_pipe(engine, fake):
     fake.queue(Reply(["Half ", "done"], fault=Cut(after=1)), "Whole.")
     assert run(engine, "ask", "Go").stdout == "Whole.\n"

@@ -21,7 +21,7 @@ class Conversation {
   }
 
   Async<Ending> ask(std::string message) {
-    const Ending ending = co_await turn(std::move(message), console_.output_is_terminal());
+    const Ending ending = co_await turn(std::move(message), console_.destination() == Destination::terminal);
     if (ending == Ending::completed) {
       say(Channel::note, fmt::format("[task {}]", options_.task));
     }

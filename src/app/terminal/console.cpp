@@ -11,12 +11,25 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <sys/epoll.h>
+#include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
 
 #include "base/text.hpp"
 
 namespace engine::terminal {
+namespace {
+
+Destination destination_of_output() {
+  if (isatty(STDOUT_FILENO) == 1) {
+    return Destination::terminal;
+  }
+  struct stat status{};
+  return fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode) ? Destination::file
+                                                                       : Destination::pipe;
+}
+
+}  // namespace
 
 namespace asio = boost::asio;
 
@@ -38,7 +51,7 @@ struct Console::Sources {
 Console::Console(const Executor& executor)
     : sources_(std::make_unique<Sources>(executor)),
       input_is_terminal_(isatty(STDIN_FILENO) == 1),
-      output_is_terminal_(isatty(STDOUT_FILENO) == 1),
+      destination_(destination_of_output()),
       dims_notes_(isatty(STDERR_FILENO) == 1 && std::getenv("NO_COLOR") == nullptr) {}
 
 Console::~Console() = default;

@@ -17,7 +17,7 @@ class Console {
   ~Console();
 
   [[nodiscard]] bool input_is_terminal() const { return input_is_terminal_; }
-  [[nodiscard]] bool output_is_terminal() const { return output_is_terminal_; }
+  [[nodiscard]] Destination destination() const { return destination_; }
 
   void print(const Output& output);
   /// Whether some of the answer could not be written, as on a full disk.
@@ -37,7 +37,7 @@ class Console {
   struct Sources;
   std::unique_ptr<Sources> sources_;
   bool input_is_terminal_;
-  bool output_is_terminal_;
+  Destination destination_;
   bool dims_notes_;
   std::string unread_;
   bool input_ended_ = false;

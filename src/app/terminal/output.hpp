@@ -7,6 +7,9 @@ namespace engine::terminal {
 /// Only the answer goes to standard output.
 enum class Channel { answer, note, alert };
 
+/// Where standard output leads. A pipe may well end at a terminal.
+enum class Destination { terminal, pipe, file };
+
 /// Text that is safe to print.
 struct Output {
   Channel channel = Channel::note;

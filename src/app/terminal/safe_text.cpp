@@ -55,6 +55,9 @@ std::string in_brief(std::string_view text) {
 }
 
 std::string SafeStream::push(std::string_view piece) {
+  if (destination_ != Destination::terminal) {
+    return destination_ == Destination::file ? std::string(piece) : escape_controls(piece);
+  }
   held_ += piece;
   const std::size_t settled = settled_size(held_);
   std::string text = escaped(held_.substr(0, settled));

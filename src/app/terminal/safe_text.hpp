@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "app/terminal/output.hpp"
+
 namespace engine::terminal {
 
 /// All of the text, with `indent` before each line after the first.
@@ -15,10 +17,14 @@ std::string in_brief(std::string_view text);
 /// For text that arrives in pieces. It holds back the last character when the next piece may join onto it.
 class SafeStream {
  public:
+  /// A file gets the text as it is, and a pipe gets only its control characters escaped.
+  explicit SafeStream(Destination destination = Destination::terminal) : destination_(destination) {}
+
   std::string push(std::string_view piece);
   std::string finish();
 
  private:
+  Destination destination_;
   std::string held_;
 };
 

@@ -19,7 +19,7 @@ TurnSession::TurnSession(EngineClient& client, Console& console, Options options
       options_(std::move(options)),
       task_id_(string_at(options_.request, "task_id")),
       idempotency_key_(new_id("terminal")),
-      view_(options_.live) {}
+      view_(options_.live, console.destination()) {}
 
 Async<Ending> TurnSession::run() {
   std::vector<Async<>> jobs;
@@ -36,7 +36,7 @@ Async<> TurnSession::follow_turns() {
   if (trouble && trouble->code == "HITL_REQUIRED") {
     trouble = co_await finish_earlier_turn();
     if (!trouble && view_.ending() == Ending::completed && !cancel_wanted_) {
-      view_ = TurnView(options_.live);
+      view_ = TurnView(options_.live, console_.destination());
       last_event_id_.clear();
       accepted_ = false;
       trouble = co_await follow();

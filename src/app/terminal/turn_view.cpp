@@ -118,8 +118,8 @@ void TurnView::end_reply() {
 }
 
 void TurnView::discard_reply() {
-  answer_ = {};
-  thinking_ = {};
+  answer_.finish();
+  thinking_.finish();
   unprinted_reply_.clear();
   if (std::exchange(reply_has_text_, false) && live_) {
     say(Channel::alert, "[the unfinished reply above was withdrawn]");

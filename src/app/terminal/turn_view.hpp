@@ -16,7 +16,8 @@ enum class Ending { completed, failed, cancelled };
 class TurnView {
  public:
   /// Unless `live`, a reply is printed only once it is whole, so that one that is withdrawn never shows.
-  explicit TurnView(bool live) : live_(live) {}
+  explicit TurnView(bool live, Destination destination = Destination::terminal)
+      : live_(live), answer_(destination) {}
 
   void show(const json::object& event);
   /// A line from the client itself. `text` is escaped.

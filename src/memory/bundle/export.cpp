@@ -47,7 +47,13 @@ class BundleWriter {
 
   /// Text was redacted when it was stored, but may hold what has become a credential since.
   void write_json(json::value value) {
-    redactor_.redact(value);
+    redactor_.for_memory().redact(value);
+    write_text(dump(value));
+  }
+
+  /// For definitions, which must work as before when they are imported.
+  void write_payload(json::value value) {
+    redactor_.secrets().mask(value);
     write_text(dump(value));
   }
 
@@ -87,7 +93,7 @@ Result<> write_bundle(Database& database, const Redactor& redactor, const Bundle
                     read_relationship);
   for (const BundleSection* section : sections) {
     writer.write_text(fmt::format(",\n\"{}\":", section->list_name()));
-    writer.write_json(section->export_items(database));
+    writer.write_payload(section->export_items(database));
   }
   writer.write_text("}\n");
   if (std::fflush(out) != 0 || std::ferror(out) != 0) {

@@ -88,11 +88,16 @@ std::optional<Result<>> HostGate::decide_without_waiting(const WebUrl& url) {
   if (remembered.value_or(false)) {
     return record(url, "remembered", {});
   }
-  if (const auto& answer = hosts_[host_name(url)].answer) {
-    return record(url, "prompt", *answer);
+  Host& host = hosts_[host_name(url)];
+  if (host.was_refused_by_user && !remembered) {
+    // A job has outlived the no, which ended at the user's next message.
+    host = {};
+  }
+  if (host.answer) {
+    return record(url, "prompt", *host.answer);
   }
   if (remembered) {
-    return record(url, "remembered", refusal("the user has refused it for this task"));
+    return record(url, "remembered", refusal("the user has refused it since their last message"));
   }
   return std::nullopt;
 }
@@ -170,6 +175,7 @@ Async<> HostGate::ask_about(WebUrl url, Approver& approver, std::stop_token stop
   const auto refused = co_await approver.obtain_permission(std::move(question), stop);
   if (!stop.stop_requested()) {
     hosts_[name].answer = refused ? refusal(refused->error) : Result<>();
+    hosts_[name].was_refused_by_user = gateway_.remembered(task_id_, operation_for(url)) == false;
     stop_waiting(name);
   }
 }

@@ -40,6 +40,7 @@ class HostGate {
   struct Host {
     /// What came of asking.
     std::optional<Result<>> answer;
+    bool was_refused_by_user = false;
     /// Whether the last decision recorded let it pass.
     std::optional<bool> recorded;
   };

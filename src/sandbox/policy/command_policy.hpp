@@ -27,6 +27,10 @@ struct CommandVerdict {
   std::vector<fs::path> writes;
   /// The files that it gives to `cat`, absolute and normal.
   std::vector<fs::path> printed;
+  /// The restricted files, folders and patterns that it is known to read.
+  std::vector<fs::path> restricted_reads;
+  /// It has a risk other than those reads.
+  bool may_destroy = false;
 };
 
 /// Judges a bash command from its text alone: nothing is run and no file is opened. Text that is too long or

@@ -33,6 +33,11 @@ std::string excerpt(std::string_view text) {
 Review::Review(const PolicyPlaces& places) : directory(places.working_directory), places_(places) {}
 
 void Review::ask(std::string_view action) {
+  may_destroy_ = true;
+  note_risk(action);
+}
+
+void Review::note_risk(std::string_view action) {
   if (!risk_) {
     risk_ = fmt::format("`{}` {}", excerpt(subject), action);
   }
@@ -40,6 +45,7 @@ void Review::ask(std::string_view action) {
 
 void Review::give_up(std::string_view cause) {
   gave_up_ = true;
+  may_destroy_ = true;
   if (!risk_) {
     risk_ = fmt::format("the command cannot be judged: {}", cause);
   }
@@ -63,7 +69,8 @@ bool Review::is_in_roots(const fs::path& path) const {
 }
 
 std::optional<std::string> Review::restriction_on(const fs::path& path, bool is_pattern, PathAccess access) {
-  if (!spend(work_per_path + (work_per_path_byte * path.native().size())) || risk_) {
+  if (!spend(work_per_path + (work_per_path_byte * path.native().size())) ||
+      (may_destroy_ && access == PathAccess::write)) {
     return std::nullopt;
   }
   return is_pattern ? why_pattern_restricted(path, access) : why_restricted(path, access);
@@ -75,7 +82,8 @@ void Review::reads(const Word& file) {
   }
   const fs::path path = resolve(file);
   if (const auto what = restriction_on(path, file.is_pattern, PathAccess::read)) {
-    ask(fmt::format("reads {}, which is {}", excerpt(path.native()), *what));
+    restricted_reads_.insert(path);
+    note_risk(fmt::format("reads {}, which is {}", excerpt(path.native()), *what));
   }
 }
 
@@ -100,9 +108,16 @@ void Review::reads_tree(const Word& folder) {
 }
 
 void Review::lists(const Word& folder) {
-  if (spend(0) && restriction_on(resolve(folder) / "_", folder.is_pattern, PathAccess::read) &&
-      !is_within(resolve(folder), "/dev") && !folder.is_pattern) {
-    reads(folder);
+  if (!spend(0) || folder.text.empty() || folder.is_pattern) {
+    return;
+  }
+  const fs::path path = resolve(folder);
+  if (!restriction_on(path / "_", false, PathAccess::read) || is_within(path, "/dev")) {
+    return;
+  }
+  // It is no restricted read, since a yes to seeing names is no yes to seeing secrets.
+  if (const auto what = restriction_on(path, false, PathAccess::read)) {
+    note_risk(fmt::format("reads {}, which is {}", excerpt(path.native()), *what));
   }
 }
 
@@ -152,7 +167,9 @@ CommandVerdict Review::verdict() const {
   return {.risk = risk_,
           .read_only = read_only_ && !risk_,
           .writes = {writes_.begin(), writes_.end()},
-          .printed = {printed_.begin(), printed_.end()}};
+          .printed = {printed_.begin(), printed_.end()},
+          .restricted_reads = {restricted_reads_.begin(), restricted_reads_.end()},
+          .may_destroy = may_destroy_};
 }
 
 }  // namespace engine::policy

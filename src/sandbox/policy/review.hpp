@@ -54,15 +54,18 @@ class Review {
  private:
   /// The restriction on a path, when there is still a risk to find.
   std::optional<std::string> restriction_on(const fs::path& path, bool is_pattern, PathAccess access);
+  void note_risk(std::string_view action);
   void check_write(const fs::path& path, bool is_pattern);
 
   const PolicyPlaces& places_;
   std::optional<std::string> risk_;
   bool read_only_ = true;
+  bool may_destroy_ = false;
   bool gave_up_ = false;
   std::size_t spent_ = 0;
   std::set<fs::path> writes_;
   std::set<fs::path> printed_;
+  std::set<fs::path> restricted_reads_;
   std::map<fs::path, Stream> contents_;
 };
 

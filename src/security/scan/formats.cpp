@@ -1,6 +1,9 @@
 #include "security/scan/formats.hpp"
 
 #include <array>
+#include <utility>
+
+#include <re2/re2.h>
 
 #include "security/scan/masks.hpp"
 
@@ -25,53 +28,71 @@ constexpr Alphabet dashed{is_base64url, rest_of<is_base64url>};
 constexpr Alphabet dotted{is_base64url, dotted_rest_of<is_base64url>};
 constexpr Alphabet path{is_path, rest_of<is_path>};
 
+/// What else must hold of a key, beyond its prefix, alphabet and length.
+enum class Shape {
+  any,
+  exact_length,
+  /// Its alphabet could spell a name, such as `sk-proj-Budget-2031-Final-Draft`, and the key must not be one.
+  not_words,
+  starts_with_digit,
+  /// A full stop and a longer second part follow.
+  two_parts,
+  /// Its prefix is so common that the key must not be the name of a file.
+  no_extension,
+};
+
 struct KeyFormat {
   std::string_view prefix;
   std::string_view kind;
   Alphabet alphabet;
-  /// After the prefix. Below the real length, so that a key cut short is still caught.
-  std::size_t shortest;
+  /// After the prefix. Makers lengthen their keys from time to time, so most formats have no upper limit.
+  std::size_t min_length;
+  Shape shape = Shape::any;
 };
 
 constexpr auto key_formats = std::to_array<KeyFormat>({
-    {"sk-ant-", "anthropic-key", dashed, 16},
-    {"sk-or-", "openrouter-key", dashed, 20},
-    {"sk-", "openai-key", dashed, 20},
-    {"AIza", "google-key", dashed, 30},
-    {"GOCSPX-", "google-key", dashed, 20},
-    {"ya29.", "google-key", dotted, 20},
-    {"AKIA", "aws-key", capitals, 16},
-    {"ASIA", "aws-key", capitals, 16},
-    {"ghp_", "github-token", plain, 20},
-    {"gho_", "github-token", plain, 20},
-    {"ghu_", "github-token", plain, 20},
-    {"ghs_", "github-token", plain, 20},
-    {"ghr_", "github-token", plain, 20},
-    {"github_pat_", "github-token", dashed, 22},
-    {"glpat-", "gitlab-token", dotted, 20},
-    {"xoxb-", "slack-token", dashed, 16},
-    {"xoxp-", "slack-token", dashed, 16},
-    {"xoxa-", "slack-token", dashed, 16},
-    {"xoxr-", "slack-token", dashed, 16},
-    {"xoxs-", "slack-token", dashed, 16},
-    {"xoxe-", "slack-token", dashed, 16},
-    {"xapp-", "slack-token", dashed, 16},
-    {"hooks.slack.com/services/", "slack-token", path, 30},
-    {"sk_live_", "stripe-key", plain, 16},
-    {"sk_test_", "stripe-key", plain, 16},
-    {"rk_live_", "stripe-key", plain, 16},
-    {"rk_test_", "stripe-key", plain, 16},
-    {"whsec_", "stripe-key", plain, 24},
-    {"npm_", "npm-token", plain, 30},
-    {"pypi-AgE", "pypi-token", dashed, 30},
-    {"hf_", "huggingface-token", plain, 30},
-    {"gsk_", "groq-key", plain, 30},
-    {"xai-", "xai-key", plain, 30},
-    {"tvly-", "tavily-key", dashed, 24},
-    {"SG.", "sendgrid-key", dotted, 22},
-    {"dop_v1_", "digitalocean-token", plain, 30},
-    {"shpat_", "shopify-token", plain, 30},
-    {"AGE-SECRET-KEY-1", kind::private_key, capitals, 30},
+    {"sk-ant-", "anthropic-key", dashed, 30, Shape::not_words},
+    {"sk-or-v1-", "openrouter-key", plain, 32},
+    {"sk-proj-", "openai-key", dashed, 32, Shape::not_words},
+    {"sk-svcacct-", "openai-key", dashed, 32, Shape::not_words},
+    {"sk-admin-", "openai-key", dashed, 32, Shape::not_words},
+    {"sk-None-", "openai-key", dashed, 32, Shape::not_words},
+    {"sk-", "openai-key", plain, 32, Shape::no_extension},
+    {"AIza", "google-key", dashed, 35, Shape::exact_length},
+    {"GOCSPX-", "google-key", dashed, 28, Shape::not_words},
+    {"ya29.", "google-key", dotted, 40, Shape::not_words},
+    {"AKIA", "aws-key", capitals, 16, Shape::exact_length},
+    {"ASIA", "aws-key", capitals, 16, Shape::exact_length},
+    {"ghp_", "github-token", plain, 36},
+    {"gho_", "github-token", plain, 36},
+    {"ghu_", "github-token", plain, 36},
+    {"ghs_", "github-token", plain, 36},
+    {"ghr_", "github-token", plain, 36},
+    {"github_pat_", "github-token", dashed, 60, Shape::not_words},
+    {"glpat-", "gitlab-token", dotted, 20, Shape::not_words},
+    {"xoxb-", "slack-token", dashed, 24, Shape::starts_with_digit},
+    {"xoxp-", "slack-token", dashed, 24, Shape::starts_with_digit},
+    {"xoxa-", "slack-token", dashed, 24, Shape::starts_with_digit},
+    {"xoxr-", "slack-token", dashed, 24, Shape::starts_with_digit},
+    {"xoxs-", "slack-token", dashed, 24, Shape::starts_with_digit},
+    {"xoxe-", "slack-token", dashed, 24, Shape::starts_with_digit},
+    {"xapp-", "slack-token", dashed, 24, Shape::starts_with_digit},
+    {"hooks.slack.com/services/T", "slack-token", path, 42},
+    {"sk_live_", "stripe-key", plain, 24},
+    {"sk_test_", "stripe-key", plain, 24},
+    {"rk_live_", "stripe-key", plain, 24},
+    {"rk_test_", "stripe-key", plain, 24},
+    {"whsec_", "stripe-key", plain, 32},
+    {"npm_", "npm-token", plain, 36},
+    {"pypi-AgE", "pypi-token", dashed, 50},
+    {"hf_", "huggingface-token", plain, 34},
+    {"gsk_", "groq-key", plain, 48},
+    {"xai-", "xai-key", plain, 48},
+    {"tvly-", "tavily-key", dashed, 32, Shape::not_words},
+    {"SG.", "sendgrid-key", dotted, 22, Shape::two_parts},
+    {"dop_v1_", "digitalocean-token", plain, 64},
+    {"shpat_", "shopify-token", plain, 32},
+    {"AGE-SECRET-KEY-1", kind::private_key, capitals, 58},
 });
 
 constexpr auto starts_a_key = [] {
@@ -82,21 +103,34 @@ constexpr auto starts_a_key = [] {
   return table;
 }();
 
-/// As in "sk-learn-is-a-library".
-bool is_short_words(std::string_view body) {
-  constexpr std::size_t longest_word = 11;
-  std::size_t word = 0;
-  for (const char c : body) {
-    word = is_alphanumeric(c) ? word + 1 : 0;
-    if (is_upper(c) || word > longest_word) {
-      return false;
-    }
+bool is_words(std::string_view body) {
+  static const RE2 words(R"((?:(?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15})?\d{0,8}(?:[-_]+|$))+)");
+  return RE2::FullMatch(body, words);
+}
+
+/// `body` follows the prefix.
+bool has_shape(const KeyFormat& format, std::string_view body, Probe& probe) {
+  constexpr std::size_t second_part = 43;
+  const std::size_t end = format.prefix.size() + body.size();
+  switch (format.shape) {
+    case Shape::any:
+      return true;
+    case Shape::exact_length:
+      return body.size() == format.min_length;
+    case Shape::not_words:
+      return !is_words(body);
+    case Shape::starts_with_digit:
+      return is_digit(body.front());
+    case Shape::two_parts:
+      return probe.peek(end) == '.' && probe.run(end + 1, is_base64url, second_part).size() == second_part;
+    case Shape::no_extension:
+      return probe.peek(end) != '.' || !is_lower(probe.peek(end + 1));
   }
-  return true;
+  std::unreachable();
 }
 
 std::optional<Finding> find_makers_key(Probe& probe) {
-  constexpr std::size_t judged_size = 48;
+  constexpr std::size_t judged_size = 80;
   const char first = probe.peek(0);
   if (!starts_a_key[static_cast<unsigned char>(first)]) {
     return std::nullopt;
@@ -108,7 +142,7 @@ std::optional<Finding> find_makers_key(Probe& probe) {
     const auto body = probe.run(format.prefix.size(), format.alphabet.accepts, judged_size);
     // Encoded media spells any prefix sooner or later.
     const bool inside_encoded_data = last_run(probe.behind(), is_base64).size() == Probe::max_behind;
-    if (body.size() >= format.shortest && !is_short_words(body) && !inside_encoded_data) {
+    if (body.size() >= format.min_length && !inside_encoded_data && has_shape(format, body, probe)) {
       return Finding{format.kind, {format.prefix.size() + body.size(), format.alphabet.rest}};
     }
   }

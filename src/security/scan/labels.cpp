@@ -3,6 +3,8 @@
 #include <array>
 #include <string>
 
+#include <re2/re2.h>
+
 #include "base/text.hpp"
 #include "security/scan/masks.hpp"
 
@@ -10,6 +12,8 @@ namespace engine::scan {
 namespace {
 
 constexpr std::size_t judged_size = 64;
+constexpr std::size_t min_password_size = 6;
+constexpr std::size_t min_secret_size = 12;
 
 // Endings of names, in lower case and without separators.
 constexpr auto password_names = std::to_array<std::string_view>({"password", "passwd", "passphrase", "pwd"});
@@ -32,7 +36,7 @@ constexpr bool is_operator(char c) {
   return c == '=' || c == ':' || c == '>';
 }
 constexpr bool is_in_quoted_value(char c) {
-  return is_printable(c) && !is_quoting(c);
+  return is_in_word(c) && !is_quoting(c);
 }
 constexpr bool is_in_bare_value(char c) {
   return is_in_quoted_value(c) && !std::string_view(",;&|)]}>").contains(c);
@@ -53,23 +57,31 @@ std::string_view take_last(std::string_view& text, bool (*accepts)(char)) {
 
 struct Assignment {
   std::string_view name;
-  bool quoted = false;
+  /// The mark that opens the value, or NUL.
+  char quote = 0;
   /// The value cannot be a variable or an expression.
   bool literal = false;
   /// Written as in a settings file or a URL rather than as a statement.
   bool setting = false;
+  /// White space follows the sign.
+  bool spaced = false;
+
+  [[nodiscard]] bool is_quoted() const { return quote != '\0'; }
 };
 
 /// Reads `NAME=`, `name = "`, `"name": "`, `name => '` or `--name ` backwards.
 std::optional<Assignment> assignment_ending(std::string_view text) {
-  const bool quoted = !take_last(text, is_quoting).empty();
+  const std::string_view quoting = take_last(text, is_quoting);
+  const bool quoted = !quoting.empty();
+  const char quote = quoted ? quoting.back() : '\0';
   const bool spaced = !take_last(text, is_blank).empty();
   const std::string_view sign = take_last(text, is_operator);
   if (sign.empty()) {
     const std::string_view name = last_run(text, is_base64url);
     const bool is_option = spaced && name.starts_with("--");
-    return is_option ? std::optional(Assignment{.name = name, .quoted = quoted, .literal = true})
-                     : std::nullopt;
+    return is_option
+               ? std::optional(Assignment{.name = name, .quote = quote, .literal = true, .spaced = true})
+               : std::nullopt;
   }
   if (sign != "=" && sign != ":" && sign != ":=" && sign != "=>") {
     return std::nullopt;
@@ -78,8 +90,11 @@ std::optional<Assignment> assignment_ending(std::string_view text) {
   take_last(text, [](char c) { return is_quoting(c) || c == ']'; });
   const std::string_view name = last_run(text, is_base64url);
   const bool is_shell_word = !spaced && (name.starts_with("--") || std::ranges::none_of(name, is_lower));
-  return Assignment{
-      .name = name, .quoted = quoted, .literal = quoted || is_shell_word, .setting = sign == ":" || !spaced};
+  return Assignment{.name = name,
+                    .quote = quote,
+                    .literal = quoted || is_shell_word,
+                    .setting = sign == ":" || !spaced,
+                    .spaced = spaced};
 }
 
 /// The kind of secret that a name announces, or empty.
@@ -87,7 +102,7 @@ std::string_view kind_named(std::string_view name) {
   std::string letters = ascii_lower(name);
   std::erase_if(letters, [](char c) { return !is_alphanumeric(c); });
   const auto ends_it = [&](std::string_view ending) { return letters.ends_with(ending); };
-  if (std::ranges::any_of(password_names, ends_it)) {
+  if (std::ranges::any_of(password_names, ends_it) || name.ends_with("_PASS")) {
     return kind::password;
   }
   const bool is_secret =
@@ -123,7 +138,8 @@ bool looks_generated(std::string_view value) {
 
 bool looks_secret(std::string_view value, std::string_view kind, const Assignment& assignment) {
   const bool is_password = kind == kind::password;
-  if (value.size() < (is_password ? 6U : 12U) || stands_for_a_value(value, assignment.quoted)) {
+  if (value.size() < (is_password ? min_password_size : min_secret_size) ||
+      stands_for_a_value(value, assignment.is_quoted())) {
     return false;
   }
   const auto digits = std::ranges::count_if(value, is_digit);
@@ -139,23 +155,91 @@ bool looks_secret(std::string_view value, std::string_view kind, const Assignmen
   return is_chosen_password || looks_generated(value);
 }
 
+/// What code, schemas and messages put after the word "password".
+bool describes_a_password(std::string_view value) {
+  static const RE2 description(
+      "(?i)string|boolean|bool|object|number|integer|bytes|buffer|text|char|unknown|undefined|null|none|true|"
+      "false|required|optional|missing|invalid|incorrect|wrong|expired|hidden|masked|redacted|enabled|"
+      "disabled|"
+      "unchanged|empty|prompt|option|options|argument|parameter|flag|instead|value|secretstr|x+|\\.+|your[-_ "
+      "].*");
+  static const RE2 variable(R"([A-Z]+(?:_[A-Z]+)+)");
+  return RE2::FullMatch(value, description) || RE2::FullMatch(value, variable);
+}
+
+/// The size of the value if it is closed by its quote on the same line, or by the end of a JSON member's
+/// text.
+std::size_t quoted_size(Probe& probe, char quote) {
+  constexpr std::size_t longest = 128;
+  for (std::size_t size = 0; size <= longest; ++size) {
+    const char next = probe.peek(size);
+    if (next == quote || next == '\0' || (next == '\\' && probe.peek(size + 1) == quote)) {
+      return size;
+    }
+    if (next == '\n' || next == '\r') {
+      break;
+    }
+  }
+  return 0;
+}
+
+/// A password in quotes may be any text, spaces included.
+std::optional<Finding> find_quoted_password(Probe& probe, const Assignment& assignment) {
+  // In `input("Password: ")` the quote closes a string, and code follows.
+  if (std::string_view(",;.+)]}").contains(probe.peek(0))) {
+    return std::nullopt;
+  }
+  const std::string_view value = probe.ahead(quoted_size(probe, assignment.quote));
+  const bool is_caption = std::ranges::any_of(assignment.name, is_lower) &&
+                          (value.contains(' ') ? ascii_lower(value).contains("password")
+                                               : equals_ignoring_case(value, assignment.name));
+  if (value.size() < min_password_size || stands_for_a_value(value, true) || describes_a_password(value) ||
+      is_caption) {
+    return std::nullopt;
+  }
+  return Finding{kind::password, {.size = value.size()}};
+}
+
+/// A password without quotes or digits, which only its place tells from a variable or a word of a sentence.
+bool is_plain_password(Probe& probe, std::string_view value, const Assignment& assignment) {
+  if (value.size() < min_password_size || stands_for_a_value(value, false) || describes_a_password(value) ||
+      value == assignment.name) {
+    return false;
+  }
+  if (assignment.literal) {
+    return true;
+  }
+  const std::string lower = ascii_lower(value);
+  const bool is_variable = value.find_first_of("._") != std::string::npos || lower == "password" ||
+                           (lower.contains("passw") && (lower != value || !assignment.setting));
+  const char next = probe.peek(value.size());
+  const bool ends_line = next == '\0' || next == '\n' || next == '\r' || next == '.';
+  return !is_variable && (ends_line || (!assignment.spaced && next != ',' && next != ')'));
+}
+
 std::optional<Finding> find_assigned(Probe& probe) {
   const auto assignment = assignment_ending(probe.behind());
   const std::string_view kind = assignment ? kind_named(assignment->name) : "";
   if (kind.empty() || is_operator(probe.peek(0))) {
     return std::nullopt;
   }
-  auto value = probe.run(0, assignment->quoted ? is_in_quoted_value : is_in_bare_value, judged_size);
-  if (!assignment->quoted && value.ends_with('.')) {
+  const bool is_password = kind == kind::password;
+  if (auto finding = is_password && is_quote(assignment->quote) ? find_quoted_password(probe, *assignment)
+                                                                : std::nullopt) {
+    return finding;
+  }
+  auto value = probe.run(0, assignment->is_quoted() ? is_in_quoted_value : is_in_bare_value, judged_size);
+  if (!assignment->is_quoted() && value.ends_with('.')) {
     value.remove_suffix(1);
   }
-  if (!looks_secret(value, kind, *assignment)) {
+  if (!looks_secret(value, kind, *assignment) &&
+      !(is_password && !assignment->is_quoted() && is_plain_password(probe, value, *assignment))) {
     return std::nullopt;
   }
   constexpr auto is_in_sentence = [](char c) { return is_in_bare_value(c) && c != '.'; };
-  return Finding{
-      kind,
-      {value.size(), assignment->quoted ? rest_of<is_in_quoted_value> : dotted_rest_of<+is_in_sentence>}};
+  return Finding{kind,
+                 {value.size(),
+                  assignment->is_quoted() ? rest_of<is_in_quoted_value> : dotted_rest_of<+is_in_sentence>}};
 }
 
 /// True of nearly every word of prose, and cheaper to tell than trying each rule.

@@ -17,6 +17,11 @@ inline constexpr std::string_view authorization = "authorization";
 inline constexpr std::string_view password = "password";
 inline constexpr std::string_view secret = "secret";
 inline constexpr std::array all = {credential, jwt, private_key, authorization, password, secret};
+
+/// Whether a secret of this kind is known only by the name before it.
+constexpr bool is_guess(std::string_view kind) {
+  return kind == authorization || kind == password || kind == secret;
+}
 }  // namespace kind
 
 inline void append_mask(std::string& out, std::string_view kind) {

@@ -23,6 +23,9 @@ class Probe {
     return {text_.data() + at_ - size, size};
   }
 
+  /// The next `size` bytes, which a rule has already looked at.
+  [[nodiscard]] std::string_view ahead(std::size_t size) const { return text_.substr(at_, size); }
+
   /// The byte at `offset` from the position, or NUL past the end.
   char peek(std::size_t offset) {
     if (at_ + offset < text_.size()) {
@@ -91,6 +94,12 @@ constexpr bool is_base64url(char c) {
 }
 constexpr bool is_printable(char c) {
   return c > ' ' && c <= '~';
+}
+/// Printable ASCII, or part of a two-byte letter such as `ä` or `ж`. Scripts that are written without spaces
+/// start with a higher byte, so a value does not run on into the sentence around it.
+constexpr bool is_in_word(char c) {
+  const auto byte = static_cast<unsigned char>(c);
+  return is_printable(c) || (byte >= 0x80 && byte <= 0xDF && byte != 0xC2);
 }
 
 /// The end of `text` that `accepts` takes.

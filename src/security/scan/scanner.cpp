@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "security/scan/formats.hpp"
+#include "security/scan/known_values.hpp"
 #include "security/scan/labels.hpp"
 #include "security/scan/masks.hpp"
 
@@ -35,46 +36,50 @@ bool ends_with_escape(std::string_view text) {
   return text.ends_with('\\') || (text.size() >= 2 && text[text.size() - 2] == '%' && is_digit(text.back()));
 }
 
+/// A mask never starts inside a character.
+bool can_start_value(char byte) {
+  return is_printable(byte) || (is_in_word(byte) && static_cast<unsigned char>(byte) >= 0xC0);
+}
+
 bool starts_word(std::string_view behind) {
   return behind.empty() || !is_alphanumeric(behind.back()) || ends_with_escape(behind);
 }
 
-/// The longest credential whose first `lead` bytes lie behind the probe.
-std::optional<Finding> find_credential(Probe& probe, const Credentials& credentials, std::size_t lead) {
-  for (const std::string_view value : credentials.longest_first) {
-    if (value[lead] == probe.peek(0) && probe.behind().ends_with(value.substr(0, lead)) &&
-        probe.has(0, value.substr(lead))) {
-      return Finding{kind::credential, {.size = value.size() - lead}};
-    }
-  }
-  return std::nullopt;
-}
-
 /// The quick test that most bytes fail.
-bool may_start_secret(Probe& probe, const Credentials& credentials) {
+bool may_start_secret(Probe& probe, const Rules& rules) {
   const char first = probe.peek(0);
-  return credentials.anchors[static_cast<unsigned char>(first)] ||
-         (is_printable(first) && starts_word(probe.behind()));
+  for (const auto& values : rules.values) {
+    if (values->any_starts_with(first)) {
+      return true;
+    }
+  }
+  return rules.makers_formats && can_start_value(first) && starts_word(probe.behind());
 }
 
-std::optional<Finding> find_secret(Probe& probe, const Credentials& credentials) {
-  const char first = probe.peek(0);
-  const bool at_word = starts_word(probe.behind());
-  if (credentials.anchors[static_cast<unsigned char>(first)]) {
-    if (auto finding = at_word ? find_credential(probe, credentials, 0) : std::nullopt) {
-      return finding;
-    }
-    if (auto finding = find_credential(probe, credentials, Credentials::glued_lead)) {
-      return finding;
-    }
-  }
-  if (!at_word || !is_printable(first)) {
-    return std::nullopt;
-  }
+std::optional<Finding> find_by_shape_or_name(Probe& probe, const Rules& rules) {
   if (auto finding = find_formatted(probe)) {
     return finding;
   }
-  return find_labelled(probe);
+  const auto guess = rules.accepts_guess ? find_labelled(probe) : std::nullopt;
+  return guess && rules.accepts_guess(guess->kind, probe.ahead(guess->stretch.size)) ? guess : std::nullopt;
+}
+
+/// The one that covers most, so that a known value which starts a longer secret leaves none of it showing.
+std::optional<Finding> find_secret(Probe& probe, const Rules& rules) {
+  const bool at_word_start = starts_word(probe.behind());
+  std::optional<Finding> longest;
+  const auto consider = [&](const std::optional<Finding>& finding) {
+    if (finding && (!longest || finding->stretch.size > longest->stretch.size)) {
+      longest = finding;
+    }
+  };
+  for (const auto& values : rules.values) {
+    consider(values->find(probe, at_word_start));
+  }
+  if (rules.makers_formats && at_word_start && can_start_value(probe.peek(0))) {
+    consider(find_by_shape_or_name(probe, rules));
+  }
+  return longest;
 }
 
 }  // namespace
@@ -86,12 +91,12 @@ Scanner::Scanner(std::string_view context) {
   settled_ = context.size();
 }
 
-void Scanner::scan(std::string_view piece, bool last, const Credentials& credentials, std::string& out) {
+void Scanner::scan(std::string_view piece, bool last, const Rules& rules, std::string& out) {
   do {
     const std::string_view slice = piece.substr(0, slice_size);
     piece.remove_prefix(slice.size());
     take_in(slice, last && piece.empty());
-    advance(last && piece.empty(), credentials, out);
+    advance(last && piece.empty(), rules, out);
     forget_settled();
   } while (!piece.empty());
 }
@@ -103,16 +108,15 @@ void Scanner::take_in(std::string_view piece, bool last) {
   folded_.append(fresh.substr(0, fresh.size() - unfolded_));
 }
 
-void Scanner::advance(bool last, const Credentials& credentials, std::string& out) {
+void Scanner::advance(bool last, const Rules& rules, std::string& out) {
   const std::string_view text = folded_.text();
   while (at_ < text.size()) {
     Probe probe(text, at_);
-    if (more_ == nullptr && !may_start_secret(probe, credentials)) {
+    if (more_ == nullptr && !may_start_secret(probe, rules)) {
       ++at_;
       continue;
     }
-    const auto finding =
-        more_ != nullptr ? Finding{.stretch = more_(probe)} : find_secret(probe, credentials);
+    const auto finding = more_ != nullptr ? Finding{.stretch = more_(probe)} : find_secret(probe, rules);
     if (probe.looked_past_end() && !last) {
       break;
     }
@@ -123,6 +127,7 @@ void Scanner::advance(bool last, const Credentials& credentials, std::string& ou
     if (more_ == nullptr) {
       copy_up_to(at_, out);
       append_mask(out, finding->kind);
+      matches_.push_back({.kind = finding->kind, .start = settled_});
     }
     skip(finding->stretch);
   }
@@ -143,6 +148,7 @@ void Scanner::skip(Stretch stretch) {
   if (stretch.size > 0) {
     at_ += stretch.size;
     settled_ = folded_.original_end(at_);
+    matches_.back().size = settled_ - matches_.back().start;
   }
 }
 

@@ -5,7 +5,7 @@
 
 #include "security/scan/folded_text.hpp"
 #include "security/scan/probe.hpp"
-#include "security/secrets.hpp"
+#include "security/scan/rules.hpp"
 
 namespace engine::scan {
 
@@ -17,11 +17,14 @@ class Scanner {
   explicit Scanner(std::string_view context = "");
 
   /// Appends to `out` as much of the redacted text as is settled; after the `last` piece, all of it.
-  void scan(std::string_view piece, bool last, const Credentials& credentials, std::string& out);
+  void scan(std::string_view piece, bool last, const Rules& rules, std::string& out);
+
+  /// The secrets that were masked so far.
+  [[nodiscard]] const std::vector<Match>& matches() const { return matches_; }
 
  private:
   void take_in(std::string_view piece, bool last);
-  void advance(bool last, const Credentials& credentials, std::string& out);
+  void advance(bool last, const Rules& rules, std::string& out);
   void copy_up_to(std::size_t index, std::string& out);
   void skip(Stretch stretch);
   void forget_settled();
@@ -38,6 +41,7 @@ class Scanner {
   std::size_t unfolded_ = 0;
   /// In the original: everything before this has been written or masked.
   std::size_t settled_ = 0;
+  std::vector<Match> matches_;
 };
 
 }  // namespace engine::scan

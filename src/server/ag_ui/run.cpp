@@ -11,6 +11,11 @@
 namespace engine::ag_ui {
 namespace {
 
+std::unexpected<Error> no_message() {
+  return fail(ErrorCode::validation_failed, "`messages` of a new thread must end with the user's message",
+              {{"field", "messages"}});
+}
+
 class Run {
  public:
   Run(Coordinator& coordinator, AgentServices& services, RunInput input)
@@ -25,7 +30,7 @@ class Run {
     if (const auto answered = co_await answer_or_cancel(); !answered) {
       co_return answered;
     }
-    const auto turn = follow_message();
+    const auto turn = co_await follow_message();
     if (!turn) {
       co_return std::unexpected(turn.error());
     }
@@ -149,27 +154,32 @@ class Run {
   }
 
   /// Starts the turn of the user's last message, or finds it. Without such a message, it is the latest.
-  Result<StoredTurn> follow_message() {
+  Async<Result<StoredTurn>> follow_message() {
     if (input_.unanswered.empty() || was_steered(input_.unanswered.back())) {
       if (auto turn = latest_turn()) {
-        return std::move(*turn);
+        co_return std::move(*turn);
       }
-      return fail(ErrorCode::validation_failed, "`messages` of a new thread must end with the user's message",
-                  {{"field", "messages"}});
+      co_return no_message();
     }
-    Content content = usable(new_content(), input_.agent);
-    auto follower = coordinator_.execute({.task_id = input_.thread_id,
-                                          .message = std::move(content.text),
-                                          .media = std::move(content.media),
-                                          .context = context(),
-                                          .agent = input_.agent,
-                                          .options = input_.options,
-                                          .idempotency_key = key_of(input_.unanswered.back())});
+    auto follower = co_await coordinator_.execute(turn_request());
     if (!follower) {
-      return std::unexpected(follower.error());
+      co_return std::unexpected(follower.error());
     }
     follower_.emplace(std::move(*follower));
-    return turn_of(input_.unanswered.back()).value();
+    co_return turn_of(input_.unanswered.back()).value();
+  }
+
+  [[nodiscard]] TurnRequest turn_request() const {
+    Content content = usable(new_content(), input_.agent);
+    TurnRequest request{.task_id = input_.thread_id,
+                        .message = std::move(content.text),
+                        .media = std::move(content.media),
+                        .context = context(),
+                        .agent = input_.agent,
+                        .options = input_.options,
+                        .idempotency_key = key_of(input_.unanswered.back())};
+    request.options.needs_client = true;
+    return request;
   }
 
   /// The last message, after those just before it that the Engine has not seen.

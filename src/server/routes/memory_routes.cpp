@@ -35,7 +35,7 @@ Async<Result<Response>> search(Store store, Memory& memory, const Redactor& reda
   }
   const Recollection found = co_await memory.search(*query);
   json::value hits = to_json(found, store, memory.now());
-  redactor.redact(hits);
+  redactor.for_memory().redact(hits);
   Response response = json_response(hits);
   // The body is a bare list, which has no place for this.
   if (found.degraded) {
@@ -136,7 +136,7 @@ Async<Result<Response>> forget(std::vector<ItemKind> kinds, Memory& memory, Requ
 Async<Result<Response>> get_soul(bool is_full, Memory& memory, const Redactor& redactor,
                                  Request& /*request*/) {
   json::value soul = is_full ? memory.full_soul() : to_json(memory.soul().current());
-  redactor.redact(soul);
+  redactor.for_memory().redact(soul);
   co_return json_response(soul);
 }
 

@@ -22,7 +22,7 @@ Result<Response> describe(const Result<Skill>& skill, const SkillLibrary& skills
   for (const auto& member : to_json(*skill)) {
     whole.emplace(member.key() == "prompt" ? "prompt_template" : member.key(), member.value());
   }
-  return redacted_response(std::move(whole), redactor);
+  return payload_response(std::move(whole), redactor);
 }
 
 Async<Result<Response>> list_skills(SkillLibrary& skills, const Redactor& redactor, Request& /*request*/) {
@@ -30,7 +30,7 @@ Async<Result<Response>> list_skills(SkillLibrary& skills, const Redactor& redact
   for (const auto& [name, skill] : skills.all()) {
     list.push_back(summary_of(*skill, skills));
   }
-  co_return redacted_response(std::move(list), redactor);
+  co_return payload_response(std::move(list), redactor);
 }
 
 Async<Result<Response>> get_skill(SkillLibrary& skills, const Redactor& redactor, Request& request) {

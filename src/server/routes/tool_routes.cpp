@@ -26,7 +26,7 @@ Async<Result<Response>> list_tools(CustomTools& tools, const Redactor& redactor,
     const auto found = custom.find(tool->definition().name);
     list.push_back(found == custom.end() ? describe(tool->definition()) : describe(*found->second, tools));
   }
-  co_return redacted_response(std::move(list), redactor);
+  co_return payload_response(std::move(list), redactor);
 }
 
 Async<Result<Response>> put_tool(CustomTools& tools, const Redactor& redactor, Request& request) {
@@ -36,7 +36,7 @@ Async<Result<Response>> put_tool(CustomTools& tools, const Redactor& redactor, R
   if (!tool) {
     co_return std::unexpected(tool.error());
   }
-  co_return redacted_response(describe(*tool, tools), redactor);
+  co_return payload_response(describe(*tool, tools), redactor);
 }
 
 Async<Result<Response>> delete_tool(CustomTools& tools, Request& request) {
@@ -47,14 +47,14 @@ Async<Result<Response>> delete_tool(CustomTools& tools, Request& request) {
   co_return json_response({{"status", "deleted"}, {"name", name}});
 }
 
-Response rpc_response(const ToolOutput& output, const Redactor& redactor) {
-  json::object body{{"result", redactor.redact(output.text)}};
+Response rpc_response(const ToolOutput& output, const Secrets& secrets) {
+  json::object body{{"result", secrets.mask(output.text)}};
   if (!output.error.empty()) {
-    body["error"] = redactor.redact(output.error);
+    body["error"] = secrets.mask(output.error);
   }
   json::array media;
   for (const MediaBlock& block : output.media) {
-    json::object source{{"type", "url"}, {"url", redactor.redact(block.url)}};
+    json::object source{{"type", "url"}, {"url", secrets.mask(block.url)}};
     if (block.base64) {
       source = {{"type", "base64"}, {"media_type", block.media_type}, {"data", *block.base64}};
     }
@@ -81,7 +81,7 @@ Async<Result<Response>> call(Rpc& rpc, const Redactor& redactor, Request& reques
   if (!output) {
     co_return std::unexpected(output.error());
   }
-  co_return rpc_response(*output, redactor);
+  co_return rpc_response(*output, redactor.secrets());
 }
 
 }  // namespace

@@ -53,7 +53,7 @@ Async<Result<Response>> execute(Coordinator& coordinator, Request& request) {
   if (!turn) {
     co_return std::unexpected(turn.error());
   }
-  auto follower = coordinator.execute(*turn);
+  auto follower = co_await coordinator.execute(std::move(*turn));
   if (!follower) {
     co_return std::unexpected(follower.error());
   }

@@ -15,7 +15,7 @@ from fakes.provider import Call, Reply
 def test_the_first_use_of_a_connection_in_a_task_asks(assets, engine, fake, new_mcp):
     mcp = new_mcp()
     assets.connect(mcp.entry)
-    fake.queue(Reply(calls=[Call("mcp.echo"), Call("mcp.result")]), "Done.", call("mcp.echo"), "Refused.")
+    fake.queue(Reply(calls=[Call("mcp.echo"), Call("mcp.echo")]), "Done.", call("mcp.echo"), "Refused.")
     stream = engine.send("go")
     request = stream.until("hitl_request")
     assert (request["kind"], request["tool"]) == ("permission", "mcp.echo")

@@ -56,9 +56,11 @@ TEST(EntryCredentials, FindsCredentialsAndLeavesSettingsAlone) {
   const auto program = parse(R"({"command":"x",
       "args":["-y","@scope/server-token-counter","--api-key","one","--token=two","--header","Authorization: Bearer three",
               "postgresql://user:four@db/name","--region","europe-west-1"],
-      "env":{"GITHUB_PAT":"five","ODD":"a1b2c3d4e5f6a7b8c9d0e1f2a3","KEY_FILE":"/etc/passwd","GIT_AUTHOR_NAME":"A Long Name"}})");
+      "env":{"GITHUB_PAT":"five","ODD":"a1b2c3d4e5f6a7b8c9d0e1f2a3","KEY_FILE":"/etc/passwd","GIT_AUTHOR_NAME":"A Long Name",
+             "CASSANDRA_KEYSPACE":"customer_orders","AUTH_USERNAME":"reporting","SORT_KEY":"created_at",
+             "TITLE":"a basic introduction","USE_AUTH":"true","clientSecret2":"six","TOKEN_FOR_CI":"se7ven89"}})");
   EXPECT_THAT(credentials_in(program.value()),
-              testing::UnorderedElementsAre("one", "two", "three", "three", "four", "five",
+              testing::UnorderedElementsAre("one", "two", "three", "three", "four", "five", "six", "se7ven89",
                                             "a1b2c3d4e5f6a7b8c9d0e1f2a3"));
   const auto remote = parse(R"({"url":"https://a.example/mcp?api_key=one%2B&team=research",
       "headers":{"Authorization":"Bearer two","X-Team":"research"},"oauth":{"client_secret":"three"}})");

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include "security/result_secrets.hpp"
 #include "security/samples.hpp"
 #include "security/stream_redactor.hpp"
 
@@ -53,7 +54,27 @@ TEST_F(Redaction, LeavesOrdinaryTextByteForByte) {
 }
 
 TEST_F(Redaction, FindsACredentialInsideAWord) {
-  EXPECT_EQ(redactor.redact("x" + engine_key + "y"), "xs3-O[REDACTED:engine-credential]y");
+  EXPECT_EQ(redactor.redact("x" + engine_key + "y"), "x[REDACTED:engine-credential]y");
+}
+
+TEST_F(Redaction, AKnownValueLeavesNothingOfALongerSecretThatItStarts) {
+  secrets.add(material(12));
+  EXPECT_EQ(redactor.redact("token=" + material(30)), "token=[REDACTED:secret]");
+}
+
+TEST_F(Redaction, ProseAndMemoryTrustGuessesLess) {
+  const std::string key = "ghp_" + material(36);
+  const std::string guesses = " password=hunter2 token=" + material(20);
+  EXPECT_EQ(redactor.for_prose().redact(key + guesses), "[REDACTED:github-token]" + guesses);
+  EXPECT_EQ(redactor.for_memory().redact(key + guesses),
+            "[REDACTED:github-token] password=[REDACTED:password] token=" + material(20));
+}
+
+TEST_F(Redaction, ProseMasksAWordFromAResultOnlyAfterItsName) {
+  ResultSecrets results;
+  results.add(std::make_shared<std::string>("DB_PASSWORD=sunshine, and a README about moonlight"));
+  EXPECT_EQ(redactor.for_prose().after(results).redact("sunshine: PASSWORD=sunshine PASSWORD=moonlight"),
+            "sunshine: PASSWORD=[REDACTED:password] PASSWORD=moonlight");
 }
 
 TEST_F(Redaction, PrefersTheLongerOfTwoCredentials) {
@@ -123,8 +144,8 @@ RC_GTEST_FIXTURE_PROP(Redaction, AStreamOfMixedFragmentsAgrees, ()) {
 }
 
 TEST_F(Redaction, AStreamHoldsNoOrdinaryDelta) {
-  for (const std::string delta : {"Hello", " this", " is", " w123", " a ", "password: ", "see ", "tasks", ".",
-                                  "\n", "你好", " ❤\uFE0F", " Bearer ", "of ", "skills", " 3d23a9e"}) {
+  for (const std::string delta : {"Hello", " that", " one", " w123", " a ", "password: ", "see ", "task", ".",
+                                  "\n", "你好", " ❤\uFE0F", " Bearer ", "of ", "skill", " 3d23a9e"}) {
     EXPECT_EQ(stream.push(delta), delta);
   }
 }

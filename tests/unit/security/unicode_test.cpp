@@ -26,6 +26,17 @@ TEST(Unicode, KeepsWhatShapesText) {
   }
 }
 
+TEST(Unicode, KeepsWhatLaysOutTextButEscapesItForATerminal) {
+  for (const std::string text :
+       {"\u200Fשלום C++\u200E!", "مرحبا \u2066abc\u2069\u200F.", "ខ្ញុំ\u200Bស", "ไทย\u200Bดี", "Stra\u00ADße"}) {
+    EXPECT_EQ(strip_invisible(text), text);
+    EXPECT_EQ(escape_controls(text), text);
+    EXPECT_NE(escape_invisible(text), text);
+  }
+  EXPECT_EQ(strip_invisible("שלום\na\u200Eb \u00AD c\u00AD\u00ADd"), "שלום\nab  cd");
+  EXPECT_EQ(strip_invisible("ש\u202Eל\u200E\u200F\u200E\u200F ខ\u200B\u200Bស"), "של\u200E\u200F ខ\u200Bស");
+}
+
 TEST(Unicode, ASequenceCannotCarryHiddenText) {
   EXPECT_EQ(strip_invisible("❤\uFE0F\uFE0F\uFE01\U000E0142"), "❤\uFE0F");
   EXPECT_EQ(strip_invisible("می\u200C\u200D\u200Cخ"), "می\u200Cخ");

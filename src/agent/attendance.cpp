@@ -1,0 +1,28 @@
+#include "agent/attendance.hpp"
+
+namespace engine {
+
+bool is_deserted(const Turn& root) {
+  return root.options().needs_client && !root.log->feed()->has_followers() && !root.was_answered_elsewhere;
+}
+
+Async<> wait_for_client(Turn& turn, std::stop_token stop) {
+  Turn& root = turn.root();
+  const Time deadline = turn.now() + turn.services.settings.request_lifetime;
+  if (is_deserted(root)) {
+    // A shutdown waits for turns that work, and this one no longer does.
+    root.changed().notify_all();
+  }
+  while (is_deserted(root) && !stop.stop_requested()) {
+    const auto left = std::chrono::ceil<Duration>(deadline - turn.now());
+    if (left <= Duration::zero()) {
+      root.stop.request_stop();
+      break;
+    }
+    ++root.calls_waiting_for_client;
+    co_await root.changed().wait(stop, left);
+    --root.calls_waiting_for_client;
+  }
+}
+
+}  // namespace engine

@@ -1,0 +1,206 @@
+#include "security/file_secrets.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <re2/re2.h>
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "security/redactor.hpp"
+#include "security/scan/masks.hpp"
+#include "security/secret_names.hpp"
+
+namespace engine {
+namespace {
+
+/// A shorter value is masked only after its label.
+constexpr std::size_t min_length_alone = 6;
+constexpr std::size_t min_digits_alone = 8;
+constexpr std::size_t min_key_line = 16;
+constexpr std::size_t max_label = 32;
+/// Of a longer value only the start is known, which bounds the work at each byte of a text.
+constexpr std::size_t max_value = 8192;
+
+struct Setting {
+  std::string_view name;
+  std::string_view value;
+};
+
+/// Without its quotes, or else without a comment after it.
+std::string_view bare_value(std::string_view written) {
+  static const RE2 quoted(R"re(^(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|`([^`]*)`))re", RE2::Latin1);
+  if (re2::StringPiece whole; quoted.Match(written, 0, written.size(), RE2::ANCHOR_START, &whole, 1)) {
+    return written.substr(1, whole.size() - 2);
+  }
+  return trim(written.substr(0, std::min(written.find(" #"), written.find("\t#"))));
+}
+
+std::optional<Setting> setting_in(std::string_view line) {
+  static const RE2 assignment(
+      R"re((?:(?:export|set|-|#+)\s*)?["']?(?://\S*:)?([\w.-]+)["']?\s*[=:]\s*(.*))re", RE2::Latin1);
+  re2::StringPiece name;
+  re2::StringPiece value;
+  if (!RE2::FullMatch(line, assignment, &name, &value)) {
+    return std::nullopt;
+  }
+  return Setting{{name.data(), name.size()}, bare_value({value.data(), value.size()})};
+}
+
+class SecretReader {
+ public:
+  explicit SecretReader(std::string_view content) : content_(content) {}
+
+  std::vector<scan::KnownValue> read(const fs::path& path) {
+    const std::string file_name = path.filename();
+    const auto document = parse_json(content_);
+    if (document && document->is_structured()) {
+      read_json("", *document);
+    } else {
+      read_lines(path);
+    }
+    read_matches(R"(://[^\s:/@]*:([^\s/"']+)@)", scan::kind::password);
+    read_matches(R"(://([\w+=-]{24,}):?@)", scan::kind::secret);
+    read_matches(R"((?i)[?&;](?:password|pwd)=([^\s&;"']+))", scan::kind::password);
+    read_matches(R"((?i)[?&;]\w*(?:token|secret|key|sig)=([^\s&;"']{12,}))", scan::kind::secret);
+    read_matches(R"(://([^\s:/@]+):)", "");
+    if (file_name.ends_with("netrc")) {
+      read_matches(R"(\bpassword\s+(\S+))", scan::kind::password);
+    } else if (file_name == ".pgpass") {
+      read_matches(R"((?m)^(?:[^:\n#]*:){4}([^\r\n]+))", scan::kind::password);
+    } else if (file_name == "settings.xml") {
+      read_matches(R"(<(?:password|passphrase)>([^<$]+)<)", scan::kind::password);
+    }
+    read_formats();
+    return known_values();
+  }
+
+ private:
+  void read_json(std::string_view name, const json::value& value) {
+    if (const auto* text = value.if_string()) {
+      read_setting({name, *text});
+    } else if (const auto* array = value.if_array()) {
+      for (const json::value& item : *array) {
+        read_json(name, item);
+      }
+    } else if (const auto* object = value.if_object()) {
+      for (const auto& member : *object) {
+        read_json(member.key(), member.value());
+      }
+    }
+  }
+
+  void read_lines(const fs::path& path) {
+    static const RE2 one_value(R"([^\s=:]+=*)", RE2::Latin1);
+    const std::string_view whole = trim(content_);
+    const NameMeaning meaning = meaning_of(path.filename().native());
+    const bool is_named_secret =
+        meaning >= NameMeaning::perhaps_secret ||
+        (meaning == NameMeaning::unknown && path.parent_path().native().ends_with("secrets"));
+    if ((is_named_secret || is_token_shaped(whole)) && RE2::FullMatch(whole, one_value)) {
+      add(whole, scan::kind::secret);
+      return;
+    }
+    for (const std::string_view line : split(content_, '\n')) {
+      if (const auto setting = setting_in(trim(line))) {
+        read_setting(*setting);
+      }
+    }
+  }
+
+  void read_setting(const Setting& setting) {
+    if (!is_secret_setting(setting.name, setting.value)) {
+      ordinary_.emplace(setting.value);
+    } else if (!setting.value.contains("://") && !setting.value.contains("-----BEGIN ")) {
+      add(setting.value,
+          meaning_of(setting.name) == NameMeaning::password ? scan::kind::password : scan::kind::secret);
+    }
+  }
+
+  /// Without a kind, what the pattern captures is an ordinary value.
+  void read_matches(const char* pattern, std::string_view kind) {
+    const RE2 compiled(pattern, RE2::Latin1);
+    re2::StringPiece rest(content_);
+    for (std::string value; RE2::FindAndConsume(&rest, compiled, &value);) {
+      if (kind.empty()) {
+        ordinary_.insert(value);
+      } else if (is_secret_setting("password", value)) {
+        add(value, kind);
+      }
+    }
+  }
+
+  void read_formats() {
+    static const RE2 key_line(R"((?:\\n)?([A-Za-z0-9+/=]+))", RE2::Latin1);
+    const Secrets none;
+    for (const scan::Match& match : Redactor(none).for_prose().find(content_)) {
+      re2::StringPiece rest(content_.substr(match.start, match.size));
+      if (match.kind != scan::kind::private_key) {
+        add({rest.data(), rest.size()}, match.kind);
+        continue;
+      }
+      // A search prints a key line by line, without its first.
+      for (std::string line; RE2::FindAndConsume(&rest, key_line, &line);) {
+        if (line.size() >= min_key_line) {
+          add(line, match.kind);
+        }
+      }
+    }
+  }
+
+  void add(std::string_view value, std::string_view kind) {
+    if (!value.empty() && !is_stock_value(value)) {
+      found_.insert_or_assign(std::string(head_of(value, max_value)), kind);
+    }
+  }
+
+  /// A password that is also the user's or the database's name would otherwise hide that name everywhere.
+  [[nodiscard]] bool needs_label(const std::string& value) const {
+    const std::size_t shortest =
+        std::ranges::all_of(value, scan::is_digit) ? min_digits_alone : min_length_alone;
+    return value.size() < shortest ||
+           (ordinary_.contains(value) && std::ranges::none_of(value, scan::is_digit));
+  }
+
+  [[nodiscard]] std::vector<scan::KnownValue> known_values() const {
+    std::vector<scan::KnownValue> values;
+    for (const auto& [value, kind] : found_) {
+      if (!needs_label(value)) {
+        values.push_back({value, kind});
+        continue;
+      }
+      for (auto at = content_.find(value); at != std::string_view::npos; at = content_.find(value, at + 1)) {
+        if (const std::string_view label = label_before(at); !label.empty()) {
+          values.push_back({value, kind, std::string(label)});
+        }
+      }
+    }
+    return values;
+  }
+
+  /// What announces a secret at `at`, or nothing if the same text stands there for something else.
+  [[nodiscard]] std::string_view label_before(std::size_t at) const {
+    static const RE2 announcement(R"re((://[^\s:/@]*:|([\w.-]+)["']?\s*[=:\s]\s*["']?)$)re", RE2::Latin1);
+    std::string_view before = tail_of(content_.substr(0, at), max_label);
+    before.remove_prefix(before.rfind('\n') + 1);
+    re2::StringPiece label;
+    std::string name;
+    const bool announces = RE2::PartialMatch(before, announcement, &label, &name) &&
+                           (name.empty() || meaning_of(name) >= NameMeaning::perhaps_secret);
+    return announces ? std::string_view(label.data(), label.size()) : "";
+  }
+
+  std::string_view content_;
+  /// The kind of each secret.
+  std::map<std::string, std::string_view> found_;
+  std::set<std::string> ordinary_;
+};
+
+}  // namespace
+
+std::vector<scan::KnownValue> secrets_in_file(const fs::path& path, std::string_view content) {
+  return SecretReader(without_bom(content)).read(path);
+}
+
+}  // namespace engine

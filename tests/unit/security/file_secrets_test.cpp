@@ -1,0 +1,79 @@
+#include "security/file_secrets.hpp"
+
+#include <gtest/gtest.h>
+
+#include "security/redactor.hpp"
+#include "security/samples.hpp"
+
+namespace engine {
+namespace {
+
+/// What is left of `printed` once the file's secrets are masked, with `#` for a mask.
+std::string masked(const fs::path& file, std::string_view content, std::string_view printed) {
+  std::string text =
+      mask_values(printed, std::make_shared<scan::KnownValues>(secrets_in_file(file, content)));
+  for (auto at = text.find("[REDACTED:"); at != std::string::npos; at = text.find("[REDACTED:")) {
+    text.replace(at, text.find(']', at) - at + 1, "#");
+  }
+  return text;
+}
+
+std::string masked(const fs::path& file, std::string_view content) {
+  return masked(file, content, content);
+}
+
+TEST(FileSecrets, ReadsAnEnvFileAsPeopleSaveIt) {
+  EXPECT_EQ(masked(".env",
+                   "\uFEFFAPI_KEY=first-one\r\n\r\nexport db_password = \"two words\" # old\r\n"
+                   "# OLD_TOKEN=retired\nSMTP_PASS=p&ss;wörd)\nSECRET_KEY_BASE=abcdefgh # note"),
+            "\uFEFFAPI_KEY=#\r\n\r\nexport db_password = \"#\" # old\r\n"
+            "# OLD_TOKEN=#\nSMTP_PASS=#\nSECRET_KEY_BASE=# # note");
+}
+
+TEST(FileSecrets, LeavesOrdinarySettingsAlone) {
+  const std::string content =
+      "DEBUG=true\nPORT=3000\nUSE_AUTH=false\nMAX_TOKENS=100000\nTOKEN_TTL=86400000\nKEY_FILE=./a/b.txt\n"
+      "AUTH_USERNAME=reporting\nAUTH_URL=https://login.example/auth\nPOSTGRES_PASSWORD=postgres\nAPI_KEY=\n"
+      "TOKEN=${OTHER}\nCLIENT_ID=0f3a9c1e-77b2-4d0e-9a51-3c2b1a0f9e8d\nCACHE_KEY=front_page\n"
+      "GOOGLE_APPLICATION_CREDENTIALS=keys/robot.json\nAUTH=oauth2\n";
+  EXPECT_EQ(masked(".env", content), content);
+}
+
+TEST(FileSecrets, AValueThatCouldBeAnythingNeedsItsLabel) {
+  const std::string content =
+      "DB_USER=bookshop\nDB_PASSWORD=bookshop\nPIN_SECRET=4711\nURL=pg://app:abc@db\n";
+  EXPECT_EQ(masked(".env", content), "DB_USER=bookshop\nDB_PASSWORD=#\nPIN_SECRET=#\nURL=pg://app:#@db\n");
+  EXPECT_EQ(masked(".env", content, "bookshop 4711 abc"), "bookshop 4711 abc");
+}
+
+TEST(FileSecrets, AShortValueCountsOnlyAsAWholeWord) {
+  EXPECT_EQ(masked(".env", "PASSWORD=dragon", "dragon, dragonfly, snapdragon"), "#, dragonfly, snapdragon");
+}
+
+TEST(FileSecrets, ReadsTheOtherKindsOfFile) {
+  EXPECT_EQ(masked("secrets.yaml", "db:\n  password: two words\n  host: example"),
+            "db:\n  password: #\n  host: example");
+  EXPECT_EQ(masked("credentials.json", R"({"a":{"clientSecret":"abcdef","name":"example"}})"),
+            R"({"a":{"clientSecret":"#","name":"example"}})");
+  EXPECT_EQ(masked(".npmrc", "//registry.example/:_authToken=abcdef\n"),
+            "//registry.example/:_authToken=#\n");
+  EXPECT_EQ(masked(".netrc", "machine a login someone password abcdef\n"),
+            "machine a login someone password #\n");
+  EXPECT_EQ(masked(".pgpass", "db:5432:shop:app:abcdef\n"), "db:5432:shop:app:#\n");
+  EXPECT_EQ(masked("/a/.secrets/db", "swordfish\n"), "#\n");
+  EXPECT_EQ(masked("/a/.config/gcloud/active_config", "workplace\n"), "workplace\n");
+  EXPECT_EQ(masked(".env", "ODD=ghp_" + material(36)), "ODD=#");
+}
+
+TEST(FileSecrets, KnowsEachLineOfAPrivateKey) {
+  const std::string first = material(64);
+  const std::string second = "A" + material(63);
+  for (const std::string separator : {"\n", "\\n"}) {
+    const std::string key =
+        armour("BEGIN") + separator + first + separator + second + separator + armour("END");
+    EXPECT_EQ(masked("a.pem", key, "3:" + second + "\n2:" + first), "3:#\n2:#");
+  }
+}
+
+}  // namespace
+}  // namespace engine
