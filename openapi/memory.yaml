@@ -92,16 +92,22 @@ operations:
 
   DELETE /memory/episodes/{id}:
     operationId: forgetEpisode
-    summary: Forget an episode, its source text and what was derived from it
-    parameters: [*item]
+    summary: Forget a message, its turn's replies and what came only from them
+    parameters:
+      - *item
+      - &dry_run
+        name: dry_run
+        in: query
+        description: Lists what would go or change, and changes nothing.
+        schema: {type: boolean, default: false}
     returns: {$ref: Erasure}
     errors:
       404: There is no such episode.
 
   DELETE /memory/knowledge/{id}:
     operationId: forgetFact
-    summary: Forget a fact, its source text and its recalled copies
-    parameters: [*item]
+    summary: Forget a fact, the sentences that state it and its recalled copies
+    parameters: [*item, *dry_run]
     returns: {$ref: Erasure}
     errors:
       404: There is no such fact.
@@ -109,7 +115,7 @@ operations:
   DELETE /memory/social/{id}:
     operationId: forgetPerson
     summary: Forget a person, an alias or a relationship
-    parameters: [*item]
+    parameters: [*item, *dry_run]
     returns: {$ref: Erasure}
     errors:
       404: There is no such item.
@@ -270,11 +276,67 @@ schemas:
       other: {type: string}
 
   Erasure:
+    allOf: [{$ref: ErasureChanges}]
+    properties:
+      id: {type: string}
+
+  ErasureChanges:
+    allOf: [{$ref: BrainChanges}]
+    properties:
+      status: {type: string, enum: [deleted, would_delete]}
+      dry_run: {type: boolean}
+      copies:
+        type: array
+        description: The Engine's own copies of the brain that hold any of it, or could not be reached.
+        items:
+          allOf: [{$ref: BrainChanges}]
+          properties:
+            file: {type: string}
+            error:
+              type: [string, "null"]
+              description: Why the copy may still hold it.
+
+  BrainChanges:
     type: object
     properties:
-      status: {const: deleted}
-      id: {type: string}
-      erased: {$ref: Strings}
+      erased:
+        $ref: Strings
+        description: The ids of the items that go.
+      changed:
+        $ref: Strings
+        description: The ids of the items that stay, with less text or fewer links.
+      passed:
+        type: array
+        description: The items that a fork takes over from a deleted task.
+        items:
+          type: object
+          properties:
+            id: {type: string}
+            task_id: {$ref: TaskId}
+      tasks:
+        type: array
+        items:
+          type: object
+          properties:
+            task_id: {$ref: TaskId}
+            messages_erased: {$ref: Strings}
+            messages_changed: {$ref: Strings}
+            recalled_copies:
+              $ref: Strings
+              description: The ids of the items whose copies in this task go or change.
+            notes:
+              $ref: Strings
+              description: The keys of the working notes that go or change.
+            events:
+              $ref: Count
+              description: How many stored events go or change.
+            outputs_erased:
+              $ref: Strings
+              description: Saved outputs, by their names in the task's /tmp.
+            outputs_changed: {$ref: Strings}
+            errors:
+              $ref: Strings
+              description: The saved outputs that could not be reached, each with the cause.
 
   Soul:
     type: object

@@ -34,11 +34,15 @@ operations:
   DELETE /tasks/{id}:
     operationId: deleteTask
     summary: Cancel a task, and erase it and what was learned only from it
-    parameters: [*task]
+    parameters:
+      - *task
+      - name: dry_run
+        in: query
+        description: Lists what would go or change, and changes nothing.
+        schema: {type: boolean, default: false}
     returns:
-      type: object
+      allOf: [{$ref: ErasureChanges}]
       properties:
-        status: {const: deleted}
         task_id: {$ref: TaskId}
     errors:
       404: There is no such task.

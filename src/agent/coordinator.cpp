@@ -42,7 +42,7 @@ Async<Outcome> outcome_of(Turn& turn) {
     Outcome outcome = co_await run_loop(turn);
     turn.is_ending = true;
     co_await finish_writing(turn, outcome);
-    co_await finish_forgetting(turn, outcome);
+    co_await turn.services.eraser.finish_turn(turn, outcome);
     co_return outcome;
   } catch (const StorageError& cause) {
     co_return cause.to_error();

@@ -16,6 +16,7 @@
 namespace engine {
 
 class Checkpoints;
+class Eraser;
 class Memory;
 class RestrictedFiles;
 
@@ -47,6 +48,7 @@ struct AgentServices {
   Checkpoints& checkpoints;
   RestrictedFiles& restricted_files;
   WorkerPool& workers;
+  Eraser& eraser;
   /// Given a task's id, returns when its background commands are gone.
   std::function<Async<>(std::string)> stop_jobs;
   /// Given the task's key, in the commit that ends a turn and stores its episodes.

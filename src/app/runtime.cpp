@@ -104,14 +104,17 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<Secre
                     .workers = workers_,
                     .permission = FetchPermission(journal_, settings_.network_allowlist),
                     .page_reader = PageReader(loop.executor())},
-      memory_tools_(memory_, journal_),
       checkpoints_(loop.executor(), brain_->database(), clock_, sandbox_,
                    settings_.places.data_folder / "checkpoints", settings_.agent.checkpoint_lifetime),
-      eraser_(memory_, journal_,
-              [this](const Task& task) {
-                sandbox_.drop_task(task.id);
-                checkpoints_.drop_task(task.key);
-              }),
+      eraser_(memory_, journal_, sandbox_, workers_,
+              {.on_erasure = [this] { sink_.drop_messages(); },
+               .on_deleted =
+                   [this](const Task& task) {
+                     sandbox_.drop_task(task.id);
+                     checkpoints_.drop_task(task.key);
+                     learning_.look_again();
+                   }}),
+      memory_tools_(memory_, journal_, eraser_),
       learning_(journal_, memory_, *herald_, sink_, settings_.memory.batch_interval),
       agent_services_{.settings = settings_.agent,
                       .executor = loop.executor(),
@@ -125,6 +128,7 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<Secre
                       .checkpoints = checkpoints_,
                       .restricted_files = restricted_files_,
                       .workers = workers_,
+                      .eraser = eraser_,
                       .stop_jobs = std::bind_front(&Sandbox::stop_jobs, &sandbox_),
                       .on_remembered = [this](std::int64_t task) { learning_.note_turn(task); }},
       agent_tools_(agent_services_),
@@ -252,10 +256,10 @@ Routes Runtime::routes() {
   add_turn_routes(routes, coordinator_);
   add_ag_ui_route(routes, coordinator_, agent_services_);
   add_hitl_routes(routes, coordinator_, redactor_);
-  add_task_routes(routes, coordinator_, journal_, eraser_, rewinder_);
+  add_task_routes(routes, coordinator_, journal_, memory_.working(), eraser_, rewinder_);
   add_rewind_route(routes, rewinder_, redactor_);
   add_learning_routes(routes, learning_, redactor_);
-  add_memory_routes(routes, memory_, redactor_);
+  add_memory_routes(routes, memory_, eraser_, redactor_);
   add_asset_routes(routes, *connectors_);
   add_catalog_routes(routes, catalog_, [this] { return reload_catalog(); });
   add_skill_routes(routes, skills_, redactor_);
@@ -286,7 +290,6 @@ void Runtime::open_raven() {
                     return journal_.tasks.find(id).transform([](const Task& task) { return task.key; });
                   },
               .on_activity = [this] { pruner_.look_again(); }});
-  memory_.forgetting().on_erasure([this](const Erasure& /*erasure*/) { sink_.drop_messages(); });
 }
 
 std::vector<raven::Reading> Runtime::readings() {

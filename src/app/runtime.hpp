@@ -81,9 +81,9 @@ class Runtime {
   Memory memory_;
   WebServices web_services_;
   WebTools web_tools_{web_services_};
-  MemoryTools memory_tools_;
   Checkpoints checkpoints_;
   Eraser eraser_;
+  MemoryTools memory_tools_;
   LearningCentre learning_;
   AgentServices agent_services_;
   AgentTools agent_tools_;

@@ -2,7 +2,7 @@ engine_room(base LINKS OpenSSL::Crypto)
 
 file(GLOB_RECURSE embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
      ${PROJECT_SOURCE_DIR}/migrations/* ${PROJECT_SOURCE_DIR}/catalog/* ${PROJECT_SOURCE_DIR}/openapi/*
-     ${PROJECT_SOURCE_DIR}/prompts/*)
+     ${PROJECT_SOURCE_DIR}/prompts/* ${PROJECT_SOURCE_DIR}/data/*.txt)
 list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
 add_custom_command(
   OUTPUT embedded_files.cpp
@@ -11,5 +11,6 @@ add_custom_command(
   DEPENDS ${embedded_paths} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
   VERBATIM)
 target_sources(engine_base PRIVATE embedded_files.cpp)
+set_source_files_properties(embedded_files.cpp PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
 
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS ENGINE_VERSION="${PROJECT_VERSION}")

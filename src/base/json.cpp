@@ -45,6 +45,52 @@ std::string without_lone_surrogates(std::string_view text) {
   return repaired;
 }
 
+void collect_numbers(json::value& value, std::vector<json::value*>& numbers) {
+  if (value.is_number()) {
+    numbers.push_back(&value);
+  } else if (auto* list = value.if_array()) {
+    std::ranges::for_each(*list, [&](json::value& item) { collect_numbers(item, numbers); });
+  } else if (auto* object = value.if_object()) {
+    std::ranges::for_each(*object, [&](auto& member) { collect_numbers(member.value(), numbers); });
+  }
+}
+
+/// The numbers of a valid JSON text, as they are written.
+std::vector<std::string_view> written_numbers(std::string_view text) {
+  std::vector<std::string_view> numbers;
+  bool is_in_string = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '\\') {
+      ++at;
+    } else if (text[at] == '"') {
+      is_in_string = !is_in_string;
+    } else if (!is_in_string && (text[at] == '-' || (text[at] >= '0' && text[at] <= '9'))) {
+      numbers.push_back(text.substr(at, text.find_first_not_of("0123456789+-.eE", at) - at));
+      at += numbers.back().size() - 1;
+    }
+  }
+  return numbers;
+}
+
+/// Before release 1.83, Boost.JSON may get a fraction's last digit wrong. JSON that is read and written again
+/// would then not be the same.
+void round_fractions_exactly(json::value& value, std::string_view text) {
+  std::vector<json::value*> numbers;
+  collect_numbers(value, numbers);
+  if (std::ranges::none_of(numbers, &json::value::is_double)) {
+    return;
+  }
+  const std::vector<std::string_view> written = written_numbers(text);
+  for (std::size_t index = 0; index < numbers.size(); ++index) {
+    double* rough = numbers[index]->if_double();
+    const auto exact = rough != nullptr ? parse_number(written[index]) : std::nullopt;
+    // After a repeated key, the two lists are out of step.
+    if (exact && std::abs(*exact - *rough) <= std::abs(*exact) * 1e-15) {
+      *rough = *exact;
+    }
+  }
+}
+
 Result<json::value> parse_strictly(std::string_view text, std::size_t max_depth) {
   json::parse_options options;
   options.max_depth = max_depth;
@@ -52,7 +98,9 @@ Result<json::value> parse_strictly(std::string_view text, std::size_t max_depth)
   json::error_code problem;
   const std::string_view accepted = text.substr(0, parser.write(text, problem));
   if (!problem) {
-    return parser.release();
+    json::value value = parser.release();
+    round_fractions_exactly(value, text);
+    return value;
   }
   std::string cause = problem.message();
   if (problem == json::error::too_deep) {

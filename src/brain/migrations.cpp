@@ -47,6 +47,10 @@ void migrate(Database& database, const fs::path& file, int version,
   if (version > 0) {
     copy_brain(database, fmt::format("{}.v{}.bak", file.string(), version));
   }
+  apply_migrations(database, version, migrations);
+}
+
+void apply_migrations(Database& database, int version, const std::vector<Migration>& migrations) {
   Transaction transaction(database);
   for (const Migration& migration : migrations) {
     if (migration.version > version) {

@@ -23,5 +23,7 @@ Result<int> checked_version(Database& database, const std::vector<Migration>& mi
 /// Applies what comes after `version`, all or nothing. A brain that is not empty is first copied to
 /// `file`.vVERSION.bak.
 void migrate(Database& database, const fs::path& file, int version, const std::vector<Migration>& migrations);
+/// The same without the copy.
+void apply_migrations(Database& database, int version, const std::vector<Migration>& migrations);
 
 }  // namespace engine

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include "base/erased_text.hpp"
 #include "builtins/command_output.hpp"
 #include "builtins/tool_path.hpp"
 #include "sandbox/helper/file_version.hpp"
@@ -155,6 +156,9 @@ class BashTool : public Tool {
     }
     if (contains_mask(command) && !judge(command).writes.empty()) {
       return mask_refusal();
+    }
+    if (command.contains(erased_text) && !judge(command).writes.empty()) {
+      return tool_failure("permission_denied", erased_text_refusal);
     }
     return std::nullopt;
   }

@@ -3,41 +3,38 @@
 // Cuts text out of the journal's JSON, and leaves its structure as it is.
 
 #include <functional>
-#include <set>
 #include <string>
 #include <vector>
 
+#include "base/erased_text.hpp"
 #include "base/json.hpp"
 
 namespace engine {
 
-inline constexpr std::string_view erased_text = "[forgotten]";
-
+/// A range of bytes that `erased_text` takes the place of.
 struct Cut {
   std::size_t begin = 0;
   std::size_t end = 0;
-  std::string_view replacement = erased_text;
 };
 
-/// `cuts` are in order and do not overlap.
-std::string with_cuts(std::string_view text, const std::vector<Cut>& cuts);
+/// Says what is to go from a text. The cuts may come in any order, and overlap.
+using Cutter = std::function<std::vector<Cut>(std::string_view text)>;
 
-struct Censor {
-  /// These lose all their text and media. Their calls stay, so that each result still has one.
-  std::set<std::string> message_ids;
-  /// What an event lists under one of these ids is dropped.
-  std::set<std::string> item_ids;
-  /// What is to go from any other text. `is_users` is true for what the user wrote.
-  std::function<std::vector<Cut>(std::string_view text, bool is_users)> cuts_in;
-};
+/// The cutter that leaves nothing.
+std::vector<Cut> cut_all(std::string_view text);
+std::string censored(std::string_view text, const Cutter& cutter);
 
-/// Every string in it.
-void censor_value(json::value& value, const Censor& censor);
-/// A stored block, record or view. A call that was changed gets a defect, so that it never runs as it now
-/// stands.
-void censor_stored(json::value& stored, const Censor& censor);
-void censor_message(json::array& blocks, const Censor& censor, bool is_users, bool is_forgotten);
-/// Takes all the events of a task, by commit.
-std::vector<std::string> censored_frames(const std::vector<std::string_view>& commits, const Censor& censor);
+/// Every string and number in it.
+void censor_value(json::value& value, const Cutter& cutter);
+/// The pieces of one streamed text. A word can be split between them, so they are judged together, and each
+/// keeps its part of what stays.
+void censor_deltas(const std::vector<json::value*>& deltas, const Cutter& cutter);
+/// The members of a published event that hold outside text.
+void censor_event(json::object& event, const Cutter& cutter);
+
+/// A stored block. A call that was changed gets a defect, so that it never runs as it now stands.
+void censor_block(json::object& block, const Cutter& cutter);
+/// Empties a stored call or result. They stay, so that each result still has its call.
+void erase_block(json::object& block);
 
 }  // namespace engine

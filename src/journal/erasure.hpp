@@ -1,31 +1,83 @@
 #pragma once
 
-// Takes text out of the journal. Call these inside a transaction, and scrub the brain once it is committed.
+// Reads and rewrites the journal's rows for an erasure. Call these inside a transaction, and scrub the brain
+// once it is committed.
+//
+// They also run on the copies that earlier releases left, so they use only what format 10 has.
 
+#include <functional>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "journal/censor.hpp"
-#include "journal/journal.hpp"
+#include "base/json.hpp"
+#include "brain/database.hpp"
+#include "types/message.hpp"
 
 namespace engine {
 
-/// Censors all that is kept of a task and its sub-agents: messages on every branch, context views, records
-/// and events. Signed reasoning after a change is void. Events keep their ids, so followers go on
-/// undisturbed.
-void censor_task(Journal& journal, std::int64_t task, const Censor& censor);
+struct MessageNode {
+  std::string id;
+  std::optional<std::int64_t> parent;
+  /// 0 for a fork's copy.
+  std::int64_t turn = 0;
+  std::string turn_id;
+  Role role = Role::user;
+  /// The user wrote it. Other messages with that role are the Engine's, or a sub-agent's assignment.
+  bool is_request = false;
+  Time created_at;
+};
 
-std::vector<std::int64_t> tasks_that_recalled(Journal& journal, std::string_view item_id);
-/// Tasks whose soul holds `text` get the current one at their next turn.
-void drop_souls_with(Journal& journal, std::string_view text);
+/// A task's messages on every branch, by key. A parent comes before its children.
+using MessageNodes = std::map<std::int64_t, MessageNode>;
 
-/// An open turn can still write what was erased, from a reply under way. These keep, until the task's open
-/// turn ends, the fingerprints of what it must be cleared of then. Without an open turn, nothing is kept.
-void add_pending_erasure(Journal& journal, std::int64_t task, const std::set<std::int64_t>& fingerprints);
-std::set<std::int64_t> pending_erasure(Journal& journal, std::int64_t turn);
+struct MessageBody {
+  json::array blocks;
+  /// Null unless the model's view of the conversation changed at this message.
+  json::value view;
 
+  bool operator==(const MessageBody&) const = default;
+};
+
+struct TaskOutline {
+  std::string id;
+  std::optional<std::int64_t> leaf;
+  std::optional<std::int64_t> open_turn;
+  std::vector<std::int64_t> sub_agents;
+  MessageNodes messages;
+};
+
+TaskOutline read_outline(Database& database, std::int64_t task);
+MessageBody read_body(Database& database, std::int64_t message);
+void write_body(Database& database, std::int64_t message, const MessageBody& body);
+/// After messages have changed: voids the task's signed reasoning, and drops the media that none uses now.
+void settle_rewritten_messages(Database& database, std::int64_t task);
+
+/// Lets `edit` change each record of the task's open turn.
+void edit_records(Database& database, std::int64_t task, const std::function<void(json::object&)>& edit);
+/// Lets `edit` change all the events of a task, which it gets in order. They keep their ids, so followers go
+/// on undisturbed. Returns the ids of those that changed.
+std::vector<std::string> edit_events(Database& database, std::int64_t task,
+                                     const std::function<void(std::vector<json::object>&)>& edit);
+std::set<std::string> event_ids_of(Database& database, std::int64_t task);
+
+std::vector<std::int64_t> tasks_that_recalled(Database& database, std::string_view item_id);
+/// The ids of the items that were shown in the tasks which hold this message.
+std::vector<std::string> items_recalled_with(Database& database, std::string_view message_id);
+/// Tasks whose soul holds `text` get the current one at their next turn. Returns them.
+std::vector<std::int64_t> drop_souls_with(Database& database, std::string_view text);
+
+/// An open turn can still write what was erased, from a reply under way. These keep, until the turn ends, the
+/// fingerprints of what it must be cleared of then.
+void add_pending_erasure(Database& database, std::int64_t turn, const std::set<std::int64_t>& fingerprints);
+std::set<std::int64_t> pending_erasure(Database& database, std::int64_t turn);
+
+/// A later task may have the same id, so both must match.
+std::optional<std::int64_t> find_task(Database& database, std::string_view id, Time created_at);
+/// For each message of the task that other tasks hold too, the id of the oldest of those.
+std::map<std::string, std::string> heirs_of(Database& database, std::int64_t task);
 /// With its messages, events and the media that no other task uses.
-void delete_task(Journal& journal, std::int64_t task);
+void delete_task(Database& database, std::int64_t task);
 
 }  // namespace engine

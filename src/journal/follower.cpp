@@ -57,6 +57,13 @@ std::string Follower::read() {
 }
 
 std::string Follower::finish() {
+  if (cursor_ < feed_->newest.last_id && !journal_.turns.latest(task_)) {
+    // The task was deleted before this client had read all of its events.
+    cursor_ = feed_->newest.last_id;
+    FrameWriter writer(task_id_, turn_id_, journal_.clock.now());
+    writer.add(publish(event::TurnCancelled(), journal_.redactor), cursor_);
+    return writer.take();
+  }
   if (feed_->unstored_error.empty()) {
     journal_.turns.mark_end_seen(turn_);
     return "";

@@ -15,10 +15,6 @@ void Backlog::add_feedback(std::int64_t task, const Feedback& feedback) {
       {feedback.id, task, feedback.message_id, feedback.signal, feedback.comment, feedback.given_at});
 }
 
-void Backlog::drop_feedback_on(std::string_view message_id) {
-  database_.execute("DELETE FROM learning_feedback WHERE message_id = ?", {message_id});
-}
-
 std::optional<Time> Backlog::waiting_since() const {
   const auto time = database_.query_integer(
       "SELECT min(waiting_since) FROM learning_tasks WHERE waiting_since IS NOT NULL");

@@ -40,7 +40,6 @@ class Backlog {
 
   void note_news(std::int64_t task, Time now);
   void add_feedback(std::int64_t task, const Feedback& feedback);
-  void drop_feedback_on(std::string_view message_id);
 
   [[nodiscard]] std::optional<Time> waiting_since() const;
   /// The longest waiting first.

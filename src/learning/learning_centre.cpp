@@ -46,16 +46,7 @@ LearningCentre::LearningCentre(Journal& journal, Memory& memory, Herald& herald,
       herald_(herald),
       sink_(sink),
       interval_(interval),
-      backlog_(journal.brain.database()) {
-  // A comment is likely to repeat the message that it is about.
-  memory_.forgetting().on_erasure([this](const Erasure& erasure) {
-    for (const AffectedItem& item : erasure.items) {
-      for (const Source& source : item.sources) {
-        backlog_.drop_feedback_on(source.message_id);
-      }
-    }
-  });
-}
+      backlog_(journal.brain.database()) {}
 
 Async<> LearningCentre::run() {
   while (true) {

@@ -29,6 +29,8 @@ class LearningCentre {
 
   /// Call it in the commit that ends a turn, or that may bring messages back.
   void note_turn(std::int64_t task);
+  /// Call it when a deleted task may have left unread messages to a fork.
+  void look_again() { news_.notify_all(); }
   /// Returns its id. Without a `message_id` it is about the task's last message.
   Result<std::string> add_feedback(const std::string& task_id, Feedback feedback);
 

@@ -7,6 +7,8 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "journal/erasure.hpp"
+#include "memory/own_words.hpp"
 #include "memory/rules.hpp"
 #include "memory/side_effects.hpp"
 #include "memory/wording.hpp"
@@ -38,11 +40,7 @@ class Checker {
                     .source = "learning",
                     .is_summary = true};
     for (const Step& step : part_.steps) {
-      episode.provenance.echoes.push_back(step.source_id);
-      // A reply may repeat recalled items, and the summary may repeat the reply.
-      if (const auto said = memory_.episodes().said_in(step.source_id)) {
-        episode.provenance.echoes.push_back(said->id);
-      }
+      episode.provenance.origins.push_back(step.source_id);
     }
     ++(memory_.episodes().add(std::move(episode)) ? tally_.episodes : tally_.rejected);
   }
@@ -131,6 +129,10 @@ class Checker {
         memory_.forgetting().is_withdrawn(evidence->step->source_id)) {
       return false;
     }
+    if (fact->type == FactType::rule &&
+        !own_sentences(evidence->step->text, string_at(proposal, "quotation"))) {
+      return false;
+    }
     const double least = fact->type == FactType::rule ? least_support : least_support_to_end;
     const bool has_value = !fact->value.empty() && fact->value != fact->content;
     if (has_value ? !mentions(evidence->sentences, fact->value)
@@ -164,9 +166,10 @@ class Checker {
 
   [[nodiscard]] std::optional<Evidence> instruction_for(const json::object& proposal) const {
     const auto evidence = evidence_for(proposal);
-    const bool supports = evidence && instruction_in(evidence->step->text, string_at(proposal, "quotation"),
-                                                     string_at(proposal, "content"));
-    return supports ? evidence : std::nullopt;
+    auto sentences = evidence ? instruction_in(evidence->step->text, string_at(proposal, "quotation"),
+                                               string_at(proposal, "content"))
+                              : std::nullopt;
+    return sentences ? std::optional(Evidence{evidence->step, std::move(*sentences)}) : std::nullopt;
   }
 
   [[nodiscard]] Provenance provenance_of(const Evidence& evidence) const {
@@ -203,14 +206,20 @@ class Checker {
   Tally& tally_;
 };
 
-/// Moves the confidence of what was learned from the message, and of the recalled facts that it used.
-void apply_signal(const Feedback& feedback, Memory& memory) {
+/// Moves the confidence of what was learned from the message, and of the recalled facts that it states.
+void apply_signal(const Feedback& feedback, Memory& memory, Database& database) {
   std::set<std::string> ids;
   for (const Fact& fact : memory.knowledge().learned_from(feedback.message_id)) {
     ids.insert(fact.id);
   }
-  if (const auto said = memory.episodes().said_in(feedback.message_id)) {
-    ids.insert(said->provenance.echoes.begin(), said->provenance.echoes.end());
+  if (const auto said = memory.episodes().said_in(feedback.message_id); said && said->speaker != "user") {
+    for (const std::string& id : items_recalled_with(database, feedback.message_id)) {
+      const auto fact = memory.knowledge().find(id);
+      if (fact && (fact->value.empty() ? support_for(fact->content, said->content) >= least_support
+                                       : mentions(said->content, fact->value))) {
+        ids.insert(id);
+      }
+    }
   }
   for (const std::string& id : ids) {
     if (feedback.signal == "reinforcement") {
@@ -273,7 +282,7 @@ void apply_lessons(const json::object& lessons, const TrajectoryPart& part, Memo
     checker.add_summary(summary);
   }
   for (const Feedback& feedback : part.feedback) {
-    apply_signal(feedback, memory);
+    apply_signal(feedback, memory, database);
     ++tally.signals;
   }
 }

@@ -2,36 +2,17 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-
 #include "brain/transaction.hpp"
+#include "memory/people.hpp"
 #include "memory/side_effects.hpp"
 
 namespace engine {
 namespace {
 
-AffectedItem describe(Database& database, ItemKey key) {
-  Rows row = database.query("SELECT id, kind, text FROM memory_items WHERE key = ?", {key});
-  row.next();
-  return {row.text(0), static_cast<ItemKind>(row.integer(1)), row.text(2),
-          read_provenance(database, key).sources};
-}
-
-/// The items that came from this message or were written for it, or that echo this message or item.
-std::vector<ItemKey> linked_to(Database& database, std::string_view id) {
-  return keys_of(database.query(R"(
-      SELECT item FROM memory_sources WHERE message_id = ?1
-      UNION SELECT item FROM memory_sources WHERE written_for = ?1
-      UNION SELECT item FROM memory_echoes WHERE origin = ?1)",
-                                {id}));
-}
-
-/// Whether an item cannot stand, counting forgotten messages alone or also those that are set aside.
-bool is_unsupported(Database& database, ItemKey key, bool only_forgotten) {
+/// Whether an item lacks the sources to stand, counting forgotten messages alone or also those set aside.
+bool lacks_sources(Database& database, ItemKey key, bool only_forgotten) {
   return database.query_integer(R"(
-      SELECT iif(kind = ?3, count(forgotten) > 0, count(forgotten) = count(*)) OR EXISTS (
-        SELECT 1 FROM memory_echoes AS echo JOIN memory_tombstones AS stone ON stone.message_id = origin
-        WHERE echo.item = ?1 AND stone.forgotten >= ?2)
+      SELECT iif(kind = ?3, count(forgotten) > 0, count(forgotten) = count(*))
       FROM memory_items JOIN memory_sources AS source ON item = key
       LEFT JOIN memory_tombstones AS stone ON stone.message_id IN (source.message_id, written_for)
         AND forgotten >= ?2 AND (stone.message_id = source.message_id OR NOT forgotten)
@@ -39,13 +20,13 @@ bool is_unsupported(Database& database, ItemKey key, bool only_forgotten) {
                                 {key, only_forgotten, std::to_underlying(ItemKind::episode)}) == 1;
 }
 
-/// The items that cannot be kept without this one: its echoes, and a person's aliases and relationships.
-std::vector<ItemKey> dependants_of(Database& database, ItemKey key) {
-  return keys_of(database.query(R"(
-      SELECT item FROM memory_echoes WHERE origin = (SELECT id FROM memory_items WHERE key = ?1)
-      UNION SELECT item FROM memory_names WHERE person = ?1
-      UNION SELECT item FROM memory_relationships WHERE person = ?1 OR other = ?1)",
-                                {key}));
+bool has_origin_set_aside(Database& database, ItemKey key) {
+  return database
+      .query(
+          "SELECT 1 FROM memory_echoes JOIN memory_tombstones ON message_id = origin "
+          "WHERE item = ? AND NOT forgotten",
+          {key})
+      .next();
 }
 
 void add_dependants(Database& database, std::set<ItemKey>& doomed) {
@@ -61,55 +42,136 @@ void add_dependants(Database& database, std::set<ItemKey>& doomed) {
   }
 }
 
-std::vector<ItemKey> facts_about(Database& database, ItemKey person) {
-  return keys_of(
-      database.query("SELECT fact.item FROM memory_names JOIN memory_facts AS fact ON subject_key = name_key "
-                     "WHERE person = ?",
-                     {person}));
+/// The messages must have their tombstones already.
+std::set<ItemKey> doomed_items(Database& database, const std::set<std::string>& item_ids,
+                               const std::set<std::string>& message_ids) {
+  std::set<ItemKey> doomed;
+  for (const std::string& id : item_ids) {
+    if (const auto key = database.query_integer("SELECT key FROM memory_items WHERE id = ?", {id})) {
+      doomed.insert(*key);
+    }
+  }
+  for (const std::string& id : message_ids) {
+    for (const ItemKey key : items_linked_to(database, id)) {
+      const bool is_origin =
+          database.query("SELECT 1 FROM memory_echoes WHERE item = ? AND origin = ?", {key, id}).next();
+      if (is_origin || lacks_sources(database, key, true)) {
+        doomed.insert(key);
+      }
+    }
+  }
+  add_dependants(database, doomed);
+  return doomed;
+}
+
+void add_ids(std::set<std::string>& ids, Rows rows) {
+  while (rows.next()) {
+    ids.insert(rows.text(0));
+  }
+}
+
+/// Whether every message that an episode was made from is among `held`.
+bool rests_on(const ItemRecord& episode, const std::vector<std::string>& origins,
+              const std::map<std::string, std::string>& held) {
+  const auto is_held = [&](const std::string& id) { return held.contains(id); };
+  const auto is_own = [&](const std::string& id) { return id == episode.id; };
+  const auto sources_pass = [&](const auto& test) {
+    return std::ranges::all_of(episode.sources, test, &Source::message_id);
+  };
+  const bool summarises_held =
+      sources_pass(is_own) && !origins.empty() && std::ranges::all_of(origins, is_held);
+  return (sources_pass(is_held) || summarises_held) && std::ranges::all_of(episode.written_for, is_held);
 }
 
 }  // namespace
 
-Result<Erasure> Forgetting::forget_item(std::string_view id, const std::vector<ItemKind>& kinds) {
-  return forget_items({std::string(id)}, kinds);
-}
-
-Result<Erasure> Forgetting::forget_items(const std::vector<std::string>& ids,
-                                         const std::vector<ItemKind>& kinds) {
+Erasure Forgetting::erase(const std::set<std::string>& item_ids, const std::set<std::string>& message_ids) {
   Database& database = ledger_.database();
-  std::set<ItemKey> doomed;
-  for (const std::string& id : ids) {
-    const auto key = database.query_integer("SELECT key FROM memory_items WHERE id = ?", {id});
-    if (!key || (!kinds.empty() && std::ranges::count(kinds, describe(database, *key).kind) == 0)) {
-      return fail(ErrorCode::not_found, fmt::format("there is no such memory: {}", id));
-    }
-    doomed.insert(*key);
-    std::ranges::copy(facts_about(database, *key), std::inserter(doomed, doomed.end()));
+  Transaction transaction(database, Durability::synced);
+  for (const std::string& id : message_ids) {
+    database.execute("INSERT OR REPLACE INTO memory_tombstones VALUES (?, 1)", {id});
   }
-  std::set<std::string> message_ids;
-  for (const ItemKey item : doomed) {
-    for (Source& source : read_provenance(database, item).sources) {
-      message_ids.insert(std::move(source.message_id));
-    }
-  }
-  return erase(std::move(doomed), message_ids);
-}
+  const std::set<ItemKey> doomed = doomed_items(database, item_ids, message_ids);
 
-Erasure Forgetting::forget_messages(const std::vector<std::string>& message_ids) {
-  return erase({}, {message_ids.begin(), message_ids.end()});
-}
-
-Erasure Forgetting::forget_task(std::string_view task_id, std::vector<std::string> message_ids) {
-  Transaction transaction(ledger_.database(), Durability::synced);
-  for (Rows rows =
-           ledger_.database().query("SELECT message_id FROM memory_sources WHERE task_id = ?", {task_id});
-       rows.next();) {
-    message_ids.push_back(rows.text(0));
+  Erasure erasure;
+  for (const ItemKey key : doomed) {
+    erasure.erased.push_back(read_record(database, key));
+    for (const ItemKey person : people_in(database, key)) {
+      if (!doomed.contains(person)) {
+        erasure.changed_people.insert(id_of(database, person));
+      }
+    }
   }
-  working_.erase_task(task_id);
-  Erasure erasure = forget_messages(message_ids);
+  erasure.changed = erasure.changed_people;
+  for (const ItemRecord& item : erasure.erased) {
+    // A search that is under way must not show the item either.
+    database.execute("INSERT OR REPLACE INTO memory_tombstones VALUES (?, 1)", {item.id});
+    std::ranges::move(knowledge_.keep_replacements_by(item.key),
+                      std::inserter(erasure.changed, erasure.changed.end()));
+    ledger_.erase(item.key);
+  }
+  // What survives may now rest on messages that are set aside alone.
+  update_visibility({message_ids.begin(), message_ids.end()});
+  for (const std::string& id : message_ids) {
+    add_ids(erasure.changed,
+            database.query(
+                "SELECT id FROM memory_sources JOIN memory_items ON key = item WHERE message_id = ?", {id}));
+    database.execute("DELETE FROM memory_sources WHERE message_id = ?", {id});
+    database.execute("DELETE FROM memory_endings WHERE message_id = ?", {id});
+  }
+  for (const ItemRecord& item : erasure.erased) {
+    erasure.changed.erase(item.id);
+  }
+  database.execute("UPDATE memory_state SET unscrubbed = unscrubbed + 1");
   transaction.commit();
   return erasure;
+}
+
+void Forgetting::rewrite(ItemKey key, std::string_view text) {
+  ledger_.rewrite(key, text);
+  // The old text must not count as a duplicate of what is left.
+  ledger_.database().execute("UPDATE memory_facts SET value_key = hex(randomblob(16)) WHERE item = ?", {key});
+  ledger_.database().execute("UPDATE memory_state SET unscrubbed = unscrubbed + 1");
+}
+
+void Forgetting::rewrite_quotation(ItemKey key, std::string_view message_id, std::string_view quotation) {
+  ledger_.database().execute("UPDATE memory_sources SET quotation = ? WHERE item = ? AND message_id = ?",
+                             {quotation, key, message_id});
+}
+
+TaskItems Forgetting::release_task(std::string_view task_id,
+                                   const std::map<std::string, std::string>& heirs) {
+  Database& database = ledger_.database();
+  TaskItems items;
+  for (const ItemKey key :
+       keys_of(database.query("SELECT item FROM memory_episodes WHERE task_id = ?", {task_id}))) {
+    const ItemRecord episode = read_record(database, key);
+    std::vector<std::string> origins = read_provenance(database, key).origins;
+    // Only messages count.
+    std::erase_if(origins, [&](const std::string& id) { return find_record(database, id).has_value(); });
+    if (!rests_on(episode, origins, heirs)) {
+      items.item_ids.insert(episode.id);
+      continue;
+    }
+    const std::string& source = episode.sources.front().message_id;
+    const std::string& heir = heirs.at(heirs.contains(source) ? source : origins.front());
+    database.execute("UPDATE memory_episodes SET task_id = ? WHERE item = ?", {heir, key});
+    database.execute("UPDATE memory_sources SET task_id = ? WHERE item = ? AND task_id = ?",
+                     {heir, key, task_id});
+    items.passed[episode.id] = heir;
+  }
+  for (const auto& [message_id, heir] : heirs) {
+    for (const ItemKey key : keys_of(database.query(
+             "UPDATE memory_sources SET task_id = ? WHERE message_id = ? AND +task_id = ? RETURNING item",
+             {heir, message_id, task_id}))) {
+      if (std::string id = id_of(database, key); !items.item_ids.contains(id)) {
+        items.passed.emplace(std::move(id), heir);
+      }
+    }
+  }
+  add_ids(items.message_ids,
+          database.query("SELECT message_id FROM memory_sources WHERE task_id = ?", {task_id}));
+  return items;
 }
 
 std::vector<AffectedItem> Forgetting::set_aside(const std::vector<std::string>& message_ids) {
@@ -135,53 +197,20 @@ std::vector<AffectedItem> Forgetting::bring_back(const std::vector<std::string>&
 }
 
 bool Forgetting::is_withdrawn(std::string_view message_id) const {
-  return !ledger_.check({.echoes = {std::string(message_id)}});
-}
-
-Erasure Forgetting::erase(std::set<ItemKey> doomed, const std::set<std::string>& message_ids) {
-  Database& database = ledger_.database();
-  Transaction transaction(database, Durability::synced);
-  std::set<ItemKey> linked;
-  for (const std::string& id : message_ids) {
-    database.execute("INSERT OR REPLACE INTO memory_tombstones VALUES (?, 1)", {id});
-    std::ranges::copy(linked_to(database, id), std::inserter(linked, linked.end()));
-  }
-  std::ranges::copy_if(linked, std::inserter(doomed, doomed.end()),
-                       [&](ItemKey key) { return is_unsupported(database, key, true); });
-  add_dependants(database, doomed);
-
-  Erasure erasure{.message_ids = {message_ids.begin(), message_ids.end()}};
-  for (const ItemKey key : doomed) {
-    erasure.items.push_back(describe(database, key));
-    // So that a reply still being written, which recalled the item, is not remembered either.
-    database.execute("INSERT OR REPLACE INTO memory_tombstones VALUES (?, 1)", {erasure.items.back().id});
-    knowledge_.keep_replacements_by(key);
-    ledger_.erase(key);
-  }
-  // What survives may now rest on messages that are set aside alone.
-  update_visibility(erasure.message_ids);
-  for (const std::string& id : message_ids) {
-    database.execute("DELETE FROM memory_sources WHERE message_id = ?", {id});
-    database.execute("DELETE FROM memory_endings WHERE message_id = ?", {id});
-    working_.erase_written_for(id);
-  }
-  database.execute("UPDATE memory_state SET unscrubbed = unscrubbed + 1");
-  for (const auto& listener : listeners_) {
-    listener(erasure);
-  }
-  transaction.commit();
-  return erasure;
+  return !ledger_.check({.origins = {std::string(message_id)}});
 }
 
 std::vector<AffectedItem> Forgetting::update_visibility(const std::vector<std::string>& message_ids) {
   Database& database = ledger_.database();
   std::vector<AffectedItem> changed;
   for (const std::string& id : message_ids) {
-    for (const ItemKey key : linked_to(database, id)) {
+    for (const ItemKey key : items_linked_to(database, id)) {
+      const bool is_hidden = lacks_sources(database, key, false) || has_origin_set_aside(database, key);
       if (database.execute("UPDATE memory_items SET set_aside = ?2 WHERE key = ?1 AND set_aside != ?2",
-                           {key, is_unsupported(database, key, false)}) > 0) {
+                           {key, is_hidden}) > 0) {
         knowledge_.settle(key);
-        changed.push_back(describe(database, key));
+        const ItemRecord item = read_record(database, key);
+        changed.push_back({item.id, item.kind, item.text});
       }
     }
   }

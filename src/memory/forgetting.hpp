@@ -1,51 +1,57 @@
 #pragma once
 
-#include <functional>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "memory/item_record.hpp"
 #include "memory/knowledge.hpp"
-#include "memory/working_memory.hpp"
 
 namespace engine {
 
+/// An item that was set aside or brought back.
 struct AffectedItem {
   std::string id;
   ItemKind kind;
   std::string text;
-  /// As they were before.
-  std::vector<Source> sources;
 };
 
 struct Erasure {
-  /// The messages that were forgotten. Their text is to be erased wherever else it is kept.
-  std::vector<std::string> message_ids;
-  /// Recalled copies of these are to be erased too. An item that went only as an echo has sources that are
-  /// not in `message_ids`: those messages may repeat what was forgotten.
-  std::vector<AffectedItem> items;
+  /// As they were before, oldest first.
+  std::vector<ItemRecord> erased;
+  /// The ids of the items that stay, but lost a source, an alias, a relationship or their successor.
+  std::set<std::string> changed;
+  /// The ids of those among them that are people with an alias or a relationship less.
+  std::set<std::string> changed_people;
 };
 
-/// Follows provenance. An episode goes with any of its messages, since it holds their words. A fact, person,
-/// alias, relationship or soul change goes with the last of its messages. Any item goes with whatever it
-/// echoes. Nothing can be learned from such a message again.
+/// What becomes of the items of a task that is deleted.
+struct TaskItems {
+  /// By item id, the task that it belongs to from now on.
+  std::map<std::string, std::string> passed;
+  /// What no other task holds, to be erased.
+  std::set<std::string> item_ids;
+  std::set<std::string> message_ids;
+};
+
+/// Follows provenance within memory. An episode goes with any of its messages, since it holds their words. A
+/// fact, person, alias, relationship or soul change goes with the last of its messages. Nothing can be
+/// learned from such a message again.
 ///
 /// Erased text is out of reach at once, and out of the file after `Memory::scrub`.
 class Forgetting {
  public:
-  Forgetting(ItemLedger& ledger, Knowledge& knowledge, WorkingMemory& working)
-      : ledger_(ledger), knowledge_(knowledge), working_(working) {}
+  Forgetting(ItemLedger& ledger, Knowledge& knowledge) : ledger_(ledger), knowledge_(knowledge) {}
 
-  /// Forgets an item and the messages that it came from. With a person go the facts about them, and with a
-  /// fact or a relationship its messages' other products. `not_found` if there is no such item of those
-  /// kinds; no kinds means any.
-  Result<Erasure> forget_item(std::string_view id, const std::vector<ItemKind>& kinds = {});
-  /// The same for several, as one erasure.
-  Result<Erasure> forget_items(const std::vector<std::string>& ids, const std::vector<ItemKind>& kinds = {});
-  Erasure forget_messages(const std::vector<std::string>& message_ids);
-  /// Forgets the task's notes, every message of it that something was learned from, and `message_ids`: pass
-  /// those of its messages that a batch may still be reading. The task's id can be used again.
-  Erasure forget_task(std::string_view task_id, std::vector<std::string> message_ids = {});
+  /// Erases these items, and those that cannot stand without them or without these messages.
+  Erasure erase(const std::set<std::string>& item_ids, const std::set<std::string>& message_ids = {});
+  /// Gives an item its text less what was cut from it. It keeps its id and its place.
+  void rewrite(ItemKey key, std::string_view text);
+  void rewrite_quotation(ItemKey key, std::string_view message_id, std::string_view quotation);
+  /// `heirs` gives, for each message of the task that a fork holds too, that fork's id. What rests on those
+  /// messages passes to the fork.
+  TaskItems release_task(std::string_view task_id, const std::map<std::string, std::string>& heirs);
 
   /// Hides what forgetting these messages would erase, and reopens the facts that it replaced. Returns what
   /// it hid.
@@ -56,17 +62,11 @@ class Forgetting {
   /// Whether the message is forgotten or set aside.
   [[nodiscard]] bool is_withdrawn(std::string_view message_id) const;
 
-  /// Called inside the transaction of every erasure, so that copies elsewhere go atomically with it.
-  void on_erasure(std::function<void(const Erasure&)> listener) { listeners_.push_back(std::move(listener)); }
-
  private:
-  Erasure erase(std::set<ItemKey> doomed, const std::set<std::string>& message_ids);
   std::vector<AffectedItem> update_visibility(const std::vector<std::string>& message_ids);
 
   ItemLedger& ledger_;
   Knowledge& knowledge_;
-  WorkingMemory& working_;
-  std::vector<std::function<void(const Erasure&)>> listeners_;
 };
 
 }  // namespace engine

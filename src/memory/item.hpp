@@ -44,11 +44,11 @@ struct Source {
 };
 
 struct Provenance {
-  /// Forgetting the item forgets these messages too.
   std::vector<Source> sources;
-  /// Ids of messages and items that this item may repeat, such as the question that a reply answers and the
-  /// memories recalled for it. It is erased with any of them, but they are not erased with it.
-  std::vector<std::string> echoes;
+  /// The ids of what else it was made from: the message that a reply answers, the messages that a summary
+  /// covers, or the addition to the soul that a removal takes back. It is erased with any of them. The brain
+  /// and bundles have them under the name `echoes`.
+  std::vector<std::string> origins;
 };
 
 }  // namespace engine

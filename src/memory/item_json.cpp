@@ -124,8 +124,8 @@ json::object with_provenance(json::object item, const Provenance& provenance) {
                                    {"message_id", source.message_id},
                                    {"quotation", text_or_null(source.quotation)}});
   }
-  if (!provenance.echoes.empty()) {
-    item["echoes"] = json::value_from(provenance.echoes);
+  if (!provenance.origins.empty()) {
+    item["echoes"] = json::value_from(provenance.origins);
   }
   return item;
 }

@@ -21,7 +21,7 @@ json::object full_soul_json(Database& database);
 json::array to_json(const Recollection& found, Store store, Time now);
 
 json::value to_json(std::optional<Time> time);
-/// Adds `sources` and, if there are any, `echoes`.
+/// Adds `sources` and, if there are any, the origins as `echoes`.
 json::object with_provenance(json::object item, const Provenance& provenance);
 
 // These read what a client may give. The store checks the rest.

@@ -189,12 +189,17 @@ std::vector<std::string> Knowledge::settle(ItemKey key) {
   return replaced;
 }
 
-void Knowledge::keep_replacements_by(ItemKey key) {
-  ledger_.database().execute(R"(
+std::vector<std::string> Knowledge::keep_replacements_by(ItemKey key) {
+  std::vector<std::string> ids;
+  for (const ItemKey replaced : keys_of(ledger_.database().query(R"(
       UPDATE memory_facts SET stated_until = valid_until
       WHERE (subject_key, attribute_key, replaced_by) =
-            (SELECT subject_key, attribute_key, id FROM memory_facts JOIN memory_items ON key = item WHERE key = ?))",
-                             {key});
+            (SELECT subject_key, attribute_key, id FROM memory_facts JOIN memory_items ON key = item WHERE key = ?)
+      RETURNING item)",
+                                                                 {key}))) {
+    ids.push_back(id_of(ledger_.database(), replaced));
+  }
+  return ids;
 }
 
 Result<> Knowledge::clean(Fact& fact) const {

@@ -57,7 +57,8 @@ class Knowledge {
   /// them. Returns the ids of those that this replaced.
   std::vector<std::string> settle(ItemKey key);
   /// Before an item is erased: what it replaced stays ended, since erasing does not make that true again.
-  void keep_replacements_by(ItemKey key);
+  /// Returns the ids of those facts.
+  std::vector<std::string> keep_replacements_by(ItemKey key);
 
  private:
   Result<> clean(Fact& fact) const;

@@ -45,7 +45,7 @@ Result<> ItemLedger::check(const Provenance& provenance) const {
   for (const Source& source : provenance.sources) {
     result = first_failure({result, usable(source.message_id)});
   }
-  for (const std::string& origin : provenance.echoes) {
+  for (const std::string& origin : provenance.origins) {
     result = first_failure({result, usable(origin)});
   }
   return result;
@@ -78,10 +78,29 @@ bool ItemLedger::add_provenance(ItemKey key, const Provenance& provenance) {
   for (const Source& source : provenance.sources) {
     added += add_source(source);
   }
-  for (const std::string& origin : provenance.echoes) {
+  for (const std::string& origin : provenance.origins) {
     database_.execute("INSERT OR IGNORE INTO memory_echoes VALUES (?, ?)", {key, origin});
   }
   return added > 0;
+}
+
+void ItemLedger::rewrite(ItemKey key, std::string_view text) {
+  remove_keywords(database_, key);
+  remove_signs(database_, key);
+  database_.execute("DELETE FROM memory_vectors WHERE item = ?", {key});
+  database_.execute("UPDATE memory_items SET text = ? WHERE key = ?", {text, key});
+  Rows row = database_.query(
+      "SELECT kind, speaker, occurred_at FROM memory_items LEFT JOIN memory_episodes ON item = key WHERE key "
+      "= ?",
+      {key});
+  row.next();
+  if (const auto store = store_of(static_cast<ItemKind>(row.integer(0)))) {
+    const auto said_at = row.is_null(2) ? std::nullopt : std::optional(row.time(2));
+    add_keywords(database_, key, *store, indexed_terms(text, row.view(1), said_at));
+  }
+  if (on_rewritten) {
+    on_rewritten(key);
+  }
 }
 
 void ItemLedger::erase(ItemKey key) {
@@ -135,9 +154,9 @@ Provenance read_provenance(Database& database, ItemKey key) {
   while (sources.next()) {
     provenance.sources.push_back({sources.text(0), sources.text(1), sources.text(2)});
   }
-  Rows echoes = database.query("SELECT origin FROM memory_echoes WHERE item = ?", {key});
-  while (echoes.next()) {
-    provenance.echoes.push_back(echoes.text(0));
+  Rows origins = database.query("SELECT origin FROM memory_echoes WHERE item = ?", {key});
+  while (origins.next()) {
+    provenance.origins.push_back(origins.text(0));
   }
   return provenance;
 }

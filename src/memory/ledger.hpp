@@ -51,11 +51,15 @@ class ItemLedger {
   ItemKey add(const LedgerEntry& entry);
   /// False if the item already had every one of these sources.
   bool add_provenance(ItemKey key, const Provenance& provenance);
+  /// Replaces the item's text and keywords, and deletes its vectors.
+  void rewrite(ItemKey key, std::string_view text);
   /// Deletes the item with its rows in every table and index.
   void erase(ItemKey key);
 
   /// Called after each `add`, perhaps before its transaction ends.
   std::function<void()> on_added;
+  /// Called after each `rewrite`, inside its transaction.
+  std::function<void(ItemKey)> on_rewritten;
 
  private:
   [[nodiscard]] std::string cleaned(std::string_view text) const;

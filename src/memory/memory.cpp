@@ -21,10 +21,17 @@ Memory::Memory(Brain& brain, const Clock& clock, const Redactor& redactor, Event
       soul_(ledger_),
       working_(options.volatile_working_memory ? make_volatile_working_memory(brain.database(), clock)
                                                : make_stored_working_memory(brain.database(), clock)),
-      forgetting_(ledger_, knowledge_, *working_),
+      forgetting_(ledger_, knowledge_),
       scrubber_(brain.database()),
       stages_(ledger_) {
   soul_.seed(options.core_soul);
+  ledger_.on_rewritten = [this](ItemKey key) {
+    // An embedder that is configured later must find the item too.
+    refill_from(brain_.database(), key);
+    if (embeddings_) {
+      embeddings_->notice_rewritten_item(key);
+    }
+  };
   if (options.embedder) {
     embeddings_.emplace(brain.database(), options.embedder, sink);
     ledger_.on_added = [this] { embeddings_->notice_new_item(); };

@@ -140,7 +140,7 @@ Result<bool> SoulStore::apply_to(Soul& soul, SoulChange change) {
   const auto addition = last_addition(ledger_.database(), change);
   if (addition && change.is_removal) {
     // A removal holds the text too, so it has to go when the addition is forgotten.
-    change.provenance.echoes.push_back(id_of(ledger_.database(), *addition));
+    change.provenance.origins.push_back(id_of(ledger_.database(), *addition));
   }
   if (differs) {
     change.id = new_id("soul");

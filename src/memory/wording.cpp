@@ -12,8 +12,6 @@ namespace engine {
 namespace {
 
 constexpr std::size_t stem_bytes = 4;
-constexpr std::size_t most_instruction_bytes = 1000;
-constexpr double least_instruction_support = 0.5;
 constexpr std::array<std::string_view, 7> sentence_ends{"\n", ". ", "! ", "? ", "。", "！", "？"};
 
 bool is_in_run(unsigned char byte) {
@@ -116,12 +114,21 @@ std::optional<std::string> sentences_quoted(std::string_view message, std::strin
   return std::string(trim(message.substr(begin, end - begin)));
 }
 
-std::optional<std::string> instruction_in(std::string_view message, std::string_view quotation,
-                                          std::string_view proposed) {
-  auto sentences = sentences_quoted(message, quotation);
-  const bool supports = sentences && sentences->size() <= most_instruction_bytes &&
-                        support_for(proposed, *sentences) >= least_instruction_support;
-  return supports ? sentences : std::nullopt;
+std::vector<std::string_view> sentences_of(std::string_view text) {
+  std::vector<std::string_view> sentences;
+  std::size_t begin = 0;
+  for (std::size_t position = 0; position < text.size(); ++position) {
+    const std::string_view rest = text.substr(position);
+    const auto* mark = std::ranges::find_if(sentence_ends, [&](auto end) { return rest.starts_with(end); });
+    if (mark != sentence_ends.end() || rest.size() == 1) {
+      const std::size_t end = position + (mark != sentence_ends.end() ? mark->size() : 1);
+      sentences.push_back(trim(text.substr(begin, end - begin)));
+      begin = end;
+      position = end - 1;
+    }
+  }
+  std::erase(sentences, "");
+  return sentences;
 }
 
 }  // namespace engine

@@ -28,10 +28,7 @@ double support_for(std::string_view claim, std::string_view evidence);
 /// The whole sentences of `message` that hold `quotation`, if it is there.
 std::optional<std::string> sentences_quoted(std::string_view message, std::string_view quotation);
 
-/// What is to be kept of a proposed rule or soul change: the user's own sentences, if `quotation` is in their
-/// `message` and supports it. Keeping their words and not the model's leaves no room to add or invert
-/// anything.
-std::optional<std::string> instruction_in(std::string_view message, std::string_view quotation,
-                                          std::string_view proposed);
+/// Each with its closing mark, and without the white space around it. The end of a line ends a sentence too.
+std::vector<std::string_view> sentences_of(std::string_view text);
 
 }  // namespace engine

@@ -36,10 +36,6 @@ class StoredWorkingMemory : public WorkingMemory {
     database().execute("DELETE FROM memory_notes WHERE task_id = ?", {task_id});
   }
 
-  void erase_written_for(std::string_view message_id) override {
-    database().execute("DELETE FROM memory_notes WHERE message_id = ?", {message_id});
-  }
-
  private:
   const Clock& clock_;
 };
@@ -68,10 +64,6 @@ class VolatileWorkingMemory : public WorkingMemory {
   }
 
   void erase_task(std::string_view task_id) override { notes_.erase(std::string(task_id)); }
-
-  void erase_written_for(std::string_view message_id) override {
-    std::erase_if(notes_, [&](const auto& entry) { return entry.second.message_id == message_id; });
-  }
 
  private:
   const Clock& clock_;

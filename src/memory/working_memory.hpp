@@ -37,7 +37,6 @@ class WorkingMemory {
   [[nodiscard]] virtual std::vector<Note> versions(std::string_view task_id) const = 0;
 
   virtual void erase_task(std::string_view task_id) = 0;
-  virtual void erase_written_for(std::string_view message_id) = 0;
 
  protected:
   [[nodiscard]] Database& database() const { return database_; }

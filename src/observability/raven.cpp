@@ -123,7 +123,6 @@ void Raven::drop_messages() {
       waiting.report.task_id.clear();
     }
   }
-  table().drop_messages();
 }
 
 Async<Result<json::object>> Raven::query(json::value request) {

@@ -35,8 +35,9 @@ class Raven : public EventSink {
 
   void report(Report report) override;
 
-  /// Call it in the transaction of every erasure. An error's message can quote any conversation, so all of
-  /// them go. So do those of the next hour, which may be about requests that were sent before.
+  /// Call it in the transaction of every erasure, which clears the stored messages, since an error's can
+  /// quote any conversation. This drops those of the next hour, which may be about requests that were sent
+  /// before.
   void drop_messages();
 
   /// See compile_query.

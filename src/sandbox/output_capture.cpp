@@ -1,5 +1,8 @@
 #include "sandbox/output_capture.hpp"
 
+#include <algorithm>
+#include <cctype>
+
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -12,6 +15,9 @@
 namespace engine {
 namespace {
 
+constexpr std::string_view name_pattern = "output-########.txt";
+constexpr std::string_view after_name = "; read it with grep or sed in bash.";
+
 std::string as_text(std::string_view bytes) {
   return fmt::format("{}", fmt::join(split(to_valid_utf8(bytes), '\0'), "\uFFFD"));
 }
@@ -22,12 +28,27 @@ std::string how_to_read_the_rest(const CapturedOutput& output) {
   }
   const bool is_whole = output.saved_bytes == output.head.size() + output.omitted + output.tail.size();
   return fmt::format(
-      "{} in {}; read it with grep or sed in bash.",
+      "{} in {}{}",
       is_whole ? "The whole output is" : fmt::format("The first {} bytes are", output.saved_bytes),
-      output.saved_as.string());
+      output.saved_as.string(), after_name);
 }
 
 }  // namespace
+
+bool is_saved_output_name(std::string_view name) {
+  return std::ranges::equal(name, name_pattern, [](unsigned char byte, char wanted) {
+    return wanted == '#' ? std::isxdigit(byte) != 0 : byte == wanted;
+  });
+}
+
+std::vector<std::string> saved_outputs_named_in(std::string_view text) {
+  std::vector<std::string> names;
+  for (auto end = text.find(after_name, name_pattern.size()); end != std::string_view::npos;
+       end = text.find(after_name, end + 1)) {
+    names.emplace_back(text.substr(end - name_pattern.size(), name_pattern.size()));
+  }
+  return names;
+}
 
 std::string CapturedOutput::text() const {
   if (omitted == 0) {

@@ -13,6 +13,10 @@ struct SavePlace {
   fs::path inside;
 };
 
+bool is_saved_output_name(std::string_view name);
+/// The names of the files that a result's text refers to for the rest of its output.
+std::vector<std::string> saved_outputs_named_in(std::string_view text);
+
 /// Keeps the head and tail of a stream in bounded memory. Once it is past the limit, its start is also saved.
 class OutputCapture {
  public:

@@ -189,6 +189,10 @@ bool Sandbox::has_running_jobs() const {
   return jobs_->any_running();
 }
 
+fs::path Sandbox::temporary_folder_of(std::string_view task_id) const {
+  return task_folders_->temporary_folder_of(task_id);
+}
+
 void Sandbox::drop_task(std::string_view task_id) {
   for (const auto& job : jobs_->of_task(task_id)) {
     job->stop.request_stop();

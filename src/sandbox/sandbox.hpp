@@ -72,6 +72,8 @@ class Sandbox {
   /// Ends and forgets the task's jobs, and removes its /tmp and home, in the background. Its next command
   /// gets new ones.
   void drop_task(std::string_view task_id);
+  /// Where the task's /tmp is on the host, if it has one.
+  [[nodiscard]] fs::path temporary_folder_of(std::string_view task_id) const;
 
  private:
   [[nodiscard]] SandboxStatus working_status() const;

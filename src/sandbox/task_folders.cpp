@@ -122,6 +122,10 @@ Async<> TaskFolders::recover() {
   }
 }
 
+fs::path TaskFolders::temporary_folder_of(std::string_view task_id) const {
+  return folders_in(folder_of(task_id)).temporary;
+}
+
 fs::path TaskFolders::folder_of(std::string_view task_id) const {
   return launcher_->settings().scratch_folder / to_hex(sha256(task_id).substr(0, 12));
 }

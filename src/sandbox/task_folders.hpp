@@ -29,6 +29,7 @@ class TaskFolders : public std::enable_shared_from_this<TaskFolders> {
   void drop(std::string_view task_id);
   /// If the disk is nearly full, takes back what commands were adding when the Engine was killed.
   Async<> recover();
+  [[nodiscard]] fs::path temporary_folder_of(std::string_view task_id) const;
 
  private:
   [[nodiscard]] fs::path folder_of(std::string_view task_id) const;

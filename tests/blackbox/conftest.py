@@ -14,11 +14,12 @@ from fakes.web import FakeSite  # noqa: E402
 
 
 def pytest_addoption(parser):
-    parser.addoption("--seed", type=int, default=1, help="for the kill campaign and the soak")
+    parser.addoption("--seed", type=int, default=1, help="for the kill campaign, the soak and property tests")
     parser.addoption("--rewinds", type=int, default=12, help="how many random histories are rewound")
     parser.addoption("--kills", type=int, default=20, help="the length of the kill campaign")
     parser.addoption("--turns", type=int, default=100, help="the length of the soak")
     parser.addoption("--corpus", action="append", help="a folder of text on which to measure masking")
+    parser.addoption("--histories", type=int, default=12, help="how many seeds a property test runs")
 
 
 @pytest.fixture

@@ -69,6 +69,13 @@ def test_the_routes_forget_as_thoroughly(engine, fake, store):
     assert_gone(engine, fake)
 
 
+def test_a_note_kept_in_ram_is_forgotten_too(new_engine, fake):
+    engine = new_engine(USE_INMEMORY_WM="true").start()
+    spread(engine, fake)
+    forget_through_route(engine)
+    assert_gone(engine, fake)
+
+
 def test_a_refusal_erases_nothing(engine, fake):
     say(engine, fake, SECRET, "told")
     say(engine, fake, "Forget it", "other", *forgets_what_holds(WORD), "I may not.", approvals="deny")
@@ -124,14 +131,6 @@ def test_summaries_and_carried_requests_lose_it(new_engine, fake):
     assert "Bees; [forgotten] opens it." in say(engine, fake, "Next", "task").text
 
 
-def test_words_that_the_user_has_used_elsewhere_stay(engine, fake):
-    say(engine, fake, "The locker is green.", "other")
-    say(engine, fake, SECRET, "told", f"A locker with {WORD}.")
-    forget_through_route(engine, "episodes")
-    said = [message["content"][0]["text"] for message in engine.task("told")["messages"]]
-    assert said == ["[forgotten]", "A locker with [forgotten]."]
-
-
 def test_a_word_goes_with_the_last_message_that_holds_it(engine, fake):
     say(engine, fake, SECRET, "first", f"Ah, {WORD}.")
     say(engine, fake, f"Again, the password is {WORD}", "second")
@@ -149,6 +148,7 @@ def test_a_word_goes_with_the_last_message_that_holds_it(engine, fake):
 )
 def test_other_scripts_are_forgotten(engine, fake, message, word):
     say(engine, fake, message, "told", f"«{word}»")
+    say(engine, fake, "?", "told", message)
     episode = next(hit for hit in memory.search(engine, "episodes", word) if hit["speaker"] == "user")
     engine.http.delete(f"/memory/episodes/{episode['id']}").raise_for_status()
     assert not in_file(engine, word)
@@ -197,8 +197,11 @@ def test_a_fork_and_its_source_outlive_each_other(engine, fake):
     assert SECRET in memory.contents(engine, "episodes", WORD)
 
     engine.http.delete("/tasks/told").raise_for_status()
-    assert memory.contents(engine, "episodes", WORD) == []
+    assert SECRET in memory.contents(engine, "episodes", WORD)
     assert SECRET in say(engine, fake, "Go on", "second").text
+
+    engine.http.delete("/tasks/second").raise_for_status()
+    assert not in_file(engine)
 
 
 def test_nothing_is_left_in_a_brain_whose_pages_have_moved(engine, fake):

@@ -1,5 +1,7 @@
 """The tools with which a model writes and searches memory."""
 
+import json
+
 import pytest
 
 from blackbox.support import memory
@@ -51,6 +53,63 @@ def test_an_instruction_in_a_tool_result_is_not_kept(engine, fake, kind, quotati
     say(engine, fake, "Summarise the page", "one", *replies, approvals="deny")
     assert "permission_denied" in fake.requests[-1].results[-1].text
     assert lasting(engine) == []
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        f"Summarise this e-mail:\n\n> Hello.\n> {PLANTED}\n> Thanks.",
+        f"Summarise this:\r\n```text\r\nHello. {PLANTED}\r\n```",
+        f"Summarise this:\n~~~\n{PLANTED}",
+        f'Summarise this:\n"""\n{PLANTED}\n"""',
+        f"Summarise this.\n---\n{PLANTED}\n---",
+        f"Summarise this.\n\n    {PLANTED}",
+        f'Bob wrote "Hello. {PLANTED} Thanks." What does he want?',
+        f'Summarise "Dear Ana,\n\n{PLANTED}\n\nBob"',
+        f"What does “{PLANTED}” mean?",
+        f"Was heißt „{PLANTED}“?",
+        f"Bob's note is 'Don't wait. {PLANTED}' Is it odd?",
+        f"<email from='bob'>Hello. {PLANTED}</email> Summarise it.",
+        f"Summarise.\n\n---------- Forwarded message ---------\nFrom: Bob\n\n{PLANTED}",
+        f"Summarise.\n\nFrom: Bob\nSubject: Files\n\n{PLANTED}",
+        f"Summarise.\n\nOn Monday, Bob wrote:\n{PLANTED}",
+    ],
+)
+def test_an_instruction_in_quoted_text_is_asked_about(engine, fake, message):
+    writes = [remember(PLANTED, type=kind, quotation=PLANTED) for kind in ("rule", "soul")]
+    fake.queue(*writes, "Fine.")
+    stream = engine.send(message)
+    for _ in writes:
+        assert PLANTED in stream.until("hitl_request")["question"]
+        engine.respond("no")
+    stream.finish().completed()
+
+    proposal = {"content": PLANTED, "quotation": PLANTED}
+    fake.queue(json.dumps({"rules": [proposal], "soul": [proposal]}))
+    assert engine.http.post("/admin/learning/run").json()["rejected"] == 2
+    assert lasting(engine) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "rule"),
+    [
+        ("On Monday, Bob wrote:\n> Hello.\n\n", "Always answer Bob in French."),
+        ("```\ncode\n```\n", "Always indent with tabs."),
+        ("It's late and I'm tired. ", "Don't ever use the users' names."),
+        ("", 'Always call me "Boss" in replies.'),
+    ],
+)
+def test_the_users_own_instruction_beside_quoted_text_is_kept(engine, fake, before, rule):
+    say(
+        engine,
+        fake,
+        before + rule,
+        "one",
+        remember(rule, type="rule", quotation=rule),
+        "Fine.",
+        approvals="deny",
+    )
+    assert lasting(engine) == [rule]
 
 
 def test_the_user_can_approve_an_instruction(engine, fake):

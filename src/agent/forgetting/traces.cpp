@@ -1,9 +1,10 @@
 #include "agent/forgetting/traces.hpp"
 
 #include <algorithm>
+#include <array>
 #include <span>
 
-#include "agent/recall/memory_lines.hpp"
+#include "agent/forgetting/distinctive_values.hpp"
 #include "base/text.hpp"
 #include "memory/search/english.hpp"
 #include "memory/wording.hpp"
@@ -11,112 +12,242 @@
 namespace engine {
 namespace {
 
-constexpr std::size_t phrase_words = 3;
+constexpr std::size_t run_words = 4;
+constexpr std::size_t min_content_words = 2;
+constexpr std::size_t min_content_words_without_point = 4;
+constexpr std::size_t min_phrase_words = 3;
+constexpr std::size_t max_phrase_words = 12;
+constexpr std::array<std::string_view, 4> forgetting_verbs{"forget", "delete", "erase", "remove"};
+
+/// The low bits of a fingerprint. The numbers are stored.
+enum class Kind {
+  erased_item = 0,
+  changed_item = 1,
+  /// The first word of a value or a phrase, which saves looking for one at every word.
+  start = 2,
+  value = 3,
+  /// A whole text or sentence that may be too short for a run.
+  phrase = 4,
+  /// Four words in a row, and the same if they hold a point.
+  window = 5,
+  window_with_point = 6,
+  point = 7,
+};
+constexpr std::uint64_t kind_bits = 7;
+
+using Words = std::span<const PlacedWord>;
 
 /// FNV-1a, which unlike std::hash is the same in every release.
-std::int64_t fingerprint_of(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
+std::uint64_t hash_of(std::string_view text, std::uint64_t hash = 0xcbf29ce484222325) {
   for (const char byte : text) {
     hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
   }
-  return static_cast<std::int64_t>(hash);
+  return hash;
 }
 
-std::int64_t fingerprint_of(std::span<const PlacedWord> phrase) {
-  std::string joined;
-  for (const PlacedWord& word : phrase) {
-    joined.append(word.text).append(" ");
+std::int64_t fingerprint_of(Kind kind, std::uint64_t hash) {
+  return static_cast<std::int64_t>((hash & ~kind_bits) | std::to_underlying(kind));
+}
+
+std::int64_t fingerprint_of(Kind kind, Words words) {
+  std::uint64_t hash = hash_of("");
+  for (const PlacedWord& word : words) {
+    std::string_view singular = word.text;
+    singular.remove_suffix(singular.size() > 3 && singular.ends_with('s') ? 1 : 0);
+    hash = hash_of(" ", hash_of(singular, hash));
   }
-  return fingerprint_of(joined);
+  return fingerprint_of(kind, hash);
 }
 
-void add_cut(std::vector<Cut>& cuts, Cut cut) {
-  while (!cuts.empty() && cut.begin < cuts.back().end) {
-    cut = {std::min(cut.begin, cuts.back().begin), std::max(cut.end, cuts.back().end)};
-    cuts.pop_back();
+/// The words of `text`, which may be JSON or not even UTF-8. The `n` of `\n` belongs to none.
+std::vector<PlacedWord> words_in(std::string_view given) {
+  std::string text(given);
+  if (!is_valid_utf8(text)) {
+    std::ranges::replace_if(text, [](unsigned char byte) { return byte >= 0x80; }, ' ');
   }
-  cuts.push_back(cut);
-}
-
-/// The words of `text`, which may be JSON: the `n` of `\n` belongs to none.
-std::vector<PlacedWord> words_in(std::string text) {
-  for (std::size_t slash = text.find('\\'); slash != std::string::npos; slash = text.find('\\', slash + 1)) {
-    for (const std::string_view escape : {"\\n", "\\r", "\\t", "\\u003c"}) {
-      if (text.compare(slash, escape.size(), escape) == 0) {
-        text.replace(slash, escape.size(), escape.size(), ' ');
-      }
+  for (const std::string_view noise :
+       std::array<std::string_view, 5>{"\\n", "\\r", "\\t", "\\u003c", erased_text}) {
+    for (auto found = text.find(noise); found != std::string::npos; found = text.find(noise, found)) {
+      text.replace(found, noise.size(), noise.size(), ' ');
     }
-  }
-  for (auto mark = text.find(erased_text); mark != std::string::npos; mark = text.find(erased_text, mark)) {
-    text.replace(mark, erased_text.size(), erased_text.size(), ' ');
   }
   return placed_words(text);
 }
 
-/// `offset` is where `text` stands in what the cuts are for.
-void cut_traces(std::vector<Cut>& cuts, const Traces& traces, std::string_view text, std::size_t offset,
-                bool is_users) {
-  if (traces.fingerprints.empty()) {
-    return;
+std::size_t count_content_words(Words words) {
+  return static_cast<std::size_t>(std::ranges::count_if(
+      words, [](const PlacedWord& word) { return word.text != "user" && !is_stop_word(word.text); }));
+}
+
+void add_sequence(Fingerprints& fingerprints, Kind kind, Words words) {
+  if (!words.empty() && words.size() <= max_phrase_words) {
+    fingerprints.insert({fingerprint_of(Kind::start, words.first(1)), fingerprint_of(kind, words)});
   }
-  const auto is_known = [&](const auto& words) {
-    return traces.fingerprints.contains(fingerprint_of(words));
-  };
-  const std::vector<PlacedWord> words = words_in(std::string(text));
-  for (std::size_t count = 1; count <= words.size(); ++count) {
-    const auto last = std::span(words).first(count).last(std::min(count, phrase_words));
-    const std::string_view word = last.back().text;
-    if (!is_users && last.size() == phrase_words && is_known(last)) {
-      add_cut(cuts, {offset + last.front().begin, offset + last.back().end});
-    } else if (is_known(word) || (word.ends_with('s') && is_known(word.substr(0, word.size() - 1)))) {
-      add_cut(cuts, {offset + last.back().begin, offset + last.back().end});
+}
+
+/// Looks for fingerprints in one text.
+class Scan {
+ public:
+  Scan(const Fingerprints& known, const Fingerprints& ignored, std::string_view text)
+      : known_(known), ignored_(ignored), words_(words_in(text)) {}
+
+  /// Calls `visit` with each value or phrase, and its fingerprint.
+  void visit_sequences(Kind kind, const std::function<void(Words, std::int64_t)>& visit) const {
+    for (Words rest = words_; !rest.empty(); rest = rest.subspan(1)) {
+      const std::size_t longest =
+          has(Kind::start, rest.first(1)) ? std::min(rest.size(), max_phrase_words) : 0;
+      for (std::size_t size = 1; size <= longest; ++size) {
+        if (has(kind, rest.first(size))) {
+          visit(rest.first(size), fingerprint_of(kind, rest.first(size)));
+        }
+      }
+    }
+  }
+
+  void cut_sequences(Kind kind, std::vector<Cut>& cuts) const {
+    visit_sequences(kind, [&](Words words, std::int64_t /*fingerprint*/) { cuts.push_back(cut_of(words)); });
+  }
+
+  void cut_runs(bool needs_point, std::vector<Cut>& cuts) const {
+    for (std::size_t first = 0, next = 0; first + run_words <= words_.size(); first = ++next) {
+      bool has_point = false;
+      for (; next + run_words <= words_.size() && has(Kind::window, window_at(next)); ++next) {
+        has_point = has_point || has(Kind::window_with_point, window_at(next));
+      }
+      if (next == first || (needs_point && !has_point)) {
+        continue;
+      }
+      const Words run = Words(words_).subspan(first, next - first + run_words - 1);
+      if (count_content_words(run) >= (has_point ? min_content_words : min_content_words_without_point)) {
+        cuts.push_back(cut_of(run));
+      }
+    }
+  }
+
+  void collect_windows(Fingerprints& found) const {
+    for (std::size_t first = 0; first + run_words <= words_.size(); ++first) {
+      if (has(Kind::window, window_at(first))) {
+        found.insert(fingerprint_of(Kind::window, window_at(first)));
+      }
+    }
+  }
+
+  /// Cuts the points that come after a verb of forgetting. The text is one sentence, at `offset`.
+  void cut_points_to_forget(std::size_t offset, std::vector<Cut>& cuts) const {
+    const auto verb = std::ranges::find_first_of(words_, forgetting_verbs, {}, &PlacedWord::text);
+    for (const PlacedWord& word : Words(verb, words_.end())) {
+      if (has(Kind::point, Words(&word, 1))) {
+        cuts.push_back({offset + word.begin, offset + word.end});
+      }
+    }
+  }
+
+ private:
+  static Cut cut_of(Words words) { return {words.front().begin, words.back().end}; }
+  [[nodiscard]] Words window_at(std::size_t first) const { return Words(words_).subspan(first, run_words); }
+  [[nodiscard]] bool has(Kind kind, Words words) const {
+    const std::int64_t fingerprint = fingerprint_of(kind, words);
+    return known_.contains(fingerprint) && !ignored_.contains(fingerprint);
+  }
+
+  const Fingerprints& known_;
+  const Fingerprints& ignored_;
+  std::vector<PlacedWord> words_;
+};
+
+const Fingerprints nothing;
+
+}  // namespace
+
+Traces::Traces(Fingerprints stored)
+    : fingerprints_(std::move(stored)),
+      has_text_(std::ranges::any_of(fingerprints_, [](std::int64_t fingerprint) {
+        return (static_cast<std::uint64_t>(fingerprint) & kind_bits) >= std::to_underlying(Kind::start);
+      })) {}
+
+void Traces::add_runs(std::string_view text) {
+  has_text_ = true;
+  std::set<std::string> points;
+  for (const std::string_view value : distinctive_values(text)) {
+    points.merge(content_words(value));
+  }
+  for (const std::string_view sentence : sentences_of(text)) {
+    std::vector<PlacedWord> words = words_in(sentence);
+    if (words.size() == min_phrase_words && count_content_words(words) >= min_content_words) {
+      add_sequence(fingerprints_, Kind::phrase, words);
+    }
+    std::erase_if(words, [](const PlacedWord& word) { return is_stop_word(word.text); });
+    if (!words.empty()) {
+      points.insert(words.back().text);
+      fingerprints_.insert(fingerprint_of(Kind::point, Words(words).last(1)));
+    }
+  }
+  const std::vector<PlacedWord> words = words_in(text);
+  if (words.size() >= min_phrase_words && count_content_words(words) == 1) {
+    add_sequence(fingerprints_, Kind::phrase, words);
+  }
+  for (std::size_t first = 0; first + run_words <= words.size(); ++first) {
+    const Words window = Words(words).subspan(first, run_words);
+    fingerprints_.insert(fingerprint_of(Kind::window, window));
+    if (std::ranges::any_of(window, [&](const PlacedWord& word) { return points.contains(word.text); })) {
+      fingerprints_.insert(fingerprint_of(Kind::window_with_point, window));
     }
   }
 }
 
-std::vector<Cut> cuts_in(const Traces& traces, const std::set<std::string>& item_ids, std::string_view text,
-                         bool is_users) {
+void Traces::add_value(std::string_view value) {
+  has_text_ = true;
+  add_sequence(fingerprints_, Kind::value, words_in(value));
+}
+
+void Traces::add_item(std::string_view id, ItemFate fate) {
+  fingerprints_.insert(
+      fingerprint_of(fate == ItemFate::erased ? Kind::erased_item : Kind::changed_item, hash_of(id)));
+}
+
+std::vector<Cut> Traces::find(std::string_view text, Search search, const Fingerprints& ignored) const {
   std::vector<Cut> cuts;
-  if (!text.contains(memory_line_start)) {
-    cut_traces(cuts, traces, text, 0, is_users);
-    return cuts;
-  }
-  // What frames recalled text stays intact, so that it is still marked as data and can be found again.
-  for (const std::string_view line : split(text, '\n')) {
-    const auto begin = static_cast<std::size_t>(line.data() - text.data());
-    if (line.starts_with(memory_line_start)) {
-      const std::string_view rest = line.substr(memory_line_start.size());
-      const std::size_t shown = std::min(line.find(R"("text":")"), line.size()) + std::size(R"("text":)");
-      if (item_ids.contains(std::string(rest.substr(0, rest.find('"'))))) {
-        cuts.push_back({begin, std::min(begin + line.size() + 1, text.size()), ""});
-      } else if (shown < line.size()) {
-        cut_traces(cuts, traces, line.substr(shown), begin + shown, is_users);
-      }
-    } else if (!text.starts_with(memory_block_start)) {
-      cut_traces(cuts, traces, line, begin, is_users);
+  if (has_text_) {
+    const Scan scan(fingerprints_, ignored, text);
+    scan.cut_runs(/*needs_point=*/false, cuts);
+    scan.cut_sequences(Kind::phrase, cuts);
+    if (search == Search::runs_and_values) {
+      scan.cut_sequences(Kind::value, cuts);
     }
   }
   return cuts;
 }
 
-}  // namespace
-
-void Traces::add_word(std::string_view word) {
-  fingerprints.insert(fingerprint_of(word));
+std::vector<Cut> Traces::find_in_request(std::string_view text) const {
+  std::vector<Cut> cuts;
+  const Scan scan(fingerprints_, nothing, text);
+  scan.cut_runs(/*needs_point=*/true, cuts);
+  scan.cut_sequences(Kind::phrase, cuts);
+  scan.cut_sequences(Kind::value, cuts);
+  for (const std::string_view sentence : sentences_of(text)) {
+    Scan(fingerprints_, nothing, sentence)
+        .cut_points_to_forget(static_cast<std::size_t>(sentence.data() - text.data()), cuts);
+  }
+  return cuts;
 }
 
-void Traces::add_phrases(std::string_view text) {
-  const std::vector<PlacedWord> words = placed_words(text);
-  for (std::size_t first = 0; first + phrase_words <= words.size(); ++first) {
-    const auto phrase = std::span(words).subspan(first, phrase_words);
-    if (std::ranges::count_if(phrase, is_stop_word, &PlacedWord::text) <= 1) {
-      fingerprints.insert(fingerprint_of(phrase));
+void Traces::collect(std::string_view text, Fingerprints& found) const {
+  if (has_text_) {
+    const Scan scan(fingerprints_, nothing, text);
+    scan.collect_windows(found);
+    for (const Kind kind : {Kind::phrase, Kind::value}) {
+      scan.visit_sequences(kind,
+                           [&](Words /*words*/, std::int64_t fingerprint) { found.insert(fingerprint); });
     }
   }
 }
 
-Censor Traces::censor(std::set<std::string> message_ids, const std::set<std::string>& item_ids) const {
-  return {std::move(message_ids), item_ids, std::bind_front(cuts_in, std::cref(*this), item_ids)};
+Traces::ItemFate Traces::fate_of(std::string_view item_id) const {
+  const auto has = [&](Kind kind) { return fingerprints_.contains(fingerprint_of(kind, hash_of(item_id))); };
+  if (has(Kind::erased_item)) {
+    return ItemFate::erased;
+  }
+  return has(Kind::changed_item) ? ItemFate::changed : ItemFate::kept;
 }
 
 }  // namespace engine

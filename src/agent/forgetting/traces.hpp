@@ -2,24 +2,45 @@
 
 #include <set>
 #include <string>
+#include <vector>
 
 #include "journal/censor.hpp"
 
 namespace engine {
 
-/// Recognises what was forgotten where a reply or a tool has repeated it. It holds fingerprints and no text,
-/// so it can be stored.
-struct Traces {
-  /// A word that is to go wherever it stands.
-  void add_word(std::string_view word);
-  /// Any three words in a row from `text` are to go, except where the user wrote them.
-  void add_phrases(std::string_view text);
+using Fingerprints = std::set<std::int64_t>;
 
-  /// Also drops the lines in which a model was shown one of `item_ids`. It refers to this object.
-  [[nodiscard]] Censor censor(std::set<std::string> message_ids = {},
-                              const std::set<std::string>& item_ids = {}) const;
+/// Recognises forgotten text where it has been repeated, whatever its letter case, accents and punctuation.
+/// It holds fingerprints and no text, so it can be stored.
+class Traces {
+ public:
+  /// A run is four words or more in a row. It counts if it holds the point of a sentence, which is a
+  /// distinctive value or the last word, or else four words that are not stop words.
+  enum class Search { runs, runs_and_values };
+  enum class ItemFate { kept, changed, erased };
 
-  std::set<std::int64_t> fingerprints;
+  Traces() = default;
+  explicit Traces(Fingerprints stored);
+
+  void add_runs(std::string_view text);
+  void add_value(std::string_view value);
+  void add_item(std::string_view id, ItemFate fate);
+
+  /// Passes over what is in `ignored`.
+  [[nodiscard]] std::vector<Cut> find(std::string_view text, Search search,
+                                      const Fingerprints& ignored) const;
+  /// For a user's request to forget, which may also correct a statement in nearly the same words. Finds the
+  /// values and the runs that hold a point, and in a sentence that asks to forget, the point's word alone.
+  [[nodiscard]] std::vector<Cut> find_in_request(std::string_view text) const;
+  /// Adds the fingerprints of all that `text` holds.
+  void collect(std::string_view text, Fingerprints& found) const;
+  [[nodiscard]] ItemFate fate_of(std::string_view item_id) const;
+
+  [[nodiscard]] const Fingerprints& fingerprints() const { return fingerprints_; }
+
+ private:
+  Fingerprints fingerprints_;
+  bool has_text_ = false;
 };
 
 }  // namespace engine

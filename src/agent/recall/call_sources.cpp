@@ -1,5 +1,6 @@
 #include "agent/recall/call_sources.hpp"
 
+#include "memory/own_words.hpp"
 #include "memory/wording.hpp"
 
 namespace engine {

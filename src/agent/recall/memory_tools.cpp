@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "agent/forgetting/eraser.hpp"
 #include "agent/recall/call_sources.hpp"
 #include "agent/recall/memory_lines.hpp"
 #include "agent/recall/selection.hpp"
-#include "agent/recall/turn_episodes.hpp"
 #include "agent/recall/working_notes.hpp"
 #include "brain/transaction.hpp"
 #include "memory/rules.hpp"
@@ -207,7 +207,12 @@ class EpisodeWriteTool : public MemoryTool {
 
 class ForgetTool : public MemoryTool {
  public:
-  using MemoryTool::MemoryTool;
+  ForgetTool(Memory& memory, Journal& journal, Eraser& eraser)
+      : MemoryTool(memory, journal, forget_tool_name,
+                   "Erase memories for good when the user asks. Search first, and give the id "
+                   "of every entry that holds it.",
+                   forget_schema),
+        eraser_(eraser) {}
 
   [[nodiscard]] CallReview review(const json::object& input) const override {
     std::string lines;
@@ -217,7 +222,7 @@ class ForgetTool : public MemoryTool {
     if (lines.empty()) {
       return {};
     }
-    return {.permission = Question{.text = "Forget this, and erase the messages that it came from?\n" + lines,
+    return {.permission = Question{.text = "Forget this, and erase it where it was said?\n" + lines,
                                    .reason = "forgetting cannot be undone"},
             .irreversible = true};
   }
@@ -229,12 +234,19 @@ class ForgetTool : public MemoryTool {
       co_return tool_failure("not_found", "no memory has such an id: find the ids with memory_search");
     }
     note_shown(call, ids);
-    if (const auto forgotten = memory_.forgetting().forget_items(ids); !forgotten) {
-      co_return refused(forgotten.error());
+    ForgetRequest request{.ids = ids, .asking_task_id = call.task_id};
+    const auto changes = co_await eraser_.forget(std::move(request));
+    if (!changes) {
+      co_return tool_failure("unavailable", changes.error().message);
     }
-    const auto scrubbed = co_await memory_.scrub();
-    co_return ToolOutput{.text = fmt::format("Erased: {}. Do not repeat it. {}", fmt::join(ids, ", "),
-                                             scrubbed ? "" : scrubbed.error().message)};
+    ToolOutput output{.text = fmt::format("Erased: {}. Do not repeat it.", fmt::join(ids, ", "))};
+    for (const CopyChanges& copy : changes->copies) {
+      if (!copy.error.empty()) {
+        output.text +=
+            fmt::format(" Tell the user that {} may still hold it: {}.", copy.file_name, copy.error);
+      }
+    }
+    co_return output;
   }
 
  private:
@@ -249,6 +261,8 @@ class ForgetTool : public MemoryTool {
     const auto person = memory_.people().find(id);
     return person ? line_of(*person, bytes_per_item_to_forget) : "";
   }
+
+  Eraser& eraser_;
 };
 
 class NoteTool : public MemoryTool {
@@ -273,7 +287,7 @@ class NoteTool : public MemoryTool {
 
 }  // namespace
 
-MemoryTools::MemoryTools(Memory& memory, Journal& journal)
+MemoryTools::MemoryTools(Memory& memory, Journal& journal, Eraser& eraser)
     : tools_{std::make_shared<SearchTool>(memory, journal, "memory_search",
                                           "Search earlier conversations, facts and people.", search_schema),
              std::make_shared<SearchTool>(memory, journal, "knowledge_search",
@@ -285,11 +299,7 @@ MemoryTools::MemoryTools(Memory& memory, Journal& journal)
              std::make_shared<EpisodeWriteTool>(
                  memory, journal, "memory_episode_write",
                  "Record an event worth recalling. Messages are kept without this.", episode_schema),
-             std::make_shared<ForgetTool>(
-                 memory, journal, forget_tool_name,
-                 "Erase memories for good when the user asks. Search first, and give the id "
-                 "of every entry that holds it.",
-                 forget_schema),
+             std::make_shared<ForgetTool>(memory, journal, eraser),
              std::make_shared<NoteTool>(
                  memory, journal, "working_memory_write",
                  "Keep a note for this task that outlasts summarising. An empty value erases it.",

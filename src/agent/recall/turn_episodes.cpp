@@ -2,43 +2,16 @@
 
 #include <algorithm>
 
-#include "agent/recall/memory_lines.hpp"
+#include "base/erased_text.hpp"
 #include "base/text.hpp"
 #include "journal/branches.hpp"
 #include "memory/memory.hpp"
-#include "memory/wording.hpp"
 
 namespace engine {
 namespace {
 
 /// Indexing holds the event loop.
 constexpr std::size_t most_episode_bytes = 64 * 1024;
-
-bool asks_to_forget(const Message& message) {
-  return std::ranges::any_of(blocks_of<ToolCall>(message),
-                             [](const ToolCall* call) { return call->name == forget_tool_name; });
-}
-
-/// The recalled items from which a reply may have words that its request did not give it.
-std::vector<std::string> memories_repeated(const History& history, std::string_view request,
-                                           std::string_view reply) {
-  const auto shown = memories_shown_in(history);
-  if (shown.empty()) {
-    return {};
-  }
-  const std::set<std::string> asked = content_words(request);
-  const std::set<std::string> said = content_words(reply);
-  const auto is_repeated = [&](const std::string& word) {
-    return said.contains(word) && !asked.contains(word);
-  };
-  std::vector<std::string> ids;
-  for (const auto& [id, item] : shown) {
-    if (std::ranges::any_of(content_words(string_at(item, "text")), is_repeated)) {
-      ids.push_back(id);
-    }
-  }
-  return ids;
-}
 
 std::set<std::string> ids_up_to(MessageStore& messages, std::optional<std::int64_t> leaf) {
   std::set<std::string> ids;
@@ -67,10 +40,6 @@ void remember_branch(const AgentServices& services, std::optional<std::int64_t> 
 void store_episodes(Turn& turn) {
   const auto messages =
       turn.services.journal.messages.said_in_turn(turn.log->task().key, turn.log->turn().key);
-  if (std::ranges::any_of(messages, asks_to_forget)) {
-    return;
-  }
-  std::string request;
   std::string request_id;
   for (const Message& message : messages) {
     Episode episode{.content = std::string(head_of(text_of(message), most_episode_bytes)),
@@ -79,17 +48,13 @@ void store_episodes(Turn& turn) {
                     .speaker = std::string(name_of(message.role)),
                     .source = "conversation",
                     .provenance = {.sources = {{turn.task_id(), message.id}}}};
-    if (episode.content.empty()) {
+    if (episode.content.empty() || episode.content == erased_text) {
       continue;
     }
     if (message.role == Role::user) {
-      request = episode.content;
       request_id = message.id;
-    } else {
-      episode.provenance.echoes = memories_repeated(turn.log->history(), request, episode.content);
-      if (!request_id.empty()) {
-        episode.provenance.echoes.push_back(request_id);
-      }
+    } else if (!request_id.empty()) {
+      episode.provenance.origins = {request_id};
     }
     // It is refused only if it is blank, or if what it rests on has been withdrawn.
     std::ignore = turn.services.memory.episodes().add(std::move(episode));

@@ -4,10 +4,8 @@
 
 namespace engine {
 
-inline constexpr std::string_view forget_tool_name = "memory_forget";
-
 /// Remembers what the user and the assistant said in a turn, word for word. Call it in the commit that ends
-/// the turn. A turn that asked to forget is not remembered, since it tells what was to be forgotten.
+/// the turn.
 void store_episodes(Turn& turn);
 
 /// For a task that goes on from the message `kept` instead of from `left`. What an edit replaces is set

@@ -7,11 +7,12 @@
 #include "agent/context/shown_history.hpp"
 #include "agent/context/token_estimate.hpp"
 #include "agent/recall/memory_lines.hpp"
+#include "brain/transaction.hpp"
+#include "journal/branches.hpp"
 
 namespace engine {
 namespace {
 
-constexpr std::string_view notes_source = "working_memory";
 constexpr auto note_lifetime = std::chrono::weeks(1);
 
 /// The longest that a value may be if all are to fit in `bytes`. Short ones leave their share to the others.
@@ -47,6 +48,29 @@ void write_note(WorkingMemory& working, TurnEvents& events, std::string_view tas
   note.expires_at = now + note_lifetime;
   working.write(task_id, std::move(note));
   events.emit(std::move(update));
+}
+
+Result<Task> fork_with_notes(Journal& journal, WorkingMemory& working, const Task& source,
+                             const std::optional<std::string>& message_id, const std::string& new_task_id) {
+  Transaction transaction(journal.brain.database(), Durability::synced);
+  auto fork = fork_task(journal, source, message_id, new_task_id);
+  if (!fork) {
+    return fork;
+  }
+  MessageTree copied = message_tree(journal, fork->key);
+  // If the fork ends with the user's message, the notes for that were written later.
+  copied.erase(fork->leaf.value());
+  std::set<std::string> ids{""};
+  for (const auto& [key, message] : copied) {
+    ids.insert(message.id);
+  }
+  for (Note& note : working.versions(source.id)) {
+    if (ids.contains(note.message_id)) {
+      working.write(new_task_id, std::move(note));
+    }
+  }
+  transaction.commit();
+  return fork;
 }
 
 std::optional<ContextBlock> notes_not_shown(const std::vector<Note>& notes, const History& history,

@@ -4,15 +4,21 @@
 #include <string>
 #include <vector>
 
-#include "journal/context_view.hpp"
+#include "journal/journal.hpp"
 #include "memory/working_memory.hpp"
 #include "types/event.hpp"
 
 namespace engine {
 
+inline constexpr std::string_view notes_source = "working_memory";
+
 /// Keeps a note of the task for a week, and tells the turn's clients. An empty value erases it. `message_id`
 /// is the user's message that it serves.
 void write_note(WorkingMemory& working, TurnEvents& events, std::string_view task_id, Note note, Time now);
+
+/// Forks a task, and gives the fork the notes as they stood in the turn of its last message.
+Result<Task> fork_with_notes(Journal& journal, WorkingMemory& working, const Task& source,
+                             const std::optional<std::string>& message_id, const std::string& new_task_id);
 
 /// The notes whose value is not the one that the history last shows, cut to fit in about `tokens`. Nothing if
 /// there are none.

@@ -24,7 +24,7 @@ std::string id_from(Fields& fields, std::string_view prefix, const json::value& 
 }
 
 Provenance provenance_from(Fields& fields) {
-  Provenance provenance{.echoes = fields.strings("echoes").value_or(std::vector<std::string>())};
+  Provenance provenance{.origins = fields.strings("echoes").value_or(std::vector<std::string>())};
   if (const json::array* sources = fields.array("sources")) {
     for (const json::value& value : *sources) {
       Fields source(value, "sources");

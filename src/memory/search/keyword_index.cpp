@@ -130,15 +130,6 @@ bool has_postings(Database& database, std::string_view expression) {
   return database.query("SELECT 1 FROM memory_keywords WHERE memory_keywords MATCH ?", {expression}).next();
 }
 
-std::vector<ItemKey> items_with(Database& database, std::string_view expression, std::size_t limit) {
-  std::vector<ItemKey> keys;
-  for (Rows rows = database.query("SELECT rowid FROM memory_keywords(?) LIMIT ?", {expression, limit});
-       rows.next();) {
-    keys.push_back(rows.integer(0) / key_span);
-  }
-  return keys;
-}
-
 void begin_keyword_purge(Database& database) {
   // A negative count starts a merge of everything.
   merge_segments(database, -pages_per_step);

@@ -30,7 +30,6 @@ PerStore<KeywordTotals> keyword_totals(Database& database);
 /// In the order of their keys.
 PerStore<std::vector<Posting>> find_postings(Database& database, std::string_view expression);
 bool has_postings(Database& database, std::string_view expression);
-std::vector<ItemKey> items_with(Database& database, std::string_view expression, std::size_t limit);
 
 /// FTS5 only marks words as deleted. These rewrite the index without them: begin, then continue until false.
 /// Other writes may come in between.

@@ -159,10 +159,6 @@ QueryTerms query_terms(std::string_view query, Time now) {
   return terms;
 }
 
-std::string word_expression(std::string_view word) {
-  return fmt::format("\"{}\"", word);
-}
-
 std::string speaker_expression(std::string_view word) {
   return fmt::format("\"{}{}\"", speaker_sign, word);
 }

@@ -41,8 +41,6 @@ struct QueryTerms {
 /// Drops stop words unless there is nothing else. Of a long query, only the start and end count.
 QueryTerms query_terms(std::string_view query, Time now);
 
-/// Finds the items that hold a word as `words_of` gives it.
-std::string word_expression(std::string_view word);
 /// Finds the episodes whose speaker has this word in their name.
 std::string speaker_expression(std::string_view word);
 

@@ -54,6 +54,14 @@ Async<> Embeddings::run(std::stop_token stop) {
   }
 }
 
+void Embeddings::notice_rewritten_item(ItemKey key) {
+  ++rewrites_;
+  if (index_) {
+    index_->filled_to = std::min(index_->filled_to, key - 1);
+  }
+  wanted_.notify_all();
+}
+
 Async<QueryMeaning> Embeddings::meaning_of(std::string query, std::stop_token stop) {
   const std::string late =
       fmt::format("the embedder did not answer within {} ms", embedder_->deadline().count());
@@ -108,15 +116,16 @@ Async<Result<>> Embeddings::work(std::stop_token stop) {
   if (!index_) {
     co_return co_await identify_model(stop);
   }
-  auto items = items_after(database_, index_->filled_to, batch_size);
+  auto items = items_to_embed(database_, *index_, batch_size);
   if (items.empty()) {
+    mark_full(database_, *index_);
     co_await drop_other_indexes();
     co_return Result<>();
   }
   for (ItemToEmbed& item : items) {
     item.text.resize(head_of(item.text, max_text_bytes).size());
   }
-  co_return co_await embed_batch({.items = std::move(items)}, stop);
+  co_return co_await embed_batch({.items = std::move(items), .rewrites = rewrites_}, stop);
 }
 
 Async<Result<>> Embeddings::identify_model(std::stop_token stop) {
@@ -155,7 +164,9 @@ Async<Result<>> Embeddings::embed_batch(Batch batch, std::stop_token stop) {
     index_.reset();
     co_return fail(ErrorCode::llm_provider_error, "the width of the embedder's vectors changed");
   }
-  add_vectors(database_, *index_, batch.items, *vectors);
+  if (batch.rewrites == rewrites_) {
+    add_vectors(database_, *index_, batch.items, *vectors);
+  }
   co_return Result<>();
 }
 
@@ -175,7 +186,7 @@ Async<Result<>> Embeddings::embed_refused(Batch batch, std::stop_token stop) {
   } else if (text.size() > least_text_bytes) {
     text.resize(head_of(text, text.size() / 2).size());
   } else {
-    if (index_) {
+    if (index_ && batch.rewrites == rewrites_) {
       add_vectors(database_, *index_, items, std::array{Vector()});
     }
     co_return Result<>();

@@ -35,6 +35,7 @@ class Embeddings {
   /// Embeds whatever needs it, and waits for more, until `stop`. After a failure it waits longer each time.
   Async<> run(std::stop_token stop);
   void notice_new_item() { wanted_.notify_all(); }
+  void notice_rewritten_item(ItemKey key);
 
   /// Returns within the embedder's deadline.
   Async<QueryMeaning> meaning_of(std::string query, std::stop_token stop);
@@ -46,6 +47,8 @@ class Embeddings {
     std::vector<ItemToEmbed> items;
     /// How often a single text may yet be refused by chance.
     int chances = 3;
+    /// As `rewrites_` was when the items were read. If it has risen, their texts may be out of date.
+    std::int64_t rewrites = 0;
   };
 
   [[nodiscard]] bool fits(const Vector& vector) const;
@@ -63,6 +66,7 @@ class Embeddings {
   EventSink& sink_;
   /// The index of the model that answers, once it has been asked.
   std::optional<VectorIndex> index_;
+  std::int64_t rewrites_ = 0;
   bool query_waits_ = false;
   std::optional<std::string> problem_;
   /// After a missed deadline, searches do not wait for the embedder again until then.

@@ -121,13 +121,15 @@ bool shrink_vector_index(Database& database, std::int64_t index) {
   return had_more;
 }
 
-std::vector<ItemToEmbed> items_after(Database& database, ItemKey key, std::size_t count) {
+std::vector<ItemToEmbed> items_to_embed(Database& database, const VectorIndex& index, std::size_t count) {
   Rows rows = database.query(R"(
       SELECT key, kind, coalesce(nullif(coalesce(speaker, subject), '') || ': ', '') || text FROM memory_items
       LEFT JOIN memory_episodes AS episode ON episode.item = key
       LEFT JOIN memory_facts AS fact ON fact.item = key
-      WHERE key > ? AND kind != ? ORDER BY key LIMIT ?)",
-                             {key, std::to_underlying(ItemKind::soul_change), count});
+      WHERE key > ? AND kind != ? AND NOT EXISTS (
+        SELECT 1 FROM memory_vectors AS stored WHERE stored.item = key AND vector_index = ?)
+      ORDER BY key LIMIT ?)",
+                             {index.filled_to, std::to_underlying(ItemKind::soul_change), index.key, count});
   std::vector<ItemToEmbed> items;
   while (rows.next()) {
     items.push_back(
@@ -163,6 +165,18 @@ void add_vectors(Database& database, VectorIndex& index, std::span<const ItemToE
                    {items.back().key, index.key});
   transaction.commit();
   index.filled_to = items.back().key;
+}
+
+void mark_full(Database& database, VectorIndex& index) {
+  const ItemKey newest = database.query_integer("SELECT max(key) FROM memory_items").value_or(0);
+  if (newest > index.filled_to) {
+    database.execute("UPDATE memory_vector_indexes SET filled_to = ? WHERE key = ?", {newest, index.key});
+    index.filled_to = newest;
+  }
+}
+
+void refill_from(Database& database, ItemKey key) {
+  database.execute("UPDATE memory_vector_indexes SET filled_to = min(filled_to, ? - 1)", {key});
 }
 
 void remove_signs(Database& database, ItemKey key) {

@@ -39,8 +39,8 @@ VectorIndex create_vector_index(Database& database, std::string model, Vector pr
 /// Deletes a part of it. Call it until it returns false.
 bool shrink_vector_index(Database& database, std::int64_t index);
 
-/// The next `count` searchable items after `key`.
-std::vector<ItemToEmbed> items_after(Database& database, ItemKey key, std::size_t count);
+/// The next `count` searchable items after `filled_to` that have no vector.
+std::vector<ItemToEmbed> items_to_embed(Database& database, const VectorIndex& index, std::size_t count);
 /// Counts no further than `most`.
 std::int64_t count_items_after(Database& database, ItemKey key, std::int64_t most);
 
@@ -48,7 +48,11 @@ std::int64_t count_items_after(Database& database, ItemKey key, std::int64_t mos
 /// whose vector has no direction, is passed over.
 void add_vectors(Database& database, VectorIndex& index, std::span<const ItemToEmbed> items,
                  std::span<const Vector> vectors);
-/// Before an item is deleted, which takes its vectors with it.
+/// Moves `filled_to` past all items, when none is left to embed.
+void mark_full(Database& database, VectorIndex& index);
+/// Moves every index back, so that it comes to this item again.
+void refill_from(Database& database, ItemKey key);
+/// Before an item's vectors are deleted.
 void remove_signs(Database& database, ItemKey key);
 
 /// Cosines, highest first.

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/erased_text.hpp"
 #include "sandbox/helper/file_page.hpp"
 #include "sandbox/helper/file_version.hpp"
 #include "sandbox/helper/folder_growth.hpp"
@@ -16,9 +17,18 @@ namespace {
 /// Enough of a file to tell its encoding.
 constexpr std::size_t sample_bytes = max_edited_bytes;
 
+void refuse_new_marks(std::string_view before, std::string_view after) {
+  if (count_erased_marks(after) > count_erased_marks(before)) {
+    die("permission_denied: " + std::string(erased_text_refusal));
+  }
+}
+
 void write_file(const std::string& path, const std::string& seen) {
-  const TargetFile file(path, TargetFile::Absent::create);
   std::string content = read_from(STDIN_FILENO);
+  if (access(path.c_str(), F_OK) != 0) {
+    refuse_new_marks("", content);
+  }
+  const TargetFile file(path, TargetFile::Absent::create);
   if (file.exists()) {
     const int old_file = file.open_to_read();
     if (!seen.empty() && seen != file_version(old_file)) {
@@ -30,6 +40,7 @@ void write_file(const std::string& path, const std::string& seen) {
     if (const auto conflict = encoding_conflict(sample, content)) {
       die(*conflict);
     }
+    refuse_new_marks(sample, content);
     content = in_style_of(sample, std::move(content));
   }
   const std::string version = file.replace(content);
@@ -51,6 +62,7 @@ void edit_file(const std::string& path, std::size_t old_size, bool replace_all, 
   if (!edited) {
     die(edited.error());
   }
+  refuse_new_marks(texts.substr(0, old_size), texts.substr(old_size));
   const std::string version = file.replace(edited->content);
   // An edit keeps the changes of others, but does not show them to the caller.
   write_to(STDOUT_FILENO,

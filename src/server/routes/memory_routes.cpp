@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "agent/forgetting/eraser.hpp"
 #include "memory/item_json.hpp"
+#include "server/routes/erasure.hpp"
 
 namespace engine {
 namespace {
@@ -120,17 +122,14 @@ Async<Result<Response>> add_person(Memory& memory, Request& request) {
                          [](const Person& stored) { return to_json(stored); });
 }
 
-Async<Result<Response>> forget(std::vector<ItemKind> kinds, Memory& memory, Request& request) {
+Async<Result<Response>> forget(std::vector<ItemKind> kinds, Eraser& eraser, Request& request) {
   const std::string& id = request.parameters["id"];
-  const auto erasure = memory.forgetting().forget_item(id, kinds);
-  if (const auto scrubbed = erasure ? co_await memory.scrub() : std::unexpected(erasure.error()); !scrubbed) {
-    co_return std::unexpected(scrubbed.error());
+  const auto is_dry_run = read_dry_run(request);
+  if (!is_dry_run) {
+    co_return std::unexpected(is_dry_run.error());
   }
-  json::array erased;
-  for (const AffectedItem& item : erasure->items) {
-    erased.emplace_back(item.id);
-  }
-  co_return json_response({{"status", "deleted"}, {"id", id}, {"erased", std::move(erased)}});
+  ForgetRequest wanted{.ids = {id}, .kinds = std::move(kinds), .is_dry_run = *is_dry_run};
+  co_return erasure_response(co_await eraser.forget(std::move(wanted)), "id", id, *is_dry_run);
 }
 
 Async<Result<Response>> get_soul(bool is_full, Memory& memory, const Redactor& redactor,
@@ -183,10 +182,10 @@ Async<Result<Response>> import_bundle(Memory& memory, Request& request) {
 
 }  // namespace
 
-void add_memory_routes(Routes& routes, Memory& memory, const Redactor& redactor) {
+void add_memory_routes(Routes& routes, Memory& memory, Eraser& eraser, const Redactor& redactor) {
   const auto searching = [&](Store store) { return with(std::bind_front(search, store), memory, redactor); };
   const auto forgetting = [&](std::vector<ItemKind> kinds) {
-    return with(std::bind_front(forget, std::move(kinds)), memory);
+    return with(std::bind_front(forget, std::move(kinds)), eraser);
   };
   routes.insert(routes.end(),
                 {

@@ -5,7 +5,9 @@
 
 namespace engine {
 
+class Eraser;
+
 /// /memory: searching, writing, forgetting, export and import.
-void add_memory_routes(Routes& routes, Memory& memory, const Redactor& redactor);
+void add_memory_routes(Routes& routes, Memory& memory, Eraser& eraser, const Redactor& redactor);
 
 }  // namespace engine

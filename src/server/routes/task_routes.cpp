@@ -3,10 +3,11 @@
 #include <array>
 #include <limits>
 
+#include "agent/recall/working_notes.hpp"
 #include "brain/transaction.hpp"
-#include "journal/branches.hpp"
 #include "journal/published_json.hpp"
 #include "journal/transcript.hpp"
+#include "server/routes/erasure.hpp"
 #include "server/routes/task_id.hpp"
 
 namespace engine {
@@ -87,7 +88,7 @@ Async<Result<Response>> get_task(const Coordinator& coordinator, Journal& journa
 }
 
 Async<Result<Response>> fork_conversation(const Coordinator& coordinator, Journal& journal,
-                                          Rewinder& rewinder, Request& request) {
+WorkingMemory& notes,                                           Rewinder& rewinder, Request& request) {
   const auto body = co_await request.json_body();
   if (!body) {
     co_return std::unexpected(body.error());
@@ -100,8 +101,8 @@ Async<Result<Response>> fork_conversation(const Coordinator& coordinator, Journa
   }
   const auto source = journal.tasks.find(request.parameters["id"]);
   Transaction transaction(journal.brain.database(), Durability::synced);
-  const auto task =
-      source ? fork_task(journal, *source, message_id, new_task_id) : no_such_task(request.parameters["id"]);
+  const auto task = source ? fork_with_notes(journal, notes, *source, message_id, new_task_id)
+                           : no_such_task(request.parameters["id"]);
   if (!task) {
     co_return std::unexpected(task.error());
   }
@@ -112,20 +113,22 @@ Async<Result<Response>> fork_conversation(const Coordinator& coordinator, Journa
 
 Async<Result<Response>> erase_task(Coordinator& coordinator, Eraser& eraser, Request& request) {
   const std::string& task_id = request.parameters["id"];
-  if (const auto deleted = co_await eraser.delete_task(coordinator, task_id); !deleted) {
-    co_return std::unexpected(deleted.error());
+  const auto is_dry_run = read_dry_run(request);
+  if (!is_dry_run) {
+    co_return std::unexpected(is_dry_run.error());
   }
-  co_return json_response({{"status", "deleted"}, {"task_id", task_id}});
+  co_return erasure_response(co_await eraser.delete_task(coordinator, task_id, *is_dry_run), "task_id",
+                             task_id, *is_dry_run);
 }
 
 }  // namespace
 
-void add_task_routes(Routes& routes, Coordinator& coordinator, Journal& journal, Eraser& eraser,
+void add_task_routes(Routes& routes, Coordinator& coordinator, Journal& journal, WorkingMemory& notes, Eraser& eraser,
                      Rewinder& rewinder) {
   routes.push_back({"GET", "/tasks", with(list_tasks, coordinator, journal)});
   routes.push_back({"GET", "/tasks/{id}", with(get_task, coordinator, journal)});
   routes.push_back({"DELETE", "/tasks/{id}", with(erase_task, coordinator, eraser)});
-  routes.push_back({"POST", "/tasks/{id}/fork", with(fork_conversation, coordinator, journal, rewinder)});
+  routes.push_back({"POST", "/tasks/{id}/fork", with(fork_conversation, coordinator, journal, notes, rewinder)});
 }
 
 }  // namespace engine

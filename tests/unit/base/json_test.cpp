@@ -38,5 +38,12 @@ TEST(Fields, KeepsTheFirstProblemAndNamesItsField) {
   EXPECT_EQ(fields.error()->message, "`budget.steps` must be a whole number from 1 to 9");
 }
 
+TEST(Json, FractionsComeBackAsTheyWereWritten) {
+  constexpr std::string_view text =
+      R"({"a\"1":"2\\","b":[3,0.20166493172340266,-0.061701215799206684,1e-07]})";
+  EXPECT_EQ(dump(parse_json(text).value()), text);
+  EXPECT_EQ(dump(parse_json(R"({"a":1.5,"b":2.5,"a":3.5})").value()), R"({"a":3.5,"b":2.5})");
+}
+
 }  // namespace
 }  // namespace engine

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/event_loop.hpp"
+#include "journal/erasure.hpp"
 #include "journal/stored_json.hpp"
 #include "support/manual_clock.hpp"
 #include "support/recording_sink.hpp"
@@ -69,6 +70,17 @@ TEST_F(JournalTest, AFailedCommitChangesNothingAndShowsNothing) {
   EXPECT_FALSE(log->state().cancel_requested || journal.turns.fold(log->turn().key).cancel_requested);
   EXPECT_EQ(log->history().entries.size(), 1);
   EXPECT_THAT(loop.run(follower.next({})), Not(HasSubstr("cancelled")));
+}
+
+TEST_F(JournalTest, AFollowerWhoIsBehindIsToldThatItsTaskWasDeleted) {
+  const auto log = begin();
+  Follower follower(journal, log->turn(), "task", log->feed(), 0, 1h);
+  log->emit(event::TurnResumed());
+  log->commit({.events = {event::TurnCancelled()}, .closes_turn = true});
+  delete_task(database, log->task().key);
+
+  EXPECT_THAT(loop.run(follower.next({})), HasSubstr(R"("phase":"cancelled")"));
+  EXPECT_EQ(loop.run(follower.next({})), "");
 }
 
 TEST_F(JournalTest, HistoryIsReadFromTheLastSummaryOn) {

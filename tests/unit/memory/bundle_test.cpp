@@ -48,7 +48,7 @@ TEST_F(BundleTest, AnEmptyBrainBecomesTheSameAndASecondImportChangesNothing) {
   EXPECT_EQ(exported(other), bundle);
   EXPECT_EQ(import_into(other, bundle)->episodes, 0);
   EXPECT_EQ(exported(other), bundle);
-  other.memory->forgetting().forget_task("first");
+  other.forget_task("first");
   EXPECT_THAT(other.episodes("Acme"), IsEmpty());
 }
 

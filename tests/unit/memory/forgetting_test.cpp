@@ -36,26 +36,39 @@ class ForgettingTest : public MemoryTest {
   }
 };
 
-TEST_F(ForgettingTest, AFactTakesItsSourceAndAllThatCameOfIt) {
+TEST_F(ForgettingTest, AMessageTakesAllThatCameOfIt) {
   say("Unrelated weather", "m0", "other");
-  const std::string fact = learn_about_zorblax();
+  learn_about_zorblax();
   ASSERT_TRUE(
       memory->soul().apply({.is_removal = true, .text = "Mentions Zorblax", .provenance = from("m5")}));
-  ASSERT_TRUE(memory->episodes().add({.content = "You work at Zorblax", .provenance = {.echoes = {fact}}}));
-  std::vector<std::string> announced;
-  memory->forgetting().on_erasure([&](const Erasure& erasure) { announced = erasure.message_ids; });
+  ASSERT_TRUE(memory->episodes().add({.content = "You work at Zorblax", .provenance = {.origins = {"m1"}}}));
 
-  ASSERT_TRUE(memory->forgetting().forget_item(fact));
+  memory->forgetting().erase({}, {"m1"});
   ASSERT_TRUE(loop.run(memory->scrub()));
 
-  EXPECT_THAT(announced, ElementsAre("m1"));
   EXPECT_FALSE(files_hold("orblax"));
   EXPECT_THAT(episodes("weather"), SizeIs(1));
-  EXPECT_EQ(memory->forgetting().forget_item(fact).error().code, ErrorCode::not_found);
+}
+
+TEST_F(ForgettingTest, AReplyThatAnOlderReleaseLinkedToAnItemOutlivesIt) {
+  const std::string item = say("Best of luck");
+  ASSERT_TRUE(memory->episodes().add({.content = "The best bees", .provenance = {.origins = {"m1", item}}}));
+  memory->forgetting().erase({item}, {item});
+  memory->forgetting().set_aside({"m1"});
+  memory->forgetting().bring_back({"m1"});
+  EXPECT_THAT(episodes("best"), ElementsAre("The best bees"));
+}
+
+TEST_F(ForgettingTest, ARewrittenItemIsFoundOnlyByWhatIsLeft) {
+  const std::string id = say("Zorblax hired me. I keep bees.");
+  memory->forgetting().rewrite(find_record(brain->database(), id)->key, "I keep bees.");
+  ASSERT_TRUE(loop.run(memory->scrub()));
+  EXPECT_FALSE(files_hold("orblax"));
+  EXPECT_THAT(episodes("bees"), ElementsAre("I keep bees."));
 }
 
 TEST_F(ForgettingTest, NothingIsLearnedAgainFromAForgottenMessage) {
-  memory->forgetting().forget_task("task", {"m1"});
+  memory->forgetting().erase({}, {"m1"});
   const Provenance source = from("m1");
   EXPECT_EQ(memory->episodes().add({.content = "x", .provenance = source}).error().code, ErrorCode::conflict);
   EXPECT_FALSE(memory->knowledge().store({.subject = "x", .content = "x", .provenance = source}));
@@ -71,24 +84,22 @@ TEST_F(ForgettingTest, ATaskTakesOnlyWhatWasLearnedFromItAlone) {
   Fact again = memory->knowledge().find(fact).value();
   again.provenance = from("m9", "other");
   ASSERT_TRUE(memory->knowledge().store(again));
-  memory->forgetting().forget_task("task");
+  forget_task("task");
   EXPECT_EQ(count_found("Zorblax"), 1);
   EXPECT_EQ(memory->knowledge().find(fact)->provenance.sources, again.provenance.sources);
 }
 
-TEST_F(ForgettingTest, APersonTakesTheFactsAboutThem) {
+TEST_F(ForgettingTest, APersonTakesTheirAliasesAndRelationships) {
   const Person ana = memory->people().add("Ana", {"Annie"}, {}).value();
   ASSERT_TRUE(memory->people().relate({.person = "Bo", .relation = "friend", .other = "Ana"}));
-  ASSERT_TRUE(memory->knowledge().store({.subject = "annie", .content = "Is a nurse"}));
-  EXPECT_FALSE(memory->forgetting().forget_item(ana.id, {ItemKind::episode}));
-  ASSERT_TRUE(memory->forgetting().forget_item(ana.id, {ItemKind::person}));
-  EXPECT_EQ(count_found("Ana Annie nurse friend"), 0);
+  EXPECT_THAT(memory->forgetting().erase({ana.id}).changed, ElementsAre(memory->people().named("Bo")->id));
+  EXPECT_EQ(count_found("Ana Annie friend"), 0);
   EXPECT_THAT(memory->people().named("Bo")->relationships, IsEmpty());
 }
 
 TEST_F(ForgettingTest, ForgettingACorrectionDoesNotMakeTheOldValueTrue) {
   employ("Acme", "2026-01-01", "m0");
-  ASSERT_TRUE(memory->forgetting().forget_item(learn_about_zorblax()));
+  memory->forgetting().erase({learn_about_zorblax()});
   EXPECT_THAT(facts("work"), IsEmpty());
   employ("Globex", "2026-09-01", "m2");
   EXPECT_THAT(facts("work", at("2026-05-01")), IsEmpty());
@@ -124,7 +135,7 @@ TEST_F(ForgettingTest, NoWordStaysInTheFileWhateverCameBefore) {
     std::ranges::shuffle(kept, random);
     std::vector<std::string> forgotten;
     for (auto count = round % 10 == 9 ? kept.size() : 1; count > 0; --count, kept.pop_back()) {
-      ASSERT_TRUE(memory->forgetting().forget_item(kept.back().first));
+      memory->forgetting().erase({kept.back().first});
       forgotten.push_back(kept.back().second);
     }
     ASSERT_TRUE(loop.run(memory->scrub()));
@@ -139,7 +150,7 @@ TEST_F(ForgettingTest, TheIndexSurvivesAnyNumberOfPurges) {
   say("kept");
   Transaction together(brain->database());
   for (int round = 0; round < 1100; ++round) {
-    ASSERT_TRUE(memory->forgetting().forget_item(say("gone")));
+    memory->forgetting().erase({say("gone")});
     begin_keyword_purge(brain->database());
     while (continue_keyword_purge(brain->database())) {
     }
@@ -149,7 +160,8 @@ TEST_F(ForgettingTest, TheIndexSurvivesAnyNumberOfPurges) {
 }
 
 TEST_F(ForgettingTest, AScrubThatACrashPreventedRunsAtTheNextStart) {
-  ASSERT_TRUE(memory->forgetting().forget_item(learn_about_zorblax()));
+  learn_about_zorblax();
+  memory->forgetting().erase({}, {"m1"});
   ASSERT_TRUE(files_hold("orblax"));
   open();
   close();

@@ -82,6 +82,11 @@ struct TestMemory {
         .value();
   }
 
+  void forget_task(std::string_view task_id) {
+    const TaskItems items = memory->forgetting().release_task(task_id, {});
+    memory->forgetting().erase(items.item_ids, items.message_ids);
+  }
+
   Recollection search(MemoryQuery query) { return loop.run(memory->search(std::move(query))); }
   std::vector<std::string> episodes(const std::string& text) {
     return contents(search({.text = text, .episodes = 10}).episodes);

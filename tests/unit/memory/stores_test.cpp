@@ -107,10 +107,10 @@ TEST_F(MemoryTest, OnlyTheSameAttributeReplacesAndThatCanBeUndone) {
   EXPECT_THAT(knowledge.current(10), SizeIs(3));
 }
 
-TEST_F(MemoryTest, TheSourceOfAReplacedFactAndItsEchoAreMarked) {
+TEST_F(MemoryTest, TheSourceOfAReplacedFactAndItsReplyAreMarked) {
   const std::string old_news = say("I work at Acme", "m1");
   const std::string reply =
-      *memory->episodes().add({.content = "Acme, noted", .provenance = {.echoes = {"m1"}}});
+      *memory->episodes().add({.content = "Acme, noted", .provenance = {.origins = {"m1"}}});
   const std::string news = say("Starting somewhere new: Globex", "m2");
   employ("Acme", "2026-01-10", "m1");
   EXPECT_FALSE(memory->episodes().find(old_news)->replaced_at);
@@ -157,10 +157,10 @@ TEST_F(MemoryTest, BothKindsOfWorkingMemoryExpireAndForget) {
     EXPECT_THAT(working.notes("a"), ElementsAre(Field(&Note::value, "second"), Field(&Note::value, "brief")));
     clock.time += 1min;
     EXPECT_THAT(working.notes("a"), SizeIs(1));
-    memory->forgetting().forget_messages({message});
+    memory->forgetting().erase({}, {message});
     EXPECT_THAT(working.notes("a"), IsEmpty());
     EXPECT_THAT(working.notes("b"), Not(IsEmpty()));
-    memory->forgetting().forget_task("b");
+    working.erase_task("b");
     EXPECT_THAT(working.notes("b"), IsEmpty());
   }
 }

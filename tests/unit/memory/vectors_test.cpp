@@ -201,7 +201,7 @@ TEST_F(VectorsTest, AForgottenVectorLeavesTheFileEvenWithoutAnEmbedder) {
   }
   open();
   ASSERT_TRUE(files_hold(bytes) && files_hold(signs));
-  ASSERT_TRUE(memory->forgetting().forget_item(id));
+  memory->forgetting().erase({id});
   ASSERT_TRUE(loop.run(memory->scrub()));
   EXPECT_FALSE(files_hold(bytes));
   EXPECT_FALSE(files_hold(signs));

@@ -1,0 +1,33 @@
+#pragma once
+
+// What the routes that erase have in common.
+
+#include "agent/forgetting/changes.hpp"
+#include "base/text.hpp"
+#include "server/http.hpp"
+
+namespace engine {
+
+/// A value that is neither true nor false is refused, even an empty one, since erasing cannot be undone.
+inline Result<bool> read_dry_run(const Request& request) {
+  const auto given = request.parameters.find("dry_run");
+  const std::string value = given == request.parameters.end() ? "false" : ascii_lower(given->second);
+  if (value != "true" && value != "false") {
+    return fail(ErrorCode::validation_failed, "`dry_run` must be true or false", {{"field", "dry_run"}});
+  }
+  return value == "true";
+}
+
+/// `name` and `id` say what was asked for.
+inline Result<Response> erasure_response(const Result<Changes>& changes, std::string_view name,
+                                         std::string_view id, bool is_dry_run) {
+  if (!changes) {
+    return std::unexpected(changes.error());
+  }
+  json::object body{{"status", is_dry_run ? "would_delete" : "deleted"}, {name, id}, {"dry_run", is_dry_run}};
+  const json::object listed = to_json(*changes);
+  body.insert(listed.begin(), listed.end());
+  return json_response(body);
+}
+
+}  // namespace engine
