@@ -95,14 +95,17 @@ void blank_out_blocks(std::string& text) {
 
 /// Blanks out elements such as <email>...</email>.
 void blank_out_elements(std::string& text) {
+  std::size_t blanked_to = 0;
   for (std::size_t close = text.find("</"); close != std::string::npos; close = text.find("</", close + 1)) {
     const std::size_t end = text.find('>', close);
     if (end == std::string::npos) {
       return;
     }
-    const std::size_t open = text.rfind("<" + text.substr(close + 2, end - close - 2), close);
+    const std::string_view before = std::string_view(text).substr(blanked_to, close - blanked_to);
+    const std::size_t open = before.rfind("<" + text.substr(close + 2, end - close - 2));
     // Without its opening tag, all before it may be the element's.
-    blank_out(text, open == std::string::npos ? 0 : open, end + 1);
+    blank_out(text, blanked_to + (open == std::string::npos ? 0 : open), end + 1);
+    blanked_to = open == std::string::npos ? end + 1 : blanked_to;
   }
 }
 

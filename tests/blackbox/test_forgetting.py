@@ -131,6 +131,25 @@ def test_summaries_and_carried_requests_lose_it(new_engine, fake):
     assert "Bees; [forgotten] opens it." in say(engine, fake, "Next", "task").text
 
 
+def test_a_summary_that_has_it_in_other_words_is_made_anew(new_engine, fake):
+    engine = new_engine(LLM_CONTEXT_WINDOW=12_000, MAX_TOKENS=1000, LIGHT_MODEL="light").start()
+
+    def summarise(request):
+        return "A bird opens it." if WORD in request.text or "A bird" in request.text else "They keep bees."
+
+    fake.respond = lambda request: summarise(request) if request.model == "light" else "More. " * 1500
+    engine.turn(SECRET).completed()
+    while not engine.turn("And then?").completed().of("compaction_event"):
+        pass
+    assert in_file(engine, "a bird opens")
+
+    forget_through_route(engine, "episodes")
+    assert not in_file(engine, "a bird opens")
+    for _ in range(3):
+        engine.turn("Next").completed()
+    assert "They keep bees." in fake.requests[-1].text
+
+
 def test_a_word_goes_with_the_last_message_that_holds_it(engine, fake):
     say(engine, fake, SECRET, "first", f"Ah, {WORD}.")
     say(engine, fake, f"Again, the password is {WORD}", "second")

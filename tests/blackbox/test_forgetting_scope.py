@@ -334,7 +334,8 @@ def test_the_rest_of_a_request_to_forget_is_remembered(engine, fake, options):
     say(engine, fake, "My daughter is called Phoebe.", "told")
     message, reply = "Forget that. My daughter is called Philippa.", "So your daughter is called Philippa."
     say(engine, fake, message, "told", *forgets_what_holds("Phoebe"), reply, **options)
-    assert contents(engine, "episodes")[-2:] == [message, reply]
+    assert message in contents(engine, "episodes")
+    assert texts(engine, "told")[-1] == reply
     assert message in say(engine, fake, "What is my daughter called?", "asked").text
     assert bool(files_with(engine, "Phoebe")) == (options != PREAPPROVED)
 
@@ -342,8 +343,8 @@ def test_the_rest_of_a_request_to_forget_is_remembered(engine, fake, options):
 def test_a_request_to_forget_does_not_keep_what_it_names(engine, fake):
     say(engine, fake, "I have an allergy to milk.", "told")
     message = "Forget that I cannot drink milk. I like jazz."
-    say(engine, fake, message, "asking", *forgets_what_holds("allergy"), "Done.", **PREAPPROVED)
-    assert contents(engine, "episodes") == [f"Forget that I cannot drink {MARK}. I like jazz.", "Done."]
+    say(engine, fake, message, "asking", *forgets_what_holds("allergy"), "No more of dairy.", **PREAPPROVED)
+    assert contents(engine, "episodes") == [f"Forget that I cannot drink {MARK}. I like jazz."]
 
 
 def test_what_a_fork_holds_passes_to_it(engine, fake):

@@ -1,6 +1,7 @@
 #include "agent/forgetting/conversation.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "agent/context/shown_history.hpp"
 #include "agent/planning/planning.hpp"
@@ -103,12 +104,22 @@ class Walk {
     for (const Note& note : options_.notes) {
       visit_note(note);
     }
-    return !after_rewrite_.empty();
+    return any_rewritten_;
   }
 
   CensoredConversation result;
 
  private:
+  /// What a message takes over from those before it on its path.
+  struct Place {
+    std::int64_t position = 0;
+    /// Of the user's message that it serves.
+    std::string request_id;
+    /// The position of the first message that this walk erased, or cut the user's words from.
+    std::int64_t first_cut_source = std::numeric_limits<std::int64_t>::max();
+    bool is_after_rewrite = false;
+  };
+
   [[nodiscard]] Exposure exposure_at(std::int64_t key, const MessageNode& node) const {
     using enum Exposure::Turn;
     Exposure exposure = node.parent ? result.exposures.at(*node.parent) : options_.at_start;
@@ -142,7 +153,11 @@ class Walk {
     for (json::value& block : body.blocks) {
       visit_block(block.as_object(), node, exposure);
     }
+    Place& place = places_[key] = place_of(node);
     if (visible_part(body.blocks) != visible_part(before.blocks)) {
+      if (is_erased || node.is_request) {
+        place.first_cut_source = std::min(place.first_cut_source, place.position);
+      }
       (is_erased ? changes_.messages_erased : changes_.messages_changed).insert(node.id);
       result.cut_messages.insert(key);
       if (node.is_request) {
@@ -150,24 +165,29 @@ class Walk {
       }
     }
     if (body.view.is_object() && exposure.has_seen) {
-      visit_view(body.view.as_object(), exposure);
+      visit_view(body.view.as_object(), place, exposure);
     }
     // Encrypted reasoning may hold what was erased before it.
-    const bool follows_rewrite = node.parent && after_rewrite_.contains(*node.parent);
     for (json::value& block : body.blocks) {
-      if (follows_rewrite && block.at("type") == "thinking") {
+      if (place.is_after_rewrite && block.at("type") == "thinking") {
         block.as_object().erase("opaque");
       }
     }
     if (body != before) {
       write_body(database_, key, body);
-    }
-    if (body != before || follows_rewrite) {
-      after_rewrite_.insert(key);
+      place.is_after_rewrite = any_rewritten_ = true;
     }
     note_supply(body.blocks, exposure);
-    request_ids_[key] = node.is_request || !node.parent ? node.id : request_ids_.at(*node.parent);
-    latest_after_request_[request_ids_.at(key)] = key;
+    latest_after_request_[place.request_id] = key;
+  }
+
+  [[nodiscard]] Place place_of(const MessageNode& node) const {
+    Place place = node.parent ? places_.at(*node.parent) : Place();
+    place.position += node.parent ? 1 : 0;
+    if (node.is_request) {
+      place.request_id = node.id;
+    }
+    return place;
   }
 
   void visit_block(json::object& block, const MessageNode& node, Exposure& exposure) {
@@ -219,9 +239,16 @@ class Walk {
   }
 
   /// A summary covers many turns, so it counts as a later reply whatever turn it was written in.
-  void visit_view(json::object& view, const Exposure& exposure) {
+  void visit_view(json::object& view, const Place& place, const Exposure& exposure) {
     const Exposure later{.has_seen = true, .supplied = exposure.supplied};
+    const json::value summary = view.at("summary");
     censor_value(view.at("summary"), cutter_for(target_, later, Author::model));
+    if (view.at("summary") == summary && place.first_cut_source < view.at("first_kept").as_int64()) {
+      // It may tell the target in other words. The next model call summarises what is left anew.
+      view.at("first_kept") = 0;
+      view.at("summary") = "";
+      view.at("requests") = view.at("files") = json::array();
+    }
     censor_value(view.at("files"), cutter_for(target_, later, Author::model));
     for (json::value& request : view.at("requests").as_array()) {
       const auto is_original = [&](const auto& texts) {
@@ -302,14 +329,13 @@ class Walk {
   std::set<std::int64_t> source_starts_;
   std::set<std::string> source_request_ids_;
   std::optional<std::int64_t> asking_start_;
-  /// The messages that were rewritten, and all that follow them.
-  std::set<std::int64_t> after_rewrite_;
+  std::map<std::int64_t, Place> places_;
+  bool any_rewritten_ = false;
   /// The latest call with each id.
   std::map<std::string, json::object> calls_;
   /// What is left of each user's text that was cut. A context view may carry a copy of it.
   std::map<std::string, std::string> cut_requests_;
-  /// By message key, the id of the user's message that it serves; and by that id, the last such message.
-  std::map<std::int64_t, std::string> request_ids_;
+  /// By the id of a user's message, the key of the last message that serves it.
   std::map<std::string, std::int64_t> latest_after_request_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/recall/memory_tools.hpp"
 #include "base/erased_text.hpp"
 #include "base/text.hpp"
 #include "journal/branches.hpp"
@@ -12,6 +13,16 @@ namespace {
 
 /// Indexing holds the event loop.
 constexpr std::size_t most_episode_bytes = 64 * 1024;
+
+/// Whether a call of this reply had an item forgotten.
+bool has_forgotten(const Message& reply, const Forgetting& forgetting) {
+  const auto is_gone = [&](const json::value& id) {
+    return id.is_string() && forgetting.is_withdrawn(id.as_string());
+  };
+  return std::ranges::any_of(blocks_of<ToolCall>(reply), [&](const ToolCall* call) {
+    return call->name == forget_tool_name && std::ranges::any_of(array_at(call->input, "ids"), is_gone);
+  });
+}
 
 std::set<std::string> ids_up_to(MessageStore& messages, std::optional<std::int64_t> leaf) {
   std::set<std::string> ids;
@@ -38,8 +49,12 @@ void remember_branch(const AgentServices& services, std::optional<std::int64_t> 
 }
 
 void store_episodes(Turn& turn) {
-  const auto messages =
-      turn.services.journal.messages.said_in_turn(turn.log->task().key, turn.log->turn().key);
+  auto messages = turn.services.journal.messages.said_in_turn(turn.log->task().key, turn.log->turn().key);
+  const Forgetting& forgetting = turn.services.memory.forgetting();
+  if (std::ranges::any_of(messages,
+                          [&](const Message& message) { return has_forgotten(message, forgetting); })) {
+    std::erase_if(messages, [](const Message& message) { return message.role == Role::assistant; });
+  }
   std::string request_id;
   for (const Message& message : messages) {
     Episode episode{.content = std::string(head_of(text_of(message), most_episode_bytes)),

@@ -5,7 +5,7 @@
 namespace engine {
 
 /// Remembers what the user and the assistant said in a turn, word for word. Call it in the commit that ends
-/// the turn.
+/// the turn. The replies of a turn that forgot something are left out, since they may tell it in other words.
 void store_episodes(Turn& turn);
 
 /// For a task that goes on from the message `kept` instead of from `left`. What an edit replaces is set
