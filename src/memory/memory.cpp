@@ -22,7 +22,7 @@ Memory::Memory(Brain& brain, const Clock& clock, const Redactor& redactor, Event
       working_(options.volatile_working_memory ? make_volatile_working_memory(brain.database(), clock)
                                                : make_stored_working_memory(brain.database(), clock)),
       forgetting_(ledger_, knowledge_),
-      scrubber_(brain.database()),
+      scrubber_(brain),
       stages_(ledger_) {
   soul_.seed(options.core_soul);
   ledger_.on_rewritten = [this](ItemKey key) {

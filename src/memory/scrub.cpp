@@ -1,11 +1,14 @@
 #include "memory/scrub.hpp"
 
+#include "brain/page_residue.hpp"
 #include "memory/search/keyword_index.hpp"
 
 namespace engine {
 namespace {
 
 using namespace std::chrono_literals;
+
+constexpr std::size_t pages_per_step = 1024;
 
 std::int64_t unscrubbed(Database& database) {
   return database.query_integer("SELECT unscrubbed FROM memory_state").value();
@@ -23,7 +26,7 @@ Async<Result<>> Scrubber::scrub() {
   if (erasures > 0) {
     co_await purge_keywords();
   }
-  if (!co_await empty_log()) {
+  if (!co_await empty_log() || !co_await wipe_pages()) {
     co_return fail(ErrorCode::unavailable,
                    "it is erased, but a long read of the brain keeps a copy in the log until the next scrub");
   }
@@ -38,6 +41,21 @@ Async<> Scrubber::purge_keywords() {
   do {
     co_await yield_to_loop();
   } while (continue_keyword_purge(database_));
+}
+
+Async<bool> Scrubber::wipe_pages() {
+  const std::vector<std::int64_t> pages = co_await brain_.read(pages_with_residue);
+  for (std::span<const std::int64_t> rest = pages; !rest.empty();) {
+    co_await yield_to_loop();
+    // Turns have gone on meanwhile, and a newer version of a page would bring its residue back.
+    if (!co_await empty_log()) {
+      co_return false;
+    }
+    const auto step = rest.first(std::min(rest.size(), pages_per_step));
+    wipe_residue(database_, step);
+    rest = rest.subspan(step.size());
+  }
+  co_return true;
 }
 
 /// The loop must not wait for SQLite's lock, so it tries again until the readers have gone.

@@ -2,15 +2,15 @@
 
 #include "base/async.hpp"
 #include "base/turnstile.hpp"
-#include "brain/database.hpp"
+#include "brain/brain.hpp"
 
 namespace engine {
 
 /// Takes what was deleted out of the brain's bytes. SQLite overwrites deleted rows, but the keyword index
-/// keeps deleted words and the write-ahead log keeps old pages.
+/// keeps deleted words, the write-ahead log keeps old pages, and pages keep rows that have moved.
 class Scrubber {
  public:
-  explicit Scrubber(Database& database) : database_(database) {}
+  explicit Scrubber(Brain& brain) : brain_(brain), database_(brain.database()) {}
 
   /// Whether an erasure has not been followed by a whole scrub, as after a crash.
   [[nodiscard]] bool is_due() const;
@@ -20,7 +20,9 @@ class Scrubber {
  private:
   Async<> purge_keywords();
   Async<bool> empty_log();
+  Async<bool> wipe_pages();
 
+  Brain& brain_;
   Database& database_;
   Turnstile scrubs_;
 };

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "brain/migrations.hpp"
+#include "brain/page_residue.hpp"
 #include "brain/transaction.hpp"
 #include "memory/search/keyword_index.hpp"
 
@@ -73,6 +74,8 @@ CopyChanges erase_in_copy(const fs::path& copy, const Erase& erase, bool is_dry_
     transaction.commit();
     if (database.query_integer("PRAGMA wal_checkpoint(TRUNCATE)") != 0) {
       result.error = "another program is reading it, so its log still has the erased text";
+    } else {
+      wipe_residue(database, pages_with_residue(database));
     }
   }
   return result;

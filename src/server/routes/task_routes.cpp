@@ -88,7 +88,7 @@ Async<Result<Response>> get_task(const Coordinator& coordinator, Journal& journa
 }
 
 Async<Result<Response>> fork_conversation(const Coordinator& coordinator, Journal& journal,
-WorkingMemory& notes,                                           Rewinder& rewinder, Request& request) {
+                                          WorkingMemory& notes, Rewinder& rewinder, Request& request) {
   const auto body = co_await request.json_body();
   if (!body) {
     co_return std::unexpected(body.error());
@@ -123,12 +123,13 @@ Async<Result<Response>> erase_task(Coordinator& coordinator, Eraser& eraser, Req
 
 }  // namespace
 
-void add_task_routes(Routes& routes, Coordinator& coordinator, Journal& journal, WorkingMemory& notes, Eraser& eraser,
-                     Rewinder& rewinder) {
+void add_task_routes(Routes& routes, Coordinator& coordinator, Journal& journal, WorkingMemory& notes,
+                     Eraser& eraser, Rewinder& rewinder) {
   routes.push_back({"GET", "/tasks", with(list_tasks, coordinator, journal)});
   routes.push_back({"GET", "/tasks/{id}", with(get_task, coordinator, journal)});
   routes.push_back({"DELETE", "/tasks/{id}", with(erase_task, coordinator, eraser)});
-  routes.push_back({"POST", "/tasks/{id}/fork", with(fork_conversation, coordinator, journal, notes, rewinder)});
+  routes.push_back(
+      {"POST", "/tasks/{id}/fork", with(fork_conversation, coordinator, journal, notes, rewinder)});
 }
 
 }  // namespace engine

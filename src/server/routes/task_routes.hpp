@@ -9,7 +9,7 @@
 namespace engine {
 
 /// /tasks: reading, forking and deleting conversations.
-void add_task_routes(Routes& routes, Coordinator& coordinator, Journal& journal, WorkingMemory& notes, Eraser& eraser,
-                     Rewinder& rewinder);
+void add_task_routes(Routes& routes, Coordinator& coordinator, Journal& journal, WorkingMemory& notes,
+                     Eraser& eraser, Rewinder& rewinder);
 
 }  // namespace engine

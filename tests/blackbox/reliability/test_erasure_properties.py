@@ -12,6 +12,7 @@ import pytest
 from blackbox.reliability.histories import History
 from blackbox.support import memory
 from blackbox.support.erasure import MARK, snapshot, without_status
+from blackbox.support.operations import assert_sound
 
 pytestmark = pytest.mark.timeout(0)
 
@@ -280,6 +281,7 @@ def test_an_erasure_takes_its_target_and_nothing_else(new_engine, fake, request,
             failures[seed] = str(failure)
         history.clean_up()
         steps.update(history.steps_taken)
+    assert_sound(engine.data / "brain.sqlite")
     print("Histories with each step:", dict(steps))
     print("Failures:", dict(Counter(failure.split("\n")[0] for failure in failures.values())))
     assert not failures, "\n".join(f"with --seed {seed}: {failure}" for seed, failure in failures.items())

@@ -1,7 +1,9 @@
+#include <numeric>
 #include <random>
 
 #include <fmt/format.h>
 
+#include "brain/backup.hpp"
 #include "brain/transaction.hpp"
 #include "memory/memory_fixture.hpp"
 #include "memory/search/keyword_index.hpp"
@@ -144,6 +146,32 @@ TEST_F(ForgettingTest, NoWordStaysInTheFileWhateverCameBefore) {
       ASSERT_FALSE(files_hold(secret.substr(6))) << "round " << round;
     }
   }
+}
+
+TEST_F(ForgettingTest, NoRowStaysInAPageThatItHasMovedFrom) {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  Database& database = brain->database();
+  database.execute_script("CREATE TABLE texts (key INTEGER PRIMARY KEY, text TEXT)");
+  const auto word = [](int key) { return fmt::format("zq{:04}x", key); };
+  std::vector<int> keys(600);
+  std::iota(keys.begin(), keys.end(), 0);
+  std::ranges::shuffle(keys, random);
+  for (const int key : keys) {
+    database.execute("INSERT INTO texts VALUES (?, ?)", {key, word(key) + std::string(random() % 900, '.')});
+  }
+  database.execute("DELETE FROM texts WHERE key % 3 > 0");
+  const auto count_left = [&] {
+    const std::string file = read_whole_file(brain->file()).value();
+    return std::ranges::count_if(keys, [&](int key) { return key % 3 > 0 && file.contains(word(key)); });
+  };
+  database.execute_script("PRAGMA wal_checkpoint(TRUNCATE)");
+  ASSERT_GT(count_left(), 0) << "SQLite has left nothing to wipe";
+
+  ASSERT_TRUE(loop.run(memory->scrub()));
+  database.execute_script("UPDATE texts SET text = upper(text); PRAGMA wal_checkpoint(TRUNCATE)");
+  EXPECT_EQ(count_left(), 0);
+  EXPECT_EQ(database.query_integer("SELECT count(*) FROM texts WHERE text GLOB 'ZQ*'"), 200);
+  EXPECT_TRUE(check_integrity(database));
 }
 
 TEST_F(ForgettingTest, TheIndexSurvivesAnyNumberOfPurges) {
