@@ -198,6 +198,15 @@ def test_only_the_sentences_that_state_a_fact_go(engine, fake, message, fact, le
     assert texts(engine, "told")[0] == left
 
 
+def test_a_fact_whose_value_is_masked_takes_the_value(engine, fake):
+    sentence = "The wifi has password=kestrel4471x today."
+    say(engine, fake, f"Hello. {sentence} Bye.", "told", remember(sentence), "Fine: kestrel4471x.")
+    say(engine, fake, "Again?", "told", "It is kestrel4471x.")
+    forget_fact(engine, "wifi has password=[REDACTED")
+    assert texts(engine, "told")[0] == f"Hello. {MARK}. Bye."
+    assert files_with(engine, "kestrel4471x") == []
+
+
 def test_a_person_takes_their_sentences_and_the_facts_about_them(engine, fake):
     say(engine, fake, "My sister Zyrtelle is a nurse. I keep bees.", "told")
     facts = [

@@ -7,6 +7,7 @@
 #include "agent/forgetting/distinctive_values.hpp"
 #include "journal/message_store.hpp"
 #include "memory/people.hpp"
+#include "security/secrets.hpp"
 
 namespace engine {
 namespace {
@@ -19,6 +20,15 @@ void add_items(std::map<ItemKey, ItemRecord>& items, Database& database, ItemRec
     }
   }
   items.emplace(item.key, std::move(item));
+}
+
+std::string without_masks(std::string text) {
+  for (auto begin = text.find("[REDACTED"); begin != std::string::npos;
+       begin = text.find("[REDACTED", begin)) {
+    const std::size_t end = text.find(']', begin);
+    text.erase(begin, end == std::string::npos ? end : end + 1 - begin);
+  }
+  return text;
 }
 
 class TargetBuilder {
@@ -38,7 +48,12 @@ class TargetBuilder {
     for (const Source& source : item.sources) {
       for (const std::string& text : wordings_of(source.message_id)) {
         for (const std::string_view sentence : statement.read_source(text, source.quotation)) {
-          target_.traces.add_runs(sentence);
+          // Only the message still has a value that memory has masked.
+          if (contains_mask(item.text)) {
+            add_text(sentence);
+          } else {
+            target_.traces.add_runs(sentence);
+          }
         }
       }
       target_.source_ids.insert(source.message_id);
@@ -62,7 +77,8 @@ class TargetBuilder {
  private:
   void add_text(std::string_view text) {
     target_.traces.add_runs(text);
-    for (const std::string_view value : distinctive_values(text)) {
+    const std::string unmasked = without_masks(std::string(text));
+    for (const std::string_view value : distinctive_values(unmasked)) {
       target_.traces.add_value(value);
     }
   }
@@ -115,7 +131,7 @@ class TargetBuilder {
       const std::string names = fmt::format("{} {}", link->person, link->other);
       return {fmt::format("{} {}", names, link->relation), names, link->relation, siblings_of(item)};
     }
-    return {item.text, item.subject, item.value, siblings_of(item)};
+    return {without_masks(item.text), item.subject, without_masks(item.value), siblings_of(item)};
   }
 
   Database& database_;
