@@ -232,8 +232,10 @@ std::optional<Finding> find_assigned(Probe& probe) {
   if (!assignment->is_quoted() && value.ends_with('.')) {
     value.remove_suffix(1);
   }
-  if (!looks_secret(value, kind, *assignment) &&
-      !(is_password && !assignment->is_quoted() && is_plain_password(probe, value, *assignment))) {
+  const bool may_be_plain = is_password && !assignment->is_quoted();
+  const bool is_secret = looks_secret(value, kind, *assignment) ||
+                         (may_be_plain && is_plain_password(probe, value, *assignment));
+  if (!is_secret) {
     return std::nullopt;
   }
   constexpr auto is_in_sentence = [](char c) { return is_in_bare_value(c) && c != '.'; };

@@ -1,5 +1,6 @@
 #include "security/file_secrets.hpp"
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "security/redactor.hpp"
@@ -70,8 +71,8 @@ TEST(FileSecrets, KnowsEachLineOfAPrivateKey) {
   const std::string second = "A" + material(63);
   for (const std::string separator : {"\n", "\\n"}) {
     const std::string key =
-        armour("BEGIN") + separator + first + separator + second + separator + armour("END");
-    EXPECT_EQ(masked("a.pem", key, "3:" + second + "\n2:" + first), "3:#\n2:#");
+        fmt::format("{1}{0}{2}{0}{3}{0}{4}", separator, armour("BEGIN"), first, second, armour("END"));
+    EXPECT_EQ(masked("a.pem", key, fmt::format("3:{}\n2:{}", second, first)), "3:#\n2:#");
   }
 }
 
