@@ -61,7 +61,7 @@ schemas:
       stop_reason?: {type: string, enum: [end_turn, max_tokens, refusal]}
       files_changed?:
         $ref: Strings
-        description: When `completed`, the absolute paths of up to 1,000 files that differ after the turn.
+        description: When `completed`, the absolute paths of up to 1,000 files that the turn changed, without ignored ones.
       files_omitted?:
         $ref: Count
         description: How many more there are.

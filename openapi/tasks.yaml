@@ -79,7 +79,7 @@ operations:
         dry_run?: {type: boolean}
         force?:
           type: boolean
-          description: Also replaces the files in `conflicts`.
+          description: Also replaces the files in `conflicts`, unless one holds content that has no other copy.
       oneOf: [{required: [message_id]}, {required: [undo]}]
     returns: {$ref: Rewind}
     errors:
@@ -153,7 +153,9 @@ schemas:
             action: {type: string, enum: [create, modify, delete]}
       conflicts:
         $ref: Strings
-        description: Paths left alone because someone else changed them too.
+        description: >-
+          Paths left alone because someone else changed them too, no record shows the change to be the task's, or they
+          may hold the last copy of a file that cannot be restored.
       not_restored:
         type: array
         items:

@@ -56,7 +56,7 @@ def git_ms(folder: Path, *arguments: str) -> float:
 
 
 def checkpoint(stage: Stage) -> Figures:
-    """In a repository of 50,000 files and an ignored folder. A checkpoint follows a turn's last token."""
+    """In a repository of 50,000 files and an ignored folder."""
     engine = stage.engine()
     for number in range(50_000):
         file = engine.workspace / f"package{number // 500}/module{number // 20}/file{number}.txt"
@@ -72,8 +72,6 @@ def checkpoint(stage: Stage) -> Figures:
         writing, talking = stage.turn(engine, small_change), stage.turn(engine, Order())
         return {
             "50,000 files: git status, ms": git_ms(engine.workspace, "status"),
-            "50,000 files: a checkpoint after a small change, ms": (writing.ended_at - writing.first_token_at)
-            * 1000,
             "50,000 files: a whole turn that writes, ms": (writing.ended_at - writing.sent_at) * 1000,
             "50,000 files: a whole turn without tools, ms": (talking.ended_at - talking.sent_at) * 1000,
         }

@@ -16,7 +16,7 @@ from bench.runtime.served import Served
 from bench.runtime.stage import Stage
 
 MAX_RATIO = 1.15
-CALLS = 10
+CALLS = 20
 SOURCE = '#include <stdio.h>\nint main(void) { return puts("hello") < 0; }\n'
 COMMANDS = {
     "`echo`": "echo {step}",

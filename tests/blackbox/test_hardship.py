@@ -9,7 +9,7 @@ import pytest
 
 from blackbox.support.engine import KEY, wait_for
 from blackbox.support.replies import bash, until_exists
-from blackbox.support.rewind import actions, rewind
+from blackbox.support.rewind import actions, reasons, rewind, work
 from fakes.provider import Gate, Reply
 
 
@@ -109,6 +109,13 @@ def test_what_a_person_does_after_a_full_disk_ended_a_turn_is_not_the_turns_work
 
     report = rewind(disk.engine, message)
     assert (actions(report), report["conflicts"]) == ({"own": "delete"}, [])
+
+
+def test_a_file_that_there_was_no_room_to_copy_is_named_and_its_archive_stays(disk, fake):
+    (disk.engine.workspace / "data").write_bytes(b"text" * (2 << 20))
+
+    report = rewind(disk.engine, work(disk.engine, fake, "gzip data"), force=True)
+    assert (list(reasons(report)), report["conflicts"], report["files"]) == (["data"], ["data.gz"], [])
 
 
 def test_a_call_whose_result_could_not_be_stored_is_not_repeated(disk, fake):

@@ -1,7 +1,9 @@
 """The sandbox records who wrote each file, and a rewind takes back only that."""
 
 import os
+import signal
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -250,6 +252,23 @@ def assert_unsure_until_forced(engine, message, before, paths):
     }
     rewind(engine, message, force=True)
     assert tree(engine.workspace) == before
+
+
+def children_of(pid):
+    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+def test_what_a_recorder_that_was_killed_had_not_finished_is_a_conflict(engine, fake, pause):
+    (engine.workspace / "file").write_text("old")
+    before = tree(engine.workspace)
+    fake.queue(bash(f"echo new > file; {pause.command}"), "Done.")
+    stream = engine.send("go", preapproved=["bash"])
+    pause.wait_reached()
+    for bubblewrap in children_of(engine.process.pid):
+        for helper in children_of(bubblewrap):
+            os.kill(helper, signal.SIGKILL)
+
+    assert_unsure_until_forced(engine, stream.finish().completed()[0]["message_id"], before, ["file"])
 
 
 def test_what_an_unreadable_process_writes_is_a_conflict(engine, fake):

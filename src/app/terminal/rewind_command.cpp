@@ -28,7 +28,7 @@ void print_files(const json::object& report) {
     print_row(string_at(file.as_object(), "action"), string_at(file.as_object(), "path"));
   }
   for (const json::value& path : array_at(report, "conflicts")) {
-    print_row("conflict", fmt::format("{}: someone else changed it too; --force replaces it",
+    print_row("conflict", fmt::format("{}: it may hold someone else's work; --force replaces it",
                                       std::string_view(path.as_string())));
   }
   for (const json::value& entry : array_at(report, "not_restored")) {
