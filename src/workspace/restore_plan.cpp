@@ -52,6 +52,8 @@ class Planner {
     }
     if (force_) {
       add_missing_folders();
+    } else {
+      keep_moved_work_trees();
     }
     // Each step that is given up can stand in the way of others.
     for (std::size_t count = SIZE_MAX; steps_.size() < count;) {
@@ -109,6 +111,29 @@ class Planner {
            folder = parent_of(folder)) {
         steps_[folder] = {folder, present_.at(folder).state, {FileKind::folder, usual_folder_mode}};
       }
+    }
+  }
+
+  /// A `.git` is never moved back, so its work tree stays with it.
+  void keep_moved_work_trees() {
+    constexpr std::string_view head = "/.git/HEAD";
+    for (const Checkpoint& checkpoint : history_) {
+      for (const auto& [from, to] : checkpoint.moves) {
+        if (from.ends_with(head) && to.ends_with(head)) {
+          leave_folder_as_conflict(from.substr(0, from.size() - head.size()));
+          leave_folder_as_conflict(to.substr(0, to.size() - head.size()));
+        }
+      }
+    }
+  }
+
+  void leave_folder_as_conflict(const std::string& folder) {
+    const std::string inside = folder + "/";
+    for (auto step = steps_.lower_bound(inside); step != steps_.end() && step->first.starts_with(inside);) {
+      leave_as_conflict((step++)->first);
+    }
+    if (steps_.contains(folder)) {
+      leave_as_conflict(folder);
     }
   }
 

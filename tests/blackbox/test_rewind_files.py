@@ -352,6 +352,18 @@ def test_the_users_repositories_are_untouched_and_nothing_of_theirs_runs(engine,
     assert (tree(workspace), tree(workspace / ".git"), tree(workspace / "nested/.git")) == before
 
 
+def test_a_repository_that_was_renamed_keeps_its_work_tree(engine, fake):
+    (engine.workspace / "old").mkdir()
+    create_repository(engine.workspace / "old")
+
+    report = rewind(engine, work(engine, fake, "mv old new; touch made"))
+    assert (actions(report), git(engine.workspace / "new", "status", "--porcelain")) == (
+        {"made": "delete"},
+        "",
+    )
+    assert {"old", "new"} <= set(report["conflicts"])
+
+
 def test_a_restore_does_not_follow_a_link_that_replaced_a_folder(engine, fake):
     (engine.workspace / "folder").mkdir()
     (engine.workspace / "folder/file").write_text("text")

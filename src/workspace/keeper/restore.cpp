@@ -4,11 +4,13 @@
 #include <filesystem>
 #include <functional>
 #include <ranges>
+#include <span>
 #include <utility>
 
 #include <sys/stat.h>
 
 #include "sandbox/helper/copies/read_state.hpp"
+#include "sandbox/helper/copies/syncer.hpp"
 
 namespace engine::keeper {
 namespace {
@@ -16,6 +18,9 @@ namespace {
 namespace fs = std::filesystem;
 using helper::Descriptor;
 using helper::read_state;
+
+/// This many drafts are written and synced together, before any of them is swapped in.
+constexpr std::size_t steps_per_batch = 256;
 
 /// Someone else has changed the path.
 struct Conflict : std::runtime_error {
@@ -28,9 +33,9 @@ void require(bool succeeded) {
   }
 }
 
-/// Always the same name, so that going on after a crash clears away what that left.
+/// A path always has the same draft, so that going on after a crash clears away what that left.
 fs::path draft_beside(const fs::path& path) {
-  return path.parent_path() / ".engine-rewind";
+  return path.parent_path() / (".engine-rewind-" + std::to_string(fs::hash_value(path.filename())));
 }
 
 bool rename_with(const fs::path& from, const fs::path& to, unsigned flags) {
@@ -104,7 +109,7 @@ void swap_in(const fs::path& path, const FileState& expected, const FileState& w
   }
 }
 
-void write_file(const fs::path& path, std::string_view content, unsigned mode) {
+void write_file(const fs::path& path, std::string_view content, unsigned mode, helper::Syncer& syncer) {
   const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   require(file.is_open());
   while (!content.empty()) {
@@ -112,7 +117,8 @@ void write_file(const fs::path& path, std::string_view content, unsigned mode) {
     require(count > 0);
     content.remove_prefix(static_cast<std::size_t>(count));
   }
-  require(fchmod(file.get(), mode) == 0 && fsync(file.get()) == 0);
+  require(fchmod(file.get(), mode) == 0);
+  syncer.add(file.get());
 }
 
 class Restoration {
@@ -134,14 +140,13 @@ class Restoration {
       contents.push_back(step.after.content);
     }
     store_.expect(std::move(contents));
-    for (const FileChange& step : steps) {
-      if (step.after.kind != FileKind::absent && !failures_.contains(step.path)) {
-        attempt(step.path, [&] { create(step); });
-      }
+    std::erase_if(steps, [&](const FileChange& step) {
+      return step.after.kind == FileKind::absent || failures_.contains(step.path);
+    });
+    for (std::size_t first = 0; first < steps.size(); first += steps_per_batch) {
+      create(std::span(steps).subspan(first, std::min(steps_per_batch, steps.size() - first)));
     }
-    for (const auto& [folder, mode] : std::views::reverse(folders_)) {
-      attempt(folder, [&] { finish_folder(folder, mode); });
-    }
+    finish_folders();
     return std::move(failures_);
   }
 
@@ -165,10 +170,11 @@ class Restoration {
       const bool is_halfway =
           (before.kind == FileKind::folder) != (after.kind == FileKind::folder) &&
           (now.kind == FileKind::absent || (now.kind == FileKind::folder && after.kind == FileKind::folder));
+      unlink(draft_beside(path).c_str());
       if (now == after) {
-        std::error_code absent;
-        fs::remove(draft_beside(path), absent);
-      } else if (now != before && !is_halfway) {
+        continue;
+      }
+      if (now != before && !is_halfway) {
         failures_[path] = "";
       } else if (now.kind == FileKind::file && !store_.has(now.content)) {
         failures_[path] = "there is no room to keep a copy of it for an undo";
@@ -206,41 +212,53 @@ class Restoration {
     }
   }
 
-  void create(const FileChange& step) {
-    const fs::path path = step.path;
-    if (step.after.kind == FileKind::folder) {
-      if (step.before.kind != FileKind::folder) {
-        enter(path.parent_path());
-        require(mkdir(path.c_str(), 0700) == 0 || errno == EEXIST);
-      }
-      enter(path);
-      folders_[path] = step.after.mode;
-      return;
+  void create(std::span<const FileChange> batch) {
+    helper::Syncer drafts(batch.size());
+    for (const FileChange& step : batch) {
+      attempt(step.path, [&] { prepare(step, drafts); });
     }
-    const std::string content = step.after.kind == FileKind::file ? store_.read(step.after.content) : "";
-    enter(path.parent_path());
-    const Uninterrupted uninterrupted;
-    const fs::path draft = draft_beside(path);
-    fs::remove(draft);
-    try {
-      if (step.after.kind == FileKind::link) {
-        fs::create_symlink(step.after.content, draft);
-      } else {
-        write_file(draft, content, step.after.mode);
+    const bool are_synced = drafts.finish();
+    for (const FileChange& step : batch) {
+      if (step.after.kind == FileKind::folder) {
+        continue;
       }
-      swap_in(path, step.before, step.after);
-    } catch (...) {
-      unlink(draft.c_str());
-      throw;
+      const Uninterrupted uninterrupted;
+      if (!are_synced) {
+        failures_.try_emplace(step.path, "it could not be synced");
+      } else if (!failures_.contains(step.path)) {
+        attempt(step.path, [&] { swap_in(step.path, step.before, step.after); });
+      }
+      unlink(draft_beside(step.path).c_str());
     }
-    unlink(draft.c_str());
   }
 
-  static void finish_folder(const std::string& path, std::optional<unsigned> mode) {
-    const Descriptor folder = helper::open_exactly(path, O_RDONLY | O_DIRECTORY);
-    require(!mode || chmod(path.c_str(), *mode) == 0);
-    // Some file systems cannot sync a folder.
-    require(!folder.is_open() || fsync(folder.get()) == 0 || errno == EINVAL);
+  /// Makes a folder, or the draft of anything else.
+  void prepare(const FileChange& step, helper::Syncer& drafts) {
+    const fs::path path = step.path;
+    if (step.after.kind != FileKind::folder || step.before.kind != FileKind::folder) {
+      enter(path.parent_path());
+    }
+    if (step.after.kind == FileKind::folder) {
+      require(mkdir(path.c_str(), 0700) == 0 || errno == EEXIST);
+      enter(path);
+      folders_[path] = step.after.mode;
+    } else if (step.after.kind == FileKind::link) {
+      fs::create_symlink(step.after.content, draft_beside(path));
+    } else {
+      write_file(draft_beside(path), store_.read(step.after.content), step.after.mode, drafts);
+    }
+  }
+
+  void finish_folders() {
+    helper::Syncer syncer(folders_.size());
+    for (const auto& [path, mode] : std::views::reverse(folders_)) {
+      const Descriptor folder = helper::open_exactly(path, O_RDONLY | O_DIRECTORY);
+      attempt(path, [&] { require(!mode || chmod(path.c_str(), *mode) == 0); });
+      syncer.add(folder.get());
+    }
+    if (!syncer.finish()) {
+      throw std::runtime_error("the restored files could not be synced");
+    }
   }
 
   Store& store_;

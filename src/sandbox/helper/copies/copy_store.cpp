@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <utility>
 
 #include <openssl/sha.h>
 #include <sys/file.h>
@@ -16,14 +17,12 @@
 
 #include "base/disk_space.hpp"
 #include "sandbox/helper/copies/descriptor.hpp"
+#include "sandbox/helper/copies/syncer.hpp"
 
 namespace engine::helper {
 namespace {
 
 using Buffer = std::array<char, 65536>;
-
-/// Past this many files, syncing the whole file system is quicker.
-constexpr std::size_t max_single_syncs = 64;
 
 std::string path_of(const std::string& id) {
   return "objects/" + id.substr(0, 2) + "/" + id.substr(std::min<std::size_t>(2, id.size()));
@@ -156,14 +155,11 @@ bool CopyStore::has(const std::string& id) const {
 }
 
 void CopyStore::sync() {
-  if (unsynced_.size() > max_single_syncs) {
-    syncfs(folder_);
-  } else {
-    for (const std::string& path : unsynced_) {
-      fsync(Descriptor(openat(folder_, path.c_str(), O_RDONLY | O_CLOEXEC)).get());
-    }
+  Syncer syncer(unsynced_.size());
+  for (const std::string& path : std::exchange(unsynced_, {})) {
+    syncer.add(Descriptor(openat(folder_, path.c_str(), O_RDONLY | O_CLOEXEC)).get());
   }
-  unsynced_.clear();
+  syncer.finish();
 }
 
 /// Copies never take the last of the disk, which the brain needs.
