@@ -17,6 +17,10 @@ struct DiskSpace {
   /// The free space that task folders and checkpoints leave for the brain.
   [[nodiscard]] std::uint64_t margin() const { return std::min<std::uint64_t>(total / 8, 64U << 20U); }
   [[nodiscard]] bool is_low() const { return available < margin(); }
+  /// Checkpoints leave the margin twice, so that commands still have room once they have taken the rest.
+  [[nodiscard]] std::uint64_t room_for_checkpoints() const {
+    return available - std::min(available, 2 * margin());
+  }
 };
 
 /// Of the volume that holds `path`. One that reports no size counts as boundless.

@@ -14,7 +14,7 @@ constexpr std::uint64_t min_reserve = 4 * mebibyte;
 constexpr std::uint64_t max_reserve = 256 * mebibyte;
 constexpr std::uint64_t draw_bytes = 128U << 10U;
 /// Enough for turns to go on in the pages that a deletion has freed.
-constexpr std::uint64_t working_room = mebibyte / 2;
+constexpr std::uint64_t working_room = mebibyte;
 /// The log starts over at this many pages. The first is SQLite's default.
 constexpr int usual_log_pages = 1000;
 constexpr int log_pages_when_low = 32;

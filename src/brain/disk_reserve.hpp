@@ -8,7 +8,7 @@
 
 namespace engine {
 
-/// Disk space that is held for the brain, in an empty file beside it. Deleting needs space before it frees
+/// Disk space that is held for the brain, in a file beside it. Deleting needs space before it frees
 /// any, and a command can fill a disk sooner than anything could stop it. So while this object exists, a
 /// write of the brain that finds the disk full may take space from the file and try again.
 ///

@@ -24,8 +24,7 @@ constexpr const char* description =
     "is a new shell that starts in the workspace, with no terminal and no standard input; variables and "
     "`cd` do not carry over, and all processes end with the call unless `background` is set. The network "
     "is reached only through the HTTP proxy in $https_proxy, which asks the user about each new host. Only "
-    "the workspace, $TMPDIR and $HOME are writable; the last two are private to this task. The hooks and "
-    "config in the workspace's .git are read-only, so pass git settings with `git -c`. Long output keeps "
+    "the workspace, $TMPDIR and $HOME are writable; the last two are private to this task. Long output keeps "
     "its start and end. Risky commands wait for the user's approval. To read, change or search files, "
     "prefer read_file, edit_file, write_file, grep and find.";
 
@@ -36,7 +35,9 @@ constexpr std::string_view schema = R"({
     "timeout_seconds": {"type": "number", "minimum": 0.1, "maximum": 3600,
                         "description": "When to end it and return the output so far. The default is 120, or 3600 in the background."},
     "background": {"type": "boolean",
-                   "description": "Start it as a job and return at once. Leave out `&`: the job ends when its shell does. Later commands reach its ports on localhost."}
+                   "description": "Start it as a job and return at once. Leave out `&`: the job ends when its shell does. Later commands reach its ports on localhost."},
+    "change_git_setup": {"type": "boolean",
+                         "description": "Ask the user to let it change git hooks, and settings that run programs. Remotes and upstreams do not need this."}
   },
   "required": ["command"]
 })";
@@ -47,6 +48,10 @@ constexpr std::chrono::hours job_time_limit(1);
 
 bool is_background(const json::object& input) {
   return flag_at(input, "background");
+}
+
+bool changes_git_setup(const json::object& input) {
+  return flag_at(input, "change_git_setup");
 }
 
 /// Models read with `cat` as well as with read_file, and write_file must know what they saw.
@@ -89,6 +94,14 @@ class BashTool : public Tool {
                                    .is_destructive = verdict.may_destroy};
       review.footprint.reads = verdict.restricted_reads;
     }
+    if (changes_git_setup(input)) {
+      // The answer is not remembered, since the same command may install something else the next time.
+      review.permission =
+          Question{.text = "Run this command, and let it change git's hooks and settings?\n" +
+                           escape_invisible(command),
+                   .reason = "git runs what those name outside the sandbox, when you next use it" +
+                             (verdict.risk ? "; and " + escape_invisible(*verdict.risk) : "")};
+    }
     return review;
   }
 
@@ -99,6 +112,7 @@ class BashTool : public Tool {
     }
     Command command{.launch = {.arguments = {"/bin/bash", "-c", "--", text, "bash"},
                                .task_id = context.task_id,
+                               .git = changes_git_setup(input) ? GitAccess::approved : GitAccess::guarded,
                                .writes = context.writes},
                     .proxy = std::make_shared<Proxy>(gateway_, context.task_id)};
     if (const CommandVerdict verdict = judge(text); !verdict.read_only) {

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "builtins/command_output.hpp"
 #include "builtins/path_tool.hpp"
+#include "sandbox/helper/plan.hpp"
 #include "security/secrets.hpp"
 #include "tools/seen_files.hpp"
 
@@ -79,12 +80,17 @@ struct Printed {
 };
 
 Async<std::expected<Printed, ToolOutput>> operate(Sandbox& sandbox, std::vector<std::string> arguments,
-                                                  std::string input, CallContext context) {
-  Command command{
-      .launch = {.arguments = std::move(arguments), .file_operation = true, .writes = context.writes},
-      .input = std::move(input),
-      .limit = {.head = 4U << 20U, .tail = 0}};
+                                                  std::string input, GitAccess git, CallContext context) {
+  Command command{.launch = {.arguments = std::move(arguments),
+                             .file_operation = true,
+                             .git = git,
+                             .writes = context.writes},
+                  .input = std::move(input),
+                  .limit = {.head = 4U << 20U, .tail = 0}};
   auto result = co_await sandbox.run(std::move(command), context.stop);
+  if (result && git == GitAccess::guarded && result->errors.head.starts_with(helper::git_note_start)) {
+    co_return std::unexpected(tool_failure("permission_denied", trim(result->errors.text())));
+  }
   // One that finished while it was being cancelled has had its effect.
   const bool has_run = result && !result->output.head.empty();
   if (has_run && result->exit_code == 0) {
@@ -132,7 +138,8 @@ class ReadFileTool : public PathTool {
         "read", path.resolved, std::to_string(std::max<std::uint64_t>(count_at(input, "offset", 1), 1)),
         std::to_string(count_at(input, "limit", UINT32_MAX)),
         std::to_string(count_at(input, "byte_offset", 0))};
-    const auto printed = co_await operate(sandbox(), std::move(arguments), "", context);
+    const auto printed =
+        co_await operate(sandbox(), std::move(arguments), "", GitAccess::mounts_only, context);
     if (!printed) {
       co_return printed.error();
     }
@@ -168,7 +175,10 @@ class WritingTool : public PathTool {
     }
     SeenFiles* seen = context.seen_files;
     arguments.push_back(seen != nullptr ? seen->version_of(path.resolved) : "");
-    const auto printed = co_await operate(sandbox(), std::move(arguments), std::move(input), context);
+    // A path in a `.git` is restricted, so the person has agreed to exactly this write.
+    const bool is_approved = path.restriction && path.resolved.native().contains("/.git/");
+    const auto printed = co_await operate(sandbox(), std::move(arguments), std::move(input),
+                                          is_approved ? GitAccess::mounts_only : GitAccess::guarded, context);
     if (!printed) {
       co_return printed.error();
     }

@@ -12,12 +12,12 @@
 #include <unistd.h>
 
 #include "base/json.hpp"
-#include "sandbox/helper/plan.hpp"
 
 namespace engine {
 namespace {
 
 constexpr const char* helper_inside = "/.engine-sandbox";
+constexpr std::array git_settings{"config", "config.worktree"};
 /// Of each file system that lives in memory.
 constexpr const char* memory_folder_bytes = "536870912";
 
@@ -100,11 +100,15 @@ void mount_private(ProcessSpec& spec, const fs::path& inside, const fs::path& so
   }
 }
 
+FileDescriptor open_without_links(const fs::path& path) {
+  const open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+  return FileDescriptor(static_cast<int>(syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
+}
+
 /// By descriptor, since a running command could swap the name for a link. A name that does not exist is left
 /// alone: a mount point would appear on the host.
 bool mount_in_place(ProcessSpec& spec, const char* option, const fs::path& path) {
-  const open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
-  FileDescriptor file(static_cast<int>(syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
+  FileDescriptor file = open_without_links(path);
   if (!file.is_open()) {
     // Out of descriptors, say: bubblewrap then refuses to go on without the protection.
     if (errno != ENOENT && errno != ENOTDIR && errno != ELOOP && errno != EACCES) {
@@ -122,7 +126,8 @@ void protect_git(ProcessSpec& spec, const fs::path& git) {
   if (!fs::is_directory(git, absent)) {
     mount_in_place(spec, "--ro-bind-fd", git);
   } else if (mount_in_place(spec, "--bind-fd", git)) {
-    for (const char* name : {"hooks", "config", "config.worktree"}) {
+    mount_in_place(spec, "--ro-bind-fd", git / "hooks");
+    for (const char* name : git_settings) {
       mount_in_place(spec, "--ro-bind-fd", git / name);
     }
   }
@@ -167,7 +172,7 @@ void join_network(ProcessSpec& spec, const fs::path& helper, const FileDescripto
 }
 
 void wrap_in_bubblewrap(ProcessSpec& spec, const fs::path& helper, const View& view,
-                        const std::optional<PrivateFolders>& task_folders) {
+                        const std::optional<PrivateFolders>& task_folders, GitAccess git) {
   add(spec, {"--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try", "--new-session",
              "--as-pid-1"});
   add(spec,
@@ -187,9 +192,25 @@ void wrap_in_bubblewrap(ProcessSpec& spec, const fs::path& helper, const View& v
     if (is_within(helper, workspace)) {
       protect_helper(spec, helper, workspace);
     }
-    protect_git(spec, workspace / ".git");
+    if (git != GitAccess::approved) {
+      protect_git(spec, workspace / ".git");
+    }
   }
   add(spec, {"--remount-ro", "/", "--chdir", "/", helper_inside});
+}
+
+std::vector<FileDescriptor> open_git_settings(const View& view, helper::Plan& plan) {
+  std::vector<FileDescriptor> files;
+  for (const fs::path& workspace : view.workspaces) {
+    for (const char* name : git_settings) {
+      const fs::path path = workspace / ".git" / name;
+      if (FileDescriptor file = open_without_links(path); file.is_open()) {
+        plan.mounted_settings.push_back(path);
+        files.push_back(std::move(file));
+      }
+    }
+  }
+  return files;
 }
 
 Result<UserMapping> UserMapping::prepare(const Executor& executor, ProcessSpec& spec) {

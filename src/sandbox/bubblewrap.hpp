@@ -7,6 +7,7 @@
 #include "net/child_process.hpp"
 #include "net/pipe.hpp"
 #include "sandbox/environment.hpp"
+#include "sandbox/helper/plan.hpp"
 #include "sandbox/view.hpp"
 
 namespace engine {
@@ -29,7 +30,10 @@ void join_network(ProcessSpec& spec, const fs::path& helper, const FileDescripto
 /// Completes `spec` so that it runs the helper as PID 1 of new namespaces that show only `view`. Without
 /// `task_folders`, the private folders are in memory.
 void wrap_in_bubblewrap(ProcessSpec& spec, const fs::path& helper, const View& view,
-                        const std::optional<PrivateFolders>& task_folders);
+                        const std::optional<PrivateFolders>& task_folders, GitAccess git);
+
+/// Names in `plan` the files of git's settings that will be mounted read-only, and returns their descriptors.
+std::vector<FileDescriptor> open_git_settings(const View& view, helper::Plan& plan);
 
 /// Bubblewrap maps only its caller into the user namespace. For the helper to become someone else, root must
 /// write the maps itself while bubblewrap waits.

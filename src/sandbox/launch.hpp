@@ -18,6 +18,16 @@ class WriteObserver {
   virtual std::vector<FileDescriptor> begin_recording() = 0;
 };
 
+/// What a program may do to git's hooks and settings, which git runs on the host too.
+enum class GitAccess {
+  /// Those of each root's own repository are mounted read-only, and the helper reviews every change.
+  guarded,
+  /// Only the mounts, for a program of the Engine's own that writes nothing unasked.
+  mounts_only,
+  /// Anything: a person has agreed.
+  approved,
+};
+
 /// What to start, and what it may reach beyond the system's programs and SANDBOX_READ_PATHS.
 struct Launch {
   /// The program is looked up in the child's PATH.
@@ -43,6 +53,7 @@ struct Launch {
   std::shared_ptr<const FileDescriptor> shared_network;
   /// No isolation at all. The environment is still scrubbed, and the whole tree still ends with the Engine.
   bool unconfined = false;
+  GitAccess git = GitAccess::guarded;
   /// May be null. It must last until the program has started.
   WriteObserver* writes = nullptr;
 };

@@ -162,12 +162,20 @@ Result<Launcher::Started> Launcher::spawn_helper(const Launch& launch,
   if (!recorder.empty()) {
     plan->recorded = writable_within(roots(), view);
   }
+  std::vector<FileDescriptor> git_settings;
+  if (launch.git == GitAccess::guarded) {
+    plan->guarded.assign(view.workspaces.begin(), view.workspaces.end());
+    if (settings_.mode == SandboxMode::full) {
+      git_settings = open_git_settings(view, *plan);
+    }
+  }
   ProcessSpec spec{.arguments = {settings_.helper}};
   auto pipes = connect(executor_, spec, *plan, input);
   if (!pipes) {
     return std::unexpected(pipes.error());
   }
   std::ranges::move(recorder, std::back_inserter(spec.descriptors));
+  std::ranges::move(git_settings, std::back_inserter(spec.descriptors));
 
   Started started{.owner = {plan->user, plan->group}};
   if (!launch.unconfined && settings_.mode == SandboxMode::full) {
@@ -191,7 +199,7 @@ Result<Launcher::Started> Launcher::spawn_helper(const Launch& launch,
       }
       started.mapping = std::move(*mapping);
     }
-    wrap_in_bubblewrap(spec, settings_.helper, view, task_folders);
+    wrap_in_bubblewrap(spec, settings_.helper, view, task_folders, launch.git);
   }
   auto child = ChildProcess::start(executor_, std::move(spec));
   if (!child) {

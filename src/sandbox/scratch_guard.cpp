@@ -57,7 +57,8 @@ Async<std::string> operate(std::shared_ptr<Launcher> launcher, std::vector<std::
                                    .file_operation = true,
                                    .working_folder = "/",
                                    .grant_roots = false,
-                                   .write_paths = {folder}},
+                                   .write_paths = {folder},
+                                   .git = GitAccess::mounts_only},
                         .timeout = std::chrono::minutes(10)};
   co_return co_await output_of(*launcher, command, std::move(baseline));
 }

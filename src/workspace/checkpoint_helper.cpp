@@ -116,7 +116,8 @@ Async<Result<std::string>> CheckpointHelper::run(std::vector<std::string> argume
   Command command{.launch = {.arguments = std::move(arguments),
                              .working_folder = store_,
                              .read_paths = {program},
-                             .write_paths = {store_}},
+                             .write_paths = {store_},
+                             .git = GitAccess::mounts_only},
                   .input = std::move(input),
                   .timeout = time_limit,
                   .limit = {.head = max_output_bytes, .tail = 0}};

@@ -106,6 +106,24 @@ def test_deleting_a_task_works_on_a_full_disk_and_frees_its_space(tools, engine,
     chat(engine, fake, "new")
 
 
+@pytest.mark.parametrize("size, count", [(4 * MIB, 15), (1000, 12_000)])
+def test_checkpoints_leave_room_for_the_brain_and_for_commands(tools, engine, fake, volume, size, count):
+    content = random.Random(1)
+    for number in range(count):
+        (engine.workspace / f"data{number}").write_bytes(content.randbytes(size))
+
+    tools.run("rm data*")
+    assert 5 * MIB < volume.free < 15 * MIB
+    assert tools.run("head -c 1M /dev/zero > /tmp/small; echo fits") == "fits"
+    engine.stop()
+    volume.fill()
+    engine.start()
+
+    assert engine.http.delete("/tasks/task").status_code == 200
+    wait_for(lambda: volume.free > 15 * MIB)
+    chat(engine, fake, "new")
+
+
 def test_a_brain_that_fills_its_disk_has_room_again_after_each_deletion(tools, engine, fake, volume):
     words = random.Random(1)
     fake.respond = lambda request: words.randbytes(100_000).hex()

@@ -7,7 +7,7 @@ add_library(engine_copies STATIC ${shared})
 target_include_directories(engine_copies PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(engine_copies PUBLIC engine_warnings PRIVATE -l:libcrypto.a -l:libz.a)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp git/*.cpp)
 add_executable(engine-sandbox ${sources})
 target_link_libraries(engine-sandbox PRIVATE engine_copies)
 target_link_options(engine-sandbox PRIVATE -static)

@@ -15,7 +15,7 @@
 #include "sandbox/helper/plan.hpp"
 #include "sandbox/helper/supervisor.hpp"
 #include "sandbox/helper/system.hpp"
-#include "sandbox/helper/write_recorder.hpp"
+#include "sandbox/helper/write_watcher.hpp"
 
 namespace engine::helper {
 namespace {
@@ -51,15 +51,15 @@ bool is_lifeline_closed() {
   die("cannot run " + plan.arguments[0] + ": " + std::strerror(cause), cause == ENOENT ? 127 : 126);
 }
 
-[[noreturn]] void run_child(Plan& plan, const std::optional<WriteRecorder>& recorder) {
+[[noreturn]] void run_child(Plan& plan, const std::optional<WriteWatcher>& watcher) {
   require(setsid() >= 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0, "start a session");
   require(chdir(plan.working_folder.c_str()) == 0, "enter " + plan.working_folder);
   if (plan.confined) {
     confine(plan);
   }
   require(write_to(report_descriptor, {&started_mark, 1}), "report to the Engine");
-  if (recorder) {
-    recorder->submit_this_process();
+  if (watcher) {
+    watcher->submit_this_process();
   }
   require(close_range(STDERR_FILENO + 1, ~0U, 0) == 0, "close descriptors");
   if (plan.file_operation) {
@@ -80,26 +80,26 @@ int run() {
   if (plan.proxied) {
     open_proxy(plan.environment);
   }
-  std::optional<WriteRecorder> recorder;
-  if (!plan.recorded.empty()) {
-    recorder.emplace(plan);
+  std::optional<WriteWatcher> watcher;
+  if (!plan.recorded.empty() || !plan.guarded.empty()) {
+    watcher.emplace(plan);
   }
   const pid_t child = fork();
   require(child >= 0, "start a process");
   if (child == 0) {
-    run_child(plan, recorder);
+    run_child(plan, watcher);
   }
-  if (recorder) {
-    recorder->begin(child);
+  if (watcher) {
+    watcher->begin(child);
   }
-  const int exit_code = supervisor.supervise(child, recorder ? &*recorder : nullptr);
-  if (recorder) {
-    recorder->finish();
+  const int exit_code = supervisor.supervise(child, watcher ? &*watcher : nullptr);
+  if (watcher) {
+    watcher->finish();
   }
   write_to(report_descriptor, std::string{ended_mark, static_cast<char>(exit_code)});
-  if (recorder) {
+  if (watcher) {
     // The Engine does not wait for this.
-    recorder->sync();
+    watcher->sync();
   }
   return exit_code;
 }

@@ -11,8 +11,8 @@ void transfer_members(SomePlan& plan, Codec& codec) {
   const auto transfer = [&](auto&... members) { (codec.transfer(members), ...); };
   transfer(plan.arguments, plan.file_operation, plan.environment, plan.working_folder, plan.proxied,
            plan.user, plan.group, plan.confined, plan.override_permissions, plan.memory_bytes, plan.processes,
-           plan.landlock_abi, plan.listable, plan.readable, plan.writable, plan.seccomp_filter,
-           plan.recorded);
+           plan.landlock_abi, plan.listable, plan.readable, plan.writable, plan.seccomp_filter, plan.recorded,
+           plan.guarded, plan.mounted_settings);
 }
 
 struct Encoder {

@@ -29,6 +29,9 @@ inline constexpr int proxy_descriptor = 6;
 /// With `Plan::recorded`, four more descriptors follow, in this order. See writes/write_log.hpp.
 enum class RecorderDescriptor { store, log, requests, replies };
 
+/// Begins a line on standard error about a change to git's hooks or settings that was set aside.
+inline constexpr std::string_view git_note_start = "[git: not in effect: ";
+
 /// `engine-sandbox --join DESCRIPTOR PROGRAM ARGUMENT...` runs a program in the network of that socket, as
 /// root of the user namespace that owns it.
 inline constexpr std::string_view join_option = "--join";
@@ -43,6 +46,11 @@ struct Plan {
 
   /// The folders and files in which the helper records what the program writes.
   std::vector<std::string> recorded;
+  /// The folders in which the helper guards git's hooks and settings.
+  std::vector<std::string> guarded;
+  /// Git's settings that are mounted read-only. Descriptors that lead to them past their mounts come after
+  /// all the others, in this order.
+  std::vector<std::string> mounted_settings;
 
   /// Unless 0, the helper becomes this user and group.
   std::uint32_t user = 0;
@@ -65,6 +73,10 @@ struct Plan {
 
   [[nodiscard]] int number_of(RecorderDescriptor descriptor) const {
     return proxy_descriptor + (proxied ? 1 : 0) + static_cast<int>(descriptor);
+  }
+  [[nodiscard]] int first_settings_descriptor() const {
+    return recorded.empty() ? number_of(RecorderDescriptor::store)
+                            : number_of(RecorderDescriptor::replies) + 1;
   }
 };
 

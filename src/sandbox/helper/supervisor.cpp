@@ -16,7 +16,7 @@
 
 #include "sandbox/helper/plan.hpp"
 #include "sandbox/helper/system.hpp"
-#include "sandbox/helper/write_recorder.hpp"
+#include "sandbox/helper/write_watcher.hpp"
 
 namespace engine::helper {
 namespace {
@@ -82,9 +82,9 @@ Supervisor::Supervisor() {
   require(signals_ >= 0, "watch signals");
 }
 
-int Supervisor::supervise(pid_t child, WriteRecorder* recorder) {
+int Supervisor::supervise(pid_t child, WriteWatcher* watcher) {
   child_ = child;
-  recorder_ = recorder;
+  watcher_ = watcher;
   while (exit_code_ < 0 && wait_for_news()) {
     reap(WNOHANG);
   }
@@ -152,8 +152,8 @@ void Supervisor::ask_to_end() {
 }
 
 void Supervisor::wait_for(std::span<pollfd> watched, int milliseconds) const {
-  if (recorder_ != nullptr) {
-    recorder_->serve_while_polling(watched, milliseconds);
+  if (watcher_ != nullptr) {
+    watcher_->serve_while_polling(watched, milliseconds);
   } else {
     poll(watched.data(), watched.size(), milliseconds);
   }

@@ -7,7 +7,7 @@
 
 namespace engine::helper {
 
-class WriteRecorder;
+class WriteWatcher;
 
 /// Answers for every descendant of this process, as PID 1 of a namespace or else as a subreaper.
 class Supervisor {
@@ -16,8 +16,8 @@ class Supervisor {
   Supervisor();
 
   /// Waits until `child` ends or the lifeline closes, then ends all that is left. Gives the child's exit
-  /// code. `recorder` may be null; it is served meanwhile.
-  int supervise(pid_t child, WriteRecorder* recorder);
+  /// code. `watcher` may be null; it is served meanwhile.
+  int supervise(pid_t child, WriteWatcher* watcher);
 
  private:
   /// Reaps what has ended. False when no child is left.
@@ -25,12 +25,12 @@ class Supervisor {
   /// Waits for a signal or the lifeline. False when it is time to end.
   bool wait_for_news() const;
   void ask_to_end();
-  /// Like poll(2), and serves the recorder. It may return early with nothing ready.
+  /// Like poll(2), and serves the watcher. It may return early with nothing ready.
   void wait_for(std::span<pollfd> watched, int milliseconds) const;
 
   int signals_;
   pid_t child_ = 0;
-  WriteRecorder* recorder_ = nullptr;
+  WriteWatcher* watcher_ = nullptr;
   int exit_code_ = -1;
 };
 

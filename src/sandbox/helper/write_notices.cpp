@@ -53,7 +53,7 @@ constexpr auto signatures = std::to_array<Signature>({
     {SYS_openat, Action::open, {0, 1}, LastLink::followed, 2},
     {SYS_openat2, Action::open, {0, 1}, LastLink::followed},
     // A link may name a file that is still open.
-    {SYS_linkat, Action::open, {2, 3}},
+    {SYS_linkat, Action::open, {2, 3}, LastLink::kept, none, {0, 1}},
     {SYS_unlinkat, Action::remove, {0, 1}},
     {SYS_renameat, Action::rename, {2, 3}, LastLink::kept, none, {0, 1}},
     {SYS_renameat2, Action::rename, {2, 3}, LastLink::kept, 4, {0, 1}},
@@ -73,7 +73,7 @@ constexpr auto signatures = std::to_array<Signature>({
 #ifdef SYS_open
     {SYS_open, Action::open, {none, 0}, LastLink::followed, 1},
     {SYS_creat, Action::open, {none, 0}, LastLink::followed},
-    {SYS_link, Action::open, {none, 1}},
+    {SYS_link, Action::open, {none, 1}, LastLink::kept, none, {none, 0}},
     {SYS_unlink, Action::remove, {none, 0}},
     {SYS_rmdir, Action::remove, {none, 0}},
     {SYS_rename, Action::rename, {none, 1}, LastLink::kept, none, {none, 0}},
@@ -146,8 +146,12 @@ class CallReader {
     const unsigned no_follow = signature.action == Action::open ? O_NOFOLLOW : AT_SYMLINK_NOFOLLOW;
     const bool follows = signature.last_link == LastLink::followed && (flags & no_follow) == 0;
     notice.path = path_of(signature.target, follows);
+    if (signature.source.path != none) {
+      // `linkat` can follow a link, or take a descriptor alone.
+      const bool follows_source = signature.number == SYS_linkat && (argument(4) & AT_SYMLINK_FOLLOW) != 0;
+      notice.source = path_of(signature.source, follows_source);
+    }
     if (signature.action == Action::rename) {
-      notice.source = path_of(signature.source, false);
       notice.action = (flags & RENAME_EXCHANGE) != 0 ? Action::exchange : Action::rename;
     }
     notice.action = is_unreadable_ ? Action::unknown : notice.action;
@@ -266,6 +270,11 @@ void allow_call(int listener, std::uint64_t id) {
 
 bool is_shell(pid_t thread) {
   return read_about(thread, "/comm") == "bash\n";
+}
+
+void answer_call(int listener, std::uint64_t id, int error) {
+  seccomp_notif_resp answer{.id = id, .error = -error};
+  ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
 
 bool RunningCall::has_returned() {

@@ -33,6 +33,7 @@ struct Notice {
   Action action = Action::change;
   /// Absolute, with links resolved as the call will. Empty if the call will fail, or writes no file.
   std::string path;
+  /// What is renamed, or is given one more name.
   std::string source;
 };
 
@@ -44,6 +45,8 @@ int install_notice_filter();
 std::optional<Notice> receive_notice(int listener);
 /// Lets the call go ahead.
 void allow_call(int listener, std::uint64_t id);
+/// Ends the call without making it, with this errno or 0.
+void answer_call(int listener, std::uint64_t id, int error);
 
 bool is_shell(pid_t thread);
 

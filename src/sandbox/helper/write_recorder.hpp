@@ -1,31 +1,33 @@
 #pragma once
 
-#include <array>
 #include <chrono>
 #include <optional>
-#include <span>
-
-#include <poll.h>
 
 #include "sandbox/helper/plan.hpp"
 #include "sandbox/helper/written_paths.hpp"
 
 namespace engine::helper {
 
-/// Records what the program writes in the roots, for a rewind. It answers the kernel's notices and the
+/// Records what the program writes in the roots, for a rewind. It answers the
 /// Engine's requests, and writes the log (writes/write_log.hpp).
 class WriteRecorder {
  public:
-  /// Make it before forking.
-  explicit WriteRecorder(const Plan& plan);
+  /// `shell` is the process that the helper started.
+  WriteRecorder(const Plan& plan, pid_t shell);
 
-  /// In the child, once it is confined.
-  void submit_this_process() const;
+  /// Call it before the call is allowed. It asks for a snapshot if the call cannot be followed.
+  void note(const Notice& notice);
+  void ask_for_snapshot();
+  /// The program must not write meanwhile.
+  [[nodiscard]] bool is_waiting_for_snapshot() const { return is_waiting_for_snapshot_; }
 
-  // The rest are for the parent, in this order.
-  void begin(pid_t child);
-  /// Like poll(2). It may return early with nothing ready.
-  void serve_while_polling(std::span<pollfd> others, int milliseconds);
+  /// Call `serve_request` when this descriptor can be read.
+  [[nodiscard]] int requests() const { return requests_; }
+  void serve_request();
+  /// How long until `settle_if_due` has work, in milliseconds, or -1.
+  [[nodiscard]] int time_to_settle() const;
+  void settle_if_due();
+
   /// Call it when the whole tree has ended.
   void finish();
   void sync();
@@ -33,26 +35,17 @@ class WriteRecorder {
  private:
   using Clock = std::chrono::steady_clock;
 
-  void serve_notice();
-  void serve_request();
-  void settle_if_due();
   void end_segment(bool has_program_ended);
   void append_to_log();
-  void hold_for_snapshot();
-  void release();
   void reply(char mark) const;
 
   const Plan& plan_;
   int requests_;
   CopyStore copies_;
-  std::optional<WrittenPaths> paths_;
-  /// Carries the listener from the child to the parent.
-  std::array<int, 2> handover_{-1, -1};
-  int listener_ = -1;
+  WrittenPaths paths_;
 
   bool has_asked_for_snapshot_ = false;
-  bool is_holding_ = false;
-  std::optional<std::uint64_t> held_call_;
+  bool is_waiting_for_snapshot_ = false;
   bool is_log_incomplete_ = false;
 
   std::optional<Clock::time_point> next_settling_;

@@ -95,8 +95,7 @@ std::uint64_t fingerprint_of_index(const std::string& index) {
 
 /// Copies never take the last of the disk, which the brain needs.
 off_t room_for_copies() {
-  const DiskSpace disk = disk_space(".");
-  return disk.is_low() ? 0 : std::min(most_new_bytes, static_cast<off_t>(disk.available - disk.margin()));
+  return std::min(most_new_bytes, static_cast<off_t>(disk_space(".").room_for_checkpoints()));
 }
 
 class Scan {

@@ -1,0 +1,248 @@
+#include "sandbox/helper/git/layout.hpp"
+
+#include <algorithm>
+#include <array>
+#include <deque>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "sandbox/helper/copies/descriptor.hpp"
+#include "sandbox/helper/git/settings.hpp"
+#include "sandbox/helper/system.hpp"
+
+namespace engine::helper::git {
+namespace {
+
+constexpr int max_links = 40;
+constexpr std::size_t max_content_bytes = 16U << 20U;
+
+constexpr std::array hook_names{"applypatch-msg",
+                                "pre-applypatch",
+                                "post-applypatch",
+                                "pre-commit",
+                                "pre-merge-commit",
+                                "prepare-commit-msg",
+                                "commit-msg",
+                                "post-commit",
+                                "pre-rebase",
+                                "post-checkout",
+                                "post-merge",
+                                "pre-push",
+                                "pre-receive",
+                                "update",
+                                "proc-receive",
+                                "post-receive",
+                                "post-update",
+                                "reference-transaction",
+                                "push-to-checkout",
+                                "pre-auto-gc",
+                                "post-rewrite",
+                                "sendemail-validate",
+                                "fsmonitor-watchman",
+                                "p4-changelist",
+                                "p4-prepare-changelist",
+                                "p4-post-changelist",
+                                "p4-pre-submit",
+                                "post-index-change"};
+
+bool is_present(const fs::path& path) {
+  struct stat facts{};
+  return lstat(path.c_str(), &facts) == 0;
+}
+
+bool is_executable(const fs::path& path) {
+  struct stat facts{};
+  return lstat(path.c_str(), &facts) == 0 && (facts.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0;
+}
+
+bool is_folder(const fs::path& path) {
+  std::error_code absent;
+  return fs::is_directory(path, absent);
+}
+
+/// Follows the links in `path`, and gives each to `on_link`.
+fs::path resolve(const fs::path& path, const auto& on_link) {
+  std::deque<fs::path> parts(path.begin(), path.end());
+  fs::path resolved;
+  for (int links = 0; !parts.empty() && links < max_links;) {
+    const fs::path part = std::move(parts.front());
+    parts.pop_front();
+    if (part == "..") {
+      resolved = resolved.parent_path();
+    } else if (!part.empty() && part != ".") {
+      std::error_code not_a_link;
+      const fs::path target = fs::read_symlink(resolved / part, not_a_link);
+      if (not_a_link) {
+        resolved /= part;
+      } else {
+        ++links;
+        on_link(resolved / part);
+        parts.insert(parts.begin(), target.begin(), target.end());
+      }
+    }
+  }
+  return resolved;
+}
+
+fs::path named_by_pointer(const fs::path& file, std::string_view content) {
+  constexpr std::string_view label = "gitdir: ";
+  content.remove_prefix(file.filename() == ".git" && content.starts_with(label) ? label.size() : 0);
+  content = content.substr(0, content.find_last_not_of("\r\n") + 1);
+  return file.parent_path() / content.substr(0, content.find('\0'));
+}
+
+class LayoutReader {
+ public:
+  explicit LayoutReader(fs::path folder) : folder_(std::move(folder)) {}
+
+  Layout read() {
+    if (is_git_directory(folder_)) {
+      add_git_directory(folder_);
+    }
+    if (is_present(folder_ / ".git")) {
+      const fs::path git = add(folder_ / ".git", Role::pointer);
+      add_git_directory(is_folder(git) ? git : follow(named_by_pointer(folder_ / ".git", content_of(git))));
+    }
+    return std::move(layout_);
+  }
+
+ private:
+  /// A file that is also a hook is judged as one.
+  void list(const fs::path& path, Role role) {
+    const auto [entry, is_new] = layout_.files.emplace(path, role);
+    entry->second = std::min(entry->second, role);
+    if (is_new) {
+      layout_.order.push_back(path);
+    }
+  }
+
+  fs::path follow(const fs::path& path, Role role = Role::pointer) {
+    return resolve(path, [&](const fs::path& link) { list(link, role); });
+  }
+
+  fs::path add(const fs::path& path, Role role) {
+    fs::path file = follow(path, role);
+    list(file, role);
+    return file;
+  }
+
+  void add_git_directory(const fs::path& git) {
+    if (!is_git_directory(git)) {
+      return;
+    }
+    const fs::path pointer = git / "commondir";
+    const fs::path common = follow(named_by_pointer(pointer, content_of(add(pointer, Role::pointer))));
+    add(git / "rebase-merge/git-rebase-todo", Role::rebase_steps);
+    add_settings(git / "config.worktree");
+    // The first counts again as soon as a pointer is set aside.
+    for (const fs::path& folder : std::set{git, common}) {
+      add_settings(folder / "config");
+      add_hook_folder(folder / "hooks");
+    }
+  }
+
+  void add_settings(const fs::path& path) {
+    const fs::path file = add(path, Role::settings);
+    if (!settings_read_.insert(file).second) {
+      return;
+    }
+    for (const Setting& setting : parse_settings(content_of(file)).value_or(std::vector<Setting>())) {
+      if (setting.name == "path" && (setting.section == "include" || setting.section == "includeif")) {
+        add_settings(path.parent_path() / setting.value);
+      } else if (setting.key() == "core.hookspath") {
+        add_hooks_path(follow(folder_ / setting.value, Role::hook));
+      }
+    }
+  }
+
+  /// Such a folder may hold other files of the project, so only git's own names count.
+  void add_hooks_path(const fs::path& folder) {
+    // Husky's hooks are in `.husky/_`, and run the files of the same name in `.husky`.
+    const bool is_husky = folder.filename() == "_";
+    if (is_husky) {
+      add_hook_folder(folder);
+    }
+    for (const char* name : hook_names) {
+      add((is_husky ? folder.parent_path() : folder) / name, Role::hook);
+    }
+  }
+
+  /// Hooks often run their neighbours, as in `pre-commit.d`, so every file counts.
+  void add_hook_folder(const fs::path& path) {
+    const fs::path folder = follow(path, Role::hook);
+    layout_.hook_folders.insert(folder);
+    std::error_code absent;
+    for (fs::recursive_directory_iterator
+             entry(folder, fs::directory_options::skip_permission_denied, absent),
+         end;
+         entry != end; entry.increment(absent)) {
+      const fs::path extension = entry->path().extension();
+      const bool is_inert = entry.depth() == 0
+                                ? extension == ".sample" || extension == unapproved_suffix
+                                : extension == unapproved_suffix && !is_executable(entry->path());
+      if (!is_inert && (entry->is_symlink(absent) || !entry->is_directory(absent))) {
+        add(entry->path(), Role::hook);
+      }
+    }
+  }
+
+  fs::path folder_;
+  Layout layout_;
+  std::set<fs::path> settings_read_;
+};
+
+}  // namespace
+
+bool Layout::depends_on(const fs::path& path) const {
+  // What lies below a path sorts right after it.
+  if (const auto next = files.lower_bound(path); next != files.end() && is_within(next->first, path)) {
+    return true;
+  }
+  return std::ranges::any_of(hook_folders, [&](const fs::path& folder) {
+    return is_within(path, folder) || is_within(folder, path);
+  });
+}
+
+Layout layout_of(const fs::path& folder) {
+  return LayoutReader(folder).read();
+}
+
+bool is_git_directory(const fs::path& folder) {
+  // A linked work tree goes on using a directory that has lost its HEAD.
+  return (is_present(folder / "objects") && is_present(folder / "refs")) ||
+         (is_present(folder / "commondir") && is_present(folder / "HEAD"));
+}
+
+bool is_mark_of_git_directory(std::string_view name) {
+  return name == "objects" || name == "refs" || name == "commondir" || name == "HEAD";
+}
+
+fs::path target_of_pointer(const fs::path& file, std::string_view content) {
+  return resolve(named_by_pointer(file, content), [](const fs::path& /*link*/) {});
+}
+
+fs::path main_work_tree_of(const fs::path& folder) {
+  const fs::path git = target_of_pointer(folder / ".git", content_of(folder / ".git"));
+  const fs::path common = target_of_pointer(git / "commondir", content_of(git / "commondir"));
+  return common != git && common.filename() == ".git" ? common.parent_path() : folder;
+}
+
+bool is_within(const std::string& path, const std::string& folder) {
+  return path.starts_with(folder) &&
+         (path.size() == folder.size() || path[folder.size()] == '/' || folder == "/");
+}
+
+std::string content_of(const fs::path& file) {
+  struct stat facts{};
+  if (lstat(file.c_str(), &facts) != 0 || !S_ISREG(facts.st_mode)) {
+    return "";
+  }
+  const Descriptor opened(open(file.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  std::string content(std::min(static_cast<std::size_t>(facts.st_size), max_content_bytes), '\0');
+  content.resize(
+      static_cast<std::size_t>(std::max<ssize_t>(read(opened.get(), content.data(), content.size()), 0)));
+  return content;
+}
+
+}  // namespace engine::helper::git
