@@ -1,8 +1,8 @@
 #include "base/clock.hpp"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
+#include "base/regex.hpp"
 #include "base/text.hpp"
 
 namespace engine {
@@ -31,8 +31,8 @@ std::optional<Time> parse_iso(std::string_view text) {
   unsigned month = 0;
   unsigned day = 0;
   std::string hour, minute, second, fraction, sign, offset_hour, offset_minute;
-  if (!RE2::FullMatch(text, iso, &year, &month, &day, &hour, &minute, &second, &fraction, &sign, &offset_hour,
-                      &offset_minute)) {
+  if (!RE2::FullMatch(for_re2(text), iso, &year, &month, &day, &hour, &minute, &second, &fraction, &sign,
+                      &offset_hour, &offset_minute)) {
     return std::nullopt;
   }
   const auto date = chrono::year(year) / chrono::month(month) / chrono::day(day);

@@ -4,9 +4,9 @@
 #include <array>
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include "base/files.hpp"
+#include "base/regex.hpp"
 #include "base/text.hpp"
 #include "catalog/spelling.hpp"
 
@@ -24,7 +24,7 @@ std::ptrdiff_t count_characters(std::string_view text) {
 /// No part starts with a dot, so none is `..`.
 bool stays_in_folder(std::string_view name) {
   static const RE2 path(R"([^./\\\pC][^/\\\pC]*(/[^./\\\pC][^/\\\pC]*)*)");
-  return name.size() <= longest_file_name && RE2::FullMatch(name, path);
+  return name.size() <= longest_file_name && RE2::FullMatch(for_re2(name), path);
 }
 
 void read_scripts(Fields& fields, Skill& skill) {

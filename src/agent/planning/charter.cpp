@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
+#include "base/regex.hpp"
 #include "base/text.hpp"
 
 namespace engine {
@@ -59,7 +59,7 @@ Charter parse_charter(std::string_view text) {
   for (const std::string_view line : split(text, '\n')) {
     std::string mark;
     std::string title;
-    if (charter.size() < most_goals && RE2::FullMatch(line, item, &mark, &title)) {
+    if (charter.size() < most_goals && RE2::FullMatch(for_re2(line), item, &mark, &title)) {
       charter.push_back({std::string(trim(head_of(title, most_title_bytes))), !trim(mark).empty()});
     }
   }

@@ -4,7 +4,8 @@
 #include <array>
 
 #include <fmt/format.h>
-#include <re2/re2.h>
+
+#include "base/regex.hpp"
 
 namespace engine::schema {
 namespace {
@@ -99,7 +100,7 @@ Result<Pattern> Pattern::compile(std::string_view source) {
 }
 
 bool Pattern::occurs_in(std::string_view text) const {
-  return RE2::PartialMatch(text, *regex);
+  return RE2::PartialMatch(for_re2(text), *regex);
 }
 
 }  // namespace engine::schema

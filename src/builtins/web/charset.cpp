@@ -7,8 +7,8 @@
 
 #include <fmt/format.h>
 #include <iconv.h>
-#include <re2/re2.h>
 
+#include "base/regex.hpp"
 #include "base/text.hpp"
 
 namespace engine {
@@ -31,7 +31,7 @@ std::string declared_charset(std::string_view bytes, std::string_view content_ty
   std::string label;
   const bool declared =
       RE2::PartialMatch(type, in_header, &label) ||
-      (is_markup && RE2::PartialMatch(bytes.substr(0, declaration_reach), in_markup, &label));
+      (is_markup && RE2::PartialMatch(for_re2(bytes.substr(0, declaration_reach)), in_markup, &label));
   return declared ? ascii_lower(label) : "utf-8";
 }
 

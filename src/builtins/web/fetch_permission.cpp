@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
+#include "base/regex.hpp"
 #include "brain/transaction.hpp"
 #include "security/unicode.hpp"
 
@@ -39,7 +39,7 @@ Question question_about(const WebUrl& url, const std::optional<WebUrl>& redirect
 bool mentions_url(std::string_view text, const WebUrl& url) {
   static const RE2 candidate(R"(((?i:https?)://(?:\[[0-9a-fA-F:.]+\])?[^\s\pZ<>"`\]“”‘’«»，。、（）「」]*))");
   constexpr std::string_view punctuation = ".,;:!?)}'*_";
-  re2::StringPiece rest(text);
+  re2::StringPiece rest = for_re2(text);
   for (std::string written; RE2::FindAndConsume(&rest, candidate, &written);) {
     for (int marks = 0; marks <= most_trailing_marks; ++marks, written.pop_back()) {
       if (const auto parsed = WebUrl::parse(written); parsed && parsed->text == url.text) {

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 #include <gumbo.h>
-#include <re2/re2.h>
 
+#include "base/regex.hpp"
 #include "base/text.hpp"
 #include "builtins/web/text_layout.hpp"
 #include "security/unicode.hpp"
@@ -27,7 +27,7 @@ bool is_unseen(const GumboElement& element) {
                             GUMBO_TAG_NOFRAMES, GUMBO_TAG_NOEMBED, GUMBO_TAG_SELECT, GUMBO_TAG_DATALIST};
   return std::ranges::count(tags, element.tag) != 0 ||
          gumbo_get_attribute(&element.attributes, "hidden") != nullptr ||
-         RE2::PartialMatch(attribute(element, "style"), hiding_style);
+         RE2::PartialMatch(for_re2(attribute(element, "style")), hiding_style);
 }
 
 /// How many line ends set the element off.

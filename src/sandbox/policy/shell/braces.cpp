@@ -1,7 +1,6 @@
 #include "sandbox/policy/shell/braces.hpp"
 
-#include <re2/re2.h>
-
+#include "base/regex.hpp"
 #include "base/text.hpp"
 
 namespace engine::policy {
@@ -19,11 +18,11 @@ Texts range_of(std::string_view inner) {
   std::string first;
   std::string last;
   std::string step;
-  if (RE2::FullMatch(inner, letters)) {
+  if (RE2::FullMatch(for_re2(inner), letters)) {
     for (char letter = std::min(inner[0], inner[3]); letter <= std::max(inner[0], inner[3]); ++letter) {
       items.emplace_back(1, letter);
     }
-  } else if (RE2::FullMatch(inner, numbers, &first, &last, &step)) {
+  } else if (RE2::FullMatch(for_re2(inner), numbers, &first, &last, &step)) {
     const bool is_short = first.size() == 1 && last.size() == 1 && step.empty() && first <= last &&
                           last[0] - first[0] < longest_spelled_range;
     if (!is_short) {
