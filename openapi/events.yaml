@@ -31,6 +31,7 @@ schemas:
       - $ref: SteerDeliveredEvent
       - $ref: UsageEvent
       - $ref: LlmRetryEvent
+      - $ref: InputOmittedEvent
       - $ref: CompactionEvent
       - $ref: CacheHitRatioAlertEvent
       - $ref: SubagentLifecycleEvent
@@ -59,6 +60,12 @@ schemas:
         type: string
         description: The user's message when `started`, and the reply when `completed`.
       stop_reason?: {type: string, enum: [end_turn, max_tokens, refusal]}
+      stop_details?:
+        type: object
+        description: Why the provider refused, if it said.
+        properties:
+          category: {type: [string, "null"]}
+          explanation: {type: [string, "null"]}
       files_changed?:
         $ref: Strings
         description: When `completed`, the absolute paths of up to 1,000 files that the turn changed, without ignored ones.
@@ -148,6 +155,17 @@ schemas:
       attempt: {$ref: Count}
       delay_ms: {$ref: Count}
       model: {type: string}
+      reason: {type: string}
+
+  InputOmittedEvent:
+    description: A part of the request is not sent to the model.
+    allOf: [{$ref: EventBase}]
+    properties:
+      type: {const: input_omitted}
+      kind: {type: string, enum: [tool, media, reasoning, effort]}
+      name:
+        type: string
+        description: The tool's name or the media's id. Empty for the other kinds.
       reason: {type: string}
 
   CompactionEvent:

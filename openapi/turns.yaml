@@ -125,6 +125,11 @@ schemas:
         description: Required unless `retry_message_id` is given.
         examples: [Summarize the latest commit]
       media?: {type: array, items: {$ref: MediaBlock}}
+      context?:
+        description: >-
+          Text or JSON from the application. The model and its sub-agents have it for the whole turn, and memory
+          does not store it.
+        additionalProperties: true
       edit_message_id?:
         type: string
         description: Replaces that user message with `message`, and runs from there.
@@ -142,10 +147,28 @@ schemas:
       direct?:
         type: boolean
         description: Turns planning off.
-      super_thinking?: {type: boolean}
-      effort?:
+      model?:
         type: string
-        description: "`high` means the same as `super_thinking`."
+        description: "`name` or `provider:name`, for this turn, whatever the agent's is."
+        maxLength: 512
+      effort?: {$ref: Effort}
+      super_thinking?:
+        type: boolean
+        description: "The same as `effort: high`."
+      temperature?:
+        type: number
+        description: A model that does not take it gives a 422.
+        minimum: 0
+        maximum: 2
+      max_output_tokens?:
+        type: integer
+        description: The output limit of each reply, thinking included. Above the model's own it gives a 422.
+        minimum: 1
+        maximum: 1000000000000
+      timezone?:
+        type: string
+        description: The IANA name of the user's time zone. It stays for the task.
+        examples: [Europe/Paris]
       approvals?:
         type: string
         description: "`deny` refuses whatever would wait for a person."
@@ -164,6 +187,11 @@ schemas:
         $ref: AnyObject
         description: A JSON Schema for the final answer, which the closing event gives as `output`.
 
+  Effort:
+    type: string
+    description: How hard the model thinks. It gets the nearest level that it has.
+    enum: [none, low, medium, high, max]
+
   InlineAgent:
     type: object
     properties:
@@ -171,6 +199,7 @@ schemas:
       name?: {type: string}
       description?: {type: string}
       model?: {type: string}
+      effort?: {$ref: Effort}
       tools?: {$ref: Strings}
       workspace_instructions?:
         type: string

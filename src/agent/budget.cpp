@@ -17,12 +17,17 @@ Error exceeded(std::string_view limit, std::string_view cause) {
 
 }  // namespace
 
-std::optional<Error> exhausted_limit(const TurnState& state, const Budget& budget, std::int64_t max_steps) {
-  const std::int64_t steps = std::min(max_steps, budget.max_steps.value_or(max_steps));
-  if (state.steps >= steps) {
-    const std::string_view source = steps == budget.max_steps ? "budget.max_steps" : "MAX_STEPS";
-    return exceeded("max_steps", fmt::format("it reached its limit of {} steps ({})", steps, source));
-  }
+std::int64_t step_limit(const Budget& budget, std::int64_t max_steps) {
+  return std::min(max_steps, budget.max_steps.value_or(max_steps));
+}
+
+Error out_of_steps(const Budget& budget, std::int64_t max_steps) {
+  const std::int64_t steps = step_limit(budget, max_steps);
+  const std::string_view source = steps == budget.max_steps ? "budget.max_steps" : "MAX_STEPS";
+  return exceeded("max_steps", fmt::format("it reached its limit of {} steps ({})", steps, source));
+}
+
+std::optional<Error> overspent(const TurnState& state, const Budget& budget) {
   const std::int64_t tokens = state.usage.input_tokens + state.usage.output_tokens;
   if (budget.max_tokens && tokens >= *budget.max_tokens) {
     return exceeded("max_tokens",
@@ -47,6 +52,11 @@ std::optional<Error> repeated_failure(const TurnState& state) {
     }
   }
   return std::nullopt;
+}
+
+Error repeated_call() {
+  return exceeded("repeated_call",
+                  "the model kept repeating its calls, and gave no answer when asked for one");
 }
 
 std::optional<Duration> time_left(const Budget& budget, Time started_at, Time now) {

@@ -13,11 +13,17 @@ namespace engine {
 /// A call that has failed this often in a row is answered without being run again.
 inline constexpr int failures_before_refusal = 3;
 
-/// Why the turn may not call the model again, if so.
-std::optional<Error> exhausted_limit(const TurnState& state, const Budget& budget, std::int64_t max_steps);
+/// How many replies a turn may have, with those of its sub-agents.
+std::int64_t step_limit(const Budget& budget, std::int64_t max_steps);
+Error out_of_steps(const Budget& budget, std::int64_t max_steps);
 
-/// The same, for a model that keeps making one failing call.
+/// Why the turn may spend no more tokens or money, if so.
+std::optional<Error> overspent(const TurnState& state, const Budget& budget);
+
+/// For a model that keeps making one failing call.
 std::optional<Error> repeated_failure(const TurnState& state);
+/// For a model that repeated itself, and made calls even when it was told to answer.
+Error repeated_call();
 
 std::optional<Duration> time_left(const Budget& budget, Time started_at, Time now);
 Error out_of_time(const Budget& budget);

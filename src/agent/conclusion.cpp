@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "agent/entries.hpp"
 #include "agent/structured_output.hpp"
 #include "base/embedded.hpp"
 #include "journal/names.hpp"
@@ -11,14 +12,17 @@ namespace {
 
 constexpr int most_output_repairs = 1;
 
-void nudge(Turn& turn, Nudge reason, std::string text) {
-  turn.log->commit(
-      {.records = {record::Nudged{reason}},
-       .messages = {Message{.role = Role::user, .content = {ContextBlock{"nudge", std::move(text)}}}}});
+void nudge(Turn& turn, Nudge reason, std::string_view text) {
+  Entry entry;
+  add_nudge(entry, record::Nudged{reason}, text);
+  turn.log->commit(std::move(entry));
 }
 
 event::TurnCompleted completed(const TurnState& state, ReplyEnd end, std::optional<json::value> output = {}) {
-  return {state.last_reply_id, std::string(name_of(end)), std::move(output)};
+  return {.message_id = state.last_reply_id,
+          .stop_reason = std::string(name_of(end)),
+          .output = std::move(output),
+          .stop_details = state.final_reply ? state.final_reply->stop_details : json::object()};
 }
 
 int failed_outputs(const TurnState& state) {
@@ -82,7 +86,7 @@ std::optional<Outcome> conclude(Turn& turn) {
     return std::nullopt;
   }
   if (end == ReplyEnd::max_tokens && turn.services.settings.continue_past_max_tokens) {
-    nudge(turn, Nudge::continuation, std::string(embedded_file("prompts/continue.md")));
+    nudge(turn, Nudge::continuation, embedded_file("prompts/continue.md"));
     return std::nullopt;
   }
   if (schema && end != ReplyEnd::refusal) {

@@ -8,6 +8,7 @@
 #include "agent/attendance.hpp"
 #include "agent/forgetting/eraser.hpp"
 #include "agent/loop.hpp"
+#include "agent/message_time.hpp"
 #include "agent/recall/turn_episodes.hpp"
 #include "agent/rewind/turn_checkpoints.hpp"
 
@@ -188,8 +189,9 @@ Result<std::string> Coordinator::steer(const std::string& task_id, std::string_v
     return fail(ErrorCode::conflict,
                 fmt::format("{} messages already wait for this turn", most_waiting_steers));
   }
-  turn->log->commit(
-      {.records = {record::SteerQueued{message_id, std::move(*text)}}, .durability = Durability::synced});
+  const std::string sent_at = time_of_sending(services_, turn->log->task().key).text;
+  turn->log->commit({.records = {record::SteerQueued{message_id, std::move(*text), sent_at}},
+                     .durability = Durability::synced});
   return message_id;
 }
 

@@ -52,7 +52,8 @@ class DelegateTool : public Tool {
         .task = std::string(string_at(input, "task")),
         .tools = agent.tools,
         .workspace_instructions = agent.workspace_instructions,
-        .model = agent.model};
+        .model = agent.model,
+        .effort = agent.effort};
     if (input.contains("tools")) {
       delegation.tools = json::value_to<std::vector<std::string>>(input.at("tools"));
       std::erase_if(delegation.tools, [&](const std::string& tool) { return !agent.may_use(tool); });

@@ -1,9 +1,25 @@
 #include "agent/entries.hpp"
 
+#include "base/bytes.hpp"
+
 namespace engine {
+namespace {
+
+std::string fingerprint_of(const ToolCall& call, const ToolOutput& output) {
+  std::string parts = call.name + dump(call.input) + sha256(output.text) + output.error;
+  for (const MediaBlock& media : output.media) {
+    parts += sha256(media.base64 ? *media.base64 : media.url);
+  }
+  return to_hex(sha256(parts).substr(0, 8));
+}
+
+}  // namespace
 
 void add_result(Entry& entry, const ToolCall& call, ToolOutput output) {
-  entry.records.emplace_back(record::Delivered{.failed = !output.error.empty()});
+  entry.records.emplace_back(
+      record::Delivered{.failed = !output.error.empty(),
+                        .fingerprint = output.progress == Progress::made ? "" : fingerprint_of(call, output),
+                        .has_unknown_effects = output.progress == Progress::unknown});
   entry.events.emplace_back(event::ToolFinished{call.id, output.text, output.error});
   Message& message = entry.messages.emplace_back(Message{.role = Role::tool});
   message.content.emplace_back(ToolResult{call.id, std::move(output)});
@@ -24,11 +40,17 @@ void add_discard(Entry& entry, const TurnState& state) {
 }
 
 void add_steers(Entry& entry, const TurnState& state) {
-  for (const auto& [message_id, text] : state.steers) {
-    entry.messages.push_back({.id = message_id, .role = Role::user, .content = {TextBlock{text}}});
+  for (const auto& [message_id, text, sent_at] : state.steers) {
+    entry.messages.push_back(
+        {.id = message_id, .role = Role::user, .content = {TextBlock{text}, ContextBlock{"time", sent_at}}});
     entry.events.emplace_back(event::Steered{message_id, text});
   }
   entry.records.emplace_back(record::SteersDelivered());
+}
+
+void add_nudge(Entry& entry, Record reason, std::string_view text) {
+  entry.records.push_back(std::move(reason));
+  entry.messages.push_back({.role = Role::user, .content = {ContextBlock{"nudge", std::string(text)}}});
 }
 
 void add_usage(Entry& entry, const std::string& model, const Usage& usage) {

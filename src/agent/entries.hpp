@@ -17,6 +17,9 @@ void add_discard(Entry& entry, const TurnState& state);
 /// The user's messages that have waited for the end of the tool round.
 void add_steers(Entry& entry, const TurnState& state);
 
+/// A message from the Engine to the model, which clients do not see, and the record that says why.
+void add_nudge(Entry& entry, Record reason, std::string_view text);
+
 void add_usage(Entry& entry, const std::string& model, const Usage& usage);
 
 /// For a call that was dispatched and whose result was lost.

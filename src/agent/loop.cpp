@@ -8,6 +8,7 @@
 #include "agent/rewind/turn_checkpoints.hpp"
 #include "agent/tool_round.hpp"
 #include "agent/turn_setup.hpp"
+#include "agent/wind_down.hpp"
 
 namespace engine {
 namespace {
@@ -19,6 +20,14 @@ Error keeps_being_interrupted() {
           "The turn was resumed three times without making progress, so it was ended. Send another message "
           "to go on.",
           {{"reason", "resume_limit"}}};
+}
+
+/// A call that fails at the very end of a budget does not hide that the budget has ended.
+Error cause_of_end(Turn& turn, const Error& failure) {
+  if (const auto& last = turn.state().last_step) {
+    return error_after(*last);
+  }
+  return overspent(turn.root().state(), turn.root().options().budget).value_or(failure);
 }
 
 void deliver_steers(Turn& turn) {
@@ -58,17 +67,17 @@ Async<Outcome> run_loop(Turn& turn) {
       // So that a rewind can go back to one of these messages.
       co_await store_writes(turn);
     }
+    if (state.last_step && !state.tools_off) {
+      co_return error_after(*state.last_step);
+    }
     if (auto outcome = conclude(turn)) {
       co_return *outcome;
     }
-    if (auto stuck = repeated_failure(state)) {
-      co_return *stuck;
-    }
-    if (auto limit = exhausted_limit(turn.root().state(), budget, turn.services.settings.max_steps)) {
+    if (auto limit = wind_down_if_needed(turn)) {
       co_return *limit;
     }
     if (auto replied = co_await ask_model(turn); !replied) {
-      co_return replied.error();
+      co_return cause_of_end(turn, replied.error());
     }
   }
 }

@@ -1,29 +1,35 @@
 #include "agent/model_step.hpp"
 
+#include <fmt/format.h>
+
 #include "agent/context/compaction.hpp"
 #include "agent/context/shown_history.hpp"
+#include "agent/context/shown_media.hpp"
+#include "agent/context/standing_context.hpp"
+#include "agent/context/truncation.hpp"
 #include "agent/recall/recall.hpp"
+#include "agent/recovery.hpp"
 #include "agent/reply_writer.hpp"
 #include "agent/structured_output.hpp"
 
 namespace engine {
 namespace {
 
-constexpr int most_recoveries = 4;
 // The least that every provider takes as an output limit.
 constexpr std::int64_t least_output_tokens = 16;
 
-/// Set only where what is left of the budget is less than a call would ask for.
+/// The turn's own, or what is left of its budget if a call would ask for more than that.
 std::optional<std::int64_t> output_limit(const Turn& turn) {
+  const auto given = turn.options().max_output_tokens;
   const auto budget = turn.options().budget.max_tokens;
-  if (!budget || turn.options().thinking) {
-    return std::nullopt;
+  if (!budget || turn.effort() > Effort::none) {
+    return given;
   }
   const std::int64_t left = *budget - turn.state().usage.input_tokens - turn.state().usage.output_tokens;
-  if (left >= turn.services.herald.facts(turn.agent.model).output_allowance) {
-    return std::nullopt;
+  if (left >= given.value_or(turn.model().output_ceiling)) {
+    return given;
   }
-  return std::max(left, least_output_tokens);
+  return std::max(std::min(left, given.value_or(turn.model().output_allowance)), least_output_tokens);
 }
 
 ModelRequest request_for(Turn& turn) {
@@ -31,13 +37,16 @@ ModelRequest request_for(Turn& turn) {
   ModelRequest request{.model = turn.agent.model,
                        .system = turn.system_prompt,
                        .messages = shown_messages(history),
+                       .tools_off = turn.state().tools_off,
                        .max_tokens = output_limit(turn),
-                       .thinking = turn.options().thinking,
+                       .effort = turn.effort(),
+                       .temperature = turn.options().temperature,
+                       .may_be_empty = !turn.state().continued_text.empty(),
                        .task_id = turn.task_id(),
                        .purpose = "turn"};
   request.stale_reasoning_before =
       request.messages.size() - static_cast<std::size_t>(history.end() - history.view.rewritten_before);
-  for (const auto& tool : turn.tools) {
+  for (const auto& tool : shown_tools(turn)) {
     request.tools.emplace_back(tool, &tool->definition());
   }
   if (turn.find_tool(output_tool_name) == nullptr) {
@@ -59,9 +68,33 @@ void watch_cache(Turn& turn, const Usage& usage) {
   }
 }
 
+/// A reply to a request that the server cut down answers another question than the one that was asked.
+std::optional<Error> silent_overflow(Turn& turn, const Reply& reply) {
+  Herald& herald = turn.services.herald;
+  if (!herald.facts(reply.origin).drops_old_messages) {
+    return std::nullopt;
+  }
+  const std::int64_t counted = reply.usage.input_tokens;
+  const auto window = window_revealed_by(counted, turn.log->history(), prefix_tokens_of(turn), reply.origin);
+  if (!window) {
+    return std::nullopt;
+  }
+  herald.note_window(reply.origin, *window);
+  return Error{
+      ErrorCode::context_overflow,
+      fmt::format("{} read only {} tokens of a longer request, and dropped the rest. Give its server a "
+                  "larger window (for Ollama, OLLAMA_CONTEXT_LENGTH), and the same in LLM_CONTEXT_WINDOW",
+                  reply.origin, counted),
+      {{"reason", "overflow"}, {"model", reply.origin}, {"context_window", *window}}};
+}
+
 Async<Result<>> call_model(Turn& turn) {
   ReplyWriter writer(turn);
   auto reply = co_await turn.services.herald.complete(request_for(turn), &writer, turn.stop.token());
+  if (auto overflow = reply ? silent_overflow(turn, *reply) : std::nullopt) {
+    writer.on_unused_reply(reply->model, reply->usage);
+    reply = std::unexpected(std::move(*overflow));
+  }
   if (reply) {
     watch_cache(turn, reply->usage);
     writer.complete(std::move(*reply));
@@ -74,29 +107,20 @@ Async<Result<>> call_model(Turn& turn) {
   co_return Result<>();
 }
 
-/// Changes the history so that the provider may accept it, and returns whether to ask again.
-Async<Result<bool>> recover(Turn& turn, const Error& refusal) {
-  if (refusal.code == ErrorCode::context_overflow && turn.services.settings.reactive_compaction) {
-    co_return co_await shrink_context(turn, refusal);
-  }
-  // An answer that silently ignored the user's own attachment would mislead, so that turn ends with the
-  // error.
-  const Message& newest = *turn.log->history().entries.back().message;
-  const bool is_users_media = newest.role == Role::user && !media_in(newest).empty();
-  co_return drop_suspect_media(turn, refusal) && !is_users_media;
-}
-
 }  // namespace
 
 Async<Result<>> ask_model(Turn& turn) {
-  for (int recoveries = 0;; ++recoveries) {
+  Recovery recovery(turn);
+  while (true) {
+    co_await prepare_media(turn);
     co_await prepare_context(turn);
+    restate_context(turn);
     co_await add_memory(turn);
     Result<> replied = co_await call_model(turn);
-    if (replied || recoveries == most_recoveries) {
+    if (replied) {
       co_return replied;
     }
-    const auto may_retry = co_await recover(turn, replied.error());
+    const auto may_retry = co_await recovery.after(replied.error());
     if (turn.stop.token().stop_requested()) {
       co_return Result<>();
     }

@@ -105,14 +105,28 @@ void ReplyWriter::on_retry(event::ModelRetry retry) {
   start_over(std::move(entry));
 }
 
+void ReplyWriter::on_unused_reply(const std::string& model, const Usage& usage) {
+  Entry entry;
+  add_usage(entry, model, usage);
+  turn_.log->commit(std::move(entry));
+}
+
+void ReplyWriter::on_left_out(const event::LeftOut& part) {
+  if (turn_.reported_omissions.insert(part.kind + " " + part.name).second) {
+    turn_.log->emit(part);
+  }
+}
+
 void ReplyWriter::complete(Reply reply) {
-  const std::vector<Record> refusals = guard_credentials(reply.content, turn_.services.secrets());
+  std::vector<Record> refusals = guard_credentials(reply.content, turn_.services.secrets());
   mark_payloads(reply.content, turn_);
   Message message{.id = message_id_,
                   .role = Role::assistant,
                   .content = std::move(reply.content),
                   .origin = reply.origin};
-  record::Replied replied{.message_id = message_id_, .end = end_of(reply.stop_reason)};
+  record::Replied replied{.message_id = message_id_,
+                          .end = end_of(reply.stop_reason),
+                          .stop_details = std::move(reply.stop_details)};
 
   Entry entry{.context_tokens = reply.usage.input_tokens + reply.usage.output_tokens};
   close_block(entry);
@@ -121,6 +135,9 @@ void ReplyWriter::complete(Reply reply) {
     const ToolCall& call =
         replied.calls.emplace_back(turn_.deferred_tools.empty() ? *written : unwrapped(*written));
     entry.events.emplace_back(event::ToolCalled{call.name, call.id, call.input, call.is_payload});
+    if (turn_.state().tools_off) {
+      refusals.emplace_back(record::Held{{call.id, tool_failure("unavailable", "tool use was turned off")}});
+    }
   }
   if (replied.calls.empty()) {
     replied.text = text_of(message);

@@ -19,6 +19,8 @@ class ReplyWriter : public ReplyObserver {
 
   void on_pieces(std::vector<ReplyPiece> pieces) override;
   void on_retry(event::ModelRetry retry) override;
+  void on_unused_reply(const std::string& model, const Usage& usage) override;
+  void on_left_out(const event::LeftOut& part) override;
 
   void complete(Reply reply);
   /// For a turn that was stopped: the text that clients have seen becomes the reply.

@@ -19,6 +19,7 @@ class Checkpoints;
 class Eraser;
 class Memory;
 class RestrictedFiles;
+class Sandbox;
 
 struct AgentSettings {
   std::vector<fs::path> allowed_roots;
@@ -33,6 +34,10 @@ struct AgentSettings {
   bool continue_past_max_tokens = false;
   bool reactive_compaction = true;
   bool monitor_cache = true;
+  /// The IANA name in TZ. Empty: the zone that the C library finds.
+  std::string timezone;
+  /// False where commands have neither a network nor a /tmp of their own.
+  bool sandbox_has_namespaces = true;
 };
 
 /// What every turn works with. All of it outlives the turns.
@@ -49,6 +54,7 @@ struct AgentServices {
   RestrictedFiles& restricted_files;
   WorkerPool& workers;
   Eraser& eraser;
+  Sandbox& sandbox;
   /// Given a task's id, returns when its background commands are gone.
   std::function<Async<>(std::string)> stop_jobs;
   /// Given the task's key, in the commit that ends a turn and stores its episodes.

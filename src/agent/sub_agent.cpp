@@ -4,6 +4,7 @@
 
 #include "agent/context/shown_history.hpp"
 #include "agent/loop.hpp"
+#include "agent/message_time.hpp"
 #include "base/overloaded.hpp"
 
 namespace engine {
@@ -17,7 +18,38 @@ json::object definition_of(const Delegation& delegation, const Turn& parent) {
           {"system_prompt", delegation.system_prompt},
           {"workspace_instructions", delegation.workspace_instructions},
           {"tools", json::value_from(delegation.tools)},
-          {"model", delegation.model.empty() ? parent.agent.model : delegation.model}};
+          {"model", delegation.model.empty() ? parent.agent.model : delegation.model},
+          {"effort", delegation.effort ? json::value(name_of(*delegation.effort)) : json::value()}};
+}
+
+/// The turn's options were checked against its own model, so only a sub-agent on that model gets them.
+TurnOptions options_for(const Delegation& delegation, const Turn& parent) {
+  if (!delegation.model.empty() &&
+      parent.services.herald.facts(delegation.model).origin != parent.model().origin) {
+    return {};
+  }
+  return {.effort = delegation.effort ? delegation.effort : parent.effort(),
+          .temperature = parent.options().temperature,
+          .max_output_tokens = parent.options().max_output_tokens};
+}
+
+std::string report_of(const TurnState& state) {
+  return state.final_reply ? with_middle_cut(state.final_reply->text, most_answer_bytes,
+                                             "[The middle of this report is cut out, since it is too long.]")
+                           : "";
+}
+
+/// A report that is not whole is a failure, so that no parent takes it for one that is.
+ToolOutput output_of_completed(const TurnState& state) {
+  ToolOutput output;
+  if (state.final_reply.value().end == ReplyEnd::max_tokens) {
+    output = tool_failure("max_tokens",
+                          "the sub-agent's report was cut off at the output limit, and is incomplete");
+  } else if (state.final_reply->end == ReplyEnd::refusal) {
+    output = tool_failure("refusal", "the sub-agent's model declined the task");
+  }
+  output.text = report_of(state);
+  return output;
 }
 
 }  // namespace
@@ -27,9 +59,11 @@ Async<ToolOutput> SubAgent::delegate(Delegation delegation, std::stop_token stop
     co_return tool_failure("too_deep",
                            fmt::format("sub-agents nest {} levels at most: do this yourself", most_levels));
   }
+  const ContextBlock time = time_of_sending(parent_.services, parent_.root().log->task().key);
   Turn turn(parent_,
             parent_.log->sub_log(call_id_, {.agent = definition_of(delegation, parent_),
-                                            .content = {TextBlock{std::move(delegation.task)}}}),
+                                            .content = {TextBlock{std::move(delegation.task)}, time},
+                                            .options = options_for(delegation, parent_)}),
             stop);
   turn.tools = std::move(delegation.own_tools);
   event::SubAgentChanged change{.name = delegation.name,
@@ -40,8 +74,7 @@ Async<ToolOutput> SubAgent::delegate(Delegation delegation, std::stop_token stop
       Overloaded{
           [&](const event::TurnCompleted& /*completed*/) {
             change.phase = "completed";
-            return ToolOutput{
-                .text = with_middle_cut(turn.state().final_reply.value().text, most_answer_bytes, "[...]")};
+            return output_of_completed(turn.state());
           },
           [&](const event::TurnCancelled& /*cancelled*/) {
             change.phase = "cancelled";
@@ -49,7 +82,9 @@ Async<ToolOutput> SubAgent::delegate(Delegation delegation, std::stop_token stop
           },
           [&](const Error& error) {
             change.phase = "errored";
-            return tool_failure("subagent_failed", error.message);
+            ToolOutput failure = tool_failure("subagent_failed", error.message);
+            failure.text = report_of(turn.state());
+            return failure;
           },
       },
       co_await run_loop(turn));

@@ -26,9 +26,20 @@ class Counted {
   int& count_;
 };
 
+/// What is known before the call runs. A file tool that writes the same thing again changes nothing.
+Progress expected_progress(const CallReview& review) {
+  const Footprint& footprint = review.footprint;
+  if (footprint.runs_program && !footprint.writes.empty()) {
+    return Progress::made;
+  }
+  const bool delegates = footprint.runs_program && review.read_only;
+  return review.irreversible || footprint.writes_more || delegates ? Progress::unknown : Progress::none;
+}
+
 Async<ToolOutput> dispatch(Turn& turn, Tool& tool, const ToolCall& call, CallApprover& approver,
                            std::stop_token stop) {
   CallReview review = tool.review(call.input);
+  const Progress expected = expected_progress(review);
   if (review.permission) {
     if (auto refused = co_await approver.obtain_permission(std::move(*review.permission), stop)) {
       co_return *refused;
@@ -77,6 +88,7 @@ Async<ToolOutput> dispatch(Turn& turn, Tool& tool, const ToolCall& call, CallApp
     writes.reset();
     co_await store_writes(turn);
   }
+  output.progress = std::max(output.progress, expected);
   const auto took = std::chrono::duration_cast<Duration>(turn.now() - started);
   turn.services.sink.report({.kind = "tool_call",
                              .level = log::Level::debug,

@@ -8,6 +8,7 @@
 #include <re2/re2.h>
 
 #include "base/text.hpp"
+#include "catalog/builtin_names.hpp"
 #include "security/unicode.hpp"
 
 namespace engine {
@@ -15,6 +16,8 @@ namespace {
 
 constexpr std::size_t most_direct_tools = 64;
 constexpr std::size_t most_direct_bytes = 100'000;
+/// OpenAI takes 128, and a turn may add a few of its own later.
+constexpr std::size_t max_offered_tools = 120;
 constexpr std::size_t definitions_per_search = 5;
 constexpr std::size_t names_per_search = 200;
 constexpr std::string_view dispatcher_name = "use_tool";
@@ -46,7 +49,7 @@ class SearchTool final : public Tool {
  public:
   SearchTool(ToolList tools, const std::set<std::string>& servers)
       : Tool({.name = "search_tools",
-              .description = fmt::format("Finds tools of the connected servers ({}) and gives their "
+              .description = fmt::format("Finds further tools ({}) and gives their "
                                          "definitions; call them with {}. Give a few "
                                          "words for what you want to do, an exact tool name, or a pattern "
                                          "such as SERVER.* to list names.",
@@ -157,23 +160,57 @@ class Dispatcher final : public Tool {
   }
 };
 
+bool is_skill(const std::shared_ptr<Tool>& tool) {
+  return tool->definition().name.starts_with("skill.");
+}
+
+bool is_added(const std::shared_ptr<Tool>& tool) {
+  return !is_builtin_tool(tool->definition().name);
+}
+
+using ToolGroup = std::function<bool(const std::shared_ptr<Tool>&)>;
+
+bool is_too_large(const ToolList& tools, const ToolGroup& is_in_group) {
+  std::size_t count = 0;
+  std::size_t bytes = 0;
+  for (const auto& tool : tools) {
+    if (is_in_group(tool)) {
+      bytes += dump(to_json(tool->definition())).size();
+      if (++count > most_direct_tools || bytes > most_direct_bytes) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 ToolList defer_surplus_tools(ToolList& offered) {
   ToolList deferred;
-  std::ranges::copy_if(offered, std::back_inserter(deferred), &Tool::is_deferrable);
-  std::set<std::string> servers;
-  std::size_t bytes = 0;
+  const auto defer = [&](const ToolGroup& is_in_group) {
+    std::ranges::copy_if(offered, std::back_inserter(deferred), is_in_group);
+    std::erase_if(offered, is_in_group);
+  };
+  for (const ToolGroup& group : {ToolGroup(&Tool::is_deferrable), ToolGroup(is_skill)}) {
+    if (is_too_large(offered, group)) {
+      defer(group);
+    }
+  }
+  for (const ToolGroup& group : {ToolGroup(&Tool::is_deferrable), ToolGroup(is_skill), ToolGroup(is_added)}) {
+    if (offered.size() > max_offered_tools) {
+      defer(group);
+    }
+  }
+  if (deferred.empty()) {
+    return deferred;
+  }
+  std::set<std::string> sources;
   for (const auto& tool : deferred) {
-    const ToolDefinition& definition = tool->definition();
-    servers.insert(definition.name.substr(0, definition.name.find('.')));
-    bytes += deferred.size() > most_direct_tools ? 0 : dump(to_json(definition)).size();
+    const std::string& name = tool->definition().name;
+    sources.insert(name.contains('.') ? name.substr(0, name.find('.')) : "the application's own");
   }
-  if (deferred.size() <= most_direct_tools && bytes <= most_direct_bytes) {
-    return {};
-  }
-  std::erase_if(offered, std::mem_fn(&Tool::is_deferrable));
-  offered.push_back(std::make_shared<SearchTool>(deferred, servers));
+  offered.push_back(std::make_shared<SearchTool>(deferred, sources));
   offered.push_back(std::make_shared<Dispatcher>());
   return deferred;
 }

@@ -1,13 +1,15 @@
 #pragma once
 
-// With many connector tools, the model is not sent their definitions. It finds them with `search_tools` and
-// calls them through `use_tool`, so that the list which it is sent stays short and does not change.
+// With many connector tools, skills or custom tools, the model is not sent their definitions. It finds them
+// with `search_tools` and calls them through `use_tool`, so that the list which it is sent stays short and
+// does not change.
 
 #include "tools/tool.hpp"
 
 namespace engine {
 
-/// If `offered` holds too many deferrable tools, moves them to the result and adds the two in their place.
+/// If `offered` holds too many tools of a kind, or in all, moves them to the result and adds the two in their
+/// place.
 ToolList defer_surplus_tools(ToolList& offered);
 
 /// The call that a well-formed `use_tool` call stands for, under the same id. Any other is returned as it is.

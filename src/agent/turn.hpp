@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 #include <stop_token>
 #include <string>
 
@@ -31,6 +32,10 @@ struct Turn {
   [[nodiscard]] const std::string& task_id() const {
     return parent != nullptr ? parent->task_id() : log->task().id;
   }
+  [[nodiscard]] std::optional<Effort> effort() const {
+    return options().effort ? options().effort : agent.effort;
+  }
+  [[nodiscard]] ModelFacts model() const { return services.herald.facts(agent.model); }
   [[nodiscard]] Time now() const { return services.journal.clock.now(); }
   [[nodiscard]] Tool* find_tool(std::string_view name) const {
     const auto is_named = [&](const auto& tool) { return tool->definition().name == name; };
@@ -68,8 +73,8 @@ struct Turn {
   ToolList inheritable_tools;
   /// The agent may call these too, but is not sent their definitions.
   ToolList deferred_tools;
-  /// The model's window, if the provider named it when it refused a request.
-  std::optional<std::int64_t> reported_window;
+  /// What clients have been told is left out of its requests, so that they are told once.
+  std::set<std::string> reported_omissions;
 };
 
 }  // namespace engine

@@ -2,17 +2,43 @@
 
 #include <fmt/format.h>
 
+#include "agent/context/plain_text.hpp"
+#include "agent/context/standing_context.hpp"
 #include "agent/context/token_estimate.hpp"
+#include "agent/message_time.hpp"
 #include "agent/recall/turn_episodes.hpp"
 #include "base/bytes.hpp"
 #include "base/text.hpp"
+#include "base/time_zone.hpp"
 #include "journal/branches.hpp"
 #include "security/unicode.hpp"
 
 namespace engine {
 namespace {
 
-Result<> check_options(const TurnOptions& options, const ModelFacts& model) {
+Result<> check_options(const TurnRequest& request, const AgentDefinition& agent, const Herald& herald) {
+  const TurnOptions& options = request.options;
+  if (!options.model.empty() || options.temperature || options.max_output_tokens) {
+    if (auto usable = herald.check_options({.model = agent.model,
+                                            .max_tokens = options.max_output_tokens,
+                                            .effort = options.effort ? options.effort : agent.effort,
+                                            .temperature = options.temperature});
+        !usable) {
+      return usable;
+    }
+  }
+  if (request.timezone && !is_time_zone(*request.timezone)) {
+    return fail(ErrorCode::validation_failed, "`timezone` must be an IANA name, such as Europe/Paris",
+                {{"field", "timezone"}});
+  }
+  const ModelFacts model = herald.facts(agent.model);
+  // It is never summarised, so it must leave room for the conversation.
+  if (estimate_tokens(request.context) > model.context_window / 2) {
+    return fail(ErrorCode::context_overflow,
+                fmt::format("`context` is larger than half of the window of {}, which is {} tokens",
+                            model.name, model.context_window),
+                {{"field", "context"}, {"context_window", model.context_window}});
+  }
   if (options.budget.max_usd && !model.prices) {
     return fail(ErrorCode::validation_failed,
                 fmt::format("`budget.max_usd` needs the price of {}: add it to the catalog's models.json",
@@ -48,12 +74,13 @@ Result<std::vector<Block>> content_of(const TurnRequest& request, std::string_vi
     }
     content.emplace_back(media);
   }
-  if (!request.context.empty()) {
-    auto text = accept_message(request.context, model, services);
+  if (!request.transcript.empty()) {
+    auto text = accept_message(request.transcript, model, services);
     if (!text) {
-      return fail(text.error().code, "The context is larger than the model's window", {{"field", "context"}});
+      return fail(text.error().code, "The earlier messages are larger than the model's window",
+                  {{"field", "messages"}});
     }
-    content.emplace_back(ContextBlock{"application", std::move(*text)});
+    content.emplace_back(ContextBlock{std::string(transcript_source), std::move(*text)});
   }
   return content;
 }
@@ -120,17 +147,28 @@ Result<NewTurn> accept(const TurnRequest& request, const std::optional<Task>& ta
                        const AgentServices& services) {
   json::value agent_given = request.agent.value_or(task ? task->agent : json::value(default_agent));
   services.secrets().mask(agent_given);
-  const auto agent = services.catalog.agent_for(agent_given);
+  auto agent = services.catalog.agent_for(agent_given);
   if (!agent) {
     return std::unexpected(agent.error());
   }
-  if (auto usable = check_options(request.options, services.herald.facts(agent->model)); !usable) {
+  if (!request.options.model.empty()) {
+    agent->model = request.options.model;
+  }
+  if (auto usable = check_options(request, *agent, services.herald); !usable) {
     return std::unexpected(usable.error());
   }
   auto content = content_of(request, agent->model, services);
   auto branch = branch_of(request, task, services.journal);
   if (!content || !branch) {
     return std::unexpected(content ? branch.error() : content.error());
+  }
+  std::string context(trim(cleaned(request.context, services.secrets())));
+  if (!content->empty()) {
+    if (!context.empty()) {
+      content->emplace_back(context_block(context));
+    }
+    content->emplace_back(time_of_sending(
+        services, task.transform([](const Task& known) { return known.key; }), request.timezone));
   }
   TurnOptions options = request.options;
   for (json::value& tool : options.client_tools) {
@@ -144,6 +182,8 @@ Result<NewTurn> accept(const TurnRequest& request, const std::optional<Task>& ta
   return NewTurn{.task_id = request.task_id,
                  .agent = std::move(agent_given),
                  .content = std::move(*content),
+                 .context = std::move(context),
+                 .timezone = request.timezone,
                  .branch = std::move(*branch),
                  .options = std::move(options),
                  .idempotency_key = request.idempotency_key,

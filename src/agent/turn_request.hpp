@@ -15,6 +15,10 @@ struct TurnRequest {
   std::vector<MediaBlock> media;
   /// What the application tells the model along with the message. Clients do not see it again.
   std::string context;
+  /// For a new task: the conversation so far, as the application has it.
+  std::string transcript;
+  /// An IANA name. Empty keeps the task's.
+  std::optional<std::string> timezone;
   /// A catalog name or a definition. Empty keeps the task's.
   std::optional<json::value> agent;
   TurnOptions options;

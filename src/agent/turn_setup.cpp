@@ -16,16 +16,29 @@
 namespace engine {
 namespace {
 
-/// It names no time later than the task's start, so that it is the same in every turn.
-std::string describe_environment(const Turn& turn) {
-  const auto& roots = turn.services.settings.allowed_roots;
+/// Only an agent that can run commands is told how they run.
+std::string describe_places(const Turn& turn) {
+  const AgentSettings& settings = turn.services.settings;
+  const std::vector<fs::path>& roots = settings.allowed_roots;
   std::string other_roots;
   for (std::size_t index = 1; index < roots.size(); ++index) {
     other_roots += ", in " + roots[index].string();
   }
+  if (turn.find_tool("bash") == nullptr) {
+    return fmt::format("The person's files are in {}{}.", roots.front().string(), other_roots);
+  }
+  const bool is_online = settings.sandbox_has_namespaces;
+  return fmt::format(fmt::runtime(trim(embedded_file("prompts/commands.md"))),
+                     fmt::arg("first_root", roots.front().string()), fmt::arg("other_roots", other_roots),
+                     fmt::arg("temporary", is_online ? "/tmp" : "$TMPDIR"),
+                     fmt::arg("network", trim(embedded_file(is_online ? "prompts/commands-online.md"
+                                                                      : "prompts/commands-offline.md"))));
+}
+
+/// It names no time, so that it is the same in every turn.
+std::string describe_environment(const Turn& turn) {
   return fmt::format(fmt::runtime(embedded_file("prompts/environment.md")),
-                     fmt::arg("date", to_iso(turn.log->task().created_at).substr(0, 10)),
-                     fmt::arg("first_root", roots.front().string()), fmt::arg("other_roots", other_roots));
+                     fmt::arg("places", describe_places(turn)));
 }
 
 ToolList tools_of(const Turn& turn) {
@@ -63,6 +76,9 @@ Result<> set_up(Turn& turn) {
     return std::unexpected(agent.error());
   }
   turn.agent = std::move(*agent);
+  if (!turn.options().model.empty()) {
+    turn.agent.model = turn.options().model;
+  }
   turn.inheritable_tools = tools_of(turn);
   turn.tools.insert(turn.tools.begin(), turn.inheritable_tools.begin(), turn.inheritable_tools.end());
   add_client_tools(turn);

@@ -6,7 +6,9 @@
 
 namespace engine {
 
-/// Throws BootFailure if the catalog's soul is not one.
-MemoryOptions memory_options(const MemorySettings& settings, const Catalog& catalog, HttpClient& http);
+/// Throws BootFailure if the catalog's soul is not one. With `herald`, embeddings are accounted for and rules
+/// are fitted to the main model.
+MemoryOptions memory_options(const MemorySettings& settings, const Catalog& catalog, HttpClient& http,
+                             Herald* herald = nullptr);
 
 }  // namespace engine

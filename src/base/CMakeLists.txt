@@ -1,4 +1,5 @@
-engine_room(base LINKS OpenSSL::Crypto)
+find_library(CCTZ_LIBRARY cctz REQUIRED)
+engine_room(base LINKS OpenSSL::Crypto ${CCTZ_LIBRARY})
 
 file(GLOB_RECURSE embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
      ${PROJECT_SOURCE_DIR}/migrations/* ${PROJECT_SOURCE_DIR}/catalog/* ${PROJECT_SOURCE_DIR}/openapi/*

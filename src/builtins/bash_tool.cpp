@@ -134,6 +134,10 @@ class BashTool : public Tool {
     co_await proxy->gate().attend_during(run_to_end(std::move(command), output, context.stop),
                                          context.approver, context.stop);
     proxy->gate().move_notes_to(output.text);
+    // Looking again after a pause, or while a job runs, is waiting.
+    if (text.contains("sleep ") || sandbox_.jobs().any_running(context.task_id)) {
+      output.progress = Progress::made;
+    }
     co_return output;
   }
 

@@ -86,7 +86,7 @@ Async<std::expected<Printed, ToolOutput>> operate(Sandbox& sandbox, std::vector<
                              .git = git,
                              .writes = context.writes},
                   .input = std::move(input),
-                  .limit = {.head = 4U << 20U, .tail = 0}};
+                  .limit = {.head = 20U << 20U, .tail = 0}};
   auto result = co_await sandbox.run(std::move(command), context.stop);
   if (result && git == GitAccess::guarded && result->errors.head.starts_with(helper::git_note_start)) {
     co_return std::unexpected(tool_failure("permission_denied", trim(result->errors.text())));

@@ -99,6 +99,15 @@ class JobTool : public Tool {
   }
 
   Async<ToolOutput> run(json::object input, CallContext context) override {
+    ToolOutput output = co_await act(input, context);
+    if (sandbox_.jobs().any_running(context.task_id)) {
+      output.progress = Progress::made;
+    }
+    co_return output;
+  }
+
+ private:
+  Async<ToolOutput> act(const json::object& input, const CallContext& context) {
     const std::string_view action = string_at(input, "action");
     const auto jobs = sandbox_.jobs().of_task(context.task_id);
     if (action == "list") {
@@ -127,7 +136,6 @@ class JobTool : public Tool {
     co_return news_of(job);
   }
 
- private:
   Sandbox& sandbox_;
 };
 

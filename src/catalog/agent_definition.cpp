@@ -14,6 +14,7 @@ bool AgentDefinition::may_use(std::string_view tool) const {
 AgentDefinition read_agent(Fields& fields) {
   AgentDefinition agent{.description = fields.string("description").value_or(""),
                         .model = fields.string("model").value_or(""),
+                        .effort = read_effort(fields),
                         .tools = fields.strings("tools").value_or(std::vector<std::string>()),
                         .workspace_instructions = fields.string("workspace_instructions").value_or("")};
   if (agent.workspace_instructions.contains('/') || agent.workspace_instructions.contains('\0')) {

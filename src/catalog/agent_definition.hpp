@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/fields.hpp"
+#include "types/effort.hpp"
 
 namespace engine {
 
@@ -12,6 +13,8 @@ struct AgentDefinition {
   std::string description;
   /// Empty for the main model.
   std::string model;
+  /// For turns that ask for none. Empty leaves it to the model.
+  std::optional<Effort> effort;
   /// Names, and patterns such as "github.*".
   std::vector<std::string> tools;
   std::string system_prompt;

@@ -41,7 +41,7 @@ Result<> add_agent(Catalog& catalog, const JsonFile& file) {
   Fields fields(file.content);
   reject_misspellings(
       fields, file.content,
-      {"name", "description", "model", "tools", "system_prompt_path", "workspace_instructions"});
+      {"name", "description", "model", "effort", "tools", "system_prompt_path", "workspace_instructions"});
   AgentDefinition agent = read_agent(fields);
   agent.name = fields.required_string("name");
   const fs::path prompt_name = fields.string("system_prompt_path").value_or("system-prompt.md");

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/format.h>
+
 #include "base/fields.hpp"
 
 namespace engine {
@@ -22,11 +24,7 @@ Rates read_rates(Fields& fields) {
           fields.number("cache_write", 0, highest_rate)};
 }
 
-std::optional<Prices> read_prices(Fields& entry) {
-  if (entry.object("prices") == nullptr) {
-    return std::nullopt;
-  }
-  Fields fields(*entry.find("prices"), entry.path_of("prices"));
+Prices read_dated_prices(Fields& fields) {
   Prices prices{.rates = read_rates(fields)};
   if (fields.object("long") != nullptr) {
     Fields tier(*fields.find("long"), fields.path_of("long"));
@@ -37,8 +35,53 @@ std::optional<Prices> read_prices(Fields& entry) {
     }
     fields.adopt(tier);
   }
-  entry.adopt(fields);
+  if (const auto date = fields.string("from")) {
+    const auto from = parse_iso(*date);
+    if (!from) {
+      fields.reject("from", "must be a date such as 2027-01-01");
+    }
+    prices.from = from.value_or(prices.from);
+  }
   return prices;
+}
+
+/// One set of prices, or a list of them with the dates on which they begin.
+std::optional<std::vector<Prices>> read_prices(Fields& entry) {
+  const json::value* given = entry.find("prices");
+  if (given == nullptr) {
+    return std::nullopt;
+  }
+  std::vector<Prices> periods;
+  const auto read_period = [&](const json::value& period, std::string path) {
+    Fields fields(period, std::move(path));
+    periods.push_back(read_dated_prices(fields));
+    entry.adopt(fields);
+  };
+  if (given->is_array()) {
+    for (const json::value& period : given->get_array()) {
+      read_period(period, fmt::format("{}[{}]", entry.path_of("prices"), periods.size()));
+    }
+  } else if (entry.object("prices") != nullptr) {
+    read_period(*given, entry.path_of("prices"));
+  }
+  std::ranges::sort(periods, {}, &Prices::from);
+  return periods;
+}
+
+std::optional<std::set<Effort>> read_efforts(Fields& entry) {
+  const auto names = entry.strings("efforts");
+  if (!names) {
+    return std::nullopt;
+  }
+  std::set<Effort> levels;
+  for (const std::string& name : *names) {
+    if (const auto level = effort_named(name)) {
+      levels.insert(*level);
+    } else {
+      entry.reject("efforts", "may hold only none, minimal, low, medium, high, xhigh and max");
+    }
+  }
+  return levels;
 }
 
 std::optional<ThinkingStyle> read_thinking(Fields& entry) {
@@ -72,12 +115,17 @@ std::optional<std::set<MediaKind>> read_media(Fields& entry) {
 
 ModelEntry read_entry(Fields& entry) {
   return {
+      .base_model = entry.string("base_model"),
       .context_window = entry.integer("context_window", 2, most_tokens),
       .max_output_tokens = entry.integer("max_output_tokens", 1, most_tokens),
       .prices = read_prices(entry),
+      .price_factor = entry.number("price_factor", 0, highest_rate),
       .thinking = read_thinking(entry),
+      .efforts = read_efforts(entry),
+      .temperature = entry.flag("temperature"),
       .replays_reasoning_text = entry.flag("replays_reasoning_text"),
       .native_output = entry.flag("native_output"),
+      .drops_old_messages = entry.flag("drops_old_messages"),
       .media = read_media(entry),
   };
 }

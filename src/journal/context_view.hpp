@@ -17,6 +17,9 @@ struct ContextView {
   std::string summary;
   std::vector<std::string> requests;
   std::vector<std::string> files;
+  /// What the user attached to the request of the turn `attachments_turn`, if that is among those messages.
+  std::vector<MediaBlock> attachments;
+  std::string attachments_turn;
 
   /// Bulky tool results before this are left out.
   std::int64_t cleared_before = 0;
@@ -24,6 +27,8 @@ struct ContextView {
   std::int64_t clipped_before = 0;
   std::int64_t clip_bytes = 0;
 
+  /// Media before this has given way to newer media.
+  std::int64_t media_before = 0;
   /// Digests and addresses of media that a provider rejected.
   std::vector<std::string> rejected_media;
 

@@ -46,11 +46,41 @@ void MessageStore::walk_back(std::optional<std::int64_t> leaf,
 
 void MessageStore::load_media(Message& message) {
   for (MediaBlock* media : media_in(message)) {
-    if (Rows rows = database_.query("SELECT base64 FROM media WHERE digest = ?", {media->digest});
-        rows.next()) {
-      media->base64 = std::make_shared<std::string>(rows.view(0));
+    load_media(*media);
+  }
+}
+
+void MessageStore::load_media(MediaBlock& media) {
+  if (Rows rows = database_.query("SELECT base64 FROM media WHERE digest = ?", {media.digest}); rows.next()) {
+    media.base64 = std::make_shared<std::string>(rows.view(0));
+  }
+}
+
+void MessageStore::save_prepared_image(const MediaBlock& image) {
+  const auto copy = image.base64 ? std::optional<std::string_view>(*image.base64) : std::nullopt;
+  // The original may have been erased while the copy was made.
+  database_.execute(
+      "INSERT OR IGNORE INTO prepared_images SELECT digest, ?, ?, ? FROM media WHERE digest = ?",
+      {image.media_type, copy, image.note, image.digest});
+}
+
+bool MessageStore::has_prepared_image(std::string_view digest) {
+  return database_.query("SELECT 1 FROM prepared_images WHERE digest = ?", {digest}).next();
+}
+
+void MessageStore::load_for_model(MediaBlock& media) {
+  Rows prepared = database_.query("SELECT media_type, base64, note FROM prepared_images WHERE digest = ?",
+                                  {media.digest});
+  if (media.kind == MediaKind::image && prepared.next()) {
+    media.is_prepared = true;
+    media.media_type = prepared.text(0);
+    media.note = prepared.text(2);
+    if (!prepared.is_null(1)) {
+      media.base64 = std::make_shared<std::string>(prepared.view(1));
+      return;
     }
   }
+  load_media(media);
 }
 
 History MessageStore::history(std::int64_t leaf) {
@@ -60,12 +90,20 @@ History MessageStore::history(std::int64_t leaf) {
     if (!view) {
       view = std::move(stored.view);
     }
-    load_media(stored.message);
+    if (!view || stored.position >= view->media_before) {
+      for (MediaBlock* media : media_in(stored.message)) {
+        load_for_model(*media);
+      }
+    }
     entries.push_back({std::make_shared<Message>(std::move(stored.message)), stored.context_tokens});
     return !view || stored.position > view->first_kept;
   });
   std::ranges::reverse(entries);
-  return {std::move(view).value_or(ContextView()), std::move(entries)};
+  History history{std::move(view).value_or(ContextView()), std::move(entries)};
+  for (MediaBlock& media : history.view.attachments) {
+    load_for_model(media);
+  }
+  return history;
 }
 
 std::int64_t MessageStore::copy_path(std::int64_t leaf, std::int64_t task, std::int64_t turn) {

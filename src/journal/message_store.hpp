@@ -33,6 +33,12 @@ class MessageStore {
   /// Visits `leaf` and then its ancestors, newest first, while `visit` returns true. Media has no bytes yet.
   void walk_back(std::optional<std::int64_t> leaf, const std::function<bool(StoredMessage&)>& visit);
   void load_media(Message& message);
+  void load_media(MediaBlock& media);
+
+  /// From now on `history` gives this for the stored image of its digest. Without `base64`, the original's
+  /// bytes stay.
+  void save_prepared_image(const MediaBlock& image);
+  bool has_prepared_image(std::string_view digest);
 
   /// Reads no further back than the last summary, so its cost does not grow with the conversation.
   History history(std::int64_t leaf);
@@ -52,6 +58,7 @@ class MessageStore {
   bool belongs_to(std::int64_t message, std::int64_t task);
 
  private:
+  void load_for_model(MediaBlock& media);
   StoredMessage get(std::int64_t key);
 
   Database& database_;

@@ -16,7 +16,7 @@ inline std::string_view name_of(ReplyEnd end) {
 }
 
 inline std::string_view name_of(Nudge reason) {
-  return std::array{"continuation", "output_repair"}.at(std::to_underlying(reason));
+  return std::array{"continuation", "output_repair", "repetition", "answer"}.at(std::to_underlying(reason));
 }
 
 inline std::string_view name_of(QuestionKind kind) {

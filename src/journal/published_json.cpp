@@ -31,6 +31,9 @@ class Publisher {
     if (listed < paths.size()) {
       fields["files_omitted"] = paths.size() - listed;
     }
+    if (!completed.stop_details.empty()) {
+      fields["stop_details"] = redacted_json(completed.stop_details);
+    }
     if (completed.output) {
       fields["output"] = payload(*completed.output);
     }
@@ -81,6 +84,10 @@ class Publisher {
              {"delay_ms", retry.delay.count()},
              {"model", retry.model},
              {"reason", redacted(retry.reason)}}};
+  }
+
+  PublishedEvent operator()(const event::LeftOut& part) const {
+    return {"input_omitted", {{"kind", part.kind}, {"name", part.name}, {"reason", redacted(part.reason)}}};
   }
 
   PublishedEvent operator()(const event::CacheHitRatioAlert& alert) const {

@@ -16,7 +16,14 @@ namespace engine {
 enum class ReplyEnd { end_turn, max_tokens, refusal, pause };
 
 /// Why the Engine, and not the user, asked the model to go on.
-enum class Nudge { continuation, output_repair };
+enum class Nudge {
+  continuation,
+  output_repair,
+  /// It was told that it repeats itself.
+  repetition,
+  /// It went on repeating itself, so its next reply is made with tool use turned off.
+  answer,
+};
 
 namespace record {
 
@@ -39,6 +46,7 @@ struct Replied {
   /// Kept only of a reply without calls.
   std::string text;
   ReplyEnd end = ReplyEnd::end_turn;
+  json::object stop_details;
 };
 struct Spent {
   Usage usage;
@@ -47,6 +55,18 @@ struct Spent {
 struct SubAgentStepped {};
 struct Nudged {
   Nudge reason = Nudge::continuation;
+};
+
+/// A limit ends the turn, after one more reply, which is made with tool use turned off.
+struct LastStep {
+  /// These two are of the error that it ends with.
+  std::string limit;
+  std::string message;
+};
+
+/// What the application said along with the message. The model has it for the whole turn.
+struct ContextGiven {
+  std::string text;
 };
 
 /// What the workspace's instruction files said when the turn began.
@@ -65,6 +85,9 @@ struct Held {
 /// The next call of the round has its result in the history.
 struct Delivered {
   bool failed = false;
+  /// A digest of the call and its result. Empty if the call made progress.
+  std::string fingerprint;
+  bool has_unknown_effects = false;
 };
 
 struct Asked {
@@ -79,6 +102,8 @@ struct Answered {
 struct SteerQueued {
   std::string message_id;
   std::string text;
+  /// As the model is told it.
+  std::string sent_at;
 };
 /// All those that waited are in the history.
 struct SteersDelivered {};
@@ -89,6 +114,7 @@ using Record =
     std::variant<record::Resumed, record::CancelRequested, record::ReplyOpened, record::ReplyDiscarded,
                  record::Replied, record::Spent, record::Nudged, record::Dispatched, record::Held,
                  record::Delivered, record::Asked, record::Answered, record::SubAgentStepped,
-                 record::SteerQueued, record::SteersDelivered, record::Recalled, record::Instructed>;
+                 record::SteerQueued, record::SteersDelivered, record::Recalled, record::Instructed,
+                 record::LastStep, record::ContextGiven>;
 
 }  // namespace engine

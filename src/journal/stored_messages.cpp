@@ -45,16 +45,20 @@ json::object store(const ToolCall& call) {
   return with_opaque(std::move(stored), call.opaque);
 }
 
-json::object store(const ToolResult& result) {
-  json::array media;
-  for (const MediaBlock& block : result.output.media) {
-    media.push_back(store(block));
+json::array store(const std::vector<MediaBlock>& blocks) {
+  json::array stored;
+  for (const MediaBlock& block : blocks) {
+    stored.push_back(store(block));
   }
+  return stored;
+}
+
+json::object store(const ToolResult& result) {
   return {{"type", "result"},
           {"call_id", result.call_id},
           {"text", result.output.text},
           {"error", result.output.error},
-          {"media", std::move(media)}};
+          {"media", store(result.output.media)}};
 }
 
 MediaBlock media_from(const json::object& stored) {
@@ -68,13 +72,19 @@ MediaBlock media_from(const json::object& stored) {
   return block;
 }
 
-ToolResult result_from(const json::object& stored) {
-  ToolResult result{text_at(stored, "call_id"),
-                    {.text = text_at(stored, "text"), .error = text_at(stored, "error")}};
-  for (const json::value& media : array_at(stored, "media")) {
-    result.output.media.push_back(media_from(media.as_object()));
+std::vector<MediaBlock> media_list_from(const json::array& stored) {
+  std::vector<MediaBlock> blocks;
+  for (const json::value& media : stored) {
+    blocks.push_back(media_from(media.as_object()));
   }
-  return result;
+  return blocks;
+}
+
+ToolResult result_from(const json::object& stored) {
+  return {text_at(stored, "call_id"),
+          {.text = text_at(stored, "text"),
+           .error = text_at(stored, "error"),
+           .media = media_list_from(array_at(stored, "media"))}};
 }
 
 }  // namespace
@@ -129,9 +139,12 @@ json::object to_stored(const ContextView& view) {
           {"summary", view.summary},
           {"requests", json::value_from(view.requests)},
           {"files", json::value_from(view.files)},
+          {"attachments", store(view.attachments)},
+          {"attachments_turn", view.attachments_turn},
           {"cleared_before", view.cleared_before},
           {"clipped_before", view.clipped_before},
           {"clip_bytes", view.clip_bytes},
+          {"media_before", view.media_before},
           {"rejected_media", json::value_from(view.rejected_media)},
           {"prefix_digest", view.prefix_digest},
           {"rewritten_before", view.rewritten_before}};
@@ -142,9 +155,12 @@ ContextView view_from_stored(const json::object& stored) {
           .summary = text_at(stored, "summary"),
           .requests = texts_at(stored, "requests"),
           .files = texts_at(stored, "files"),
+          .attachments = media_list_from(array_at(stored, "attachments")),
+          .attachments_turn = text_at(stored, "attachments_turn"),
           .cleared_before = integer_at(stored, "cleared_before").value(),
           .clipped_before = integer_at(stored, "clipped_before").value(),
           .clip_bytes = integer_at(stored, "clip_bytes").value(),
+          .media_before = integer_at(stored, "media_before").value_or(0),
           .rejected_media = texts_at(stored, "rejected_media"),
           .prefix_digest = text_at(stored, "prefix_digest"),
           .rewritten_before = integer_at(stored, "rewritten_before").value()};

@@ -32,7 +32,8 @@ json::object store(const record::Replied& reply) {
           {"message_id", reply.message_id},
           {"calls", to_stored(std::vector<Block>(reply.calls.begin(), reply.calls.end()))},
           {"text", reply.text},
-          {"end", name_of(reply.end)}};
+          {"end", name_of(reply.end)},
+          {"details", reply.stop_details}};
 }
 
 json::object store(const record::Spent& spent) {
@@ -41,6 +42,14 @@ json::object store(const record::Spent& spent) {
 
 json::object store(const record::Nudged& nudged) {
   return {{"type", "nudged"}, {"reason", name_of(nudged.reason)}};
+}
+
+json::object store(const record::LastStep& last) {
+  return {{"type", "last_step"}, {"limit", last.limit}, {"message", last.message}};
+}
+
+json::object store(const record::ContextGiven& given) {
+  return {{"type", "context_given"}, {"text", given.text}};
 }
 
 json::object store(const record::Instructed& instructed) {
@@ -56,7 +65,10 @@ json::object store(const record::Held& held) {
 }
 
 json::object store(const record::Delivered& delivered) {
-  return {{"type", "delivered"}, {"failed", delivered.failed}};
+  return {{"type", "delivered"},
+          {"failed", delivered.failed},
+          {"fingerprint", delivered.fingerprint},
+          {"unknown_effects", delivered.has_unknown_effects}};
 }
 
 json::object store(const record::Asked& asked) {
@@ -94,7 +106,10 @@ json::object store(const record::SubAgentStepped& /*step*/) {
 }
 
 json::object store(const record::SteerQueued& steer) {
-  return {{"type", "steer_queued"}, {"message_id", steer.message_id}, {"text", steer.text}};
+  return {{"type", "steer_queued"},
+          {"message_id", steer.message_id},
+          {"text", steer.text},
+          {"sent_at", steer.sent_at}};
 }
 
 json::object store(const record::SteersDelivered& /*delivered*/) {
@@ -104,7 +119,8 @@ json::object store(const record::SteersDelivered& /*delivered*/) {
 record::Replied replied_from(const json::object& stored) {
   record::Replied reply{.message_id = text_at(stored, "message_id"),
                         .text = text_at(stored, "text"),
-                        .end = enum_named<ReplyEnd>(string_at(stored, "end"))};
+                        .end = enum_named<ReplyEnd>(string_at(stored, "end")),
+                        .stop_details = object_at(stored, "details")};
   for (const json::value& call : array_at(stored, "calls")) {
     reply.calls.push_back(std::get<ToolCall>(block_from_stored(call)));
   }
@@ -179,6 +195,12 @@ Record record_from_stored(const json::object& stored) {
   if (type == "nudged") {
     return record::Nudged{enum_named<Nudge>(string_at(stored, "reason"))};
   }
+  if (type == "last_step") {
+    return record::LastStep{text_at(stored, "limit"), text_at(stored, "message")};
+  }
+  if (type == "context_given") {
+    return record::ContextGiven{text_at(stored, "text")};
+  }
   if (type == "instructed") {
     return record::Instructed{text_at(stored, "text")};
   }
@@ -189,7 +211,8 @@ Record record_from_stored(const json::object& stored) {
     return record::Held{std::get<ToolResult>(block_from_stored(stored.at("result")))};
   }
   if (type == "delivered") {
-    return record::Delivered{flag_at(stored, "failed")};
+    return record::Delivered{flag_at(stored, "failed"), text_at(stored, "fingerprint"),
+                             flag_at(stored, "unknown_effects")};
   }
   if (type == "asked") {
     return record::Asked{request_from(stored)};
@@ -201,7 +224,8 @@ Record record_from_stored(const json::object& stored) {
     return record::SubAgentStepped{};
   }
   if (type == "steer_queued") {
-    return record::SteerQueued{text_at(stored, "message_id"), text_at(stored, "text")};
+    return record::SteerQueued{text_at(stored, "message_id"), text_at(stored, "text"),
+                               text_at(stored, "sent_at")};
   }
   if (type == "steers_delivered") {
     return record::SteersDelivered{};

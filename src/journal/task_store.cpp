@@ -50,6 +50,15 @@ void TaskStore::drop_sub_agents(std::int64_t root) {
   database_.execute("DELETE FROM tasks WHERE root = ?", {root});
 }
 
+std::optional<std::string> TaskStore::timezone(std::int64_t task) {
+  Rows row = database_.query("SELECT timezone FROM tasks WHERE key = ? AND timezone IS NOT NULL", {task});
+  return row.next() ? std::optional(row.text(0)) : std::nullopt;
+}
+
+void TaskStore::set_timezone(std::int64_t task, std::string_view name) {
+  database_.execute("UPDATE tasks SET timezone = ? WHERE key = ?", {name, task});
+}
+
 void TaskStore::set_leaf(std::int64_t task, std::optional<std::int64_t> message) {
   database_.execute("UPDATE tasks SET leaf = ? WHERE key = ?", {message, task});
 }
@@ -82,8 +91,9 @@ void TaskStore::add_recall(std::int64_t task, std::string_view item_id) {
 }
 
 void TaskStore::copy_memory(std::int64_t source, std::int64_t fork) {
-  database_.execute("UPDATE tasks SET soul = (SELECT soul FROM tasks WHERE key = ?) WHERE key = ?",
-                    {source, fork});
+  database_.execute(
+      "UPDATE tasks SET (soul, timezone) = (SELECT soul, timezone FROM tasks WHERE key = ?) WHERE key = ?",
+      {source, fork});
   database_.execute("INSERT INTO recalls SELECT item_id, ? FROM recalls WHERE task = ?", {fork, source});
 }
 

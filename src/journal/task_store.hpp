@@ -44,6 +44,10 @@ class TaskStore {
   /// The task that holds a sub-agent's conversation, created if it is new. `find` and `list` do not see it.
   Task save_sub_agent(std::string_view id, const json::value& agent, const Task& root);
   void drop_sub_agents(std::int64_t root);
+  /// The IANA name that a request gave the task, if any did.
+  std::optional<std::string> timezone(std::int64_t task);
+  void set_timezone(std::int64_t task, std::string_view name);
+
   void set_leaf(std::int64_t task, std::optional<std::int64_t> message);
   void settle(std::int64_t task, std::int64_t event_id);
   void add_usage(std::int64_t task, const Usage& usage);

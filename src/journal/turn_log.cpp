@@ -50,6 +50,9 @@ std::unique_ptr<TurnLog> TurnLog::begin(Journal& journal, NewTurn turn) {
                                                   .request_digest = std::move(turn.request_digest)},
                                        TurnState());
   Entry entry{.alongside = std::move(turn.alongside)};
+  if (!turn.context.empty()) {
+    entry.records.emplace_back(record::ContextGiven{std::move(turn.context)});
+  }
   if (!turn.content.empty()) {
     entry.messages.push_back({.id = new_id("msg"), .role = Role::user, .content = std::move(turn.content)});
   }
@@ -59,6 +62,9 @@ std::unique_ptr<TurnLog> TurnLog::begin(Journal& journal, NewTurn turn) {
 
   Transaction transaction(journal.brain.database(), Durability::synced);
   log->task_ = journal.tasks.save(turn.task_id, turn.agent, now);
+  if (turn.timezone) {
+    journal.tasks.set_timezone(log->task_.key, *turn.timezone);
+  }
   if (turn.branch) {
     log->task_.leaf = turn.branch->leaf;
     journal.tasks.set_leaf(log->task_.key, turn.branch->leaf);
@@ -94,7 +100,10 @@ std::unique_ptr<TurnLog> TurnLog::sub_log(const std::string& call_id, NewTurn tu
   if (auto earlier = journal_.turns.latest(task.key)) {
     log = reopen(journal_, std::move(*earlier));
   } else {
-    StoredTurn stored{.id = new_id("turn"), .task = task.key, .started_at = journal_.clock.now()};
+    StoredTurn stored{.id = new_id("turn"),
+                      .task = task.key,
+                      .options = std::move(turn.options),
+                      .started_at = journal_.clock.now()};
     stored.key = journal_.turns.add(stored);
     log = std::make_unique<TurnLog>(journal_, std::move(task), std::move(stored), TurnState());
     log->commit({.messages = {Message{.role = Role::user, .content = std::move(turn.content)}}});

@@ -43,6 +43,10 @@ struct NewTurn {
   json::value agent;
   /// The user's message. Without one, the turn answers the conversation as it stands.
   std::vector<Block> content;
+  /// See record::ContextGiven.
+  std::string context;
+  /// Replaces the task's.
+  std::optional<std::string> timezone;
   /// Set for an edit or a retry, which goes on from an earlier message.
   std::optional<Branch> branch;
   TurnOptions options;
@@ -86,6 +90,8 @@ class TurnLog : public TurnEvents {
   const History& history();
   /// Of the tool results in the history. The object stays, and each call brings it up to date.
   const ResultSecrets& result_secrets();
+  /// After a change to the stored media. It ends the life of what `history` has returned.
+  void reread_history() { history_.reset(); }
 
  private:
   void commit_with_root(Entry entry);

@@ -5,6 +5,7 @@ namespace {
 
 constexpr std::int64_t largest_count = 1'000'000'000'000;
 constexpr double largest_amount = 1e9;
+constexpr std::size_t max_model_name_bytes = 512;
 
 Budget read_budget(Fields& request) {
   const json::value* given = request.find("budget");
@@ -24,8 +25,16 @@ Budget read_budget(Fields& request) {
 
 TurnOptions read_turn_options(Fields& fields) {
   TurnOptions options;
-  const bool high_effort = fields.string("effort") == "high";
-  options.thinking = fields.flag("super_thinking").value_or(false) || high_effort;
+  options.model = fields.string("model").value_or("");
+  if (options.model.size() > max_model_name_bytes) {
+    fields.reject("model", "must be at most 512 bytes");
+  }
+  options.effort = read_effort(fields);
+  if (fields.flag("super_thinking").value_or(false) && !options.effort) {
+    options.effort = Effort::high;
+  }
+  options.temperature = fields.number("temperature", 0, 2);
+  options.max_output_tokens = fields.integer("max_output_tokens", 1, largest_count);
   options.direct = fields.flag("direct").value_or(false);
   options.unattended = fields.one_of("approvals", {"ask", "deny"}) == "deny";
   options.preapproved = fields.strings("preapproved").value_or(std::vector<std::string>());
@@ -38,7 +47,10 @@ TurnOptions read_turn_options(Fields& fields) {
 
 json::object to_json(const TurnOptions& options) {
   const Budget& budget = options.budget;
-  return {{"super_thinking", options.thinking},
+  return {{"model", options.model},
+          {"effort", options.effort ? json::value(name_of(*options.effort)) : json::value()},
+          {"temperature", or_null(options.temperature)},
+          {"max_output_tokens", or_null(options.max_output_tokens)},
           {"direct", options.direct},
           {"approvals", options.unattended ? "deny" : "ask"},
           {"preapproved", json::value_from(options.preapproved)},

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/fields.hpp"
+#include "types/effort.hpp"
 
 namespace engine {
 
@@ -18,7 +19,11 @@ struct Budget {
 
 /// What a request asked of its turn, beyond the message.
 struct TurnOptions {
-  bool thinking = false;
+  /// Empty for the agent's.
+  std::string model;
+  std::optional<Effort> effort;
+  std::optional<double> temperature;
+  std::optional<std::int64_t> max_output_tokens;
   /// No planning.
   bool direct = false;
   /// Nobody is there to answer: whatever would ask is refused.

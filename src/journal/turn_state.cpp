@@ -1,9 +1,12 @@
 #include "journal/turn_state.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace engine {
 namespace {
+
+constexpr std::size_t remembered_calls = 64;
 
 std::string signature_of(const ToolCall& call) {
   return call.name + dump(call.input);
@@ -25,6 +28,31 @@ void count_failures_of_round(TurnState& state) {
     }
   }
   state.failure_streaks = std::move(streaks);
+}
+
+/// Returns whether the fingerprint was there before.
+bool remember_call(Repetition& repetition, const std::string& fingerprint) {
+  auto& known = repetition.fingerprints;
+  if (fingerprint.empty()) {
+    known.clear();
+    return false;
+  }
+  const bool was_known = std::erase(known, fingerprint) > 0;
+  known.push_back(fingerprint);
+  if (known.size() > remembered_calls) {
+    known.pop_front();
+  }
+  return was_known;
+}
+
+void count_repeats_of_round(TurnState& state) {
+  Repetition& repetition = state.repetition;
+  if (!std::ranges::all_of(state.calls, &CallState::is_repeat)) {
+    repetition = {.fingerprints = std::move(repetition.fingerprints)};
+    return;
+  }
+  ++repetition.rounds;
+  repetition.has_unknown_effects |= std::ranges::any_of(state.calls, &CallState::has_unknown_effects);
 }
 
 void fold(TurnState& state, const record::Resumed& /*resumed*/) {
@@ -55,6 +83,7 @@ void fold(TurnState& state, const record::Replied& reply) {
   ++state.steps;
   state.open_reply_id.clear();
   state.last_reply_id = reply.message_id;
+  state.tools_were_off = std::exchange(state.tools_off, false);
   state.calls.clear();
   state.delivered = 0;
   state.requests.clear();
@@ -63,7 +92,7 @@ void fold(TurnState& state, const record::Replied& reply) {
   }
   state.final_reply.reset();
   if (reply.calls.empty()) {
-    state.final_reply = {state.continued_text + reply.text, reply.end};
+    state.final_reply = {state.continued_text + reply.text, reply.end, reply.stop_details};
   }
   state.continued_text.clear();
 }
@@ -73,12 +102,31 @@ void fold(TurnState& state, const record::Spent& spent) {
 }
 
 void fold(TurnState& state, const record::Nudged& nudged) {
-  if (nudged.reason == Nudge::continuation) {
-    state.continued_text = state.final_reply.value().text;
-  } else {
-    ++state.output_repairs;
+  switch (nudged.reason) {
+    case Nudge::continuation:
+      state.continued_text = state.final_reply.value().text;
+      break;
+    case Nudge::output_repair:
+      ++state.output_repairs;
+      break;
+    case Nudge::repetition:
+      state.repetition.told_at = state.repetition.rounds;
+      break;
+    case Nudge::answer:
+      state.tools_off = true;
+      state.repetition = {};
+      break;
   }
   state.final_reply.reset();
+}
+
+void fold(TurnState& state, const record::LastStep& last) {
+  state.last_step = last;
+  state.tools_off = true;
+}
+
+void fold(TurnState& state, const record::ContextGiven& given) {
+  state.context = given.text;
 }
 
 void fold(TurnState& state, const record::Instructed& instructed) {
@@ -96,9 +144,13 @@ void fold(TurnState& state, const record::Held& held) {
 
 void fold(TurnState& state, const record::Delivered& delivered) {
   state.resumes_without_progress = 0;
-  state.calls.at(state.delivered++).failed = delivered.failed;
+  CallState& call = state.calls.at(state.delivered++);
+  call.failed = delivered.failed;
+  call.is_repeat = remember_call(state.repetition, delivered.fingerprint);
+  call.has_unknown_effects = delivered.has_unknown_effects;
   if (!state.has_open_calls()) {
     count_failures_of_round(state);
+    count_repeats_of_round(state);
   }
 }
 
@@ -128,6 +180,8 @@ void fold(TurnState& state, const record::SteersDelivered& /*delivered*/) {
   state.steers.clear();
   // The user may just have allowed what was refused.
   state.failure_streaks.clear();
+  state.repetition = {};
+  state.tools_off = state.tools_off && state.last_step;
   state.final_reply.reset();
   state.continued_text.clear();
   state.calls.clear();

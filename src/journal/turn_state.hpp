@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
@@ -14,6 +15,9 @@ struct CallState {
   bool dispatched = false;
   std::optional<ToolOutput> held;
   bool failed = false;
+  /// It and its result are the same as an earlier call's.
+  bool is_repeat = false;
+  bool has_unknown_effects = false;
 };
 
 struct RequestState {
@@ -25,6 +29,18 @@ struct RequestState {
 struct FinalReply {
   std::string text;
   ReplyEnd end = ReplyEnd::end_turn;
+  json::object stop_details;
+};
+
+/// How long the model has been making calls that it had made before, with the same results.
+struct Repetition {
+  /// Of the latest calls, oldest first.
+  std::deque<std::string> fingerprints;
+  /// The rounds in a row that held nothing but repeats.
+  int rounds = 0;
+  bool has_unknown_effects = false;
+  /// The count of `rounds` at which the model was told, if it has been.
+  std::optional<int> told_at;
 };
 
 /// Where an open turn stands: the fold of its records. Its size does not grow with the number of steps.
@@ -37,6 +53,8 @@ struct TurnState {
   [[nodiscard]] int failures_of(const ToolCall& call) const;
 
   std::optional<std::string> instructions;
+  /// See record::ContextGiven.
+  std::string context;
   bool cancel_requested = false;
   int resumes_without_progress = 0;
   std::int64_t steps = 0;
@@ -58,6 +76,12 @@ struct TurnState {
   std::vector<RequestState> requests;
   std::vector<record::SteerQueued> steers;
 
+  /// Whether the next reply is to be made with tool use turned off, and whether the last one was.
+  bool tools_off = false;
+  bool tools_were_off = false;
+  std::optional<record::LastStep> last_step;
+
+  Repetition repetition;
   std::map<std::string, int> failure_streaks;
   std::map<std::string, int> failures_by_tool;
 };

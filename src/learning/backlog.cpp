@@ -31,12 +31,12 @@ std::vector<std::int64_t> Backlog::waiting_tasks() const {
   return tasks;
 }
 
-std::optional<Progress> Backlog::progress(std::int64_t task) const {
+std::optional<ReadingProgress> Backlog::progress(std::int64_t task) const {
   Rows row = database_.query("SELECT learned_to, news, failures FROM learning_tasks WHERE task = ?", {task});
   if (!row.next()) {
     return std::nullopt;
   }
-  return Progress{row.integer(0), row.integer(1), static_cast<int>(row.integer(2))};
+  return ReadingProgress{row.integer(0), row.integer(1), static_cast<int>(row.integer(2))};
 }
 
 std::vector<Feedback> Backlog::feedback(std::int64_t task) const {
@@ -79,7 +79,7 @@ void Backlog::advance(std::int64_t task, const std::vector<ReachedMessage>& reac
   }
 }
 
-void Backlog::finish(std::int64_t task, const Progress& seen) {
+void Backlog::finish(std::int64_t task, const ReadingProgress& seen) {
   database_.execute("UPDATE learning_tasks SET waiting_since = NULL WHERE task = ? AND news = ?",
                     {task, seen.news});
 }

@@ -26,7 +26,7 @@ struct ReachedMessage {
   bool is_passed_over = false;
 };
 
-struct Progress {
+struct ReadingProgress {
   /// The key of the last message that has been read.
   std::int64_t learned_to = 0;
   std::int64_t news = 0;
@@ -45,7 +45,7 @@ class Backlog {
   /// The longest waiting first.
   [[nodiscard]] std::vector<std::int64_t> waiting_tasks() const;
   /// Nothing if the task has been deleted.
-  [[nodiscard]] std::optional<Progress> progress(std::int64_t task) const;
+  [[nodiscard]] std::optional<ReadingProgress> progress(std::int64_t task) const;
   /// The oldest few.
   [[nodiscard]] std::vector<Feedback> feedback(std::int64_t task) const;
   /// The ids of the messages that were withdrawn when a batch came to them, oldest first.
@@ -54,7 +54,7 @@ class Backlog {
   void advance(std::int64_t task, const std::vector<ReachedMessage>& reached,
                const std::vector<Feedback>& used);
   /// Does nothing if there has been news since `seen`.
-  void finish(std::int64_t task, const Progress& seen);
+  void finish(std::int64_t task, const ReadingProgress& seen);
   /// Sends the task to the back. `counts` is whether its content may be to blame.
   void postpone(std::int64_t task, Time now, bool counts);
 

@@ -221,7 +221,7 @@ Async<Result<json::object>> LearningCentre::ask_model(const TrajectoryPart& part
     co_return std::unexpected(reply.error());
   }
   if (reply->stop_reason == StopReason::max_tokens) {
-    co_return fail(ErrorCode::context_overflow, "The model's reply was cut off by MAX_TOKENS");
+    co_return fail(ErrorCode::context_overflow, "The model's reply was cut off at the output limit");
   }
   co_return parse_lessons(text_of({.content = std::move(reply->content)}));
 }

@@ -1,1 +1,1 @@
-engine_room(llm USES brain net)
+engine_room(llm USES brain net security)

@@ -1,6 +1,9 @@
 #include "llm/attempt.hpp"
 
+#include <algorithm>
+
 #include <boost/asio/this_coro.hpp>
+#include <fmt/format.h>
 
 #include "llm/ledger.hpp"
 
@@ -16,6 +19,22 @@ constexpr Duration closing_grace(100);
 
 std::int64_t estimate_tokens(std::size_t bytes) {
   return static_cast<std::int64_t>((bytes + bytes_per_token - 1) / bytes_per_token);
+}
+
+std::optional<Failure> lack_of_answer(const Reply& reply, const Outgoing& outgoing) {
+  if (std::ranges::any_of(reply.content, says_something)) {
+    return std::nullopt;
+  }
+  if (reply.stop_reason == StopReason::max_tokens) {
+    return Failure{FailureKind::output_limit,
+                   fmt::format("the model used all {} tokens of its output limit before it began to answer; "
+                               "lower `effort`, or raise `max_output_tokens` if you set it",
+                               outgoing.max_tokens())};
+  }
+  if (reply.stop_reason == StopReason::end_turn && !outgoing.request.may_be_empty) {
+    return Failure{FailureKind::empty, "the model's reply was empty"};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -41,7 +60,12 @@ Async<Attempted<Reply>> Attempt::run(HttpClient& http, const Clock& clock, Quota
     // Lets clients have the last pieces, which would otherwise wait for the synced commit after a reply.
     co_await yield_to_loop();
   } else if (conversation_.has_media()) {
-    blame_media_if_named(reply.error());
+    blame_media_if_named(reply.error(), conversation_.media_bytes() > prompt_bytes_);
+  }
+  if (reply) {
+    if (auto failure = lack_of_answer(*reply, outgoing_)) {
+      co_return std::unexpected(std::move(*failure));
+    }
   }
   co_return reply;
 }
@@ -92,10 +116,14 @@ void Attempt::show_pieces() {
   }
 }
 
+std::int64_t Attempt::estimated_input_tokens() const {
+  return estimate_tokens(prompt_bytes_);
+}
+
 Usage Attempt::usage() const {
   Usage usage = decoder_->usage();
   if (decoder_->reply_bytes() > 0) {
-    usage.input_tokens = usage.input_tokens > 0 ? usage.input_tokens : estimate_tokens(prompt_bytes_);
+    usage.input_tokens = usage.input_tokens > 0 ? usage.input_tokens : estimated_input_tokens();
     // A stream that broke off may hold only its opening count.
     if (!is_complete_ || usage.output_tokens == 0) {
       usage.output_tokens = std::max(usage.output_tokens, estimate_tokens(decoder_->reply_bytes()));

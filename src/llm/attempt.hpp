@@ -21,6 +21,8 @@ class Attempt {
 
   /// What the attempt consumed, however it ended. Where output came without counts, they are estimated.
   [[nodiscard]] Usage usage() const;
+  /// A rough size of the request that was sent.
+  [[nodiscard]] std::int64_t estimated_input_tokens() const;
   [[nodiscard]] bool has_shown_pieces() const { return has_shown_pieces_; }
   [[nodiscard]] int history_repairs() const { return conversation_.repairs(); }
 

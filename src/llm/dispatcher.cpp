@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 
 #include "llm/attempt.hpp"
+#include "llm/corrections.hpp"
+#include "llm/endpoints.hpp"
 #include "llm/retry_policy.hpp"
 
 namespace engine::llm {
@@ -11,6 +13,21 @@ namespace {
 
 std::unexpected<Failure> stopped() {
   return std::unexpected(Failure{FailureKind::stopped, "the call was cancelled"});
+}
+
+bool lacks_answer(const Failure& failure) {
+  return failure.kind == FailureKind::empty || failure.kind == FailureKind::output_limit;
+}
+
+/// Tells of what the accepted request went without, beyond tools.
+void report_omissions(const Outgoing& outgoing, ReplyObserver& observer) {
+  if (outgoing.without_reasoning) {
+    observer.on_left_out({.kind = "reasoning", .reason = "the provider refused the earlier reasoning"});
+  }
+  const std::optional<Effort> sent = outgoing.effort();
+  if (outgoing.request.effort > Effort::none && !(sent > Effort::none)) {
+    observer.on_left_out({.kind = "effort", .reason = "the model is not known to take it in this request"});
+  }
 }
 
 }  // namespace
@@ -29,6 +46,8 @@ Async<Result<Reply>> Dispatcher::complete(ModelRequest request, ReplyObserver* o
   if (const Result<> ready = check_ready(model); !ready) {
     co_return std::unexpected(ready.error());
   }
+  // Tools that the first model refuses may suit the fallback.
+  SharedTools all_tools = directory_.settings().fallback_model.empty() ? SharedTools() : call.request.tools;
   Attempted<Reply> reply = co_await ask(call, model);
   note_outcome(reply);
   if (reply) {
@@ -42,6 +61,7 @@ Async<Result<Reply>> Dispatcher::complete(ModelRequest request, ReplyObserver* o
       !merits_fallback(reply.error()) || !check_ready(fallback)) {
     co_return std::unexpected(std::move(error));
   }
+  call.request.tools = std::move(all_tools);
   announce_retry(call, fallback, reply.error(), Duration(0));
   reply = co_await ask(call, fallback);
   if (reply) {
@@ -55,6 +75,10 @@ Result<> Dispatcher::check_ready(const Model& model) {
   if (const auto obstacles = directory_.obstacles(model); !obstacles.empty()) {
     return fail(ErrorCode::validation_failed, fmt::to_string(fmt::join(obstacles, "; ")));
   }
+  return check_daily_cap();
+}
+
+Result<> Dispatcher::check_daily_cap() {
   const std::optional<double> cap = directory_.settings().max_usd_per_day;
   if (cap && ledger_.spent_today() >= *cap) {
     return fail(
@@ -73,7 +97,7 @@ Async<Attempted<Reply>> Dispatcher::ask(Call& call, const Model& model) {
     // Without a network to wait for, a long script would otherwise hold the loop.
     co_await yield_to_loop();
     reply = scripted_.answer(call.request, call.observer);
-    account(call, model, reply->usage, reply, Duration(0));
+    account(call.request, model.facts.origin, reply->usage, nullptr, Duration(0));
   } else {
     reply = co_await ask_with_retries(call, model);
   }
@@ -81,20 +105,28 @@ Async<Attempted<Reply>> Dispatcher::ask(Call& call, const Model& model) {
     co_return stopped();
   }
   if (reply) {
-    settle_calls(*reply, call.request);
+    settle_calls(*reply, call.request, model.facts.is_claude);
     reply->origin = model.facts.origin;
     reply->model = model.facts.name;
   }
   co_return reply;
 }
 
-Async<Attempted<Reply>> Dispatcher::ask_with_retries(Call& call, const Model& model) {
+Outgoing Dispatcher::outgoing_for(const Call& call, const Model& model) {
+  const Quirks& quirks = models_[model.facts.origin].quirks;
+  Outgoing outgoing{
+      .request = call.request, .model = model.facts, .wire = model.wire(quirks), .quirks = quirks};
+  if (model.provider == Provider::vertex) {
+    outgoing.vertex_version = anthropic_version(directory_.settings(), model.provider);
+  }
+  return outgoing;
+}
+
+Async<Attempted<Reply>> Dispatcher::ask_with_retries(Call& call, Model model) {
   const LlmSettings& settings = directory_.settings();
   ModelState& state = models_[model.facts.origin];
-  Outgoing outgoing{.request = call.request,
-                    .model = model.facts,
-                    .wire = model.wire(state.quirks),
-                    .quirks = state.quirks};
+  leave_out_refused_tools(call, model);
+  Outgoing outgoing = outgoing_for(call, model);
   for (int retries = 0; !call.stop.stop_requested();) {
     auto pass = co_await state.gate.enter(settings.max_retries - retries, call.stop);
     if (!pass) {
@@ -107,11 +139,14 @@ Async<Attempted<Reply>> Dispatcher::ask_with_retries(Call& call, const Model& mo
       if (outgoing.without_reasoning) {
         mark_reasoning_restart(*reply);
       }
+      if (call.observer != nullptr) {
+        report_omissions(outgoing, *call.observer);
+      }
       co_return reply;
     }
     const Failure& failure = reply.error();
-    if (adapt_to_refusal(failure, outgoing)) {
-      if (call.has_shown_pieces) {
+    if (co_await correct(call, model, outgoing, failure)) {
+      if (call.has_shown_pieces || lacks_answer(failure)) {
         announce_retry(call, model, failure, Duration(0));
       }
       continue;
@@ -131,10 +166,50 @@ Async<Attempted<Reply>> Dispatcher::ask_with_retries(Call& call, const Model& mo
   co_return stopped();
 }
 
+Async<bool> Dispatcher::correct(Call& call, Model& model, Outgoing& outgoing, const Failure& failure) {
+  if (failure.kind == FailureKind::auth && failure.status != 0 && !call.token.empty()) {
+    token_command_.discard(call.token);
+    co_return !std::exchange(call.has_renewed_token, true);
+  }
+  if (failure.kind == FailureKind::overflow && failure.context_window > 0) {
+    co_return fit_output_to_window(call, model, outgoing, *failure.context_window);
+  }
+  if (adapt_to_empty_reply(failure, outgoing) || adapt_to_refusal(failure, outgoing)) {
+    co_return true;
+  }
+  if (!may_blame_tools(failure, outgoing)) {
+    co_return false;
+  }
+  // The probes need the corrections that have been made so far.
+  models_[model.facts.origin].quirks = outgoing.quirks;
+  co_return co_await blame_tools(call, model, failure);
+}
+
+/// Some servers count the output limit against their window, so a short input can be refused for the limit
+/// alone. `outgoing` refers to the facts of `model`.
+bool Dispatcher::fit_output_to_window(const Call& call, Model& model, const Outgoing& outgoing,
+                                      std::int64_t window) {
+  const std::int64_t limit_before = outgoing.max_tokens();
+  directory_.note_window(model.facts.origin, window);
+  model.facts = directory_.find(model.facts.origin).facts;
+  return outgoing.max_tokens() < limit_before &&
+         call.estimated_input_tokens + outgoing.max_tokens() <= window;
+}
+
 Async<Attempted<Reply>> Dispatcher::ask_once(Call& call, const Model& model, const Outgoing& outgoing,
                                              QuotaGate::Pass& pass) {
+  const LlmSettings& settings = directory_.settings();
+  call.has_shown_pieces = false;
+  call.token.clear();
+  if (model.provider == settings.provider && !settings.token_command.empty()) {
+    auto token = co_await token_command_.token(call.stop);
+    if (!token) {
+      co_return std::unexpected(std::move(token.error()));
+    }
+    call.token = std::move(*token);
+  }
   const auto began = std::chrono::steady_clock::now();
-  Attempt attempt(outgoing, directory_.http_request(model, outgoing.wire), call.observer);
+  Attempt attempt(outgoing, http_request(settings, model, outgoing.wire, call.token), call.observer);
   if (attempt.history_repairs() > 0) {
     services_.sink.report({"history_repaired",
                            log::Level::warning,
@@ -143,35 +218,39 @@ Async<Attempted<Reply>> Dispatcher::ask_once(Call& call, const Model& model, con
   }
   Attempted<Reply> reply = co_await attempt.run(services_.http, services_.clock, pass, call.stop);
   call.has_shown_pieces = attempt.has_shown_pieces();
+  call.estimated_input_tokens = attempt.estimated_input_tokens();
   const Usage usage = attempt.usage();
+  account(call.request, model.facts.origin, usage, reply ? nullptr : &reply.error(),
+          std::chrono::round<Duration>(std::chrono::steady_clock::now() - began));
   if (reply) {
     reply->usage = usage;
+  } else if (lacks_answer(reply.error()) && call.observer != nullptr) {
+    call.observer->on_unused_reply(model.facts.name, usage);
   }
-  account(call, model, usage, reply, std::chrono::round<Duration>(std::chrono::steady_clock::now() - began));
   co_return reply;
 }
 
-void Dispatcher::account(const Call& call, const Model& model, const Usage& usage,
-                         const Attempted<Reply>& outcome, Duration took) {
+void Dispatcher::account(const ModelRequest& request, const std::string& origin, const Usage& usage,
+                         const Failure* failure, Duration took) {
   Report report{"model_call",
                 log::Level::info,
-                call.request.task_id,
-                {{"model", model.facts.origin},
-                 {"purpose", call.request.purpose},
-                 {"outcome", outcome ? "ok" : name_of(outcome.error().kind)},
+                request.task_id,
+                {{"model", origin},
+                 {"purpose", request.purpose},
+                 {"outcome", failure == nullptr ? "ok" : name_of(failure->kind)},
                  {"duration_ms", took.count()},
                  {"input_tokens", usage.input_tokens},
                  {"output_tokens", usage.output_tokens},
                  {"cache_hit_tokens", usage.cache_hit_tokens},
                  {"cache_write_tokens", usage.cache_write_tokens},
                  {"cost_usd", usage.cost_usd ? json::value(*usage.cost_usd) : json::value()}}};
-  if (!outcome && outcome.error().kind != FailureKind::stopped) {
+  if (failure != nullptr && failure->kind != FailureKind::stopped) {
     report.level = log::Level::warning;
-    report.fields["message"] = outcome.error().message;
+    report.fields["message"] = failure->message;
   }
   try {
-    if (outcome || usage.input_tokens > 0) {
-      ledger_.record(call.request, model.facts.origin, usage);
+    if (failure == nullptr || usage.input_tokens > 0) {
+      ledger_.record(request, origin, usage);
     }
   } catch (const StorageError& problem) {
     // The reply is paid for, so the caller gets its own chance to store it.
@@ -184,7 +263,7 @@ void Dispatcher::account(const Call& call, const Model& model, const Usage& usag
 void Dispatcher::note_outcome(const Attempted<Reply>& outcome) {
   if (outcome) {
     outage_.reset();
-  } else if (merits_fallback(outcome.error())) {
+  } else if (merits_fallback(outcome.error()) && !lacks_answer(outcome.error())) {
     outage_ = outcome.error().kind;
   }
 }

@@ -4,11 +4,12 @@
 #include <array>
 #include <cmath>
 #include <ctime>
+#include <map>
 #include <utility>
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
+#include "base/regex.hpp"
 #include "base/text.hpp"
 
 namespace engine::llm {
@@ -18,12 +19,26 @@ constexpr std::size_t message_limit = 1000;
 
 const LazyRE2 overflow_words{
     .pattern_ =
-        "(?i)prompt (is )?too long|context_length_exceeded|exceeds the maximum number of tokens|"
-        "maximum context length|exceed_context_size|exceeds? (the )?(available )?context "
-        "(window|size|limit)"};
+        "(?i)(prompt|input) (is )?too long|context_length_exceeded|exceeds the maximum number of tokens|"
+        "maximum (context|prompt|input) (length|limit)|exceed_context_size|"
+        "exceeds? (the )?(available |model's )?context (window|size|limit|length)|"
+        "longer than the model's context length|input tokens exceed the configured limit|"
+        "current length is \\d+ while limit is|`inputs` (tokens \\+|must have less than)|"
+        "too many input tokens|prompt has too many tokens|request too large for"};
+/// Bedrock also begins a rate limit with these words, under another status.
+const LazyRE2 too_many_tokens{.pattern_ = "(?i)too many tokens($|[^,])"};
 const LazyRE2 named_window{
     .pattern_ =
-        R"((?i)(?:tokens > |maximum context length is |number of tokens allowed \(?|context size \()(\d+))"};
+        R"((?i)(?:tokens > |maximum (?:context|prompt|input) length is |number of tokens allowed \(?|)"
+        R"(context (?:size|length) \(|while limit is |must be <= |must have less than |configured limit of |)"
+        R"(context limit: \d+ \+ \d+ > |request too large for.*limit:? )(\d+))"};
+const LazyRE2 named_delay{
+    .pattern_ =
+        R"((?i)(?:try again|retry) (?:in|after) (?:(\d+)h)?(?:(\d+)m)??([\d.]+) ?(ms|s|m)(?:ec|in|\b))"};
+const LazyRE2 policy_words{.pattern_ =
+                               "(?i)_policy|policy_?violation|content_filter|invalid_prompt|data_residency"};
+/// The codes with which a stream says that the request is at fault, where there is no status to say so.
+const LazyRE2 refusal_codes{.pattern_ = "invalid_|image"};
 const LazyRE2 quota_words{
     .pattern_ = "(?i)insufficient_quota|spend_limit_reached|billing_error|credit balance is too low"};
 const LazyRE2 auth_words{.pattern_ =
@@ -33,8 +48,14 @@ const LazyRE2 route_words{.pattern_ = "(?i)(unexpected|unknown|unsupported) (end
 const LazyRE2 overload_words{.pattern_ = "(?i)overloaded"};
 const LazyRE2 stale_words{
     .pattern_ =
-        "(?i)bound to a different conversation|invalid .?signature|thought.?signature|encrypted.content"};
+        "(?i)bound to a different conversation|invalid .?signature|thought.?signature|encrypted.content|"
+        "thinking.* blocks? .*cannot be modified|text content blocks must|expected .?thinking.? or|"
+        "reasoning.* without its required following item"};
 const LazyRE2 media_words{.pattern_ = R"((?i)(\b|_)(images?|pdfs?|audio|video|multi-?modal|vision)(\b|_))"};
+const LazyRE2 excess_words{
+    .pattern_ =
+        R"((?i)too (many|much) |(at most|maximum( of| number of)?|more than|up to) (\d+ )?(images?|media)|)"
+        R"(payload size exceeds|number of images)"};
 /// These also occur in "File Not Found" and in stack traces, so only a refusal's use of them counts.
 const LazyRE2 attachment_words{.pattern_ =
                                    R"((?i)(\b|_)(documents?|media|mime|base64|inline_?data|file)(\b|_))"};
@@ -69,6 +90,21 @@ std::optional<Duration> delay_in(const HttpHeaders& headers, Time now) {
   }
   const std::chrono::sys_seconds then{std::chrono::seconds(timegm(&date))};
   return std::max(Duration(0), std::chrono::ceil<Duration>(then - now));
+}
+
+/// A stream has no headers, so there the message is all that names a delay: "try again in 1m30s".
+std::optional<Duration> delay_named_in(const std::string& message) {
+  std::string hours;
+  std::string minutes;
+  std::string count;
+  std::string unit;
+  if (!RE2::PartialMatch(message, *named_delay, &hours, &minutes, &count, &unit)) {
+    return std::nullopt;
+  }
+  const std::map<std::string, double> seconds_in{{"ms", 0.001}, {"s", 1}, {"m", 60}};
+  const double seconds = parse_number(hours).value_or(0) * 3600 + parse_number(minutes).value_or(0) * 60 +
+                         parse_number(count).value_or(0) * seconds_in.at(ascii_lower(unit));
+  return as_delay(seconds, 1000);
 }
 
 void read_google_detail(const json::object& detail, Complaint& complaint) {
@@ -138,8 +174,12 @@ FailureKind kind_of(const Complaint& complaint) {
   if (complaint.is_daily_quota || RE2::PartialMatch(words, *quota_words)) {
     return FailureKind::quota;
   }
-  if (RE2::PartialMatch(words, *overflow_words)) {
+  if (RE2::PartialMatch(words, *overflow_words) ||
+      (complaint.status == 400 && RE2::PartialMatch(words, *too_many_tokens))) {
     return FailureKind::overflow;
+  }
+  if (RE2::PartialMatch(complaint.labels, *policy_words)) {
+    return FailureKind::policy;
   }
   if (RE2::PartialMatch(complaint.labels, *auth_words)) {
     return FailureKind::auth;
@@ -157,7 +197,7 @@ FailureKind kind_of(const Complaint& complaint) {
   if (complaint.labels.contains("tool_use_failed")) {
     return FailureKind::malformed;
   }
-  const bool refused_in_stream = complaint.status == 0 && complaint.labels.contains("invalid_");
+  const bool refused_in_stream = complaint.status == 0 && RE2::PartialMatch(complaint.labels, *refusal_codes);
   const FailureKind kind =
       refused_in_stream ? FailureKind::invalid_request : kind_of_status(complaint.status);
   const bool is_stale = kind == FailureKind::invalid_request && RE2::PartialMatch(words, *stale_words);
@@ -165,11 +205,12 @@ FailureKind kind_of(const Complaint& complaint) {
 }
 
 Failure classify(const Complaint& complaint) {
-  Failure failure{.kind = kind_of(complaint),
-                  .message = to_valid_utf8(head_of(trim(complaint.message), message_limit)),
-                  .status = complaint.status,
-                  .retry_after = complaint.retry_after,
-                  .context_window = complaint.context_window};
+  Failure failure{
+      .kind = kind_of(complaint),
+      .message = to_valid_utf8(head_of(trim(complaint.message), message_limit)),
+      .status = complaint.status,
+      .retry_after = complaint.retry_after ? complaint.retry_after : delay_named_in(complaint.message),
+      .context_window = complaint.context_window};
   if (std::int64_t window = 0; RE2::PartialMatch(failure.message, *named_window, &window)) {
     failure.context_window = window;
   }
@@ -238,23 +279,28 @@ Failure classify_transport(const HttpError& error) {
   }
 }
 
-void blame_media_if_named(Failure& failure) {
+void blame_media_if_named(Failure& failure, bool is_mostly_media) {
   const bool is_refusal = failure.kind == FailureKind::invalid_request;
   // llama.cpp answers 500 when its model takes no images, and OpenRouter 404.
-  const bool may_be_media = is_refusal || failure.status == 500 || failure.status == 404;
+  const bool may_be_media =
+      is_refusal || failure.kind == FailureKind::policy || failure.status == 500 || failure.status == 404;
   const bool is_named = RE2::PartialMatch(failure.message, *media_words) ||
                         (is_refusal && RE2::PartialMatch(failure.message, *attachment_words));
   const bool is_web_page = failure.message.starts_with('<');
-  if (failure.status == 413 || (may_be_media && is_named && !is_web_page)) {
+  const bool is_excess = is_refusal && RE2::PartialMatch(failure.message, *excess_words);
+  const bool is_too_many_bytes = (failure.status == 413 && !failure.context_window) || is_excess;
+  failure.is_too_much_media = (is_too_many_bytes && is_mostly_media) || (is_excess && is_named);
+  if (failure.is_too_much_media || (may_be_media && is_named && !is_web_page)) {
     failure.kind = FailureKind::media;
   }
 }
 
 std::string_view name_of(FailureKind kind) {
   constexpr std::array names{
-      "auth",      "quota",           "rate_limited", "overflow",  "media",   "stale_reasoning",
-      "not_found", "invalid_request", "overloaded",   "server",    "network", "tls",
-      "timeout",   "incomplete",      "malformed",    "too_large", "stopped"};
+      "auth",      "quota",     "rate_limited",    "overflow",   "media",  "stale_reasoning",
+      "policy",    "not_found", "invalid_request", "overloaded", "server", "network",
+      "tls",       "timeout",   "incomplete",      "malformed",  "empty",  "output_limit",
+      "too_large", "stopped"};
   return names.at(std::to_underlying(kind));
 }
 
@@ -271,9 +317,16 @@ Error to_error(const Failure& failure, std::string_view origin) {
   if (failure.kind == FailureKind::overflow && failure.context_window > 0) {
     details["context_window"] = *failure.context_window;
   }
-  return {code_of(failure.kind),
-          fmt::format("{} failed ({}{}): {}", origin, name_of(failure.kind), status, failure.message),
-          std::move(details)};
+  if (failure.is_too_much_media) {
+    details["too_much_media"] = true;
+  }
+  const std::string_view remedy = failure.message.contains("anthropic-workspace-id")
+                                      ? " (set ANTHROPIC_WORKSPACE_ID to the id of the key's workspace)"
+                                      : "";
+  return {
+      code_of(failure.kind),
+      fmt::format("{} failed ({}{}): {}{}", origin, name_of(failure.kind), status, failure.message, remedy),
+      std::move(details)};
 }
 
 }  // namespace engine::llm

@@ -20,6 +20,8 @@ enum class FailureKind {
   media,
   /// The provider refused reasoning that was replayed to it.
   stale_reasoning,
+  /// The provider's usage policy forbids the request. Sending it again, or elsewhere, would be wrong.
+  policy,
   not_found,
   invalid_request,
   overloaded,
@@ -29,6 +31,10 @@ enum class FailureKind {
   timeout,
   incomplete,
   malformed,
+  /// The reply ended with neither text nor a call.
+  empty,
+  /// The same, because thinking used up the output limit.
+  output_limit,
   too_large,
   stopped,
 };
@@ -43,6 +49,8 @@ struct Failure {
   std::optional<std::int64_t> context_window = std::nullopt;
   /// Set where the provider said whether to try again.
   std::optional<bool> should_retry = std::nullopt;
+  /// For `media`: the objection is to how much there is, not to any one piece.
+  bool is_too_much_media = false;
 
   [[nodiscard]] bool is_transient() const;
 };
@@ -56,7 +64,8 @@ Failure classify_response(const HttpResponse& response, Time now);
 Failure classify_event(const json::object& event);
 Failure classify_transport(const HttpError& error);
 /// For a request that held media: makes it a `media` failure if that is what the provider objected to.
-void blame_media_if_named(Failure& failure);
+/// `is_mostly_media` says whether media made up most of its bytes.
+void blame_media_if_named(Failure& failure, bool is_mostly_media);
 
 std::string_view name_of(FailureKind kind);
 /// In the terms of the HTTP contract. `origin` is the "provider:model" that failed.

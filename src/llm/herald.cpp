@@ -24,7 +24,7 @@ Result<llm::ScriptedModel> load_script(const std::string& path) {
 }  // namespace
 
 Result<std::unique_ptr<Herald>> Herald::create(LlmSettings settings, ModelTable table, Services services) {
-  llm::ModelDirectory directory(std::move(settings), std::move(table));
+  llm::ModelDirectory directory(std::move(settings), std::move(table), services.clock);
   const LlmSettings& given = directory.settings();
   std::set<std::string> problems;
   for (const std::string& name :
@@ -74,6 +74,57 @@ Result<> Herald::check_media(std::string_view model, const MediaBlock& media) co
     return fail(ErrorCode::validation_failed, fmt::format("{} {}", found.facts.origin, *obstacle));
   }
   return {};
+}
+
+Result<> Herald::check_options(const ModelRequest& request) const {
+  const llm::Model model = dispatcher_->directory().find(request.model);
+  const ModelFacts& facts = model.facts;
+  const auto refuse = [&](std::string_view field, std::string_view problem) {
+    return fail(ErrorCode::validation_failed, fmt::format("`{}` {}", field, problem), {{"field", field}});
+  };
+  if (const auto obstacles = dispatcher_->directory().obstacles(model); !obstacles.empty()) {
+    return refuse("model", fmt::format("cannot be used: {}", fmt::join(obstacles, "; ")));
+  }
+  const llm::Outgoing outgoing{.request = request, .model = facts, .wire = dispatcher_->wire_of(model)};
+  if (const auto obstacle = outgoing.temperature_obstacle()) {
+    return refuse("temperature", fmt::format("is refused: {} {}", facts.origin, *obstacle));
+  }
+  const std::int64_t lowest = outgoing.wire == llm::Wire::responses ? llm::min_responses_output : 1;
+  const std::int64_t highest =
+      std::min(facts.max_output_tokens.value_or(facts.context_window), facts.context_window);
+  if (request.max_tokens && (request.max_tokens < lowest || request.max_tokens > highest)) {
+    return refuse("max_output_tokens",
+                  fmt::format("must be from {} to {} for {}", lowest, highest, facts.origin));
+  }
+  return {};
+}
+
+Async<std::vector<std::size_t>> Herald::find_refused_media(ModelRequest blank, std::vector<MediaBlock> media,
+                                                           std::stop_token stop) {
+  return dispatcher_->find_refused_media(std::move(blank), std::move(media), std::move(stop));
+}
+
+void Herald::note_window(std::string_view model, std::int64_t tokens) {
+  dispatcher_->directory().note_window(facts(model).origin, tokens);
+}
+
+Result<> Herald::check_embedding(std::string_view model) {
+  const llm::Model found = dispatcher_->directory().find(model);
+  // A server of the operator's own charges nothing, unless the table says that it does.
+  if (dispatcher_->directory().settings().max_usd_per_day && !found.facts.prices &&
+      found.provider != Provider::openai_compatible) {
+    return fail(
+        ErrorCode::budget_exceeded,
+        fmt::format("MAX_USD_PER_DAY needs the prices of {}: add them to the catalog's models.json", model));
+  }
+  return dispatcher_->check_daily_cap();
+}
+
+void Herald::record_embedding(std::string_view model, std::int64_t tokens, Duration took) {
+  const ModelFacts found = facts(model);
+  Usage usage{.input_tokens = tokens};
+  usage.cost_usd = cost_of(usage, found.prices);
+  dispatcher_->account({.purpose = "embedding"}, found.origin, usage, nullptr, took);
 }
 
 ProviderStatus Herald::status() const {

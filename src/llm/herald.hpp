@@ -15,6 +15,7 @@ namespace engine {
 
 class Database;
 class HttpClient;
+class Secrets;
 namespace llm {
 class Dispatcher;
 }
@@ -38,6 +39,7 @@ class Herald {
     Database& database;
     const Clock& clock;
     EventSink& sink;
+    Secrets& secrets;
   };
 
   /// Contacts nobody. The error lists every setting that is missing or unusable.
@@ -50,8 +52,9 @@ class Herald {
   /// - `llm_rate_limited`, with `details.retry_after` in seconds if known;
   /// - `llm_timeout`; `budget_exceeded` for the daily cap; `validation_failed` for a model not set up;
   /// - `llm_provider_error`, whose `details.reason` is `auth`, `quota`, `not_found`, `media` (the provider
-  ///   rejected a media block), `invalid_request`, `overloaded`, `server`, `network`, `tls`, `incomplete`,
-  ///   `malformed`, `stale_reasoning` or `too_large`.
+  ///   rejected a media block, or with `details.too_much_media` their amount), `policy`, `invalid_request`,
+  ///   `overloaded`, `server`, `network`, `tls`, `incomplete`, `malformed`, `stale_reasoning`, `too_large`,
+  ///   `empty` or `output_limit` (no answer, even on a second try).
   Async<Result<Reply>> complete(ModelRequest request, ReplyObserver* observer, std::stop_token stop);
 
   [[nodiscard]] ModelFacts facts(std::string_view model) const;
@@ -62,6 +65,21 @@ class Herald {
   [[nodiscard]] bool supports_native_output(std::string_view model, const json::object& schema) const;
   /// `validation_failed`, saying why, if the model cannot take the block.
   [[nodiscard]] Result<> check_media(std::string_view model, const MediaBlock& media) const;
+
+  /// `validation_failed`, naming the field, unless the request's model is set up and takes its options.
+  [[nodiscard]] Result<> check_options(const ModelRequest& request) const;
+
+  /// The indexes of those of `media` that the provider refuses by themselves, found with small requests.
+  /// `blank` names the model and the task.
+  Async<std::vector<std::size_t>> find_refused_media(ModelRequest blank, std::vector<MediaBlock> media,
+                                                     std::stop_token stop);
+  /// The model's server has shown that it reads no more than `tokens`.
+  void note_window(std::string_view model, std::int64_t tokens);
+
+  /// `budget_exceeded` if MAX_USD_PER_DAY leaves no room for a call to an embedding model.
+  [[nodiscard]] Result<> check_embedding(std::string_view model);
+  /// Counts such a call towards the usage and the cap.
+  void record_embedding(std::string_view model, std::int64_t tokens, Duration took);
 
   [[nodiscard]] ProviderStatus status() const;
   /// For a reloaded catalog. Calls in progress keep the facts they began with.

@@ -6,23 +6,43 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/clock.hpp"
+#include "net/http_message.hpp"
 
 namespace engine {
 
-enum class Provider { anthropic, openai, gemini, openai_compatible, scripted };
+enum class Provider { anthropic, openai, gemini, openai_compatible, bedrock, vertex, azure, scripted };
 
 /// As LLM_PROVIDER spells it.
 std::string_view name_of(Provider provider);
 std::optional<Provider> provider_named(std::string_view name);
 
-/// For the main provider, LLM_API_KEY and LLM_BASE_URL come before the settings named here.
+/// The names of a provider's own settings.
+struct ProviderSettingNames {
+  const char* api_key;
+  const char* base_url;
+};
+
+/// `provider` must not be the scripted one.
+ProviderSettingNames setting_names_of(Provider provider);
+
+/// For the main provider, LLM_API_KEY and LLM_BASE_URL come before its own settings.
 struct ProviderAccess {
-  /// ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENAI_COMPATIBLE_API_KEY.
   std::string api_key;
-  /// ANTHROPIC_BASE_URL, OPENAI_BASE_URL, GEMINI_BASE_URL or OPENAI_COMPATIBLE_BASE_URL. Empty: the maker's.
+  /// Empty: the maker's or the cloud's.
   std::string base_url;
+};
+
+struct CloudSettings {
+  std::string aws_region;
+  std::string aws_access_key_id;
+  std::string aws_secret_access_key;
+  std::string aws_session_token;
+  std::string google_project;
+  std::string google_location;
+  std::string azure_resource;
 };
 
 /// Herald::create checks how these fit together: a missing key, address or model, or an unreadable script.
@@ -30,6 +50,12 @@ struct LlmSettings {
   /// LLM_PROVIDER.
   Provider provider = Provider::openai;
   std::map<Provider, ProviderAccess> access;
+  CloudSettings clouds;
+  /// LLM_EXTRA_HEADERS, for the main provider alone.
+  HttpHeaders extra_headers;
+  /// LLM_TOKEN_COMMAND, which prints a bearer token for the main provider, and the NAME=value that it gets.
+  std::string token_command;
+  std::vector<std::string> token_environment;
 
   /// LLM_MODEL. Empty: the model table's default for the provider.
   std::string model;
@@ -40,8 +66,8 @@ struct LlmSettings {
   /// FALLBACK_MODEL. Empty: none.
   std::string fallback_model;
 
-  /// MAX_TOKENS, at least 1.
-  std::int64_t max_tokens = 4096;
+  /// MAX_TOKENS. Empty: from the model table.
+  std::optional<std::int64_t> max_tokens;
   /// LLM_CONTEXT_WINDOW, for every model. Empty: from the model table, else 128000.
   std::optional<std::int64_t> context_window;
   /// MAX_USD_PER_DAY. Empty: no cap.
@@ -56,8 +82,10 @@ struct LlmSettings {
   /// LLM_RETRY_BASE_MS: the first delay, which doubles with each retry.
   Duration retry_base_delay = std::chrono::milliseconds(500);
 
-  /// ANTHROPIC_API_VERSION.
-  std::string anthropic_version = "2023-06-01";
+  /// ANTHROPIC_API_VERSION. Empty: the default, which differs between Anthropic and the clouds.
+  std::string anthropic_version;
+  /// ANTHROPIC_WORKSPACE_ID.
+  std::string anthropic_workspace;
   /// GEMINI_API_VERSION.
   std::string gemini_version = "v1beta";
 };

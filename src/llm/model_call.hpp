@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "types/effort.hpp"
 #include "types/event.hpp"
 #include "types/message.hpp"
 #include "types/tool_definition.hpp"
@@ -23,9 +24,15 @@ struct ModelRequest {
   std::string system;
   std::vector<std::shared_ptr<const Message>> messages;
   SharedTools tools;
-  /// Replaces the model's output allowance, reasoning included.
+  /// Forbids calls, so that the model must answer.
+  bool tools_off = false;
+  /// Replaces the model's output allowance, reasoning included. It is never raised.
   std::optional<std::int64_t> max_tokens;
-  bool thinking = false;
+  /// The nearest level that the model has is sent. Empty leaves it to the model.
+  std::optional<Effort> effort;
+  std::optional<double> temperature;
+  /// The reply goes on from an earlier one, to which there may be nothing to add.
+  bool may_be_empty = false;
   /// Sent natively: set it only where Herald::supports_native_output says so.
   std::optional<json::object> output_schema;
   /// History was rewritten up to here, so the signed reasoning of messages with a lower index is not sent.
@@ -50,6 +57,8 @@ struct Reply {
   /// Text, thinking and calls. Call ids are unique within the request's history.
   std::vector<Block> content;
   StopReason stop_reason = StopReason::end_turn;
+  /// Why the provider refused, if it said: `category` and `explanation`.
+  json::object stop_details;
   Usage usage;
   /// The "provider:model" that answered, for Message::origin.
   std::string origin;
@@ -59,7 +68,7 @@ struct Reply {
 /// Blocks never interleave. Only text and thinking have deltas: valid UTF-8, with no `message_id`.
 using ReplyPiece = std::variant<event::BlockStarted, event::Delta, event::BlockStopped>;
 
-/// Watches a reply arrive. An exception from either function ends the call and reaches its caller.
+/// Watches a reply arrive. An exception from any function ends the call and reaches its caller.
 class ReplyObserver {
  public:
   virtual ~ReplyObserver() = default;
@@ -68,6 +77,10 @@ class ReplyObserver {
   virtual void on_pieces(std::vector<ReplyPiece> pieces) = 0;
   /// Comes before each new attempt, on the same model or the fallback. Earlier pieces are void.
   virtual void on_retry(event::ModelRetry retry) = 0;
+  /// A reply came to its end with no answer in it. It is paid for, and is not returned.
+  virtual void on_unused_reply(const std::string& /*model*/, const Usage& /*usage*/) {}
+  /// The provider refuses a part of the request, which therefore goes without it.
+  virtual void on_left_out(const event::LeftOut& /*part*/) {}
 };
 
 }  // namespace engine

@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "llm/failure.hpp"
-#include "llm/wire/wire.hpp"
 
 namespace engine::llm {
 
@@ -12,10 +11,6 @@ namespace engine::llm {
 /// provider asks for more than a minute.
 std::optional<Duration> retry_delay(const Failure& failure, int earlier_retries, Duration base,
                                     double chance);
-
-/// Changes the request so that it avoids what the server refused. False if there is no such change, or it has
-/// been made already.
-bool adapt_to_refusal(const Failure& failure, Outgoing& outgoing);
 
 /// Whether another model might succeed with the same request.
 bool merits_fallback(const Failure& failure);

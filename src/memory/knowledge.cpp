@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "base/bytes.hpp"
 #include "base/ids.hpp"
 #include "brain/transaction.hpp"
@@ -78,8 +80,13 @@ Result<StoredFact> Knowledge::store(Fact fact) {
   if (const auto usable = first_failure({clean(fact), ledger_.check(fact.provenance)}); !usable) {
     return std::unexpected(usable.error());
   }
-  Transaction transaction(ledger_.database());
   const auto duplicate = duplicate_of(fact);
+  if (fact.type == FactType::rule && !duplicate && fact.valid_until.value_or(Time::max()) > ledger_.now()) {
+    if (const auto fits = check_room_for(fact); !fits) {
+      return std::unexpected(fits.error());
+    }
+  }
+  Transaction transaction(ledger_.database());
   if (duplicate) {
     merge(*duplicate, fact);
   } else {
@@ -132,11 +139,32 @@ std::vector<Fact> Knowledge::current(std::size_t limit, std::optional<FactType> 
                                {ledger_.now(), type ? name_of(*type) : "", limit}));
 }
 
-std::vector<Fact> Knowledge::current_rules(std::size_t limit) const {
+std::vector<Fact> Knowledge::current_rules() const {
   return read_all(ledger_.database().query(
       "SELECT item FROM memory_facts CROSS JOIN memory_live ON key = item "
-      "WHERE type = 'rule' AND (valid_until IS NULL OR valid_until > ?) ORDER BY confirmed_at DESC LIMIT ?",
-      {ledger_.now(), limit}));
+      "WHERE type = 'rule' AND (valid_until IS NULL OR valid_until > ?) ORDER BY confirmed_at DESC",
+      {ledger_.now()}));
+}
+
+Result<> Knowledge::check_room_for(const Fact& rule) const {
+  // Each is shown to the model with its id and date.
+  constexpr std::size_t bytes_around_each = 120;
+  std::size_t bytes = rule.content.size() + bytes_around_each;
+  for (const Fact& other : current_rules()) {
+    const bool is_replaced = !rule.attribute.empty() &&
+                             comparable_name(other.subject) == comparable_name(rule.subject) &&
+                             comparable_name(other.attribute) == comparable_name(rule.attribute);
+    bytes += is_replaced ? 0 : other.content.size() + bytes_around_each;
+  }
+  if (bytes <= max_rule_bytes_) {
+    return {};
+  }
+  return fail(
+      ErrorCode::validation_failed,
+      fmt::format("The rule does not fit: the model is given every rule, which would take {} bytes of the {} "
+                  "that they may have. Shorten it, or remove another rule",
+                  bytes, max_rule_bytes_),
+      {{"field", "content"}});
 }
 
 std::vector<Fact> Knowledge::about(std::string_view subject) const {

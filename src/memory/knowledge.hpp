@@ -22,11 +22,12 @@ struct StoredFact {
 /// one's window ends where the next begins, in whatever order they were learned.
 class Knowledge {
  public:
-  Knowledge(ItemLedger& ledger, EventSink& sink) : ledger_(ledger), sink_(sink) {}
+  Knowledge(ItemLedger& ledger, EventSink& sink, std::size_t max_rule_bytes)
+      : ledger_(ledger), sink_(sink), max_rule_bytes_(max_rule_bytes) {}
 
   /// A duplicate is merged, and confirms the fact unless all of its messages were counted before. Each
-  /// replacement is reported as `fact_replaced`. Fails if a field is blank, too long or out of range, and
-  /// with `conflict` if a message is forgotten or set aside.
+  /// replacement is reported as `fact_replaced`. Fails if a field is blank, too long or out of range, or if a
+  /// rule does not fit beside the others, and with `conflict` if a message is forgotten or set aside.
   Result<StoredFact> store(Fact fact);
 
   // Each of these is false if there is no such fact.
@@ -42,8 +43,8 @@ class Knowledge {
   [[nodiscard]] std::optional<Fact> find(std::string_view id) const;
   /// Those that have not ended, the most recently confirmed first.
   [[nodiscard]] std::vector<Fact> current(std::size_t limit, std::optional<FactType> type = {}) const;
-  /// The same for rules, at a cost that does not grow with the number of facts.
-  [[nodiscard]] std::vector<Fact> current_rules(std::size_t limit) const;
+  /// All such rules, at a cost that does not grow with the number of facts.
+  [[nodiscard]] std::vector<Fact> current_rules() const;
   /// Everything about a subject, ended or not, oldest first.
   [[nodiscard]] std::vector<Fact> about(std::string_view subject) const;
   /// What was learned from a message.
@@ -61,6 +62,8 @@ class Knowledge {
   std::vector<std::string> keep_replacements_by(ItemKey key);
 
  private:
+  /// Whether a new rule fits, once those that it replaces have ended.
+  [[nodiscard]] Result<> check_room_for(const Fact& rule) const;
   Result<> clean(Fact& fact) const;
   ItemKey write(const Fact& fact, StageKey stage);
   [[nodiscard]] std::optional<ItemKey> duplicate_of(const Fact& fact) const;
@@ -71,6 +74,7 @@ class Knowledge {
 
   ItemLedger& ledger_;
   EventSink& sink_;
+  std::size_t max_rule_bytes_;
 };
 
 /// Nothing if there is no such fact, or it is not visible.

@@ -16,7 +16,7 @@ Memory::Memory(Brain& brain, const Clock& clock, const Redactor& redactor, Event
       redactor_(redactor),
       ledger_(brain.database(), clock, redactor),
       episodes_(ledger_),
-      knowledge_(ledger_, sink),
+      knowledge_(ledger_, sink, options.max_rule_bytes),
       people_(ledger_),
       soul_(ledger_),
       working_(options.volatile_working_memory ? make_volatile_working_memory(brain.database(), clock)

@@ -25,6 +25,8 @@ struct MemoryOptions {
   bool volatile_working_memory = false;
   /// Without one, search is by keyword.
   std::shared_ptr<Embedder> embedder;
+  /// Of all current rules together.
+  std::size_t max_rule_bytes = 32'000;
 };
 
 /// Gives the next part of something, or "" at its end.

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "net/curl_transfer.hpp"
@@ -90,8 +91,19 @@ HttpResult<void> CurlTransfer::set_headers() {
     const std::string line = header.name + (trim(header.value).empty() ? ";" : ": " + header.value);
     header_list_ = curl_slist_append(header_list_, line.c_str());
   }
-  header_list_ = curl_slist_append(header_list_, "Expect:");
-  header_list_ = curl_slist_append(header_list_, "Content-Type:");
+  if (const auto& signing = request_.aws_signing) {
+    // libcurl cannot hash a body that it reads as it sends. It would also sign the two empty lines below.
+    const std::string digest = "x-amz-content-sha256: " + to_hex(sha256(request_.body));
+    header_list_ = curl_slist_append(header_list_, digest.c_str());
+    curl_easy_setopt(easy_, CURLOPT_EXPECT_100_TIMEOUT_MS, 0L);
+    curl_easy_setopt(easy_, CURLOPT_AWS_SIGV4,
+                     fmt::format("aws:amz:{}:{}", signing->region, signing->service).c_str());
+    curl_easy_setopt(easy_, CURLOPT_USERNAME, signing->access_key_id.c_str());
+    curl_easy_setopt(easy_, CURLOPT_PASSWORD, signing->secret_access_key.c_str());
+  } else {
+    header_list_ = curl_slist_append(header_list_, "Expect:");
+    header_list_ = curl_slist_append(header_list_, "Content-Type:");
+  }
   curl_easy_setopt(easy_, CURLOPT_HTTPHEADER, header_list_);
   curl_easy_setopt(easy_, CURLOPT_USERAGENT, fmt::format("engine/{}", engine_version()).c_str());
   return {};

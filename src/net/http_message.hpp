@@ -33,6 +33,14 @@ bool is_http_token(std::string_view text);
 /// Why the header cannot be sent, if it cannot. Never quotes the value.
 std::optional<std::string> problem_with(const HttpHeader& header);
 
+/// What AWS Signature Version 4 signs a request with.
+struct AwsSigning {
+  std::string region;
+  std::string service;
+  std::string access_key_id;
+  std::string secret_access_key;
+};
+
 struct HttpRequest {
   std::string method = "GET";
   /// http or https.
@@ -53,6 +61,7 @@ struct HttpRequest {
   /// Applied to each resolved address before connecting. Through a proxy, which resolves names itself, only a
   /// host given as an address can be judged.
   std::shared_ptr<const AddressPolicy> policy;
+  std::optional<AwsSigning> aws_signing;
 };
 
 struct HttpResponse {

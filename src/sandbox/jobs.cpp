@@ -65,6 +65,10 @@ std::vector<std::shared_ptr<Job>> Jobs::of_task(std::string_view task_id) const 
   return found;
 }
 
+bool Jobs::any_running(std::string_view task_id) const {
+  return std::ranges::any_of(of_task(task_id), [](const auto& job) { return !job->outcome; });
+}
+
 bool Jobs::any_running() const {
   return !std::ranges::all_of(jobs_, has_ended);
 }

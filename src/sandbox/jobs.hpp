@@ -37,6 +37,7 @@ class Jobs {
   /// Oldest first.
   [[nodiscard]] std::vector<std::shared_ptr<Job>> of_task(std::string_view task_id) const;
   [[nodiscard]] bool any_running() const;
+  [[nodiscard]] bool any_running(std::string_view task_id) const;
   /// The network of the task's running jobs, or null. It waits for those that began to start before `asker`.
   Async<std::shared_ptr<const FileDescriptor>> network_of(std::string_view task_id,
                                                           const CommandProgress& asker,

@@ -51,7 +51,7 @@ class Surroundings : public Approver, public TurnEvents, public Delegator {
     }
     ToolOutput output;
     if (reply->stop_reason == StopReason::max_tokens) {
-      output = tool_failure("max_tokens", "the reply was cut off at MAX_TOKENS");
+      output = tool_failure("max_tokens", "the reply was cut off at the output limit");
     } else if (reply->stop_reason == StopReason::refusal) {
       output = tool_failure("refusal", "the model declined");
     }

@@ -3,7 +3,8 @@
 namespace engine {
 
 ToolOutput output_of(const Answer& answer) {
-  ToolOutput output{.text = answer.text};
+  // Nobody can tell what a person or a client did before answering.
+  ToolOutput output{.text = answer.text, .progress = Progress::unknown};
   if (!answer.feedback.empty()) {
     output.text += "\n\nFeedback: " + answer.feedback;
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/async.hpp"
+#include "types/effort.hpp"
 #include "types/message.hpp"
 
 namespace engine {
@@ -24,6 +25,7 @@ struct Delegation {
   std::string workspace_instructions;
   /// Empty for its parent's.
   std::string model;
+  std::optional<Effort> effort;
   /// Parts of the delegating tool itself, such as a skill's scripts. It cannot hand them on.
   std::vector<std::shared_ptr<Tool>> own_tools;
 };

@@ -28,6 +28,8 @@ struct TurnCompleted {
   std::optional<json::value> output;
   /// Absolute paths.
   std::vector<std::string> files_changed;
+  /// Why the provider refused, if it said: `category` and `explanation`.
+  json::object stop_details;
 };
 struct TurnCancelled {};
 struct TurnErrored {
@@ -61,6 +63,14 @@ struct ModelRetry {
   int attempt;
   Duration delay;
   std::string model;
+  std::string reason;
+};
+/// A part of the request that the model is not sent.
+struct LeftOut {
+  /// "tool", "media", "reasoning" or "effort".
+  std::string kind;
+  /// The tool's name, or the media's id.
+  std::string name;
   std::string reason;
 };
 struct CacheHitRatioAlert {
@@ -123,13 +133,13 @@ struct MemoryRetrieved {
 
 }  // namespace event
 
-using Event =
-    std::variant<event::TurnStarted, event::TurnResumed, event::TurnCompleted, event::TurnCancelled,
-                 event::TurnErrored, event::Failure, event::BlockStarted, event::BlockStopped, event::Delta,
-                 event::ContentDiscarded, event::ModelUsed, event::ModelRetry, event::CacheHitRatioAlert,
-                 event::Compacted, event::ToolCalled, event::ToolProgress, event::ToolFinished,
-                 event::RequestRaised, event::RequestResolved, event::WorkingMemoryUpdated,
-                 event::MemoryRetrieved, event::Steered, event::SubAgentChanged, event::PlanUpdated>;
+using Event = std::variant<event::TurnStarted, event::TurnResumed, event::TurnCompleted, event::TurnCancelled,
+                           event::TurnErrored, event::Failure, event::BlockStarted, event::BlockStopped,
+                           event::Delta, event::ContentDiscarded, event::ModelUsed, event::ModelRetry,
+                           event::CacheHitRatioAlert, event::Compacted, event::ToolCalled,
+                           event::ToolProgress, event::ToolFinished, event::RequestRaised,
+                           event::RequestResolved, event::WorkingMemoryUpdated, event::MemoryRetrieved,
+                           event::Steered, event::SubAgentChanged, event::PlanUpdated, event::LeftOut>;
 
 /// A turn's stream, as a tool or a context source sees it.
 class TurnEvents {

@@ -40,6 +40,12 @@ struct MediaBlock {
   std::string url;
   /// Names the stored copy of `base64`; the journal sets it.
   std::string digest;
+  /// Whether an image is ready for a model: it was within the limits, or `base64` is now a smaller copy.
+  bool is_prepared = false;
+  /// Tells the model how a smaller copy differs from the original.
+  std::string note;
+
+  bool operator==(const MediaBlock&) const = default;
 };
 
 struct ToolCall {
@@ -54,11 +60,23 @@ struct ToolCall {
   bool is_payload = false;
 };
 
+/// What a call means for a model that makes it again and gets the same result.
+enum class Progress {
+  /// Nothing changed, so the model is going round in circles.
+  none,
+  /// It may have had effects that the Engine cannot see.
+  unknown,
+  /// It changed something, or waited for something that is under way.
+  made,
+};
+
 struct ToolOutput {
   std::string text;
   /// Empty on success. Otherwise a reason such as "permission_denied", a colon and an explanation.
   std::string error;
   std::vector<MediaBlock> media;
+  /// Not stored with the message.
+  Progress progress = Progress::none;
 };
 
 struct ToolResult {

@@ -4,11 +4,14 @@ import random
 
 import pytest
 
+from blackbox.support.catalog import put_tool
+from blackbox.support.images import block, png
 from blackbox.support.replies import RISKY, bash, until_exists
+from blackbox.support.schemas import ODD_SCHEMAS
 from fakes.provider import PROVIDERS, Call, Cut, HttpError, Reply, Stall
 
 LIGHT = "light-model"
-EVENTS_PER_RUN = 30
+EVENTS_PER_RUN = 36
 
 
 class Story:
@@ -30,9 +33,8 @@ class Story:
 
     def send(self, *replies, **fields):
         self.replies = list(replies)
-        return self.engine.send(
-            f"Request {self.chance.random()}", super_thinking=self.chance.random() < 0.5, **fields
-        )
+        effort = self.chance.choice([None, "none", "high", "max"])
+        return self.engine.send(f"Request {self.chance.random()}", effort=effort, **fields)
 
     def restart(self, **settings):
         self.engine.kill()
@@ -49,12 +51,29 @@ class Story:
         calls = [Call("bash", {"command": "seq 2500"}, id=foreign_id), Call("no such tool"), Call("find")]
         self.send(self.reply(calls=calls)).finish().completed()
 
+    def images(self):
+        width = self.chance.choice([1, 2001, 8001])
+        attached, read = (png(width, 2, seed=self.chance.random()) for _ in range(2))
+        (self.engine.workspace / "image.png").write_bytes(read)
+        reply = self.reply(calls=[Call("read_file", {"path": "image.png"})])
+        self.send(reply, media=[block(attached)]).finish().completed()
+
+    def odd_tool(self):
+        name = self.chance.choice(list(ODD_SCHEMAS))
+        put_tool(self.engine, name, "command", ["cat"], input_schema=ODD_SCHEMAS[name]).raise_for_status()
+        self.send(self.reply(calls=[Call(name, {"$top": 1, "name": "a"})])).finish().completed()
+
+    def going_in_circles(self):
+        calls = [self.reply(calls=[Call("find")]) for _ in range(4)]
+        self.send(*calls, budget={"max_steps": self.chance.choice([3, 9])}).finish()
+
     def empty_or_cut_reply(self):
         replies = [
             self.reply(),
             self.reply(" "),
             self.reply("Cut", stop="max_tokens"),
             self.reply(stop="refusal"),
+            self.reply(stop="max_tokens"),
         ]
         self.send(self.chance.choice(replies)).finish()
 
@@ -103,6 +122,9 @@ def test_every_request_is_accepted(new_engine, fake, seed):
             story.bulky_tools,
             story.empty_or_cut_reply,
             story.provider_failure,
+            story.images,
+            story.odd_tool,
+            story.going_in_circles,
         ],
         *[
             story.denial,

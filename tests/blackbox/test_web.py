@@ -58,6 +58,24 @@ def test_services_are_tried_in_order_and_each_failure_is_named(new_engine, site,
     assert re.search("Brave.*422.*token is invalid.*TAVILY_API_KEY.*SearXNG.*search.formats", error)
 
 
+def test_parallel_searches_on_a_plan_of_one_a_second_all_succeed(new_engine, site, fake):
+    site.found, site.limits_brave = [site.url("/a")], True
+    fake.queue(Reply(calls=[Call("web_search", {"query": query}) for query in "abc"]), "Done.")
+    results = new_engine(**site.env("brave")).start().turn("Go").completed().results
+    assert [result.get("error") for result in results] == [None] * 3
+
+
+def test_a_spent_monthly_quota_is_not_waited_for(new_engine, site, use):
+    headers = {
+        "X-RateLimit-Limit": "1, 2000",
+        "X-RateLimit-Remaining": "0, 0",
+        "X-RateLimit-Reset": "1, 86400",
+    }
+    site.pages["/brave/res/v1/web/search"] = Page("{}", status=429, headers=headers)
+    assert "429" in use(new_engine(**site.env("brave")).start(), "web_search", query="tides")["error"]
+    assert len(site.visits) == 1
+
+
 def test_search_says_what_to_set(new_engine, use):
     error = use(new_engine().start(), "web_search", query="tides")["error"]
     assert "BRAVE_API_KEY, TAVILY_API_KEY or SEARXNG_URL" in error

@@ -14,6 +14,7 @@ class FakeEmbedder:
     def __init__(self, width=48):
         self.width = width
         self.status = 200
+        self.tokens_each = 10
         self.answering = threading.Event()
         self.answering.set()
         self.requests = []
@@ -57,7 +58,8 @@ class FakeEmbedder:
                 }
                 for index, text in enumerate(body["input"])
             ]
-            return 200, {"object": "list", "data": data[::-1]}
+            tokens = self.tokens_each * len(data)
+            return 200, {"object": "list", "data": data[::-1], "usage": {"prompt_tokens": tokens}}
         assert headers["x-goog-api-key"] == KEY
         assert all(path == f"/v1beta/{one['model']}:batchEmbedContents" for one in body["requests"])
         texts = [

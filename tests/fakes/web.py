@@ -3,6 +3,7 @@
 import contextlib
 import json
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
@@ -47,6 +48,11 @@ class _Handler(BaseHTTPRequestHandler):
         if (self.command, path) == ("GET", "/brave/res/v1/web/search"):
             if self.headers["X-Subscription-Token"] != BRAVE_KEY:
                 return json_page({"type": "ErrorResponse", "error": {"detail": "The token is invalid."}}, 422)
+            if not site.admits_to_brave():
+                limits = {"Limit": "1, 2000", "Remaining": "0, 1990", "Reset": "1, 86400"}
+                return Page(
+                    "{}", status=429, headers={f"X-RateLimit-{name}": limits[name] for name in limits}
+                )
             found = site.search("brave", query["q"], "description", "page_age")
             return json_page({"type": "search", "web": {"results": found}})
         if (self.command, path) == ("POST", "/tavily/search"):
@@ -80,6 +86,10 @@ class FakeSite:
         self.found = []
         self.visits = []
         self.searches = []
+        # Whether Brave takes only one search a second.
+        self.limits_brave = False
+        self._brave_is_free_at = 0
+        self._lock = threading.Lock()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.site = self
         self.address = f"127.0.0.1:{self._server.server_port}"
@@ -88,6 +98,13 @@ class FakeSite:
     def close(self):
         self._server.shutdown()
         self._server.server_close()
+
+    def admits_to_brave(self):
+        with self._lock:
+            if self.limits_brave and time.monotonic() < self._brave_is_free_at:
+                return False
+            self._brave_is_free_at = time.monotonic() + 1
+            return True
 
     def url(self, path, host="127.0.0.1"):
         return f"http://{host}:{self._server.server_port}{path}"

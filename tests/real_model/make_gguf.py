@@ -1,4 +1,4 @@
-"""Downloads a SmolLM2 chat model and writes it as GGUF for llama.cpp: make_gguf.py MODEL FILE.
+"""Downloads a SmolLM2 chat model and writes it as 8-bit GGUF for llama.cpp: make_gguf.py MODEL FILE.
 
 llama.cpp's own converter needs PyTorch and is not part of its conda package.
 """
@@ -31,9 +31,8 @@ def add_weights(writer, config, path):
         if heads := rotated.get(name.split(".")[-2]):
             # llama.cpp rotates adjacent pairs, where Transformers pairs the two halves of a head.
             tensor = tensor.reshape(heads, 2, -1, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
-        writer.add_tensor(
-            names.get_name(name, [".weight"]), tensor.astype(np.float16) if tensor.ndim == 2 else tensor
-        )
+        kind = gguf.GGMLQuantizationType.Q8_0 if tensor.ndim == 2 else gguf.GGMLQuantizationType.F32
+        writer.add_tensor(names.get_name(name, [".weight"]), gguf.quantize(tensor, kind), raw_dtype=kind)
 
 
 def add_architecture(writer, config):

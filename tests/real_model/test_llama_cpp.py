@@ -9,15 +9,16 @@ import httpx
 import pytest
 
 from blackbox.support.engine import Engine, wait_for
+from blackbox.support.repository import REQUEST, create_repository
 
-pytestmark = pytest.mark.timeout(600)
+pytestmark = pytest.mark.timeout(1200)
 
 WINDOW = 4096
 TALKER = {"name": "talker", "system_prompt": "Answer in one short sentence.", "tools": []}
-READER = {
-    "name": "reader",
-    "system_prompt": "You read files with the read_file tool.",
-    "tools": ["read_file"],
+ENGINEER = {
+    "name": "engineer",
+    "system_prompt": "You work in a git repository, and run commands with the bash tool.",
+    "tools": ["bash"],
 }
 
 
@@ -49,7 +50,7 @@ def server_url():
 
 @pytest.fixture(params=["openai_compatible", "openai"])
 def engine(server_url, tmp_path, request):
-    settings = {"LLM_BASE_URL": f"{server_url}/v1", "LLM_MODEL": "local", "MAX_TOKENS": 64, "MAX_STEPS": 3}
+    settings = {"LLM_BASE_URL": f"{server_url}/v1", "LLM_MODEL": "local", "MAX_STEPS": 8}
     engine = Engine(tmp_path, LLM_PROVIDER=request.param, **settings).start()
     yield engine
     engine.stop()
@@ -70,11 +71,12 @@ def test_a_message_past_the_servers_window_is_an_overflow(engine):
     assert events.error["error"] == "CONTEXT_OVERFLOW"
 
 
-def test_it_calls_a_tool_and_the_server_takes_the_result(engine):
-    (engine.workspace / "note.txt").write_text("The colour is teal.")
-    events = engine.turn("Call read_file with the path note.txt.", agent=READER)
+def test_the_main_job(engine):
+    create_repository(engine.workspace)
+    events = engine.turn(REQUEST, agent=ENGINEER, max_output_tokens=300)
+    print([call["input"] for call in events.of("tool_call")], repr(events.text))
 
-    assert events.of("tool_call")[0]["input"] == {"path": "note.txt"}
-    assert "teal" in events.results[0]["output"]
-    assert len(events.of("usage")) > 1
-    print("The turn ended with", events[-1], repr(events.text))
+    assert events.completed()[-1]["stop_reason"] == "end_turn"
+    assert "git " in events.of("tool_call")[0]["input"]["command"]
+    assert "French" in events.results[0]["output"]
+    assert "french" in events.text.lower()

@@ -18,3 +18,6 @@ foreach(room IN LISTS folders)
   add_test(NAME ${room} COMMAND ${room}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${room} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1 TIMEOUT 600)
 endforeach()
+
+# These tests read the stock model table.
+target_link_libraries(llm_tests PRIVATE engine_catalog)

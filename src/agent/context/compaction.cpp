@@ -19,7 +19,7 @@ constexpr std::int64_t most_page_bytes = 50'000;
 /// All that comes before the messages in a request.
 std::string prefix_of(const Turn& turn) {
   std::string prefix = turn.system_prompt;
-  for (const auto& tool : turn.tools) {
+  for (const auto& tool : shown_tools(turn)) {
     const ToolDefinition& definition = tool->definition();
     prefix += definition.name + definition.description + dump(definition.input_schema);
   }
@@ -34,10 +34,29 @@ std::int64_t message_budget(const Turn& turn, const ContextSize& size, std::int6
                   std::min(limit, size.estimated_messages) / 4);
 }
 
+/// A retry adds no message of its own, and serves the user's last one.
+CurrentRequest current_request(Turn& turn) {
+  const History& history = turn.log->history();
+  const StoredTurn& stored = turn.log->turn();
+  std::int64_t start = history.end() - 1;
+  const auto is_of_this_turn = [&](std::int64_t position) {
+    return history.at(position).message->created_at >= stored.started_at;
+  };
+  while (start > history.view.first_kept && is_of_this_turn(start - 1) && is_of_this_turn(start)) {
+    --start;
+  }
+  while (start > history.view.first_kept && history.at(start).message->role != Role::user) {
+    --start;
+  }
+  return {stored.id, start};
+}
+
 /// Returns whether the view changed.
 Async<Result<bool>> compact(Turn& turn, std::int64_t budget) {
   const History& history = turn.log->history();
-  CompactionPlan plan = plan_compaction(history, budget);
+  // The application's context comes back after a summary.
+  const std::int64_t room = std::max(budget / 4, budget - estimate_tokens(turn.root().state().context));
+  CompactionPlan plan = plan_compaction(history, room, current_request(turn));
   if (plan.view == history.view) {
     co_return false;
   }
@@ -51,7 +70,7 @@ Async<Result<bool>> compact(Turn& turn, std::int64_t budget) {
   }
   History compacted = history;
   compacted.change_view(plan.view);
-  const std::int64_t prefix_tokens = estimate_tokens(prefix_of(turn));
+  const std::int64_t prefix_tokens = prefix_tokens_of(turn);
   const event::Compacted report{.before_tokens = measure(history, prefix_tokens).tokens,
                                 .after_tokens = measure(compacted, prefix_tokens).tokens,
                                 .strategy = summarises ? "summary" : "clear_tool_results"};
@@ -70,30 +89,21 @@ void note_changed_prefix(Turn& turn, std::string_view prefix) {
   }
 }
 
-/// The media that is shown, newest first. With `only_unanswered`, none that the model has already replied to.
-std::vector<std::string> shown_media(const History& history, bool only_unanswered) {
-  std::vector<std::string> identities;
-  for (std::int64_t position = history.end() - 1; position >= history.view.first_kept; --position) {
-    const auto message = shown_message(history, history.view, position);
-    if (only_unanswered && message->role == Role::assistant) {
-      break;
-    }
-    for (const MediaBlock* media : media_in(*message)) {
-      identities.push_back(identity_of(*media, position));
-    }
-  }
-  return identities;
-}
-
 }  // namespace
 
 std::int64_t input_limit(const Turn& turn) {
-  const ModelFacts model = turn.services.herald.facts(turn.agent.model);
-  const std::int64_t window =
-      std::min(model.context_window, turn.reported_window.value_or(model.context_window));
-  const std::int64_t output =
-      turn.options().thinking ? model.thinking_output_allowance : model.output_allowance;
-  return std::max(window - output, window / 4);
+  const ModelFacts model = turn.model();
+  const std::int64_t output = turn.options().max_output_tokens.value_or(model.allowance_for(turn.effort()));
+  return std::max(model.context_window - output, model.context_window / 4);
+}
+
+const ToolList& shown_tools(const Turn& turn) {
+  static const ToolList none;
+  return turn.state().tools_off && !turn.model().takes_tool_choice ? none : turn.tools;
+}
+
+std::int64_t prefix_tokens_of(const Turn& turn) {
+  return estimate_tokens(prefix_of(turn));
 }
 
 Async<> prepare_context(Turn& turn) {
@@ -115,34 +125,11 @@ Async<> prepare_context(Turn& turn) {
   note_changed_prefix(turn, prefix);
 }
 
-Async<Result<bool>> shrink_context(Turn& turn, const Error& overflow) {
-  if (const auto window = integer_at(overflow.details, "context_window"); window > 0) {
-    turn.reported_window = window;
-  }
-  const std::int64_t prefix_tokens = estimate_tokens(prefix_of(turn));
+Async<Result<bool>> shrink_context(Turn& turn) {
+  const std::int64_t prefix_tokens = prefix_tokens_of(turn);
   const ContextSize size = measure(turn.log->history(), prefix_tokens);
   const std::int64_t less_than_now = size.estimated_messages * percent_kept_after_overflow / 100;
   co_return co_await compact(turn, std::min(less_than_now, message_budget(turn, size, prefix_tokens)));
-}
-
-bool drop_suspect_media(Turn& turn, const Error& refusal) {
-  const std::string_view reason = string_at(refusal.details, "reason");
-  if (reason != "media" && reason != "invalid_request") {
-    return false;
-  }
-  const History& history = turn.log->history();
-  std::vector<std::string> suspects = shown_media(history, /*only_unanswered=*/true);
-  if (suspects.empty() && reason == "media") {
-    suspects = shown_media(history, /*only_unanswered=*/false);
-  }
-  if (suspects.empty()) {
-    return false;
-  }
-  ContextView view = history.view;
-  view.rejected_media.insert(view.rejected_media.end(), suspects.begin(), suspects.end());
-  view.rewritten_before = history.end();
-  turn.log->commit({.view = std::move(view)});
-  return true;
 }
 
 void offer_history_tool(Turn& turn) {

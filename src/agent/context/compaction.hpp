@@ -12,12 +12,15 @@ std::int64_t input_limit(const Turn& turn);
 /// Before each model call: compacts a history that is nearing the model's window, and notes a changed prompt.
 Async<> prepare_context(Turn& turn);
 
-/// After the provider refused a request as too long. Returns whether there is now a shorter one to try.
-Async<Result<bool>> shrink_context(Turn& turn, const Error& overflow);
+/// After a request turned out to be too long. Returns whether there is now a shorter one to try.
+Async<Result<bool>> shrink_context(Turn& turn);
 
-/// After the provider refused a request in a way that its media may have caused: leaves that media out from
-/// now on. Returns whether there was any.
-bool drop_suspect_media(Turn& turn, const Error& refusal);
+/// The tools that the next request shows. A server that cannot forbid their use is shown none while they are
+/// turned off.
+const ToolList& shown_tools(const Turn& turn);
+
+/// The estimate for the system prompt and the tools.
+std::int64_t prefix_tokens_of(const Turn& turn);
 
 /// Adds the tool that reads what is left out, once something is.
 void offer_history_tool(Turn& turn);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include <fmt/format.h>
+
 #include "agent/context/shown_history.hpp"
 #include "agent/context/token_estimate.hpp"
 
@@ -17,6 +19,7 @@ constexpr double worth_summarising_share = 0.15;
 constexpr double requests_share = 0.16;
 constexpr double summary_share = 0.12;
 constexpr double files_share = 0.05;
+constexpr double attachments_share = 0.5;
 
 constexpr std::size_t least_section_bytes = 1000;
 constexpr std::size_t most_summary_bytes = 12'000;
@@ -126,12 +129,47 @@ void note_files(std::vector<std::string>& files, const Message& reply, std::size
   }
 }
 
+/// The ids let the model read an attachment again.
+std::string request_text(const Message& message) {
+  std::string text = text_of(message);
+  for (const MediaBlock* media : blocks_of<MediaBlock>(message)) {
+    text += fmt::format("\n[attached: {} {}]", name_of(media->kind), id_of(*media));
+  }
+  return text;
+}
+
+/// Keeps the request's attachments that are still shown, or the newest of them if all would take too much
+/// room.
+void carry_attachments(const History& history, ContextView& view, std::int64_t recent, std::int64_t budget,
+                       const CurrentRequest& request) {
+  Message carried;
+  const auto carry = [&](const Message& message) {
+    for (const MediaBlock* media : blocks_of<MediaBlock>(message)) {
+      carried.content.emplace_back(*media);
+    }
+  };
+  if (view.attachments_turn == request.turn_id) {
+    carry(summary_message(view));
+  }
+  for (std::int64_t position = std::max(view.first_kept, request.start); position < recent; ++position) {
+    carry(*shown_message(history, view, position));
+  }
+  while (estimate_tokens(carried) > share_of(budget, attachments_share)) {
+    carried.content.erase(carried.content.begin());
+  }
+  view.attachments.clear();
+  for (const MediaBlock* media : blocks_of<MediaBlock>(carried)) {
+    view.attachments.push_back(*media);
+  }
+  view.attachments_turn = request.turn_id;
+}
+
 void summarise_before(const History& history, ContextView& view, std::int64_t recent, std::int64_t budget) {
   for (; view.first_kept < recent; ++view.first_kept) {
     const Message& message = *history.at(view.first_kept).message;
     if (message.role == Role::assistant) {
       note_files(view.files, message, section_bytes(budget, files_share));
-    } else if (std::string text = text_of(message); !text.empty()) {
+    } else if (std::string text = request_text(message); !text.empty()) {
       view.requests.push_back(std::move(text));
     }
   }
@@ -155,7 +193,7 @@ ContextSize measure(const History& history, std::int64_t prefix_tokens) {
   return {.estimated_messages = estimated, .tokens = std::max(counted, prefix_tokens + estimated)};
 }
 
-CompactionPlan plan_compaction(const History& history, std::int64_t budget) {
+CompactionPlan plan_compaction(const History& history, std::int64_t budget, const CurrentRequest& request) {
   CompactionPlan plan{history.view, std::min(most_summary_bytes, section_bytes(budget, summary_share))};
   ContextView& view = plan.view;
   const std::int64_t recent = start_of_recent(history, share_of(budget, recent_share));
@@ -167,6 +205,7 @@ CompactionPlan plan_compaction(const History& history, std::int64_t budget) {
       summary_tokens(view) + older + tokens_between(history, view, recent, history.end());
   const bool would_help = older > share_of(budget, worth_summarising_share) || (older > 0 && total > budget);
   if (total > share_of(budget, enough_share) && would_help) {
+    carry_attachments(history, view, recent, budget, request);
     summarise_before(history, view, recent, budget);
   }
   if (view != history.view) {

@@ -24,9 +24,16 @@ struct CompactionPlan {
   std::size_t summary_bytes = 0;
 };
 
+/// The request that a turn is serving. What the user attached to it outlasts a summary.
+struct CurrentRequest {
+  std::string turn_id;
+  /// The position of its first message.
+  std::int64_t start = 0;
+};
+
 /// Plans to bring the messages well below `budget` estimated tokens, losing as little as will do: it clears
 /// old results, cuts the newest only if they are too big by themselves, and summarises if that is not enough.
 /// It never parts a call from its result, and always keeps the last message and its round.
-CompactionPlan plan_compaction(const History& history, std::int64_t budget);
+CompactionPlan plan_compaction(const History& history, std::int64_t budget, const CurrentRequest& request);
 
 }  // namespace engine

@@ -14,7 +14,7 @@ constexpr std::size_t bytes_of_each_result = 200;
 constexpr std::string_view input_schema = R"({
   "type": "object",
   "properties": {
-    "id": {"type": "string", "description": "A tool call's id for its result, \"user\" for all that the user wrote, or \"all\" for the whole conversation"},
+    "id": {"type": "string", "description": "A tool call's id for its result, an attachment's id, \"user\" for all that the user wrote, or \"all\" for the whole conversation"},
     "offset": {"type": "integer", "minimum": 0, "description": "The byte to start at, to read on"}
   },
   "required": ["id"]
@@ -27,6 +27,20 @@ std::optional<ToolOutput> find_result(MessageStore& store, std::int64_t leaf, st
       if (result->call_id == call_id) {
         store.load_media(stored.message);
         found = {.text = as_plain_text(result->output), .media = result->output.media};
+      }
+    }
+    return !found;
+  });
+  return found;
+}
+
+std::optional<ToolOutput> find_media(MessageStore& store, std::int64_t leaf, std::string_view id) {
+  std::optional<ToolOutput> found;
+  store.walk_back(leaf, [&](StoredMessage& stored) {
+    for (MediaBlock* media : media_in(stored.message)) {
+      if (!found && id_of(*media) == id) {
+        store.load_media(*media);
+        found = {.text = fmt::format("[The {} {}]", name_of(media->kind), id), .media = {*media}};
       }
     }
     return !found;
@@ -63,11 +77,13 @@ class HistoryTool : public Tool {
     const std::string id(string_at(input, "id"));
     auto output = co_await journal_.brain.read([id, leaf = log_.task().leaf.value()](Database& reader) {
       MessageStore store(reader);
-      return id == "user" || id == "all" ? transcript(store, leaf, id == "user")
-                                         : find_result(store, leaf, id);
+      if (id == "user" || id == "all") {
+        return std::optional(transcript(store, leaf, id == "user"));
+      }
+      return id.starts_with("media_") ? find_media(store, leaf, id) : find_result(store, leaf, id);
     });
     if (!output) {
-      co_return tool_failure("not_found", "this conversation has no tool call with that id");
+      co_return tool_failure("not_found", "this conversation has no tool call or attachment with that id");
     }
     const auto offset = static_cast<std::size_t>(integer_at(input, "offset").value_or(0));
     output->text = page_of(output->text, offset, page_bytes_);

@@ -13,7 +13,11 @@ std::string as_plain_text(const Message& message, std::size_t tool_bytes) {
   const auto describe = Overloaded{
       [&](const TextBlock& block) { return fmt::format("[{}] {}\n", speaker, block.text); },
       [&](const MediaBlock& media) {
-        return fmt::format("[{} attached: {}]\n", speaker, name_of(media.kind));
+        return fmt::format("[{} attached: {} {}]\n", speaker, name_of(media.kind), id_of(media));
+      },
+      [&](const ContextBlock& context) {
+        const bool is_conversation = context.source == transcript_source || context.source == "time";
+        return is_conversation ? context.text + "\n" : std::string();
       },
       [&](const ToolCall& call) {
         return fmt::format("[call {}] {} {}\n", call.id, call.name, shortened(dump(call.input)));

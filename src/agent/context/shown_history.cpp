@@ -1,9 +1,11 @@
 #include "agent/context/shown_history.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
+#include "base/bytes.hpp"
 #include "base/text.hpp"
 
 namespace engine {
@@ -13,36 +15,52 @@ constexpr std::size_t bulky_bytes = 300;
 constexpr std::string_view rejected_media_note =
     "[An attachment is left out here: the provider rejected it.]";
 
-std::string how_to_read(std::string_view what_happened, const ToolResult& result) {
+std::string how_to_read(std::string_view what_happened, std::string_view id) {
   return fmt::format(R"([{} to save space. {} with {{"id": "{}"}} shows it.])", what_happened,
-                     history_tool_name, result.call_id);
+                     history_tool_name, id);
 }
 
 void shorten(ToolResult& result, const ContextView& view, std::int64_t position) {
   ToolOutput& output = result.output;
   if (position < view.cleared_before) {
     if (output.text.size() > bulky_bytes || !output.media.empty()) {
-      output.text = how_to_read("This result was cleared", result);
+      output.text = how_to_read("This result was cleared", result.call_id);
       output.media.clear();
     }
     output.error = with_middle_cut(output.error, bulky_bytes, "[...]");
   } else if (position < view.clipped_before) {
-    const std::string note = how_to_read("The middle of this result was cut", result);
+    const std::string note = how_to_read("The middle of this result was cut", result.call_id);
     output.text = with_middle_cut(output.text, static_cast<std::size_t>(view.clip_bytes), note);
     output.error = with_middle_cut(output.error, static_cast<std::size_t>(view.clip_bytes), note);
   }
 }
 
-void drop_rejected_media(Message& message, const ContextView& view, std::int64_t position) {
-  const auto is_rejected = [&](const MediaBlock& media) {
-    return std::ranges::find(view.rejected_media, identity_of(media, position)) != view.rejected_media.end();
-  };
+/// The note that stands in for a medium, if the view leaves it out.
+std::optional<std::string> note_in_place_of(const MediaBlock& media, const ContextView& view,
+                                            std::int64_t position) {
+  if (std::ranges::count(view.rejected_media, identity_of(media, position)) > 0) {
+    return std::string(rejected_media_note);
+  }
+  if (position < view.media_before) {
+    return how_to_read(fmt::format("An earlier {} is left out here", name_of(media.kind)), id_of(media));
+  }
+  return std::nullopt;
+}
+
+void hide_media(Message& message, const ContextView& view, std::int64_t position) {
   for (Block& block : message.content) {
-    if (const auto* media = std::get_if<MediaBlock>(&block); media != nullptr && is_rejected(*media)) {
-      block = ContextBlock{"media", std::string(rejected_media_note)};
-    } else if (auto* result = std::get_if<ToolResult>(&block);
-               result != nullptr && std::erase_if(result->output.media, is_rejected) > 0) {
-      result->output.text += fmt::format("\n{}", rejected_media_note);
+    if (const auto* media = std::get_if<MediaBlock>(&block)) {
+      if (auto note = note_in_place_of(*media, view, position)) {
+        block = ContextBlock{"media", std::move(*note)};
+      }
+    } else if (auto* result = std::get_if<ToolResult>(&block)) {
+      for (MediaBlock& attached : std::exchange(result->output.media, {})) {
+        if (const auto note = note_in_place_of(attached, view, position)) {
+          result->output.text += "\n" + *note;
+        } else {
+          result->output.media.push_back(std::move(attached));
+        }
+      }
     }
   }
 }
@@ -50,7 +68,7 @@ void drop_rejected_media(Message& message, const ContextView& view, std::int64_t
 }  // namespace
 
 bool leaves_something_out(const ContextView& view) {
-  return view.first_kept > 0 || view.cleared_before > 0 || view.clipped_before > 0;
+  return view.first_kept > 0 || view.cleared_before > 0 || view.clipped_before > 0 || view.media_before > 0;
 }
 
 Message summary_message(const ContextView& view) {
@@ -67,7 +85,13 @@ Message summary_message(const ContextView& view) {
   if (!view.files.empty()) {
     text += fmt::format("\nThe files last worked on:\n{}\n", fmt::join(view.files, "\n"));
   }
-  return {.role = Role::user, .content = {ContextBlock{"summary", std::move(text)}}};
+  if (!view.attachments.empty()) {
+    text += "\nWhat the user attached in that part follows.\n";
+  }
+  Message message{.role = Role::user, .content = {ContextBlock{"summary", std::move(text)}}};
+  message.content.insert(message.content.end(), view.attachments.begin(), view.attachments.end());
+  hide_media(message, view, view.first_kept - 1);
+  return message;
 }
 
 std::shared_ptr<const Message> shown_message(const History& history, const ContextView& view,
@@ -75,11 +99,13 @@ std::shared_ptr<const Message> shown_message(const History& history, const Conte
   const auto& stored = history.at(position).message;
   const bool may_be_shortened =
       stored->role == Role::tool && position < std::max(view.cleared_before, view.clipped_before);
-  if (!may_be_shortened && view.rejected_media.empty()) {
+  const bool may_hide_media =
+      (position < view.media_before || !view.rejected_media.empty()) && !media_in(*stored).empty();
+  if (!may_be_shortened && !may_hide_media) {
     return stored;
   }
   auto shown = std::make_shared<Message>(*stored);
-  drop_rejected_media(*shown, view, position);
+  hide_media(*shown, view, position);
   for (Block& block : shown->content) {
     if (auto* result = std::get_if<ToolResult>(&block)) {
       shorten(*result, view, position);
@@ -97,6 +123,10 @@ std::vector<std::shared_ptr<const Message>> shown_messages(const History& histor
     messages.push_back(shown_message(history, history.view, position));
   }
   return messages;
+}
+
+std::string id_of(const MediaBlock& media) {
+  return "media_" + (media.digest.empty() ? to_hex(sha256(media.url)) : media.digest).substr(0, 16);
 }
 
 std::string identity_of(const MediaBlock& media, std::int64_t position) {

@@ -16,7 +16,7 @@ inline constexpr std::string_view history_tool_name = "read_history";
 
 bool leaves_something_out(const ContextView& view);
 
-/// The message that stands for all before `view.first_kept`.
+/// The message that stands for all before `view.first_kept`. Its position is the last of theirs.
 Message summary_message(const ContextView& view);
 
 /// The message at `position` under `view`.
@@ -25,6 +25,9 @@ std::shared_ptr<const Message> shown_message(const History& history, const Conte
 
 /// The summary, if there is one, and the messages after it.
 std::vector<std::shared_ptr<const Message>> shown_messages(const History& history);
+
+/// What the model and clients call a medium: `media_` and the start of its digest.
+std::string id_of(const MediaBlock& media);
 
 /// What names a medium in ContextView::rejected_media. It includes the message's position, so that the same
 /// bytes can be attached again, perhaps for another model.

@@ -51,10 +51,13 @@ Async<Result<std::string>> update_notes(Turn& turn, const std::string& model, st
   add_usage(entry, reply->model, reply->usage);
   turn.log->commit(std::move(entry));
 
-  const std::string updated = text_of({.content = std::move(reply->content)});
+  std::string updated = text_of({.content = std::move(reply->content)});
   if (trim(updated).empty() || reply->stop_reason == StopReason::refusal) {
     co_return fail(ErrorCode::llm_provider_error, "The model wrote no summary of the conversation",
                    {{"reason", "malformed"}});
+  }
+  if (reply->stop_reason == StopReason::max_tokens) {
+    updated += "\n[These notes were cut off, and are incomplete.]";
   }
   co_return with_middle_cut(turn.services.secrets().mask(trim(updated)), summary_bytes, "[...]");
 }

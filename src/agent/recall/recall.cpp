@@ -18,7 +18,6 @@ namespace {
 constexpr std::int64_t most_recalled_tokens = 2000;
 constexpr std::int64_t recall_parts_of_window = 16;
 constexpr std::int64_t notes_parts_of_window = 6;
-constexpr std::size_t most_rules = 30;
 constexpr std::size_t wanted_episodes = 10;
 constexpr std::size_t wanted_facts = 10;
 constexpr std::size_t wanted_people = 3;
@@ -27,12 +26,14 @@ std::string list_of(std::string_view heading, const std::vector<std::string>& it
   return items.empty() ? "" : fmt::format("\n\n{}\n- {}", heading, fmt::join(items, "\n- "));
 }
 
+constexpr std::string_view patterns_heading = "What you have learned about working with this person:";
+
 std::string describe(const Soul& soul) {
   if (soul == Soul()) {
     return "";
   }
   return fmt::format("\n\n# Who you are\n\n{}{}{}", soul.identity, list_of("Your values:", soul.values),
-                     list_of("What you have learned about working with this person:", soul.patterns));
+                     list_of(patterns_heading, soul.patterns));
 }
 
 /// An episode that holds a replaced value gives way to the current one, which may share no word with the
@@ -89,9 +90,9 @@ std::vector<Note> current_notes(Turn& turn) {
 
 void add_recalled(Entry& entry, Turn& turn, const Recollection& found) {
   Selection selection =
-      select_memories(turn.services.memory.knowledge().current_rules(most_rules), found, turn.log->history(),
+      select_memories(turn.services.memory.knowledge().current_rules(), found, turn.log->history(),
                       std::min(most_recalled_tokens, input_limit(turn) / recall_parts_of_window));
-  if (!selection.report.empty() || found.degraded) {
+  if (turn.parent == nullptr && (!selection.report.empty() || found.degraded)) {
     entry.events.emplace_back(event::MemoryRetrieved{
         {{"items", std::move(selection.report)}, {"degraded", or_null(found.degraded)}}});
   }
@@ -101,7 +102,7 @@ void add_recalled(Entry& entry, Turn& turn, const Recollection& found) {
   entry.context.push_back({std::string(recall_source), memory_block(selection.lines)});
   entry.alongside = [&turn, ids = std::move(selection.item_ids)] {
     for (const std::string& id : ids) {
-      turn.services.journal.tasks.add_recall(turn.log->task().key, id);
+      turn.services.journal.tasks.add_recall(turn.root().log->task().key, id);
     }
   };
 }
@@ -109,30 +110,39 @@ void add_recalled(Entry& entry, Turn& turn, const Recollection& found) {
 }  // namespace
 
 std::string soul_prompt(Turn& turn) {
-  return turn.services.journal.tasks.soul(turn.root().log->task().key,
-                                          [&] { return describe(turn.services.memory.soul().current()); });
+  const Task& task = turn.root().log->task();
+  std::string soul = turn.services.journal.tasks.soul(
+      task.key, [&] { return describe(turn.services.memory.soul().current()); });
+  if (task.agent.is_string()) {
+    return soul;
+  }
+  // An agent that a request defines has the identity that the application gave it.
+  const std::size_t patterns = soul.rfind(fmt::format("\n\n{}", patterns_heading));
+  return patterns == std::string::npos ? "" : soul.substr(patterns);
 }
 
 Async<> add_memory(Turn& turn) {
   const History& history = turn.log->history();
   const auto newest = history.entries.back().message;
   std::string text = newest->role == Role::user ? text_of(*newest) : "";
-  const bool is_new = !text.empty() && turn.state().recalled_for != newest->id;
-  const bool was_compacted =
-      history.view.rewritten_before == history.end() && newest->role != Role::assistant;
-  if (turn.parent != nullptr || (!is_new && !was_compacted)) {
+  const bool is_root = turn.parent == nullptr;
+  const bool is_new = is_root && !text.empty() && turn.state().recalled_for != newest->id;
+  const bool may_lack_rules =
+      turn.state().last_reply_id.empty() || history.view.rewritten_before == history.end();
+  if (newest->role == Role::assistant || (!is_new && !may_lack_rules)) {
     co_return;
   }
   const Recollection found = is_new ? co_await search_for(turn, std::move(text)) : Recollection();
   Entry entry;
-  if (auto notes = notes_not_shown(current_notes(turn), turn.log->history(),
-                                   input_limit(turn) / notes_parts_of_window)) {
+  if (auto notes = is_root ? notes_not_shown(current_notes(turn), turn.log->history(),
+                                             input_limit(turn) / notes_parts_of_window)
+                           : std::nullopt) {
     entry.context.push_back(std::move(*notes));
   }
   if (is_new) {
     entry.records.emplace_back(record::Recalled{newest->id});
-    add_recalled(entry, turn, found);
   }
+  add_recalled(entry, turn, found);
   if (is_new || !entry.context.empty()) {
     turn.log->commit(std::move(entry));
   }

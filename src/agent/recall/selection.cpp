@@ -42,7 +42,14 @@ class Selector {
   /// it.
   void fill_up_to(double share) { limit_ = static_cast<std::int64_t>(static_cast<double>(budget_) * share); }
 
-  void offer_rule(const Fact& rule) { offer(rule, {}, {{"standing_rule", true}}); }
+  /// A rule goes whole, and outside the budget: the store has a limit of its own on them.
+  void offer_rule(const Fact& rule) {
+    if (!is_shown(rule)) {
+      std::string line = line_of(rule, rule.content.size());
+      json::object fields = parse_stored_json(line).as_object();
+      add(rule, std::move(line), std::move(fields), {{"standing_rule", true}});
+    }
+  }
 
   template <class Item>
   void offer_hits(const std::vector<Hit<Item>>& hits) {
@@ -63,11 +70,7 @@ class Selector {
  private:
   template <class Item>
   void offer(const Item& item, const std::vector<std::string>& words, json::object why) {
-    const auto is_shown = [this](const Source& source) {
-      return shown_messages_.contains(source.message_id);
-    };
-    if (shown_items_.contains(item.id) || says_nothing_new(item) ||
-        std::ranges::all_of(item.provenance.sources, is_shown)) {
+    if (is_shown(item) || says_nothing_new(item)) {
       return;
     }
     std::string line = line_of(item, item_bytes_, words);
@@ -77,6 +80,18 @@ class Selector {
       return;
     }
     used_ += tokens;
+    add(item, std::move(line), std::move(fields), std::move(why));
+  }
+
+  [[nodiscard]] bool is_shown(const auto& item) const {
+    const auto is_in_history = [this](const Source& source) {
+      return shown_messages_.contains(source.message_id);
+    };
+    return shown_items_.contains(item.id) || std::ranges::all_of(item.provenance.sources, is_in_history);
+  }
+
+  void add(const auto& item, std::string line, json::object fields, json::object why) {
+    shown_items_.emplace(item.id, json::object());
     lines_.emplace(order_of(item), std::move(line));
     std::ranges::move(ids_shown_by(item), std::back_inserter(selection_.item_ids));
     fields["why"] = std::move(why);
@@ -121,7 +136,6 @@ Selection select_memories(const std::vector<Fact>& rules, const Recollection& fo
     return {};
   }
   Selector selector(history, tokens);
-  selector.fill_up_to(0.5);
   for (const Fact& rule : rules) {
     selector.offer_rule(rule);
   }

@@ -19,8 +19,8 @@ struct Selection {
   json::array report;
 };
 
-/// The standing rules and the hits that are relevant, current and not in the history already: the best of
-/// them that fit in `tokens`.
+/// What the history does not show already: every standing rule, and the best of the relevant hits that fit in
+/// `tokens`.
 Selection select_memories(const std::vector<Fact>& rules, const Recollection& found, const History& history,
                           std::int64_t tokens);
 

@@ -28,6 +28,7 @@ struct Workbench {
   Database database{":memory:", Database::Access::read_write};
   Clock clock;
   LoggingSink sink;
+  Secrets secrets;
 };
 
 std::string_view remedy_for(const Error& failure) {
@@ -35,10 +36,13 @@ std::string_view remedy_for(const Error& failure) {
   constexpr std::string_view wait =
       "The provider is busy or down: try again later, and consider FALLBACK_MODEL.";
   const std::map<std::string_view, std::string_view> remedies{
-      {"auth", "Set LLM_API_KEY, or the provider's own key, to a valid key that may use this model."},
+      {"auth",
+       "Set LLM_API_KEY, or the provider's own key, to a valid key that may use this model. On a cloud, also "
+       "check the region, the role's permissions and LLM_TOKEN_COMMAND."},
       {"quota", "Add credit to the provider's account, or raise its spending limit."},
       {"not_found",
-       "Check the model's name, and LLM_BASE_URL: it has /v1 only for OpenAI and compatible servers."},
+       "Check the model's name, that a cloud offers it in your region, and LLM_BASE_URL, which ends in /v1 "
+       "for OpenAI and compatible servers."},
       {"tls", "Install ca-certificates, and add the server's authority to them if it is a private one."},
       {"network", address},
       {"timeout", address},
@@ -52,7 +56,7 @@ std::string_view remedy_for(const Error& failure) {
              : "Check that LLM_PROVIDER, LLM_BASE_URL and the model's name belong together.";
 }
 
-Async<> check_model(Herald& herald, std::string model, Findings& findings) {
+Async<> check_model(Herald& herald, const Secrets& secrets, std::string model, Findings& findings) {
   StopScope wait(co_await boost::asio::this_coro::executor, {});
   wait.stop_after(patience);
   ModelRequest request{
@@ -62,12 +66,14 @@ Async<> check_model(Herald& herald, std::string model, Findings& findings) {
       .max_tokens = reply_tokens};
   const std::string origin = herald.facts(request.model).origin;
   const auto reply = co_await herald.complete(std::move(request), nullptr, wait.token());
-  if (reply) {
+  // A model that thinks first needs more than a few tokens, but has shown that it can be reached.
+  if (reply || string_at(reply.error().details, "reason") == "output_limit") {
     findings.ok("provider", origin + " answers");
   } else {
-    findings.fail("provider",
-                  wait.timed_out() ? origin + " did not answer in a minute" : reply.error().message,
-                  remedy_for(reply.error()));
+    findings.fail(
+        "provider",
+        wait.timed_out() ? origin + " did not answer in a minute" : secrets.mask(reply.error().message),
+        remedy_for(reply.error()));
   }
 }
 
@@ -96,7 +102,7 @@ void check_provider(const Settings& settings, const ModelTable& models, bool off
         "with LLM_BASE_URL and LLM_MODEL.");
   }
   Workbench bench;
-  const Herald::Services services{bench.http, bench.database, bench.clock, bench.sink};
+  const Herald::Services services{bench.http, bench.database, bench.clock, bench.sink, bench.secrets};
   if (const auto as_configured = Herald::create(settings.llm, models, services); !as_configured) {
     return findings.fail("provider", as_configured.error().message,
                          "Correct that; providers.md has examples.");
@@ -121,7 +127,7 @@ void check_provider(const Settings& settings, const ModelTable& models, bool off
     } else if (offline) {
       findings.ok("provider", origin + " is configured; it was not called");
     } else {
-      bench.loop.run(check_model(*herald, model, findings));
+      bench.loop.run(check_model(*herald, bench.secrets, model, findings));
     }
   }
 }

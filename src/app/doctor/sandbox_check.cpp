@@ -15,11 +15,13 @@ struct Program {
   const char* name;
   std::string_view package;
   std::string_view needed_by;
+  const char* version_argument = "--version";
 };
 
 constexpr std::array programs{Program{"/bin/bash", "bash", "the bash tool"},
                               Program{"rg", "ripgrep", "the grep and find tools"},
-                              Program{"git", "git", "checkpoints and work in repositories"}};
+                              Program{"git", "git", "checkpoints and work in repositories"},
+                              Program{"gm", "graphicsmagick", "scaling down large images", "version"}};
 
 /// Stands in for the default root, which only an Engine's first start creates.
 class TemporaryRoot {
@@ -55,7 +57,7 @@ Async<> examine(Sandbox& sandbox, Findings& findings) {
     findings.ok("sandbox", status.detail);
   }
   for (const Program& program : programs) {
-    Command command{.launch = {.arguments = {program.name, "--version"}}};
+    Command command{.launch = {.arguments = {program.name, program.version_argument}}};
     const auto result = co_await sandbox.run(std::move(command), {});
     if (!result || result->exit_code != 0) {
       findings.warn(

@@ -1,5 +1,7 @@
 #include "app/settings/memory_settings.hpp"
 
+#include "llm/model_names.hpp"
+
 namespace engine {
 namespace {
 
@@ -18,9 +20,11 @@ constexpr EmbedderDefaults gemini{EmbeddingProvider::gemini, Provider::gemini,
 constexpr EmbedderDefaults compatible{
     EmbeddingProvider::openai_compatible, Provider::openai_compatible, "", "", {}};
 
-const EmbedderDefaults* read_embedder(SettingsReader& reader) {
+const EmbedderDefaults* read_embedder(SettingsReader& reader, const LlmSettings& llm) {
   if (!reader.text("EMBEDDING_PROVIDER")) {
-    return reader.text("OPENAI_API_KEY") ? &openai : nullptr;
+    // A key that happens to be there must not send the user's messages to a second company.
+    const bool talks_to_openai = llm::split_model_name(llm.model, llm.provider).provider == Provider::openai;
+    return talks_to_openai && reader.text("OPENAI_API_KEY") ? &openai : nullptr;
   }
   return reader
       .choice<const EmbedderDefaults*>(
@@ -51,7 +55,7 @@ void read_access(SettingsReader& reader, EmbeddingSettings& embedding, const Emb
 std::optional<EmbeddingSettings> read_embedding(SettingsReader& reader, const LlmSettings& llm) {
   const auto dimensions = reader.integer("EMBEDDING_DIM", 1, max_vector_width);
   const auto deadline = reader.integer("EMBEDDING_DEADLINE_MS", 1, 600'000);
-  const EmbedderDefaults* defaults = read_embedder(reader);
+  const EmbedderDefaults* defaults = read_embedder(reader, llm);
   if (defaults == nullptr) {
     reader.secret("EMBEDDING_API_KEY");
     return std::nullopt;

@@ -7,6 +7,7 @@
 #include "app/settings/web_settings.hpp"
 #include "base/bytes.hpp"
 #include "base/text.hpp"
+#include "base/time_zone.hpp"
 #include "security/fernet.hpp"
 #include "server/key_set.hpp"
 
@@ -68,6 +69,10 @@ AgentSettings read_agent_settings(SettingsReader& reader, const Places& places) 
       reader.flag("TOKEN_BUDGET_ENABLED").value_or(agent.continue_past_max_tokens);
   agent.reactive_compaction = reader.flag("REACTIVE_COMPACT_ENABLED").value_or(agent.reactive_compaction);
   agent.monitor_cache = reader.flag("CACHE_HIT_MONITOR_ENABLED").value_or(agent.monitor_cache);
+  // TZ may also hold a POSIX rule or a path, which the C library reads.
+  if (const auto zone = reader.text("TZ"); zone && is_time_zone(*zone)) {
+    agent.timezone = *zone;
+  }
   return agent;
 }
 
@@ -140,6 +145,7 @@ Settings read_settings(SettingsReader& reader) {
   settings.memory = read_memory_settings(reader, settings.llm);
   settings.raven = read_raven_settings(reader);
   settings.sandbox = read_sandbox_settings(reader, settings.places);
+  settings.agent.sandbox_has_namespaces = settings.sandbox.mode == SandboxMode::full;
   settings.web = read_web_settings(reader);
   settings.network_allowlist = read_allowlist(reader);
   settings.connectors = read_connector_settings(reader);
@@ -216,7 +222,8 @@ Result<Settings> load_settings(const Variables& environment, bool needs_provider
     reader.reject(
         "LLM_PROVIDER",
         "is not set, and neither is OPENAI_API_KEY, ANTHROPIC_API_KEY or GEMINI_API_KEY. Set one of those "
-        "keys; or LLM_PROVIDER=openai_compatible with LLM_BASE_URL and LLM_MODEL; or, to try the Engine "
+        "keys; or LLM_PROVIDER=openai_compatible with LLM_BASE_URL and LLM_MODEL; or bedrock, vertex or "
+        "azure; or, to try the Engine "
         "without a model, LLM_PROVIDER=scripted");
   }
   if (!reader.problems().empty()) {

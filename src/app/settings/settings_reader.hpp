@@ -20,6 +20,8 @@ class SettingsReader {
   [[nodiscard]] std::optional<std::string> text(const std::string& name) const;
   /// Like `text`, and the value is added to `credentials`.
   std::optional<std::string> secret(const std::string& name);
+  /// For one that is only part of a setting.
+  void add_credential(std::string value) { credentials_.push_back(std::move(value)); }
   /// Comma-separated.
   [[nodiscard]] std::vector<std::string> list(const std::string& name) const;
   /// Made absolute; `~/` stands for the home folder.
@@ -50,6 +52,7 @@ class SettingsReader {
   /// `problem` continues the name, as in "must be a number".
   void reject(std::string_view name, std::string_view problem);
 
+  [[nodiscard]] const Variables& variables() const { return variables_; }
   [[nodiscard]] const std::vector<std::string>& problems() const { return problems_; }
   [[nodiscard]] const std::vector<std::string>& credentials() const { return credentials_; }
 

@@ -31,6 +31,9 @@ void TurnView::show(const json::object& event) {
     say(Channel::note, fmt::format("[asking the model again: {}]", string_at(event, "reason")));
   } else if (type == "compaction_event") {
     say(Channel::note, "[the conversation was shortened to fit the model]");
+  } else if (type == "input_omitted") {
+    say(Channel::note, fmt::format("[left out of the request: {} {}, since {}]", string_at(event, "kind"),
+                                   string_at(event, "name"), in_brief(string_at(event, "reason"))));
   } else if (type == "thread_lifecycle") {
     show_lifecycle(event);
   } else if (type == "error") {
@@ -50,9 +53,11 @@ void TurnView::show_lifecycle(const json::object& event) {
     ending_ = Ending::completed;
     const std::string_view reason = string_at(event, "stop_reason");
     if (reason == "max_tokens") {
-      say(Channel::alert, "[the answer was cut short at MAX_TOKENS]");
+      say(Channel::alert, "[the answer was cut short at the output limit]");
     } else if (reason == "refusal") {
-      say(Channel::alert, "[the model declined to answer]");
+      const std::string_view cause = string_at(object_at(event, "stop_details"), "explanation");
+      say(Channel::alert,
+          fmt::format("[the model declined to answer{}{}]", cause.empty() ? "" : ": ", cause));
     }
   }
 }

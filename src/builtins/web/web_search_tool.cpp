@@ -1,5 +1,8 @@
+#include <map>
+
 #include <fmt/format.h>
 
+#include "builtins/web/search_pace.hpp"
 #include "builtins/web/search_wire.hpp"
 #include "builtins/web/web_tools.hpp"
 
@@ -19,6 +22,7 @@ constexpr std::string_view schema = R"({
 })";
 
 constexpr std::int64_t default_count = 8;
+constexpr int max_retries = 3;
 constexpr std::size_t largest_answer = std::size_t{2} << 20;
 
 class WebSearchTool : public Tool {
@@ -41,7 +45,7 @@ class WebSearchTool : public Tool {
     for (const SearchEndpoint& endpoint : services_.settings.search) {
       HttpRequest request = search_request(endpoint, string_at(input, "query"), count);
       request.total_timeout = services_.settings.timeout;
-      const auto response = co_await services_.http.fetch(std::move(request), context.stop, largest_answer);
+      const auto response = co_await fetch(paces_[endpoint.service], std::move(request), context.stop);
       if (context.stop.stop_requested()) {
         co_return tool_failure("cancelled", "the search was stopped");
       }
@@ -56,6 +60,17 @@ class WebSearchTool : public Tool {
   }
 
  private:
+  Async<HttpResult<HttpResponse>> fetch(SearchPace& pace, HttpRequest request, std::stop_token stop) {
+    for (int retries = 0;; ++retries) {
+      co_await pace.wait_for_turn(stop);
+      auto response = co_await services_.http.fetch(request, stop, largest_answer);
+      if (!response || response->status != 429 || !pace.slow_down(response->headers) ||
+          retries == max_retries) {
+        co_return response;
+      }
+    }
+  }
+
   ToolOutput deliver(const std::vector<SearchResult>& results, const std::string& task_id) {
     json::array listed;
     std::vector<WebUrl> urls;
@@ -72,6 +87,7 @@ class WebSearchTool : public Tool {
   }
 
   WebServices& services_;
+  std::map<SearchService, SearchPace> paces_;
 };
 
 }  // namespace

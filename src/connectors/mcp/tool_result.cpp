@@ -14,8 +14,8 @@ namespace engine::mcp {
 
 namespace {
 
-// What every provider accepts. One image that a provider refuses would fail every later call of the task.
-constexpr std::size_t max_image_base64 = 5'000'000;
+// A large image is scaled down before a model gets it.
+constexpr std::size_t max_image_base64 = 27'000'000;
 constexpr std::size_t max_images = 8;
 
 std::string_view image_type_of(std::string_view bytes) {

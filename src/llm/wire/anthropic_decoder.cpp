@@ -21,6 +21,7 @@ class AnthropicDecoder : public StreamDecoder {
     } else if (type == "message_delta") {
       read_usage(object_at(event, "usage"));
       stop_reason_ = string_at(object_at(event, "delta"), "stop_reason");
+      stop_details_ = object_at(object_at(event, "delta"), "stop_details");
     } else if (type == "message_stop") {
       stop();
     }
@@ -86,7 +87,7 @@ class AnthropicDecoder : public StreamDecoder {
     if (stop_reason_ == "max_tokens") {
       stop_for(StopReason::max_tokens);
     } else if (stop_reason_ == "refusal") {
-      stop_for(StopReason::refusal);
+      refuse(string_at(stop_details_, "category"), string_at(stop_details_, "explanation"));
     } else if (stop_reason_ == "pause_turn") {
       stop_for(StopReason::pause);
     } else if (stop_reason_ == "model_context_window_exceeded") {
@@ -103,6 +104,7 @@ class AnthropicDecoder : public StreamDecoder {
   std::map<std::int64_t, std::size_t> drafts_;
   std::int64_t uncached_input_ = 0;
   std::string stop_reason_;
+  json::object stop_details_;
 };
 
 }  // namespace

@@ -97,7 +97,7 @@ void write_model_turn(JsonWriter& out, const ModelTurn& turn) {
         out.text("type", "tool_use");
         out.text("id", sent.id);
         out.text("name", sent.name);
-        out.value("input", sent.call->input);
+        out.value("input", sent.input());
       },
   };
   for (const auto& item : turn.items) {
@@ -117,13 +117,17 @@ void write_messages(JsonWriter& out, const std::vector<Round>& rounds, bool will
   }
 }
 
-void write_tools(JsonWriter& out, const SharedTools& tools, const ToolAliases& aliases) {
+void write_tools(JsonWriter& out, const Outgoing& outgoing, const ToolAliases& aliases) {
+  const SharedTools& tools = outgoing.request.tools;
+  if (outgoing.request.tools_off) {
+    out.literal("tool_choice", R"({"type":"none"})");
+  }
   const auto list = out.array("tools");
   for (const auto& tool : tools) {
     const auto entry = out.object();
     out.text("name", aliases.alias_of(tool->name));
     out.text("description", tool->description);
-    out.value("input_schema", adapt_tool_schema(Wire::anthropic, tool->input_schema));
+    out.value("input_schema", adapt_tool_schema(outgoing, tool->input_schema));
     mark_for_cache(out, tool == tools.back());
   }
 }
@@ -141,12 +145,19 @@ bool can_think_by_budget(const std::vector<Round>& rounds) {
 
 void write_options(JsonWriter& out, const Outgoing& outgoing, const std::vector<Round>& rounds) {
   json::object output_config;
-  if (outgoing.thinks() && outgoing.model.thinking == ThinkingStyle::effort) {
+  if (const auto temperature = outgoing.temperature()) {
+    out.value("temperature", *temperature);
+  }
+  const std::optional<Effort> effort = outgoing.effort();
+  if (outgoing.model.thinking == ThinkingStyle::budget) {
+    if (outgoing.thinking_budget() >= least_thinking_budget && can_think_by_budget(rounds)) {
+      out.value("thinking", json::object{{"type", "enabled"}, {"budget_tokens", outgoing.thinking_budget()}});
+    }
+  } else if (effort == Effort::none) {
+    out.literal("thinking", R"({"type":"disabled"})");
+  } else if (effort) {
     out.literal("thinking", R"({"type":"adaptive","display":"summarized"})");
-    output_config["effort"] = "high";
-  } else if (outgoing.thinks() && outgoing.thinking_budget() >= least_thinking_budget &&
-             can_think_by_budget(rounds)) {
-    out.value("thinking", json::object{{"type", "enabled"}, {"budget_tokens", outgoing.thinking_budget()}});
+    output_config["effort"] = name_of(*effort);
   }
   if (const json::object* schema = outgoing.output_schema()) {
     output_config["format"] = json::object{{"type", "json_schema"}, {"schema", *schema}};
@@ -160,12 +171,16 @@ void write_options(JsonWriter& out, const Outgoing& outgoing, const std::vector<
 
 void encode_anthropic(JsonWriter& out, const Outgoing& outgoing, const Conversation& conversation) {
   const ModelRequest& request = outgoing.request;
-  out.text("model", outgoing.model.name);
+  if (outgoing.vertex_version.empty()) {
+    out.text("model", outgoing.model.name);
+  } else {
+    out.text("anthropic_version", outgoing.vertex_version);
+  }
   out.value("max_tokens", outgoing.max_tokens());
   out.value("stream", true);
   write_options(out, outgoing, conversation.rounds());
   if (!request.tools.empty()) {
-    write_tools(out, request.tools, conversation.aliases());
+    write_tools(out, outgoing, conversation.aliases());
   }
   if (!trim(request.system).empty()) {
     const auto system = out.array("system");

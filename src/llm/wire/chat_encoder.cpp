@@ -26,14 +26,7 @@ void write_media(JsonWriter& out, const MediaBlock& media) {
   }
 }
 
-void write_user_message(JsonWriter& out, const std::vector<Part>& parts) {
-  const auto message = out.object();
-  out.text("role", "user");
-  // Every server takes a string; not every one takes a list.
-  if (const auto text = as_plain_text(parts)) {
-    out.text("content", *text);
-    return;
-  }
+void write_parts(JsonWriter& out, const std::vector<Part>& parts, bool ends_in_breakpoint) {
   const auto content = out.array("content");
   for (const Part& part : parts) {
     const auto entry = out.object();
@@ -43,18 +36,40 @@ void write_user_message(JsonWriter& out, const std::vector<Part>& parts) {
     } else {
       write_media(out, *std::get<const MediaBlock*>(part));
     }
+    if (ends_in_breakpoint && &part == &parts.back()) {
+      out.literal("cache_control", R"({"type":"ephemeral"})");
+    }
   }
 }
 
-void write_user_turn(JsonWriter& out, const UserTurn& turn) {
+/// Every server takes a string, and not every one a list, but only a part of a list can be a cache
+/// breakpoint.
+void write_text(JsonWriter& out, std::string_view text, bool is_breakpoint) {
+  if (is_breakpoint) {
+    write_parts(out, {text}, true);
+  } else {
+    out.text("content", text);
+  }
+}
+
+void write_user_turn(JsonWriter& out, const UserTurn& turn, bool ends_in_breakpoint) {
+  const std::vector<Part> parts = turn.parts_with_result_media();
   for (const SentResult& result : turn.results) {
     const auto message = out.object();
     out.text("role", "tool");
     out.text("tool_call_id", result.id);
-    out.text("content", flagged_text(result));
+    write_text(out, flagged_text(result),
+               ends_in_breakpoint && parts.empty() && &result == &turn.results.back());
   }
-  if (const std::vector<Part> parts = turn.parts_with_result_media(); !parts.empty()) {
-    write_user_message(out, parts);
+  if (parts.empty()) {
+    return;
+  }
+  const auto message = out.object();
+  out.text("role", "user");
+  if (const auto text = as_plain_text(parts)) {
+    write_text(out, *text, ends_in_breakpoint);
+  } else {
+    write_parts(out, parts, ends_in_breakpoint);
   }
 }
 
@@ -69,7 +84,7 @@ void write_calls(JsonWriter& out, const std::vector<const SentCall*>& calls, boo
     }
     const auto function = out.object("function");
     out.text("name", sent->name);
-    out.text("arguments", dump(sent->call->input));
+    out.text("arguments", dump(sent->input()));
   }
 }
 
@@ -107,7 +122,11 @@ void write_model_turn(JsonWriter& out, const ModelTurn& turn, const Outgoing& ou
   }
 }
 
-void write_tools(JsonWriter& out, const SharedTools& tools, const ToolAliases& aliases) {
+void write_tools(JsonWriter& out, const Outgoing& outgoing, const ToolAliases& aliases) {
+  const SharedTools& tools = outgoing.request.tools;
+  if (outgoing.request.tools_off) {
+    out.text("tool_choice", "none");
+  }
   const auto list = out.array("tools");
   for (const auto& tool : tools) {
     const auto entry = out.object();
@@ -115,7 +134,7 @@ void write_tools(JsonWriter& out, const SharedTools& tools, const ToolAliases& a
     const auto function = out.object("function");
     out.text("name", aliases.alias_of(tool->name));
     out.text("description", tool->description);
-    out.value("parameters", adapt_tool_schema(Wire::chat, tool->input_schema));
+    out.value("parameters", adapt_tool_schema(outgoing, tool->input_schema));
   }
 }
 
@@ -126,8 +145,11 @@ void write_options(JsonWriter& out, const Outgoing& outgoing) {
   if (!quirks.refuses_stream_options) {
     out.literal("stream_options", R"({"include_usage":true})");
   }
-  if (outgoing.thinks() && !quirks.refuses_reasoning_effort) {
-    out.text("reasoning_effort", "high");
+  if (const auto temperature = outgoing.temperature()) {
+    out.value("temperature", *temperature);
+  }
+  if (const auto effort = outgoing.effort()) {
+    out.text("reasoning_effort", name_of(*effort));
   }
   if (const json::object* schema = outgoing.output_schema()) {
     const auto format = out.object("response_format");
@@ -144,16 +166,21 @@ void encode_chat(JsonWriter& out, const Outgoing& outgoing, const Conversation& 
   out.value("stream", true);
   write_options(out, outgoing);
   if (!request.tools.empty()) {
-    write_tools(out, request.tools, conversation.aliases());
+    write_tools(out, outgoing, conversation.aliases());
   }
+  // Claude caches only at breakpoints, which routers pass on. They stand where Anthropic's own format has
+  // them.
+  const std::vector<Round>& rounds = conversation.rounds();
+  const bool marks_cache = outgoing.model.is_claude && !outgoing.quirks.refuses_cache_control &&
+                           (!request.tools.empty() || rounds.size() > 1);
   const auto messages = out.array("messages");
   if (!trim(request.system).empty()) {
     const auto message = out.object();
     out.text("role", "system");
-    out.text("content", request.system);
+    write_text(out, request.system, marks_cache);
   }
-  for (const Round& round : conversation.rounds()) {
-    write_user_turn(out, round.user);
+  for (const Round& round : rounds) {
+    write_user_turn(out, round.user, marks_cache && &rounds.back() - &round < 2);
     if (!round.model.items.empty()) {
       write_model_turn(out, round.model, outgoing);
     }

@@ -7,6 +7,7 @@
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
 #include "llm/wire/media.hpp"
+#include "llm/wire/property_names.hpp"
 
 namespace engine::llm {
 namespace {
@@ -17,9 +18,8 @@ bool is_blank(std::string_view text) {
   return trim(text).empty();
 }
 
-bool says_something(const Block& block) {
-  const auto* text = std::get_if<TextBlock>(&block);
-  return text != nullptr ? !is_blank(text->text) : std::holds_alternative<ToolCall>(block);
+bool is_thinking(const Block& block) {
+  return std::holds_alternative<ThinkingBlock>(block);
 }
 
 std::string joined(std::string_view first, std::string_view second) {
@@ -57,6 +57,11 @@ std::size_t first_replayable(const Outgoing& outgoing) {
 Conversation::Conversation(const Outgoing& outgoing)
     : outgoing_(outgoing), aliases_(outgoing.request.tools), rounds_(1) {
   const ModelRequest& request = outgoing.request;
+  for (const auto& tool : request.tools) {
+    if (outgoing.model.is_claude && has_unportable_property(tool->input_schema)) {
+      renamed_tools_.emplace(tool->name, tool.get());
+    }
+  }
   const std::size_t stale_before = first_replayable(outgoing);
   for (std::size_t index = 0; index < request.messages.size(); ++index) {
     const Message& message = *request.messages[index];
@@ -86,11 +91,18 @@ void Conversation::add_model_message(const Message& message, bool is_stale) {
     rounds_.emplace_back();
   }
   auto& items = rounds_[rounds_.size() - 2].model.items;
+  // Anthropic checks the place of each signed block, which dropping a blank one before it would change.
+  const bool keeps_places = outgoing_.wire == Wire::anthropic && is_own && !is_stale;
+  const auto blanks_end =
+      keeps_places ? std::find_if(std::reverse_iterator(end), message.content.rend(), is_thinking).base()
+                   : message.content.begin();
   for (auto block = message.content.begin(); block != end; ++block) {
     if (const auto* call = std::get_if<ToolCall>(&*block)) {
       items.emplace_back(send(*call, is_own));
-    } else if (says_something(*block)) {
-      items.emplace_back(&std::get<TextBlock>(*block));
+    } else if (const auto* text = std::get_if<TextBlock>(&*block)) {
+      if (!is_blank(text->text) || block < blanks_end) {
+        items.emplace_back(text);
+      }
     } else if (const auto* thinking = std::get_if<ThinkingBlock>(&*block); thinking != nullptr && is_own) {
       items.emplace_back(thinking);
     }
@@ -106,6 +118,9 @@ SentCall Conversation::send(const ToolCall& call, bool is_own) {
     id = keep(derived_call_id(fmt::format("{} {}", id, sent_ids_.size())));
   }
   SentCall sent{&call, id, aliases_.alias_of(call.name)};
+  if (const auto tool = renamed_tools_.find(call.name); tool != renamed_tools_.end()) {
+    sent.renamed_input = with_wire_names(call.input, tool->second->input_schema);
+  }
   awaited_ids_.push_back(call.id);
   rounds_.back().user.results.push_back({.id = id, .name = sent.name});
   return sent;
@@ -115,7 +130,10 @@ void Conversation::add_user_block(const Block& block) {
   std::visit(Overloaded{
                  [&](const TextBlock& text) { add_text(text.text); },
                  [&](const ContextBlock& context) { add_text(context.text); },
-                 [&](const MediaBlock& media) { rounds_.back().user.parts.push_back(admit(media)); },
+                 [&](const MediaBlock& media) {
+                   rounds_.back().user.parts.push_back(admit(media));
+                   add_text(media.note);
+                 },
                  [&](const ToolResult& result) { add_result(result); },
                  [](const auto& /*only_a_model_writes_these*/) {},
              },
@@ -147,6 +165,7 @@ void Conversation::add_result(const ToolResult& result) {
       text = keep(joined(text, *note));
     } else {
       sent.media.push_back(&media);
+      text = media.note.empty() ? text : keep(joined(text, media.note));
     }
   }
   sent.text = is_blank(text) ? "(no text output)" : text;
@@ -192,6 +211,11 @@ std::vector<Part> UserTurn::parts_with_result_media() const {
   }
   all.insert(all.end(), parts.begin(), parts.end());
   return all;
+}
+
+bool says_something(const Block& block) {
+  const auto* text = std::get_if<TextBlock>(&block);
+  return text != nullptr ? !is_blank(text->text) : std::holds_alternative<ToolCall>(block);
 }
 
 void mark_reasoning_restart(Reply& reply) {

@@ -20,6 +20,10 @@ struct SentCall {
   const ToolCall* call;
   std::string_view id;
   std::string name;
+  /// Its input under the names that the tool's properties have on the wire, if any differs.
+  std::optional<json::object> renamed_input;
+
+  [[nodiscard]] const json::object& input() const { return renamed_input ? *renamed_input : call->input; }
 };
 
 struct SentResult {
@@ -41,7 +45,8 @@ struct UserTurn {
 };
 
 struct ModelTurn {
-  /// No blank text, no other model's thinking, and no thinking at the end.
+  /// No other model's thinking, and no thinking at the end. No blank text either, unless Anthropic wrote it
+  /// before thinking that is replayed.
   std::vector<std::variant<const TextBlock*, const ThinkingBlock*, SentCall>> items;
   /// Whether the model that is now asked wrote it.
   bool is_own = false;
@@ -84,6 +89,8 @@ class Conversation {
 
   const Outgoing& outgoing_;
   ToolAliases aliases_;
+  /// By name, the tools that have a property under another name on the wire.
+  std::map<std::string_view, const ToolDefinition*> renamed_tools_;
   std::vector<Round> rounds_;
   /// The stored ids of the calls that the last round's results answer.
   std::vector<std::string_view> awaited_ids_;
@@ -95,6 +102,8 @@ class Conversation {
   int repairs_ = 0;
 };
 
+/// Whether it is a call, or text that is not blank.
+bool says_something(const Block& block);
 /// For a reply that was asked for `without_reasoning`: later requests leave out the same reasoning.
 void mark_reasoning_restart(Reply& reply);
 /// A result's text for formats that have no flag for failure.

@@ -21,8 +21,9 @@ class GeminiDecoder : public StreamDecoder {
     if (const json::object& usage = object_at(event, "usageMetadata"); !usage.empty()) {
       read_usage(usage);
     }
-    if (!string_at(object_at(event, "promptFeedback"), "blockReason").empty()) {
-      stop_for(StopReason::refusal);
+    if (const json::object& feedback = object_at(event, "promptFeedback");
+        !string_at(feedback, "blockReason").empty()) {
+      refuse(string_at(feedback, "blockReason"), string_at(feedback, "blockReasonMessage"));
     }
     const json::array& candidates = array_at(event, "candidates");
     if (candidates.empty()) {
@@ -66,7 +67,7 @@ class GeminiDecoder : public StreamDecoder {
     } else if (reason == "MAX_TOKENS" || reason == "CONTINUATION") {
       stop_for(StopReason::max_tokens);
     } else if (std::ranges::count(filter_reasons, reason) > 0 || reason.starts_with("IMAGE_")) {
-      stop_for(StopReason::refusal);
+      refuse(reason, string_at(candidate, "finishMessage"));
     } else if (std::ranges::count(fault_reasons, reason) > 0) {
       fail_as(FailureKind::malformed);
     } else if (reason == "MISSING_THOUGHT_SIGNATURE") {

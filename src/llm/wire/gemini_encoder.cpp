@@ -1,3 +1,5 @@
+#include <boost/algorithm/string/case_conv.hpp>
+
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
 #include "llm/wire/conversation.hpp"
@@ -23,14 +25,21 @@ void write_part(JsonWriter& out, const Part& part) {
   out.text(media.base64 ? "data" : "fileUri", media.base64 ? *media.base64 : media.url);
 }
 
-void write_user_turn(JsonWriter& out, const UserTurn& turn) {
+/// Vertex refuses the ids of calls before Gemini 3, and pairs calls and results by their order.
+void write_id(JsonWriter& out, std::string_view id, const Outgoing& outgoing) {
+  if (outgoing.vertex_version.empty() || outgoing.model.thinking == ThinkingStyle::effort) {
+    out.text("id", id);
+  }
+}
+
+void write_user_turn(JsonWriter& out, const UserTurn& turn, const Outgoing& outgoing) {
   const auto content = out.object();
   out.text("role", "user");
   const auto parts = out.array("parts");
   for (const SentResult& result : turn.results) {
     const auto part = out.object();
     const auto function = out.object("functionResponse");
-    out.text("id", result.id);
+    write_id(out, result.id, outgoing);
     out.text("name", result.name);
     const auto response = out.object("response");
     out.text(result.failed ? "error" : "output", result.text);
@@ -40,24 +49,24 @@ void write_user_turn(JsonWriter& out, const UserTurn& turn) {
   }
 }
 
-void write_call(JsonWriter& out, const SentCall& sent, std::string_view signature) {
+void write_call(JsonWriter& out, const SentCall& sent, std::string_view signature, const Outgoing& outgoing) {
   const auto part = out.object();
   if (!signature.empty()) {
     out.text(signature_key, signature);
   }
   const auto function = out.object("functionCall");
-  out.text("id", sent.id);
+  write_id(out, sent.id, outgoing);
   out.text("name", sent.name);
-  out.value("args", sent.call->input);
+  out.value("args", sent.input());
 }
 
-void write_model_turn(JsonWriter& out, const ModelTurn& turn, const ModelFacts& model) {
+void write_model_turn(JsonWriter& out, const ModelTurn& turn, const Outgoing& outgoing) {
   const auto content = out.object();
   out.text("role", "model");
   const auto parts = out.array("parts");
   // From Gemini 3 on, a turn's first call must be signed; this value stands in where we have no signature.
   std::string_view stand_in =
-      model.thinking == ThinkingStyle::effort ? "skip_thought_signature_validator" : "";
+      outgoing.model.thinking == ThinkingStyle::effort ? "skip_thought_signature_validator" : "";
   const Overloaded write{
       [&](const TextBlock* text) {
         const auto part = out.object();
@@ -76,7 +85,7 @@ void write_model_turn(JsonWriter& out, const ModelTurn& turn, const ModelFacts& 
       },
       [&](const SentCall& sent) {
         const bool is_signed = turn.replays_reasoning && sent.call->opaque.contains(signature_key);
-        write_call(out, sent, is_signed ? string_at(sent.call->opaque, signature_key) : stand_in);
+        write_call(out, sent, is_signed ? string_at(sent.call->opaque, signature_key) : stand_in, outgoing);
         stand_in = "";
       },
   };
@@ -85,7 +94,11 @@ void write_model_turn(JsonWriter& out, const ModelTurn& turn, const ModelFacts& 
   }
 }
 
-void write_tools(JsonWriter& out, const SharedTools& tools, const ToolAliases& aliases) {
+void write_tools(JsonWriter& out, const Outgoing& outgoing, const ToolAliases& aliases) {
+  const SharedTools& tools = outgoing.request.tools;
+  if (outgoing.request.tools_off) {
+    out.literal("toolConfig", R"({"functionCallingConfig":{"mode":"NONE"}})");
+  }
   const auto list = out.array("tools");
   const auto group = out.object();
   const auto declarations = out.array("functionDeclarations");
@@ -93,7 +106,7 @@ void write_tools(JsonWriter& out, const SharedTools& tools, const ToolAliases& a
     const auto entry = out.object();
     out.text("name", aliases.alias_of(tool->name));
     out.text("description", tool->description);
-    out.value("parametersJsonSchema", adapt_tool_schema(Wire::gemini, tool->input_schema));
+    out.value("parametersJsonSchema", adapt_tool_schema(outgoing, tool->input_schema));
   }
 }
 
@@ -104,13 +117,16 @@ void write_options(JsonWriter& out, const Outgoing& outgoing) {
     out.text("responseMimeType", "application/json");
     out.value("responseJsonSchema", *schema);
   }
-  if (outgoing.thinks()) {
+  if (const auto temperature = outgoing.temperature()) {
+    out.value("temperature", *temperature);
+  }
+  if (const auto effort = outgoing.effort()) {
     const auto thinking = out.object("thinkingConfig");
-    out.value("includeThoughts", true);
+    out.value("includeThoughts", effort != Effort::none);
     if (outgoing.model.thinking == ThinkingStyle::budget) {
       out.value("thinkingBudget", outgoing.thinking_budget());
     } else {
-      out.text("thinkingLevel", "HIGH");
+      out.text("thinkingLevel", boost::algorithm::to_upper_copy(std::string(name_of(*effort))));
     }
   }
 }
@@ -129,13 +145,13 @@ void encode_gemini(JsonWriter& out, const Outgoing& outgoing, const Conversation
     write_part(out, request.system);
   }
   if (!request.tools.empty()) {
-    write_tools(out, request.tools, conversation.aliases());
+    write_tools(out, outgoing, conversation.aliases());
   }
   const auto contents = out.array("contents");
   for (const Round& round : conversation.rounds()) {
-    write_user_turn(out, round.user);
+    write_user_turn(out, round.user, outgoing);
     if (!round.model.items.empty()) {
-      write_model_turn(out, round.model, outgoing.model);
+      write_model_turn(out, round.model, outgoing);
     }
   }
 }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/bytes.hpp"
+#include "llm/wire/property_names.hpp"
 
 namespace engine::llm {
 namespace {
@@ -88,7 +89,7 @@ std::string derived_call_id(std::string_view id) {
   return "call_" + to_hex(sha256(id).substr(0, id_bytes));
 }
 
-void settle_calls(Reply& reply, const ModelRequest& request) {
+void settle_calls(Reply& reply, const ModelRequest& request, bool is_claude) {
   const ToolAliases aliases(request.tools);
   std::set<std::string> ids;
   for (Block& block : reply.content) {
@@ -97,6 +98,11 @@ void settle_calls(Reply& reply, const ModelRequest& request) {
       continue;
     }
     call->name = aliases.name_of(call->name);
+    for (const auto& tool : request.tools) {
+      if (is_claude && tool->name == call->name && has_unportable_property(tool->input_schema)) {
+        call->input = with_real_names(call->input, tool->input_schema);
+      }
+    }
     if (call->id.empty() || !ids.insert(call->id).second || is_in_history(call->id, request)) {
       call->id = "call_" + to_hex(random_bytes(id_bytes));
     }

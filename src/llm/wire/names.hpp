@@ -31,7 +31,8 @@ bool fits_as_call_id(std::string_view id);
 /// A portable id that depends on `id` alone.
 std::string derived_call_id(std::string_view id);
 
-/// Gives the reply's calls their tools' real names, and new ids in place of empty or repeated ones.
-void settle_calls(Reply& reply, const ModelRequest& request);
+/// Gives the reply's calls the real names of their tools and, for Claude, of their properties. Empty or
+/// repeated ids are replaced.
+void settle_calls(Reply& reply, const ModelRequest& request, bool is_claude);
 
 }  // namespace engine::llm

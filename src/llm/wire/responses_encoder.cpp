@@ -11,8 +11,6 @@
 namespace engine::llm {
 namespace {
 
-constexpr std::int64_t least_output_tokens = 16;
-
 void write_part(JsonWriter& out, const Part& part) {
   const auto entry = out.object();
   if (const auto* text = std::get_if<std::string_view>(&part)) {
@@ -74,10 +72,8 @@ void write_model_turn(JsonWriter& out, const ModelTurn& turn) {
         if (turn.is_own) {
           out.copy("phase", text->opaque);
         }
-        const auto content = out.array("content");
-        const auto part = out.object();
-        out.text("type", "output_text");
-        out.text("text", text->text);
+        // As a list of parts, vLLM would want the message's id and status too.
+        out.text("content", text->text);
       },
       [&](const ThinkingBlock* thinking) {
         if (turn.replays_reasoning && thinking->opaque.contains("encrypted_content")) {
@@ -92,7 +88,7 @@ void write_model_turn(JsonWriter& out, const ModelTurn& turn) {
         out.text("type", "function_call");
         out.text("call_id", sent.id);
         out.text("name", sent.name);
-        out.text("arguments", dump(sent.call->input));
+        out.text("arguments", dump(sent.input()));
       },
   };
   for (const auto& item : turn.items) {
@@ -100,7 +96,11 @@ void write_model_turn(JsonWriter& out, const ModelTurn& turn) {
   }
 }
 
-void write_tools(JsonWriter& out, const SharedTools& tools, const ToolAliases& aliases) {
+void write_tools(JsonWriter& out, const Outgoing& outgoing, const ToolAliases& aliases) {
+  const SharedTools& tools = outgoing.request.tools;
+  if (outgoing.request.tools_off) {
+    out.text("tool_choice", "none");
+  }
   const auto list = out.array("tools");
   for (const auto& tool : tools) {
     const auto entry = out.object();
@@ -108,18 +108,25 @@ void write_tools(JsonWriter& out, const SharedTools& tools, const ToolAliases& a
     out.value("strict", false);
     out.text("name", aliases.alias_of(tool->name));
     out.text("description", tool->description);
-    out.value("parameters", adapt_tool_schema(Wire::responses, tool->input_schema));
+    out.value("parameters", adapt_tool_schema(outgoing, tool->input_schema));
   }
 }
 
 void write_options(JsonWriter& out, const Outgoing& outgoing) {
   out.value("store", false);
-  out.value("max_output_tokens", std::max(least_output_tokens, outgoing.max_tokens()));
+  out.value("max_output_tokens", std::max(min_responses_output, outgoing.max_tokens()));
   if (outgoing.model.thinking != ThinkingStyle::none) {
     out.literal("include", R"(["reasoning.encrypted_content"])");
   }
-  if (outgoing.thinks()) {
-    out.literal("reasoning", R"({"effort":"high","summary":"auto"})");
+  if (const auto temperature = outgoing.temperature()) {
+    out.value("temperature", *temperature);
+  }
+  if (const auto effort = outgoing.effort()) {
+    const auto reasoning = out.object("reasoning");
+    out.text("effort", name_of(*effort));
+    if (effort != Effort::none && !outgoing.quirks.refuses_reasoning_summary) {
+      out.text("summary", "auto");
+    }
   }
   if (!outgoing.request.task_id.empty()) {
     // A digest, because the key is limited in length and a task's id is the client's own data.
@@ -144,7 +151,7 @@ void encode_responses(JsonWriter& out, const Outgoing& outgoing, const Conversat
     out.text("instructions", request.system);
   }
   if (!request.tools.empty()) {
-    write_tools(out, request.tools, conversation.aliases());
+    write_tools(out, outgoing, conversation.aliases());
   }
   const auto input = out.array("input");
   for (const Round& round : conversation.rounds()) {

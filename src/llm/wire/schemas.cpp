@@ -1,77 +1,30 @@
 #include "llm/wire/schemas.hpp"
 
-#include <algorithm>
-#include <array>
-#include <queue>
-#include <set>
-#include <span>
+#include <fmt/format.h>
+
+#include "base/regex.hpp"
+#include "llm/wire/gemini_schemas.hpp"
+#include "llm/wire/property_names.hpp"
+#include "llm/wire/schema_drafts.hpp"
+#include "llm/wire/schema_walk.hpp"
 
 namespace engine::llm {
 namespace {
 
-using Keywords = std::span<const std::string_view>;
-
-constexpr auto gemini_keywords = std::to_array<std::string_view>({"$id",
-                                                                  "$defs",
-                                                                  "$ref",
-                                                                  "$anchor",
-                                                                  "type",
-                                                                  "format",
-                                                                  "title",
-                                                                  "description",
-                                                                  "enum",
-                                                                  "items",
-                                                                  "prefixItems",
-                                                                  "minItems",
-                                                                  "maxItems",
-                                                                  "minimum",
-                                                                  "maximum",
-                                                                  "anyOf",
-                                                                  "oneOf",
-                                                                  "properties",
-                                                                  "additionalProperties",
-                                                                  "required"});
 /// What the strict modes of both Anthropic and OpenAI take. References are left out, since they may recurse.
 constexpr auto strict_keywords =
     std::to_array<std::string_view>({"type", "title", "description", "enum", "const", "items", "anyOf",
                                      "properties", "additionalProperties", "required"});
-constexpr auto combinators = std::to_array<std::string_view>({"allOf", "anyOf", "oneOf"});
 constexpr auto refused_at_root =
     std::to_array<std::string_view>({"$schema", "$ref", "allOf", "anyOf", "oneOf", "not", "enum", "const"});
 
-bool is_among(Keywords keywords, std::string_view key) {
-  return std::ranges::find(keywords, key) != keywords.end();
-}
+/// What Anthropic can compile into a grammar, counted over a whole output schema.
+constexpr std::size_t max_optional_members = 24;
+constexpr std::size_t max_unions = 16;
 
-/// The schemas directly inside `schema`. `Object` is json::object, const or not.
-template <class Object>
-std::vector<Object*> children_of(Object& schema) {
-  std::vector<Object*> children;
-  const auto add = [&](auto& value) {
-    if (value.is_object()) {
-      children.push_back(&value.get_object());
-    }
-  };
-  for (auto& member : schema) {
-    const std::string_view key = member.key();
-    auto& value = member.value();
-    if (value.is_object() && (key == "properties" || key == "$defs" || key == "definitions")) {
-      std::ranges::for_each(value.get_object(), [&](auto& named) { add(named.value()); });
-    } else if (value.is_array() && (is_among(combinators, key) || key == "prefixItems")) {
-      std::ranges::for_each(value.get_array(), add);
-    } else if (key == "items" || key == "additionalProperties") {
-      add(value);
-    }
-  }
-  return children;
-}
-
-/// What `schema` refers to within `root`, if anything.
-const json::value* target_of(const json::object& schema, const json::value& root) {
-  const std::string_view reference = string_at(schema, "$ref");
-  json::error_code missing;
-  return reference.starts_with('#') ? root.find_pointer(reference.substr(1), missing) : nullptr;
-}
+/// Lookarounds, named groups, back-references and Unicode classes, each of which some provider's checker
+/// lacks.
+const LazyRE2 unportable_syntax{.pattern_ = R"(\(\?[=!<>P]|\\[1-9kpP]|\\u\{)"};
 
 /// Keeps the list flat, since a union may have any number of branches.
 void add_alternative(json::value& known, const json::value& other) {
@@ -85,26 +38,11 @@ void add_alternative(json::value& known, const json::value& other) {
 /// The properties of `root`, and of every schema that its references and combinators lead to.
 json::object properties_of(const json::value& root) {
   json::object properties;
-  std::queue<const json::value*> parts;
-  parts.push(&root);
-  std::set<const json::value*> seen{&root, nullptr};
-  const auto follow = [&](const json::value* part) {
-    if (seen.insert(part).second) {
-      parts.push(part);
-    }
-  };
-  for (; !parts.empty(); parts.pop()) {
-    const json::object& part = object_or_empty(*parts.front());
-    for (const auto& property : object_at(part, "properties")) {
+  for (const json::object* part : parts_of({&root}, root)) {
+    for (const auto& property : object_at(*part, "properties")) {
       const auto [known, is_new] = properties.emplace(property.key(), property.value());
       if (!is_new && known->value() != property.value()) {
         add_alternative(known->value(), property.value());
-      }
-    }
-    follow(target_of(part, root));
-    for (const std::string_view combinator : combinators) {
-      for (const json::value& branch : array_at(part, combinator)) {
-        follow(&branch);
       }
     }
   }
@@ -134,36 +72,38 @@ json::object with_plain_root(json::object schema) {
   return std::move(plain);
 }
 
-json::object in_gemini_keywords(const json::object& schema) {
-  constexpr std::string_view old_prefix = "#/definitions/";
-  const std::string_view reference = string_at(schema, "$ref");
-  json::object kept;
-  for (const auto& member : schema) {
-    const std::string_view key = member.key() == "definitions" ? "$defs" : std::string_view(member.key());
-    if (!reference.empty() && !key.starts_with('$')) {
-      continue;
-    }
-    if (key == "const") {
-      kept["enum"].emplace_array().push_back(member.value());
-    } else if (is_among(gemini_keywords, key)) {
-      kept[key] = member.value();
-    }
-  }
-  if (reference.starts_with(old_prefix)) {
-    kept["$ref"] = "#/$defs/" + std::string(reference.substr(old_prefix.size()));
-  }
-  return kept;
+bool is_portable_pattern(std::string_view pattern) {
+  return !RE2::PartialMatch(for_re2(pattern), *unportable_syntax);
 }
 
-void adapt(Wire wire, json::object& schema) {
-  if (wire == Wire::gemini) {
-    schema = in_gemini_keywords(schema);
+/// The model still reads such a pattern in the description.
+void drop_unportable_patterns(json::object& schema) {
+  if (const std::string pattern(string_at(schema, "pattern"));
+      !pattern.empty() && !is_portable_pattern(pattern)) {
+    const std::string_view description = string_at(schema, "description");
+    schema["description"] =
+        fmt::format("{}{}Must match the pattern {}", description, description.empty() ? "" : " ", pattern);
+    schema.erase("pattern");
   }
-  if (string_at(schema, "type") == "array" && object_at(schema, "items").empty()) {
+  const auto is_portable = [](const auto& member) { return is_portable_pattern(member.key()); };
+  if (!std::ranges::all_of(object_at(schema, "patternProperties"), is_portable)) {
+    schema.erase("patternProperties");
+    // It would now forbid the members that the patterns allowed.
+    schema.erase("additionalProperties");
+  }
+}
+
+void make_portable(json::object& schema) {
+  upgrade_draft(schema);
+  drop_unportable_patterns(schema);
+  const json::array& types = array_at(schema, "type");
+  const bool is_list =
+      string_at(schema, "type") == "array" || std::ranges::count(types, json::value("array")) > 0;
+  if (is_list && object_at(schema, "items").empty()) {
     schema["items"] = json::object();
   }
   for (json::object* child : children_of(schema)) {
-    adapt(wire, *child);
+    make_portable(*child);
   }
 }
 
@@ -184,26 +124,53 @@ bool is_strict(Wire wire, const json::object& schema) {
 }
 
 bool keeps_to_subset(Wire wire, const json::object& schema) {
-  const Keywords allowed = wire == Wire::gemini ? Keywords(gemini_keywords) : Keywords(strict_keywords);
-  const bool is_reference = schema.contains("$ref");
-  const auto is_allowed = [&](const auto& member) {
-    return is_among(allowed, member.key()) && (!is_reference || member.key().starts_with('$'));
-  };
-  return std::ranges::all_of(schema, is_allowed) && (wire == Wire::gemini || is_strict(wire, schema)) &&
-         std::ranges::all_of(children_of(schema),
-                             [&](const auto* child) { return keeps_to_subset(wire, *child); });
+  const auto is_strict_keyword = [](const auto& member) { return is_among(strict_keywords, member.key()); };
+  const bool is_allowed = wire == Wire::gemini
+                              ? has_only_gemini_keywords(schema)
+                              : std::ranges::all_of(schema, is_strict_keyword) && is_strict(wire, schema);
+  return is_allowed && std::ranges::all_of(children_of(schema),
+                                           [&](const auto* child) { return keeps_to_subset(wire, *child); });
+}
+
+struct Complexity {
+  std::size_t optional_members = 0;
+  std::size_t unions = 0;
+};
+
+void add_complexity(const json::object& schema, Complexity& total) {
+  const json::array& required = array_at(schema, "required");
+  for (const auto& property : object_at(schema, "properties")) {
+    total.optional_members += std::ranges::count(required, json::value(property.key())) == 0 ? 1 : 0;
+  }
+  total.unions += schema.contains("anyOf") || array_at(schema, "type").size() > 1 ? 1 : 0;
+  for (const json::object* child : children_of(schema)) {
+    add_complexity(*child, total);
+  }
+}
+
+bool is_simple_enough_for_anthropic(const json::object& schema) {
+  Complexity total;
+  add_complexity(schema, total);
+  return total.optional_members <= max_optional_members && total.unions <= max_unions;
 }
 
 }  // namespace
 
-json::object adapt_tool_schema(Wire wire, json::object schema) {
+json::object adapt_tool_schema(const Outgoing& outgoing, json::object schema) {
+  if (outgoing.model.is_claude && has_unportable_property(schema)) {
+    rename_properties(schema);
+  }
+  make_portable(schema);
   schema = with_plain_root(std::move(schema));
-  adapt(wire, schema);
+  if (outgoing.wire == Wire::gemini) {
+    reduce_to_gemini_keywords(schema);
+  }
   return schema;
 }
 
 bool can_enforce(Wire wire, const json::object& schema) {
-  return string_at(schema, "type") == "object" && !schema.contains("anyOf") && keeps_to_subset(wire, schema);
+  return string_at(schema, "type") == "object" && !schema.contains("anyOf") &&
+         keeps_to_subset(wire, schema) && (wire != Wire::anthropic || is_simple_enough_for_anthropic(schema));
 }
 
 }  // namespace engine::llm

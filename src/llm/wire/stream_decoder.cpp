@@ -115,6 +115,16 @@ void StreamDecoder::dispatch(const json::value& event, bool is_error) {
   }
 }
 
+void StreamDecoder::refuse(std::string_view category, std::string_view explanation) {
+  stop_for(StopReason::refusal);
+  const auto or_nothing = [](std::string_view text) {
+    return text.empty() ? json::value() : json::value(text);
+  };
+  if (!category.empty() || !explanation.empty()) {
+    stop_details_ = {{"category", or_nothing(category)}, {"explanation", or_nothing(explanation)}};
+  }
+}
+
 void StreamDecoder::end() {
   ended_ = true;
   stop_reason_ = stop_reason_.value_or(StopReason::end_turn);
@@ -152,7 +162,9 @@ Attempted<Reply> StreamDecoder::finish() {
         Failure{FailureKind::incomplete, "the stream ended before the reply was complete"});
   }
   on_finish();
-  return builder_.finish(*stop_reason_);
+  Reply reply = builder_.finish(*stop_reason_);
+  reply.stop_details = std::move(stop_details_);
+  return reply;
 }
 
 std::int64_t count_at(const json::object& object, std::string_view key) {

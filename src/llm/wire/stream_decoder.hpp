@@ -48,6 +48,8 @@ class StreamDecoder {
   Usage& counted() { return usage_; }
   /// The reply is whole if the body ends now.
   void stop_for(StopReason reason) { stop_reason_ = reason; }
+  /// The same for a refusal, with whatever the provider says of its cause.
+  void refuse(std::string_view category, std::string_view explanation);
   /// No more events will come. Without an earlier `stop_for`, the reply ended normally.
   void end();
   void fail_with(Failure failure);
@@ -72,6 +74,7 @@ class StreamDecoder {
   ReplyBuilder builder_;
   Usage usage_{.cost_usd = std::nullopt};
   std::optional<StopReason> stop_reason_;
+  json::object stop_details_;
   std::optional<Failure> failure_;
   std::optional<std::string> continuation_;
   bool has_events_ = false;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "llm/herald.hpp"
 #include "net/http_client.hpp"
 
 namespace engine {
@@ -12,9 +13,19 @@ bool may_blame_texts(int status) {
   return status == 400 || status == 413 || status == 422 || status == 500;
 }
 
+std::int64_t estimated_tokens(const std::vector<std::string>& texts) {
+  constexpr std::int64_t bytes_per_token = 4;
+  std::int64_t tokens = 0;
+  for (const std::string& text : texts) {
+    tokens += (std::ssize(text) + bytes_per_token - 1) / bytes_per_token;
+  }
+  return tokens;
+}
+
 class HttpEmbedder : public Embedder {
  public:
-  HttpEmbedder(HttpClient& http, EmbeddingSettings settings) : http_(http), settings_(std::move(settings)) {}
+  HttpEmbedder(HttpClient& http, EmbeddingSettings settings, Herald* accounts)
+      : http_(http), settings_(std::move(settings)), accounts_(accounts) {}
 
   [[nodiscard]] std::string model() const override {
     return settings_.dimensions ? fmt::format("{}/{}", settings_.model, *settings_.dimensions)
@@ -25,26 +36,46 @@ class HttpEmbedder : public Embedder {
 
   Async<Result<std::vector<Vector>>> embed(std::vector<std::string> texts, EmbeddingPurpose purpose,
                                            std::stop_token stop) override {
+    if (const auto allowed = accounts_ != nullptr ? accounts_->check_embedding(origin()) : Result<>();
+        !allowed) {
+      co_return std::unexpected(allowed.error());
+    }
+    const auto began = std::chrono::steady_clock::now();
     const auto response = co_await http_.fetch(embedding_request(settings_, texts, purpose), stop);
     if (!response) {
       co_return fail(ErrorCode::llm_provider_error, "the embedder failed: " + response.error().message);
     }
-    auto vectors = read_embeddings(settings_.provider, *response, texts.size());
-    if (!vectors && (response->status == 200 || may_blame_texts(response->status))) {
-      vectors.error().code = ErrorCode::validation_failed;
+    auto answer = read_embeddings(settings_.provider, *response, texts.size());
+    if (!answer) {
+      if (response->status == 200 || may_blame_texts(response->status)) {
+        answer.error().code = ErrorCode::validation_failed;
+      }
+      co_return std::unexpected(answer.error());
     }
-    co_return vectors;
+    if (accounts_ != nullptr) {
+      accounts_->record_embedding(origin(), answer->tokens > 0 ? answer->tokens : estimated_tokens(texts),
+                                  std::chrono::round<Duration>(std::chrono::steady_clock::now() - began));
+    }
+    co_return std::move(answer->vectors);
   }
 
  private:
+  /// As the model table names it.
+  [[nodiscard]] std::string origin() const {
+    constexpr std::array providers{Provider::openai, Provider::gemini, Provider::openai_compatible};
+    return fmt::format("{}:{}", name_of(providers.at(std::to_underlying(settings_.provider))),
+                       settings_.model);
+  }
+
   HttpClient& http_;
   EmbeddingSettings settings_;
+  Herald* accounts_;
 };
 
 }  // namespace
 
-std::shared_ptr<Embedder> make_http_embedder(HttpClient& http, EmbeddingSettings settings) {
-  return std::make_shared<HttpEmbedder>(http, std::move(settings));
+std::shared_ptr<Embedder> make_http_embedder(HttpClient& http, EmbeddingSettings settings, Herald* accounts) {
+  return std::make_shared<HttpEmbedder>(http, std::move(settings), accounts);
 }
 
 }  // namespace engine

@@ -8,6 +8,7 @@
 
 namespace engine {
 
+class Herald;
 class HttpClient;
 
 /// Turns texts into vectors. Tests derive from it.
@@ -25,6 +26,8 @@ class Embedder {
                                                    std::stop_token stop) = 0;
 };
 
-std::shared_ptr<Embedder> make_http_embedder(HttpClient& http, EmbeddingSettings settings);
+/// `accounts` counts its calls towards the usage and the daily cap. It is null for a command that only reads.
+std::shared_ptr<Embedder> make_http_embedder(HttpClient& http, EmbeddingSettings settings,
+                                             Herald* accounts = nullptr);
 
 }  // namespace engine

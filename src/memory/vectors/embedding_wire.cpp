@@ -3,13 +3,18 @@
 #include <algorithm>
 #include <cmath>
 
+#include <boost/url/encode.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
 #include <fmt/format.h>
 
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "net/base_url.hpp"
 
 namespace engine {
 namespace {
+
+constexpr std::int64_t max_counted_tokens = 1'000'000'000;
 
 HttpRequest openai_request(const EmbeddingSettings& settings, std::span<const std::string> texts) {
   json::object body{{"model", settings.model},
@@ -19,7 +24,7 @@ HttpRequest openai_request(const EmbeddingSettings& settings, std::span<const st
   if (settings.dimensions && settings.model.contains("text-embedding-3")) {
     body["dimensions"] = *settings.dimensions;
   }
-  HttpRequest request{.url = settings.base_url + "/embeddings", .body = dump(body)};
+  HttpRequest request{.url = join_url(settings.base_url, "/embeddings"), .body = dump(body)};
   if (!settings.api_key.empty()) {
     request.headers.push_back({"Authorization", "Bearer " + settings.api_key});
   }
@@ -41,7 +46,9 @@ HttpRequest gemini_request(const EmbeddingSettings& settings, std::span<const st
     }
     requests.push_back(std::move(one));
   }
-  return {.url = fmt::format("{}/v1beta/{}:batchEmbedContents", settings.base_url, model),
+  return {.url = join_url(settings.base_url,
+                          fmt::format("/v1beta/{}:batchEmbedContents",
+                                      boost::urls::encode(model, boost::urls::unreserved_chars + '/'))),
           .headers = {{"x-goog-api-key", settings.api_key}},
           .body = dump(json::object{{"requests", std::move(requests)}})};
 }
@@ -83,8 +90,8 @@ HttpRequest embedding_request(const EmbeddingSettings& settings, std::span<const
   return request;
 }
 
-Result<std::vector<Vector>> read_embeddings(EmbeddingProvider provider, const HttpResponse& response,
-                                            std::size_t count) {
+Result<EmbeddingAnswer> read_embeddings(EmbeddingProvider provider, const HttpResponse& response,
+                                        std::size_t count) {
   const json::value parsed = parse_json(response.body).value_or(nullptr);
   const json::object& body = object_or_empty(parsed);
   if (response.status != 200) {
@@ -113,7 +120,10 @@ Result<std::vector<Vector>> read_embeddings(EmbeddingProvider provider, const Ht
     width = numbers.size();
     vectors[index] = std::move(*vector);
   }
-  return vectors;
+  const auto tokens = is_gemini ? integer_at(object_at(body, "usageMetadata"), "promptTokenCount")
+                                : integer_at(object_at(body, "usage"), "prompt_tokens");
+  return EmbeddingAnswer{std::move(vectors),
+                         std::clamp<std::int64_t>(tokens.value_or(0), 0, max_counted_tokens)};
 }
 
 }  // namespace engine

@@ -37,8 +37,14 @@ enum class EmbeddingPurpose { query, document };
 HttpRequest embedding_request(const EmbeddingSettings& settings, std::span<const std::string> texts,
                               EmbeddingPurpose purpose);
 
+struct EmbeddingAnswer {
+  std::vector<Vector> vectors;
+  /// As the server counted them, or 0.
+  std::int64_t tokens = 0;
+};
+
 /// Exactly `count` vectors of one width, in the order of the texts, or else what is wrong with the response.
-Result<std::vector<Vector>> read_embeddings(EmbeddingProvider provider, const HttpResponse& response,
-                                            std::size_t count);
+Result<EmbeddingAnswer> read_embeddings(EmbeddingProvider provider, const HttpResponse& response,
+                                        std::size_t count);
 
 }  // namespace engine

@@ -118,7 +118,7 @@ void print_page(const TargetFile& file, PageRequest request) {
   const std::string start = read_from(descriptor, sniffed_bytes);
   if (const std::string_view type = image_type_of(start); !type.empty()) {
     if (file.size() > max_image_bytes) {
-      die("too_large: " + file.path() + " is an image of over 3.75 MB; make a smaller copy with bash");
+      die("too_large: " + file.path() + " is an image of over 20 MB; make a smaller copy with bash");
     }
     write_to(STDOUT_FILENO,
              std::string(type) + "\n" + start + read_from(descriptor, max_image_bytes - start.size()));

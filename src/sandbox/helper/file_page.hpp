@@ -8,7 +8,7 @@ namespace engine::helper {
 
 inline constexpr std::size_t page_bytes = 50'000;
 /// 5 MB in base64, the most that some providers take.
-inline constexpr std::size_t max_image_bytes = 3'750'000;
+inline constexpr std::size_t max_image_bytes = 20'000'000;
 
 struct PageRequest {
   std::uint64_t line;

@@ -174,7 +174,9 @@ class Run {
     TurnRequest request{.task_id = input_.thread_id,
                         .message = std::move(content.text),
                         .media = std::move(content.media),
-                        .context = context(),
+                        .context = input_.context,
+                        .transcript = transcript(),
+                        .timezone = input_.timezone,
                         .agent = input_.agent,
                         .options = input_.options,
                         .idempotency_key = key_of(input_.unanswered.back())};
@@ -204,8 +206,10 @@ class Run {
     const auto thread = task();
     const auto definition =
         services_.catalog.agent_for(agent.value_or(thread ? thread->agent : json::value(default_agent)));
+    const std::string model =
+        input_.options.model.empty() && definition ? definition->model : input_.options.model;
     for (MediaBlock& media : std::exchange(content.media, {})) {
-      if (const auto fits = services_.herald.check_media(definition ? definition->model : "", media)) {
+      if (const auto fits = services_.herald.check_media(model, media)) {
         content.media.push_back(std::move(media));
       } else {
         content.note_left_out(fits.error().message);
@@ -214,15 +218,11 @@ class Run {
     return content;
   }
 
-  [[nodiscard]] std::string context() const {
-    Content context;
-    if (!input_.transcript.empty() && !task()) {
-      context.add_text("The conversation so far, as the application has it:\n\n" + input_.transcript);
+  [[nodiscard]] std::string transcript() const {
+    if (input_.transcript.empty() || task()) {
+      return "";
     }
-    if (!input_.context.empty()) {
-      context.add_text("From the application:\n\n" + input_.context);
-    }
-    return context.text;
+    return "The conversation so far, as the application has it:\n\n" + input_.transcript;
   }
 
   /// Stands for a client's message, as the Idempotency-Key of its turn or as its id in the turn that it

@@ -141,6 +141,7 @@ void read_forwarded_props(Fields& fields, RunInput& input) {
   }
   Fields props(*given, "forwardedProps");
   input.options = read_turn_options(props);
+  input.timezone = props.string("timezone");
   if (const json::value* agent = props.find("agent")) {
     input.agent = *agent;
   }

@@ -46,6 +46,7 @@ struct RunInput {
   std::string transcript;
   std::optional<json::value> agent;
   TurnOptions options;
+  std::optional<std::string> timezone;
 };
 
 Result<RunInput> read_run_input(json::value body);

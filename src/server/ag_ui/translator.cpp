@@ -111,7 +111,7 @@ void Translator::change_phase(const json::object& event) {
       fields["result"] = *output;
     }
     json::object& metadata = fields["metadata"].emplace_object();
-    for (const std::string_view name : {"stop_reason", "files_changed", "files_omitted"}) {
+    for (const std::string_view name : {"stop_reason", "stop_details", "files_changed", "files_omitted"}) {
       if (const json::value* member = event.if_contains(name)) {
         metadata[name] = *member;
       }

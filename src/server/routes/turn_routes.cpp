@@ -19,6 +19,14 @@ Response events_of(std::optional<Follower> follower) {
   return event_stream(std::bind_front(&Follower::next, std::make_shared<Follower>(std::move(*follower))));
 }
 
+std::string read_context(const Fields& fields) {
+  const json::value* context = fields.find("context");
+  if (context == nullptr) {
+    return "";
+  }
+  return context->is_string() ? std::string(context->get_string()) : dump(*context);
+}
+
 Result<TurnRequest> read_turn_request(const json::value& body, const Request& request) {
   Fields fields(body);
   if (fields.find("message") == nullptr && fields.find("retry_message_id") == nullptr) {
@@ -27,6 +35,8 @@ Result<TurnRequest> read_turn_request(const json::value& body, const Request& re
   TurnRequest turn{.task_id = read_task_id(fields),
                    .message = fields.string("message").value_or(""),
                    .media = read_media(fields, "media"),
+                   .context = read_context(fields),
+                   .timezone = fields.string("timezone"),
                    .options = read_turn_options(fields),
                    .idempotency_key = request.header("idempotency-key"),
                    .edit_message_id = fields.string("edit_message_id"),

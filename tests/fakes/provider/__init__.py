@@ -10,6 +10,7 @@ It refuses what the real providers refuse. In one way it is stricter: signed rea
 in every format, where only Anthropic answers a mismatch with an error.
 """
 
+from .limits import image_size
 from .request import Media, Message, Request, Result, Tool
 from .script import Call, Cut, Gate, HttpError, Reply, Stall, StreamError
 from .server import PROVIDERS, FakeProvider
@@ -29,4 +30,5 @@ __all__ = [
     "Stall",
     "StreamError",
     "Tool",
+    "image_size",
 ]

@@ -3,7 +3,16 @@
 import re
 
 from .frames import Frame, typed
-from .request import IMAGE_TYPES, Media, Result, check_strict_schema, require, require_known, require_match
+from .request import (
+    IMAGE_TYPES,
+    Media,
+    Result,
+    check_strict_schema,
+    require,
+    require_known,
+    require_match,
+    subschemas,
+)
 from .script import HttpError
 
 NEWLINE = "\n"
@@ -23,14 +32,19 @@ ERROR_TYPES = {
 def key_of(headers):
     if headers.get("anthropic-version") == "2023-06-01":
         return headers.get("x-api-key")
-    return headers.get("authorization", "").removeprefix("Bearer ")
+    return headers.get("x-api-key") or headers.get("authorization", "").removeprefix("Bearer ")
 
 
 def parse(request):
     body = request.body
-    require("anthropic-version" in request.headers, "anthropic-version is required")
-    require_known(body, "model max_tokens stream system tools messages thinking output_config", "request")
-    request.model, request.max_tokens = body["model"], body["max_tokens"]
+    known = "max_tokens stream system tools tool_choice messages thinking output_config temperature"
+    if on_vertex := re.search(r"/models/(.+):streamRawPredict$", request.path):
+        require_known(body, f"anthropic_version {known}", "request")
+        require("anthropic_version" in body, "anthropic_version is required")
+    else:
+        require_known(body, f"model {known}", "request")
+        require("anthropic-version" in request.headers, "anthropic-version is required")
+    request.model, request.max_tokens = on_vertex[1] if on_vertex else body["model"], body["max_tokens"]
     _parse_options(request)
     for tool in body.get("tools", []):
         require_match(r"[a-zA-Z0-9_-]{1,128}", tool["name"], "tool name")
@@ -44,15 +58,25 @@ def parse(request):
         require(message["content"], "messages must have non-empty content")
         blocks = _blocks(message["content"])
         require(blocks[-1]["type"] != "thinking", "the final block of a message cannot be thinking")
-        for block in blocks:
-            _parse_block(request, message["role"], block)
+        thoughts = [index for index, block in enumerate(blocks) if block["type"] == "thinking"]
+        for index, block in enumerate(blocks):
+            # An empty block that the model itself wrote before its thinking is taken back.
+            if block != {"type": "text", "text": ""} or index > max(thoughts, default=-1):
+                _parse_block(request, message["role"], block, index)
             _note_breakpoint(request, block)
     require(len(request.breakpoints) <= 4, "at most 4 blocks may have cache_control")
 
 
 def _parse_options(request):
     thinking, config = request.body.get("thinking"), request.body.get("output_config", {})
-    request.thinking = thinking is not None
+    request.thinking = thinking is not None and thinking["type"] != "disabled"
+    request.effort = config.get("effort", (thinking or {}).get("budget_tokens"))
+    request.temperature = request.body.get("temperature")
+    request.forbids_calls = request.body.get("tool_choice") == {"type": "none"}
+    if re.search(r"claude-[a-z]+-(5|4-[78])", request.model) or request.thinking:
+        require(request.temperature in (None, 1), "`temperature` may only be set to 1")
+    if re.search(r"claude-(sonnet|opus)-5-5", request.model):
+        require(thinking is None or request.thinking, "thinking cannot be disabled")
     if "haiku-4-5" in request.model:
         require(
             "effort" not in config and (not thinking or thinking["type"] == "enabled"), "no adaptive thinking"
@@ -63,16 +87,25 @@ def _parse_options(request):
     if "format" in config:
         request.output_schema = config["format"]["schema"]
         check_strict_schema(request.output_schema, "minimum maximum minLength maxLength maxItems", False)
+        parts = list(subschemas(request.output_schema))
+        optional = sum(len(set(part.get("properties", {})) - set(part.get("required", []))) for part in parts)
+        unions = sum("anyOf" in part or isinstance(part.get("type"), list) for part in parts)
+        require(optional <= 24 and unions <= 16, "Schema is too complex for compilation")
 
 
-def _parse_block(request, role, block):
+def _parse_block(request, role, block, index):
     match role, block["type"]:
         case _, "text":
             request.add_text(role, _text(block))
         case "user", "image" | "document":
             request.add_media(_media(block))
         case "assistant", "thinking":
-            request.check_signature(block["thinking"], block["signature"])
+            signature, _, signed_index = block["signature"].partition("@")
+            request.check_signature(block["thinking"], signature)
+            require(
+                int(signed_index or 0) == index,
+                "`thinking` blocks in the latest assistant message cannot be modified",
+            )
             request.add_thinking(block["thinking"])
         case "assistant", "tool_use":
             require_match(r"[a-zA-Z0-9_-]+", block["id"], "tool_use id")
@@ -129,7 +162,8 @@ def stream(request, reply):
     reason = {"pause": "pause_turn", None: "tool_use" if reply.calls else "end_turn"}.get(
         reply.stop, reply.stop
     )
-    yield typed("message_delta", delta={"stop_reason": reason}, usage={"output_tokens": reply.output_tokens})
+    ending = {"stop_reason": reason, "stop_details": reply.stop_details}
+    yield typed("message_delta", delta=ending, usage={"output_tokens": reply.output_tokens})
     yield typed("message_stop")
 
 
@@ -138,6 +172,10 @@ def _content(request, reply):
         deltas = [{"type": "thinking_delta", "thinking": thought} for thought in thoughts]
         signature = {"type": "signature_delta", "signature": request.sign("".join(thoughts))}
         yield {"type": "thinking", "thinking": "", "signature": ""}, [*deltas, signature]
+    if thought := reply.second_thinking:
+        yield {"type": "text", "text": ""}, []
+        signature = {"type": "signature_delta", "signature": f"{request.sign(thought)}@2"}
+        yield {"type": "thinking", "thinking": thought, "signature": ""}, [signature]
     if reply.text_deltas:
         yield (
             {"type": "text", "text": ""},

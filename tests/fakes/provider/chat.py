@@ -15,12 +15,12 @@ error_body = openai.error_body
 def parse(request):
     body = request.body
     known = """model messages stream stream_options max_tokens max_completion_tokens reasoning_effort tools
-        response_format"""
+        response_format temperature tool_choice"""
     require_known(body, known, "request")
     require(body.get("tools") != [], "tools must not be empty")
     request.model = body["model"]
     request.max_tokens = body.get("max_tokens") or body["max_completion_tokens"]
-    request.thinking = "reasoning_effort" in body
+    openai.parse_options(request, body.get("reasoning_effort"))
     if "response_format" in body:
         request.output_schema = openai.output_schema(body["response_format"]["json_schema"])
     for tool in body.get("tools", []):
@@ -31,7 +31,11 @@ def parse(request):
         require(role != previous or role == "tool", "conversation roles must alternate")
         require(role != "system" or previous is None, "the system message must come first")
         PARSERS[role](request, message)
+        if isinstance(message.get("content"), list) and "cache_control" in message["content"][-1]:
+            require("claude" in request.model, "unknown field cache_control")
+            request.breakpoints.append(len(request.blocks) - 1)
         previous = role
+    require(len(request.breakpoints) <= 4, "at most 4 blocks may have cache_control")
 
 
 def _parse_user(request, message):
@@ -72,13 +76,20 @@ def _parse_assistant(request, message):
         request.add_call(call["id"], openai.check_name(function["name"]), json.loads(function["arguments"]))
 
 
+def _text_of(message):
+    content = message["content"]
+    if isinstance(content, str):
+        return content
+    require(all(part["type"] == "text" for part in content), f"a {message['role']} message holds only text")
+    return "".join(part["text"] for part in content)
+
+
 def _parse_tool(request, message):
-    require(isinstance(message["content"], str), "a tool message holds only text")
-    request.add_result(openai.result(message["tool_call_id"], message["content"]))
+    request.add_result(openai.result(message["tool_call_id"], _text_of(message)))
 
 
 PARSERS = {
-    "system": lambda request, message: request.add_system(message["content"]),
+    "system": lambda request, message: request.add_system(_text_of(message)),
     "user": _parse_user,
     "assistant": _parse_assistant,
     "tool": _parse_tool,

@@ -5,6 +5,7 @@ import json
 import select
 from http.server import BaseHTTPRequestHandler
 
+from .frames import Frame
 from .script import Cut, Gate, HttpError
 
 
@@ -59,7 +60,7 @@ class Connection(BaseHTTPRequestHandler):
                 continue
             if isinstance(stop, Cut) and not stop.clean:
                 raise ConnectionAbortedError
-            frames[sent:] = [] if isinstance(stop, Cut) else [wire.error_frame(stop.status, stop.message)]
+            frames[sent:] = [] if isinstance(stop, Cut) else [_error_frame(wire, stop)]
             break
         self.wfile.write(_chunks(wire, frames[sent:]) + b"0\r\n\r\n")
 
@@ -71,6 +72,10 @@ class Connection(BaseHTTPRequestHandler):
             if watch.poll(0):
                 gate.abandoned.set()
                 raise ConnectionResetError
+
+
+def _error_frame(wire, error):
+    return Frame(error.event) if error.event else wire.error_frame(error.status, error.message)
 
 
 def _position_after(frames, count):

@@ -13,17 +13,25 @@ STATUSES = {400: "INVALID_ARGUMENT", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED"
 
 
 def key_of(headers):
-    return headers.get("x-goog-api-key")
+    return headers.get("x-goog-api-key") or headers.get("authorization", "").removeprefix("Bearer ")
 
 
 def parse(request):
     body, config = request.body, request.body["generationConfig"]
-    require_known(body, "contents systemInstruction tools generationConfig continuationToken", "request")
+    require_known(
+        body, "contents systemInstruction tools toolConfig generationConfig continuationToken", "request"
+    )
     request.model = re.search(r"/models/(.+):streamGenerateContent\?alt=sse$", request.path)[1]
     request.max_tokens = config["maxOutputTokens"]
-    request.thinking = "thinkingConfig" in config
+    thinking = config.get("thinkingConfig", {})
+    request.effort = thinking.get("thinkingBudget", thinking.get("thinkingLevel", "").lower() or None)
+    request.thinking = bool(request.effort)
+    request.temperature = config.get("temperature")
+    request.forbids_calls = body.get("toolConfig") == {"functionCallingConfig": {"mode": "NONE"}}
+    if request.model.startswith("gemini-3.8"):
+        require(request.effort in (None, "low", "medium", "high"), "this thinking level is not supported")
     wrong_option = "thinkingLevel" if _is_old(request) else "thinkingBudget"
-    require(wrong_option not in config.get("thinkingConfig", {}), f"{wrong_option} is not supported")
+    require(wrong_option not in thinking, f"{wrong_option} is not supported")
     if "responseJsonSchema" in config:
         request.output_schema = _checked(config["responseJsonSchema"])
     for group in body.get("tools", []):

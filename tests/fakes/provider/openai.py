@@ -11,7 +11,19 @@ ERROR_CODES = {
 
 
 def key_of(headers):
-    return headers.get("authorization", "").removeprefix("Bearer ")
+    return headers.get("api-key") or headers.get("authorization", "").removeprefix("Bearer ")
+
+
+def parse_options(request, effort):
+    body = request.body
+    request.effort, request.temperature = effort, body.get("temperature")
+    request.thinking = effort not in (None, "none")
+    request.forbids_calls = body.get("tool_choice") == "none"
+    require("tool_choice" not in body or "tools" in body, "tool_choice is only allowed with tools")
+    if request.model.startswith("gpt-6"):
+        require("temperature" not in body, "Unsupported parameter: 'temperature'")
+    if request.model.startswith("gpt-6.1-sol"):
+        require(effort not in ("none", "minimal"), f"Unsupported value: '{effort}'")
 
 
 def error_body(status, message, code=None):

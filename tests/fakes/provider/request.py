@@ -9,6 +9,8 @@ from .script import Call
 
 CHARACTERS_PER_TOKEN = 4
 TOKENS_PER_MEDIA = 256
+# The local time that the Engine adds to each of the user's messages.
+TIME_STAMP = r"(?:^|\n\n)\[Sent ([^]]*)\]"
 IMAGE_TYPES = {"image/jpeg", "image/png", "image/gif", "image/webp"}
 
 
@@ -70,7 +72,9 @@ class Message:
     """One side's whole turn. Results are part of the user's."""
 
     role: str
+    # Without the time stamps, which are in `times`.
     texts: list[str] = field(default_factory=list)
+    times: list[str] = field(default_factory=list)
     thinking: list[str] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
@@ -97,6 +101,12 @@ class Request:
     messages: list[Message] = field(default_factory=list)
     max_tokens: int = 0
     thinking: bool = False
+    # The level, in lower case, or the budget in tokens.
+    effort: str | int | None = None
+    temperature: float | None = None
+    forbids_calls: bool = False
+    # For a request with an AWS signature: its region and service.
+    aws_scope: tuple | None = None
     output_schema: dict | None = None
     # The content block by block, without cache markers: compare these to check that a prefix is stable.
     blocks: list[tuple] = field(default_factory=list)
@@ -113,6 +123,10 @@ class Request:
     @property
     def input_tokens(self):
         return self.prefixes[-1][1] if self.prefixes else 0
+
+    @property
+    def may_call(self):
+        return bool(self.tools) and not self.forbids_calls
 
     @property
     def tool_names(self):
@@ -151,7 +165,10 @@ class Request:
         self._add("system", text)
 
     def add_text(self, role, text):
-        self.turn(role).texts.append(text)
+        turn = self.turn(role)
+        turn.times += re.findall(TIME_STAMP, text)
+        if rest := re.sub(TIME_STAMP, "", text):
+            turn.texts.append(rest)
         self._add(role, text)
 
     def add_media(self, media):
@@ -214,7 +231,7 @@ def subschemas(schema):
         return
     yield schema
     children = [schema.get("items"), schema.get("additionalProperties")]
-    for keyword in ("properties", "$defs"):
+    for keyword in ("properties", "$defs", "definitions", "patternProperties"):
         children += schema.get(keyword, {}).values()
     for keyword in ("anyOf", "oneOf", "allOf", "prefixItems"):
         children += schema.get(keyword, [])

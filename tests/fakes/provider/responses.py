@@ -9,7 +9,7 @@ from .script import HttpError
 
 NEWLINE = "\n"
 FIELDS = """model instructions input stream store max_output_tokens tools reasoning include text
-    prompt_cache_key"""
+    prompt_cache_key temperature tool_choice"""
 key_of = openai.key_of
 error_body = openai.error_body
 
@@ -20,7 +20,7 @@ def parse(request):
     require(body.get("store") is False, "store must be false")
     request.model, request.max_tokens = body["model"], body["max_output_tokens"]
     require(request.max_tokens >= 16, "max_output_tokens must be at least 16")
-    request.thinking = "reasoning" in body
+    openai.parse_options(request, body.get("reasoning", {}).get("effort"))
     if "text" in body:
         request.output_schema = openai.output_schema(body["text"]["format"])
     for tool in body.get("tools", []):
@@ -36,6 +36,9 @@ def _parse_item(request, item, following):
     match item.get("type", "message"):
         case "message":
             require("type" in item or item["role"] != "assistant", "Cannot determine type of 'item'")
+            # vLLM checks against OpenAI's types, in which a list of output has an id and a status.
+            is_typed = isinstance(item["content"], str) or {"id", "status"} <= set(item)
+            require(is_typed or item["role"] != "assistant", "Input should be a valid string")
             for part in _parts(
                 item["content"], "output_text" if item["role"] == "assistant" else "input_text"
             ):

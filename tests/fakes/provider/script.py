@@ -58,6 +58,8 @@ class StreamError:
     after: int = 0
     status: int = 529
     message: str = "Overloaded"
+    # In place of that form, an event of this content.
+    event: dict | None = None
 
 
 @dataclass
@@ -78,9 +80,12 @@ class Reply:
     text: str | list[str] = ""
     _: KW_ONLY
     thinking: str | list[str] = ""
+    # A second block of thinking, after an empty block of text. Anthropic only.
+    second_thinking: str = ""
     calls: list[Call] = field(default_factory=list)
     # "max_tokens", "refusal" or "pause" (Anthropic only); otherwise a normal end.
     stop: str | None = None
+    stop_details: dict | None = None
     gate: Gate | None = None
     fault: Cut | Stall | StreamError | None = None
     # In place of the fake's own counts. With `input_tokens`, nothing is cached.

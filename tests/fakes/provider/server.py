@@ -10,9 +10,10 @@ from collections import deque
 from dataclasses import replace
 from http.server import ThreadingHTTPServer
 
-from . import anthropic, chat, gemini, responses
+from . import anthropic, aws, chat, gemini, responses
 from .cache import PromptCache
 from .connection import Connection
+from .limits import check_limits
 from .request import Refusal, Request, count_tokens, require
 from .script import PATIENCE_SECONDS, HttpError, Reply
 
@@ -24,11 +25,12 @@ MODELS = {
 }
 PROVIDERS = tuple(MODELS)
 WIRES = {"anthropic": anthropic, "responses": responses, "chat": chat, "gemini": gemini}
+VERTEX = r"/v1/projects/[^/]+/locations/[^/]+/publishers"
 ROUTES = {
-    "anthropic": r"/v1/messages",
-    "responses": r"/v1/responses",
-    "chat": r"/v1/chat/completions",
-    "gemini": r"/v1(beta)?/models/[^/]+:streamGenerateContent\?alt=sse",
+    "anthropic": rf"(/anthropic)?/v1/messages|{VERTEX}/anthropic/models/[^/]+:streamRawPredict",
+    "responses": r"(/openai)?/v1/responses(\?api-version=[\w-]+)?",
+    "chat": r"(/openai)?/v1/chat/completions(\?api-version=[\w-]+)?",
+    "gemini": rf"(/v1(beta)?|{VERTEX}/google)/models/[^/]+:streamGenerateContent\?alt=sse",
 }
 
 
@@ -55,6 +57,11 @@ class FakeProvider:
         self.respond = respond
         self.context_window = context_window
         self.has_responses = has_responses
+        # A function from a valid Request to an HttpError or None, for a server with objections of its own.
+        self.objection = lambda request: None
+        # The requests that it objected to. They took no answer from the queue.
+        self.objected = []
+        self.accepted_keys = {self.api_key}
         # The requests that were valid and within the window, in order.
         self.requests = []
         # Valid requests that were too long. They took no answer from the queue.
@@ -151,8 +158,9 @@ class FakeProvider:
 
     def _parse(self, wire, request):
         # `env` gives a key to the main provider only.
-        key = wire.key_of(request.headers)
-        if key and key != self.api_key:
+        request.aws_scope = aws.signing_scope(request)
+        key = None if request.aws_scope else wire.key_of(request.headers)
+        if key and key not in self.accepted_keys:
             raise Refusal("invalid API key", 401)
         request.body = json.loads(request.raw.decode())
         if rb"\ud" in request.raw.lower():
@@ -160,8 +168,12 @@ class FakeProvider:
         require(request.wire == "gemini" or request.body.get("stream") is True, "the fake only streams")
         wire.parse(request)
         request.check_history()
+        check_limits(request)
 
     def _choose(self, wire, request):
+        if objection := self.objection(request):
+            self.objected.append(request)
+            return objection
         if self.context_window and (overflow := wire.overflow(request, self.context_window)):
             self.overflows.append(request)
             return overflow

@@ -39,7 +39,7 @@ TEST(CompactionPlan, ClearsResultsBeforeItSummarises) {
   for (int round = 0; round < 10; ++round) {
     add_round(history, 1, 4000);
   }
-  const ContextView view = plan_compaction(history, 10'000).view;
+  const ContextView view = plan_compaction(history, 10'000, {"turn"}).view;
   EXPECT_EQ(view.first_kept, 0);
   EXPECT_GT(view.cleared_before, 0);
   EXPECT_EQ(view.rewritten_before, history.end());
@@ -48,7 +48,7 @@ TEST(CompactionPlan, ClearsResultsBeforeItSummarises) {
 TEST(CompactionPlan, LeavesAHistoryAloneWhenNothingWouldHelp) {
   History history;
   add(history, Role::user, {TextBlock{std::string(100'000, 'x')}});
-  EXPECT_EQ(plan_compaction(history, 1000).view, history.view);
+  EXPECT_EQ(plan_compaction(history, 1000, {"turn"}).view, history.view);
 }
 
 TEST(CompactionPlan, TrustsTheProvidersCountUntilTheHistoryIsRewritten) {
@@ -76,7 +76,7 @@ TEST(CompactionPlan, AnyHistoryFitsKeepsWholeRoundsAndItsFirstAndLastRequest) {
         add_round(history, 1 + chance() % 5, chance() % (chance() % 5 == 0 ? 60'000 : 2000));
       }
       if (measure(history, 0).tokens > budget) {
-        CompactionPlan plan = plan_compaction(history, budget);
+        CompactionPlan plan = plan_compaction(history, budget, {"turn"});
         plan.view.summary.assign(plan.summary_bytes, 's');
         history.change_view(plan.view);
       }

@@ -215,7 +215,7 @@ TEST(AnthropicEncoder, ThinksByBudgetOnlyWhereThatIsAllowed) {
   model.thinking = ThinkingStyle::budget;
   const auto budget = [&](const std::vector<Message>& messages, std::optional<std::int64_t> max_tokens = {}) {
     ModelRequest request = request_with(messages);
-    request.thinking = true;
+    request.effort = Effort::high;
     request.max_tokens = max_tokens;
     return integer_at(object_at(encode(Wire::anthropic, request, model), "thinking"), "budget_tokens");
   };
@@ -263,7 +263,7 @@ TEST(ToolAliases, ArePortableDistinctAndMappedBack) {
 
 TEST(SettleCalls, ReplacesEmptyAndRepeatedIds) {
   Reply reply{.content = {call("new"), call("new"), call(""), call("old")}};
-  settle_calls(reply, request_with({assistant({call("old")})}));
+  settle_calls(reply, request_with({assistant({call("old")})}), /*is_claude=*/false);
   std::set<std::string> ids{"", "old"};
   for (const Block& block : reply.content) {
     EXPECT_TRUE(ids.insert(std::get<ToolCall>(block).id).second);
@@ -271,10 +271,32 @@ TEST(SettleCalls, ReplacesEmptyAndRepeatedIds) {
   EXPECT_EQ(std::get<ToolCall>(reply.content.front()).id, "new");
 }
 
+json::object adapted_for(Wire wire, const json::object& schema) {
+  return adapt_tool_schema({.request = {}, .model = {.is_claude = wire == Wire::anthropic}, .wire = wire},
+                           schema);
+}
+
+TEST(ToolSchemas, ReferencesThatMultiplyStayBounded) {
+  json::object definitions;
+  for (int level = 0; level < 40; ++level) {
+    const json::object next{{"$ref", fmt::format("#/$defs/d{}", level + 1)}, {"description", "Deeper."}};
+    definitions[fmt::format("d{}", level)] = {{"type", "object"}, {"properties", {{"a", next}, {"b", next}}}};
+  }
+  const json::object schema{{"$ref", "#/$defs/d0"}, {"$defs", definitions}};
+  EXPECT_LT(dump(adapted_for(Wire::gemini, schema)).size(), 300'000);
+}
+
+TEST(ToolSchemas, AReferenceFollowsARenamedProperty) {
+  const json::object schema =
+      object_of(R"({"type":"object","properties":{"$a":{},"b":{"$ref":"#/properties/$a"}}})");
+  EXPECT_EQ(adapted_for(Wire::anthropic, schema), object_of(R"({"type":"object",
+      "properties":{"_a":{"title":"$a"},"b":{"$ref":"#/properties/_a"}}})"));
+}
+
 TEST(ToolSchemas, GeminiGetsOnlyKeywordsThatItKnows) {
   const json::object schema = object_of(R"({"$schema":"x","type":"object","definitions":{"d":{"const":1}},
-      "properties":{"pattern":{"type":"string","pattern":"^a"},"r":{"$ref":"#/definitions/d","title":"t"}}})");
-  EXPECT_EQ(adapt_tool_schema(Wire::gemini, schema), object_of(R"({"type":"object","$defs":{"d":{"enum":[1]}},
+      "properties":{"pattern":{"type":"string","pattern":"^a"},"r":{"$ref":"#/definitions/d"}}})");
+  EXPECT_EQ(adapted_for(Wire::gemini, schema), object_of(R"({"type":"object","$defs":{"d":{"enum":[1]}},
       "properties":{"pattern":{"type":"string"},"r":{"$ref":"#/$defs/d"}}})"));
 }
 
@@ -284,7 +306,7 @@ TEST(ToolSchemas, ArgumentsBehindReferencesAtTheRootStayVisible) {
     schema["$defs"] = object_of(R"({"a":{"properties":{"k":{"enum":[1]}},"required":["k"]},
         "b":{"properties":{"k":{"enum":[2]}},"anyOf":[{"$ref":"#"},{"$ref":"#/$defs/c"},{"$ref":"#/no"}]},
         "c":{"properties":{"k":{"enum":[3]}}}})");
-    return without(adapt_tool_schema(Wire::gemini, schema), "$defs");
+    return without(adapted_for(Wire::gemini, schema), "$defs");
   };
   EXPECT_EQ(adapted(R"({"$ref":"#/$defs/a"})"),
             object_of(R"({"type":"object","properties":{"k":{"enum":[1]}},"required":["k"]})"));
@@ -297,7 +319,7 @@ TEST(ToolSchemas, ArgumentsBehindReferencesAtTheRootStayVisible) {
 TEST(ToolSchemas, TheRootBecomesAPlainObjectAndArraysHaveItems) {
   const json::object schema = object_of(R"({"oneOf":[{"properties":{"k":{"const":1},"a":{"type":"array"}}},
                                                      {"properties":{"k":{"const":2}}}]})");
-  EXPECT_EQ(adapt_tool_schema(Wire::responses, schema), object_of(R"({"type":"object",
+  EXPECT_EQ(adapted_for(Wire::responses, schema), object_of(R"({"type":"object",
       "properties":{"k":{"anyOf":[{"const":1},{"const":2}]},"a":{"type":"array","items":{}}}})"));
 }
 

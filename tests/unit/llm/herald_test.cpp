@@ -3,8 +3,8 @@
 #include "base/event_loop.hpp"
 #include "brain/brain.hpp"
 #include "llm/ledger.hpp"
-#include "llm/model_directory.hpp"
 #include "net/http_client.hpp"
+#include "security/secrets.hpp"
 #include "support/manual_clock.hpp"
 #include "support/recording_sink.hpp"
 #include "support/scratch_folder.hpp"
@@ -18,7 +18,7 @@ using testing::HasSubstr;
 class HeraldTest : public testing::Test {
  protected:
   Result<std::unique_ptr<Herald>> create() {
-    return Herald::create(settings, table, {http, brain->database(), clock, sink});
+    return Herald::create(settings, table, {http, brain->database(), clock, sink, secrets});
   }
   Message ask(const std::vector<Message>& history) {
     return assistant(
@@ -33,6 +33,7 @@ class HeraldTest : public testing::Test {
   ScratchFolder folder;
   WorkerPool workers;
   RecordingSink sink;
+  Secrets secrets;
   ManualClock clock;
   std::unique_ptr<Brain> brain = Brain::open(folder.path() / "brain.sqlite", workers, sink).value();
   HttpClient http{loop.executor()};
@@ -126,35 +127,6 @@ TEST(Cost, ChargesEachKindOfTokenAtItsRate) {
   prices.long_above = 200'000;
   EXPECT_DOUBLE_EQ(*cost_of(usage, prices), 4 + 2);
   EXPECT_EQ(cost_of(usage, std::nullopt), std::nullopt);
-}
-
-TEST(ModelDirectory, ReadsProviderPrefixesButNotTags) {
-  const ModelDirectory directory({.provider = Provider::openai_compatible, .model = "qwen3:8b"},
-                                 {.default_models = {{"gemini", "flash"}}});
-  EXPECT_EQ(directory.find("").facts.origin, "openai_compatible:qwen3:8b");
-  EXPECT_EQ(directory.find("anthropic:x").provider, Provider::anthropic);
-  EXPECT_EQ(directory.find("gemini:").facts.name, "flash");
-}
-
-TEST(ModelDirectory, TheAllowanceMakesRoomForThinkingWithinTheLimits) {
-  const ModelTable table{
-      .models = {{"*", {.thinking = ThinkingStyle::effort}}, {"small", {.max_output_tokens = 8000}}}};
-  EXPECT_EQ(ModelDirectory({}, table).find("any").facts.output_allowance, 4096);
-  EXPECT_EQ(ModelDirectory({}, table).find("any").facts.thinking_output_allowance, 16384);
-  EXPECT_EQ(ModelDirectory({}, table).find("small").facts.thinking_output_allowance, 8000);
-  EXPECT_EQ(ModelDirectory({.context_window = 4096}, table).find("any").facts.output_allowance, 2048);
-}
-
-TEST(ModelDirectory, BuildsAddressesAndKeysByVersion) {
-  const ProviderAccess access{"key", "http://127.0.0.1:1/"};
-  const ModelDirectory directory({.access = {{Provider::gemini, access}, {Provider::anthropic, access}},
-                                  .anthropic_version = "2026-10-21"},
-                                 {});
-  EXPECT_EQ(directory.http_request(directory.find("gemini:models/a/../b?"), Wire::gemini).url,
-            "http://127.0.0.1:1/v1beta/models/a%2F..%2Fb%3F:streamGenerateContent?alt=sse");
-  EXPECT_EQ(header_value(directory.http_request(directory.find("anthropic:x"), Wire::anthropic).headers,
-                         "authorization"),
-            "Bearer key");
 }
 
 }  // namespace

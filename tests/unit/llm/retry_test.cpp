@@ -33,6 +33,19 @@ TEST(Retries, HonourTheProvidersDelay) {
   EXPECT_EQ(first_delay(response(400, "", {{"x-should-retry", "true"}})), 500ms);
 }
 
+TEST(Retries, HonourADelayInTheMessage) {
+  for (const auto& [words, delay] :
+       std::map<std::string, Duration>{{"Please try again in 17s.", 17s},
+                                       {"try again in 1.25s", 1250ms},
+                                       {"Try again in 20ms. Visit", 20ms},
+                                       {"try again in 1m30s.", 90s},
+                                       {"try again in 2h3m4.5s", 2h + 3min + 4500ms},
+                                       {"Please retry after 9 seconds.", 9s},
+                                       {"try again in 2 minutes", 2min}}) {
+    EXPECT_EQ(response(429, words).retry_after, delay) << words;
+  }
+}
+
 TEST(Retries, AreNotMadeWhereWaitingCannotHelp) {
   for (
       const Failure& failure : {
@@ -57,6 +70,11 @@ TEST(Failures, OverflowIsRecognisedWithItsWindow) {
            R"({"object":"error","message":"This model's maximum context length is 8192 tokens."})",
            R"({"error":{"type":"exceed_context_size_error","message":"too big","n_ctx":8192}})",
            R"({"error":{"message":"The input exceeds the maximum number of tokens allowed (8192)."}})",
+           "This model's maximum prompt length is 8192 but the request contains 9000 tokens.",
+           "Current length is 9000 while limit is 8192",
+           "`inputs` tokens + `max_new_tokens` must be <= 8192. Given: 9000 `inputs` tokens",
+           "input length and `max_tokens` exceed context limit: 5000 + 4000 > 8192",
+           "Request too large for m on tokens per min (TPM): Limit 8192, Requested 9000.",
        }) {
     const Error error = to_error(response(400, body), "p:m");
     EXPECT_EQ(error.code, ErrorCode::context_overflow) << body;
@@ -64,10 +82,16 @@ TEST(Failures, OverflowIsRecognisedWithItsWindow) {
   }
 }
 
+TEST(Failures, BedrocksThrottlingIsNoOverflow) {
+  EXPECT_EQ(response(429, "Too many tokens, please wait before trying again.").kind,
+            FailureKind::rate_limited);
+  EXPECT_EQ(response(400, "too many tokens: size limit exceeded by 11 tokens").kind, FailureKind::overflow);
+}
+
 TEST(Failures, MediaIsBlamedOnlyWhenItIsNamed) {
   const auto blamed = [](int status, const std::string& message) {
     Failure failure = response(status, message);
-    blame_media_if_named(failure);
+    blame_media_if_named(failure, /*is_mostly_media=*/true);
     return failure.kind == FailureKind::media;
   };
   EXPECT_TRUE(blamed(400, "Could not process image"));

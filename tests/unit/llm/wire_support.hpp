@@ -80,6 +80,7 @@ inline ModelFacts capable_model() {
           .output_allowance = 4096,
           .thinking_output_allowance = 16384,
           .thinking = ThinkingStyle::effort,
+          .efforts = {Effort::low, Effort::high},
           .native_output = true,
           .media = {MediaKind::image, MediaKind::document, MediaKind::audio, MediaKind::video}};
 }

@@ -208,7 +208,9 @@ TEST_F(VectorsTest, AForgottenVectorLeavesTheFileEvenWithoutAnEmbedder) {
 }
 
 Result<std::vector<Vector>> read_two(std::string body, int status = 200) {
-  return read_embeddings(EmbeddingProvider::openai, {.status = status, .body = std::move(body)}, 2);
+  const auto answer =
+      read_embeddings(EmbeddingProvider::openai, {.status = status, .body = std::move(body)}, 2);
+  return answer ? Result<std::vector<Vector>>(answer->vectors) : std::unexpected(answer.error());
 }
 
 TEST(EmbeddingWire, VectorsAreOrderedNormalisedAndChecked) {

@@ -1,0 +1,200 @@
+#include "agent/context/shown_media.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "agent/context/compaction.hpp"
+#include "agent/context/shown_history.hpp"
+#include "sandbox/images.hpp"
+
+namespace engine {
+namespace {
+
+/// Anthropic's limit on the images of one request.
+constexpr std::size_t max_media = 100;
+/// Gemini and Bedrock take requests of 20 MB.
+constexpr std::size_t max_media_bytes = 16'000'000;
+
+struct ShownMedium {
+  MediaBlock block;
+  std::int64_t position;
+  /// No reply of the model has come after it.
+  bool is_unanswered = false;
+  bool is_users = false;
+};
+using ShownMedia = std::vector<ShownMedium>;
+
+/// Oldest first.
+ShownMedia shown_media(const History& history) {
+  const ContextView& view = history.view;
+  ShownMedia shown;
+  if (!view.attachments.empty()) {
+    const Message summary = summary_message(view);
+    for (const MediaBlock* media : media_in(summary)) {
+      shown.push_back({*media, view.first_kept - 1});
+    }
+  }
+  std::int64_t last_reply = -1;
+  for (std::int64_t position = view.first_kept; position < history.end(); ++position) {
+    const Message& stored = *history.at(position).message;
+    last_reply = stored.role == Role::assistant ? position : last_reply;
+    if (!media_in(stored).empty()) {
+      const auto message = shown_message(history, view, position);
+      for (const MediaBlock* media : media_in(*message)) {
+        shown.push_back({.block = *media, .position = position, .is_users = stored.role == Role::user});
+      }
+    }
+  }
+  for (ShownMedium& medium : shown) {
+    medium.is_unanswered = medium.position > last_reply;
+  }
+  return shown;
+}
+
+std::size_t bytes_of(std::span<const ShownMedium> media) {
+  std::size_t bytes = 0;
+  for (const ShownMedium& medium : media) {
+    bytes += medium.block.base64 ? medium.block.base64->size() : 0;
+  }
+  return bytes;
+}
+
+void commit_view(Turn& turn, ContextView view, std::span<const ShownMedium> left_out,
+                 std::string_view reason) {
+  view.rewritten_before = turn.log->history().end();
+  Entry entry{.view = std::move(view)};
+  for (const ShownMedium& medium : left_out) {
+    entry.events.emplace_back(event::LeftOut{"media", id_of(medium.block), std::string(reason)});
+  }
+  turn.log->commit(std::move(entry));
+  offer_history_tool(turn);
+}
+
+/// The oldest messages lose their media until the rest is within the limits, but never the newest that has
+/// any. Returns whether some did.
+bool give_way(Turn& turn, const ShownMedia& shown, std::size_t count, std::size_t bytes) {
+  std::span<const ShownMedium> kept = shown;
+  std::size_t kept_bytes = bytes_of(kept);
+  while ((kept.size() > count || kept_bytes > bytes) && kept.front().position < kept.back().position) {
+    for (const std::int64_t oldest = kept.front().position; kept.front().position == oldest;) {
+      kept_bytes -= bytes_of(kept.first(1));
+      kept = kept.subspan(1);
+    }
+  }
+  const auto left_out = std::span(shown).first(shown.size() - kept.size());
+  if (left_out.empty()) {
+    return false;
+  }
+  ContextView view = turn.log->history().view;
+  view.media_before = left_out.back().position + 1;
+  commit_view(turn, std::move(view), left_out, "it gave way to newer media; the model can read it again");
+  return true;
+}
+
+/// Returns whether the history must be read again.
+Async<bool> prepare_images(Turn& turn, ShownMedia shown) {
+  MessageStore& store = turn.services.journal.messages;
+  bool has_prepared = false;
+  bool has_changed_what_was_sent = false;
+  for (const ShownMedium& medium : shown) {
+    const MediaBlock& image = medium.block;
+    if (image.is_prepared || !is_scalable_image(image)) {
+      continue;
+    }
+    if (!store.has_prepared_image(image.digest)) {
+      const MediaBlock prepared =
+          co_await prepare_image(turn.services.sandbox, image, turn.task_id(), turn.stop.token());
+      if (turn.stop.token().stop_requested()) {
+        break;
+      }
+      store.save_prepared_image(prepared);
+      has_changed_what_was_sent |= prepared.base64 && !medium.is_unanswered;
+    }
+    has_prepared = true;
+  }
+  if (has_changed_what_was_sent) {
+    commit_view(turn, turn.log->history().view, {}, "");
+  }
+  co_return has_prepared;
+}
+
+/// Bytes that this model has accepted before are suspected last. An address may have expired since.
+ShownMedia suspects_among(Turn& turn, const ShownMedia& shown, bool speaks_of_media) {
+  const auto& entries = turn.log->history().entries;
+  const auto last_reply = std::find_if(entries.rbegin(), entries.rend(), [](const HistoryEntry& entry) {
+    return entry.message->role == Role::assistant;
+  });
+  const bool is_same_model =
+      last_reply != entries.rend() && last_reply->message->origin == turn.model().origin;
+  ShownMedia suspects;
+  std::ranges::copy_if(shown, std::back_inserter(suspects), [&](const ShownMedium& medium) {
+    return medium.is_unanswered || (speaks_of_media && (!is_same_model || !medium.block.base64));
+  });
+  return suspects.empty() && speaks_of_media ? shown : suspects;
+}
+
+/// Those that the provider refuses by themselves or, if that cannot be told, all.
+Async<ShownMedia> media_at_fault(Turn& turn, ShownMedia suspects) {
+  if (suspects.size() <= 1) {
+    co_return suspects;
+  }
+  std::vector<MediaBlock> blocks;
+  std::ranges::transform(suspects, std::back_inserter(blocks), &ShownMedium::block);
+  const std::vector<std::size_t> refused = co_await turn.services.herald.find_refused_media(
+      {.model = turn.agent.model, .task_id = turn.task_id()}, std::move(blocks), turn.stop.token());
+  if (refused.empty()) {
+    co_return suspects;
+  }
+  ShownMedia at_fault;
+  for (const std::size_t index : refused) {
+    at_fault.push_back(suspects[index]);
+  }
+  co_return at_fault;
+}
+
+}  // namespace
+
+Async<> prepare_media(Turn& turn) {
+  ShownMedia shown = shown_media(turn.log->history());
+  if (shown.empty()) {
+    co_return;
+  }
+  if (co_await prepare_images(turn, shown)) {
+    turn.log->reread_history();
+    shown = shown_media(turn.log->history());
+  }
+  // Each change empties the provider's cache, so it makes room for many more.
+  if (shown.size() > max_media || bytes_of(shown) > max_media_bytes) {
+    give_way(turn, shown, max_media / 2, max_media_bytes / 2);
+  }
+}
+
+bool shed_old_media(Turn& turn) {
+  const ShownMedia shown = shown_media(turn.log->history());
+  return give_way(turn, shown, shown.size() / 2, bytes_of(shown) / 2);
+}
+
+Async<bool> recover_from_media(Turn& turn, Error refusal) {
+  const std::string_view reason = string_at(refusal.details, "reason");
+  const ShownMedia shown = shown_media(turn.log->history());
+  if (shown.empty() || (reason != "media" && reason != "invalid_request")) {
+    co_return false;
+  }
+  if (flag_at(refusal.details, "too_much_media") && shed_old_media(turn)) {
+    co_return true;
+  }
+  const ShownMedia at_fault = co_await media_at_fault(turn, suspects_among(turn, shown, reason == "media"));
+  if (at_fault.empty() || turn.stop.token().stop_requested()) {
+    co_return false;
+  }
+  ContextView view = turn.log->history().view;
+  for (const ShownMedium& medium : at_fault) {
+    view.rejected_media.push_back(identity_of(medium.block, medium.position));
+  }
+  commit_view(turn, std::move(view), at_fault, refusal.message);
+  // An answer that ignored what the user has just attached would mislead, so that turn ends with the error.
+  co_return std::ranges::none_of(
+      at_fault, [](const ShownMedium& medium) { return medium.is_users && medium.is_unanswered; });
+}
+
+}  // namespace engine

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "agent/services.hpp"
+
+namespace engine {
+
+/// Tells the model that a message is sent now, in the zone `given`, or else the task's, or else the Engine's.
+/// It rides on the message, so that the system prompt never changes.
+ContextBlock time_of_sending(const AgentServices& services, std::optional<std::int64_t> task,
+                             const std::optional<std::string>& given = std::nullopt);
+
+}  // namespace engine

@@ -1,0 +1,56 @@
+#include "agent/recovery.hpp"
+
+#include "agent/context/compaction.hpp"
+#include "agent/context/shown_media.hpp"
+#include "agent/structured_output.hpp"
+#include "base/embedded.hpp"
+#include "base/text.hpp"
+
+namespace engine {
+namespace {
+
+constexpr int max_compactions = 4;
+
+}  // namespace
+
+Async<Result<bool>> Recovery::after(Error failure) {
+  if (failure.code == ErrorCode::context_overflow) {
+    if (!turn_.services.settings.reactive_compaction || ++compactions_ > max_compactions) {
+      co_return false;
+    }
+    const Result<bool> has_shrunk = co_await shrink_context(turn_);
+    co_return has_shrunk.value_or(false) || shed_old_media(turn_) ? true : has_shrunk;
+  }
+  if (string_at(failure.details, "reason") == "empty") {
+    co_return ask_for_an_answer();
+  }
+  // Each recovery from media leaves some out, so there is an end to them.
+  co_return fall_back_to_output_tool(failure) || co_await recover_from_media(turn_, std::move(failure));
+}
+
+/// A model that has nothing to add to a tool's result says nothing again when it is sent the same request.
+bool Recovery::ask_for_an_answer() {
+  if (std::exchange(has_asked_for_answer_, true) ||
+      turn_.log->history().entries.back().message->role != Role::tool) {
+    return false;
+  }
+  turn_.log->commit(
+      {.context = {ContextBlock{"nudge", std::string(embedded_file("prompts/empty-reply.md"))}}});
+  return true;
+}
+
+/// Providers have limits on a schema's complexity that they do not publish.
+bool Recovery::fall_back_to_output_tool(const Error& failure) {
+  const auto& schema = turn_.options().output_schema;
+  const std::string message = ascii_lower(failure.message);
+  const bool speaks_of_schema =
+      message.contains("schema") || message.contains("grammar") || message.contains("format");
+  if (!schema || turn_.find_tool(output_tool_name) != nullptr || !speaks_of_schema ||
+      string_at(failure.details, "reason") != "invalid_request") {
+    return false;
+  }
+  turn_.tools.push_back(make_output_tool(*schema));
+  return true;
+}
+
+}  // namespace engine

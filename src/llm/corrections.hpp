@@ -1,0 +1,27 @@
+#pragma once
+
+// Changes that may get a request past a provider's refusal. Each can be made only once, or only tightens a
+// limit, so correcting and repeating comes to an end.
+
+#include <optional>
+#include <string>
+
+#include "llm/failure.hpp"
+#include "llm/wire/wire.hpp"
+
+namespace engine::llm {
+
+/// Corrects a parameter, or the reasoning, that `failure` objects to. Returns whether there was one.
+bool adapt_to_refusal(const Failure& failure, Outgoing& outgoing);
+
+/// After a reply with no answer in it: prepares the one further try, with more room if the reply ran out of
+/// it. False if that try has been made.
+bool adapt_to_empty_reply(const Failure& failure, Outgoing& outgoing);
+
+/// Whether a refusal may be of some tool's definition.
+bool may_blame_tools(const Failure& failure, const Outgoing& outgoing);
+
+/// The index of the tool that a refusal names, by its place or its name on the wire.
+std::optional<std::size_t> tool_named_in(const Failure& failure, const SharedTools& tools);
+
+}  // namespace engine::llm

@@ -1,0 +1,27 @@
+#pragma once
+
+// Where each provider takes a request, and how the request proves who sends it.
+
+#include <string>
+#include <vector>
+
+#include "llm/model_directory.hpp"
+#include "net/http_message.hpp"
+
+namespace engine::llm {
+
+/// The settings that `provider` still needs, each as a sentence that names them.
+std::vector<std::string> missing_access(const LlmSettings& settings, Provider provider);
+
+/// Whether the operator gave Azure's address for Claude, which a deployment's name may not reveal.
+bool azure_address_is_anthropics(const LlmSettings& settings);
+
+/// The version of Anthropic's API that `provider` is asked for.
+std::string anthropic_version(const LlmSettings& settings, Provider provider);
+
+/// Everything but the body, for a model whose provider misses nothing. `token` is what LLM_TOKEN_COMMAND
+/// printed, or empty.
+HttpRequest http_request(const LlmSettings& settings, const Model& model, Wire wire,
+                         const std::string& token);
+
+}  // namespace engine::llm

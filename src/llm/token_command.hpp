@@ -1,0 +1,39 @@
+#pragma once
+
+#include <chrono>
+#include <stop_token>
+#include <string>
+
+#include "base/turnstile.hpp"
+#include "llm/failure.hpp"
+#include "llm/llm_settings.hpp"
+
+namespace engine {
+class Secrets;
+}
+
+namespace engine::llm {
+
+/// Gets the main provider's bearer token from LLM_TOKEN_COMMAND, and again when it has expired. The command
+/// is the operator's own, so it runs outside the sandbox. Each token becomes one of the Engine's secrets.
+class TokenCommand {
+ public:
+  /// Both must outlive this.
+  TokenCommand(const LlmSettings& settings, Secrets& secrets) : settings_(settings), secrets_(secrets) {}
+
+  /// Calls that come together share one run of the command.
+  Async<Attempted<std::string>> token(std::stop_token stop);
+  /// The provider refused `token`, so the next call runs the command, unless another call has done so since.
+  void discard(const std::string& token);
+
+ private:
+  const LlmSettings& settings_;
+  Secrets& secrets_;
+  Turnstile one_run_;
+  std::string current_;
+  /// It may be valid for a while yet, so it stays a secret.
+  std::string previous_;
+  std::chrono::steady_clock::time_point fresh_until_;
+};
+
+}  // namespace engine::llm

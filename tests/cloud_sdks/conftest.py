@@ -1,0 +1,1 @@
+from blackbox.conftest import description, fake, new_engine  # noqa: F401
