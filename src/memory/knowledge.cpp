@@ -71,6 +71,24 @@ Window settled(Window window, const Window* next) {
   return window;
 }
 
+/// Makes the same fact visible again if it is set aside, since a new one would be its double once it is
+/// brought back. The values of an attribute follow one another instead.
+std::optional<ItemKey> revive_fact(Database& database, const Fact& fact) {
+  if (!fact.attribute.empty() || fact.valid_until) {
+    return std::nullopt;
+  }
+  const auto key =
+      database.query_integer(R"(
+      SELECT key FROM memory_facts JOIN memory_items ON key = item
+      WHERE subject_key = ? AND attribute_key = '' AND value_key = ? AND type = ? AND valid_until IS NULL
+        AND set_aside AND NOT EXISTS (SELECT 1 FROM memory_echoes AS echo WHERE echo.item = key))",
+                             {comparable_name(fact.subject), value_key(fact), name_of(fact.type)});
+  if (key) {
+    database.execute("UPDATE memory_items SET set_aside = 0 WHERE key = ?", {*key});
+  }
+  return key;
+}
+
 }  // namespace
 
 Result<StoredFact> Knowledge::store(Fact fact) {
@@ -87,12 +105,13 @@ Result<StoredFact> Knowledge::store(Fact fact) {
     }
   }
   Transaction transaction(ledger_.database());
-  if (duplicate) {
-    merge(*duplicate, fact);
+  const auto known = duplicate ? duplicate : revive_fact(ledger_.database(), fact);
+  if (known) {
+    merge(*known, fact);
   } else {
     fact.id = new_id("fact");
   }
-  const ItemKey key = duplicate ? *duplicate : write(fact, StageKey::none);
+  const ItemKey key = known ? *known : write(fact, StageKey::none);
   std::vector<std::string> replaced = settle(key);
   transaction.commit();
   StoredFact stored{read_fact(ledger_.database(), key).value(), duplicate.has_value(), std::move(replaced)};

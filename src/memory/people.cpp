@@ -52,6 +52,19 @@ std::optional<ItemKey> revive_person(Database& database, std::string_view name) 
   return key;
 }
 
+/// The same for a relationship.
+std::optional<ItemKey> revive_relationship(Database& database, ItemKey person, std::string_view relation,
+                                           ItemKey other) {
+  const auto key = database.query_integer(
+      "SELECT item FROM memory_relationships JOIN memory_items ON key = item "
+      "WHERE person = ? AND other = ? AND relation_key = ? AND set_aside",
+      {person, other, comparable_name(relation)});
+  if (key) {
+    database.execute("UPDATE memory_items SET set_aside = 0 WHERE key = ?", {*key});
+  }
+  return key;
+}
+
 }  // namespace
 
 Result<Person> People::add(std::string name, std::vector<std::string> aliases, const Provenance& provenance) {
@@ -92,7 +105,10 @@ Result<std::string> People::relate(Relationship relationship) {
     return std::unexpected(person ? other.error() : person.error());
   }
   relationship.id = new_id("rel");
-  if (const auto known = key_of(*person, relationship.relation, *other)) {
+  const auto revive = [&] {
+    return revive_relationship(ledger_.database(), *person, relationship.relation, *other);
+  };
+  if (const auto known = key_of(*person, relationship.relation, *other).or_else(revive)) {
     ledger_.add_provenance(*known, relationship.provenance);
     relationship.id = id_of(ledger_.database(), *known);
   } else if (const auto added = insert(relationship, *person, *other, StageKey::none); !added) {

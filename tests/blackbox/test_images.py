@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from blackbox.support.erasure import forget_message
 from blackbox.support.images import block, data_of, png
 from blackbox.support.memory import brain_bytes
 from blackbox.support.replies import bash, call
@@ -190,3 +191,18 @@ def test_the_requests_image_outlasts_compaction_and_an_earlier_one_can_be_read_a
     replies.extend([call("read_history", id=re.search(r"media_\w+", fake.requests[-1].text)[0]), "There."])
     engine.turn("The picture again.").completed()
     assert sent(fake.requests[-1]) == [data_of(dot(1))]
+
+
+def test_a_forgotten_messages_image_is_not_carried_on_by_a_compaction(new_engine, fake):
+    engine = new_engine(LLM_CONTEXT_WINDOW=16_000, MAX_TOKENS=1000, LIGHT_MODEL="light").start()
+    replies = [Reply(f"Step {number}. " * 500, calls=bash(f"echo {number}").calls) for number in range(24)]
+    replies += ["Done.", "Hello."]
+    fake.respond = lambda request: "Passport QX-4471." if request.model == "light" else replies.pop(0)
+    photo = block(png(40, 40, seed=1))
+    engine.turn("Check my passport QX-4471.", media=[photo]).completed()
+    assert sent(fake.requests[-1]) == [data_of(photo)]
+
+    forget_message(engine, "Check my passport")
+    engine.turn("Hello.").completed()
+    assert sent(fake.requests[-1]) == []
+    assert data_of(photo).encode()[100:200] not in brain_bytes(engine)

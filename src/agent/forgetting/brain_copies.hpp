@@ -26,7 +26,7 @@ class DetachedStores {
 
   NoSink sink_;
   ItemLedger ledger_;
-  Knowledge knowledge_{ledger_, sink_};
+  Knowledge knowledge_{ledger_, sink_, /*max_rule_bytes=*/0};
   Forgetting forgetting_{ledger_, knowledge_};
   std::unique_ptr<WorkingMemory> notes_;
 };

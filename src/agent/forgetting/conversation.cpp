@@ -8,6 +8,7 @@
 #include "agent/recall/memory_lines.hpp"
 #include "agent/recall/working_notes.hpp"
 #include "base/text.hpp"
+#include "journal/stored_json.hpp"
 
 namespace engine {
 namespace {
@@ -70,6 +71,19 @@ void erase_said(json::array& blocks) {
   if (auto* const end = std::remove_if(blocks.begin(), blocks.end(), is_said); end != blocks.end()) {
     blocks.erase(end, blocks.end());
     blocks.insert(blocks.begin(), json::object{{"type", "text"}, {"text", erased_text}});
+  }
+}
+
+/// The digest of its bytes, or else its address.
+std::string media_name(const json::value& media) {
+  const json::object& block = media.as_object();
+  return text_at(block, block.contains("digest") ? "digest" : "url");
+}
+
+void remove_items(json::object& object, std::string_view list_name, const auto& test) {
+  if (json::value* member = object.if_contains(list_name)) {
+    json::array& list = member->as_array();
+    list.erase(std::remove_if(list.begin(), list.end(), test), list.end());
   }
 }
 
@@ -147,6 +161,7 @@ class Walk {
     const bool is_nudge = node.role == Role::user && visible_part(body.blocks).empty();
     const bool is_erased = node.is_request ? target_.message_ids.contains(node.id)
                                            : exposure.turn == Exposure::Turn::forgotten && !is_nudge;
+    note_media(body.blocks, is_erased);
     if (is_erased) {
       erase_said(body.blocks);
     }
@@ -248,7 +263,10 @@ class Walk {
       view.at("first_kept") = 0;
       view.at("summary") = "";
       view.at("requests") = view.at("files") = json::array();
+      view.erase("attachments");
+      view.erase("attachments_turn");
     }
+    drop_erased_media(view);
     censor_value(view.at("files"), cutter_for(target_, later, Author::model));
     for (json::value& request : view.at("requests").as_array()) {
       const auto is_original = [&](const auto& texts) {
@@ -260,6 +278,30 @@ class Walk {
             is_whole ? found->second : with_middle_cut(found->second, request.as_string().size(), trim(gap));
       }
     }
+  }
+
+  /// Media that the user sends again in a message that stays is no longer counted as erased.
+  void note_media(const json::array& blocks, bool is_erased) {
+    for (const json::value& block : blocks) {
+      if (block.at("type") != "media") {
+        continue;
+      }
+      if (is_erased) {
+        erased_media_.insert(media_name(block));
+      } else {
+        erased_media_.erase(media_name(block));
+      }
+    }
+  }
+
+  /// A view carries a request's attachments past a compaction, and names the media that a provider rejected.
+  void drop_erased_media(json::object& view) const {
+    remove_items(view, "attachments",
+                 [&](const json::value& media) { return erased_media_.contains(media_name(media)); });
+    remove_items(view, "rejected_media", [&](const json::value& entry) {
+      const std::string_view identity = entry.as_string();
+      return erased_media_.contains(std::string(identity.substr(identity.find(' ') + 1)));
+    });
   }
 
   /// Nothing if the note was written for a forgotten message.
@@ -331,6 +373,7 @@ class Walk {
   std::optional<std::int64_t> asking_start_;
   std::map<std::int64_t, Place> places_;
   bool any_rewritten_ = false;
+  std::set<std::string> erased_media_;
   /// The latest call with each id.
   std::map<std::string, json::object> calls_;
   /// What is left of each user's text that was cut. A context view may carry a copy of it.

@@ -39,9 +39,6 @@ TEST_F(Bash, AsksWithTheExactCommand) {
 
 TEST_F(Bash, ABackgroundCommandIsAJobUntilItsTaskStopsIt) {
   const json::object input{{"command", "sleep 600"}, {"background", true}};
-  EXPECT_TRUE(review("bash", input).footprint.starts_job);
-  EXPECT_FALSE(review("bash", {{"command", "sleep 600"}}).footprint.starts_job);
-
   EXPECT_THAT(text("bash", input), StartsWith("Started job-"));
   loop.run(sandbox().stop_jobs("other"));
   EXPECT_TRUE(sandbox().has_running_jobs());

@@ -111,8 +111,8 @@ TEST(StoredJson, EveryRecordReadsBackAsItWasWritten) {
       record::Dispatched{"id"},
       record::Held{{"id", {"text", "error", {image}}}},
       record::Delivered{true},
-      record::Asked{
-          {"hitl", "task", question, "bash", "id", call.input, from_microseconds(1), from_microseconds(2)}},
+      record::Asked{{"hitl", "task", question, "bash", "id", call.input, /*is_payload=*/true,
+                     from_microseconds(1), from_microseconds(2)}},
       record::Answered{"hitl", {Answer::Source::expired, "no", "why", {TextBlock{"note"}, image}}},
       record::SteerQueued{"msg", "text"},
       record::SteersDelivered(),

@@ -122,6 +122,26 @@ TEST_F(ForgettingTest, SettingAsideIsAsIfItWasNeverSaidAndCanBeUndone) {
   EXPECT_THAT(memory->soul().current().patterns, SizeIs(1));
 }
 
+TEST_F(ForgettingTest, WhatIsTaughtAgainWhileItIsSetAsideIsNotDoubled) {
+  const auto teach = [&](const Provenance& source) {
+    ASSERT_TRUE(
+        memory->knowledge().store({.subject = "user", .content = "Keeps bees", .provenance = source}));
+    ASSERT_TRUE(memory->people().relate(
+        {.person = "Bo", .relation = "friend", .other = "Ana", .provenance = source}));
+  };
+  teach(from("m1"));
+  memory->forgetting().set_aside({"m1"});
+  teach(from("m2", "other"));
+  EXPECT_THAT(facts("bees"), SizeIs(1));
+
+  memory->forgetting().bring_back({"m1"});
+  EXPECT_THAT(facts("bees"), SizeIs(1));
+  EXPECT_THAT(memory->people().named("Bo")->relationships, SizeIs(1));
+
+  memory->forgetting().set_aside({"m1", "m2"});
+  EXPECT_THAT(facts("bees"), IsEmpty());
+}
+
 // Whether FTS5 drops a word depends on the shape that earlier writes and merges gave its index.
 TEST_F(ForgettingTest, NoWordStaysInTheFileWhateverCameBefore) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
