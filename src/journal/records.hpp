@@ -48,6 +48,8 @@ struct Replied {
   ReplyEnd end = ReplyEnd::end_turn;
   json::object stop_details;
 };
+/// The model is no longer shown the results of earlier rounds.
+struct Compacted {};
 struct Spent {
   Usage usage;
 };
@@ -115,6 +117,6 @@ using Record =
                  record::Replied, record::Spent, record::Nudged, record::Dispatched, record::Held,
                  record::Delivered, record::Asked, record::Answered, record::SubAgentStepped,
                  record::SteerQueued, record::SteersDelivered, record::Recalled, record::Instructed,
-                 record::LastStep, record::ContextGiven>;
+                 record::LastStep, record::ContextGiven, record::Compacted>;
 
 }  // namespace engine

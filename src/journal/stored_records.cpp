@@ -36,6 +36,10 @@ json::object store(const record::Replied& reply) {
           {"details", reply.stop_details}};
 }
 
+json::object store(const record::Compacted& /*compacted*/) {
+  return {{"type", "compacted"}};
+}
+
 json::object store(const record::Spent& spent) {
   return {{"type", "spent"}, {"usage", to_json(spent.usage)}};
 }
@@ -188,6 +192,9 @@ Record record_from_stored(const json::object& stored) {
   }
   if (type == "replied") {
     return replied_from(stored);
+  }
+  if (type == "compacted") {
+    return record::Compacted{};
   }
   if (type == "spent") {
     return record::Spent{usage_from(object_at(stored, "usage"))};

@@ -120,6 +120,14 @@ void fold(TurnState& state, const record::Nudged& nudged) {
   state.final_reply.reset();
 }
 
+void fold(TurnState& state, const record::Compacted& /*compacted*/) {
+  // Reading again what the model can no longer see is not repeating.
+  auto& known = state.repetition.fingerprints;
+  while (known.size() > state.calls.size()) {
+    known.pop_front();
+  }
+}
+
 void fold(TurnState& state, const record::LastStep& last) {
   state.last_step = last;
   state.tools_off = true;

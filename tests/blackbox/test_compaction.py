@@ -33,6 +33,11 @@ def works_for(steps, reply):
     return respond
 
 
+def read_page(number):
+    """Each call differs, so that the model does not count as repeating itself."""
+    return Call("read_file", {"path": "page", "limit": 1000 + number})
+
+
 @pytest.fixture
 def small(new_engine, fake):
     fake.context_window = WINDOW
@@ -43,7 +48,7 @@ def small(new_engine, fake):
 
 def test_500_calls_in_a_small_window_keep_the_first_constraint(small, fake):
     def five_calls(number):
-        return Reply(f"Step {number}. " * 20, calls=[Call("read_file", {"path": "page"})] * 5)
+        return Reply(f"Step {number}. " * 20, calls=[read_page(number)] * 5)
 
     fake.respond = works_for(100, five_calls)
     events = small.start().turn(f"Read on. {CONSTRAINT}").completed()
@@ -65,8 +70,9 @@ def test_500_calls_in_a_small_window_keep_the_first_constraint(small, fake):
 
 @pytest.mark.parametrize("fake", PROVIDERS, indirect=True)
 def test_between_compactions_each_request_begins_with_the_last(small, fake):
-    read = [Call("read_file", {"path": "page"})]
-    fake.respond = works_for(40, lambda number: Reply(thinking=f"Thought {number}.", calls=read))
+    fake.respond = works_for(
+        40, lambda number: Reply(thinking=f"Thought {number}.", calls=[read_page(number)])
+    )
     small.start(MAX_TOKENS=None, LLM_CONTEXT_WINDOW=WINDOW + 8000)
     fake.context_window = None
     events = small.turn("Read on.").completed()
@@ -89,19 +95,26 @@ def test_the_cache_serves_nine_tenths_of_a_30_step_task(engine, fake):
 
 @pytest.mark.parametrize(("monitor", "alerts"), [("true", 1), ("FALSE", 0)])
 def test_a_cache_that_keeps_missing_raises_one_alert(new_engine, fake, monitor, alerts):
-    fake.respond = works_for(8, lambda number: Reply(calls=bash("true").calls, input_tokens=50_000))
+    fake.respond = works_for(8, lambda number: Reply(calls=bash(f"echo {number}").calls, input_tokens=50_000))
     events = new_engine(CACHE_HIT_MONITOR_ENABLED=monitor).start().turn("go").completed()
     assert len(events.of("cache_hit_ratio_alert")) == alerts
 
 
 def test_a_cleared_result_can_be_read_again(small, fake):
     fake.queue(Reply(calls=[Call("bash", {"command": "echo $((6 * 7))-found; cat page"}, id="early")]))
-    fake.respond = works_for(30, lambda number: call("read_file", path="page"))
+    fake.respond = works_for(30, lambda number: Reply(calls=[read_page(number)]))
     small.start().turn("go").completed()
     assert "42-found" not in fake.requests[-1].text
 
     fake.queue(call("read_history", id="early"), "Found it.")
     assert small.turn("What was the number?").completed().results[0]["output"].startswith("42-found")
+
+
+def test_reading_again_what_a_compaction_took_out_is_not_repeating(small, fake):
+    fake.respond = works_for(90, lambda number: Reply(calls=[read_page(number % 30)]))
+    events = small.start().turn("go").completed()
+
+    assert [result.get("error") for result in events.of("tool_result")] == [None] * 90
 
 
 def test_one_result_larger_than_the_window_is_cut_to_fit(small, fake):
@@ -168,7 +181,7 @@ def test_an_overflow_that_nothing_cures_ends_the_turn_but_not_the_task(small, fa
 
 
 def test_reactive_compaction_can_be_turned_off(small, fake):
-    fake.respond = works_for(40, lambda number: call("read_file", path="page"))
+    fake.respond = works_for(40, lambda number: Reply(calls=[read_page(number)]))
     events = small.start(LLM_CONTEXT_WINDOW=None, REACTIVE_COMPACT_ENABLED="false").turn("go")
     assert (events.error["error"], events.of("compaction_event")) == ("CONTEXT_OVERFLOW", [])
 

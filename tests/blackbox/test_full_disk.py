@@ -34,7 +34,10 @@ def volume(engine):
 
 @pytest.fixture
 def tools(engine, fake, volume):
-    return Tools(engine.start(), fake)
+    engine.start()
+    reserve = volume.path / "brain.sqlite-reserve"
+    wait_for(lambda: reserve.exists() and reserve.stat().st_size > 0)
+    return Tools(engine, fake)
 
 
 def chat(engine, fake, task_id, text="Hello."):

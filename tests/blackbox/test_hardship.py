@@ -2,6 +2,7 @@
 
 import errno
 import json
+import os
 import socket
 from pathlib import Path
 
@@ -50,6 +51,10 @@ class SmallDisk:
         return Path(f"/proc/{self.engine.process.pid}/root{self.engine.data}/filler")
 
     def fill(self):
+        """Also takes the brain's reserve, which tests/blackbox/test_full_disk.py is about."""
+        reserve = self.filler.with_name("brain.sqlite-reserve")
+        wait_for(lambda: reserve.exists() and reserve.stat().st_size > 0)
+        os.truncate(reserve, 0)
         with pytest.raises(OSError) as full:
             self.filler.write_bytes(bytes(9 << 20))
         assert full.value.errno == errno.ENOSPC

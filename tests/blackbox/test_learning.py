@@ -319,7 +319,7 @@ def test_an_outage_loses_nothing(engine, fake):
 
 
 def test_a_killed_batch_goes_on_with_the_part_it_was_at(new_engine, fake):
-    engine = new_engine(LIGHT_MODEL=LIGHT, LLM_CONTEXT_WINDOW=32_000).start()
+    engine = new_engine(LIGHT_MODEL=LIGHT, LLM_CONTEXT_WINDOW=32_000, MAX_TOKENS=4096).start()
     for number in range(12):
         say(engine, fake, f"I own item{number}. " + "and so on " * 600, "one")
     stall = Stall()

@@ -34,6 +34,7 @@ def test_meaning_finds_what_words_do_not(new_engine, embedder, provider, model):
 
 def test_an_openai_key_alone_turns_embedding_on(new_engine, embedder):
     access = {"OPENAI_API_KEY": fake_embedder.KEY, "OPENAI_BASE_URL": embedder.url + "/v1"}
+    access |= dict.fromkeys(["LLM_PROVIDER", "LLM_BASE_URL", "LLM_API_KEY", "LLM_MODEL"])
     remember(new_engine(EMBEDDING_PROVIDER=None, **access).start())
     request = embedder.requests[-1]
     assert request["headers"]["Authorization"] == f"Bearer {fake_embedder.KEY}"

@@ -67,8 +67,8 @@ def test_errors_reloads_batches_and_cache_alerts_are_stored(new_engine, fake, ca
     assert len(stored(engine, "catalog_reload")) == 1
     assert "bad.json" in stored(engine, "catalog_reload_failed")[0]["message"]
 
-    missing_the_cache = Reply(calls=call("find", pattern="*").calls, input_tokens=50_000)
-    say(engine, fake, "go", "costly", *[missing_the_cache] * 5, "Done.")
+    misses = [Reply(calls=call("find", pattern=f"*.{n}").calls, input_tokens=50_000) for n in range(5)]
+    say(engine, fake, "go", "costly", *misses, "Done.")
     assert stored(engine, "cache_hit_ratio_alert")[0]["task_id"] == "costly"
     fake.respond = "{}"
     engine.http.post("/admin/learning/run").raise_for_status()

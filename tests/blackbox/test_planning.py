@@ -70,7 +70,7 @@ def test_the_plan_survives_compaction(new_engine, fake):
     replies = [
         PLAN,
         call("plan", done=[1]),
-        *[Reply("Working. " * 300, calls=bash("true").calls)] * 20,
+        *[Reply("Working. " * 300, calls=bash(f"echo {step}").calls) for step in range(20)],
         "Done.",
     ]
     fake.respond = lambda request: "Nothing of note." if request.model == "light" else replies.pop(0)

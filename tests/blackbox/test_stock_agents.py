@@ -26,7 +26,7 @@ def test_each_has_the_tools_of_its_trade(engine, fake, prompt_of):
         "analyst": {"bash", "write_file"},
         "writer": {"write_file", "web_fetch"},
     }.items():
-        assert "Commands run in a sandbox" in prompt_of(engine, agent)
+        assert ("Commands run on Linux, in a sandbox" in prompt_of(engine, agent)) == ("bash" in expected)
         assert powers & set(fake.requests[-1].tool_names) == expected
 
 

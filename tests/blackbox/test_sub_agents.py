@@ -61,7 +61,7 @@ def test_nesting_is_bounded(engine, fake):
 
 
 def test_sub_agents_count_against_the_budget(engine, fake):
-    fake.respond = by_first_message(go=[delegate("child")], child=[bash("true")] * 9)
+    fake.respond = by_first_message(go=[delegate("child"), "I ran out of steps."], child=[bash("true")] * 9)
     events = engine.turn("go", budget={"max_steps": 4})
     assert (events.error["error"], len(fake.requests)) == ("BUDGET_EXCEEDED", 4)
 

@@ -104,7 +104,8 @@ def test_ask_prints_the_answer_alone_on_standard_output(engine, fake):
     result = run(engine, "ask", "--task", "a/b c", "--thinking", "[How, many?]")
 
     assert (result.returncode, result.stdout) == (0, "It is 3.\n")
-    assert "Let me see.\n* bash seq 3\n  -> 1 (+" in result.stderr
+    assert "Let me see.\n" in result.stderr and "* bash seq 3\n  -> 1 (+" in result.stderr
+    assert "[left out of the request: effort, since" in result.stderr
     assert "[How, many?]" in fake.requests[0].text
     assert engine.task("a%2Fb%20c")["status"] == "idle"
 

@@ -74,7 +74,7 @@ Async<Result<bool>> compact(Turn& turn, std::int64_t budget) {
   const event::Compacted report{.before_tokens = measure(history, prefix_tokens).tokens,
                                 .after_tokens = measure(compacted, prefix_tokens).tokens,
                                 .strategy = summarises ? "summary" : "clear_tool_results"};
-  turn.log->commit({.view = std::move(plan.view), .events = {report}});
+  turn.log->commit({.records = {record::Compacted()}, .view = std::move(plan.view), .events = {report}});
   offer_history_tool(turn);
   co_return true;
 }

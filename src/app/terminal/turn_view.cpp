@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "app/terminal/requests.hpp"
+#include "base/text.hpp"
 
 namespace engine::terminal {
 
@@ -32,8 +33,9 @@ void TurnView::show(const json::object& event) {
   } else if (type == "compaction_event") {
     say(Channel::note, "[the conversation was shortened to fit the model]");
   } else if (type == "input_omitted") {
-    say(Channel::note, fmt::format("[left out of the request: {} {}, since {}]", string_at(event, "kind"),
-                                   string_at(event, "name"), in_brief(string_at(event, "reason"))));
+    const std::string part = fmt::format("{} {}", string_at(event, "kind"), string_at(event, "name"));
+    say(Channel::note, fmt::format("[left out of the request: {}, since {}]", trim(part),
+                                   in_brief(string_at(event, "reason"))));
   } else if (type == "thread_lifecycle") {
     show_lifecycle(event);
   } else if (type == "error") {

@@ -184,8 +184,8 @@ TEST(ResponsesDecoder, ReasoningThatNeverFinishedIsNotReplayed) {
        R"({"type":"response.output_item.done","output_index":1,"item":{"type":"message","phase":"commentary","content":[{"text":"Hi"}]}})",
        R"({"type":"response.completed","response":{}})"});
   const json::object body = encode(Wire::responses, request_with({user("a"), decoded.message(), user("b")}));
-  EXPECT_EQ(history_in(body).at(1), object_of(R"({"type":"message","role":"assistant","phase":"commentary",
-      "content":[{"type":"output_text","text":"Hi"}]})"));
+  EXPECT_EQ(history_in(body).at(1),
+            object_of(R"({"type":"message","role":"assistant","phase":"commentary","content":"Hi"})"));
 }
 
 TEST(ResponsesDecoder, ItemsWithoutAnIndexAreToldApartByTheirIds) {
