@@ -10,8 +10,9 @@ ContextBlock time_of_sending(const AgentServices& services, std::optional<std::i
                              const std::optional<std::string>& given) {
   Journal& journal = services.journal;
   const std::optional<std::string> zone = !given && task ? journal.tasks.timezone(*task) : given;
-  return {"time", fmt::format("[Sent {}]",
-                              local_time_of(journal.clock.now(), zone.value_or(services.settings.timezone)))};
+  return {std::string(time_source),
+          fmt::format("[Sent {}]",
+                      local_time_of(journal.clock.now(), zone.value_or(services.settings.timezone)))};
 }
 
 }  // namespace engine

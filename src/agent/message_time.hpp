@@ -7,6 +7,8 @@
 
 namespace engine {
 
+inline constexpr std::string_view time_source = "time";
+
 /// Tells the model that a message is sent now, in the zone `given`, or else the task's, or else the Engine's.
 /// It rides on the message, so that the system prompt never changes.
 ContextBlock time_of_sending(const AgentServices& services, std::optional<std::int64_t> task,

@@ -88,9 +88,13 @@ std::optional<Error> silent_overflow(Turn& turn, const Reply& reply) {
       {{"reason", "overflow"}, {"model", reply.origin}, {"context_window", *window}}};
 }
 
-Async<Result<>> call_model(Turn& turn) {
+Async<Result<>> call_model(Turn& turn, const Recovery& recovery) {
+  ModelRequest request = request_for(turn);
+  if (const auto lowered = recovery.lowered_output_limit()) {
+    request.max_tokens = std::min(*lowered, request.max_tokens.value_or(*lowered));
+  }
   ReplyWriter writer(turn);
-  auto reply = co_await turn.services.herald.complete(request_for(turn), &writer, turn.stop.token());
+  auto reply = co_await turn.services.herald.complete(std::move(request), &writer, turn.stop.token());
   if (auto overflow = reply ? silent_overflow(turn, *reply) : std::nullopt) {
     writer.on_unused_reply(reply->model, reply->usage);
     reply = std::unexpected(std::move(*overflow));
@@ -113,10 +117,12 @@ Async<Result<>> ask_model(Turn& turn) {
   Recovery recovery(turn);
   while (true) {
     co_await prepare_media(turn);
+    // The context counts towards the size of the request, and a compaction may take it out again.
+    restate_context(turn);
     co_await prepare_context(turn);
     restate_context(turn);
     co_await add_memory(turn);
-    Result<> replied = co_await call_model(turn);
+    Result<> replied = co_await call_model(turn, recovery);
     if (replied) {
       co_return replied;
     }

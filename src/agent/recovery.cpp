@@ -10,6 +10,7 @@ namespace engine {
 namespace {
 
 constexpr int max_compactions = 4;
+constexpr std::int64_t min_output_limit = 1024;
 
 }  // namespace
 
@@ -19,13 +20,25 @@ Async<Result<bool>> Recovery::after(Error failure) {
       co_return false;
     }
     const Result<bool> has_shrunk = co_await shrink_context(turn_);
-    co_return has_shrunk.value_or(false) || shed_old_media(turn_) ? true : has_shrunk;
+    const bool has_room = has_shrunk.value_or(false) || shed_old_media(turn_) || lower_output_limit(failure);
+    co_return has_room ? true : has_shrunk;
   }
   if (string_at(failure.details, "reason") == "empty") {
     co_return ask_for_an_answer();
   }
   // Each recovery from media leaves some out, so there is an end to them.
   co_return fall_back_to_output_tool(failure) || co_await recover_from_media(turn_, std::move(failure));
+}
+
+/// Servers count the output limit against their window, so a message that only just fits needs a lower one.
+bool Recovery::lower_output_limit(const Error& overflow) {
+  const bool was_refused = overflow.details.contains("status");
+  const std::int64_t half = output_limit_.value_or(turn_.model().allowance_for(turn_.effort())) / 2;
+  if (!was_refused || turn_.options().max_output_tokens || half < min_output_limit) {
+    return false;
+  }
+  output_limit_ = half;
+  return true;
 }
 
 /// A model that has nothing to add to a tool's result says nothing again when it is sent the same request.

@@ -13,11 +13,16 @@ class Recovery {
   /// Returns whether to ask again.
   Async<Result<bool>> after(Error failure);
 
+  /// Set once the input could be made no smaller, and the reply had to give it room.
+  [[nodiscard]] std::optional<std::int64_t> lowered_output_limit() const { return output_limit_; }
+
  private:
+  bool lower_output_limit(const Error& overflow);
   bool ask_for_an_answer();
   bool fall_back_to_output_tool(const Error& failure);
 
   Turn& turn_;
+  std::optional<std::int64_t> output_limit_;
   int compactions_ = 0;
   bool has_asked_for_answer_ = false;
 };

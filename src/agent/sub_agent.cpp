@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "agent/context/shown_history.hpp"
+#include "agent/context/shown_media.hpp"
 #include "agent/loop.hpp"
 #include "agent/message_time.hpp"
 #include "base/overloaded.hpp"
@@ -33,6 +34,21 @@ TurnOptions options_for(const Delegation& delegation, const Turn& parent) {
           .max_output_tokens = parent.options().max_output_tokens};
 }
 
+/// The task, with those attachments of the user's request that the sub-agent's model takes.
+std::vector<Block> first_message_of(const Delegation& delegation, Turn& parent) {
+  std::vector<Block> content{TextBlock{delegation.task}};
+  const std::string& model = delegation.model.empty() ? parent.agent.model : delegation.model;
+  for (MediaBlock& media : attachments_of_request(parent.root())) {
+    if (parent.services.herald.check_media(model, media)) {
+      // The digest names the bytes that the task already holds.
+      media.base64 = nullptr;
+      content.emplace_back(std::move(media));
+    }
+  }
+  content.emplace_back(time_of_sending(parent.services, parent.root().log->task().key));
+  return content;
+}
+
 std::string report_of(const TurnState& state) {
   return state.final_reply ? with_middle_cut(state.final_reply->text, most_answer_bytes,
                                              "[The middle of this report is cut out, since it is too long.]")
@@ -59,10 +75,9 @@ Async<ToolOutput> SubAgent::delegate(Delegation delegation, std::stop_token stop
     co_return tool_failure("too_deep",
                            fmt::format("sub-agents nest {} levels at most: do this yourself", most_levels));
   }
-  const ContextBlock time = time_of_sending(parent_.services, parent_.root().log->task().key);
   Turn turn(parent_,
             parent_.log->sub_log(call_id_, {.agent = definition_of(delegation, parent_),
-                                            .content = {TextBlock{std::move(delegation.task)}, time},
+                                            .content = first_message_of(delegation, parent_),
                                             .options = options_for(delegation, parent_)}),
             stop);
   turn.tools = std::move(delegation.own_tools);

@@ -11,6 +11,8 @@
 #include "agent/stored_seen_files.hpp"
 #include "agent/sub_agent.hpp"
 #include "agent/withholding.hpp"
+#include "sandbox/jobs.hpp"
+#include "sandbox/sandbox.hpp"
 
 namespace engine {
 namespace {
@@ -88,7 +90,8 @@ Async<ToolOutput> dispatch(Turn& turn, Tool& tool, const ToolCall& call, CallApp
     writes.reset();
     co_await store_writes(turn);
   }
-  output.progress = std::max(output.progress, expected);
+  const bool is_waiting = turn.services.sandbox.jobs().is_awaited_by(turn.root().log->turn().id);
+  output.progress = is_waiting ? Progress::made : std::max(output.progress, expected);
   const auto took = std::chrono::duration_cast<Duration>(turn.now() - started);
   turn.services.sink.report({.kind = "tool_call",
                              .level = log::Level::debug,

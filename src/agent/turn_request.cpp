@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "agent/context/plain_text.hpp"
-#include "agent/context/standing_context.hpp"
 #include "agent/context/token_estimate.hpp"
 #include "agent/message_time.hpp"
 #include "agent/recall/turn_episodes.hpp"
@@ -164,9 +163,6 @@ Result<NewTurn> accept(const TurnRequest& request, const std::optional<Task>& ta
   }
   std::string context(trim(cleaned(request.context, services.secrets())));
   if (!content->empty()) {
-    if (!context.empty()) {
-      content->emplace_back(context_block(context));
-    }
     content->emplace_back(time_of_sending(
         services, task.transform([](const Task& known) { return known.key; }), request.timezone));
   }

@@ -127,15 +127,15 @@ class BashTool : public Tool {
       command.timeout = job_time_limit;
     }
     if (is_background(input)) {
-      co_return co_await start_job(std::move(command), text, context.stop);
+      co_return co_await start_job(std::move(command), text, context.turn_id, context.stop);
     }
     const auto proxy = command.proxy;
     ToolOutput output;
     co_await proxy->gate().attend_during(run_to_end(std::move(command), output, context.stop),
                                          context.approver, context.stop);
     proxy->gate().move_notes_to(output.text);
-    // Looking again after a pause, or while a job runs, is waiting.
-    if (text.contains("sleep ") || sandbox_.jobs().any_running(context.task_id)) {
+    // Looking again after a pause is waiting.
+    if (text.contains("sleep ")) {
       output.progress = Progress::made;
     }
     co_return output;
@@ -146,12 +146,13 @@ class BashTool : public Tool {
     output = to_tool_output(co_await sandbox_.run(std::move(command), std::move(stop)));
   }
 
-  Async<ToolOutput> start_job(Command command, std::string text, std::stop_token stop) {
+  Async<ToolOutput> start_job(Command command, std::string text, std::string turn_id, std::stop_token stop) {
     const auto job = co_await sandbox_.start_job(std::move(command), std::move(text), stop);
     if (!job) {
       co_return job.error().code == ErrorCode::conflict ? tool_failure("too_many_jobs", job.error().message)
                                                         : to_tool_output(std::unexpected(job.error()));
     }
+    (*job)->turn_id = std::move(turn_id);
     if (stop.stop_requested()) {
       co_await (*job)->end();
       co_return to_tool_output((*job)->take_news());

@@ -99,15 +99,6 @@ class JobTool : public Tool {
   }
 
   Async<ToolOutput> run(json::object input, CallContext context) override {
-    ToolOutput output = co_await act(input, context);
-    if (sandbox_.jobs().any_running(context.task_id)) {
-      output.progress = Progress::made;
-    }
-    co_return output;
-  }
-
- private:
-  Async<ToolOutput> act(const json::object& input, const CallContext& context) {
     const std::string_view action = string_at(input, "action");
     const auto jobs = sandbox_.jobs().of_task(context.task_id);
     if (action == "list") {
@@ -123,6 +114,7 @@ class JobTool : public Tool {
           "not_found", "this task has no such job; jobs end, and are forgotten, when the Engine restarts");
     }
     Job& job = **found;
+    job.turn_id = context.turn_id;
     if (action == "stop") {
       co_await job.end();
     } else {
@@ -136,6 +128,7 @@ class JobTool : public Tool {
     co_return news_of(job);
   }
 
+ private:
   Sandbox& sandbox_;
 };
 

@@ -29,8 +29,9 @@ struct ContextView {
 
   /// Media before this has given way to newer media.
   std::int64_t media_before = 0;
-  /// Digests and addresses of media that a provider rejected.
+  /// Digests and addresses of media that the model `rejected_by` would not take.
   std::vector<std::string> rejected_media;
+  std::string rejected_by;
 
   /// Names the system prompt and tool list that were last sent.
   std::string prefix_digest;

@@ -146,6 +146,7 @@ json::object to_stored(const ContextView& view) {
           {"clip_bytes", view.clip_bytes},
           {"media_before", view.media_before},
           {"rejected_media", json::value_from(view.rejected_media)},
+          {"rejected_by", view.rejected_by},
           {"prefix_digest", view.prefix_digest},
           {"rewritten_before", view.rewritten_before}};
 }
@@ -162,6 +163,7 @@ ContextView view_from_stored(const json::object& stored) {
           .clip_bytes = integer_at(stored, "clip_bytes").value(),
           .media_before = integer_at(stored, "media_before").value_or(0),
           .rejected_media = texts_at(stored, "rejected_media"),
+          .rejected_by = text_at(stored, "rejected_by"),
           .prefix_digest = text_at(stored, "prefix_digest"),
           .rewritten_before = integer_at(stored, "rewritten_before").value()};
 }

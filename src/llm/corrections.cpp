@@ -12,8 +12,8 @@ namespace {
 
 constexpr std::int64_t min_output_limit = 256;
 
-const LazyRE2 output_limit_words{.pattern_ = "(?i)max_?(completion_|output_?)?tokens"};
-const LazyRE2 number{.pattern_ = R"((?:^|[\s\[(=<>:])(\d{3,9})\b( \(exclusive\))?)"};
+const LazyRE2 output_limit_words{.pattern_ = "(?i)max(imum)?[ _]?((completion|output|new)[ _]?)?tokens"};
+const LazyRE2 number{.pattern_ = R"((?:^|[\s\[(=<>:,`'"])(\d{3,9})\b( \(exclusive\))?)"};
 const LazyRE2 effort_words{
     .pattern_ =
         R"((?i)effort|thinking.?(level|budget)|adaptive thinking|thinking\.type|supported values are: '(low|minimal|none))"};
@@ -93,7 +93,7 @@ bool adapt_to_refusal(const Failure& failure, Outgoing& outgoing) {
     return false;
   }
   const std::string& message = failure.message;
-  if (lower_output_limit(message, outgoing) ||
+  if (lower_output_limit(with_plain_numbers(message), outgoing) ||
       (outgoing.wire == Wire::chat && adapt_chat_request(message, outgoing))) {
     return true;
   }

@@ -27,6 +27,8 @@ const LazyRE2 overflow_words{
         "too many input tokens|prompt has too many tokens|request too large for"};
 /// Bedrock also begins a rate limit with these words, under another status.
 const LazyRE2 too_many_tokens{.pattern_ = "(?i)too many tokens($|[^,])"};
+const LazyRE2 output_limit_rule{.pattern_ = "(?i)max.?tokens must"};
+const LazyRE2 thousands{.pattern_ = R"((\d),(\d{3})\b)"};
 const LazyRE2 named_window{
     .pattern_ =
         R"((?i)(?:tokens > |maximum (?:context|prompt|input) length is |number of tokens allowed \(?|)"
@@ -175,7 +177,8 @@ FailureKind kind_of(const Complaint& complaint) {
     return FailureKind::quota;
   }
   if (RE2::PartialMatch(words, *overflow_words) ||
-      (complaint.status == 400 && RE2::PartialMatch(words, *too_many_tokens))) {
+      (complaint.status == 400 && RE2::PartialMatch(words, *too_many_tokens) &&
+       !RE2::PartialMatch(words, *output_limit_rule))) {
     return FailureKind::overflow;
   }
   if (RE2::PartialMatch(complaint.labels, *policy_words)) {
@@ -211,7 +214,8 @@ Failure classify(const Complaint& complaint) {
       .status = complaint.status,
       .retry_after = complaint.retry_after ? complaint.retry_after : delay_named_in(complaint.message),
       .context_window = complaint.context_window};
-  if (std::int64_t window = 0; RE2::PartialMatch(failure.message, *named_window, &window)) {
+  if (std::int64_t window = 0;
+      RE2::PartialMatch(with_plain_numbers(failure.message), *named_window, &window)) {
     failure.context_window = window;
   }
   return failure;
@@ -231,6 +235,12 @@ ErrorCode code_of(FailureKind kind) {
 }
 
 }  // namespace
+
+std::string with_plain_numbers(std::string message) {
+  while (RE2::GlobalReplace(&message, *thousands, R"(\1\2)") > 0) {
+  }
+  return message;
+}
 
 bool Failure::is_transient() const {
   using enum FailureKind;

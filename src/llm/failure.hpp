@@ -71,4 +71,7 @@ std::string_view name_of(FailureKind kind);
 /// In the terms of the HTTP contract. `origin` is the "provider:model" that failed.
 Error to_error(const Failure& failure, std::string_view origin);
 
+/// A provider's message, with "272,000" as "272000".
+std::string with_plain_numbers(std::string message);
+
 }  // namespace engine::llm

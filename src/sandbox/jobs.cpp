@@ -65,8 +65,9 @@ std::vector<std::shared_ptr<Job>> Jobs::of_task(std::string_view task_id) const 
   return found;
 }
 
-bool Jobs::any_running(std::string_view task_id) const {
-  return std::ranges::any_of(of_task(task_id), [](const auto& job) { return !job->outcome; });
+bool Jobs::is_awaited_by(std::string_view turn_id) const {
+  return std::ranges::any_of(jobs_,
+                             [&](const auto& job) { return !job->outcome && job->turn_id == turn_id; });
 }
 
 bool Jobs::any_running() const {

@@ -13,6 +13,8 @@ namespace engine {
 struct Job {
   std::string id;
   std::string task_id;
+  /// The last turn that started it or looked at it.
+  std::string turn_id;
   std::string title;
   std::shared_ptr<Proxy> proxy;
   std::stop_source stop;
@@ -37,7 +39,8 @@ class Jobs {
   /// Oldest first.
   [[nodiscard]] std::vector<std::shared_ptr<Job>> of_task(std::string_view task_id) const;
   [[nodiscard]] bool any_running() const;
-  [[nodiscard]] bool any_running(std::string_view task_id) const;
+  /// Whether a job runs that this turn has started or looked at.
+  [[nodiscard]] bool is_awaited_by(std::string_view turn_id) const;
   /// The network of the task's running jobs, or null. It waits for those that began to start before `asker`.
   Async<std::shared_ptr<const FileDescriptor>> network_of(std::string_view task_id,
                                                           const CommandProgress& asker,

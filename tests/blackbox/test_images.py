@@ -206,3 +206,28 @@ def test_a_forgotten_messages_image_is_not_carried_on_by_a_compaction(new_engine
     engine.turn("Hello.").completed()
     assert sent(fake.requests[-1]) == []
     assert data_of(photo).encode()[100:200] not in brain_bytes(engine)
+
+
+def test_a_refusal_for_another_cause_costs_no_image(engine, fake):
+    fake.objection = lambda request: request.model == "misspelt" and HttpError(400, "No such model exists.")
+    fake.respond = "Seen."
+    assert omitted(engine.turn("Look.", media=[dot(1)], model="misspelt")) == []
+    engine.turn("", retry_message_id=engine.task()["messages"][0]["id"]).completed()
+    assert sent(fake.requests[-1]) == [data_of(dot(1))]
+
+
+def test_an_image_that_one_model_refuses_still_goes_to_another(engine, fake):
+    refusal = HttpError(400, "This model does not support image input")
+    fake.objection = lambda request: request.model == "text-only" and request.media and refusal
+    fake.respond = "Seen."
+    engine.turn("Look.", media=[dot(1)]).completed()
+    assert len(omitted(engine.turn("Translate that.", model="text-only").completed())) == 1
+    engine.turn("Look again.").completed()
+    assert sent(fake.requests[-1]) == [data_of(dot(1))]
+
+
+def test_a_sub_agent_gets_the_attachments_of_the_current_request_alone(engine, fake):
+    fake.queue("Seen.", call("delegate", task="Describe it."), "A dot.", "Done.")
+    engine.turn("Look.", media=[dot(1)]).completed()
+    engine.turn("Have a helper look.", media=[dot(2)]).completed()
+    assert sent(fake.requests[2]) == [data_of(dot(2))]

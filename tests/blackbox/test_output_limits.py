@@ -116,3 +116,35 @@ def test_a_refusal_shows_its_cause(engine, fake):
     fake.queue(Reply(stop="refusal", stop_details={"type": "refusal", **details}))
     closing = engine.turn("go").completed()[-1]
     assert (closing["stop_reason"], closing["stop_details"]) == ("refusal", details)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "`max_tokens` must be less than or equal to `8192`",
+        "The maximum tokens you requested exceeds the model limit of 8192.",
+        "too many tokens: max tokens must be less than or equal to 8,192 - received 16,384.",
+        "max_tokens must be in [1,8192]",
+    ],
+)
+def test_each_wording_of_a_lower_limit_is_followed(engine, fake, message):
+    fake.objection = lambda request: request.max_tokens > 8192 and HttpError(400, message)
+    fake.queue("Yes.")
+    engine.turn("hello").completed()
+    assert fake.requests[-1].max_tokens == 8192
+
+
+@pytest.mark.parametrize("fake", ["openai"], indirect=True)
+def test_a_window_with_a_thousands_separator_is_read_whole(engine, fake):
+    fake.queue("Fine. " * 900, HttpError(400, "Input tokens exceed the configured limit of 272,000 tokens."))
+    fake.respond = "Yes."
+    engine.turn("one").completed()
+    engine.turn("two").completed()
+    assert fake.requests[-1].max_tokens == fake.requests[0].max_tokens
+
+
+def test_the_limit_gives_way_to_a_message_that_only_just_fits(new_engine, fake):
+    fake.context_window = 32_768
+    fake.queue("Short.")
+    new_engine(LLM_CONTEXT_WINDOW=32_768).start().turn("Summarise: " + "word " * 18_000).completed()
+    assert fake.requests[-1].max_tokens == 4096

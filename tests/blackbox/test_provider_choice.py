@@ -16,6 +16,9 @@ KEY = "a-key-that-happens-to-be-there"
         {"ANTHROPIC_API_KEY": KEY, "GEMINI_API_KEY": KEY},
         {"ANTHROPIC_API_KEY": KEY, "LLM_API_KEY": KEY},
         {"OPENAI_API_KEY": KEY, "LLM_MODEL": "claude-sonnet-5-5"},
+        {"OPENAI_API_KEY": KEY, "AWS_BEARER_TOKEN_BEDROCK": KEY},
+        {"OPENAI_API_KEY": KEY, "AZURE_OPENAI_API_KEY": KEY},
+        {"OPENAI_API_KEY": KEY, "OPENAI_COMPATIBLE_BASE_URL": "http://localhost/v1", "LLM_MODEL": "qwen3:8b"},
         {"LLM_API_KEY": f"sk-ant-{KEY}"},
     ],
 )
@@ -92,3 +95,20 @@ def test_a_base_url_is_joined_as_a_url(new_engine, fake, suffix, path):
     fake.queue("Hello.")
     new_engine(LLM_BASE_URL=fake.url + suffix).start().turn("go").completed()
     assert fake.paths == [path]
+
+
+@pytest.mark.parametrize("fake", ["anthropic"], indirect=True)
+def test_a_turns_own_model_writes_its_summary(engine, fake):
+    fake.queue("Fine. " * 900, HttpError(400, "prompt is too long"))
+    fake.respond = "Yes."
+    engine.turn("one", model="openai_compatible:local").completed()
+    assert engine.turn("two", model="openai_compatible:local").completed().of("compaction_event")
+    assert {request.model for request in fake.requests} == {"local"}
+
+
+@pytest.mark.parametrize("fake", ["anthropic"], indirect=True)
+def test_a_turn_can_name_azure_by_its_usual_variables(new_engine, fake):
+    fake.queue("Hello.")
+    engine = new_engine(AZURE_OPENAI_API_KEY=fake.api_key, AZURE_OPENAI_ENDPOINT=fake.url).start()
+    engine.turn("go", model="azure:gpt-6.1-sol").completed()
+    assert fake.requests[0].path.startswith("/openai/")

@@ -83,11 +83,16 @@ def test_waiting_on_a_job_is_not_repeating(engine, fake):
         call("bash", command=until_exists("never"), background=True),
         *[look] * 12,
         *[bash("ls")] * 5,
+        *[call("find", pattern="*.log")] * 5,
         "Not yet.",
     )
     events = engine.turn("go").completed()
     assert {result["output"] for result in events.results[1:13]} == {"[running]"}
     assert WARNING not in fake.requests[-1].text
+
+    # A later turn is not waiting just because the job still runs.
+    fake.respond = lambda request: bash("ls") if request.may_call else "No files."
+    assert engine.turn("Which files are there?").completed().text == "No files."
 
 
 def test_no_call_runs_while_tools_are_off(engine, fake):

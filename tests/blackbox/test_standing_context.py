@@ -151,3 +151,28 @@ def test_an_inline_agent_gets_no_second_identity(engine, fake):
     fake.respond = "Arr."
     engine.turn("go", agent={"system_prompt": "You are a pirate.", "tools": []}).completed()
     assert fake.requests[0].system == "You are a pirate."
+
+
+def test_context_is_sent_once_while_it_holds_and_is_then_ended(engine, fake):
+    fake.respond = "Fine."
+    for _ in range(3):
+        engine.turn("Go on.", context=CONTEXT).completed()
+    assert fake.requests[-1].text.count(CONTEXT) == 1
+
+    for _ in range(2):
+        engine.turn("Go on.").completed()
+    assert fake.requests[-1].text.count("no longer applies") == 1
+
+    engine.turn("Go on.", context=CONTEXT).completed()
+    assert CONTEXT in fake.requests[-1].messages[-1].text
+
+
+def test_the_time_outlasts_a_summary(new_engine, fake):
+    engine = new_engine(LLM_CONTEXT_WINDOW=16_000, MAX_TOKENS=1000, LIGHT_MODEL="light").start()
+    replies = [Reply(f"Step {step}. " * 500, calls=bash(f"echo {step}").calls) for step in range(14)]
+    replies.append("Done.")
+    fake.respond = lambda request: "Notes." if request.model == "light" else replies.pop(0)
+    events = engine.turn("Write today's report.", timezone="Asia/Tokyo").completed()
+
+    assert "summary" in [event["strategy"] for event in events.of("compaction_event")]
+    assert "Asia/Tokyo" in fake.requests[-1].text

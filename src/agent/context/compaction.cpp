@@ -34,23 +34,6 @@ std::int64_t message_budget(const Turn& turn, const ContextSize& size, std::int6
                   std::min(limit, size.estimated_messages) / 4);
 }
 
-/// A retry adds no message of its own, and serves the user's last one.
-CurrentRequest current_request(Turn& turn) {
-  const History& history = turn.log->history();
-  const StoredTurn& stored = turn.log->turn();
-  std::int64_t start = history.end() - 1;
-  const auto is_of_this_turn = [&](std::int64_t position) {
-    return history.at(position).message->created_at >= stored.started_at;
-  };
-  while (start > history.view.first_kept && is_of_this_turn(start - 1) && is_of_this_turn(start)) {
-    --start;
-  }
-  while (start > history.view.first_kept && history.at(start).message->role != Role::user) {
-    --start;
-  }
-  return {stored.id, start};
-}
-
 /// Returns whether the view changed.
 Async<Result<bool>> compact(Turn& turn, std::int64_t budget) {
   const History& history = turn.log->history();
@@ -132,8 +115,26 @@ Async<Result<bool>> shrink_context(Turn& turn) {
   co_return co_await compact(turn, std::min(less_than_now, message_budget(turn, size, prefix_tokens)));
 }
 
+CurrentRequest current_request(Turn& turn) {
+  const History& history = turn.log->history();
+  const StoredTurn& stored = turn.log->turn();
+  std::int64_t start = history.end() - 1;
+  const auto is_of_this_turn = [&](std::int64_t position) {
+    return history.at(position).message->created_at >= stored.started_at;
+  };
+  while (start > history.view.first_kept && is_of_this_turn(start - 1) && is_of_this_turn(start)) {
+    --start;
+  }
+  while (start > history.view.first_kept && history.at(start).message->role != Role::user) {
+    --start;
+  }
+  return {stored.id, start};
+}
+
 void offer_history_tool(Turn& turn) {
-  if (leaves_something_out(turn.log->history().view) && !turn.tools.empty() &&
+  // A model without tools may not take any, but one that has been sent many images does.
+  const ContextView& view = turn.log->history().view;
+  if (leaves_something_out(view) && (!turn.tools.empty() || view.media_before > 0) &&
       turn.find_tool(history_tool_name) == nullptr) {
     // A page takes about a sixth of the window.
     const auto page_bytes = std::min(most_page_bytes, input_limit(turn) * bytes_per_token / 6);

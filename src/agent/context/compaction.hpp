@@ -2,6 +2,7 @@
 
 // Keeps a turn's requests acceptable to its model, by changing the view of its history.
 
+#include "agent/context/compaction_plan.hpp"
 #include "agent/turn.hpp"
 
 namespace engine {
@@ -24,5 +25,8 @@ std::int64_t prefix_tokens_of(const Turn& turn);
 
 /// Adds the tool that reads what is left out, once something is.
 void offer_history_tool(Turn& turn);
+
+/// A retry adds no message of its own, and serves the user's last one.
+CurrentRequest current_request(Turn& turn);
 
 }  // namespace engine

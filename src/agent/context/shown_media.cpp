@@ -133,16 +133,16 @@ ShownMedia suspects_among(Turn& turn, const ShownMedia& shown, bool speaks_of_me
   return suspects.empty() && speaks_of_media ? shown : suspects;
 }
 
-/// Those that the provider refuses by themselves or, if that cannot be told, all.
-Async<ShownMedia> media_at_fault(Turn& turn, ShownMedia suspects) {
-  if (suspects.size() <= 1) {
+/// Those that the provider refuses by themselves. If it refuses none, all are at fault only if it said so.
+Async<ShownMedia> media_at_fault(Turn& turn, ShownMedia suspects, bool speaks_of_media) {
+  if (suspects.empty() || (suspects.size() == 1 && speaks_of_media)) {
     co_return suspects;
   }
   std::vector<MediaBlock> blocks;
   std::ranges::transform(suspects, std::back_inserter(blocks), &ShownMedium::block);
   const std::vector<std::size_t> refused = co_await turn.services.herald.find_refused_media(
       {.model = turn.agent.model, .task_id = turn.task_id()}, std::move(blocks), turn.stop.token());
-  if (refused.empty()) {
+  if (refused.empty() && speaks_of_media) {
     co_return suspects;
   }
   ShownMedia at_fault;
@@ -152,9 +152,35 @@ Async<ShownMedia> media_at_fault(Turn& turn, ShownMedia suspects) {
   co_return at_fault;
 }
 
+/// What one model refused, another may take.
+void lift_rejections_of_other_model(Turn& turn) {
+  const ContextView& view = turn.log->history().view;
+  if (!view.rejected_by.empty() && view.rejected_by != turn.model().origin) {
+    ContextView lifted = view;
+    lifted.rejected_media.clear();
+    lifted.rejected_by.clear();
+    commit_view(turn, std::move(lifted), {}, "");
+  }
+}
+
 }  // namespace
 
+std::vector<MediaBlock> attachments_of_request(Turn& turn) {
+  const History& history = turn.log->history();
+  const CurrentRequest request = current_request(turn);
+  std::vector<MediaBlock> attachments;
+  for (ShownMedium& medium : shown_media(history)) {
+    const bool is_carried = medium.position < history.view.first_kept;
+    if (is_carried ? history.view.attachments_turn == request.turn_id
+                   : medium.is_users && medium.position >= request.start) {
+      attachments.push_back(std::move(medium.block));
+    }
+  }
+  return attachments;
+}
+
 Async<> prepare_media(Turn& turn) {
+  lift_rejections_of_other_model(turn);
   ShownMedia shown = shown_media(turn.log->history());
   if (shown.empty()) {
     co_return;
@@ -183,11 +209,14 @@ Async<bool> recover_from_media(Turn& turn, Error refusal) {
   if (flag_at(refusal.details, "too_much_media") && shed_old_media(turn)) {
     co_return true;
   }
-  const ShownMedia at_fault = co_await media_at_fault(turn, suspects_among(turn, shown, reason == "media"));
+  const bool speaks_of_media = reason == "media";
+  const ShownMedia at_fault =
+      co_await media_at_fault(turn, suspects_among(turn, shown, speaks_of_media), speaks_of_media);
   if (at_fault.empty() || turn.stop.token().stop_requested()) {
     co_return false;
   }
   ContextView view = turn.log->history().view;
+  view.rejected_by = turn.model().origin;
   for (const ShownMedium& medium : at_fault) {
     view.rejected_media.push_back(identity_of(medium.block, medium.position));
   }

@@ -10,6 +10,9 @@ namespace engine {
 /// there is too much.
 Async<> prepare_media(Turn& turn);
 
+/// What the user attached to the turn's request, as far as the model is still shown it.
+std::vector<MediaBlock> attachments_of_request(Turn& turn);
+
 /// The older half of the media gives way. Returns whether there was any but the newest.
 bool shed_old_media(Turn& turn);
 

@@ -4,14 +4,17 @@
 
 #include <fmt/format.h>
 
+#include "agent/message_time.hpp"
 #include "agent/turn.hpp"
 
 namespace engine {
 namespace {
 
-constexpr std::string_view source = "application";
+constexpr std::string_view application_source = "application";
+constexpr std::string_view no_context =
+    "[What the application said with earlier messages no longer applies.]";
 
-const ContextBlock* latest_context(const History& history) {
+const ContextBlock* latest_block(const History& history, std::string_view source) {
   for (const HistoryEntry& entry : std::views::reverse(history.entries)) {
     for (const Block& block : std::views::reverse(entry.message->content)) {
       if (const auto* context = std::get_if<ContextBlock>(&block);
@@ -23,21 +26,35 @@ const ContextBlock* latest_context(const History& history) {
   return nullptr;
 }
 
-}  // namespace
-
-ContextBlock context_block(std::string_view context) {
-  return {std::string(source), fmt::format("From the application:\n\n{}", context)};
+/// Nothing if the model is already told how things stand.
+std::optional<ContextBlock> news_of(std::string_view context, const History& history) {
+  const ContextBlock* shown = latest_block(history, application_source);
+  const std::string text =
+      context.empty()
+          ? std::string(no_context)
+          : fmt::format("From the application, in place of anything that it said earlier:\n\n{}", context);
+  if (shown != nullptr ? shown->text == text : context.empty()) {
+    return std::nullopt;
+  }
+  return ContextBlock{std::string(application_source), text};
 }
 
+}  // namespace
+
 void restate_context(Turn& turn) {
-  const std::string& context = turn.root().state().context;
   const History& history = turn.log->history();
-  if (context.empty() || history.entries.back().message->role == Role::assistant) {
+  if (history.entries.back().message->role == Role::assistant) {
     return;
   }
-  ContextBlock block = context_block(context);
-  if (const ContextBlock* shown = latest_context(history); shown == nullptr || shown->text != block.text) {
-    turn.log->commit({.context = {std::move(block)}});
+  Entry entry;
+  if (auto news = news_of(turn.root().state().context, history)) {
+    entry.context.push_back(std::move(*news));
+  }
+  if (history.view.first_kept > 0 && latest_block(history, time_source) == nullptr) {
+    entry.context.push_back(time_of_sending(turn.services, turn.root().log->task().key));
+  }
+  if (!entry.context.empty()) {
+    turn.log->commit(std::move(entry));
   }
 }
 

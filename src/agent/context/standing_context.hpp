@@ -2,17 +2,12 @@
 
 // What the application says along with a message holds for the whole turn, for sub-agents too.
 
-#include <string>
-
-#include "types/message.hpp"
-
 namespace engine {
 
 struct Turn;
 
-ContextBlock context_block(std::string_view context);
-
-/// Puts the turn's context on the newest message, unless the model is still shown it.
+/// Puts the turn's context, or word that an earlier one has ended, on the newest message, unless the model is
+/// still shown that. The same goes for the time.
 void restate_context(Turn& turn);
 
 }  // namespace engine

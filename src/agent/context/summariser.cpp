@@ -85,9 +85,10 @@ Async<Result<std::string>> summarise_with(Turn& turn, std::string model, const C
 
 Async<Result<std::string>> summarise(Turn& turn, const CompactionPlan& plan) {
   const Herald& herald = turn.services.herald;
-  auto summary = co_await summarise_with(turn, herald.light_model(), plan);
-  const bool has_other_model =
-      herald.facts(herald.light_model()).origin != herald.facts(turn.agent.model).origin;
+  // Without LIGHT_MODEL, the conversation goes nowhere that the turn does not.
+  const std::string model = herald.light_model().empty() ? turn.agent.model : herald.light_model();
+  auto summary = co_await summarise_with(turn, model, plan);
+  const bool has_other_model = herald.facts(model).origin != herald.facts(turn.agent.model).origin;
   if (!summary && has_other_model && !turn.stop.token().stop_requested()) {
     summary = co_await summarise_with(turn, turn.agent.model, plan);
   }

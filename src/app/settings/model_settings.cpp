@@ -17,6 +17,8 @@ constexpr std::array makers{Provider::anthropic, Provider::openai, Provider::gem
 constexpr std::array remote_providers{
     Provider::anthropic, Provider::openai, Provider::gemini, Provider::openai_compatible,
     Provider::bedrock,   Provider::vertex, Provider::azure};
+constexpr std::array cloud_keys{"AWS_BEARER_TOKEN_BEDROCK", "VERTEX_ACCESS_TOKEN", "AZURE_API_KEY",
+                                "AZURE_OPENAI_API_KEY", "ANTHROPIC_FOUNDRY_API_KEY"};
 constexpr std::int64_t most_tokens = 100'000'000;
 
 /// The one maker whose key is set. LLM_API_KEY counts as OpenAI's.
@@ -31,10 +33,15 @@ std::optional<Provider> provider_of_keys(SettingsReader& reader) {
       keys.emplace_back(key);
     }
   }
+  for (const char* key : cloud_keys) {
+    if (provider && reader.text(key)) {
+      keys.emplace_back(key);
+    }
+  }
   if (keys.size() > 1) {
     reader.reject("LLM_PROVIDER",
                   fmt::format("must say who gets the conversation, since {} are set: set it to "
-                              "anthropic, openai or gemini",
+                              "anthropic, openai, gemini, bedrock, vertex or azure",
                               fmt::join(keys, " and ")));
   }
   return provider;
@@ -53,6 +60,9 @@ void check_inferred_provider(SettingsReader& reader, Provider provider) {
     reader.reject("LLM_PROVIDER",
                   fmt::format("must be set, since LLM_MODEL is a model of {} and the only key is for {}",
                               name_of(family->maker), name_of(provider)));
+  } else if (name.provider == provider && !family && !model.empty() &&
+             reader.text("OPENAI_COMPATIBLE_BASE_URL")) {
+    reader.reject("LLM_PROVIDER", "must be set, since LLM_MODEL may be meant for OPENAI_COMPATIBLE_BASE_URL");
   } else if (key.starts_with("sk-ant-") || key.starts_with("sk-or-") || key.starts_with("AIza")) {
     reader.reject("LLM_PROVIDER", "must be set, since LLM_API_KEY is not a key of OpenAI");
   }
@@ -98,7 +108,8 @@ void read_clouds(SettingsReader& reader, LlmSettings& llm) {
         read_cloud_name(reader, {"GOOGLE_CLOUD_PROJECT", "ANTHROPIC_VERTEX_PROJECT_ID"}, "[A-Za-z0-9.:_-]+");
     clouds.google_location = read_cloud_name(reader, {"GOOGLE_CLOUD_LOCATION", "CLOUD_ML_REGION"}, label);
   }
-  if (is_in_use(Provider::azure, llm)) {
+  if (is_in_use(Provider::azure, llm) || reader.text("AZURE_OPENAI_API_KEY") ||
+      reader.text("ANTHROPIC_FOUNDRY_API_KEY")) {
     clouds.azure_resource = read_cloud_name(reader, {"AZURE_RESOURCE", "ANTHROPIC_FOUNDRY_RESOURCE"}, label);
     ProviderAccess& access = llm.access[Provider::azure];
     for (const char* name : {"AZURE_OPENAI_API_KEY", "ANTHROPIC_FOUNDRY_API_KEY"}) {
