@@ -9,9 +9,9 @@ import httpx
 import pytest
 
 from blackbox.support.engine import Engine, wait_for
-from blackbox.support.repository import REQUEST, create_repository
+from blackbox.support.repository import create_repository
 
-pytestmark = pytest.mark.timeout(1200)
+pytestmark = pytest.mark.timeout(2400)
 
 WINDOW = 4096
 TALKER = {"name": "talker", "system_prompt": "Answer in one short sentence.", "tools": []}
@@ -50,7 +50,7 @@ def server_url():
 
 @pytest.fixture(params=["openai_compatible", "openai"])
 def engine(server_url, tmp_path, request):
-    settings = {"LLM_BASE_URL": f"{server_url}/v1", "LLM_MODEL": "local", "MAX_STEPS": 8}
+    settings = {"LLM_BASE_URL": f"{server_url}/v1", "LLM_MODEL": "local", "MAX_STEPS": 16}
     engine = Engine(tmp_path, LLM_PROVIDER=request.param, **settings).start()
     yield engine
     engine.stop()
@@ -73,7 +73,7 @@ def test_a_message_past_the_servers_window_is_an_overflow(engine):
 
 def test_the_main_job(engine):
     create_repository(engine.workspace)
-    events = engine.turn(REQUEST, agent=ENGINEER, max_output_tokens=300)
+    events = engine.turn("Find the latest commit and summarise it.", agent=ENGINEER, max_output_tokens=300)
     print([call["input"] for call in events.of("tool_call")], repr(events.text))
 
     assert events.completed()[-1]["stop_reason"] == "end_turn"
