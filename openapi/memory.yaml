@@ -285,6 +285,17 @@ schemas:
     properties:
       status: {type: string, enum: [deleted, would_delete]}
       dry_run: {type: boolean}
+      left:
+        type: array
+        description: The user's messages that may still state it, because no record shows which sentence does.
+        items:
+          type: object
+          properties:
+            task_id: {type: string}
+            message_id: {type: string}
+            episode_id:
+              type: [string, "null"]
+              description: Deleting this episode erases the whole message.
       copies:
         type: array
         description: The Engine's own copies of the brain that hold any of it, or could not be reached.

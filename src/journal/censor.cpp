@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
+
+#include <fmt/format.h>
 
 namespace engine {
 namespace {
@@ -26,8 +29,35 @@ std::vector<Cut> merged(std::vector<Cut> cuts) {
 
 void censor_member(json::object& object, std::string_view name, const Cutter& cutter) {
   if (json::value* member = object.if_contains(name)) {
-    censor_value(*member, cutter);
+    (name == "input" ? censor_input : censor_value)(*member, cutter);
   }
+}
+
+/// As "path", "old_text" and "maxResults" are, and a code or a person's name is not.
+bool is_plain_name(std::string_view name) {
+  const auto is_plain = [](unsigned char byte) {
+    return std::isalpha(byte) != 0 || byte == '_' || byte == '-';
+  };
+  const std::string_view stem =
+      name.substr(0, name.size() - (name.find_first_of("0123456789") + 1 == name.size() ? 1 : 0));
+  return !stem.empty() && std::isupper(static_cast<unsigned char>(stem.front())) == 0 &&
+         std::ranges::all_of(stem, is_plain);
+}
+
+void censor_object(json::object& object, const Cutter& cutter, bool keeps_plain_names) {
+  json::object kept;
+  for (auto& member : object) {
+    const std::string name = keeps_plain_names && is_plain_name(member.key())
+                                 ? std::string(member.key())
+                                 : censored(member.key(), cutter);
+    // Members whose names are cut alike are numbered, so that none is lost.
+    std::string free_name = name;
+    for (int number = 2; kept.contains(free_name); ++number) {
+      free_name = fmt::format("{} {}", name, number);
+    }
+    censor_value(kept[free_name] = std::move(member.value()), cutter);
+  }
+  object = std::move(kept);
 }
 
 void mark_changed(json::object& block) {
@@ -61,7 +91,15 @@ void censor_value(json::value& value, const Cutter& cutter) {
   } else if (auto* list = value.if_array()) {
     std::ranges::for_each(*list, [&](json::value& item) { censor_value(item, cutter); });
   } else if (auto* object = value.if_object()) {
-    std::ranges::for_each(*object, [&](auto& member) { censor_value(member.value(), cutter); });
+    censor_object(*object, cutter, /*keeps_plain_names=*/false);
+  }
+}
+
+void censor_input(json::value& input, const Cutter& cutter) {
+  if (auto* object = input.if_object()) {
+    censor_object(*object, cutter, /*keeps_plain_names=*/true);
+  } else {
+    censor_value(input, cutter);
   }
 }
 

@@ -24,8 +24,10 @@ using Cutter = std::function<std::vector<Cut>(std::string_view text)>;
 std::vector<Cut> cut_all(std::string_view text);
 std::string censored(std::string_view text, const Cutter& cutter);
 
-/// Every string and number in it.
+/// Every string, number and member name in it.
 void censor_value(json::value& value, const Cutter& cutter);
+/// The same for a call's input, whose parameters keep their names if those are plain words.
+void censor_input(json::value& input, const Cutter& cutter);
 /// The pieces of one streamed text. A word can be split between them, so they are judged together, and each
 /// keeps its part of what stays.
 void censor_deltas(const std::vector<json::value*>& deltas, const Cutter& cutter);

@@ -13,6 +13,10 @@ namespace {
 
 constexpr std::size_t stem_bytes = 4;
 constexpr std::array<std::string_view, 7> sentence_ends{"\n", ". ", "! ", "? ", "。", "！", "？"};
+constexpr auto titles = std::to_array<std::string_view>({"mr", "mrs", "ms", "dr", "prof", "rev", "mt", "vs"});
+constexpr auto abbreviations = std::to_array<std::string_view>(
+    {"st",  "rd",     "ave", "blvd", "ln",  "apt", "inc", "ltd", "co",   "corp", "dept", "jr", "sr",
+     "etc", "approx", "nr",  "tel",  "ext", "jan", "feb", "aug", "sept", "oct",  "nov",  "dec"});
 
 bool is_in_run(unsigned char byte) {
   return byte >= 0x80 || std::isalnum(byte) != 0;
@@ -50,6 +54,32 @@ std::string_view stem_of(std::string_view word) {
   }
   word.remove_suffix(word.ends_with('s') ? 1 : 0);
   return word.substr(0, stem_bytes);
+}
+
+std::string_view last_word_of(std::string_view text) {
+  const auto before = std::ranges::find_if_not(text.rbegin(), text.rend(), is_in_run);
+  return {before.base(), text.end()};
+}
+
+bool is_capitalised(std::string_view word) {
+  return !word.empty() && std::isupper(static_cast<unsigned char>(word.front())) != 0;
+}
+
+/// Whether a full stop between these texts shortens a word, and the sentence goes on.
+bool is_abbreviation_between(std::string_view before, std::string_view after) {
+  const std::string_view word = last_word_of(before);
+  const std::string_view next(after.begin(), std::ranges::find_if_not(after, is_in_run));
+  const std::string_view rest = before.substr(0, before.size() - word.size());
+  const std::string name = ascii_lower(word);
+  // "St." comes before a saint's name, and after a street's.
+  const bool is_title =
+      std::ranges::count(titles, name) > 0 || (word == "St" && !is_capitalised(last_word_of(trim(rest))));
+  if (is_capitalised(next)) {
+    return is_title && !is_stop_word(ascii_lower(next));
+  }
+  const bool is_dotted =
+      word.size() == 1 && rest.ends_with('.') && std::isalpha(static_cast<unsigned char>(word.front())) != 0;
+  return !next.empty() && (is_title || is_dotted || std::ranges::count(abbreviations, name) > 0);
 }
 
 }  // namespace
@@ -101,15 +131,11 @@ std::optional<std::string> sentences_quoted(std::string_view message, std::strin
     return std::nullopt;
   }
   std::size_t begin = 0;
-  std::size_t end = message.size();
-  for (const std::string_view mark : sentence_ends) {
-    if (const auto before = message.substr(0, quoted.front().begin).rfind(mark);
-        before != std::string_view::npos) {
-      begin = std::max(begin, before + mark.size());
-    }
-    if (const auto after = message.find(mark, quoted.back().end); after != std::string_view::npos) {
-      end = std::min(end, after + mark.size());
-    }
+  std::size_t end = 0;
+  for (const std::string_view sentence : sentences_of(message)) {
+    const auto offset = static_cast<std::size_t>(sentence.data() - message.data());
+    begin = offset <= quoted.front().begin ? offset : begin;
+    end = offset < quoted.back().end ? offset + sentence.size() : end;
   }
   return std::string(trim(message.substr(begin, end - begin)));
 }
@@ -120,6 +146,9 @@ std::vector<std::string_view> sentences_of(std::string_view text) {
   for (std::size_t position = 0; position < text.size(); ++position) {
     const std::string_view rest = text.substr(position);
     const auto* mark = std::ranges::find_if(sentence_ends, [&](auto end) { return rest.starts_with(end); });
+    if (rest.starts_with(". ") && is_abbreviation_between(text.substr(0, position), rest.substr(2))) {
+      continue;
+    }
     if (mark != sentence_ends.end() || rest.size() == 1) {
       const std::size_t end = position + (mark != sentence_ends.end() ? mark->size() : 1);
       sentences.push_back(trim(text.substr(begin, end - begin)));

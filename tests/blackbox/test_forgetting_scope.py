@@ -135,11 +135,11 @@ def test_a_fact_takes_its_sentence_and_leaves_its_siblings(engine, fake, how):
 
     left = f"I am allergic to peanuts. {MARK}. Always answer in French."
     said = texts(engine, "told")
-    assert (said[0], said[-1]) == (left, f"No peanuts, then. {MARK}. French it is.")
+    assert (said[0], said[-1]) == (left, f"No peanuts, then. {MARK} is a fine firm. French it is.")
     assert contents(engine, "knowledge") == ["The user is allergic to peanuts.", "Always answer in French."]
     assert contents(engine, "episodes")[:2] == [left, said[-1]]
     assert left in memory.contents(engine, "episodes", "peanuts")
-    assert how == "tools" or f"They avoid peanuts. {MARK}" in contents(engine, "episodes")
+    assert how == "tools" or f"They avoid peanuts. Their employer is {MARK}." in contents(engine, "episodes")
     assert files_with(engine, "Initrode") == []
 
 
@@ -187,6 +187,28 @@ def test_the_facts_of_one_message_can_be_forgotten_one_by_one(engine, fake):
             "My favourite colour is blue.\r\nThe sky is blue.",
             {"content": "Their favourite colour is blue.", "attribute": "colour", "value": "blue"},
             f"{MARK}.\r\nThe sky is blue.",
+        ),
+        (
+            "I live at 14 St. James Rd. in Leeds. I like jazz.",
+            {"content": "The user lives at 14 St. James Rd. in Leeds."},
+            f"{MARK}. I like jazz.",
+        ),
+        ("I live on Quarry St. Book a taxi.", {"content": "Lives on Quarry St."}, f"{MARK}. Book a taxi."),
+        ("I see Dr. Patel, e.g. for pain. Bye.", {"content": "Sees Dr. Patel for pain."}, f"{MARK}. Bye."),
+        (
+            "I work at Google. Use Google Maps to find Bath.",
+            {"content": "The user works at Google.", "attribute": "employer", "value": "Google"},
+            f"{MARK}. Use Google Maps to find Bath.",
+        ),
+        (
+            "I live in Oslo. Find live music in Oslo.",
+            {"content": "Lives in Oslo."},
+            f"{MARK}. Find live music in Oslo.",
+        ),
+        (
+            "I'm in Oslo. Find a hotel in Oslo.",
+            {"content": "The user is in Oslo."},
+            f"{MARK}. Find a hotel in Oslo.",
         ),
         ("Run the shop tests", {"content": "Shop tests use tox."}, "Run the shop tests"),
         ("我喜欢猫。我在星河公司工作。", {"content": "用户在星河公司工作"}, f"我喜欢猫。{MARK}"),

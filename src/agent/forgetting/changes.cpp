@@ -49,7 +49,15 @@ json::object to_json(const Changes& changes) {
     described["error"] = copy.error.empty() ? json::value() : json::value(copy.error);
     copies.push_back(std::move(described));
   }
+  json::array left;
+  for (const LeftMessage& message : changes.left) {
+    left.push_back(json::object{
+        {"task_id", message.task_id},
+        {"message_id", message.message_id},
+        {"episode_id", message.episode_id.empty() ? json::value() : json::value(message.episode_id)}});
+  }
   json::object described = to_json(changes.brain);
+  described["left"] = std::move(left);
   described["copies"] = std::move(copies);
   return described;
 }

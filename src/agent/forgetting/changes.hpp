@@ -45,10 +45,19 @@ struct CopyChanges {
   std::string error;
 };
 
+/// A message of the user that may state what was forgotten, and stays for want of a record of where.
+struct LeftMessage {
+  std::string task_id;
+  std::string message_id;
+  /// Empty if it has no episode.
+  std::string episode_id;
+};
+
 /// Everything that an erasure takes or changes.
 struct Changes {
   BrainChanges brain;
   std::vector<CopyChanges> copies;
+  std::vector<LeftMessage> left;
 };
 
 json::object to_json(const Changes& changes);

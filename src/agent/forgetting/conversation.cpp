@@ -14,6 +14,7 @@ namespace engine {
 namespace {
 
 constexpr std::string_view sub_agent_tool_name = "delegate";
+constexpr std::string_view note_tool_name = "working_memory_write";
 /// Stands in a note's or a request's copy where its middle is left out.
 constexpr std::string_view gap = "\n[...]\n";
 
@@ -87,6 +88,17 @@ void remove_items(json::object& object, std::string_view list_name, const auto& 
   }
 }
 
+/// Whether the item is the episode of a reply that was written at `time` or later.
+bool is_reply_since(Database& database, std::string_view item_id, Time time) {
+  return database
+      .query(R"(
+          SELECT 1 FROM memory_items AS episode JOIN memory_sources ON item = episode.key
+          JOIN messages ON messages.id = message_id
+          WHERE episode.id = ? AND kind = ? AND role = 'assistant' AND messages.created_at >= ?)",
+             {item_id, std::to_underlying(ItemKind::episode), time})
+      .next();
+}
+
 class Walk {
  public:
   Walk(Database& database, const TaskOutline& outline, const Target& target, const WalkOptions& options,
@@ -94,6 +106,9 @@ class Walk {
       : database_(database), outline_(outline), target_(target), options_(options), changes_(changes) {
     const MessageNodes& messages = outline.messages;
     for (const auto& [key, node] : messages) {
+      if (node.parent) {
+        first_answered_at_.try_emplace(*node.parent, node.created_at);
+      }
       if (target.source_ids.contains(node.id)) {
         source_starts_.insert(
             climb_to(messages, key, [](const MessageNode& above) { return above.is_request; }));
@@ -161,14 +176,15 @@ class Walk {
     const bool is_nudge = node.role == Role::user && visible_part(body.blocks).empty();
     const bool is_erased = node.is_request ? target_.message_ids.contains(node.id)
                                            : exposure.turn == Exposure::Turn::forgotten && !is_nudge;
+    Place& place = places_[key] = place_of(node);
     note_media(body.blocks, is_erased);
+    note_written_notes(body.blocks, place.request_id);
     if (is_erased) {
       erase_said(body.blocks);
     }
     for (json::value& block : body.blocks) {
       visit_block(block.as_object(), node, exposure);
     }
-    Place& place = places_[key] = place_of(node);
     if (visible_part(body.blocks) != visible_part(before.blocks)) {
       if (is_erased || node.is_request) {
         place.first_cut_source = std::min(place.first_cut_source, place.position);
@@ -192,7 +208,10 @@ class Walk {
       write_body(database_, key, body);
       place.is_after_rewrite = any_rewritten_ = true;
     }
-    note_supply(body.blocks, exposure);
+    note_supply(key, body.blocks, exposure);
+    if (exposure.has_seen) {
+      exposed_requests_.insert(place.request_id);
+    }
     latest_after_request_[place.request_id] = key;
   }
 
@@ -209,8 +228,10 @@ class Walk {
     const std::string_view type = string_at(block, "type");
     if (type == "context") {
       visit_recalled(block, exposure);
-      if (string_at(block, "source") == notes_source && exposure.has_seen) {
-        block["text"] = censored_note_lines(string_at(block, "text"), exposure);
+      if (string_at(block, "source") == notes_source) {
+        const std::string left = censored_note_lines(string_at(block, "text"), exposure);
+        exposure.has_seen = exposure.has_seen || left != string_at(block, "text");
+        block["text"] = left;
       }
     } else if (type == "result") {
       visit_result(block, node, exposure);
@@ -309,7 +330,9 @@ class Walk {
     if (target_.message_ids.contains(note.message_id)) {
       return std::nullopt;
     }
-    Exposure written{.has_seen = exposure.has_seen, .supplied = exposure.supplied};
+    // It may have been written in another answer to its message.
+    Exposure written{.has_seen = exposure.has_seen || exposed_requests_.contains(note.message_id),
+                     .supplied = exposure.supplied};
     note.key = censored(note.key, cutter_for(target_, written, Author::model));
     if (source_request_ids_.contains(note.message_id)) {
       written.turn = Exposure::Turn::source;
@@ -328,12 +351,14 @@ class Walk {
       }
       Note shown{.key = std::string(string_at(parsed->as_object(), "key")),
                  .value = std::string(string_at(parsed->as_object(), "value"))};
-      for (const Note& note : options_.notes) {
+      for (const Note& note : written_notes_) {
         if (note.key == shown.key && is_copy_of(shown.value, note.value) && shown.message_id.empty()) {
           shown.message_id = note.message_id;
         }
       }
-      if (const auto left = censored_note(shown, exposure)) {
+      if (const auto left = censored_note(shown, exposure); left == shown) {
+        kept.append(line).append("\n");
+      } else if (left) {
         kept += data_line({{"key", left->key}, {"value", left->value}});
       }
     }
@@ -353,12 +378,41 @@ class Walk {
     }
   }
 
-  void note_supply(const json::array& blocks, Exposure& exposure) const {
+  /// A message may show a version of a note that has expired or been overwritten since.
+  void note_written_notes(const json::array& blocks, const std::string& request_id) {
     for (const json::value& block : blocks) {
+      if (string_at(block.as_object(), "name") == note_tool_name) {
+        const json::object& input = object_at(block.as_object(), "input");
+        written_notes_.push_back(
+            {.key = text_at(input, "key"), .value = text_at(input, "value"), .message_id = request_id});
+      }
+    }
+  }
+
+  void note_supply(std::int64_t key, const json::array& blocks, Exposure& exposure) const {
+    for (const json::value& block : blocks) {
+      if (string_at(block.as_object(), "source") == recall_source) {
+        note_recalled_supply(key, string_at(block.as_object(), "text"), exposure);
+        continue;
+      }
       for (const std::string_view name : {"text", "error"}) {
         target_.traces.collect(string_at(block.as_object(), name), exposure.supplied);
       }
       target_.traces.collect(dump(object_at(block.as_object(), "input")), exposure.supplied);
+    }
+  }
+
+  /// A retry adds what it recalls to an old message. A reply among that may descend from the first answer to
+  /// that message, and each would then count as the other's supply.
+  void note_recalled_supply(std::int64_t key, std::string_view lines, Exposure& exposure) const {
+    const auto answered = first_answered_at_.find(key);
+    for (const std::string_view line : split(lines, '\n')) {
+      Fingerprints found;
+      target_.traces.collect(line, found);
+      if (!found.empty() && (answered == first_answered_at_.end() ||
+                             !is_reply_since(database_, item_shown_by(line), answered->second))) {
+        exposure.supplied.merge(found);
+      }
     }
   }
 
@@ -372,6 +426,12 @@ class Walk {
   std::set<std::string> source_request_ids_;
   std::optional<std::int64_t> asking_start_;
   std::map<std::int64_t, Place> places_;
+  /// By message key, when its first child was written.
+  std::map<std::int64_t, Time> first_answered_at_;
+  /// The ids of the user's messages that were served with the target in view, on any branch so far.
+  std::set<std::string> exposed_requests_;
+  /// The task's notes, and those that the calls so far wrote.
+  std::vector<Note> written_notes_ = options_.notes;
   bool any_rewritten_ = false;
   std::set<std::string> erased_media_;
   /// The latest call with each id.
@@ -400,9 +460,13 @@ std::set<std::string> replies_to(const MessageNodes& messages, const std::set<st
 }
 
 Author author_of_result(std::string_view tool, const json::value& input) {
-  const bool repeats_model =
-      is_sub_agent_tool(tool) || tool == history_tool_name || dump(input).contains(erased_text);
-  return repeats_model ? Author::model : Author::tool;
+  if (is_sub_agent_tool(tool) || tool == history_tool_name) {
+    return Author::model;
+  }
+  if (tool == question_tool_name) {
+    return Author::answering_user;
+  }
+  return dump(input).contains(erased_text) ? Author::tool_given_target : Author::tool;
 }
 
 CensoredConversation censor_conversation(Database& database, std::int64_t task, const TaskOutline& outline,

@@ -1,6 +1,7 @@
 #include "agent/forgetting/distinctive_values.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <span>
 
@@ -15,9 +16,12 @@ namespace {
 
 constexpr std::size_t min_name_bytes = 3;
 constexpr std::size_t min_code_bytes = 4;
-/// The list of everyday words is short, so a word that it lacks must also stand out by its place or length.
+/// The list of everyday words is short, so a word that it lacks must also stand out by its capital or place.
 constexpr std::size_t min_last_word_bytes = 4;
 constexpr std::size_t min_long_word_characters = 7;
+constexpr std::size_t max_words_to_determiner = 2;
+constexpr std::array<std::string_view, 13> determiners{"a",  "an",  "the",  "this", "that", "these", "those",
+                                                       "my", "our", "your", "his",  "her",  "their"};
 
 /// In order. It is made on first use, so an Engine that forgets nothing never reads the list.
 const std::vector<std::string_view>& common_words() {
@@ -107,10 +111,26 @@ class SentenceReader {
       return false;
     }
     const bool is_last = index + 1 == words_.size();
-    const bool is_long = characters_of(word).size() >= min_long_word_characters;
     // In another language, the list says nothing about a word.
-    return is_english_ ? is_capitalised(index) || is_long || (is_last && word.size() >= min_last_word_bytes)
-                       : is_last && is_long;
+    if (!is_english_) {
+      return is_last && characters_of(word).size() >= min_long_word_characters;
+    }
+    return is_capitalised(index) || (is_last && word.size() >= min_last_word_bytes && !has_determiner(index));
+  }
+
+  /// As in "the invoice" or "Ann's overdue invoice", which name a kind of thing and are no values.
+  [[nodiscard]] bool has_determiner(std::size_t index) const {
+    for (std::size_t next = index; next > 0 && index - next < max_words_to_determiner; --next) {
+      const PlacedWord& word = words_[next - 1];
+      if (word.end + 1 != words_[next].begin) {
+        return false;
+      }
+      if (is_stop_word(word.text)) {
+        const bool is_possessive = word.text == "s" && next > 1 && !is_stop_word(words_[next - 2].text);
+        return is_possessive || std::ranges::count(determiners, word.text) > 0;
+      }
+    }
+    return false;
   }
 
   std::string_view sentence_;

@@ -15,7 +15,7 @@ Async<Result<Changes>> Eraser::forget(ForgetRequest request) {
     co_return std::unexpected(target.error());
   }
   const Erase erase = [&](const BrainStores& stores) { return forget_in(stores, *target); };
-  Changes changes;
+  Changes changes{.left = target->left};
   changes.copies = co_await erase_in_copies(erase, request.is_dry_run);
   target->asking_task_id = request.asking_task_id;
   BrainErasure erasure = erase_in_brain(erase, request.is_dry_run);

@@ -19,17 +19,21 @@ std::vector<Cut> cuts_in(const Target& target, const Exposure& exposure, Author 
   if (author != Author::user && exposure.turn == forgotten) {
     return cut_all(text);
   }
-  if (author != Author::user) {
-    // A value in a later tool result is part of a file or a page, and not a repetition.
-    const bool has_values = author == Author::model || exposure.turn == source;
-    cuts = target.traces.find(text, has_values ? Traces::Search::runs_and_values : Traces::Search::runs,
-                              exposure.supplied);
+  if (author == Author::tool || author == Author::tool_given_target) {
+    // A value in a tool result is part of a file or a page, unless the tool only echoes its call.
+    const auto search = author == Author::tool ? Traces::Search::runs : Traces::Search::runs_and_lone_values;
+    return target.traces.find(text, search, exposure.supplied);
+  }
+  if (author == Author::model) {
+    cuts = target.traces.find(text, Traces::Search::runs_and_values, exposure.supplied);
   } else if (exposure.turn == asking) {
     cuts = target.traces.find_in_request(text);
   }
-  if (author != Author::tool && exposure.turn == source) {
+  if (exposure.turn == source) {
     for (const Statement& statement : target.statements) {
-      std::ranges::copy(statement.find_sentences(text), std::back_inserter(cuts));
+      std::ranges::copy(
+          author == Author::model ? statement.find_restatements(text) : statement.find_source_sentences(text),
+          std::back_inserter(cuts));
     }
   }
   return cuts;
@@ -58,13 +62,17 @@ Cutter cutter_for(const Target& target, const Exposure& exposure, Author author)
   return std::bind_front(cuts_in, std::cref(target), std::cref(exposure), author);
 }
 
+std::string_view item_shown_by(std::string_view line) {
+  const std::string_view rest =
+      line.starts_with(memory_line_start) ? line.substr(memory_line_start.size()) : "";
+  return rest.substr(0, rest.find('"'));
+}
+
 std::set<std::string> update_recalled_lines(const Target& target, json::value& text) {
   std::set<std::string> ids;
   std::string kept;
   for (const std::string_view line : split(text.as_string(), '\n')) {
-    const std::string_view rest =
-        line.starts_with(memory_line_start) ? line.substr(memory_line_start.size()) : "";
-    const std::string_view id = rest.substr(0, rest.find('"'));
+    const std::string_view id = item_shown_by(line);
     const Traces::ItemFate fate = target.traces.fate_of(id);
     if (fate == Traces::ItemFate::kept) {
       kept.append(line).append("\n");

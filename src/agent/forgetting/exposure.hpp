@@ -11,9 +11,13 @@ namespace engine {
 
 enum class Author {
   user,
+  /// The user, in the result of a question. It goes with a forgotten turn, as their messages do not.
+  answering_user,
   /// Also a tool that only repeats the model, such as a sub-agent.
   model,
   tool,
+  /// A tool whose call held the target.
+  tool_given_target,
 };
 
 /// How one point of a conversation stands to the target.
@@ -38,6 +42,9 @@ struct Exposure {
 
 /// It refers to `target` and to `exposure`.
 Cutter cutter_for(const Target& target, const Exposure& exposure, Author author);
+
+/// The id of the item that a line of recalled memory shows. Empty for any other line.
+std::string_view item_shown_by(std::string_view line);
 
 /// Drops the lines that show erased items, and updates those of changed items. Returns the ids of both.
 std::set<std::string> update_recalled_lines(const Target& target, json::value& text);

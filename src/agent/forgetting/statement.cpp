@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include <fmt/ranges.h>
+
 #include "agent/forgetting/distinctive_values.hpp"
 #include "base/text.hpp"
 #include "memory/search/english.hpp"
@@ -36,6 +38,12 @@ bool holds_a_form(std::string_view text, std::string_view value) {
   });
 }
 
+std::vector<std::string_view> those_of(std::vector<std::string_view> sentences,
+                                       const std::function<bool(std::string_view)>& test) {
+  std::erase_if(sentences, std::not_fn(test));
+  return sentences;
+}
+
 std::string_view closing_mark_of(std::string_view sentence) {
   for (const std::string_view mark : {".", "!", "?", "。", "！", "？"}) {
     if (sentence.ends_with(mark)) {
@@ -67,37 +75,97 @@ Statement::Statement(std::string content, std::string_view subject, std::string_
   } else if (is_distinctive(value_)) {
     own_values_.push_back(value_);
   }
+  support_of_values_ = support_for(content_, fmt::format("{} {}", value_, fmt::join(own_values_, " ")));
 }
 
-std::vector<std::string_view> Statement::read_source(std::string_view message, std::string_view quotation) {
+Statement::Reading Statement::read_source(std::string_view message, std::string_view quotation) {
   const std::vector<std::string_view> sentences = sentences_in(message);
-  std::vector<std::string_view> found;
-  // The first test that any sentence passes decides.
-  const auto take = [&](const std::function<bool(std::string_view)>& test) {
-    if (found.empty()) {
-      std::ranges::copy_if(sentences, std::back_inserter(found), test);
-    }
-  };
-  take([&](std::string_view sentence) { return is_stated_by(sentence); });
-  take(
-      [&](std::string_view sentence) { return holds(quotation, sentence) && !belongs_to_sibling(sentence); });
-  take([&](std::string_view sentence) {
-    const bool says_nothing_else = support_for(sentence, content_) == 1;
-    return (says_nothing_else || support_for(content_, sentence) > majority) && !belongs_to_sibling(sentence);
-  });
+  if (is_name()) {
+    return noted(those_of(sentences, [&](auto sentence) { return is_stated_by(sentence); }), sentences);
+  }
+  std::vector<std::string_view> quoted =
+      those_of(sentences, [&](auto sentence) { return holds(quotation, sentence); });
+  if (quoted.empty()) {
+    // An earlier release ended a quotation at an abbreviation.
+    quoted = those_of(sentences, [&](auto sentence) { return holds(sentence, quotation); });
+  }
   // A sentence that is recorded as the evidence of several items goes with any of them.
-  take([&](std::string_view sentence) {
-    return holds(quotation, sentence) && sentences_in(quotation).size() == 1;
+  if (quoted.size() == 1) {
+    return noted(quoted, sentences);
+  }
+  const std::vector<std::string_view> with_value = those_of(sentences, [&](auto sentence) {
+    return is_stated_by(sentence) ||
+           (is_distinctive(value_) && holds(sentence, value_) && !belongs_to_sibling(sentence));
   });
-  std::ranges::transform(found, std::inserter(source_sentences_, source_sentences_.end()),
-                         comparable_statement);
-  return found;
+  if (!with_value.empty()) {
+    return noted(best_of(with_value), sentences);
+  }
+  const auto is_own = [&](std::string_view sentence) { return !belongs_to_sibling(sentence); };
+  const auto is_close = [&](std::string_view sentence) {
+    return support_for(sentence, content_) == 1 || support_for(content_, sentence) > majority;
+  };
+  return noted(those_of(quoted.empty() ? those_of(sentences, is_close) : quoted, is_own), sentences);
 }
 
-std::vector<Cut> Statement::find_sentences(std::string_view text) const {
+Statement::Reading Statement::read_context(std::string_view message) {
+  const std::vector<std::string_view> sentences = sentences_in(message);
+  return noted(best_of(those_of(sentences, [&](auto sentence) { return is_stated_by(sentence); })),
+               sentences);
+}
+
+void Statement::add_source_sentence(std::string_view sentence) {
+  source_sentences_.insert(comparable_statement(sentence));
+}
+
+std::vector<Cut> Statement::find_source_sentences(std::string_view text) const {
+  return find_sentences(text, [&](auto sentence) { return is_source_sentence(sentence); });
+}
+
+std::vector<Cut> Statement::find_restatements(std::string_view text) const {
+  if (quotations_.contains(text)) {
+    return cut_all(text);
+  }
+  return find_sentences(
+      text, [&](auto sentence) { return is_source_sentence(sentence) || is_stated_by(sentence); });
+}
+
+/// Nothing if several share only its value, since any choice would be a guess.
+std::vector<std::string_view> Statement::best_of(std::vector<std::string_view> sentences) const {
+  if (is_name()) {
+    return sentences;
+  }
+  double best = 0;
+  for (const std::string_view sentence : sentences) {
+    best = std::max(best, support_for(content_, sentence));
+  }
+  std::erase_if(sentences, [&](auto sentence) { return support_for(content_, sentence) < best; });
+  if (sentences.size() == 1) {
+    return sentences;
+  }
+  const auto saying_nothing_else =
+      those_of(sentences, [&](auto sentence) { return support_for(sentence, content_) == 1; });
+  return !saying_nothing_else.empty() || best <= support_of_values_ ? saying_nothing_else : sentences;
+}
+
+Statement::Reading Statement::noted(std::vector<std::string_view> found,
+                                    const std::vector<std::string_view>& sentences) {
+  for (const std::string_view sentence : found) {
+    add_source_sentence(sentence);
+  }
+  const auto is_left = [&](std::string_view sentence) {
+    return !is_source_sentence(sentence) && is_stated_by(sentence);
+  };
+  return {.sentences = std::move(found), .is_unsure = std::ranges::any_of(sentences, is_left)};
+}
+
+bool Statement::is_source_sentence(std::string_view sentence) const {
+  return source_sentences_.contains(comparable_statement(sentence));
+}
+
+std::vector<Cut> Statement::find_sentences(std::string_view text, const SentenceTest& test) const {
   std::vector<Cut> cuts;
   for (const std::string_view sentence : sentences_in(text)) {
-    if (source_sentences_.contains(comparable_statement(sentence)) || is_stated_by(sentence)) {
+    if (test(sentence)) {
       const auto begin = static_cast<std::size_t>(sentence.data() - text.data());
       const bool is_last = trim(text.substr(begin + sentence.size())).empty();
       // The closing mark stays, or the next sentence would seem to begin here.
@@ -140,14 +208,14 @@ std::vector<std::string_view> Statement::sentences_in(std::string_view text) con
 
 bool Statement::is_stated_by(std::string_view sentence) const {
   const double support = support_for(content_, sentence);
+  const bool has_more_than_values = support > support_of_values_;
   if (support > majority && holds_a_form(sentence, value_)) {
-    return true;
+    // A distinctive value is cut by itself, so its sentence need not go for it.
+    const bool is_cut_alone = !is_name() && !own_values_.empty() && holds(sentence, value_);
+    return has_more_than_values || !is_cut_alone;
   }
-  if (!holds(sentence, value_) || belongs_to_sibling(sentence)) {
-    return false;
-  }
-  // An everyday value must stand alone, or with more of the statement.
-  return is_distinctive(value_) || holds(value_, sentence) || support > support_for(content_, value_);
+  return holds(sentence, value_) && !belongs_to_sibling(sentence) &&
+         (has_more_than_values || holds(value_, sentence));
 }
 
 bool Statement::belongs_to_sibling(std::string_view sentence) const {

@@ -16,18 +16,39 @@ class Statement {
   Statement(std::string content, std::string_view subject, std::string_view value,
             std::vector<std::string> siblings);
 
-  /// Notes which sentences of a source message state it, and returns them. Where its words point at none,
-  /// these are the ones that were recorded as its evidence in `quotation`.
-  std::vector<std::string_view> read_source(std::string_view message, std::string_view quotation);
+  struct Reading {
+    std::vector<std::string_view> sentences;
+    /// Another sentence may state it too, and stays.
+    bool is_unsure = false;
+  };
 
-  [[nodiscard]] std::vector<Cut> find_sentences(std::string_view text) const;
+  /// Notes which sentences of a source message state it: the one that `quotation` records, or else those that
+  /// support it best.
+  Reading read_source(std::string_view message, std::string_view quotation);
+  /// The same for what else the user said before it was stored, where a shared value is not enough.
+  Reading read_context(std::string_view message);
+  void add_source_sentence(std::string_view sentence);
+  /// What the model quoted for it. That counts as a restatement where it is a whole text.
+  void add_quotation(std::string_view quotation) { quotations_.emplace(quotation); }
+
+  /// Those that were noted.
+  [[nodiscard]] std::vector<Cut> find_source_sentences(std::string_view text) const;
+  /// Those too that say the same, with more than its value alone.
+  [[nodiscard]] std::vector<Cut> find_restatements(std::string_view text) const;
   /// Its value alone.
   [[nodiscard]] std::vector<Cut> find_value(std::string_view text) const;
   /// Those of its distinctive values that are neither its subject nor a sibling's too.
   [[nodiscard]] const std::vector<std::string>& own_values() const { return own_values_; }
 
  private:
+  using SentenceTest = std::function<bool(std::string_view)>;
+
   [[nodiscard]] std::vector<std::string_view> sentences_in(std::string_view text) const;
+  [[nodiscard]] std::vector<Cut> find_sentences(std::string_view text, const SentenceTest& test) const;
+  [[nodiscard]] std::vector<std::string_view> best_of(std::vector<std::string_view> sentences) const;
+  Reading noted(std::vector<std::string_view> found, const std::vector<std::string_view>& sentences);
+  [[nodiscard]] bool is_name() const { return content_ == value_; }
+  [[nodiscard]] bool is_source_sentence(std::string_view sentence) const;
   [[nodiscard]] bool is_stated_by(std::string_view sentence) const;
   [[nodiscard]] bool belongs_to_sibling(std::string_view sentence) const;
 
@@ -36,8 +57,11 @@ class Statement {
   std::vector<std::string> own_values_;
   /// The recorded value, or else the word that it turns on.
   std::string value_;
+  /// How far its values alone support it.
+  double support_of_values_ = 0;
   /// In comparable form.
   std::set<std::string> source_sentences_;
+  std::set<std::string, std::less<>> quotations_;
 };
 
 }  // namespace engine

@@ -6,11 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "agent/forgetting/changes.hpp"
 #include "agent/forgetting/statement.hpp"
 #include "agent/forgetting/traces.hpp"
 #include "memory/item_record.hpp"
 
 namespace engine {
+
+inline constexpr std::string_view question_tool_name = "ask_user";
 
 /// What is to be forgotten. It names things by id, so it applies to a copy of the brain as well.
 struct Target {
@@ -22,6 +25,7 @@ struct Target {
   std::set<std::string> source_ids;
   /// The texts of the facts among the statements. In a copy of the brain, the same fact may have another id.
   std::set<std::string> fact_texts;
+  std::vector<LeftMessage> left;
   Traces traces;
   /// When the first of its messages was written.
   Time since;

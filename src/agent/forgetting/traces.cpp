@@ -17,7 +17,12 @@ constexpr std::size_t min_content_words = 2;
 constexpr std::size_t min_content_words_without_point = 4;
 constexpr std::size_t min_phrase_words = 3;
 constexpr std::size_t max_phrase_words = 12;
-constexpr std::array<std::string_view, 4> forgetting_verbs{"forget", "delete", "erase", "remove"};
+constexpr auto forgetting_verbs = std::to_array<std::string_view>(
+    {"forget",  "forgotten", "delete",  "erase",  "remove",  "wipe",   "purge",  "discard", "drop",
+     "rid",     "vergiss",   "losche",  "oublie", "oubliez", "efface", "olvida", "borra",   "dimentica",
+     "esqueca", "esquece",   "vergeet", "забудь", "忘记",    "忘掉",   "删除",   "忘れ"});
+constexpr auto clause_ends = std::to_array<std::string_view>(
+    {", ", "; ", " - ", "—", " – ", "，", "；", " but ", " that and ", " it and ", " this and "});
 
 /// The low bits of a fingerprint. The numbers are stored.
 enum class Kind {
@@ -85,6 +90,28 @@ void add_sequence(Fingerprints& fingerprints, Kind kind, Words words) {
   }
 }
 
+std::vector<std::string_view> clauses_of(std::string_view text) {
+  std::vector<std::string_view> clauses;
+  for (const std::string_view sentence : sentences_of(text)) {
+    std::size_t begin = 0;
+    for (std::size_t position = 0; position < sentence.size(); ++position) {
+      const auto ends_here = [&](std::string_view end) { return sentence.substr(position).starts_with(end); };
+      if (std::ranges::any_of(clause_ends, ends_here)) {
+        clauses.push_back(sentence.substr(begin, position - begin));
+        begin = position;
+      }
+    }
+    clauses.push_back(sentence.substr(begin));
+  }
+  return clauses;
+}
+
+bool is_alone_on_its_line(std::string_view text, const Cut& cut) {
+  const std::string_view before = text.substr(0, cut.begin);
+  const std::string_view after = text.substr(cut.end);
+  return (before.empty() || before.ends_with('\n')) && trim(after.substr(0, after.find('\n'))).empty();
+}
+
 /// Looks for fingerprints in one text.
 class Scan {
  public:
@@ -132,18 +159,27 @@ class Scan {
     }
   }
 
-  /// Cuts the points that come after a verb of forgetting. The text is one sentence, at `offset`.
-  void cut_points_to_forget(std::size_t offset, std::vector<Cut>& cuts) const {
-    const auto verb = std::ranges::find_first_of(words_, forgetting_verbs, {}, &PlacedWord::text);
-    for (const PlacedWord& word : Words(verb, words_.end())) {
+  [[nodiscard]] bool asks_to_forget() const { return !from_forgetting_verb().empty(); }
+
+  [[nodiscard]] bool has_only(const Fingerprints& words) const {
+    return std::ranges::all_of(words_, [&](const PlacedWord& word) {
+      return words.contains(fingerprint_of(Kind::start, Words(&word, 1)));
+    });
+  }
+
+  void cut_points_to_forget(std::vector<Cut>& cuts) const {
+    for (const PlacedWord& word : from_forgetting_verb()) {
       if (has(Kind::point, Words(&word, 1))) {
-        cuts.push_back({offset + word.begin, offset + word.end});
+        cuts.push_back({word.begin, word.end});
       }
     }
   }
 
  private:
   static Cut cut_of(Words words) { return {words.front().begin, words.back().end}; }
+  [[nodiscard]] Words from_forgetting_verb() const {
+    return {std::ranges::find_first_of(words_, forgetting_verbs, {}, &PlacedWord::text), words_.end()};
+  }
   [[nodiscard]] Words window_at(std::size_t first) const { return Words(words_).subspan(first, run_words); }
   [[nodiscard]] bool has(Kind kind, Words words) const {
     const std::int64_t fingerprint = fingerprint_of(kind, words);
@@ -183,6 +219,9 @@ void Traces::add_runs(std::string_view text) {
     }
   }
   const std::vector<PlacedWord> words = words_in(text);
+  for (const PlacedWord& word : words) {
+    words_.insert(fingerprint_of(Kind::start, Words(&word, 1)));
+  }
   if (words.size() >= min_phrase_words && count_content_words(words) == 1) {
     add_sequence(fingerprints_, Kind::phrase, words);
   }
@@ -211,8 +250,12 @@ std::vector<Cut> Traces::find(std::string_view text, Search search, const Finger
     const Scan scan(fingerprints_, ignored, text);
     scan.cut_runs(/*needs_point=*/false, cuts);
     scan.cut_sequences(Kind::phrase, cuts);
-    if (search == Search::runs_and_values) {
-      scan.cut_sequences(Kind::value, cuts);
+    if (search != Search::runs) {
+      std::vector<Cut> values;
+      scan.cut_sequences(Kind::value, values);
+      std::ranges::copy_if(values, std::back_inserter(cuts), [&](const Cut& cut) {
+        return search == Search::runs_and_values || is_alone_on_its_line(text, cut);
+      });
     }
   }
   return cuts;
@@ -220,13 +263,20 @@ std::vector<Cut> Traces::find(std::string_view text, Search search, const Finger
 
 std::vector<Cut> Traces::find_in_request(std::string_view text) const {
   std::vector<Cut> cuts;
-  const Scan scan(fingerprints_, nothing, text);
-  scan.cut_runs(/*needs_point=*/true, cuts);
-  scan.cut_sequences(Kind::phrase, cuts);
-  scan.cut_sequences(Kind::value, cuts);
-  for (const std::string_view sentence : sentences_of(text)) {
-    Scan(fingerprints_, nothing, sentence)
-        .cut_points_to_forget(static_cast<std::size_t>(sentence.data() - text.data()), cuts);
+  for (const std::string_view clause : clauses_of(text)) {
+    const Scan scan(fingerprints_, nothing, clause);
+    if (!scan.asks_to_forget() && !scan.has_only(words_)) {
+      continue;
+    }
+    std::vector<Cut> in_clause;
+    scan.cut_runs(/*needs_point=*/true, in_clause);
+    scan.cut_sequences(Kind::phrase, in_clause);
+    scan.cut_sequences(Kind::value, in_clause);
+    scan.cut_points_to_forget(in_clause);
+    const auto offset = static_cast<std::size_t>(clause.data() - text.data());
+    for (const Cut& cut : in_clause) {
+      cuts.push_back({offset + cut.begin, offset + cut.end});
+    }
   }
   return cuts;
 }

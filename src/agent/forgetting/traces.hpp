@@ -16,7 +16,12 @@ class Traces {
  public:
   /// A run is four words or more in a row. It counts if it holds the point of a sentence, which is a
   /// distinctive value or the last word, or else four words that are not stop words.
-  enum class Search { runs, runs_and_values };
+  enum class Search {
+    runs,
+    /// Also the values that have a line to themselves.
+    runs_and_lone_values,
+    runs_and_values,
+  };
   enum class ItemFate { kept, changed, erased };
 
   Traces() = default;
@@ -29,8 +34,8 @@ class Traces {
   /// Passes over what is in `ignored`.
   [[nodiscard]] std::vector<Cut> find(std::string_view text, Search search,
                                       const Fingerprints& ignored) const;
-  /// For a user's request to forget, which may also correct a statement in nearly the same words. Finds the
-  /// values and the runs that hold a point, and in a sentence that asks to forget, the point's word alone.
+  /// For a user's request to forget, which may also correct a statement in nearly the same words. It looks
+  /// only in the clauses that ask to forget, and in those that have no word but the forgotten text's.
   [[nodiscard]] std::vector<Cut> find_in_request(std::string_view text) const;
   /// Adds the fingerprints of all that `text` holds.
   void collect(std::string_view text, Fingerprints& found) const;
@@ -40,6 +45,8 @@ class Traces {
 
  private:
   Fingerprints fingerprints_;
+  /// Of each word of the text. They are not stored, since a request is cut at once.
+  Fingerprints words_;
   bool has_text_ = false;
 };
 

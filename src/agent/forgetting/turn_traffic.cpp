@@ -181,9 +181,10 @@ void censor_records(Database& database, std::int64_t task, const TaskOutline& ou
       censor_block(record.at("result").as_object(), cutter);
     } else if (type == "asked") {
       update_recalled_lines(target, record.at("text"));
-      for (const std::string_view name : {"text", "reason", "operation", "input"}) {
+      for (const std::string_view name : {"text", "reason", "operation"}) {
         censor_value(record.at(name), cutter);
       }
+      censor_input(record.at("input"), cutter);
     }
   });
 }

@@ -27,7 +27,14 @@ CallSources::CallSources(Journal& journal, const Forgetting& forgetting, std::st
   std::erase_if(requests_, [](const Request& request) { return request.text.empty(); });
 }
 
-Provenance CallSources::provenance_of(std::string_view text) const {
+Provenance CallSources::provenance_of(std::string_view text, std::string_view quotation) const {
+  for (const Request& request : requests_) {
+    if (auto sentences = quotation.empty() ? std::nullopt : sentences_quoted(request.text, quotation)) {
+      Source source = source_of(request.id);
+      source.quotation = std::move(*sentences);
+      return {.sources = {std::move(source)}};
+    }
+  }
   const Request* best = nullptr;
   double best_support = least_support;
   for (const Request& request : requests_) {

@@ -21,9 +21,9 @@ class CallSources {
  public:
   CallSources(Journal& journal, const Forgetting& forgetting, std::string task_id);
 
-  /// The user's message that best supports `text`. If none does, the model found it out, and its reply is the
-  /// source.
-  [[nodiscard]] Provenance provenance_of(std::string_view text) const;
+  /// The user's message that holds `quotation`, or else the one that best supports `text`. If none does, the
+  /// model found it out, and its reply is the source.
+  [[nodiscard]] Provenance provenance_of(std::string_view text, std::string_view quotation = "") const;
   /// Nothing unless a message of the user holds `quotation`, and that supports `proposed`.
   [[nodiscard]] std::optional<QuotedInstruction> instruction(std::string_view quotation,
                                                              std::string_view proposed) const;

@@ -29,7 +29,7 @@ constexpr std::string_view knowledge_schema = R"({"type": "object", "required": 
   "attribute": {"type": "string",
                 "description": "Only where one value holds at a time, like employer: replaces the old one"},
   "value": {"type": "string"},
-  "quotation": {"type": "string", "description": "For a rule or soul: the user's exact words asking for it"}}})";
+  "quotation": {"type": "string", "description": "The user's exact words for it. A rule or soul needs them"}}})";
 
 constexpr std::string_view episode_schema = R"({"type": "object", "required": ["content"], "properties": {
   "content": {"type": "string"}}})";
@@ -128,7 +128,8 @@ class KnowledgeWriteTool : public MemoryTool {
     const std::string content(string_at(input, "content"));
     const CallSources sources = sources_of(call);
     if (type != "rule" && type != "soul") {
-      co_return write(sources, [&] { return store_fact(input, sources.provenance_of(content)); });
+      Provenance provenance = sources.provenance_of(content, string_at(input, "quotation"));
+      co_return write(sources, [&] { return store_fact(input, std::move(provenance)); });
     }
     auto instruction = sources.instruction(string_at(input, "quotation"), content);
     if (!instruction) {
@@ -240,6 +241,13 @@ class ForgetTool : public MemoryTool {
       co_return tool_failure("unavailable", changes.error().message);
     }
     ToolOutput output{.text = fmt::format("Erased: {}. Do not repeat it.", fmt::join(ids, ", "))};
+    for (const LeftMessage& message : changes->left) {
+      output.text += fmt::format(" Tell the user that a message of theirs in the task {} may still say it.",
+                                 message.task_id);
+      if (!message.episode_id.empty()) {
+        output.text += fmt::format(" Forgetting {} would erase that whole message.", message.episode_id);
+      }
+    }
     for (const CopyChanges& copy : changes->copies) {
       if (!copy.error.empty()) {
         output.text +=

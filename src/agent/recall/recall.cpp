@@ -9,6 +9,7 @@
 #include "agent/recall/selection.hpp"
 #include "agent/recall/working_notes.hpp"
 #include "base/text.hpp"
+#include "journal/branches.hpp"
 #include "memory/memory.hpp"
 #include "memory/wording.hpp"
 
@@ -80,11 +81,35 @@ Async<Recollection> search_for(Turn& turn, std::string text) {
   co_return found;
 }
 
-/// Without those written for a message that an edit has replaced.
-std::vector<Note> current_notes(Turn& turn) {
+/// As they stand on the turn's own branch. A note from another would be stored in a message that it does not
+/// follow from, where erasing its source would not find it.
+std::vector<Note> current_notes(Turn& turn, const Message& newest) {
   Memory& memory = turn.services.memory;
-  std::vector<Note> notes = memory.working().notes(turn.task_id());
-  std::erase_if(notes, [&](const Note& note) { return memory.forgetting().is_withdrawn(note.message_id); });
+  const std::vector<Note> versions = memory.working().versions(turn.task_id());
+  if (versions.empty()) {
+    return {};
+  }
+  const Task& task = turn.log->task();
+  const MessageTree tree = message_tree(turn.services.journal, task.key);
+  std::set<std::string_view> on_branch{""};
+  for (const std::int64_t key : path_to(tree, task.leaf)) {
+    on_branch.insert(tree.at(key).id);
+  }
+  std::map<std::string, Note> by_key;
+  for (const Note& note : versions) {
+    const bool is_of_retried_answer =
+        written_at(note) > newest.created_at && written_at(note) < turn.log->turn().started_at;
+    if (on_branch.contains(note.message_id) && !is_of_retried_answer &&
+        !memory.forgetting().is_withdrawn(note.message_id)) {
+      by_key[note.key] = note;
+    }
+  }
+  std::vector<Note> notes;
+  for (auto& [key, note] : by_key) {
+    if (!note.value.empty()) {
+      notes.push_back(std::move(note));
+    }
+  }
   return notes;
 }
 
@@ -134,7 +159,7 @@ Async<> add_memory(Turn& turn) {
   }
   const Recollection found = is_new ? co_await search_for(turn, std::move(text)) : Recollection();
   Entry entry;
-  if (auto notes = is_root ? notes_not_shown(current_notes(turn), turn.log->history(),
+  if (auto notes = is_root ? notes_not_shown(current_notes(turn, *newest), turn.log->history(),
                                              input_limit(turn) / notes_parts_of_window)
                            : std::nullopt) {
     entry.context.push_back(std::move(*notes));

@@ -73,6 +73,10 @@ Result<Task> fork_with_notes(Journal& journal, WorkingMemory& working, const Tas
   return fork;
 }
 
+Time written_at(const Note& note) {
+  return note.expires_at - note_lifetime;
+}
+
 std::optional<ContextBlock> notes_not_shown(const std::vector<Note>& notes, const History& history,
                                             std::int64_t tokens) {
   if (notes.empty()) {

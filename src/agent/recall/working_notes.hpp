@@ -20,6 +20,9 @@ void write_note(WorkingMemory& working, TurnEvents& events, std::string_view tas
 Result<Task> fork_with_notes(Journal& journal, WorkingMemory& working, const Task& source,
                              const std::optional<std::string>& message_id, const std::string& new_task_id);
 
+/// When the note was written.
+Time written_at(const Note& note);
+
 /// The notes whose value is not the one that the history last shows, cut to fit in about `tokens`. Nothing if
 /// there are none.
 std::optional<ContextBlock> notes_not_shown(const std::vector<Note>& notes, const History& history,

@@ -32,6 +32,8 @@ class Request:
     secrets: list[str]
     message_ids: set[str] = field(default_factory=set)
     remarks: list[str] = field(default_factory=list)
+    # Those that it replaced by edits.
+    earlier_versions: list["Request"] = field(default_factory=list)
 
 
 class History:
@@ -92,7 +94,11 @@ class History:
     def edit(self):
         self.note_items()
         task_id = self.any_task()
-        self.turn(task_id, edit_message_id=self.random.choice(self.messages(task_id, "user")))
+        old = self.requests[self.random.choice(self.messages(task_id, "user"))]
+        new = self.turn(task_id, edit_message_id=old.id)
+        new.earlier_versions = [
+            version for version in (*old.earlier_versions, old) if version.id in self.held[task_id]
+        ]
 
     def retry(self):
         task_id = self.any_task()
@@ -138,7 +144,9 @@ class History:
                     call("knowledge_write", content=f"The user's {noun} is called {secret}.", **slot)
                 )
         text = " ".join(f"My {noun} is called {secret}." for noun, secret in named.items())
-        self.answer(task_id, text, Request("", list(named.values())), writes, **fields)
+        request = Request("", list(named.values()))
+        self.answer(task_id, text, request, writes, **fields)
+        return request
 
     def answer(self, task_id, text, request, replies, **fields):
         def speak(shown):

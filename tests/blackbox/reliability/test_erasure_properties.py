@@ -174,9 +174,12 @@ class ForgottenMessage(Expectation):
         )
         request = self.history.requests[episode["sources"][0]["message_id"]]
         self.path = f"/memory/episodes/{episode['id']}"
-        self.secrets = request.secrets
-        self.words = {*request.secrets, *request.remarks}
-        self.erased = request.message_ids
+        # A version that a fork held at the time of the edit still has its episode, and stays.
+        standing = set().union(*map(sources_of, before["export"]["episodes"]))
+        versions = [request, *(old for old in request.earlier_versions if old.id not in standing)]
+        self.secrets = [secret for version in versions for secret in version.secrets]
+        self.words = {*self.secrets, *(remark for version in versions for remark in version.remarks)}
+        self.erased = set().union(*(version.message_ids for version in versions))
 
 
 class ForgottenFact(Expectation):
@@ -285,3 +288,18 @@ def test_an_erasure_takes_its_target_and_nothing_else(new_engine, fake, request,
     print("Histories with each step:", dict(steps))
     print("Failures:", dict(Counter(failure.split("\n")[0] for failure in failures.values())))
     assert not failures, "\n".join(f"with --seed {seed}: {failure}" for seed, failure in failures.items())
+
+
+@pytest.mark.parametrize(
+    ("kinds", "seeds"),
+    [
+        ([ForgottenMessage, ForgottenFact], [163, 355, 387, 469, 470, 644, 1139, 1197, 1200, 1314, 1852]),
+        ([DeletedTask], [73]),
+    ],
+    ids=["forget", "delete"],
+)
+def test_histories_whose_notes_or_recall_cross_branches(engine, fake, kinds, seeds):
+    for seed in seeds:
+        history = History(engine, fake, seed).run()
+        check(engine, history, kinds)
+        history.clean_up()
