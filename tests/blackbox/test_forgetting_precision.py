@@ -219,3 +219,14 @@ def test_a_retry_is_not_shown_the_notes_of_what_followed(engine, fake):
     erase(engine, "/tasks/told")
     assert texts(engine, "fork") == ["Hello"]
     assert files_with(engine, "774411") == files_with(engine, "tuba") == []
+
+
+def test_what_a_retry_recalls_does_not_keep_the_first_answer(engine, fake):
+    say(engine, fake, "My locker password is zebrafinch.", "told")
+    say(engine, fake, "What opens my locker?", "first", "The gymnasium door takes zebrafinch.")
+    say(engine, fake, "Anything on a gymnasium?", "second", "Try zebrafinch on that locker.")
+    retry = say(engine, fake, "", "first", retry_message_id=first_id(engine, "first"))
+    assert "Try zebrafinch" in retry.text
+    forget_message(engine, "My locker password")
+    assert texts(engine, "second") == ["Anything on a gymnasium?", f"Try {MARK} on that locker."]
+    assert files_with(engine, "zebrafinch") == []
