@@ -48,6 +48,13 @@ std::optional<Setting> setting_in(std::string_view line) {
   return Setting{{name.data(), name.size()}, bare_value({value.data(), value.size()})};
 }
 
+/// Such as `orders` or `accessToken`, and unlike a random run of letters.
+bool is_single_word(std::string_view value) {
+  constexpr std::size_t longest = 20;
+  static const RE2 word("[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})*(?:Id|ID)?|[A-Z]{1,12}", RE2::Latin1);
+  return value.size() <= longest && RE2::FullMatch(value, word);
+}
+
 class SecretReader {
  public:
   explicit SecretReader(std::string_view content) : content_(content) {}
@@ -61,6 +68,12 @@ class SecretReader {
       read_lines(path);
     }
     read_matches(R"(://[^\s:/@]*:([^\s/"']+)@)", scan::kind::password);
+    // A password may hold a slash, but in `http://host:80/a@b` a port and a path stand in its place.
+    read_matches(R"(://[^\s:/@]*:((?:/|\d*[^\d\s/:,@"'])[^\s:,@"']*)@)", scan::kind::password);
+    read_matches(R"((?:postgres|sql|mongodb|redis|amqp)[\w+]*://[^\s:/@]*:([^\s:,?@"']+)@)",
+                 scan::kind::password);
+    read_matches(R"(\w:([^\s/"'][^\s"']*)@(?:tcp[46]?|unix)\()", scan::kind::password);
+    read_matches(R"(jdbc:oracle:\w+:[^\s:/@]+/([^\s@]+)@)", scan::kind::password);
     read_matches(R"(://([\w+=-]{24,}):?@)", scan::kind::secret);
     read_matches(R"((?i)[?&;](?:password|pwd)=([^\s&;"']+))", scan::kind::password);
     read_matches(R"((?i)[?&;]\w*(?:token|secret|key|sig)=([^\s&;"']{12,}))", scan::kind::secret);
@@ -72,7 +85,7 @@ class SecretReader {
     } else if (file_name == "settings.xml") {
       read_matches(R"(<(?:password|passphrase)>([^<$]+)<)", scan::kind::password);
     }
-    read_formats();
+    read_what_a_view_masks();
     return known_values();
   }
 
@@ -110,11 +123,27 @@ class SecretReader {
   }
 
   void read_setting(const Setting& setting) {
-    if (!is_secret_setting(setting.name, setting.value)) {
+    if (setting.value.contains("://")) {
+      read_url_path(setting.value);
+    } else if (!is_secret_setting(setting.name, setting.value)) {
       ordinary_.emplace(setting.value);
-    } else if (!setting.value.contains("://") && !setting.value.contains("-----BEGIN ")) {
+    } else if (!setting.value.contains("-----BEGIN ")) {
       add(setting.value,
           meaning_of(setting.name) == NameMeaning::password ? scan::kind::password : scan::kind::secret);
+      if (is_single_word(setting.value)) {
+        words_.emplace(setting.value);
+      }
+    }
+  }
+
+  /// A webhook's address holds its key in the path. A UUID there is more often the id of a tenant.
+  void read_url_path(std::string_view url) {
+    static const RE2 uuid("[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}", RE2::Latin1);
+    url.remove_prefix(url.find("://"));
+    for (const std::string_view segment : split(url.substr(0, url.find_first_of("?# ")), '/')) {
+      if (is_token_shaped(segment) && (url.contains("hook") || !RE2::FullMatch(segment, uuid))) {
+        add(segment, scan::kind::secret);
+      }
     }
   }
 
@@ -122,22 +151,23 @@ class SecretReader {
   void read_matches(const char* pattern, std::string_view kind) {
     const RE2 compiled(pattern, RE2::Latin1);
     re2::StringPiece rest(content_);
-    for (std::string value; RE2::FindAndConsume(&rest, compiled, &value);) {
+    for (re2::StringPiece found; RE2::FindAndConsume(&rest, compiled, &found);) {
+      const std::string_view value(found.data(), found.size());
       if (kind.empty()) {
-        ordinary_.insert(value);
+        ordinary_.emplace(value);
       } else if (is_secret_setting("password", value)) {
-        add(value, kind);
+        add_in_place(value, kind);
       }
     }
   }
 
-  void read_formats() {
+  void read_what_a_view_masks() {
     static const RE2 key_line(R"((?:\\n)?([A-Za-z0-9+/=]+))", RE2::Latin1);
     const Secrets none;
-    for (const scan::Match& match : Redactor(none).for_prose().find(content_)) {
+    for (const scan::Match& match : Redactor(none).find(content_)) {
       re2::StringPiece rest(content_.substr(match.start, match.size));
       if (match.kind != scan::kind::private_key) {
-        add({rest.data(), rest.size()}, match.kind);
+        add_in_place({rest.data(), rest.size()}, match.kind);
         continue;
       }
       // A search prints a key line by line, without its first.
@@ -150,9 +180,20 @@ class SecretReader {
   }
 
   void add(std::string_view value, std::string_view kind) {
-    if (!value.empty() && !is_stock_value(value)) {
-      found_.insert_or_assign(std::string(head_of(value, max_value)), kind);
+    if (value.empty() || is_stock_value(value)) {
+      return;
     }
+    // A maker's name says more than a guess, and "password" more than "secret".
+    std::string_view& known = found_[std::string(head_of(value, max_value))];
+    if (known.empty() || known == scan::kind::secret || !scan::kind::is_guess(kind)) {
+      known = kind;
+    }
+  }
+
+  /// For a part of the content that the text before it marks as a secret.
+  void add_in_place(std::string_view value, std::string_view kind) {
+    announced_.insert(static_cast<std::size_t>(value.data() - content_.data()));
+    add(value, kind);
   }
 
   /// A password that is also the user's or the database's name would otherwise hide that name everywhere.
@@ -166,17 +207,26 @@ class SecretReader {
   [[nodiscard]] std::vector<scan::KnownValue> known_values() const {
     std::vector<scan::KnownValue> values;
     for (const auto& [value, kind] : found_) {
-      if (!needs_label(value)) {
-        values.push_back({value, kind});
-        continue;
+      const bool is_word = kind == scan::kind::secret && words_.contains(value);
+      const auto labels = is_word || needs_label(value) ? labels_of(value) : std::vector<std::string_view>{};
+      for (const std::string_view label : labels) {
+        values.push_back({value, kind, std::string(label)});
       }
-      for (auto at = content_.find(value); at != std::string_view::npos; at = content_.find(value, at + 1)) {
-        if (const std::string_view label = label_before(at); !label.empty()) {
-          values.push_back({value, kind, std::string(label)});
-        }
+      if (labels.empty() && !needs_label(value)) {
+        values.push_back({value, kind});
       }
     }
     return values;
+  }
+
+  [[nodiscard]] std::vector<std::string_view> labels_of(const std::string& value) const {
+    std::vector<std::string_view> labels;
+    for (auto at = content_.find(value); at != std::string_view::npos; at = content_.find(value, at + 1)) {
+      if (const std::string_view label = label_before(at); !label.empty()) {
+        labels.push_back(label);
+      }
+    }
+    return labels;
   }
 
   /// What announces a secret at `at`, or nothing if the same text stands there for something else.
@@ -188,13 +238,20 @@ class SecretReader {
     std::string name;
     const bool announces = RE2::PartialMatch(before, announcement, &label, &name) &&
                            (name.empty() || meaning_of(name) >= NameMeaning::perhaps_secret);
-    return announces ? std::string_view(label.data(), label.size()) : "";
+    if (announces) {
+      return {label.data(), label.size()};
+    }
+    return announced_.contains(at) ? before : "";
   }
 
   std::string_view content_;
   /// The kind of each secret.
   std::map<std::string, std::string_view> found_;
   std::set<std::string> ordinary_;
+  /// Single words under a name that is no password's, as in `AUTH=google`. Source code is full of them.
+  std::set<std::string> words_;
+  /// Where the secrets start that were found by the text before them.
+  std::set<std::size_t> announced_;
 };
 
 }  // namespace

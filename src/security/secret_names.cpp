@@ -24,8 +24,10 @@ std::vector<std::string> words_of(std::string_view name) {
 }
 
 bool is_password_word(const std::string& word) {
-  static const RE2 password(".*(?:password|passwd|passphrase)|pass|pwd|pw");
-  return RE2::FullMatch(word, password);
+  static const RE2 password(".*(?:password|passwd|passphrase|pass|pwd)|(?:db)?pw");
+  static const RE2 other_pass(
+      ".*(?:by|com|sur|over|under|tres|low|high|band|multi|single|one|two|first|render|sub)pass");
+  return RE2::FullMatch(word, password) && !RE2::FullMatch(word, other_pass);
 }
 
 bool is_secret_word(const std::string& word) {
@@ -43,12 +45,14 @@ bool is_switch_or_reference(std::string_view value) {
   return RE2::FullMatch(value, pattern);
 }
 
-/// Base64 may start with a slash too, but has many capitals.
+/// A key may start with a slash too, but has many capitals, the signs of base64, or digits among its letters.
 bool is_path(std::string_view value) {
   static const RE2 file_name(R"([\w./-]+\.(?:json|ya?ml|txt|pem|key|crt|p12|pfx))");
+  static const RE2 key(R"(.*\+.*|.*=|/[^/.]*\d[A-Za-z][^/.]*\d[^/.]*)");
   return RE2::FullMatch(value, file_name) || value.starts_with("./") || value.starts_with("../") ||
          value.starts_with("~/") ||
-         (value.starts_with('/') && std::ranges::count_if(value, scan::is_upper) < 4);
+         (value.starts_with('/') && std::ranges::count_if(value, scan::is_upper) < 4 &&
+          !RE2::FullMatch(value, key));
 }
 
 }  // namespace
@@ -71,6 +75,10 @@ NameMeaning meaning_of(std::string_view name) {
   }
   const std::string& last = words.back();
   const std::string before = words.size() > 1 ? words[words.size() - 2] : "";
+  // To Vault a secret's id is a password, and to AWS it is a name.
+  if (last == "id" && before == "secret") {
+    return NameMeaning::perhaps_secret;
+  }
   if (RE2::FullMatch(last, ordinary_ending) ||
       (last == "key" && (before == "public" || before == "publishable"))) {
     return NameMeaning::ordinary;

@@ -78,6 +78,8 @@ constexpr auto key_formats = std::to_array<KeyFormat>({
     {"xoxe-", "slack-token", dashed, 24, Shape::starts_with_digit},
     {"xapp-", "slack-token", dashed, 24, Shape::starts_with_digit},
     {"hooks.slack.com/services/T", "slack-token", path, 42},
+    {"discord.com/api/webhooks/", "discord-token", path, 60, Shape::starts_with_digit},
+    {"discordapp.com/api/webhooks/", "discord-token", path, 60, Shape::starts_with_digit},
     {"sk_live_", "stripe-key", plain, 24},
     {"sk_test_", "stripe-key", plain, 24},
     {"rk_live_", "stripe-key", plain, 24},

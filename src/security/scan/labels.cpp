@@ -57,6 +57,8 @@ std::string_view take_last(std::string_view& text, bool (*accepts)(char)) {
 
 struct Assignment {
   std::string_view name;
+  /// The text that leads up to the name.
+  std::string_view before;
   /// The mark that opens the value, or NUL.
   char quote = 0;
   /// The value cannot be a variable or an expression.
@@ -79,9 +81,12 @@ std::optional<Assignment> assignment_ending(std::string_view text) {
   if (sign.empty()) {
     const std::string_view name = last_run(text, is_base64url);
     const bool is_option = spaced && name.starts_with("--");
-    return is_option
-               ? std::optional(Assignment{.name = name, .quote = quote, .literal = true, .spaced = true})
-               : std::nullopt;
+    return is_option ? std::optional(Assignment{.name = name,
+                                                .before = text.substr(0, text.size() - name.size()),
+                                                .quote = quote,
+                                                .literal = true,
+                                                .spaced = true})
+                     : std::nullopt;
   }
   if (sign != "=" && sign != ":" && sign != ":=" && sign != "=>") {
     return std::nullopt;
@@ -91,10 +96,20 @@ std::optional<Assignment> assignment_ending(std::string_view text) {
   const std::string_view name = last_run(text, is_base64url);
   const bool is_shell_word = !spaced && (name.starts_with("--") || std::ranges::none_of(name, is_lower));
   return Assignment{.name = name,
+                    .before = text.substr(0, text.size() - name.size()),
                     .quote = quote,
                     .literal = quoted || is_shell_word,
                     .setting = sign == ":" || !spaced,
                     .spaced = spaced};
+}
+
+/// Names such as `DB_PASSWORD_PROD` and `db_pass`. In `first_pass` the word means something else.
+bool is_other_password_name(std::string_view name) {
+  static const RE2 pattern(
+      "(?i)(?:passw(?:or)?d|(?:db|database|pg|sql|redis|mongo|smtp|mail|ftp|ssh|ldap|proxy|admin|root|user)[-"
+      "_]?pass)"
+      "(?:[-_](?:prod|production|live|dev|development|test|staging|local|old|new|\\d+))*$");
+  return RE2::PartialMatch(name, pattern);
 }
 
 /// The kind of secret that a name announces, or empty.
@@ -102,7 +117,8 @@ std::string_view kind_named(std::string_view name) {
   std::string letters = ascii_lower(name);
   std::erase_if(letters, [](char c) { return !is_alphanumeric(c); });
   const auto ends_it = [&](std::string_view ending) { return letters.ends_with(ending); };
-  if (std::ranges::any_of(password_names, ends_it) || name.ends_with("_PASS")) {
+  if (std::ranges::any_of(password_names, ends_it) || name.ends_with("_PASS") ||
+      (letters.contains("pass") && is_other_password_name(name))) {
     return kind::password;
   }
   const bool is_secret =
@@ -183,37 +199,110 @@ std::size_t quoted_size(Probe& probe, char quote) {
   return 0;
 }
 
+/// Whether the quote before the probe is sure to open a string, because those before it on its line are
+/// paired.
+bool follows_opening_quote(const Probe& probe, char quote) {
+  const std::string_view line = last_run(probe.behind(), [](char c) { return c != '\n'; });
+  return line.size() < Probe::max_behind && std::ranges::count(line, quote) % 2 == 1;
+}
+
+/// Several words that are no template, whatever signs they hold. A shell expands nothing in single quotes.
+bool is_phrase(std::string_view value, char quote) {
+  static const RE2 template_text(R"(^[{<\[%*~/]|\$[{(]|\{\{|://)", RE2::Latin1);
+  return value.contains(' ') && (quote == '\'' || !value.starts_with('$')) &&
+         !RE2::PartialMatch(value, template_text);
+}
+
 /// A password in quotes may be any text, spaces included.
 std::optional<Finding> find_quoted_password(Probe& probe, const Assignment& assignment) {
   // In `input("Password: ")` the quote closes a string, and code follows.
-  if (std::string_view(",;.+)]}").contains(probe.peek(0))) {
+  const bool opens = follows_opening_quote(probe, assignment.quote);
+  if (!opens && std::string_view(",;.+)]}").contains(probe.peek(0))) {
     return std::nullopt;
   }
   const std::string_view value = probe.ahead(quoted_size(probe, assignment.quote));
   const bool is_caption = std::ranges::any_of(assignment.name, is_lower) &&
                           (value.contains(' ') ? ascii_lower(value).contains("password")
                                                : equals_ignoring_case(value, assignment.name));
-  if (value.size() < min_password_size || stands_for_a_value(value, true) || describes_a_password(value) ||
-      is_caption) {
+  const bool is_placeholder =
+      stands_for_a_value(value, true) && !(opens && is_phrase(value, assignment.quote));
+  if (value.size() < min_password_size || is_placeholder || describes_a_password(value) || is_caption) {
     return std::nullopt;
   }
   return Finding{kind::password, {.size = value.size()}};
 }
 
+/// `word` without the code, the query or the sentence that goes on after a value.
+std::string_view without_sequel(std::string_view word, const Assignment& assignment) {
+  static const RE2 sequel(R"([,;&|][\w.-]+[=:].|&&|\|\||</)", RE2::Latin1);
+  if (re2::StringPiece found; sequel.Match(word, 0, word.size(), RE2::UNANCHORED, &found, 1)) {
+    word = word.substr(0, static_cast<std::size_t>(found.data() - word.data()));
+  }
+  // The names in a connection string may hold spaces, so the next one may not show its sign in this word.
+  if (!assignment.literal) {
+    word = word.substr(0, word.find(';'));
+  }
+  const bool has_bracket = word.find_first_of("([{<") != std::string_view::npos;
+  return word.substr(0, word.find_last_not_of(has_bracket ? ",;&|." : ",;&|.)]}>") + 1);
+}
+
+/// A password without quotes that holds signs which elsewhere end a value, as `ab,cd&12` and `a(1)b` do.
+std::optional<Finding> find_punctuated_password(Probe& probe, const Assignment& assignment) {
+  static const RE2 code(R"(^[$%*~/.(\[{<]|[)\]}>]($|[.,;(\[])|[(\[{<][^)\]}>]*$|://|::|->|\$\{)",
+                        RE2::Latin1);
+  // In a query or a list of arguments those signs do end it.
+  if (!assignment.before.empty() && std::string_view("?&;,({").contains(assignment.before.back())) {
+    return std::nullopt;
+  }
+  const std::string_view word = probe.run(0, is_in_quoted_value, judged_size);
+  const std::string_view value = without_sequel(word, assignment);
+  const bool is_punctuated =
+      value.find_first_of(assignment.spaced ? ",&|" : ",;&|)]}>") != std::string_view::npos;
+  if (!is_punctuated || value.size() < min_password_size || RE2::PartialMatch(value, code) ||
+      (!assignment.literal && std::ranges::none_of(value, is_digit))) {
+    return std::nullopt;
+  }
+  return Finding{kind::password,
+                 {value.size(), value.size() == judged_size ? rest_of<is_in_quoted_value> : nullptr}};
+}
+
+/// As in `spring.datasource.password=`, and unlike `self.password=`.
+bool is_property(const Assignment& assignment) {
+  static const RE2 start(R"((?:^|[\n:]|-D)([a-z][\w-]*)(?:\.[\w-]+)*\.$)", RE2::Latin1);
+  std::string first;
+  return !assignment.spaced && RE2::PartialMatch(assignment.before, start, &first) && first != "self" &&
+         first != "this";
+}
+
+/// After "Reset your password:" comes the way to do it, and no password.
+bool is_advice(const Assignment& assignment) {
+  static const RE2 verb(
+      R"((?i)\b(?:reset|change|recover|update|forgot|lost) (?:(?:your|the|my|a|their|his|her) )?$)",
+      RE2::Latin1);
+  return assignment.spaced && RE2::PartialMatch(assignment.before, verb);
+}
+
+bool starts_comment(Probe& probe, std::size_t offset) {
+  const std::size_t blanks = probe.run(offset, is_blank, judged_size).size();
+  return blanks > 0 && probe.peek(offset + blanks) == '#';
+}
+
 /// A password without quotes or digits, which only its place tells from a variable or a word of a sentence.
 bool is_plain_password(Probe& probe, std::string_view value, const Assignment& assignment) {
   if (value.size() < min_password_size || stands_for_a_value(value, false) || describes_a_password(value) ||
-      value == assignment.name) {
+      value == assignment.name || is_advice(assignment)) {
     return false;
   }
   if (assignment.literal) {
     return true;
   }
   const std::string lower = ascii_lower(value);
-  const bool is_variable = value.find_first_of("._") != std::string::npos || lower == "password" ||
+  const bool is_variable = (value.find_first_of("._") != std::string::npos && !is_property(assignment)) ||
+                           lower == "password" ||
                            (lower.contains("passw") && (lower != value || !assignment.setting));
   const char next = probe.peek(value.size());
-  const bool ends_line = next == '\0' || next == '\n' || next == '\r' || next == '.';
+  const bool ends_line =
+      next == '\0' || next == '\n' || next == '\r' || next == '.' || starts_comment(probe, value.size());
   return !is_variable && (ends_line || (!assignment.spaced && next != ',' && next != ')'));
 }
 
@@ -228,11 +317,14 @@ std::optional<Finding> find_assigned(Probe& probe) {
                                                                 : std::nullopt) {
     return finding;
   }
+  const bool may_be_plain = is_password && !assignment->is_quoted();
+  if (auto finding = may_be_plain ? find_punctuated_password(probe, *assignment) : std::nullopt) {
+    return finding;
+  }
   auto value = probe.run(0, assignment->is_quoted() ? is_in_quoted_value : is_in_bare_value, judged_size);
   if (!assignment->is_quoted() && value.ends_with('.')) {
     value.remove_suffix(1);
   }
-  const bool may_be_plain = is_password && !assignment->is_quoted();
   const bool is_secret = looks_secret(value, kind, *assignment) ||
                          (may_be_plain && is_plain_password(probe, value, *assignment));
   if (!is_secret) {
@@ -242,6 +334,18 @@ std::optional<Finding> find_assigned(Probe& probe) {
   return Finding{kind,
                  {value.size(),
                   assignment->is_quoted() ? rest_of<is_in_quoted_value> : dotted_rest_of<+is_in_sentence>}};
+}
+
+std::optional<Finding> find_password_element(Probe& probe) {
+  if (!equals_ignoring_case(tail_of(probe.behind(), std::string_view("<password>").size()), "<password>")) {
+    return std::nullopt;
+  }
+  const auto value = probe.run(0, [](char c) { return is_in_word(c) && c != '<'; }, judged_size);
+  if (value.size() < min_password_size || !probe.has(value.size(), "</") || stands_for_a_value(value, true) ||
+      describes_a_password(value)) {
+    return std::nullopt;
+  }
+  return Finding{kind::password, {.size = value.size()}};
 }
 
 /// True of nearly every word of prose, and cheaper to tell than trying each rule.
@@ -312,7 +416,7 @@ std::optional<Finding> find_labelled(Probe& probe) {
   if (follows_plain_word(behind)) {
     return std::nullopt;
   }
-  for (const auto rule : {find_url_password, find_authorization, find_assigned}) {
+  for (const auto rule : {find_url_password, find_authorization, find_password_element, find_assigned}) {
     if (auto finding = rule(probe)) {
       return finding;
     }
