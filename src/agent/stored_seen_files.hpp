@@ -13,8 +13,11 @@ class StoredSeenFiles : public SeenFiles {
 
   std::string version_of(const fs::path& path) override;
   void record(const fs::path& path, const std::string& version) override;
+  void record_read(const fs::path& path, const std::string& version) override;
 
  private:
+  void store(const std::string& digest, const std::string& version);
+
   Turn& turn_;
 };
 

@@ -102,7 +102,7 @@ Async<ToolOutput> dispatch(Turn& turn, Tool& tool, const ToolCall& call, CallApp
                                         {"failed", !output.error.empty()}}});
   co_await refresh_restricted_files(turn);
   if (review.permission) {
-    allow_restricted_reads(turn, review.footprint.reads);
+    allow_restricted_reads(turn, review.footprint.reads, output.text);
   }
   co_return output;
 }

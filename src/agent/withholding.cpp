@@ -59,13 +59,16 @@ Async<> refresh_restricted_files(Turn& turn) {
   return turn.services.workers.run([&files = turn.services.restricted_files] { files.refresh(); });
 }
 
-void allow_restricted_reads(Turn& turn, const std::vector<fs::path>& reads) {
+void allow_restricted_reads(Turn& turn, const std::vector<fs::path>& reads, std::string_view output) {
   TaskStore& tasks = turn.services.journal.tasks;
   const std::int64_t task = turn.root().log->task().key;
   const auto files = turn.services.restricted_files.files();
   for (const auto& entry : *files) {
     const auto covers_it = [&](const fs::path& read) { return singles_out(read, entry.first, entry.second); };
-    if (std::ranges::any_of(reads, covers_it)) {
+    const auto is_shown = [&](const scan::KnownValue& secret) {
+      return output.contains(secret.label + secret.text);
+    };
+    if (std::ranges::any_of(reads, covers_it) && std::ranges::any_of(entry.second.secrets, is_shown)) {
       tasks.grant(task, any_file);
       tasks.grant(task, operation_for(entry.second));
     }

@@ -1,20 +1,16 @@
 #include "builtins/bash_tool.hpp"
 
-#include <ranges>
-
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include "base/erased_text.hpp"
 #include "builtins/command_output.hpp"
+#include "builtins/printed_files.hpp"
 #include "builtins/tool_path.hpp"
-#include "sandbox/helper/file_version.hpp"
 #include "sandbox/jobs.hpp"
 #include "sandbox/network/proxy.hpp"
 #include "sandbox/policy/command_policy.hpp"
 #include "security/secrets.hpp"
 #include "security/unicode.hpp"
-#include "tools/seen_files.hpp"
 
 namespace engine {
 namespace {
@@ -54,22 +50,6 @@ bool changes_git_setup(const json::object& input) {
   return flag_at(input, "change_git_setup");
 }
 
-/// Models read with `cat` as well as with read_file, and write_file must know what they saw.
-void record_as_seen(const std::vector<fs::path>& paths, const std::vector<fs::path>& roots, SeenFiles& seen) {
-  constexpr int max_files = 8;
-  for (const fs::path& given : paths | std::views::take(max_files)) {
-    const auto path = check_path(given.native(), PathAccess::read, roots);
-    // Opening a pipe would wake its writer.
-    if (std::error_code absent; !path || !fs::is_regular_file(path->resolved, absent)) {
-      continue;
-    }
-    const FileDescriptor file(open(path->resolved.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
-    if (const std::string version = helper::file_version(file.get()); !version.empty()) {
-      seen.record(path->resolved, version);
-    }
-  }
-}
-
 class BashTool : public Tool {
  public:
   BashTool(Sandbox& sandbox, Gateway& gateway)
@@ -92,7 +72,7 @@ class BashTool : public Tool {
                                    .reason = escape_invisible(*verdict.risk),
                                    .operation = "bash:" + command,
                                    .is_destructive = verdict.may_destroy};
-      review.footprint.reads = verdict.restricted_reads;
+      review.footprint.reads = verdict.restricted_printed;
     }
     if (changes_git_setup(input)) {
       // The answer is not remembered, since the same command may install something else the next time.
@@ -115,12 +95,13 @@ class BashTool : public Tool {
                                .git = changes_git_setup(input) ? GitAccess::approved : GitAccess::guarded,
                                .writes = context.writes},
                     .proxy = std::make_shared<Proxy>(gateway_, context.task_id)};
-    if (const CommandVerdict verdict = judge(text); !verdict.read_only) {
+    const CommandVerdict verdict = judge(text);
+    if (!verdict.read_only) {
       // Each mount takes time, and no read-only program speaks TLS.
       command.launch.read_paths = {"/etc/ssl/certs"};
-    } else if (context.seen_files != nullptr) {
-      record_as_seen(verdict.printed, sandbox_.roots(), *context.seen_files);
     }
+    const PrintedFiles printed(verdict.printed, sandbox_.roots(), context.seen_files);
+    printed.record_first_versions();
     if (const auto seconds = number_at(input, "timeout_seconds")) {
       command.timeout = std::chrono::ceil<Duration>(std::chrono::duration<double>(*seconds));
     } else if (is_background(input)) {
@@ -133,6 +114,7 @@ class BashTool : public Tool {
     ToolOutput output;
     co_await proxy->gate().attend_during(run_to_end(std::move(command), output, context.stop),
                                          context.approver, context.stop);
+    printed.record_shown_in(output.text);
     proxy->gate().move_notes_to(output.text);
     // Looking again after a pause is waiting.
     if (text.contains("sleep ")) {
@@ -173,10 +155,10 @@ class BashTool : public Tool {
       return tool_failure("too_large",
                           "a command must be under 128 KiB; put long text in a file with write_file");
     }
-    if (contains_mask(command) && !judge(command).writes.empty()) {
+    if (contains_mask(command) && judge(command).may_destroy) {
       return mask_refusal();
     }
-    if (command.contains(erased_text) && !judge(command).writes.empty()) {
+    if (command.contains(erased_text) && judge(command).may_destroy) {
       return tool_failure("permission_denied", erased_text_refusal);
     }
     return std::nullopt;

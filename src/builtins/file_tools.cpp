@@ -143,10 +143,11 @@ class ReadFileTool : public PathTool {
     if (!printed) {
       co_return printed.error();
     }
-    // A look at part of a file that has changed may well miss the change.
-    if (context.seen_files != nullptr &&
-        (reads_from_start(input, *printed) || context.seen_files->version_of(path.resolved).empty())) {
-      context.seen_files->record(path.resolved, printed->version);
+    if (SeenFiles* seen = context.seen_files; seen != nullptr && seen->version_of(path.resolved).empty()) {
+      seen->record(path.resolved, printed->version);
+    } else if (seen != nullptr && reads_from_start(input, *printed)) {
+      // A look at another part of a file that has changed may well miss the change.
+      seen->record_read(path.resolved, printed->version);
     }
     const std::string type = printed->output.substr(0, printed->output.find('\n'));
     const std::string_view content = std::string_view(printed->output).substr(type.size() + 1);

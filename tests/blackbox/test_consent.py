@@ -39,6 +39,9 @@ def failed(events):
         bash(RISKY),
         bash(f"cat .env; {RISKY}"),
         bash("cat .env; echo x > .bashrc"),
+        bash("gzip -f .env; true"),
+        bash("dos2unix .env; true"),
+        bash("cat .env > notes.txt; true"),
         call("write_file", path=".env.local", content="A=1"),
     ],
 )

@@ -74,6 +74,11 @@ def test_parallel_edits_of_one_file_are_all_in_it(engine, fake, file, writers):
         ("read_file", {"path": "file"}),
         ("read_file", {"path": "file", "limit": 1}),
         ("bash", {"command": "cat file"}),
+        ("bash", {"command": "sed -n 1,200p file"}),
+        ("bash", {"command": "head -100 file"}),
+        ("bash", {"command": "nl -ba < file"}),
+        ("bash", {"command": "cat *"}),
+        ("bash", {"command": "cat file; python3 --version"}),
         ("write_file", {"path": "file", "content": "first\n"}),
         ("edit_file", {"path": "file", "old_text": "first", "new_text": "first"}),
     ],
@@ -114,6 +119,52 @@ def test_neither_an_edit_nor_a_partial_read_shows_the_model_a_persons_change(too
 
     assert write(tools) == "file_changed"
     assert file.read_text() == "edited\nthe person's\nlast\n"
+
+
+@pytest.mark.parametrize(
+    "look",
+    [
+        "cat file | head -1",
+        "cat file | wc -l",
+        "cat file > /dev/null",
+        "false && cat file",
+        "grep first file",
+    ],
+)
+def test_a_command_that_does_not_show_the_whole_file_does_not_show_a_change(tools, file, look):
+    tools.result("read_file", path="file")
+    file.write_text("first\nthe person's\n")
+
+    tools.result("bash", command=look)
+    assert write(tools) == "file_changed"
+    assert file.read_text() == "first\nthe person's\n"
+
+    tools.result("bash", command="cat file; python3 --version")
+    assert write(tools) is None
+
+
+def test_output_that_was_cut_does_not_show_a_change(tools, file):
+    lines = "".join(f"line {number} of the file\n" for number in range(1800))
+    file.write_text(lines)
+    tools.result("read_file", path="file")
+    file.write_text(lines.replace("line 900 ", "the person's "))
+
+    tools.result("bash", command="cat file")
+    assert "person" not in tools.seen_by_model.text
+    assert write(tools) == "file_changed"
+
+
+@pytest.mark.parametrize("read", [Call("read_file", {"path": "file"}), Call("bash", {"command": "cat file"})])
+def test_a_read_counts_only_for_later_replies(tools, engine, fake, file, read):
+    tools.result("read_file", path="file")
+    file.write_text("the person's\n")
+    writes = [Call("write_file", {"path": "file", "content": text}) for text in ("blind\n", "one\n", "two\n")]
+
+    fake.queue(Reply(calls=[read, writes[0]]), Reply(calls=writes[1:]), "Done.")
+    results = engine.turn("go").completed().results
+
+    assert [result.get("error", "").split(":")[0] for result in results] == ["", "file_changed", "", ""]
+    assert file.read_text() == "two\n"
 
 
 def test_a_file_that_was_never_read_or_only_touched_or_removed_is_written(tools, file):

@@ -70,6 +70,13 @@ def test_a_task_that_recalled_a_message_loses_only_its_copy(engine, fake):
     assert files_with(engine, "May 12") == []
 
 
+@pytest.mark.parametrize("mark", [MARK, "[REDACTED:secret]"])
+def test_a_search_for_a_mark_runs(engine, fake, mark):
+    (engine.workspace / "rates.py").write_text(f"tax = {mark}\n")
+    say(engine, fake, "Go", "task", bash(f"grep -rlF '{mark}' . | sort"), "Fine.")
+    assert fake.requests[-1].results[-1].text == "./rates.py\n[exit code 0]"
+
+
 @pytest.mark.parametrize(
     "write",
     [
@@ -78,6 +85,8 @@ def test_a_task_that_recalled_a_message_loses_only_its_copy(engine, fake):
         call("edit_file", path="rates.py", old_text="12", new_text=MARK),
         call("edit_file", path="rates.py", old_text=f"# {MARK}", new_text=f"{MARK} {MARK}"),
         bash(f"echo 'tax = {MARK}' > rates.py"),
+        bash(f"patch rates.py <<'END'\n@@ -1 +1 @@\n-tax = 12 # {MARK}\n+tax = {MARK}\nEND"),
+        bash(f"python3 tool.py 'tax = {MARK}'"),
         bash(f"cat > rates.py <<'END'\ntax = {MARK}\nEND"),
     ],
 )

@@ -69,6 +69,43 @@ def test_a_yes_shows_that_file_to_that_tasks_model_alone(engine, seen, read):
         engine.start()
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "wc -l .env",
+        "cp .env .env.bak",
+        ". ./.env; true",
+        "cat .env | wc -l",
+        "grep PORT .env",
+        f"wc -l .env; {SEARCH}",
+        f"grep -q PORT .env && {SEARCH}",
+    ],
+)
+def test_a_yes_to_a_command_that_does_not_show_the_secrets_does_not_release_them(fake, seen, command):
+    seen(bash("cat .env"), "no")
+    seen(bash(command), "yes")
+    assert WITHHELD in seen(bash(SEARCH))
+    assert all("swordfish" not in request.text for request in fake.requests)
+
+
+@pytest.mark.parametrize(
+    "read",
+    [bash("grep '' .env"), bash("head .env"), bash("cat < .env"), call("grep", pattern="URL", path=".env")],
+)
+def test_a_yes_to_any_call_that_prints_the_file_shows_it(seen, read):
+    assert "swordfish" in seen(read, "yes")
+
+
+def test_the_model_gets_no_secret_that_a_client_sees_masked(engine, fake):
+    lines = 'JAVA_OPTS=-Xmx1g -Ddb.password={}\nCFG={{"password":"{}"}}\nAUTH=google\n'
+    write_files(
+        engine.workspace, {".env": lines.format("Moose7712w", "Stoat4412m"), "a.py": "import google\n"}
+    )
+    tools = Tools(engine, fake)
+    masked = lines.format(*["[REDACTED:password]"] * 2).replace("google", "[REDACTED:secret]")
+    assert tools.run("cat .env a.py") == masked + "import google"
+
+
 def test_a_yes_to_listing_a_folder_does_not_show_its_secrets(engine, seen):
     write_files(engine.workspace, {".secrets/db": "barracuda\n"})
     assert seen(bash("ls .secrets"), "yes") == "db\n"
@@ -108,3 +145,10 @@ def test_instructions_that_link_to_a_restricted_file_are_not_read(engine, fake):
     engine.turn("Hi", agent="coder", direct=True).completed()
     assert "leads to a secrets file" in fake.requests[0].text
     assert "swordfish" not in fake.requests[0].text
+
+
+def test_no_command_writes_a_mask_into_a_file(engine, seen):
+    (engine.workspace / "a.py").write_text("key = 1\n")
+    patch = "patch a.py <<'END'\n@@ -1 +1 @@\n-key = 1\n+key = [REDACTED:secret]\nEND"
+    assert seen(bash(patch)).startswith("permission_denied")
+    assert (engine.workspace / "a.py").read_text() == "key = 1\n"

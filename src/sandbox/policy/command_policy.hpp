@@ -25,11 +25,12 @@ struct CommandVerdict {
   bool read_only = false;
   /// The files that it is known to write or remove, absolute and normal. It may write others.
   std::vector<fs::path> writes;
-  /// The files that it gives to `cat`, absolute and normal.
+  /// The files and patterns that it gives to a program which prints them, such as `cat` or `grep`. They are
+  /// absolute and normal. What is printed may still go into a pipe or a file.
   std::vector<fs::path> printed;
-  /// The restricted files, folders and patterns that it is known to read.
-  std::vector<fs::path> restricted_reads;
-  /// It has a risk other than those reads.
+  /// The restricted files, folders and patterns that it gives to such a program.
+  std::vector<fs::path> restricted_printed;
+  /// It is not known merely to read. Unlike `read_only`, this does not count a restricted read against it.
   bool may_destroy = false;
 };
 

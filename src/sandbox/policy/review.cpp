@@ -82,15 +82,13 @@ void Review::reads(const Word& file) {
   }
   const fs::path path = resolve(file);
   if (const auto what = restriction_on(path, file.is_pattern, PathAccess::read)) {
-    restricted_reads_.insert(path);
+    if (prints_files) {
+      restricted_printed_.insert(path);
+    }
     note_risk(fmt::format("reads {}, which is {}", excerpt(path.native()), *what));
   }
-}
-
-void Review::prints(const Word& file) {
-  reads(file);
-  if (spend(0) && !file.is_pattern && file.is_known()) {
-    printed_.insert(resolve(file));
+  if (prints_files && file.is_known()) {
+    printed_.insert(path);
   }
 }
 
@@ -168,8 +166,8 @@ CommandVerdict Review::verdict() const {
           .read_only = read_only_ && !risk_,
           .writes = {writes_.begin(), writes_.end()},
           .printed = {printed_.begin(), printed_.end()},
-          .restricted_reads = {restricted_reads_.begin(), restricted_reads_.end()},
-          .may_destroy = may_destroy_};
+          .restricted_printed = {restricted_printed_.begin(), restricted_printed_.end()},
+          .may_destroy = may_destroy_ || !read_only_};
 }
 
 }  // namespace engine::policy

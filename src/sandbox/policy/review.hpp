@@ -22,6 +22,8 @@ class Review {
   std::string subject;
   /// The folder that it runs in.
   fs::path directory;
+  /// Set while the arguments of a program that prints the files which it reads are judged.
+  bool prints_files = false;
 
   /// Records that the subject is risky. `action` completes a sentence about it. The first risk is reported.
   void ask(std::string_view action);
@@ -34,8 +36,6 @@ class Review {
   bool spend(std::size_t bytes);
 
   void reads(const Word& file);
-  /// Like `reads`, for a program that prints the whole file.
-  void prints(const Word& file);
   /// Like `reads`, for a program that also takes everything below a folder.
   void reads_tree(const Word& folder);
   /// The program sees names and sizes, but no content.
@@ -65,7 +65,7 @@ class Review {
   std::size_t spent_ = 0;
   std::set<fs::path> writes_;
   std::set<fs::path> printed_;
-  std::set<fs::path> restricted_reads_;
+  std::set<fs::path> restricted_printed_;
   std::map<fs::path, Stream> contents_;
 };
 

@@ -6,6 +6,18 @@
 namespace engine::policy {
 namespace {
 
+constexpr NameList printers =
+    "cat tac nl head tail more less bat batcat cut sort uniq column paste fold strings diff sed gsed awk "
+    "gawk mawk "
+    "nawk jq gojq yq git-show git-diff git-blame";
+constexpr NameList searchers = "grep egrep fgrep rg ag ack git-grep";
+
+bool prints_files(const Call& call, const Arguments& arguments) {
+  return listed(printers, call.program) ||
+         (listed(searchers, call.program) &&
+          !arguments.has("-q -c -l -L --quiet --silent --count --files-with-matches --files-without-match"));
+}
+
 void judge_options(const Call& call, const Program& program, const Arguments& arguments) {
   for (const auto& [name, value] : arguments.options) {
     if (!value || is_option_in(program.text, name) || value->text == "-") {
@@ -70,11 +82,7 @@ void judge_operand(const Call& call, Operands role, const Word& operand) {
       break;
     case Operands::read:
     case Operands::second_written:
-      if (call.program == "cat") {
-        call.review.prints(operand);
-      } else {
-        call.review.reads(operand);
-      }
+      call.review.reads(operand);
       break;
     case Operands::read_trees:
       call.review.reads_tree(operand);
@@ -131,6 +139,10 @@ void judge_file_access(const Call& call) {
       (can_have_effects && std::ranges::any_of(call.words, may_be_anything))) {
     call.review.may_change_things();
   }
+  call.review.prints_files = prints_files(call, arguments);
+  if (call.review.prints_files && call.input.file) {
+    call.review.reads(*call.input.file);
+  }
   judge_options(call, program, arguments);
   if (program.operands == Operands::copied || program.operands == Operands::moved) {
     judge_transfer(call, program, arguments);
@@ -142,6 +154,7 @@ void judge_file_access(const Call& call) {
     const bool is_written = rewrites || (program.operands == Operands::second_written && index == 1);
     judge_operand(call, is_written ? Operands::written : program.operands, arguments.operands[index]);
   }
+  call.review.prints_files = false;
 }
 
 }  // namespace engine::policy
