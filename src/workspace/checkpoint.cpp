@@ -3,16 +3,35 @@
 #include <map>
 
 namespace engine {
+namespace {
+
+/// The object id of an empty file.
+constexpr std::string_view empty_content = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
+
+}  // namespace
+
+bool has_content(const FileState& state) {
+  return state.kind == FileKind::file
+             ? state.content != empty_content
+             : state.kind == FileKind::too_large || state.kind == FileKind::ignored ||
+                   state.kind == FileKind::unreadable;
+}
 
 std::vector<NetChange> net_changes(const FileHistory& history) {
   std::map<std::string_view, NetChange> by_path;
   for (const Checkpoint& checkpoint : history) {
+    // A rewind replaces someone else's content only when the user forces it to.
+    const bool is_rewind = checkpoint.is_sure && checkpoint.turn == 0;
     for (const FileChange& change : checkpoint.changes) {
       const auto [entry, is_first] = by_path.try_emplace(change.path, change);
       NetChange& net = entry->second;
       net.is_mixed = net.is_mixed || !checkpoint.is_sure || (!is_first && net.change.after != change.before);
+      if (!is_first && !is_rewind && has_content(change.before) &&
+          change.before.content != net.change.after.content) {
+        net.foreign.push_back(change.before);
+      }
       net.change.after = change.after;
-      if (net.change.after == net.change.before) {
+      if (net.change.after == net.change.before && net.foreign.empty()) {
         by_path.erase(entry);
       }
     }

@@ -27,7 +27,7 @@ struct Checkpoint {
   bool is_sure = true;
   /// Set if changes are missing here, and says why.
   std::string gap;
-  /// Set when it is read from the store.
+  /// Set when it is read from the store. A rewind, and the work that a fork inherited, belong to no turn.
   std::int64_t turn = 0;
 };
 
@@ -38,9 +38,14 @@ struct NetChange {
   FileChange change;
   /// Someone else changed it in between, or may have.
   bool is_mixed = false;
+  /// What others put there in between, and the task then replaced.
+  std::vector<FileState> foreign;
 };
 
-/// In path order, without the paths that ended as they began.
+/// Whether a state is a file with something in it.
+bool has_content(const FileState& state);
+
+/// In path order, without the paths that ended as they began and cost nobody else any content.
 std::vector<NetChange> net_changes(const FileHistory& history);
 
 }  // namespace engine

@@ -94,7 +94,7 @@ Async<Result<RestorePlan>> Checkpoints::restore(RestoreRequest request) {
     request.alongside(own);
     transaction.commit();
   }
-  const auto failures = co_await take_steps(own, planned->steps, history);
+  const auto failures = co_await take_steps(own, planned->steps, history, request.force);
   if (!failures) {
     co_return fail(ErrorCode::unavailable,
                    "The conversation was rewound, and the files will follow at the next rewind or start: " +
@@ -143,7 +143,7 @@ Async<Result<>> Checkpoints::finish_pending() {
   while (const auto pending = store_.oldest_pending()) {
     const auto& [checkpoint, steps] = *pending;
     const FileHistory history = history_behind(steps);
-    const auto failures = co_await take_steps(checkpoint, steps, history);
+    const auto failures = co_await take_steps(checkpoint, steps, history, false);
     if (!failures) {
       co_return std::unexpected(failures.error());
     }
@@ -156,7 +156,7 @@ Async<Result<>> Checkpoints::finish_pending() {
 }
 
 Async<Result<RestoreFailures>> Checkpoints::take_steps(std::int64_t checkpoint, FileChanges steps,
-                                                       const FileHistory& history) {
+                                                       const FileHistory& history, bool force) {
   Result<RestoreFailures> failures;
   if (!steps.empty()) {
     failures = co_await helper_.restore(steps);
@@ -166,7 +166,7 @@ Async<Result<RestoreFailures>> Checkpoints::take_steps(std::int64_t checkpoint, 
   }
   const auto failed = std::views::keys(*failures);
   const FileChanges reverted =
-      failed.empty() ? FileChanges() : steps_to_revert(history, steps, {failed.begin(), failed.end()});
+      failed.empty() ? FileChanges() : steps_to_revert(history, steps, {failed.begin(), failed.end()}, force);
   if (!reverted.empty()) {
     const auto not_reverted = co_await helper_.restore(reverted);
     if (!not_reverted) {

@@ -48,7 +48,7 @@ class Checkpoints {
   Async<Result<RestorePlan>> plan(const FileHistory& history, const RestoreRequest& request);
   Async<Result<>> finish_pending();
   Async<Result<RestoreFailures>> take_steps(std::int64_t checkpoint, FileChanges steps,
-                                            const FileHistory& history);
+                                            const FileHistory& history, bool force);
   Async<> tidy_after(std::int64_t task);
   Async<> tidy();
 

@@ -1,10 +1,20 @@
 #include "workspace/lineage.hpp"
 
+#include <algorithm>
+
 namespace engine {
 namespace {
 
-/// The object id of an empty file.
-constexpr std::string_view empty_content = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
+bool is_in_repository(std::string_view path) {
+  return path.contains("/.git/") || path.ends_with("/.git");
+}
+
+/// Whether a path goes only when its repository does. A snapshot has `.git/refs` in place of HEAD.
+bool is_head(std::string_view path) {
+  const bool is_of_submodule =
+      path.contains("/.git/modules/") && !path.contains("/refs/") && !path.contains("/worktrees/");
+  return path.ends_with(is_of_submodule ? "/HEAD" : "/.git/HEAD") || path.ends_with("/.git/refs");
+}
 
 const Lineage::Paths& found_in(const std::map<std::string_view, Lineage::Paths>& lists,
                                std::string_view key) {
@@ -15,30 +25,31 @@ const Lineage::Paths& found_in(const std::map<std::string_view, Lineage::Paths>&
 
 }  // namespace
 
-bool has_content(const FileState& state) {
-  return state.kind == FileKind::file
-             ? state.content != empty_content
-             : state.kind == FileKind::too_large || state.kind == FileKind::ignored ||
-                   state.kind == FileKind::unreadable;
-}
-
 Lineage::Lineage(const FileHistory& history) : history_(history) {
-  std::map<std::string_view, const FileState*> left;
+  Paths own_heads;
   for (std::size_t index = 0; index < history.size(); ++index) {
     for (const auto& [path, before, after] : history[index].changes) {
-      const FileState* last = std::exchange(left[path], &after);
+      if (after.kind == FileKind::absent) {
+        existing_.erase(path);
+      } else {
+        existing_.insert(path);
+      }
       if (has_content(after) && !after.content.empty()) {
         written_to_[after.content].insert(path);
       }
-      if (!has_content(before)) {
-        continue;
-      }
-      replaced_at_[path].insert(before.content);
-      if (!has_content(after)) {
-        removed_in_.emplace(path, index);
-      }
-      if (last != nullptr && last->content != before.content) {
-        foreign_.emplace(path, &before);
+      if (has_content(before)) {
+        replaced_at_[path].insert(before.content);
+        replaced_within_[path] = index + 1;
+        if (!has_content(after)) {
+          emptied_.insert(path);
+        }
+      } else if (is_head(path) && before.kind == FileKind::absent) {
+        own_heads.insert(path);
+      } else if (is_head(path) && after.kind != FileKind::repository) {
+        replaced_within_[path] = index + 1;
+        if (own_heads.erase(path) == 0) {
+          vacated_heads_.insert(path);
+        }
       }
     }
     for (const auto& [from, to] : history[index].moves) {
@@ -65,32 +76,66 @@ void Lineage::add_holders(std::string_view path, const FileState& content, Paths
     add(found_in(moved_to_, holder));
     // Old checkpoints and snapshots show a rename only by the content, which vanishes and appears elsewhere.
     for (const std::string_view replaced : found_in(replaced_at_, holder)) {
-      if (removed_in_.contains(holder) && followed_contents.insert(replaced).second) {
+      if (emptied_.contains(holder) && followed_contents.insert(replaced).second) {
         add(found_in(written_to_, replaced));
       }
     }
   }
 }
 
-void Lineage::add_possible_holders(const Paths& paths, Paths& holders) const {
-  std::map<std::int64_t, std::size_t> last_removal_of_turn;
-  for (const std::string_view path : paths) {
-    if (const auto removal = removed_in_.find(path); removal != removed_in_.end()) {
-      std::size_t& last = last_removal_of_turn[history_[removal->second].turn];
-      last = std::max(last, removal->second);
+Lineage::Paths Lineage::possible_holders(const Paths& paths) const {
+  std::size_t end = 0;
+  const auto extend_to_last_change_of = [&](std::string_view path) {
+    if (const auto count = replaced_within_.find(path); count != replaced_within_.end()) {
+      end = std::max(end, count->second);
     }
-  }
-  for (std::size_t index = 0; index < history_.size(); ++index) {
-    const auto last = last_removal_of_turn.find(history_[index].turn);
-    if (last == last_removal_of_turn.end() || index > last->second) {
-      continue;
-    }
-    for (const auto& [made, before, after] : history_[index].changes) {
-      if (before.kind == FileKind::absent && has_content(after) && holders.insert(made).second) {
-        add_holders(made, after, holders);
+  };
+  std::ranges::for_each(paths, extend_to_last_change_of);
+  std::ranges::for_each(destinations_of(paths), extend_to_last_change_of);
+  Paths holders;
+  for (std::size_t index = 0; index < end; ++index) {
+    for (const auto& [path, before, after] : history_[index].changes) {
+      if (after.kind != FileKind::absent && after.kind != FileKind::repository) {
+        holders.insert(path);
+        extend_to_last_change_of(path);
       }
     }
   }
+  return holders;
+}
+
+Lineage::Paths Lineage::removed_repositories() const {
+  Paths removed = vacated_heads_;
+  std::erase_if(removed, [this](std::string_view head) {
+    return std::ranges::any_of(destinations_of({head}),
+                               [this](std::string_view path) { return existing_.contains(path); });
+  });
+  return removed;
+}
+
+Lineage::Paths Lineage::taken_from_repositories() const {
+  Paths sources;
+  for (const auto& [from, destinations] : moved_to_) {
+    if (is_in_repository(from)) {
+      sources.insert(from);
+    }
+  }
+  Paths taken = destinations_of(std::move(sources));
+  std::erase_if(taken, is_in_repository);
+  return taken;
+}
+
+/// Follows renames. One of `paths` is returned only if something was renamed to it.
+Lineage::Paths Lineage::destinations_of(Paths paths) const {
+  Paths destinations;
+  while (!paths.empty()) {
+    for (const std::string_view to : found_in(moved_to_, paths.extract(paths.begin()).value())) {
+      if (destinations.insert(to).second) {
+        paths.insert(to);
+      }
+    }
+  }
+  return destinations;
 }
 
 }  // namespace engine

@@ -8,9 +8,6 @@
 
 namespace engine {
 
-/// Whether a state is a file with something in it.
-bool has_content(const FileState& state);
-
 /// Where the content of files went in a history, which must outlive this. A rewind that cannot bring some
 /// content back must not remove it from there.
 class Lineage {
@@ -19,27 +16,36 @@ class Lineage {
 
   explicit Lineage(const FileHistory& history);
 
-  /// What others put at a path between two of the task's changes to it.
-  [[nodiscard]] const std::multimap<std::string_view, const FileState*>& foreign() const { return foreign_; }
-
   /// Adds the paths to which `content`, once at `path`, was copied, renamed or packed, directly or not. It
   /// does not go on from a path that is in `holders` already.
   void add_holders(std::string_view path, const FileState& content, Paths& holders) const;
 
-  /// Adds the files that were made in a turn before it removed one of `paths`. Nothing shows that any of them
-  /// holds that content, but one may.
-  void add_possible_holders(const Paths& paths, Paths& holders) const;
+  /// Returns every path that was written up to the last change that took content from one of `paths`, or from
+  /// a path that is returned. Reads are not recorded, so any of them may hold that content in some other
+  /// form.
+  [[nodiscard]] Paths possible_holders(const Paths& paths) const;
+
+  /// The HEAD of each repository that the task found, and that it did not just rename but removed.
+  [[nodiscard]] Paths removed_repositories() const;
+  /// The paths to which a `.git`, or a part of one, was renamed, directly or not.
+  [[nodiscard]] Paths taken_from_repositories() const;
 
  private:
+  [[nodiscard]] Paths destinations_of(Paths paths) const;
+
   const FileHistory& history_;
   /// By content, the paths that were given it.
   std::map<std::string_view, Paths> written_to_;
   /// By path: the contents that were replaced there, and the paths to which they moved.
   std::map<std::string_view, Paths> replaced_at_;
   std::map<std::string_view, Paths> moved_to_;
-  /// By path, the index of the checkpoint that first removed or emptied it.
-  std::map<std::string_view, std::size_t> removed_in_;
-  std::multimap<std::string_view, const FileState*> foreign_;
+  /// By path, how many checkpoints there are up to the last one that took content from it.
+  std::map<std::string_view, std::size_t> replaced_within_;
+  /// The paths that were removed or emptied at some time, and those that the task left in existence.
+  Paths emptied_;
+  Paths existing_;
+  /// The HEADs that the task did not make, and removed or renamed.
+  Paths vacated_heads_;
 };
 
 }  // namespace engine

@@ -1,5 +1,6 @@
 #include "workspace/restore_plan.hpp"
 
+#include <algorithm>
 #include <ranges>
 
 #include "workspace/lineage.hpp"
@@ -37,6 +38,23 @@ std::string repository_part(const std::string& path) {
   return path.substr(0, path.find("/.git/")) + (path.ends_with("/index") ? "/.git/index" : "/.git/refs");
 }
 
+/// The contents that some path holds once a restore is over.
+class Survivors {
+ public:
+  void add(const FileState& state) {
+    if (has_content(state) && !state.content.empty()) {
+      contents_.insert(state.content);
+    }
+  }
+  /// Whether a state has content that no path will hold.
+  [[nodiscard]] bool lack(const FileState& state) const {
+    return has_content(state) && !contents_.contains(state.content);
+  }
+
+ private:
+  std::set<std::string> contents_;
+};
+
 class Planner {
  public:
   Planner(const FileHistory& history, const PresentPaths& present, bool force)
@@ -55,11 +73,16 @@ class Planner {
     } else {
       keep_moved_work_trees();
     }
+    for (const std::string_view path : lineage_.taken_from_repositories()) {
+      // Its empty files and folders are part of the repository too.
+      leave_if_planned(std::string(path));
+    }
     // Each step that is given up can stand in the way of others.
     for (std::size_t count = SIZE_MAX; steps_.size() < count;) {
       count = steps_.size();
       check_folders();
-      keep_last_copies();
+      keep_known_holders();
+      keep_possible_holders();
     }
     for (auto& [path, step] : steps_) {
       plan_.steps.push_back(std::move(step));
@@ -74,6 +97,10 @@ class Planner {
     const auto& [path, wanted, left] = net.change;
     const FileState& now = present_.at(path).state;
     if (now == wanted) {
+      if (!force_ && wanted == left) {
+        // The task put the path back itself, over someone else's content.
+        plan_.conflicts.insert(path);
+      }
       return;
     }
     if (is_of_repository(net.change)) {
@@ -114,14 +141,17 @@ class Planner {
     }
   }
 
-  /// A `.git` is never moved back, so its work tree stays with it.
+  /// A `.git`, whether a folder or a file, is never moved back, so its work tree stays with it.
   void keep_moved_work_trees() {
-    constexpr std::string_view head = "/.git/HEAD";
     for (const Checkpoint& checkpoint : history_) {
       for (const auto& [from, to] : checkpoint.moves) {
-        if (from.ends_with(head) && to.ends_with(head)) {
-          leave_folder_as_conflict(from.substr(0, from.size() - head.size()));
-          leave_folder_as_conflict(to.substr(0, to.size() - head.size()));
+        if (from.ends_with("/.git") && to.ends_with("/.git")) {
+          leave_folder_as_conflict(parent_of(from));
+          leave_folder_as_conflict(parent_of(to));
+          // A submodule works only where its superproject says that it is.
+          for (std::string above = parent_of(parent_of(to)); !above.empty(); above = parent_of(above)) {
+            leave_if_planned(above + "/.gitmodules");
+          }
         }
       }
     }
@@ -132,9 +162,7 @@ class Planner {
     for (auto step = steps_.lower_bound(inside); step != steps_.end() && step->first.starts_with(inside);) {
       leave_as_conflict((step++)->first);
     }
-    if (steps_.contains(folder)) {
-      leave_as_conflict(folder);
-    }
+    leave_if_planned(folder);
   }
 
   void check_folders() {
@@ -165,28 +193,28 @@ class Planner {
     }
   }
 
-  /// Content that the task did not create, and that is not coming back, stays wherever the task put it.
-  void keep_last_copies() {
-    Lineage::Paths without_copy;
-    Lineage::Paths holders;
-    for (const NetChange& net : changes_) {
-      if (is_lost(net.change.path, net.change.before) && !has_copy(net.change)) {
-        without_copy.insert(net.change.path);
-        lineage_.add_holders(net.change.path, net.change.before, holders);
-      }
-    }
+  /// The contents that the task found at a path and did not create, and that are not coming back to it.
+  [[nodiscard]] std::vector<FileState> displaced_from(const NetChange& net) const {
+    std::vector<FileState> contents;
     // An undo can bring back whatever has a copy, so `force` may take the rest.
     if (!force_) {
-      lineage_.add_possible_holders(without_copy, holders);
-      for (const NetChange& net : changes_) {
-        if (is_lost(net.change.path, net.change.before)) {
-          lineage_.add_holders(net.change.path, net.change.before, holders);
-        }
-      }
-      for (const auto& [path, content] : lineage_.foreign()) {
-        if (is_lost(std::string(path), *content)) {
-          lineage_.add_holders(path, *content, holders);
-        }
+      contents = net.foreign;
+    }
+    if (!force_ || !has_copy(net.change)) {
+      contents.push_back(net.change.before);
+    }
+    std::erase_if(contents, [&](const FileState& state) {
+      return !has_content(state) || outcome_at(net.change.path).content == state.content;
+    });
+    return contents;
+  }
+
+  /// Displaced content stays wherever a record shows that the task put it.
+  void keep_known_holders() {
+    Lineage::Paths holders;
+    for (const NetChange& net : changes_) {
+      for (const FileState& content : displaced_from(net)) {
+        lineage_.add_holders(net.change.path, content, holders);
       }
     }
     for (const std::string_view holder : holders) {
@@ -197,8 +225,41 @@ class Planner {
     }
   }
 
-  [[nodiscard]] bool is_lost(const std::string& path, const FileState& content) const {
-    return has_content(content) && (!present_.contains(path) || outcome_at(path).content != content.content);
+  /// Displaced content of which no exact copy stays may have been packed or merged into another file.
+  void keep_possible_holders() {
+    Survivors survivors;
+    for (const NetChange& net : changes_) {
+      survivors.add(outcome_at(net.change.path));
+    }
+    Lineage::Paths lost = lineage_.removed_repositories();
+    const bool is_repository_lost = !lost.empty();
+    for (const NetChange& net : changes_) {
+      // `force` must get past a large file that was only rewritten, as by a build.
+      const bool counts = !force_ || !has_content(net.change.after);
+      if (counts && std::ranges::any_of(displaced_from(net),
+                                        [&](const auto& state) { return survivors.lack(state); })) {
+        lost.insert(net.change.path);
+      }
+    }
+    for (const std::string_view holder : lineage_.possible_holders(lost)) {
+      const auto step = steps_.find(std::string(holder));
+      if (step == steps_.end() || !survivors.lack(step->second.before) ||
+          (force_ && step->second.after.kind != FileKind::absent)) {
+        continue;
+      }
+      if (is_repository_lost && holder.ends_with("/HEAD") && steps_.contains(parent_of(holder))) {
+        // A copy of a repository does not work without its empty folders.
+        leave_folder_as_conflict(parent_of(holder));
+      } else {
+        leave_as_conflict(step->first);
+      }
+    }
+  }
+
+  void leave_if_planned(const std::string& path) {
+    if (steps_.contains(path)) {
+      leave_as_conflict(path);
+    }
   }
 
   void leave_as_conflict(std::string path) {
@@ -239,15 +300,37 @@ RestorePlan plan_restore(const FileHistory& history, const PresentPaths& present
 }
 
 FileChanges steps_to_revert(const FileHistory& history, const FileChanges& steps,
-                            const std::set<std::string>& failed) {
+                            const std::set<std::string>& failed, bool force) {
   const Lineage lineage(history);
-  Lineage::Paths holders;
+  std::set<std::string> not_taken = failed;
   // A step that is put back no longer restores its own content either.
-  for (std::size_t count = SIZE_MAX; holders.size() != count;) {
-    count = holders.size();
+  for (std::size_t count = 0; not_taken.size() != count;) {
+    count = not_taken.size();
+    Lineage::Paths holders;
     for (const FileChange& step : steps) {
-      if ((failed.contains(step.path) || holders.contains(step.path)) && has_content(step.after)) {
+      if (not_taken.contains(step.path) && has_content(step.after)) {
         lineage.add_holders(step.path, step.after, holders);
+      }
+    }
+    Survivors survivors;
+    for (const FileChange& step : steps) {
+      if (holders.contains(step.path) && has_content(step.before)) {
+        not_taken.insert(step.path);
+      }
+      if (!failed.contains(step.path)) {
+        survivors.add(not_taken.contains(step.path) ? step.before : step.after);
+      }
+    }
+    Lineage::Paths lost;
+    for (const FileChange& step : steps) {
+      if (!force && not_taken.contains(step.path) && survivors.lack(step.after)) {
+        lost.insert(step.path);
+      }
+    }
+    holders = lineage.possible_holders(lost);
+    for (const FileChange& step : steps) {
+      if (holders.contains(step.path) && survivors.lack(step.before)) {
+        not_taken.insert(step.path);
       }
     }
   }
@@ -255,8 +338,7 @@ FileChanges steps_to_revert(const FileHistory& history, const FileChanges& steps
   std::set<std::string> needed_folders;
   for (const FileChange& step : std::views::reverse(steps)) {
     const bool is_needed = needed_folders.contains(step.path) && step.after.kind != FileKind::folder;
-    if (!failed.contains(step.path) &&
-        (is_needed || (holders.contains(step.path) && has_content(step.before)))) {
+    if (!failed.contains(step.path) && (is_needed || not_taken.contains(step.path))) {
       reverted.push_back({step.path, step.after, step.before});
       needed_folders.insert(parent_of(step.path));
     }

@@ -39,8 +39,8 @@ std::map<std::string, FileState> paths_to_inspect(const FileHistory& history);
 RestorePlan plan_restore(const FileHistory& history, const PresentPaths& present, bool force);
 
 /// Some `steps` have `failed`. Returns the steps, in path order, that put back what the others took of the
-/// content that those were to restore.
+/// content that those were to restore. With `force`, only where a record shows that content to be.
 FileChanges steps_to_revert(const FileHistory& history, const FileChanges& steps,
-                            const std::set<std::string>& failed);
+                            const std::set<std::string>& failed, bool force);
 
 }  // namespace engine

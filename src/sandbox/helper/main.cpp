@@ -90,7 +90,7 @@ int run() {
     run_child(plan, watcher);
   }
   if (watcher) {
-    watcher->begin(child);
+    watcher->begin();
   }
   const int exit_code = supervisor.supervise(child, watcher ? &*watcher : nullptr);
   if (watcher) {

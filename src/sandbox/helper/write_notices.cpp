@@ -268,10 +268,6 @@ void allow_call(int listener, std::uint64_t id) {
   ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
 
-bool is_shell(pid_t thread) {
-  return read_about(thread, "/comm") == "bash\n";
-}
-
 void answer_call(int listener, std::uint64_t id, int error) {
   seccomp_notif_resp answer{.id = id, .error = -error};
   ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);

@@ -48,8 +48,6 @@ void allow_call(int listener, std::uint64_t id);
 /// Ends the call without making it, with this errno or 0.
 void answer_call(int listener, std::uint64_t id, int error);
 
-bool is_shell(pid_t thread);
-
 /// Tells when a call that was allowed has returned, about which the kernel sends nothing.
 class RunningCall {
  public:

@@ -20,11 +20,11 @@ constexpr auto max_settling_interval = 100ms;
 
 }  // namespace
 
-WriteRecorder::WriteRecorder(const Plan& plan, pid_t shell)
+WriteRecorder::WriteRecorder(const Plan& plan)
     : plan_(plan),
       requests_(plan.number_of(RecorderDescriptor::requests)),
       copies_(plan.number_of(RecorderDescriptor::store), max_copied_bytes),
-      paths_(plan.recorded, copies_, shell) {}
+      paths_(plan.recorded, copies_) {}
 
 int WriteRecorder::time_to_settle() const {
   if (!next_settling_) {

@@ -12,8 +12,7 @@ namespace engine::helper {
 /// Engine's requests, and writes the log (writes/write_log.hpp).
 class WriteRecorder {
  public:
-  /// `shell` is the process that the helper started.
-  WriteRecorder(const Plan& plan, pid_t shell);
+  explicit WriteRecorder(const Plan& plan);
 
   /// Call it before the call is allowed. It asks for a snapshot if the call cannot be followed.
   void note(const Notice& notice);

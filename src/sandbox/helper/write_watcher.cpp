@@ -42,10 +42,10 @@ void WriteWatcher::submit_this_process() const {
   }
 }
 
-void WriteWatcher::begin(pid_t child) {
+void WriteWatcher::begin() {
   std::signal(SIGIO, SIG_IGN);
   if (!plan_.recorded.empty()) {
-    recorder_.emplace(plan_, child);
+    recorder_.emplace(plan_);
   }
   close(handover_[1]);
   listener_ = receive_descriptor(handover_[0]);

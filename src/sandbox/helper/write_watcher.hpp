@@ -22,7 +22,7 @@ class WriteWatcher {
   void submit_this_process() const;
 
   // The rest are for the parent, in this order.
-  void begin(pid_t child);
+  void begin();
   /// Like poll(2). It may return early with nothing ready.
   void serve_while_polling(std::span<pollfd> others, int milliseconds);
   /// Call it when the whole tree has ended.

@@ -58,12 +58,6 @@ bool WrittenPaths::note(const Notice& notice) {
     return true;
   }
   calls_.push_back(std::move(call));
-  if (notice.action == Action::remove && written != nullptr) {
-    note_removal(notice, *written);
-  }
-  if (notice.action == Action::open || notice.action == Action::rename) {
-    note_output(notice);
-  }
   if (notice.action == Action::open && written != nullptr) {
     written->may_be_open = true;
     return !has_other_names(notice.path);
@@ -125,7 +119,7 @@ WrittenPaths::Written* WrittenPaths::touch(const std::string& path, Call& call) 
   }
   if (is_new) {
     begin(written);
-  } else if (is_changed_by_another(written)) {
+  } else if (is_changed_by_another(written) || is_removed_head(written)) {
     written.may_be_open = false;
     log_after(written);
     begin(written);
@@ -142,11 +136,15 @@ void WrittenPaths::touch_moved(const std::string& from, const std::string& to, C
   }
   const auto touch_both = [&](const std::string& old_name, const std::string& new_name) {
     const Written* source = touch(old_name, call);
-    if (Written* target = touch(new_name, call)) {
+    Written* target = touch(new_name, call);
+    if (target != nullptr) {
       target->may_be_open = target->may_be_open || source == nullptr || source->may_be_open;
-      if (source != nullptr) {
-        write_log::put_move(log_, old_name, new_name);
-      }
+    }
+    // No copy is kept of a `.git`, so a rewind must know where it went, and what was taken out of it.
+    const bool leaves_repository = is_in_repository(old_name) && !is_in_repository(new_name);
+    const bool moves_work_tree = old_name.ends_with("/.git") && new_name.ends_with("/.git");
+    if ((target != nullptr && (source != nullptr || leaves_repository)) || moves_work_tree) {
+      write_log::put_move(log_, old_name, new_name);
     }
   };
   touch_both(from, to);
@@ -158,22 +156,6 @@ void WrittenPaths::touch_moved(const std::string& from, const std::string& to, C
        end;
        inner != end; inner.increment(changing)) {
     touch_both(inner->path(), to + inner->path().native().substr(from.size()));
-  }
-}
-
-/// The command's own shell opens a file only for a builtin such as `echo`, which packs nothing.
-void WrittenPaths::note_output(const Notice& notice) {
-  if (!is_in_repository(notice.path) && (notice.thread != first_process_ || !is_shell(notice.thread))) {
-    last_output_ = last_output_of_[notice.thread] = notice.path;
-  }
-}
-
-/// A program such as gzip, or `tar` before `rm`, leaves a file's content in the file that it wrote last.
-void WrittenPaths::note_removal(const Notice& notice, const Written& removed) {
-  const auto own = last_output_of_.find(notice.thread);
-  const std::string& output = own != last_output_of_.end() ? own->second : last_output_;
-  if (!output.empty() && output != removed.path && !is_in_repository(removed.path)) {
-    write_log::put_move(log_, removed.path, output);
   }
 }
 
@@ -229,6 +211,12 @@ bool WrittenPaths::is_changed_by_another(const Written& written) {
   // While the program has a file open, all that shows is that another file has taken its place.
   const Stamp now = read_stamp(written.path);
   return written.may_be_open ? now.inode != written.left.inode : now != written.left;
+}
+
+/// A new repository has the same HEAD as the one that it replaces, so the removal is logged by itself.
+bool WrittenPaths::is_removed_head(const Written& written) {
+  return written.before.kind == FileKind::repository && written.path.ends_with("/HEAD") &&
+         read_stamp(written.path).mode == 0;
 }
 
 }  // namespace engine::helper

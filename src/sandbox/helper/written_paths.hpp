@@ -17,8 +17,8 @@ namespace engine::helper {
 /// change that comes without a notice is somebody else's.
 class WrittenPaths {
  public:
-  WrittenPaths(std::vector<std::string> recorded, CopyStore& copies, pid_t first_process)
-      : recorded_(std::move(recorded)), copies_(copies), first_process_(first_process) {}
+  WrittenPaths(std::vector<std::string> recorded, CopyStore& copies)
+      : recorded_(std::move(recorded)), copies_(copies) {}
 
   /// Call it before the call is allowed. False if the call may write something that cannot be followed.
   bool note(const Notice& notice);
@@ -49,24 +49,19 @@ class WrittenPaths {
   [[nodiscard]] bool is_recorded(const std::string& path) const;
   Written* touch(const std::string& path, Call& call);
   void touch_moved(const std::string& from, const std::string& to, Call& call);
-  void note_output(const Notice& notice);
-  void note_removal(const Notice& notice, const Written& removed);
   void begin(Written& written);
   void log_after(Written& written);
   void finish(const Call& call);
   void observe(Written& written);
   static bool is_changed_by_another(const Written& written);
+  static bool is_removed_head(const Written& written);
 
   std::vector<std::string> recorded_;
   CopyStore& copies_;
-  pid_t first_process_;
   std::unordered_map<std::string, Written> paths_;
   /// Both are oldest first.
   std::vector<Call> calls_;
   std::vector<Written*> open_;
-  /// The file that was written last: by any thread, and by each.
-  std::string last_output_;
-  std::unordered_map<pid_t, std::string> last_output_of_;
   std::string log_;
 };
 

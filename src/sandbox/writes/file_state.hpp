@@ -47,7 +47,7 @@ struct FileChange {
 
 using FileChanges = std::vector<FileChange>;
 
-/// The content of one path may live on under another: it was renamed, or packed and then removed.
+/// A rename. What one path held lives on under another.
 struct FileMove {
   std::string from;
   std::string to;

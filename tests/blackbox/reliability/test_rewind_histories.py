@@ -24,6 +24,8 @@ COMMANDS = [
     "sed -i '$ a {line}' {file}",
     "rm -f {file}",
     "gzip {file}",
+    "gzip -c {file} > {file}.gz && echo {line} > {file}",
+    "cat {file} >> {other} && : > {file}",
     "chmod 750 {file}",
     "ln -s a {file}",
     "mkdir -p {folder}",

@@ -18,6 +18,12 @@ def tree(folder):
     return entries
 
 
+def make_huge(path):
+    """A file of which no copy is kept."""
+    with path.open("wb") as huge:
+        huge.truncate(129 << 20)
+
+
 def git(folder, *arguments):
     return subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True, text=True).stdout
 
