@@ -19,6 +19,8 @@ bool has_content(const FileState& state) {
 
 std::vector<NetChange> net_changes(const FileHistory& history) {
   std::map<std::string_view, NetChange> by_path;
+  // By path, whether it is known that the task made the last change.
+  std::map<std::string_view, bool> is_own;
   for (const Checkpoint& checkpoint : history) {
     // A rewind replaces someone else's content only when the user forces it to.
     const bool is_rewind = checkpoint.is_sure && checkpoint.turn == 0;
@@ -26,8 +28,9 @@ std::vector<NetChange> net_changes(const FileHistory& history) {
       const auto [entry, is_first] = by_path.try_emplace(change.path, change);
       NetChange& net = entry->second;
       net.is_mixed = net.is_mixed || !checkpoint.is_sure || (!is_first && net.change.after != change.before);
-      if (!is_first && !is_rewind && has_content(change.before) &&
-          change.before.content != net.change.after.content) {
+      const bool found_own = std::exchange(is_own[change.path], checkpoint.is_sure) &&
+                             change.before.content == net.change.after.content;
+      if (!is_first && !is_rewind && has_content(change.before) && !found_own) {
         net.foreign.push_back(change.before);
       }
       net.change.after = change.after;

@@ -25,6 +25,9 @@ class Lineage {
   /// form.
   [[nodiscard]] Paths possible_holders(const Paths& paths) const;
 
+  /// Whether some call left the path without its content, by removing, renaming or emptying it.
+  [[nodiscard]] bool was_emptied(std::string_view path) const { return emptied_.contains(path); }
+
   /// The HEAD of each repository that the task found, and that it did not just rename but removed.
   [[nodiscard]] Paths removed_repositories() const;
   /// The paths to which a `.git`, or a part of one, was renamed, directly or not.

@@ -234,10 +234,11 @@ class Planner {
     Lineage::Paths lost = lineage_.removed_repositories();
     const bool is_repository_lost = !lost.empty();
     for (const NetChange& net : changes_) {
-      // `force` must get past a large file that was only rewritten, as by a build.
-      const bool counts = !force_ || !has_content(net.change.after);
-      if (counts && std::ranges::any_of(displaced_from(net),
-                                        [&](const auto& state) { return survivors.lack(state); })) {
+      // A file that the task only edited lives on under its name. Otherwise every conflict would spread.
+      const bool was_taken_away =
+          force_ ? !has_content(net.change.after) : lineage_.was_emptied(net.change.path);
+      if (was_taken_away && std::ranges::any_of(displaced_from(net),
+                                                [&](const auto& state) { return survivors.lack(state); })) {
         lost.insert(net.change.path);
       }
     }
@@ -323,7 +324,8 @@ FileChanges steps_to_revert(const FileHistory& history, const FileChanges& steps
     }
     Lineage::Paths lost;
     for (const FileChange& step : steps) {
-      if (!force && not_taken.contains(step.path) && survivors.lack(step.after)) {
+      if (!force && not_taken.contains(step.path) && lineage.was_emptied(step.path) &&
+          survivors.lack(step.after)) {
         lost.insert(step.path);
       }
     }

@@ -91,11 +91,10 @@ def test_changes_between_turns_by_a_person_or_another_task_stay(engine, fake):
     (engine.workspace / "mixed").write_text("person\n")
     (engine.workspace / "persons").touch()
     work(engine, fake, "touch others", task_id="other")
-    work(engine, fake, "echo 2 | tee -a own mixed", "echo 3 > later")
+    work(engine, fake, "echo 2 | tee -a own mixed")
 
-    # Nothing shows that the person's text did not go from `mixed` to `own`.
-    assert rewind(engine, first)["conflicts"] == ["mixed", "own"]
-    assert sorted(tree(engine.workspace)) == ["mixed", "others", "own", "persons"]
+    assert rewind(engine, first)["conflicts"] == ["mixed"]
+    assert sorted(tree(engine.workspace)) == ["mixed", "others", "persons"]
 
 
 def test_what_a_person_edits_while_the_turn_waits_for_them_stays(engine, fake):
@@ -283,8 +282,7 @@ def test_what_a_person_saves_during_a_restore_is_a_conflict(engine, fake):
 
     def is_saved_in_time():
         for name in names:
-            # Content that could not return would hold back every file that may have it.
-            (workspace / name).write_text("" if name in names[-20:-1] else f"old {name}")
+            (workspace / name).write_text(f"old {name}")
         message = work(engine, fake, "mv file599 moved; for name in file*; do echo new > $name; done")
         with ThreadPoolExecutor() as pool:
             answer = pool.submit(rewind, engine, message)

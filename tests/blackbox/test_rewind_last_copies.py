@@ -107,12 +107,11 @@ def test_what_an_earlier_turn_packed_a_file_without_a_copy_into_stays(engine, fa
     assert (rewind(engine, message)["conflicts"], tree(engine.workspace)) == (["archive"], expected)
 
 
-def test_force_gets_past_a_file_without_a_copy_that_was_only_rewritten(engine, fake):
+def test_a_file_without_a_copy_that_was_only_edited_holds_nothing_back(engine, fake):
     make_huge(engine.workspace / "huge")
     message = work(engine, fake, "echo new > made", "echo more >> huge")
 
-    assert rewind(engine, message, dry_run=True)["conflicts"] == ["made"]
-    assert actions(rewind(engine, message, force=True)) == {"made": "delete"}
+    assert actions(rewind(engine, message)) == {"made": "delete"}
     assert os.listdir(engine.workspace) == ["huge"]
 
 
@@ -125,13 +124,14 @@ def test_force_gets_past_a_file_without_a_copy_that_was_only_rewritten(engine, f
         (["gzip -k notes", "rm notes"], ["notes.gz"]),
         (["tar czf a.tgz notes; sha256sum a.tgz > a.sum; rm notes"], ["a.sum", "a.tgz"]),
         (["gzip -c notes > n.gz; : > notes"], ["n.gz"]),
-        (["cp notes a; echo more >> a; echo new > notes"], ["a"]),
+        (["cp notes a", "echo more >> a; echo new > notes"], ["a"]),
         (["mv notes a; echo more >> a"], ["a"]),
         (["mv notes journal"], ["journal"]),
         (["cat notes >> journal; : > notes"], ["journal"]),
         (["echo more >> notes", "tar cf a.tar notes", "rm notes"], ["a.tar"]),
         (["tar cf a.tar notes; rm notes", "gzip a.tar"], ["a.tar.gz"]),
         (["mv notes a", "gzip a"], ["a.gz"]),
+        (["gzip notes; echo new > notes"], ["notes.gz"]),
     ],
 )
 def test_what_may_hold_content_whose_name_a_person_reused_stays(engine, fake, commands, holders):

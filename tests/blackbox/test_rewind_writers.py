@@ -81,13 +81,9 @@ def test_a_persons_edit_from_before_the_tasks_own_comes_back(engine, fake):
     assert texts(engine.workspace) == {"file": "person"}
 
 
-@pytest.mark.parametrize(
-    ("afterwards", "files", "conflicts"),
-    # Once the command has changed the person's text, any file that it wrote may hold the original.
-    [("true", {"own": "delete"}, ["file"]), ("echo more >> file", {}, ["file", "own"])],
-)
+@pytest.mark.parametrize("afterwards", ["true", "echo more >> file"])
 def test_a_persons_edit_of_a_file_that_the_running_command_wrote_is_a_conflict(
-    engine, fake, pause, afterwards, files, conflicts
+    engine, fake, pause, afterwards
 ):
     fake.queue(bash(f"echo agent | tee file own; {pause.command}; {afterwards}"), "Done.")
     stream = engine.send("go", preapproved=["bash"])
@@ -96,7 +92,7 @@ def test_a_persons_edit_of_a_file_that_the_running_command_wrote_is_a_conflict(
     pause.release()
 
     report = rewind(engine, stream.finish().completed()[0]["message_id"])
-    assert (actions(report), report["conflicts"]) == (files, conflicts)
+    assert (actions(report), report["conflicts"]) == ({"own": "delete"}, ["file"])
     assert (engine.workspace / "file").read_text().startswith("person")
 
 
@@ -279,7 +275,7 @@ def test_what_an_unreadable_process_writes_is_a_conflict(engine, fake):
     (engine.workspace / "file").write_text("old")
     before = tree(engine.workspace)
     command = f"""echo 1 > early; python3 -c '{HIDDEN}; open("file", "w").write("new")'; echo 2 > late"""
-    assert_unsure_until_forced(engine, work(engine, fake, command), before, ["early", "file", "late"])
+    assert_unsure_until_forced(engine, work(engine, fake, command), before, ["file"])
 
 
 def test_the_other_name_of_a_file_that_was_written_is_a_conflict(engine, fake):
@@ -307,5 +303,4 @@ def test_what_changes_during_a_connectors_call_is_a_conflict(engine, fake, new_m
 
     fake.queue(bash("echo 1 > own"), call("mcp.save"), "Done.")
     message = engine.turn("go", preapproved=["*"]).completed()[0]["message_id"]
-    # The old content of `file` cannot return, and what was written before may hold it.
-    assert_unsure_until_forced(engine, message, before, ["file", "own"])
+    assert_unsure_until_forced(engine, message, before, ["file"])

@@ -119,7 +119,7 @@ WrittenPaths::Written* WrittenPaths::touch(const std::string& path, Call& call) 
   }
   if (is_new) {
     begin(written);
-  } else if (is_changed_by_another(written) || is_removed_head(written)) {
+  } else if (is_changed_by_another(written) || was_emptied(written)) {
     written.may_be_open = false;
     log_after(written);
     begin(written);
@@ -200,8 +200,10 @@ void WrittenPaths::observe(Written& written) {
                         is_open_for_writing(written.path).value_or(true);
   written.left = read_stamp(written.path);
   const FileKind kind = is_in_repository(written.path) ? FileKind::repository : FileKind::file;
-  written.after =
-      S_ISREG(written.left.mode) ? FileState{kind, written.left.mode & ALLPERMS} : read_state(written.path);
+  // Content is read later, when the file may have been replaced. That it was left empty must be known even
+  // then.
+  const bool has_content = S_ISREG(written.left.mode) && written.left.size > 0;
+  written.after = has_content ? FileState{kind, written.left.mode & ALLPERMS} : read_state(written.path);
 }
 
 bool WrittenPaths::is_changed_by_another(const Written& written) {
@@ -213,10 +215,17 @@ bool WrittenPaths::is_changed_by_another(const Written& written) {
   return written.may_be_open ? now.inode != written.left.inode : now != written.left;
 }
 
-/// A new repository has the same HEAD as the one that it replaces, so the removal is logged by itself.
-bool WrittenPaths::is_removed_head(const Written& written) {
-  return written.before.kind == FileKind::repository && written.path.ends_with("/HEAD") &&
-         read_stamp(written.path).mode == 0;
+/// A program may pack a file, remove it and put a new one in its place. The removal is logged by itself, so
+/// that a rewind knows that the old content may be elsewhere. That also tells a new repository's HEAD from
+/// the old one.
+bool WrittenPaths::was_emptied(const Written& written) {
+  const bool is_repository = written.before.kind == FileKind::repository;
+  if (is_repository ? !written.path.ends_with("/HEAD")
+                    : !S_ISREG(written.found.mode) || written.found.size == 0) {
+    return false;
+  }
+  const Stamp now = read_stamp(written.path);
+  return now.mode == 0 || (!is_repository && now.size == 0 && !written.may_be_open);
 }
 
 }  // namespace engine::helper

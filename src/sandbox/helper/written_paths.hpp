@@ -54,7 +54,7 @@ class WrittenPaths {
   void finish(const Call& call);
   void observe(Written& written);
   static bool is_changed_by_another(const Written& written);
-  static bool is_removed_head(const Written& written);
+  static bool was_emptied(const Written& written);
 
   std::vector<std::string> recorded_;
   CopyStore& copies_;

@@ -24,7 +24,7 @@ COMMANDS = [
     "sed -i '$ a {line}' {file}",
     "rm -f {file}",
     "gzip {file}",
-    "gzip -c {file} > {file}.gz && echo {line} > {file}",
+    "gzip -c {file} > {file}.gz && : > {file}",
     "cat {file} >> {other} && : > {file}",
     "chmod 750 {file}",
     "ln -s a {file}",
