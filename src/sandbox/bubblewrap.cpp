@@ -199,7 +199,7 @@ void wrap_in_bubblewrap(ProcessSpec& spec, const fs::path& helper, const View& v
   add(spec, {"--remount-ro", "/", "--chdir", "/", helper_inside});
 }
 
-std::vector<FileDescriptor> open_git_settings(const View& view, helper::Plan& plan) {
+std::vector<FileDescriptor> open_past_git_mounts(const View& view, helper::Plan& plan) {
   std::vector<FileDescriptor> files;
   for (const fs::path& workspace : view.workspaces) {
     for (const char* name : git_settings) {
@@ -208,6 +208,16 @@ std::vector<FileDescriptor> open_git_settings(const View& view, helper::Plan& pl
         plan.mounted_settings.push_back(path);
         files.push_back(std::move(file));
       }
+    }
+  }
+  for (const fs::path& workspace : view.workspaces) {
+    std::error_code absent;
+    if (!fs::is_directory(workspace / ".git", absent)) {
+      continue;
+    }
+    if (FileDescriptor folder = open_without_links(workspace); folder.is_open()) {
+      plan.git_mount_parents.push_back(workspace);
+      files.push_back(std::move(folder));
     }
   }
   return files;

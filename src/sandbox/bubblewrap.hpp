@@ -32,8 +32,9 @@ void join_network(ProcessSpec& spec, const fs::path& helper, const FileDescripto
 void wrap_in_bubblewrap(ProcessSpec& spec, const fs::path& helper, const View& view,
                         const std::optional<PrivateFolders>& task_folders, GitAccess git);
 
-/// Names in `plan` the files of git's settings that will be mounted read-only, and returns their descriptors.
-std::vector<FileDescriptor> open_git_settings(const View& view, helper::Plan& plan);
+/// Names in `plan` the files of git's settings that will be mounted read-only, and then the folders whose
+/// `.git` will be a mount. Returns their descriptors.
+std::vector<FileDescriptor> open_past_git_mounts(const View& view, helper::Plan& plan);
 
 /// Bubblewrap maps only its caller into the user namespace. For the helper to become someone else, root must
 /// write the maps itself while bubblewrap waits.

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
+#include "sandbox/helper/git/layout.hpp"
 
 namespace engine {
 namespace {
@@ -83,6 +84,28 @@ std::vector<std::string> writable_within(const std::vector<fs::path>& roots, con
     }
   }
   return parts;
+}
+
+/// Adds the guard of git's hooks and settings to `plan`, and returns the descriptors that go with it.
+std::vector<FileDescriptor> guard_git(helper::Plan& plan, const View& view, const SandboxSettings& settings) {
+  std::vector<FileDescriptor> files;
+  if (view.workspaces.empty()) {
+    return files;
+  }
+  plan.guarded.assign(view.workspaces.begin(), view.workspaces.end());
+  plan.outer_repositories = helper::git::find_outer_repositories(plan.guarded);
+  if (settings.mode == SandboxMode::full) {
+    files = open_past_git_mounts(view, plan);
+  }
+  // It lies in the data folder, which no command sees.
+  const fs::path path = fs::path(settings.scratch_folder).replace_filename("approved-hooks");
+  FileDescriptor approved_hooks(
+      open(path.c_str(), O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+  if (approved_hooks.is_open()) {
+    plan.has_approved_hooks = true;
+    files.push_back(std::move(approved_hooks));
+  }
+  return files;
 }
 
 bool holds_nul(const std::vector<std::string>& strings) {
@@ -162,20 +185,15 @@ Result<Launcher::Started> Launcher::spawn_helper(const Launch& launch,
   if (!recorder.empty()) {
     plan->recorded = writable_within(roots(), view);
   }
-  std::vector<FileDescriptor> git_settings;
-  if (launch.git == GitAccess::guarded) {
-    plan->guarded.assign(view.workspaces.begin(), view.workspaces.end());
-    if (settings_.mode == SandboxMode::full) {
-      git_settings = open_git_settings(view, *plan);
-    }
-  }
+  auto git_files =
+      launch.git == GitAccess::guarded ? guard_git(*plan, view, settings_) : std::vector<FileDescriptor>();
   ProcessSpec spec{.arguments = {settings_.helper}};
   auto pipes = connect(executor_, spec, *plan, input);
   if (!pipes) {
     return std::unexpected(pipes.error());
   }
   std::ranges::move(recorder, std::back_inserter(spec.descriptors));
-  std::ranges::move(git_settings, std::back_inserter(spec.descriptors));
+  std::ranges::move(git_files, std::back_inserter(spec.descriptors));
 
   Started started{.owner = {plan->user, plan->group}};
   if (!launch.unconfined && settings_.mode == SandboxMode::full) {

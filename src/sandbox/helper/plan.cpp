@@ -12,7 +12,14 @@ void transfer_members(SomePlan& plan, Codec& codec) {
   transfer(plan.arguments, plan.file_operation, plan.environment, plan.working_folder, plan.proxied,
            plan.user, plan.group, plan.confined, plan.override_permissions, plan.memory_bytes, plan.processes,
            plan.landlock_abi, plan.listable, plan.readable, plan.writable, plan.seccomp_filter, plan.recorded,
-           plan.guarded, plan.mounted_settings);
+           plan.guarded, plan.outer_repositories, plan.mounted_settings, plan.git_mount_parents,
+           plan.has_approved_hooks);
+}
+
+template <class SomeRepository, class Codec>
+void transfer_repository(SomeRepository& outer, Codec& codec) {
+  const auto transfer = [&](auto&... members) { (codec.transfer(members), ...); };
+  transfer(outer.work_tree, outer.settings, outer.hooks_paths, outer.hook_folders, outer.hooks);
 }
 
 struct Encoder {
@@ -25,10 +32,12 @@ struct Encoder {
     transfer(text.size());
     bytes += text;
   }
-  void transfer(const std::vector<std::string>& list) {
+  void transfer(const OuterRepository& outer) { transfer_repository(outer, *this); }
+  template <class Item>
+  void transfer(const std::vector<Item>& list) {
     transfer(list.size());
-    for (const std::string& text : list) {
-      transfer(text);
+    for (const Item& item : list) {
+      transfer(item);
     }
   }
 };
@@ -52,7 +61,9 @@ struct Decoder {
     transfer(size);
     text = take(size);
   }
-  void transfer(std::vector<std::string>& list) {
+  void transfer(OuterRepository& outer) { transfer_repository(outer, *this); }
+  template <class Item>
+  void transfer(std::vector<Item>& list) {
     std::size_t count = 0;
     transfer(count);
     while (list.size() < count && !cut_short) {

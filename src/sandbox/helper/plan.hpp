@@ -36,6 +36,19 @@ inline constexpr std::string_view git_note_start = "[git: not in effect: ";
 /// root of the user namespace that owns it.
 inline constexpr std::string_view join_option = "--join";
 
+/// The places in the roots that a repository's settings name, when the helper cannot see those settings.
+struct OuterRepository {
+  std::string work_tree;
+  std::vector<std::string> settings;
+  /// Values of `core.hooksPath`.
+  std::vector<std::string> hooks_paths;
+  /// Every file in these is a hook.
+  std::vector<std::string> hook_folders;
+  std::vector<std::string> hooks;
+
+  bool operator==(const OuterRepository&) const = default;
+};
+
 struct Plan {
   std::vector<std::string> arguments;
   bool file_operation = false;
@@ -48,9 +61,14 @@ struct Plan {
   std::vector<std::string> recorded;
   /// The folders in which the helper guards git's hooks and settings.
   std::vector<std::string> guarded;
+  std::vector<OuterRepository> outer_repositories;
   /// Git's settings that are mounted read-only. Descriptors that lead to them past their mounts come after
-  /// all the others, in this order.
+  /// the recorder's, in this order.
   std::vector<std::string> mounted_settings;
+  /// The folders whose `.git` is a mount of its own. The host's descriptors for them come next.
+  std::vector<std::string> git_mount_parents;
+  /// Whether the last descriptor is the file of git/approved_hooks.hpp.
+  bool has_approved_hooks = false;
 
   /// Unless 0, the helper becomes this user and group.
   std::uint32_t user = 0;
@@ -77,6 +95,14 @@ struct Plan {
   [[nodiscard]] int first_settings_descriptor() const {
     return recorded.empty() ? number_of(RecorderDescriptor::store)
                             : number_of(RecorderDescriptor::replies) + 1;
+  }
+  [[nodiscard]] int first_mount_parent_descriptor() const {
+    return first_settings_descriptor() + static_cast<int>(mounted_settings.size());
+  }
+  /// -1 if there is none.
+  [[nodiscard]] int approved_hooks_descriptor() const {
+    return has_approved_hooks ? first_mount_parent_descriptor() + static_cast<int>(git_mount_parents.size())
+                              : -1;
   }
 };
 

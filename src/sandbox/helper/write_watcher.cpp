@@ -101,7 +101,7 @@ void WriteWatcher::sync() {
 }
 
 void WriteWatcher::serve_notice() {
-  const auto notice = receive_notice(listener_);
+  auto notice = receive_notice(listener_);
   if (!notice) {
     return;
   }
@@ -114,7 +114,7 @@ void WriteWatcher::serve_notice() {
   if (recorder_) {
     recorder_->note(*notice);
   }
-  held_call_ = notice->id;
+  held_call_ = std::move(notice);
   release_unless_holding();
 }
 
@@ -135,7 +135,11 @@ void WriteWatcher::release_unless_holding() {
     close(std::exchange(handover_[0], -1));
   }
   if (const auto call = std::exchange(held_call_, std::nullopt)) {
-    allow_call(listener_, *call);
+    if (guard_ && guard_->move_into_mounted_git(*call)) {
+      answer_call(listener_, call->id, 0);
+    } else {
+      allow_call(listener_, call->id);
+    }
   }
 }
 

@@ -41,7 +41,7 @@ class WriteWatcher {
   /// Carries the listener from the child to the parent.
   std::array<int, 2> handover_{-1, -1};
   int listener_ = -1;
-  std::optional<std::uint64_t> held_call_;
+  std::optional<Notice> held_call_;
 };
 
 }  // namespace engine::helper

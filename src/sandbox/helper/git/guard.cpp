@@ -28,10 +28,29 @@ bool overwrite(int file, std::string_view content) {
          ftruncate(file, size) == 0 && fsync(file) == 0;
 }
 
+/// Whether it is a hook or included settings, which a project may keep among its files.
+bool may_be_checked_out(const fs::path& path, Role role) {
+  const auto is_repositorys_own = [&] {
+    return (path.filename() == "config" || path.filename() == "config.worktree") &&
+           is_git_directory(path.parent_path());
+  };
+  return role == Role::hook || (role == Role::settings && !is_repositorys_own());
+}
+
+/// The folder that holds `path`, reached from `root` without a link. `root` is the descriptor of `root_path`.
+Descriptor open_parent_beneath(int root, const fs::path& root_path, const fs::path& path) {
+  const open_how how{.flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
+                     .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
+  const fs::path inside = path.parent_path().lexically_relative(root_path);
+  return Descriptor(static_cast<int>(syscall(SYS_openat2, root, inside.c_str(), &how, sizeof how)));
+}
+
 }  // namespace
 
 Guard::Guard(const Plan& plan, std::function<void(const fs::path&)> before_change)
-    : plan_(plan), reviewer_(plan.guarded, std::move(before_change)) {
+    : plan_(plan),
+      reviewer_(plan.guarded, std::move(before_change)),
+      approved_hooks_(plan.approved_hooks_descriptor()) {
   // With these two, a program that outwits the notices would get round the mounts.
   for (const fs::path root : plan_.guarded) {
     for (const fs::path& path : {root / ".git/commondir", root / ".git/config.worktree"}) {
@@ -63,6 +82,28 @@ std::optional<int> Guard::save_mounted_settings(const Notice& notice) const {
       overwrite(file.get(), reviewer_.admit_settings(path, before.content, after.content)) &&
       unlink(notice.source.c_str()) == 0;
   return is_saved ? 0 : errno;
+}
+
+bool Guard::move_into_mounted_git(const Notice& notice) const {
+  if (notice.action != Action::rename || !notice.source.ends_with("/.git")) {
+    return false;
+  }
+  const fs::path from = notice.source;
+  const fs::path to = notice.path;
+  // The host's descriptor leads past every mount, so it serves only where the program itself may write.
+  const auto root = std::ranges::find_if(plan_.git_mount_parents, [&](const fs::path& folder) {
+    return is_within(to.parent_path(), folder / ".git/modules") && is_within(from, folder) &&
+           !is_within(from, folder / ".git");
+  });
+  if (root == plan_.git_mount_parents.end() || !S_ISDIR(read_stamp(from).mode) ||
+      access(from.parent_path().c_str(), W_OK) != 0 || access(to.parent_path().c_str(), W_OK) != 0) {
+    return false;
+  }
+  const int on_host =
+      plan_.first_mount_parent_descriptor() + static_cast<int>(root - plan_.git_mount_parents.begin());
+  const Descriptor source = open_parent_beneath(on_host, *root, from);
+  const Descriptor target = open_parent_beneath(on_host, *root, to);
+  return renameat(source.get(), ".git", target.get(), to.filename().c_str()) == 0;
 }
 
 void Guard::note(const Notice& notice) {
@@ -98,12 +139,20 @@ void Guard::note_path(const std::string& path, const Notice& notice) {
   if (const fs::path folder = path.substr(0, last_slash);
       name == ".git" || (is_mark_of_git_directory(name) && !is_git_directory(folder))) {
     // What lies around it may become hooks and settings.
-    expect({folder, folder, RunningCall(notice)}, layout_of(folder));
+    expect({folder, folder, RunningCall(notice)}, read_layout(folder));
   }
+  const auto note_in = [&](const std::string& folder) {
+    if (const Layout& layout = cached_layout_of(folder); !layout.is_empty() && layout.depends_on(path)) {
+      expect({folder, path, RunningCall(notice)}, read_layout(folder));
+    }
+  };
   for (std::string folder = path.substr(0, last_slash); reviewer_.is_in_roots(folder);
        folder.resize(folder.rfind('/'))) {
-    if (const Layout& layout = cached_layout_of(folder); !layout.files.empty() && layout.depends_on(path)) {
-      expect({folder, path, RunningCall(notice)}, layout_of(folder));
+    note_in(folder);
+  }
+  for (const OuterRepository& outer : plan_.outer_repositories) {
+    if (!reviewer_.is_in_roots(outer.work_tree) || !is_within(path, outer.work_tree)) {
+      note_in(outer.work_tree);
     }
   }
 }
@@ -132,13 +181,14 @@ void Guard::note_unknown_writes() {
     return;
   }
   for (const fs::path& folder : find_repositories()) {
-    for (const auto& [path, role] : layout_of(folder).files) {
+    for (const auto& [path, role] : read_layout(folder).files) {
       at_start_.emplace(path, is_expected(path) ? approved_[path] : read_guarded_file(path));
     }
   }
 }
 
 void Guard::expect(Write write, const Layout& layout) {
+  remember_hooks(write.scope, layout);
   for (const auto& [path, role] : layout.files) {
     if (is_within(path, write.scope) && !is_expected(path)) {
       approved_[path] = read_guarded_file(path);
@@ -153,6 +203,34 @@ void Guard::expect(Write write, const Layout& layout) {
   writes_.push_back(std::move(write));
 }
 
+/// All of them are remembered, since a link or included settings can come back only with what they lead to.
+void Guard::remember_hooks(const fs::path& scope, const Layout& layout) {
+  const auto is_at_stake = [&](const auto& entry) {
+    return is_within(entry.first, scope) && may_be_checked_out(entry.first, entry.second);
+  };
+  // While a write awaits its review, the layout may hold files that nobody has approved.
+  const auto is_in_doubt = [&](const auto& entry) {
+    return entry.second != Role::rebase_steps && is_expected(entry.first);
+  };
+  if (has_unknown_writes_ || std::ranges::none_of(layout.files, is_at_stake) ||
+      std::ranges::any_of(layout.files, is_in_doubt)) {
+    return;
+  }
+  for (const auto& [path, role] : layout.files) {
+    const bool counts = reviewer_.is_in_roots(path) && may_be_checked_out(path, role);
+    if (GuardedFile file = counts ? read_guarded_file(path) : GuardedFile(); file.mode != 0) {
+      approved_hooks_.add(path, file);
+      if (role == Role::hook && file.is_regular() && is_within(path, scope)) {
+        earlier_hooks_[path] = std::move(file);
+      }
+    }
+  }
+}
+
+Layout Guard::read_layout(const fs::path& folder) const {
+  return layout_of(folder, plan_.outer_repositories);
+}
+
 const Layout& Guard::cached_layout_of(const std::string& folder) {
   // The person may change a repository too.
   if (const auto now = Clock::now(); now > layouts_expire_) {
@@ -160,11 +238,14 @@ const Layout& Guard::cached_layout_of(const std::string& folder) {
     layouts_expire_ = now + review_interval;
   }
   const auto found = layouts_.find(folder);
-  return found != layouts_.end() ? found->second : layouts_[folder] = layout_of(folder);
+  return found != layouts_.end() ? found->second : layouts_[folder] = read_layout(folder);
 }
 
 std::vector<fs::path> Guard::find_repositories() const {
   std::vector<fs::path> folders;
+  for (const OuterRepository& outer : plan_.outer_repositories) {
+    folders.emplace_back(outer.work_tree);
+  }
   for (const std::string& root : plan_.guarded) {
     std::vector<fs::path> unread{root};
     while (!unread.empty()) {
@@ -199,8 +280,42 @@ bool Guard::is_copy_of_approved_hook(const Write& write, const fs::path& path,
     return false;
   }
   const fs::path original = moved(path, write.folder, main);
-  return layout_of(main).files.contains(original) && !is_expected(original) && file.is_regular() &&
+  return read_layout(main).files.contains(original) && !is_expected(original) && file.is_regular() &&
          file.is_same_as(read_guarded_file(original));
+}
+
+/// Whether `path` holds what it once held with approval.
+bool Guard::has_come_back(const fs::path& path, const GuardedFile& file, const Layout& layout) {
+  const Role role = layout.files.at(path);
+  if (!may_be_checked_out(path, role) || !approved_hooks_.contains(path, file)) {
+    return false;
+  }
+  // While a link or included settings were away, nothing guarded the files that they lead to.
+  const auto is_in_order = [&](const auto& entry) {
+    if (!reviewer_.is_in_roots(entry.first) || !may_be_checked_out(entry.first, entry.second)) {
+      return true;
+    }
+    const GuardedFile other = read_guarded_file(entry.first);
+    return other.mode == 0 || approved_hooks_.contains(entry.first, other);
+  };
+  return (role == Role::hook && file.is_regular()) || std::ranges::all_of(layout.files, is_in_order);
+}
+
+/// What `file` is judged against, and what is put back if it is set aside.
+GuardedFile Guard::standard_for(const Write& write, const fs::path& path, const GuardedFile& file,
+                                const Layout& layout) {
+  const GuardedFile& approved = approved_[path];
+  if (file.mode == 0 || file.is_same_as(approved)) {
+    return approved;
+  }
+  const bool is_hook = layout.files.at(path) == Role::hook;
+  if (has_come_back(path, file, layout) || (is_hook && is_copy_of_approved_hook(write, path, file))) {
+    // Its content is approved, but a second name for it is not.
+    return {.mode = file.mode, .content = file.content, .names = 1, .is_whole = file.is_whole};
+  }
+  // A checkout removes a hook before it writes another.
+  const auto earlier = earlier_hooks_.find(path);
+  return is_hook && approved.mode == 0 && earlier != earlier_hooks_.end() ? earlier->second : approved;
 }
 
 int Guard::time_to_review() const {
@@ -261,7 +376,7 @@ bool Guard::review(const Write& write) {
   bool is_settled = false;
   for (int round = 0; !is_settled && round < max_rounds; ++round) {
     is_settled = true;
-    const Layout layout = layout_of(write.folder);
+    const Layout layout = read_layout(write.folder);
     for (const fs::path& path : layout.order) {
       if (!is_within(path, write.scope)) {
         continue;
@@ -276,14 +391,16 @@ bool Guard::review(const Write& write) {
         continue;
       }
       may_go_on = may_go_on || is_open;
-      GuardedFile& approved = approved_[path];
-      const bool is_copy =
-          role == Role::hook && !file.is_same_as(approved) && is_copy_of_approved_hook(write, path, file);
-      const bool has_acted = !is_copy && reviewer_.review(path, role, approved, file);
-      if (!has_acted) {
-        approved = file;
+      if (is_open && file.content.empty() && !has_ended_ && may_be_checked_out(path, role)) {
+        // It runs nothing yet, and may be about to get approved content.
         continue;
       }
+      const GuardedFile standard = standard_for(write, path, file, layout);
+      if (!reviewer_.review(path, role, standard, file)) {
+        approved_[path] = file;
+        continue;
+      }
+      approved_[path] = standard;
       is_settled = false;
       if (role != Role::hook || file.is_link()) {
         break;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "sandbox/helper/git/approved_hooks.hpp"
 #include "sandbox/helper/git/reviewer.hpp"
 #include "sandbox/helper/plan.hpp"
 #include "sandbox/helper/write_notices.hpp"
@@ -22,6 +23,9 @@ class Guard {
   /// Git saves its settings by renaming a new file over them, which a read-only mount refuses. For such a
   /// call, this writes what may take effect, and gives the call's errno. Nothing for any other call.
   [[nodiscard]] std::optional<int> save_mounted_settings(const Notice& notice) const;
+  /// Git moves a submodule's `.git` into the root's, which a mount refuses too. For such a call, this moves
+  /// it and returns true. Call it after `note`, in place of allowing the call.
+  [[nodiscard]] bool move_into_mounted_git(const Notice& notice) const;
   /// Call it before a call is allowed.
   void note(const Notice& notice);
   /// Call it before writes that come without a notice. Every repository is then compared at the end.
@@ -49,11 +53,16 @@ class Guard {
   void note_path(const std::string& path, const Notice& notice);
   void note_move(const fs::path& from, const fs::path& to);
   void expect(Write write, const Layout& layout);
+  void remember_hooks(const fs::path& scope, const Layout& layout);
+  [[nodiscard]] Layout read_layout(const fs::path& folder) const;
   const Layout& cached_layout_of(const std::string& folder);
   [[nodiscard]] std::vector<fs::path> find_repositories() const;
   [[nodiscard]] bool is_expected(const fs::path& path) const;
   [[nodiscard]] bool is_copy_of_approved_hook(const Write& write, const fs::path& path,
                                               const GuardedFile& file) const;
+  bool has_come_back(const fs::path& path, const GuardedFile& file, const Layout& layout);
+  GuardedFile standard_for(const Write& write, const fs::path& path, const GuardedFile& file,
+                           const Layout& layout);
   void review_where(const std::function<bool(Write&)>& is_ready);
   bool review(const Write& write);
 
@@ -64,6 +73,9 @@ class Guard {
   std::map<fs::path, GuardedFile> approved_;
   /// The same for the files that are compared at the end even without a notice.
   std::map<fs::path, GuardedFile> at_start_;
+  /// What each hook held before this command last removed or changed it.
+  std::map<fs::path, GuardedFile> earlier_hooks_;
+  ApprovedHooks approved_hooks_;
   std::unordered_map<std::string, Layout> layouts_;
   Clock::time_point layouts_expire_;
   Clock::time_point next_review_;

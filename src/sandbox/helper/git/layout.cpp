@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <span>
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "sandbox/helper/copies/descriptor.hpp"
 #include "sandbox/helper/git/settings.hpp"
-#include "sandbox/helper/system.hpp"
 
 namespace engine::helper::git {
 namespace {
@@ -61,8 +61,12 @@ bool is_folder(const fs::path& path) {
   return fs::is_directory(path, absent);
 }
 
-/// Follows the links in `path`, and gives each to `on_link`.
-fs::path resolve(const fs::path& path, const auto& on_link) {
+bool is_within_any(const fs::path& path, std::span<const std::string> folders) {
+  return std::ranges::any_of(folders, [&](const std::string& folder) { return is_within(path, folder); });
+}
+
+/// Follows the links in `path`, and gives each to `on_link`. Those in `left_alone` are not followed.
+fs::path resolve(const fs::path& path, const auto& on_link, std::span<const std::string> left_alone = {}) {
   std::deque<fs::path> parts(path.begin(), path.end());
   fs::path resolved;
   for (int links = 0; !parts.empty() && links < max_links;) {
@@ -73,7 +77,7 @@ fs::path resolve(const fs::path& path, const auto& on_link) {
     } else if (!part.empty() && part != ".") {
       std::error_code not_a_link;
       const fs::path target = fs::read_symlink(resolved / part, not_a_link);
-      if (not_a_link) {
+      if (not_a_link || is_within_any(resolved, left_alone)) {
         resolved /= part;
       } else {
         ++links;
@@ -94,9 +98,29 @@ fs::path named_by_pointer(const fs::path& file, std::string_view content) {
 
 class LayoutReader {
  public:
-  explicit LayoutReader(fs::path folder) : folder_(std::move(folder)) {}
+  /// With `roots`, it also notes where the repository leads into them.
+  explicit LayoutReader(fs::path folder, std::span<const std::string> roots = {})
+      : folder_(std::move(folder)), roots_(roots) {}
 
-  Layout read() {
+  Layout take_layout() { return std::move(layout_); }
+  [[nodiscard]] const OuterRepository& entrances() const { return entrances_; }
+
+  void add_entrances(const OuterRepository& outer) {
+    for (const std::string& path : outer.settings) {
+      add_settings(path);
+    }
+    for (const std::string& path : outer.hooks_paths) {
+      add_hooks_path(path);
+    }
+    for (const std::string& path : outer.hook_folders) {
+      add_hook_folder(path);
+    }
+    for (const std::string& path : outer.hooks) {
+      add_hook(path);
+    }
+  }
+
+  void add_repository() {
     if (is_git_directory(folder_)) {
       add_git_directory(folder_);
     }
@@ -104,10 +128,22 @@ class LayoutReader {
       const fs::path git = add(folder_ / ".git", Role::pointer);
       add_git_directory(is_folder(git) ? git : follow(named_by_pointer(folder_ / ".git", content_of(git))));
     }
-    return std::move(layout_);
   }
 
  private:
+  /// Links in the roots are left for the helper to follow, since a command may change them.
+  bool note_entrance(const fs::path& path, std::vector<std::string>& entrances) const {
+    if (roots_.empty()) {
+      return false;
+    }
+    const fs::path entrance = resolve(path, [](const fs::path& /*link*/) {}, roots_);
+    const bool enters = is_within_any(entrance, roots_);
+    if (enters) {
+      entrances.push_back(entrance);
+    }
+    return enters;
+  }
+
   /// A file that is also a hook is judged as one.
   void list(const fs::path& path, Role role) {
     const auto [entry, is_new] = layout_.files.emplace(path, role);
@@ -137,12 +173,17 @@ class LayoutReader {
     add_settings(git / "config.worktree");
     // The first counts again as soon as a pointer is set aside.
     for (const fs::path& folder : std::set{git, common}) {
-      add_settings(folder / "config");
-      add_hook_folder(folder / "hooks");
+      // What lies in any other folder has not been reviewed, and must not be taken for approved.
+      if (is_git_directory(folder)) {
+        add_settings(folder / "config");
+        add_hook_folder(folder / "hooks");
+      }
     }
   }
 
   void add_settings(const fs::path& path) {
+    // It is read here too, since it may include a file that the helper cannot see.
+    note_entrance(path, entrances_.settings);
     const fs::path file = add(path, Role::settings);
     if (!settings_read_.insert(file).second) {
       return;
@@ -151,25 +192,38 @@ class LayoutReader {
       if (setting.name == "path" && (setting.section == "include" || setting.section == "includeif")) {
         add_settings(path.parent_path() / setting.value);
       } else if (setting.key() == "core.hookspath") {
-        add_hooks_path(follow(folder_ / setting.value, Role::hook));
+        add_hooks_path(folder_ / setting.value);
       }
     }
   }
 
+  void add_hook(const fs::path& path) {
+    if (!note_entrance(path, entrances_.hooks)) {
+      add(path, Role::hook);
+    }
+  }
+
   /// Such a folder may hold other files of the project, so only git's own names count.
-  void add_hooks_path(const fs::path& folder) {
+  void add_hooks_path(const fs::path& path) {
+    if (note_entrance(path, entrances_.hooks_paths)) {
+      return;
+    }
+    const fs::path folder = follow(path, Role::hook);
     // Husky's hooks are in `.husky/_`, and run the files of the same name in `.husky`.
     const bool is_husky = folder.filename() == "_";
     if (is_husky) {
       add_hook_folder(folder);
     }
     for (const char* name : hook_names) {
-      add((is_husky ? folder.parent_path() : folder) / name, Role::hook);
+      add_hook((is_husky ? folder.parent_path() : folder) / name);
     }
   }
 
   /// Hooks often run their neighbours, as in `pre-commit.d`, so every file counts.
   void add_hook_folder(const fs::path& path) {
+    if (note_entrance(path, entrances_.hook_folders)) {
+      return;
+    }
     const fs::path folder = follow(path, Role::hook);
     layout_.hook_folders.insert(folder);
     std::error_code absent;
@@ -182,13 +236,15 @@ class LayoutReader {
                                 ? extension == ".sample" || extension == unapproved_suffix
                                 : extension == unapproved_suffix && !is_executable(entry->path());
       if (!is_inert && (entry->is_symlink(absent) || !entry->is_directory(absent))) {
-        add(entry->path(), Role::hook);
+        add_hook(entry->path());
       }
     }
   }
 
   fs::path folder_;
+  std::span<const std::string> roots_;
   Layout layout_;
+  OuterRepository entrances_;
   std::set<fs::path> settings_read_;
 };
 
@@ -204,18 +260,54 @@ bool Layout::depends_on(const fs::path& path) const {
   });
 }
 
-Layout layout_of(const fs::path& folder) {
-  return LayoutReader(folder).read();
+Layout layout_of(const fs::path& folder, const std::vector<OuterRepository>& outer_repositories) {
+  LayoutReader reader(folder);
+  reader.add_repository();
+  for (const OuterRepository& outer : outer_repositories) {
+    if (outer.work_tree == folder.native()) {
+      reader.add_entrances(outer);
+    }
+  }
+  return reader.take_layout();
+}
+
+std::vector<OuterRepository> find_outer_repositories(const std::vector<std::string>& roots) {
+  std::set<fs::path> folders;
+  for (const fs::path root : roots) {
+    // A root's own repository counts if it may be kept elsewhere, or name a place in another root.
+    if (roots.size() > 1 || !is_folder(root / ".git")) {
+      folders.insert(root);
+    }
+    for (fs::path folder = root; folder.has_relative_path();) {
+      folder = folder.parent_path();
+      folders.insert(folder);
+    }
+  }
+  std::vector<OuterRepository> found;
+  for (const fs::path& folder : folders) {
+    LayoutReader reader(folder, roots);
+    reader.add_repository();
+    if (reader.entrances() != OuterRepository()) {
+      found.emplace_back(reader.entrances()).work_tree = folder;
+    }
+  }
+  return found;
 }
 
 bool is_git_directory(const fs::path& folder) {
-  // A linked work tree goes on using a directory that has lost its HEAD.
-  return (is_present(folder / "objects") && is_present(folder / "refs")) ||
-         (is_present(folder / "commondir") && is_present(folder / "HEAD"));
+  if (!is_present(folder / "objects") || !is_present(folder / "refs")) {
+    return is_present(folder / "commondir") && is_present(folder / "HEAD");
+  }
+  // Source code has folders of those two names too. A HEAD settles it, but a linked work tree goes on using a
+  // directory that has lost its HEAD, and `tar` removes one for a moment as it unpacks over it.
+  std::error_code absent;
+  return is_present(folder / "HEAD") || folder.filename() == ".git" || is_present(folder / "worktrees") ||
+         fs::is_regular_file(fs::symlink_status(folder / "config", absent));
 }
 
 bool is_mark_of_git_directory(std::string_view name) {
-  return name == "objects" || name == "refs" || name == "commondir" || name == "HEAD";
+  return name == "objects" || name == "refs" || name == "commondir" || name == "HEAD" ||
+         name == "worktrees" || name == "config";
 }
 
 fs::path target_of_pointer(const fs::path& file, std::string_view content) {

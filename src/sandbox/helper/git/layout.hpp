@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "sandbox/helper/plan.hpp"
+
 namespace engine::helper::git {
 
 namespace fs = std::filesystem;
@@ -30,12 +32,17 @@ struct Layout {
   /// A file that appears in one of these is a hook too.
   std::set<fs::path> hook_folders;
 
+  [[nodiscard]] bool is_empty() const { return files.empty() && hook_folders.empty(); }
   /// Whether a write to `path` can change any of that.
   [[nodiscard]] bool depends_on(const fs::path& path) const;
 };
 
-/// For a folder that is a git directory, or has a `.git`. Empty for any other.
-Layout layout_of(const fs::path& folder);
+/// For a folder that is a git directory, or has a `.git`. Empty for any other, unless it is the work tree of
+/// one of `outer_repositories`.
+Layout layout_of(const fs::path& folder, const std::vector<OuterRepository>& outer_repositories = {});
+/// Call it on the host. Finds the repositories that hold a root or belong to one, and that lead git into the
+/// roots from where the helper does not look.
+std::vector<OuterRepository> find_outer_repositories(const std::vector<std::string>& roots);
 
 bool is_git_directory(const fs::path& folder);
 /// Whether making a file of this name can turn its folder into a git directory.

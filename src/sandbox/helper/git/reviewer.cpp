@@ -5,6 +5,7 @@
 
 #include <unistd.h>
 
+#include "sandbox/helper/copies/read_state.hpp"
 #include "sandbox/helper/plan.hpp"
 #include "sandbox/helper/system.hpp"
 
@@ -12,10 +13,16 @@ namespace engine::helper::git {
 namespace {
 
 void tell(const std::string& what, const fs::path& new_path) {
+  // Git takes the file that was put back for a local change, and stops at it.
+  const std::string after_checkout = is_in_repository(new_path.native())
+                                         ? ""
+                                         : " If a checkout wrote it, use change_git_setup to `git restore` "
+                                           "the file and to go on from there.";
   write_to(STDERR_FILENO,
            std::string(git_note_start) + what + ". See " + new_path.native() +
                ". Git could run a program on the user's machine because of it, so it needs bash "
-               "with change_git_setup.]\n");
+               "with change_git_setup." +
+               after_checkout + "]\n");
 }
 
 /// Takes out the `exec` steps that `before` does not have.
