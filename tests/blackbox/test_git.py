@@ -82,6 +82,17 @@ PLANTS = {
         "new",
         "git init -q --separate-git-dir g new; " + HOOK.format("g/hooks/pre-commit"),
     ),
+    "hook before the git directory is complete": (
+        "new",
+        "mkdir -p new/g/hooks; echo 'gitdir: g' > new/.git; cp program new/g/hooks/pre-commit; cd new/g; "
+        "mkdir objects refs; chmod +x hooks/*; echo 'ref: refs/heads/main' > HEAD",
+    ),
+    "hook before the common directory is complete": (
+        "new",
+        "mkdir -p new/c/hooks new/c/worktrees/x; echo 'gitdir: c/worktrees/x' > new/.git; cd new/c; "
+        "cp ../../program hooks/pre-commit; echo 'ref: refs/heads/main' > worktrees/x/HEAD; "
+        "echo ../.. > worktrees/x/commondir; chmod +x hooks/*; mkdir objects refs",
+    ),
     "submodule": (
         "sub",
         "git -c protocol.file.allow=always submodule add -q ./shop sub; "
@@ -360,3 +371,220 @@ def test_a_yes_to_a_command_does_not_cover_its_changing_gits_setup(tools, engine
     assert not host.commit_runs_program("shop")
     again = tools.result("bash", command="cp program shop/.git/hooks/pre-commit", change_git_setup=True)
     assert again["error"].startswith("permission_denied")
+
+
+@pytest.mark.parametrize("in_repository", [False, True])
+def test_source_folders_with_gits_names_are_ordinary(tools, engine, in_repository):
+    if in_repository:
+        create_repository(engine.workspace)
+    for name in "hooks", "objects", "config":
+        (engine.workspace / "src" / name).mkdir(parents=True)
+    file = engine.workspace / "src/hooks/useCart.ts"
+    file.write_text("a\n")
+
+    assert tools.run("mkdir src/refs; echo b > src/hooks/useUser.ts") == ""
+    assert "error" not in tools.result("edit_file", path="src/hooks/useCart.ts", old_text="a", new_text="b")
+
+    assert file.read_text() == "b\n"
+    assert set_aside(engine) == []
+
+
+@pytest.mark.parametrize("first", ["true", "mkdir b/worktrees", "touch b/config"])
+def test_a_hook_does_not_survive_its_folder_becoming_a_repository(tools, host, first):
+    tools.run(f"""
+        mkdir -p b/objects b/refs b/hooks
+        cp program b/hooks/post-receive
+        {first}
+        echo 'ref: refs/heads/main' > b/HEAD
+    """)
+
+    host.git("push", "./b", "main:other")
+
+    assert not host.evidence.exists()
+
+
+def test_a_bare_repository_that_is_unpacked_over_itself_keeps_its_hooks(tools, host):
+    host.git("init", "--bare", "b.git")
+    host.write_program("b.git/hooks/post-receive", "true")
+
+    assert tools.run("tar cf /tmp/b.tar b.git; tar xf /tmp/b.tar") == ""
+
+
+def track_hook(host, kind="hook"):
+    """Commits a file that git obeys, and returns it."""
+    (host.workspace / ".git/info/exclude").write_text("script.sh\nshop\nprogram\n*.unapproved\n")
+    file = host.write_program(".githooks/pre-commit" if kind != "link" else "tools/check", "true")
+    if kind == "link":
+        (host.workspace / ".githooks").mkdir()
+        (host.workspace / ".githooks/pre-commit").symlink_to("../tools/check")
+    if kind == "include":
+        (host.workspace / "shared.conf").write_text("[core]\n\thooksPath = .githooks\n")
+        host.git("config", "include.path", "../shared.conf")
+    else:
+        host.git("config", "core.hooksPath", ".githooks")
+    host.git("add", ".")
+    host.git("commit", "-m", "Add a hook")
+    return file
+
+
+def run_with_approval(tools, command):
+    stream = tools.start("bash", command=command, change_git_setup=True)
+    stream.until("hitl_request")
+    tools.engine.respond("yes")
+    stream.finish().completed()
+    assert tools.seen_by_model.text.endswith("[exit code 0]"), tools.seen_by_model.text
+
+
+@pytest.mark.parametrize("kind", ["hook", "link", "include"])
+@pytest.mark.parametrize("between", ["nothing", "the command ends", "a restart"])
+def test_a_tracked_hook_comes_back_after_a_visit_to_an_older_commit(tools, engine, host, kind, between):
+    track_hook(host, kind)
+    away, back = "git checkout -q HEAD~1", "git checkout -q main"
+
+    if between == "nothing":
+        assert tools.run(f"{away}; {back}; git rebase -q --force-rebase HEAD~1") == ""
+    else:
+        tools.run(away)
+        if between == "a restart":
+            engine.stop()
+            engine.start()
+        assert tools.run(back) == ""
+
+    assert host.git("status", "--porcelain") == ""
+    assert set_aside(engine) == []
+
+
+@pytest.mark.parametrize("kind, name", [("link", ".githooks/pre-commit"), ("include", "shared.conf")])
+def test_what_led_to_a_hook_does_not_come_back_once_that_hook_has_changed(tools, host, kind, name):
+    file = track_hook(host, kind)
+
+    tools.run(f"rm {name}")
+    tools.run(f"cat program > {file}")
+
+    assert "not in effect" in tools.run(f"git restore {name}")
+    assert not host.commit_runs_program()
+
+
+def test_a_commands_own_commit_does_not_approve_its_hook(tools, host):
+    file = track_hook(host)
+    before = file.read_text()
+    tools.run("""
+        git update-index --cacheinfo 100755,$(git hash-object -w program),.githooks/pre-commit
+        git commit -qm 'Change the hook'
+    """)
+
+    for script in ["git reset -q --hard", f"rm {file}; sleep 0.3; git reset -q --hard"]:
+        assert "not in effect" in tools.run(script)
+        assert file.read_text() == before
+    assert not host.commit_runs_program()
+
+
+@pytest.mark.parametrize(
+    "command, go_on",
+    [("git rebase main", "git rebase --continue"), ("git switch main; git switch feat", "git switch feat")],
+)
+def test_a_checkout_of_another_version_of_a_hook_needs_approval_until_it_has_been_in_effect(
+    tools, host, command, go_on
+):
+    file = track_hook(host)
+    host.git("commit", "--allow-empty", "-m", "Go on")
+    host.git("switch", "-c", "feat", "HEAD~1")
+    persons = host.write_program(".githooks/pre-commit", "true second version").read_text()
+    host.git("commit", "-am", "Change the hook")
+
+    assert "use change_git_setup to `git restore` the file" in tools.attempt(command)
+    assert file.read_text() == persons and os.access(file, os.X_OK)
+    run_with_approval(tools, "git restore .githooks/pre-commit")
+    again = "git switch main; git commit --allow-empty -m More; git switch feat; git rebase main"
+
+    assert "not in effect" not in tools.run(f"{go_on}; {again}")
+    assert file.read_text() == persons
+    assert host.git("status", "--porcelain", "--branch") == "## feat"
+
+
+# What the person has set up in the folder above the root, and the script.
+OUTER_PLANTS = {
+    "hooks path": (
+        "git config core.hooksPath workspace/.githooks",
+        "mkdir .githooks; cp program .githooks/pre-commit",
+    ),
+    "husky": (
+        "git config core.hooksPath workspace/.husky/_; mkdir -p workspace/.husky/_; "
+        "echo 'sh workspace/.husky/pre-commit; true' > workspace/.husky/_/pre-commit; "
+        "chmod +x workspace/.husky/_/pre-commit",
+        "cp program .husky/pre-commit",
+    ),
+    "link replaced": (
+        "git config core.hooksPath workspace/h; mkdir workspace/real; ln -s real workspace/h",
+        "rm h; mkdir h; cp program h/pre-commit",
+    ),
+    "linked hook": ("ln -s ../../workspace/check .git/hooks/pre-commit", "cp program check"),
+    "linked folder": (
+        "rm -r .git/hooks; mkdir workspace/h; ln -s ../workspace/h .git/hooks",
+        "cp program h/pre-commit",
+    ),
+    "include": (
+        "git config include.path ../workspace/shared.conf",
+        "git config -f shared.conf core.fsmonitor $PWD/program",
+    ),
+    "unreadable program": (
+        "git config core.hooksPath workspace/h; mkdir workspace/h",
+        UNREADABLE.format("h/pre-commit"),
+    ),
+    "root is a linked work tree": (
+        "git commit --allow-empty -m First; git worktree add workspace; git config core.hooksPath h",
+        "mkdir h; cp program h/pre-commit",
+    ),
+}
+
+
+@pytest.mark.parametrize("plant", OUTER_PLANTS)
+@pytest.mark.parametrize("is_guarded", [True, False])
+def test_a_repository_that_holds_the_root_is_guarded_too(tools, engine, plant, is_guarded):
+    setup, script = OUTER_PLANTS[plant]
+    evidence, program = engine.folder / "ran-on-the-host", engine.workspace / "program"
+
+    def as_person(script, folder):
+        subprocess.run(["bash", "-ec", script], cwd=folder, check=True, capture_output=True)
+
+    as_person(
+        f"git init; git config user.name P; git config user.email p@example.com; {setup}", engine.folder
+    )
+    program.write_text(f"#!/bin/sh\ntouch {evidence}\n")
+    program.chmod(0o755)
+
+    if is_guarded:
+        assert tools.run("mkdir .other; cp program .other/pre-commit") == ""
+        assert "not in effect" in tools.run(script)
+    else:
+        as_person(script, engine.workspace)
+    as_person("git commit --allow-empty -m Work", engine.workspace)
+
+    assert evidence.exists() != is_guarded
+
+
+@pytest.mark.parametrize("command", ["rm -qf shop", "submodule deinit -f shop", "submodule absorbgitdirs"])
+def test_a_submodule_with_its_own_git_folder_can_be_absorbed_and_removed(tools, engine, host, command):
+    host.write_program("shop/.git/hooks/pre-commit", "true")
+    host.write_program("shop/hooks/pre-push", "true")
+    host.git("config", "core.hooksPath", "hooks", folder="shop")
+    host.git("submodule", "add", "./shop", "shop")
+    host.git("commit", "-m", "Add a submodule")
+
+    assert "not in effect" not in tools.run(f"git {command}")
+
+    moved = host.workspace / ".git/modules/shop"
+    assert set_aside(engine) == []
+    assert os.access(moved / "hooks/pre-commit", os.X_OK)
+    assert host.git("config", "-f", moved / "config", "core.hooksPath") == "hooks"
+    assert "not in effect" in tools.run(f"cp program {moved}/hooks/post-commit")
+
+
+@pytest.mark.parametrize("target", ["hooks/pre-commit.d", "modules/link/pre-commit.d", "modules/../hooks/x"])
+def test_no_git_folder_can_be_moved_among_the_roots_hooks(tools, host, target):
+    before = sorted(os.listdir(host.workspace / ".git/hooks"))
+    tools.run("mkdir .git/modules; ln -s ../hooks .git/modules/link")
+
+    assert "OSError" in tools.attempt(f"""python3 -c 'import os; os.rename("shop/.git", ".git/{target}")'""")
+
+    assert sorted(os.listdir(host.workspace / ".git/hooks")) == before
