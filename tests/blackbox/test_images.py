@@ -206,6 +206,7 @@ def test_a_forgotten_messages_image_is_not_carried_on_by_a_compaction(new_engine
     engine.turn("Hello.").completed()
     assert sent(fake.requests[-1]) == []
     assert data_of(photo).encode()[100:200] not in brain_bytes(engine)
+    assert b"Check my passport" not in brain_bytes(engine)
 
 
 def test_a_refusal_for_another_cause_costs_no_image(engine, fake):

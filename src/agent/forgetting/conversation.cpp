@@ -41,6 +41,15 @@ bool is_copy_of(std::string_view copy, std::string_view whole) {
                            whole.ends_with(copy.substr(cut + gap.size())));
 }
 
+std::string_view without_attachment_lines(std::string_view copy) {
+  for (std::size_t line = copy.rfind('\n');
+       line != std::string_view::npos && copy.substr(line).starts_with("\n[attached: ");
+       line = copy.rfind('\n')) {
+    copy = copy.substr(0, line);
+  }
+  return copy;
+}
+
 std::string text_in(const json::array& blocks) {
   std::string text;
   for (const json::value& block : blocks) {
@@ -290,15 +299,21 @@ class Walk {
     drop_erased_media(view);
     censor_value(view.at("files"), cutter_for(target_, later, Author::model));
     for (json::value& request : view.at("requests").as_array()) {
-      const auto is_original = [&](const auto& texts) {
-        return is_copy_of(request.as_string(), texts.first);
-      };
-      if (const auto found = std::ranges::find_if(cut_requests_, is_original); found != cut_requests_.end()) {
-        const bool is_whole = request == found->first.c_str();
-        request =
-            is_whole ? found->second : with_middle_cut(found->second, request.as_string().size(), trim(gap));
-      }
+      request = what_is_left_of(request.as_string());
     }
+  }
+
+  /// For a view's copy of a user's message, which may lack its middle and ends with a list of attachments.
+  [[nodiscard]] std::string what_is_left_of(std::string_view copy) const {
+    const std::string_view text = without_attachment_lines(copy);
+    const auto is_original = [&](const auto& texts) { return is_copy_of(text, texts.first); };
+    const auto found = std::ranges::find_if(cut_requests_, is_original);
+    if (found == cut_requests_.end()) {
+      return std::string(copy);
+    }
+    const auto& [original, left] = *found;
+    return (text == original ? left : with_middle_cut(left, text.size(), trim(gap))) +
+           std::string(copy.substr(text.size()));
   }
 
   /// Media that the user sends again in a message that stays is no longer counted as erased.
