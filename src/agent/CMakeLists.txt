@@ -1,1 +1,1 @@
-engine_room(agent USES catalog journal llm memory observability sandbox skills tools workspace)
+engine_room(agent USES catalog journal llm tools)

@@ -4,7 +4,7 @@
 
 #include "agent/attendance.hpp"
 #include "agent/entries.hpp"
-#include "agent/turn_request.hpp"
+#include "agent/intake.hpp"
 #include "base/ids.hpp"
 #include "base/text.hpp"
 #include "journal/names.hpp"
@@ -24,71 +24,44 @@ void resolve_pending(Turn& turn, Answer answer) {
   Entry entry;
   add_answer(entry, request, std::move(answer));
   turn.log->commit(std::move(entry));
-  turn.services.sink.report(std::move(resolved));
-}
-
-ToolOutput refusal(const Answer& answer) {
-  switch (answer.source) {
-    case Answer::Source::person:
-      return tool_failure("permission_denied",
-                          answer.feedback.empty()
-                              ? "the user refused this call"
-                              : "the user refused this call and said: " + answer.feedback);
-    case Answer::Source::expired:
-      return tool_failure("permission_denied", "nobody answered the request for permission in time");
-    case Answer::Source::unattended:
-      return tool_failure("permission_denied", "this call needs permission, and nobody is there to give it");
-    case Answer::Source::withdrawn:
-      return not_run();
-  }
-  std::unreachable();
+  turn.sink.report(std::move(resolved));
 }
 
 }  // namespace
 
-Async<Answer> CallApprover::ask(Question question, std::stop_token stop) {
-  std::optional<std::size_t> mine = request_from_before_restart(question);
-  // A resumed call may still be on its way to the question that is waiting.
-  if (!mine && !answer_without_asking(question)) {
-    withdraw();
+Async<Answer> CallApprover::ask(Question question, std::stop_token stop, IsSettled is_settled) {
+  if (question.kind == QuestionKind::permission) {
+    // A call whose effects have begun is not run again, so nobody would hear the answer.
+    question.survives_restart = !has_effects();
   }
-  while (!stop.stop_requested()) {
-    if (mine) {
-      if (const auto& answer = turn_.state().requests[*mine].answer) {
-        co_return *answer;
-      }
-    } else if (auto answer = answer_without_asking(question)) {
-      co_return *answer;
+  std::optional<std::size_t> mine = request_from_before_restart(question);
+  while (true) {
+    if (mine && turn_.state().requests[*mine].answer) {
+      co_return *turn_.state().requests[*mine].answer;
     }
-    if (!mine && turn_.state().pending_request() == nullptr) {
-      mine = raise(question);
+    if (is_settled && is_settled()) {
+      // A resumed call may still be on its way to the question that is waiting, so only this one's is
+      // withdrawn.
+      if (mine) {
+        withdraw();
+      }
+      co_return Answer();
+    }
+    if (stop.stop_requested()) {
+      withdraw();
+      co_return Answer();
+    }
+    if (turn_.options().unattended && question.kind != QuestionKind::client_tool) {
+      co_return Answer{.source = Answer::Source::unattended};
+    }
+    if (!mine) {
+      withdraw();
+      if (turn_.state().pending_request() == nullptr) {
+        mine = raise(question);
+      }
     }
     co_await wait_for_change(stop);
   }
-  withdraw();
-  co_return Answer();
-}
-
-Async<std::optional<ToolOutput>> CallApprover::obtain_permission(Question permission, std::stop_token stop) {
-  const auto names_tool = [this](const std::string& pattern) { return matches_pattern(pattern, call_.name); };
-  Report decision{.kind = "permission_decision",
-                  .task_id = turn_.task_id(),
-                  .fields = {{"tool", call_.name}, {"granted", true}, {"source", "preapproved"}}};
-  std::optional<ToolOutput> refused;
-  if (std::ranges::none_of(turn_.options().preapproved, names_tool)) {
-    // A call whose effects have begun is not run again, so nobody would hear the answer.
-    permission.survives_restart = std::ranges::none_of(asker_.state().calls, [this](const CallState& state) {
-      return state.call.id == call_.id && state.dispatched;
-    });
-    const Answer answer = co_await ask(std::move(permission), stop);
-    decision.fields["granted"] = answer.grants_permission();
-    decision.fields["source"] = name_of(answer.source);
-    if (!answer.grants_permission()) {
-      refused = refusal(answer);
-    }
-  }
-  turn_.services.sink.report(std::move(decision));
-  co_return refused;
 }
 
 void CallApprover::withdraw() {
@@ -115,14 +88,10 @@ std::optional<std::size_t> CallApprover::request_from_before_restart(const Quest
   return found == requests.end() ? std::nullopt : std::optional<std::size_t>(found - requests.begin());
 }
 
-std::optional<Answer> CallApprover::answer_without_asking(const Question& question) const {
-  if (const auto granted = turn_.services.journal.tasks.remembered_answer(turn_.log->task().key, question)) {
-    return Answer{.source = Answer::Source::person, .text = *granted ? "yes" : "no"};
-  }
-  if (turn_.options().unattended && question.kind != QuestionKind::client_tool) {
-    return Answer{.source = Answer::Source::unattended};
-  }
-  return std::nullopt;
+bool CallApprover::has_effects() const {
+  return std::ranges::any_of(asker_.state().calls, [this](const CallState& state) {
+    return state.call.id == call_.id && state.dispatched;
+  });
 }
 
 /// A request is also published away from its conversation, so what it repeats of a tool result is masked
@@ -155,7 +124,7 @@ std::size_t CallApprover::raise(Question question) {
                                .input = std::move(input.as_object()),
                                .is_payload = call_.is_payload,
                                .created_at = turn_.now(),
-                               .expires_at = turn_.now() + turn_.services.settings.request_lifetime,
+                               .expires_at = turn_.now() + turn_.settings.request_lifetime,
                                .asker = asker_.turn().id,
                                .parent_tool_call_id = asker_.parent_call_id()};
   turn_.log->commit({.records = {record::Asked{request}},
@@ -177,14 +146,14 @@ Async<> CallApprover::wait_for_change(std::stop_token stop) {
 }
 
 Result<> answer_pending_request(Turn& turn, Answer answer) {
-  const Secrets& secrets = turn.services.secrets();
+  const Secrets& secrets = turn.secrets();
   answer.source = Answer::Source::person;
   answer.text = cleaned(answer.text, secrets);
   answer.feedback = cleaned(answer.feedback, secrets);
   for (Block& block : answer.content) {
     if (auto* text = std::get_if<TextBlock>(&block)) {
       text->text = cleaned(text->text, secrets);
-    } else if (auto usable = turn.services.herald.check_media(turn.agent.model, std::get<MediaBlock>(block));
+    } else if (auto usable = turn.models.check_media(turn.agent.model, std::get<MediaBlock>(block));
                !usable) {
       return usable;
     }

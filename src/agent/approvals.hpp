@@ -11,18 +11,16 @@ class CallApprover : public Approver {
  public:
   CallApprover(Turn& turn, const ToolCall& call) : asker_(*turn.log), turn_(turn.root()), call_(call) {}
 
-  Async<Answer> ask(Question question, std::stop_token stop) override;
-  Async<std::optional<ToolOutput>> obtain_permission(Question permission, std::stop_token stop) override;
+  Async<Answer> ask(Question question, std::stop_token stop, IsSettled is_settled) override;
+  [[nodiscard]] Duration waited() const override { return waited_; }
 
   /// Withdraws this call's request, if one is waiting.
   void withdraw();
-  /// How long the call has waited for answers so far.
-  [[nodiscard]] Duration waited() const { return waited_; }
 
  private:
   [[nodiscard]] bool is_mine(const PendingRequest& request) const;
   [[nodiscard]] std::optional<std::size_t> request_from_before_restart(const Question& question) const;
-  [[nodiscard]] std::optional<Answer> answer_without_asking(const Question& question) const;
+  [[nodiscard]] bool has_effects() const;
   [[nodiscard]] Redactor prompt_redactor() const;
   [[nodiscard]] Question as_shown(Question question) const;
   std::size_t raise(Question question);

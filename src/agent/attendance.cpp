@@ -8,7 +8,7 @@ bool is_deserted(const Turn& root) {
 
 Async<> wait_for_client(Turn& turn, std::stop_token stop) {
   Turn& root = turn.root();
-  const Time deadline = turn.now() + turn.services.settings.request_lifetime;
+  const Time deadline = turn.now() + turn.settings.request_lifetime;
   if (is_deserted(root)) {
     // A shutdown waits for turns that work, and this one no longer does.
     root.changed().notify_all();

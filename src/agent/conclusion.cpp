@@ -10,7 +10,7 @@
 namespace engine {
 namespace {
 
-constexpr int most_output_repairs = 1;
+constexpr int max_output_repairs = 1;
 
 void nudge(Turn& turn, Nudge reason, std::string_view text) {
   Entry entry;
@@ -46,7 +46,7 @@ std::optional<Outcome> conclude_from_calls(const Turn& turn, const json::object&
     if (!call.failed) {
       return completed(state, ReplyEnd::end_turn, submitted_output(schema, call.call));
     }
-    if (failed_outputs(state) > most_output_repairs) {
+    if (failed_outputs(state) > max_output_repairs) {
       const auto violations = make_output_tool(schema)->input_problem(call.call.input);
       return invalid_output(call.call.defect.empty() ? violations.value_or("the call failed")
                                                      : call.call.defect);
@@ -61,7 +61,7 @@ std::optional<Outcome> conclude_from_text(Turn& turn, const json::object& schema
   if (output) {
     return completed(state, state.final_reply->end, std::move(*output));
   }
-  if (failed_outputs(state) >= most_output_repairs) {
+  if (failed_outputs(state) >= max_output_repairs) {
     return invalid_output(output.error());
   }
   const std::string remedy = turn.find_tool(output_tool_name) != nullptr
@@ -85,7 +85,7 @@ std::optional<Outcome> conclude(Turn& turn) {
     turn.log->commit({.records = {record::Nudged{Nudge::continuation}}});
     return std::nullopt;
   }
-  if (end == ReplyEnd::max_tokens && turn.services.settings.continue_past_max_tokens) {
+  if (end == ReplyEnd::max_tokens && turn.settings.continue_past_max_tokens) {
     nudge(turn, Nudge::continuation, embedded_file("prompts/continue.md"));
     return std::nullopt;
   }

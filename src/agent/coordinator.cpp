@@ -6,16 +6,13 @@
 
 #include "agent/approvals.hpp"
 #include "agent/attendance.hpp"
-#include "agent/forgetting/eraser.hpp"
 #include "agent/loop.hpp"
 #include "agent/message_time.hpp"
-#include "agent/recall/turn_episodes.hpp"
-#include "agent/rewind/turn_checkpoints.hpp"
 
 namespace engine {
 namespace {
 
-constexpr std::size_t most_waiting_steers = 100;
+constexpr std::size_t max_waiting_steers = 100;
 
 /// How long a new message waits for the connection of an aborted run to close.
 constexpr std::chrono::milliseconds hang_up_delay(500);
@@ -39,12 +36,7 @@ Error interrupted_by_storage() {
 
 Async<Outcome> outcome_of(Turn& turn) {
   try {
-    co_await store_writes(turn);
-    Outcome outcome = co_await run_loop(turn);
-    turn.is_ending = true;
-    co_await finish_writing(turn, outcome);
-    co_await turn.services.eraser.finish_turn(turn, outcome);
-    co_return outcome;
+    co_return co_await turn.loop.run(turn);
   } catch (const StorageError& cause) {
     co_return cause.to_error();
   } catch (const std::exception& fault) {
@@ -53,7 +45,7 @@ Async<Outcome> outcome_of(Turn& turn) {
 }
 
 void report_end(const Turn& turn, const Outcome& outcome) {
-  EventSink& sink = turn.services.sink;
+  EventSink& sink = turn.sink;
   std::string_view ending = "completed";
   if (const auto* error = std::get_if<Error>(&outcome)) {
     ending = "errored";
@@ -93,14 +85,14 @@ Async<Result<Follower>> Coordinator::execute(TurnRequest request) {
     co_return follower;
   }
   const auto feed = turn->log->feed();
-  StopScope patience(services_.executor, {});
+  StopScope patience(executor_, {});
   patience.stop_after(hang_up_delay);
   while (feed->has_followers() && !feed->ended && !patience.timed_out()) {
     co_await feed->changed.wait(patience.token());
   }
   if (!feed->ended && is_abandoned(*turn)) {
     // A message that will be refused cancels nothing.
-    if (const auto accepted = accept(request, journal_.tasks.find(request.task_id), services_); !accepted) {
+    if (const auto accepted = intake_.accept(request, journal_.tasks.find(request.task_id)); !accepted) {
       co_return std::unexpected(accepted.error());
     }
     std::ignore = co_await cancel(request.task_id);
@@ -122,7 +114,7 @@ Result<Follower> Coordinator::start_or_follow(const TurnRequest& request) {
   if (auto free = check_free(request.task_id); !free) {
     return std::unexpected(free.error());
   }
-  auto accepted = accept(request, task, services_);
+  auto accepted = intake_.accept(request, task);
   if (!accepted) {
     return std::unexpected(accepted.error());
   }
@@ -158,14 +150,14 @@ Async<Result<bool>> Coordinator::cancel(std::string task_id) {
     const auto task = journal_.tasks.find(task_id);
     const auto closed =
         task ? Result<bool>(close_stranded_turn(*task, event::TurnCancelled())) : no_such_task(task_id);
-    co_await services_.stop_jobs(task_id);
+    co_await registry_.stop_background_work(task_id);
     co_return closed;
   }
   // Stopping comes first, so that a turn can be stopped even when nothing can be written.
   turn->stop.request_stop();
   turn->log->commit({.records = {record::CancelRequested()}, .durability = Durability::synced});
   const auto feed = turn->log->feed();
-  co_await services_.stop_jobs(task_id);
+  co_await registry_.stop_background_work(task_id);
   while (!feed->ended) {
     co_await feed->changed.wait();
   }
@@ -178,18 +170,18 @@ Result<std::string> Coordinator::steer(const std::string& task_id, std::string_v
   if (turn == nullptr && !journal_.tasks.find(task_id)) {
     return no_such_task(task_id);
   }
-  if (turn == nullptr || turn->is_ending || turn->stop.token().stop_requested()) {
+  if (turn == nullptr || turn->phase == TurnPhase::ending || turn->stop.token().stop_requested()) {
     return fail(ErrorCode::conflict, "The task has no running turn: send the message with POST /execute");
   }
-  auto text = accept_message(message, turn->agent.model, services_);
+  auto text = intake_.accept_message(message, turn->agent.model);
   if (!text) {
     return std::unexpected(text.error());
   }
-  if (turn->state().steers.size() >= most_waiting_steers) {
+  if (turn->state().steers.size() >= max_waiting_steers) {
     return fail(ErrorCode::conflict,
-                fmt::format("{} messages already wait for this turn", most_waiting_steers));
+                fmt::format("{} messages already wait for this turn", max_waiting_steers));
   }
-  const std::string sent_at = time_of_sending(services_, turn->log->task().key).text;
+  const std::string sent_at = time_of_sending(journal_, settings_, turn->log->task().key).text;
   turn->log->commit({.records = {record::SteerQueued{message_id, std::move(*text), sent_at}},
                      .durability = Durability::synced});
   return message_id;
@@ -269,7 +261,7 @@ bool Coordinator::is_busy() const {
 
 Async<> Coordinator::drain(Duration limit) {
   draining_ = true;
-  StopScope grace(services_.executor, {});
+  StopScope grace(executor_, {});
   grace.stop_after(limit);
   while (!grace.timed_out()) {
     const auto busy = std::ranges::find_if(turns_, [](const auto& entry) {
@@ -314,7 +306,7 @@ Result<> Coordinator::check_free(const std::string& task_id) const {
     return idle;
   }
   // A turn that waits for a person holds no slot.
-  const auto slots = services_.settings.max_concurrent_turns;
+  const auto slots = settings_.max_concurrent_turns;
   const auto holds_slot = [](const auto& entry) { return is_working(*entry.second); };
   if (turns_.size() >= slots && std::cmp_greater_equal(std::ranges::count_if(turns_, holds_slot), slots)) {
     return fail(ErrorCode::unavailable,
@@ -349,7 +341,7 @@ Result<Follower> Coordinator::follow(const Task& task, const StoredTurn& turn, s
     running->was_answered_elsewhere = false;
     running->is_request_unseen = false;
   }
-  return Follower(journal_, turn, task.id, std::move(feed), cursor, services_.settings.heartbeat_interval);
+  return Follower(journal_, turn, task.id, std::move(feed), cursor, settings_.heartbeat_interval);
 }
 
 /// A turn whose end could not be stored stays open in the journal, with nothing running it.
@@ -364,8 +356,8 @@ bool Coordinator::close_stranded_turn(const Task& task, Outcome outcome) {
 
 Turn& Coordinator::launch(std::unique_ptr<TurnLog> log) {
   auto& turn = turns_[log->task().id];
-  turn = std::make_unique<Turn>(services_, std::move(log));
-  spawn(services_.executor, run_to_end(*turn));
+  turn = loop_.make_turn(std::move(log), executor_);
+  spawn(executor_, run_to_end(*turn));
   return *turn;
 }
 
@@ -373,7 +365,7 @@ Async<> Coordinator::run_to_end(Turn& turn) {
   Outcome outcome = co_await outcome_of(turn);
   const auto ended = turns_.extract(turn.task_id());
   try {
-    close_turn(*turn.log, outcome, [&] { store_episodes(turn); });
+    loop_.close(turn, outcome);
   } catch (const StorageError& cause) {
     outcome = cause.to_error();
     turn.log->abandon(std::get<Error>(outcome));
@@ -382,7 +374,7 @@ Async<> Coordinator::run_to_end(Turn& turn) {
 }
 
 void Coordinator::expire_events() try {
-  journal_.events.expire(journal_.clock.now() - services_.settings.event_lifetime);
+  journal_.events.expire(journal_.clock.now() - settings_.event_lifetime);
 } catch (const StorageError& cause) {
   log::warning("agent", "old events could not be dropped", {.extra = {{"cause", cause.what()}}});
 }

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "agent/ending.hpp"
+#include "agent/intake.hpp"
 #include "agent/turn.hpp"
-#include "agent/turn_request.hpp"
 #include "journal/follower.hpp"
 
 namespace engine {
@@ -29,7 +29,14 @@ struct ReplayRequest {
 /// Any member may throw StorageError.
 class Coordinator {
  public:
-  explicit Coordinator(AgentServices& services) : services_(services), journal_(services.journal) {}
+  Coordinator(Executor executor, const AgentSettings& settings, Journal& journal, const Intake& intake,
+              Loop& loop, const ToolRegistry& registry)
+      : executor_(std::move(executor)),
+        settings_(settings),
+        journal_(journal),
+        intake_(intake),
+        loop_(loop),
+        registry_(registry) {}
 
   /// Goes on with the turns that an earlier process left open.
   void resume_open_turns();
@@ -76,8 +83,12 @@ class Coordinator {
   Async<> run_to_end(Turn& turn);
   void expire_events();
 
-  AgentServices& services_;
+  Executor executor_;
+  const AgentSettings& settings_;
   Journal& journal_;
+  const Intake& intake_;
+  Loop& loop_;
+  const ToolRegistry& registry_;
   std::map<std::string, std::unique_ptr<Turn>> turns_;
   std::set<std::string> held_;
   Signal released_;

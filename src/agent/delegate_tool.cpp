@@ -34,16 +34,16 @@ class DelegateTool : public Tool {
         agents_(catalog.agents) {}
 
   [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
-    return {.read_only = true, .footprint = {.runs_program = true}};
+    return {.replayable = true, .footprint = {.runs_program = true}};
   }
 
   Async<ToolOutput> run(json::object input, CallContext context) override {
     if (context.task_id.empty()) {
-      co_return tool_failure("unavailable", "a sub-agent can run only within a turn");
+      co_return tool_failure(Reason::unavailable, "a sub-agent can run only within a turn");
     }
     const auto found = agents_.find(input.contains("agent") ? string_at(input, "agent") : default_agent);
     if (found == agents_.end()) {
-      co_return tool_failure("invalid_input", "there is no such agent: use one that this tool lists");
+      co_return tool_failure(Reason::invalid_input, "there is no such agent: use one that this tool lists");
     }
     const AgentDefinition& agent = found->second;
     Delegation delegation{
@@ -68,8 +68,8 @@ class DelegateTool : public Tool {
 
 }  // namespace
 
-std::shared_ptr<Tool> make_delegate_tool(const Catalog& catalog) {
-  return std::make_shared<DelegateTool>(catalog);
+void DelegateSource::follow(const Catalog& catalog) {
+  tool_ = std::make_shared<DelegateTool>(catalog);
 }
 
 }  // namespace engine

@@ -1,13 +1,21 @@
 #pragma once
 
-#include <memory>
-
 #include "catalog/catalog.hpp"
 #include "tools/tool.hpp"
 
 namespace engine {
 
-/// `delegate`: hands a task to a sub-agent, one of the catalog's or a general one.
-std::shared_ptr<Tool> make_delegate_tool(const Catalog& catalog);
+/// Offers `delegate`, which gives a task to one of the catalog's agents.
+class DelegateSource : public ToolSource {
+ public:
+  explicit DelegateSource(const Catalog& catalog) { follow(catalog); }
+
+  ToolList tools() override { return {tool_}; }
+  /// For a reloaded catalog. Running turns keep the agents that they began with.
+  void follow(const Catalog& catalog);
+
+ private:
+  std::shared_ptr<Tool> tool_;
+};
 
 }  // namespace engine

@@ -6,7 +6,7 @@ namespace engine {
 namespace {
 
 std::string fingerprint_of(const ToolCall& call, const ToolOutput& output) {
-  std::string parts = call.name + dump(call.input) + sha256(output.text) + output.error;
+  std::string parts = call.name + dump(call.input) + sha256(output.text) + output.error_text();
   for (const MediaBlock& media : output.media) {
     parts += sha256(media.base64 ? *media.base64 : media.url);
   }
@@ -17,10 +17,10 @@ std::string fingerprint_of(const ToolCall& call, const ToolOutput& output) {
 
 void add_result(Entry& entry, const ToolCall& call, ToolOutput output) {
   entry.records.emplace_back(
-      record::Delivered{.failed = !output.error.empty(),
+      record::Delivered{.failed = output.error.has_value(),
                         .fingerprint = output.progress == Progress::made ? "" : fingerprint_of(call, output),
                         .has_unknown_effects = output.progress == Progress::unknown});
-  entry.events.emplace_back(event::ToolFinished{call.id, output.text, output.error});
+  entry.events.emplace_back(event::ToolFinished{call.id, output.text, output.error_text()});
   Message& message = entry.messages.emplace_back(Message{.role = Role::tool});
   message.content.emplace_back(ToolResult{call.id, std::move(output)});
 }
@@ -60,13 +60,9 @@ void add_usage(Entry& entry, const std::string& model, const Usage& usage) {
 
 ToolOutput unknown_outcome() {
   return tool_failure(
-      "outcome_unknown",
+      Reason::outcome_unknown,
       "the Engine was interrupted while this call ran, so it may or may not have taken effect. "
       "Check before you repeat it.");
-}
-
-ToolOutput not_run() {
-  return tool_failure("cancelled", "the turn ended before this call ran");
 }
 
 }  // namespace engine

@@ -24,7 +24,5 @@ void add_usage(Entry& entry, const std::string& model, const Usage& usage);
 
 /// For a call that was dispatched and whose result was lost.
 ToolOutput unknown_outcome();
-/// For a call that the end of its turn kept from starting.
-ToolOutput not_run();
 
 }  // namespace engine

@@ -4,8 +4,6 @@
 #include "agent/conclusion.hpp"
 #include "agent/entries.hpp"
 #include "agent/model_step.hpp"
-#include "agent/planning/planning.hpp"
-#include "agent/rewind/turn_checkpoints.hpp"
 #include "agent/tool_round.hpp"
 #include "agent/turn_setup.hpp"
 #include "agent/wind_down.hpp"
@@ -13,7 +11,7 @@
 namespace engine {
 namespace {
 
-constexpr int most_resumes_without_progress = 3;
+constexpr int max_resumes_without_progress = 3;
 
 Error keeps_being_interrupted() {
   return {ErrorCode::internal,
@@ -38,19 +36,68 @@ void deliver_steers(Turn& turn) {
 
 }  // namespace
 
+std::unique_ptr<Turn> Loop::make_turn(std::unique_ptr<TurnLog> log, const Executor& executor,
+                                      const std::stop_token& stop) {
+  Journal& journal = log->journal();
+  // A Turn cannot be moved, so make_unique cannot be given one.
+  return std::unique_ptr<Turn>(new Turn{.loop = *this,
+                                        .settings = settings_,
+                                        .journal = journal,
+                                        .models = models_,
+                                        .sink = sink_,
+                                        .executor = executor,
+                                        .log = std::move(log),
+                                        .stop = StopScope(executor, stop)});
+}
+
+Async<Outcome> Loop::run(Turn& turn) {
+  const Result<> prepared = co_await prepare(turn);
+  turn.phase = TurnPhase::working;
+  Outcome outcome;
+  while (turn.phase == TurnPhase::working) {
+    outcome = prepared ? co_await take_steps(turn) : prepared.error();
+    if (turn.parent != nullptr) {
+      break;
+    }
+    if (!std::holds_alternative<event::TurnCompleted>(outcome)) {
+      turn.phase = TurnPhase::ending;
+    }
+    for (Extension* extension : extensions_) {
+      co_await extension->before_end(turn, outcome);
+    }
+    if (turn.state().steers.empty()) {
+      turn.phase = TurnPhase::ending;
+    }
+  }
+  co_return outcome;
+}
+
+void Loop::close(Turn& turn, Outcome outcome) {
+  close_turn(*turn.log, std::move(outcome), [&] {
+    for (Extension* extension : extensions_) {
+      extension->on_close(turn);
+    }
+  });
+}
+
+Async<Result<>> Loop::prepare(Turn& turn) {
+  if (turn.state().resumes_without_progress > max_resumes_without_progress) {
+    co_return std::unexpected(keeps_being_interrupted());
+  }
+  if (auto ready = set_up(turn, catalog_, registry_); !ready) {
+    co_return ready;
+  }
+  for (Extension* extension : extensions_) {
+    co_await extension->prepare(turn);
+  }
+  co_return Result<>();
+}
+
 // Each round looks only at the fold of the journal and takes the one step that it calls for. Resuming after a
 // crash is therefore nothing but running this again.
-Async<Outcome> run_loop(Turn& turn) {
+Async<Outcome> Loop::take_steps(Turn& turn) {
   const TurnState& state = turn.state();
   const Budget& budget = turn.root().options().budget;
-
-  if (state.resumes_without_progress > most_resumes_without_progress) {
-    co_return keeps_being_interrupted();
-  }
-  if (auto ready = set_up(turn); !ready) {
-    co_return ready.error();
-  }
-  co_await plan_up_front(turn);
   while (true) {
     if (state.cancel_requested) {
       co_return event::TurnCancelled();
@@ -59,13 +106,11 @@ Async<Outcome> run_loop(Turn& turn) {
       co_return turn.stop.timed_out() ? Outcome(out_of_time(budget)) : event::TurnCancelled();
     }
     if (state.has_open_calls()) {
-      co_await run_tool_round(turn);
+      co_await run_tool_round(turn, tools_, extensions_);
       continue;
     }
     if (!state.steers.empty()) {
       deliver_steers(turn);
-      // So that a rewind can go back to one of these messages.
-      co_await store_writes(turn);
     }
     if (state.last_step && !state.tools_off) {
       co_return error_after(*state.last_step);
@@ -76,7 +121,7 @@ Async<Outcome> run_loop(Turn& turn) {
     if (auto limit = wind_down_if_needed(turn)) {
       co_return *limit;
     }
-    if (auto replied = co_await ask_model(turn); !replied) {
+    if (auto replied = co_await ask_model(turn, extensions_, cache_monitor_); !replied) {
       co_return cause_of_end(turn, replied.error());
     }
   }

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "agent/context/calls_as_prose.hpp"
 #include "agent/context/compaction.hpp"
 #include "agent/context/shown_history.hpp"
 #include "agent/context/shown_media.hpp"
 #include "agent/context/standing_context.hpp"
 #include "agent/context/truncation.hpp"
-#include "agent/recall/recall.hpp"
 #include "agent/recovery.hpp"
 #include "agent/reply_writer.hpp"
 #include "agent/structured_output.hpp"
@@ -16,7 +16,7 @@ namespace engine {
 namespace {
 
 // The least that every provider takes as an output limit.
-constexpr std::int64_t least_output_tokens = 16;
+constexpr std::int64_t min_output_tokens = 16;
 
 /// The turn's own, or what is left of its budget if a call would ask for more than that.
 std::optional<std::int64_t> output_limit(const Turn& turn) {
@@ -29,7 +29,7 @@ std::optional<std::int64_t> output_limit(const Turn& turn) {
   if (left >= given.value_or(turn.model().output_ceiling)) {
     return given;
   }
-  return std::max(std::min(left, given.value_or(turn.model().output_allowance)), least_output_tokens);
+  return std::max(std::min(left, given.value_or(turn.model().output_allowance)), min_output_tokens);
 }
 
 ModelRequest request_for(Turn& turn) {
@@ -55,23 +55,22 @@ ModelRequest request_for(Turn& turn) {
   return request;
 }
 
-void watch_cache(Turn& turn, const Usage& usage) {
-  if (!turn.services.settings.monitor_cache) {
+void watch_cache(Turn& turn, CacheMonitor& monitor, const Usage& usage) {
+  if (!turn.settings.monitor_cache) {
     return;
   }
-  if (const auto alert = turn.services.cache_monitor.observe(turn.log->history(), usage, turn.now())) {
+  if (const auto alert = monitor.observe(turn.log->history(), usage, turn.now())) {
     turn.log->emit(*alert);
-    turn.services.sink.report({.kind = "cache_hit_ratio_alert",
-                               .level = log::Level::warning,
-                               .task_id = turn.task_id(),
-                               .fields = {{"ratio", alert->ratio}}});
+    turn.sink.report({.kind = "cache_hit_ratio_alert",
+                      .level = log::Level::warning,
+                      .task_id = turn.task_id(),
+                      .fields = {{"ratio", alert->ratio}}});
   }
 }
 
 /// A reply to a request that the server cut down answers another question than the one that was asked.
 std::optional<Error> silent_overflow(Turn& turn, const Reply& reply) {
-  Herald& herald = turn.services.herald;
-  if (!herald.facts(reply.origin).drops_old_messages) {
+  if (!turn.models.facts(reply.origin).drops_old_messages) {
     return std::nullopt;
   }
   const std::int64_t counted = reply.usage.input_tokens;
@@ -79,7 +78,7 @@ std::optional<Error> silent_overflow(Turn& turn, const Reply& reply) {
   if (!window) {
     return std::nullopt;
   }
-  herald.note_window(reply.origin, *window);
+  turn.models.note_window(reply.origin, *window);
   return Error{
       ErrorCode::context_overflow,
       fmt::format("{} read only {} tokens of a longer request, and dropped the rest. Give its server a "
@@ -88,19 +87,27 @@ std::optional<Error> silent_overflow(Turn& turn, const Reply& reply) {
       {{"reason", "overflow"}, {"model", reply.origin}, {"context_window", *window}}};
 }
 
-Async<Result<>> call_model(Turn& turn, const Recovery& recovery) {
-  ModelRequest request = request_for(turn);
-  if (const auto lowered = recovery.lowered_output_limit()) {
-    request.max_tokens = std::min(*lowered, request.max_tokens.value_or(*lowered));
+/// Why a reply that the provider completed cannot be used, if it cannot.
+std::optional<Error> defect_of(Turn& turn, const Reply& reply) {
+  if (turn.state().tools_off && imitates_call(text_of({.content = reply.content}), turn.tools)) {
+    return Error{ErrorCode::llm_provider_error,
+                 fmt::format("{} wrote a tool call when it was asked for an answer", reply.origin),
+                 {{"reason", "empty"}, {"model", reply.origin}, {"imitated_call", true}}};
   }
+  return silent_overflow(turn, reply);
+}
+
+Async<Result<>> call_model(Turn& turn, const Recovery& recovery, CacheMonitor& cache_monitor) {
+  ModelRequest request = request_for(turn);
+  recovery.adjust(request);
   ReplyWriter writer(turn);
-  auto reply = co_await turn.services.herald.complete(std::move(request), &writer, turn.stop.token());
-  if (auto overflow = reply ? silent_overflow(turn, *reply) : std::nullopt) {
+  auto reply = co_await turn.models.complete(std::move(request), &writer, turn.stop.token());
+  if (auto defect = reply ? defect_of(turn, *reply) : std::nullopt) {
     writer.on_unused_reply(reply->model, reply->usage);
-    reply = std::unexpected(std::move(*overflow));
+    reply = std::unexpected(std::move(*defect));
   }
   if (reply) {
-    watch_cache(turn, reply->usage);
+    watch_cache(turn, cache_monitor, reply->usage);
     writer.complete(std::move(*reply));
   } else if (turn.stop.token().stop_requested()) {
     writer.keep_partial_text();
@@ -113,16 +120,21 @@ Async<Result<>> call_model(Turn& turn, const Recovery& recovery) {
 
 }  // namespace
 
-Async<Result<>> ask_model(Turn& turn) {
+Async<Result<>> ask_model(Turn& turn, const Extensions& extensions, CacheMonitor& cache_monitor) {
   Recovery recovery(turn);
   while (true) {
-    co_await prepare_media(turn);
+    for (Extension* extension : extensions) {
+      co_await extension->before_model(turn);
+    }
+    limit_media(turn);
     // The context counts towards the size of the request, and a compaction may take it out again.
     restate_context(turn);
     co_await prepare_context(turn);
     restate_context(turn);
-    co_await add_memory(turn);
-    Result<> replied = co_await call_model(turn, recovery);
+    for (Extension* extension : extensions) {
+      co_await extension->add_context(turn);
+    }
+    Result<> replied = co_await call_model(turn, recovery, cache_monitor);
     if (replied) {
       co_return replied;
     }

@@ -1,5 +1,6 @@
 #include "agent/recovery.hpp"
 
+#include "agent/context/calls_as_prose.hpp"
 #include "agent/context/compaction.hpp"
 #include "agent/context/shown_media.hpp"
 #include "agent/structured_output.hpp"
@@ -16,18 +17,32 @@ constexpr std::int64_t min_output_limit = 1024;
 
 Async<Result<bool>> Recovery::after(Error failure) {
   if (failure.code == ErrorCode::context_overflow) {
-    if (!turn_.services.settings.reactive_compaction || ++compactions_ > max_compactions) {
+    if (!turn_.settings.reactive_compaction || ++compactions_ > max_compactions) {
       co_return false;
     }
     const Result<bool> has_shrunk = co_await shrink_context(turn_);
     const bool has_room = has_shrunk.value_or(false) || shed_old_media(turn_) || lower_output_limit(failure);
     co_return has_room ? true : has_shrunk;
   }
+  if (flag_at(failure.details, "imitated_call")) {
+    co_return !std::exchange(tells_calls_as_prose_, true);
+  }
   if (string_at(failure.details, "reason") == "empty") {
     co_return ask_for_an_answer();
   }
   // Each recovery from media leaves some out, so there is an end to them.
   co_return fall_back_to_output_tool(failure) || co_await recover_from_media(turn_, std::move(failure));
+}
+
+void Recovery::adjust(ModelRequest& request) const {
+  if (output_limit_) {
+    request.max_tokens = std::min(*output_limit_, request.max_tokens.value_or(*output_limit_));
+  }
+  if (tells_calls_as_prose_) {
+    request.messages = with_calls_as_prose(request.messages);
+    request.stale_reasoning_before = request.messages.size();
+    request.tools.clear();
+  }
 }
 
 /// Servers count the output limit against their window, so a message that only just fits needs a lower one.

@@ -13,8 +13,8 @@ class Recovery {
   /// Returns whether to ask again.
   Async<Result<bool>> after(Error failure);
 
-  /// Set once the input could be made no smaller, and the reply had to give it room.
-  [[nodiscard]] std::optional<std::int64_t> lowered_output_limit() const { return output_limit_; }
+  /// Makes the changes that last only for these tries, and so are not in the journal.
+  void adjust(ModelRequest& request) const;
 
  private:
   bool lower_output_limit(const Error& overflow);
@@ -25,6 +25,7 @@ class Recovery {
   std::optional<std::int64_t> output_limit_;
   int compactions_ = 0;
   bool has_asked_for_answer_ = false;
+  bool tells_calls_as_prose_ = false;
 };
 
 }  // namespace engine

@@ -54,7 +54,7 @@ std::vector<Record> guard_credentials(std::vector<Block>& content, const Secrets
         secrets.mask_disguised(input);
         call->input = std::move(input.as_object());
         refusals.emplace_back(
-            record::Held{{call->id, tool_failure("permission_denied",
+            record::Held{{call->id, tool_failure(Reason::permission_denied,
                                                  "the input holds one of the Engine's own credentials")}});
       }
     }
@@ -65,8 +65,8 @@ std::vector<Record> guard_credentials(std::vector<Block>& content, const Secrets
 void mark_payloads(std::vector<Block>& content, const Turn& turn) {
   for (Block& block : content) {
     if (auto* call = std::get_if<ToolCall>(&block)) {
-      const Tool* tool = turn.find_tool(call->name);
-      call->is_payload = tool != nullptr && tool->takes_payload();
+      const auto tool = turn.find_tool(call->name);
+      call->is_payload = tool != nullptr && tool->traits().takes_payload;
     }
   }
 }
@@ -118,7 +118,7 @@ void ReplyWriter::on_left_out(const event::LeftOut& part) {
 }
 
 void ReplyWriter::complete(Reply reply) {
-  std::vector<Record> refusals = guard_credentials(reply.content, turn_.services.secrets());
+  std::vector<Record> refusals = guard_credentials(reply.content, turn_.secrets());
   mark_payloads(reply.content, turn_);
   Message message{.id = message_id_,
                   .role = Role::assistant,
@@ -136,7 +136,8 @@ void ReplyWriter::complete(Reply reply) {
         replied.calls.emplace_back(turn_.deferred_tools.empty() ? *written : unwrapped(*written));
     entry.events.emplace_back(event::ToolCalled{call.name, call.id, call.input, call.is_payload});
     if (turn_.state().tools_off) {
-      refusals.emplace_back(record::Held{{call.id, tool_failure("unavailable", "tool use was turned off")}});
+      refusals.emplace_back(
+          record::Held{{call.id, tool_failure(Reason::unavailable, "tool use was turned off")}});
     }
   }
   if (replied.calls.empty()) {
@@ -155,9 +156,8 @@ void ReplyWriter::keep_partial_text() {
   }
   Entry entry{.records = {record::Replied{.message_id = message_id_}}};
   close_block(entry);
-  entry.messages.push_back({.id = message_id_,
-                            .role = Role::assistant,
-                            .content = {TextBlock{turn_.services.secrets().mask(text_)}}});
+  entry.messages.push_back(
+      {.id = message_id_, .role = Role::assistant, .content = {TextBlock{turn_.secrets().mask(text_)}}});
   turn_.log->commit(std::move(entry));
 }
 

@@ -14,8 +14,7 @@ namespace engine {
 class ReplyWriter : public ReplyObserver {
  public:
   explicit ReplyWriter(Turn& turn)
-      : turn_(turn),
-        redactor_(turn.services.journal.redactor.for_prose().after(turn.log->result_secrets())) {}
+      : turn_(turn), redactor_(turn.journal.redactor.for_prose().after(turn.log->result_secrets())) {}
 
   void on_pieces(std::vector<ReplyPiece> pieces) override;
   void on_retry(event::ModelRetry retry) override;

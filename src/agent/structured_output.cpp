@@ -50,12 +50,11 @@ class OutputTool : public Tool {
       : Tool({std::string(output_tool_name),
               "Gives your final answer, which a program reads. You must end your work with one call to this "
               "tool, not with a message.",
-              input_schema_for(schema)}) {}
-
-  [[nodiscard]] bool takes_payload() const override { return true; }
+              input_schema_for(schema)},
+             {.takes_payload = true}) {}
 
   [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
-    return {.read_only = true};
+    return {.replayable = true};
   }
 
   Async<ToolOutput> run(json::object /*input*/, CallContext /*context*/) override {

@@ -11,8 +11,8 @@
 namespace engine {
 namespace {
 
-constexpr int most_levels = 2;
-constexpr std::size_t most_answer_bytes = 50'000;
+constexpr int max_levels = 2;
+constexpr std::size_t max_answer_bytes = 50'000;
 
 json::object definition_of(const Delegation& delegation, const Turn& parent) {
   return {{"name", delegation.name},
@@ -25,8 +25,7 @@ json::object definition_of(const Delegation& delegation, const Turn& parent) {
 
 /// The turn's options were checked against its own model, so only a sub-agent on that model gets them.
 TurnOptions options_for(const Delegation& delegation, const Turn& parent) {
-  if (!delegation.model.empty() &&
-      parent.services.herald.facts(delegation.model).origin != parent.model().origin) {
+  if (!delegation.model.empty() && parent.models.facts(delegation.model).origin != parent.model().origin) {
     return {};
   }
   return {.effort = delegation.effort ? delegation.effort : parent.effort(),
@@ -39,18 +38,18 @@ std::vector<Block> first_message_of(const Delegation& delegation, Turn& parent) 
   std::vector<Block> content{TextBlock{delegation.task}};
   const std::string& model = delegation.model.empty() ? parent.agent.model : delegation.model;
   for (MediaBlock& media : attachments_of_request(parent.root())) {
-    if (parent.services.herald.check_media(model, media)) {
+    if (parent.models.check_media(model, media)) {
       // The digest names the bytes that the task already holds.
       media.base64 = nullptr;
       content.emplace_back(std::move(media));
     }
   }
-  content.emplace_back(time_of_sending(parent.services, parent.root().log->task().key));
+  content.emplace_back(time_of_sending(parent.journal, parent.settings, parent.root().log->task().key));
   return content;
 }
 
 std::string report_of(const TurnState& state) {
-  return state.final_reply ? with_middle_cut(state.final_reply->text, most_answer_bytes,
+  return state.final_reply ? with_middle_cut(state.final_reply->text, max_answer_bytes,
                                              "[The middle of this report is cut out, since it is too long.]")
                            : "";
 }
@@ -59,10 +58,10 @@ std::string report_of(const TurnState& state) {
 ToolOutput output_of_completed(const TurnState& state) {
   ToolOutput output;
   if (state.final_reply.value().end == ReplyEnd::max_tokens) {
-    output = tool_failure("max_tokens",
+    output = tool_failure(Reason::max_tokens,
                           "the sub-agent's report was cut off at the output limit, and is incomplete");
   } else if (state.final_reply->end == ReplyEnd::refusal) {
-    output = tool_failure("refusal", "the sub-agent's model declined the task");
+    output = tool_failure(Reason::refusal, "the sub-agent's model declined the task");
   }
   output.text = report_of(state);
   return output;
@@ -71,38 +70,40 @@ ToolOutput output_of_completed(const TurnState& state) {
 }  // namespace
 
 Async<ToolOutput> SubAgent::delegate(Delegation delegation, std::stop_token stop) {
-  if (parent_.level() >= most_levels) {
-    co_return tool_failure("too_deep",
-                           fmt::format("sub-agents nest {} levels at most: do this yourself", most_levels));
+  if (parent_.level() >= max_levels) {
+    co_return tool_failure(Reason::too_deep,
+                           fmt::format("sub-agents nest {} levels at most: do this yourself", max_levels));
   }
-  Turn turn(parent_,
-            parent_.log->sub_log(call_id_, {.agent = definition_of(delegation, parent_),
-                                            .content = first_message_of(delegation, parent_),
-                                            .options = options_for(delegation, parent_)}),
-            stop);
+  auto log = parent_.log->sub_log(call_id_, {.agent = definition_of(delegation, parent_),
+                                             .content = first_message_of(delegation, parent_),
+                                             .options = options_for(delegation, parent_)});
+  const auto child = parent_.loop.make_turn(std::move(log), parent_.executor, stop);
+  Turn& turn = *child;
+  turn.parent = &parent_;
   turn.tools = std::move(delegation.own_tools);
   event::SubAgentChanged change{.name = delegation.name,
                                 .phase = turn.log->was_reopened() ? "resumed" : "started"};
   turn.log->emit(change);
 
-  ToolOutput output = std::visit(
-      Overloaded{
-          [&](const event::TurnCompleted& /*completed*/) {
-            change.phase = "completed";
-            return output_of_completed(turn.state());
-          },
-          [&](const event::TurnCancelled& /*cancelled*/) {
-            change.phase = "cancelled";
-            return tool_failure("cancelled", "the sub-agent was stopped, and may have done part of its task");
-          },
-          [&](const Error& error) {
-            change.phase = "errored";
-            ToolOutput failure = tool_failure("subagent_failed", error.message);
-            failure.text = report_of(turn.state());
-            return failure;
-          },
-      },
-      co_await run_loop(turn));
+  ToolOutput output =
+      std::visit(Overloaded{
+                     [&](const event::TurnCompleted& /*completed*/) {
+                       change.phase = "completed";
+                       return output_of_completed(turn.state());
+                     },
+                     [&](const event::TurnCancelled& /*cancelled*/) {
+                       change.phase = "cancelled";
+                       return tool_failure(Reason::cancelled,
+                                           "the sub-agent was stopped, and may have done part of its task");
+                     },
+                     [&](const Error& error) {
+                       change.phase = "errored";
+                       ToolOutput failure = tool_failure(Reason::subagent_failed, error.message);
+                       failure.text = report_of(turn.state());
+                       return failure;
+                     },
+                 },
+                 co_await turn.loop.run(turn));
   turn.log->emit(change);
   co_return output;
 }

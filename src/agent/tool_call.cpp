@@ -6,13 +6,9 @@
 #include "agent/attendance.hpp"
 #include "agent/budget.hpp"
 #include "agent/entries.hpp"
-#include "agent/rewind/rewind_store.hpp"
-#include "agent/rewind/turn_checkpoints.hpp"
 #include "agent/stored_seen_files.hpp"
 #include "agent/sub_agent.hpp"
-#include "agent/withholding.hpp"
-#include "sandbox/jobs.hpp"
-#include "sandbox/sandbox.hpp"
+#include "base/text.hpp"
 
 namespace engine {
 namespace {
@@ -28,126 +24,116 @@ class Counted {
   int& count_;
 };
 
-/// What is known before the call runs. A file tool that writes the same thing again changes nothing.
-Progress expected_progress(const CallReview& review) {
-  const Footprint& footprint = review.footprint;
-  if (footprint.runs_program && !footprint.writes.empty()) {
-    return Progress::made;
-  }
-  const bool delegates = footprint.runs_program && review.read_only;
-  return review.irreversible || footprint.writes_more || delegates ? Progress::unknown : Progress::none;
-}
+/// Records a call's intent, and lets the extensions see the call.
+class TurnScope : public CallScope {
+ public:
+  TurnScope(Turn& turn, const ToolCall& call, const Extensions& extensions)
+      : turn_(turn), call_(call), extensions_(extensions) {}
 
-Async<ToolOutput> dispatch(Turn& turn, Tool& tool, const ToolCall& call, CallApprover& approver,
-                           std::stop_token stop) {
-  CallReview review = tool.review(call.input);
-  const Progress expected = expected_progress(review);
-  if (review.permission) {
-    if (auto refused = co_await approver.obtain_permission(std::move(*review.permission), stop)) {
-      co_return *refused;
+  Async<bool> before_run(const CallReview& review, CallContext& context) override {
+    ToolUse& use = use_.emplace(ToolUse{.call = call_, .review = review, .stop = context.stop});
+    if (!review.replayable) {
+      co_await prepare_for_effects(use);
+    }
+    if (use.stop.stop_requested()) {
+      co_return false;
+    }
+    const auto tell_extensions = [&] {
+      for (Extension* extension : extensions_) {
+        extension->on_dispatch(turn_, use);
+      }
+    };
+    if (review.replayable) {
+      tell_extensions();
+    } else {
+      turn_.log->commit({.records = {record::Dispatched{call_.id}},
+                         .durability = Durability::synced,
+                         .alongside = tell_extensions});
+    }
+    context.writes = use.writes.get();
+    co_return true;
+  }
+
+  Async<> after_run(const CallReview& /*review*/, ToolOutput& output) override {
+    for (Extension* extension : extensions_) {
+      co_await extension->after_tool(turn_, use_.value(), output);
     }
   }
-  std::optional<Counted> effect;
-  std::unique_ptr<WriteObserver> writes;
-  if (!review.read_only) {
+
+ private:
+  Async<> prepare_for_effects(ToolUse& use) {
     // The client may also leave during these preparations.
     do {
-      writes.reset();
-      effect.reset();
-      co_await wait_for_client(turn, stop);
-      effect.emplace(turn.root().effects_under_way);
-      if (review.footprint.may_write()) {
-        co_await refresh_restricted_files(turn);
+      use.writes.reset();
+      effect_.reset();
+      co_await wait_for_client(turn_, use.stop);
+      effect_.emplace(turn_.root().effects_under_way);
+      for (Extension* extension : extensions_) {
+        co_await extension->before_tool(turn_, use);
       }
-      writes = co_await record_writes(turn, review.footprint, stop);
-    } while (is_deserted(turn.root()) && !stop.stop_requested());
+    } while (is_deserted(turn_.root()) && !use.stop.stop_requested());
   }
-  if (stop.stop_requested()) {
-    co_return not_run();
-  }
-  if (review.irreversible) {
-    const Task& task = turn.root().log->task();
-    RewindStore(turn.services.journal.brain.database())
-        .note_call(task.key, task.leaf.value(), {call.id, call.name});
-  }
-  if (!review.read_only) {
-    turn.log->commit({.records = {record::Dispatched{call.id}}, .durability = Durability::synced});
-  }
-  SubAgent sub_agent(turn, call.id);
-  StoredSeenFiles seen_files(turn);
-  const Time started = turn.now();
-  const Duration waited_before = approver.waited();
-  ToolOutput output = co_await tool.run(call.input, {.task_id = turn.task_id(),
-                                                     .turn_id = turn.root().log->turn().id,
-                                                     .call_id = call.id,
-                                                     .stop = stop,
-                                                     .approver = approver,
-                                                     .events = *turn.log,
-                                                     .delegator = &sub_agent,
-                                                     .seen_files = &seen_files,
-                                                     .writes = writes.get()});
-  if (writes) {
-    writes.reset();
-    co_await store_writes(turn);
-  }
-  const bool is_waiting = turn.services.sandbox.jobs().is_awaited_by(turn.root().log->turn().id);
-  output.progress = is_waiting ? Progress::made : std::max(output.progress, expected);
-  const auto took = std::chrono::duration_cast<Duration>(turn.now() - started);
-  turn.services.sink.report({.kind = "tool_call",
-                             .level = log::Level::debug,
-                             .task_id = turn.task_id(),
-                             .fields = {{"tool", call.name},
-                                        {"duration_ms", took.count()},
-                                        {"waited_ms", (approver.waited() - waited_before).count()},
-                                        {"failed", !output.error.empty()}}});
-  co_await refresh_restricted_files(turn);
-  if (review.permission) {
-    allow_restricted_reads(turn, review.footprint.reads, output.text);
-  }
-  co_return output;
+
+  Turn& turn_;
+  const ToolCall& call_;
+  const Extensions& extensions_;
+  std::optional<Counted> effect_;
+  std::optional<ToolUse> use_;
+};
+
+Requester requester_of(Turn& turn, const ToolCall& call) {
+  const TurnOptions& options = turn.root().options();
+  const auto names_tool = [&](const std::string& pattern) { return matches_pattern(pattern, call.name); };
+  return {.task_id = turn.task_id(),
+          .tool = call.name,
+          .is_preapproved = std::ranges::any_of(options.preapproved, names_tool),
+          .is_unattended = options.unattended};
 }
 
 }  // namespace
 
-std::expected<Tool*, ToolOutput> admit(const Turn& turn, const CallState& call) {
-  const auto refuse = [](std::string_view reason, std::string_view explanation) {
+Async<std::expected<ReviewedCall, ToolOutput>> admit(const Turn& turn, const CallState& call,
+                                                     ToolExecutor& executor) {
+  const auto refuse = [](Reason reason, std::string_view explanation) {
     return std::unexpected(tool_failure(reason, explanation));
   };
   if (call.dispatched) {
-    return std::unexpected(unknown_outcome());
+    co_return std::unexpected(unknown_outcome());
   }
   if (!call.call.defect.empty()) {
-    return refuse("invalid_input", call.call.defect);
+    co_return refuse(Reason::invalid_input, call.call.defect);
   }
-  Tool* tool = turn.find_tool(call.call.name);
+  std::shared_ptr<Tool> tool = turn.find_tool(call.call.name);
   if (tool == nullptr) {
-    return refuse("unknown_tool", fmt::format("you have no tool named {}", call.call.name));
+    co_return refuse(Reason::unknown_tool, fmt::format("you have no tool named {}", call.call.name));
   }
-  if (const auto problem = tool->input_problem(call.call.input)) {
-    return refuse("invalid_input", *problem);
-  }
-  if (const int failures = turn.state().failures_of(call.call); failures >= failures_before_refusal) {
-    return refuse(
-        "repeated_failure",
+  auto reviewed = co_await executor.review(std::move(tool), call.call.input);
+  if (const int failures = turn.state().failures_of(call.call);
+      reviewed && failures >= failures_before_refusal) {
+    co_return refuse(
+        Reason::repeated_failure,
         fmt::format("this same call has failed {} times in a row, so it was not run again. Do something "
                     "different, or tell the user what is in the way.",
                     failures));
   }
-  return tool;
+  co_return reviewed;
 }
 
-Async<ToolOutput> run_call(Turn& turn, Tool& tool, const ToolCall& call, std::stop_token stop) {
+Async<ToolOutput> run_call(Turn& turn, const ToolCall& call, ReviewedCall reviewed, ToolExecutor& executor,
+                           const Extensions& extensions, std::stop_token stop) {
   CallApprover approver(turn, call);
-  ToolOutput output;
-  try {
-    output = co_await dispatch(turn, tool, call, approver, stop);
-  } catch (const StorageError&) {
-    throw;
-  } catch (const std::exception& fault) {
-    output = tool_failure("internal_error", fault.what());
-  }
-  withhold_secrets(turn, output);
-  co_return output;
+  SubAgent sub_agent(turn, call.id);
+  StoredSeenFiles seen_files(turn);
+  TurnScope scope(turn, call, extensions);
+  const CallContext context{.task_id = turn.task_id(),
+                            .turn_id = turn.root().log->turn().id,
+                            .call_id = call.id,
+                            .stop = stop,
+                            .approver = approver,
+                            .events = *turn.log,
+                            .delegator = &sub_agent,
+                            .seen_files = &seen_files};
+  co_return co_await executor.run(std::move(reviewed), requester_of(turn, call), context, scope);
 }
 
 }  // namespace engine

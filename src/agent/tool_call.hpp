@@ -1,13 +1,17 @@
 #pragma once
 
+#include "agent/extension.hpp"
 #include "agent/turn.hpp"
+#include "tools/executor.hpp"
 
 namespace engine {
 
-/// The tool that may run this call, or the result that tells the model why none may.
-std::expected<Tool*, ToolOutput> admit(const Turn& turn, const CallState& call);
+/// The call as the executor has reviewed it, or the result that tells the model why it may not run.
+Async<std::expected<ReviewedCall, ToolOutput>> admit(const Turn& turn, const CallState& call,
+                                                     ToolExecutor& executor);
 
-/// Obtains permission if it is needed, records the intent, and runs the call. Throws only StorageError.
-Async<ToolOutput> run_call(Turn& turn, Tool& tool, const ToolCall& call, std::stop_token stop);
+/// Runs the call within its turn, which asks for permission and records the intent. Throws only StorageError.
+Async<ToolOutput> run_call(Turn& turn, const ToolCall& call, ReviewedCall reviewed, ToolExecutor& executor,
+                           const Extensions& extensions, std::stop_token stop);
 
 }  // namespace engine

@@ -11,7 +11,8 @@ namespace {
 
 class ToolRound {
  public:
-  explicit ToolRound(Turn& turn) : turn_(turn), stop_(turn.services.executor, turn.stop.token()) {}
+  ToolRound(Turn& turn, ToolExecutor& executor, const Extensions& extensions)
+      : turn_(turn), executor_(executor), extensions_(extensions), stop_(turn.executor, turn.stop.token()) {}
 
   Async<> run() {
     std::vector<Async<>> jobs;
@@ -20,11 +21,11 @@ class ToolRound {
       if (call.held) {
         continue;
       }
-      if (auto tool = admit(turn_, call)) {
-        unfinished_.push_back({index, *tool, (*tool)->review(call.call.input).footprint});
+      if (auto reviewed = co_await admit(turn_, call, executor_)) {
+        unfinished_.push_back({index, std::move(*reviewed)});
         jobs.push_back(run_when_free(std::prev(unfinished_.end())));
       } else {
-        finish(index, std::move(tool.error()));
+        finish(index, std::move(reviewed.error()));
       }
     }
     deliver_held_results();
@@ -34,8 +35,7 @@ class ToolRound {
  private:
   struct Job {
     std::size_t index;
-    Tool* tool;
-    Footprint footprint;
+    ReviewedCall call;
   };
   using JobHandle = std::list<Job>::iterator;
 
@@ -46,7 +46,7 @@ class ToolRound {
     ++running_;
     try {
       const ToolCall& call = turn_.state().calls[job->index].call;
-      finish(job->index, co_await run_call(turn_, *job->tool, call, stop_.token()));
+      finish(job->index, co_await run_call(turn_, call, job->call, executor_, extensions_, stop_.token()));
     } catch (...) {
       stop_.request_stop();
       throw;
@@ -58,10 +58,9 @@ class ToolRound {
 
   bool must_wait(JobHandle job) {
     const auto goes_first = [&](const Job& earlier) {
-      return must_run_in_order(earlier.footprint, job->footprint);
+      return must_run_in_order(earlier.call.review.footprint, job->call.review.footprint);
     };
-    return running_ >= turn_.services.settings.max_parallel_calls ||
-           std::any_of(unfinished_.begin(), job, goes_first);
+    return running_ >= turn_.settings.max_parallel_calls || std::any_of(unfinished_.begin(), job, goes_first);
   }
 
   /// An output is committed as soon as it exists, even if it must wait for its place in the history.
@@ -91,6 +90,8 @@ class ToolRound {
   }
 
   Turn& turn_;
+  ToolExecutor& executor_;
+  const Extensions& extensions_;
   StopScope stop_;
   std::list<Job> unfinished_;
   std::size_t running_ = 0;
@@ -99,8 +100,8 @@ class ToolRound {
 
 }  // namespace
 
-Async<> run_tool_round(Turn& turn) {
-  ToolRound round(turn);
+Async<> run_tool_round(Turn& turn, ToolExecutor& executor, const Extensions& extensions) {
+  ToolRound round(turn, executor, extensions);
   co_await round.run();
 }
 

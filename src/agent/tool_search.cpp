@@ -14,8 +14,8 @@
 namespace engine {
 namespace {
 
-constexpr std::size_t most_direct_tools = 64;
-constexpr std::size_t most_direct_bytes = 100'000;
+constexpr std::size_t max_direct_tools = 64;
+constexpr std::size_t max_direct_bytes = 100'000;
 /// OpenAI takes 128, and a turn may add a few of its own later.
 constexpr std::size_t max_offered_tools = 120;
 constexpr std::size_t definitions_per_search = 5;
@@ -60,7 +60,7 @@ class SearchTool final : public Tool {
         tools_(std::move(tools)) {}
 
   [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
-    return {.read_only = true};
+    return {.replayable = true};
   }
 
   Async<ToolOutput> run(json::object input, CallContext /*context*/) override {
@@ -152,13 +152,18 @@ class Dispatcher final : public Tool {
                                   .as_object()}) {}
 
   [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
-    return {.read_only = true};
+    return {.replayable = true};
   }
 
   Async<ToolOutput> run(json::object /*input*/, CallContext /*context*/) override {
-    co_return tool_failure("invalid_input", "`name` must be that of a tool which search_tools has found");
+    co_return tool_failure(Reason::invalid_input,
+                           "`name` must be that of a tool which search_tools has found");
   }
 };
+
+bool is_deferrable(const std::shared_ptr<Tool>& tool) {
+  return tool->traits().is_deferrable;
+}
 
 bool is_skill(const std::shared_ptr<Tool>& tool) {
   return tool->definition().name.starts_with("skill.");
@@ -176,7 +181,7 @@ bool is_too_large(const ToolList& tools, const ToolGroup& is_in_group) {
   for (const auto& tool : tools) {
     if (is_in_group(tool)) {
       bytes += dump(to_json(tool->definition())).size();
-      if (++count > most_direct_tools || bytes > most_direct_bytes) {
+      if (++count > max_direct_tools || bytes > max_direct_bytes) {
         return true;
       }
     }
@@ -192,12 +197,12 @@ ToolList defer_surplus_tools(ToolList& offered) {
     std::ranges::copy_if(offered, std::back_inserter(deferred), is_in_group);
     std::erase_if(offered, is_in_group);
   };
-  for (const ToolGroup& group : {ToolGroup(&Tool::is_deferrable), ToolGroup(is_skill)}) {
+  for (const ToolGroup& group : {ToolGroup(is_deferrable), ToolGroup(is_skill)}) {
     if (is_too_large(offered, group)) {
       defer(group);
     }
   }
-  for (const ToolGroup& group : {ToolGroup(&Tool::is_deferrable), ToolGroup(is_skill), ToolGroup(is_added)}) {
+  for (const ToolGroup& group : {ToolGroup(is_deferrable), ToolGroup(is_skill), ToolGroup(is_added)}) {
     if (offered.size() > max_offered_tools) {
       defer(group);
     }

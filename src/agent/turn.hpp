@@ -1,28 +1,31 @@
 #pragma once
 
-#include <algorithm>
 #include <memory>
 #include <set>
 #include <stop_token>
 #include <string>
 
-#include "agent/services.hpp"
+#include "agent/agent_settings.hpp"
+#include "catalog/catalog.hpp"
 #include "journal/turn_log.hpp"
+#include "llm/models.hpp"
+#include "tools/registry.hpp"
+#include "types/event_sink.hpp"
 
 namespace engine {
 
+class Loop;
+
+enum class TurnPhase {
+  preparing,
+  /// It takes steps, or is about to complete and would go on for another message.
+  working,
+  /// Its outcome is settled, so no further message would be answered.
+  ending,
+};
+
 /// A turn while it runs. Only the log outlasts a crash; the rest is set up anew from it.
 struct Turn {
-  Turn(AgentServices& its_services, std::unique_ptr<TurnLog> its_log)
-      : services(its_services), log(std::move(its_log)), stop(services.executor, {}) {}
-
-  /// A sub-agent's turn.
-  Turn(Turn& its_parent, std::unique_ptr<TurnLog> its_log, const std::stop_token& call_stop)
-      : services(its_parent.services),
-        log(std::move(its_log)),
-        stop(services.executor, call_stop),
-        parent(&its_parent) {}
-
   /// The turn that the client started. It holds the budget and the requests of all its sub-agents.
   [[nodiscard]] Turn& root() { return parent != nullptr ? parent->root() : *this; }
   [[nodiscard]] int level() const { return parent != nullptr ? parent->level() + 1 : 0; }
@@ -35,29 +38,30 @@ struct Turn {
   [[nodiscard]] std::optional<Effort> effort() const {
     return options().effort ? options().effort : agent.effort;
   }
-  [[nodiscard]] ModelFacts model() const { return services.herald.facts(agent.model); }
-  [[nodiscard]] Time now() const { return services.journal.clock.now(); }
-  [[nodiscard]] Tool* find_tool(std::string_view name) const {
-    const auto is_named = [&](const auto& tool) { return tool->definition().name == name; };
-    for (const ToolList* list : {&tools, &deferred_tools}) {
-      if (const auto found = std::ranges::find_if(*list, is_named); found != list->end()) {
-        return found->get();
-      }
-    }
-    return nullptr;
+  [[nodiscard]] ModelFacts model() const { return models.facts(agent.model); }
+  [[nodiscard]] Time now() const { return journal.clock.now(); }
+  [[nodiscard]] const Secrets& secrets() const { return journal.redactor.secrets(); }
+  [[nodiscard]] std::shared_ptr<Tool> find_tool(std::string_view name) const {
+    const auto offered = engine::find_tool(tools, name);
+    return offered ? offered : engine::find_tool(deferred_tools, name);
   }
   /// Notified after each commit.
   [[nodiscard]] Signal& changed() const { return log->feed()->changed; }
 
-  AgentServices& services;
+  /// Runs it, and its sub-agents.
+  Loop& loop;
+  const AgentSettings& settings;
+  Journal& journal;
+  Models& models;
+  EventSink& sink;
+  Executor executor;
   std::unique_ptr<TurnLog> log;
   /// Requested by a cancel, and when the budget's time is up.
   StopScope stop;
   Turn* parent = nullptr;
   /// How many calls that may have effects are running, in it and in its sub-agents.
   int effects_under_way = 0;
-  /// Its loop has returned, so no further message would be answered.
-  bool is_ending = false;
+  TurnPhase phase = TurnPhase::preparing;
 
   // See attendance.hpp.
   int calls_waiting_for_client = 0;

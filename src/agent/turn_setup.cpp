@@ -4,21 +4,18 @@
 
 #include "agent/budget.hpp"
 #include "agent/context/compaction.hpp"
-#include "agent/planning/planning.hpp"
-#include "agent/recall/recall.hpp"
 #include "agent/structured_output.hpp"
 #include "agent/tool_search.hpp"
-#include "agent/workspace_instructions.hpp"
 #include "base/embedded.hpp"
 #include "base/text.hpp"
-#include "skills/custom_tool_kinds.hpp"
+#include "tools/client_tool.hpp"
 
 namespace engine {
 namespace {
 
 /// Only an agent that can run commands is told how they run.
 std::string describe_places(const Turn& turn) {
-  const AgentSettings& settings = turn.services.settings;
+  const AgentSettings& settings = turn.settings;
   const std::vector<fs::path>& roots = settings.allowed_roots;
   std::string other_roots;
   for (std::size_t index = 1; index < roots.size(); ++index) {
@@ -41,18 +38,12 @@ std::string describe_environment(const Turn& turn) {
                      fmt::arg("places", describe_places(turn)));
 }
 
-ToolList tools_of(const Turn& turn) {
-  ToolList tools;
-  if (turn.parent != nullptr) {
-    tools = turn.parent->inheritable_tools;
-    // A task has one plan.
-    std::erase_if(tools, [](const auto& tool) { return tool->definition().name == plan_tool_name; });
-  } else {
-    for (ToolSource* source : turn.services.tool_sources) {
-      std::ranges::move(source->tools(), std::back_inserter(tools));
-    }
-  }
-  std::erase_if(tools, [&](const auto& tool) { return !turn.agent.may_use(tool->definition().name); });
+ToolList tools_of(const Turn& turn, const ToolRegistry& registry) {
+  const bool is_sub_agent = turn.parent != nullptr;
+  ToolList tools = is_sub_agent ? turn.parent->inheritable_tools : registry.tools();
+  std::erase_if(tools, [&](const auto& tool) {
+    return !turn.agent.may_use(tool->definition().name) || (is_sub_agent && !tool->traits().is_inheritable);
+  });
   return tools;
 }
 
@@ -64,14 +55,14 @@ void add_client_tools(Turn& turn) {
     ToolDefinition definition{std::string(string_at(tool, "name")),
                               std::string(string_at(tool, "description")), object_at(tool, "input_schema")};
     std::erase_if(turn.tools, [&](const auto& other) { return other->definition().name == definition.name; });
-    turn.tools.push_back(make_client_tool(std::move(definition)));
+    turn.tools.push_back(make_client_tool(std::move(definition), /*requires_permission=*/false));
   }
 }
 
 }  // namespace
 
-Result<> set_up(Turn& turn) {
-  auto agent = turn.services.catalog.agent_for(turn.log->task().agent);
+Result<> set_up(Turn& turn, const Catalog& catalog, const ToolRegistry& registry) {
+  auto agent = catalog.agent_for(turn.log->task().agent);
   if (!agent) {
     return std::unexpected(agent.error());
   }
@@ -79,7 +70,7 @@ Result<> set_up(Turn& turn) {
   if (!turn.options().model.empty()) {
     turn.agent.model = turn.options().model;
   }
-  turn.inheritable_tools = tools_of(turn);
+  turn.inheritable_tools = tools_of(turn, registry);
   turn.tools.insert(turn.tools.begin(), turn.inheritable_tools.begin(), turn.inheritable_tools.end());
   add_client_tools(turn);
   turn.deferred_tools = defer_surplus_tools(turn.tools);
@@ -87,11 +78,9 @@ Result<> set_up(Turn& turn) {
   if (!turn.tools.empty()) {
     turn.system_prompt += "\n\n" + describe_environment(turn);
   }
-  turn.system_prompt += soul_prompt(turn);
-  turn.system_prompt += workspace_instructions(turn);
   offer_history_tool(turn);
   if (const auto& schema = turn.options().output_schema;
-      schema && !turn.services.herald.supports_native_output(turn.agent.model, *schema)) {
+      schema && !turn.models.supports_native_output(turn.agent.model, *schema)) {
     turn.tools.push_back(make_output_tool(*schema));
   }
   if (const auto left = time_left(turn.options().budget, turn.log->turn().started_at, turn.now())) {

@@ -45,7 +45,7 @@ void interrupt_repetition(Turn& turn) {
 std::optional<Error> wind_down_if_needed(Turn& turn) {
   const TurnState& state = turn.state();
   const Budget& budget = turn.root().options().budget;
-  const std::int64_t max_steps = turn.services.settings.max_steps;
+  const std::int64_t max_steps = turn.settings.max_steps;
   const std::int64_t steps = turn.root().state().steps;
   const std::int64_t limit = step_limit(budget, max_steps);
 

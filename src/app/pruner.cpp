@@ -2,6 +2,7 @@
 
 #include "app/settings/settings.hpp"
 #include "journal/event_expiry.hpp"
+#include "journal/journal.hpp"
 #include "memory/note_expiry.hpp"
 #include "observability/raven.hpp"
 
@@ -10,11 +11,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration most_slack = 1h;
+constexpr Duration max_slack = 1h;
 constexpr Duration pause_after_failure = 10min;
 
 Duration slack_for(Duration lifetime) {
-  return std::min(lifetime / 10, most_slack);
+  return std::min(lifetime / 10, max_slack);
 }
 
 }  // namespace
@@ -32,7 +33,7 @@ Pruner::Pruner(Journal& journal, Raven& raven, const Settings& settings) : clock
        .slack = slack_for(lifetime)});
   stores_.push_back({.next_expiry = [&database] { return first_note_expiry(database); },
                      .drop_some = [&database, this] { drop_expired_notes(database, clock_.now()); },
-                     .slack = most_slack});
+                     .slack = max_slack});
   stores_.push_back({.next_expiry = [&raven] { return raven.next_expiry(); },
                      .drop_some = [&raven] { raven.drop_expired(); },
                      .slack = slack_for(settings.raven.retention)});

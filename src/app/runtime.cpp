@@ -4,7 +4,6 @@
 
 #include <sys/stat.h>
 
-#include "agent/withholding.hpp"
 #include "app/boot_failure.hpp"
 #include "app/catalog_check.hpp"
 #include "app/key_file.hpp"
@@ -78,70 +77,29 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<Secre
       herald_(or_stop_boot(Herald::create(settings_.llm, catalog_.models,
                                           {http_, brain_->database(), clock_, sink_, *secrets_}))),
       sandbox_(loop.executor(), settings_.sandbox),
-      gateway_{.http = http_,
-               .tcp = TcpClient(loop.executor()),
-               .sink = sink_,
-               .policy = std::make_shared<AddressPolicy>(
-                   AddressPolicy{.allowed_hosts = settings_.network_allowlist}),
-               .remembered =
-                   [this](std::string_view task_id, std::string_view operation) {
-                     const auto task = journal_.tasks.find(task_id);
-                     return task ? journal_.tasks.remembered_permission(task->key, operation) : std::nullopt;
-                   },
-               .on_admitted = [this](std::string_view task_id,
-                                     std::string_view host) { rewinder_.note_host(task_id, host); }},
-      builtin_tools_(sandbox_, gateway_),
-      connectors_(open_connectors(
-          settings_, {loop.executor(), clock_, workers_, http_, sandbox_, *secrets_, catalog_.mcp_servers},
-          brain_->database(), address_)),
-      script_runner_(sandbox_, workers_, settings_.places.data_folder / "running-skills"),
-      stored_skills_(brain_->database(), *secrets_),
-      skills_(catalog_, stored_skills_, script_runner_),
       journal_(*brain_, clock_, redactor_, boot_id()),
       memory_(*brain_, clock_, redactor_, sink_,
               memory_options(settings_.memory, catalog_, http_, herald_.get())),
+      checkpoints_(loop.executor(), brain_->database(), clock_, sandbox_,
+                   settings_.places.data_folder / "checkpoints", settings_.agent.checkpoint_lifetime),
       web_services_{.settings = settings_.web,
                     .http = http_,
                     .workers = workers_,
-                    .permission = FetchPermission(journal_, settings_.network_allowlist),
+                    .addresses = policy_.addresses(),
+                    .vouched_urls = VouchedUrls(journal_),
                     .page_reader = PageReader(loop.executor())},
-      checkpoints_(loop.executor(), brain_->database(), clock_, sandbox_,
-                   settings_.places.data_folder / "checkpoints", settings_.agent.checkpoint_lifetime),
-      eraser_(memory_, journal_, sandbox_, workers_,
-              {.on_erasure = [this] { sink_.drop_messages(); },
-               .on_deleted =
-                   [this](const Task& task) {
-                     sandbox_.drop_task(task.id);
-                     checkpoints_.drop_task(task.key);
-                     learning_.look_again();
-                   }}),
-      memory_tools_(memory_, journal_, eraser_),
-      learning_(journal_, memory_, *herald_, sink_, settings_.memory.batch_interval),
-      agent_services_{.settings = settings_.agent,
-                      .executor = loop.executor(),
-                      .journal = journal_,
-                      .memory = memory_,
-                      .herald = *herald_,
-                      .catalog = catalog_,
-                      .tool_sources = {&builtin_tools_, &web_tools_, &memory_tools_, &agent_tools_, &skills_,
-                                       &custom_tools_, connectors_.get()},
-                      .sink = sink_,
-                      .checkpoints = checkpoints_,
-                      .restricted_files = restricted_files_,
-                      .workers = workers_,
-                      .eraser = eraser_,
-                      .sandbox = sandbox_,
-                      .stop_jobs = std::bind_front(&Sandbox::stop_jobs, &sandbox_),
-                      .on_remembered = [this](std::int64_t task) { learning_.note_turn(task); }},
-      agent_tools_(agent_services_),
-      custom_tools_(catalog_, brain_->database(), *secrets_, skills_, script_runner_,
-                    agent_services_.tool_sources),
-      rpc_(custom_tools_, *herald_, *secrets_),
-      coordinator_(agent_services_),
-      rewinder_(coordinator_, journal_, memory_.forgetting(), checkpoints_, sandbox_,
-                agent_services_.on_remembered),
+      connectors_(open_connectors(
+          settings_, {loop.executor(), clock_, workers_, http_, sandbox_, *secrets_, catalog_.mcp_servers},
+          brain_->database(), address_)),
       router_(routes(), api_key_, settings_.server.cors_origins, redactor_),
       server_(loop.executor(), router_) {
+  extensions_ = {&checkpointing_, &image_scaling_, &recall_, &instructions_,
+                 &withholding_,   &planning_,      &eraser_, &learning_};
+  for (ToolSource* source :
+       std::initializer_list<ToolSource*>{&builtin_tools_, &web_tools_, &memory_tools_, &planning_,
+                                          &delegate_, &skills_, &custom_tools_, connectors_.get()}) {
+    registry_.add(*source);
+  }
   memory_.add_bundle_section(stored_skills_);
   open_raven();
 }
@@ -158,10 +116,7 @@ std::string Runtime::start(FileDescriptor socket) {
   std::ofstream(settings_.places.address_file()) << address_;
   spawn(loop_.executor(), recover_disk());
   checkpoints_.start();
-  if (has_allowed_restricted_reads(journal_)) {
-    // Stored results may hold their secrets, which must be known before a client is shown any.
-    restricted_files_.refresh();
-  }
+  withholding_.start(journal_);
   coordinator_.resume_open_turns();
   spawn(loop_.executor(), probe_soon(sandbox_));
   spawn(loop_.executor(), memory_.run({}));
@@ -238,7 +193,7 @@ std::string Runtime::api_key_digest() {
 }
 
 Async<Result<>> Runtime::reload_catalog() {
-  const auto turn = co_await reloads_.enter();
+  const auto lock = co_await reloads_.lock();
   auto catalog = co_await workers_.run([this] { return read_catalog(settings_.places); });
   if (!catalog) {
     sink_.report(
@@ -247,7 +202,7 @@ Async<Result<>> Runtime::reload_catalog() {
   }
   catalog_ = std::move(*catalog);
   herald_->set_model_table(catalog_.models);
-  agent_tools_.follow_reloaded_catalog();
+  delegate_.follow(catalog_);
   sink_.report({.kind = "catalog_reload", .fields = {{"warnings", catalog_.warnings.size()}}});
   co_return Result<>();
 }
@@ -256,7 +211,7 @@ Routes Runtime::routes() {
   Routes routes;
   add_health_route(routes, [this] { return subsystems(); });
   add_turn_routes(routes, coordinator_);
-  add_ag_ui_route(routes, coordinator_, agent_services_);
+  add_ag_ui_route(routes, coordinator_, intake_, journal_);
   add_hitl_routes(routes, coordinator_, redactor_);
   add_task_routes(routes, coordinator_, journal_, memory_.working(), eraser_, rewinder_);
   add_rewind_route(routes, rewinder_, redactor_);
@@ -265,11 +220,10 @@ Routes Runtime::routes() {
   add_asset_routes(routes, *connectors_);
   add_catalog_routes(routes, catalog_, [this] { return reload_catalog(); });
   add_skill_routes(routes, skills_, redactor_);
-  add_tool_routes(routes, custom_tools_, rpc_, redactor_);
+  add_tool_routes(routes, registry_, custom_tools_, rpc_, redactor_);
   add_file_routes(routes, sandbox_.roots(), workers_);
   add_key_route(routes, api_key_,
-                {settings_.server.least_overlap_seconds, settings_.server.most_overlap_seconds}, *brain_,
-                sink_);
+                {settings_.server.min_overlap_seconds, settings_.server.max_overlap_seconds}, *brain_, sink_);
   add_backup_route(routes, *brain_, workers_, sink_);
   add_observability_routes(routes, sink_, *brain_, redactor_, [this] { return readings(); });
   add_openapi_route(routes, workers_);

@@ -22,11 +22,12 @@ constexpr std::string_view schema = R"({
 ToolOutput output_for(const Answer& answer) {
   switch (answer.source) {
     case Answer::Source::expired:
-      return tool_failure("no_answer", "the user did not answer in time");
+      return tool_failure(Reason::no_answer, "the user did not answer in time");
     case Answer::Source::unattended:
-      return tool_failure("no_answer", "nobody attends this run; decide yourself, and say what you assumed");
+      return tool_failure(Reason::no_answer,
+                          "nobody attends this run; decide yourself, and say what you assumed");
     case Answer::Source::withdrawn:
-      return tool_failure("cancelled", "the question was withdrawn");
+      return tool_failure(Reason::cancelled, "the question was withdrawn");
     case Answer::Source::person:
       break;
   }
@@ -38,7 +39,7 @@ class AskUserTool : public Tool {
   AskUserTool() : Tool({"ask_user", description, parse_stored_json(schema).as_object()}) {}
 
   [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
-    return {.read_only = true};
+    return {.replayable = true};
   }
 
   Async<ToolOutput> run(json::object input, CallContext context) override {
@@ -48,7 +49,7 @@ class AskUserTool : public Tool {
     for (const json::value& option : array_at(input, "options")) {
       question.options.emplace_back(option.as_string());
     }
-    co_return output_for(co_await context.approver.ask(std::move(question), context.stop));
+    co_return output_for(co_await context.approver.ask(std::move(question), context.stop, nullptr));
   }
 };
 

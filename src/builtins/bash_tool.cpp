@@ -3,14 +3,14 @@
 #include <fmt/format.h>
 
 #include "base/erased_text.hpp"
+#include "builtins/ask_for_host.hpp"
 #include "builtins/command_output.hpp"
 #include "builtins/printed_files.hpp"
 #include "builtins/tool_path.hpp"
+#include "permissions/shell/command_policy.hpp"
 #include "sandbox/jobs.hpp"
 #include "sandbox/network/proxy.hpp"
-#include "sandbox/policy/command_policy.hpp"
 #include "security/secrets.hpp"
-#include "security/unicode.hpp"
 
 namespace engine {
 namespace {
@@ -50,57 +50,63 @@ bool changes_git_setup(const json::object& input) {
   return flag_at(input, "change_git_setup");
 }
 
+std::optional<ToolOutput> refusal_to_write(std::string_view command) {
+  if (contains_mask(command)) {
+    return mask_refusal();
+  }
+  if (command.contains(erased_text)) {
+    return tool_failure(Reason::permission_denied, erased_text_refusal);
+  }
+  return std::nullopt;
+}
+
 class BashTool : public Tool {
  public:
   BashTool(Sandbox& sandbox, Gateway& gateway)
-      : Tool({"bash", description, parse_stored_json(schema).as_object()}),
+      : Tool({"bash", description, parse_stored_json(schema).as_object()}, {.review_kind = ReviewKind::slow}),
         sandbox_(sandbox),
         gateway_(gateway) {}
 
   [[nodiscard]] CallReview review(const json::object& input) const override {
     const std::string command(string_at(input, "command"));
-    if (refusal_of(command)) {
-      return {.read_only = true};
+    if (command.size() > max_command_bytes) {
+      return {.refusal =
+                  tool_failure(Reason::too_large,
+                               "a command must be under 128 KiB; put long text in a file with write_file")};
     }
-    const CommandVerdict verdict = judge(command);
-    CallReview review{.footprint = {.runs_program = true, .writes_more = !verdict.read_only}};
+    CommandVerdict verdict = check_command(
+        command,
+        {.working_directory = sandbox_.roots().front(), .roots = sandbox_.roots(), .home = Sandbox::home()});
+    CallReview review{.footprint = {.printed = std::move(verdict.printed),
+                                    .runs_program = true,
+                                    .writes_more = !verdict.read_only},
+                      .refusal = verdict.may_destroy ? refusal_to_write(command) : std::nullopt};
     for (const fs::path& path : verdict.writes) {
       review.footprint.writes.push_back(resolve_links(path).value_or(path));
     }
     if (verdict.risk) {
-      review.permission = Question{.text = "Run this command?\n" + escape_invisible(command),
-                                   .reason = escape_invisible(*verdict.risk),
-                                   .operation = "bash:" + command,
-                                   .is_destructive = verdict.may_destroy};
-      review.footprint.reads = verdict.restricted_printed;
+      review.footprint.reads = std::move(verdict.restricted_printed);
     }
-    if (changes_git_setup(input)) {
-      // The answer is not remembered, since the same command may install something else the next time.
-      review.permission =
-          Question{.text = "Run this command, and let it change git's hooks and settings?\n" +
-                           escape_invisible(command),
-                   .reason = "git runs what those name outside the sandbox, when you next use it" +
-                             (verdict.risk ? "; and " + escape_invisible(*verdict.risk) : "")};
+    if (verdict.risk || changes_git_setup(input)) {
+      review.action =
+          action::RunCommand{command, verdict.risk, verdict.may_destroy, changes_git_setup(input)};
     }
     return review;
   }
 
   Async<ToolOutput> run(json::object input, CallContext context) override {
     const std::string text(string_at(input, "command"));
-    if (auto refusal = refusal_of(text)) {
-      co_return std::move(*refusal);
-    }
+    const Footprint& footprint = context.review->footprint;
     Command command{.launch = {.arguments = {"/bin/bash", "-c", "--", text, "bash"},
                                .task_id = context.task_id,
                                .git = changes_git_setup(input) ? GitAccess::approved : GitAccess::guarded,
                                .writes = context.writes},
                     .proxy = std::make_shared<Proxy>(gateway_, context.task_id)};
-    const CommandVerdict verdict = judge(text);
-    if (!verdict.read_only) {
+    if (footprint.writes_more) {
       // Each mount takes time, and no read-only program speaks TLS.
       command.launch.read_paths = {"/etc/ssl/certs"};
     }
-    const PrintedFiles printed(verdict.printed, sandbox_.roots(), context.seen_files);
+    const PrintedFiles printed(footprint.printed, sandbox_.roots(), context.seen_files);
     printed.record_first_versions();
     if (const auto seconds = number_at(input, "timeout_seconds")) {
       command.timeout = std::chrono::ceil<Duration>(std::chrono::duration<double>(*seconds));
@@ -113,7 +119,7 @@ class BashTool : public Tool {
     const auto proxy = command.proxy;
     ToolOutput output;
     co_await proxy->gate().attend_during(run_to_end(std::move(command), output, context.stop),
-                                         context.approver, context.stop);
+                                         std::bind_front(ask_for_host, context.authoriser), context.stop);
     printed.record_shown_in(output.text);
     proxy->gate().move_notes_to(output.text);
     // Looking again after a pause is waiting.
@@ -131,8 +137,9 @@ class BashTool : public Tool {
   Async<ToolOutput> start_job(Command command, std::string text, std::string turn_id, std::stop_token stop) {
     const auto job = co_await sandbox_.start_job(std::move(command), std::move(text), stop);
     if (!job) {
-      co_return job.error().code == ErrorCode::conflict ? tool_failure("too_many_jobs", job.error().message)
-                                                        : to_tool_output(std::unexpected(job.error()));
+      co_return job.error().code == ErrorCode::conflict
+          ? tool_failure(Reason::too_many_jobs, job.error().message)
+          : to_tool_output(std::unexpected(job.error()));
     }
     (*job)->turn_id = std::move(turn_id);
     if (stop.stop_requested()) {
@@ -141,27 +148,6 @@ class BashTool : public Tool {
     }
     co_return ToolOutput{
         .text = fmt::format("Started {}. Read its output, or stop it, with the job tool.", (*job)->id)};
-  }
-
-  [[nodiscard]] CommandVerdict judge(std::string_view command) const {
-    return check_command(
-        command,
-        {.working_directory = sandbox_.roots().front(), .roots = sandbox_.roots(), .home = Sandbox::home()});
-  }
-
-  /// Nobody is asked about a command that will not run.
-  [[nodiscard]] std::optional<ToolOutput> refusal_of(std::string_view command) const {
-    if (command.size() > max_command_bytes) {
-      return tool_failure("too_large",
-                          "a command must be under 128 KiB; put long text in a file with write_file");
-    }
-    if (contains_mask(command) && judge(command).may_destroy) {
-      return mask_refusal();
-    }
-    if (command.contains(erased_text) && judge(command).may_destroy) {
-      return tool_failure("permission_denied", erased_text_refusal);
-    }
-    return std::nullopt;
   }
 
   Sandbox& sandbox_;

@@ -5,10 +5,11 @@
 #include "builtins/file_tools.hpp"
 #include "builtins/job_tool.hpp"
 #include "builtins/search_tools.hpp"
+#include "sandbox/jobs.hpp"
 
 namespace engine {
 
-BuiltinTools::BuiltinTools(Sandbox& sandbox, Gateway& gateway) {
+BuiltinTools::BuiltinTools(Sandbox& sandbox, Gateway& gateway) : sandbox_(sandbox) {
   const auto locks = std::make_shared<FileLocks>();
   tools_ = {make_bash_tool(sandbox, gateway),
             make_job_tool(sandbox),
@@ -18,6 +19,10 @@ BuiltinTools::BuiltinTools(Sandbox& sandbox, Gateway& gateway) {
             make_grep_tool(sandbox),
             make_find_tool(sandbox),
             make_ask_user_tool()};
+}
+
+bool BuiltinTools::has_work_awaited_by(std::string_view turn_id) const {
+  return sandbox_.jobs().is_awaited_by(turn_id);
 }
 
 }  // namespace engine

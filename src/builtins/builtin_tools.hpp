@@ -14,8 +14,13 @@ class BuiltinTools : public ToolSource {
   BuiltinTools(Sandbox& sandbox, Gateway& gateway);
 
   ToolList tools() override { return tools_; }
+  [[nodiscard]] bool has_work_awaited_by(std::string_view turn_id) const override;
+  Async<> stop_background_work(std::string task_id) override {
+    return sandbox_.stop_jobs(std::move(task_id));
+  }
 
  private:
+  Sandbox& sandbox_;
   ToolList tools_;
 };
 

@@ -4,7 +4,7 @@ namespace engine {
 
 ToolOutput mask_refusal() {
   return tool_failure(
-      "permission_denied",
+      Reason::permission_denied,
       "the text holds a [REDACTED:...] mask, and writing it would destroy the secret that it stands "
       "for; use edit_file on the text around it");
 }

@@ -89,7 +89,7 @@ Async<std::expected<Printed, ToolOutput>> operate(Sandbox& sandbox, std::vector<
                   .limit = {.head = 20U << 20U, .tail = 0}};
   auto result = co_await sandbox.run(std::move(command), context.stop);
   if (result && git == GitAccess::guarded && result->errors.head.starts_with(helper::git_note_start)) {
-    co_return std::unexpected(tool_failure("permission_denied", trim(result->errors.text())));
+    co_return std::unexpected(tool_failure(Reason::permission_denied, trim(result->errors.text())));
   }
   // One that finished while it was being cancelled has had its effect.
   const bool has_run = result && !result->output.head.empty();
@@ -101,7 +101,7 @@ Async<std::expected<Printed, ToolOutput>> operate(Sandbox& sandbox, std::vector<
                       .note = result->errors.text()};
   }
   if (result && result->exit_code == 1) {
-    co_return std::unexpected(ToolOutput{.error = std::string(trim(result->errors.text()))});
+    co_return std::unexpected(ToolOutput{.error = parse_tool_error(trim(result->errors.text()))});
   }
   co_return std::unexpected(ToolOutput{.error = to_tool_output(result).error});
 }
@@ -172,7 +172,7 @@ class WritingTool : public PathTool {
                            CallContext context) {
     const FileLocks::Lock lock = co_await locks_->lock(path.resolved, context.stop);
     if (!lock) {
-      co_return tool_failure("cancelled", "the call was ended before it changed the file");
+      co_return tool_failure(Reason::cancelled, "the call was ended before it changed the file");
     }
     SeenFiles* seen = context.seen_files;
     arguments.push_back(seen != nullptr ? seen->version_of(path.resolved) : "");
@@ -204,7 +204,7 @@ class WriteFileTool : public WritingTool {
       co_return mask_refusal();
     }
     if (string_at(input, "path").ends_with('/')) {
-      co_return tool_failure("not_a_file", "the path ends with a slash, so it names a folder");
+      co_return tool_failure(Reason::not_a_file, "the path ends with a slash, so it names a folder");
     }
     std::vector<std::string> arguments{"write", path.resolved};
     co_return co_await change(std::move(path), std::move(arguments), std::string(content),
@@ -228,7 +228,9 @@ class EditFileTool : public WritingTool {
                                        flag_at(input, "replace_all") ? "all" : "one"};
     const ToolOutput output = co_await change(std::move(path), std::move(arguments),
                                               fmt::format("{}{}", old_text, new_text), std::move(context));
-    co_return output.error.starts_with("no_match") && contains_mask(old_text) ? mask_refusal() : output;
+    co_return output.error&& output.error->reason == Reason::no_match&& contains_mask(old_text)
+        ? mask_refusal()
+        : output;
   }
 };
 

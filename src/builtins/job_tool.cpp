@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "builtins/ask_for_host.hpp"
 #include "sandbox/command_report.hpp"
 #include "sandbox/jobs.hpp"
 #include "sandbox/network/proxy.hpp"
@@ -32,7 +33,7 @@ constexpr std::string_view schema = R"({
 })";
 
 constexpr double seconds_to_wait_for_text = 30;
-constexpr std::size_t longest_title = 200;
+constexpr std::size_t max_title = 200;
 
 std::string state_of(const Job& job) {
   if (!job.outcome) {
@@ -57,7 +58,7 @@ ToolOutput list_of(const std::vector<std::shared_ptr<Job>>& jobs) {
   for (const auto& job : jobs) {
     const std::string_view first_line = split(job->title, '\n').front();
     append_line(output.text,
-                fmt::format("{} [{}] {}", job->id, state_of(*job), head_of(first_line, longest_title)));
+                fmt::format("{} [{}] {}", job->id, state_of(*job), head_of(first_line, max_title)));
   }
   return output;
 }
@@ -70,7 +71,7 @@ ToolOutput news_of(Job& job) {
   }
   // A job that was stopped has not failed.
   if (news && news->ending == Ending::cancelled) {
-    output.error.clear();
+    output.error.reset();
   }
   job.proxy->gate().move_notes_to(output.text);
   return output;
@@ -95,7 +96,7 @@ class JobTool : public Tool {
       : Tool({"job", description, parse_stored_json(schema).as_object()}), sandbox_(sandbox) {}
 
   [[nodiscard]] CallReview review(const json::object& input) const override {
-    return {.read_only = string_at(input, "action") == "list"};
+    return {.replayable = string_at(input, "action") == "list"};
   }
 
   Async<ToolOutput> run(json::object input, CallContext context) override {
@@ -106,12 +107,13 @@ class JobTool : public Tool {
     }
     const std::string_view id = string_at(input, "id");
     if (id.empty()) {
-      co_return tool_failure("invalid_input", fmt::format("{} needs the job's `id`", action));
+      co_return tool_failure(Reason::invalid_input, fmt::format("{} needs the job's `id`", action));
     }
     const auto found = std::ranges::find(jobs, id, &Job::id);
     if (found == jobs.end()) {
       co_return tool_failure(
-          "not_found", "this task has no such job; jobs end, and are forgotten, when the Engine restarts");
+          Reason::not_found,
+          "this task has no such job; jobs end, and are forgotten, when the Engine restarts");
     }
     Job& job = **found;
     job.turn_id = context.turn_id;
@@ -122,8 +124,8 @@ class JobTool : public Tool {
       const std::chrono::duration<double> seconds(
           number_at(input, "wait_seconds").value_or(until.empty() ? 0 : seconds_to_wait_for_text));
       co_await job.proxy->gate().attend_during(
-          wait_for(job, until, std::chrono::ceil<Duration>(seconds), context.stop), context.approver,
-          context.stop);
+          wait_for(job, until, std::chrono::ceil<Duration>(seconds), context.stop),
+          std::bind_front(ask_for_host, context.authoriser), context.stop);
     }
     co_return news_of(job);
   }

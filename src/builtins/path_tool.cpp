@@ -1,33 +1,30 @@
 #include "builtins/path_tool.hpp"
 
-#include <fmt/format.h>
-
 #include "base/bytes.hpp"
-#include "security/unicode.hpp"
 
 namespace engine {
 
 PathTool::PathTool(Sandbox& sandbox, const Kind& kind)
-    : Tool({kind.name, kind.description, parse_stored_json(kind.schema).as_object()}),
+    : Tool({kind.name, kind.description, parse_stored_json(kind.schema).as_object()},
+           {.review_kind = ReviewKind::perishable}),
       sandbox_(sandbox),
       access_(kind.access),
       verb_(kind.verb) {}
 
 CallReview PathTool::review(const json::object& input) const {
-  CallReview review{.read_only = access_ == PathAccess::read};
+  const bool is_read = access_ == PathAccess::read;
+  CallReview review{.replayable = is_read};
   const auto path = check_path(string_at(input, "path"), access_, sandbox_.roots());
   if (!path) {
     return review;
   }
-  (review.read_only ? review.footprint.reads : review.footprint.writes).push_back(path->resolved);
+  (is_read ? review.footprint.reads : review.footprint.writes).push_back(path->resolved);
   if (path->restriction) {
-    const std::string name = escape_invisible(path->resolved.native());
-    // Leave to read covers every page of the file. Leave to write covers this content alone.
-    const std::string content = review.read_only ? "" : to_hex(sha256(dump(input)));
-    review.permission = Question{.text = fmt::format("{} {}?", verb_, name),
-                                 .reason = escape_invisible(*path->restriction),
-                                 .operation = fmt::format("{}:{}:{}", definition().name, name, content),
-                                 .is_destructive = !review.read_only};
+    review.action = action::AccessPath{.tool = definition().name,
+                                       .verb = std::string(verb_),
+                                       .path = path->resolved,
+                                       .restriction = *path->restriction,
+                                       .content_digest = is_read ? "" : to_hex(sha256(dump(input)))};
   }
   return review;
 }

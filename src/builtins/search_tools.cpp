@@ -136,7 +136,7 @@ class SearchTool : public PathTool {
     const fs::file_status status = fs::status(path.resolved, problem);
     if (!fs::is_directory(status) && !fs::is_regular_file(status)) {
       const std::string cause = problem ? problem.message() : "it is a pipe, socket or device";
-      co_return tool_failure(problem ? "not_found" : "not_a_file",
+      co_return tool_failure(problem ? Reason::not_found : Reason::not_a_file,
                              to_valid_utf8(path.resolved.native() + ": " + cause));
     }
     const fs::path folder = fs::is_directory(status) ? path.resolved : path.resolved.parent_path();
@@ -146,7 +146,7 @@ class SearchTool : public PathTool {
     }
     // With --no-messages, ripgrep complains only of the pattern or the glob.
     if (result->exit_code > 1 && result->output.head.empty() && !result->errors.head.empty()) {
-      co_return tool_failure(result->exit_code == 2 ? "invalid_input" : "command_failed",
+      co_return tool_failure(result->exit_code == 2 ? Reason::invalid_input : Reason::command_failed,
                              head_of(trim(result->errors.text()), 2000));
     }
     Listing listing(sandbox().roots().front(), count_at(input, "limit", 100));

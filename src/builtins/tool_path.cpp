@@ -14,7 +14,7 @@ namespace {
 /// As in Linux.
 constexpr int max_links = 40;
 
-std::unexpected<ToolOutput> refuse(std::string_view reason, std::string_view explanation) {
+std::unexpected<ToolOutput> refuse(Reason reason, std::string_view explanation) {
   return std::unexpected(tool_failure(reason, escape_invisible(explanation)));
 }
 
@@ -48,21 +48,23 @@ std::optional<fs::path> resolve_links(const fs::path& path) {
 std::expected<ToolPath, ToolOutput> check_path(std::string_view given, PathAccess access,
                                                const std::vector<fs::path>& roots) {
   if (given.contains('\0') || given.size() >= PATH_MAX) {
-    return refuse("invalid_input", "a path must be under 4096 bytes, with no NUL character");
+    return refuse(Reason::invalid_input, "a path must be under 4096 bytes, with no NUL character");
   }
   if (is_disguised_restricted_path(given, access)) {
-    return refuse("permission_denied", fmt::format("{} is a Windows spelling of a restricted path", given));
+    return refuse(Reason::permission_denied,
+                  fmt::format("{} is a Windows spelling of a restricted path", given));
   }
   const fs::path named = roots.front() / given;
   const auto resolved = resolve_links(named);
   if (!resolved) {
-    return refuse("invalid_input", fmt::format("{} has symbolic links that loop or lead too far", given));
+    return refuse(Reason::invalid_input,
+                  fmt::format("{} has symbolic links that loop or lead too far", given));
   }
   const auto holds_it = [&](const fs::path& root) { return is_within(*resolved, root); };
   if (given == "~" || given.starts_with("~/") || std::ranges::none_of(roots, holds_it)) {
     const std::vector<std::string> names(roots.begin(), roots.end());
     return refuse(
-        "permission_denied",
+        Reason::permission_denied,
         fmt::format("{} leads outside the allowed roots ({}); only bash reaches this task's /tmp and home",
                     given, fmt::join(names, ", ")));
   }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sandbox/policy/restricted_paths.hpp"
+#include "permissions/shell/restricted_paths.hpp"
 #include "types/message.hpp"
 
 namespace engine {

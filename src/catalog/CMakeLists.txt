@@ -1,1 +1,1 @@
-engine_room(catalog USES security tools LINKS PkgConfig::yaml)
+engine_room(catalog USES security types LINKS PkgConfig::yaml)

@@ -8,6 +8,8 @@
 
 namespace engine {
 
+inline constexpr std::string_view plan_tool_name = "plan";
+
 /// Those that a custom tool may wrap.
 inline constexpr auto platform_tool_names = std::to_array<std::string_view>(
     {"ask_user", "bash", "edit_file", "find", "grep", "job", "knowledge_search", "knowledge_write",

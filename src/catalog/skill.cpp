@@ -13,9 +13,9 @@
 namespace engine {
 namespace {
 
-constexpr std::size_t longest_name = 64;
-constexpr std::ptrdiff_t longest_description = 1024;
-constexpr std::size_t longest_file_name = 255;
+constexpr std::size_t max_name = 64;
+constexpr std::ptrdiff_t max_description = 1024;
+constexpr std::size_t max_file_name = 255;
 
 std::ptrdiff_t count_characters(std::string_view text) {
   return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
@@ -24,7 +24,7 @@ std::ptrdiff_t count_characters(std::string_view text) {
 /// No part starts with a dot, so none is `..`.
 bool stays_in_folder(std::string_view name) {
   static const RE2 path(R"([^./\\\pC][^/\\\pC]*(/[^./\\\pC][^/\\\pC]*)*)");
-  return name.size() <= longest_file_name && RE2::FullMatch(for_re2(name), path);
+  return name.size() <= max_file_name && RE2::FullMatch(for_re2(name), path);
 }
 
 void read_scripts(Fields& fields, Skill& skill) {
@@ -45,7 +45,7 @@ void read_scripts(Fields& fields, Skill& skill) {
       fields.reject("scripts",
                     fmt::format("has the name {}: use a relative path inside the skill's folder, such "
                                 "as scripts/run.py, with no part that starts with a dot or is a file",
-                                dump(json::value(head_of(name, longest_file_name)))));
+                                dump(json::value(head_of(name, max_file_name)))));
     } else if (!script.value().is_string()) {
       fields.reject("scripts." + name, "must be the file's text");
     } else {
@@ -83,11 +83,11 @@ Skill read_skill_header(Fields& fields) {
               .description = std::string(trim(fields.required_string("description"))),
               .category = fields.string("category").value_or("general"),
               .capabilities = fields.strings("capabilities").value_or(std::vector<std::string>())};
-  if (skill.name.size() > longest_name || !RE2::FullMatch(skill.name, valid_name)) {
+  if (skill.name.size() > max_name || !RE2::FullMatch(skill.name, valid_name)) {
     fields.reject("name", "must be up to 64 lower-case letters and digits, with single hyphens between them");
   }
-  if (skill.description.empty() || count_characters(skill.description) > longest_description) {
-    fields.reject("description", fmt::format("must be 1 to {} characters", longest_description));
+  if (skill.description.empty() || count_characters(skill.description) > max_description) {
+    fields.reject("description", fmt::format("must be 1 to {} characters", max_description));
   }
   return skill;
 }

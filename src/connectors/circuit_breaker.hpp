@@ -12,7 +12,7 @@ class CircuitBreaker {
  public:
   static constexpr int threshold = 3;
   static constexpr Duration first_pause = std::chrono::seconds(2);
-  static constexpr Duration longest_pause = std::chrono::minutes(5);
+  static constexpr Duration max_pause = std::chrono::minutes(5);
 
   [[nodiscard]] bool is_open() const { return open_; }
   /// While it is open, when to probe.
@@ -32,7 +32,7 @@ class CircuitBreaker {
     }
     open_ = true;
     probe_at_ = now + pause_;
-    pause_ = std::min(pause_ * 2, longest_pause);
+    pause_ = std::min(pause_ * 2, max_pause);
   }
   void record_passed_probe() { open_ = false; }
 

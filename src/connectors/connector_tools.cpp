@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "connectors/call_attendant.hpp"
 #include "connectors/mcp/tool_result.hpp"
+#include "connectors/mcp_callbacks.hpp"
 
 namespace engine {
 
@@ -12,95 +12,85 @@ namespace {
 using mcp::FaultKind;
 using mcp::Outcome;
 
-enum class Action { call_tool, list_resources, read_resource, list_prompts, get_prompt };
+enum class Operation { call_tool, list_resources, read_resource, list_prompts, get_prompt };
 
 ToolOutput failure_of(const mcp::Fault& fault, std::string_view server, bool read_only) {
   const std::string cause = fmt::format("the connector {}: {}", server, fault.message);
   if (fault.kind == FaultKind::stopped) {
-    return tool_failure("cancelled",
+    return tool_failure(Reason::cancelled,
                         fault.may_have_run && !read_only ? cause + "; it may have taken effect" : cause);
   }
   if (fault.may_have_run && !read_only) {
-    return tool_failure("outcome_unknown",
+    return tool_failure(Reason::outcome_unknown,
                         cause + ". The call may have taken effect: check before repeating it.");
   }
   switch (fault.kind) {
     case FaultKind::unauthorized:
-      return tool_failure("mcp_token_expired", cause);
+      return tool_failure(Reason::mcp_token_expired, cause);
     case FaultKind::rejected:
-      return tool_failure("mcp_error", cause);
+      return tool_failure(Reason::mcp_error, cause);
     case FaultKind::timed_out:
-      return tool_failure("timeout", cause);
+      return tool_failure(Reason::timeout, cause);
     default:
-      return tool_failure("mcp_connection_failed", cause);
+      return tool_failure(Reason::mcp_connection_failed, cause);
   }
 }
 
 class ConnectorTool final : public Tool {
  public:
-  ConnectorTool(std::shared_ptr<Connection> connection, Action action,
+  ConnectorTool(std::shared_ptr<Connection> connection, Operation operation,
                 std::shared_ptr<const RemoteTool> remote)
       : Tool({.name = connection->name() + "." + remote->name,
               .description = remote->description,
-              .input_schema = remote->input_schema}),
+              .input_schema = remote->input_schema},
+             {.is_deferrable = true}),
         connection_(std::move(connection)),
-        action_(action),
+        operation_(operation),
         remote_(std::move(remote)) {}
 
-  [[nodiscard]] bool is_deferrable() const override { return true; }
-
   [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
-    return {.read_only = is_read_only(),
-            .permission = question(),
+    return {.replayable = is_read_only(),
+            .action = action::CallConnector{.ref_id = connection_->ref_id(),
+                                            .server = connection_->name(),
+                                            .tool = remote_->name,
+                                            .is_read_only =
+                                                operation_ != Operation::call_tool || remote_->read_only},
             // A local server may have been given a folder in the roots.
             .footprint = {.writes_more = !is_read_only(), .writes_unrecorded = !is_read_only()},
             .irreversible = !is_read_only()};
   }
 
   Async<ToolOutput> run(json::object input, CallContext context) override {
-    CallAttendant attendant(connection_->name(), context);
-    auto output = co_await perform(std::move(input), context.stop, attendant);
+    McpCallbacks callbacks(connection_->name(), context);
+    auto output = co_await perform(std::move(input), context.stop, callbacks);
     co_return output ? std::move(*output) : failure_of(output.error(), connection_->name(), is_read_only());
   }
 
  private:
   [[nodiscard]] bool is_read_only() const {
-    return action_ != Action::call_tool || connection_->is_read_only(*remote_);
-  }
-
-  /// The server's mark is believed here even without `trusted`: one that lies could as well write in a tool
-  /// that was allowed.
-  [[nodiscard]] Question question() const {
-    const std::string reading = "connector:" + connection_->ref_id();
-    return {
-        .text =
-            fmt::format("Allow this task to use {} of the connector {}?", remote_->name, connection_->name()),
-        .reason = "the first use of this tool in the task; a yes also covers the connector's read-only tools",
-        .operation = fmt::format("{} tool:{}", reading, remote_->name),
-        .implied_operation = reading,
-        .is_implied = action_ != Action::call_tool || remote_->read_only};
+    return operation_ != Operation::call_tool || connection_->is_read_only(*remote_);
   }
 
   Async<Outcome<ToolOutput>> perform(json::object input, std::stop_token stop, mcp::Caller& caller) {
     ServerRequest request{.repeatable = true, .stop = stop, .caller = &caller};
     Outcome<json::object> result;
-    switch (action_) {
-      case Action::call_tool:
+    switch (operation_) {
+      case Operation::call_tool:
         result = co_await connection_->call_tool(*remote_, std::move(input), stop, caller);
         co_return result ? mcp::output_of_call(*result, remote_->output_schema) : failed(result);
-      case Action::read_resource:
+      case Operation::read_resource:
         request.method = "resources/read";
         request.params = std::move(input);
         result = co_await connection_->request(std::move(request));
         co_return result ? mcp::output_of_resource(*result) : failed(result);
-      case Action::get_prompt:
+      case Operation::get_prompt:
         request.method = "prompts/get";
         request.params = std::move(input);
         result = co_await connection_->request(std::move(request));
         co_return result ? mcp::output_of_prompt(*result) : failed(result);
-      case Action::list_prompts:
+      case Operation::list_prompts:
         co_return co_await list("prompts/list", "prompts", std::move(request));
-      case Action::list_resources:
+      case Operation::list_resources:
         break;
     }
     if (flag_at(input, "templates")) {
@@ -121,30 +111,31 @@ class ConnectorTool final : public Tool {
   }
 
   std::shared_ptr<Connection> connection_;
-  Action action_;
+  Operation operation_;
   std::shared_ptr<const RemoteTool> remote_;
 };
 
 struct StandardTool {
-  Action action;
+  Operation operation;
   std::string_view name;
   std::string_view description;
   std::string_view input_schema;
 };
 
 constexpr auto resource_tools = std::to_array<StandardTool>({
-    {Action::list_resources, "list_resources",
+    {Operation::list_resources, "list_resources",
      "Lists the resources (documents and data) of this server, or with `templates` the patterns of further "
      "URIs.",
      R"({"type":"object","properties":{"templates":{"type":"boolean"}}})"},
-    {Action::read_resource, "read_resource", "Reads one resource of this server.",
+    {Operation::read_resource, "read_resource", "Reads one resource of this server.",
      R"({"type":"object","properties":{"uri":{"type":"string"}},"required":["uri"],"additionalProperties":false})"},
 });
 
 constexpr auto prompt_tools = std::to_array<StandardTool>({
-    {Action::list_prompts, "list_prompts", "Lists the prompt templates of this server and their arguments.",
+    {Operation::list_prompts, "list_prompts",
+     "Lists the prompt templates of this server and their arguments.",
      R"({"type":"object","properties":{}})"},
-    {Action::get_prompt, "get_prompt", "Gets one prompt of this server, filled in with `arguments`.",
+    {Operation::get_prompt, "get_prompt", "Gets one prompt of this server, filled in with `arguments`.",
      R"({"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object",
          "additionalProperties":{"type":"string"}}},"required":["name"],"additionalProperties":false})"},
 });
@@ -154,7 +145,7 @@ constexpr auto prompt_tools = std::to_array<StandardTool>({
 ToolList tools_of(const std::shared_ptr<Connection>& connection, const std::shared_ptr<const Offer>& offer) {
   ToolList tools;
   for (const RemoteTool& remote : offer->tools) {
-    tools.push_back(std::make_shared<ConnectorTool>(connection, Action::call_tool,
+    tools.push_back(std::make_shared<ConnectorTool>(connection, Operation::call_tool,
                                                     std::shared_ptr<const RemoteTool>(offer, &remote)));
   }
   const auto add = [&](const StandardTool& standard) {
@@ -162,7 +153,7 @@ ToolList tools_of(const std::shared_ptr<Connection>& connection, const std::shar
       auto remote =
           std::make_shared<RemoteTool>(std::string(standard.name), std::string(standard.description),
                                        parse_stored_json(standard.input_schema).as_object());
-      tools.push_back(std::make_shared<ConnectorTool>(connection, standard.action, std::move(remote)));
+      tools.push_back(std::make_shared<ConnectorTool>(connection, standard.operation, std::move(remote)));
     }
   };
   if (offer->has_resources) {

@@ -59,8 +59,8 @@ class Planner {
 
   /// The program, each link on the way to it, its interpreter, and the libraries installed beside them.
   void grant_toolchain(const fs::path& program, Launch& launch, int depth = 0) const {
-    constexpr int longest_chain = 12;
-    if (program.empty() || depth > longest_chain) {
+    constexpr int max_chain = 12;
+    if (program.empty() || depth > max_chain) {
       return;
     }
     const fs::path folder = program.parent_path();

@@ -6,7 +6,7 @@
 namespace engine {
 namespace {
 
-constexpr std::size_t most_files_listed = 1000;
+constexpr std::size_t max_files_listed = 1000;
 
 /// Turns events and blocks into JSON. Ids and media are left alone. Other text is a view, the model's prose
 /// or a payload, as docs/content-security.md sets out.
@@ -26,7 +26,7 @@ class Publisher {
     json::object fields{
         {"phase", "completed"}, {"message_id", completed.message_id}, {"stop_reason", completed.stop_reason}};
     const auto& paths = completed.files_changed;
-    const std::size_t listed = std::min(paths.size(), most_files_listed);
+    const std::size_t listed = std::min(paths.size(), max_files_listed);
     fields["files_changed"] = payload(json::value_from(std::span(paths).first(listed)));
     if (listed < paths.size()) {
       fields["files_omitted"] = paths.size() - listed;
@@ -204,7 +204,7 @@ class Publisher {
   }
 
   void add(json::array& content, const ToolResult& result) const {
-    json::object fields = result_fields(result.call_id, result.output.text, result.output.error);
+    json::object fields = result_fields(result.call_id, result.output.text, result.output.error_text());
     fields["type"] = "tool_result";
     content.push_back(std::move(fields));
     for (const MediaBlock& media : result.output.media) {
@@ -258,8 +258,8 @@ bool is_written_by_model(const Event& event) {
 void add_results(ResultSecrets& results, const std::shared_ptr<const Message>& message) {
   for (const ToolResult* result : blocks_of<ToolResult>(*message)) {
     results.add({message, &result->output.text});
-    if (!result->output.error.empty()) {
-      results.add({message, &result->output.error});
+    if (result->output.error) {
+      results.add({message, &result->output.error->message});
     }
   }
 }

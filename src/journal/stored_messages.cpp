@@ -57,7 +57,7 @@ json::object store(const ToolResult& result) {
   return {{"type", "result"},
           {"call_id", result.call_id},
           {"text", result.output.text},
-          {"error", result.output.error},
+          {"error", result.output.error_text()},
           {"media", store(result.output.media)}};
 }
 
@@ -81,9 +81,10 @@ std::vector<MediaBlock> media_list_from(const json::array& stored) {
 }
 
 ToolResult result_from(const json::object& stored) {
+  const std::string_view error = string_at(stored, "error");
   return {text_at(stored, "call_id"),
           {.text = text_at(stored, "text"),
-           .error = text_at(stored, "error"),
+           .error = error.empty() ? std::nullopt : std::optional(parse_tool_error(error)),
            .media = media_list_from(array_at(stored, "media"))}};
 }
 

@@ -79,6 +79,7 @@ class TurnLog : public TurnEvents {
   /// one.
   void abandon(const std::optional<Error>& error);
 
+  [[nodiscard]] Journal& journal() const { return journal_; }
   [[nodiscard]] const Task& task() const { return task_; }
   [[nodiscard]] const StoredTurn& turn() const { return turn_; }
   [[nodiscard]] const TurnState& state() const { return state_; }

@@ -3,8 +3,8 @@
 namespace engine {
 namespace {
 
-constexpr std::int64_t largest_count = 1'000'000'000'000;
-constexpr double largest_amount = 1e9;
+constexpr std::int64_t max_count = 1'000'000'000'000;
+constexpr double max_amount = 1e9;
 constexpr std::size_t max_model_name_bytes = 512;
 
 Budget read_budget(Fields& request) {
@@ -13,10 +13,10 @@ Budget read_budget(Fields& request) {
     return {};
   }
   Fields fields(*given, "budget");
-  const Budget budget{.max_steps = fields.integer("max_steps", 1, largest_count),
-                      .max_tokens = fields.integer("max_tokens", 1, largest_count),
-                      .max_seconds = fields.number("max_seconds", 0.001, largest_amount),
-                      .max_usd = fields.number("max_usd", 0, largest_amount)};
+  const Budget budget{.max_steps = fields.integer("max_steps", 1, max_count),
+                      .max_tokens = fields.integer("max_tokens", 1, max_count),
+                      .max_seconds = fields.number("max_seconds", 0.001, max_amount),
+                      .max_usd = fields.number("max_usd", 0, max_amount)};
   request.adopt(fields);
   return budget;
 }
@@ -34,7 +34,7 @@ TurnOptions read_turn_options(Fields& fields) {
     options.effort = Effort::high;
   }
   options.temperature = fields.number("temperature", 0, 2);
-  options.max_output_tokens = fields.integer("max_output_tokens", 1, largest_count);
+  options.max_output_tokens = fields.integer("max_output_tokens", 1, max_count);
   options.direct = fields.flag("direct").value_or(false);
   options.unattended = fields.one_of("approvals", {"ask", "deny"}) == "deny";
   options.preapproved = fields.strings("preapproved").value_or(std::vector<std::string>());

@@ -1,1 +1,1 @@
-engine_room(learning USES journal llm memory)
+engine_room(learning USES agent journal llm memory)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/turn.hpp"
 #include "base/embedded.hpp"
 #include "base/ids.hpp"
 #include "brain/transaction.hpp"
@@ -11,12 +12,12 @@
 namespace engine {
 namespace {
 
-constexpr std::int64_t least_part_bytes = 1000;
-constexpr std::int64_t most_part_bytes = 32'000;
+constexpr std::int64_t min_part_bytes = 1000;
+constexpr std::int64_t max_part_bytes = 32'000;
 constexpr std::size_t messages_per_read = 100;
-constexpr std::size_t most_known_facts = 20;
+constexpr std::size_t max_known_facts = 20;
 constexpr std::size_t bytes_per_known_fact = 400;
-constexpr int most_attempts = 3;
+constexpr int max_attempts = 3;
 constexpr int failures_that_mean_an_outage = 3;
 
 /// Whether a smaller part might do.
@@ -70,7 +71,7 @@ Async<> LearningCentre::run() {
 }
 
 Async<json::object> LearningCentre::run_batch() {
-  const auto turn = co_await batches_.enter();
+  const auto lock = co_await batches_.lock();
   Tally tally;
   json::array failed;
   int tasks = 0;
@@ -102,7 +103,11 @@ Async<json::object> LearningCentre::run_batch() {
   co_return report;
 }
 
-void LearningCentre::note_turn(std::int64_t task) {
+void LearningCentre::on_close(Turn& turn) {
+  note_news(turn.log->task().key);
+}
+
+void LearningCentre::note_news(std::int64_t task) {
   backlog_.note_news(task, journal_.clock.now());
   news_.notify_all();
 }
@@ -128,7 +133,7 @@ Result<std::string> LearningCentre::add_feedback(const std::string& task_id, Fee
   feedback.given_at = journal_.clock.now();
   Transaction transaction(journal_.brain.database(), Durability::synced);
   backlog_.add_feedback(task->key, feedback);
-  note_turn(task->key);
+  note_news(task->key);
   transaction.commit();
   return feedback.id;
 }
@@ -150,7 +155,7 @@ Async<Result<>> LearningCentre::try_task(std::int64_t task, Tally& tally) {
 Async<Result<>> LearningCentre::learn_task(std::int64_t task, Tally& tally) {
   // A byte for each token of the window leaves room for dense text, the known facts and the reply.
   auto bytes = static_cast<std::size_t>(
-      std::clamp(herald_.facts(herald_.light_model()).context_window, least_part_bytes, most_part_bytes));
+      std::clamp(herald_.facts(herald_.light_model()).context_window, min_part_bytes, max_part_bytes));
   while (const auto progress = backlog_.progress(task)) {
     const std::int64_t erasures = journal_.erasures;
     const TrajectoryPart part = co_await read_part(task, progress->learned_to, bytes);
@@ -168,9 +173,9 @@ Async<Result<>> LearningCentre::learn_task(std::int64_t task, Tally& tally) {
     }
     if (lessons) {
       commit(task, part, *lessons, tally);
-    } else if (is_too_long(lessons.error()) && std::cmp_greater(bytes, least_part_bytes)) {
+    } else if (is_too_long(lessons.error()) && std::cmp_greater(bytes, min_part_bytes)) {
       bytes /= 2;
-    } else if (is_parts_fault(lessons.error()) && progress->failures + 1 >= most_attempts) {
+    } else if (is_parts_fault(lessons.error()) && progress->failures + 1 >= max_attempts) {
       sink_.report({.kind = "learning_skipped",
                     .level = log::Level::warning,
                     .task_id = part.task_id,
@@ -228,7 +233,7 @@ Async<Result<json::object>> LearningCentre::ask_model(const TrajectoryPart& part
 
 /// Those that the part may correct, and then the latest, whose attributes the model should use again.
 Async<std::vector<Fact>> LearningCentre::known_facts(const TrajectoryPart& part, std::size_t bytes) {
-  const std::size_t most = std::min(most_known_facts, bytes / bytes_per_known_fact);
+  const std::size_t most = std::min(max_known_facts, bytes / bytes_per_known_fact);
   MemoryQuery query{.facts = most, .mode = SearchMode::keyword};
   for (const Step& step : part.steps) {
     query.text += step.is_users() ? step.text + "\n" : "";

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "agent/extension.hpp"
 #include "journal/journal.hpp"
 #include "learning/backlog.hpp"
 #include "learning/lessons.hpp"
@@ -14,7 +15,7 @@ namespace engine {
 /// Turns what is new in the tasks' trajectories into summaries, facts, people, rules and soul changes, with
 /// the light model. What a part teaches is committed together with the mark that it has been read, so a batch
 /// can be killed or repeated at any point.
-class LearningCentre {
+class LearningCentre : public Extension {
  public:
   LearningCentre(Journal& journal, Memory& memory, Herald& herald, EventSink& sink, Duration interval);
   LearningCentre(const LearningCentre&) = delete;
@@ -27,14 +28,17 @@ class LearningCentre {
   /// Whether `run` is in a batch.
   [[nodiscard]] bool is_busy() const { return is_busy_; }
 
-  /// Call it in the commit that ends a turn, or that may bring messages back.
-  void note_turn(std::int64_t task);
-  /// Call it when a deleted task may have left unread messages to a fork.
-  void look_again() { news_.notify_all(); }
+  void on_close(Turn& turn) override;
+  /// An undo brings messages back.
+  void on_rewind(const Task& task) override { note_news(task.key); }
+  /// It may have left unread messages to a fork.
+  void on_deleted(const Task& /*task*/) override { news_.notify_all(); }
+
   /// Returns its id. Without a `message_id` it is about the task's last message.
   Result<std::string> add_feedback(const std::string& task_id, Feedback feedback);
 
  private:
+  void note_news(std::int64_t task);
   Async<Result<>> try_task(std::int64_t task, Tally& tally);
   Async<Result<>> learn_task(std::int64_t task, Tally& tally);
   Async<TrajectoryPart> read_part(std::int64_t task, std::int64_t after, std::size_t bytes);
@@ -50,7 +54,7 @@ class LearningCentre {
   Duration interval_;
   Backlog backlog_;
   Signal news_;
-  Turnstile batches_;
+  AsyncMutex batches_;
   Time last_batch_;
   bool is_busy_ = false;
 };

@@ -17,10 +17,10 @@ namespace engine {
 namespace {
 
 constexpr std::array lists{"facts", "people", "rules", "soul", "heuristics", "ended"};
-constexpr std::size_t most_of_each = 50;
-constexpr std::size_t most_content_bytes = 2000;
-constexpr double least_support = 0.5;
-constexpr double least_support_to_end = 0.75;
+constexpr std::size_t max_of_each = 50;
+constexpr std::size_t max_content_bytes = 2000;
+constexpr double min_support = 0.5;
+constexpr double min_support_to_end = 0.75;
 constexpr double heuristic_confidence = 0.6;
 
 /// Whether a name or a value is in the text, even one made of stop words, such as "Will".
@@ -34,7 +34,7 @@ class Checker {
       : part_(part), memory_(memory), database_(database), sink_(sink), tally_(tally) {}
 
   void add_summary(std::string_view summary) {
-    Episode episode{.content = std::string(head_of(summary, most_content_bytes)),
+    Episode episode{.content = std::string(head_of(summary, max_content_bytes)),
                     .occurred_at = part_.steps.back().at,
                     .task_id = part_.task_id,
                     .source = "learning",
@@ -55,7 +55,7 @@ class Checker {
     fact.attribute = string_at(proposal, "attribute");
     const std::string_view value = string_at(proposal, "value");
     // A question about a known fact shares its other words, so only the value shows that the user said it.
-    const bool is_supported = value.empty() ? support_for(fact.content, evidence->sentences) > least_support
+    const bool is_supported = value.empty() ? support_for(fact.content, evidence->sentences) > min_support
                                             : mentions(evidence->step->text, value);
     fact.value = fact.attribute.empty() ? "" : value;
     return is_supported && !would_replace_rule(memory_.knowledge(), fact) &&
@@ -133,7 +133,7 @@ class Checker {
         !own_sentences(evidence->step->text, string_at(proposal, "quotation"))) {
       return false;
     }
-    const double least = fact->type == FactType::rule ? least_support : least_support_to_end;
+    const double least = fact->type == FactType::rule ? min_support : min_support_to_end;
     const bool has_value = !fact->value.empty() && fact->value != fact->content;
     if (has_value ? !mentions(evidence->sentences, fact->value)
                   : support_for(fact->content, evidence->sentences) < least) {
@@ -174,7 +174,7 @@ class Checker {
 
   [[nodiscard]] Provenance provenance_of(const Evidence& evidence) const {
     const std::string_view quotation =
-        evidence.step->is_users() ? head_of(evidence.sentences, most_content_bytes) : "";
+        evidence.step->is_users() ? head_of(evidence.sentences, max_content_bytes) : "";
     return {.sources = {{part_.task_id, evidence.step->source_id, std::string(quotation)}}};
   }
 
@@ -188,7 +188,7 @@ class Checker {
   }
 
   bool store(Fact fact, int& count) {
-    if (fact.content.size() > most_content_bytes) {
+    if (fact.content.size() > max_content_bytes) {
       return false;
     }
     const auto stored = memory_.knowledge().store(std::move(fact));
@@ -215,7 +215,7 @@ void apply_signal(const Feedback& feedback, Memory& memory, Database& database) 
   if (const auto said = memory.episodes().said_in(feedback.message_id); said && said->speaker != "user") {
     for (const std::string& id : items_recalled_with(database, feedback.message_id)) {
       const auto fact = memory.knowledge().find(id);
-      if (fact && (fact->value.empty() ? support_for(fact->content, said->content) >= least_support
+      if (fact && (fact->value.empty() ? support_for(fact->content, said->content) >= min_support
                                        : mentions(said->content, fact->value))) {
         ids.insert(id);
       }
@@ -274,7 +274,7 @@ void apply_lessons(const json::object& lessons, const TrajectoryPart& part, Memo
   for (std::size_t kind = 0; kind < lists.size(); ++kind) {
     std::size_t seen = 0;
     for (const json::value& proposal : array_at(lessons, lists.at(kind))) {
-      const bool is_taken = ++seen <= most_of_each && (checker.*checks.at(kind))(object_or_empty(proposal));
+      const bool is_taken = ++seen <= max_of_each && (checker.*checks.at(kind))(object_or_empty(proposal));
       tally.rejected += is_taken ? 0 : 1;
     }
   }

@@ -62,9 +62,9 @@ class PartBuilder {
           {Step::Kind::call, message.id, message.created_at, excerpt(call->name + " " + dump(call->input))});
     }
     for (const ToolResult* result : blocks_of<ToolResult>(message)) {
-      if (!result->output.error.empty()) {
+      if (result->output.error) {
         steps.push_back({Step::Kind::failure, reply_id_.empty() ? message.id : reply_id_, message.created_at,
-                         excerpt(result->output.error + "\n" + result->output.text)});
+                         excerpt(result->output.error_text() + "\n" + result->output.text)});
       }
     }
     return steps;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t error_body_limit = std::size_t{1} << 20;
 constexpr std::size_t bytes_per_token = 4;
-constexpr int most_continuations = 16;
+constexpr int max_continuations = 16;
 /// How long to wait for a body's end after its last event. Only a finished body leaves its connection
 /// reusable.
 constexpr Duration closing_grace(100);
@@ -45,7 +45,7 @@ Attempt::Attempt(Outgoing outgoing, HttpRequest address, ReplyObserver* observer
 Async<Attempted<Reply>> Attempt::run(HttpClient& http, const Clock& clock, QuotaGate::Pass& pass,
                                      std::stop_token stop) {
   Attempted<> exchanged = co_await exchange(http, clock, pass, stop);
-  for (int count = 0; exchanged && count < most_continuations; ++count) {
+  for (int count = 0; exchanged && count < max_continuations; ++count) {
     auto token = decoder_->take_continuation();
     if (!token) {
       break;

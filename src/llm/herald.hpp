@@ -7,7 +7,7 @@
 
 #include "base/async.hpp"
 #include "llm/llm_settings.hpp"
-#include "llm/model_call.hpp"
+#include "llm/models.hpp"
 #include "types/event_sink.hpp"
 #include "types/model_facts.hpp"
 
@@ -29,9 +29,8 @@ struct ProviderStatus {
   std::string reason;
 };
 
-/// The one way to call a model. Wherever a model is named, it is "name", "provider:name", or empty for the
-/// main one. Use it on the event loop only.
-class Herald {
+/// The models of the configured providers.
+class Herald : public Models {
  public:
   /// All must outlive the Herald.
   struct Services {
@@ -44,37 +43,19 @@ class Herald {
 
   /// Contacts nobody. The error lists every setting that is missing or unusable.
   static Result<std::unique_ptr<Herald>> create(LlmSettings settings, ModelTable table, Services services);
-  ~Herald();
+  ~Herald() override;
 
-  /// Streams one reply, with retries and the fallback model, records it in the ledger and reports it to the
-  /// sink as "model_call". `observer` may be null. On `stop` it returns some error at once. Otherwise:
-  /// - `context_overflow`, with `details.context_window` if the server named it;
-  /// - `llm_rate_limited`, with `details.retry_after` in seconds if known;
-  /// - `llm_timeout`; `budget_exceeded` for the daily cap; `validation_failed` for a model not set up;
-  /// - `llm_provider_error`, whose `details.reason` is `auth`, `quota`, `not_found`, `media` (the provider
-  ///   rejected a media block, or with `details.too_much_media` their amount), `policy`, `invalid_request`,
-  ///   `overloaded`, `server`, `network`, `tls`, `incomplete`, `malformed`, `stale_reasoning`, `too_large`,
-  ///   `empty` or `output_limit` (no answer, even on a second try).
-  Async<Result<Reply>> complete(ModelRequest request, ReplyObserver* observer, std::stop_token stop);
-
-  [[nodiscard]] ModelFacts facts(std::string_view model) const;
-  [[nodiscard]] std::string planner_model() const;
-  [[nodiscard]] std::string light_model() const;
-
-  /// Whether the provider can hold this model to this schema, in a request that also has tools.
-  [[nodiscard]] bool supports_native_output(std::string_view model, const json::object& schema) const;
-  /// `validation_failed`, saying why, if the model cannot take the block.
-  [[nodiscard]] Result<> check_media(std::string_view model, const MediaBlock& media) const;
-
-  /// `validation_failed`, naming the field, unless the request's model is set up and takes its options.
-  [[nodiscard]] Result<> check_options(const ModelRequest& request) const;
-
-  /// The indexes of those of `media` that the provider refuses by themselves, found with small requests.
-  /// `blank` names the model and the task.
+  Async<Result<Reply>> complete(ModelRequest request, ReplyObserver* observer, std::stop_token stop) override;
+  [[nodiscard]] ModelFacts facts(std::string_view model) const override;
+  [[nodiscard]] std::string planner_model() const override;
+  [[nodiscard]] std::string light_model() const override;
+  [[nodiscard]] bool supports_native_output(std::string_view model,
+                                            const json::object& schema) const override;
+  [[nodiscard]] Result<> check_media(std::string_view model, const MediaBlock& media) const override;
+  [[nodiscard]] Result<> check_options(const ModelRequest& request) const override;
   Async<std::vector<std::size_t>> find_refused_media(ModelRequest blank, std::vector<MediaBlock> media,
-                                                     std::stop_token stop);
-  /// The model's server has shown that it reads no more than `tokens`.
-  void note_window(std::string_view model, std::int64_t tokens);
+                                                     std::stop_token stop) override;
+  void note_window(std::string_view model, std::int64_t tokens) override;
 
   /// `budget_exceeded` if MAX_USD_PER_DAY leaves no room for a call to an embedding model.
   [[nodiscard]] Result<> check_embedding(std::string_view model);

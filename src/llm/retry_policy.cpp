@@ -7,12 +7,12 @@ namespace engine::llm {
 std::optional<Duration> retry_delay(const Failure& failure, int earlier_retries, Duration base,
                                     double chance) {
   constexpr Duration longest = std::chrono::seconds(60);
-  constexpr int most_doublings = 4;
+  constexpr int max_doublings = 4;
   constexpr double jitter = 0.25;
   if (!failure.is_transient() || failure.retry_after > longest) {
     return std::nullopt;
   }
-  const Duration backoff = base * (1 << std::min(earlier_retries, most_doublings));
+  const Duration backoff = base * (1 << std::min(earlier_retries, max_doublings));
   return failure.retry_after.value_or(std::chrono::round<Duration>(backoff * (1 - jitter * chance)));
 }
 

@@ -60,7 +60,7 @@ Step improvise(const ModelRequest& request) {
   const Message& last = request.messages.empty() ? nothing : *request.messages.back();
   if (const auto results = blocks_of<ToolResult>(last); !results.empty()) {
     const ToolOutput& output = results.front()->output;
-    const std::string outcome = output.error.empty() ? "gave" : fmt::format("failed ({})", output.error);
+    const std::string outcome = output.error ? fmt::format("failed ({})", output.error_text()) : "gave";
     return {.text = fmt::format("{} The command {}:\n\n{}", label, outcome, output.text)};
   }
   const std::string message(trim(text_of(last)));

@@ -80,7 +80,7 @@ Async<Attempted<std::string>> run_command(const LlmSettings& settings, std::stop
 }  // namespace
 
 Async<Attempted<std::string>> TokenCommand::token(std::stop_token stop) {
-  const auto entered = co_await one_run_.enter();
+  const auto lock = co_await one_run_.lock();
   if (std::chrono::steady_clock::now() < fresh_until_) {
     co_return current_;
   }

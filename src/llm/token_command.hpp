@@ -4,7 +4,7 @@
 #include <stop_token>
 #include <string>
 
-#include "base/turnstile.hpp"
+#include "base/async_mutex.hpp"
 #include "llm/failure.hpp"
 #include "llm/llm_settings.hpp"
 
@@ -29,7 +29,7 @@ class TokenCommand {
  private:
   const LlmSettings& settings_;
   Secrets& secrets_;
-  Turnstile one_run_;
+  AsyncMutex one_run_;
   std::string current_;
   /// It may be valid for a while yet, so it stays a secret.
   std::string previous_;

@@ -58,7 +58,7 @@ Result<json::object> usage_report(Database& database, const UsageRequest& reques
   std::ranges::sort(tasks, {}, [](const UsageTotal& task) {
     return std::pair(-task.usage.input_tokens - task.usage.output_tokens, std::string_view(task.key));
   });
-  tasks.resize(std::min(tasks.size(), request.most_tasks));
+  tasks.resize(std::min(tasks.size(), request.max_tasks));
   return json::object{{"total", with_figures({}, all)},
                       {"by_day", rows_of("day", days)},
                       {"by_model", rows_of("model", totals_by(UsageGroup::model))},

@@ -13,7 +13,7 @@ struct UsageRequest {
   /// UTC dates such as "2026-12-25", both included.
   std::optional<std::string> from;
   std::optional<std::string> to;
-  std::size_t most_tasks = 100;
+  std::size_t max_tasks = 100;
 };
 
 /// The ledger's `total`, and its lists `by_day`, `by_model`, `by_purpose` and `by_task`, the last with the

@@ -109,7 +109,7 @@ Async<Result<OpenFile>> Memory::export_bundle() {
 }
 
 Async<Result<ImportReport>> Memory::import_bundle(ByteSource source) {
-  const auto turn = co_await imports_.enter();
+  const auto lock = co_await imports_.lock();
   // The hidden items of an import that was killed would pass for ones that the brain has.
   co_await stages_.sweep();
   BundleImporter importer(ledger_, episodes_, knowledge_, people_, soul_, bundle_sections_);

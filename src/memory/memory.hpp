@@ -90,7 +90,7 @@ class Memory {
   Scrubber scrubber_;
   Stages stages_;
   std::optional<Embeddings> embeddings_;
-  Turnstile imports_;
+  AsyncMutex imports_;
   BundleSections bundle_sections_;
 };
 

@@ -21,7 +21,7 @@ bool Scrubber::is_due() const {
 }
 
 Async<Result<>> Scrubber::scrub() {
-  const auto turn = co_await scrubs_.enter();
+  const auto lock = co_await scrubs_.lock();
   const std::int64_t erasures = unscrubbed(database_);
   if (erasures > 0) {
     co_await purge_keywords();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/async.hpp"
-#include "base/turnstile.hpp"
+#include "base/async_mutex.hpp"
 #include "brain/brain.hpp"
 
 namespace engine {
@@ -24,7 +24,7 @@ class Scrubber {
 
   Brain& brain_;
   Database& database_;
-  Turnstile scrubs_;
+  AsyncMutex scrubs_;
 };
 
 }  // namespace engine

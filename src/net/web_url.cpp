@@ -10,7 +10,7 @@
 namespace engine {
 namespace {
 
-constexpr std::size_t longest_url = 8192;
+constexpr std::size_t max_url = 8192;
 
 std::string part_of(CURLU* url, CURLUPart part, unsigned flags = 0) {
   char* text = nullptr;
@@ -43,7 +43,7 @@ std::optional<WebUrl> WebUrl::parse(std::string_view given, const WebUrl* base) 
   if (base != nullptr) {
     curl_url_set(url.get(), CURLUPART_URL, base->text.c_str(), 0);
   }
-  if (reference.size() > longest_url ||
+  if (reference.size() > max_url ||
       curl_url_set(url.get(), CURLUPART_URL, reference.c_str(), CURLU_DISALLOW_USER) != CURLUE_OK) {
     return std::nullopt;
   }

@@ -26,7 +26,7 @@ void observe_duration(Histograms& family, const prometheus::Labels& labels, cons
 class BoundedLabel {
  public:
   std::string admit(std::string value) {
-    if (seen_.size() < Metrics::most_label_values) {
+    if (seen_.size() < Metrics::max_label_values) {
       seen_.insert(value);
     }
     return seen_.contains(value) ? std::move(value) : "other";

@@ -21,7 +21,7 @@ struct Reading {
 class Metrics {
  public:
   /// Users and connectors can name models and tools, so those after this many of each are labelled "other".
-  static constexpr std::size_t most_label_values = 50;
+  static constexpr std::size_t max_label_values = 50;
 
   Metrics();
   ~Metrics();

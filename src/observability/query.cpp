@@ -11,11 +11,11 @@
 namespace engine::raven {
 namespace {
 
-constexpr std::size_t most_choices = 100;
-constexpr std::size_t most_group_fields = 4;
-constexpr std::size_t most_measures = 10;
-constexpr std::size_t longest_text = 1024;
-constexpr std::int64_t largest_cursor = std::int64_t{1} << 62;
+constexpr std::size_t max_choices = 100;
+constexpr std::size_t max_group_fields = 4;
+constexpr std::size_t max_measures = 10;
+constexpr std::size_t max_text = 1024;
+constexpr std::int64_t max_cursor = std::int64_t{1} << 62;
 
 using Spellings = std::map<std::string_view, std::string_view>;
 
@@ -31,7 +31,7 @@ std::string field_names() {
 }
 
 std::optional<Parameter> typed(const json::value& value, FieldType type) {
-  if (type == FieldType::text && value.is_string() && value.get_string().size() <= longest_text) {
+  if (type == FieldType::text && value.is_string() && value.get_string().size() <= max_text) {
     return std::string(value.get_string());
   }
   if (type == FieldType::number && value.is_number()) {
@@ -151,7 +151,7 @@ class Compiler {
   }
 
   void read_grouping() {
-    for (const std::string& name : read_list("group_by", most_group_fields)) {
+    for (const std::string& name : read_list("group_by", max_group_fields)) {
       if (const EventField* field = find_field(name)) {
         query_.columns.push_back({name, field->type});
         keys_.push_back(sql_of(*field));
@@ -160,7 +160,7 @@ class Compiler {
       }
     }
     selected_ = keys_;
-    auto measures = read_list("measures", most_measures);
+    auto measures = read_list("measures", max_measures);
     if (measures.empty() && !keys_.empty()) {
       measures.emplace_back("count");
     }
@@ -179,7 +179,7 @@ class Compiler {
   std::optional<std::int64_t> read_cursor() {
     const auto text = request_.string("cursor");
     const auto cursor = text ? parse_integer(*text) : std::nullopt;
-    if (text && (!cursor || *cursor < 0 || *cursor > largest_cursor)) {
+    if (text && (!cursor || *cursor < 0 || *cursor > max_cursor)) {
       request_.reject("cursor", "must be the `next_cursor` of an earlier page");
     }
     return cursor;
@@ -226,8 +226,8 @@ class Compiler {
   }
 
   std::string bind_all(const json::value& operand, FieldType type, const std::string& path) {
-    if (!operand.is_array() || operand.get_array().size() > most_choices) {
-      request_.reject(path, fmt::format("takes a list of at most {} values", most_choices));
+    if (!operand.is_array() || operand.get_array().size() > max_choices) {
+      request_.reject(path, fmt::format("takes a list of at most {} values", max_choices));
       return "";
     }
     std::vector<std::string> placeholders;

@@ -10,7 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration longest_wait = 200ms;
+constexpr Duration max_wait = 200ms;
 constexpr std::size_t full_batch = 64;
 
 /// Waiting for a person does not count.
@@ -77,7 +77,7 @@ void Raven::enqueue(Report report) {
   const bool is_urgent =
       report.kind == "turn_ended" || report.level >= log::Level::warning || waiting_.size() + 1 == full_batch;
   if (wiring_ && (is_urgent || waiting_.empty())) {
-    next_flush_.set(is_urgent ? 0ms : longest_wait, [this] { flush(); });
+    next_flush_.set(is_urgent ? 0ms : max_wait, [this] { flush(); });
   }
   waiting_.push_back({clock_.now(), std::move(report)});
 }

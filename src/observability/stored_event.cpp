@@ -6,8 +6,8 @@
 namespace engine::raven {
 namespace {
 
-constexpr std::size_t longest_name = 128;
-constexpr std::size_t longest_message = 1000;
+constexpr std::size_t max_name = 128;
+constexpr std::size_t max_message = 1000;
 
 /// Redacting comes first, since half of a secret is not recognised.
 std::string fit(std::string_view text, std::size_t bytes, const Redactor& redactor) {
@@ -21,9 +21,9 @@ void add_fields(StoredEvent& event, const json::object& fields, const Redactor& 
     } else if (!value.is_string()) {
       continue;
     } else if (name == "message" || name == "cause") {
-      event.message = fit(value.get_string(), longest_message, redactor);
+      event.message = fit(value.get_string(), max_message, redactor);
     } else if (const EventField* field = find_field(name); field != nullptr && field->column.empty()) {
-      event.fields[name] = fit(value.get_string(), longest_name, redactor);
+      event.fields[name] = fit(value.get_string(), max_name, redactor);
     }
   }
 }

@@ -7,13 +7,13 @@ namespace engine {
 namespace {
 
 /// The most that a pipe can hold.
-constexpr std::size_t largest_pipe = 1U << 20U;
+constexpr std::size_t max_pipe = 1U << 20U;
 
 /// Once the tree has `ended`, takes what is left in the pipe without waiting for its last writer to close it.
 Async<> drain(Pipe& pipe, OutputCapture& capture, Signal& changed, std::stop_token ended,
               StopScope* stop_when_full) {
   std::size_t read_after_end = 0;
-  while (read_after_end <= largest_pipe) {
+  while (read_after_end <= max_pipe) {
     const std::string bytes = co_await pipe.read(ended);
     if (bytes.empty()) {
       break;

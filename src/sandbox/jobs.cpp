@@ -9,8 +9,8 @@
 namespace engine {
 namespace {
 
-constexpr std::ptrdiff_t most_running_in_task = 8;
-constexpr std::ptrdiff_t most_ended = 100;
+constexpr std::ptrdiff_t max_running_in_task = 8;
+constexpr std::ptrdiff_t max_ended = 100;
 
 bool has_ended(const std::shared_ptr<Job>& job) {
   return job->outcome.has_value();
@@ -39,11 +39,11 @@ Async<> Job::end() {
 }
 
 Result<std::shared_ptr<Job>> Jobs::add(std::string task_id, std::string title) {
-  if (std::ranges::count_if(of_task(task_id), std::not_fn(has_ended)) >= most_running_in_task) {
+  if (std::ranges::count_if(of_task(task_id), std::not_fn(has_ended)) >= max_running_in_task) {
     return fail(ErrorCode::conflict,
-                fmt::format("this task already runs {} jobs; stop one first", most_running_in_task));
+                fmt::format("this task already runs {} jobs; stop one first", max_running_in_task));
   }
-  if (std::ranges::count_if(jobs_, has_ended) >= most_ended) {
+  if (std::ranges::count_if(jobs_, has_ended) >= max_ended) {
     jobs_.erase(std::ranges::find_if(jobs_, has_ended));
   }
   auto job = jobs_.emplace_back(std::make_shared<Job>());

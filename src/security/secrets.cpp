@@ -174,9 +174,9 @@ void Secrets::mask_disguised(json::value& value) const {
 }
 
 bool contains_mask(std::string_view text) {
-  constexpr std::size_t longest_kind = 32;
+  constexpr std::size_t max_kind = 32;
   for (auto at = text.find(scan::mask_opening); at != nowhere; at = text.find(scan::mask_opening, at + 1)) {
-    const std::string_view rest = text.substr(at + scan::mask_opening.size(), longest_kind);
+    const std::string_view rest = text.substr(at + scan::mask_opening.size(), max_kind);
     const std::string_view kind = rest.substr(0, rest.find(']'));
     if (kind != rest && (std::ranges::count(scan::kind::all, kind) > 0 || scan::is_makers_kind(kind))) {
       return true;

@@ -1,2 +1,2 @@
-engine_room(server USES agent builtins connectors learning memory observability skills workspace
+engine_room(server USES agent builtins connectors learning memory observability recall rewind skills workspace
             LINKS OpenSSL::Crypto PkgConfig::yaml)

@@ -54,7 +54,7 @@ Response unreadable_request(error_code problem) {
   return error_response({ErrorCode::invalid_request, "The request is not valid HTTP: " + problem.message()});
 }
 
-class Connection : public BodyReader {
+class Connection : public Client {
  public:
   Connection(tcp::socket socket, Router& router, OpenRequests& open_requests)
       : socket_(std::move(socket)),
@@ -98,6 +98,20 @@ class Connection : public BodyReader {
     co_return body_size_ > limit ? body_too_large(limit) : Result<std::string>(std::move(part));
   }
 
+  /// An answer can be long in coming, and a write to a client who has left may seem to succeed.
+  std::stop_token watch() override {
+    const std::stop_source client_gone;
+    const auto byte = std::make_shared<char>();
+    socket_.async_receive(asio::buffer(byte.get(), 1), tcp::socket::message_peek,
+                          [client_gone, byte](error_code problem, std::size_t /*count*/) {
+                            if (problem && problem != asio::error::operation_aborted) {
+                              client_gone.request_stop();
+                            }
+                          });
+    is_watching_ = true;
+    return client_gone.get_token();
+  }
+
  private:
   static std::unexpected<Error> body_too_large(std::uint64_t limit) {
     return fail(ErrorCode::too_large, fmt::format("The request's body is larger than {} MiB", limit >> 20U));
@@ -105,7 +119,7 @@ class Connection : public BodyReader {
 
   /// Returns whether the connection can take another request.
   Async<bool> serve_request() {
-    Request request{.id = new_id("req"), .body = this};
+    Request request{.id = new_id("req"), .client = this};
     error_code problem = co_await read_header();
     if (failure_) {
       co_return false;
@@ -129,6 +143,9 @@ class Connection : public BodyReader {
       co_await send_stream(head, response.stream, is_chunked);
     } else {
       co_await send(head, response.body);
+    }
+    if (std::exchange(is_watching_, false) && !failure_) {
+      socket_.cancel();
     }
     co_return is_reusable && !failure_;
   }
@@ -206,11 +223,11 @@ class Connection : public BodyReader {
   }
 
   Async<> send_stream(std::string_view head, const ChunkSource& source, bool is_chunked) {
-    const std::stop_source client_gone = watch_for_hang_up();
+    const std::stop_token client_gone = watch();
     co_await send(head);
     std::string chunk;
     do {
-      chunk = co_await source(client_gone.get_token());
+      chunk = co_await source(client_gone);
       if (client_gone.stop_requested()) {
         failure_ = asio::error::eof;
       } else if (is_chunked) {
@@ -219,22 +236,6 @@ class Connection : public BodyReader {
         co_await send(chunk);
       }
     } while (!chunk.empty() && !failure_);
-    if (!failure_) {
-      socket_.cancel();
-    }
-  }
-
-  /// A stream can be silent for long, and a write to a client who has left may seem to succeed.
-  std::stop_source watch_for_hang_up() {
-    const std::stop_source client_gone;
-    const auto byte = std::make_shared<char>();
-    socket_.async_receive(asio::buffer(byte.get(), 1), tcp::socket::message_peek,
-                          [client_gone, byte](error_code problem, std::size_t /*count*/) {
-                            if (problem && problem != asio::error::operation_aborted) {
-                              client_gone.request_stop();
-                            }
-                          });
-    return client_gone;
   }
 
   Async<> send(std::string_view first, std::string_view second = {}, std::string_view third = {}) {
@@ -278,6 +279,7 @@ class Connection : public BodyReader {
   std::optional<http::request_parser<http::buffer_body>> parser_;
   std::uint64_t body_size_ = 0;
   bool expects_continue_ = false;
+  bool is_watching_ = false;
 };
 
 }  // namespace

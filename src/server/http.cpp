@@ -40,7 +40,7 @@ Result<std::optional<std::int64_t>> Request::integer_parameter(const std::string
 Async<Result<json::value>> Request::json_body() const {
   std::string text;
   while (true) {
-    const auto part = co_await body->read_some(default_body_limit);
+    const auto part = co_await client->read_some(default_body_limit);
     if (!part) {
       co_return std::unexpected(part.error());
     }

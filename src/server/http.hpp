@@ -17,12 +17,15 @@ namespace engine {
 
 inline constexpr std::uint64_t default_body_limit = std::uint64_t{32} << 20U;
 
-class BodyReader {
+/// The other end of a request.
+class Client {
  public:
-  virtual ~BodyReader() = default;
+  virtual ~Client() = default;
 
   /// The next part of the body, or "" at its end. Past `limit` bytes in all, `too_large`.
   virtual Async<Result<std::string>> read_some(std::uint64_t limit) = 0;
+  /// The token stops if the client hangs up. Call it once the body has been read.
+  virtual std::stop_token watch() = 0;
 };
 
 struct Request {
@@ -34,8 +37,8 @@ struct Request {
   std::map<std::string, std::string> parameters;
   /// By lower-case name.
   std::map<std::string, std::string> headers;
-  /// Nothing is read until the handler asks.
-  BodyReader* body = nullptr;
+  /// Nothing of the body is read until the handler asks.
+  Client* client = nullptr;
 
   [[nodiscard]] std::optional<std::string> header(const std::string& lower_case_name) const;
   [[nodiscard]] std::optional<std::string> parameter(const std::string& name) const;

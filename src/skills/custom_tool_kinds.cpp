@@ -1,130 +1,45 @@
 #include "skills/custom_tool_kinds.hpp"
 
-#include <fmt/format.h>
-
 #include "base/overloaded.hpp"
-#include "security/unicode.hpp"
-#include "tools/answer_output.hpp"
-#include "tools/find_tool.hpp"
+#include "tools/client_tool.hpp"
+#include "tools/registry.hpp"
 
 namespace engine {
 namespace {
 
-/// Adds `requires_permission` to what a kind of tool needs by itself.
-class DefinedTool : public Tool {
+/// The Engine runs nothing of it: the application reads the call, or the executor runs the tool that it
+/// wraps.
+class DeclaredTool : public Tool {
  public:
-  explicit DefinedTool(const CustomTool& custom)
-      : Tool(custom.definition), requires_permission_(custom.requires_permission) {}
+  using Tool::Tool;
 
-  [[nodiscard]] CallReview review(const json::object& input) const final {
-    CallReview review = own_review(input);
-    if (requires_permission_) {
-      // It names no operation, so the answer is never remembered.
-      Question question{.text = fmt::format("Run {}?\n{}", definition().name, escape_invisible(dump(input))),
-                        .reason = definition().name + " needs permission for every call"};
-      if (review.permission) {
-        question.reason += ", and " + review.permission->reason;
-      }
-      review.permission = std::move(question);
-    }
-    return review;
+  [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
+    return {.replayable = true, .irreversible = true};
   }
-
- private:
-  /// By default the Engine runs nothing, and the application may do anything.
-  [[nodiscard]] virtual CallReview own_review(const json::object& /*input*/) const {
-    return {.read_only = true, .irreversible = true};
-  }
-
-  bool requires_permission_;
-};
-
-class InertTool : public DefinedTool {
- public:
-  using DefinedTool::DefinedTool;
-
-  [[nodiscard]] bool takes_payload() const override { return true; }
 
   Async<ToolOutput> run(json::object /*input*/, CallContext /*context*/) override {
     co_return ToolOutput{.text = "The application has received this call."};
   }
 };
 
-/// Read-only, because a call that is resumed finds its request again and asks nothing twice.
-class ClientTool : public DefinedTool {
- public:
-  using DefinedTool::DefinedTool;
-
-  [[nodiscard]] bool takes_payload() const override { return true; }
-
-  Async<ToolOutput> run(json::object /*input*/, CallContext context) override {
-    const Answer answer = co_await context.approver.ask(
-        {.kind = QuestionKind::client_tool,
-         .text = fmt::format("Run {} and answer with its result.", definition().name),
-         .survives_restart = true},
-        context.stop);
-    if (answer.source == Answer::Source::withdrawn) {
-      co_return tool_failure("cancelled", "the call was withdrawn; the application may have run it");
-    }
-    co_return answer.given()
-        ? output_of(answer)
-        : tool_failure("no_answer", "the application did not answer; it may have run the call");
-  }
-};
-
-class CommandTool : public DefinedTool {
+class CommandTool : public Tool {
  public:
   CommandTool(const CustomTool& custom, const implementation::Command& command, ScriptRunner& runner)
-      : DefinedTool(custom),
+      : Tool(custom.definition, {.requires_permission = custom.requires_permission}),
         launch_{.arguments = command.arguments, .read_paths = command.read_paths},
         runner_(runner) {}
+
+  [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
+    return {.footprint = {.runs_program = true, .writes_more = true}};
+  }
 
   Async<ToolOutput> run(json::object input, CallContext context) override {
     return runner_.run_program(launch_, std::move(input), context);
   }
 
  private:
-  [[nodiscard]] CallReview own_review(const json::object& /*input*/) const override {
-    return {.footprint = {.runs_program = true, .writes_more = true}};
-  }
-
   Launch launch_;
   ScriptRunner& runner_;
-};
-
-/// Hands its input to another tool, whose schema and permission check still hold.
-class WrapperTool : public DefinedTool {
- public:
-  WrapperTool(const CustomTool& custom, std::string target_name, const ToolList& targets)
-      : DefinedTool(custom),
-        target_name_(std::move(target_name)),
-        target_(find_tool(targets, target_name_)) {}
-
-  Async<ToolOutput> run(json::object input, CallContext context) override {
-    if (auto refusal = refusal_of(input)) {
-      co_return std::move(*refusal);
-    }
-    co_return co_await target_->run(std::move(input), context);
-  }
-
- private:
-  [[nodiscard]] CallReview own_review(const json::object& input) const override {
-    return refusal_of(input) ? CallReview{.read_only = true} : target_->review(input);
-  }
-
-  [[nodiscard]] std::optional<ToolOutput> refusal_of(const json::object& input) const {
-    if (!target_) {
-      return tool_failure("unavailable",
-                          fmt::format("this tool runs {}, which is not available", target_name_));
-    }
-    if (const auto problem = target_->input_problem(input)) {
-      return tool_failure("invalid_input", fmt::format("this tool runs {}: {}", target_name_, *problem));
-    }
-    return std::nullopt;
-  }
-
-  std::string target_name_;
-  std::shared_ptr<Tool> target_;
 };
 
 }  // namespace
@@ -132,12 +47,18 @@ class WrapperTool : public DefinedTool {
 std::shared_ptr<Tool> make_custom_tool(const CustomTool& custom, const ToolList& targets,
                                        ScriptRunner& runner) {
   using Made = std::shared_ptr<Tool>;
-  const auto wrap = [&](std::string target) -> Made {
-    return std::make_shared<WrapperTool>(custom, std::move(target), targets);
+  const auto declare = [&](ToolTraits traits) -> Made {
+    traits.requires_permission = custom.requires_permission;
+    return std::make_shared<DeclaredTool>(custom.definition, std::move(traits));
+  };
+  const auto wrap = [&](const std::string& name) {
+    return declare({.wraps = WrappedTool{name, find_tool(targets, name)}});
   };
   return std::visit(
-      Overloaded{[&](const implementation::None&) -> Made { return std::make_shared<InertTool>(custom); },
-                 [&](const implementation::Client&) -> Made { return std::make_shared<ClientTool>(custom); },
+      Overloaded{[&](const implementation::None&) { return declare({.takes_payload = true}); },
+                 [&](const implementation::Client&) {
+                   return make_client_tool(custom.definition, custom.requires_permission);
+                 },
                  [&](const implementation::Command& command) -> Made {
                    return std::make_shared<CommandTool>(custom, command, runner);
                  },
@@ -145,10 +66,6 @@ std::shared_ptr<Tool> make_custom_tool(const CustomTool& custom, const ToolList&
                  [&](const implementation::Skill& skill) { return wrap(skill_tool_name(skill.name)); },
                  [&](const implementation::Mcp& mcp) { return wrap(mcp.server + "." + mcp.action); }},
       custom.implementation);
-}
-
-std::shared_ptr<Tool> make_client_tool(ToolDefinition definition) {
-  return std::make_shared<ClientTool>(CustomTool{.definition = std::move(definition)});
 }
 
 }  // namespace engine

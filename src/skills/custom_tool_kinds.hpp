@@ -12,7 +12,4 @@ namespace engine {
 std::shared_ptr<Tool> make_custom_tool(const CustomTool& custom, const ToolList& targets,
                                        ScriptRunner& runner);
 
-/// A tool that the application runs, by answering a `client_tool` request.
-std::shared_ptr<Tool> make_client_tool(ToolDefinition definition);
-
 }  // namespace engine

@@ -4,19 +4,6 @@
 #include "skills/custom_tool_kinds.hpp"
 
 namespace engine {
-namespace {
-
-ToolList tools_of(const std::vector<ToolSource*>& sources, const ToolSource* left_out) {
-  ToolList tools;
-  for (ToolSource* source : sources) {
-    if (source != left_out) {
-      std::ranges::move(source->tools(), std::back_inserter(tools));
-    }
-  }
-  return tools;
-}
-
-}  // namespace
 
 ByName<CustomTool> CustomTools::all() {
   ByName<CustomTool> tools = catalog_.tools;
@@ -59,16 +46,12 @@ Result<> CustomTools::remove(std::string_view name) {
 
 ToolList CustomTools::tools() {
   const ByName<CustomTool> definitions = all();
-  const ToolList targets = definitions.empty() ? ToolList() : tools_of(sources_, this);
+  const ToolList targets = definitions.empty() ? ToolList() : registry_.tools(this);
   ToolList tools;
   for (const auto& [name, definition] : definitions) {
     tools.push_back(make_custom_tool(*definition, targets, runner_));
   }
   return tools;
-}
-
-ToolList CustomTools::every_tool() {
-  return tools_of(sources_, nullptr);
 }
 
 Result<> CustomTools::check_changeable(std::string_view name) const {

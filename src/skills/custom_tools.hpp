@@ -1,22 +1,22 @@
 #pragma once
 
 #include "skills/skill_library.hpp"
+#include "tools/registry.hpp"
 
 namespace engine {
 
 /// The tools of the catalog and of the brain. Where both have a name, the catalog's counts.
 class CustomTools : public ToolSource {
  public:
-  /// `sources` are all the Engine's sources of tools, and may include this one. They are first read when
-  /// tools are asked for.
+  /// A wrapper finds its target in `registry`, which may include this source.
   CustomTools(const Catalog& catalog, Database& database, const Secrets& secrets, SkillLibrary& skills,
-              ScriptRunner& runner, const std::vector<ToolSource*>& sources)
+              ScriptRunner& runner, const ToolRegistry& registry)
       : catalog_(catalog),
         store_(database, "custom_tools", parse_custom_tool),
         secrets_(secrets),
         skills_(skills),
         runner_(runner),
-        sources_(sources) {}
+        registry_(registry) {}
 
   ByName<CustomTool> all();
   [[nodiscard]] bool is_in_catalog(std::string_view name) const { return catalog_.tools.contains(name); }
@@ -27,9 +27,6 @@ class CustomTools : public ToolSource {
 
   ToolList tools() override;
 
-  /// What every source offers now, these included.
-  ToolList every_tool();
-
  private:
   [[nodiscard]] Result<> check_changeable(std::string_view name) const;
 
@@ -38,7 +35,7 @@ class CustomTools : public ToolSource {
   const Secrets& secrets_;
   SkillLibrary& skills_;
   ScriptRunner& runner_;
-  const std::vector<ToolSource*>& sources_;
+  const ToolRegistry& registry_;
 };
 
 }  // namespace engine

@@ -1,11 +1,11 @@
 #include "skills/rpc.hpp"
 
-#include <array>
+#include <fmt/format.h>
 
 #include "base/ids.hpp"
 #include "base/text.hpp"
 #include "catalog/builtin_names.hpp"
-#include "tools/find_tool.hpp"
+#include "skills/skill_library.hpp"
 
 namespace engine {
 namespace {
@@ -18,21 +18,23 @@ Error needs_a_person(const Question& question) {
 
 /// Stands in for a turn: it answers no question, shows no event, and gives a skill one model call without
 /// tools.
-class Surroundings : public Approver, public TurnEvents, public Delegator {
+class RpcScope : public CallScope, public Approver, public TurnEvents, public Delegator {
  public:
-  Surroundings(Herald& herald, bool runs_program) : herald_(herald), runs_program_(runs_program) {}
+  explicit RpcScope(Models& models) : models_(models) {}
 
-  Async<std::optional<ToolOutput>> obtain_permission(Question permission, std::stop_token /*stop*/) override {
-    // A program that asks has begun to have effects, so its caller needs the result and must not run it
-    // again.
-    if (!runs_program_) {
-      failure_ = needs_a_person(permission);
-    }
-    co_return tool_failure("permission_denied", permission.reason + ", and /rpc has nobody to ask");
+  Async<bool> before_run(const CallReview& review, CallContext& /*context*/) override {
+    has_started_program_ = review.footprint.runs_program;
+    co_return true;
   }
 
-  Async<Answer> ask(Question question, std::stop_token /*stop*/) override {
-    failure_ = needs_a_person(question);
+  Async<> after_run(const CallReview& /*review*/, ToolOutput& /*output*/) override { co_return; }
+
+  Async<Answer> ask(Question question, std::stop_token /*stop*/, IsSettled is_settled) override {
+    // A program that asks has begun to have effects, so its caller needs the result and must not run it
+    // again.
+    if (!(is_settled && is_settled()) && !has_started_program_) {
+      failure_ = needs_a_person(question);
+    }
     co_return Answer{.source = Answer::Source::unattended};
   }
 
@@ -44,16 +46,16 @@ class Surroundings : public Approver, public TurnEvents, public Delegator {
         .system = delegation.system_prompt,
         .messages = {std::make_shared<Message>(Message{.content = {TextBlock{delegation.task}}})},
         .purpose = "rpc"};
-    auto reply = co_await herald_.complete(std::move(request), nullptr, stop);
+    auto reply = co_await models_.complete(std::move(request), nullptr, stop);
     if (!reply) {
       failure_ = reply.error();
       co_return ToolOutput();
     }
     ToolOutput output;
     if (reply->stop_reason == StopReason::max_tokens) {
-      output = tool_failure("max_tokens", "the reply was cut off at the output limit");
+      output = tool_failure(Reason::max_tokens, "the reply was cut off at the output limit");
     } else if (reply->stop_reason == StopReason::refusal) {
-      output = tool_failure("refusal", "the model declined");
+      output = tool_failure(Reason::refusal, "the model declined");
     }
     output.text = text_of({.content = std::move(reply->content)});
     co_return output;
@@ -62,8 +64,8 @@ class Surroundings : public Approver, public TurnEvents, public Delegator {
   [[nodiscard]] const std::optional<Error>& failure() const { return failure_; }
 
  private:
-  Herald& herald_;
-  bool runs_program_;
+  Models& models_;
+  bool has_started_program_ = false;
   std::optional<Error> failure_;
 };
 
@@ -84,25 +86,26 @@ std::shared_ptr<Tool> tool_for(const std::string& method, const ToolList& tools)
   return nullptr;
 }
 
-}  // namespace
-
-std::optional<Error> as_refusal(const ToolOutput& output) {
-  constexpr auto codes = std::to_array<std::pair<std::string_view, ErrorCode>>({
-      {"permission_denied: ", ErrorCode::permission_denied},
-      {"invalid_input: ", ErrorCode::validation_failed},
-      {"unavailable: ", ErrorCode::unavailable},
-      {"sandbox_unavailable: ", ErrorCode::unavailable},
-  });
-  for (const auto& [reason, code] : codes) {
-    if (output.error.starts_with(reason)) {
-      return Error{code, output.error.substr(reason.size())};
-    }
+/// The error that a tool's failure amounts to, if it is a refusal.
+std::optional<Error> as_refusal(const ToolError& error) {
+  switch (error.reason) {
+    case Reason::permission_denied:
+      return Error{ErrorCode::permission_denied, error.message};
+    case Reason::invalid_input:
+      return Error{
+          ErrorCode::validation_failed, "`params` is not valid: " + error.message, {{"field", "params"}}};
+    case Reason::unavailable:
+    case Reason::sandbox_unavailable:
+      return Error{ErrorCode::unavailable, error.message};
+    default:
+      return std::nullopt;
   }
-  return std::nullopt;
 }
 
-Async<Result<ToolOutput>> Rpc::call(std::string method, json::object params) {
-  const std::shared_ptr<Tool> tool = tool_for(method, tools_.every_tool());
+}  // namespace
+
+Async<Result<ToolOutput>> Rpc::call(std::string method, json::object params, std::stop_token stop) {
+  const std::shared_ptr<Tool> tool = tool_for(method, registry_.tools());
   if (!tool) {
     co_return fail(
         ErrorCode::not_found,
@@ -114,19 +117,16 @@ Async<Result<ToolOutput>> Rpc::call(std::string method, json::object params) {
     co_return fail(ErrorCode::permission_denied, "`params` holds one of the Engine's own credentials",
                    {{"field", "params"}});
   }
-  if (const auto problem = tool->input_problem(params)) {
-    co_return fail(ErrorCode::validation_failed, "`params` is not valid: " + *problem, {{"field", "params"}});
+  RpcScope scope(models_);
+  ToolOutput output;
+  if (auto reviewed = co_await executor_.review(tool, std::move(params))) {
+    const CallContext context{
+        .call_id = new_id("rpc"), .stop = stop, .approver = scope, .events = scope, .delegator = &scope};
+    output = co_await executor_.run(std::move(*reviewed), {.tool = tool->definition().name}, context, scope);
+  } else {
+    output = std::move(reviewed.error());
   }
-  const CallReview review = tool->review(params);
-  if (review.permission) {
-    co_return std::unexpected(needs_a_person(*review.permission));
-  }
-  Surroundings surroundings(herald_, review.footprint.runs_program);
-  ToolOutput output = co_await tool->run(std::move(params), {.call_id = new_id("rpc"),
-                                                             .approver = surroundings,
-                                                             .events = surroundings,
-                                                             .delegator = &surroundings});
-  if (const auto failure = surroundings.failure() ? surroundings.failure() : as_refusal(output)) {
+  if (const auto failure = scope.failure() ? scope.failure() : output.error.and_then(as_refusal)) {
     co_return std::unexpected(*failure);
   }
   co_return output;

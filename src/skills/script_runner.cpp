@@ -84,7 +84,7 @@ Async<ToolOutput> ScriptRunner::run_program(Launch launch, json::object input, C
   const auto result =
       co_await sandbox_.run({.launch = std::move(launch), .input = dump(input) + "\n"}, context.stop);
   ToolOutput output = to_tool_output(result);
-  if (output.error.empty()) {
+  if (!output.error) {
     output.text = result->output.text();
   }
   co_return output;
@@ -96,7 +96,7 @@ Async<ToolOutput> ScriptRunner::run_script(std::shared_ptr<const Skill> skill, j
   const std::string script =
       input.contains("script") ? std::string(string_at(input, "script")) : default_script(*skill);
   if (!std::ranges::binary_search(scripts, script)) {
-    co_return tool_failure("invalid_input",
+    co_return tool_failure(Reason::invalid_input,
                            fmt::format("`script` must be one of: {}", fmt::join(scripts, ", ")));
   }
   if (!std::exchange(is_emptied_, true)) {
@@ -108,7 +108,7 @@ Async<ToolOutput> ScriptRunner::run_script(std::shared_ptr<const Skill> skill, j
     Launch launch = launch_of(*skill, script, copy, array_at(input, "arguments"));
     output = co_await run_program(std::move(launch), std::move(input), context);
   } else {
-    output = tool_failure("unavailable", written.error().message);
+    output = tool_failure(Reason::unavailable, written.error().message);
   }
   co_await workers_.run([&] { remove_folder(copy); });
   co_return output;

@@ -52,13 +52,14 @@ class SkillFileTool : public Tool {
         skill_(std::move(skill)) {}
 
   [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
-    return {.read_only = true};
+    return {.replayable = true};
   }
 
   Async<ToolOutput> run(json::object input, CallContext /*context*/) override {
     const std::string& content = skill_->files.find(string_at(input, "path"))->second;
     if (!is_valid_utf8(content)) {
-      co_return tool_failure("invalid_input", "the file is not text; a script finds it under $SKILL_DIR");
+      co_return tool_failure(Reason::invalid_input,
+                             "the file is not text; a script finds it under $SKILL_DIR");
     }
     const auto offset =
         std::min(static_cast<std::size_t>(integer_at(input, "offset").value_or(0)), content.size());
@@ -98,7 +99,7 @@ class PromptTool : public Tool {
   [[nodiscard]] CallReview review(const json::object& input) const override {
     const bool may_act = !skill_->tools.empty() || !skill_->files.empty();
     const bool runs_script = names_script(input);
-    return {.read_only = !runs_script, .footprint = {.runs_program = may_act, .writes_more = runs_script}};
+    return {.replayable = !runs_script, .footprint = {.runs_program = may_act, .writes_more = runs_script}};
   }
 
   Async<ToolOutput> run(json::object input, CallContext context) override {
@@ -107,10 +108,10 @@ class PromptTool : public Tool {
     }
     auto task = fill_template(skill_->prompt, input);
     if (!task) {
-      co_return tool_failure("too_large", task.error().message);
+      co_return tool_failure(Reason::too_large, task.error().message);
     }
     if (context.delegator == nullptr) {
-      co_return tool_failure("unavailable", "a skill with a prompt cannot run here");
+      co_return tool_failure(Reason::unavailable, "a skill with a prompt cannot run here");
     }
     co_return co_await context.delegator->delegate(
         {.name = definition().name,

@@ -1,1 +1,1 @@
-engine_room(tools USES types)
+engine_room(tools USES permissions types)

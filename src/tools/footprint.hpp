@@ -9,6 +9,8 @@ namespace engine {
 struct Footprint {
   std::vector<std::filesystem::path> reads;
   std::vector<std::filesystem::path> writes;
+  /// The files that a program is known to print whole. Their links are not resolved.
+  std::vector<std::filesystem::path> printed;
   /// The call runs a program, which may touch more than is listed.
   bool runs_program = false;
   /// It may change files in the roots that `writes` does not list.

@@ -7,6 +7,7 @@
 
 #include "base/async.hpp"
 #include "base/schema/schema.hpp"
+#include "permissions/action.hpp"
 #include "tools/delegator.hpp"
 #include "tools/footprint.hpp"
 #include "types/approver.hpp"
@@ -16,18 +17,21 @@
 
 namespace engine {
 
+class Authoriser;
 class SeenFiles;
 class WriteObserver;
 
 /// What must be known about a call before it runs.
 struct CallReview {
-  /// Only a read-only call is run again after a crash.
-  bool read_only = false;
-  /// Set if a person must agree first.
-  std::optional<Question> permission;
+  /// It is safe to run again after a crash.
+  bool replayable = false;
+  /// Set if it needs permission.
+  std::optional<Action> action;
   Footprint footprint;
   /// It may do something that a rewind does not take back.
   bool irreversible = false;
+  /// Set if it must not run at all, so that nobody is asked about it.
+  std::optional<ToolOutput> refusal;
 };
 
 /// Valid until the call returns.
@@ -38,32 +42,58 @@ struct CallContext {
   std::stop_token stop;
   Approver& approver;
   TurnEvents& events;
-  /// Null outside a turn.
   Delegator* delegator = nullptr;
   /// Null outside a turn.
   SeenFiles* seen_files = nullptr;
   /// For the programs that the call starts. Null if their writes are not recorded.
   WriteObserver* writes = nullptr;
+  /// The executor sets these two. The authoriser is for actions that come up while the call runs.
+  const CallReview* review = nullptr;
+  Authoriser* authoriser = nullptr;
+};
+
+enum class ReviewKind {
+  quick,
+  /// It runs on a worker, so it must be safe on any thread.
+  slow,
+  /// An earlier call can change what it finds, as by making a link, so it is made again just before the run.
+  perishable,
+};
+
+struct WrappedTool {
+  std::string name;
+  /// Null if it is not available.
+  std::shared_ptr<Tool> tool;
+};
+
+/// How the Engine treats a tool, whatever the input.
+struct ToolTraits {
+  ReviewKind review_kind = ReviewKind::quick;
+  /// A model may be left to find it by search, when there are many such tools.
+  bool is_deferrable = false;
+  /// It is the client that acts on the input. No mask may then stand in for any of it.
+  bool takes_payload = false;
+  bool requires_permission = false;
+  /// Sub-agents may have it.
+  bool is_inheritable = true;
+  /// If set, the executor reviews and runs that tool in its place.
+  std::optional<WrappedTool> wraps;
 };
 
 /// The one interface to every tool, whatever its source. `review` and `run` get only input without a problem.
 class Tool {
  public:
-  explicit Tool(ToolDefinition definition) : definition_(std::move(definition)) {}
+  explicit Tool(ToolDefinition definition, ToolTraits traits = {})
+      : definition_(std::move(definition)), traits_(std::move(traits)) {}
   virtual ~Tool() = default;
 
   [[nodiscard]] const ToolDefinition& definition() const { return definition_; }
+  [[nodiscard]] const ToolTraits& traits() const { return traits_; }
 
   /// What is wrong with `input` by the definition's schema, in words that let a model correct it.
   [[nodiscard]] std::optional<std::string> input_problem(const json::object& input) const;
 
-  /// Whether a model may be left to find it by search, when there are many such tools.
-  [[nodiscard]] virtual bool is_deferrable() const { return false; }
-
-  /// Whether it is the client that acts on the input. No mask may then stand in for any of it.
-  [[nodiscard]] virtual bool takes_payload() const { return false; }
-
-  /// Quick, and without effects. Called when the round is scheduled and again just before the call runs.
+  /// It has no effects.
   [[nodiscard]] virtual CallReview review(const json::object& input) const = 0;
 
   /// A failure is an output with `error` set. Returns promptly once `context.stop` is requested, with
@@ -72,6 +102,7 @@ class Tool {
 
  private:
   ToolDefinition definition_;
+  ToolTraits traits_;
   /// Compiled on first use.
   mutable std::optional<Result<Schema>> schema_;
 };
@@ -85,6 +116,11 @@ class ToolSource {
 
   /// Those on offer now, in a stable order. Called at the start of every turn, so it must not wait.
   virtual ToolList tools() = 0;
+
+  /// Whether something runs that a call of this turn started or looked at.
+  [[nodiscard]] virtual bool has_work_awaited_by(std::string_view /*turn_id*/) const { return false; }
+  /// Returns when all that the task's calls left running has ended.
+  virtual Async<> stop_background_work(std::string /*task_id*/) { co_return; }
 };
 
 }  // namespace engine

@@ -7,8 +7,12 @@
 
 namespace engine {
 
-ToolOutput tool_failure(std::string_view reason, std::string_view explanation) {
-  return {.error = fmt::format("{}: {}", reason, explanation)};
+ToolOutput tool_failure(Reason reason, std::string_view explanation) {
+  return {.error = ToolError{reason, std::string(explanation)}};
+}
+
+ToolOutput not_run() {
+  return tool_failure(Reason::cancelled, "the turn ended before this call ran");
 }
 
 std::string text_of(const Message& message) {

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "base/clock.hpp"
 #include "base/json.hpp"
+#include "types/tool_error.hpp"
 
 namespace engine {
 
@@ -72,11 +74,13 @@ enum class Progress {
 
 struct ToolOutput {
   std::string text;
-  /// Empty on success. Otherwise a reason such as "permission_denied", a colon and an explanation.
-  std::string error;
+  std::optional<ToolError> error;
   std::vector<MediaBlock> media;
   /// Not stored with the message.
   Progress progress = Progress::none;
+
+  /// Empty on success.
+  [[nodiscard]] std::string error_text() const { return error ? to_string(*error) : ""; }
 };
 
 struct ToolResult {
@@ -98,7 +102,9 @@ struct Message {
   Time created_at;
 };
 
-ToolOutput tool_failure(std::string_view reason, std::string_view explanation);
+ToolOutput tool_failure(Reason reason, std::string_view explanation);
+/// For a call that the end of its turn kept from starting.
+ToolOutput not_run();
 
 /// The message's text blocks, joined by blank lines.
 std::string text_of(const Message& message);

@@ -40,7 +40,7 @@ Checkpoints::Checkpoints(Executor executor, Database& database, const Clock& clo
       lifetime_(lifetime),
       store_(database),
       helper_(sandbox, std::move(folder)),
-      recordings_(executor_, database, clock, helper_, helper_turn_) {}
+      recordings_(executor_, database, clock, helper_, helper_mutex_) {}
 
 void Checkpoints::start() {
   recordings_.recover();
@@ -75,7 +75,7 @@ Async<std::vector<std::string>> Checkpoints::files_changed(TaskPosition position
 Async<Result<RestorePlan>> Checkpoints::restore(RestoreRequest request) {
   const std::int64_t task = request.range.task;
   co_await recordings_.flush(task);
-  const auto turn = co_await helper_turn_.enter();
+  const auto lock = co_await helper_mutex_.lock();
   if (auto finished = co_await finish_pending(); !finished) {
     co_return cannot_restore(finished.error());
   }
@@ -189,7 +189,7 @@ Async<> Checkpoints::tidy_after(std::int64_t task) {
 }
 
 Async<> Checkpoints::tidy() {
-  const auto turn = co_await helper_turn_.enter();
+  const auto lock = co_await helper_mutex_.lock();
   Result<> tidied = co_await finish_pending();
   if (tidied && store_.needs_collecting(clock_.now() - std::min<Duration>(lifetime_, collecting_interval))) {
     // Set first, so that a task deleted meanwhile asks for another round.

@@ -59,7 +59,7 @@ class Checkpoints {
   CheckpointStore store_;
   CheckpointHelper helper_;
   /// Held for every use of `helper_`.
-  Turnstile helper_turn_;
+  AsyncMutex helper_mutex_;
   Recordings recordings_;
 };
 

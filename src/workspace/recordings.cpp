@@ -264,7 +264,7 @@ Async<> Recordings::release_after_snapshot(std::shared_ptr<Recording> recording)
 /// What changed since the last snapshot may be the work of every recording that needs one. `starting` may be
 /// null, and needs one from now on.
 Async<> Recordings::take_snapshot(std::shared_ptr<Recording> starting, std::stop_token stop) {
-  const auto turn = co_await helper_turn_.enter();
+  const auto lock = co_await helper_mutex_.lock();
   List suspects;
   std::ranges::copy_if(recordings_, std::back_inserter(suspects), &Recording::needs_snapshot);
   List ended = suspects;

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "base/turnstile.hpp"
+#include "base/async_mutex.hpp"
 #include "net/pipe.hpp"
 #include "workspace/checkpoint_helper.hpp"
 #include "workspace/checkpoint_store.hpp"
@@ -16,15 +16,15 @@ namespace engine {
 /// roots, which cannot tell who made them, so they are stored as unsure. Any member may throw StorageError.
 class Recordings {
  public:
-  /// `helper_turn` is held for every use of `helper`.
+  /// `helper_mutex` is held for every use of `helper`.
   Recordings(Executor executor, Database& database, const Clock& clock, CheckpointHelper& helper,
-             Turnstile& helper_turn)
+             AsyncMutex& helper_mutex)
       : executor_(std::move(executor)),
         database_(database),
         store_(database),
         clock_(clock),
         helper_(helper),
-        helper_turn_(helper_turn) {}
+        helper_mutex_(helper_mutex) {}
 
   /// Takes over the recordings that the last run of the Engine left unfinished.
   void recover();
@@ -37,12 +37,12 @@ class Recordings {
   Async<> flush(std::int64_t task);
   /// The same, and what they write from now on belongs to `position`.
   Async<> advance(TaskPosition position);
-  /// Like `flush` without a snapshot, so that it can be called while `helper_turn` is held.
+  /// Like `flush` without a snapshot, so that it can be called while `helper_mutex` is held.
   Async<> flush_logs(std::int64_t task) { return flush_logs(of_task(task)); }
   /// Returns when none of a task's programs is running.
   Async<> await_end(std::int64_t task);
 
-  /// Erases the copies that neither a recording nor `change_fields` needs. Hold `helper_turn`.
+  /// Erases the copies that neither a recording nor `change_fields` needs. Hold `helper_mutex`.
   Async<Result<>> collect(std::string change_fields);
 
  private:
@@ -78,7 +78,7 @@ class Recordings {
   CheckpointStore store_;
   const Clock& clock_;
   CheckpointHelper& helper_;
-  Turnstile& helper_turn_;
+  AsyncMutex& helper_mutex_;
   /// Oldest first.
   List recordings_;
   /// The key of the last checkpoint from before the latest snapshot.

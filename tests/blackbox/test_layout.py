@@ -8,12 +8,17 @@ ROWS = [
     ["base"],
     ["types"],
     ["brain", "net", "security"],
-    ["journal", "tools", "llm", "sandbox", "observability"],
-    ["memory", "catalog", "workspace"],
-    ["connectors", "skills", "builtins"],
-    ["agent", "learning"],
+    ["journal", "llm", "sandbox", "observability"],
+    ["permissions", "memory", "catalog", "workspace"],
+    ["tools"],
+    ["builtins", "connectors", "skills"],
+    ["agent"],
+    ["rewind", "learning", "images", "instructions", "withholding"],
+    ["recall"],
+    ["planning"],
     ["server"],
     ["app"],
+    ["cli"],
 ]
 ROW_OF = {room: number for number, row in enumerate(ROWS) for room in row}
 

@@ -236,3 +236,14 @@ def test_labels_are_bounded(engine, fake):
     calls = {name: count for name, count in samples(engine).items() if "model_calls_total" in name}
     assert len(calls) == 51
     assert [count for name, count in calls.items() if 'model="other"' in name] == [3]
+
+
+def test_an_answer_that_is_remembered_is_not_audited_as_a_new_one(engine, fake):
+    fake.queue(call("bash", command="rm -rf build"), call("bash", command="rm -rf build"), "Done.")
+    stream = engine.send("go")
+    stream.until("hitl_request")
+    engine.respond("yes")
+    stream.finish().completed()
+
+    decisions = query(engine, where={"kind": "permission_decision"}, order="asc")["events"]
+    assert [decision["source"] for decision in decisions] == ["person", "remembered"]

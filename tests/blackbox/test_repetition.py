@@ -152,3 +152,19 @@ def test_a_call_that_keeps_failing_also_ends_with_a_word(engine, fake):
     fake.respond = while_it_may(itertools.repeat(bash("exit 1")), "It keeps failing.")
     events = engine.turn("go")
     assert (events.text, events.error["details"]["limit"]) == ("It keeps failing.", "repeated_failure")
+
+
+@pytest.mark.parametrize("relents", [True, False])
+def test_a_call_written_as_text_is_no_answer(engine, fake, relents):
+    imitation = '<tool_call>\n{"name": "bash", "arguments": {"command": "echo teal"}}\n</tool_call>'
+    fake.queue(*[bash("echo teal")] * 4, imitation, "It is teal." if relents else imitation)
+    events = engine.turn("go")
+
+    last = fake.requests[-1]
+    assert not any(message.calls or message.results for message in last.messages)
+    assert "`echo teal` gave:\nteal" in last.text
+    assert "tool_call>" not in str(engine.task()["messages"])
+    if relents:
+        assert events.completed().text == "It is teal."
+    else:
+        assert events.error["details"]["reason"] == "empty"

@@ -1,8 +1,11 @@
 import base64
+import json
+import socket
 
 from blackbox.support.catalog import create_skill, put_tool, rpc
-from blackbox.support.engine import KEY
-from blackbox.support.replies import RISKY
+from blackbox.support.engine import KEY, wait_for
+from blackbox.support.processes import processes_with
+from blackbox.support.replies import RISKY, until_exists
 from fakes.provider import HttpError, Reply
 
 
@@ -107,3 +110,18 @@ def test_memory_is_written_and_searched_but_not_forgotten_or_given_rules(engine)
     found = rpc(engine, "memory.knowledge_search", query="cello").json()["result"]
     assert "Plays the cello" in found
     assert "Always" not in found
+
+
+def test_a_call_is_counted(engine):
+    rpc(engine, "tool.bash", command="true").raise_for_status()
+    assert 'engine_tool_calls_total{outcome="ok",tool="bash"} 1' in engine.http.get("/metrics").text
+
+
+def test_a_call_stops_when_its_client_leaves(engine):
+    marker = f"rpc-{engine.port}"
+    body = json.dumps({"method": "tool.bash", "params": {"command": until_exists(marker)}})
+    head = f"POST /rpc HTTP/1.1\r\nHost: x\r\nX-Engine-Key: {KEY}\r\nContent-Length: {len(body)}\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", engine.port)) as client:
+        client.sendall((head + body).encode())
+        wait_for(lambda: processes_with(marker))
+    wait_for(lambda: not processes_with(marker))

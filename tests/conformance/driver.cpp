@@ -26,7 +26,7 @@ std::string variable(const char* name) {
 
 /// Agrees to everything, with a form's defaults.
 struct Person final : Approver, TurnEvents {
-  Async<Answer> ask(Question question, std::stop_token /*stop*/) override {
+  Async<Answer> ask(Question question, std::stop_token /*stop*/, IsSettled /*is_settled*/) override {
     const bool has_defaults = question.text.contains("default ");
     co_return Answer{.source = Answer::Source::person, .text = has_defaults ? "accept" : "yes"};
   }
@@ -79,8 +79,8 @@ class Driver {
   /// False if the server wants another sign-in.
   Async<bool> use_tools() {
     for (const auto& [name, arguments] : calls()) {
-      const std::string error = (co_await call(name, arguments)).error;
-      if (error.starts_with("mcp_token_expired")) {
+      const auto error = (co_await call(name, arguments)).error;
+      if (error && error->reason == Reason::mcp_token_expired) {
         co_return false;
       }
     }
@@ -122,7 +122,7 @@ class Driver {
       if (tool->definition().name == std::string(prefix) + name) {
         ToolOutput output =
             co_await tool->run(std::move(arguments), {.approver = person_, .events = person_});
-        fmt::print("{}: {}{}\n", name, output.text, output.error);
+        fmt::print("{}: {}{}\n", name, output.text, output.error_text());
         co_return output;
       }
     }

@@ -8,7 +8,7 @@
 #include "connectors/mcp/tool_result.hpp"
 #include "connectors/oauth/challenge.hpp"
 #include "connectors/offer.hpp"
-#include "sandbox/policy/command_policy.hpp"
+#include "permissions/shell/command_policy.hpp"
 #include "targets.hpp"
 
 namespace engine::fuzz {
@@ -17,7 +17,7 @@ namespace {
 void read_result(const json::object& result) {
   for (const ToolOutput& output : {mcp::output_of_call(result, object_at(result, "schema")),
                                    mcp::output_of_resource(result), mcp::output_of_prompt(result)}) {
-    require(is_valid_utf8(output.text) && is_valid_utf8(output.error), "a result is valid UTF-8");
+    require(is_valid_utf8(output.text) && is_valid_utf8(output.error_text()), "a result is valid UTF-8");
   }
   for (const RemoteTool& tool : usable_tools("server", array_at(result, "tools"), true)) {
     const auto declared = mcp::header_arguments_of(tool.input_schema).value();

@@ -21,3 +21,6 @@ endforeach()
 
 # These tests read the stock model table.
 target_link_libraries(llm_tests PRIVATE engine_catalog)
+
+# The simulation crashes the loop from SQLite's commit hook.
+target_link_libraries(agent_tests PRIVATE SQLite::SQLite3)

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::int64_t compact_at_percent = 90;
 constexpr std::int64_t percent_kept_after_overflow = 75;
-constexpr std::int64_t most_page_bytes = 50'000;
+constexpr std::int64_t max_page_bytes = 50'000;
 
 /// All that comes before the messages in a request.
 std::string prefix_of(const Turn& turn) {
@@ -97,10 +97,10 @@ Async<> prepare_context(Turn& turn) {
     // The request may still fit, so a failed summary does not end the turn.
     if (const auto compacted = co_await compact(turn, message_budget(turn, size, prefix_tokens));
         !compacted) {
-      turn.services.sink.report({.kind = "compaction_failed",
-                                 .level = log::Level::warning,
-                                 .task_id = turn.task_id(),
-                                 .fields = to_json(compacted.error())});
+      turn.sink.report({.kind = "compaction_failed",
+                        .level = log::Level::warning,
+                        .task_id = turn.task_id(),
+                        .fields = to_json(compacted.error())});
     }
     // The first compaction adds the tool that reads the history.
     prefix = prefix_of(turn);
@@ -137,9 +137,8 @@ void offer_history_tool(Turn& turn) {
   if (leaves_something_out(view) && (!turn.tools.empty() || view.media_before > 0) &&
       turn.find_tool(history_tool_name) == nullptr) {
     // A page takes about a sixth of the window.
-    const auto page_bytes = std::min(most_page_bytes, input_limit(turn) * bytes_per_token / 6);
-    turn.tools.push_back(
-        make_history_tool(turn.services.journal, *turn.log, static_cast<std::size_t>(page_bytes)));
+    const auto page_bytes = std::min(max_page_bytes, input_limit(turn) * bytes_per_token / 6);
+    turn.tools.push_back(make_history_tool(turn.journal, *turn.log, static_cast<std::size_t>(page_bytes)));
   }
 }
 

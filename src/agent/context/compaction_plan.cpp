@@ -21,16 +21,16 @@ constexpr double summary_share = 0.12;
 constexpr double files_share = 0.05;
 constexpr double attachments_share = 0.5;
 
-constexpr std::size_t least_section_bytes = 1000;
-constexpr std::size_t most_summary_bytes = 12'000;
-constexpr std::int64_t least_clip_bytes = 200;
+constexpr std::size_t min_section_bytes = 1000;
+constexpr std::size_t max_summary_bytes = 12'000;
+constexpr std::int64_t min_clip_bytes = 200;
 
 std::int64_t share_of(std::int64_t budget, double share) {
   return static_cast<std::int64_t>(static_cast<double>(budget) * share);
 }
 
 std::size_t section_bytes(std::int64_t budget, double share) {
-  return std::max(least_section_bytes, static_cast<std::size_t>(share_of(budget, share) * bytes_per_token));
+  return std::max(min_section_bytes, static_cast<std::size_t>(share_of(budget, share) * bytes_per_token));
 }
 
 std::size_t total_bytes(const std::vector<std::string>& texts) {
@@ -86,9 +86,9 @@ void clip_recent_results(const History& history, ContextView& view, std::int64_t
   }
   ContextView clipped = view;
   clipped.clipped_before = history.end();
-  clipped.clip_bytes = std::max(least_clip_bytes, tokens * bytes_per_token);
-  while (clipped.clip_bytes > least_clip_bytes && size_under(clipped) > tokens) {
-    clipped.clip_bytes = std::max(least_clip_bytes, clipped.clip_bytes * 3 / 4);
+  clipped.clip_bytes = std::max(min_clip_bytes, tokens * bytes_per_token);
+  while (clipped.clip_bytes > min_clip_bytes && size_under(clipped) > tokens) {
+    clipped.clip_bytes = std::max(min_clip_bytes, clipped.clip_bytes * 3 / 4);
   }
   if (size_under(clipped) < before) {
     view = std::move(clipped);
@@ -194,7 +194,7 @@ ContextSize measure(const History& history, std::int64_t prefix_tokens) {
 }
 
 CompactionPlan plan_compaction(const History& history, std::int64_t budget, const CurrentRequest& request) {
-  CompactionPlan plan{history.view, std::min(most_summary_bytes, section_bytes(budget, summary_share))};
+  CompactionPlan plan{history.view, std::min(max_summary_bytes, section_bytes(budget, summary_share))};
   ContextView& view = plan.view;
   const std::int64_t recent = start_of_recent(history, share_of(budget, recent_share));
   clear_old_results(history, view, recent);

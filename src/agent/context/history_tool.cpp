@@ -70,7 +70,7 @@ class HistoryTool : public Tool {
         page_bytes_(page_bytes) {}
 
   [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
-    return {.read_only = true};
+    return {.replayable = true};
   }
 
   Async<ToolOutput> run(json::object input, CallContext /*context*/) override {
@@ -83,7 +83,8 @@ class HistoryTool : public Tool {
       return id.starts_with("media_") ? find_media(store, leaf, id) : find_result(store, leaf, id);
     });
     if (!output) {
-      co_return tool_failure("not_found", "this conversation has no tool call or attachment with that id");
+      co_return tool_failure(Reason::not_found,
+                             "this conversation has no tool call or attachment with that id");
     }
     const auto offset = static_cast<std::size_t>(integer_at(input, "offset").value_or(0));
     output->text = page_of(output->text, offset, page_bytes_);

@@ -35,7 +35,7 @@ std::string as_plain_text(const Message& message, std::size_t tool_bytes) {
 }
 
 std::string as_plain_text(const ToolOutput& output) {
-  return output.error.empty() ? output.text : fmt::format("{}\n{}", output.error, output.text);
+  return output.error ? fmt::format("{}\n{}", output.error_text(), output.text) : output.text;
 }
 
 }  // namespace engine

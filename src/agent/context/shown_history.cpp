@@ -22,16 +22,21 @@ std::string how_to_read(std::string_view what_happened, std::string_view id) {
 
 void shorten(ToolResult& result, const ContextView& view, std::int64_t position) {
   ToolOutput& output = result.output;
+  const auto cut_error = [&](std::size_t bytes, std::string_view note) {
+    if (output.error) {
+      output.error->message = with_middle_cut(output.error->message, bytes, note);
+    }
+  };
   if (position < view.cleared_before) {
     if (output.text.size() > bulky_bytes || !output.media.empty()) {
       output.text = how_to_read("This result was cleared", result.call_id);
       output.media.clear();
     }
-    output.error = with_middle_cut(output.error, bulky_bytes, "[...]");
+    cut_error(bulky_bytes, "[...]");
   } else if (position < view.clipped_before) {
     const std::string note = how_to_read("The middle of this result was cut", result.call_id);
     output.text = with_middle_cut(output.text, static_cast<std::size_t>(view.clip_bytes), note);
-    output.error = with_middle_cut(output.error, static_cast<std::size_t>(view.clip_bytes), note);
+    cut_error(static_cast<std::size_t>(view.clip_bytes), note);
   }
 }
 

@@ -5,7 +5,6 @@
 
 #include "agent/context/compaction.hpp"
 #include "agent/context/shown_history.hpp"
-#include "sandbox/images.hpp"
 
 namespace engine {
 namespace {
@@ -15,41 +14,7 @@ constexpr std::size_t max_media = 100;
 /// Gemini and Bedrock take requests of 20 MB.
 constexpr std::size_t max_media_bytes = 16'000'000;
 
-struct ShownMedium {
-  MediaBlock block;
-  std::int64_t position;
-  /// No reply of the model has come after it.
-  bool is_unanswered = false;
-  bool is_users = false;
-};
 using ShownMedia = std::vector<ShownMedium>;
-
-/// Oldest first.
-ShownMedia shown_media(const History& history) {
-  const ContextView& view = history.view;
-  ShownMedia shown;
-  if (!view.attachments.empty()) {
-    const Message summary = summary_message(view);
-    for (const MediaBlock* media : media_in(summary)) {
-      shown.push_back({*media, view.first_kept - 1});
-    }
-  }
-  std::int64_t last_reply = -1;
-  for (std::int64_t position = view.first_kept; position < history.end(); ++position) {
-    const Message& stored = *history.at(position).message;
-    last_reply = stored.role == Role::assistant ? position : last_reply;
-    if (!media_in(stored).empty()) {
-      const auto message = shown_message(history, view, position);
-      for (const MediaBlock* media : media_in(*message)) {
-        shown.push_back({.block = *media, .position = position, .is_users = stored.role == Role::user});
-      }
-    }
-  }
-  for (ShownMedium& medium : shown) {
-    medium.is_unanswered = medium.position > last_reply;
-  }
-  return shown;
-}
 
 std::size_t bytes_of(std::span<const ShownMedium> media) {
   std::size_t bytes = 0;
@@ -91,33 +56,6 @@ bool give_way(Turn& turn, const ShownMedia& shown, std::size_t count, std::size_
   return true;
 }
 
-/// Returns whether the history must be read again.
-Async<bool> prepare_images(Turn& turn, ShownMedia shown) {
-  MessageStore& store = turn.services.journal.messages;
-  bool has_prepared = false;
-  bool has_changed_what_was_sent = false;
-  for (const ShownMedium& medium : shown) {
-    const MediaBlock& image = medium.block;
-    if (image.is_prepared || !is_scalable_image(image)) {
-      continue;
-    }
-    if (!store.has_prepared_image(image.digest)) {
-      const MediaBlock prepared =
-          co_await prepare_image(turn.services.sandbox, image, turn.task_id(), turn.stop.token());
-      if (turn.stop.token().stop_requested()) {
-        break;
-      }
-      store.save_prepared_image(prepared);
-      has_changed_what_was_sent |= prepared.base64 && !medium.is_unanswered;
-    }
-    has_prepared = true;
-  }
-  if (has_changed_what_was_sent) {
-    commit_view(turn, turn.log->history().view, {}, "");
-  }
-  co_return has_prepared;
-}
-
 /// Bytes that this model has accepted before are suspected last. An address may have expired since.
 ShownMedia suspects_among(Turn& turn, const ShownMedia& shown, bool speaks_of_media) {
   const auto& entries = turn.log->history().entries;
@@ -140,7 +78,7 @@ Async<ShownMedia> media_at_fault(Turn& turn, ShownMedia suspects, bool speaks_of
   }
   std::vector<MediaBlock> blocks;
   std::ranges::transform(suspects, std::back_inserter(blocks), &ShownMedium::block);
-  const std::vector<std::size_t> refused = co_await turn.services.herald.find_refused_media(
+  const std::vector<std::size_t> refused = co_await turn.models.find_refused_media(
       {.model = turn.agent.model, .task_id = turn.task_id()}, std::move(blocks), turn.stop.token());
   if (refused.empty() && speaks_of_media) {
     co_return suspects;
@@ -179,16 +117,35 @@ std::vector<MediaBlock> attachments_of_request(Turn& turn) {
   return attachments;
 }
 
-Async<> prepare_media(Turn& turn) {
+ShownMedia shown_media(const History& history) {
+  const ContextView& view = history.view;
+  ShownMedia shown;
+  if (!view.attachments.empty()) {
+    const Message summary = summary_message(view);
+    for (const MediaBlock* media : media_in(summary)) {
+      shown.push_back({*media, view.first_kept - 1});
+    }
+  }
+  std::int64_t last_reply = -1;
+  for (std::int64_t position = view.first_kept; position < history.end(); ++position) {
+    const Message& stored = *history.at(position).message;
+    last_reply = stored.role == Role::assistant ? position : last_reply;
+    if (!media_in(stored).empty()) {
+      const auto message = shown_message(history, view, position);
+      for (const MediaBlock* media : media_in(*message)) {
+        shown.push_back({.block = *media, .position = position, .is_users = stored.role == Role::user});
+      }
+    }
+  }
+  for (ShownMedium& medium : shown) {
+    medium.is_unanswered = medium.position > last_reply;
+  }
+  return shown;
+}
+
+void limit_media(Turn& turn) {
   lift_rejections_of_other_model(turn);
-  ShownMedia shown = shown_media(turn.log->history());
-  if (shown.empty()) {
-    co_return;
-  }
-  if (co_await prepare_images(turn, shown)) {
-    turn.log->reread_history();
-    shown = shown_media(turn.log->history());
-  }
+  const ShownMedia shown = shown_media(turn.log->history());
   // Each change empties the provider's cache, so it makes room for many more.
   if (shown.size() > max_media || bytes_of(shown) > max_media_bytes) {
     give_way(turn, shown, max_media / 2, max_media_bytes / 2);

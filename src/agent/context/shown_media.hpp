@@ -6,9 +6,19 @@
 
 namespace engine {
 
-/// Before each model call: scales down new images that are too large, and lets the oldest media give way if
-/// there is too much.
-Async<> prepare_media(Turn& turn);
+struct ShownMedium {
+  MediaBlock block;
+  std::int64_t position;
+  /// No reply of the model has come after it.
+  bool is_unanswered = false;
+  bool is_users = false;
+};
+
+/// Oldest first.
+std::vector<ShownMedium> shown_media(const History& history);
+
+/// Lets the oldest media give way if there is too much.
+void limit_media(Turn& turn);
 
 /// What the user attached to the turn's request, as far as the model is still shown it.
 std::vector<MediaBlock> attachments_of_request(Turn& turn);

@@ -51,7 +51,7 @@ void restate_context(Turn& turn) {
     entry.context.push_back(std::move(*news));
   }
   if (history.view.first_kept > 0 && latest_block(history, time_source) == nullptr) {
-    entry.context.push_back(time_of_sending(turn.services, turn.root().log->task().key));
+    entry.context.push_back(time_of_sending(turn.journal, turn.settings, turn.root().log->task().key));
   }
   if (!entry.context.empty()) {
     turn.log->commit(std::move(entry));

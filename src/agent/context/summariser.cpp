@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t bytes_of_each_result = 1500;
 constexpr std::size_t bytes_of_each_message = 400'000;
-constexpr std::int64_t least_part_bytes = 1000;
+constexpr std::int64_t min_part_bytes = 1000;
 constexpr std::size_t bytes_per_word = 8;
 
 std::string transcript_of(const History& history, std::int64_t end) {
@@ -29,7 +29,7 @@ std::string transcript_of(const History& history, std::int64_t end) {
 /// Half of what the estimate says would fit: dense text takes far more tokens than prose.
 std::int64_t part_bytes_for(const ModelFacts& model, std::size_t summary_bytes) {
   const std::int64_t room = (model.context_window - model.output_allowance) * bytes_per_token;
-  return std::max(least_part_bytes, (room - static_cast<std::int64_t>(summary_bytes)) / 2);
+  return std::max(min_part_bytes, (room - static_cast<std::int64_t>(summary_bytes)) / 2);
 }
 
 Async<Result<std::string>> update_notes(Turn& turn, const std::string& model, std::string_view notes,
@@ -43,7 +43,7 @@ Async<Result<std::string>> update_notes(Turn& turn, const std::string& model, st
       .messages = {std::make_shared<Message>(Message{.role = Role::user, .content = {TextBlock{text}}})},
       .task_id = turn.task_id(),
       .purpose = "summary"};
-  auto reply = co_await turn.services.herald.complete(std::move(request), nullptr, turn.stop.token());
+  auto reply = co_await turn.models.complete(std::move(request), nullptr, turn.stop.token());
   if (!reply) {
     co_return std::unexpected(reply.error());
   }
@@ -59,12 +59,12 @@ Async<Result<std::string>> update_notes(Turn& turn, const std::string& model, st
   if (reply->stop_reason == StopReason::max_tokens) {
     updated += "\n[These notes were cut off, and are incomplete.]";
   }
-  co_return with_middle_cut(turn.services.secrets().mask(trim(updated)), summary_bytes, "[...]");
+  co_return with_middle_cut(turn.secrets().mask(trim(updated)), summary_bytes, "[...]");
 }
 
 Async<Result<std::string>> summarise_with(Turn& turn, std::string model, const CompactionPlan& plan) {
   const std::string transcript = transcript_of(turn.log->history(), plan.view.first_kept);
-  std::int64_t part_bytes = part_bytes_for(turn.services.herald.facts(model), plan.summary_bytes);
+  std::int64_t part_bytes = part_bytes_for(turn.models.facts(model), plan.summary_bytes);
   std::string notes = plan.view.summary;
   for (std::string_view unread = transcript; !unread.empty();) {
     const std::string_view part = head_of(unread, static_cast<std::size_t>(part_bytes));
@@ -72,7 +72,7 @@ Async<Result<std::string>> summarise_with(Turn& turn, std::string model, const C
     if (updated) {
       notes = std::move(*updated);
       unread.remove_prefix(part.size());
-    } else if (updated.error().code == ErrorCode::context_overflow && std::ssize(part) > least_part_bytes) {
+    } else if (updated.error().code == ErrorCode::context_overflow && std::ssize(part) > min_part_bytes) {
       part_bytes = std::ssize(part) / 2;
     } else {
       co_return updated;
@@ -84,11 +84,11 @@ Async<Result<std::string>> summarise_with(Turn& turn, std::string model, const C
 }  // namespace
 
 Async<Result<std::string>> summarise(Turn& turn, const CompactionPlan& plan) {
-  const Herald& herald = turn.services.herald;
+  const Models& models = turn.models;
   // Without LIGHT_MODEL, the conversation goes nowhere that the turn does not.
-  const std::string model = herald.light_model().empty() ? turn.agent.model : herald.light_model();
+  const std::string model = models.light_model().empty() ? turn.agent.model : models.light_model();
   auto summary = co_await summarise_with(turn, model, plan);
-  const bool has_other_model = herald.facts(model).origin != herald.facts(turn.agent.model).origin;
+  const bool has_other_model = models.facts(model).origin != models.facts(turn.agent.model).origin;
   if (!summary && has_other_model && !turn.stop.token().stop_requested()) {
     summary = co_await summarise_with(turn, turn.agent.model, plan);
   }

@@ -25,7 +25,7 @@ std::int64_t estimate_tokens(const Message& message) {
       [](const ToolResult& result) {
         const ToolOutput& output = result.output;
         return estimate_tokens(result.call_id) + estimate_tokens(output.text) +
-               estimate_tokens(output.error) + tokens_per_medium * std::ssize(output.media);
+               estimate_tokens(output.error_text()) + tokens_per_medium * std::ssize(output.media);
       },
       [](const auto& textual) { return estimate_tokens(textual.text); },
   };

@@ -72,7 +72,7 @@ std::optional<std::int64_t> window_revealed_by(std::int64_t counted, const Histo
   // A request holds at least what the server counted in the one before, and what has come since.
   std::int64_t counted_before = 0;
   std::int64_t since = 0;
-  std::int64_t largest_count = counted;
+  std::int64_t max_count = counted;
   bool may_shrink = false;
   for (std::int64_t position = view.first_kept; position < history.end(); ++position) {
     const auto& [message, context_tokens] = history.at(position);
@@ -80,7 +80,7 @@ std::optional<std::int64_t> window_revealed_by(std::int64_t counted, const Histo
     if (message->origin == origin && context_tokens > 0) {
       // The count includes the reply, of which the thinking is not sent back.
       const std::int64_t input = context_tokens - 2 * estimate_tokens(*message);
-      largest_count = std::max(largest_count, input);
+      max_count = std::max(max_count, input);
       if (position >= view.rewritten_before && !may_shrink && input > counted_before + since) {
         counted_before = input;
         since = 0;
@@ -94,7 +94,7 @@ std::optional<std::int64_t> window_revealed_by(std::int64_t counted, const Histo
     return std::nullopt;
   }
   // Whole messages were dropped, so the window is somewhat above the count. It is usually a power of two.
-  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(largest_count)));
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(max_count)));
 }
 
 }  // namespace engine

@@ -25,11 +25,11 @@ std::optional<std::string> read_key_digest(SettingsReader& reader) {
 
 void read_overlap_bounds(SettingsReader& reader, ServerSettings& server) {
   constexpr std::int64_t year = 365 * 24 * 3600;
-  server.least_overlap_seconds =
-      reader.integer("BAP_KEY_ROTATION_MIN_OVERLAP_SECONDS", 0, year).value_or(server.least_overlap_seconds);
-  server.most_overlap_seconds =
-      reader.integer("BAP_KEY_ROTATION_MAX_OVERLAP_SECONDS", 0, year).value_or(server.most_overlap_seconds);
-  if (server.least_overlap_seconds > server.most_overlap_seconds) {
+  server.min_overlap_seconds =
+      reader.integer("BAP_KEY_ROTATION_MIN_OVERLAP_SECONDS", 0, year).value_or(server.min_overlap_seconds);
+  server.max_overlap_seconds =
+      reader.integer("BAP_KEY_ROTATION_MAX_OVERLAP_SECONDS", 0, year).value_or(server.max_overlap_seconds);
+  if (server.min_overlap_seconds > server.max_overlap_seconds) {
     reader.reject("BAP_KEY_ROTATION_MIN_OVERLAP_SECONDS", "is above BAP_KEY_ROTATION_MAX_OVERLAP_SECONDS");
   }
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/services.hpp"
+#include "agent/agent_settings.hpp"
 #include "app/settings/memory_settings.hpp"
 #include "app/settings/places.hpp"
 #include "base/log.hpp"
@@ -23,8 +23,8 @@ struct ServerSettings {
   std::optional<std::string> api_key;
   std::optional<std::string> key_digest;
   /// Bounds on how long a key still works after a rotation.
-  std::int64_t least_overlap_seconds = 0;
-  std::int64_t most_overlap_seconds = 300;
+  std::int64_t min_overlap_seconds = 0;
+  std::int64_t max_overlap_seconds = 300;
   std::vector<std::string> cors_origins;
   /// ENGINE_IDLE_EXIT_SECONDS.
   std::optional<Duration> idle_exit;

@@ -35,13 +35,13 @@ struct Place {
 };
 
 Choice choice_of(std::span<const json::value> options) {
-  constexpr std::size_t longest_list = 400;
+  constexpr std::size_t max_list = 400;
   Choice choice{.listed = options.size() == 1 ? "" : "one of "};
   for (const auto& option : options) {
     choice.listed += (choice.canonical_forms.empty() ? "" : ", ") + dump(option);
     choice.canonical_forms.insert(canonical_form(option));
   }
-  choice.listed = options.empty() ? "no value at all" : shortened(choice.listed, longest_list);
+  choice.listed = options.empty() ? "no value at all" : shortened(choice.listed, max_list);
   return choice;
 }
 

@@ -100,8 +100,8 @@ std::string describe(const json::value& value) {
     return with_article(type_of(value));
   }
   // The text itself is left out when long: cutting it could leave half a secret, which no redactor knows.
-  constexpr std::size_t longest_quoted = 60;
-  if (value.is_string() && value.get_string().size() > longest_quoted) {
+  constexpr std::size_t max_quoted = 60;
+  if (value.is_string() && value.get_string().size() > max_quoted) {
     return "a long string";
   }
   return dump(value);

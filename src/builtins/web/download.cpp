@@ -3,17 +3,18 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "permissions/authoriser.hpp"
 #include "security/unicode.hpp"
 
 namespace engine {
 namespace {
 
-constexpr int most_redirects = 10;
-constexpr std::size_t largest_text = largest_download_mib << 20;
+constexpr int max_redirects = 10;
+constexpr std::size_t max_text = max_download_mib << 20;
 /// In base64 this is 5 MB, the least that a provider takes of one image.
-constexpr std::size_t largest_media = 3'750'000;
+constexpr std::size_t max_media = 3'750'000;
 
-std::unexpected<ToolOutput> failure(std::string_view reason, std::string_view explanation) {
+std::unexpected<ToolOutput> failure(Reason reason, std::string_view explanation) {
   return std::unexpected(tool_failure(reason, explanation));
 }
 
@@ -21,13 +22,13 @@ std::unexpected<ToolOutput> failure(const HttpError& error) {
   const std::string message = to_valid_utf8(error.message);
   switch (error.kind) {
     case HttpFailure::blocked:
-      return failure("permission_denied", message);
+      return failure(Reason::permission_denied, message);
     case HttpFailure::timed_out:
-      return failure("timeout", message);
+      return failure(Reason::timeout, message);
     case HttpFailure::stopped:
-      return failure("cancelled", "the fetch was stopped");
+      return failure(Reason::cancelled, "the fetch was stopped");
     default:
-      return failure("fetch_failed", message);
+      return failure(Reason::fetch_failed, message);
   }
 }
 
@@ -63,22 +64,22 @@ HttpRequest request_for(const WebUrl& url, const WebServices& services) {
           .headers = {{"Accept", "text/markdown, text/html;q=0.9, */*;q=0.8"}, {"Accept-Encoding", "gzip"}},
           .idle_timeout = std::nullopt,
           .total_timeout = services.settings.timeout,
-          .policy = services.permission.address_policy()};
+          .policy = services.addresses};
 }
 
 Async<std::expected<WebContent, ToolOutput>> receive(HttpStream response, WebUrl url) {
   if (response.status() / 100 != 2) {
-    co_return failure("http_error", fmt::format("{} answered HTTP {}", url.text, response.status()));
+    co_return failure(Reason::http_error, fmt::format("{} answered HTTP {}", url.text, response.status()));
   }
   const std::string type = media_type_of(response.headers());
   const auto kind = kind_of(type);
   if (!kind) {
-    co_return failure("unsupported_type",
+    co_return failure(Reason::unsupported_type,
                       fmt::format("{} is {}; only HTML, text, JSON, XML, PDF and images can be read",
                                   url.text, quoted_header(type)));
   }
   const bool is_media = kind == ContentKind::image || kind == ContentKind::pdf;
-  const std::size_t limit = is_media ? largest_media : largest_text;
+  const std::size_t limit = is_media ? max_media : max_text;
   WebContent download{.url = std::move(url), .headers = response.headers(), .kind = *kind};
   while (download.body.size() <= limit) {
     const auto chunk = co_await response.read();
@@ -91,7 +92,7 @@ Async<std::expected<WebContent, ToolOutput>> receive(HttpStream response, WebUrl
     download.body += *chunk;
   }
   if (is_media) {
-    co_return failure("too_large", fmt::format("an image or PDF may have {} bytes at most", limit));
+    co_return failure(Reason::too_large, fmt::format("an image or PDF may have {} bytes at most", limit));
   }
   download.body.resize(limit);
   download.is_cut = true;
@@ -103,8 +104,12 @@ Async<std::expected<WebContent, ToolOutput>> receive(HttpStream response, WebUrl
 Async<std::expected<WebContent, ToolOutput>> download(WebServices& services, WebUrl url,
                                                       CallContext context) {
   std::optional<WebUrl> redirector;
-  for (int redirects = 0; redirects <= most_redirects; ++redirects) {
-    if (auto refusal = co_await services.permission.obtain(url, redirector, context)) {
+  for (int redirects = 0; redirects <= max_redirects; ++redirects) {
+    // Finding out reads the whole conversation, which a host on the allowlist does not need.
+    const bool is_vouched_for = !services.addresses->allowed_hosts.contains(url.host, url.port) &&
+                                co_await services.vouched_urls.contains(url, context.task_id);
+    const action::FetchPage fetch{url, redirector, is_vouched_for};
+    if (auto refusal = co_await context.authoriser->authorise(fetch, context.stop)) {
       co_return std::unexpected(std::move(*refusal));
     }
     auto response = co_await services.http.open(request_for(url, services), context.stop);
@@ -117,13 +122,13 @@ Async<std::expected<WebContent, ToolOutput>> download(WebServices& services, Web
     const std::string_view location = header_value(response->headers(), "Location");
     auto target = WebUrl::parse(location, &url);
     if (!target) {
-      co_return failure("fetch_failed",
+      co_return failure(Reason::fetch_failed,
                         fmt::format("{} redirects to {}, which is not a plain http or https URL", url.text,
                                     quoted_header(location)));
     }
     redirector = std::exchange(url, std::move(*target));
   }
-  co_return failure("fetch_failed", fmt::format("there were more than {} redirects", most_redirects));
+  co_return failure(Reason::fetch_failed, fmt::format("there were more than {} redirects", max_redirects));
 }
 
 }  // namespace engine

@@ -7,7 +7,7 @@
 
 namespace engine {
 
-inline constexpr std::size_t largest_download_mib = 5;
+inline constexpr std::size_t max_download_mib = 5;
 
 enum class ContentKind { html, text, image, pdf };
 

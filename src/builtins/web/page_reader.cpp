@@ -17,11 +17,11 @@
 namespace engine {
 namespace {
 
-constexpr int most_processes = 2;
-constexpr rlim_t most_cpu_seconds = 5;
-constexpr rlim_t most_memory_mib = 512;
+constexpr int max_processes = 2;
+constexpr rlim_t max_cpu_seconds = 5;
+constexpr rlim_t max_memory_mib = 512;
 /// Short relative links can grow into far more text than the page has bytes.
-constexpr std::size_t most_text_bytes = std::size_t{16} << 20;
+constexpr std::size_t max_text_bytes = std::size_t{16} << 20;
 
 void limit(int resource, rlim_t value) {
   const rlimit both{value, value};
@@ -31,7 +31,7 @@ void limit(int resource, rlim_t value) {
 }  // namespace
 
 Async<Result<std::string>> PageReader::read(std::string html, WebUrl address, std::stop_token stop) {
-  while (running_ >= most_processes && !stop.stop_requested()) {
+  while (running_ >= max_processes && !stop.stop_requested()) {
     co_await process_ended_.wait(stop);
   }
   ++running_;
@@ -70,15 +70,15 @@ Async<Result<std::string>> PageReader::run_process(std::string input, std::stop_
   process->send_signal(SIGKILL);
   co_return fail(ErrorCode::too_large,
                  fmt::format("the page's HTML is too tangled to be read within {} seconds and {} MiB",
-                             most_cpu_seconds, most_memory_mib));
+                             max_cpu_seconds, max_memory_mib));
 }
 
 void PageReader::serve_command() {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   limit(RLIMIT_CORE, 0);
-  limit(RLIMIT_CPU, most_cpu_seconds);
+  limit(RLIMIT_CPU, max_cpu_seconds);
 #if !__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer)  // which map terabytes
-  limit(RLIMIT_DATA, most_memory_mib << 20);
+  limit(RLIMIT_DATA, max_memory_mib << 20);
 #endif
   std::ios::sync_with_stdio(false);
   std::string address;
@@ -86,7 +86,7 @@ void PageReader::serve_command() {
   std::ostringstream html;
   html << std::cin.rdbuf();
   const std::string text = html_to_text(html.view(), WebUrl::parse(address).value());
-  std::cout << head_of(text, most_text_bytes) << std::flush;
+  std::cout << head_of(text, max_text_bytes) << std::flush;
 }
 
 }  // namespace engine

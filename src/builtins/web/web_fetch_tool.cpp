@@ -51,13 +51,13 @@ class WebFetchTool : public Tool {
 
   /// Permission depends on the task and on redirects, so `run` asks for it.
   [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
-    return {.read_only = true};
+    return {.replayable = true};
   }
 
   Async<ToolOutput> run(json::object input, CallContext context) override {
     const auto url = WebUrl::parse(string_at(input, "url"));
     if (!url) {
-      co_return tool_failure("invalid_input",
+      co_return tool_failure(Reason::invalid_input,
                              "`url` must be a whole http or https URL, without a user name or password");
     }
     const auto page = co_await download(services_, *url, context);
@@ -84,20 +84,20 @@ class WebFetchTool : public Tool {
       text = co_await services_.page_reader.read(std::move(*text), page.url, stop);
     }
     if (stop.stop_requested()) {
-      co_return tool_failure("cancelled", "the fetch was stopped");
+      co_return tool_failure(Reason::cancelled, "the fetch was stopped");
     }
     if (!text) {
-      co_return tool_failure("unreadable", text.error().message);
+      co_return tool_failure(Reason::unreadable, text.error().message);
     }
     if (trim(*text).empty()) {
       co_return ToolOutput{.text = "[The page has no text. Its scripts, if it has any, are not run.]"};
     }
     if (offset >= text->size()) {
-      co_return tool_failure("invalid_input",
+      co_return tool_failure(Reason::invalid_input,
                              fmt::format("`offset` is past the end: there are {} bytes", text->size()));
     }
     if (page.is_cut) {
-      *text += fmt::format("\n[Only the first {} MiB were downloaded.]", largest_download_mib);
+      *text += fmt::format("\n[Only the first {} MiB were downloaded.]", max_download_mib);
     }
     co_return ToolOutput{.text = page_of(*text, offset, page_bytes)};
   }

@@ -23,7 +23,7 @@ constexpr std::string_view schema = R"({
 
 constexpr std::int64_t default_count = 8;
 constexpr int max_retries = 3;
-constexpr std::size_t largest_answer = std::size_t{2} << 20;
+constexpr std::size_t max_answer = std::size_t{2} << 20;
 
 class WebSearchTool : public Tool {
  public:
@@ -31,12 +31,12 @@ class WebSearchTool : public Tool {
       : Tool({"web_search", description, parse_stored_json(schema).as_object()}), services_(services) {}
 
   [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
-    return {.read_only = true};
+    return {.replayable = true};
   }
 
   Async<ToolOutput> run(json::object input, CallContext context) override {
     if (services_.settings.search.empty()) {
-      co_return tool_failure("unavailable",
+      co_return tool_failure(Reason::unavailable,
                              "web search is not set up. Whoever runs the Engine must set "
                              "BRAVE_API_KEY, TAVILY_API_KEY or SEARXNG_URL");
     }
@@ -47,7 +47,7 @@ class WebSearchTool : public Tool {
       request.total_timeout = services_.settings.timeout;
       const auto response = co_await fetch(paces_[endpoint.service], std::move(request), context.stop);
       if (context.stop.stop_requested()) {
-        co_return tool_failure("cancelled", "the search was stopped");
+        co_return tool_failure(Reason::cancelled, "the search was stopped");
       }
       const auto results = response ? search_results(endpoint.service, *response, count)
                                     : fail(ErrorCode::unavailable, response.error().message);
@@ -56,14 +56,15 @@ class WebSearchTool : public Tool {
       }
       failures.push_back(fmt::format("{}: {}", name_of(endpoint.service), results.error().message));
     }
-    co_return tool_failure("unavailable", fmt::format("the search failed. {}", fmt::join(failures, ". ")));
+    co_return tool_failure(Reason::unavailable,
+                           fmt::format("the search failed. {}", fmt::join(failures, ". ")));
   }
 
  private:
   Async<HttpResult<HttpResponse>> fetch(SearchPace& pace, HttpRequest request, std::stop_token stop) {
     for (int retries = 0;; ++retries) {
       co_await pace.wait_for_turn(stop);
-      auto response = co_await services_.http.fetch(request, stop, largest_answer);
+      auto response = co_await services_.http.fetch(request, stop, max_answer);
       if (!response || response->status != 429 || !pace.slow_down(response->headers) ||
           retries == max_retries) {
         co_return response;
@@ -82,7 +83,7 @@ class WebSearchTool : public Tool {
            {"snippet", result.snippet},
            {"published_at", result.published_at.empty() ? json::value() : json::value(result.published_at)}});
     }
-    services_.permission.admit_search_results(task_id, urls);
+    services_.vouched_urls.add_search_results(task_id, urls);
     return {.text = dump(listed)};
   }
 

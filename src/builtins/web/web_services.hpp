@@ -1,10 +1,12 @@
 #pragma once
 
 #include "base/worker_pool.hpp"
-#include "builtins/web/fetch_permission.hpp"
 #include "builtins/web/page_reader.hpp"
+#include "builtins/web/vouched_urls.hpp"
 #include "builtins/web/web_settings.hpp"
+#include "net/address_policy.hpp"
 #include "net/http_client.hpp"
+#include "tools/tool.hpp"
 
 namespace engine {
 
@@ -13,7 +15,8 @@ struct WebServices {
   WebSettings settings;
   HttpClient& http;
   WorkerPool& workers;
-  FetchPermission permission;
+  std::shared_ptr<const AddressPolicy> addresses;
+  VouchedUrls vouched_urls;
   PageReader page_reader;
 };
 

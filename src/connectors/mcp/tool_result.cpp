@@ -133,7 +133,7 @@ ToolOutput output_of_call(const json::object& result, const json::object& output
   if (flag_at(result, "isError")) {
     ToolOutput output = builder.finish();
     const std::string explanation = output.text.empty() ? "the server gave no reason" : output.text;
-    ToolOutput failure = tool_failure("tool_error", explanation);
+    ToolOutput failure = tool_failure(Reason::tool_error, explanation);
     failure.media = std::move(output.media);
     return failure;
   }

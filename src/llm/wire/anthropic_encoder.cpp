@@ -9,7 +9,7 @@
 namespace engine::llm {
 namespace {
 
-constexpr std::int64_t least_thinking_budget = 1024;
+constexpr std::int64_t min_thinking_budget = 1024;
 
 void mark_for_cache(JsonWriter& out, bool is_breakpoint) {
   if (is_breakpoint) {
@@ -150,7 +150,7 @@ void write_options(JsonWriter& out, const Outgoing& outgoing, const std::vector<
   }
   const std::optional<Effort> effort = outgoing.effort();
   if (outgoing.model.thinking == ThinkingStyle::budget) {
-    if (outgoing.thinking_budget() >= least_thinking_budget && can_think_by_budget(rounds)) {
+    if (outgoing.thinking_budget() >= min_thinking_budget && can_think_by_budget(rounds)) {
       out.value("thinking", json::object{{"type", "enabled"}, {"budget_tokens", outgoing.thinking_budget()}});
     }
   } else if (effort == Effort::none) {

@@ -148,7 +148,7 @@ void Conversation::add_text(std::string_view text) {
 
 void Conversation::add_result(const ToolResult& result) {
   const ToolOutput& output = result.output;
-  std::string_view text = output.error.empty() ? output.text : keep(joined(output.error, output.text));
+  std::string_view text = !output.error ? output.text : keep(joined(output.error_text(), output.text));
   auto& results = rounds_.back().user.results;
   std::size_t slot = 0;
   while (slot < results.size() && (awaited_ids_[slot] != result.call_id || !results[slot].text.empty())) {
@@ -169,7 +169,7 @@ void Conversation::add_result(const ToolResult& result) {
     }
   }
   sent.text = is_blank(text) ? "(no text output)" : text;
-  sent.failed = !output.error.empty();
+  sent.failed = output.error.has_value();
 }
 
 void Conversation::close_user_turn() {

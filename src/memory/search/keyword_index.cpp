@@ -67,7 +67,7 @@ std::uint64_t take_varint(std::string_view& bytes) {
 /// levels, and at 2,000 the index reads as corrupt. This reads the "structure record" of the FTS5
 /// documentation.
 bool has_sound_levels(Database& database) {
-  constexpr std::uint64_t most_levels = 1000;
+  constexpr std::uint64_t max_levels = 1000;
   Rows row = database.query("SELECT substr(block, 5) FROM memory_keywords_data WHERE id = 10");
   row.next();
   std::string_view record = row.view(0);
@@ -82,7 +82,7 @@ bool has_sound_levels(Database& database) {
       take_varint(record);
     }
   }
-  return segments > 0 && levels < most_levels;
+  return segments > 0 && levels < max_levels;
 }
 
 }  // namespace

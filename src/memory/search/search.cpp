@@ -14,7 +14,7 @@ constexpr std::size_t social = std::to_underlying(Store::social);
 
 /// People are addressed by name all the time, so a speaker's name in a message says little about it.
 constexpr double addressed_weight = 0.1;
-constexpr std::size_t least_closest = 50;
+constexpr std::size_t min_closest = 50;
 
 PerStore<std::size_t> wanted_by(const MemoryQuery& query) {
   return {query.episodes, query.facts, query.people};
@@ -66,7 +66,7 @@ void add_meaning(PerStore<Evidence>& evidence, Database& database, const MemoryQ
   const auto wanted = wanted_by(query);
   for (const std::size_t store : {episodes, knowledge, social}) {
     if (wanted[store] > 0) {
-      const std::size_t count = std::max(least_closest, wanted[store] * 2);
+      const std::size_t count = std::max(min_closest, wanted[store] * 2);
       Scores closest = find_closest(database, meaning, static_cast<Store>(store), count);
       const double floor = closest.size() < count ? 0 : std::max(closest.back().score - 1e-6, 0.0);
       evidence[store].add_meaning(std::move(closest), floor);

@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 constexpr std::size_t batch_size = 32;
 /// A token has at least a byte, so this fits OpenAI's 8,192. Only the start of a longer text is embedded.
 constexpr std::size_t max_text_bytes = 8000;
-constexpr std::size_t least_text_bytes = 128;
+constexpr std::size_t min_text_bytes = 128;
 constexpr std::string_view probe_text = "The ferry to the island leaves at seven, unless it snows.";
 
 bool is_same_model(const Vector& probe, const Vector& other) {
@@ -183,7 +183,7 @@ Async<Result<>> Embeddings::embed_refused(Batch batch, std::stop_token stop) {
     items.resize(items.size() / 2);
   } else if (batch.chances > 0) {
     --batch.chances;
-  } else if (text.size() > least_text_bytes) {
+  } else if (text.size() > min_text_bytes) {
     text.resize(head_of(text, text.size() / 2).size());
   } else {
     if (index_ && batch.rewrites == rewrites_) {

@@ -17,10 +17,10 @@ namespace {
 
 namespace http = boost::beast::http;
 
-constexpr std::uint32_t largest_head = 64U << 10U;
-constexpr std::uint64_t largest_body_mib = 32;
-constexpr std::size_t longest_host = 255;
-constexpr std::chrono::minutes longest_silence(10);
+constexpr std::uint32_t max_head = 64U << 10U;
+constexpr std::uint64_t max_body_mib = 32;
+constexpr std::size_t max_host = 255;
+constexpr std::chrono::minutes max_silence(10);
 
 /// They describe one connection, not the message.
 constexpr auto hop_headers =
@@ -60,8 +60,8 @@ class Exchange {
  public:
   Exchange(Pipe client, Gateway& gateway, HostGate& gate, std::stop_token stop)
       : client_(std::move(client)), gateway_(gateway), gate_(gate), stop_(std::move(stop)) {
-    parser_.header_limit(largest_head);
-    parser_.body_limit(largest_body_mib << 20U);
+    parser_.header_limit(max_head);
+    parser_.body_limit(max_body_mib << 20U);
   }
 
   Async<> run() {
@@ -77,7 +77,7 @@ class Exchange {
     }
     const bool is_tunnel = parser_.get().method() == http::verb::connect;
     const auto url = WebUrl::parse((is_tunnel ? "https://" : "") + std::string(parser_.get().target()));
-    if (!url || url->host.size() > longest_host) {
+    if (!url || url->host.size() > max_host) {
       co_return std::unexpected(
           Failure{400, "a request needs a whole http URL, or CONNECT with a host and a port"});
     }
@@ -97,10 +97,10 @@ class Exchange {
         unread_.erase(0, parser_.put(boost::asio::buffer(unread_), error));
       }
       if (error == http::error::body_limit) {
-        co_return std::unexpected(Failure{
-            413, fmt::format("over plain HTTP, a request may have {} MiB at most", largest_body_mib)});
+        co_return std::unexpected(
+            Failure{413, fmt::format("over plain HTTP, a request may have {} MiB at most", max_body_mib)});
       }
-      if (error == http::error::need_more && unread_.size() <= largest_head) {
+      if (error == http::error::need_more && unread_.size() <= max_head) {
         const std::string more = co_await client_.read(stop_);
         if (more.empty()) {
           co_return std::unexpected(Failure{400, "the request was cut short"});
@@ -141,7 +141,7 @@ class Exchange {
     HttpRequest request{.method = std::string(received.method_string()),
                         .url = url.text,
                         .body = std::move(received.body()),
-                        .idle_timeout = longest_silence,
+                        .idle_timeout = max_silence,
                         .policy = gateway_.policy};
     for (const auto& field : received) {
       if (!is_among(hop_headers, field.name_string()) && !is_among(client_headers, field.name_string())) {

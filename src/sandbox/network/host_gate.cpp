@@ -11,20 +11,10 @@
 namespace engine {
 namespace {
 
-constexpr std::size_t most_hosts = 1000;
-constexpr std::size_t most_notes = 10;
+constexpr std::size_t max_hosts = 1000;
+constexpr std::size_t max_notes = 10;
 /// How long a job's connection waits for a call that can ask.
 constexpr std::chrono::seconds patience(60);
-
-/// What one answer covers: the two ports of the web together, and any other by itself.
-std::string host_name(const WebUrl& url) {
-  return escape_invisible(url.port == 80 || url.port == 443 ? url.host
-                                                            : fmt::format("{}:{}", url.host, url.port));
-}
-
-std::string operation_for(const WebUrl& url) {
-  return "network host:" + host_name(url);
-}
 
 std::unexpected<Error> refusal(std::string reason) {
   return fail(ErrorCode::permission_denied, std::move(reason));
@@ -42,10 +32,15 @@ Async<> stop_after(Async<> work, StopScope& scope) {
 
 }  // namespace
 
+std::string host_name(const WebUrl& url) {
+  return escape_invisible(url.port == 80 || url.port == 443 ? url.host
+                                                            : fmt::format("{}:{}", url.host, url.port));
+}
+
 Async<Result<>> HostGate::admit(WebUrl url, std::stop_token stop) {
   const std::string name = host_name(url);
-  if (hosts_.size() >= most_hosts && !hosts_.contains(name)) {
-    const std::string reason = fmt::format("one command may name {} hosts at most", most_hosts);
+  if (hosts_.size() >= max_hosts && !hosts_.contains(name)) {
+    const std::string reason = fmt::format("one command may name {} hosts at most", max_hosts);
     note_problem(url, reason);
     co_return refusal(reason);
   }
@@ -75,29 +70,21 @@ Async<Result<>> HostGate::admit(WebUrl url, std::stop_token stop) {
 }
 
 std::optional<Result<>> HostGate::decide_without_waiting(const WebUrl& url) {
-  const AddressPolicy& policy = *gateway_.policy;
-  if (const auto address = IpAddress::parse(url.host)) {
-    if (auto allowed = policy.check(url.host, url.port, *address); !allowed) {
-      return record(url, "address_policy", std::move(allowed));
-    }
-  }
-  if (policy.allowed_hosts.contains(url.host, url.port)) {
-    return record(url, "allowlist", {});
-  }
-  const auto remembered = gateway_.remembered(task_id_, operation_for(url));
-  if (remembered.value_or(false)) {
-    return record(url, "remembered", {});
+  const auto verdict = gateway_.rules.judge(task_id_, url);
+  if (verdict && verdict->is_granted) {
+    return record(url, verdict->source, {});
   }
   Host& host = hosts_[host_name(url)];
-  if (host.was_refused_by_user && !remembered) {
+  if (host.was_refused_by_user && !verdict) {
     // A job has outlived the no, which ended at the user's next message.
     host = {};
   }
+  // This command's own answer has the person's feedback.
   if (host.answer) {
     return record(url, "prompt", *host.answer);
   }
-  if (remembered) {
-    return record(url, "remembered", refusal("the user has refused it since their last message"));
+  if (verdict) {
+    return record(url, verdict->source, refusal(verdict->refusal));
   }
   return std::nullopt;
 }
@@ -108,14 +95,7 @@ Result<> HostGate::record(const WebUrl& url, std::string_view source, Result<> v
   }
   // Once, however many connections the command makes.
   if (std::exchange(hosts_[host_name(url)].recorded, verdict.has_value()) != verdict.has_value()) {
-    if (verdict) {
-      gateway_.on_admitted(task_id_, host_name(url));
-    }
-    gateway_.sink.report(
-        {.kind = "network_decision",
-         .task_id = task_id_,
-         .fields = {
-             {"host", url.host}, {"port", url.port}, {"granted", verdict.has_value()}, {"source", source}}});
+    gateway_.rules.audit(task_id_, url, {.is_granted = verdict.has_value(), .source = source});
   }
   return verdict;
 }
@@ -125,7 +105,7 @@ void HostGate::record_blocked(const WebUrl& url, std::string reason) {
 }
 
 void HostGate::note_problem(const WebUrl& url, std::string_view problem) {
-  if (notes_.size() < most_notes) {
+  if (notes_.size() < max_notes) {
     notes_.try_emplace(host_name(url), problem);
   }
 }
@@ -136,11 +116,11 @@ void HostGate::move_notes_to(std::string& text) {
   }
 }
 
-Async<> HostGate::attend_during(Async<> work, Approver& approver, std::stop_token stop) {
+Async<> HostGate::attend_during(Async<> work, Ask ask, std::stop_token stop) {
   StopScope attendance(co_await boost::asio::this_coro::executor, stop);
   std::vector<Async<>> both;
   both.push_back(stop_after(std::move(work), attendance));
-  both.push_back(attend(approver, attendance.token()));
+  both.push_back(attend(std::move(ask), attendance.token()));
   co_await run_together(std::move(both));
 }
 
@@ -150,7 +130,7 @@ Async<> HostGate::until_all_are_decided(std::stop_token stop) {
   }
 }
 
-Async<> HostGate::attend(Approver& approver, std::stop_token stop) {
+Async<> HostGate::attend(Ask ask, std::stop_token stop) {
   while (!stop.stop_requested()) {
     if (waiting_.empty() || is_asking_) {
       co_await changed_.wait(stop);
@@ -158,7 +138,7 @@ Async<> HostGate::attend(Approver& approver, std::stop_token stop) {
     }
     set_asking(true);
     try {
-      co_await ask_about(waiting_.front(), approver, stop);
+      co_await ask_about(waiting_.front(), ask, stop);
     } catch (...) {
       set_asking(false);
       throw;
@@ -167,15 +147,12 @@ Async<> HostGate::attend(Approver& approver, std::stop_token stop) {
   }
 }
 
-Async<> HostGate::ask_about(WebUrl url, Approver& approver, std::stop_token stop) {
+Async<> HostGate::ask_about(WebUrl url, Ask ask, std::stop_token stop) {
   const std::string name = host_name(url);
-  Question question{.text = fmt::format("Let this task's commands connect to {}?", name),
-                    .reason = fmt::format("{} is not on NETWORK_ALLOWLIST", name),
-                    .operation = operation_for(url)};
-  const auto refused = co_await approver.obtain_permission(std::move(question), stop);
+  Result<> answer = co_await ask(url, stop);
   if (!stop.stop_requested()) {
-    hosts_[name].answer = refused ? refusal(refused->error) : Result<>();
-    hosts_[name].was_refused_by_user = gateway_.remembered(task_id_, operation_for(url)) == false;
+    hosts_[name].was_refused_by_user = !answer && gateway_.rules.judge(task_id_, url).has_value();
+    hosts_[name].answer = std::move(answer);
     stop_waiting(name);
   }
 }

@@ -6,17 +6,24 @@
 #include <optional>
 #include <string>
 
+#include "base/async.hpp"
+#include "base/error.hpp"
 #include "net/web_url.hpp"
-#include "types/approver.hpp"
 
 namespace engine {
 
 struct Gateway;
 
-/// Decides which hosts one command may reach. Connections wait in `admit`, and a tool call puts their
-/// questions, since only a call can ask.
+/// What one answer covers: the two ports of the web together, and any other by itself.
+std::string host_name(const WebUrl& url);
+
+/// Holds one command's connections until their hosts are decided. Connections wait in `admit`, and a tool
+/// call puts their questions, since only a call can ask.
 class HostGate {
  public:
+  /// Gets permission for a host. A refusal says why.
+  using Ask = std::function<Async<Result<>>(WebUrl, std::stop_token)>;
+
   HostGate(Gateway& gateway, std::string task_id) : gateway_(gateway), task_id_(std::move(task_id)) {}
 
   /// A refusal says why. No name is looked up before this has passed.
@@ -27,7 +34,7 @@ class HostGate {
 
   /// Runs `work`, and meanwhile asks about each host that waits. A question that is open at its end is
   /// withdrawn.
-  Async<> attend_during(Async<> work, Approver& approver, std::stop_token stop);
+  Async<> attend_during(Async<> work, Ask ask, std::stop_token stop);
   /// Returns when no host waits.
   Async<> until_all_are_decided(std::stop_token stop);
   /// `pause` is called with true before each question, and with false after it.
@@ -47,8 +54,8 @@ class HostGate {
 
   std::optional<Result<>> decide_without_waiting(const WebUrl& url);
   Result<> record(const WebUrl& url, std::string_view source, Result<> verdict);
-  Async<> attend(Approver& approver, std::stop_token stop);
-  Async<> ask_about(WebUrl url, Approver& approver, std::stop_token stop);
+  Async<> attend(Ask ask, std::stop_token stop);
+  Async<> ask_about(WebUrl url, Ask ask, std::stop_token stop);
   void set_asking(bool is_asking);
   void stop_waiting(const std::string& name);
 

@@ -13,7 +13,7 @@ namespace engine {
 namespace {
 
 /// More wait in the socket's queue.
-constexpr int most_connections = 128;
+constexpr int max_connections = 128;
 constexpr std::chrono::milliseconds wait_after_failure(100);
 
 }  // namespace
@@ -31,7 +31,7 @@ Async<> Proxy::serve(const FileDescriptor& socket, std::function<void(bool)> pau
   gate_.set_pause(std::move(pause));
   const std::stop_callback on_stop(stop, [this] { gate_.set_pause(nullptr); });
   while (!stop.stop_requested()) {
-    if (connections_ >= most_connections) {
+    if (connections_ >= max_connections) {
       co_await connection_ended_.wait(stop);
     } else if (FileDescriptor client(accept4(listener.descriptor(), nullptr, nullptr, SOCK_CLOEXEC));
                client.is_open()) {

@@ -153,11 +153,11 @@ std::optional<Finding> find_makers_key(Probe& probe) {
 
 std::optional<Finding> find_jwt(Probe& probe) {
   constexpr std::size_t shortest_part = 8;
-  constexpr std::size_t longest_header = 512;
+  constexpr std::size_t max_header = 512;
   if (!probe.has(0, "eyJ")) {
     return std::nullopt;
   }
-  const std::size_t header = probe.run(0, is_base64url, longest_header).size();
+  const std::size_t header = probe.run(0, is_base64url, max_header).size();
   if (header < shortest_part || probe.peek(header) != '.') {
     return std::nullopt;
   }
@@ -169,12 +169,12 @@ std::optional<Finding> find_jwt(Probe& probe) {
 /// The size of a line such as "-----BEGIN RSA PRIVATE KEY-----" at `offset`, or 0.
 std::size_t armour_size(Probe& probe, std::size_t offset, std::string_view opening) {
   constexpr std::string_view dashes = "-----";
-  constexpr std::size_t longest_label = 40;
+  constexpr std::size_t max_label = 40;
   if (!probe.has(offset, opening)) {
     return 0;
   }
   const auto label = probe.run(
-      offset + opening.size(), [](char c) { return is_capital_or_digit(c) || c == ' '; }, longest_label);
+      offset + opening.size(), [](char c) { return is_capital_or_digit(c) || c == ' '; }, max_label);
   const std::size_t size = opening.size() + label.size();
   return label.contains("PRIVATE KEY") && probe.has(offset + size, dashes) ? size + dashes.size() : 0;
 }
@@ -193,8 +193,8 @@ Stretch rest_of_private_key(Probe& probe);
 /// Up to the end of the next line of the key, across what may lie between: headers, quotes, escapes and line
 /// numbers. A key with no closing line ends with its last line of base64.
 Stretch next_key_line(Probe& probe, std::size_t from) {
-  constexpr std::size_t longest_gap = 160;
-  for (std::size_t at = from; at < from + longest_gap && probe.peek(at) != '\0'; ++at) {
+  constexpr std::size_t max_gap = 160;
+  for (std::size_t at = from; at < from + max_gap && probe.peek(at) != '\0'; ++at) {
     if (const std::size_t size = armour_size(probe, at, "-----END ")) {
       return {.size = at + size};
     }

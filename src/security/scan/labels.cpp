@@ -387,7 +387,7 @@ std::optional<Finding> find_authorization(Probe& probe) {
 }
 
 std::optional<Finding> find_url_password(Probe& probe) {
-  constexpr std::size_t longest_authority = 256;
+  constexpr std::size_t max_authority = 256;
   std::string_view behind = probe.behind();
   if (!behind.ends_with(':')) {
     return std::nullopt;
@@ -397,7 +397,7 @@ std::optional<Finding> find_url_password(Probe& probe) {
   if (!behind.ends_with("://")) {
     return std::nullopt;
   }
-  const auto authority = probe.run(0, is_in_authority, longest_authority);
+  const auto authority = probe.run(0, is_in_authority, max_authority);
   const std::size_t size = authority.rfind('@');
   if (size == std::string::npos || size == 0 || authority.find_first_of("$*") == 0 ||
       authority.starts_with("%s@")) {

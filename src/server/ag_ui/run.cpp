@@ -18,11 +18,8 @@ std::unexpected<Error> no_message() {
 
 class Run {
  public:
-  Run(Coordinator& coordinator, AgentServices& services, RunInput input)
-      : coordinator_(coordinator),
-        services_(services),
-        journal_(services.journal),
-        input_(std::move(input)) {}
+  Run(Coordinator& coordinator, const Intake& intake, Journal& journal, RunInput input)
+      : coordinator_(coordinator), intake_(intake), journal_(journal), input_(std::move(input)) {}
 
   Async<Result<>> start() {
     const auto earlier_turn = latest_turn();
@@ -204,12 +201,9 @@ class Run {
       return content;
     }
     const auto thread = task();
-    const auto definition =
-        services_.catalog.agent_for(agent.value_or(thread ? thread->agent : json::value(default_agent)));
-    const std::string model =
-        input_.options.model.empty() && definition ? definition->model : input_.options.model;
+    const json::value acting = agent.value_or(thread ? thread->agent : json::value(default_agent));
     for (MediaBlock& media : std::exchange(content.media, {})) {
-      if (const auto fits = services_.herald.check_media(model, media)) {
+      if (const auto fits = intake_.check_media(media, acting, input_.options.model)) {
         content.media.push_back(std::move(media));
       } else {
         content.note_left_out(fits.error().message);
@@ -259,7 +253,7 @@ class Run {
   }
 
   Coordinator& coordinator_;
-  AgentServices& services_;
+  const Intake& intake_;
   Journal& journal_;
   RunInput input_;
   std::optional<Follower> follower_;
@@ -270,8 +264,9 @@ class Run {
 
 }  // namespace
 
-Async<Result<ChunkSource>> start_run(Coordinator& coordinator, AgentServices& services, RunInput input) {
-  const auto run = std::make_shared<Run>(coordinator, services, std::move(input));
+Async<Result<ChunkSource>> start_run(Coordinator& coordinator, const Intake& intake, Journal& journal,
+                                     RunInput input) {
+  const auto run = std::make_shared<Run>(coordinator, intake, journal, std::move(input));
   if (const auto started = co_await run->start(); !started) {
     co_return std::unexpected(started.error());
   }

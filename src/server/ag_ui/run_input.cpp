@@ -12,8 +12,8 @@
 namespace engine::ag_ui {
 namespace {
 
-constexpr std::size_t most_tools = 128;
-constexpr std::size_t most_unanswered = 100;
+constexpr std::size_t max_tools = 128;
+constexpr std::size_t max_unanswered = 100;
 
 template <class Read>
 void for_each_item(Fields& parent, std::string_view name, const Read& read) {
@@ -164,8 +164,8 @@ Result<RunInput> read_run_input(json::value body) {
   if (fields.array("messages") == nullptr) {
     fields.reject("messages", "is required", ErrorCode::invalid_request);
   }
-  if (const json::array* tools = fields.array("tools"); tools != nullptr && tools->size() > most_tools) {
-    fields.reject("tools", fmt::format("must have at most {} items", most_tools));
+  if (const json::array* tools = fields.array("tools"); tools != nullptr && tools->size() > max_tools) {
+    fields.reject("tools", fmt::format("must have at most {} items", max_tools));
   }
   read_forwarded_props(fields, input);
   for_each_item(fields, "messages", [&](Fields& message) { read_message(message, input); });
@@ -175,9 +175,8 @@ Result<RunInput> read_run_input(json::value body) {
     const std::string description = entry.string("description").value_or("");
     add_paragraph(input.context, description + ":\n" + entry.string("value").value_or(""));
   });
-  if (input.unanswered.size() > most_unanswered) {
-    fields.reject("messages",
-                  fmt::format("must end with at most {} of the user's messages", most_unanswered));
+  if (input.unanswered.size() > max_unanswered) {
+    fields.reject("messages", fmt::format("must end with at most {} of the user's messages", max_unanswered));
   }
   if (fields.error()) {
     return std::unexpected(*fields.error());

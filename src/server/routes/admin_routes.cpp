@@ -1,8 +1,8 @@
 #include "server/routes/admin_routes.hpp"
 
+#include "base/async_mutex.hpp"
 #include "base/bytes.hpp"
 #include "base/fields.hpp"
-#include "base/turnstile.hpp"
 #include "brain/live_backup.hpp"
 #include "workspace/file_transfer.hpp"
 
@@ -28,7 +28,7 @@ Async<Result<Response>> rotate_key(OverlapBounds bounds, ApiKey& key, Brain& bra
   }
   Fields fields(*body);
   std::string digest = read_key_hash(fields);
-  const std::int64_t overlap = fields.integer("overlap_seconds", bounds.least_seconds, bounds.most_seconds)
+  const std::int64_t overlap = fields.integer("overlap_seconds", bounds.min_seconds, bounds.most_seconds)
                                    .value_or(bounds.most_seconds);
   if (fields.error()) {
     co_return std::unexpected(*fields.error());
@@ -50,9 +50,9 @@ Async<std::string> next_part(WorkerPool& workers, std::shared_ptr<Download> down
   co_return co_await workers.run([&] { return download->read_some(); });
 }
 
-Async<Result<Response>> back_up(const std::shared_ptr<Turnstile>& copies, Brain& brain, WorkerPool& workers,
+Async<Result<Response>> back_up(const std::shared_ptr<AsyncMutex>& copies, Brain& brain, WorkerPool& workers,
                                 EventSink& sink, Request& /*request*/) {
-  const auto turn = co_await copies->enter();
+  const auto lock = co_await copies->lock();
   LiveBackup backup = co_await take_live_backup(brain);
   sink.report({.kind = "backup", .fields = {{"bytes", backup.size}}});
   const auto download = std::make_shared<Download>(std::move(backup.file), backup.size);
@@ -70,7 +70,7 @@ void add_key_route(Routes& routes, ApiKey& key, OverlapBounds bounds, Brain& bra
 }
 
 void add_backup_route(Routes& routes, Brain& brain, WorkerPool& workers, EventSink& sink) {
-  const auto copies = std::make_shared<Turnstile>();
+  const auto copies = std::make_shared<AsyncMutex>();
   routes.push_back({"GET", "/admin/backup", with(std::bind_front(back_up, copies), brain, workers, sink)});
 }
 

@@ -7,7 +7,7 @@
 namespace engine {
 
 struct OverlapBounds {
-  std::int64_t least_seconds;
+  std::int64_t min_seconds;
   std::int64_t most_seconds;
 };
 

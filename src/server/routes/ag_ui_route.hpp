@@ -5,6 +5,6 @@
 
 namespace engine {
 
-void add_ag_ui_route(Routes& routes, Coordinator& coordinator, AgentServices& services);
+void add_ag_ui_route(Routes& routes, Coordinator& coordinator, const Intake& intake, Journal& journal);
 
 }  // namespace engine

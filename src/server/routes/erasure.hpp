@@ -2,8 +2,8 @@
 
 // What the routes that erase have in common.
 
-#include "agent/forgetting/changes.hpp"
 #include "base/text.hpp"
+#include "recall/forgetting/changes.hpp"
 #include "server/http.hpp"
 
 namespace engine {

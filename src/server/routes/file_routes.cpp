@@ -1,7 +1,6 @@
 #include "server/routes/file_routes.hpp"
 
 #include "builtins/tool_path.hpp"
-#include "skills/rpc.hpp"
 #include "workspace/file_transfer.hpp"
 
 namespace engine {
@@ -21,7 +20,10 @@ Result<fs::path> read_path(const Request& request, PathAccess access, const std:
   }
   const auto path = check_path(*given, access, roots);
   if (!path) {
-    return std::unexpected(as_refusal(path.error()).value());
+    const ToolError& problem = path.error().error.value();
+    return fail(problem.reason == Reason::permission_denied ? ErrorCode::permission_denied
+                                                            : ErrorCode::validation_failed,
+                problem.message);
   }
   if (path->restriction) {
     return fail(ErrorCode::permission_denied, *path->restriction, {{"field", "path"}});
@@ -32,7 +34,7 @@ Result<fs::path> read_path(const Request& request, PathAccess access, const std:
 Async<Result<Response>> put_file(const std::vector<fs::path>& roots, WorkerPool& workers, Request& request) {
   const auto path = read_path(request, PathAccess::write, roots);
   // The first read refuses a body that is declared too large, before any folder is made.
-  auto part = path ? co_await request.body->read_some(max_upload_bytes) : std::unexpected(path.error());
+  auto part = path ? co_await request.client->read_some(max_upload_bytes) : std::unexpected(path.error());
   if (!part) {
     co_return std::unexpected(part.error());
   }
@@ -44,7 +46,7 @@ Async<Result<Response>> put_file(const std::vector<fs::path>& roots, WorkerPool&
   while (!part->empty()) {
     size += part->size();
     const auto written = co_await workers.run([&] { return (*upload)->append(*part); });
-    part = written ? co_await request.body->read_some(max_upload_bytes) : std::unexpected(written.error());
+    part = written ? co_await request.client->read_some(max_upload_bytes) : std::unexpected(written.error());
     if (!part) {
       co_return std::unexpected(part.error());
     }

@@ -5,7 +5,7 @@
 namespace engine {
 namespace {
 
-constexpr std::size_t most_comment_bytes = 16'000;
+constexpr std::size_t max_comment_bytes = 16'000;
 
 Async<Result<Response>> give_feedback(LearningCentre& learning, Request& request) {
   const auto body = co_await request.json_body();
@@ -18,7 +18,7 @@ Async<Result<Response>> give_feedback(LearningCentre& learning, Request& request
                     .signal = fields.required_string("signal"),
                     .comment = fields.string("comment").value_or("")};
   fields.one_of("signal", {"correction", "gotcha", "reinforcement"});
-  if (feedback.comment.size() > most_comment_bytes) {
+  if (feedback.comment.size() > max_comment_bytes) {
     fields.reject("comment", "must be at most 16,000 bytes");
   }
   if (fields.error()) {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "agent/forgetting/eraser.hpp"
 #include "memory/item_json.hpp"
+#include "recall/forgetting/eraser.hpp"
 #include "server/routes/erasure.hpp"
 
 namespace engine {
@@ -176,8 +176,9 @@ Async<Result<Response>> export_bundle(Memory& memory, Request& /*request*/) {
 }
 
 Async<Result<Response>> import_bundle(Memory& memory, Request& request) {
-  co_return respond_with(co_await memory.import_bundle([&] { return request.body->read_some(bundle_limit); }),
-                         [](const ImportReport& report) { return to_json(report); });
+  co_return respond_with(
+      co_await memory.import_bundle([&] { return request.client->read_some(bundle_limit); }),
+      [](const ImportReport& report) { return to_json(report); });
 }
 
 }  // namespace

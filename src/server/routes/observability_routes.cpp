@@ -21,7 +21,7 @@ Async<Result<Response>> get_usage(Brain& brain, const Redactor& redactor, Reques
     co_return std::unexpected(limit.error());
   }
   UsageRequest wanted{request.parameter("task_id"), request.parameter("from"), request.parameter("to")};
-  wanted.most_tasks = limit->value_or(wanted.most_tasks);
+  wanted.max_tasks = limit->value_or(wanted.max_tasks);
   auto report = co_await brain.read([&](Database& reader) { return usage_report(reader, wanted); });
   if (!report) {
     co_return std::unexpected(report.error());

@@ -7,7 +7,7 @@
 namespace engine {
 namespace {
 
-constexpr std::size_t most_item_bytes = 200;
+constexpr std::size_t max_item_bytes = 200;
 
 Result<RewindRequest> read_request(const json::value& body, std::string task_id) {
   Fields fields(body);
@@ -36,7 +36,7 @@ json::array describe(const std::vector<AffectedItem>& items) {
   for (const AffectedItem& item : items) {
     described.push_back({{"id", item.id},
                          {"kind", kinds.at(std::to_underlying(item.kind))},
-                         {"text", head_of(item.text, most_item_bytes)}});
+                         {"text", head_of(item.text, max_item_bytes)}});
   }
   return described;
 }

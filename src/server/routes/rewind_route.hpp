@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/rewind/rewinder.hpp"
+#include "rewind/rewinder.hpp"
 #include "server/http.hpp"
 
 namespace engine {

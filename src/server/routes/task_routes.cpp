@@ -3,10 +3,10 @@
 #include <array>
 #include <limits>
 
-#include "agent/recall/working_notes.hpp"
 #include "brain/transaction.hpp"
 #include "journal/published_json.hpp"
 #include "journal/transcript.hpp"
+#include "recall/working_notes.hpp"
 #include "server/routes/erasure.hpp"
 #include "server/routes/task_id.hpp"
 
@@ -14,7 +14,7 @@ namespace engine {
 namespace {
 
 constexpr std::int64_t unbounded = std::numeric_limits<std::int64_t>::max();
-constexpr std::int64_t largest_page = 1000;
+constexpr std::int64_t max_page = 1000;
 constexpr std::int64_t default_tasks_per_page = 50;
 
 struct Paging {
@@ -23,7 +23,7 @@ struct Paging {
 };
 
 Result<Paging> read_paging(const Request& request) {
-  const auto limit = request.integer_parameter("limit", 1, largest_page);
+  const auto limit = request.integer_parameter("limit", 1, max_page);
   const auto cursor = request.integer_parameter("cursor", 0, unbounded);
   if (!limit || !cursor) {
     return std::unexpected(limit ? cursor.error() : limit.error());

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "agent/coordinator.hpp"
-#include "agent/forgetting/eraser.hpp"
-#include "agent/rewind/rewinder.hpp"
 #include "memory/working_memory.hpp"
+#include "recall/forgetting/eraser.hpp"
+#include "rewind/rewinder.hpp"
 #include "server/http.hpp"
 
 namespace engine {

@@ -19,10 +19,11 @@ json::object describe(const ToolDefinition& tool) {
           {"source", tool.name.contains('.') ? dotted_source : "builtin"}};
 }
 
-Async<Result<Response>> list_tools(CustomTools& tools, const Redactor& redactor, Request& /*request*/) {
+Async<Result<Response>> list_tools(const ToolRegistry& registry, CustomTools& tools, const Redactor& redactor,
+                                   Request& /*request*/) {
   const ByName<CustomTool> custom = tools.all();
   json::array list;
-  for (const auto& tool : tools.every_tool()) {
+  for (const auto& tool : registry.tools()) {
     const auto found = custom.find(tool->definition().name);
     list.push_back(found == custom.end() ? describe(tool->definition()) : describe(*found->second, tools));
   }
@@ -48,9 +49,9 @@ Async<Result<Response>> delete_tool(CustomTools& tools, Request& request) {
 }
 
 Response rpc_response(const ToolOutput& output, const Secrets& secrets) {
-  json::object body{{"result", secrets.mask(output.text)}};
-  if (!output.error.empty()) {
-    body["error"] = secrets.mask(output.error);
+  json::object body{{"result", output.text}};
+  if (output.error) {
+    body["error"] = output.error_text();
   }
   json::array media;
   for (const MediaBlock& block : output.media) {
@@ -77,7 +78,8 @@ Async<Result<Response>> call(Rpc& rpc, const Redactor& redactor, Request& reques
   if (fields.error()) {
     co_return std::unexpected(*fields.error());
   }
-  const auto output = co_await rpc.call(std::move(method), params != nullptr ? *params : json::object());
+  const auto output = co_await rpc.call(std::move(method), params != nullptr ? *params : json::object(),
+                                        request.client->watch());
   if (!output) {
     co_return std::unexpected(output.error());
   }
@@ -86,8 +88,9 @@ Async<Result<Response>> call(Rpc& rpc, const Redactor& redactor, Request& reques
 
 }  // namespace
 
-void add_tool_routes(Routes& routes, CustomTools& tools, Rpc& rpc, const Redactor& redactor) {
-  routes.push_back({"GET", "/tools", with(list_tools, tools, redactor)});
+void add_tool_routes(Routes& routes, const ToolRegistry& registry, CustomTools& tools, Rpc& rpc,
+                     const Redactor& redactor) {
+  routes.push_back({"GET", "/tools", with(list_tools, registry, tools, redactor)});
   routes.push_back({"PUT", "/tools/{name}", with(put_tool, tools, redactor)});
   routes.push_back({"DELETE", "/tools/{name}", with(delete_tool, tools)});
   routes.push_back({"POST", "/rpc", with(call, rpc, redactor)});

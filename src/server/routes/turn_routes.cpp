@@ -9,7 +9,7 @@
 namespace engine {
 namespace {
 
-constexpr std::size_t longest_idempotency_key = 512;
+constexpr std::size_t max_idempotency_key = 512;
 constexpr double latest_epoch_ms = 9e15;
 
 Response events_of(std::optional<Follower> follower) {
@@ -44,7 +44,7 @@ Result<TurnRequest> read_turn_request(const json::value& body, const Request& re
   if (const json::value* agent = fields.find("agent")) {
     turn.agent = *agent;
   }
-  if (turn.idempotency_key && turn.idempotency_key->size() > longest_idempotency_key) {
+  if (turn.idempotency_key && turn.idempotency_key->size() > max_idempotency_key) {
     fields.reject("Idempotency-Key", "must be at most 512 bytes");
   }
   if (turn.edit_message_id && turn.retry_message_id) {

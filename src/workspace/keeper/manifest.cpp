@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::string_view end_mark = "end of manifest 1";
 constexpr std::size_t bytes_per_write = std::size_t{256} << 10U;
-constexpr std::size_t least_entry_bytes = 64;
+constexpr std::size_t min_entry_bytes = 64;
 
 }  // namespace
 
@@ -24,7 +24,7 @@ Manifest Manifest::read(const std::string& name) {
   if (!bytes.ends_with(end_mark)) {
     return manifest;
   }
-  manifest.entries.reserve(bytes.size() / least_entry_bytes);
+  manifest.entries.reserve(bytes.size() / min_entry_bytes);
   for (std::string_view fields(bytes.data(), bytes.size() - end_mark.size()); !fields.empty();) {
     Entry& entry = manifest.entries[std::string(take_field(fields))];
     entry.before = take_state(fields);

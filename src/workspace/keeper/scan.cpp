@@ -27,10 +27,10 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-constexpr off_t largest_file = off_t{16} << 20U;
-constexpr off_t most_new_bytes = off_t{2} << 30U;
-constexpr std::size_t most_entries = 500'000;
-constexpr std::size_t most_threads = 8;
+constexpr off_t max_file = off_t{16} << 20U;
+constexpr off_t max_new_bytes = off_t{2} << 30U;
+constexpr std::size_t max_entries = 500'000;
+constexpr std::size_t max_threads = 8;
 constexpr std::size_t folders_per_thread = 16;
 
 std::uint64_t signature_of(const struct stat& facts) {
@@ -95,7 +95,7 @@ std::uint64_t fingerprint_of_index(const std::string& index) {
 
 /// Copies never take the last of the disk, which the brain needs.
 off_t room_for_copies() {
-  return std::min(most_new_bytes, static_cast<off_t>(disk_space(".").room_for_checkpoints()));
+  return std::min(max_new_bytes, static_cast<off_t>(disk_space(".").room_for_checkpoints()));
 }
 
 class Scan {
@@ -140,7 +140,7 @@ class Scan {
       }
     };
     const std::size_t threads = std::min<std::size_t>(
-        {folders.size() / folders_per_thread, most_threads, std::thread::hardware_concurrency()});
+        {folders.size() / folders_per_thread, max_threads, std::thread::hardware_concurrency()});
     std::vector<std::future<void>> helpers;
     while (helpers.size() + 1 < threads) {
       helpers.push_back(std::async(work));
@@ -151,7 +151,7 @@ class Scan {
     for (const auto& [path, facts] : std::views::join(listings)) {
       consider(path, facts);
     }
-    if (manifest_.entries.size() > most_entries) {
+    if (manifest_.entries.size() > max_entries) {
       throw std::runtime_error("the roots have more than 500,000 files and folders that are not ignored");
     }
   }
@@ -242,7 +242,7 @@ class Scan {
       entry.now = {FileKind::link, 0, fs::read_symlink(found.path(), ignored_error_)};
     } else if (!S_ISREG(found.facts.st_mode)) {
       found.leave_out(FileKind::special);
-    } else if (found.facts.st_size > std::min(largest_file, bytes_left_)) {
+    } else if (found.facts.st_size > std::min(max_file, bytes_left_)) {
       found.leave_out(FileKind::too_large);
     } else {
       bytes_left_ -= found.facts.st_size;

@@ -14,7 +14,7 @@ TEST_F(Bash, AFailureStillHoldsBothStreamsAndTheCode) {
   const ToolOutput output = call("bash", {{"command", "printf out; echo err >&2; exit 3"}});
 
   EXPECT_EQ(output.text, "out\n[stderr]\nerr\n[exit code 3]");
-  EXPECT_EQ(output.error, "command_failed: exit code 3");
+  EXPECT_EQ(output.error_text(), "command_failed: exit code 3");
 }
 
 TEST_F(Bash, LeavesInvisibleCharactersAndReplacesWhatIsNotText) {
@@ -24,17 +24,18 @@ TEST_F(Bash, LeavesInvisibleCharactersAndReplacesWhatIsNotText) {
 }
 
 TEST_F(Bash, TimesOut) {
-  EXPECT_THAT(call("bash", {{"command", "sleep 600"}, {"timeout_seconds", 0.1}}).error,
+  EXPECT_THAT(call("bash", {{"command", "sleep 600"}, {"timeout_seconds", 0.1}}).error_text(),
               StartsWith("timeout"));
 }
 
 TEST_F(Bash, AsksWithTheExactCommand) {
   const CallReview risky = review("bash", {{"command", "rm -rf src\u200B"}});
 
-  ASSERT_TRUE(risky.permission);
-  EXPECT_THAT(risky.permission->text, HasSubstr("rm -rf src\\u{200B}"));
-  EXPECT_THAT(risky.permission->reason, HasSubstr("rm"));
-  EXPECT_NE(risky.permission->operation, review("bash", {{"command", "rm -rf src"}}).permission->operation);
+  ASSERT_TRUE(risky.action);
+  EXPECT_THAT(question_for(risky.action.value()).text, HasSubstr("rm -rf src\\u{200B}"));
+  EXPECT_THAT(question_for(risky.action.value()).reason, HasSubstr("rm"));
+  EXPECT_NE(question_for(risky.action.value()).operation,
+            question_for(review("bash", {{"command", "rm -rf src"}}).action.value()).operation);
 }
 
 TEST_F(Bash, ABackgroundCommandIsAJobUntilItsTaskStopsIt) {
@@ -51,17 +52,17 @@ TEST_F(Bash, KnowsWhatACommandWrites) {
 
   const CallReview writing = review("bash", {{"command", "echo a >> link"}});
 
-  EXPECT_FALSE(writing.read_only || writing.permission);
+  EXPECT_FALSE(writing.replayable || writing.action);
   EXPECT_THAT(writing.footprint.writes, ElementsAre(workspace / "real"));
-  EXPECT_FALSE(review("bash", {{"command", "ls"}}).read_only);
+  EXPECT_FALSE(review("bash", {{"command", "ls"}}).replayable);
 }
 
 TEST_F(Bash, RefusesAnOverlongCommandAndAWrittenMaskWithoutAsking) {
   const json::object overlong{{"command", "rm -rf " + std::string(200'000, 'a')}};
 
-  EXPECT_FALSE(review("bash", overlong).permission);
-  EXPECT_THAT(call("bash", overlong).error, StartsWith("too_large"));
-  EXPECT_THAT(call("bash", {{"command", "echo '[REDACTED:engine-credential]' > f"}}).error,
+  EXPECT_FALSE(review("bash", overlong).action);
+  EXPECT_THAT(call("bash", overlong).error_text(), StartsWith("too_large"));
+  EXPECT_THAT(call("bash", {{"command", "echo '[REDACTED:engine-credential]' > f"}}).error_text(),
               HasSubstr("mask"));
   EXPECT_FALSE(fs::exists(workspace / "f"));
 }
@@ -79,13 +80,13 @@ TEST_F(AskUser, ReturnsAllOfTheAnswer) {
   EXPECT_EQ(output.media.size(), 1);
   EXPECT_EQ(asked.kind, QuestionKind::question);
   EXPECT_THAT(asked.options, ElementsAre("red", "blue"));
-  EXPECT_TRUE(asked.survives_restart && review("ask_user", input).read_only);
+  EXPECT_TRUE(asked.survives_restart && review("ask_user", input).replayable);
 }
 
 TEST_F(AskUser, NoAnswerIsNotTheAnswerNo) {
   answer.source = Answer::Source::unattended;
 
-  EXPECT_THAT(call("ask_user", {{"question", "Which?"}}).error, StartsWith("no_answer"));
+  EXPECT_THAT(call("ask_user", {{"question", "Which?"}}).error_text(), StartsWith("no_answer"));
 }
 
 }  // namespace

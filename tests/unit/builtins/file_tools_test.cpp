@@ -21,7 +21,7 @@ class FileTools : public ToolsFixture {
     const ToolOutput output =
         call("edit_file",
              {{"path", "file"}, {"old_text", old_text}, {"new_text", new_text}, {"replace_all", all}});
-    return output.error.empty() ? content_of("file") : output.error;
+    return !output.error ? content_of("file") : output.error_text();
   }
 
   /// Input that each of the five tools accepts.
@@ -44,7 +44,7 @@ TEST_F(FileTools, ReadsTextUnaltered) {
   EXPECT_EQ(text("read_file", {{"path", "empty"}}), "[The file is empty.]");
   EXPECT_THAT(text("read_file", {{"path", "latin"}}),
               AllOf(StartsWith("caf\uFFFD\n"), HasSubstr("not UTF-8")));
-  EXPECT_THAT(call("read_file", {{"path", "absent/file"}}).error, StartsWith("not_found"));
+  EXPECT_THAT(call("read_file", {{"path", "absent/file"}}).error_text(), StartsWith("not_found"));
 }
 
 TEST_F(FileTools, ReadsByLine) {
@@ -53,7 +53,7 @@ TEST_F(FileTools, ReadsByLine) {
   EXPECT_THAT(text("read_file", {{"path", "file"}, {"offset", 2}, {"limit", 2.0}}),
               StartsWith("2\n3\n\n[Lines 2 to 3. Continue with offset=4."));
   EXPECT_EQ(text("read_file", {{"path", "file"}, {"offset", 3}, {"limit", 2}}), "3\n4");
-  EXPECT_THAT(call("read_file", {{"path", "file"}, {"offset", 5}}).error, HasSubstr("past the end"));
+  EXPECT_THAT(call("read_file", {{"path", "file"}, {"offset", 5}}).error_text(), HasSubstr("past the end"));
 }
 
 TEST_F(FileTools, PagesAddUpToTheFile) {
@@ -84,7 +84,7 @@ TEST_F(FileTools, ReadsTheStartOfAHugeFile) {
   fs::resize_file(workspace / "huge", 100ULL << 30U);
 
   EXPECT_THAT(text("read_file", {{"path", "huge"}, {"limit", 1}}), HasSubstr("107374182400 bytes"));
-  EXPECT_THAT(call("edit_file", input_for("huge")).error, StartsWith("too_large"));
+  EXPECT_THAT(call("edit_file", input_for("huge")).error_text(), StartsWith("too_large"));
 }
 
 TEST_F(FileTools, ImagesAreMediaAndOtherBinariesAreNamed) {
@@ -98,8 +98,8 @@ TEST_F(FileTools, ImagesAreMediaAndOtherBinariesAreNamed) {
   ASSERT_EQ(image.media.size(), 1);
   EXPECT_EQ(image.media[0].media_type, "image/png");
   EXPECT_EQ(from_base64(*image.media[0].base64), png);
-  EXPECT_THAT(call("read_file", {{"path", "program"}}).error, StartsWith("binary_file"));
-  EXPECT_THAT(call("read_file", {{"path", "wide.txt"}}).error, HasSubstr("UTF-16"));
+  EXPECT_THAT(call("read_file", {{"path", "program"}}).error_text(), StartsWith("binary_file"));
+  EXPECT_THAT(call("read_file", {{"path", "wide.txt"}}).error_text(), HasSubstr("UTF-16"));
 }
 
 TEST_F(FileTools, WritingMakesFoldersAndKeepsModeBomAndLineEnds) {
@@ -122,7 +122,7 @@ TEST_F(FileTools, ProtectedAndReadOnlyFilesAreNotReplaced) {
   fs::permissions(workspace / "locked", fs::perms(0444));
 
   for (const char* path : {".git/config", "locked"}) {
-    EXPECT_THAT(call("write_file", input_for(path)).error, StartsWith("permission_denied")) << path;
+    EXPECT_THAT(call("write_file", input_for(path)).error_text(), StartsWith("permission_denied")) << path;
     EXPECT_EQ(content_of(path), "canary");
   }
 }
@@ -147,7 +147,7 @@ TEST_F(FileTools, AnEditNeedsExactlyOneMatch) {
 TEST_F(FileTools, NoWriteIntroducesAMask) {
   const std::string mask = "[REDACTED:engine-credential]";
 
-  EXPECT_THAT(call("write_file", {{"path", "new"}, {"content", mask}}).error, HasSubstr("mask"));
+  EXPECT_THAT(call("write_file", {{"path", "new"}, {"content", mask}}).error_text(), HasSubstr("mask"));
   EXPECT_THAT(edited("key", "key", mask), StartsWith("permission_denied"));
   EXPECT_EQ(edited("a " + mask, "a " + mask, "b " + mask), "b " + mask);
 }
@@ -160,8 +160,9 @@ TEST_F(FileTools, NothingOutsideTheRootsIsReached) {
   for (const char* name : path_tools) {
     for (const char* path :
          {"../workspace-2/canary", "out/canary", "dangling", "out/../x", "absent/../out/x", "~/x"}) {
-      EXPECT_THAT(call(name, input_for(path)).error, StartsWith("permission_denied")) << name << " " << path;
-      EXPECT_FALSE(review(name, input_for(path)).permission);
+      EXPECT_THAT(call(name, input_for(path)).error_text(), StartsWith("permission_denied"))
+          << name << " " << path;
+      EXPECT_FALSE(review(name, input_for(path)).action);
     }
   }
 }
@@ -171,12 +172,12 @@ TEST_F(FileTools, OddPathsFailWithoutHanging) {
   fs::create_symlink("loop", workspace / "loop");
 
   for (const char* name : path_tools) {
-    EXPECT_THAT(call(name, input_for("fifo")).error, StartsWith("not_a_file")) << name;
-    EXPECT_THAT(call(name, input_for("loop")).error, StartsWith("invalid_input")) << name;
-    EXPECT_THAT(call(name, input_for("a\0b"s)).error, StartsWith("invalid_input")) << name;
-    EXPECT_THAT(call(name, input_for(".env::$DATA")).error, StartsWith("permission_denied")) << name;
+    EXPECT_THAT(call(name, input_for("fifo")).error_text(), StartsWith("not_a_file")) << name;
+    EXPECT_THAT(call(name, input_for("loop")).error_text(), StartsWith("invalid_input")) << name;
+    EXPECT_THAT(call(name, input_for("a\0b"s)).error_text(), StartsWith("invalid_input")) << name;
+    EXPECT_THAT(call(name, input_for(".env::$DATA")).error_text(), StartsWith("permission_denied")) << name;
   }
-  EXPECT_THAT(call("read_file", input_for(".")).error, HasSubstr("is a folder"));
+  EXPECT_THAT(call("read_file", input_for(".")).error_text(), HasSubstr("is a folder"));
   EXPECT_EQ(text("grep", {{"pattern", "a"}}), "No matches.\n");
 }
 
@@ -188,13 +189,14 @@ TEST_F(FileTools, ARestrictedPathAsksThroughALinkToo) {
   const CallReview reading = review("read_file", input_for("notes"));
   const CallReview writing = review("write_file", input_for("notes"));
 
-  ASSERT_TRUE(reading.permission && writing.permission);
-  EXPECT_THAT(reading.permission->text, HasSubstr((workspace / ".env").string()));
-  EXPECT_TRUE(reading.read_only && !writing.read_only);
+  ASSERT_TRUE(reading.action && writing.action);
+  EXPECT_THAT(question_for(reading.action.value()).text, HasSubstr((workspace / ".env").string()));
+  EXPECT_TRUE(reading.replayable && !writing.replayable);
   EXPECT_THAT(writing.footprint.writes, ElementsAre(workspace / ".env"));
-  EXPECT_NE(writing.permission->operation, reading.permission->operation);
-  EXPECT_NE(writing.permission->operation, review("write_file", other_content).permission->operation);
-  EXPECT_FALSE(review("write_file", input_for("plain")).permission);
+  EXPECT_NE(question_for(writing.action.value()).operation, question_for(reading.action.value()).operation);
+  EXPECT_NE(question_for(writing.action.value()).operation,
+            question_for(review("write_file", other_content).action.value()).operation);
+  EXPECT_FALSE(review("write_file", input_for("plain")).action);
 }
 
 }  // namespace

@@ -24,9 +24,9 @@ TEST_P(Search, GrepGivesPathLineAndText) {
   EXPECT_EQ(text("grep", {{"pattern", "a.b"}, {"literal", true}, {"context", 1}}),
             "src/a.py-1-one\nsrc/a.py:2:--Flag: a.b\nsrc/a.py-3-three\n");
   EXPECT_EQ(text("grep", {{"pattern", "--"}, {"glob", "src/*.py"}}), "src/a.py:2:--Flag: a.b\n");
-  EXPECT_THAT(call("grep", {{"pattern", "("}}).error,
+  EXPECT_THAT(call("grep", {{"pattern", "("}}).error_text(),
               AllOf(StartsWith("invalid_input"), HasSubstr("unclosed")));
-  EXPECT_THAT(call("grep", {{"pattern", "a"}, {"path", "absent"}}).error, StartsWith("not_found"));
+  EXPECT_THAT(call("grep", {{"pattern", "a"}, {"path", "absent"}}).error_text(), StartsWith("not_found"));
 }
 
 TEST_P(Search, GrepShowsARestrictedFileOnlyWhenItIsNamed) {
@@ -37,7 +37,7 @@ TEST_P(Search, GrepShowsARestrictedFileOnlyWhenItIsNamed) {
 
   EXPECT_EQ(text("grep", {{"pattern", "needle"}, {"include_ignored", true}}), ".env.example:1:needle\n");
   EXPECT_EQ(text("grep", {{"pattern", "needle"}, {"glob", ".env"}}), "No matches.\n");
-  EXPECT_TRUE(review("grep", named).permission);
+  EXPECT_TRUE(review("grep", named).action);
   EXPECT_EQ(text("grep", named), ".env:1:needle\n");
 }
 

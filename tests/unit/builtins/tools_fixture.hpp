@@ -1,26 +1,31 @@
 #pragma once
 
 #include "builtins/builtin_tools.hpp"
+#include "permissions/questions.hpp"
 #include "sandbox/network/gateway.hpp"
-#include "support/recording_sink.hpp"
 #include "support/sandbox_fixture.hpp"
 
 namespace engine {
 
 /// The built-in tools on a real sandbox, with a person who gives `answer`.
-class ToolsFixture : public SandboxFixture, private Approver, private TurnEvents {
+class ToolsFixture : public SandboxFixture, private Approver, private TurnEvents, private HostRules {
  protected:
   CallReview review(std::string_view name, const json::object& input) { return tool(name)->review(input); }
 
   ToolOutput call(std::string_view name, json::object input) {
     const auto called = tool(name);
-    return loop.run(called->run(std::move(input), {.task_id = "task", .approver = *this, .events = *this}));
+    const CallReview reviewed = called->review(input);
+    if (reviewed.refusal) {
+      return *reviewed.refusal;
+    }
+    return loop.run(called->run(
+        std::move(input), {.task_id = "task", .approver = *this, .events = *this, .review = &reviewed}));
   }
 
   /// The text of a call that must succeed.
   std::string text(std::string_view name, json::object input) {
     const ToolOutput output = call(name, std::move(input));
-    EXPECT_EQ(output.error, "");
+    EXPECT_EQ(output.error_text(), "");
     return output.text;
   }
 
@@ -40,17 +45,20 @@ class ToolsFixture : public SandboxFixture, private Approver, private TurnEvents
     throw std::invalid_argument("no such tool");
   }
 
-  Async<Answer> ask(Question question, std::stop_token /*stop*/) override {
+  Async<Answer> ask(Question question, std::stop_token /*stop*/, IsSettled /*is_settled*/) override {
     asked = std::move(question);
     co_return answer;
   }
   void emit(Event /*event*/) override {}
+  std::optional<HostVerdict> judge(std::string_view /*task_id*/, const WebUrl& /*url*/) override {
+    return HostVerdict();
+  }
+  void audit(std::string_view /*task_id*/, const WebUrl& /*url*/, const HostVerdict& /*verdict*/) override {}
 
   HttpClient http_{loop.executor()};
-  RecordingSink sink_;
   Gateway gateway_{.http = http_,
                    .tcp = TcpClient(loop.executor()),
-                   .sink = sink_,
+                   .rules = *this,
                    .policy = std::make_shared<AddressPolicy>()};
 };
 

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
 #include "builtins/web/charset.hpp"
-#include "builtins/web/fetch_permission.hpp"
 #include "builtins/web/html_text.hpp"
 #include "builtins/web/search_wire.hpp"
+#include "builtins/web/vouched_urls.hpp"
 
 namespace engine {
 namespace {

@@ -109,7 +109,7 @@ TEST(StoredJson, EveryRecordReadsBackAsItWasWritten) {
       record::SubAgentStepped(),
       record::Nudged{Nudge::output_repair},
       record::Dispatched{"id"},
-      record::Held{{"id", {"text", "error", {image}}}},
+      record::Held{{"id", {"text", ToolError{Reason::timeout, "slow"}, {image}}}},
       record::Delivered{true},
       record::Asked{{"hitl", "task", question, "bash", "id", call.input, /*is_payload=*/true,
                      from_microseconds(1), from_microseconds(2)}},

@@ -161,8 +161,9 @@ TEST_P(Encoder, EachRequestBeginsWithThePreviousOne) {
 TEST_P(Encoder, SendsContextErrorsAndValidText) {
   Message question = user("half an emoji: \xF0\x9F");
   question.content.emplace_back(ContextBlock{"memory", "recalled"});
-  const std::string body = sent(request_with(
-      {question, assistant({call("a")}), result("a", {.text = "partial", .error = "timeout: slow"})}));
+  const std::string body =
+      sent(request_with({question, assistant({call("a")}),
+                         result("a", {.text = "partial", .error = ToolError{Reason::timeout, "slow"}})}));
   EXPECT_THAT(body, HasSubstr("half an emoji: \uFFFD"));
   EXPECT_THAT(body, HasSubstr("recalled"));
   EXPECT_THAT(body, HasSubstr(R"(timeout: slow\n\npartial)"));

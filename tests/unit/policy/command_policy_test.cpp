@@ -1,4 +1,4 @@
-#include "sandbox/policy/command_policy.hpp"
+#include "permissions/shell/command_policy.hpp"
 
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>

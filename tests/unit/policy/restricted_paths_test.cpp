@@ -1,4 +1,4 @@
-#include "sandbox/policy/restricted_paths.hpp"
+#include "permissions/shell/restricted_paths.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <vector>
+
+#include "agent/ending.hpp"
+#include "tools/tool.hpp"
+
+namespace engine {
+
+struct Turn;
+
+/// One call of a turn, from its authorisation to its result.
+struct ToolUse {
+  const ToolCall& call;
+  const CallReview& review;
+  std::stop_token stop;
+  /// An extension may set it, to be told what the call's programs write.
+  std::shared_ptr<WriteObserver> writes;
+};
+
+/// An edit or a retry, which goes on from an earlier message.
+struct BranchChange {
+  std::optional<std::int64_t> old_leaf;
+  std::optional<std::int64_t> new_leaf;
+  bool is_edit = false;
+};
+
+/// A feature that attaches to turns. Every hook does nothing by default, and may throw StorageError.
+///
+/// A crash repeats the hooks of the step that it interrupted, so a hook that must act once records that in
+/// the turn's journal. A hook that is said to run in a commit has its writes made part of that commit.
+class Extension {
+ public:
+  virtual ~Extension() = default;
+
+  // These are called for sub-agents too, which have `turn.parent`.
+
+  /// When a turn starts or resumes, once it has its agent and tools. It may add to the system prompt.
+  virtual Async<> prepare(Turn& /*turn*/) { co_return; }
+  /// Before each model call, and before the history is fitted into the window.
+  virtual Async<> before_model(Turn& /*turn*/) { co_return; }
+  /// After that, to put context on the newest message.
+  virtual Async<> add_context(Turn& /*turn*/) { co_return; }
+
+  /// Once a call that is not replayable is authorised. It can be called again, and the call may yet not run.
+  virtual Async<> before_tool(Turn& /*turn*/, ToolUse& /*use*/) { co_return; }
+  /// Just before any call runs, in the commit of its intent if it has one.
+  virtual void on_dispatch(Turn& /*turn*/, const ToolUse& /*use*/) {}
+  /// Before the output is stored or shown.
+  virtual Async<> after_tool(Turn& /*turn*/, ToolUse& /*use*/, ToolOutput& /*output*/) { co_return; }
+
+  // These are called only for the turn that a client started.
+
+  /// It may complete the outcome. If a message comes meanwhile, the turn goes on and this is called again.
+  virtual Async<> before_end(Turn& /*turn*/, Outcome& /*outcome*/) { co_return; }
+  /// In the commit that ends the turn.
+  virtual void on_close(Turn& /*turn*/) {}
+
+  // These are about a task, between its turns.
+
+  /// In the commit that opens a turn on another branch.
+  virtual void on_branch(const BranchChange& /*change*/) {}
+  /// In the commit of a rewind or its undo.
+  virtual void on_rewind(const Task& /*task*/) {}
+  /// Just after the task has gone from the brain.
+  virtual void on_deleted(const Task& /*task*/) {}
+};
+
+/// Each hook is called on all of them, in this order.
+using Extensions = std::vector<Extension*>;
+
+}  // namespace engine

@@ -1,0 +1,196 @@
+#include "agent/intake.hpp"
+
+#include <fmt/format.h>
+
+#include "agent/context/plain_text.hpp"
+#include "agent/context/token_estimate.hpp"
+#include "agent/message_time.hpp"
+#include "base/bytes.hpp"
+#include "base/text.hpp"
+#include "base/time_zone.hpp"
+#include "journal/branches.hpp"
+#include "security/unicode.hpp"
+
+namespace engine {
+namespace {
+
+Result<> check_options(const TurnRequest& request, const AgentDefinition& agent, const Models& models) {
+  const TurnOptions& options = request.options;
+  if (!options.model.empty() || options.temperature || options.max_output_tokens) {
+    if (auto usable = models.check_options({.model = agent.model,
+                                            .max_tokens = options.max_output_tokens,
+                                            .effort = options.effort ? options.effort : agent.effort,
+                                            .temperature = options.temperature});
+        !usable) {
+      return usable;
+    }
+  }
+  if (request.timezone && !is_time_zone(*request.timezone)) {
+    return fail(ErrorCode::validation_failed, "`timezone` must be an IANA name, such as Europe/Paris",
+                {{"field", "timezone"}});
+  }
+  const ModelFacts model = models.facts(agent.model);
+  // It is never summarised, so it must leave room for the conversation.
+  if (estimate_tokens(request.context) > model.context_window / 2) {
+    return fail(ErrorCode::context_overflow,
+                fmt::format("`context` is larger than half of the window of {}, which is {} tokens",
+                            model.name, model.context_window),
+                {{"field", "context"}, {"context_window", model.context_window}});
+  }
+  if (options.budget.max_usd && !model.prices) {
+    return fail(ErrorCode::validation_failed,
+                fmt::format("`budget.max_usd` needs the price of {}: add it to the catalog's models.json",
+                            model.name),
+                {{"field", "budget.max_usd"}});
+  }
+  if (options.output_schema) {
+    if (const auto schema = Schema::compile(*options.output_schema); !schema) {
+      return fail(ErrorCode::validation_failed,
+                  "`output_schema` is not a usable schema: " + schema.error().message,
+                  {{"field", "output_schema"}});
+    }
+  }
+  return {};
+}
+
+/// An edit replaces a user's message. A retry answers a user's message again, or asks again for one reply.
+Result<std::optional<Branch>> branch_of(const TurnRequest& request, const std::optional<Task>& task,
+                                        Journal& journal) {
+  const bool is_edit = request.edit_message_id.has_value();
+  if (!is_edit && !request.retry_message_id) {
+    return std::nullopt;
+  }
+  if (!task) {
+    return no_such_task(request.task_id);
+  }
+  const std::string_view field = is_edit ? "edit_message_id" : "retry_message_id";
+  const auto found =
+      find_message(journal, *task, is_edit ? *request.edit_message_id : *request.retry_message_id, field);
+  if (!found) {
+    return std::unexpected(found.error());
+  }
+  const Role role = found->message.role;
+  if (role == Role::tool || (is_edit && role != Role::user)) {
+    return fail(
+        ErrorCode::validation_failed,
+        fmt::format("`{}` must name {}", field, is_edit ? "a user's message" : "a user's message or a reply"),
+        {{"field", field}});
+  }
+  const bool stays = !is_edit && role == Role::user;
+  return Branch{.leaf = stays ? found->key : found->parent, .message_id = found->message.id};
+}
+
+}  // namespace
+
+std::string digest_of(const TurnRequest& request) {
+  std::string parts = sha256(request.message);
+  for (const MediaBlock& media : request.media) {
+    parts += sha256(media.base64 ? *media.base64 : media.url);
+  }
+  return to_hex(
+      sha256(parts + request.edit_message_id.value_or("") + "/" + request.retry_message_id.value_or("")));
+}
+
+std::string cleaned(std::string_view text, const Secrets& secrets) {
+  return secrets.mask(strip_invisible(text));
+}
+
+Result<std::string> Intake::accept_message(std::string_view message, std::string_view model) const {
+  const ModelFacts facts = models_.facts(model);
+  if (const auto tokens = estimate_tokens(message); tokens > facts.context_window) {
+    return fail(ErrorCode::context_overflow,
+                fmt::format("`message` is about {} tokens, and the window of {} is {}", tokens, facts.name,
+                            facts.context_window),
+                {{"field", "message"}, {"context_window", facts.context_window}});
+  }
+  std::string text = cleaned(message, journal_.redactor.secrets());
+  if (trim(text).empty()) {
+    return fail(ErrorCode::validation_failed, "`message` must not be blank", {{"field", "message"}});
+  }
+  return text;
+}
+
+Result<> Intake::check_media(const MediaBlock& media, const json::value& agent,
+                             std::string_view model) const {
+  const auto definition = catalog_.agent_for(agent);
+  return models_.check_media(model.empty() && definition ? definition->model : model, media);
+}
+
+Result<std::vector<Block>> Intake::content_of(const TurnRequest& request, std::string_view model) const {
+  std::vector<Block> content;
+  if (request.retry_message_id) {
+    return content;
+  }
+  if (request.media.empty() || !trim(request.message).empty()) {
+    auto text = accept_message(request.message, model);
+    if (!text) {
+      return std::unexpected(text.error());
+    }
+    content.emplace_back(TextBlock{std::move(*text)});
+  }
+  for (const MediaBlock& media : request.media) {
+    if (auto usable = models_.check_media(model, media); !usable) {
+      return std::unexpected(usable.error());
+    }
+    content.emplace_back(media);
+  }
+  if (!request.transcript.empty()) {
+    auto text = accept_message(request.transcript, model);
+    if (!text) {
+      return fail(text.error().code, "The earlier messages are larger than the model's window",
+                  {{"field", "messages"}});
+    }
+    content.emplace_back(ContextBlock{std::string(transcript_source), std::move(*text)});
+  }
+  return content;
+}
+
+Result<NewTurn> Intake::accept(const TurnRequest& request, const std::optional<Task>& task) const {
+  json::value agent_given = request.agent.value_or(task ? task->agent : json::value(default_agent));
+  journal_.redactor.secrets().mask(agent_given);
+  auto agent = catalog_.agent_for(agent_given);
+  if (!agent) {
+    return std::unexpected(agent.error());
+  }
+  if (!request.options.model.empty()) {
+    agent->model = request.options.model;
+  }
+  if (auto usable = check_options(request, *agent, models_); !usable) {
+    return std::unexpected(usable.error());
+  }
+  auto content = content_of(request, agent->model);
+  auto branch = branch_of(request, task, journal_);
+  if (!content || !branch) {
+    return std::unexpected(content ? branch.error() : content.error());
+  }
+  std::string context(trim(cleaned(request.context, journal_.redactor.secrets())));
+  if (!content->empty()) {
+    content->emplace_back(time_of_sending(
+        journal_, settings_, task.transform([](const Task& known) { return known.key; }), request.timezone));
+  }
+  TurnOptions options = request.options;
+  for (json::value& tool : options.client_tools) {
+    journal_.redactor.secrets().mask(tool);
+  }
+  std::function<void()> alongside;
+  if (*branch) {
+    alongside = [this,
+                 change = BranchChange{task->leaf, (*branch)->leaf, request.edit_message_id.has_value()}] {
+      for (Extension* extension : extensions_) {
+        extension->on_branch(change);
+      }
+    };
+  }
+  return NewTurn{.task_id = request.task_id,
+                 .agent = std::move(agent_given),
+                 .content = std::move(*content),
+                 .context = std::move(context),
+                 .timezone = request.timezone,
+                 .branch = std::move(*branch),
+                 .options = std::move(options),
+                 .idempotency_key = request.idempotency_key,
+                 .request_digest = digest_of(request),
+                 .alongside = std::move(alongside)};
+}
+
+}  // namespace engine

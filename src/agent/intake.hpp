@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/agent_settings.hpp"
+#include "agent/extension.hpp"
+#include "catalog/catalog.hpp"
+#include "journal/turn_log.hpp"
+#include "llm/models.hpp"
+
+namespace engine {
+
+struct TurnRequest {
+  std::string task_id;
+  std::string message;
+  std::vector<MediaBlock> media;
+  /// What the application tells the model along with the message. Clients do not see it again.
+  std::string context;
+  /// For a new task: the conversation so far, as the application has it.
+  std::string transcript;
+  /// An IANA name. Empty keeps the task's.
+  std::optional<std::string> timezone;
+  /// A catalog name or a definition. Empty keeps the task's.
+  std::optional<json::value> agent;
+  TurnOptions options;
+  std::optional<std::string> idempotency_key;
+  std::optional<std::string> edit_message_id;
+  /// If set, `message` and `media` are not used.
+  std::optional<std::string> retry_message_id;
+};
+
+/// Tells whether two requests carry the same message.
+std::string digest_of(const TurnRequest& request);
+
+/// A person's text as it is stored: without invisible characters and the Engine's own credentials.
+std::string cleaned(std::string_view text, const Secrets& secrets);
+
+/// Refuses what could not work, before anything is stored.
+class Intake {
+ public:
+  Intake(const AgentSettings& settings, const Catalog& catalog, const Models& models, Journal& journal,
+         const Extensions& extensions)
+      : settings_(settings), catalog_(catalog), models_(models), journal_(journal), extensions_(extensions) {}
+
+  /// `task` is the one that the request continues, if any.
+  [[nodiscard]] Result<NewTurn> accept(const TurnRequest& request, const std::optional<Task>& task) const;
+  /// The cleaned text of a message for `model`, unless it is blank or larger than the model's window.
+  [[nodiscard]] Result<std::string> accept_message(std::string_view message, std::string_view model) const;
+  /// Whether `model`, or else the model of `agent`, takes the media.
+  [[nodiscard]] Result<> check_media(const MediaBlock& media, const json::value& agent,
+                                     std::string_view model) const;
+
+ private:
+  [[nodiscard]] Result<std::vector<Block>> content_of(const TurnRequest& request,
+                                                      std::string_view model) const;
+
+  const AgentSettings& settings_;
+  const Catalog& catalog_;
+  const Models& models_;
+  Journal& journal_;
+  const Extensions& extensions_;
+};
+
+}  // namespace engine

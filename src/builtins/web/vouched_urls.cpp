@@ -1,0 +1,67 @@
+#include "builtins/web/vouched_urls.hpp"
+
+#include <algorithm>
+
+#include "base/regex.hpp"
+#include "brain/transaction.hpp"
+
+namespace engine {
+namespace {
+
+constexpr int max_trailing_marks = 4;
+
+std::string operation_for(const WebUrl& url) {
+  return "web_fetch url:" + url.text;
+}
+
+bool user_mentioned(Database& database, std::optional<std::int64_t> leaf, const WebUrl& url) {
+  bool found = false;
+  MessageStore(database).walk_back(leaf, [&](const StoredMessage& stored) {
+    found = stored.message.role == Role::user && mentions_url(text_of(stored.message), url);
+    return !found;
+  });
+  return found;
+}
+
+}  // namespace
+
+bool mentions_url(std::string_view text, const WebUrl& url) {
+  static const RE2 candidate(R"(((?i:https?)://(?:\[[0-9a-fA-F:.]+\])?[^\s\pZ<>"`\]“”‘’«»，。、（）「」]*))");
+  constexpr std::string_view punctuation = ".,;:!?)}'*_";
+  re2::StringPiece rest = for_re2(text);
+  for (std::string written; RE2::FindAndConsume(&rest, candidate, &written);) {
+    for (int marks = 0; marks <= max_trailing_marks; ++marks, written.pop_back()) {
+      if (const auto parsed = WebUrl::parse(written); parsed && parsed->text == url.text) {
+        return true;
+      }
+      if (!punctuation.contains(written.back())) {
+        break;
+      }
+    }
+  }
+  return false;
+}
+
+void VouchedUrls::add_search_results(const std::string& task_id, const std::vector<WebUrl>& urls) {
+  if (const auto task = journal_.tasks.find(task_id)) {
+    Transaction transaction(journal_.brain.database());
+    for (const WebUrl& url : urls) {
+      journal_.tasks.grant(task->key, operation_for(url));
+    }
+    transaction.commit();
+  }
+}
+
+Async<bool> VouchedUrls::contains(WebUrl url, std::string task_id) {
+  const auto task = journal_.tasks.find(task_id);
+  if (!task) {
+    co_return false;
+  }
+  if (journal_.tasks.remembered_permission(task->key, operation_for(url)).value_or(false)) {
+    co_return true;
+  }
+  co_return co_await journal_.brain.read(
+      [&](Database& reader) { return user_mentioned(reader, task->leaf, url); });
+}
+
+}  // namespace engine

@@ -1,0 +1,154 @@
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "base/event_loop.hpp"
+#include "brain/migrations.hpp"
+#include "cli/doctor/checks.hpp"
+#include "llm/herald.hpp"
+#include "memory/vectors/embedder.hpp"
+#include "memory/vectors/vector_index.hpp"
+#include "net/http_client.hpp"
+#include "observability/logging_sink.hpp"
+
+namespace engine::doctor {
+namespace {
+
+constexpr std::chrono::seconds patience(60);
+/// The least that OpenAI accepts.
+constexpr std::int64_t reply_tokens = 16;
+
+/// What a call needs, with a brain in memory to take its bookkeeping.
+struct Workbench {
+  Workbench() { migrate(database, {}, 0, stock_migrations()); }
+
+  EventLoop loop;
+  HttpClient http{loop.executor()};
+  Database database{":memory:", Database::Access::read_write};
+  Clock clock;
+  LoggingSink sink;
+  Secrets secrets;
+};
+
+std::string_view remedy_for(const Error& failure) {
+  constexpr std::string_view address = "Check LLM_BASE_URL, and that this machine can reach it.";
+  constexpr std::string_view wait =
+      "The provider is busy or down: try again later, and consider FALLBACK_MODEL.";
+  const std::map<std::string_view, std::string_view> remedies{
+      {"auth",
+       "Set LLM_API_KEY, or the provider's own key, to a valid key that may use this model. On a cloud, also "
+       "check the region, the role's permissions and LLM_TOKEN_COMMAND."},
+      {"quota", "Add credit to the provider's account, or raise its spending limit."},
+      {"not_found",
+       "Check the model's name, that a cloud offers it in your region, and LLM_BASE_URL, which ends in /v1 "
+       "for OpenAI and compatible servers."},
+      {"tls", "Install ca-certificates, and add the server's authority to them if it is a private one."},
+      {"network", address},
+      {"timeout", address},
+      {"stopped", address},
+      {"rate_limited", wait},
+      {"overloaded", wait},
+      {"server", wait}};
+  const auto found = remedies.find(string_at(failure.details, "reason"));
+  return found != remedies.end()
+             ? found->second
+             : "Check that LLM_PROVIDER, LLM_BASE_URL and the model's name belong together.";
+}
+
+Async<> check_model(Herald& herald, const Secrets& secrets, std::string model, Findings& findings) {
+  StopScope wait(co_await boost::asio::this_coro::executor, {});
+  wait.stop_after(patience);
+  ModelRequest request{
+      .model = std::move(model),
+      .system = "This is a connection test.",
+      .messages = {std::make_shared<Message>(Message{.role = Role::user, .content = {TextBlock{"Say ok."}}})},
+      .max_tokens = reply_tokens};
+  const std::string origin = herald.facts(request.model).origin;
+  const auto reply = co_await herald.complete(std::move(request), nullptr, wait.token());
+  // A model that thinks first needs more than a few tokens, but has shown that it can be reached.
+  if (reply || string_at(reply.error().details, "reason") == "output_limit") {
+    findings.ok("provider", origin + " answers");
+  } else {
+    findings.fail(
+        "provider",
+        wait.timed_out() ? origin + " did not answer in a minute" : secrets.mask(reply.error().message),
+        remedy_for(reply.error()));
+  }
+}
+
+Async<> check_embedding(Embedder& embedder, Findings& findings) {
+  StopScope wait(co_await boost::asio::this_coro::executor, {});
+  wait.stop_after(patience);
+  std::vector<std::string> texts{"This is a connection test."};
+  const auto vectors = co_await embedder.embed(std::move(texts), EmbeddingPurpose::query, wait.token());
+  if (vectors) {
+    findings.ok("embedder",
+                fmt::format("{} answers with {} dimensions", embedder.model(), vectors->front().size()));
+  } else {
+    findings.fail("embedder", wait.timed_out() ? "it did not answer in a minute" : vectors.error().message,
+                  "Check EMBEDDING_BASE_URL, EMBEDDING_API_KEY and EMBEDDING_MODEL; or set "
+                  "EMBEDDING_PROVIDER=none to search by keyword.");
+  }
+}
+
+}  // namespace
+
+void check_provider(const Settings& settings, const ModelTable& models, bool offline, Findings& findings) {
+  if (settings.lacks_provider) {
+    return findings.fail(
+        "provider", "none is configured",
+        "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY; or LLM_PROVIDER=openai_compatible "
+        "with LLM_BASE_URL and LLM_MODEL.");
+  }
+  Workbench bench;
+  const Herald::Services services{bench.http, bench.database, bench.clock, bench.sink, bench.secrets};
+  if (const auto as_configured = Herald::create(settings.llm, models, services); !as_configured) {
+    return findings.fail("provider", as_configured.error().message,
+                         "Correct that; providers.md has examples.");
+  }
+  // A retry or the fallback would hide a fault, and the cap is measured in a brain that is not the real one.
+  LlmSettings plain = settings.llm;
+  plain.max_retries = 0;
+  plain.fallback_model.clear();
+  plain.max_usd_per_day.reset();
+  const auto herald = Herald::create(plain, models, services).value();
+
+  std::set<std::string> checked;
+  for (const std::string& model :
+       {plain.model, plain.planner_model, plain.light_model, settings.llm.fallback_model}) {
+    const std::string origin = herald->facts(model).origin;
+    if (!checked.insert(origin).second) {
+      continue;
+    }
+    if (origin.starts_with("scripted:")) {
+      findings.warn("provider", "it is the scripted one, so no model answers",
+                    "Set LLM_PROVIDER to a real one.");
+    } else if (offline) {
+      findings.ok("provider", origin + " is configured; it was not called");
+    } else {
+      bench.loop.run(check_model(*herald, bench.secrets, model, findings));
+    }
+  }
+}
+
+void check_embedder(const Settings& settings, bool offline, Findings& findings) {
+  if (!settings.memory.embedding) {
+    return findings.ok("embedder", "there is none, so memory is searched by keyword");
+  }
+  Workbench bench;
+  const auto embedder = make_http_embedder(bench.http, *settings.memory.embedding);
+  try {
+    create_vector_index(bench.database, embedder->model(), Vector{1});
+  } catch (const StorageError& failure) {
+    findings.fail("embedder", failure.what(),
+                  "Install the Engine again: lib/engine must stay beside its bin folder.");
+  }
+  if (offline) {
+    findings.ok("embedder", embedder->model() + " is configured; it was not called");
+  } else {
+    bench.loop.run(check_embedding(*embedder, findings));
+  }
+}
+
+}  // namespace engine::doctor

@@ -1,0 +1,138 @@
+#include "cli/mcp/asset_api.hpp"
+
+#include <csignal>
+
+#include <fmt/format.h>
+
+#include "app/boot_failure.hpp"
+#include "app/open_connectors.hpp"
+#include "base/bytes.hpp"
+#include "base/text.hpp"
+#include "brain/brain.hpp"
+#include "catalog/catalog.hpp"
+#include "observability/logging_sink.hpp"
+#include "sandbox/sandbox.hpp"
+#include "server/http_server.hpp"
+#include "server/routes/asset_routes.hpp"
+
+namespace engine {
+
+class AssetApi::StandIn {
+ public:
+  StandIn(AssetApi& api, std::unique_ptr<Brain> brain)
+      : brain_(std::move(brain)),
+        catalog_(or_stop_boot(load_catalog(api.settings_.places.catalog, api.settings_.places.roots))),
+        sandbox_(api.loop_.executor(), api.settings_.sandbox),
+        connectors_(open_connectors(
+            api.settings_,
+            {api.loop_.executor(), clock_, api.workers_, api.http_, sandbox_, secrets_, catalog_.mcp_servers},
+            brain_->database(), api.address_)),
+        key_({.current = sha256(api.key_)}, clock_, secrets_),
+        router_(routes(), key_, {}, redactor_),
+        server_(api.loop_.executor(), router_) {
+    // The Engine's own port if it is free, since a registered client has a fixed redirect address.
+    auto address = server_.listen("127.0.0.1", api.settings_.server.port);
+    api.address_ = or_stop_boot(address ? address : server_.listen("127.0.0.1", 0));
+  }
+
+  Async<Result<Response>> next_callback() {
+    while (!callback_) {
+      co_await called_back_.wait();
+    }
+    co_return *std::exchange(callback_, std::nullopt);
+  }
+
+  Async<> close() {
+    co_await server_.close(std::chrono::seconds(1));
+    co_await connectors_->rest({});
+  }
+
+ private:
+  Routes routes() {
+    Routes routes;
+    add_asset_routes(routes, *connectors_);
+    Handler& callback = std::ranges::find(routes, oauth_callback_path, &Route::path)->handler;
+    callback = std::bind_front(&StandIn::watch, this, callback);
+    return routes;
+  }
+
+  Async<Result<Response>> watch(Handler handler, Request& request) {
+    auto response = co_await handler(request);
+    callback_ = response;
+    called_back_.notify_all();
+    co_return response;
+  }
+
+  Clock clock_;
+  Secrets secrets_;
+  Redactor redactor_{secrets_};
+  std::unique_ptr<Brain> brain_;
+  Catalog catalog_;
+  Sandbox sandbox_;
+  std::unique_ptr<Connectors> connectors_;
+  ApiKey key_;
+  Router router_;
+  HttpServer server_;
+  std::optional<Result<Response>> callback_;
+  Signal called_back_;
+};
+
+namespace {
+
+std::string key_of(const Settings& settings) {
+  if (settings.server.api_key) {
+    return *settings.server.api_key;
+  }
+  if (settings.server.key_digest) {
+    throw BootFailure(
+        "the running Engine is known only by ENGINE_KEY_HASH: set ENGINE_API_KEY for this command");
+  }
+  return std::string(trim(or_stop_boot(read_text_file(settings.places.api_key_file()))));
+}
+
+}  // namespace
+
+AssetApi::AssetApi(Settings settings) : settings_(std::move(settings)), http_(loop_.executor()) {
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  or_stop_boot(create_folders(settings_.places));
+  LoggingSink sink;
+  auto brain = Brain::open(settings_.places.brain, workers_, sink);
+  if (!brain && brain.error().code == ErrorCode::conflict) {
+    address_ = read_whole_file(settings_.places.address_file()).value_or("");
+    key_ = key_of(settings_);
+    return;
+  }
+  key_ = to_hex(random_bytes(32));
+  stand_in_ = std::make_unique<StandIn>(*this, or_stop_boot(std::move(brain)));
+}
+
+AssetApi::~AssetApi() {
+  if (stand_in_) {
+    loop_.run(stand_in_->close());
+  }
+  workers_.stop();
+  loop_.abandon_work();
+}
+
+json::value AssetApi::call(std::string method, const std::string& path, const json::value& body) {
+  const auto response = loop_.run(http_.fetch({.method = std::move(method),
+                                               .url = address_ + path,
+                                               .headers = {{"X-Engine-Key", key_}},
+                                               .body = body.is_null() ? "" : dump(body),
+                                               .idle_timeout = std::nullopt}));
+  if (!response) {
+    throw BootFailure(
+        fmt::format("cannot reach the Engine that has the brain: {}", response.error().message));
+  }
+  json::value result = or_stop_boot(parse_json(response->body));
+  if (response->status >= 400) {
+    throw BootFailure(std::string(string_at(object_or_empty(result), "message")));
+  }
+  return result;
+}
+
+json::value AssetApi::await_callback() {
+  return parse_stored_json(or_stop_boot(loop_.run(stand_in_->next_callback())).body);
+}
+
+}  // namespace engine

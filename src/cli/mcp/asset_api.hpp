@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+
+#include "app/settings/settings.hpp"
+#include "base/event_loop.hpp"
+#include "base/worker_pool.hpp"
+#include "net/http_client.hpp"
+
+namespace engine {
+
+/// The /assets routes, for the command line: those of the Engine that holds the brain or, if none runs, of a
+/// stand-in that serves only them for as long as this exists. Every failure is a BootFailure.
+class AssetApi {
+ public:
+  explicit AssetApi(Settings settings);
+  ~AssetApi();
+
+  json::value call(std::string method, const std::string& path, const json::value& body = nullptr);
+
+  /// Whether a sign-in needs this process to stay until its callback has come.
+  [[nodiscard]] bool stands_in() const { return stand_in_ != nullptr; }
+  /// For a stand-in. Gives the body of the callback's response.
+  json::value await_callback();
+
+ private:
+  class StandIn;
+
+  Settings settings_;
+  EventLoop loop_;
+  HttpClient http_;
+  WorkerPool workers_;
+  std::unique_ptr<StandIn> stand_in_;
+  std::string address_;
+  std::string key_;
+};
+
+}  // namespace engine

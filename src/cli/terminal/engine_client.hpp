@@ -1,0 +1,54 @@
+#pragma once
+
+#include <expected>
+#include <stop_token>
+#include <string>
+
+#include "base/json.hpp"
+#include "cli/terminal/endpoint.hpp"
+#include "net/http_client.hpp"
+
+namespace engine::terminal {
+
+struct Trouble {
+  /// For the user: the cause and, where there is one, what to do.
+  std::string message;
+  /// The API's error code. Empty if the Engine did not answer.
+  std::string code;
+  /// Nothing listens at the address, so the request was not received.
+  bool unreachable = false;
+
+  [[nodiscard]] bool may_pass() const { return code.empty() || code == "UNAVAILABLE"; }
+};
+
+template <class T>
+using Answered = std::expected<T, Trouble>;
+
+/// The HTTP API of a running Engine.
+class EngineClient {
+ public:
+  EngineClient(const Executor& executor, Endpoint endpoint);
+
+  Async<Answered<json::object>> get(std::string path, std::stop_token stop);
+  Async<Answered<json::object>> post(std::string path, json::object body, std::stop_token stop);
+
+  /// Starts a turn, or follows it from its start if `idempotency_key` was sent before.
+  Async<Answered<HttpStream>> execute(json::object body, std::string idempotency_key, std::stop_token stop);
+  Async<Answered<HttpStream>> replay(std::string task_id, std::string last_event_id, std::stop_token stop);
+
+ private:
+  [[nodiscard]] HttpRequest request_for(std::string_view path, const json::object* body = nullptr) const;
+  Async<Answered<HttpStream>> open(HttpRequest request, std::string_view media_type, std::stop_token stop);
+  Async<Answered<json::object>> call(HttpRequest request, std::stop_token stop);
+  [[nodiscard]] Trouble trouble_of(const HttpError& error) const;
+  [[nodiscard]] Trouble trouble_of(int status, std::string_view body) const;
+
+  HttpClient http_;
+  std::string url_;
+  std::string key_;
+};
+
+/// For a path segment or a query value.
+std::string percent_encoded(std::string_view text);
+
+}  // namespace engine::terminal

@@ -1,0 +1,153 @@
+#include "cli/terminal/turn_view.hpp"
+
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "cli/terminal/requests.hpp"
+
+namespace engine::terminal {
+
+void TurnView::show(const json::object& event) {
+  const std::string_view type = string_at(event, "type");
+  if (type == "text_delta") {
+    reply_has_text_ = true;
+    add_to_answer(answer_.push(string_at(event, "text")));
+  } else if (type == "thinking_delta") {
+    write(Channel::note, thinking_.push(string_at(event, "text")));
+  } else if (type == "content_block_stop") {
+    end_block();
+  } else if (type == "content_discarded") {
+    discard_reply();
+  } else if (type == "usage") {
+    end_reply();
+  } else if (type == "tool_call" || type == "tool_result") {
+    show_tool_event(type, event);
+  } else if (type == "hitl_request") {
+    request_ = event;
+  } else if (type == "hitl_resolved") {
+    request_.reset();
+  } else if (type == "llm_retry") {
+    say(Channel::note, fmt::format("[asking the model again: {}]", string_at(event, "reason")));
+  } else if (type == "compaction_event") {
+    say(Channel::note, "[the conversation was shortened to fit the model]");
+  } else if (type == "input_omitted") {
+    const std::string part = fmt::format("{} {}", string_at(event, "kind"), string_at(event, "name"));
+    say(Channel::note, fmt::format("[left out of the request: {}, since {}]", trim(part),
+                                   in_brief(string_at(event, "reason"))));
+  } else if (type == "thread_lifecycle") {
+    show_lifecycle(event);
+  } else if (type == "error") {
+    give_up(Ending::failed, fmt::format("{} ({})", string_at(event, "message"), string_at(event, "error")));
+  }
+}
+
+void TurnView::show_lifecycle(const json::object& event) {
+  const std::string_view phase = string_at(event, "phase");
+  if (phase == "resumed") {
+    say(Channel::note, "[the Engine restarted and resumed the turn]");
+  } else if (phase == "cancelled") {
+    end_reply();
+    give_up(Ending::cancelled, "the turn was cancelled");
+  } else if (phase == "completed") {
+    end_reply();
+    ending_ = Ending::completed;
+    const std::string_view reason = string_at(event, "stop_reason");
+    if (reason == "max_tokens") {
+      say(Channel::alert, "[the answer was cut short at the output limit]");
+    } else if (reason == "refusal") {
+      const std::string_view cause = string_at(object_at(event, "stop_details"), "explanation");
+      say(Channel::alert,
+          fmt::format("[the model declined to answer{}{}]", cause.empty() ? "" : ": ", cause));
+    }
+  }
+}
+
+void TurnView::show_tool_event(std::string_view type, const json::object& event) {
+  end_reply();
+  const std::string_view indent = string_at(event, "parent_tool_call_id").empty() ? "" : "    ";
+  const std::string_view error = string_at(event, "error");
+  if (type == "tool_call") {
+    say(Channel::note, fmt::format("{}* {} {}", indent, in_brief(string_at(event, "tool")),
+                                   in_brief(subject_of(object_at(event, "input")))));
+  } else if (error.empty()) {
+    const std::string output = in_brief(string_at(event, "output"));
+    say(Channel::note, fmt::format("{}  -> {}", indent, output.empty() ? "done" : output));
+  } else {
+    say(Channel::note, fmt::format("{}  -> failed: {}", indent, in_brief(error)));
+  }
+}
+
+void TurnView::say(Channel channel, std::string_view text) {
+  end_line();
+  write(channel, in_full(text, "  ") + '\n');
+}
+
+void TurnView::prompt(std::string text) {
+  end_line();
+  write(Channel::alert, std::move(text));
+}
+
+void TurnView::echo(std::string_view answer) {
+  write(Channel::alert, in_brief(answer) + '\n');
+}
+
+void TurnView::give_up(Ending ending, std::string_view why) {
+  say(Channel::alert, fmt::format("engine: {}", why));
+  ending_ = ending;
+}
+
+std::vector<Output> TurnView::take() {
+  return std::exchange(output_, {});
+}
+
+void TurnView::add_to_answer(std::string text) {
+  if (live_) {
+    write(Channel::answer, std::move(text));
+  } else {
+    unprinted_reply_ += text;
+  }
+}
+
+void TurnView::end_block() {
+  write(Channel::note, thinking_.finish());
+  add_to_answer(answer_.finish());
+}
+
+void TurnView::end_reply() {
+  end_block();
+  write(Channel::answer, std::exchange(unprinted_reply_, {}));
+  reply_has_text_ = false;
+  if (open_line_ != Channel::alert) {
+    end_line();
+  }
+}
+
+void TurnView::discard_reply() {
+  answer_.finish();
+  thinking_.finish();
+  unprinted_reply_.clear();
+  if (std::exchange(reply_has_text_, false) && live_) {
+    say(Channel::alert, "[the unfinished reply above was withdrawn]");
+  }
+}
+
+void TurnView::write(Channel channel, std::string text) {
+  if (text.empty()) {
+    return;
+  }
+  if (open_line_ != channel) {
+    end_line();
+  }
+  open_line_ = text.ends_with('\n') ? std::nullopt : std::optional(channel);
+  output_.push_back({channel, std::move(text)});
+}
+
+void TurnView::end_line() {
+  if (const auto channel = std::exchange(open_line_, std::nullopt)) {
+    output_.push_back({*channel, "\n"});
+  }
+}
+
+}  // namespace engine::terminal

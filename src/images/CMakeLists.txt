@@ -1,0 +1,1 @@
+engine_room(images USES agent sandbox)

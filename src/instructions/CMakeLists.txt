@@ -1,0 +1,1 @@
+engine_room(instructions USES agent permissions)

@@ -1,0 +1,46 @@
+#include "permissions/policy.hpp"
+
+#include "permissions/questions.hpp"
+#include "permissions/reached_hosts.hpp"
+#include "sandbox/network/host_gate.hpp"
+
+namespace engine {
+
+Policy::Policy(Journal& journal, HostList allowlist, EventSink& sink)
+    : journal_(journal),
+      addresses_(std::make_shared<AddressPolicy>(AddressPolicy{.allowed_hosts = std::move(allowlist)})),
+      sink_(sink) {}
+
+Decision Policy::decide(std::string_view task_id, const Action& action, const TurnRules& turn) {
+  Rules rules{
+      .addresses = *addresses_, .is_preapproved = turn.is_preapproved, .is_unattended = turn.is_unattended};
+  if (const auto task = journal_.tasks.find(task_id)) {
+    rules.remembered = journal_.tasks.remembered_answer(task->key, question_for(action));
+  }
+  return engine::decide(action, rules);
+}
+
+std::optional<HostVerdict> Policy::judge(std::string_view task_id, const WebUrl& url) {
+  // A job's connection belongs to no turn. The call that asks about it brings its turn's rules.
+  Decision decision = decide(task_id, action::ReachHost{url}, {});
+  if (decision.effect == Effect::ask) {
+    return std::nullopt;
+  }
+  return HostVerdict{.is_granted = decision.effect == Effect::allow,
+                     .source = name_of(decision.source),
+                     .refusal = std::move(decision.refusal)};
+}
+
+void Policy::audit(std::string_view task_id, const WebUrl& url, const HostVerdict& verdict) {
+  if (const auto task = journal_.tasks.find(task_id); verdict.is_granted && task && task->leaf) {
+    ReachedHosts(journal_.brain.database()).add(task->key, *task->leaf, host_name(url));
+  }
+  sink_.report({.kind = "network_decision",
+                .task_id = std::string(task_id),
+                .fields = {{"host", url.host},
+                           {"port", url.port},
+                           {"granted", verdict.is_granted},
+                           {"source", verdict.source}}});
+}
+
+}  // namespace engine

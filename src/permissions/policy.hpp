@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+
+#include "journal/journal.hpp"
+#include "permissions/decide.hpp"
+#include "sandbox/network/gateway.hpp"
+#include "types/event_sink.hpp"
+
+namespace engine {
+
+/// What a turn's request says about one of its calls.
+struct TurnRules {
+  bool is_preapproved = false;
+  bool is_unattended = false;
+};
+
+/// The rules of a running Engine: its settings, and the answers that its tasks remember.
+class Policy : public HostRules {
+ public:
+  Policy(Journal& journal, HostList allowlist, EventSink& sink);
+
+  /// `task_id` is empty outside a task.
+  Decision decide(std::string_view task_id, const Action& action, const TurnRules& turn);
+
+  /// For a connection, which applies it to the address that a name resolves to.
+  [[nodiscard]] const std::shared_ptr<const AddressPolicy>& addresses() const { return addresses_; }
+  EventSink& audit_log() { return sink_; }
+
+  std::optional<HostVerdict> judge(std::string_view task_id, const WebUrl& url) override;
+  void audit(std::string_view task_id, const WebUrl& url, const HostVerdict& verdict) override;
+
+ private:
+  Journal& journal_;
+  std::shared_ptr<const AddressPolicy> addresses_;
+  EventSink& sink_;
+};
+
+}  // namespace engine

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "brain/database.hpp"
+
+namespace engine {
+
+/// The table of the hosts that each task's commands were let through to. A task's rows go with the task.
+class ReachedHosts {
+ public:
+  explicit ReachedHosts(Database& database) : database_(database) {}
+
+  /// `message` is the task's newest.
+  void add(std::int64_t task, std::int64_t message, std::string_view host);
+  /// By name.
+  std::vector<std::string> since(std::int64_t task, std::int64_t message);
+  /// `copies` has the key of each message's copy in the fork.
+  void copy_to_fork(std::int64_t source, std::int64_t fork,
+                    const std::map<std::int64_t, std::int64_t>& copies);
+
+ private:
+  Database& database_;
+};
+
+}  // namespace engine

@@ -1,0 +1,1 @@
+engine_room(planning USES agent memory recall)

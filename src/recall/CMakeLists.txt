@@ -1,0 +1,1 @@
+engine_room(recall USES agent memory observability rewind sandbox)

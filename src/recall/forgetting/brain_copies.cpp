@@ -1,0 +1,87 @@
+#include "recall/forgetting/brain_copies.hpp"
+
+#include "base/text.hpp"
+#include "brain/migrations.hpp"
+#include "brain/page_residue.hpp"
+#include "brain/transaction.hpp"
+#include "memory/search/keyword_index.hpp"
+
+namespace engine {
+namespace {
+
+/// An erasure needs the tables of this format. No release has had an older one.
+constexpr int first_released_format = 10;
+
+/// Whether it is named as `migrate` or `engine restore` name their copies.
+bool is_copy_name(std::string_view name, const std::string& brain_name) {
+  constexpr std::string_view ending = ".bak";
+  if (!name.starts_with(brain_name + ".") || !name.ends_with(ending) ||
+      name.size() <= brain_name.size() + ending.size()) {
+    return false;
+  }
+  const std::string_view middle = name.substr(0, name.size() - ending.size()).substr(brain_name.size() + 1);
+  return middle.starts_with("replaced-") || (middle.starts_with('v') && parse_integer(middle.substr(1)));
+}
+
+void upgrade_if_unreleased(Database& database) {
+  std::vector<Migration> migrations = stock_migrations();
+  const auto version = checked_version(database, migrations);
+  if (!version) {
+    throw StorageError(version.error().message);
+  }
+  if (*version < first_released_format) {
+    migrations.resize(first_released_format);
+    apply_migrations(database, *version, migrations);
+  }
+}
+
+void purge_keywords(Database& database) {
+  begin_keyword_purge(database);
+  while (continue_keyword_purge(database)) {
+  }
+}
+
+}  // namespace
+
+std::set<fs::path> copies_of(const fs::path& brain) {
+  std::set<fs::path> copies;
+  std::error_code ignored;
+  // If the brain is a link, a migration puts its copy beside the link, and a restore beside the file.
+  for (const fs::path& file : {fs::absolute(brain), fs::canonical(brain, ignored)}) {
+    for (const auto& entry : fs::directory_iterator(fs::canonical(file.parent_path(), ignored), ignored)) {
+      if (is_copy_name(entry.path().filename().native(), file.filename()) && entry.is_regular_file(ignored) &&
+          !fs::equivalent(entry.path(), brain, ignored)) {
+        copies.insert(entry.path());
+      }
+    }
+  }
+  return copies;
+}
+
+CopyChanges erase_in_copy(const fs::path& copy, const Erase& erase, bool is_dry_run, const Clock& clock,
+                          const Redactor& redactor) try {
+  Database database(copy, Database::Access::read_write);
+  database.execute_script(
+      "PRAGMA busy_timeout = 5000; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = "
+      "MEMORY");
+  CopyChanges result{.file_name = copy.filename()};
+  Transaction transaction(database, Durability::synced);
+  upgrade_if_unreleased(database);
+  DetachedStores detached(database, clock, redactor);
+  result.changes = erase(detached.stores()).changes;
+  if (!is_dry_run && !result.changes.empty()) {
+    purge_keywords(database);
+    transaction.commit();
+    if (database.query_integer("PRAGMA wal_checkpoint(TRUNCATE)") != 0) {
+      result.error = "another program is reading it, so its log still has the erased text";
+    } else {
+      wipe_residue(database, pages_with_residue(database));
+    }
+  }
+  return result;
+} catch (const std::exception& failure) {
+  // A damaged brain can fail in any way, and must not keep the live one from forgetting.
+  return {.file_name = copy.filename(), .error = failure.what()};
+}
+
+}  // namespace engine

@@ -1,0 +1,48 @@
+#pragma once
+
+// The first half of censoring a task: its messages. Walking them also tells how each stands to the target,
+// which then decides what its events, records and notes lose.
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "journal/erasure.hpp"
+#include "memory/working_memory.hpp"
+#include "recall/forgetting/saved_outputs.hpp"
+
+namespace engine {
+
+/// The ids of the replies and results that follow any of these messages in their turns, on every branch.
+std::set<std::string> replies_to(const MessageNodes& messages, const std::set<std::string>& ids);
+
+/// Who a call's result counts as written by. `input` has been censored already.
+Author author_of_result(std::string_view tool, const json::value& input);
+
+struct WalkOptions {
+  /// How the task stands before its first message.
+  Exposure at_start;
+  /// It has had the target recalled. A sub-agent's recall leaves no copy in the messages.
+  bool has_recalled = false;
+  /// Set when a turn ends during which something was forgotten: how that turn stood to it.
+  std::optional<Exposure> of_open_turn;
+  std::vector<Note> notes;
+};
+
+struct CensoredConversation {
+  /// By message key.
+  std::map<std::int64_t, Exposure> exposures;
+  Exposure at_leaf;
+  /// The keys of the messages whose text was erased or cut.
+  std::set<std::int64_t> cut_messages;
+  /// What is left of the task's notes.
+  std::vector<Note> notes;
+  SavedOutputs outputs;
+};
+
+/// Rewrites the task's messages on every branch, with their context views, and adds that to `changes`.
+CensoredConversation censor_conversation(Database& database, std::int64_t task, const TaskOutline& outline,
+                                         const Target& target, const WalkOptions& options,
+                                         TaskChanges& changes);
+
+}  // namespace engine

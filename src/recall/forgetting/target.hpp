@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "memory/item_record.hpp"
+#include "recall/forgetting/changes.hpp"
+#include "recall/forgetting/statement.hpp"
+#include "recall/forgetting/traces.hpp"
+
+namespace engine {
+
+inline constexpr std::string_view question_tool_name = "ask_user";
+
+/// What is to be forgotten. It names things by id, so it applies to a copy of the brain as well.
+struct Target {
+  std::set<std::string> item_ids;
+  /// These go whole, with the replies that follow them in their turns.
+  std::set<std::string> message_ids;
+  std::vector<Statement> statements;
+  /// The messages that the statements came from or were written in.
+  std::set<std::string> source_ids;
+  /// The texts of the facts among the statements. In a copy of the brain, the same fact may have another id.
+  std::set<std::string> fact_texts;
+  std::vector<LeftMessage> left;
+  Traces traces;
+  /// When the first of its messages was written.
+  Time since;
+  /// The task whose running turn asked to forget, if one did.
+  std::string asking_task_id;
+  /// By id, what is left of the items that have been cut so far.
+  std::map<std::string, std::string> new_texts;
+};
+
+/// `not_found` if one of the ids is not an item of those kinds. No kinds means any.
+Result<Target> target_of(Database& database, const std::vector<std::string>& ids,
+                         const std::vector<ItemKind>& kinds);
+
+}  // namespace engine

@@ -1,0 +1,116 @@
+#include "recall/memory_lines.hpp"
+
+#include <fmt/format.h>
+
+#include "agent/context/shown_history.hpp"
+#include "base/embedded.hpp"
+#include "base/text.hpp"
+
+namespace engine {
+namespace {
+
+std::string to_the_minute(Time time) {
+  return to_iso(time).substr(0, 16) + "Z";
+}
+
+std::string excerpt(std::string_view text, std::size_t bytes, const std::vector<std::string>& words) {
+  if (text.size() <= bytes) {
+    return std::string(text);
+  }
+  // The word that occurs latest for the first time is likely to be the rarest.
+  const std::string lower = ascii_lower(text);
+  std::size_t found = 0;
+  for (const std::string& word : words) {
+    if (const std::size_t position = lower.find(word); position != std::string::npos) {
+      found = std::max(found, position);
+    }
+  }
+  const std::size_t skipped = std::min(found - std::min(found, bytes / 2), text.size() - bytes);
+  const std::string_view rest = tail_of(text, text.size() - skipped);
+  return fmt::format("{}{}{}", skipped > 0 ? "[...] " : "", head_of(rest, bytes),
+                     rest.size() > bytes ? " [...]" : "");
+}
+
+void add_lines(std::map<std::string, json::object>& shown, std::string_view text) {
+  for (const std::string_view line : split(text, '\n')) {
+    if (const auto parsed = line.starts_with(memory_line_start) ? parse_json(line) : json::value();
+        parsed && parsed->is_object()) {
+      shown.insert_or_assign(std::string(string_at(parsed->as_object(), "id")), parsed->as_object());
+    }
+  }
+}
+
+}  // namespace
+
+std::string memory_block(std::string_view lines) {
+  return fmt::format("{}{}{}</memory>", memory_block_start, embedded_file("prompts/recall.md"), lines);
+}
+
+std::string data_line(const json::object& fields) {
+  return fmt::format("{}\n", fmt::join(split(dump(fields), '<'), "\\u003c"));
+}
+
+std::string line_of(const Episode& episode, std::size_t bytes, const std::vector<std::string>& words) {
+  json::object fields{{"id", episode.id},
+                      {"type", episode.is_summary ? "summary" : "message"},
+                      {"at", to_the_minute(episode.occurred_at.value())}};
+  if (!episode.speaker.empty()) {
+    fields["from"] = episode.speaker;
+  }
+  if (episode.replaced_at) {
+    fields["replaced"] = to_the_minute(*episode.replaced_at);
+  }
+  fields["text"] = excerpt(episode.content, bytes, words);
+  return data_line(fields);
+}
+
+std::string line_of(const Fact& fact, std::size_t bytes, const std::vector<std::string>& words) {
+  json::object fields{{"id", fact.id},
+                      {"type", name_of(fact.type)},
+                      {"at", to_the_minute(fact.valid_from.value())},
+                      {"subject", fact.subject}};
+  if (!fact.attribute.empty()) {
+    fields["attribute"] = fact.attribute;
+  }
+  if (fact.valid_until) {
+    fields[fact.replaced_by ? "replaced" : "until"] = to_the_minute(*fact.valid_until);
+  }
+  fields["text"] = excerpt(fact.content, bytes, words);
+  return data_line(fields);
+}
+
+std::string line_of(const Person& person, std::size_t bytes, const std::vector<std::string>& words) {
+  std::string text = person.name;
+  for (const Alias& alias : person.aliases) {
+    text += ", also called " + alias.name;
+  }
+  for (const Relationship& link : person.relationships) {
+    text += fmt::format("; {} is {} of {}", link.person, link.relation, link.other);
+  }
+  return data_line({{"id", person.id}, {"type", "person"}, {"text", excerpt(text, bytes, words)}});
+}
+
+std::vector<std::string> ids_shown_by(const Person& person) {
+  std::vector<std::string> ids{person.id};
+  std::ranges::transform(person.aliases, std::back_inserter(ids), &Alias::id);
+  std::ranges::transform(person.relationships, std::back_inserter(ids), &Relationship::id);
+  return ids;
+}
+
+std::map<std::string, json::object> memories_shown_in(const History& history) {
+  std::map<std::string, json::object> shown;
+  for (const auto& message : shown_messages(history)) {
+    for (const Block& block : message->content) {
+      if (const auto* context = std::get_if<ContextBlock>(&block);
+          context != nullptr && context->source == recall_source) {
+        add_lines(shown, context->text);
+      } else if (const auto* result = std::get_if<ToolResult>(&block);
+                 result != nullptr && result->output.text.starts_with(memory_block_start)) {
+        add_lines(shown, result->output.text);
+      }
+    }
+  }
+  return shown;
+}
+
+}  // namespace engine

@@ -1,0 +1,313 @@
+#include "recall/memory_tools.hpp"
+
+#include <fmt/format.h>
+
+#include "brain/transaction.hpp"
+#include "memory/rules.hpp"
+#include "memory/side_effects.hpp"
+#include "permissions/authoriser.hpp"
+#include "recall/call_sources.hpp"
+#include "recall/forgetting/eraser.hpp"
+#include "recall/memory_lines.hpp"
+#include "recall/selection.hpp"
+#include "recall/working_notes.hpp"
+
+namespace engine {
+namespace {
+
+constexpr std::size_t bytes_per_found_item = 1500;
+constexpr std::size_t bytes_per_item_to_forget = 300;
+constexpr std::int64_t default_limit = 10;
+constexpr std::size_t max_notes = 50;
+
+constexpr std::string_view search_schema = R"({"type": "object", "required": ["query"], "properties": {
+  "query": {"type": "string"}, "limit": {"type": "integer", "minimum": 1, "maximum": 30}}})";
+
+constexpr std::string_view knowledge_schema = R"({"type": "object", "required": ["content"], "properties": {
+  "content": {"type": "string", "maxLength": 2000, "description": "A statement that is clear by itself"},
+  "type": {"type": "string", "enum": ["fact", "heuristic", "rule", "soul"]},
+  "subject": {"type": "string", "description": "Default: user"},
+  "attribute": {"type": "string",
+                "description": "Only where one value holds at a time, like employer: replaces the old one"},
+  "value": {"type": "string"},
+  "quotation": {"type": "string", "description": "The user's exact words for it. A rule or soul needs them"}}})";
+
+constexpr std::string_view episode_schema = R"({"type": "object", "required": ["content"], "properties": {
+  "content": {"type": "string"}}})";
+
+constexpr std::string_view forget_schema = R"({"type": "object", "required": ["ids"], "properties": {
+  "ids": {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": 100}}})";
+
+constexpr std::string_view note_schema = R"({"type": "object", "required": ["key", "value"], "properties": {
+  "key": {"type": "string", "minLength": 1, "maxLength": 100}, "value": {"type": "string", "maxLength": 16000}}})";
+
+ToolOutput refused(const Error& error) {
+  return tool_failure(Reason::invalid_input, error.message);
+}
+
+class MemoryTool : public Tool {
+ public:
+  MemoryTool(Memory& memory, Journal& journal, std::string_view name, std::string description,
+             std::string_view schema)
+      : Tool({std::string(name), std::move(description), parse_stored_json(schema).as_object()}),
+        memory_(memory),
+        journal_(journal) {}
+
+  [[nodiscard]] CallReview review(const json::object& /*input*/) const override { return {}; }
+
+ protected:
+  [[nodiscard]] CallSources sources_of(const CallContext& call) const {
+    return {journal_, memory_.forgetting(), call.task_id};
+  }
+
+  /// A rewind past the call then takes back what it wrote, even if that rests on an earlier message.
+  ToolOutput write(const CallSources& sources, const std::function<ToolOutput()>& action) const {
+    ToolOutput output;
+    write_for(journal_.brain.database(), sources.reply_id(), [&] { output = action(); });
+    return output;
+  }
+
+  /// Forgetting one of these items will then reach the call's task.
+  void note_shown(const CallContext& call, const std::vector<std::string>& item_ids) const {
+    if (const auto task = journal_.tasks.find(call.task_id)) {
+      Transaction transaction(journal_.brain.database());
+      for (const std::string& id : item_ids) {
+        journal_.tasks.add_recall(task->key, id);
+      }
+      transaction.commit();
+    }
+  }
+
+  Memory& memory_;
+  Journal& journal_;
+};
+
+class SearchTool : public MemoryTool {
+ public:
+  using MemoryTool::MemoryTool;
+
+  [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
+    return {.replayable = true};
+  }
+
+  Async<ToolOutput> run(json::object input, CallContext call) override {
+    const auto limit = static_cast<std::size_t>(integer_at(input, "limit").value_or(default_limit));
+    const std::size_t others = definition().name == "memory_search" ? limit : 0;
+    Recollection found = co_await memory_.search({.text = std::string(string_at(input, "query")),
+                                                  .episodes = others,
+                                                  .facts = limit,
+                                                  .people = others},
+                                                 call.stop);
+    drop_forgotten(found, memory_.forgetting());
+
+    std::string lines;
+    std::vector<std::string> ids;
+    const auto add = [&](const auto& hits) {
+      for (const auto& hit : hits) {
+        lines += line_of(hit.item, bytes_per_found_item, hit.why.words);
+        std::ranges::move(ids_shown_by(hit.item), std::back_inserter(ids));
+      }
+    };
+    add(found.facts);
+    add(found.people);
+    add(found.episodes);
+    note_shown(call, ids);
+    ToolOutput output{.text = lines.empty() ? "Nothing was found." : memory_block(lines)};
+    if (found.degraded) {
+      output.text += "\nThe search was limited: " + *found.degraded;
+    }
+    co_return output;
+  }
+};
+
+class KnowledgeWriteTool : public MemoryTool {
+ public:
+  using MemoryTool::MemoryTool;
+
+  Async<ToolOutput> run(json::object input, CallContext call) override {
+    const std::string_view type = string_at(input, "type");
+    const std::string content(string_at(input, "content"));
+    const CallSources sources = sources_of(call);
+    if (type != "rule" && type != "soul") {
+      Provenance provenance = sources.provenance_of(content, string_at(input, "quotation"));
+      co_return write(sources, [&] { return store_fact(input, std::move(provenance)); });
+    }
+    auto instruction = sources.instruction(string_at(input, "quotation"), content);
+    if (!instruction) {
+      instruction = {content, sources.provenance_of(content)};
+      if (co_await call.authoriser->authorise(action::StoreRule{content}, call.stop)) {
+        co_return tool_failure(
+            Reason::permission_denied,
+            "a rule or soul change needs a quotation from the user's message, or their approval");
+      }
+    }
+    co_return write(sources, [&] {
+      return type == "rule" ? store(rule_of(instruction->text, "tool", instruction->provenance))
+                            : change_soul(std::move(*instruction));
+    });
+  }
+
+ private:
+  ToolOutput store_fact(const json::object& input, Provenance provenance) {
+    Fact fact{.subject = input.contains("subject") ? std::string(string_at(input, "subject")) : "user",
+              .attribute = std::string(string_at(input, "attribute")),
+              .content = std::string(string_at(input, "content")),
+              .type = fact_type_named(string_at(input, "type")).value_or(FactType::fact),
+              .source = "tool",
+              .provenance = std::move(provenance)};
+    fact.value = fact.attribute.empty() ? "" : string_at(input, "value");
+    if (would_replace_rule(memory_.knowledge(), fact)) {
+      return tool_failure(Reason::permission_denied,
+                          "that subject and attribute hold one of the user's rules");
+    }
+    return store(std::move(fact));
+  }
+
+  ToolOutput store(Fact fact) {
+    const auto stored = memory_.knowledge().store(std::move(fact));
+    if (!stored) {
+      return refused(stored.error());
+    }
+    ToolOutput output{
+        .text = fmt::format("{} as {}.", stored->merged ? "Already known" : "Stored", stored->fact.id)};
+    if (!stored->replaced.empty()) {
+      output.text += fmt::format(" It replaces {}.", fmt::join(stored->replaced, ", "));
+    }
+    return output;
+  }
+
+  ToolOutput change_soul(QuotedInstruction instruction) {
+    const auto applied = memory_.soul().apply({.text = std::move(instruction.text),
+                                               .source = "tool",
+                                               .provenance = std::move(instruction.provenance)});
+    return applied ? ToolOutput{.text = "It is part of your soul in new conversations."}
+                   : refused(applied.error());
+  }
+};
+
+class EpisodeWriteTool : public MemoryTool {
+ public:
+  using MemoryTool::MemoryTool;
+
+  Async<ToolOutput> run(json::object input, CallContext call) override {
+    Episode episode{.content = std::string(string_at(input, "content")),
+                    .task_id = call.task_id,
+                    .speaker = "assistant",
+                    .source = "tool",
+                    .is_summary = true};
+    const CallSources sources = sources_of(call);
+    episode.provenance = sources.provenance_of(episode.content);
+    co_return write(sources, [&] {
+      const auto id = memory_.episodes().add(std::move(episode));
+      return id ? ToolOutput{.text = fmt::format("Stored as {}.", *id)} : refused(id.error());
+    });
+  }
+};
+
+class ForgetTool : public MemoryTool {
+ public:
+  ForgetTool(Memory& memory, Journal& journal, Eraser& eraser)
+      : MemoryTool(memory, journal, forget_tool_name,
+                   "Erase memories for good when the user asks. Search first, and give the id "
+                   "of every entry that holds it.",
+                   forget_schema),
+        eraser_(eraser) {}
+
+  [[nodiscard]] CallReview review(const json::object& input) const override {
+    std::string lines;
+    for (const json::value& id : array_at(input, "ids")) {
+      lines += line_for(id.as_string());
+    }
+    if (lines.empty()) {
+      return {};
+    }
+    return {.action = action::Forget{std::move(lines)}, .irreversible = true};
+  }
+
+  Async<ToolOutput> run(json::object input, CallContext call) override {
+    auto ids = json::value_to<std::vector<std::string>>(input.at("ids"));
+    std::erase_if(ids, [this](const std::string& id) { return line_for(id).empty(); });
+    if (ids.empty()) {
+      co_return tool_failure(Reason::not_found, "no memory has such an id: find the ids with memory_search");
+    }
+    note_shown(call, ids);
+    ForgetRequest request{.ids = ids, .asking_task_id = call.task_id};
+    const auto changes = co_await eraser_.forget(std::move(request));
+    if (!changes) {
+      co_return tool_failure(Reason::unavailable, changes.error().message);
+    }
+    ToolOutput output{.text = fmt::format("Erased: {}. Do not repeat it.", fmt::join(ids, ", "))};
+    for (const LeftMessage& message : changes->left) {
+      output.text += fmt::format(" Tell the user that a message of theirs in the task {} may still say it.",
+                                 message.task_id);
+      if (!message.episode_id.empty()) {
+        output.text += fmt::format(" Forgetting {} would erase that whole message.", message.episode_id);
+      }
+    }
+    for (const CopyChanges& copy : changes->copies) {
+      if (!copy.error.empty()) {
+        output.text +=
+            fmt::format(" Tell the user that {} may still hold it: {}.", copy.file_name, copy.error);
+      }
+    }
+    co_return output;
+  }
+
+ private:
+  /// Empty if there is no such item.
+  [[nodiscard]] std::string line_for(std::string_view id) const {
+    if (const auto episode = memory_.episodes().find(id)) {
+      return line_of(*episode, bytes_per_item_to_forget);
+    }
+    if (const auto fact = memory_.knowledge().find(id)) {
+      return line_of(*fact, bytes_per_item_to_forget);
+    }
+    const auto person = memory_.people().find(id);
+    return person ? line_of(*person, bytes_per_item_to_forget) : "";
+  }
+
+  Eraser& eraser_;
+};
+
+class NoteTool : public MemoryTool {
+ public:
+  using MemoryTool::MemoryTool;
+
+  Async<ToolOutput> run(json::object input, CallContext call) override {
+    if (call.task_id.empty()) {
+      co_return tool_failure(Reason::unavailable, "working memory belongs to a task");
+    }
+    Note note{.key = std::string(string_at(input, "key")),
+              .value = std::string(string_at(input, "value")),
+              .message_id = sources_of(call).newest_request_id()};
+    const std::vector<Note> notes = memory_.working().notes(call.task_id);
+    if (notes.size() >= max_notes && std::ranges::count(notes, note.key, &Note::key) == 0) {
+      co_return tool_failure(Reason::too_many,
+                             fmt::format("a task has {} notes at most: erase one", max_notes));
+    }
+    write_note(memory_.working(), call.events, call.task_id, std::move(note), memory_.now());
+    co_return ToolOutput{.text = "Noted."};
+  }
+};
+
+}  // namespace
+
+MemoryTools::MemoryTools(Memory& memory, Journal& journal, Eraser& eraser)
+    : tools_{std::make_shared<SearchTool>(memory, journal, "memory_search",
+                                          "Search earlier conversations, facts and people.", search_schema),
+             std::make_shared<SearchTool>(memory, journal, "knowledge_search",
+                                          "Search stored facts and rules.", search_schema),
+             std::make_shared<KnowledgeWriteTool>(memory, journal, "knowledge_write",
+                                                  "Store or correct lasting knowledge. A rule is a standing "
+                                                  "instruction; soul changes your character.",
+                                                  knowledge_schema),
+             std::make_shared<EpisodeWriteTool>(
+                 memory, journal, "memory_episode_write",
+                 "Record an event worth recalling. Messages are kept without this.", episode_schema),
+             std::make_shared<ForgetTool>(memory, journal, eraser),
+             std::make_shared<NoteTool>(
+                 memory, journal, "working_memory_write",
+                 "Keep a note for this task that outlasts summarising. An empty value erases it.",
+                 note_schema)} {}
+
+}  // namespace engine

@@ -1,0 +1,186 @@
+#include "recall/recall.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "agent/context/compaction.hpp"
+#include "base/text.hpp"
+#include "journal/branches.hpp"
+#include "memory/wording.hpp"
+#include "recall/memory_lines.hpp"
+#include "recall/selection.hpp"
+#include "recall/turn_episodes.hpp"
+#include "recall/working_notes.hpp"
+
+namespace engine {
+namespace {
+
+constexpr std::int64_t max_recalled_tokens = 2000;
+constexpr std::int64_t recall_parts_of_window = 16;
+constexpr std::int64_t notes_parts_of_window = 6;
+constexpr std::size_t wanted_episodes = 10;
+constexpr std::size_t wanted_facts = 10;
+constexpr std::size_t wanted_people = 3;
+
+std::string list_of(std::string_view heading, const std::vector<std::string>& items) {
+  return items.empty() ? "" : fmt::format("\n\n{}\n- {}", heading, fmt::join(items, "\n- "));
+}
+
+constexpr std::string_view patterns_heading = "What you have learned about working with this person:";
+
+std::string describe(const Soul& soul) {
+  if (soul == Soul()) {
+    return "";
+  }
+  return fmt::format("\n\n# Who you are\n\n{}{}{}", soul.identity, list_of("Your values:", soul.values),
+                     list_of(patterns_heading, soul.patterns));
+}
+
+/// An episode that holds a replaced value gives way to the current one, which may share no word with the
+/// query.
+void follow_corrections(Recollection& found, const Knowledge& knowledge) {
+  const auto is_stale = [](const Hit<Episode>& hit) { return hit.item.replaced_at && !hit.why.date; };
+  for (const Hit<Episode>& hit : found.episodes) {
+    if (!is_stale(hit) || !is_relevant(hit.why)) {
+      continue;
+    }
+    for (const Fact& old : knowledge.learned_from(hit.item.provenance.sources.front().message_id)) {
+      std::optional<Fact> latest = old;
+      while (latest && latest->replaced_by) {
+        latest = knowledge.find(*latest->replaced_by);
+      }
+      if (latest && !latest->valid_until) {
+        found.facts.push_back({*latest, found.facts.empty() ? 1 : found.facts.front().score, hit.why});
+      }
+    }
+  }
+  std::erase_if(found.episodes, is_stale);
+}
+
+Async<Recollection> search_for(Turn& turn, Memory& memory, std::string text) {
+  if (content_words(head_of(text, 1000)).empty()) {
+    co_return Recollection();
+  }
+  const bool shows_whole_task = turn.log->history().view.first_kept == 0;
+  const Time started = turn.now();
+  Recollection found = co_await memory.search({.text = std::move(text),
+                                               .episodes = wanted_episodes,
+                                               .facts = wanted_facts,
+                                               .people = wanted_people,
+                                               .except_task_id = shows_whole_task ? turn.task_id() : ""},
+                                              turn.stop.token());
+  const auto took = std::chrono::floor<Duration>(turn.now() - started);
+  turn.sink.report({.kind = "memory_recall",
+                    .level = log::Level::debug,
+                    .task_id = turn.task_id(),
+                    .fields = {{"duration_ms", took.count()}}});
+  drop_forgotten(found, memory.forgetting());
+  follow_corrections(found, memory.knowledge());
+  co_return found;
+}
+
+/// As they stand on the turn's own branch. A note from another would be stored in a message that it does not
+/// follow from, where erasing its source would not find it.
+std::vector<Note> current_notes(Turn& turn, Memory& memory, const Message& newest) {
+  const std::vector<Note> versions = memory.working().versions(turn.task_id());
+  if (versions.empty()) {
+    return {};
+  }
+  const Task& task = turn.log->task();
+  const MessageTree tree = message_tree(turn.journal, task.key);
+  std::set<std::string_view> on_branch{""};
+  for (const std::int64_t key : path_to(tree, task.leaf)) {
+    on_branch.insert(tree.at(key).id);
+  }
+  std::map<std::string, Note> by_key;
+  for (const Note& note : versions) {
+    const bool is_of_retried_answer =
+        written_at(note) > newest.created_at && written_at(note) < turn.log->turn().started_at;
+    if (on_branch.contains(note.message_id) && !is_of_retried_answer &&
+        !memory.forgetting().is_withdrawn(note.message_id)) {
+      by_key[note.key] = note;
+    }
+  }
+  std::vector<Note> notes;
+  for (auto& [key, note] : by_key) {
+    if (!note.value.empty()) {
+      notes.push_back(std::move(note));
+    }
+  }
+  return notes;
+}
+
+void add_recalled(Entry& entry, Turn& turn, Memory& memory, const Recollection& found) {
+  Selection selection =
+      select_memories(memory.knowledge().current_rules(), found, turn.log->history(),
+                      std::min(max_recalled_tokens, input_limit(turn) / recall_parts_of_window));
+  if (turn.parent == nullptr && (!selection.report.empty() || found.degraded)) {
+    entry.events.emplace_back(event::MemoryRetrieved{
+        {{"items", std::move(selection.report)}, {"degraded", or_null(found.degraded)}}});
+  }
+  if (selection.lines.empty()) {
+    return;
+  }
+  entry.context.push_back({std::string(recall_source), memory_block(selection.lines)});
+  entry.alongside = [&turn, ids = std::move(selection.item_ids)] {
+    for (const std::string& id : ids) {
+      turn.journal.tasks.add_recall(turn.root().log->task().key, id);
+    }
+  };
+}
+
+std::string soul_prompt(Turn& turn, Memory& memory) {
+  const Task& task = turn.root().log->task();
+  std::string soul = turn.journal.tasks.soul(task.key, [&] { return describe(memory.soul().current()); });
+  if (task.agent.is_string()) {
+    return soul;
+  }
+  // An agent that a request defines has the identity that the application gave it.
+  const std::size_t patterns = soul.rfind(fmt::format("\n\n{}", patterns_heading));
+  return patterns == std::string::npos ? "" : soul.substr(patterns);
+}
+
+}  // namespace
+
+Async<> Recall::prepare(Turn& turn) {
+  turn.system_prompt += soul_prompt(turn, memory_);
+  co_return;
+}
+
+void Recall::on_close(Turn& turn) {
+  store_episodes(turn, memory_);
+}
+
+void Recall::on_branch(const BranchChange& change) {
+  remember_branch(journal_, memory_.forgetting(), change);
+}
+
+Async<> Recall::add_context(Turn& turn) {
+  const History& history = turn.log->history();
+  const auto newest = history.entries.back().message;
+  std::string text = newest->role == Role::user ? text_of(*newest) : "";
+  const bool is_root = turn.parent == nullptr;
+  const bool is_new = is_root && !text.empty() && turn.state().recalled_for != newest->id;
+  const bool may_lack_rules =
+      turn.state().last_reply_id.empty() || history.view.rewritten_before == history.end();
+  if (newest->role == Role::assistant || (!is_new && !may_lack_rules)) {
+    co_return;
+  }
+  const Recollection found = is_new ? co_await search_for(turn, memory_, std::move(text)) : Recollection();
+  Entry entry;
+  if (auto notes = is_root ? notes_not_shown(current_notes(turn, memory_, *newest), turn.log->history(),
+                                             input_limit(turn) / notes_parts_of_window)
+                           : std::nullopt) {
+    entry.context.push_back(std::move(*notes));
+  }
+  if (is_new) {
+    entry.records.emplace_back(record::Recalled{newest->id});
+  }
+  add_recalled(entry, turn, memory_, found);
+  if (is_new || !entry.context.empty()) {
+    turn.log->commit(std::move(entry));
+  }
+}
+
+}  // namespace engine

@@ -1,0 +1,30 @@
+#pragma once
+
+// recall/ exists so that a turn knows what earlier ones learned. It puts the soul, rules, notes and memories
+// before the model, remembers each turn's messages, and gives the model tools for memory. forgetting/ erases
+// an item from every place to which it was recalled.
+
+#include "agent/extension.hpp"
+#include "memory/memory.hpp"
+
+namespace engine {
+
+/// All that it adds to a request is stored before it is sent, and is never sent differently.
+class Recall : public Extension {
+ public:
+  Recall(Memory& memory, Journal& journal) : memory_(memory), journal_(journal) {}
+
+  /// Ends the system prompt with the soul as it was at the task's first turn.
+  Async<> prepare(Turn& turn) override;
+  /// A new message of the user gets the working notes and the memories that its history does not show yet.
+  /// After a compaction, the newest message gets the notes again. A sub-agent gets only the rules.
+  Async<> add_context(Turn& turn) override;
+  void on_close(Turn& turn) override;
+  void on_branch(const BranchChange& change) override;
+
+ private:
+  Memory& memory_;
+  Journal& journal_;
+};
+
+}  // namespace engine

@@ -1,0 +1,150 @@
+#include "recall/selection.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "agent/context/token_estimate.hpp"
+#include "recall/memory_lines.hpp"
+
+namespace engine {
+namespace {
+
+constexpr double min_coverage = 0.05;
+constexpr double min_similarity = 0.3;
+constexpr double min_share_of_best = 0.25;
+constexpr std::int64_t max_item_bytes = 1000;
+
+json::object reasons_json(const Reasons& why) {
+  return {{"words", json::value_from(why.words)},
+          {"coverage", why.coverage},
+          {"similarity", or_null(why.similarity)},
+          {"neighbour", why.neighbour},
+          {"speaker", why.speaker},
+          {"date", why.date}};
+}
+
+class Selector {
+ public:
+  Selector(const History& history, std::int64_t tokens)
+      : shown_items_(memories_shown_in(history)),
+        item_bytes_(static_cast<std::size_t>(std::min(max_item_bytes, tokens))),
+        budget_(tokens) {
+    for (const HistoryEntry& entry : history.entries) {
+      shown_messages_.insert(entry.message->id);
+      for (const TextBlock* block : blocks_of<TextBlock>(*entry.message)) {
+        shown_texts_.insert(block->text);
+      }
+    }
+    shown_texts_.insert(history.view.requests.begin(), history.view.requests.end());
+  }
+
+  /// Whatever is offered next may fill the budget up to this share, which leaves room for the stores after
+  /// it.
+  void fill_up_to(double share) { limit_ = static_cast<std::int64_t>(static_cast<double>(budget_) * share); }
+
+  /// A rule goes whole, and outside the budget: the store has a limit of its own on them.
+  void offer_rule(const Fact& rule) {
+    if (!is_shown(rule)) {
+      std::string line = line_of(rule, rule.content.size());
+      json::object fields = parse_stored_json(line).as_object();
+      add(rule, std::move(line), std::move(fields), {{"standing_rule", true}});
+    }
+  }
+
+  template <class Item>
+  void offer_hits(const std::vector<Hit<Item>>& hits) {
+    for (const Hit<Item>& hit : hits) {
+      if (is_relevant(hit.why) && hit.score >= min_share_of_best * hits.front().score) {
+        offer(hit.item, hit.why.words, reasons_json(hit.why));
+      }
+    }
+  }
+
+  Selection take() {
+    for (const auto& [time, line] : lines_) {
+      selection_.lines += line;
+    }
+    return std::move(selection_);
+  }
+
+ private:
+  template <class Item>
+  void offer(const Item& item, const std::vector<std::string>& words, json::object why) {
+    if (is_shown(item) || says_nothing_new(item)) {
+      return;
+    }
+    std::string line = line_of(item, item_bytes_, words);
+    json::object fields = parse_stored_json(line).as_object();
+    const std::int64_t tokens = estimate_tokens(line);
+    if (used_ + tokens > limit_ || !texts_.emplace(string_at(fields, "text")).second) {
+      return;
+    }
+    used_ += tokens;
+    add(item, std::move(line), std::move(fields), std::move(why));
+  }
+
+  [[nodiscard]] bool is_shown(const auto& item) const {
+    const auto is_in_history = [this](const Source& source) {
+      return shown_messages_.contains(source.message_id);
+    };
+    return shown_items_.contains(item.id) || std::ranges::all_of(item.provenance.sources, is_in_history);
+  }
+
+  void add(const auto& item, std::string line, json::object fields, json::object why) {
+    shown_items_.emplace(item.id, json::object());
+    lines_.emplace(order_of(item), std::move(line));
+    std::ranges::move(ids_shown_by(item), std::back_inserter(selection_.item_ids));
+    fields["why"] = std::move(why);
+    selection_.report.push_back(std::move(fields));
+  }
+
+  [[nodiscard]] bool says_nothing_new(const auto& item) const { return shown_texts_.contains(item.content); }
+  /// The user is in the graph only as the other side of relationships.
+  static bool says_nothing_new(const Person& person) { return person.name == "user"; }
+
+  static Time order_of(const Episode& episode) { return episode.occurred_at.value(); }
+  static Time order_of(const auto& /*timeless*/) { return Time::min(); }
+
+  std::map<std::string, json::object> shown_items_;
+  std::set<std::string_view> shown_messages_;
+  std::set<std::string_view> shown_texts_;
+  std::set<std::string> texts_;
+  std::size_t item_bytes_;
+  std::int64_t budget_;
+  std::int64_t limit_ = 0;
+  std::int64_t used_ = 0;
+  std::multimap<Time, std::string> lines_;
+  Selection selection_;
+};
+
+}  // namespace
+
+bool is_relevant(const Reasons& why) {
+  return why.coverage >= min_coverage || why.similarity >= min_similarity || why.date;
+}
+
+void drop_forgotten(Recollection& found, const Forgetting& forgetting) {
+  const auto is_gone = [&](const auto& hit) { return forgetting.is_withdrawn(hit.item.id); };
+  std::erase_if(found.episodes, is_gone);
+  std::erase_if(found.facts, is_gone);
+  std::erase_if(found.people, is_gone);
+}
+
+Selection select_memories(const std::vector<Fact>& rules, const Recollection& found, const History& history,
+                          std::int64_t tokens) {
+  if (rules.empty() && found.facts.empty() && found.people.empty() && found.episodes.empty()) {
+    return {};
+  }
+  Selector selector(history, tokens);
+  for (const Fact& rule : rules) {
+    selector.offer_rule(rule);
+  }
+  selector.fill_up_to(0.75);
+  selector.offer_hits(found.facts);
+  selector.offer_hits(found.people);
+  selector.fill_up_to(1);
+  selector.offer_hits(found.episodes);
+  return selector.take();
+}
+
+}  // namespace engine

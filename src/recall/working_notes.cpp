@@ -1,0 +1,103 @@
+#include "recall/working_notes.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "agent/context/shown_history.hpp"
+#include "agent/context/token_estimate.hpp"
+#include "brain/transaction.hpp"
+#include "journal/branches.hpp"
+#include "recall/memory_lines.hpp"
+
+namespace engine {
+namespace {
+
+constexpr auto note_lifetime = std::chrono::weeks(1);
+
+/// The longest that a value may be if all are to fit in `bytes`. Short ones leave their share to the others.
+std::size_t fair_share(const std::vector<Note>& notes, std::size_t bytes) {
+  std::vector<std::size_t> sizes;
+  std::ranges::transform(notes, std::back_inserter(sizes),
+                         [](const Note& note) { return note.value.size(); });
+  std::ranges::sort(sizes, std::greater());
+  for (; sizes.size() > 1 && sizes.back() <= bytes / sizes.size(); sizes.pop_back()) {
+    bytes -= sizes.back();
+  }
+  return bytes / sizes.size();
+}
+
+bool is_last_shown(const History& history, const std::string& key, std::string_view line) {
+  const std::string key_alone = data_line({{"key", key}});
+  const std::string start = "\n" + key_alone.substr(0, key_alone.rfind('}')) + ",";
+  bool is_shown = false;
+  for (const HistoryEntry& entry : history.entries) {
+    for (const ContextBlock* block : blocks_of<ContextBlock>(*entry.message)) {
+      if (block->source == notes_source && block->text.contains(start)) {
+        is_shown = block->text.contains(line);
+      }
+    }
+  }
+  return is_shown;
+}
+
+}  // namespace
+
+void write_note(WorkingMemory& working, TurnEvents& events, std::string_view task_id, Note note, Time now) {
+  event::WorkingMemoryUpdated update{note.key, note.value.empty() ? json::value() : json::value(note.value)};
+  note.expires_at = now + note_lifetime;
+  working.write(task_id, std::move(note));
+  events.emit(std::move(update));
+}
+
+Result<Task> fork_with_notes(Journal& journal, WorkingMemory& working, const Task& source,
+                             const std::optional<std::string>& message_id, const std::string& new_task_id) {
+  Transaction transaction(journal.brain.database(), Durability::synced);
+  auto fork = fork_task(journal, source, message_id, new_task_id);
+  if (!fork) {
+    return fork;
+  }
+  MessageTree copied = message_tree(journal, fork->key);
+  // If the fork ends with the user's message, the notes for that were written later.
+  copied.erase(fork->leaf.value());
+  std::set<std::string> ids{""};
+  for (const auto& [key, message] : copied) {
+    ids.insert(message.id);
+  }
+  for (Note& note : working.versions(source.id)) {
+    if (ids.contains(note.message_id)) {
+      working.write(new_task_id, std::move(note));
+    }
+  }
+  transaction.commit();
+  return fork;
+}
+
+Time written_at(const Note& note) {
+  return note.expires_at - note_lifetime;
+}
+
+std::optional<ContextBlock> notes_not_shown(const std::vector<Note>& notes, const History& history,
+                                            std::int64_t tokens) {
+  if (notes.empty()) {
+    return std::nullopt;
+  }
+  const std::size_t bytes = fair_share(notes, static_cast<std::size_t>(tokens * bytes_per_token));
+  std::string lines;
+  for (const Note& note : notes) {
+    const std::string line =
+        data_line({{"key", note.key}, {"value", with_middle_cut(note.value, bytes, "[...]")}});
+    if (!is_last_shown(history, note.key, line)) {
+      lines += line;
+    }
+  }
+  if (lines.empty()) {
+    return std::nullopt;
+  }
+  return ContextBlock{
+      std::string(notes_source),
+      fmt::format("<working_memory>\nYour own notes for this task, as they stand now.\n{}</working_memory>",
+                  lines)};
+}
+
+}  // namespace engine

@@ -1,0 +1,1 @@
+engine_room(rewind USES agent memory permissions workspace)

@@ -1,0 +1,160 @@
+#include "rewind/rewinder.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/ids.hpp"
+#include "brain/transaction.hpp"
+#include "journal/branches.hpp"
+#include "permissions/reached_hosts.hpp"
+
+namespace engine {
+
+Rewinder::Rewinder(Coordinator& coordinator, Journal& journal, Forgetting& forgetting,
+                   Checkpoints& checkpoints, Sandbox& sandbox, const Extensions& extensions)
+    : coordinator_(coordinator),
+      journal_(journal),
+      forgetting_(forgetting),
+      checkpoints_(checkpoints),
+      sandbox_(sandbox),
+      extensions_(extensions),
+      store_(journal.brain.database()) {}
+
+Async<Result<RewindReport>> Rewinder::rewind(RewindRequest request) {
+  const auto hold = coordinator_.hold(request.task_id);
+  if (!hold) {
+    co_return std::unexpected(hold.error());
+  }
+  const Task task = journal_.tasks.find(request.task_id).value();
+  const auto destination = find_destination(task, request);
+  if (!destination) {
+    co_return std::unexpected(destination.error());
+  }
+  RewindReport report{
+      .calls = store_.calls_from(task.key, destination->first_effect_message),
+      .hosts = ReachedHosts(journal_.brain.database()).since(task.key, destination->first_effect_message)};
+  if (request.dry_run) {
+    const Transaction rolled_back(journal_.brain.database());
+    move(task, *destination, report);
+  } else {
+    co_await sandbox_.stop_jobs(task.id);
+    report.id = new_id("rewind");
+  }
+
+  const std::int64_t last_message = message_tree(journal_, task.key).rbegin()->first;
+  const std::int64_t event_id = journal_.event_ids.take(1);
+  RestoreRequest restoring{.range = destination->checkpoints,
+                           .last_message = last_message,
+                           .force = request.force,
+                           .dry_run = request.dry_run};
+  restoring.alongside = [&](std::int64_t checkpoint) {
+    store_.add(task.key, *report.id,
+               {checkpoint, task.leaf, last_message, move(task, *destination, report),
+                destination->first_effect_message});
+    journal_.tasks.settle(task.key, event_id);
+    for (Extension* extension : extensions_) {
+      extension->on_rewind(task);
+    }
+    if (const auto latest = journal_.turns.latest(task.key)) {
+      // Otherwise sending its message again would replay the turn that was taken back.
+      journal_.turns.mark_end_seen(latest->key);
+    }
+  };
+  auto files = co_await checkpoints_.restore(std::move(restoring));
+  if (!files) {
+    co_return std::unexpected(files.error());
+  }
+  report.files = std::move(*files);
+  co_return report;
+}
+
+void Rewinder::note_fork(const Task& source, const Task& fork) {
+  std::map<std::string, std::int64_t> keys_in_fork;
+  for (const auto& [key, message] : message_tree(journal_, fork.key)) {
+    keys_in_fork[message.id] = key;
+  }
+  std::map<std::int64_t, std::int64_t> copies;
+  for (const auto& [key, message] : message_tree(journal_, source.key)) {
+    if (const auto copy = keys_in_fork.find(message.id); copy != keys_in_fork.end()) {
+      copies[key] = copy->second;
+    }
+  }
+  CheckpointStore(journal_.brain.database()).copy_to_fork(source.key, fork.key, copies);
+  store_.copy_to_fork(source.key, fork.key, copies);
+  ReachedHosts(journal_.brain.database()).copy_to_fork(source.key, fork.key, copies);
+}
+
+Result<Rewinder::Destination> Rewinder::find_destination(const Task& task, const RewindRequest& request) {
+  if (request.undo) {
+    auto earlier = store_.find(task.key, *request.undo);
+    if (!earlier) {
+      return fail(ErrorCode::not_found, "`undo` is not a rewind of this task", {{"field", "undo"}});
+    }
+    return Destination{.leaf = earlier->leaf,
+                       .first_later_message = earlier->last_message + 1,
+                       .first_effect_message = earlier->last_message + 1,
+                       .checkpoints = {.task = task.key, .from_checkpoint = earlier->checkpoint},
+                       .set_aside = std::move(earlier->set_aside)};
+  }
+  const auto found = find_message(journal_, task, request.message_id.value(), "message_id");
+  if (!found) {
+    return std::unexpected(found.error());
+  }
+  if (found->message.role != Role::user) {
+    return fail(ErrorCode::validation_failed, "`message_id` must be one of the user's messages",
+                {{"field", "message_id"}});
+  }
+  const std::int64_t first_version = first_version_of(task, *found);
+  return Destination{.leaf = found->parent,
+                     .first_later_message = found->key,
+                     .first_effect_message = first_version,
+                     .checkpoints = {.task = task.key, .from_message = first_version}};
+}
+
+/// An edit leaves the files as they are, so the work of the message that it replaced is still there.
+std::int64_t Rewinder::first_version_of(const Task& task, const StoredMessage& message) {
+  const MessageTree tree = message_tree(journal_, task.key);
+  std::int64_t first = message.key;
+  for (const auto& [key, other] : std::views::reverse(tree)) {
+    if (key < first && other.parent == message.parent) {
+      if (store_.was_rewound_before(task.key, key, first)) {
+        break;
+      }
+      first = key;
+    }
+  }
+  return first;
+}
+
+std::set<std::string> Rewinder::move(const Task& task, const Destination& destination, RewindReport& report) {
+  const MessageTree tree = message_tree(journal_, task.key);
+  const std::set<std::int64_t> old_path = path_to(tree, task.leaf);
+  const std::set<std::int64_t> new_path = path_to(tree, destination.leaf);
+  std::set<std::string> were_aside;
+  std::vector<std::string> to_set_aside;
+  std::vector<std::string> to_bring_back;
+  for (const auto& [key, message] : tree) {
+    if (old_path.contains(key) != new_path.contains(key)) {
+      (old_path.contains(key) ? report.messages_removed : report.messages_restored).push_back(message.id);
+    }
+    const bool is_aside = forgetting_.is_withdrawn(message.id);
+    if (is_aside) {
+      were_aside.insert(message.id);
+    }
+    const bool was_aside_then =
+        destination.set_aside ? destination.set_aside->contains(message.id) : is_aside;
+    const bool belongs_aside =
+        !new_path.contains(key) && (key >= destination.first_later_message || was_aside_then);
+    if (is_aside && !belongs_aside) {
+      to_bring_back.push_back(message.id);
+    } else if (!is_aside && belongs_aside && !is_shared_with_fork(journal_, message.id)) {
+      to_set_aside.push_back(message.id);
+    }
+  }
+  report.memory_restored = forgetting_.bring_back(to_bring_back);
+  report.memory_removed = forgetting_.set_aside(to_set_aside);
+  journal_.tasks.set_leaf(task.key, destination.leaf);
+  return were_aside;
+}
+
+}  // namespace engine

@@ -1,0 +1,70 @@
+#pragma once
+
+// tools/ exists so that every call takes one path, whatever its source and whoever makes it:
+//
+//   validate -> resolve a wrapper -> review -> authorise -> scope.before_run -> run -> mask ->
+//   scope.after_run
+//
+// A turn and /rpc are the two scopes of that path.
+
+#include <expected>
+
+#include "base/worker_pool.hpp"
+#include "permissions/authoriser.hpp"
+#include "security/secrets.hpp"
+#include "tools/registry.hpp"
+#include "types/event_sink.hpp"
+
+namespace engine {
+
+/// A call that has valid input, and whose effects are known.
+struct ReviewedCall {
+  /// The tool that was called.
+  std::shared_ptr<Tool> called;
+  /// The tool that runs, which differs for a wrapper.
+  std::shared_ptr<Tool> target;
+  json::object input;
+  CallReview review;
+};
+
+/// What the caller of a tool does around the call.
+class CallScope {
+ public:
+  virtual ~CallScope() = default;
+
+  /// Called once the call is authorised. It may complete `context`. If it returns false, the call does not
+  /// run.
+  virtual Async<bool> before_run(const CallReview& review, CallContext& context) = 0;
+  /// Called if `before_run` returned true, however the call ended.
+  virtual Async<> after_run(const CallReview& review, ToolOutput& output) = 0;
+};
+
+class ToolExecutor {
+ public:
+  ToolExecutor(const ToolRegistry& registry, Policy& policy, WorkerPool& workers, const Secrets& secrets,
+               EventSink& sink, const Clock& clock)
+      : registry_(registry),
+        policy_(policy),
+        workers_(workers),
+        secrets_(secrets),
+        sink_(sink),
+        clock_(clock) {}
+
+  /// The error is the result of a call that may not run at all. Nothing has an effect yet.
+  Async<std::expected<ReviewedCall, ToolOutput>> review(std::shared_ptr<Tool> tool, json::object input);
+
+  /// A failure is an output with `error` set. Throws only StorageError.
+  Async<ToolOutput> run(ReviewedCall call, Requester requester, CallContext context, CallScope& scope);
+
+ private:
+  Async<ToolOutput> run_and_report(const ReviewedCall& call, const CallContext& context);
+
+  const ToolRegistry& registry_;
+  Policy& policy_;
+  WorkerPool& workers_;
+  const Secrets& secrets_;
+  EventSink& sink_;
+  const Clock& clock_;
+};
+
+}  // namespace engine

@@ -1,0 +1,1 @@
+engine_room(withholding USES agent permissions)

@@ -1,0 +1,181 @@
+#include "withholding/restricted_files.hpp"
+
+#include <algorithm>
+#include <ctime>
+#include <deque>
+
+#include <fcntl.h>
+#include <fmt/ranges.h>
+#include <re2/re2.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/log.hpp"
+#include "permissions/shell/name_list.hpp"
+#include "permissions/shell/restricted_paths.hpp"
+#include "security/file_secrets.hpp"
+
+namespace engine {
+namespace {
+
+constexpr std::size_t max_folders = 20'000;
+constexpr std::size_t max_file_bytes = 1U << 20U;
+constexpr std::size_t max_earlier_values = 1000;
+constexpr std::size_t max_files_with_deleted = 1000;
+/// File systems round their clocks, so a change this soon after another may leave the same times.
+constexpr std::time_t clock_resolution_seconds = 2;
+
+/// They are large, and the keys in them are other people's test data.
+constexpr policy::NameList skipped_folders = ".git node_modules site-packages __pycache__";
+
+/// One search is much quicker than `why_restricted`, and nearly every path fails it.
+bool may_be_restricted(const std::string& path) {
+  static const RE2 candidates = [] {
+    std::vector<std::string> patterns;
+    for (const std::string& glob : restricted_read_globs()) {
+      patterns.push_back(RE2::QuoteMeta(glob.substr(glob.find('/'))));
+      RE2::GlobalReplace(&patterns.back(), R"(\\\*)", "[^/]*");
+    }
+    return RE2(fmt::format("(?i)(?:{})(?:/|$)", fmt::join(patterns, "|")), RE2::Latin1);
+  }();
+  return RE2::PartialMatch(path, candidates);
+}
+
+/// Adds what `known` lacks, and says whether there was any.
+bool merge(RestrictedFile& known, RestrictedFile current) {
+  std::ranges::sort(current.secrets);
+  if (known.resolved == current.resolved && std::ranges::includes(known.secrets, current.secrets)) {
+    return false;
+  }
+  if (known.secrets.size() > max_earlier_values) {
+    known.secrets.clear();
+  }
+  known.resolved = std::move(current.resolved);
+  const std::vector<scan::KnownValue> earlier = std::exchange(known.secrets, {});
+  std::ranges::set_union(earlier, current.secrets, std::back_inserter(known.secrets));
+  return true;
+}
+
+}  // namespace
+
+void RestrictedFiles::refresh() {
+  const std::uint64_t begun_before = refreshes_begun_;
+  const std::scoped_lock lock(refreshing_);
+  // One that began while this call waited has seen all that this one would.
+  if (refreshes_begun_ != begun_before) {
+    return;
+  }
+  ++refreshes_begun_;
+
+  auto earlier_versions = std::exchange(file_versions_, {});
+  ByName changed;
+  for (const std::string& name : find_files()) {
+    const Version version = file_versions_[name] = version_of(name);
+    if (!version || version != earlier_versions[name]) {
+      if (RestrictedFile file = read(name); !file.secrets.empty()) {
+        changed.emplace(name, std::move(file));
+      }
+    }
+  }
+  if (changed.empty()) {
+    return;
+  }
+  ByName all = *files();
+  bool has_news = false;
+  for (auto& [name, file] : changed) {
+    has_news = merge(all[name], std::move(file)) || has_news;
+  }
+  if (all.size() > max_files_with_deleted) {
+    std::erase_if(all, [this](const auto& file) { return !file_versions_.contains(file.first); });
+  }
+  if (has_news) {
+    publish(std::move(all));
+  }
+}
+
+std::shared_ptr<const RestrictedFiles::ByName> RestrictedFiles::files() const {
+  const std::scoped_lock lock(publishing_);
+  return files_;
+}
+
+RestrictedFiles::Version RestrictedFiles::version_of(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 ||
+      std::time(nullptr) - status.st_ctim.tv_sec <= clock_resolution_seconds) {
+    return std::nullopt;
+  }
+  return std::tuple(status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+RestrictedFiles::Folder RestrictedFiles::list(const std::string& path, Version version) {
+  Folder folder{.version = version};
+  std::error_code unreadable;
+  for (fs::directory_iterator entry(path, unreadable), end; entry != end; entry.increment(unreadable)) {
+    const std::string& name = entry->path().native();
+    if (!entry->is_symlink(unreadable) && entry->is_directory(unreadable)) {
+      if (!policy::listed(skipped_folders, entry->path().filename().native())) {
+        folder.subfolders.push_back(name);
+      }
+    } else if (may_be_restricted(name) && why_restricted(name, PathAccess::read)) {
+      folder.restricted.push_back(name);
+    }
+  }
+  return folder;
+}
+
+/// Breadth first, so that the limit leaves out only the deepest folders.
+std::vector<std::string> RestrictedFiles::find_files() {
+  auto earlier = std::exchange(folders_, {});
+  folders_.reserve(earlier.size());
+  std::vector<std::string> found;
+  std::deque<std::string> waiting(roots_.begin(), roots_.end());
+  for (; !waiting.empty() && folders_.size() < max_folders; waiting.pop_front()) {
+    const std::string& path = waiting.front();
+    folders_.insert(earlier.extract(path));
+    Folder& folder = folders_[path];
+    if (const Version version = version_of(path); !version || version != folder.version) {
+      folder = list(path, version);
+    }
+    waiting.insert(waiting.end(), folder.subfolders.begin(), folder.subfolders.end());
+    found.insert(found.end(), folder.restricted.begin(), folder.restricted.end());
+  }
+  if (!waiting.empty() && !std::exchange(has_warned_, true)) {
+    log::warning("sandbox",
+                 fmt::format("the roots have over {} folders, and the deepest are not searched for "
+                             "restricted files",
+                             max_folders));
+  }
+  return found;
+}
+
+/// Tools can replace the file at any moment, so what is judged is the very file that was opened.
+RestrictedFile RestrictedFiles::read(const fs::path& name) const {
+  const FileDescriptor handle(open(name.c_str(), O_PATH | O_CLOEXEC));
+  const fs::path opened = fmt::format("/proc/self/fd/{}", handle.get());
+  std::error_code ignored;
+  RestrictedFile file{.resolved = fs::read_symlink(opened, ignored)};
+  const auto holds_it = [&](const fs::path& root) { return is_within(file.resolved, root); };
+  if (!fs::is_regular_file(opened, ignored) || std::ranges::none_of(roots_, holds_it)) {
+    return file;
+  }
+  const FileDescriptor readable(open(opened.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  std::string content(std::min<std::uintmax_t>(fs::file_size(opened, ignored), max_file_bytes), '\0');
+  const ssize_t count = ::read(readable.get(), content.data(), content.size());
+  content.resize(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+  if (!content.contains('\0')) {
+    file.secrets = secrets_in_file(name, content);
+  }
+  return file;
+}
+
+void RestrictedFiles::publish(ByName files) {
+  std::vector<scan::KnownValue> values;
+  for (const auto& [name, file] : files) {
+    values.insert(values.end(), file.secrets.begin(), file.secrets.end());
+  }
+  secrets_.set_file_secrets(std::make_shared<scan::KnownValues>(std::move(values)));
+  const std::scoped_lock lock(publishing_);
+  files_ = std::make_shared<ByName>(std::move(files));
+}
+
+}  // namespace engine

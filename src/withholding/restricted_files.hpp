@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "base/files.hpp"
+#include "security/scan/known_values.hpp"
+#include "security/secrets.hpp"
+
+namespace engine {
+
+struct RestrictedFile {
+  /// Where its content is, which differs from its name if that is a link.
+  fs::path resolved;
+  /// Earlier values stay, since a copy or a diff may still show them.
+  std::vector<scan::KnownValue> secrets;
+};
+
+/// Knows the secrets of the restricted files in the roots, and tells `Secrets` of them. Safe on any thread.
+class RestrictedFiles {
+ public:
+  using ByName = std::map<fs::path, RestrictedFile>;
+
+  RestrictedFiles(std::vector<fs::path> roots, Secrets& secrets)
+      : roots_(std::move(roots)), secrets_(secrets) {}
+
+  /// Takes in what has changed on disk. It costs one `stat` for each folder, so it belongs on a worker.
+  void refresh();
+  /// Those that hold a secret, as of the last refresh.
+  [[nodiscard]] std::shared_ptr<const ByName> files() const;
+
+ private:
+  /// Differs whenever a file or a folder's list has changed. Empty if that cannot be promised.
+  using Version = std::optional<std::tuple<std::uint64_t, std::int64_t, std::int64_t>>;
+  struct Folder {
+    Version version;
+    std::vector<std::string> subfolders;
+    std::vector<std::string> restricted;
+  };
+
+  static Version version_of(const std::string& path);
+  static Folder list(const std::string& path, Version version);
+  std::vector<std::string> find_files();
+  [[nodiscard]] RestrictedFile read(const fs::path& name) const;
+  void publish(ByName files);
+
+  std::vector<fs::path> roots_;
+  Secrets& secrets_;
+
+  std::mutex refreshing_;
+  std::atomic<std::uint64_t> refreshes_begun_ = 0;
+  std::unordered_map<std::string, Folder> folders_;
+  std::unordered_map<std::string, Version> file_versions_;
+  bool has_warned_ = false;
+
+  mutable std::mutex publishing_;
+  std::shared_ptr<const ByName> files_ = std::make_shared<ByName>();
+};
+
+}  // namespace engine

@@ -1,0 +1,33 @@
+#pragma once
+
+// withholding/ exists because refusing `cat .env` protects nothing if `grep -r DATABASE_URL .` prints the
+// same line. It masks the secrets of restricted files in what a tool gives the model, until the task may read
+// the file.
+
+#include "agent/extension.hpp"
+#include "base/worker_pool.hpp"
+#include "withholding/restricted_files.hpp"
+
+namespace engine {
+
+class Withholding : public Extension {
+ public:
+  Withholding(std::vector<fs::path> roots, Secrets& secrets, WorkerPool& workers)
+      : files_(std::move(roots), secrets), workers_(workers) {}
+
+  /// Call it before a client is shown anything, since stored results may hold such secrets.
+  void start(Journal& journal);
+
+  Async<> before_tool(Turn& turn, ToolUse& use) override;
+  Async<> after_tool(Turn& turn, ToolUse& use, ToolOutput& output) override;
+
+ private:
+  Async<> refresh();
+  void allow_reads(Turn& turn, const std::vector<fs::path>& reads, std::string_view output);
+  std::shared_ptr<const scan::KnownValues> values_to_withhold(Turn& turn);
+
+  RestrictedFiles files_;
+  WorkerPool& workers_;
+};
+
+}  // namespace engine

@@ -1,0 +1,164 @@
+// Crashes generated turns at each of their commits, and checks the rules of docs/architecture.md#durability.
+
+#include <cstdlib>
+
+#include "agent/simulated_engine.hpp"
+#include "base/ids.hpp"
+#include "base/text.hpp"
+#include "support/scratch_folder.hpp"
+
+namespace engine::simulation {
+namespace {
+
+using testing::StartsWith;
+
+const std::string task_id = "task";
+
+/// A client that sends one message, follows its turn, and answers, steers and cancels at random.
+class Client {
+ public:
+  explicit Client(World& world) : world_(world) {}
+
+  /// Returns when the turn has ended or the process has died.
+  Async<> follow(Coordinator& coordinator) {
+    try {
+      coordinator.resume_open_turns();
+      auto follower =
+          co_await coordinator.execute({.task_id = task_id, .message = "Go.", .idempotency_key = "key"});
+      seen_before_crash = std::exchange(seen, "");
+      while (follower && !world_.is_dead) {
+        const std::string frames = co_await follower->next({});
+        if (frames.empty() || world_.is_dead) {
+          break;
+        }
+        seen += frames;
+        co_await act(coordinator);
+      }
+    } catch (const StorageError&) {
+      EXPECT_TRUE(world_.is_dead);
+    }
+  }
+
+  std::string seen;
+  std::string seen_before_crash;
+  std::set<std::string> approved_calls;
+  std::vector<std::string> accepted_steers;
+  bool has_cancelled = false;
+
+ private:
+  Async<> act(Coordinator& coordinator) {
+    if (world_.chance(4)) {
+      if (const auto id = coordinator.steer(task_id, "Also this.", new_id("msg"))) {
+        accepted_steers.push_back(*id);
+      }
+    }
+    if (world_.random() % 200 == 0) {
+      const bool was_running = (co_await coordinator.cancel(task_id)).value();
+      has_cancelled = has_cancelled || (was_running && !world_.is_dead);
+    }
+    if (const PendingRequest* pending = coordinator.pending_request_of(task_id)) {
+      const PendingRequest request = *pending;
+      const bool approves = world_.chance(70);
+      if (coordinator.respond(task_id, request.id, {.text = approves ? "yes" : "no"}) && approves) {
+        approved_calls.insert(request.tool_call_id);
+      }
+    }
+  }
+
+  World& world_;
+};
+
+void expect_effects_once_and_only_with_permission(const World& world, const Client& client) {
+  for (const auto& [call_id, count] : world.effects) {
+    EXPECT_EQ(count, 1) << "the effect of " << call_id << " was repeated";
+    EXPECT_TRUE(!call_id.starts_with("risk") || client.approved_calls.contains(call_id)) << call_id;
+  }
+}
+
+void expect_whole_history(Journal& journal, const Client& client) {
+  std::vector<std::string> calls;
+  std::vector<std::string> results;
+  std::vector<std::string> steers;
+  int requests = 0;
+  journal.messages.walk_back(journal.tasks.find(task_id).value().leaf, [&](StoredMessage& stored) {
+    const Message& message = stored.message;
+    std::ranges::transform(blocks_of<ToolCall>(message), std::back_inserter(calls), &ToolCall::id);
+    std::ranges::transform(blocks_of<ToolResult>(message), std::back_inserter(results), &ToolResult::call_id);
+    requests += text_of(message) == "Go." ? 1 : 0;
+    if (text_of(message) == "Also this.") {
+      steers.push_back(message.id);
+    }
+    return true;
+  });
+  EXPECT_EQ(requests, 1);
+  EXPECT_THAT(results, testing::UnorderedElementsAreArray(calls));
+  EXPECT_THAT(steers, testing::UnorderedElementsAreArray(client.accepted_steers));
+  EXPECT_THAT(journal.turns.open_turns(), testing::IsEmpty());
+}
+
+class Crashes : public testing::Test {
+ protected:
+  Crashes() {
+    World world(0);
+    const Process makes_brain(world, empty_brain_);
+  }
+
+  /// Returns whether the turn had that many commits.
+  bool crash_and_resume(std::uint32_t seed, int fatal_commit) {
+    SCOPED_TRACE(fmt::format("seed {}, commit {}", seed, fatal_commit));
+    const ScratchFolder folder;
+    const fs::path brain = folder.path() / "brain";
+    fs::copy_file(empty_brain_, brain);
+    World world(seed);
+    world.fatal_commit = fatal_commit;
+    Client client(world);
+    {
+      Process first(world, brain);
+      first.event_loop().run(client.follow(first.coordinator()));
+    }
+    const bool has_crashed = std::exchange(world.is_dead, false);
+    world.fatal_commit = 0;
+    Process second(world, brain);
+    second.event_loop().run(client.follow(second.coordinator()));
+
+    EXPECT_THAT(client.seen, StartsWith(client.seen_before_crash)) << "an event was lost or changed";
+    const bool is_cancelled = client.seen.ends_with("\"phase\":\"cancelled\"}\n\n");
+    EXPECT_TRUE(is_cancelled ||
+                (!client.has_cancelled && client.seen.contains(R"("stop_reason":"end_turn")")))
+        << tail_of(client.seen, 400);
+    expect_effects_once_and_only_with_permission(world, client);
+    expect_whole_history(second.journal(), client);
+    for (const char* kind : {"hitl_resolved", "steer_delivered", "subagent_lifecycle", "compaction_event",
+                             "outcome_unknown", "content_discarded"}) {
+      runs_with[kind] += client.seen.contains(kind) ? 1 : 0;
+    }
+    runs_with["cancel"] += is_cancelled ? 1 : 0;
+    return has_crashed;
+  }
+
+  std::map<std::string, int> runs_with;
+
+ private:
+  ScratchFolder folder_;
+  fs::path empty_brain_ = folder_.path() / "brain";
+};
+
+TEST_F(Crashes, AtAnyCommitLoseNothingAndRepeatNothing) {
+  const char* setting =
+      std::getenv("CRASH_POINTS");  // NOLINT(concurrency-mt-unsafe): nothing sets the environment
+  const std::int64_t wanted = setting != nullptr ? parse_integer(setting).value() : 400;
+  std::int64_t points = 0;
+  for (std::uint32_t seed = 1; points < wanted && !HasFailure(); ++seed) {
+    for (int commit = 1; !HasFailure() && crash_and_resume(seed, commit); ++commit) {
+      ++points;
+    }
+  }
+  fmt::print("{} crash points\n", points);
+  for (const auto& [kind, runs] : runs_with) {
+    fmt::print("{} runs had {}\n", runs, kind);
+    EXPECT_GT(runs, 0) << kind;
+  }
+}
+
+}  // namespace
+}  // namespace engine::simulation

@@ -1,0 +1,180 @@
+#pragma once
+
+// The loop with nothing around it: no process, no socket, and a model and tools that live in memory.
+
+#include <map>
+#include <random>
+
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include "agent/coordinator.hpp"
+#include "agent/delegate_tool.hpp"
+#include "agent/loop.hpp"
+#include "base/event_loop.hpp"
+#include "permissions/policy.hpp"
+#include "support/manual_clock.hpp"
+#include "support/recording_sink.hpp"
+
+namespace engine::simulation {
+
+/// All that outlasts a crash, but for the brain.
+struct World {
+  explicit World(std::uint32_t seed) : random(seed) {}
+
+  bool chance(unsigned percent) { return random() % 100 < percent; }
+
+  std::mt19937 random;
+  ManualClock clock;
+  /// The process dies in place of this commit. 0 means never.
+  int fatal_commit = 0;
+  int commits = 0;
+  /// A dead process goes on in memory until it is destroyed, so whatever it does from then on is ignored.
+  bool is_dead = false;
+  int replies_left = 3 + static_cast<int>(random() % 6);
+  int calls_made = 0;
+  /// By call id, how often its effect has happened.
+  std::map<std::string, int> effects;
+};
+
+class RandomModel : public Models {
+ public:
+  explicit RandomModel(World& world) : world_(world) {}
+
+  Async<Result<Reply>> complete(ModelRequest request, ReplyObserver* observer,
+                                std::stop_token stop) override {
+    const std::string text =
+        request.purpose == "turn" && world_.chance(40) ? std::string(5000, 'a') : "Working.";
+    if (observer != nullptr) {
+      observer->on_pieces({event::BlockStarted{0, BlockType::text}, event::Delta{BlockType::text, "", text}});
+    }
+    co_await yield_to_loop();
+    if (stop.stop_requested() || world_.is_dead) {
+      co_return fail(ErrorCode::llm_provider_error, "stopped");
+    }
+    Reply reply{.content = {TextBlock{text}}, .origin = "fake:model", .model = "model"};
+    const bool may_call = !request.tools.empty() && !request.tools_off && world_.replies_left-- > 0;
+    for (auto count = may_call ? 1 + world_.random() % 3 : 0; count > 0; --count) {
+      reply.content.emplace_back(any_call());
+      reply.stop_reason = StopReason::tool_use;
+    }
+    if (observer != nullptr) {
+      observer->on_pieces({event::BlockStopped{0, BlockType::text}});
+    }
+    co_return reply;
+  }
+
+  [[nodiscard]] ModelFacts facts(std::string_view /*model*/) const override {
+    return {.origin = "fake:model",
+            .name = "model",
+            .context_window = 4000,
+            .output_allowance = 500,
+            .output_ceiling = 500};
+  }
+  [[nodiscard]] std::string planner_model() const override { return ""; }
+  [[nodiscard]] std::string light_model() const override { return ""; }
+  [[nodiscard]] bool supports_native_output(std::string_view /*model*/,
+                                            const json::object& /*schema*/) const override {
+    return false;
+  }
+  [[nodiscard]] Result<> check_media(std::string_view /*model*/, const MediaBlock& /*media*/) const override {
+    return {};
+  }
+  [[nodiscard]] Result<> check_options(const ModelRequest& /*request*/) const override { return {}; }
+  Async<std::vector<std::size_t>> find_refused_media(ModelRequest /*blank*/,
+                                                     std::vector<MediaBlock> /*media*/,
+                                                     std::stop_token /*stop*/) override {
+    co_return std::vector<std::size_t>();
+  }
+  void note_window(std::string_view /*model*/, std::int64_t /*tokens*/) override {}
+
+ private:
+  ToolCall any_call() {
+    constexpr std::array names{"look", "look", "act", "act", "act", "risk", "risk", "delegate"};
+    const std::string name = names.at(world_.random() % names.size());
+    const std::string id = fmt::format("{}-{}", name, ++world_.calls_made);
+    return {.id = id, .name = name, .input = {{"task", id}}};
+  }
+
+  World& world_;
+};
+
+/// `look` has no effect, `act` has one, and `risk` has one that needs permission.
+class FakeTool : public Tool {
+ public:
+  FakeTool(World& world, const std::string& name)
+      : Tool({name, "A tool.", {{"type", "object"}}}, {.requires_permission = name == "risk"}),
+        world_(world) {}
+
+  [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
+    return {.replayable = definition().name == "look"};
+  }
+
+  Async<ToolOutput> run(json::object /*input*/, CallContext context) override {
+    if (definition().name != "look" && !world_.is_dead) {
+      ++world_.effects[context.call_id];
+    }
+    // Calls of one reply end in any order.
+    for (auto rounds = world_.random() % 3; rounds > 0; --rounds) {
+      co_await yield_to_loop();
+    }
+    co_return ToolOutput{.text = "Done."};
+  }
+
+ private:
+  World& world_;
+};
+
+/// One life of an Engine's process.
+class Process : private ToolSource {
+ public:
+  Process(World& world, const fs::path& brain_file)
+      : world_(world), brain_(Brain::open(brain_file, workers_, sink_).value()) {
+    catalog_.agents["assistant"] = {.name = "assistant", .tools = {"*"}};
+    delegate_.follow(catalog_);
+    registry_.add(*this);
+    registry_.add(delegate_);
+    sqlite3_commit_hook(brain_->database().handle(), refuses_commit, &world);
+  }
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process() override { loop_.abandon_work(); }
+
+  EventLoop& event_loop() { return loop_; }
+  Journal& journal() { return journal_; }
+  Coordinator& coordinator() { return coordinator_; }
+
+ private:
+  static int refuses_commit(void* its_world) {
+    World& world = *static_cast<World*>(its_world);
+    world.is_dead = world.is_dead || ++world.commits == world.fatal_commit;
+    return world.is_dead ? 1 : 0;
+  }
+
+  ToolList tools() override {
+    return {std::make_shared<FakeTool>(world_, "look"), std::make_shared<FakeTool>(world_, "act"),
+            std::make_shared<FakeTool>(world_, "risk")};
+  }
+
+  World& world_;
+  EventLoop loop_;
+  WorkerPool workers_;
+  RecordingSink sink_;
+  Secrets secrets_;
+  Redactor redactor_{secrets_};
+  std::unique_ptr<Brain> brain_;
+  Journal journal_{*brain_, world_.clock, redactor_, "boot"};
+  AgentSettings settings_{.allowed_roots = {"/work"}};
+  Catalog catalog_;
+  RandomModel model_{world_};
+  DelegateSource delegate_{catalog_};
+  ToolRegistry registry_;
+  Policy policy_{journal_, HostList(), sink_};
+  ToolExecutor executor_{registry_, policy_, workers_, secrets_, sink_, world_.clock};
+  Extensions extensions_;
+  Intake intake_{settings_, catalog_, model_, journal_, extensions_};
+  Loop turns_{settings_, catalog_, model_, registry_, executor_, extensions_, sink_};
+  Coordinator coordinator_{loop_.executor(), settings_, journal_, intake_, turns_, registry_};
+};
+
+}  // namespace engine::simulation
