@@ -6,11 +6,11 @@ set(ENGINE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,unde
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
-include(cmake/Rooms.cmake)
+include(cmake/Modules.cmake)
 
-file(GLOB rooms CONFIGURE_DEPENDS src/*/CMakeLists.txt)
-foreach(room IN LISTS rooms)
-  cmake_path(GET room PARENT_PATH folder)
+file(GLOB modules CONFIGURE_DEPENDS src/*/CMakeLists.txt)
+foreach(module IN LISTS modules)
+  cmake_path(GET module PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()
 

@@ -80,7 +80,7 @@ schemas:
   EventField:
     type: string
     enum: [kind, level, task_id, message, day, hour, minute, turn_id, model, purpose, outcome, tool, source, error,
-           reason, logger, request_id, id, by, duration_ms, waited_ms, input_tokens, output_tokens,
+           reason, logger, request_id, id, by, span_id, parent_span_id, duration_ms, waited_ms, input_tokens, output_tokens,
            cache_hit_tokens, cache_write_tokens, cost_usd, ratio, failed, granted]
 
   Operand:

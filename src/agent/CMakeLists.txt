@@ -1,1 +1,1 @@
-engine_room(agent USES catalog journal llm tools)
+engine_module(agent USES catalog journal llm tools)

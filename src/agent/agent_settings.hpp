@@ -7,7 +7,7 @@
 #include "base/clock.hpp"
 #include "base/files.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 struct AgentSettings {
   std::vector<fs::path> allowed_roots;
@@ -28,4 +28,4 @@ struct AgentSettings {
   bool sandbox_has_namespaces = true;
 };
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -7,24 +7,19 @@
 #include "agent/intake.hpp"
 #include "base/ids.hpp"
 #include "base/text.hpp"
-#include "journal/names.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 void resolve_pending(Turn& turn, Answer answer) {
   const PendingRequest& request = *turn.state().pending_request();
-  Report resolved{
-      .kind = "request_resolved",
-      .level = log::Level::debug,
-      .task_id = turn.task_id(),
-      .fields = {{"tool", request.tool},
-                 {"source", name_of(answer.source)},
-                 {"duration_ms", std::chrono::floor<Duration>(turn.now() - request.created_at).count()}}};
-  Entry entry;
+  const Span waited{turn.span.child(request.asker + request.call_id).child(),
+                    span::Wait{request.tool, answer.source},
+                    std::chrono::floor<Duration>(turn.now() - request.created_at)};
+  journal::Entry entry;
   add_answer(entry, request, std::move(answer));
   turn.log->commit(std::move(entry));
-  turn.sink.report(std::move(resolved));
+  turn.sink.record(waited);
 }
 
 }  // namespace
@@ -72,12 +67,12 @@ void CallApprover::withdraw() {
 }
 
 bool CallApprover::is_mine(const PendingRequest& request) const {
-  return request.asker == asker_.turn().id && request.tool_call_id == call_.id;
+  return request.asker == asker_.turn().id && request.call_id == call_.id;
 }
 
 std::optional<std::size_t> CallApprover::request_from_before_restart(const Question& question) const {
   const auto& requests = turn_.state().requests;
-  const auto found = std::ranges::find_if(requests, [&](const RequestState& earlier) {
+  const auto found = std::ranges::find_if(requests, [&](const journal::RequestState& earlier) {
     const Question& asked = earlier.request.question;
     if (!asked.survives_restart || !is_mine(earlier.request)) {
       return false;
@@ -89,20 +84,20 @@ std::optional<std::size_t> CallApprover::request_from_before_restart(const Quest
 }
 
 bool CallApprover::has_effects() const {
-  return std::ranges::any_of(asker_.state().calls, [this](const CallState& state) {
+  return std::ranges::any_of(asker_.state().calls, [this](const journal::CallState& state) {
     return state.call.id == call_.id && state.dispatched;
   });
 }
 
 /// A request is also published away from its conversation, so what it repeats of a tool result is masked
 /// before it is stored. The other secrets are left to its publisher, since they may differ after a restart.
-Redactor CallApprover::prompt_redactor() const {
-  static const Secrets none;
-  return Redactor(none).for_prose().after(asker_.result_secrets());
+security::Redactor CallApprover::prompt_redactor() const {
+  static const security::Secrets none;
+  return security::Redactor(none).for_prose().after(asker_.result_secrets());
 }
 
 Question CallApprover::as_shown(Question question) const {
-  const Redactor redactor = prompt_redactor();
+  const security::Redactor redactor = prompt_redactor();
   question.text = redactor.redact_words(question.text);
   question.reason = redactor.redact(question.reason);
   for (std::string& option : question.options) {
@@ -120,16 +115,16 @@ std::size_t CallApprover::raise(Question question) {
                                .task_id = turn_.task_id(),
                                .question = as_shown(std::move(question)),
                                .tool = call_.name,
-                               .tool_call_id = call_.id,
+                               .call_id = call_.id,
                                .input = std::move(input.as_object()),
                                .is_payload = call_.is_payload,
                                .created_at = turn_.now(),
                                .expires_at = turn_.now() + turn_.settings.request_lifetime,
                                .asker = asker_.turn().id,
-                               .parent_tool_call_id = asker_.parent_call_id()};
-  turn_.log->commit({.records = {record::Asked{request}},
-                     .events = {event::RequestRaised{request}},
-                     .durability = Durability::synced});
+                               .parent_call_id = asker_.parent_call_id()};
+  turn_.log->commit({.records = {journal::record::Asked{request}},
+                     .events = {event::raised(request)},
+                     .durability = brain::Durability::synced});
   turn_.is_request_unseen = is_deserted(turn_);
   return turn_.state().requests.size() - 1;
 }
@@ -146,7 +141,7 @@ Async<> CallApprover::wait_for_change(std::stop_token stop) {
 }
 
 Result<> answer_pending_request(Turn& turn, Answer answer) {
-  const Secrets& secrets = turn.secrets();
+  const security::Secrets& secrets = turn.secrets();
   answer.source = Answer::Source::person;
   answer.text = cleaned(answer.text, secrets);
   answer.feedback = cleaned(answer.feedback, secrets);
@@ -169,4 +164,4 @@ Result<> answer_pending_request(Turn& turn, Answer answer) {
   return {};
 }
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -3,7 +3,7 @@
 #include "agent/turn.hpp"
 #include "types/approver.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 /// Asks on behalf of one call. A request is a record in the journal, so a call that is resumed finds its own
 /// again, answered or not.
@@ -21,13 +21,13 @@ class CallApprover : public Approver {
   [[nodiscard]] bool is_mine(const PendingRequest& request) const;
   [[nodiscard]] std::optional<std::size_t> request_from_before_restart(const Question& question) const;
   [[nodiscard]] bool has_effects() const;
-  [[nodiscard]] Redactor prompt_redactor() const;
+  [[nodiscard]] security::Redactor prompt_redactor() const;
   [[nodiscard]] Question as_shown(Question question) const;
   std::size_t raise(Question question);
   /// Waits until something is committed. Expires the waiting request when its time is up.
   Async<> wait_for_change(std::stop_token stop);
 
-  TurnLog& asker_;
+  journal::TurnLog& asker_;
   Turn& turn_;
   const ToolCall& call_;
   Duration waited_{};
@@ -36,4 +36,4 @@ class CallApprover : public Approver {
 /// Records a person's answer to the request that the turn is waiting on.
 Result<> answer_pending_request(Turn& turn, Answer answer);
 
-}  // namespace engine
+}  // namespace engine::agent

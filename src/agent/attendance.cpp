@@ -1,6 +1,6 @@
 #include "agent/attendance.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 bool is_deserted(const Turn& root) {
   return root.options().needs_client && !root.log->feed()->has_followers() && !root.was_answered_elsewhere;
@@ -25,4 +25,4 @@ Async<> wait_for_client(Turn& turn, std::stop_token stop) {
   }
 }
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -6,7 +6,7 @@
 
 #include "agent/turn.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 /// Whether the turn needs a client, and has none.
 bool is_deserted(const Turn& root);
@@ -14,4 +14,4 @@ bool is_deserted(const Turn& root);
 /// Returns once the turn has a client, or on `stop`. It cancels a turn to which nobody returns in time.
 Async<> wait_for_client(Turn& turn, std::stop_token stop);
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 constexpr int failures_before_giving_up = failures_before_refusal + 2;
@@ -17,17 +17,17 @@ Error exceeded(std::string_view limit, std::string_view cause) {
 
 }  // namespace
 
-std::int64_t step_limit(const Budget& budget, std::int64_t max_steps) {
+std::int64_t step_limit(const journal::Budget& budget, std::int64_t max_steps) {
   return std::min(max_steps, budget.max_steps.value_or(max_steps));
 }
 
-Error out_of_steps(const Budget& budget, std::int64_t max_steps) {
+Error out_of_steps(const journal::Budget& budget, std::int64_t max_steps) {
   const std::int64_t steps = step_limit(budget, max_steps);
   const std::string_view source = steps == budget.max_steps ? "budget.max_steps" : "MAX_STEPS";
   return exceeded("max_steps", fmt::format("it reached its limit of {} steps ({})", steps, source));
 }
 
-std::optional<Error> overspent(const TurnState& state, const Budget& budget) {
+std::optional<Error> overspent(const journal::TurnState& state, const journal::Budget& budget) {
   const std::int64_t tokens = state.usage.input_tokens + state.usage.output_tokens;
   if (budget.max_tokens && tokens >= *budget.max_tokens) {
     return exceeded("max_tokens",
@@ -43,8 +43,8 @@ std::optional<Error> overspent(const TurnState& state, const Budget& budget) {
   return std::nullopt;
 }
 
-std::optional<Error> repeated_failure(const TurnState& state) {
-  for (const CallState& call : state.calls) {
+std::optional<Error> repeated_failure(const journal::TurnState& state) {
+  for (const journal::CallState& call : state.calls) {
     if (state.failures_of(call.call) >= failures_before_giving_up) {
       return exceeded("repeated_failure",
                       fmt::format("the model repeated the same failing call to {} {} times", call.call.name,
@@ -59,16 +59,16 @@ Error repeated_call() {
                   "the model kept repeating its calls, and gave no answer when asked for one");
 }
 
-std::optional<Duration> time_left(const Budget& budget, Time started_at, Time now) {
+std::optional<Duration> time_left(const journal::Budget& budget, Time started_at, Time now) {
   if (!budget.max_seconds) {
     return std::nullopt;
   }
   return std::chrono::ceil<Duration>(std::chrono::duration<double>(*budget.max_seconds) - (now - started_at));
 }
 
-Error out_of_time(const Budget& budget) {
+Error out_of_time(const journal::Budget& budget) {
   return exceeded("max_seconds",
                   fmt::format("it ran for the {} s of budget.max_seconds", budget.max_seconds.value()));
 }
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -5,27 +5,30 @@
 #include "agent/entries.hpp"
 #include "agent/structured_output.hpp"
 #include "base/embedded.hpp"
-#include "journal/names.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 constexpr int max_output_repairs = 1;
 
-void nudge(Turn& turn, Nudge reason, std::string_view text) {
-  Entry entry;
-  add_nudge(entry, record::Nudged{reason}, text);
+void nudge(Turn& turn, journal::Nudge reason, std::string_view text) {
+  journal::Entry entry;
+  add_nudge(entry, journal::record::Nudged{reason}, text);
   turn.log->commit(std::move(entry));
 }
 
-event::TurnCompleted completed(const TurnState& state, ReplyEnd end, std::optional<json::value> output = {}) {
-  return {.message_id = state.last_reply_id,
-          .stop_reason = std::string(name_of(end)),
-          .output = std::move(output),
-          .stop_details = state.final_reply ? state.final_reply->stop_details : json::object()};
+event::TurnCompleted completed(const journal::TurnState& state, journal::ReplyEnd end,
+                               std::optional<json::value> output = {}) {
+  event::TurnCompleted completed{.message_id = state.last_reply_id,
+                                 .stop_reason = std::string(name_of(end)),
+                                 .output = std::move(output)};
+  if (state.final_reply && !state.final_reply->stop_details.empty()) {
+    completed.stop_details = state.final_reply->stop_details;
+  }
+  return completed;
 }
 
-int failed_outputs(const TurnState& state) {
+int failed_outputs(const journal::TurnState& state) {
   const auto failed_calls = state.failures_by_tool.find(std::string(output_tool_name));
   return state.output_repairs + (failed_calls == state.failures_by_tool.end() ? 0 : failed_calls->second);
 }
@@ -38,13 +41,13 @@ Error invalid_output(std::string_view problem) {
 }
 
 std::optional<Outcome> conclude_from_calls(const Turn& turn, const json::object& schema) {
-  const TurnState& state = turn.state();
-  for (const CallState& call : state.calls) {
+  const journal::TurnState& state = turn.state();
+  for (const journal::CallState& call : state.calls) {
     if (call.call.name != output_tool_name) {
       continue;
     }
     if (!call.failed) {
-      return completed(state, ReplyEnd::end_turn, submitted_output(schema, call.call));
+      return completed(state, journal::ReplyEnd::end_turn, submitted_output(schema, call.call));
     }
     if (failed_outputs(state) > max_output_repairs) {
       const auto violations = make_output_tool(schema)->input_problem(call.call.input);
@@ -56,7 +59,7 @@ std::optional<Outcome> conclude_from_calls(const Turn& turn, const json::object&
 }
 
 std::optional<Outcome> conclude_from_text(Turn& turn, const json::object& schema) {
-  const TurnState& state = turn.state();
+  const journal::TurnState& state = turn.state();
   auto output = parse_output(schema, state.final_reply->text);
   if (output) {
     return completed(state, state.final_reply->end, std::move(*output));
@@ -67,7 +70,7 @@ std::optional<Outcome> conclude_from_text(Turn& turn, const json::object& schema
   const std::string remedy = turn.find_tool(output_tool_name) != nullptr
                                  ? fmt::format("Give it by calling {}.", output_tool_name)
                                  : "Reply with only JSON that fits this schema: " + dump(schema);
-  nudge(turn, Nudge::output_repair,
+  nudge(turn, journal::Nudge::output_repair,
         fmt::format("A program must read your answer, and cannot: {}. {}", output.error(), remedy));
   return std::nullopt;
 }
@@ -75,24 +78,24 @@ std::optional<Outcome> conclude_from_text(Turn& turn, const json::object& schema
 }  // namespace
 
 std::optional<Outcome> conclude(Turn& turn) {
-  const TurnState& state = turn.state();
+  const journal::TurnState& state = turn.state();
   const auto& schema = turn.options().output_schema;
   if (!state.final_reply) {
     return schema ? conclude_from_calls(turn, *schema) : std::nullopt;
   }
-  const ReplyEnd end = state.final_reply->end;
-  if (end == ReplyEnd::pause) {
-    turn.log->commit({.records = {record::Nudged{Nudge::continuation}}});
+  const journal::ReplyEnd end = state.final_reply->end;
+  if (end == journal::ReplyEnd::pause) {
+    turn.log->commit({.records = {journal::record::Nudged{journal::Nudge::continuation}}});
     return std::nullopt;
   }
-  if (end == ReplyEnd::max_tokens && turn.settings.continue_past_max_tokens) {
-    nudge(turn, Nudge::continuation, embedded_file("prompts/continue.md"));
+  if (end == journal::ReplyEnd::max_tokens && turn.settings.continue_past_max_tokens) {
+    nudge(turn, journal::Nudge::continuation, embedded_file("prompts/continue.md"));
     return std::nullopt;
   }
-  if (schema && end != ReplyEnd::refusal) {
+  if (schema && end != journal::ReplyEnd::refusal) {
     return conclude_from_text(turn, *schema);
   }
   return completed(state, end);
 }
 
-}  // namespace engine
+}  // namespace engine::agent

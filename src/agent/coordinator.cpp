@@ -9,7 +9,7 @@
 #include "agent/loop.hpp"
 #include "agent/message_time.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 constexpr std::size_t max_waiting_steers = 100;
@@ -37,7 +37,7 @@ Error interrupted_by_storage() {
 Async<Outcome> outcome_of(Turn& turn) {
   try {
     co_return co_await turn.loop.run(turn);
-  } catch (const StorageError& cause) {
+  } catch (const brain::StorageError& cause) {
     co_return cause.to_error();
   } catch (const std::exception& fault) {
     co_return Error{ErrorCode::internal, fmt::format("The turn failed unexpectedly: {}", fault.what())};
@@ -53,20 +53,17 @@ void report_end(const Turn& turn, const Outcome& outcome) {
   } else if (turn.state().cancel_requested || std::holds_alternative<event::TurnCancelled>(outcome)) {
     ending = "cancelled";
   }
-  const StoredTurn& stored = turn.log->turn();
+  const journal::StoredTurn& stored = turn.log->turn();
   const auto took = std::chrono::floor<Duration>(turn.now() - stored.started_at);
-  sink.report({.kind = "turn_ended",
-               .level = log::Level::debug,
-               .task_id = turn.task_id(),
-               .fields = {{"turn_id", stored.id}, {"outcome", ending}, {"duration_ms", took.count()}}});
+  sink.record({turn.span, span::Turn{stored.id, std::string(ending)}, took});
 }
 
 }  // namespace
 
 void Coordinator::resume_open_turns() {
-  for (StoredTurn& stored : journal_.turns.open_turns()) {
+  for (journal::StoredTurn& stored : journal_.turns.open_turns()) {
     try {
-      auto log = TurnLog::reopen(journal_, std::move(stored));
+      auto log = journal::TurnLog::reopen(journal_, std::move(stored));
       mark_resumed(*log);
       launch(std::move(log));
     } catch (const std::exception& fault) {
@@ -76,7 +73,7 @@ void Coordinator::resume_open_turns() {
   }
 }
 
-Async<Result<Follower>> Coordinator::execute(TurnRequest request) {
+Async<Result<journal::Follower>> Coordinator::execute(TurnRequest request) {
   auto follower = start_or_follow(request);
   const Turn* turn = running_turn(request.task_id);
   const bool is_in_the_way = !follower && (follower.error().code == ErrorCode::task_busy ||
@@ -85,52 +82,42 @@ Async<Result<Follower>> Coordinator::execute(TurnRequest request) {
     co_return follower;
   }
   const auto feed = turn->log->feed();
-  StopScope patience(executor_, {});
+  StopScope patience(background_.executor(), {});
   patience.stop_after(hang_up_delay);
   while (feed->has_followers() && !feed->ended && !patience.timed_out()) {
     co_await feed->changed.wait(patience.token());
   }
   if (!feed->ended && is_abandoned(*turn)) {
     // A message that will be refused cancels nothing.
-    if (const auto accepted = intake_.accept(request, journal_.tasks.find(request.task_id)); !accepted) {
-      co_return std::unexpected(accepted.error());
-    }
+    CO_TRY(intake_.accept(request, journal_.tasks.find(request.task_id)));
     std::ignore = co_await cancel(request.task_id);
   }
   co_return start_or_follow(request);
 }
 
-Result<Follower> Coordinator::start_or_follow(const TurnRequest& request) {
+Result<journal::Follower> Coordinator::start_or_follow(const TurnRequest& request) {
   const auto task = journal_.tasks.find(request.task_id);
   if (task) {
-    const auto repeated = repeated_turn(*task, request);
-    if (!repeated) {
-      return std::unexpected(repeated.error());
-    }
-    if (const auto& turn = *repeated) {
+    const auto repeated = TRY(repeated_turn(*task, request));
+    if (const auto& turn = repeated) {
       return follow(*task, *turn, turn->start_cursor);
     }
   }
-  if (auto free = check_free(request.task_id); !free) {
-    return std::unexpected(free.error());
-  }
-  auto accepted = intake_.accept(request, task);
-  if (!accepted) {
-    return std::unexpected(accepted.error());
-  }
+  TRY(check_free(request.task_id));
+  auto accepted = TRY(intake_.accept(request, task));
   if (task) {
     close_stranded_turn(*task, interrupted_by_storage());
   }
-  const TurnLog& log = *launch(TurnLog::begin(journal_, std::move(*accepted))).log;
+  const journal::TurnLog& log = *launch(journal::TurnLog::begin(journal_, std::move(accepted))).log;
   return follow(log.task(), log.turn(), log.turn().start_cursor);
 }
 
-Result<std::optional<Follower>> Coordinator::replay(const ReplayRequest& request) {
+Result<std::optional<journal::Follower>> Coordinator::replay(const ReplayRequest& request) {
   expire_events();
   const auto task =
       request.task_id ? journal_.tasks.find(*request.task_id) : journal_.tasks.most_recently_active();
   if (!task && request.task_id) {
-    return no_such_task(*request.task_id);
+    return journal::no_such_task(*request.task_id);
   }
   const auto latest = task ? journal_.turns.latest(task->key) : std::nullopt;
   if (!latest) {
@@ -148,14 +135,15 @@ Async<Result<bool>> Coordinator::cancel(std::string task_id) {
   Turn* turn = running_turn(task_id);
   if (turn == nullptr) {
     const auto task = journal_.tasks.find(task_id);
-    const auto closed =
-        task ? Result<bool>(close_stranded_turn(*task, event::TurnCancelled())) : no_such_task(task_id);
+    const auto closed = task ? Result<bool>(close_stranded_turn(*task, event::TurnCancelled()))
+                             : journal::no_such_task(task_id);
     co_await registry_.stop_background_work(task_id);
     co_return closed;
   }
   // Stopping comes first, so that a turn can be stopped even when nothing can be written.
   turn->stop.request_stop();
-  turn->log->commit({.records = {record::CancelRequested()}, .durability = Durability::synced});
+  turn->log->commit(
+      {.records = {journal::record::CancelRequested()}, .durability = brain::Durability::synced});
   const auto feed = turn->log->feed();
   co_await registry_.stop_background_work(task_id);
   while (!feed->ended) {
@@ -168,22 +156,19 @@ Result<std::string> Coordinator::steer(const std::string& task_id, std::string_v
                                        std::string message_id) {
   Turn* turn = running_turn(task_id);
   if (turn == nullptr && !journal_.tasks.find(task_id)) {
-    return no_such_task(task_id);
+    return journal::no_such_task(task_id);
   }
   if (turn == nullptr || turn->phase == TurnPhase::ending || turn->stop.token().stop_requested()) {
     return fail(ErrorCode::conflict, "The task has no running turn: send the message with POST /execute");
   }
-  auto text = intake_.accept_message(message, turn->agent.model);
-  if (!text) {
-    return std::unexpected(text.error());
-  }
+  auto text = TRY(intake_.accept_message(message, turn->agent.model));
   if (turn->state().steers.size() >= max_waiting_steers) {
     return fail(ErrorCode::conflict,
                 fmt::format("{} messages already wait for this turn", max_waiting_steers));
   }
   const std::string sent_at = time_of_sending(journal_, settings_, turn->log->task().key).text;
-  turn->log->commit({.records = {record::SteerQueued{message_id, std::move(*text), sent_at}},
-                     .durability = Durability::synced});
+  turn->log->commit({.records = {journal::record::SteerQueued{message_id, std::move(text), sent_at}},
+                     .durability = brain::Durability::synced});
   return message_id;
 }
 
@@ -191,7 +176,7 @@ Result<std::string> Coordinator::respond(const std::string& task_id,
                                          const std::optional<std::string>& request_id, Answer answer) {
   const auto task = journal_.tasks.find(task_id);
   if (!task) {
-    return no_such_task(task_id);
+    return journal::no_such_task(task_id);
   }
   if (request_id && journal_.tasks.was_answered(task->key, *request_id)) {
     return *request_id;
@@ -203,9 +188,7 @@ Result<std::string> Coordinator::respond(const std::string& task_id,
   }
   std::string answered_id = pending->id;
   Turn& turn = *running_turn(task_id);
-  if (auto recorded = answer_pending_request(turn, std::move(answer)); !recorded) {
-    return std::unexpected(recorded.error());
-  }
+  TRY(answer_pending_request(turn, std::move(answer)));
   turn.was_answered_elsewhere = !turn.log->feed()->has_followers();
   return answered_id;
 }
@@ -213,11 +196,9 @@ Result<std::string> Coordinator::respond(const std::string& task_id,
 Result<std::shared_ptr<void>> Coordinator::hold(const std::string& task_id) {
   const auto task = journal_.tasks.find(task_id);
   if (!task) {
-    return no_such_task(task_id);
+    return journal::no_such_task(task_id);
   }
-  if (auto idle = check_idle(task_id); !idle) {
-    return std::unexpected(idle.error());
-  }
+  TRY(check_idle(task_id));
   close_stranded_turn(*task, interrupted_by_storage());
   held_.insert(task_id);
   return std::shared_ptr<void>(nullptr, [this, task_id](void* /*nothing*/) {
@@ -261,7 +242,7 @@ bool Coordinator::is_busy() const {
 
 Async<> Coordinator::drain(Duration limit) {
   draining_ = true;
-  StopScope grace(executor_, {});
+  StopScope grace(background_.executor(), {});
   grace.stop_after(limit);
   while (!grace.timed_out()) {
     const auto busy = std::ranges::find_if(turns_, [](const auto& entry) {
@@ -302,9 +283,7 @@ Result<> Coordinator::check_idle(const std::string& task_id) const {
 }
 
 Result<> Coordinator::check_free(const std::string& task_id) const {
-  if (auto idle = check_idle(task_id); !idle) {
-    return idle;
-  }
+  TRY(check_idle(task_id));
   // A turn that waits for a person holds no slot.
   const auto slots = settings_.max_concurrent_turns;
   const auto holds_slot = [](const auto& entry) { return is_working(*entry.second); };
@@ -316,7 +295,8 @@ Result<> Coordinator::check_free(const std::string& task_id) const {
   return {};
 }
 
-Result<std::optional<StoredTurn>> Coordinator::repeated_turn(const Task& task, const TurnRequest& request) {
+Result<std::optional<journal::StoredTurn>> Coordinator::repeated_turn(const journal::Task& task,
+                                                                      const TurnRequest& request) {
   if (request.idempotency_key) {
     auto original = journal_.turns.with_idempotency_key(task.key, *request.idempotency_key);
     if (original && original->request_digest != digest_of(request)) {
@@ -329,35 +309,36 @@ Result<std::optional<StoredTurn>> Coordinator::repeated_turn(const Task& task, c
   return is_sent_again ? std::move(latest) : std::nullopt;
 }
 
-Result<Follower> Coordinator::follow(const Task& task, const StoredTurn& turn, std::int64_t cursor) {
+Result<journal::Follower> Coordinator::follow(const journal::Task& task, const journal::StoredTurn& turn,
+                                              std::int64_t cursor) {
   if (cursor < task.expired_event_id) {
     return fail(ErrorCode::cursor_expired,
                 "Those events are no longer kept: read the task with GET /tasks/{id}, and go on from its "
                 "last_event_id");
   }
-  std::shared_ptr<TurnFeed> feed;
+  std::shared_ptr<journal::TurnFeed> feed;
   if (Turn* running = running_turn(task.id); running != nullptr && running->log->turn().key == turn.key) {
     feed = running->log->feed();
     running->was_answered_elsewhere = false;
     running->is_request_unseen = false;
   }
-  return Follower(journal_, turn, task.id, std::move(feed), cursor, settings_.heartbeat_interval);
+  return journal::Follower(journal_, turn, task.id, std::move(feed), cursor, settings_.heartbeat_interval);
 }
 
 /// A turn whose end could not be stored stays open in the journal, with nothing running it.
-bool Coordinator::close_stranded_turn(const Task& task, Outcome outcome) {
+bool Coordinator::close_stranded_turn(const journal::Task& task, Outcome outcome) {
   auto latest = journal_.turns.latest(task.key);
   if (!latest || latest->last_event_id) {
     return false;
   }
-  close_turn(*TurnLog::reopen(journal_, std::move(*latest)), std::move(outcome));
+  close_turn(*journal::TurnLog::reopen(journal_, std::move(*latest)), std::move(outcome));
   return true;
 }
 
-Turn& Coordinator::launch(std::unique_ptr<TurnLog> log) {
+Turn& Coordinator::launch(std::unique_ptr<journal::TurnLog> log) {
   auto& turn = turns_[log->task().id];
-  turn = loop_.make_turn(std::move(log), executor_);
-  spawn(executor_, run_to_end(*turn));
+  turn = loop_.make_turn(std::move(log), background_.executor());
+  background_.spawn(run_to_end(*turn));
   return *turn;
 }
 
@@ -366,7 +347,7 @@ Async<> Coordinator::run_to_end(Turn& turn) {
   const auto ended = turns_.extract(turn.task_id());
   try {
     loop_.close(turn, outcome);
-  } catch (const StorageError& cause) {
+  } catch (const brain::StorageError& cause) {
     outcome = cause.to_error();
     turn.log->abandon(std::get<Error>(outcome));
   }
@@ -375,8 +356,8 @@ Async<> Coordinator::run_to_end(Turn& turn) {
 
 void Coordinator::expire_events() try {
   journal_.events.expire(journal_.clock.now() - settings_.event_lifetime);
-} catch (const StorageError& cause) {
+} catch (const brain::StorageError& cause) {
   log::warning("agent", "old events could not be dropped", {.extra = {{"cause", cause.what()}}});
 }
 
-}  // namespace engine
+}  // namespace engine::agent

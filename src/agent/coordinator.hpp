@@ -10,11 +10,13 @@
 #include "agent/ending.hpp"
 #include "agent/intake.hpp"
 #include "agent/turn.hpp"
+#include "base/enum_names.hpp"
+#include "base/task_group.hpp"
 #include "journal/follower.hpp"
 
-namespace engine {
+namespace engine::agent {
 
-enum class TaskStatus { idle, running, waiting };
+BOOST_DEFINE_ENUM_CLASS(TaskStatus, idle, running, waiting)
 
 struct ReplayRequest {
   /// Empty for the most recently active task.
@@ -29,9 +31,9 @@ struct ReplayRequest {
 /// Any member may throw StorageError.
 class Coordinator {
  public:
-  Coordinator(Executor executor, const AgentSettings& settings, Journal& journal, const Intake& intake,
-              Loop& loop, const ToolRegistry& registry)
-      : executor_(std::move(executor)),
+  Coordinator(Executor executor, const AgentSettings& settings, journal::Journal& journal,
+              const Intake& intake, Loop& loop, const tools::ToolRegistry& registry)
+      : background_(std::move(executor)),
         settings_(settings),
         journal_(journal),
         intake_(intake),
@@ -43,9 +45,9 @@ class Coordinator {
 
   /// Starts a turn and follows it. A request that repeats an earlier one follows that turn instead. A turn
   /// whose AG-UI client has left is cancelled to make way.
-  Async<Result<Follower>> execute(TurnRequest request);
+  Async<Result<journal::Follower>> execute(TurnRequest request);
   /// Empty if there is no turn to follow.
-  Result<std::optional<Follower>> replay(const ReplayRequest& request);
+  Result<std::optional<journal::Follower>> replay(const ReplayRequest& request);
   /// Returns once the turn has ended, and says whether there was one.
   Async<Result<bool>> cancel(std::string task_id);
   /// Queues a message for the running turn, which gets it after its current tool round. Returns the message's
@@ -75,24 +77,26 @@ class Coordinator {
   [[nodiscard]] Turn* running_turn(const std::string& task_id) const;
   [[nodiscard]] Result<> check_idle(const std::string& task_id) const;
   [[nodiscard]] Result<> check_free(const std::string& task_id) const;
-  Result<Follower> start_or_follow(const TurnRequest& request);
-  Result<std::optional<StoredTurn>> repeated_turn(const Task& task, const TurnRequest& request);
-  Result<Follower> follow(const Task& task, const StoredTurn& turn, std::int64_t cursor);
-  bool close_stranded_turn(const Task& task, Outcome outcome);
-  Turn& launch(std::unique_ptr<TurnLog> log);
+  Result<journal::Follower> start_or_follow(const TurnRequest& request);
+  Result<std::optional<journal::StoredTurn>> repeated_turn(const journal::Task& task,
+                                                           const TurnRequest& request);
+  Result<journal::Follower> follow(const journal::Task& task, const journal::StoredTurn& turn,
+                                   std::int64_t cursor);
+  bool close_stranded_turn(const journal::Task& task, Outcome outcome);
+  Turn& launch(std::unique_ptr<journal::TurnLog> log);
   Async<> run_to_end(Turn& turn);
   void expire_events();
 
-  Executor executor_;
+  TaskGroup background_;
   const AgentSettings& settings_;
-  Journal& journal_;
+  journal::Journal& journal_;
   const Intake& intake_;
   Loop& loop_;
-  const ToolRegistry& registry_;
+  const tools::ToolRegistry& registry_;
   std::map<std::string, std::unique_ptr<Turn>> turns_;
   std::set<std::string> held_;
   Signal released_;
   bool draining_ = false;
 };
 
-}  // namespace engine
+}  // namespace engine::agent

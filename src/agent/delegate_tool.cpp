@@ -4,7 +4,7 @@
 
 #include "base/embedded.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 constexpr std::string_view input_schema = R"({
@@ -17,7 +17,7 @@ constexpr std::string_view input_schema = R"({
   "required": ["task"]
 })";
 
-std::string describe(const Catalog& catalog) {
+std::string describe(const catalog::Catalog& catalog) {
   std::string description =
       "Give a self-contained task to a sub-agent, which sees nothing of this conversation, and get its "
       "report. Several calls in one reply run in parallel. Agents:";
@@ -27,26 +27,27 @@ std::string describe(const Catalog& catalog) {
   return description;
 }
 
-class DelegateTool : public Tool {
+class DelegateTool : public tools::Tool {
  public:
-  explicit DelegateTool(const Catalog& catalog)
-      : Tool({"delegate", describe(catalog), parse_stored_json(input_schema).as_object()}),
+  explicit DelegateTool(const catalog::Catalog& catalog)
+      : tools::Tool({"delegate", describe(catalog), parse_stored_json(input_schema).as_object()}),
         agents_(catalog.agents) {}
 
-  [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
     return {.replayable = true, .footprint = {.runs_program = true}};
   }
 
-  Async<ToolOutput> run(json::object input, CallContext context) override {
+  Async<ToolOutput> run(json::object input, tools::CallContext context) override {
     if (context.task_id.empty()) {
       co_return tool_failure(Reason::unavailable, "a sub-agent can run only within a turn");
     }
-    const auto found = agents_.find(input.contains("agent") ? string_at(input, "agent") : default_agent);
+    const auto found =
+        agents_.find(input.contains("agent") ? string_at(input, "agent") : catalog::default_agent);
     if (found == agents_.end()) {
       co_return tool_failure(Reason::invalid_input, "there is no such agent: use one that this tool lists");
     }
-    const AgentDefinition& agent = found->second;
-    Delegation delegation{
+    const catalog::AgentDefinition& agent = found->second;
+    tools::Delegation delegation{
         .name = agent.name,
         .system_prompt = fmt::format("{}\n{}", agent.system_prompt, embedded_file("prompts/sub-agent.md")),
         .task = std::string(string_at(input, "task")),
@@ -63,13 +64,13 @@ class DelegateTool : public Tool {
 
  private:
   /// A copy, since the catalog may be reloaded while the turn runs.
-  decltype(Catalog::agents) agents_;
+  decltype(catalog::Catalog::agents) agents_;
 };
 
 }  // namespace
 
-void DelegateSource::follow(const Catalog& catalog) {
+void DelegateSource::follow(const catalog::Catalog& catalog) {
   tool_ = std::make_shared<DelegateTool>(catalog);
 }
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -3,19 +3,19 @@
 #include "catalog/catalog.hpp"
 #include "tools/tool.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 /// Offers `delegate`, which gives a task to one of the catalog's agents.
-class DelegateSource : public ToolSource {
+class DelegateSource : public tools::ToolSource {
  public:
-  explicit DelegateSource(const Catalog& catalog) { follow(catalog); }
+  explicit DelegateSource(const catalog::Catalog& catalog) { follow(catalog); }
 
-  ToolList tools() override { return {tool_}; }
+  tools::ToolList tools() override { return {tool_}; }
   /// For a reloaded catalog. Running turns keep the agents that they began with.
-  void follow(const Catalog& catalog);
+  void follow(const catalog::Catalog& catalog);
 
  private:
-  std::shared_ptr<Tool> tool_;
+  std::shared_ptr<tools::Tool> tool_;
 };
 
-}  // namespace engine
+}  // namespace engine::agent

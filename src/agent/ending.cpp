@@ -3,17 +3,18 @@
 #include "agent/entries.hpp"
 #include "base/overloaded.hpp"
 
-namespace engine {
+namespace engine::agent {
 
-void close_turn(TurnLog& log, Outcome outcome, std::function<void()> alongside) {
-  const TurnState& state = log.state();
-  Entry entry{.closes_turn = true, .durability = Durability::synced, .alongside = std::move(alongside)};
+void close_turn(journal::TurnLog& log, Outcome outcome, std::function<void()> alongside) {
+  const journal::TurnState& state = log.state();
+  journal::Entry entry{
+      .closes_turn = true, .durability = brain::Durability::synced, .alongside = std::move(alongside)};
   add_discard(entry, state);
   if (const PendingRequest* pending = state.pending_request()) {
     add_answer(entry, *pending, Answer());
   }
   for (std::size_t index = state.delivered; index < state.calls.size(); ++index) {
-    const CallState& open = state.calls[index];
+    const journal::CallState& open = state.calls[index];
     add_result(entry, open.call, open.held.value_or(open.dispatched ? unknown_outcome() : not_run()));
   }
   add_steers(entry, state);
@@ -23,7 +24,7 @@ void close_turn(TurnLog& log, Outcome outcome, std::function<void()> alongside) 
   std::visit(Overloaded{
                  [&](const Error& error) {
                    entry.events.emplace_back(event::TurnErrored{error.code});
-                   entry.events.emplace_back(event::Failure{error});
+                   entry.events.emplace_back(event::failure_of(error));
                  },
                  [&](const auto& closing_event) { entry.events.emplace_back(closing_event); },
              },
@@ -31,15 +32,15 @@ void close_turn(TurnLog& log, Outcome outcome, std::function<void()> alongside) 
   log.commit(std::move(entry));
 }
 
-void mark_resumed(TurnLog& log) {
-  Entry entry{.events = {event::TurnResumed()}};
+void mark_resumed(journal::TurnLog& log) {
+  journal::Entry entry{.events = {event::TurnResumed()}};
   add_discard(entry, log.state());
   const PendingRequest* pending = log.state().pending_request();
   if (pending != nullptr && !pending->question.survives_restart) {
     add_answer(entry, *pending, Answer());
   }
-  entry.records.emplace_back(record::Resumed());
+  entry.records.emplace_back(journal::record::Resumed());
   log.commit(std::move(entry));
 }
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -4,15 +4,15 @@
 
 #include "journal/turn_log.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 using Outcome = std::variant<event::TurnCompleted, event::TurnCancelled, Error>;
 
 /// Ends the turn in one synced commit, whatever state it is in: a half-streamed reply and a waiting request
 /// are withdrawn, and each open call gets its result. A cancel that was recorded earlier wins over `outcome`.
-void close_turn(TurnLog& log, Outcome outcome, std::function<void()> alongside = {});
+void close_turn(journal::TurnLog& log, Outcome outcome, std::function<void()> alongside = {});
 
 /// Records that the turn goes on after a restart, and withdraws what could not survive it.
-void mark_resumed(TurnLog& log);
+void mark_resumed(journal::TurnLog& log);
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -2,7 +2,7 @@
 
 #include "base/bytes.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 std::string fingerprint_of(const ToolCall& call, const ToolOutput& output) {
@@ -15,47 +15,51 @@ std::string fingerprint_of(const ToolCall& call, const ToolOutput& output) {
 
 }  // namespace
 
-void add_result(Entry& entry, const ToolCall& call, ToolOutput output) {
-  entry.records.emplace_back(
-      record::Delivered{.failed = output.error.has_value(),
-                        .fingerprint = output.progress == Progress::made ? "" : fingerprint_of(call, output),
-                        .has_unknown_effects = output.progress == Progress::unknown});
-  entry.events.emplace_back(event::ToolFinished{call.id, output.text, output.error_text()});
+void add_result(journal::Entry& entry, const ToolCall& call, ToolOutput output) {
+  entry.records.emplace_back(journal::record::Delivered{
+      .failed = output.error.has_value(),
+      .fingerprint = output.progress == Progress::made ? "" : fingerprint_of(call, output),
+      .has_unknown_effects = output.progress == Progress::unknown});
+  event::ToolFinished finished{call.id, output.text};
+  if (output.error) {
+    finished.error = output.error_text();
+  }
+  entry.events.emplace_back(std::move(finished));
   Message& message = entry.messages.emplace_back(Message{.role = Role::tool});
   message.content.emplace_back(ToolResult{call.id, std::move(output)});
 }
 
-void add_answer(Entry& entry, const PendingRequest& request, Answer answer) {
+void add_answer(journal::Entry& entry, const PendingRequest& request, Answer answer) {
   entry.events.emplace_back(
-      event::RequestResolved{request.id, answer.text, answer.source, request.parent_tool_call_id});
-  entry.records.emplace_back(record::Answered{request.id, std::move(answer)});
-  entry.durability = Durability::synced;
+      event::RequestResolved{{request.id, request.parent_call_id}, answer.text, answer.source});
+  entry.records.emplace_back(journal::record::Answered{request.id, std::move(answer)});
+  entry.durability = brain::Durability::synced;
 }
 
-void add_discard(Entry& entry, const TurnState& state) {
+void add_discard(journal::Entry& entry, const journal::TurnState& state) {
   if (!state.open_reply_id.empty()) {
-    entry.records.emplace_back(record::ReplyDiscarded{});
+    entry.records.emplace_back(journal::record::ReplyDiscarded{});
     entry.events.emplace_back(event::ContentDiscarded{state.open_reply_id});
   }
 }
 
-void add_steers(Entry& entry, const TurnState& state) {
+void add_steers(journal::Entry& entry, const journal::TurnState& state) {
   for (const auto& [message_id, text, sent_at] : state.steers) {
     entry.messages.push_back(
         {.id = message_id, .role = Role::user, .content = {TextBlock{text}, ContextBlock{"time", sent_at}}});
     entry.events.emplace_back(event::Steered{message_id, text});
   }
-  entry.records.emplace_back(record::SteersDelivered());
+  entry.records.emplace_back(journal::record::SteersDelivered());
 }
 
-void add_nudge(Entry& entry, Record reason, std::string_view text) {
+void add_nudge(journal::Entry& entry, journal::Record reason, std::string_view text) {
   entry.records.push_back(std::move(reason));
   entry.messages.push_back({.role = Role::user, .content = {ContextBlock{"nudge", std::string(text)}}});
 }
 
-void add_usage(Entry& entry, const std::string& model, const Usage& usage) {
-  entry.records.emplace_back(record::Spent{usage});
-  entry.events.emplace_back(event::ModelUsed{model, usage});
+void add_usage(journal::Entry& entry, const std::string& model, const Usage& usage) {
+  entry.records.emplace_back(journal::record::Spent{usage});
+  entry.events.emplace_back(event::ModelUsed{usage, model});
 }
 
 ToolOutput unknown_outcome() {
@@ -65,4 +69,4 @@ ToolOutput unknown_outcome() {
       "Check before you repeat it.");
 }
 
-}  // namespace engine
+}  // namespace engine::agent

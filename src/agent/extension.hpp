@@ -8,17 +8,17 @@
 #include "agent/ending.hpp"
 #include "tools/tool.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 struct Turn;
 
 /// One call of a turn, from its authorisation to its result.
 struct ToolUse {
   const ToolCall& call;
-  const CallReview& review;
+  const tools::CallReview& review;
   std::stop_token stop;
   /// An extension may set it, to be told what the call's programs write.
-  std::shared_ptr<WriteObserver> writes;
+  std::shared_ptr<sandbox::WriteObserver> writes;
 };
 
 /// An edit or a retry, which goes on from an earlier message.
@@ -64,12 +64,12 @@ class Extension {
   /// In the commit that opens a turn on another branch.
   virtual void on_branch(const BranchChange& /*change*/) {}
   /// In the commit of a rewind or its undo.
-  virtual void on_rewind(const Task& /*task*/) {}
+  virtual void on_rewind(const journal::Task& /*task*/) {}
   /// Just after the task has gone from the brain.
-  virtual void on_deleted(const Task& /*task*/) {}
+  virtual void on_deleted(const journal::Task& /*task*/) {}
 };
 
 /// Each hook is called on all of them, in this order.
 using Extensions = std::vector<Extension*>;
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -11,19 +11,17 @@
 #include "journal/branches.hpp"
 #include "security/unicode.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
-Result<> check_options(const TurnRequest& request, const AgentDefinition& agent, const Models& models) {
-  const TurnOptions& options = request.options;
+Result<> check_options(const TurnRequest& request, const catalog::AgentDefinition& agent,
+                       const llm::Models& models) {
+  const journal::TurnOptions& options = request.options;
   if (!options.model.empty() || options.temperature || options.max_output_tokens) {
-    if (auto usable = models.check_options({.model = agent.model,
-                                            .max_tokens = options.max_output_tokens,
-                                            .effort = options.effort ? options.effort : agent.effort,
-                                            .temperature = options.temperature});
-        !usable) {
-      return usable;
-    }
+    TRY(models.check_options({.model = agent.model,
+                              .max_tokens = options.max_output_tokens,
+                              .effort = options.effort ? options.effort : agent.effort,
+                              .temperature = options.temperature}));
   }
   if (request.timezone && !is_time_zone(*request.timezone)) {
     return fail(ErrorCode::validation_failed, "`timezone` must be an IANA name, such as Europe/Paris",
@@ -54,22 +52,20 @@ Result<> check_options(const TurnRequest& request, const AgentDefinition& agent,
 }
 
 /// An edit replaces a user's message. A retry answers a user's message again, or asks again for one reply.
-Result<std::optional<Branch>> branch_of(const TurnRequest& request, const std::optional<Task>& task,
-                                        Journal& journal) {
+Result<std::optional<journal::Branch>> branch_of(const TurnRequest& request,
+                                                 const std::optional<journal::Task>& task,
+                                                 journal::Journal& journal) {
   const bool is_edit = request.edit_message_id.has_value();
   if (!is_edit && !request.retry_message_id) {
     return std::nullopt;
   }
   if (!task) {
-    return no_such_task(request.task_id);
+    return journal::no_such_task(request.task_id);
   }
   const std::string_view field = is_edit ? "edit_message_id" : "retry_message_id";
-  const auto found =
-      find_message(journal, *task, is_edit ? *request.edit_message_id : *request.retry_message_id, field);
-  if (!found) {
-    return std::unexpected(found.error());
-  }
-  const Role role = found->message.role;
+  const auto found = TRY(journal::find_message(
+      journal, *task, is_edit ? *request.edit_message_id : *request.retry_message_id, field));
+  const Role role = found.message.role;
   if (role == Role::tool || (is_edit && role != Role::user)) {
     return fail(
         ErrorCode::validation_failed,
@@ -77,7 +73,7 @@ Result<std::optional<Branch>> branch_of(const TurnRequest& request, const std::o
         {{"field", field}});
   }
   const bool stays = !is_edit && role == Role::user;
-  return Branch{.leaf = stays ? found->key : found->parent, .message_id = found->message.id};
+  return journal::Branch{.leaf = stays ? found.key : found.parent, .message_id = found.message.id};
 }
 
 }  // namespace
@@ -91,8 +87,8 @@ std::string digest_of(const TurnRequest& request) {
       sha256(parts + request.edit_message_id.value_or("") + "/" + request.retry_message_id.value_or("")));
 }
 
-std::string cleaned(std::string_view text, const Secrets& secrets) {
-  return secrets.mask(strip_invisible(text));
+std::string cleaned(std::string_view text, const security::Secrets& secrets) {
+  return secrets.mask(security::strip_invisible(text));
 }
 
 Result<std::string> Intake::accept_message(std::string_view message, std::string_view model) const {
@@ -122,16 +118,11 @@ Result<std::vector<Block>> Intake::content_of(const TurnRequest& request, std::s
     return content;
   }
   if (request.media.empty() || !trim(request.message).empty()) {
-    auto text = accept_message(request.message, model);
-    if (!text) {
-      return std::unexpected(text.error());
-    }
-    content.emplace_back(TextBlock{std::move(*text)});
+    auto text = TRY(accept_message(request.message, model));
+    content.emplace_back(TextBlock{std::move(text)});
   }
   for (const MediaBlock& media : request.media) {
-    if (auto usable = models_.check_media(model, media); !usable) {
-      return std::unexpected(usable.error());
-    }
+    TRY(models_.check_media(model, media));
     content.emplace_back(media);
   }
   if (!request.transcript.empty()) {
@@ -145,20 +136,16 @@ Result<std::vector<Block>> Intake::content_of(const TurnRequest& request, std::s
   return content;
 }
 
-Result<NewTurn> Intake::accept(const TurnRequest& request, const std::optional<Task>& task) const {
-  json::value agent_given = request.agent.value_or(task ? task->agent : json::value(default_agent));
+Result<journal::NewTurn> Intake::accept(const TurnRequest& request,
+                                        const std::optional<journal::Task>& task) const {
+  json::value agent_given = request.agent.value_or(task ? task->agent : json::value(catalog::default_agent));
   journal_.redactor.secrets().mask(agent_given);
-  auto agent = catalog_.agent_for(agent_given);
-  if (!agent) {
-    return std::unexpected(agent.error());
-  }
+  auto agent = TRY(catalog_.agent_for(agent_given));
   if (!request.options.model.empty()) {
-    agent->model = request.options.model;
+    agent.model = request.options.model;
   }
-  if (auto usable = check_options(request, *agent, models_); !usable) {
-    return std::unexpected(usable.error());
-  }
-  auto content = content_of(request, agent->model);
+  TRY(check_options(request, agent, models_));
+  auto content = content_of(request, agent.model);
   auto branch = branch_of(request, task, journal_);
   if (!content || !branch) {
     return std::unexpected(content ? branch.error() : content.error());
@@ -166,9 +153,10 @@ Result<NewTurn> Intake::accept(const TurnRequest& request, const std::optional<T
   std::string context(trim(cleaned(request.context, journal_.redactor.secrets())));
   if (!content->empty()) {
     content->emplace_back(time_of_sending(
-        journal_, settings_, task.transform([](const Task& known) { return known.key; }), request.timezone));
+        journal_, settings_, task.transform([](const journal::Task& known) { return known.key; }),
+        request.timezone));
   }
-  TurnOptions options = request.options;
+  journal::TurnOptions options = request.options;
   for (json::value& tool : options.client_tools) {
     journal_.redactor.secrets().mask(tool);
   }
@@ -181,16 +169,16 @@ Result<NewTurn> Intake::accept(const TurnRequest& request, const std::optional<T
       }
     };
   }
-  return NewTurn{.task_id = request.task_id,
-                 .agent = std::move(agent_given),
-                 .content = std::move(*content),
-                 .context = std::move(context),
-                 .timezone = request.timezone,
-                 .branch = std::move(*branch),
-                 .options = std::move(options),
-                 .idempotency_key = request.idempotency_key,
-                 .request_digest = digest_of(request),
-                 .alongside = std::move(alongside)};
+  return journal::NewTurn{.task_id = request.task_id,
+                          .agent = std::move(agent_given),
+                          .content = std::move(*content),
+                          .context = std::move(context),
+                          .timezone = request.timezone,
+                          .branch = std::move(*branch),
+                          .options = std::move(options),
+                          .idempotency_key = request.idempotency_key,
+                          .request_digest = digest_of(request),
+                          .alongside = std::move(alongside)};
 }
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -10,7 +10,7 @@
 #include "journal/turn_log.hpp"
 #include "llm/models.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 struct TurnRequest {
   std::string task_id;
@@ -24,7 +24,7 @@ struct TurnRequest {
   std::optional<std::string> timezone;
   /// A catalog name or a definition. Empty keeps the task's.
   std::optional<json::value> agent;
-  TurnOptions options;
+  journal::TurnOptions options;
   std::optional<std::string> idempotency_key;
   std::optional<std::string> edit_message_id;
   /// If set, `message` and `media` are not used.
@@ -35,17 +35,18 @@ struct TurnRequest {
 std::string digest_of(const TurnRequest& request);
 
 /// A person's text as it is stored: without invisible characters and the Engine's own credentials.
-std::string cleaned(std::string_view text, const Secrets& secrets);
+std::string cleaned(std::string_view text, const security::Secrets& secrets);
 
 /// Refuses what could not work, before anything is stored.
 class Intake {
  public:
-  Intake(const AgentSettings& settings, const Catalog& catalog, const Models& models, Journal& journal,
-         const Extensions& extensions)
+  Intake(const AgentSettings& settings, const catalog::Catalog& catalog, const llm::Models& models,
+         journal::Journal& journal, const Extensions& extensions)
       : settings_(settings), catalog_(catalog), models_(models), journal_(journal), extensions_(extensions) {}
 
   /// `task` is the one that the request continues, if any.
-  [[nodiscard]] Result<NewTurn> accept(const TurnRequest& request, const std::optional<Task>& task) const;
+  [[nodiscard]] Result<journal::NewTurn> accept(const TurnRequest& request,
+                                                const std::optional<journal::Task>& task) const;
   /// The cleaned text of a message for `model`, unless it is blank or larger than the model's window.
   [[nodiscard]] Result<std::string> accept_message(std::string_view message, std::string_view model) const;
   /// Whether `model`, or else the model of `agent`, takes the media.
@@ -57,10 +58,10 @@ class Intake {
                                                       std::string_view model) const;
 
   const AgentSettings& settings_;
-  const Catalog& catalog_;
-  const Models& models_;
-  Journal& journal_;
+  const catalog::Catalog& catalog_;
+  const llm::Models& models_;
+  journal::Journal& journal_;
   const Extensions& extensions_;
 };
 
-}  // namespace engine
+}  // namespace engine::agent

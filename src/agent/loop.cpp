@@ -8,7 +8,7 @@
 #include "agent/turn_setup.hpp"
 #include "agent/wind_down.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 constexpr int max_resumes_without_progress = 3;
@@ -29,16 +29,17 @@ Error cause_of_end(Turn& turn, const Error& failure) {
 }
 
 void deliver_steers(Turn& turn) {
-  Entry entry;
+  journal::Entry entry;
   add_steers(entry, turn.state());
   turn.log->commit(std::move(entry));
 }
 
 }  // namespace
 
-std::unique_ptr<Turn> Loop::make_turn(std::unique_ptr<TurnLog> log, const Executor& executor,
+std::unique_ptr<Turn> Loop::make_turn(std::unique_ptr<journal::TurnLog> log, const Executor& executor,
                                       const std::stop_token& stop) {
-  Journal& journal = log->journal();
+  journal::Journal& journal = log->journal();
+  SpanContext span = SpanContext{log->task().id}.child(log->turn().id);
   // A Turn cannot be moved, so make_unique cannot be given one.
   return std::unique_ptr<Turn>(new Turn{.loop = *this,
                                         .settings = settings_,
@@ -47,7 +48,8 @@ std::unique_ptr<Turn> Loop::make_turn(std::unique_ptr<TurnLog> log, const Execut
                                         .sink = sink_,
                                         .executor = executor,
                                         .log = std::move(log),
-                                        .stop = StopScope(executor, stop)});
+                                        .stop = StopScope(executor, stop),
+                                        .span = std::move(span)});
 }
 
 Async<Outcome> Loop::run(Turn& turn) {
@@ -84,9 +86,7 @@ Async<Result<>> Loop::prepare(Turn& turn) {
   if (turn.state().resumes_without_progress > max_resumes_without_progress) {
     co_return std::unexpected(keeps_being_interrupted());
   }
-  if (auto ready = set_up(turn, catalog_, registry_); !ready) {
-    co_return ready;
-  }
+  CO_TRY(set_up(turn, catalog_, registry_));
   for (Extension* extension : extensions_) {
     co_await extension->prepare(turn);
   }
@@ -96,8 +96,8 @@ Async<Result<>> Loop::prepare(Turn& turn) {
 // Each round looks only at the fold of the journal and takes the one step that it calls for. Resuming after a
 // crash is therefore nothing but running this again.
 Async<Outcome> Loop::take_steps(Turn& turn) {
-  const TurnState& state = turn.state();
-  const Budget& budget = turn.root().options().budget;
+  const journal::TurnState& state = turn.state();
+  const journal::Budget& budget = turn.root().options().budget;
   while (true) {
     if (state.cancel_requested) {
       co_return event::TurnCancelled();
@@ -127,4 +127,4 @@ Async<Outcome> Loop::take_steps(Turn& turn) {
   }
 }
 
-}  // namespace engine
+}  // namespace engine::agent

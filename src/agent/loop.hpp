@@ -9,13 +9,14 @@
 #include "tools/executor.hpp"
 #include "tools/registry.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 /// Runs turns, any number at once. All that it is given must outlive them.
 class Loop {
  public:
-  Loop(const AgentSettings& settings, const Catalog& catalog, Models& models, const ToolRegistry& registry,
-       ToolExecutor& tools, const Extensions& extensions, EventSink& sink)
+  Loop(const AgentSettings& settings, const catalog::Catalog& catalog, llm::Models& models,
+       const tools::ToolRegistry& registry, tools::ToolExecutor& tools, const Extensions& extensions,
+       EventSink& sink)
       : settings_(settings),
         catalog_(catalog),
         models_(models),
@@ -25,7 +26,7 @@ class Loop {
         sink_(sink) {}
 
   /// A turn for `log`, which stops with `stop`.
-  std::unique_ptr<Turn> make_turn(std::unique_ptr<TurnLog> log, const Executor& executor,
+  std::unique_ptr<Turn> make_turn(std::unique_ptr<journal::TurnLog> log, const Executor& executor,
                                   const std::stop_token& stop = {});
 
   /// Takes a turn, new or resumed, to its outcome.
@@ -38,13 +39,13 @@ class Loop {
   Async<Outcome> take_steps(Turn& turn);
 
   const AgentSettings& settings_;
-  const Catalog& catalog_;
-  Models& models_;
-  const ToolRegistry& registry_;
-  ToolExecutor& tools_;
+  const catalog::Catalog& catalog_;
+  llm::Models& models_;
+  const tools::ToolRegistry& registry_;
+  tools::ToolExecutor& tools_;
   const Extensions& extensions_;
   EventSink& sink_;
   CacheMonitor cache_monitor_;
 };
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -12,7 +12,7 @@
 #include "agent/reply_writer.hpp"
 #include "agent/structured_output.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 // The least that every provider takes as an output limit.
@@ -32,18 +32,19 @@ std::optional<std::int64_t> output_limit(const Turn& turn) {
   return std::max(std::min(left, given.value_or(turn.model().output_allowance)), min_output_tokens);
 }
 
-ModelRequest request_for(Turn& turn) {
-  const History& history = turn.log->history();
-  ModelRequest request{.model = turn.agent.model,
-                       .system = turn.system_prompt,
-                       .messages = shown_messages(history),
-                       .tools_off = turn.state().tools_off,
-                       .max_tokens = output_limit(turn),
-                       .effort = turn.effort(),
-                       .temperature = turn.options().temperature,
-                       .may_be_empty = !turn.state().continued_text.empty(),
-                       .task_id = turn.task_id(),
-                       .purpose = "turn"};
+llm::ModelRequest request_for(Turn& turn) {
+  const journal::History& history = turn.log->history();
+  llm::ModelRequest request{.model = turn.agent.model,
+                            .system = turn.system_prompt,
+                            .messages = shown_messages(history),
+                            .tools_off = turn.state().tools_off,
+                            .max_tokens = output_limit(turn),
+                            .effort = turn.effort(),
+                            .temperature = turn.options().temperature,
+                            .may_be_empty = !turn.state().continued_text.empty(),
+                            .task_id = turn.task_id(),
+                            .parent_span = turn.span.id,
+                            .purpose = "turn"};
   request.stale_reasoning_before =
       request.messages.size() - static_cast<std::size_t>(history.end() - history.view.rewritten_before);
   for (const auto& tool : shown_tools(turn)) {
@@ -69,7 +70,7 @@ void watch_cache(Turn& turn, CacheMonitor& monitor, const Usage& usage) {
 }
 
 /// A reply to a request that the server cut down answers another question than the one that was asked.
-std::optional<Error> silent_overflow(Turn& turn, const Reply& reply) {
+std::optional<Error> silent_overflow(Turn& turn, const llm::Reply& reply) {
   if (!turn.models.facts(reply.origin).drops_old_messages) {
     return std::nullopt;
   }
@@ -88,7 +89,7 @@ std::optional<Error> silent_overflow(Turn& turn, const Reply& reply) {
 }
 
 /// Why a reply that the provider completed cannot be used, if it cannot.
-std::optional<Error> defect_of(Turn& turn, const Reply& reply) {
+std::optional<Error> defect_of(Turn& turn, const llm::Reply& reply) {
   if (turn.state().tools_off && imitates_call(text_of({.content = reply.content}), turn.tools)) {
     return Error{ErrorCode::llm_provider_error,
                  fmt::format("{} wrote a tool call when it was asked for an answer", reply.origin),
@@ -98,7 +99,7 @@ std::optional<Error> defect_of(Turn& turn, const Reply& reply) {
 }
 
 Async<Result<>> call_model(Turn& turn, const Recovery& recovery, CacheMonitor& cache_monitor) {
-  ModelRequest request = request_for(turn);
+  llm::ModelRequest request = request_for(turn);
   recovery.adjust(request);
   ReplyWriter writer(turn);
   auto reply = co_await turn.models.complete(std::move(request), &writer, turn.stop.token());
@@ -148,4 +149,4 @@ Async<Result<>> ask_model(Turn& turn, const Extensions& extensions, CacheMonitor
   }
 }
 
-}  // namespace engine
+}  // namespace engine::agent

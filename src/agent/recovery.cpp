@@ -7,7 +7,7 @@
 #include "base/embedded.hpp"
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 constexpr int max_compactions = 4;
@@ -34,7 +34,7 @@ Async<Result<bool>> Recovery::after(Error failure) {
   co_return fall_back_to_output_tool(failure) || co_await recover_from_media(turn_, std::move(failure));
 }
 
-void Recovery::adjust(ModelRequest& request) const {
+void Recovery::adjust(llm::ModelRequest& request) const {
   if (output_limit_) {
     request.max_tokens = std::min(*output_limit_, request.max_tokens.value_or(*output_limit_));
   }
@@ -81,4 +81,4 @@ bool Recovery::fall_back_to_output_tool(const Error& failure) {
   return true;
 }
 
-}  // namespace engine
+}  // namespace engine::agent

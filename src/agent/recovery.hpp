@@ -2,7 +2,7 @@
 
 #include "agent/turn.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 /// Changes what a turn sends its model after a failed call, so that the next may succeed. One serves for all
 /// the tries at one reply, and comes to an end.
@@ -14,7 +14,7 @@ class Recovery {
   Async<Result<bool>> after(Error failure);
 
   /// Makes the changes that last only for these tries, and so are not in the journal.
-  void adjust(ModelRequest& request) const;
+  void adjust(llm::ModelRequest& request) const;
 
  private:
   bool lower_output_limit(const Error& overflow);
@@ -28,4 +28,4 @@ class Recovery {
   bool tells_calls_as_prose_ = false;
 };
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -5,26 +5,26 @@
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
-ReplyEnd end_of(StopReason reason) {
+journal::ReplyEnd end_of(llm::StopReason reason) {
   switch (reason) {
-    case StopReason::end_turn:
-    case StopReason::tool_use:
-      return ReplyEnd::end_turn;
-    case StopReason::max_tokens:
-      return ReplyEnd::max_tokens;
-    case StopReason::refusal:
-      return ReplyEnd::refusal;
-    case StopReason::pause:
-      return ReplyEnd::pause;
+    case llm::StopReason::end_turn:
+    case llm::StopReason::tool_use:
+      return journal::ReplyEnd::end_turn;
+    case llm::StopReason::max_tokens:
+      return journal::ReplyEnd::max_tokens;
+    case llm::StopReason::refusal:
+      return journal::ReplyEnd::refusal;
+    case llm::StopReason::pause:
+      return journal::ReplyEnd::pause;
   }
   std::unreachable();
 }
 
 /// Masked reasoning no longer fits its signature, and the provider's own copy of it must not be stored.
-void mask_reasoning(ThinkingBlock& thinking, const Secrets& secrets) {
+void mask_reasoning(ThinkingBlock& thinking, const security::Secrets& secrets) {
   std::string masked = secrets.mask(thinking.text);
   if (masked != thinking.text || secrets.found_in(json::value(thinking.opaque))) {
     thinking = {.text = std::move(masked)};
@@ -32,15 +32,16 @@ void mask_reasoning(ThinkingBlock& thinking, const Secrets& secrets) {
 }
 
 /// Some servers hang their copy of the reasoning on the block that follows it.
-void guard_opaque(json::object& opaque, const Secrets& secrets) {
+void guard_opaque(json::object& opaque, const security::Secrets& secrets) {
   if (secrets.found_in(json::value(opaque))) {
     opaque.clear();
   }
 }
 
 /// Masks the Engine's credentials, and returns a refusal for each call that would have passed one on.
-std::vector<Record> guard_credentials(std::vector<Block>& content, const Secrets& secrets) {
-  std::vector<Record> refusals;
+std::vector<journal::Record> guard_credentials(std::vector<Block>& content,
+                                               const security::Secrets& secrets) {
+  std::vector<journal::Record> refusals;
   for (Block& block : content) {
     if (auto* text = std::get_if<TextBlock>(&block)) {
       text->text = secrets.mask(text->text);
@@ -53,9 +54,9 @@ std::vector<Record> guard_credentials(std::vector<Block>& content, const Secrets
       if (json::value input = call->input; secrets.found_in(input)) {
         secrets.mask_disguised(input);
         call->input = std::move(input.as_object());
-        refusals.emplace_back(
-            record::Held{{call->id, tool_failure(Reason::permission_denied,
-                                                 "the input holds one of the Engine's own credentials")}});
+        refusals.emplace_back(journal::record::Held{
+            {call->id, tool_failure(Reason::permission_denied,
+                                    "the input holds one of the Engine's own credentials")}});
       }
     }
   }
@@ -73,19 +74,19 @@ void mark_payloads(std::vector<Block>& content, const Turn& turn) {
 
 }  // namespace
 
-void ReplyWriter::on_pieces(std::vector<ReplyPiece> pieces) {
-  Entry entry;
+void ReplyWriter::on_pieces(std::vector<llm::ReplyPiece> pieces) {
+  journal::Entry entry;
   entry.events.reserve(pieces.size());
   if (turn_.state().open_reply_id.empty()) {
-    entry.records.emplace_back(record::ReplyOpened{message_id_});
+    entry.records.emplace_back(journal::record::ReplyOpened{message_id_});
   }
-  for (const ReplyPiece& piece : pieces) {
+  for (const llm::ReplyPiece& piece : pieces) {
     std::visit(Overloaded{
                    [&](const event::BlockStarted& block) {
                      open_block_ = block;
                      entry.events.emplace_back(block);
                    },
-                   [&](const event::Delta& delta) {
+                   [&](const llm::ReplyDelta& delta) {
                      if (delta.type == BlockType::text) {
                        text_ += delta.text;
                      }
@@ -99,14 +100,14 @@ void ReplyWriter::on_pieces(std::vector<ReplyPiece> pieces) {
 }
 
 void ReplyWriter::on_retry(event::ModelRetry retry) {
-  Entry entry;
+  journal::Entry entry;
   add_discard(entry, turn_.state());
   entry.events.emplace_back(std::move(retry));
   start_over(std::move(entry));
 }
 
 void ReplyWriter::on_unused_reply(const std::string& model, const Usage& usage) {
-  Entry entry;
+  journal::Entry entry;
   add_usage(entry, model, usage);
   turn_.log->commit(std::move(entry));
 }
@@ -117,27 +118,27 @@ void ReplyWriter::on_left_out(const event::LeftOut& part) {
   }
 }
 
-void ReplyWriter::complete(Reply reply) {
-  std::vector<Record> refusals = guard_credentials(reply.content, turn_.secrets());
+void ReplyWriter::complete(llm::Reply reply) {
+  std::vector<journal::Record> refusals = guard_credentials(reply.content, turn_.secrets());
   mark_payloads(reply.content, turn_);
   Message message{.id = message_id_,
                   .role = Role::assistant,
                   .content = std::move(reply.content),
                   .origin = reply.origin};
-  record::Replied replied{.message_id = message_id_,
-                          .end = end_of(reply.stop_reason),
-                          .stop_details = std::move(reply.stop_details)};
+  journal::record::Replied replied{
+      .message_id = message_id_, .end = end_of(reply.stop_reason), .details = std::move(reply.stop_details)};
 
-  Entry entry{.context_tokens = reply.usage.input_tokens + reply.usage.output_tokens};
+  journal::Entry entry{.context_tokens = reply.usage.input_tokens + reply.usage.output_tokens};
   close_block(entry);
   add_usage(entry, reply.model, reply.usage);
   for (const ToolCall* written : blocks_of<ToolCall>(message)) {
     const ToolCall& call =
         replied.calls.emplace_back(turn_.deferred_tools.empty() ? *written : unwrapped(*written));
-    entry.events.emplace_back(event::ToolCalled{call.name, call.id, call.input, call.is_payload});
+    entry.events.emplace_back(
+        event::ToolCalled{call.name, call.id, {call.input, call.is_payload ? Mask::payload : Mask::prose}});
     if (turn_.state().tools_off) {
       refusals.emplace_back(
-          record::Held{{call.id, tool_failure(Reason::unavailable, "tool use was turned off")}});
+          journal::record::Held{{call.id, tool_failure(Reason::unavailable, "tool use was turned off")}});
     }
   }
   if (replied.calls.empty()) {
@@ -154,7 +155,7 @@ void ReplyWriter::keep_partial_text() {
     discard();
     return;
   }
-  Entry entry{.records = {record::Replied{.message_id = message_id_}}};
+  journal::Entry entry{.records = {journal::record::Replied{.message_id = message_id_}}};
   close_block(entry);
   entry.messages.push_back(
       {.id = message_id_, .role = Role::assistant, .content = {TextBlock{turn_.secrets().mask(text_)}}});
@@ -162,26 +163,32 @@ void ReplyWriter::keep_partial_text() {
 }
 
 void ReplyWriter::discard() {
-  Entry entry;
+  journal::Entry entry;
   add_discard(entry, turn_.state());
   start_over(std::move(entry));
 }
 
-void ReplyWriter::add_delta(Entry& entry, std::string text) {
-  if (!text.empty()) {
-    entry.events.emplace_back(event::Delta{open_block_.value().type, message_id_, std::move(text)});
+void ReplyWriter::add_delta(journal::Entry& entry, std::string text) {
+  if (text.empty()) {
+    return;
+  }
+  event::Delta delta{message_id_, std::move(text)};
+  if (open_block_.value().block_type == BlockType::thinking) {
+    entry.events.emplace_back(event::ThinkingDelta{std::move(delta)});
+  } else {
+    entry.events.emplace_back(event::TextDelta{std::move(delta)});
   }
 }
 
-void ReplyWriter::close_block(Entry& entry) {
+void ReplyWriter::close_block(journal::Entry& entry) {
   if (open_block_) {
     add_delta(entry, redactor_.finish());
-    entry.events.emplace_back(event::BlockStopped{open_block_->index, open_block_->type});
+    entry.events.emplace_back(event::BlockStopped{open_block_->block_index, open_block_->block_type});
     open_block_.reset();
   }
 }
 
-void ReplyWriter::start_over(Entry entry) {
+void ReplyWriter::start_over(journal::Entry entry) {
   turn_.log->commit(std::move(entry));
   redactor_.finish();
   message_id_ = new_id("msg");
@@ -189,4 +196,4 @@ void ReplyWriter::start_over(Entry entry) {
   text_.clear();
 }
 
-}  // namespace engine
+}  // namespace engine::agent

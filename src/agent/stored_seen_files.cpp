@@ -2,7 +2,7 @@
 
 #include "base/bytes.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 /// Walks from the leaf towards the root, and stops at the first message that has a version of the file. It
@@ -28,8 +28,8 @@ std::string StoredSeenFiles::version_of(const fs::path& path) {
   const std::string digest = sha256(path.native());
   const std::string of_read = read_digest(path);
   for (const Turn* turn = &turn_; turn != nullptr; turn = turn->parent) {
-    Rows row = turn->journal.brain.database().query(newest_version,
-                                                    {turn->log->task().leaf, Blob{digest}, Blob{of_read}});
+    brain::Rows row = turn->journal.brain.database().query(
+        newest_version, {turn->log->task().leaf, brain::Blob{digest}, brain::Blob{of_read}});
     if (row.next()) {
       return row.text(0);
     }
@@ -40,7 +40,7 @@ std::string StoredSeenFiles::version_of(const fs::path& path) {
 void StoredSeenFiles::record(const fs::path& path, const std::string& version) {
   turn_.journal.brain.database().execute(
       "DELETE FROM seen_files WHERE path_digest = ? AND message_id = (SELECT id FROM messages WHERE key = ?)",
-      {Blob{read_digest(path)}, turn_.log->task().leaf});
+      {brain::Blob{read_digest(path)}, turn_.log->task().leaf});
   store(sha256(path.native()), version);
 }
 
@@ -51,7 +51,7 @@ void StoredSeenFiles::record_read(const fs::path& path, const std::string& versi
 void StoredSeenFiles::store(const std::string& digest, const std::string& version) {
   turn_.journal.brain.database().execute(
       "INSERT OR REPLACE INTO seen_files SELECT ?, id, ? FROM messages WHERE key = ?",
-      {Blob{digest}, version, turn_.log->task().leaf});
+      {brain::Blob{digest}, version, turn_.log->task().leaf});
 }
 
-}  // namespace engine
+}  // namespace engine::agent

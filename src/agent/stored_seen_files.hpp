@@ -3,11 +3,11 @@
 #include "agent/turn.hpp"
 #include "tools/seen_files.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 /// The files that a turn's conversation has seen, kept in the brain. A sub-agent has its own, and goes by its
 /// parent's for a file that it has not seen itself.
-class StoredSeenFiles : public SeenFiles {
+class StoredSeenFiles : public tools::SeenFiles {
  public:
   explicit StoredSeenFiles(Turn& turn) : turn_(turn) {}
 
@@ -21,4 +21,4 @@ class StoredSeenFiles : public SeenFiles {
   Turn& turn_;
 };
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 constexpr std::string_view wrapper_member = "output";
@@ -44,20 +44,21 @@ json::object input_schema_for(json::object schema) {
           {"required", json::array{wrapper_member}}};
 }
 
-class OutputTool : public Tool {
+class OutputTool : public tools::Tool {
  public:
   explicit OutputTool(const json::object& schema)
-      : Tool({std::string(output_tool_name),
-              "Gives your final answer, which a program reads. You must end your work with one call to this "
-              "tool, not with a message.",
-              input_schema_for(schema)},
-             {.takes_payload = true}) {}
+      : tools::Tool(
+            {std::string(output_tool_name),
+             "Gives your final answer, which a program reads. You must end your work with one call to this "
+             "tool, not with a message.",
+             input_schema_for(schema)},
+            {.takes_payload = true}) {}
 
-  [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
     return {.replayable = true};
   }
 
-  Async<ToolOutput> run(json::object /*input*/, CallContext /*context*/) override {
+  Async<ToolOutput> run(json::object /*input*/, tools::CallContext /*context*/) override {
     co_return ToolOutput{.text = "The answer was accepted."};
   }
 };
@@ -75,7 +76,7 @@ std::string_view without_code_fence(std::string_view text) {
 
 }  // namespace
 
-std::shared_ptr<Tool> make_output_tool(const json::object& schema) {
+std::shared_ptr<tools::Tool> make_output_tool(const json::object& schema) {
   return std::make_shared<OutputTool>(schema);
 }
 
@@ -94,4 +95,4 @@ std::expected<json::value, std::string> parse_output(const json::object& schema,
   return std::move(*output);
 }
 
-}  // namespace engine
+}  // namespace engine::agent

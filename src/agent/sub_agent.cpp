@@ -8,13 +8,13 @@
 #include "agent/message_time.hpp"
 #include "base/overloaded.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 constexpr int max_levels = 2;
 constexpr std::size_t max_answer_bytes = 50'000;
 
-json::object definition_of(const Delegation& delegation, const Turn& parent) {
+json::object definition_of(const tools::Delegation& delegation, const Turn& parent) {
   return {{"name", delegation.name},
           {"system_prompt", delegation.system_prompt},
           {"workspace_instructions", delegation.workspace_instructions},
@@ -24,7 +24,7 @@ json::object definition_of(const Delegation& delegation, const Turn& parent) {
 }
 
 /// The turn's options were checked against its own model, so only a sub-agent on that model gets them.
-TurnOptions options_for(const Delegation& delegation, const Turn& parent) {
+journal::TurnOptions options_for(const tools::Delegation& delegation, const Turn& parent) {
   if (!delegation.model.empty() && parent.models.facts(delegation.model).origin != parent.model().origin) {
     return {};
   }
@@ -34,7 +34,7 @@ TurnOptions options_for(const Delegation& delegation, const Turn& parent) {
 }
 
 /// The task, with those attachments of the user's request that the sub-agent's model takes.
-std::vector<Block> first_message_of(const Delegation& delegation, Turn& parent) {
+std::vector<Block> first_message_of(const tools::Delegation& delegation, Turn& parent) {
   std::vector<Block> content{TextBlock{delegation.task}};
   const std::string& model = delegation.model.empty() ? parent.agent.model : delegation.model;
   for (MediaBlock& media : attachments_of_request(parent.root())) {
@@ -48,19 +48,19 @@ std::vector<Block> first_message_of(const Delegation& delegation, Turn& parent) 
   return content;
 }
 
-std::string report_of(const TurnState& state) {
+std::string report_of(const journal::TurnState& state) {
   return state.final_reply ? with_middle_cut(state.final_reply->text, max_answer_bytes,
                                              "[The middle of this report is cut out, since it is too long.]")
                            : "";
 }
 
 /// A report that is not whole is a failure, so that no parent takes it for one that is.
-ToolOutput output_of_completed(const TurnState& state) {
+ToolOutput output_of_completed(const journal::TurnState& state) {
   ToolOutput output;
-  if (state.final_reply.value().end == ReplyEnd::max_tokens) {
+  if (state.final_reply.value().end == journal::ReplyEnd::max_tokens) {
     output = tool_failure(Reason::max_tokens,
                           "the sub-agent's report was cut off at the output limit, and is incomplete");
-  } else if (state.final_reply->end == ReplyEnd::refusal) {
+  } else if (state.final_reply->end == journal::ReplyEnd::refusal) {
     output = tool_failure(Reason::refusal, "the sub-agent's model declined the task");
   }
   output.text = report_of(state);
@@ -69,7 +69,7 @@ ToolOutput output_of_completed(const TurnState& state) {
 
 }  // namespace
 
-Async<ToolOutput> SubAgent::delegate(Delegation delegation, std::stop_token stop) {
+Async<ToolOutput> SubAgent::delegate(tools::Delegation delegation, std::stop_token stop) {
   if (parent_.level() >= max_levels) {
     co_return tool_failure(Reason::too_deep,
                            fmt::format("sub-agents nest {} levels at most: do this yourself", max_levels));
@@ -80,24 +80,26 @@ Async<ToolOutput> SubAgent::delegate(Delegation delegation, std::stop_token stop
   const auto child = parent_.loop.make_turn(std::move(log), parent_.executor, stop);
   Turn& turn = *child;
   turn.parent = &parent_;
+  turn.span = span_;
   turn.tools = std::move(delegation.own_tools);
-  event::SubAgentChanged change{.name = delegation.name,
-                                .phase = turn.log->was_reopened() ? "resumed" : "started"};
+  using Phase = event::SubAgentPhase;
+  event::SubAgentChanged change{.agent = delegation.name,
+                                .phase = turn.log->was_reopened() ? Phase::resumed : Phase::started};
   turn.log->emit(change);
 
   ToolOutput output =
       std::visit(Overloaded{
                      [&](const event::TurnCompleted& /*completed*/) {
-                       change.phase = "completed";
+                       change.phase = Phase::completed;
                        return output_of_completed(turn.state());
                      },
                      [&](const event::TurnCancelled& /*cancelled*/) {
-                       change.phase = "cancelled";
+                       change.phase = Phase::cancelled;
                        return tool_failure(Reason::cancelled,
                                            "the sub-agent was stopped, and may have done part of its task");
                      },
                      [&](const Error& error) {
-                       change.phase = "errored";
+                       change.phase = Phase::errored;
                        ToolOutput failure = tool_failure(Reason::subagent_failed, error.message);
                        failure.text = report_of(turn.state());
                        return failure;
@@ -108,4 +110,4 @@ Async<ToolOutput> SubAgent::delegate(Delegation delegation, std::stop_token stop
   co_return output;
 }
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -5,18 +5,20 @@
 #include "agent/turn.hpp"
 #include "tools/delegator.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 /// Runs the sub-agent of one call of `parent`, through the same loop as any turn.
-class SubAgent : public Delegator {
+class SubAgent : public tools::Delegator {
  public:
-  SubAgent(Turn& parent, std::string call_id) : parent_(parent), call_id_(std::move(call_id)) {}
+  SubAgent(Turn& parent, std::string call_id, SpanContext span)
+      : parent_(parent), call_id_(std::move(call_id)), span_(std::move(span)) {}
 
-  Async<ToolOutput> delegate(Delegation delegation, std::stop_token stop) override;
+  Async<ToolOutput> delegate(tools::Delegation delegation, std::stop_token stop) override;
 
  private:
   Turn& parent_;
   std::string call_id_;
+  SpanContext span_;
 };
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -10,7 +10,7 @@
 #include "agent/sub_agent.hpp"
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 class Counted {
@@ -25,12 +25,12 @@ class Counted {
 };
 
 /// Records a call's intent, and lets the extensions see the call.
-class TurnScope : public CallScope {
+class TurnScope : public tools::CallScope {
  public:
   TurnScope(Turn& turn, const ToolCall& call, const Extensions& extensions)
       : turn_(turn), call_(call), extensions_(extensions) {}
 
-  Async<bool> before_run(const CallReview& review, CallContext& context) override {
+  Async<bool> before_run(const tools::CallReview& review, tools::CallContext& context) override {
     ToolUse& use = use_.emplace(ToolUse{.call = call_, .review = review, .stop = context.stop});
     if (!review.replayable) {
       co_await prepare_for_effects(use);
@@ -46,15 +46,15 @@ class TurnScope : public CallScope {
     if (review.replayable) {
       tell_extensions();
     } else {
-      turn_.log->commit({.records = {record::Dispatched{call_.id}},
-                         .durability = Durability::synced,
+      turn_.log->commit({.records = {journal::record::Dispatched{call_.id}},
+                         .durability = brain::Durability::synced,
                          .alongside = tell_extensions});
     }
     context.writes = use.writes.get();
     co_return true;
   }
 
-  Async<> after_run(const CallReview& /*review*/, ToolOutput& output) override {
+  Async<> after_run(const tools::CallReview& /*review*/, ToolOutput& output) override {
     for (Extension* extension : extensions_) {
       co_await extension->after_tool(turn_, use_.value(), output);
     }
@@ -81,8 +81,8 @@ class TurnScope : public CallScope {
   std::optional<ToolUse> use_;
 };
 
-Requester requester_of(Turn& turn, const ToolCall& call) {
-  const TurnOptions& options = turn.root().options();
+permissions::Requester requester_of(Turn& turn, const ToolCall& call) {
+  const journal::TurnOptions& options = turn.root().options();
   const auto names_tool = [&](const std::string& pattern) { return matches_pattern(pattern, call.name); };
   return {.task_id = turn.task_id(),
           .tool = call.name,
@@ -92,8 +92,8 @@ Requester requester_of(Turn& turn, const ToolCall& call) {
 
 }  // namespace
 
-Async<std::expected<ReviewedCall, ToolOutput>> admit(const Turn& turn, const CallState& call,
-                                                     ToolExecutor& executor) {
+Async<std::expected<tools::ReviewedCall, ToolOutput>> admit(const Turn& turn, const journal::CallState& call,
+                                                            tools::ToolExecutor& executor) {
   const auto refuse = [](Reason reason, std::string_view explanation) {
     return std::unexpected(tool_failure(reason, explanation));
   };
@@ -103,7 +103,7 @@ Async<std::expected<ReviewedCall, ToolOutput>> admit(const Turn& turn, const Cal
   if (!call.call.defect.empty()) {
     co_return refuse(Reason::invalid_input, call.call.defect);
   }
-  std::shared_ptr<Tool> tool = turn.find_tool(call.call.name);
+  std::shared_ptr<tools::Tool> tool = turn.find_tool(call.call.name);
   if (tool == nullptr) {
     co_return refuse(Reason::unknown_tool, fmt::format("you have no tool named {}", call.call.name));
   }
@@ -119,21 +119,24 @@ Async<std::expected<ReviewedCall, ToolOutput>> admit(const Turn& turn, const Cal
   co_return reviewed;
 }
 
-Async<ToolOutput> run_call(Turn& turn, const ToolCall& call, ReviewedCall reviewed, ToolExecutor& executor,
-                           const Extensions& extensions, std::stop_token stop) {
+Async<ToolOutput> run_call(Turn& turn, const ToolCall& call, tools::ReviewedCall reviewed,
+                           tools::ToolExecutor& executor, const Extensions& extensions,
+                           std::stop_token stop) {
   CallApprover approver(turn, call);
-  SubAgent sub_agent(turn, call.id);
+  const SpanContext span = turn.span.child(turn.log->turn().id + call.id);
+  SubAgent sub_agent(turn, call.id, span);
   StoredSeenFiles seen_files(turn);
   TurnScope scope(turn, call, extensions);
-  const CallContext context{.task_id = turn.task_id(),
-                            .turn_id = turn.root().log->turn().id,
-                            .call_id = call.id,
-                            .stop = stop,
-                            .approver = approver,
-                            .events = *turn.log,
-                            .delegator = &sub_agent,
-                            .seen_files = &seen_files};
+  const tools::CallContext context{.task_id = turn.task_id(),
+                                   .turn_id = turn.root().log->turn().id,
+                                   .call_id = call.id,
+                                   .span = span,
+                                   .stop = stop,
+                                   .approver = approver,
+                                   .events = *turn.log,
+                                   .delegator = &sub_agent,
+                                   .seen_files = &seen_files};
   co_return co_await executor.run(std::move(reviewed), requester_of(turn, call), context, scope);
 }
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -6,18 +6,18 @@
 #include "agent/entries.hpp"
 #include "agent/tool_call.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 class ToolRound {
  public:
-  ToolRound(Turn& turn, ToolExecutor& executor, const Extensions& extensions)
+  ToolRound(Turn& turn, tools::ToolExecutor& executor, const Extensions& extensions)
       : turn_(turn), executor_(executor), extensions_(extensions), stop_(turn.executor, turn.stop.token()) {}
 
   Async<> run() {
     std::vector<Async<>> jobs;
     for (std::size_t index = turn_.state().delivered; index < turn_.state().calls.size(); ++index) {
-      const CallState& call = turn_.state().calls[index];
+      const journal::CallState& call = turn_.state().calls[index];
       if (call.held) {
         continue;
       }
@@ -35,7 +35,7 @@ class ToolRound {
  private:
   struct Job {
     std::size_t index;
-    ReviewedCall call;
+    tools::ReviewedCall call;
   };
   using JobHandle = std::list<Job>::iterator;
 
@@ -58,39 +58,39 @@ class ToolRound {
 
   bool must_wait(JobHandle job) {
     const auto goes_first = [&](const Job& earlier) {
-      return must_run_in_order(earlier.call.review.footprint, job->call.review.footprint);
+      return tools::must_run_in_order(earlier.call.review.footprint, job->call.review.footprint);
     };
     return running_ >= turn_.settings.max_parallel_calls || std::any_of(unfinished_.begin(), job, goes_first);
   }
 
   /// An output is committed as soon as it exists, even if it must wait for its place in the history.
   void finish(std::size_t index, ToolOutput output) {
-    const TurnState& state = turn_.state();
+    const journal::TurnState& state = turn_.state();
     const ToolCall& call = state.calls[index].call;
     // A call that was resumed may have had no more need to ask.
     CallApprover(turn_, call).withdraw();
-    Entry entry;
+    journal::Entry entry;
     if (index == state.delivered) {
       add_result(entry, call, std::move(output));
     } else {
-      entry.records.emplace_back(record::Held{{call.id, std::move(output)}});
+      entry.records.emplace_back(journal::record::Held{{call.id, std::move(output)}});
     }
     turn_.log->commit(std::move(entry));
     deliver_held_results();
   }
 
   void deliver_held_results() {
-    const TurnState& state = turn_.state();
+    const journal::TurnState& state = turn_.state();
     while (state.has_open_calls() && state.calls[state.delivered].held) {
-      const CallState& next = state.calls[state.delivered];
-      Entry entry;
+      const journal::CallState& next = state.calls[state.delivered];
+      journal::Entry entry;
       add_result(entry, next.call, *next.held);
       turn_.log->commit(std::move(entry));
     }
   }
 
   Turn& turn_;
-  ToolExecutor& executor_;
+  tools::ToolExecutor& executor_;
   const Extensions& extensions_;
   StopScope stop_;
   std::list<Job> unfinished_;
@@ -100,9 +100,9 @@ class ToolRound {
 
 }  // namespace
 
-Async<> run_tool_round(Turn& turn, ToolExecutor& executor, const Extensions& extensions) {
+Async<> run_tool_round(Turn& turn, tools::ToolExecutor& executor, const Extensions& extensions) {
   ToolRound round(turn, executor, extensions);
   co_await round.run();
 }
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -1,6 +1,5 @@
 #include "agent/tool_search.hpp"
 
-#include <cmath>
 #include <set>
 
 #include <fmt/format.h>
@@ -8,10 +7,11 @@
 #include <re2/re2.h>
 
 #include "base/text.hpp"
+#include "brain/transaction.hpp"
 #include "catalog/builtin_names.hpp"
 #include "security/unicode.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 constexpr std::size_t max_direct_tools = 64;
@@ -32,38 +32,29 @@ std::string spaced_words(std::string text) {
   static const RE2 separators(R"([^\pL\pN]+)");
   RE2::GlobalReplace(&text, hump, R"(\1 \2)");
   RE2::GlobalReplace(&text, separators, " ");
-  return " " + normalise_for_search(text);
+  return security::normalise_for_search(text);
 }
 
-/// So that "issues" finds "issue", and "creating" finds "create".
-std::string_view stem_of(std::string_view word) {
-  for (const std::string_view ending : {"ing", "ies", "ed", "es", "s"}) {
-    if (word.ends_with(ending) && word.size() >= ending.size() + 3) {
-      return word.substr(0, word.size() - ending.size());
-    }
-  }
-  return word;
-}
-
-class SearchTool final : public Tool {
+class SearchTool final : public tools::Tool {
  public:
-  SearchTool(ToolList tools, const std::set<std::string>& servers)
-      : Tool({.name = "search_tools",
-              .description = fmt::format("Finds further tools ({}) and gives their "
-                                         "definitions; call them with {}. Give a few "
-                                         "words for what you want to do, an exact tool name, or a pattern "
-                                         "such as SERVER.* to list names.",
-                                         fmt::join(servers, ", "), dispatcher_name),
-              .input_schema = parse_stored_json(R"({"type":"object","required":["query"],"properties":{
+  SearchTool(tools::ToolList tools, const std::set<std::string>& servers)
+      : tools::Tool(
+            {.name = "search_tools",
+             .description = fmt::format("Finds further tools ({}) and gives their "
+                                        "definitions; call them with {}. Give a few "
+                                        "words for what you want to do, an exact tool name, or a pattern "
+                                        "such as SERVER.* to list names.",
+                                        fmt::join(servers, ", "), dispatcher_name),
+             .input_schema = parse_stored_json(R"({"type":"object","required":["query"],"properties":{
                   "query":{"type":"string","minLength":1,"maxLength":500}}})")
-                                  .as_object()}),
+                                 .as_object()}),
         tools_(std::move(tools)) {}
 
-  [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
     return {.replayable = true};
   }
 
-  Async<ToolOutput> run(json::object input, CallContext /*context*/) override {
+  Async<ToolOutput> run(json::object input, tools::CallContext /*context*/) override {
     const std::string_view query = trim(string_at(input, "query"));
     std::vector<const ToolDefinition*> found = named(query);
     const bool lists_names = found.size() > definitions_per_search;
@@ -85,11 +76,6 @@ class SearchTool final : public Tool {
   }
 
  private:
-  struct Words {
-    std::string of_name;
-    std::string of_description;
-  };
-
   [[nodiscard]] std::vector<const ToolDefinition*> named(std::string_view pattern) const {
     std::vector<const ToolDefinition*> found;
     for (const auto& tool : tools_) {
@@ -100,82 +86,81 @@ class SearchTool final : public Tool {
     return found;
   }
 
-  /// A rare word counts for more than a common one, and one in the name for more than one in the description.
+  /// A word in the name counts for more than one in the description.
   std::vector<const ToolDefinition*> ranked(std::string_view query) {
-    for (std::size_t index = words_.size(); index < tools_.size(); ++index) {
-      const ToolDefinition& tool = tools_[index]->definition();
-      words_.push_back({spaced_words(tool.name), spaced_words(tool.description)});
-    }
-    std::map<std::size_t, double> scores;
-    const std::string wanted = spaced_words(std::string(query));
-    for (const std::string_view word : split(trim(wanted), ' ')) {
-      const std::string start = " " + std::string(stem_of(word));
-      std::vector<std::pair<std::size_t, int>> hits;
-      for (std::size_t index = 0; index < words_.size() && !word.empty(); ++index) {
-        const int weight = (words_[index].of_name.contains(start) ? 3 : 0) +
-                           (words_[index].of_description.contains(start) ? 1 : 0);
-        if (weight > 0) {
-          hits.emplace_back(index, weight);
-        }
-      }
-      for (const auto& [index, weight] : hits) {
-        scores[index] +=
-            weight * std::log1p(static_cast<double>(tools_.size()) / static_cast<double>(hits.size()));
-      }
-    }
-    std::set<std::tuple<double, std::size_t, std::size_t>> order;
-    for (const auto& [index, score] : scores) {
-      order.emplace(-score, words_[index].of_name.size(), index);
+    std::vector<std::string> terms;
+    const std::string words = spaced_words(std::string(query));
+    for (const std::string_view word : split(trim(words), ' ')) {
+      // Normalising can turn a letter into a quotation mark.
+      terms.push_back(fmt::format(R"("{}"*)", fmt::join(split(word, '"'), " ")));
     }
     std::vector<const ToolDefinition*> found;
-    found.reserve(order.size());
-    for (const auto& place : order) {
-      found.push_back(&tools_[std::get<2>(place)]->definition());
+    for (brain::Rows rows =
+             index().query("SELECT rowid FROM tools(?) ORDER BY bm25(tools, 3, 1), length(name), rowid",
+                           {fmt::to_string(fmt::join(terms, " OR "))});
+         rows.next();) {
+      found.push_back(&tools_.at(static_cast<std::size_t>(rows.integer(0)))->definition());
     }
     return found;
   }
 
-  ToolList tools_;
-  /// Of each tool, once a search needs them.
-  std::vector<Words> words_;
+  brain::Database& index() {
+    if (!index_) {
+      index_.emplace(":memory:", brain::Database::Access::read_write);
+      index_->execute_script("CREATE VIRTUAL TABLE tools USING fts5(name, description, tokenize = porter)");
+      brain::Transaction transaction(*index_);
+      for (std::size_t row = 0; row < tools_.size(); ++row) {
+        const ToolDefinition& tool = tools_[row]->definition();
+        index_->execute("INSERT INTO tools (rowid, name, description) VALUES (?, ?, ?)",
+                        {row, spaced_words(tool.name), spaced_words(tool.description)});
+      }
+      transaction.commit();
+    }
+    return *index_;
+  }
+
+  tools::ToolList tools_;
+  /// Made when a search first needs it.
+  std::optional<brain::Database> index_;
 };
 
 /// Gives the model a definition to call. A call gets this far only if it names no other tool.
-class Dispatcher final : public Tool {
+class Dispatcher final : public tools::Tool {
  public:
   Dispatcher()
-      : Tool({.name = std::string(dispatcher_name),
-              .description =
-                  "Calls a tool that search_tools has found, with arguments that fit its input_schema.",
-              .input_schema = parse_stored_json(R"({"type":"object","required":["name"],"properties":{
+      : tools::Tool(
+            {.name = std::string(dispatcher_name),
+             .description =
+                 "Calls a tool that search_tools has found, with arguments that fit its input_schema.",
+             .input_schema = parse_stored_json(R"({"type":"object","required":["name"],"properties":{
                   "name":{"type":"string"},"arguments":{"type":"object"}}})")
-                                  .as_object()}) {}
+                                 .as_object()}) {}
 
-  [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
     return {.replayable = true};
   }
 
-  Async<ToolOutput> run(json::object /*input*/, CallContext /*context*/) override {
+  Async<ToolOutput> run(json::object /*input*/, tools::CallContext /*context*/) override {
     co_return tool_failure(Reason::invalid_input,
                            "`name` must be that of a tool which search_tools has found");
   }
 };
 
-bool is_deferrable(const std::shared_ptr<Tool>& tool) {
+bool is_deferrable(const std::shared_ptr<tools::Tool>& tool) {
   return tool->traits().is_deferrable;
 }
 
-bool is_skill(const std::shared_ptr<Tool>& tool) {
+bool is_skill(const std::shared_ptr<tools::Tool>& tool) {
   return tool->definition().name.starts_with("skill.");
 }
 
-bool is_added(const std::shared_ptr<Tool>& tool) {
-  return !is_builtin_tool(tool->definition().name);
+bool is_added(const std::shared_ptr<tools::Tool>& tool) {
+  return !catalog::is_builtin_tool(tool->definition().name);
 }
 
-using ToolGroup = std::function<bool(const std::shared_ptr<Tool>&)>;
+using ToolGroup = std::function<bool(const std::shared_ptr<tools::Tool>&)>;
 
-bool is_too_large(const ToolList& tools, const ToolGroup& is_in_group) {
+bool is_too_large(const tools::ToolList& tools, const ToolGroup& is_in_group) {
   std::size_t count = 0;
   std::size_t bytes = 0;
   for (const auto& tool : tools) {
@@ -191,8 +176,8 @@ bool is_too_large(const ToolList& tools, const ToolGroup& is_in_group) {
 
 }  // namespace
 
-ToolList defer_surplus_tools(ToolList& offered) {
-  ToolList deferred;
+tools::ToolList defer_surplus_tools(tools::ToolList& offered) {
+  tools::ToolList deferred;
   const auto defer = [&](const ToolGroup& is_in_group) {
     std::ranges::copy_if(offered, std::back_inserter(deferred), is_in_group);
     std::erase_if(offered, is_in_group);
@@ -236,4 +221,4 @@ ToolCall unwrapped(const ToolCall& call) {
   return {.id = call.id, .name = std::string(name), .input = object_or_empty(arguments)};
 }
 
-}  // namespace engine
+}  // namespace engine::agent

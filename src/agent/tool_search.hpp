@@ -6,15 +6,15 @@
 
 #include "tools/tool.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 /// If `offered` holds too many tools of a kind, or in all, moves them to the result and adds the two in their
 /// place.
-ToolList defer_surplus_tools(ToolList& offered);
+tools::ToolList defer_surplus_tools(tools::ToolList& offered);
 
 /// The call that a well-formed `use_tool` call stands for, under the same id. Any other is returned as it is.
 /// From here on the loop treats it like a direct call: the agent's list, the schema, approval and events all
 /// see the real tool.
 ToolCall unwrapped(const ToolCall& call);
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -12,7 +12,7 @@
 #include "tools/registry.hpp"
 #include "types/event_sink.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 class Loop;
 
@@ -30,8 +30,8 @@ struct Turn {
   [[nodiscard]] Turn& root() { return parent != nullptr ? parent->root() : *this; }
   [[nodiscard]] int level() const { return parent != nullptr ? parent->level() + 1 : 0; }
 
-  [[nodiscard]] const TurnState& state() const { return log->state(); }
-  [[nodiscard]] const TurnOptions& options() const { return log->turn().options; }
+  [[nodiscard]] const journal::TurnState& state() const { return log->state(); }
+  [[nodiscard]] const journal::TurnOptions& options() const { return log->turn().options; }
   [[nodiscard]] const std::string& task_id() const {
     return parent != nullptr ? parent->task_id() : log->task().id;
   }
@@ -40,10 +40,10 @@ struct Turn {
   }
   [[nodiscard]] ModelFacts model() const { return models.facts(agent.model); }
   [[nodiscard]] Time now() const { return journal.clock.now(); }
-  [[nodiscard]] const Secrets& secrets() const { return journal.redactor.secrets(); }
-  [[nodiscard]] std::shared_ptr<Tool> find_tool(std::string_view name) const {
-    const auto offered = engine::find_tool(tools, name);
-    return offered ? offered : engine::find_tool(deferred_tools, name);
+  [[nodiscard]] const security::Secrets& secrets() const { return journal.redactor.secrets(); }
+  [[nodiscard]] std::shared_ptr<tools::Tool> find_tool(std::string_view name) const {
+    const auto offered = engine::tools::find_tool(tools, name);
+    return offered ? offered : engine::tools::find_tool(deferred_tools, name);
   }
   /// Notified after each commit.
   [[nodiscard]] Signal& changed() const { return log->feed()->changed; }
@@ -51,14 +51,16 @@ struct Turn {
   /// Runs it, and its sub-agents.
   Loop& loop;
   const AgentSettings& settings;
-  Journal& journal;
-  Models& models;
+  journal::Journal& journal;
+  llm::Models& models;
   EventSink& sink;
   Executor executor;
-  std::unique_ptr<TurnLog> log;
+  std::unique_ptr<journal::TurnLog> log;
   /// Requested by a cancel, and when the budget's time is up.
   StopScope stop;
   Turn* parent = nullptr;
+  /// The parent of its steps: its own span or, for a sub-agent, that of the call which started it.
+  SpanContext span;
   /// How many calls that may have effects are running, in it and in its sub-agents.
   int effects_under_way = 0;
   TurnPhase phase = TurnPhase::preparing;
@@ -70,15 +72,15 @@ struct Turn {
   /// The waiting request was raised after its client had left.
   bool is_request_unseen = false;
 
-  AgentDefinition agent;
+  catalog::AgentDefinition agent;
   std::string system_prompt;
-  ToolList tools;
+  tools::ToolList tools;
   /// What its sub-agents choose from: not the tools that work on this turn itself.
-  ToolList inheritable_tools;
+  tools::ToolList inheritable_tools;
   /// The agent may call these too, but is not sent their definitions.
-  ToolList deferred_tools;
+  tools::ToolList deferred_tools;
   /// What clients have been told is left out of its requests, so that they are told once.
   std::set<std::string> reported_omissions;
 };
 
-}  // namespace engine
+}  // namespace engine::agent

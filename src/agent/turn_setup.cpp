@@ -10,7 +10,7 @@
 #include "base/text.hpp"
 #include "tools/client_tool.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 /// Only an agent that can run commands is told how they run.
@@ -38,9 +38,9 @@ std::string describe_environment(const Turn& turn) {
                      fmt::arg("places", describe_places(turn)));
 }
 
-ToolList tools_of(const Turn& turn, const ToolRegistry& registry) {
+tools::ToolList tools_of(const Turn& turn, const tools::ToolRegistry& registry) {
   const bool is_sub_agent = turn.parent != nullptr;
-  ToolList tools = is_sub_agent ? turn.parent->inheritable_tools : registry.tools();
+  tools::ToolList tools = is_sub_agent ? turn.parent->inheritable_tools : registry.tools();
   std::erase_if(tools, [&](const auto& tool) {
     return !turn.agent.may_use(tool->definition().name) || (is_sub_agent && !tool->traits().is_inheritable);
   });
@@ -55,18 +55,15 @@ void add_client_tools(Turn& turn) {
     ToolDefinition definition{std::string(string_at(tool, "name")),
                               std::string(string_at(tool, "description")), object_at(tool, "input_schema")};
     std::erase_if(turn.tools, [&](const auto& other) { return other->definition().name == definition.name; });
-    turn.tools.push_back(make_client_tool(std::move(definition), /*requires_permission=*/false));
+    turn.tools.push_back(tools::make_client_tool(std::move(definition), /*requires_permission=*/false));
   }
 }
 
 }  // namespace
 
-Result<> set_up(Turn& turn, const Catalog& catalog, const ToolRegistry& registry) {
-  auto agent = catalog.agent_for(turn.log->task().agent);
-  if (!agent) {
-    return std::unexpected(agent.error());
-  }
-  turn.agent = std::move(*agent);
+Result<> set_up(Turn& turn, const catalog::Catalog& catalog, const tools::ToolRegistry& registry) {
+  auto agent = TRY(catalog.agent_for(turn.log->task().agent));
+  turn.agent = std::move(agent);
   if (!turn.options().model.empty()) {
     turn.agent.model = turn.options().model;
   }
@@ -89,4 +86,4 @@ Result<> set_up(Turn& turn, const Catalog& catalog, const ToolRegistry& registry
   return {};
 }
 
-}  // namespace engine
+}  // namespace engine::agent

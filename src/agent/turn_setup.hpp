@@ -2,9 +2,9 @@
 
 #include "agent/turn.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 /// Gives the turn its agent, system prompt, tools and time limit, which stay as they are until it ends.
-Result<> set_up(Turn& turn, const Catalog& catalog, const ToolRegistry& registry);
+Result<> set_up(Turn& turn, const catalog::Catalog& catalog, const tools::ToolRegistry& registry);
 
-}  // namespace engine
+}  // namespace engine::agent

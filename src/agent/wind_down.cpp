@@ -4,7 +4,7 @@
 #include "agent/entries.hpp"
 #include "base/embedded.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 /// Looking at something twice is ordinary, so the model is told when it has looked a third time.
@@ -12,39 +12,39 @@ constexpr int repeats_before_warning = 2;
 /// Pressing one key of a remote browser again and again can be just what a task needs.
 constexpr int repeats_before_warning_if_unsure = 8;
 
-void nudge(Turn& turn, Record reason, std::string_view text) {
-  Entry entry;
+void nudge(Turn& turn, journal::Record reason, std::string_view text) {
+  journal::Entry entry;
   add_nudge(entry, std::move(reason), text);
   turn.log->commit(std::move(entry));
 }
 
 void grant_last_step(Turn& turn, const Error& error) {
-  nudge(turn, record::LastStep{std::string(string_at(error.details, "limit")), error.message},
+  nudge(turn, journal::record::LastStep{std::string(string_at(error.details, "limit")), error.message},
         embedded_file("prompts/last-step.md"));
 }
 
 void interrupt_repetition(Turn& turn) {
-  const Repetition& repetition = turn.state().repetition;
+  const journal::Repetition& repetition = turn.state().repetition;
   if (repetition.told_at && repetition.rounds > *repetition.told_at) {
     std::string text(embedded_file("prompts/answer-now.md"));
     if (const auto& schema = turn.options().output_schema) {
       text += "Reply with only JSON that fits this schema: " + dump(*schema);
     }
-    nudge(turn, record::Nudged{Nudge::answer}, text);
+    nudge(turn, journal::record::Nudged{journal::Nudge::answer}, text);
     return;
   }
   const int patience =
       repetition.has_unknown_effects ? repeats_before_warning_if_unsure : repeats_before_warning;
   if (!repetition.told_at && repetition.rounds >= patience) {
-    nudge(turn, record::Nudged{Nudge::repetition}, embedded_file("prompts/repetition.md"));
+    nudge(turn, journal::record::Nudged{journal::Nudge::repetition}, embedded_file("prompts/repetition.md"));
   }
 }
 
 }  // namespace
 
 std::optional<Error> wind_down_if_needed(Turn& turn) {
-  const TurnState& state = turn.state();
-  const Budget& budget = turn.root().options().budget;
+  const journal::TurnState& state = turn.state();
+  const journal::Budget& budget = turn.root().options().budget;
   const std::int64_t max_steps = turn.settings.max_steps;
   const std::int64_t steps = turn.root().state().steps;
   const std::int64_t limit = step_limit(budget, max_steps);
@@ -73,8 +73,8 @@ std::optional<Error> wind_down_if_needed(Turn& turn) {
   return std::nullopt;
 }
 
-Error error_after(const record::LastStep& last) {
+Error error_after(const journal::record::LastStep& last) {
   return {ErrorCode::budget_exceeded, last.message, {{"limit", last.limit}}};
 }
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 
-namespace engine {
+namespace engine::app {
 
 /// A command cannot start. `main` prints the message and exits with 1.
 class BootFailure : public std::runtime_error {
@@ -23,4 +23,4 @@ T or_stop_boot(Result<T> result) {
   }
 }
 
-}  // namespace engine
+}  // namespace engine::app

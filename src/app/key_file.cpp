@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::app {
 
 Result<std::string> read_or_create_key(const fs::path& file, const std::string& fresh) {
   auto stored = read_text_file(file);
@@ -19,4 +19,4 @@ Result<std::string> read_or_create_key(const fs::path& file, const std::string& 
   return std::string(trim(*stored));
 }
 
-}  // namespace engine
+}  // namespace engine::app

@@ -1,12 +1,11 @@
 #include "app/pruner.hpp"
 
 #include "app/settings/settings.hpp"
-#include "journal/event_expiry.hpp"
 #include "journal/journal.hpp"
 #include "memory/note_expiry.hpp"
-#include "observability/raven.hpp"
+#include "observability/telemetry.hpp"
 
-namespace engine {
+namespace engine::app {
 namespace {
 
 using namespace std::chrono_literals;
@@ -20,34 +19,35 @@ Duration slack_for(Duration lifetime) {
 
 }  // namespace
 
-Pruner::Pruner(Journal& journal, Raven& raven, const Settings& settings) : clock_(journal.clock) {
-  Database& database = journal.brain.database();
+Pruner::Pruner(journal::Journal& journal, observability::Telemetry& telemetry, const Settings& settings)
+    : clock_(journal.clock), news_(telemetry.flushed()) {
+  brain::Database& database = journal.brain.database();
   const Duration lifetime = settings.agent.event_lifetime;
   stores_.push_back(
       {.next_expiry =
-           [&database, lifetime] {
-             const auto cutoff = first_event_cutoff(database);
+           [&journal, lifetime] {
+             const auto cutoff = journal.events.first_cutoff();
              return cutoff ? std::optional<Time>(*cutoff + lifetime) : std::nullopt;
            },
        .drop_some = [&journal, lifetime] { journal.events.expire(journal.clock.now() - lifetime); },
        .slack = slack_for(lifetime)});
-  stores_.push_back({.next_expiry = [&database] { return first_note_expiry(database); },
-                     .drop_some = [&database, this] { drop_expired_notes(database, clock_.now()); },
+  stores_.push_back({.next_expiry = [&database] { return memory::first_note_expiry(database); },
+                     .drop_some = [&database, this] { memory::drop_expired_notes(database, clock_.now()); },
                      .slack = max_slack});
-  stores_.push_back({.next_expiry = [&raven] { return raven.next_expiry(); },
-                     .drop_some = [&raven] { raven.drop_expired(); },
-                     .slack = slack_for(settings.raven.retention)});
+  stores_.push_back({.next_expiry = [&telemetry] { return telemetry.next_expiry(); },
+                     .drop_some = [&telemetry] { telemetry.drop_expired(); },
+                     .slack = slack_for(settings.telemetry.retention)});
 }
 
-Async<> Pruner::run() {
-  while (true) {
+Async<> Pruner::run(std::stop_token stop) {
+  while (!stop.stop_requested()) {
     try {
-      co_await news_.wait({}, co_await prune());
+      co_await news_.wait(stop, co_await prune());
       continue;
-    } catch (const StorageError& cause) {
+    } catch (const brain::StorageError& cause) {
       log::warning("app", "what has expired could not be dropped", {.extra = {{"cause", cause.what()}}});
     }
-    co_await sleep_for(pause_after_failure);
+    co_await sleep_for(pause_after_failure, stop);
   }
 }
 
@@ -73,4 +73,4 @@ Async<std::optional<Duration>> Pruner::prune() {
   }
 }
 
-}  // namespace engine
+}  // namespace engine::app

@@ -5,22 +5,20 @@
 #include <vector>
 
 #include "base/async.hpp"
+#include "journal/journal.hpp"
+#include "observability/telemetry.hpp"
 
-namespace engine {
+namespace engine::app {
 
-class Raven;
-struct Journal;
 struct Settings;
 
-/// Drops channel state, working memory and Raven's events once they have expired. It sleeps until the first
-/// of them has, and for good if there is none.
+/// Drops channel state, working memory and Telemetry's events once they have expired. It sleeps until the
+/// first of them has, and for good if there is none.
 class Pruner {
  public:
-  Pruner(Journal& journal, Raven& raven, const Settings& settings);
+  Pruner(journal::Journal& journal, observability::Telemetry& telemetry, const Settings& settings);
 
-  Async<> run();
-  /// Call it when something that will expire may have been stored.
-  void look_again() { news_.notify_all(); }
+  Async<> run(std::stop_token stop);
 
  private:
   struct Store {
@@ -35,7 +33,8 @@ class Pruner {
 
   const Clock& clock_;
   std::vector<Store> stores_;
-  Signal news_;
+  /// Notified when something that will expire may have been stored.
+  Signal& news_;
 };
 
-}  // namespace engine
+}  // namespace engine::app

@@ -8,7 +8,6 @@
 #include "agent/loop.hpp"
 #include "app/pruner.hpp"
 #include "app/settings/settings.hpp"
-#include "base/async_mutex.hpp"
 #include "base/event_loop.hpp"
 #include "brain/disk_reserve.hpp"
 #include "builtins/builtin_tools.hpp"
@@ -19,7 +18,7 @@
 #include "learning/learning_centre.hpp"
 #include "memory/memory.hpp"
 #include "net/http_client.hpp"
-#include "observability/raven.hpp"
+#include "observability/telemetry.hpp"
 #include "permissions/policy.hpp"
 #include "planning/planning.hpp"
 #include "recall/forgetting/eraser.hpp"
@@ -29,17 +28,20 @@
 #include "rewind/rewinder.hpp"
 #include "sandbox/network/gateway.hpp"
 #include "server/http_server.hpp"
+#include "service/catalog_reloader.hpp"
+#include "service/service.hpp"
+#include "service/status.hpp"
 #include "skills/custom_tools.hpp"
 #include "skills/rpc.hpp"
 #include "withholding/withholding.hpp"
 
-namespace engine {
+namespace engine::app {
 
 /// The composition root: every part of a serving Engine, each after those it uses. Throws BootFailure.
 class Runtime {
  public:
   /// `secrets` holds the credentials among the settings.
-  Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<Secrets>& secrets);
+  Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<security::Secrets>& secrets);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
@@ -55,66 +57,71 @@ class Runtime {
  private:
   std::string api_key_digest();
   Async<> recover_disk();
-  Async<Result<>> reload_catalog();
-  [[nodiscard]] std::optional<std::string_view> work_under_way() const;
-  Routes routes();
-  json::object subsystems();
-  void open_raven();
-  std::vector<raven::Reading> readings();
+  server::Routes routes();
 
   EventLoop& loop_;
   Settings settings_;
-  std::shared_ptr<Secrets> secrets_;
-  Redactor redactor_;
+  std::shared_ptr<security::Secrets> secrets_;
+  security::Redactor redactor_;
   Clock clock_;
-  Raven sink_;
+  observability::Telemetry sink_;
   WorkerPool workers_;
-  Catalog catalog_;
-  AsyncMutex reloads_;
-  DiskReserve reserve_{loop_.executor(), settings_.places.brain};
-  std::unique_ptr<Brain> brain_;
-  ApiKey api_key_;
-  HttpClient http_;
-  std::unique_ptr<Herald> herald_;
-  Sandbox sandbox_;
-  Journal journal_;
-  Memory memory_;
-  Checkpoints checkpoints_;
-  Policy policy_{journal_, settings_.network_allowlist, sink_};
-  Gateway gateway_{http_, TcpClient(loop_.executor()), policy_, policy_.addresses()};
+  catalog::Catalog catalog_;
+  brain::DiskReserve reserve_{loop_.executor(), settings_.places.brain};
+  std::unique_ptr<brain::Brain> brain_;
+  server::ApiKey api_key_;
+  net::HttpClient http_;
+  std::unique_ptr<llm::ModelClient> model_client_;
+  sandbox::Sandbox sandbox_;
+  journal::Journal journal_;
+  memory::Memory memory_;
+  workspace::Checkpoints checkpoints_;
+  permissions::Policy policy_{journal_, settings_.network_allowlist, sink_};
+  sandbox::Gateway gateway_{http_, net::TcpClient(loop_.executor()), policy_, policy_.addresses()};
 
-  Extensions extensions_;
-  Checkpointing checkpointing_{checkpoints_};
-  ImageScaling image_scaling_{sandbox_};
-  Recall recall_{memory_, journal_};
-  WorkspaceInstructions instructions_;
-  Withholding withholding_{sandbox_.roots(), *secrets_, workers_};
-  Planning planning_{journal_, memory_, *herald_};
-  Eraser eraser_{memory_, journal_, sandbox_, workers_, sink_, extensions_};
-  LearningCentre learning_{journal_, memory_, *herald_, sink_, settings_.memory.batch_interval};
+  agent::Extensions extensions_;
+  rewind::Checkpointing checkpointing_{checkpoints_};
+  images::ImageScaling image_scaling_{sandbox_};
+  recall::Recall recall_{memory_, journal_};
+  instructions::WorkspaceInstructions instructions_;
+  withholding::Withholding withholding_{sandbox_.roots(), *secrets_, workers_};
+  planning::Planning planning_{journal_, memory_, *model_client_};
+  recall::Eraser eraser_{memory_, journal_, sandbox_, workers_, sink_, extensions_};
+  learning::LearningCentre learning_{journal_, memory_, *model_client_, sink_,
+                                     settings_.memory.batch_interval};
 
-  ToolRegistry registry_;
-  BuiltinTools builtin_tools_{sandbox_, gateway_};
-  WebServices web_services_;
-  WebTools web_tools_{web_services_};
-  MemoryTools memory_tools_{memory_, journal_, eraser_};
-  DelegateSource delegate_{catalog_};
-  ScriptRunner script_runner_{sandbox_, workers_, settings_.places.data_folder / "running-skills"};
-  StoredSkills stored_skills_{brain_->database(), *secrets_};
-  SkillLibrary skills_{catalog_, stored_skills_, script_runner_};
-  CustomTools custom_tools_{catalog_, brain_->database(), *secrets_, skills_, script_runner_, registry_};
+  tools::ToolRegistry registry_;
+  builtins::BuiltinTools builtin_tools_{sandbox_, gateway_};
+  builtins::WebServices web_services_;
+  builtins::WebTools web_tools_{web_services_};
+  recall::MemoryTools memory_tools_{memory_, journal_, eraser_};
+  agent::DelegateSource delegate_{catalog_};
+  skills::ScriptRunner script_runner_{sandbox_, workers_, settings_.places.data_folder / "running-skills"};
+  skills::StoredSkills stored_skills_{brain_->database(), *secrets_};
+  skills::SkillLibrary skills_{catalog_, stored_skills_, script_runner_};
+  skills::CustomTools custom_tools_{catalog_, brain_->database(), *secrets_,
+                                    skills_,  script_runner_,     registry_};
   std::string address_;
-  std::unique_ptr<Connectors> connectors_;
-  ToolExecutor tool_executor_{registry_, policy_, workers_, *secrets_, sink_, clock_};
-  Rpc rpc_{registry_, tool_executor_, *herald_, *secrets_};
+  std::unique_ptr<connectors::Connectors> connectors_;
+  tools::ToolExecutor tool_executor_{registry_, policy_, workers_, *secrets_, sink_, clock_};
+  skills::Rpc rpc_{registry_, tool_executor_, *model_client_, *secrets_};
 
-  Intake intake_{settings_.agent, catalog_, *herald_, journal_, extensions_};
-  Loop turn_loop_{settings_.agent, catalog_, *herald_, registry_, tool_executor_, extensions_, sink_};
-  Coordinator coordinator_{loop_.executor(), settings_.agent, journal_, intake_, turn_loop_, registry_};
-  Rewinder rewinder_{coordinator_, journal_, memory_.forgetting(), checkpoints_, sandbox_, extensions_};
+  agent::Intake intake_{settings_.agent, catalog_, *model_client_, journal_, extensions_};
+  agent::Loop turn_loop_{settings_.agent, catalog_,    *model_client_, registry_,
+                         tool_executor_,  extensions_, sink_};
+  agent::Coordinator coordinator_{loop_.executor(), settings_.agent, journal_,
+                                  intake_,          turn_loop_,      registry_};
+  rewind::Rewinder rewinder_{coordinator_, journal_, memory_.forgetting(),
+                             checkpoints_, sandbox_, extensions_};
   Pruner pruner_{journal_, sink_, settings_};
-  Router router_;
-  HttpServer server_;
+  TaskGroup background_{loop_.executor()};
+
+  service::Service service_{coordinator_, intake_, journal_, memory_.working(), eraser_, rewinder_};
+  service::Status status_{*brain_, *model_client_, sandbox_, memory_, *connectors_, coordinator_, learning_};
+  service::CatalogReloader catalog_reloader_{
+      catalog_, settings_.places.catalog, settings_.places.roots, *model_client_, delegate_, workers_, sink_};
+  server::Router router_;
+  server::HttpServer server_;
 };
 
-}  // namespace engine
+}  // namespace engine::app

@@ -11,7 +11,7 @@
 #include "app/welcome.hpp"
 #include "base/version.hpp"
 
-namespace engine {
+namespace engine::app {
 namespace {
 
 namespace asio = boost::asio;
@@ -27,12 +27,13 @@ void prepare_process() {
   setrlimit(RLIMIT_NOFILE, &descriptors);
 }
 
-std::shared_ptr<Secrets> start_log(const Settings& settings) {
-  auto secrets = std::make_shared<Secrets>();
+std::shared_ptr<security::Secrets> start_log(const Settings& settings) {
+  auto secrets = std::make_shared<security::Secrets>();
   for (const std::string& credential : settings.credentials) {
     secrets->add(credential);
   }
-  log::start(settings.log_level, [secrets](json::value& entry) { Redactor(*secrets).redact(entry); });
+  log::start(settings.log_level,
+             [secrets](json::value& entry) { security::Redactor(*secrets).redact(entry); });
   for (const std::string& warning : settings.warnings) {
     log::warning("app", warning);
   }
@@ -86,4 +87,4 @@ void serve(Variables environment, bool welcome) {
   loop.run(run_until_stopped(runtime, settings.server.idle_exit, stop_on_signal(signals)));
 }
 
-}  // namespace engine
+}  // namespace engine::app

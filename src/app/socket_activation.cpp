@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::app {
 namespace {
 
 constexpr int first_passed_descriptor = 3;
@@ -37,4 +37,4 @@ Result<FileDescriptor> take_passed_socket(Variables& environment) {
   return FileDescriptor(first_passed_descriptor);
 }
 
-}  // namespace engine
+}  // namespace engine::app

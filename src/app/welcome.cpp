@@ -3,7 +3,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
-namespace engine {
+namespace engine::app {
 namespace {
 
 struct KeyHint {
@@ -38,7 +38,7 @@ std::string provider_note(const Settings& settings) {
 
 std::string welcome_text(const Settings& settings, const std::string& address) {
   const KeyHint key = key_hint(settings);
-  const bool is_scripted = settings.llm.provider == Provider::scripted;
+  const bool is_scripted = settings.llm.provider == llm::Provider::scripted;
   return fmt::format(
       R"(
 The Engine is listening on {address}
@@ -57,4 +57,4 @@ Try it from another terminal:
       fmt::arg("message", is_scripted ? "!echo hello from the sandbox" : "What is in your workspace?"));
 }
 
-}  // namespace engine
+}  // namespace engine::app

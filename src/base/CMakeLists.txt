@@ -1,5 +1,5 @@
 find_library(CCTZ_LIBRARY cctz REQUIRED)
-engine_room(base LINKS OpenSSL::Crypto ${CCTZ_LIBRARY})
+engine_module(base LINKS OpenSSL::Crypto ${CCTZ_LIBRARY})
 
 file(GLOB_RECURSE embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
      ${PROJECT_SOURCE_DIR}/migrations/* ${PROJECT_SOURCE_DIR}/catalog/* ${PROJECT_SOURCE_DIR}/openapi/*

@@ -2,13 +2,12 @@
 
 #include <exception>
 
-#include <boost/asio/co_spawn.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
-#include "base/log.hpp"
+#include "base/task_group.hpp"
 
 namespace engine {
 
@@ -16,59 +15,27 @@ namespace asio = boost::asio;
 
 namespace {
 
-void log_escaped(const std::exception_ptr& fault) {
-  try {
-    if (fault) {
-      std::rethrow_exception(fault);
-    }
-  } catch (const std::exception& exception) {
-    log::error("base", "background work failed", {.extra = {{"cause", exception.what()}}});
-  }
-}
-
-// co_spawn would run the start of the job inside the caller, who may be halfway through changing its own
-// state.
-Async<> start_later(Async<> work) {
-  co_await yield_to_loop();
-  co_await std::move(work);
-}
-
-struct Group {
-  std::size_t running = 0;
-  std::exception_ptr first_fault;
-  Signal ended;
-};
-
-Async<> run_member(Async<> job, std::shared_ptr<Group> group) {
+Async<> keep_first_fault(Async<> job, std::shared_ptr<std::exception_ptr> first_fault) {
   try {
     co_await std::move(job);
   } catch (...) {
-    if (!group->first_fault) {
-      group->first_fault = std::current_exception();
+    if (!*first_fault) {
+      *first_fault = std::current_exception();
     }
   }
-  --group->running;
-  group->ended.notify_all();
 }
 
 }  // namespace
 
-void spawn(const Executor& executor, Async<> work) {
-  asio::co_spawn(executor, start_later(std::move(work)), log_escaped);
-}
-
 Async<> run_together(std::vector<Async<>> jobs) {
-  const Executor executor = co_await asio::this_coro::executor;
-  const auto group = std::make_shared<Group>();
-  group->running = jobs.size();
+  TaskGroup group(co_await asio::this_coro::executor);
+  const auto first_fault = std::make_shared<std::exception_ptr>();
   for (auto& job : jobs) {
-    spawn(executor, run_member(std::move(job), group));
+    group.spawn(keep_first_fault(std::move(job), first_fault));
   }
-  while (group->running > 0) {
-    co_await group->ended.wait();
-  }
-  if (group->first_fault) {
-    std::rethrow_exception(group->first_fault);
+  co_await group.join();
+  if (*first_fault) {
+    std::rethrow_exception(*first_fault);
   }
 }
 

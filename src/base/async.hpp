@@ -22,9 +22,6 @@ template <class T = void>
 using Async = boost::asio::awaitable<T>;
 using Executor = boost::asio::any_io_executor;
 
-/// Starts `work` on a later round of the loop and does not wait for it. An exception that escapes is logged.
-void spawn(const Executor& executor, Async<> work);
-
 /// Starts the jobs in order and returns when all have ended. Then rethrows the first exception, if any.
 Async<> run_together(std::vector<Async<>> jobs);
 

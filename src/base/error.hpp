@@ -6,34 +6,16 @@
 
 #include <boost/json/object.hpp>
 
+#include "base/enum_names.hpp"
+
 namespace engine {
 
 /// The error codes of the HTTP contract.
-enum class ErrorCode {
-  invalid_request,
-  invalid_key,
-  key_rotation_pending,
-  mcp_token_expired,
-  permission_denied,
-  task_not_found,
-  not_found,
-  method_not_allowed,
-  hitl_required,
-  task_busy,
-  conflict,
-  cursor_expired,
-  too_large,
-  context_overflow,
-  validation_failed,
-  budget_exceeded,
-  llm_rate_limited,
-  internal,
-  llm_provider_error,
-  mcp_connection_failed,
-  llm_timeout,
-  migration_required,
-  unavailable,
-};
+BOOST_DEFINE_ENUM_CLASS(ErrorCode, invalid_request, invalid_key, key_rotation_pending, mcp_token_expired,
+                        permission_denied, task_not_found, not_found, method_not_allowed, hitl_required,
+                        task_busy, conflict, cursor_expired, too_large, context_overflow, validation_failed,
+                        budget_exceeded, llm_rate_limited, internal, llm_provider_error,
+                        mcp_connection_failed, llm_timeout, migration_required, unavailable)
 
 /// An expected failure. The message is for people and names the cause.
 struct Error {
@@ -55,3 +37,19 @@ unsigned http_status_of(ErrorCode code);
 boost::json::object to_json(const Error& error);
 
 }  // namespace engine
+
+// Gives the value of a std::expected, or returns its error from the enclosing function:
+//
+//   const json::value body = TRY(parse_json(text));
+//
+// A coroutine uses CO_TRY.
+#define TRY(...) ENGINE_UNWRAP_OR(return, __VA_ARGS__)
+#define CO_TRY(...) ENGINE_UNWRAP_OR(co_return, __VA_ARGS__)
+#define ENGINE_UNWRAP_OR(leave, ...)                       \
+  __extension__({                                          \
+    auto attempted = (__VA_ARGS__);                        \
+    if (!attempted) {                                      \
+      leave std::unexpected(std::move(attempted.error())); \
+    }                                                      \
+    *std::move(attempted);                                 \
+  })

@@ -41,6 +41,9 @@ class Fields {
 
   [[nodiscard]] const std::optional<Error>& error() const { return error_; }
 
+  /// The first problem, if there was one.
+  [[nodiscard]] Result<> check() const { return error_ ? Result<>(std::unexpect, *error_) : Result<>(); }
+
   /// `value` if all was well, and otherwise the first problem.
   template <class T>
   [[nodiscard]] Result<T> result(T value) const {

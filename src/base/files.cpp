@@ -45,15 +45,12 @@ Result<std::string> read_whole_file(const fs::path& path) {
 }
 
 Result<std::string> read_text_file(const fs::path& path) {
-  auto bytes = read_whole_file(path);
-  if (!bytes) {
-    return bytes;
-  }
-  if (!is_valid_utf8(*bytes) || bytes->contains('\0')) {
+  auto bytes = TRY(read_whole_file(path));
+  if (!is_valid_utf8(bytes) || bytes.contains('\0')) {
     return fail(ErrorCode::validation_failed,
                 fmt::format("{} is not UTF-8 text: save it as UTF-8", path.string()));
   }
-  return std::string(without_bom(*bytes));
+  return std::string(without_bom(bytes));
 }
 
 Result<> write_private_file(const fs::path& path, std::string_view content) {

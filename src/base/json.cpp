@@ -32,19 +32,6 @@ bool is_low_surrogate(unsigned unit) {
   return unit >= 0xDC00 && unit <= 0xDFFF;
 }
 
-std::string without_lone_surrogates(std::string_view text) {
-  std::string repaired(text);
-  for (auto at = text.find('\\'); at != std::string_view::npos; at = text.find('\\', at + 2)) {
-    const unsigned unit = escaped_unit(text, at);
-    if (is_high_surrogate(unit) && is_low_surrogate(escaped_unit(text, at + escape_length))) {
-      at += escape_length;
-    } else if (is_high_surrogate(unit) || is_low_surrogate(unit)) {
-      repaired.replace(at, escape_length, "\\ufffd");
-    }
-  }
-  return repaired;
-}
-
 void collect_numbers(json::value& value, std::vector<json::value*>& numbers) {
   if (value.is_number()) {
     numbers.push_back(&value);
@@ -173,11 +160,28 @@ void dump_array_to(std::string& out, const json::array& array) {
 
 }  // namespace
 
+std::size_t repair_lone_surrogates(std::string& text, bool is_whole) {
+  for (auto at = text.find('\\'); at != std::string::npos; at = text.find('\\', at + 2)) {
+    if (!is_whole && at + (2 * escape_length) > text.size()) {
+      return at;
+    }
+    const unsigned unit = escaped_unit(text, at);
+    if (is_high_surrogate(unit) && is_low_surrogate(escaped_unit(text, at + escape_length))) {
+      at += escape_length;
+    } else if (is_high_surrogate(unit) || is_low_surrogate(unit)) {
+      text.replace(at, escape_length, "\\ufffd");
+    }
+  }
+  return text.size();
+}
+
 Result<json::value> parse_json(std::string_view text, std::size_t max_depth) {
   text = without_bom(text);
   auto parsed = parse_strictly(text, max_depth);
   if (!parsed && text.contains("\\u")) {
-    return parse_strictly(without_lone_surrogates(text), max_depth);
+    std::string repaired(text);
+    repair_lone_surrogates(repaired, /*is_whole=*/true);
+    return parse_strictly(repaired, max_depth);
   }
   return parsed;
 }

@@ -19,6 +19,10 @@ inline constexpr std::size_t max_json_depth = 128;
 /// invalid UTF-8 and nesting past `max_depth` are `invalid_request`, with the line and column.
 Result<json::value> parse_json(std::string_view text, std::size_t max_depth = max_json_depth);
 
+/// Replaces the escapes of lone surrogates in JSON text with that of U+FFFD. Returns how many bytes it is
+/// sure of, which is fewer than all if more text may follow an escape.
+std::size_t repair_lone_surrogates(std::string& text, bool is_whole);
+
 /// Parses JSON that the Engine wrote itself, which may wrap outside JSON of the full depth. Throws if
 /// damaged.
 json::value parse_stored_json(std::string_view text);
@@ -36,6 +40,12 @@ template <class T>
 json::value or_null(const std::optional<T>& maybe) {
   return maybe ? json::value(*maybe) : json::value();
 }
+
+/// A member of a described struct that is left out of its JSON when it is empty. An empty optional is null.
+template <class T>
+struct IfPresent : std::optional<T> {
+  using std::optional<T>::optional;
+};
 
 // Lenient access, for other programs' JSON: a member that is missing or of another type reads as empty.
 // To refuse bad input with a message, use Fields.

@@ -4,11 +4,12 @@
 #include <string>
 #include <string_view>
 
+#include "base/enum_names.hpp"
 #include "base/json.hpp"
 
 namespace engine::log {
 
-enum class Level { debug, info, warning, error };
+BOOST_DEFINE_ENUM_CLASS(Level, debug, info, warning, error)
 
 struct Context {
   std::string_view request_id;

@@ -1,1 +1,1 @@
-engine_room(brain USES types LINKS ${SQLITECPP_LIBRARY} SQLite::SQLite3)
+engine_module(brain USES types LINKS ${SQLITECPP_LIBRARY} SQLite::SQLite3)

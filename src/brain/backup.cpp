@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace engine {
+namespace engine::brain {
 
 void copy_brain(Database& database, const fs::path& copy) {
   // VACUUM INTO fills an empty file, which gives the copy the brain's own permissions.
@@ -31,4 +31,4 @@ Result<> check_integrity(Database& database) {
   return {};
 }
 
-}  // namespace engine
+}  // namespace engine::brain

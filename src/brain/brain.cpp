@@ -4,27 +4,21 @@
 
 #include "brain/brain_lock.hpp"
 
-namespace engine {
+namespace engine::brain {
 namespace {
 
 Result<std::unique_ptr<Brain>> open_migrated(const fs::path& file, WorkerPool& workers, EventSink& sink,
                                              const std::vector<Migration>& migrations) try {
-  auto lock = create_and_lock(file);
-  if (!lock) {
-    return std::unexpected(lock.error());
-  }
-  auto brain = std::make_unique<Brain>(file, std::move(*lock), workers);
+  auto lock = TRY(create_and_lock(file));
+  auto brain = std::make_unique<Brain>(file, std::move(lock), workers);
   Database& database = brain->database();
-  const auto version = checked_version(database, migrations);
-  if (!version) {
-    return std::unexpected(version.error());
-  }
+  const auto version = TRY(checked_version(database, migrations));
   database.execute_script(
       "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608;"
       "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY");
-  if (const int latest = migrations.back().version; *version < latest) {
-    migrate(database, file, *version, migrations);
-    sink.report({.kind = "migration", .fields = {{"from", *version}, {"to", latest}}});
+  if (const int latest = migrations.back().version; version < latest) {
+    migrate(database, file, version, migrations);
+    sink.report({.kind = "migration", .fields = {{"from", version}, {"to", latest}}});
   }
   return brain;
 } catch (const StorageError& failure) {
@@ -63,4 +57,4 @@ std::shared_ptr<Database> Brain::borrow_reader() {
           }};
 }
 
-}  // namespace engine
+}  // namespace engine::brain

@@ -9,7 +9,7 @@
 #include "brain/migrations.hpp"
 #include "types/event_sink.hpp"
 
-namespace engine {
+namespace engine::brain {
 
 /// The SQLite file, held by this process alone. Every write goes through `database()` on the event loop, so
 /// the loop never waits for SQLite's lock; long reads go through `read`.
@@ -48,4 +48,4 @@ class Brain {
   std::vector<std::unique_ptr<Database>> idle_readers_;
 };
 
-}  // namespace engine
+}  // namespace engine::brain

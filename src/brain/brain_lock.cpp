@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-namespace engine {
+namespace engine::brain {
 
 // Locks the brain itself, so that a second name for the same file is caught too. SQLite's own locks are of
 // another kind and do not meet this one.
@@ -21,4 +21,4 @@ Result<FileDescriptor> create_and_lock(const fs::path& file) {
   return fail(ErrorCode::internal, std::generic_category().message(errno));
 }
 
-}  // namespace engine
+}  // namespace engine::brain

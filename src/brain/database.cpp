@@ -7,7 +7,7 @@
 
 #include "base/overloaded.hpp"
 
-namespace engine {
+namespace engine::brain {
 namespace {
 
 template <class Action>
@@ -140,4 +140,4 @@ std::shared_ptr<SQLite::Statement> Database::prepare(std::string_view sql) {
   return statement;
 }
 
-}  // namespace engine
+}  // namespace engine::brain

@@ -19,7 +19,7 @@ class Database;
 class Statement;
 }  // namespace SQLite
 
-namespace engine {
+namespace engine::brain {
 
 /// SQLite refused or failed: a full disk, an I/O error, a broken constraint.
 class StorageError : public std::runtime_error {
@@ -114,4 +114,4 @@ class Database {
   bool last_write_failed_ = false;
 };
 
-}  // namespace engine
+}  // namespace engine::brain

@@ -6,7 +6,7 @@
 
 #include "base/disk_space.hpp"
 
-namespace engine {
+namespace engine::brain {
 namespace {
 
 constexpr std::uint64_t mebibyte = 1U << 20U;
@@ -97,9 +97,9 @@ DiskReserve::DiskReserve(const Executor& executor, const fs::path& brain)
 
 DiskReserve::~DiskReserve() = default;
 
-void DiskReserve::start(Database& database, std::function<bool()> may_draw) {
+void DiskReserve::start(Database& database, const SpaceReclaimer& reclaimer) {
   database_ = &database;
-  may_draw_ = std::move(may_draw);
+  reclaimer_ = &reclaimer;
   refill();
 }
 
@@ -116,7 +116,7 @@ std::shared_ptr<void> DiskReserve::open_for_deleting() {
 }
 
 bool DiskReserve::draw() {
-  if (deletions_ == 0 && !may_draw_()) {
+  if (deletions_ == 0 && reclaimer_ != nullptr && !reclaimer_->can_reclaim_space()) {
     return false;
   }
   refill_.set({}, [this] { refill(); });
@@ -159,4 +159,4 @@ void DiskReserve::refill() {
                              disk_space(file_.c_str()).is_low() ? log_pages_when_low : usual_log_pages);
 }
 
-}  // namespace engine
+}  // namespace engine::brain

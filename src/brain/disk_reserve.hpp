@@ -1,12 +1,19 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 
 #include "base/async.hpp"
 #include "brain/database.hpp"
 
-namespace engine {
+namespace engine::brain {
+
+class SpaceReclaimer {
+ public:
+  virtual ~SpaceReclaimer() = default;
+
+  /// Whether the Engine could itself mend a full disk now, so that the reserve only has to bridge the wait.
+  [[nodiscard]] virtual bool can_reclaim_space() const = 0;
+};
 
 /// Disk space that is held for the brain, in a file beside it. Deleting needs space before it frees
 /// any, and a command can fill a disk sooner than anything could stop it. So while this object exists, a
@@ -21,8 +28,8 @@ class DiskReserve {
   ~DiskReserve();
 
   /// Fills the reserve, and keeps it filled as the brain grows. Until now any write could draw on it; from
-  /// now on, only one made while `may_draw` holds.
-  void start(Database& database, std::function<bool()> may_draw);
+  /// now on, only one made while `reclaimer` can reclaim space.
+  void start(Database& database, const SpaceReclaimer& reclaimer);
 
   /// Opens the whole reserve, until the result is destroyed.
   [[nodiscard]] std::shared_ptr<void> open_for_deleting();
@@ -41,7 +48,7 @@ class DiskReserve {
   fs::path file_;
   std::unique_ptr<Vfs> vfs_;
   Database* database_ = nullptr;
-  std::function<bool()> may_draw_ = [] { return true; };
+  const SpaceReclaimer* reclaimer_ = nullptr;
   Alarm refill_;
   /// The most that the file has held.
   std::uint64_t full_size_;
@@ -49,4 +56,4 @@ class DiskReserve {
   int deletions_ = 0;
 };
 
-}  // namespace engine
+}  // namespace engine::brain

@@ -6,7 +6,7 @@
 
 #include "brain/backup.hpp"
 
-namespace engine {
+namespace engine::brain {
 namespace {
 
 /// Beside the brain, since the folder for temporary files is often small or in RAM.
@@ -37,4 +37,4 @@ void remove_backup_draft(const Brain& brain) {
   fs::remove(draft_of(brain).string() + "-journal", ignored);
 }
 
-}  // namespace engine
+}  // namespace engine::brain

@@ -4,7 +4,7 @@
 
 #include "brain/brain.hpp"
 
-namespace engine {
+namespace engine::brain {
 
 /// A copy of the brain in a file that has no name, so it goes with its descriptor.
 struct LiveBackup {
@@ -18,4 +18,4 @@ Async<LiveBackup> take_live_backup(Brain& brain);
 /// Removes what a process that was killed during `take_live_backup` left behind.
 void remove_backup_draft(const Brain& brain);
 
-}  // namespace engine
+}  // namespace engine::brain

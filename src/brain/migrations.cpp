@@ -7,7 +7,7 @@
 #include "brain/backup.hpp"
 #include "brain/transaction.hpp"
 
-namespace engine {
+namespace engine::brain {
 namespace {
 
 constexpr std::int64_t application_id = 0x456E676E;  // "Engn"
@@ -62,4 +62,4 @@ void apply_migrations(Database& database, int version, const std::vector<Migrati
   transaction.commit();
 }
 
-}  // namespace engine
+}  // namespace engine::brain

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "brain/database.hpp"
 
-namespace engine {
+namespace engine::brain {
 
 struct Migration {
   int version;
@@ -26,4 +26,4 @@ void migrate(Database& database, const fs::path& file, int version, const std::v
 /// The same without the copy.
 void apply_migrations(Database& database, int version, const std::vector<Migration>& migrations);
 
-}  // namespace engine
+}  // namespace engine::brain

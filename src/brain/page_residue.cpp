@@ -2,7 +2,7 @@
 
 #include <sqlite3.h>
 
-namespace engine {
+namespace engine::brain {
 namespace {
 
 /// Other pages begin with a page number. Below this many pages, its first byte is never a b-tree page's type.
@@ -95,4 +95,4 @@ void wipe_residue(Database& database, std::span<const std::int64_t> pages) {
   check(sqlite3_db_release_memory(database.handle()));
 }
 
-}  // namespace engine
+}  // namespace engine::brain

@@ -9,7 +9,7 @@
 
 #include "brain/database.hpp"
 
-namespace engine {
+namespace engine::brain {
 
 /// The numbers of the pages that have such bytes. It reads the whole file, and not the write-ahead log.
 std::vector<std::int64_t> pages_with_residue(Database& database);
@@ -18,4 +18,4 @@ std::vector<std::int64_t> pages_with_residue(Database& database);
 /// transaction, while the write-ahead log is empty.
 void wipe_residue(Database& database, std::span<const std::int64_t> pages);
 
-}  // namespace engine
+}  // namespace engine::brain

@@ -2,7 +2,7 @@
 
 #include <sqlite3.h>
 
-namespace engine {
+namespace engine::brain {
 
 Transaction::Transaction(Database& database, Durability durability)
     : database_(database),
@@ -32,4 +32,4 @@ Transaction::~Transaction() {
   }
 }
 
-}  // namespace engine
+}  // namespace engine::brain

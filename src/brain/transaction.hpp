@@ -2,7 +2,7 @@
 
 #include "brain/database.hpp"
 
-namespace engine {
+namespace engine::brain {
 
 enum class Durability {
   /// Survives a killed process; a power cut may undo it.
@@ -29,4 +29,4 @@ class Transaction {
   bool committed_ = false;
 };
 
-}  // namespace engine
+}  // namespace engine::brain

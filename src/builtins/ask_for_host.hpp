@@ -3,14 +3,15 @@
 #include "permissions/authoriser.hpp"
 #include "sandbox/network/host_gate.hpp"
 
-namespace engine {
+namespace engine::builtins {
 
 /// Lets a command's gate ask through the call that attends it.
-inline Async<Result<>> ask_for_host(Authoriser* authoriser, WebUrl url, std::stop_token stop) {
-  if (const auto refusal = co_await authoriser->authorise(action::ReachHost{std::move(url)}, stop)) {
+inline Async<Result<>> ask_for_host(permissions::Authoriser* authoriser, net::Url url, std::stop_token stop) {
+  if (const auto refusal =
+          co_await authoriser->authorise(permissions::action::ReachHost{std::move(url)}, stop)) {
     co_return fail(ErrorCode::permission_denied, refusal->error_text());
   }
   co_return Result<>();
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

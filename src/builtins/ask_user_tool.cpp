@@ -2,7 +2,7 @@
 
 #include "tools/answer_output.hpp"
 
-namespace engine {
+namespace engine::builtins {
 namespace {
 
 constexpr const char* description =
@@ -31,18 +31,18 @@ ToolOutput output_for(const Answer& answer) {
     case Answer::Source::person:
       break;
   }
-  return output_of(answer);
+  return tools::output_of(answer);
 }
 
-class AskUserTool : public Tool {
+class AskUserTool : public tools::Tool {
  public:
-  AskUserTool() : Tool({"ask_user", description, parse_stored_json(schema).as_object()}) {}
+  AskUserTool() : tools::Tool({"ask_user", description, parse_stored_json(schema).as_object()}) {}
 
-  [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
     return {.replayable = true};
   }
 
-  Async<ToolOutput> run(json::object input, CallContext context) override {
+  Async<ToolOutput> run(json::object input, tools::CallContext context) override {
     Question question{.kind = QuestionKind::question,
                       .text = std::string(string_at(input, "question")),
                       .survives_restart = true};
@@ -55,8 +55,8 @@ class AskUserTool : public Tool {
 
 }  // namespace
 
-std::shared_ptr<Tool> make_ask_user_tool() {
+std::shared_ptr<tools::Tool> make_ask_user_tool() {
   return std::make_shared<AskUserTool>();
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

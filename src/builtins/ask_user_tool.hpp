@@ -2,8 +2,8 @@
 
 #include "tools/tool.hpp"
 
-namespace engine {
+namespace engine::builtins {
 
-std::shared_ptr<Tool> make_ask_user_tool();
+std::shared_ptr<tools::Tool> make_ask_user_tool();
 
-}  // namespace engine
+}  // namespace engine::builtins

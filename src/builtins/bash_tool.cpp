@@ -12,7 +12,7 @@
 #include "sandbox/network/proxy.hpp"
 #include "security/secrets.hpp"
 
-namespace engine {
+namespace engine::builtins {
 namespace {
 
 constexpr const char* description =
@@ -51,7 +51,7 @@ bool changes_git_setup(const json::object& input) {
 }
 
 std::optional<ToolOutput> refusal_to_write(std::string_view command) {
-  if (contains_mask(command)) {
+  if (security::contains_mask(command)) {
     return mask_refusal();
   }
   if (command.contains(erased_text)) {
@@ -60,27 +60,29 @@ std::optional<ToolOutput> refusal_to_write(std::string_view command) {
   return std::nullopt;
 }
 
-class BashTool : public Tool {
+class BashTool : public tools::Tool {
  public:
-  BashTool(Sandbox& sandbox, Gateway& gateway)
-      : Tool({"bash", description, parse_stored_json(schema).as_object()}, {.review_kind = ReviewKind::slow}),
+  BashTool(sandbox::Sandbox& sandbox, sandbox::Gateway& gateway)
+      : tools::Tool({"bash", description, parse_stored_json(schema).as_object()},
+                    {.review_kind = tools::ReviewKind::slow}),
         sandbox_(sandbox),
         gateway_(gateway) {}
 
-  [[nodiscard]] CallReview review(const json::object& input) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& input) const override {
     const std::string command(string_at(input, "command"));
     if (command.size() > max_command_bytes) {
       return {.refusal =
                   tool_failure(Reason::too_large,
                                "a command must be under 128 KiB; put long text in a file with write_file")};
     }
-    CommandVerdict verdict = check_command(
-        command,
-        {.working_directory = sandbox_.roots().front(), .roots = sandbox_.roots(), .home = Sandbox::home()});
-    CallReview review{.footprint = {.printed = std::move(verdict.printed),
-                                    .runs_program = true,
-                                    .writes_more = !verdict.read_only},
-                      .refusal = verdict.may_destroy ? refusal_to_write(command) : std::nullopt};
+    permissions::CommandVerdict verdict =
+        permissions::check_command(command, {.working_directory = sandbox_.roots().front(),
+                                             .roots = sandbox_.roots(),
+                                             .home = sandbox::Sandbox::home()});
+    tools::CallReview review{.footprint = {.printed = std::move(verdict.printed),
+                                           .runs_program = true,
+                                           .writes_more = !verdict.read_only},
+                             .refusal = verdict.may_destroy ? refusal_to_write(command) : std::nullopt};
     for (const fs::path& path : verdict.writes) {
       review.footprint.writes.push_back(resolve_links(path).value_or(path));
     }
@@ -88,20 +90,21 @@ class BashTool : public Tool {
       review.footprint.reads = std::move(verdict.restricted_printed);
     }
     if (verdict.risk || changes_git_setup(input)) {
-      review.action =
-          action::RunCommand{command, verdict.risk, verdict.may_destroy, changes_git_setup(input)};
+      review.action = permissions::action::RunCommand{command, verdict.risk, verdict.may_destroy,
+                                                      changes_git_setup(input)};
     }
     return review;
   }
 
-  Async<ToolOutput> run(json::object input, CallContext context) override {
+  Async<ToolOutput> run(json::object input, tools::CallContext context) override {
     const std::string text(string_at(input, "command"));
-    const Footprint& footprint = context.review->footprint;
-    Command command{.launch = {.arguments = {"/bin/bash", "-c", "--", text, "bash"},
-                               .task_id = context.task_id,
-                               .git = changes_git_setup(input) ? GitAccess::approved : GitAccess::guarded,
-                               .writes = context.writes},
-                    .proxy = std::make_shared<Proxy>(gateway_, context.task_id)};
+    const tools::Footprint& footprint = context.review->footprint;
+    sandbox::Command command{.launch = {.arguments = {"/bin/bash", "-c", "--", text, "bash"},
+                                        .task_id = context.task_id,
+                                        .git = changes_git_setup(input) ? sandbox::GitAccess::approved
+                                                                        : sandbox::GitAccess::guarded,
+                                        .writes = context.writes},
+                             .proxy = std::make_shared<sandbox::Proxy>(gateway_, context.task_id)};
     if (footprint.writes_more) {
       // Each mount takes time, and no read-only program speaks TLS.
       command.launch.read_paths = {"/etc/ssl/certs"};
@@ -130,34 +133,35 @@ class BashTool : public Tool {
   }
 
  private:
-  Async<> run_to_end(Command command, ToolOutput& output, std::stop_token stop) {
-    output = to_tool_output(co_await sandbox_.run(std::move(command), std::move(stop)));
+  Async<> run_to_end(sandbox::Command command, ToolOutput& output, std::stop_token stop) {
+    output = sandbox::to_tool_output(co_await sandbox_.run(std::move(command), std::move(stop)));
   }
 
-  Async<ToolOutput> start_job(Command command, std::string text, std::string turn_id, std::stop_token stop) {
+  Async<ToolOutput> start_job(sandbox::Command command, std::string text, std::string turn_id,
+                              std::stop_token stop) {
     const auto job = co_await sandbox_.start_job(std::move(command), std::move(text), stop);
     if (!job) {
       co_return job.error().code == ErrorCode::conflict
           ? tool_failure(Reason::too_many_jobs, job.error().message)
-          : to_tool_output(std::unexpected(job.error()));
+          : sandbox::to_tool_output(std::unexpected(job.error()));
     }
     (*job)->turn_id = std::move(turn_id);
     if (stop.stop_requested()) {
       co_await (*job)->end();
-      co_return to_tool_output((*job)->take_news());
+      co_return sandbox::to_tool_output((*job)->take_news());
     }
     co_return ToolOutput{
         .text = fmt::format("Started {}. Read its output, or stop it, with the job tool.", (*job)->id)};
   }
 
-  Sandbox& sandbox_;
-  Gateway& gateway_;
+  sandbox::Sandbox& sandbox_;
+  sandbox::Gateway& gateway_;
 };
 
 }  // namespace
 
-std::shared_ptr<Tool> make_bash_tool(Sandbox& sandbox, Gateway& gateway) {
+std::shared_ptr<tools::Tool> make_bash_tool(sandbox::Sandbox& sandbox, sandbox::Gateway& gateway) {
   return std::make_shared<BashTool>(sandbox, gateway);
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

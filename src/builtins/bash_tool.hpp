@@ -1,12 +1,11 @@
 #pragma once
 
+#include "sandbox/network/gateway.hpp"
 #include "sandbox/sandbox.hpp"
 #include "tools/tool.hpp"
 
-namespace engine {
+namespace engine::builtins {
 
-struct Gateway;
+std::shared_ptr<tools::Tool> make_bash_tool(sandbox::Sandbox& sandbox, sandbox::Gateway& gateway);
 
-std::shared_ptr<Tool> make_bash_tool(Sandbox& sandbox, Gateway& gateway);
-
-}  // namespace engine
+}  // namespace engine::builtins

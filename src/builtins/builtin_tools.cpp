@@ -7,9 +7,9 @@
 #include "builtins/search_tools.hpp"
 #include "sandbox/jobs.hpp"
 
-namespace engine {
+namespace engine::builtins {
 
-BuiltinTools::BuiltinTools(Sandbox& sandbox, Gateway& gateway) : sandbox_(sandbox) {
+BuiltinTools::BuiltinTools(sandbox::Sandbox& sandbox, sandbox::Gateway& gateway) : sandbox_(sandbox) {
   const auto locks = std::make_shared<FileLocks>();
   tools_ = {make_bash_tool(sandbox, gateway),
             make_job_tool(sandbox),
@@ -25,4 +25,4 @@ bool BuiltinTools::has_work_awaited_by(std::string_view turn_id) const {
   return sandbox_.jobs().is_awaited_by(turn_id);
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

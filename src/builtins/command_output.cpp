@@ -1,6 +1,6 @@
 #include "builtins/command_output.hpp"
 
-namespace engine {
+namespace engine::builtins {
 
 ToolOutput mask_refusal() {
   return tool_failure(
@@ -9,4 +9,4 @@ ToolOutput mask_refusal() {
       "for; use edit_file on the text around it");
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

@@ -6,7 +6,7 @@
 #include "base/async.hpp"
 #include "base/files.hpp"
 
-namespace engine {
+namespace engine::builtins {
 
 /// Lets one call at a time write each file, whichever task or sub-agent makes it.
 class FileLocks {
@@ -32,4 +32,4 @@ class FileLocks {
   Signal unlocked_;
 };
 
-}  // namespace engine
+}  // namespace engine::builtins

@@ -10,7 +10,7 @@
 #include "security/secrets.hpp"
 #include "tools/seen_files.hpp"
 
-namespace engine {
+namespace engine::builtins {
 namespace {
 
 constexpr PathTool::Kind read_file{.name = "read_file",
@@ -31,7 +31,7 @@ constexpr PathTool::Kind read_file{.name = "read_file",
       },
       "required": ["path"]
     })",
-                                   .access = PathAccess::read,
+                                   .access = permissions::PathAccess::read,
                                    .verb = "Read"};
 
 constexpr PathTool::Kind write_file{
@@ -48,7 +48,7 @@ constexpr PathTool::Kind write_file{
       },
       "required": ["path", "content"]
     })",
-    .access = PathAccess::write,
+    .access = permissions::PathAccess::write,
     .verb = "Write"};
 
 constexpr PathTool::Kind edit_file{.name = "edit_file",
@@ -69,7 +69,7 @@ constexpr PathTool::Kind edit_file{.name = "edit_file",
       },
       "required": ["path", "old_text", "new_text"]
     })",
-                                   .access = PathAccess::write,
+                                   .access = permissions::PathAccess::write,
                                    .verb = "Edit"};
 
 /// What one of the helper's file operations printed.
@@ -79,16 +79,18 @@ struct Printed {
   std::string note;
 };
 
-Async<std::expected<Printed, ToolOutput>> operate(Sandbox& sandbox, std::vector<std::string> arguments,
-                                                  std::string input, GitAccess git, CallContext context) {
-  Command command{.launch = {.arguments = std::move(arguments),
-                             .file_operation = true,
-                             .git = git,
-                             .writes = context.writes},
-                  .input = std::move(input),
-                  .limit = {.head = 20U << 20U, .tail = 0}};
+Async<std::expected<Printed, ToolOutput>> operate(sandbox::Sandbox& sandbox,
+                                                  std::vector<std::string> arguments, std::string input,
+                                                  sandbox::GitAccess git, tools::CallContext context) {
+  sandbox::Command command{.launch = {.arguments = std::move(arguments),
+                                      .file_operation = true,
+                                      .git = git,
+                                      .writes = context.writes},
+                           .input = std::move(input),
+                           .limit = {.head = 20U << 20U, .tail = 0}};
   auto result = co_await sandbox.run(std::move(command), context.stop);
-  if (result && git == GitAccess::guarded && result->errors.head.starts_with(helper::git_note_start)) {
+  if (result && git == sandbox::GitAccess::guarded &&
+      result->errors.head.starts_with(sandbox::helper::git_note_start)) {
     co_return std::unexpected(tool_failure(Reason::permission_denied, trim(result->errors.text())));
   }
   // One that finished while it was being cancelled has had its effect.
@@ -103,7 +105,7 @@ Async<std::expected<Printed, ToolOutput>> operate(Sandbox& sandbox, std::vector<
   if (result && result->exit_code == 1) {
     co_return std::unexpected(ToolOutput{.error = parse_tool_error(trim(result->errors.text()))});
   }
-  co_return std::unexpected(ToolOutput{.error = to_tool_output(result).error});
+  co_return std::unexpected(ToolOutput{.error = sandbox::to_tool_output(result).error});
 }
 
 ToolOutput page_output(std::string_view content, std::string note) {
@@ -130,20 +132,21 @@ bool reads_from_start(const json::object& input, const Printed& printed) {
 
 class ReadFileTool : public PathTool {
  public:
-  explicit ReadFileTool(Sandbox& sandbox) : PathTool(sandbox, read_file) {}
+  explicit ReadFileTool(sandbox::Sandbox& sandbox) : PathTool(sandbox, read_file) {}
 
  private:
-  Async<ToolOutput> run_on(ToolPath path, json::object input, CallContext context) override {
+  Async<ToolOutput> run_on(ToolPath path, json::object input, tools::CallContext context) override {
     std::vector<std::string> arguments{
         "read", path.resolved, std::to_string(std::max<std::uint64_t>(count_at(input, "offset", 1), 1)),
         std::to_string(count_at(input, "limit", UINT32_MAX)),
         std::to_string(count_at(input, "byte_offset", 0))};
     const auto printed =
-        co_await operate(sandbox(), std::move(arguments), "", GitAccess::mounts_only, context);
+        co_await operate(sandbox(), std::move(arguments), "", sandbox::GitAccess::mounts_only, context);
     if (!printed) {
       co_return printed.error();
     }
-    if (SeenFiles* seen = context.seen_files; seen != nullptr && seen->version_of(path.resolved).empty()) {
+    if (tools::SeenFiles* seen = context.seen_files;
+        seen != nullptr && seen->version_of(path.resolved).empty()) {
       seen->record(path.resolved, printed->version);
     } else if (seen != nullptr && reads_from_start(input, *printed)) {
       // A look at another part of a file that has changed may well miss the change.
@@ -163,23 +166,24 @@ class ReadFileTool : public PathTool {
 /// A tool that changes the file at its path.
 class WritingTool : public PathTool {
  public:
-  WritingTool(Sandbox& sandbox, const Kind& kind, std::shared_ptr<FileLocks> locks)
+  WritingTool(sandbox::Sandbox& sandbox, const Kind& kind, std::shared_ptr<FileLocks> locks)
       : PathTool(sandbox, kind), locks_(std::move(locks)) {}
 
  protected:
   /// Runs a file operation when no other call writes the file, and tells it which version the caller knows.
   Async<ToolOutput> change(ToolPath path, std::vector<std::string> arguments, std::string input,
-                           CallContext context) {
+                           tools::CallContext context) {
     const FileLocks::Lock lock = co_await locks_->lock(path.resolved, context.stop);
     if (!lock) {
       co_return tool_failure(Reason::cancelled, "the call was ended before it changed the file");
     }
-    SeenFiles* seen = context.seen_files;
+    tools::SeenFiles* seen = context.seen_files;
     arguments.push_back(seen != nullptr ? seen->version_of(path.resolved) : "");
     // A path in a `.git` is restricted, so the person has agreed to exactly this write.
     const bool is_approved = path.restriction && path.resolved.native().contains("/.git/");
-    const auto printed = co_await operate(sandbox(), std::move(arguments), std::move(input),
-                                          is_approved ? GitAccess::mounts_only : GitAccess::guarded, context);
+    const auto printed = co_await operate(
+        sandbox(), std::move(arguments), std::move(input),
+        is_approved ? sandbox::GitAccess::mounts_only : sandbox::GitAccess::guarded, context);
     if (!printed) {
       co_return printed.error();
     }
@@ -198,9 +202,9 @@ class WriteFileTool : public WritingTool {
   using WritingTool::WritingTool;
 
  private:
-  Async<ToolOutput> run_on(ToolPath path, json::object input, CallContext context) override {
+  Async<ToolOutput> run_on(ToolPath path, json::object input, tools::CallContext context) override {
     const std::string_view content = string_at(input, "content");
-    if (contains_mask(content)) {
+    if (security::contains_mask(content)) {
       co_return mask_refusal();
     }
     if (string_at(input, "path").ends_with('/')) {
@@ -217,18 +221,18 @@ class EditFileTool : public WritingTool {
   using WritingTool::WritingTool;
 
  private:
-  Async<ToolOutput> run_on(ToolPath path, json::object input, CallContext context) override {
+  Async<ToolOutput> run_on(ToolPath path, json::object input, tools::CallContext context) override {
     const std::string_view old_text = string_at(input, "old_text");
     const std::string_view new_text = string_at(input, "new_text");
     // A mask in old_text matches only where the file really has one.
-    if (contains_mask(new_text) && !contains_mask(old_text)) {
+    if (security::contains_mask(new_text) && !security::contains_mask(old_text)) {
       co_return mask_refusal();
     }
     std::vector<std::string> arguments{"edit", path.resolved, std::to_string(old_text.size()),
                                        flag_at(input, "replace_all") ? "all" : "one"};
     const ToolOutput output = co_await change(std::move(path), std::move(arguments),
                                               fmt::format("{}{}", old_text, new_text), std::move(context));
-    co_return output.error&& output.error->reason == Reason::no_match&& contains_mask(old_text)
+    co_return output.error&& output.error->reason == Reason::no_match&& security::contains_mask(old_text)
         ? mask_refusal()
         : output;
   }
@@ -236,16 +240,18 @@ class EditFileTool : public WritingTool {
 
 }  // namespace
 
-std::shared_ptr<Tool> make_read_file_tool(Sandbox& sandbox) {
+std::shared_ptr<tools::Tool> make_read_file_tool(sandbox::Sandbox& sandbox) {
   return std::make_shared<ReadFileTool>(sandbox);
 }
 
-std::shared_ptr<Tool> make_write_file_tool(Sandbox& sandbox, std::shared_ptr<FileLocks> locks) {
+std::shared_ptr<tools::Tool> make_write_file_tool(sandbox::Sandbox& sandbox,
+                                                  std::shared_ptr<FileLocks> locks) {
   return std::make_shared<WriteFileTool>(sandbox, write_file, std::move(locks));
 }
 
-std::shared_ptr<Tool> make_edit_file_tool(Sandbox& sandbox, std::shared_ptr<FileLocks> locks) {
+std::shared_ptr<tools::Tool> make_edit_file_tool(sandbox::Sandbox& sandbox,
+                                                 std::shared_ptr<FileLocks> locks) {
   return std::make_shared<EditFileTool>(sandbox, edit_file, std::move(locks));
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

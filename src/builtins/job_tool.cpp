@@ -10,7 +10,7 @@
 #include "sandbox/jobs.hpp"
 #include "sandbox/network/proxy.hpp"
 
-namespace engine {
+namespace engine::builtins {
 namespace {
 
 constexpr const char* description =
@@ -35,49 +35,49 @@ constexpr std::string_view schema = R"({
 constexpr double seconds_to_wait_for_text = 30;
 constexpr std::size_t max_title = 200;
 
-std::string state_of(const Job& job) {
+std::string state_of(const sandbox::Job& job) {
   if (!job.outcome) {
     return "running";
   }
   if (!*job.outcome) {
     return "failed";
   }
-  const CommandResult& result = **job.outcome;
+  const sandbox::CommandResult& result = **job.outcome;
   switch (result.ending) {
-    case Ending::exited:
+    case sandbox::Ending::exited:
       return fmt::format("exit code {}", result.exit_code);
-    case Ending::timed_out:
+    case sandbox::Ending::timed_out:
       return "timed out";
     default:
       return "stopped";
   }
 }
 
-ToolOutput list_of(const std::vector<std::shared_ptr<Job>>& jobs) {
+ToolOutput list_of(const std::vector<std::shared_ptr<sandbox::Job>>& jobs) {
   ToolOutput output{.text = jobs.empty() ? "This task has no jobs." : ""};
   for (const auto& job : jobs) {
     const std::string_view first_line = split(job->title, '\n').front();
-    append_line(output.text,
-                fmt::format("{} [{}] {}", job->id, state_of(*job), head_of(first_line, max_title)));
+    sandbox::append_line(output.text,
+                         fmt::format("{} [{}] {}", job->id, state_of(*job), head_of(first_line, max_title)));
   }
   return output;
 }
 
-ToolOutput news_of(Job& job) {
+ToolOutput news_of(sandbox::Job& job) {
   const auto news = job.take_news();
-  ToolOutput output = to_tool_output(news);
-  if (news && news->ending != Ending::exited) {
-    append_line(output.text, fmt::format("[{}]", state_of(job)));
+  ToolOutput output = sandbox::to_tool_output(news);
+  if (news && news->ending != sandbox::Ending::exited) {
+    sandbox::append_line(output.text, fmt::format("[{}]", state_of(job)));
   }
   // A job that was stopped has not failed.
-  if (news && news->ending == Ending::cancelled) {
+  if (news && news->ending == sandbox::Ending::cancelled) {
     output.error.reset();
   }
   job.proxy->gate().move_notes_to(output.text);
   return output;
 }
 
-Async<> wait_for(Job& job, std::string until, Duration limit, std::stop_token stop) {
+Async<> wait_for(sandbox::Job& job, std::string until, Duration limit, std::stop_token stop) {
   const auto has_printed = [&] {
     return !until.empty() && (job.progress.output.contains(until) || job.progress.errors.contains(until));
   };
@@ -90,16 +90,16 @@ Async<> wait_for(Job& job, std::string until, Duration limit, std::stop_token st
   co_await job.proxy->gate().until_all_are_decided(stop);
 }
 
-class JobTool : public Tool {
+class JobTool : public tools::Tool {
  public:
-  explicit JobTool(Sandbox& sandbox)
-      : Tool({"job", description, parse_stored_json(schema).as_object()}), sandbox_(sandbox) {}
+  explicit JobTool(sandbox::Sandbox& sandbox)
+      : tools::Tool({"job", description, parse_stored_json(schema).as_object()}), sandbox_(sandbox) {}
 
-  [[nodiscard]] CallReview review(const json::object& input) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& input) const override {
     return {.replayable = string_at(input, "action") == "list"};
   }
 
-  Async<ToolOutput> run(json::object input, CallContext context) override {
+  Async<ToolOutput> run(json::object input, tools::CallContext context) override {
     const std::string_view action = string_at(input, "action");
     const auto jobs = sandbox_.jobs().of_task(context.task_id);
     if (action == "list") {
@@ -109,13 +109,13 @@ class JobTool : public Tool {
     if (id.empty()) {
       co_return tool_failure(Reason::invalid_input, fmt::format("{} needs the job's `id`", action));
     }
-    const auto found = std::ranges::find(jobs, id, &Job::id);
+    const auto found = std::ranges::find(jobs, id, &sandbox::Job::id);
     if (found == jobs.end()) {
       co_return tool_failure(
           Reason::not_found,
           "this task has no such job; jobs end, and are forgotten, when the Engine restarts");
     }
-    Job& job = **found;
+    sandbox::Job& job = **found;
     job.turn_id = context.turn_id;
     if (action == "stop") {
       co_await job.end();
@@ -131,13 +131,13 @@ class JobTool : public Tool {
   }
 
  private:
-  Sandbox& sandbox_;
+  sandbox::Sandbox& sandbox_;
 };
 
 }  // namespace
 
-std::shared_ptr<Tool> make_job_tool(Sandbox& sandbox) {
+std::shared_ptr<tools::Tool> make_job_tool(sandbox::Sandbox& sandbox) {
   return std::make_shared<JobTool>(sandbox);
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

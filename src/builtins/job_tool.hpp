@@ -3,8 +3,8 @@
 #include "sandbox/sandbox.hpp"
 #include "tools/tool.hpp"
 
-namespace engine {
+namespace engine::builtins {
 
-std::shared_ptr<Tool> make_job_tool(Sandbox& sandbox);
+std::shared_ptr<tools::Tool> make_job_tool(sandbox::Sandbox& sandbox);
 
-}  // namespace engine
+}  // namespace engine::builtins

@@ -2,34 +2,35 @@
 
 #include "base/bytes.hpp"
 
-namespace engine {
+namespace engine::builtins {
 
-PathTool::PathTool(Sandbox& sandbox, const Kind& kind)
-    : Tool({kind.name, kind.description, parse_stored_json(kind.schema).as_object()},
-           {.review_kind = ReviewKind::perishable}),
+PathTool::PathTool(sandbox::Sandbox& sandbox, const Kind& kind)
+    : tools::Tool({kind.name, kind.description, parse_stored_json(kind.schema).as_object()},
+                  {.review_kind = tools::ReviewKind::perishable}),
       sandbox_(sandbox),
       access_(kind.access),
       verb_(kind.verb) {}
 
-CallReview PathTool::review(const json::object& input) const {
-  const bool is_read = access_ == PathAccess::read;
-  CallReview review{.replayable = is_read};
+tools::CallReview PathTool::review(const json::object& input) const {
+  const bool is_read = access_ == permissions::PathAccess::read;
+  tools::CallReview review{.replayable = is_read};
   const auto path = check_path(string_at(input, "path"), access_, sandbox_.roots());
   if (!path) {
     return review;
   }
   (is_read ? review.footprint.reads : review.footprint.writes).push_back(path->resolved);
   if (path->restriction) {
-    review.action = action::AccessPath{.tool = definition().name,
-                                       .verb = std::string(verb_),
-                                       .path = path->resolved,
-                                       .restriction = *path->restriction,
-                                       .content_digest = is_read ? "" : to_hex(sha256(dump(input)))};
+    review.action =
+        permissions::action::AccessPath{.tool = definition().name,
+                                        .verb = std::string(verb_),
+                                        .path = path->resolved,
+                                        .restriction = *path->restriction,
+                                        .content_digest = is_read ? "" : to_hex(sha256(dump(input)))};
   }
   return review;
 }
 
-Async<ToolOutput> PathTool::run(json::object input, CallContext context) {
+Async<ToolOutput> PathTool::run(json::object input, tools::CallContext context) {
   auto path = check_path(string_at(input, "path"), access_, sandbox_.roots());
   if (!path) {
     co_return std::move(path.error());
@@ -43,4 +44,4 @@ std::uint64_t count_at(const json::object& input, std::string_view key, std::uin
   return number ? static_cast<std::uint64_t>(std::clamp(*number, 0.0, beyond_any_file)) : otherwise;
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

@@ -10,7 +10,7 @@
 #include "builtins/tool_path.hpp"
 #include "sandbox/helper/file_version.hpp"
 
-namespace engine {
+namespace engine::builtins {
 namespace {
 
 // These bound the work on the event loop.
@@ -52,11 +52,11 @@ FileDescriptor open_regular(const fs::path& path) {
 }  // namespace
 
 PrintedFiles::PrintedFiles(const std::vector<fs::path>& named, const std::vector<fs::path>& roots,
-                           SeenFiles* seen)
+                           tools::SeenFiles* seen)
     : seen_(seen) {
   for (const fs::path& each : named | std::views::take(seen == nullptr ? 0 : max_files)) {
     for (const fs::path& match : matches_of(each) | std::views::take(max_files - files_.size())) {
-      if (const auto path = check_path(match.native(), PathAccess::read, roots)) {
+      if (const auto path = check_path(match.native(), permissions::PathAccess::read, roots)) {
         files_.push_back(path->resolved);
       }
     }
@@ -68,7 +68,8 @@ void PrintedFiles::record_first_versions() const {
     if (!seen_->version_of(path).empty()) {
       continue;
     }
-    if (const std::string version = helper::file_version(open_regular(path).get()); !version.empty()) {
+    if (const std::string version = sandbox::helper::file_version(open_regular(path).get());
+        !version.empty()) {
       seen_->record(path, version);
     }
   }
@@ -83,7 +84,7 @@ void PrintedFiles::record_shown_in(std::string_view output) const {
     }
     // The version is taken first, so that a save in between leaves an old one, which write_file refuses.
     const FileDescriptor file = open_regular(path);
-    const std::string version = helper::file_version(file.get());
+    const std::string version = sandbox::helper::file_version(file.get());
     std::string content(size + 1, '\0');
     const bool is_whole = std::cmp_equal(pread(file.get(), content.data(), content.size(), 0), size);
     content.pop_back();
@@ -93,4 +94,4 @@ void PrintedFiles::record_shown_in(std::string_view output) const {
   }
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

@@ -6,14 +6,15 @@
 #include "base/files.hpp"
 #include "tools/seen_files.hpp"
 
-namespace engine {
+namespace engine::builtins {
 
 /// The files that one command prints. Models read with `cat` and `sed` as well as with read_file, and
 /// write_file must know what they saw.
 class PrintedFiles {
  public:
   /// `named` holds absolute paths, whose last part may be a pattern. Without `seen`, nothing is recorded.
-  PrintedFiles(const std::vector<fs::path>& named, const std::vector<fs::path>& roots, SeenFiles* seen);
+  PrintedFiles(const std::vector<fs::path>& named, const std::vector<fs::path>& roots,
+               tools::SeenFiles* seen);
 
   /// Call it before the command runs. A first version can only make write_file more careful, so it needs no
   /// proof that the model saw the file.
@@ -23,7 +24,7 @@ class PrintedFiles {
 
  private:
   std::vector<fs::path> files_;
-  SeenFiles* seen_;
+  tools::SeenFiles* seen_;
 };
 
-}  // namespace engine
+}  // namespace engine::builtins

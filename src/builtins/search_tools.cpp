@@ -7,7 +7,7 @@
 #include "builtins/path_tool.hpp"
 #include "sandbox/environment.hpp"
 
-namespace engine {
+namespace engine::builtins {
 namespace {
 
 constexpr PathTool::Kind grep{
@@ -31,7 +31,7 @@ constexpr PathTool::Kind grep{
       },
       "required": ["pattern"]
     })",
-    .access = PathAccess::read,
+    .access = permissions::PathAccess::read,
     .verb = "Search"};
 
 constexpr PathTool::Kind find{
@@ -51,7 +51,7 @@ constexpr PathTool::Kind find{
       },
       "required": ["pattern"]
     })",
-    .access = PathAccess::read,
+    .access = permissions::PathAccess::read,
     .verb = "List"};
 
 /// The lines of a search's answer, up to a number of hits and a size.
@@ -71,11 +71,11 @@ class Listing {
   }
   void add_note(std::string_view note) { text_ += fmt::format("[{}]\n", note); }
 
-  [[nodiscard]] ToolOutput finish(const CommandResult& result) const {
+  [[nodiscard]] ToolOutput finish(const sandbox::CommandResult& result) const {
     std::string text = text_.empty() ? "No matches.\n" : text_;
-    if (is_cut_ || result.ending == Ending::output_full) {
+    if (is_cut_ || result.ending == sandbox::Ending::output_full) {
       text += "[Truncated: there is more. Narrow the search, or raise limit.]\n";
-    } else if (result.ending == Ending::timed_out) {
+    } else if (result.ending == sandbox::Ending::timed_out) {
       text += "[The search timed out before it was complete. Narrow it.]\n";
     } else if (result.exit_code > 1) {
       text += "[Some files could not be read.]\n";
@@ -113,8 +113,8 @@ class SearchTool : public PathTool {
                              const fs::path& folder) const = 0;
   virtual void list(std::string_view printed, const ToolPath& path, Listing& listing) const = 0;
 
-  [[nodiscard]] Command command_for(const fs::path& target, const fs::path& folder,
-                                    const json::object& input) const {
+  [[nodiscard]] sandbox::Command command_for(const fs::path& target, const fs::path& folder,
+                                             const json::object& input) const {
     std::vector<std::string> arguments{"rg",          "--no-config", "--no-messages",   "--null",
                                        "--sort=path", "--hidden",    "--no-require-git"};
     if (flag_at(input, "include_ignored")) {
@@ -125,13 +125,13 @@ class SearchTool : public PathTool {
     // Globs start at the working folder.
     return {.launch = {.arguments = std::move(arguments),
                        .working_folder = folder,
-                       .environment = {{"PATH", std::string(system_path)}}},
+                       .environment = {{"PATH", std::string(sandbox::system_path)}}},
             .timeout = std::chrono::minutes(1),
             .limit = {.head = 512U << 10U, .tail = 0},
             .end_when_full = true};
   }
 
-  Async<ToolOutput> run_on(ToolPath path, json::object input, CallContext context) override {
+  Async<ToolOutput> run_on(ToolPath path, json::object input, tools::CallContext context) override {
     std::error_code problem;
     const fs::file_status status = fs::status(path.resolved, problem);
     if (!fs::is_directory(status) && !fs::is_regular_file(status)) {
@@ -141,8 +141,8 @@ class SearchTool : public PathTool {
     }
     const fs::path folder = fs::is_directory(status) ? path.resolved : path.resolved.parent_path();
     const auto result = co_await sandbox().run(command_for(path.resolved, folder, input), context.stop);
-    if (!result || result->ending == Ending::cancelled) {
-      co_return ToolOutput{.error = to_tool_output(result).error};
+    if (!result || result->ending == sandbox::Ending::cancelled) {
+      co_return ToolOutput{.error = sandbox::to_tool_output(result).error};
     }
     // With --no-messages, ripgrep complains only of the pattern or the glob.
     if (result->exit_code > 1 && result->output.head.empty() && !result->errors.head.empty()) {
@@ -157,7 +157,7 @@ class SearchTool : public PathTool {
 
 class GrepTool : public SearchTool {
  public:
-  explicit GrepTool(Sandbox& sandbox) : SearchTool(sandbox, grep) {}
+  explicit GrepTool(sandbox::Sandbox& sandbox) : SearchTool(sandbox, grep) {}
 
  private:
   void add_arguments(std::vector<std::string>& arguments, const json::object& input,
@@ -190,7 +190,7 @@ class GrepTool : public SearchTool {
       }
       const fs::path file = printed.substr(start, from + nul - start);
       start = end + 1;
-      if (!path.restriction && why_restricted(file, PathAccess::read)) {
+      if (!path.restriction && permissions::why_restricted(file, permissions::PathAccess::read)) {
         continue;
       }
       const std::string_view rest = line.substr(nul + 1, line.size() - nul - (line.ends_with('\r') ? 2 : 1));
@@ -204,7 +204,7 @@ class GrepTool : public SearchTool {
 
 class FindTool : public SearchTool {
  public:
-  explicit FindTool(Sandbox& sandbox) : SearchTool(sandbox, find) {}
+  explicit FindTool(sandbox::Sandbox& sandbox) : SearchTool(sandbox, find) {}
 
  private:
   void add_arguments(std::vector<std::string>& arguments, const json::object& input,
@@ -230,12 +230,12 @@ class FindTool : public SearchTool {
 
 }  // namespace
 
-std::shared_ptr<Tool> make_grep_tool(Sandbox& sandbox) {
+std::shared_ptr<tools::Tool> make_grep_tool(sandbox::Sandbox& sandbox) {
   return std::make_shared<GrepTool>(sandbox);
 }
 
-std::shared_ptr<Tool> make_find_tool(Sandbox& sandbox) {
+std::shared_ptr<tools::Tool> make_find_tool(sandbox::Sandbox& sandbox) {
   return std::make_shared<FindTool>(sandbox);
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

@@ -3,9 +3,9 @@
 #include "sandbox/sandbox.hpp"
 #include "tools/tool.hpp"
 
-namespace engine {
+namespace engine::builtins {
 
-std::shared_ptr<Tool> make_grep_tool(Sandbox& sandbox);
-std::shared_ptr<Tool> make_find_tool(Sandbox& sandbox);
+std::shared_ptr<tools::Tool> make_grep_tool(sandbox::Sandbox& sandbox);
+std::shared_ptr<tools::Tool> make_find_tool(sandbox::Sandbox& sandbox);
 
-}  // namespace engine
+}  // namespace engine::builtins

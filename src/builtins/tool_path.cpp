@@ -8,14 +8,14 @@
 
 #include "security/unicode.hpp"
 
-namespace engine {
+namespace engine::builtins {
 namespace {
 
 /// As in Linux.
 constexpr int max_links = 40;
 
 std::unexpected<ToolOutput> refuse(Reason reason, std::string_view explanation) {
-  return std::unexpected(tool_failure(reason, escape_invisible(explanation)));
+  return std::unexpected(tool_failure(reason, security::escape_invisible(explanation)));
 }
 
 }  // namespace
@@ -45,12 +45,12 @@ std::optional<fs::path> resolve_links(const fs::path& path) {
   return resolved;
 }
 
-std::expected<ToolPath, ToolOutput> check_path(std::string_view given, PathAccess access,
+std::expected<ToolPath, ToolOutput> check_path(std::string_view given, permissions::PathAccess access,
                                                const std::vector<fs::path>& roots) {
   if (given.contains('\0') || given.size() >= PATH_MAX) {
     return refuse(Reason::invalid_input, "a path must be under 4096 bytes, with no NUL character");
   }
-  if (is_disguised_restricted_path(given, access)) {
+  if (permissions::is_disguised_restricted_path(given, access)) {
     return refuse(Reason::permission_denied,
                   fmt::format("{} is a Windows spelling of a restricted path", given));
   }
@@ -70,11 +70,11 @@ std::expected<ToolPath, ToolOutput> check_path(std::string_view given, PathAcces
   }
   // A link named `.env` is as telling as a link to one.
   for (const fs::path& name : {*resolved, named.lexically_normal()}) {
-    if (const auto why = why_restricted(name, access)) {
+    if (const auto why = permissions::why_restricted(name, access)) {
       return ToolPath{*resolved, fmt::format("{} is {}", name.string(), *why)};
     }
   }
   return ToolPath{.resolved = *resolved};
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

@@ -8,7 +8,7 @@
 #include "permissions/shell/restricted_paths.hpp"
 #include "types/message.hpp"
 
-namespace engine {
+namespace engine::builtins {
 
 /// An absolute path with every symbolic link followed, even one to a file that does not exist yet. Nothing if
 /// the links loop.
@@ -22,7 +22,7 @@ struct ToolPath {
 };
 
 /// A relative path starts at the first root. The error is the call's output.
-std::expected<ToolPath, ToolOutput> check_path(std::string_view given, PathAccess access,
+std::expected<ToolPath, ToolOutput> check_path(std::string_view given, permissions::PathAccess access,
                                                const std::vector<fs::path>& roots);
 
-}  // namespace engine
+}  // namespace engine::builtins

@@ -1,1 +1,1 @@
-engine_room(catalog USES security types LINKS PkgConfig::yaml)
+engine_module(catalog USES security types LINKS PkgConfig::yaml)

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::catalog {
 
 bool AgentDefinition::may_use(std::string_view tool) const {
   return std::ranges::any_of(tools,
@@ -24,4 +24,4 @@ AgentDefinition read_agent(Fields& fields) {
   return agent;
 }
 
-}  // namespace engine
+}  // namespace engine::catalog

@@ -6,7 +6,7 @@
 #include "base/fields.hpp"
 #include "types/effort.hpp"
 
-namespace engine {
+namespace engine::catalog {
 
 struct AgentDefinition {
   std::string name;
@@ -27,4 +27,4 @@ struct AgentDefinition {
 /// Reads what `agent.json` and a definition in a request have in common: all but the name and the prompt.
 AgentDefinition read_agent(Fields& fields);
 
-}  // namespace engine
+}  // namespace engine::catalog

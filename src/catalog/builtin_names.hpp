@@ -6,7 +6,7 @@
 #include <array>
 #include <string_view>
 
-namespace engine {
+namespace engine::catalog {
 
 inline constexpr std::string_view plan_tool_name = "plan";
 
@@ -29,4 +29,4 @@ inline bool is_builtin_tool(std::string_view name) {
   return is_platform_tool(name) || std::ranges::count(turn_tool_names, name) > 0;
 }
 
-}  // namespace engine
+}  // namespace engine::catalog

@@ -10,7 +10,7 @@
 #include "catalog/skill_file.hpp"
 #include "catalog/spelling.hpp"
 
-namespace engine {
+namespace engine::catalog {
 namespace {
 
 /// The file of one layer that defines each name, such as "agent coder".
@@ -50,14 +50,9 @@ Result<> add_agent(Catalog& catalog, const JsonFile& file) {
   if (found.empty()) {
     fields.reject("system_prompt_path", fmt::format("leads to {}, which is not in the catalog", prompt_path));
   }
-  if (fields.error()) {
-    return std::unexpected(*fields.error());
-  }
-  auto prompt = file.files.read_text(found.front());
-  if (!prompt) {
-    return std::unexpected(prompt.error());
-  }
-  agent.system_prompt = std::move(*prompt);
+  TRY(fields.check());
+  auto prompt = TRY(file.files.read_text(found.front()));
+  agent.system_prompt = std::move(prompt);
   catalog.agents[agent.name] = agent;
   return file.definers.claim("agent", agent.name, file.path);
 }
@@ -74,28 +69,22 @@ void locate_files(implementation::Command& command, const JsonFile& file) {
 }
 
 Result<> add_tool(Catalog& catalog, const JsonFile& file) {
-  auto tool = parse_custom_tool(file.content);
-  if (!tool) {
-    return std::unexpected(tool.error());
-  }
-  if (const auto* skill = std::get_if<implementation::Skill>(&tool->implementation);
+  auto tool = TRY(parse_custom_tool(file.content));
+  if (const auto* skill = std::get_if<implementation::Skill>(&tool.implementation);
       skill != nullptr && !catalog.skills.contains(skill->name)) {
     return unknown_skill(*skill);
   }
-  if (auto* command = std::get_if<implementation::Command>(&tool->implementation)) {
+  if (auto* command = std::get_if<implementation::Command>(&tool.implementation)) {
     locate_files(*command, file);
   }
-  const std::string name = tool->definition.name;
-  catalog.tools[name] = std::make_shared<CustomTool>(std::move(*tool));
+  const std::string name = tool.definition.name;
+  catalog.tools[name] = std::make_shared<CustomTool>(std::move(tool));
   return file.definers.claim("tool", name, file.path);
 }
 
 Result<> add_models(Catalog& catalog, const JsonFile& file) {
-  const auto table = parse_model_table(file.content);
-  if (!table) {
-    return std::unexpected(table.error());
-  }
-  catalog.models.overlay(*table);
+  const auto table = TRY(parse_model_table(file.content));
+  catalog.models.overlay(table);
   return {};
 }
 
@@ -129,12 +118,9 @@ constexpr std::array file_kinds{
 };
 
 Result<> add_skill(Catalog& catalog, const CatalogFiles& files, Definers& definers, const std::string& path) {
-  auto skill = read_skill_folder(files, path);
-  if (!skill) {
-    return std::unexpected(skill.error());
-  }
-  const std::string name = skill->name;
-  catalog.skills[name] = std::make_shared<Skill>(std::move(*skill));
+  auto skill = TRY(read_skill_folder(files, path));
+  const std::string name = skill.name;
+  catalog.skills[name] = std::make_shared<Skill>(std::move(skill));
   return definers.claim("skill", name, path);
 }
 
@@ -233,4 +219,4 @@ Result<Catalog> load_catalog(const std::optional<fs::path>& folder,
   return catalog;
 }
 
-}  // namespace engine
+}  // namespace engine::catalog

@@ -11,7 +11,7 @@
 #include "catalog/skill.hpp"
 #include "types/model_facts.hpp"
 
-namespace engine {
+namespace engine::catalog {
 
 inline constexpr std::string_view default_agent = "assistant";
 
@@ -44,4 +44,4 @@ json::object summary_of(const Catalog& catalog);
 Result<Catalog> load_catalog(const std::optional<fs::path>& folder,
                              const std::vector<fs::path>& allowed_roots);
 
-}  // namespace engine
+}  // namespace engine::catalog

@@ -7,7 +7,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::catalog {
 namespace {
 
 constexpr std::string_view stock_folder = "catalog/";
@@ -116,11 +116,8 @@ Result<std::string> CatalogFiles::read_text(const std::string& path) const {
   if (size_of(path) > max_text_bytes) {
     return fail(ErrorCode::too_large, fmt::format("{} is larger than {} MiB", path, max_text_bytes >> 20U));
   }
-  auto text = read_text_file(*location);
-  if (!text) {
-    return text;
-  }
-  return with_lf_line_ends(*text);
+  auto text = TRY(read_text_file(*location));
+  return with_lf_line_ends(text);
 }
 
 Result<json::value> CatalogFiles::read_json(const std::string& path) const {
@@ -140,4 +137,4 @@ std::unexpected<Error> blame_file(const std::string& path, Error error) {
               std::move(error.details));
 }
 
-}  // namespace engine
+}  // namespace engine::catalog

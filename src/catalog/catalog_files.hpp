@@ -8,7 +8,7 @@
 #include "base/files.hpp"
 #include "base/json.hpp"
 
-namespace engine {
+namespace engine::catalog {
 
 /// The files of one catalog, by their path within it: the stock one, or a folder.
 class CatalogFiles {
@@ -41,4 +41,4 @@ std::string with_lf_line_ends(std::string text);
 /// `error`, as a fault in that file of the catalog.
 std::unexpected<Error> blame_file(const std::string& path, Error error);
 
-}  // namespace engine
+}  // namespace engine::catalog

@@ -8,7 +8,7 @@
 #include "catalog/builtin_names.hpp"
 #include "catalog/spelling.hpp"
 
-namespace engine {
+namespace engine::catalog {
 namespace {
 
 std::string read_name(Fields& fields) {
@@ -143,4 +143,4 @@ json::object to_json(const CustomTool& tool) {
           {"implementation", to_json(tool.implementation)}};
 }
 
-}  // namespace engine
+}  // namespace engine::catalog

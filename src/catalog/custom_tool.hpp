@@ -7,7 +7,7 @@
 #include "base/files.hpp"
 #include "types/tool_definition.hpp"
 
-namespace engine {
+namespace engine::catalog {
 
 namespace implementation {
 
@@ -51,4 +51,4 @@ std::unexpected<Error> unknown_skill(const implementation::Skill& skill);
 /// What `parse_custom_tool` reads.
 json::object to_json(const CustomTool& tool);
 
-}  // namespace engine
+}  // namespace engine::catalog

@@ -7,10 +7,10 @@
 
 #include "base/fields.hpp"
 
-namespace engine {
+namespace engine::catalog {
 namespace {
 
-constexpr std::int64_t most_tokens = 1'000'000'000;
+constexpr std::int64_t max_tokens = 1'000'000'000;
 constexpr double highest_rate = 1e9;
 
 Rates read_rates(Fields& fields) {
@@ -29,7 +29,7 @@ Prices read_dated_prices(Fields& fields) {
   if (fields.object("long") != nullptr) {
     Fields tier(*fields.find("long"), fields.path_of("long"));
     prices.long_rates = read_rates(tier);
-    prices.long_above = tier.integer("above", 1, most_tokens).value_or(0);
+    prices.long_above = tier.integer("above", 1, max_tokens).value_or(0);
     if (prices.long_above == 0) {
       tier.reject("above", "is required");
     }
@@ -75,7 +75,7 @@ std::optional<std::set<Effort>> read_efforts(Fields& entry) {
   }
   std::set<Effort> levels;
   for (const std::string& name : *names) {
-    if (const auto level = effort_named(name)) {
+    if (const auto level = enum_named<Effort>(name)) {
       levels.insert(*level);
     } else {
       entry.reject("efforts", "may hold only none, minimal, low, medium, high, xhigh and max");
@@ -116,8 +116,8 @@ std::optional<std::set<MediaKind>> read_media(Fields& entry) {
 ModelEntry read_entry(Fields& entry) {
   return {
       .base_model = entry.string("base_model"),
-      .context_window = entry.integer("context_window", 2, most_tokens),
-      .max_output_tokens = entry.integer("max_output_tokens", 1, most_tokens),
+      .context_window = entry.integer("context_window", 2, max_tokens),
+      .max_output_tokens = entry.integer("max_output_tokens", 1, max_tokens),
       .prices = read_prices(entry),
       .price_factor = entry.number("price_factor", 0, highest_rate),
       .thinking = read_thinking(entry),
@@ -153,4 +153,4 @@ Result<ModelTable> parse_model_table(const json::value& document) {
   return fields.result(std::move(table));
 }
 
-}  // namespace engine
+}  // namespace engine::catalog

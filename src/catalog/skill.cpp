@@ -10,7 +10,7 @@
 #include "base/text.hpp"
 #include "catalog/spelling.hpp"
 
-namespace engine {
+namespace engine::catalog {
 namespace {
 
 constexpr std::size_t max_name = 64;
@@ -128,4 +128,4 @@ json::object to_json(const Skill& skill) {
           {"tools", json::value_from(skill.tools)}};
 }
 
-}  // namespace engine
+}  // namespace engine::catalog

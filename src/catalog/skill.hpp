@@ -6,7 +6,7 @@
 
 #include "base/fields.hpp"
 
-namespace engine {
+namespace engine::catalog {
 
 inline constexpr std::size_t max_skill_files = 500;
 
@@ -43,4 +43,4 @@ Result<Skill> parse_skill(const json::value& document);
 /// What `parse_skill` reads. Files that are not text are left out.
 json::object to_json(const Skill& skill);
 
-}  // namespace engine
+}  // namespace engine::catalog

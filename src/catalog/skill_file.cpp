@@ -10,7 +10,7 @@
 #include "base/text.hpp"
 #include "catalog/spelling.hpp"
 
-namespace engine {
+namespace engine::catalog {
 namespace {
 
 constexpr std::size_t max_front_matter_bytes = 16U << 10U;
@@ -111,11 +111,8 @@ Result<> read_files(const CatalogFiles& files, const std::string& skill_file, Sk
       return fail(ErrorCode::too_large, fmt::format("a skill's folder may hold at most {} files and {} MiB",
                                                     max_skill_files, max_folder_bytes >> 20U));
     }
-    auto content = files.read_bytes(path);
-    if (!content) {
-      return std::unexpected(content.error());
-    }
-    skill.files.emplace(fs::path(path).lexically_relative(folder), std::move(*content));
+    auto content = TRY(files.read_bytes(path));
+    skill.files.emplace(fs::path(path).lexically_relative(folder), std::move(content));
   }
   return {};
 }
@@ -133,15 +130,12 @@ Result<Skill> parse_skill_file(std::string_view text) {
   }
   // Text that is copied from a web page has no-break spaces, which YAML takes for letters.
   boost::replace_all(front_matter, "\u00A0", " ");
-  auto header = parse_front_matter(front_matter);
-  if (!header) {
-    return std::unexpected(header.error());
-  }
-  split_into_words(header->as_object(), "allowed-tools");
-  split_into_words(header->as_object(), "capabilities");
+  auto header = TRY(parse_front_matter(front_matter));
+  split_into_words(header.as_object(), "allowed-tools");
+  split_into_words(header.as_object(), "capabilities");
 
-  Fields fields(*header);
-  reject_misspellings(fields, *header,
+  Fields fields(header);
+  reject_misspellings(fields, header,
                       {"name", "description", "allowed-tools", "category", "capabilities", "metadata"});
   Skill skill = read_skill_header(fields);
   skill.prompt = trim({body.data(), body.size()});
@@ -154,9 +148,7 @@ Result<Skill> parse_skill_file(std::string_view text) {
 Result<Skill> read_skill_folder(const CatalogFiles& files, const std::string& path) {
   const auto text = files.read_text(path);
   auto skill = text ? parse_skill_file(*text) : std::unexpected(text.error());
-  if (const auto read = skill ? read_files(files, path, *skill) : Result<>(); !read) {
-    return std::unexpected(read.error());
-  }
+  TRY(skill ? read_files(files, path, *skill) : Result<>());
   if (skill && skill->prompt.empty() && skill->scripts().empty()) {
     return fail(ErrorCode::validation_failed,
                 "it needs instructions after the front matter, or a script beside it");
@@ -164,4 +156,4 @@ Result<Skill> read_skill_folder(const CatalogFiles& files, const std::string& pa
   return skill;
 }
 
-}  // namespace engine
+}  // namespace engine::catalog

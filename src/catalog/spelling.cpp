@@ -7,11 +7,11 @@
 #include "base/text.hpp"
 #include "security/unicode.hpp"
 
-namespace engine {
+namespace engine::catalog {
 namespace {
 
 std::string folded(std::string_view name) {
-  std::string letters = normalise_for_search(name);
+  std::string letters = security::normalise_for_search(name);
   std::erase_if(letters, [](char letter) { return letter == '_' || letter == '-' || letter == ' '; });
   return letters;
 }
@@ -35,10 +35,10 @@ void reject_misspellings(Fields& fields, const json::value& object,
     }
     for (const std::string_view name : known) {
       if (fields.find(name) == nullptr && differ_by_one_at_most(folded(given), folded(name))) {
-        fields.reject(escape_invisible(given), fmt::format("must be spelled `{}`", name));
+        fields.reject(security::escape_invisible(given), fmt::format("must be spelled `{}`", name));
       }
     }
   }
 }
 
-}  // namespace engine
+}  // namespace engine::catalog

@@ -1,4 +1,4 @@
-engine_room(cli USES app EXCEPT ^main)
+engine_module(cli USES app EXCEPT ^main)
 
 add_executable(engine main.cpp)
 target_link_libraries(engine PRIVATE engine_cli)

@@ -6,33 +6,35 @@
 #include "app/boot_failure.hpp"
 #include "brain/migrations.hpp"
 
-namespace engine {
+namespace engine::cli {
 
-std::unique_ptr<Database> open_any_for_reading(const fs::path& brain) {
+std::unique_ptr<brain::Database> open_any_for_reading(const fs::path& brain) {
   if (!fs::is_regular_file(brain)) {
-    throw BootFailure("there is no brain at " + brain.string());
+    throw app::BootFailure("there is no brain at " + brain.string());
   }
   try {
-    auto database = std::make_unique<Database>(fs::absolute(brain), Database::Access::read_only);
+    auto database =
+        std::make_unique<brain::Database>(fs::absolute(brain), brain::Database::Access::read_only);
     database->execute_script("PRAGMA busy_timeout = 5000; PRAGMA temp_store = MEMORY");
-    if (or_stop_boot(checked_version(*database, stock_migrations())) == 0) {
-      throw BootFailure("it is empty");
+    if (app::or_stop_boot(brain::checked_version(*database, brain::stock_migrations())) == 0) {
+      throw app::BootFailure("it is empty");
     }
     return database;
   } catch (const std::runtime_error& cause) {
     const bool is_damaged = std::string_view(cause.what()) == sqlite3_errstr(SQLITE_CORRUPT);
-    throw BootFailure(fmt::format("cannot read {} as a brain: {}", brain.string(),
-                                  is_damaged ? "it is damaged" : cause.what()));
+    throw app::BootFailure(fmt::format("cannot read {} as a brain: {}", brain.string(),
+                                       is_damaged ? "it is damaged" : cause.what()));
   }
 }
 
-std::unique_ptr<Database> open_for_reading(const fs::path& brain) {
+std::unique_ptr<brain::Database> open_for_reading(const fs::path& brain) {
   auto database = open_any_for_reading(brain);
-  const auto migrations = stock_migrations();
-  if (checked_version(*database, migrations).value() < migrations.back().version) {
-    throw BootFailure(brain.string() + " is from an older release: run `engine serve` once to upgrade it");
+  const auto migrations = brain::stock_migrations();
+  if (brain::checked_version(*database, migrations).value() < migrations.back().version) {
+    throw app::BootFailure(brain.string() +
+                           " is from an older release: run `engine serve` once to upgrade it");
   }
   return database;
 }
 
-}  // namespace engine
+}  // namespace engine::cli

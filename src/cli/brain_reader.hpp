@@ -6,11 +6,11 @@
 
 #include "brain/database.hpp"
 
-namespace engine {
+namespace engine::cli {
 
 /// A brain of this or an older release. Throws BootFailure.
-std::unique_ptr<Database> open_any_for_reading(const fs::path& brain);
+std::unique_ptr<brain::Database> open_any_for_reading(const fs::path& brain);
 /// The same, and an older one is refused.
-std::unique_ptr<Database> open_for_reading(const fs::path& brain);
+std::unique_ptr<brain::Database> open_for_reading(const fs::path& brain);
 
-}  // namespace engine
+}  // namespace engine::cli

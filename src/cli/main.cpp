@@ -19,7 +19,7 @@
 #include "cli/terminal/commands.hpp"
 #include "cli/terminal/rewind_command.hpp"
 
-namespace engine {
+namespace engine::cli {
 namespace {
 
 constexpr const char* help_footer = R"(Examples:
@@ -38,13 +38,13 @@ The manual's settings.md has them all. It is in docs/, and installed in share/do
 
 /// Lets a flag stand in for a setting.
 void add_setting_option(CLI::App& command, const std::string& flag, const std::string& setting,
-                        const std::shared_ptr<Variables>& environment) {
+                        const std::shared_ptr<app::Variables>& environment) {
   command.add_option_function<std::string>(
       flag, [=](const std::string& value) { (*environment)[setting] = value; }, "Overrides " + setting);
 }
 
 void add_serve(CLI::App& app) {
-  const auto environment = std::make_shared<Variables>(process_environment());
+  const auto environment = std::make_shared<app::Variables>(app::process_environment());
   CLI::App* command =
       app.add_subcommand("serve", "Serve the HTTP API. Settings come from the environment and .env");
   add_setting_option(*command, "--host", "ENGINE_HOST", environment);
@@ -53,11 +53,11 @@ void add_serve(CLI::App& app) {
   const CLI::Option* welcome =
       command->add_flag("--welcome")
           ->description("Print how to call the Engine, and use the scripted provider if none is configured");
-  command->callback([=] { serve(*environment, welcome->count() > 0); });
+  command->callback([=] { app::serve(*environment, welcome->count() > 0); });
 }
 
 void add_doctor(CLI::App& app, int& status) {
-  const auto environment = std::make_shared<Variables>(process_environment());
+  const auto environment = std::make_shared<app::Variables>(app::process_environment());
   CLI::App* command =
       app.add_subcommand("doctor", "Check the settings, brain, sandbox, provider and embedder");
   command->footer("It changes nothing, and works beside a running Engine. It exits with 1 if a check fails.");
@@ -76,8 +76,8 @@ void add_memory(CLI::App& app) {
     std::string file = "-";
   };
   const auto given = std::make_shared<Arguments>();
-  const auto environment = std::make_shared<Variables>(process_environment());
-  const auto settings = [=] { return or_stop_boot(load_settings(*environment)); };
+  const auto environment = std::make_shared<app::Variables>(app::process_environment());
+  const auto settings = [=] { return app::or_stop_boot(app::load_settings(*environment)); };
   CLI::App* memory = app.add_subcommand("memory", "Search, export or import what the Engine remembers")
                          ->require_subcommand(1);
 
@@ -104,7 +104,7 @@ void add_memory(CLI::App& app) {
 }
 
 void add_mcp(CLI::App& app) {
-  const auto environment = std::make_shared<Variables>(process_environment());
+  const auto environment = std::make_shared<app::Variables>(app::process_environment());
   const auto options = std::make_shared<McpAddOptions>();
   CLI::App* mcp =
       app.add_subcommand("mcp", "Add, list or remove MCP connectors, whether or not the Engine runs")
@@ -133,7 +133,7 @@ void add_mcp(CLI::App& app) {
 }
 
 void add_reports(CLI::App& app) {
-  const auto environment = std::make_shared<Variables>(process_environment());
+  const auto environment = std::make_shared<app::Variables>(app::process_environment());
   const auto options = std::make_shared<operate::UsageOptions>();
   CLI::App* usage = app.add_subcommand("usage", "Show the tokens and cost of model calls");
   usage->add_option("--by", options->by, "One row for each day (the default), model, purpose or task");
@@ -155,7 +155,7 @@ void add_reports(CLI::App& app) {
 }
 
 void add_backups(CLI::App& app) {
-  const auto environment = std::make_shared<Variables>(process_environment());
+  const auto environment = std::make_shared<app::Variables>(app::process_environment());
   const auto file = std::make_shared<std::string>();
   CLI::App* backup = app.add_subcommand("backup", "Copy the brain to a file, whether or not the Engine runs");
   backup->add_option("file", *file, "Replaced once the copy is whole")->required();
@@ -228,11 +228,11 @@ void add_catalog(CLI::App& app) {
       catalog->add_subcommand("check", "Read a catalog as the Engine would, and name any fault");
   check->add_option_function<std::string>(
       "folder", [=](const std::string& given) { *folder = given; }, "CATALOG_DIR if left out");
-  check->callback([=] { fmt::print("{}\n", catalog_verdict(*folder)); });
+  check->callback([=] { fmt::print("{}\n", app::catalog_verdict(*folder)); });
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::cli
 
 int main(int argc, char** argv) {
   CLI::App app("A headless agent runtime: HTTP in, a sandboxed agent loop, events out, one SQLite file.",
@@ -241,22 +241,24 @@ int main(int argc, char** argv) {
     app.set_version_flag("--version", fmt::format("engine {}", engine::engine_version()));
     app.require_subcommand(1);
     app.failure_message(CLI::FailureMessage::help);
-    engine::add_serve(app);
-    engine::add_memory(app);
-    engine::add_mcp(app);
-    engine::add_reports(app);
-    engine::add_backups(app);
-    engine::add_policy(app);
-    engine::add_catalog(app);
+    engine::cli::add_serve(app);
+    engine::cli::add_memory(app);
+    engine::cli::add_mcp(app);
+    engine::cli::add_reports(app);
+    engine::cli::add_backups(app);
+    engine::cli::add_policy(app);
+    engine::cli::add_catalog(app);
     int status = 0;
-    engine::add_ask(app, status);
-    engine::add_chat(app, status);
-    engine::add_rewind(app);
-    engine::add_doctor(app, status);
+    engine::cli::add_ask(app, status);
+    engine::cli::add_chat(app, status);
+    engine::cli::add_rewind(app);
+    engine::cli::add_doctor(app, status);
     // Only the Engine itself runs this one, so it is in no group of the help.
-    app.add_subcommand(engine::PageReader::command)->group("")->callback(engine::PageReader::serve_command);
+    app.add_subcommand(engine::builtins::PageReader::command)
+        ->group("")
+        ->callback(engine::builtins::PageReader::serve_command);
     // Last, or the commands would inherit it.
-    app.footer(engine::help_footer);
+    app.footer(engine::cli::help_footer);
     app.parse(argc, argv);
     return status;
   } catch (const CLI::ParseError& usage) {

@@ -15,12 +15,12 @@
 #include "security/unicode.hpp"
 #include "skills/stored_skills.hpp"
 
-namespace engine {
+namespace engine::cli {
 namespace {
 
 /// What every command needs.
 struct Workbench {
-  explicit Workbench(const Settings& settings) {
+  explicit Workbench(const app::Settings& settings) {
     for (const std::string& credential : settings.credentials) {
       secrets.add(credential);
     }
@@ -30,49 +30,49 @@ struct Workbench {
   }
 
   EventLoop loop;
-  HttpClient http{loop.executor()};
+  net::HttpClient http{loop.executor()};
   Clock clock;
-  Secrets secrets;
-  Redactor redactor = Redactor(secrets).for_memory();
+  security::Secrets secrets;
+  security::Redactor redactor = security::Redactor(secrets).for_memory();
   std::string api_key;
 };
 
 /// Takes no lock, so it neither needs nor hinders an Engine.
-std::unique_ptr<Database> open_for_reading(const fs::path& brain) {
+std::unique_ptr<brain::Database> open_for_reading(const fs::path& brain) {
   if (!fs::exists(brain)) {
-    throw BootFailure("there is no brain at " + brain.string());
+    throw app::BootFailure("there is no brain at " + brain.string());
   }
-  auto database = std::make_unique<Database>(brain, Database::Access::read_only);
+  auto database = std::make_unique<brain::Database>(brain, brain::Database::Access::read_only);
   database->execute_script("PRAGMA busy_timeout = 5000; PRAGMA temp_store = MEMORY");
-  const auto migrations = stock_migrations();
-  if (or_stop_boot(checked_version(*database, migrations)) < migrations.back().version) {
-    throw BootFailure(brain.string() + " is from an older release: run `engine serve` once to upgrade it");
+  const auto migrations = brain::stock_migrations();
+  if (app::or_stop_boot(brain::checked_version(*database, migrations)) < migrations.back().version) {
+    throw app::BootFailure(brain.string() +
+                           " is from an older release: run `engine serve` once to upgrade it");
   }
   return database;
 }
 
-Async<Result<QueryVector>> embed_query(Database& database, Embedder& embedder, std::string text) {
-  const auto indexes = vector_indexes(database);
-  const auto index = std::ranges::find(indexes, embedder.model(), &VectorIndex::model);
+Async<Result<memory::QueryVector>> embed_query(brain::Database& database, memory::Embedder& embedder,
+                                               std::string text) {
+  const auto indexes = memory::vector_indexes(database);
+  const auto index = std::ranges::find(indexes, embedder.model(), &memory::VectorIndex::model);
   if (index == indexes.end()) {
     co_return fail(ErrorCode::not_found, "the brain has no vectors of this model yet");
   }
   StopScope wait(co_await boost::asio::this_coro::executor, {});
   wait.stop_after(std::max<Duration>(embedder.deadline(), std::chrono::seconds(10)));
-  const auto vectors = co_await embedder.embed({std::string(head_of(text, max_embedded_query_bytes))},
-                                               EmbeddingPurpose::query, wait.token());
-  if (!vectors) {
-    co_return std::unexpected(vectors.error());
-  }
-  if (vectors->front().size() != index->probe.size() || !has_direction(vectors->front())) {
+  const auto vectors =
+      CO_TRY(co_await embedder.embed({std::string(head_of(text, memory::max_embedded_query_bytes))},
+                                     memory::EmbeddingPurpose::query, wait.token()));
+  if (vectors.front().size() != index->probe.size() || !memory::has_direction(vectors.front())) {
     co_return fail(ErrorCode::conflict, "the embedder's vector does not fit the brain's");
   }
-  co_return QueryVector{index->key, vectors->front()};
+  co_return memory::QueryVector{index->key, vectors.front()};
 }
 
-void print_lines(const Recollection& found, const Redactor& redactor) {
+void print_lines(const memory::Recollection& found, const security::Redactor& redactor) {
   const auto print = [&](const std::string& id, const std::string& text) {
-    std::string line = escape_invisible(redactor.redact(fmt::format("{}  {}", id, text)));
+    std::string line = security::escape_invisible(redactor.redact(fmt::format("{}  {}", id, text)));
     std::ranges::replace(line, '\n', ' ');
     fmt::print("{}\n", line);
   };
@@ -81,26 +81,26 @@ void print_lines(const Recollection& found, const Redactor& redactor) {
   }
   for (const auto& hit : found.people) {
     std::string text = hit.item.name;
-    for (const Relationship& edge : hit.item.relationships) {
+    for (const memory::Relationship& edge : hit.item.relationships) {
       text += fmt::format("; {} is {} of {}", edge.person, edge.relation, edge.other);
     }
     print(hit.item.id, text);
   }
   for (const auto& hit : found.episodes) {
-    const Episode& episode = hit.item;
+    const memory::Episode& episode = hit.item;
     print(episode.id, fmt::format("{} {}{}{}", to_iso(*episode.occurred_at).substr(0, 10), episode.speaker,
                                   episode.speaker.empty() ? "" : ": ", episode.content));
   }
 }
 
 Async<Result<json::value>> import_through_engine(Workbench& bench, std::string address, std::FILE* bundle) {
-  HttpRequest request{.method = "POST",
-                      .url = address + "/memory/import",
-                      .headers = {{"X-Engine-Key", bench.api_key}},
-                      .idle_timeout = std::nullopt};
+  net::HttpRequest request{.method = "POST",
+                           .url = address + "/memory/import",
+                           .headers = {{"X-Engine-Key", bench.api_key}},
+                           .idle_timeout = std::nullopt};
   for (std::size_t size = std::string::npos; size != request.body.size();) {
     size = request.body.size();
-    request.body += or_stop_boot(co_await read_chunk(bundle));
+    request.body += app::or_stop_boot(co_await memory::read_chunk(bundle));
   }
   const auto response = co_await bench.http.fetch(std::move(request));
   if (!response) {
@@ -115,13 +115,14 @@ Async<Result<json::value>> import_through_engine(Workbench& bench, std::string a
   co_return body;
 }
 
-Result<json::value> import_bundle(const Settings& settings, std::FILE* bundle) {
+Result<json::value> import_bundle(const app::Settings& settings, std::FILE* bundle) {
   Workbench bench(settings);
-  LoggingSink sink;
+  observability::LoggingSink sink;
   WorkerPool workers;
-  const Catalog catalog = or_stop_boot(load_catalog(settings.places.catalog, settings.places.roots));
-  or_stop_boot(create_folders(settings.places));
-  const auto brain = Brain::open(settings.places.brain, workers, sink);
+  const catalog::Catalog catalog =
+      app::or_stop_boot(catalog::load_catalog(settings.places.catalog, settings.places.roots));
+  app::or_stop_boot(app::create_folders(settings.places));
+  const auto brain = brain::Brain::open(settings.places.brain, workers, sink);
   if (!brain) {
     const auto address = read_whole_file(settings.places.address_file());
     if (brain.error().code != ErrorCode::conflict || !address) {
@@ -131,72 +132,75 @@ Result<json::value> import_bundle(const Settings& settings, std::FILE* bundle) {
   }
   // It is left from an Engine that has stopped, and would mislead a second import meanwhile.
   fs::remove(settings.places.address_file());
-  Memory memory(**brain, bench.clock, bench.redactor, sink, memory_options({}, catalog, bench.http));
-  StoredSkills skills((*brain)->database(), bench.secrets);
+  memory::Memory memory(**brain, bench.clock, bench.redactor, sink,
+                        app::memory_options({}, catalog, bench.http));
+  skills::StoredSkills skills((*brain)->database(), bench.secrets);
   memory.add_bundle_section(skills);
-  const auto report = bench.loop.run(memory.import_bundle([bundle] { return read_chunk(bundle); }));
+  const auto report = bench.loop.run(memory.import_bundle([bundle] { return memory::read_chunk(bundle); }));
   return report ? Result<json::value>(to_json(*report)) : std::unexpected(report.error());
 }
 
 }  // namespace
 
-void search_memory_command(const Settings& settings, const std::string& text, std::size_t limit,
+void search_memory_command(const app::Settings& settings, const std::string& text, std::size_t limit,
                            bool as_json) {
   Workbench bench(settings);
   const auto database = open_for_reading(settings.places.brain);
-  const MemoryQuery query{.text = text, .episodes = limit, .facts = limit, .people = limit};
-  std::optional<QueryVector> meaning;
-  if (settings.memory.embedding && could_find_anything(*database, query)) {
-    const auto embedder = make_http_embedder(bench.http, *settings.memory.embedding);
+  const memory::MemoryQuery query{.text = text, .episodes = limit, .facts = limit, .people = limit};
+  std::optional<memory::QueryVector> meaning;
+  if (settings.memory.embedding && memory::could_find_anything(*database, query)) {
+    const auto embedder = memory::make_http_embedder(bench.http, *settings.memory.embedding);
     if (auto vector = bench.loop.run(embed_query(*database, *embedder, bench.redactor.redact(text)))) {
       meaning = std::move(*vector);
     } else {
       fmt::print(stderr, "engine: searching by keyword alone: {}\n",
-                 Redactor(bench.secrets).redact(vector.error().message));
+                 security::Redactor(bench.secrets).redact(vector.error().message));
     }
   }
   const Time now = bench.clock.now();
-  const Recollection found = search_memory(*database, query, meaning, now);
+  const memory::Recollection found = memory::search_memory(*database, query, meaning, now);
   if (!as_json) {
     print_lines(found, bench.redactor);
     return;
   }
-  json::value hits{{"knowledge", to_json(found, Store::knowledge, now)},
-                   {"social", to_json(found, Store::social, now)},
-                   {"episodes", to_json(found, Store::episodes, now)}};
+  json::value hits{{"knowledge", to_json(found, memory::Store::knowledge, now)},
+                   {"social", to_json(found, memory::Store::social, now)},
+                   {"episodes", to_json(found, memory::Store::episodes, now)}};
   bench.redactor.redact(hits);
   fmt::print("{}\n", dump(hits));
 }
 
-void export_memory_command(const Settings& settings, const fs::path& file) {
+void export_memory_command(const app::Settings& settings, const fs::path& file) {
   const Workbench bench(settings);
   const auto database = open_for_reading(settings.places.brain);
-  StoredSkills skills(*database, bench.secrets);
+  skills::StoredSkills skills(*database, bench.secrets);
   if (file == "-") {
-    or_stop_boot(write_bundle(*database, bench.redactor, {&skills}, bench.clock.now(), stdout));
+    app::or_stop_boot(memory::write_bundle(*database, bench.redactor, {&skills}, bench.clock.now(), stdout));
     return;
   }
   if (fs::exists(file) && (!fs::is_regular_file(file) || fs::equivalent(file, settings.places.brain))) {
-    throw BootFailure(file.string() + " is the brain, or not a plain file");
+    throw app::BootFailure(file.string() + " is the brain, or not a plain file");
   }
   // An earlier export stays whole until this one is.
   const fs::path target = fs::weakly_canonical(fs::absolute(file));
-  const DraftFile draft = or_stop_boot(create_draft_file(target.parent_path()));
-  Result<> written = write_bundle(*database, bench.redactor, {&skills}, bench.clock.now(), draft.file.get());
+  const memory::DraftFile draft = app::or_stop_boot(memory::create_draft_file(target.parent_path()));
+  Result<> written =
+      memory::write_bundle(*database, bench.redactor, {&skills}, bench.clock.now(), draft.file.get());
   if (written &&
       (fsync(fileno(draft.file.get())) != 0 || std::rename(draft.path.c_str(), target.c_str()) != 0)) {
-    written = bundle_file_failure("write");
+    written = memory::bundle_file_failure("write");
   }
   fs::remove(draft.path);
-  or_stop_boot(written);
+  app::or_stop_boot(written);
 }
 
-void import_memory_command(const Settings& settings, const fs::path& file) {
-  const OpenFile opened(file == "-" ? nullptr : std::fopen(file.c_str(), "re"));
+void import_memory_command(const app::Settings& settings, const fs::path& file) {
+  const memory::OpenFile opened(file == "-" ? nullptr : std::fopen(file.c_str(), "re"));
   if (file != "-" && !opened) {
-    throw BootFailure(fmt::format("{}: {}", file.string(), bundle_file_failure("read").error().message));
+    throw app::BootFailure(
+        fmt::format("{}: {}", file.string(), memory::bundle_file_failure("read").error().message));
   }
-  fmt::print("{}\n", dump(or_stop_boot(import_bundle(settings, opened ? opened.get() : stdin))));
+  fmt::print("{}\n", dump(app::or_stop_boot(import_bundle(settings, opened ? opened.get() : stdin))));
 }
 
-}  // namespace engine
+}  // namespace engine::cli

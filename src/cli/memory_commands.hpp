@@ -6,14 +6,14 @@
 
 #include "app/settings/settings.hpp"
 
-namespace engine {
+namespace engine::cli {
 
-void search_memory_command(const Settings& settings, const std::string& text, std::size_t limit,
+void search_memory_command(const app::Settings& settings, const std::string& text, std::size_t limit,
                            bool as_json);
 
 // A `file` of "-" is standard output or input.
-void export_memory_command(const Settings& settings, const fs::path& file);
+void export_memory_command(const app::Settings& settings, const fs::path& file);
 /// Hands the bundle to the serving Engine if there is one, since only that may write.
-void import_memory_command(const Settings& settings, const fs::path& file);
+void import_memory_command(const app::Settings& settings, const fs::path& file);
 
-}  // namespace engine
+}  // namespace engine::cli

@@ -6,13 +6,14 @@
 #include "sandbox/sandbox.hpp"
 #include "security/unicode.hpp"
 
-namespace engine {
+namespace engine::cli {
 
 std::string policy_verdict(const std::string& command) {
-  const Settings settings = or_stop_boot(load_settings(process_environment()));
+  const app::Settings settings = app::or_stop_boot(app::load_settings(app::process_environment()));
   const auto& roots = settings.places.roots;
-  const CommandVerdict verdict = check_command(command, {roots.front(), roots, Sandbox::home()});
-  return verdict.risk ? "ask: " + escape_invisible(*verdict.risk) : "allow";
+  const permissions::CommandVerdict verdict =
+      permissions::check_command(command, {roots.front(), roots, sandbox::Sandbox::home()});
+  return verdict.risk ? "ask: " + security::escape_invisible(*verdict.risk) : "allow";
 }
 
-}  // namespace engine
+}  // namespace engine::cli

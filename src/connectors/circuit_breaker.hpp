@@ -4,7 +4,7 @@
 
 #include "base/clock.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 /// Counts one server's outages. Open, it lets no call through until a probe passes; it is then half open, and
 /// the next call closes it or opens it for twice as long.
@@ -43,4 +43,4 @@ class CircuitBreaker {
   Time probe_at_;
 };
 
-}  // namespace engine
+}  // namespace engine::connectors

@@ -11,7 +11,7 @@
 #include "connectors/oauth/token_requests.hpp"
 #include "security/secrets.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 using mcp::FaultKind;
 using mcp::Outcome;
@@ -51,17 +51,14 @@ ConnectionInfo describe_entry(std::string_view server_name, const ServerEntry& e
 Result<std::shared_ptr<Connection>> Connection::create(const ConnectorServices& services,
                                                        ConnectionStore& store, ConnectionRecord record,
                                                        bool stored) {
-  auto entry = parse_server_entry(record.entry, "server_config", &services.variables);
-  if (!entry) {
-    return std::unexpected(entry.error());
-  }
-  for (const std::string& credential : credentials_in(*entry)) {
+  auto entry = TRY(parse_server_entry(record.entry, "server_config", &services.variables));
+  for (const std::string& credential : credentials_in(entry)) {
     services.secrets.add(credential);
   }
-  auto connection = std::make_shared<Connection>(services, store, std::move(record), std::move(*entry));
+  auto connection = std::make_shared<Connection>(services, store, std::move(record), std::move(entry));
   connection->stored_ = stored;
   connection->guard_tokens();
-  connection->keeper_->on_change = [weak = std::weak_ptr(connection)] {
+  connection->token_manager_->on_change = [weak = std::weak_ptr(connection)] {
     if (const auto self = weak.lock()) {
       self->guard_tokens();
       self->save();
@@ -72,7 +69,7 @@ Result<std::shared_ptr<Connection>> Connection::create(const ConnectorServices& 
       self->on_news(just_started);
     }
   };
-  connection->keeper_->schedule();
+  connection->token_manager_->schedule();
   return connection;
 }
 
@@ -84,17 +81,17 @@ Connection::Connection(const ConnectorServices& services, ConnectionStore& store
       name_(std::move(record.server_name)),
       given_entry_(std::move(record.entry)),
       entry_(std::move(entry)),
-      keeper_(std::make_shared<oauth::TokenKeeper>(
+      token_manager_(std::make_shared<oauth::TokenManager>(
           services.executor, services.clock, oauth::Web(services.http, entry_.url, services.allowed_hosts),
           std::move(record.account))),
       link_(std::make_shared<ServerLink>(
           services.executor, services.clock,
-          make_dialer(services, name_, entry_, entry_.may_use_oauth() ? keeper_ : nullptr), entry_)) {}
+          make_dialer(services, name_, entry_, entry_.may_use_oauth() ? token_manager_ : nullptr), entry_)) {}
 
 void Connection::guard_tokens() {
   // A superseded token may still be valid for a while, so the last few stay masked.
   constexpr std::size_t kept = 16;
-  for (const std::string& token : oauth::credentials_in(keeper_->account())) {
+  for (const std::string& token : oauth::credentials_in(token_manager_->account())) {
     services_.secrets.add(token);
     std::erase(guarded_tokens_, token);
     guarded_tokens_.push_back(token);
@@ -106,8 +103,10 @@ void Connection::guard_tokens() {
 
 void Connection::save() {
   if (stored_) {
-    store_.save(
-        {.ref_id = ref_id_, .server_name = name_, .entry = given_entry_, .account = keeper_->account()});
+    store_.save({.ref_id = ref_id_,
+                 .server_name = name_,
+                 .entry = given_entry_,
+                 .account = token_manager_->account()});
   }
 }
 
@@ -133,12 +132,12 @@ std::unexpected<Error> Connection::failure(ErrorCode code, std::string_view caus
 }
 
 Async<Result<ConnectResult>> Connection::establish(std::string return_url) {
-  if (!keeper_->account().challenge) {
+  if (!token_manager_->account().challenge) {
     const auto reached = co_await reach_and_list();
     if (reached) {
       co_return ConnectResult{.ref_id = ref_id_, .server_name = name_};
     }
-    if (!keeper_->account().challenge) {
+    if (!token_manager_->account().challenge) {
       co_return failure(ErrorCode::mcp_connection_failed, reached.error().message);
     }
   }
@@ -146,13 +145,13 @@ Async<Result<ConnectResult>> Connection::establish(std::string return_url) {
 }
 
 Async<Result<ConnectResult>> Connection::begin_sign_in(std::string return_url) {
-  const oauth::Account& account = keeper_->account();
+  const oauth::Account& account = token_manager_->account();
   const std::string challenge = account.challenge.value_or("");
   const oauth::Scopes wanted = oauth::parse_challenge(challenge).scopes;
   if (wants_wider_scope(account) && account.grant &&
       std::ranges::includes(account.grant->requested_scopes, wanted)) {
     // The next attempt starts afresh, in case an administrator has granted them meanwhile.
-    keeper_->update([](oauth::Account& changed) {
+    token_manager_->update([](oauth::Account& changed) {
       changed.challenge.reset();
       changed.grant->requested_scopes = changed.grant->scopes;
     });
@@ -163,24 +162,25 @@ Async<Result<ConnectResult>> Connection::begin_sign_in(std::string return_url) {
   oauth::SignInRequest request{.server_url = entry_.url,
                                .settings = entry_.oauth,
                                .challenge = challenge,
-                               .redirect_uri = services_.redirect_uri(),
+                               .redirect_uri = *services_.callback_base + services_.callback_path,
                                .return_url = std::move(return_url)};
-  const auto url = co_await oauth::begin_sign_in(*keeper_, std::move(request), services_.clock.now());
+  const auto url = co_await oauth::begin_sign_in(*token_manager_, std::move(request), services_.clock.now());
   if (!url) {
     // Otherwise an outdated challenge would be tried for ever.
-    keeper_->update([](oauth::Account& changed) { changed.challenge.reset(); });
+    token_manager_->update([](oauth::Account& changed) { changed.challenge.reset(); });
     co_return failure(url.error().code, url.error().message);
   }
   co_return ConnectResult{.ref_id = ref_id_, .server_name = name_, .auth_url = *url};
 }
 
 bool Connection::awaits_callback(std::string_view state) const {
-  return oauth::awaits_callback(keeper_->account(), state);
+  return oauth::awaits_callback(token_manager_->account(), state);
 }
 
 Async<Result<ConnectResult>> Connection::finish_sign_in(oauth::Callback callback) {
-  const std::string return_url = keeper_->account().sign_in.value_or(oauth::SignIn{}).return_url;
-  if (const auto done = co_await oauth::finish_sign_in(*keeper_, std::move(callback), services_.clock.now());
+  const std::string return_url = token_manager_->account().sign_in.value_or(oauth::SignIn{}).return_url;
+  if (const auto done =
+          co_await oauth::finish_sign_in(*token_manager_, std::move(callback), services_.clock.now());
       !done) {
     co_return failure(done.error().code, done.error().message);
   }
@@ -188,7 +188,7 @@ Async<Result<ConnectResult>> Connection::finish_sign_in(oauth::Callback callback
   if (reached) {
     co_return ConnectResult{.ref_id = ref_id_, .server_name = name_, .return_url = return_url};
   }
-  if (const oauth::Account& account = keeper_->account(); account.challenge) {
+  if (const oauth::Account& account = token_manager_->account(); account.challenge) {
     // Another sign-in helps only with wider scopes, or at another authorization server.
     auto again = co_await begin_sign_in(return_url);
     const bool moved =
@@ -223,7 +223,7 @@ Async<Outcome<>> Connection::list_tools(bool background) {
     co_return std::unexpected(listed.error());
   }
   const bool uses_headers =
-      facts.transport == mcp::TransportKind::streamable_http && facts.protocol_version == mcp::modern_version;
+      facts.transport == mcp::TransportKind::http && facts.protocol_version == mcp::modern_version;
   Offer fresh{
       .transport = facts.transport,
       .protocol_version = facts.protocol_version,
@@ -245,7 +245,7 @@ void Connection::on_news(bool just_started) {
   }
   offer_stale_ = true;
   if (!std::exchange(following_changes_, true)) {
-    spawn(services_.executor, follow_changes(shared_from_this()));
+    background_.spawn(follow_changes(shared_from_this()));
   }
 }
 
@@ -263,7 +263,7 @@ Async<> Connection::follow_changes(std::shared_ptr<Connection> self) {
 
 void Connection::note(mcp::Fault& fault) {
   if (fault.kind == FaultKind::unauthorized && entry_.may_use_oauth()) {
-    keeper_->update([&fault](oauth::Account& account) { account.challenge = fault.challenge; });
+    token_manager_->update([&fault](oauth::Account& account) { account.challenge = fault.challenge; });
     fault.message += "; " + sign_in_advice(name_);
   } else if (fault.kind == FaultKind::unauthorized) {
     fault.message += "; it does not accept the Authorization header of its entry";
@@ -292,16 +292,17 @@ Async<Outcome<json::object>> Connection::call_tool(RemoteTool tool, json::object
                                                    std::stop_token stop, mcp::Caller& caller) {
   for (bool first = true;; first = false) {
     const auto declared = mcp::header_arguments_of(tool.input_schema);
-    ServerRequest call{.method = "tools/call",
-                       .params = {{"name", tool.name}, {"arguments", arguments}},
-                       .repeatable = is_read_only(tool),
-                       .stop = stop,
-                       .caller = &caller,
-                       .headers = declared ? mcp::argument_headers(*declared, arguments) : HttpHeaders{}};
+    ServerRequest call{
+        .method = "tools/call",
+        .params = {{"name", tool.name}, {"arguments", arguments}},
+        .repeatable = is_read_only(tool),
+        .stop = stop,
+        .caller = &caller,
+        .headers = declared ? mcp::argument_headers(*declared, arguments) : net::HttpHeaders{}};
     auto result = co_await request(std::move(call));
     // A server that refused a good token for a while takes it again, so no sign-in is needed after all.
-    if (result && doubts_token(keeper_->account())) {
-      keeper_->update([](oauth::Account& account) { account.challenge.reset(); });
+    if (result && doubts_token(token_manager_->account())) {
+      token_manager_->update([](oauth::Account& account) { account.challenge.reset(); });
     }
     if (result || !first || result.error().code != mcp::rpc_code::header_mismatch ||
         !co_await list_tools(false)) {
@@ -316,7 +317,7 @@ Async<Outcome<json::object>> Connection::call_tool(RemoteTool tool, json::object
 }
 
 ConnectionInfo Connection::info() {
-  const oauth::Account& account = keeper_->account();
+  const oauth::Account& account = token_manager_->account();
   ConnectionInfo info = describe_entry(name_, entry_);
   info.ref_id = ref_id_;
   info.status = ConnectionStatus::connected;
@@ -349,18 +350,19 @@ ConnectionInfo Connection::info() {
 
 Async<> Connection::rest(std::stop_token stop) {
   co_await link_->rest();
-  co_await keeper_->close(std::move(stop));
+  co_await token_manager_->close(std::move(stop));
 }
 
 Async<> Connection::discard() {
   stored_ = false;
   co_await link_->close();
-  co_await keeper_->close();
-  const auto grant = keeper_->account().grant;
-  if (const auto revoked = grant ? co_await oauth::revoke(keeper_->web(), *grant) : Result<>{}; !revoked) {
+  co_await token_manager_->close();
+  const auto grant = token_manager_->account().grant;
+  if (const auto revoked = grant ? co_await oauth::revoke(token_manager_->web(), *grant) : Result<>{};
+      !revoked) {
     log::warning("connectors", "a token was not revoked",
                  {.extra = {{"server", name_}, {"cause", revoked.error().message}}});
   }
 }
 
-}  // namespace engine
+}  // namespace engine::connectors

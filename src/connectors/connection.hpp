@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "base/task_group.hpp"
 #include "connectors/connection_info.hpp"
 #include "connectors/connection_store.hpp"
 #include "connectors/connector_services.hpp"
@@ -9,7 +10,7 @@
 #include "connectors/server_entry.hpp"
 #include "connectors/server_link.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 /// One connected server: its entry, its sign-in, what it offers, and the link to it. Whatever it gives out
 /// has the Engine's credentials masked.
@@ -64,7 +65,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::string name_;
   json::value given_entry_;
   ServerEntry entry_;
-  std::shared_ptr<oauth::TokenKeeper> keeper_;
+  std::shared_ptr<oauth::TokenManager> token_manager_;
   std::shared_ptr<ServerLink> link_;
   std::shared_ptr<const Offer> offer_;
   /// Oldest first.
@@ -72,10 +73,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
   bool stored_ = false;
   bool establishing_ = false;
   bool following_changes_ = false;
+  TaskGroup background_{services_.executor};
   bool offer_stale_ = false;
 };
 
 /// What can be said of a server from its entry alone.
 ConnectionInfo describe_entry(std::string_view server_name, const ServerEntry& entry);
 
-}  // namespace engine
+}  // namespace engine::connectors

@@ -5,13 +5,12 @@
 #include <vector>
 
 #include "base/clock.hpp"
+#include "base/enum_names.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 /// `available`: in the catalog, and not connected.
-enum class ConnectionStatus { available, connected, pending_oauth, expired, degraded };
-
-std::string_view name_of(ConnectionStatus status);
+BOOST_DEFINE_ENUM_CLASS(ConnectionStatus, available, connected, pending_oauth, expired, degraded)
 
 /// A server as clients see it. It holds no credential.
 struct ConnectionInfo {
@@ -40,4 +39,4 @@ struct ConnectResult {
   std::string return_url;
 };
 
-}  // namespace engine
+}  // namespace engine::connectors

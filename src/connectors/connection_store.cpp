@@ -2,12 +2,13 @@
 
 #include "brain/transaction.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 std::vector<ConnectionRecord> ConnectionStore::load_all() {
   std::vector<ConnectionRecord> records;
   std::map<std::string, std::string> opened;
-  for (Rows rows = database_.query("SELECT ref_id, server_name, sealed FROM connections"); rows.next();) {
+  for (brain::Rows rows = database_.query("SELECT ref_id, server_name, sealed FROM connections");
+       rows.next();) {
     ConnectionRecord& record = records.emplace_back(rows.text(0), rows.text(1));
     const auto plaintext = fernet_.decrypt(rows.view(2));
     record.locked = !plaintext;
@@ -27,7 +28,7 @@ std::vector<ConnectionRecord> ConnectionStore::load_all() {
 
 void ConnectionStore::save(const ConnectionRecord& record) {
   const json::object sealed{{"entry", record.entry}, {"oauth", to_json(record.account)}};
-  Transaction transaction(database_, Durability::synced);
+  brain::Transaction transaction(database_, brain::Durability::synced);
   database_.execute("DELETE FROM connections WHERE server_name = ? AND ref_id != ?",
                     {record.server_name, record.ref_id});
   database_.execute(
@@ -38,13 +39,13 @@ void ConnectionStore::save(const ConnectionRecord& record) {
 }
 
 void ConnectionStore::remove(std::string_view ref_id) {
-  Transaction transaction(database_, Durability::synced);
+  brain::Transaction transaction(database_, brain::Durability::synced);
   database_.execute("DELETE FROM connections WHERE ref_id = ?", {ref_id});
   transaction.commit();
 }
 
 std::optional<Offer> ConnectionStore::load_offer(std::string_view ref_id) const {
-  Rows rows =
+  brain::Rows rows =
       database_.query("SELECT offer FROM connections WHERE ref_id = ? AND offer IS NOT NULL", {ref_id});
   if (!rows.next()) {
     return std::nullopt;
@@ -56,4 +57,4 @@ void ConnectionStore::save_offer(std::string_view ref_id, const Offer& offer) {
   database_.execute("UPDATE connections SET offer = ? WHERE ref_id = ?", {dump(to_json(offer)), ref_id});
 }
 
-}  // namespace engine
+}  // namespace engine::connectors

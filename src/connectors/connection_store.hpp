@@ -7,7 +7,7 @@
 #include "connectors/offer.hpp"
 #include "security/fernet.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 /// What the brain keeps of a connection, apart from its offer.
 struct ConnectionRecord {
@@ -23,7 +23,7 @@ struct ConnectionRecord {
 /// The `connections` table. Entries and accounts are stored encrypted.
 class ConnectionStore {
  public:
-  ConnectionStore(Database& database, const Clock& clock, Fernet fernet)
+  ConnectionStore(brain::Database& database, const Clock& clock, security::Fernet fernet)
       : database_(database), clock_(clock), fernet_(std::move(fernet)) {}
 
   /// Also encrypts each again with the newest key. A locked one is left as it is.
@@ -36,9 +36,9 @@ class ConnectionStore {
   void save_offer(std::string_view ref_id, const Offer& offer);
 
  private:
-  Database& database_;
+  brain::Database& database_;
   const Clock& clock_;
-  Fernet fernet_;
+  security::Fernet fernet_;
 };
 
-}  // namespace engine
+}  // namespace engine::connectors

@@ -1,38 +1,36 @@
 #pragma once
 
-#include <functional>
-
 #include "base/async.hpp"
 #include "base/json.hpp"
+#include "base/worker_pool.hpp"
 #include "net/address_policy.hpp"
+#include "net/http_client.hpp"
+#include "sandbox/sandbox.hpp"
 #include "sandbox/sandbox_settings.hpp"
+#include "security/secrets.hpp"
 
-namespace engine {
-
-class HttpClient;
-class Sandbox;
-class Secrets;
-class WorkerPool;
+namespace engine::connectors {
 
 /// What connectors use of the rest of the Engine. All of it must outlive them.
 struct ConnectorServices {
   Executor executor;
   const Clock& clock;
   WorkerPool& workers;
-  HttpClient& http;
-  Sandbox& sandbox;
-  Secrets& secrets;
+  net::HttpClient& http;
+  sandbox::Sandbox& sandbox;
+  security::Secrets& secrets;
   /// The catalog's entries by name. A connection keeps the entry that it was made with.
   const json::object& catalog;
 
   /// Holds a home folder for each stdio server.
   fs::path folder = {};
   /// The Engine's environment without its own keys, for `${NAME}`, PATH and HOME.
-  Environment variables = {};
+  sandbox::Environment variables = {};
   /// NETWORK_ALLOWLIST.
-  HostList allowed_hosts = {};
-  /// The whole address of the OAuth callback route.
-  std::function<std::string()> redirect_uri = {};
+  net::HostList allowed_hosts = {};
+  /// The two halves of the OAuth callback's address. The first may not be known until the Engine listens.
+  const std::string* callback_base = nullptr;
+  std::string callback_path = {};
 };
 
-}  // namespace engine
+}  // namespace engine::connectors

@@ -5,7 +5,7 @@
 #include "connectors/mcp/tool_result.hpp"
 #include "connectors/mcp_callbacks.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 namespace {
 
@@ -36,31 +36,31 @@ ToolOutput failure_of(const mcp::Fault& fault, std::string_view server, bool rea
   }
 }
 
-class ConnectorTool final : public Tool {
+class ConnectorTool final : public tools::Tool {
  public:
   ConnectorTool(std::shared_ptr<Connection> connection, Operation operation,
                 std::shared_ptr<const RemoteTool> remote)
-      : Tool({.name = connection->name() + "." + remote->name,
-              .description = remote->description,
-              .input_schema = remote->input_schema},
-             {.is_deferrable = true}),
+      : tools::Tool({.name = connection->name() + "." + remote->name,
+                     .description = remote->description,
+                     .input_schema = remote->input_schema},
+                    {.is_deferrable = true}),
         connection_(std::move(connection)),
         operation_(operation),
         remote_(std::move(remote)) {}
 
-  [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
     return {.replayable = is_read_only(),
-            .action = action::CallConnector{.ref_id = connection_->ref_id(),
-                                            .server = connection_->name(),
-                                            .tool = remote_->name,
-                                            .is_read_only =
-                                                operation_ != Operation::call_tool || remote_->read_only},
+            .action = permissions::action::CallConnector{.ref_id = connection_->ref_id(),
+                                                         .server = connection_->name(),
+                                                         .tool = remote_->name,
+                                                         .is_read_only = operation_ != Operation::call_tool ||
+                                                                         remote_->read_only},
             // A local server may have been given a folder in the roots.
             .footprint = {.writes_more = !is_read_only(), .writes_unrecorded = !is_read_only()},
             .irreversible = !is_read_only()};
   }
 
-  Async<ToolOutput> run(json::object input, CallContext context) override {
+  Async<ToolOutput> run(json::object input, tools::CallContext context) override {
     McpCallbacks callbacks(connection_->name(), context);
     auto output = co_await perform(std::move(input), context.stop, callbacks);
     co_return output ? std::move(*output) : failure_of(output.error(), connection_->name(), is_read_only());
@@ -142,8 +142,9 @@ constexpr auto prompt_tools = std::to_array<StandardTool>({
 
 }  // namespace
 
-ToolList tools_of(const std::shared_ptr<Connection>& connection, const std::shared_ptr<const Offer>& offer) {
-  ToolList tools;
+tools::ToolList tools_of(const std::shared_ptr<Connection>& connection,
+                         const std::shared_ptr<const Offer>& offer) {
+  tools::ToolList tools;
   for (const RemoteTool& remote : offer->tools) {
     tools.push_back(std::make_shared<ConnectorTool>(connection, Operation::call_tool,
                                                     std::shared_ptr<const RemoteTool>(offer, &remote)));
@@ -165,4 +166,4 @@ ToolList tools_of(const std::shared_ptr<Connection>& connection, const std::shar
   return tools;
 }
 
-}  // namespace engine
+}  // namespace engine::connectors

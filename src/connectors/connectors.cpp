@@ -6,9 +6,9 @@
 #include "base/log.hpp"
 #include "base/worker_pool.hpp"
 #include "connectors/connector_tools.hpp"
-#include "connectors/urls.hpp"
+#include "net/url.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 struct Connectors::Held {
   std::string ref_id;
@@ -18,7 +18,7 @@ struct Connectors::Held {
   bool locked = false;
 
   std::shared_ptr<const Offer> offer_of_tools;
-  ToolList tools;
+  tools::ToolList tools;
 };
 
 namespace {
@@ -62,7 +62,7 @@ Result<json::value> entry_in(const json::value& config, std::string_view name) {
 
 }  // namespace
 
-Connectors::Connectors(ConnectorServices services, Database& database, Fernet fernet)
+Connectors::Connectors(ConnectorServices services, brain::Database& database, security::Fernet fernet)
     : services_(std::move(services)),
       store_(std::make_unique<ConnectionStore>(database, services_.clock, std::move(fernet))) {
   for (const ConnectionRecord& record : store_->load_all()) {
@@ -116,10 +116,8 @@ Result<std::shared_ptr<Connection>> Connectors::connection_for(const ConnectRequ
 }
 
 Async<Result<ConnectResult>> Connectors::connect(ConnectRequest request) {
-  if (const auto named = check_server_name(request.server_name); !named) {
-    co_return std::unexpected(named.error());
-  }
-  if (!request.return_url.empty() && !Url::parse(request.return_url)) {
+  CO_TRY(check_server_name(request.server_name));
+  if (!request.return_url.empty() && !net::Url::parse(request.return_url)) {
     co_return fail(ErrorCode::validation_failed, "`return_url` must be an absolute URL",
                    {{"field", "return_url"}});
   }
@@ -127,11 +125,8 @@ Async<Result<ConnectResult>> Connectors::connect(ConnectRequest request) {
   if (!claim.granted()) {
     co_return claim.refusal();
   }
-  const auto connection = connection_for(request);
-  if (!connection) {
-    co_return std::unexpected(connection.error());
-  }
-  co_return co_await establish(*connection, request.return_url);
+  const auto connection = CO_TRY(connection_for(request));
+  co_return co_await establish(connection, request.return_url);
 }
 
 Async<Result<ConnectResult>> Connectors::establish(std::shared_ptr<Connection> connection,
@@ -240,8 +235,8 @@ bool Connectors::is_healthy() {
   });
 }
 
-ToolList Connectors::tools() {
-  ToolList all;
+tools::ToolList Connectors::tools() {
+  tools::ToolList all;
   for (const auto& [name, held] : held_) {
     if (held->connection && held->connection->offer() != held->offer_of_tools) {
       held->offer_of_tools = held->connection->offer();
@@ -252,4 +247,4 @@ ToolList Connectors::tools() {
   return all;
 }
 
-}  // namespace engine
+}  // namespace engine::connectors

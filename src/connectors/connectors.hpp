@@ -4,17 +4,17 @@
 #include <memory>
 #include <set>
 
+#include "brain/database.hpp"
 #include "connectors/connection_info.hpp"
 #include "connectors/connector_services.hpp"
 #include "connectors/oauth/callback.hpp"
 #include "security/fernet.hpp"
 #include "tools/tool.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 class Connection;
 class ConnectionStore;
-class Database;
 
 struct ConnectRequest {
   std::string server_name;
@@ -25,11 +25,11 @@ struct ConnectRequest {
 };
 
 /// The Asset Directory: the MCP servers that are known and connected, and their tools.
-class Connectors final : public ToolSource {
+class Connectors final : public tools::ToolSource {
  public:
   /// Reads the stored connections, registers their credentials and schedules token refreshes. Starts no
   /// server.
-  Connectors(ConnectorServices services, Database& database, Fernet fernet);
+  Connectors(ConnectorServices services, brain::Database& database, security::Fernet fernet);
   ~Connectors() override;
 
   /// A name that is connected already is checked again, and signed in again if it needs that. A different
@@ -48,7 +48,7 @@ class Connectors final : public ToolSource {
   /// Whether no connection is expired or degraded.
   bool is_healthy();
 
-  ToolList tools() override;
+  tools::ToolList tools() override;
 
  private:
   struct Held;
@@ -63,4 +63,4 @@ class Connectors final : public ToolSource {
   std::set<std::string> busy_;
 };
 
-}  // namespace engine
+}  // namespace engine::connectors

@@ -3,22 +3,25 @@
 #include <re2/re2.h>
 
 #include "base/text.hpp"
-#include "connectors/urls.hpp"
+#include "connectors/forms.hpp"
+#include "net/url.hpp"
 #include "security/secret_names.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 namespace {
 
 bool is_credential(const std::string& name, const std::string& value) {
   std::error_code ignored;
-  return (is_token_shaped(value) && meaning_of(name) != NameMeaning::ordinary) ||
-         (is_secret_setting(name, value) && !is_stock_value(value) && !fs::exists(value, ignored));
+  return (security::is_token_shaped(value) &&
+          security::meaning_of(name) != security::NameMeaning::ordinary) ||
+         (security::is_secret_setting(name, value) && !security::is_stock_value(value) &&
+          !fs::exists(value, ignored));
 }
 
 void collect(const std::string& name, std::string_view text, std::vector<std::string>& found) {
   std::string value(trim(text));
-  if (const auto url = Url::parse(value)) {
+  if (const auto url = net::Url::parse(value)) {
     found.push_back(url->password);
     for (const auto& [parameter, given] : decode_form(url->query)) {
       collect(parameter, given, found);
@@ -31,7 +34,7 @@ void collect(const std::string& name, std::string_view text, std::vector<std::st
   static const RE2 with_scheme(R"((?i)(?:.*\s|.*:)?(?:bearer|basic|token)\s+([\w.~+/=-]+).*)");
   // In a sentence such as "a basic introduction", the next word is no token.
   static const RE2 sentence(R"((?i:basic|token|bearer)\s+[a-z-]+(?:[\s.,]|$))");
-  const bool is_sentence = meaning_of(name) < NameMeaning::perhaps_secret &&
+  const bool is_sentence = security::meaning_of(name) < security::NameMeaning::perhaps_secret &&
                            !ascii_lower(value).contains("auth") && RE2::PartialMatch(value, sentence);
   if (std::string token; !is_sentence && RE2::FullMatch(value, with_scheme, &token)) {
     found.push_back(token);
@@ -54,7 +57,7 @@ std::vector<std::string> credentials_in(const ServerEntry& entry) {
   std::string option;
   for (const std::string& argument : entry.arguments) {
     const std::size_t separator = argument.find_first_of("=:");
-    if (separator != std::string::npos && !Url::parse(argument)) {
+    if (separator != std::string::npos && !net::Url::parse(argument)) {
       collect(argument.substr(0, separator), argument.substr(separator + 1), found);
     }
     const bool is_option = argument.starts_with('-');
@@ -67,4 +70,4 @@ std::vector<std::string> credentials_in(const ServerEntry& entry) {
   return found;
 }
 
-}  // namespace engine
+}  // namespace engine::connectors

@@ -2,11 +2,11 @@
 
 #include "connectors/server_entry.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 /// The values in an entry that must never be shown: those of headers, variables, options and query parameters
 /// that are named or shaped like a credential, and passwords in URLs. Paths and plain settings are left out,
 /// because what is listed here is masked everywhere.
 std::vector<std::string> credentials_in(const ServerEntry& entry);
 
-}  // namespace engine
+}  // namespace engine::connectors

@@ -5,7 +5,7 @@
 #include "connectors/stdio_launch.hpp"
 #include "connectors/transports/transports.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 namespace {
 
@@ -23,7 +23,7 @@ class EntryDialer final : public mcp::Dialer {
     const mcp::HttpEndpoint endpoint{
         .http = services_.http, .url = entry_.url, .headers = entry_.headers, .tokens = tokens_};
     switch (kind) {
-      case mcp::TransportKind::streamable_http:
+      case mcp::TransportKind::http:
         co_return mcp::open_streamable_http(services_.executor, endpoint, inbox);
       case mcp::TransportKind::sse:
         co_return co_await mcp::open_sse(endpoint, inbox, stop);
@@ -40,7 +40,7 @@ class EntryDialer final : public mcp::Dialer {
   }
 
  private:
-  [[nodiscard]] Result<Launch> prepare_launch() const {
+  [[nodiscard]] Result<sandbox::Launch> prepare_launch() const {
     std::error_code error;
     if (fs::create_directories(own_folder_, error)) {
       fs::permissions(own_folder_, fs::perms::owner_all, error);
@@ -66,4 +66,4 @@ std::unique_ptr<mcp::Dialer> make_dialer(const ConnectorServices& services, std:
                                        std::move(tokens));
 }
 
-}  // namespace engine
+}  // namespace engine::connectors

@@ -5,7 +5,7 @@
 #include "connectors/mcp/elicitation.hpp"
 #include "security/unicode.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 void McpCallbacks::on_progress(const json::object& progress) {
   constexpr int unthrottled = 100;
@@ -14,7 +14,7 @@ void McpCallbacks::on_progress(const json::object& progress) {
     return;
   }
   last_progress_ = now;
-  context_.events.emit(event::ToolProgress{.call_id = context_.call_id,
+  context_.events.emit(event::ToolProgress{.tool_call_id = context_.call_id,
                                            .progress = number_at(progress, "progress").value_or(0),
                                            .total = number_at(progress, "total"),
                                            .message = mcp::excerpt_of(string_at(progress, "message"))});
@@ -27,7 +27,7 @@ Async<json::object> McpCallbacks::elicit(json::object params, std::stop_token st
   std::string complaint;
   for (int attempt = 0; attempt < attempts && asked.text.size() <= max_question; ++attempt) {
     Question question = asked;
-    question.text = escape_invisible(complaint + question.text);
+    question.text = security::escape_invisible(complaint + question.text);
     const Answer answer = co_await context_.approver.ask(std::move(question), stop, nullptr);
     auto result = mcp::elicitation_result(params, answer);
     if (result) {
@@ -38,4 +38,4 @@ Async<json::object> McpCallbacks::elicit(json::object params, std::stop_token st
   co_return json::object{{"action", "cancel"}};
 }
 
-}  // namespace engine
+}  // namespace engine::connectors

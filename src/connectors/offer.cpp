@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/described_json.hpp"
 #include "base/log.hpp"
 #include "base/schema/schema.hpp"
 #include "base/text.hpp"
@@ -9,7 +10,7 @@
 #include "connectors/server_entry.hpp"
 #include "security/unicode.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 namespace {
 
@@ -24,7 +25,7 @@ void strip_descriptions(json::value& schema) {
     for (auto& member : *object) {
       json::value& value = member.value();
       if (value.is_string() && (member.key() == "description" || member.key() == "title")) {
-        value = strip_invisible(value.get_string());
+        value = security::strip_invisible(value.get_string());
       }
       strip_descriptions(value);
     }
@@ -33,7 +34,8 @@ void strip_descriptions(json::value& schema) {
 
 Result<RemoteTool> read_tool(const json::object& listed, bool uses_headers) {
   const std::string name(string_at(listed, "name"));
-  if (name.empty() || name.size() > max_name_bytes || escape_invisible(name) != name || name.contains('\n')) {
+  if (name.empty() || name.size() > max_name_bytes || security::escape_invisible(name) != name ||
+      name.contains('\n')) {
     return fail(ErrorCode::validation_failed, "its name is empty, too long or not printable");
   }
   json::value schema = object_at(listed, "inputSchema");
@@ -54,7 +56,7 @@ Result<RemoteTool> read_tool(const json::object& listed, bool uses_headers) {
     input_schema = {{"type", "object"}};
   }
   return RemoteTool{.name = name,
-                    .description = strip_invisible(head_of(description, max_description_bytes)),
+                    .description = security::strip_invisible(head_of(description, max_description_bytes)),
                     .input_schema = std::move(input_schema),
                     .output_schema = object_at(listed, "outputSchema"),
                     .read_only = flag_at(object_at(listed, "annotations"), "readOnlyHint")};
@@ -82,41 +84,15 @@ std::vector<RemoteTool> usable_tools(std::string_view server, const json::array&
   return tools;
 }
 
+BOOST_DESCRIBE_STRUCT(RemoteTool, (), (name, description, input_schema, output_schema, read_only))
+BOOST_DESCRIBE_STRUCT(Offer, (), (transport, protocol_version, has_resources, has_prompts, tools))
+
 json::object to_json(const Offer& offer) {
-  json::array tools;
-  for (const RemoteTool& tool : offer.tools) {
-    tools.push_back(json::object{{"name", tool.name},
-                                 {"description", tool.description},
-                                 {"input_schema", tool.input_schema},
-                                 {"output_schema", tool.output_schema},
-                                 {"read_only", tool.read_only}});
-  }
-  return {{"transport", name_of(offer.transport)},
-          {"protocol_version", offer.protocol_version},
-          {"has_resources", offer.has_resources},
-          {"has_prompts", offer.has_prompts},
-          {"tools", std::move(tools)}};
+  return as_json(offer);
 }
 
 Offer offer_from(const json::object& stored) {
-  using enum mcp::TransportKind;
-  Offer offer{.protocol_version = std::string(string_at(stored, "protocol_version")),
-              .has_resources = flag_at(stored, "has_resources"),
-              .has_prompts = flag_at(stored, "has_prompts")};
-  for (const auto transport : {stdio, streamable_http, sse, websocket}) {
-    if (name_of(transport) == string_at(stored, "transport")) {
-      offer.transport = transport;
-    }
-  }
-  for (const json::value& value : array_at(stored, "tools")) {
-    const json::object& tool = object_or_empty(value);
-    offer.tools.push_back({.name = std::string(string_at(tool, "name")),
-                           .description = std::string(string_at(tool, "description")),
-                           .input_schema = object_at(tool, "input_schema"),
-                           .output_schema = object_at(tool, "output_schema"),
-                           .read_only = flag_at(tool, "read_only")});
-  }
-  return offer;
+  return from_json<Offer>(stored);
 }
 
-}  // namespace engine
+}  // namespace engine::connectors

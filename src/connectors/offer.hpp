@@ -4,7 +4,7 @@
 
 #include "connectors/mcp/session.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 struct RemoteTool {
   std::string name;
@@ -36,4 +36,4 @@ std::vector<RemoteTool> usable_tools(std::string_view server, const json::array&
 json::object to_json(const Offer& offer);
 Offer offer_from(const json::object& stored);
 
-}  // namespace engine
+}  // namespace engine::connectors

@@ -5,15 +5,15 @@
 
 #include "base/fields.hpp"
 #include "base/text.hpp"
-#include "connectors/urls.hpp"
+#include "net/url.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 namespace {
 
 using mcp::TransportKind;
 
-Result<std::string> expand(std::string_view text, const Environment& variables) {
+Result<std::string> expand(std::string_view text, const sandbox::Environment& variables) {
   if (!text.contains("${")) {
     return std::string(text);
   }
@@ -33,14 +33,11 @@ Result<std::string> expand(std::string_view text, const Environment& variables) 
   return expanded.append(rest.data(), rest.size());
 }
 
-Result<> expand_strings(json::value& value, const Environment& variables) {
+Result<> expand_strings(json::value& value, const sandbox::Environment& variables) {
   Result<> outcome;
   if (json::string* text = value.if_string()) {
-    const auto expanded = expand(*text, variables);
-    if (!expanded) {
-      return std::unexpected(expanded.error());
-    }
-    *text = *expanded;
+    const auto expanded = TRY(expand(*text, variables));
+    *text = expanded;
   } else if (json::array* array = value.if_array()) {
     for (json::value& element : *array) {
       outcome = outcome ? expand_strings(element, variables) : outcome;
@@ -62,8 +59,8 @@ std::optional<std::string> text_of_scalar(const json::value& value) {
   return value.is_string() ? std::string(value.get_string()) : dump(value);
 }
 
-Environment read_text_map(Fields& fields, std::string_view name) {
-  Environment map;
+sandbox::Environment read_text_map(Fields& fields, std::string_view name) {
+  sandbox::Environment map;
   const json::object* object = fields.object(name);
   for (const auto& [key, value] : object != nullptr ? *object : json::object{}) {
     const auto text = text_of_scalar(value);
@@ -125,7 +122,7 @@ void read_oauth(Fields& fields, oauth::ClientSettings& settings) {
   settings.client_metadata_url = nested.string("client_metadata_url").value_or("");
   const auto scopes = nested.strings("scopes").value_or(std::vector<std::string>{});
   settings.scopes.insert(scopes.begin(), scopes.end());
-  const auto document = Url::parse(settings.client_metadata_url);
+  const auto document = net::Url::parse(settings.client_metadata_url);
   if (!settings.client_metadata_url.empty() &&
       (!document || document->scheme != "https" || document->path.size() < 2)) {
     nested.reject("client_metadata_url", "must be an HTTPS URL with a path");
@@ -135,17 +132,17 @@ void read_oauth(Fields& fields, oauth::ClientSettings& settings) {
 
 void read_address(Fields& fields, std::string_view url_field, std::string_view type, ServerEntry& entry) {
   entry.url = trim(fields.required_string(url_field));
-  const std::string scheme = Url::parse(entry.url).value_or(Url{}).scheme;
+  const std::string scheme = net::Url::parse(entry.url).value_or(net::Url{}).scheme;
   if (scheme == "ws" || scheme == "wss") {
     entry.approach.transport = TransportKind::websocket;
   } else if (scheme == "http" || scheme == "https" || entry.url.contains("${")) {
-    entry.approach.transport = type == "sse" ? TransportKind::sse : TransportKind::streamable_http;
+    entry.approach.transport = type == "sse" ? TransportKind::sse : TransportKind::http;
   } else {
     fields.reject(url_field, "must be an http, https, ws or wss URL");
   }
   for (const auto& [name, value] : read_text_map(fields, "headers")) {
     entry.headers.push_back({name, std::string(trim(value))});
-    if (const auto problem = problem_with(entry.headers.back())) {
+    if (const auto problem = net::problem_with(entry.headers.back())) {
       fields.reject("headers", "cannot be sent: " + *problem);
     }
   }
@@ -171,8 +168,8 @@ void read_options(Fields& fields, ServerEntry& entry) {
 }  // namespace
 
 bool ServerEntry::may_use_oauth() const {
-  return (approach.transport == TransportKind::streamable_http || approach.transport == TransportKind::sse) &&
-         header_value(headers, "Authorization").empty();
+  return (approach.transport == TransportKind::http || approach.transport == TransportKind::sse) &&
+         net::header_value(headers, "Authorization").empty();
 }
 
 Result<> check_server_name(std::string_view name) {
@@ -190,7 +187,7 @@ Result<> check_server_name(std::string_view name) {
 }
 
 Result<ServerEntry> parse_server_entry(const json::value& entry, const std::string& path,
-                                       const Environment* variables) {
+                                       const sandbox::Environment* variables) {
   json::value expanded = entry;
   if (const auto done = variables != nullptr ? expand_strings(expanded, *variables) : Result<>{}; !done) {
     return fail(done.error().code, fmt::format("`{}` {}", path, done.error().message));
@@ -216,28 +213,10 @@ Result<ServerEntry> parse_server_entry(const json::value& entry, const std::stri
 
 Result<> check_server_entries(const json::object& servers) {
   for (const auto& [name, entry] : servers) {
-    if (const auto named = check_server_name(name); !named) {
-      return std::unexpected(named.error());
-    }
-    if (const auto parsed = parse_server_entry(entry, "mcpServers." + std::string(name), nullptr); !parsed) {
-      return std::unexpected(parsed.error());
-    }
+    TRY(check_server_name(name));
+    TRY(parse_server_entry(entry, "mcpServers." + std::string(name), nullptr));
   }
   return {};
 }
 
-std::string_view name_of(TransportKind transport) {
-  switch (transport) {
-    case TransportKind::stdio:
-      return "stdio";
-    case TransportKind::streamable_http:
-      return "http";
-    case TransportKind::sse:
-      return "sse";
-    case TransportKind::websocket:
-      break;
-  }
-  return "websocket";
-}
-
-}  // namespace engine
+}  // namespace engine::connectors

@@ -4,7 +4,7 @@
 #include "connectors/oauth/account.hpp"
 #include "sandbox/sandbox_settings.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 /// One member of `mcpServers`.
 struct ServerEntry {
@@ -19,7 +19,7 @@ struct ServerEntry {
 
   std::string command;
   std::vector<std::string> arguments;
-  Environment environment;
+  sandbox::Environment environment;
   std::string working_folder;
   bool sandboxed = true;
   bool network = true;
@@ -27,7 +27,7 @@ struct ServerEntry {
   std::vector<std::string> write_paths;
 
   std::string url;
-  HttpHeaders headers;
+  net::HttpHeaders headers;
   oauth::ClientSettings oauth;
 
   /// It is reached over HTTP, and brings no Authorization header of its own.
@@ -41,12 +41,9 @@ Result<> check_server_name(std::string_view name);
 /// replaced from `variables`; with none given they are left, to check the form of an entry alone. `path`
 /// prefixes the names in messages.
 Result<ServerEntry> parse_server_entry(const json::value& entry, const std::string& path,
-                                       const Environment* variables);
+                                       const sandbox::Environment* variables);
 
 /// Checks the names and the form of the members of `mcpServers`.
 Result<> check_server_entries(const json::object& servers);
 
-/// As the API gives it.
-std::string_view name_of(mcp::TransportKind transport);
-
-}  // namespace engine
+}  // namespace engine::connectors

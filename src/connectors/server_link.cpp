@@ -4,7 +4,7 @@
 
 #include "connectors/mcp/requests.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 using mcp::FaultKind;
 using mcp::Outcome;
@@ -23,15 +23,15 @@ bool is_outage(const mcp::Fault& fault) {
 
 ServerLink::ServerLink(Executor executor, const Clock& clock, std::unique_ptr<mcp::Dialer> dialer,
                        const ServerEntry& entry)
-    : executor_(std::move(executor)),
+    : background_(std::move(executor)),
       clock_(clock),
       dialer_(std::move(dialer)),
       configured_(entry.approach),
       remembered_(entry.approach),
       call_timeout_(entry.call_timeout),
       idle_time_(entry.idle_time),
-      idle_timer_(executor_),
-      probe_timer_(executor_) {}
+      idle_timer_(background_.executor()),
+      probe_timer_(background_.executor()) {}
 
 void ServerLink::remember(mcp::TransportKind transport, std::string_view protocol_version) {
   remembered_.transport = transport;
@@ -46,9 +46,7 @@ void ServerLink::reset() {
 }
 
 Async<Outcome<ServerFacts>> ServerLink::reach(std::stop_token stop) {
-  if (const auto running = co_await acquire(std::move(stop)); !running) {
-    co_return std::unexpected(running.error());
-  }
+  CO_TRY(co_await acquire(std::move(stop)));
   co_return facts_;
 }
 
@@ -64,7 +62,7 @@ Async<Outcome<std::shared_ptr<ServerLink::Running>>> ServerLink::acquire(std::st
       co_return mcp::fault(FaultKind::stopped, "the call was cancelled");
     }
   }
-  if (lifetime_.stop_requested()) {
+  if (background_.is_cancelled()) {
     co_return mcp::fault(FaultKind::rejected, "it has been disconnected");
   }
   if (!current_) {
@@ -75,14 +73,14 @@ Async<Outcome<std::shared_ptr<ServerLink::Running>>> ServerLink::acquire(std::st
 }
 
 void ServerLink::begin_start() {
-  if (!lifetime_.stop_requested() && !std::exchange(starting_, true)) {
-    spawn(executor_, start(shared_from_this()));
+  if (!background_.is_cancelled() && !std::exchange(starting_, true)) {
+    background_.spawn(start(shared_from_this()));
   }
 }
 
 // Runs apart from any request, so that one caller's cancellation does not fail the others.
 Async<> ServerLink::start(std::shared_ptr<ServerLink> self) {
-  const std::stop_token stop = self->lifetime_.get_token();
+  const std::stop_token stop = self->background_.token();
   const mcp::Approach approach = self->remembered_;
   auto agreement = co_await mcp::negotiate(*self->dialer_, approach, stop);
   if (!agreement &&
@@ -125,7 +123,7 @@ void ServerLink::adopt(mcp::Agreement agreement) {
     }
   };
   if (session->is_modern() && flag_at(object_at(facts_.capabilities, "tools"), "listChanged")) {
-    spawn(executor_, mcp::listen_for_changes(session));
+    background_.spawn(mcp::listen_for_changes(session));
   }
   if (on_news) {
     on_news(true);
@@ -138,9 +136,7 @@ Async<Outcome<json::object>> ServerLink::request(ServerRequest request) {
     co_return current_ ? co_await send(current_, request)
                        : mcp::fault(FaultKind::stopped, "it is not running");
   }
-  if (const auto passed = co_await pass_breaker(request.stop); !passed) {
-    co_return std::unexpected(passed.error());
-  }
+  CO_TRY(co_await pass_breaker(request.stop));
   const int failures_at_start = breaker_.failures();
   ++requests_;
   auto result = co_await send_with_retry(request);
@@ -156,12 +152,9 @@ Async<Outcome<json::object>> ServerLink::request(ServerRequest request) {
 
 Async<Outcome<json::object>> ServerLink::send_with_retry(const ServerRequest& request) {
   for (bool first = true;; first = false) {
-    const auto running = co_await acquire(request.stop);
-    if (!running) {
-      co_return std::unexpected(running.error());
-    }
-    auto result = co_await send(*running, request);
-    if (result || !first || lifetime_.stop_requested()) {
+    const auto running = CO_TRY(co_await acquire(request.stop));
+    auto result = co_await send(running, request);
+    if (result || !first || background_.is_cancelled()) {
       co_return result;
     }
     const mcp::Fault& fault = result.error();
@@ -207,7 +200,7 @@ void ServerLink::retire() {
 
 void ServerLink::close_if_unused(const std::shared_ptr<Running>& running) {
   if (running != current_ && running->users == 0) {
-    spawn(executor_, close_session(shared_from_this(), running));
+    background_.spawn(close_session(shared_from_this(), running));
   }
 }
 
@@ -229,7 +222,7 @@ void ServerLink::restart_idle_timer() {
 void ServerLink::record_outage(const mcp::Fault& fault, int failures_at_start) {
   last_outage_ = fault.message;
   breaker_.record_failure(failures_at_start, clock_.now());
-  if (!breaker_.is_open() || lifetime_.stop_requested()) {
+  if (!breaker_.is_open() || background_.is_cancelled()) {
     return;
   }
   retire();
@@ -267,7 +260,7 @@ Async<> ServerLink::rest() {
 
 Async<> ServerLink::close() {
   const auto keep_alive = shared_from_this();
-  lifetime_.request_stop();
+  background_.cancel();
   while (starting_) {
     co_await start_ended_.wait();
   }
@@ -279,4 +272,4 @@ Async<> ServerLink::close() {
   }
 }
 
-}  // namespace engine
+}  // namespace engine::connectors

@@ -4,10 +4,11 @@
 #include <list>
 #include <memory>
 
+#include "base/task_group.hpp"
 #include "connectors/circuit_breaker.hpp"
 #include "connectors/server_entry.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 struct ServerRequest {
   std::string method;
@@ -20,7 +21,7 @@ struct ServerRequest {
   bool background = false;
   std::stop_token stop;
   mcp::Caller* caller = nullptr;
-  HttpHeaders headers;
+  net::HttpHeaders headers;
 };
 
 /// What is known of a server once it has started.
@@ -78,7 +79,7 @@ class ServerLink : public std::enable_shared_from_this<ServerLink> {
   Async<mcp::Outcome<>> pass_breaker(std::stop_token stop);
   void record_outage(const mcp::Fault& fault, int failures_at_start);
 
-  Executor executor_;
+  TaskGroup background_;
   const Clock& clock_;
   std::unique_ptr<mcp::Dialer> dialer_;
   mcp::Approach configured_;
@@ -93,7 +94,6 @@ class ServerLink : public std::enable_shared_from_this<ServerLink> {
   std::optional<mcp::Fault> start_fault_;
   Signal start_ended_;
   int requests_ = 0;
-  std::stop_source lifetime_;
   Alarm idle_timer_;
 
   CircuitBreaker breaker_;
@@ -101,4 +101,4 @@ class ServerLink : public std::enable_shared_from_this<ServerLink> {
   Alarm probe_timer_;
 };
 
-}  // namespace engine
+}  // namespace engine::connectors

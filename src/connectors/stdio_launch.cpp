@@ -7,11 +7,11 @@
 
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 namespace {
 
-std::string value_of(const Environment& variables, const std::string& name) {
+std::string value_of(const sandbox::Environment& variables, const std::string& name) {
   const auto found = variables.find(name);
   return found != variables.end() ? found->second : "";
 }
@@ -33,7 +33,7 @@ bool is_script(const fs::path& file) {
 
 class Planner {
  public:
-  Planner(const ServerEntry& entry, const Environment& variables)
+  Planner(const ServerEntry& entry, const sandbox::Environment& variables)
       : home_(value_of(variables, "HOME")),
         search_path_(value_of(entry.environment.contains("PATH") ? entry.environment : variables, "PATH")),
         base_(entry.working_folder.empty() ? fs::path() : with_home(entry.working_folder)) {}
@@ -58,7 +58,7 @@ class Planner {
   }
 
   /// The program, each link on the way to it, its interpreter, and the libraries installed beside them.
-  void grant_toolchain(const fs::path& program, Launch& launch, int depth = 0) const {
+  void grant_toolchain(const fs::path& program, sandbox::Launch& launch, int depth = 0) const {
     constexpr int max_chain = 12;
     if (program.empty() || depth > max_chain) {
       return;
@@ -77,7 +77,7 @@ class Planner {
                     depth + 1);
   }
 
-  void grant_argument(std::string_view argument, Launch& launch) const {
+  void grant_argument(std::string_view argument, sandbox::Launch& launch) const {
     if (argument.starts_with('-')) {
       argument = argument.contains('=') ? argument.substr(argument.find('=') + 1) : "";
     }
@@ -129,15 +129,16 @@ class Planner {
   fs::path base_;
 };
 
-void confine(const ServerEntry& entry, const Planner& planner, const fs::path& own_folder, Launch& launch) {
+void confine(const ServerEntry& entry, const Planner& planner, const fs::path& own_folder,
+             sandbox::Launch& launch) {
   launch.host_network = entry.network;
   launch.write_paths.push_back(own_folder);
   launch.write_paths.push_back(launch.working_folder);
   launch.environment.emplace("HOME", own_folder);
-  for (const auto& [name, folder] : Environment{{"XDG_CACHE_HOME", ".cache"},
-                                                {"XDG_DATA_HOME", ".local/share"},
-                                                {"npm_config_cache", ".npm"},
-                                                {"UV_CACHE_DIR", ".cache/uv"}}) {
+  for (const auto& [name, folder] : sandbox::Environment{{"XDG_CACHE_HOME", ".cache"},
+                                                         {"XDG_DATA_HOME", ".local/share"},
+                                                         {"npm_config_cache", ".npm"},
+                                                         {"UV_CACHE_DIR", ".cache/uv"}}) {
     launch.environment.emplace(name, own_folder / folder);
   }
   planner.grant_toolchain(launch.arguments.front(), launch);
@@ -155,8 +156,8 @@ void confine(const ServerEntry& entry, const Planner& planner, const fs::path& o
 
 }  // namespace
 
-Result<Launch> plan_launch(const ServerEntry& entry, const fs::path& own_folder,
-                           const Environment& variables) {
+Result<sandbox::Launch> plan_launch(const ServerEntry& entry, const fs::path& own_folder,
+                                    const sandbox::Environment& variables) {
   const Planner planner(entry, variables);
   const fs::path& base = planner.base();
   if (!base.empty() && (!base.is_absolute() || type_of(base) != fs::file_type::directory)) {
@@ -171,11 +172,11 @@ Result<Launch> plan_launch(const ServerEntry& entry, const fs::path& own_folder,
                     "absolute path, and arguments go in `args`",
                     entry.command));
   }
-  Launch launch{.arguments = {program},
-                .working_folder = base.empty() ? own_folder : base,
-                .environment = entry.environment,
-                .grant_roots = false,
-                .unconfined = !entry.sandboxed};
+  sandbox::Launch launch{.arguments = {program},
+                         .working_folder = base.empty() ? own_folder : base,
+                         .environment = entry.environment,
+                         .grant_roots = false,
+                         .unconfined = !entry.sandboxed};
   for (const std::string& argument : entry.arguments) {
     launch.arguments.push_back(planner.with_home(argument));
   }
@@ -186,4 +187,4 @@ Result<Launch> plan_launch(const ServerEntry& entry, const fs::path& own_folder,
   return launch;
 }
 
-}  // namespace engine
+}  // namespace engine::connectors

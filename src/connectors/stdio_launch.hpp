@@ -3,13 +3,13 @@
 #include "connectors/server_entry.hpp"
 #include "sandbox/launch.hpp"
 
-namespace engine {
+namespace engine::connectors {
 
 /// How a stdio server is started. Besides what its entry declares, it may write to `own_folder`, which is its
 /// home and cache, and to the folders and data files that its arguments and `cwd` name. It may read its
 /// launcher's toolchain and the project of a script that its arguments name. `variables` gives PATH and HOME.
 /// Fails if the program is not found.
-Result<Launch> plan_launch(const ServerEntry& entry, const fs::path& own_folder,
-                           const Environment& variables);
+Result<sandbox::Launch> plan_launch(const ServerEntry& entry, const fs::path& own_folder,
+                                    const sandbox::Environment& variables);
 
-}  // namespace engine
+}  // namespace engine::connectors

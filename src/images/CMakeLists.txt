@@ -1,1 +1,1 @@
-engine_room(images USES agent sandbox)
+engine_module(images USES agent sandbox)

@@ -3,19 +3,20 @@
 #include "agent/context/shown_media.hpp"
 #include "sandbox/images.hpp"
 
-namespace engine {
+namespace engine::images {
 
-Async<> ImageScaling::before_model(Turn& turn) {
-  MessageStore& store = turn.journal.messages;
+Async<> ImageScaling::before_model(agent::Turn& turn) {
+  journal::MessageStore& store = turn.journal.messages;
   bool has_prepared = false;
   bool has_changed_what_was_sent = false;
-  for (const ShownMedium& medium : shown_media(turn.log->history())) {
+  for (const agent::ShownMedium& medium : agent::shown_media(turn.log->history())) {
     const MediaBlock& image = medium.block;
-    if (image.is_prepared || !is_scalable_image(image)) {
+    if (image.is_prepared || !sandbox::is_scalable_image(image)) {
       continue;
     }
     if (!store.has_prepared_image(image.digest)) {
-      const MediaBlock prepared = co_await prepare_image(sandbox_, image, turn.task_id(), turn.stop.token());
+      const MediaBlock prepared =
+          co_await sandbox::prepare_image(sandbox_, image, turn.task_id(), turn.stop.token());
       if (turn.stop.token().stop_requested()) {
         break;
       }
@@ -25,7 +26,7 @@ Async<> ImageScaling::before_model(Turn& turn) {
     has_prepared = true;
   }
   if (has_changed_what_was_sent) {
-    ContextView view = turn.log->history().view;
+    journal::ContextView view = turn.log->history().view;
     view.rewritten_before = turn.log->history().end();
     turn.log->commit({.view = std::move(view)});
   }
@@ -34,4 +35,4 @@ Async<> ImageScaling::before_model(Turn& turn) {
   }
 }
 
-}  // namespace engine
+}  // namespace engine::images

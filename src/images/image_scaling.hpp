@@ -4,19 +4,18 @@
 // copy, and leaves the original in the task.
 
 #include "agent/extension.hpp"
+#include "sandbox/sandbox.hpp"
 
-namespace engine {
+namespace engine::images {
 
-class Sandbox;
-
-class ImageScaling : public Extension {
+class ImageScaling : public agent::Extension {
  public:
-  explicit ImageScaling(Sandbox& sandbox) : sandbox_(sandbox) {}
+  explicit ImageScaling(sandbox::Sandbox& sandbox) : sandbox_(sandbox) {}
 
-  Async<> before_model(Turn& turn) override;
+  Async<> before_model(agent::Turn& turn) override;
 
  private:
-  Sandbox& sandbox_;
+  sandbox::Sandbox& sandbox_;
 };
 
-}  // namespace engine
+}  // namespace engine::images

@@ -12,7 +12,7 @@
 #include "base/text.hpp"
 #include "permissions/shell/restricted_paths.hpp"
 
-namespace engine {
+namespace engine::instructions {
 namespace {
 
 constexpr std::size_t max_bytes = 32'768;
@@ -30,7 +30,7 @@ Result<std::string> read_start_of(const fs::path& path, const std::vector<fs::pa
       !fs::is_regular_file(opened, ignored)) {
     return fail(ErrorCode::permission_denied, "it is not a regular file within the workspace");
   }
-  if (const auto what = why_restricted(target, PathAccess::read)) {
+  if (const auto what = permissions::why_restricted(target, permissions::PathAccess::read)) {
     return fail(ErrorCode::permission_denied, "it leads to " + *what);
   }
   const FileDescriptor file(open(opened.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
@@ -48,13 +48,13 @@ Result<std::string> read_start_of(const fs::path& path, const std::vector<fs::pa
   return to_valid_utf8(without_bom(bytes));
 }
 
-std::string section_for(const fs::path& path, const Turn& turn) {
+std::string section_for(const fs::path& path, const agent::Turn& turn) {
   const auto content = read_start_of(path, turn.settings.allowed_roots);
   if (!content) {
     return fmt::format("\n## {}\n\n[Not read, since {}. Tell the user.]\n", path.string(),
                        content.error().message);
   }
-  const std::string text = cleaned(trim(*content), turn.secrets());
+  const std::string text = agent::cleaned(trim(*content), turn.secrets());
   if (text.empty()) {
     return "";
   }
@@ -64,13 +64,13 @@ std::string section_for(const fs::path& path, const Turn& turn) {
 
 }  // namespace
 
-Async<> WorkspaceInstructions::prepare(Turn& turn) {
+Async<> WorkspaceInstructions::prepare(agent::Turn& turn) {
   if (!turn.agent.workspace_instructions.empty() && !turn.state().instructions) {
     std::string sections;
     for (const fs::path& root : turn.settings.allowed_roots) {
       sections += section_for(root / turn.agent.workspace_instructions, turn);
     }
-    turn.log->commit({.records = {record::Instructed{std::move(sections)}}});
+    turn.log->commit({.records = {journal::record::Instructed{std::move(sections)}}});
   }
   if (const std::string sections = turn.state().instructions.value_or(""); !sections.empty()) {
     turn.system_prompt += fmt::format("\n{}{}", embedded_file("prompts/workspace-instructions.md"), sections);
@@ -78,4 +78,4 @@ Async<> WorkspaceInstructions::prepare(Turn& turn) {
   co_return;
 }
 
-}  // namespace engine
+}  // namespace engine::instructions

@@ -5,13 +5,13 @@
 
 #include "agent/extension.hpp"
 
-namespace engine {
+namespace engine::instructions {
 
 /// Adds the agent's `workspace_instructions` file from each allowed root to the system prompt. The files are
 /// read once a turn and kept in its journal, so neither an edit nor a restart changes them before the next.
-class WorkspaceInstructions : public Extension {
+class WorkspaceInstructions : public agent::Extension {
  public:
-  Async<> prepare(Turn& turn) override;
+  Async<> prepare(agent::Turn& turn) override;
 };
 
-}  // namespace engine
+}  // namespace engine::instructions

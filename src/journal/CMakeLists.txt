@@ -1,1 +1,1 @@
-engine_room(journal USES brain security)
+engine_module(journal USES brain security)

@@ -5,7 +5,7 @@
 #include "base/ids.hpp"
 #include "brain/transaction.hpp"
 
-namespace engine {
+namespace engine::journal {
 namespace {
 
 /// Copies belong to no turn.
@@ -45,7 +45,7 @@ Result<StoredMessage> find_message(Journal& journal, const Task& task, std::stri
 
 MessageTree message_tree(Journal& journal, std::int64_t task) {
   MessageTree tree;
-  for (Rows rows =
+  for (brain::Rows rows =
            journal.brain.database().query("SELECT key, id, parent FROM messages WHERE task = ?", {task});
        rows.next();) {
     tree[rows.integer(0)] = {rows.text(1), rows.is_null(2) ? std::nullopt : std::optional(rows.integer(2))};
@@ -72,11 +72,8 @@ Result<Task> fork_task(Journal& journal, const Task& source, const std::optional
   }
   std::optional<std::int64_t> last = source.leaf;
   if (message_id) {
-    const auto message = find_message(journal, source, *message_id, "message_id");
-    if (!message) {
-      return std::unexpected(message.error());
-    }
-    last = message->key;
+    const auto message = TRY(find_message(journal, source, *message_id, "message_id"));
+    last = message.key;
   }
   if (!last) {
     return fail(ErrorCode::conflict, "The task has been rewound to its start, so there is nothing to fork");
@@ -84,7 +81,7 @@ Result<Task> fork_task(Journal& journal, const Task& source, const std::optional
   const Time now = journal.clock.now();
   const std::int64_t event_id = journal.event_ids.take(1);
 
-  Transaction transaction(journal.brain.database(), Durability::synced);
+  brain::Transaction transaction(journal.brain.database(), brain::Durability::synced);
   const std::int64_t task = journal.tasks.save(new_task_id, source.agent, now).key;
   std::int64_t leaf = journal.messages.copy_path(*last, task, no_turn);
   for (Message& result : missing_results(journal.messages, leaf, now)) {
@@ -97,4 +94,4 @@ Result<Task> fork_task(Journal& journal, const Task& source, const std::optional
   return journal.tasks.get(task);
 }
 
-}  // namespace engine
+}  // namespace engine::journal

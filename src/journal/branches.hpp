@@ -9,7 +9,7 @@
 
 #include "journal/journal.hpp"
 
-namespace engine {
+namespace engine::journal {
 
 /// Finds a message on any branch of a task. `field` is where the client gave its id.
 Result<StoredMessage> find_message(Journal& journal, const Task& task, std::string_view id,
@@ -35,4 +35,4 @@ bool is_shared_with_fork(Journal& journal, std::string_view message_id);
 Result<Task> fork_task(Journal& journal, const Task& source, const std::optional<std::string>& message_id,
                        const std::string& new_task_id);
 
-}  // namespace engine
+}  // namespace engine::journal

@@ -1,17 +1,15 @@
 #include "journal/censor.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 
 #include <fmt/format.h>
 
-namespace engine {
-namespace {
+#include "base/overloaded.hpp"
+#include "journal/described_events.hpp"
 
-constexpr std::array<std::string_view, 14> free_event_members{
-    "answer",  "chunk",   "diff",   "explanation",  "files_changed", "input",  "key",
-    "message", "options", "output", "partial_json", "question",      "reason", "value"};
+namespace engine::journal {
+namespace {
 
 /// In order, without overlaps.
 std::vector<Cut> merged(std::vector<Cut> cuts) {
@@ -103,17 +101,17 @@ void censor_input(json::value& input, const Cutter& cutter) {
   }
 }
 
-void censor_deltas(const std::vector<json::value*>& deltas, const Cutter& cutter) {
+void censor_deltas(const std::vector<std::string*>& deltas, const Cutter& cutter) {
   std::string whole;
-  for (const json::value* delta : deltas) {
-    whole += delta->as_string();
+  for (const std::string* delta : deltas) {
+    whole += *delta;
   }
   const std::vector<Cut> cuts = merged(cutter(whole));
   auto cut = cuts.begin();
   std::size_t position = 0;
-  for (json::value* delta : deltas) {
+  for (std::string* delta : deltas) {
     std::string kept;
-    for (const std::size_t end = position + delta->as_string().size(); position < end; ++position) {
+    for (const std::size_t end = position + delta->size(); position < end; ++position) {
       cut += cut != cuts.end() && cut->end <= position ? 1 : 0;
       if (cut == cuts.end() || position < cut->begin) {
         kept += whole[position];
@@ -125,23 +123,22 @@ void censor_deltas(const std::vector<json::value*>& deltas, const Cutter& cutter
   }
 }
 
-void censor_event(json::object& event, const Cutter& cutter) {
-  const bool is_permission = string_at(event, "kind") == "permission";
-  const bool is_verdict = string_at(event, "answer") == "yes" || string_at(event, "answer") == "no";
-  for (const std::string_view name : free_event_members) {
-    if (!(name == "options" && is_permission) && !(name == "answer" && is_verdict)) {
-      censor_member(event, name, cutter);
-    }
-  }
-  // In other events, `error` is a code.
-  if (string_at(event, "type") == "tool_result") {
-    censor_member(event, "error", cutter);
-  }
-  if (json::value* goals = event.if_contains("goals")) {
-    for (json::value& goal : goals->as_array()) {
-      censor_member(goal.as_object(), "title", cutter);
-    }
-  }
+void censor_event(Event& event, const Cutter& cutter) {
+  const bool is_of_request = std::holds_alternative<event::RequestRaised>(event) ||
+                             std::holds_alternative<event::RequestResolved>(event);
+  event::for_each_user_text(event,
+                            Overloaded{
+                                [&](std::string& text, Mask /*mask*/) {
+                                  // Clients act on a verdict, and it says nothing of its subject.
+                                  if (!is_of_request || (text != "yes" && text != "no")) {
+                                    text = censored(text, cutter);
+                                  }
+                                },
+                                [&](json::object& members, Mask /*mask*/) {
+                                  censor_object(members, cutter, /*keeps_plain_names=*/true);
+                                },
+                                [&](json::value& value, Mask /*mask*/) { censor_value(value, cutter); },
+                            });
 }
 
 void censor_block(json::object& block, const Cutter& cutter) {
@@ -164,4 +161,4 @@ void erase_block(json::object& block) {
   mark_changed(block);
 }
 
-}  // namespace engine
+}  // namespace engine::journal

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "base/erased_text.hpp"
-#include "base/json.hpp"
+#include "types/event.hpp"
 
-namespace engine {
+namespace engine::journal {
 
 /// A range of bytes that `erased_text` takes the place of.
 struct Cut {
@@ -30,13 +30,13 @@ void censor_value(json::value& value, const Cutter& cutter);
 void censor_input(json::value& input, const Cutter& cutter);
 /// The pieces of one streamed text. A word can be split between them, so they are judged together, and each
 /// keeps its part of what stays.
-void censor_deltas(const std::vector<json::value*>& deltas, const Cutter& cutter);
-/// The members of a published event that hold outside text.
-void censor_event(json::object& event, const Cutter& cutter);
+void censor_deltas(const std::vector<std::string*>& deltas, const Cutter& cutter);
+/// Every UserText in it.
+void censor_event(Event& event, const Cutter& cutter);
 
 /// A stored block. A call that was changed gets a defect, so that it never runs as it now stands.
 void censor_block(json::object& block, const Cutter& cutter);
 /// Empties a stored call or result. They stay, so that each result still has its call.
 void erase_block(json::object& block);
 
-}  // namespace engine
+}  // namespace engine::journal

@@ -7,7 +7,7 @@
 
 #include "types/message.hpp"
 
-namespace engine {
+namespace engine::journal {
 
 /// How the model is shown a conversation. Compaction changes this and never the messages. Numbers are
 /// positions: the first message of a conversation is at 0.
@@ -65,4 +65,4 @@ struct History {
   }
 };
 
-}  // namespace engine
+}  // namespace engine::journal

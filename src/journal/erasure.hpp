@@ -13,9 +13,10 @@
 
 #include "base/json.hpp"
 #include "brain/database.hpp"
+#include "types/event.hpp"
 #include "types/message.hpp"
 
-namespace engine {
+namespace engine::journal {
 
 struct MessageNode {
   std::string id;
@@ -48,36 +49,38 @@ struct TaskOutline {
   MessageNodes messages;
 };
 
-TaskOutline read_outline(Database& database, std::int64_t task);
-MessageBody read_body(Database& database, std::int64_t message);
-void write_body(Database& database, std::int64_t message, const MessageBody& body);
+TaskOutline read_outline(brain::Database& database, std::int64_t task);
+MessageBody read_body(brain::Database& database, std::int64_t message);
+void write_body(brain::Database& database, std::int64_t message, const MessageBody& body);
 /// After messages have changed: voids the task's signed reasoning, and drops the media that none uses now.
-void settle_rewritten_messages(Database& database, std::int64_t task);
+void settle_rewritten_messages(brain::Database& database, std::int64_t task);
 
 /// Lets `edit` change each record of the task's open turn.
-void edit_records(Database& database, std::int64_t task, const std::function<void(json::object&)>& edit);
+void edit_records(brain::Database& database, std::int64_t task,
+                  const std::function<void(json::object&)>& edit);
 /// Lets `edit` change all the events of a task, which it gets in order. They keep their ids, so followers go
 /// on undisturbed. Returns the ids of those that changed.
-std::vector<std::string> edit_events(Database& database, std::int64_t task,
-                                     const std::function<void(std::vector<json::object>&)>& edit);
-std::set<std::string> event_ids_of(Database& database, std::int64_t task);
+std::set<std::int64_t> edit_events(brain::Database& database, std::int64_t task, std::string_view task_id,
+                                   const std::function<void(const std::vector<Envelope*>&)>& edit);
+std::set<std::int64_t> event_ids_of(brain::Database& database, std::int64_t task);
 
-std::vector<std::int64_t> tasks_that_recalled(Database& database, std::string_view item_id);
+std::vector<std::int64_t> tasks_that_recalled(brain::Database& database, std::string_view item_id);
 /// The ids of the items that were shown in the tasks which hold this message.
-std::vector<std::string> items_recalled_with(Database& database, std::string_view message_id);
+std::vector<std::string> items_recalled_with(brain::Database& database, std::string_view message_id);
 /// Tasks whose soul holds `text` get the current one at their next turn. Returns them.
-std::vector<std::int64_t> drop_souls_with(Database& database, std::string_view text);
+std::vector<std::int64_t> drop_souls_with(brain::Database& database, std::string_view text);
 
 /// An open turn can still write what was erased, from a reply under way. These keep, until the turn ends, the
 /// fingerprints of what it must be cleared of then.
-void add_pending_erasure(Database& database, std::int64_t turn, const std::set<std::int64_t>& fingerprints);
-std::set<std::int64_t> pending_erasure(Database& database, std::int64_t turn);
+void add_pending_erasure(brain::Database& database, std::int64_t turn,
+                         const std::set<std::int64_t>& fingerprints);
+std::set<std::int64_t> pending_erasure(brain::Database& database, std::int64_t turn);
 
 /// A later task may have the same id, so both must match.
-std::optional<std::int64_t> find_task(Database& database, std::string_view id, Time created_at);
+std::optional<std::int64_t> find_task(brain::Database& database, std::string_view id, Time created_at);
 /// For each message of the task that other tasks hold too, the id of the oldest of those.
-std::map<std::string, std::string> heirs_of(Database& database, std::int64_t task);
+std::map<std::string, std::string> heirs_of(brain::Database& database, std::int64_t task);
 /// With its messages, events and the media that no other task uses.
-void delete_task(Database& database, std::int64_t task);
+void delete_task(brain::Database& database, std::int64_t task);
 
-}  // namespace engine
+}  // namespace engine::journal

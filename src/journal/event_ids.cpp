@@ -4,16 +4,16 @@
 
 #include "brain/transaction.hpp"
 
-namespace engine {
+namespace engine::journal {
 namespace {
 
 constexpr std::int64_t lease_microseconds = 10'000'000;
 
 }  // namespace
 
-EventIds::EventIds(Database& database, const Clock& clock, std::string boot_id)
+EventIds::EventIds(brain::Database& database, const Clock& clock, std::string boot_id)
     : database_(database), clock_(clock), boot_id_(std::move(boot_id)) {
-  Rows lease = database_.query("SELECT ceiling, boot_id FROM event_id_lease");
+  brain::Rows lease = database_.query("SELECT ceiling, boot_id FROM event_id_lease");
   lease.next();
   const std::int64_t ceiling = lease.integer(0);
   // The ceiling is always safe, but puts ids ahead of the time. After a mere restart the stored events are
@@ -30,7 +30,7 @@ std::int64_t EventIds::take(std::size_t count) {
   const std::int64_t first = std::max(last_ + 1, to_microseconds(clock_.now()));
   const std::int64_t last = first + static_cast<std::int64_t>(count) - 1;
   if (last > ceiling_) {
-    Transaction transaction(database_, Durability::synced);
+    brain::Transaction transaction(database_, brain::Durability::synced);
     database_.execute("UPDATE event_id_lease SET ceiling = ?, boot_id = ?",
                       {last + lease_microseconds, boot_id_});
     transaction.commit();
@@ -40,4 +40,4 @@ std::int64_t EventIds::take(std::size_t count) {
   return first;
 }
 
-}  // namespace engine
+}  // namespace engine::journal

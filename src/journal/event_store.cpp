@@ -3,35 +3,60 @@
 #include <vector>
 
 #include "brain/transaction.hpp"
-#include "journal/event_frames.hpp"
-#include "journal/packed_frames.hpp"
+#include "journal/event_json.hpp"
 
-namespace engine {
+namespace engine::journal {
 namespace {
 
 constexpr std::size_t bytes_per_read = 128 * 1024;
+constexpr std::size_t events_per_read = 1024;
 constexpr int turns_per_expiry = 8;
+
+/// `row` has `last_id` and `body`.
+std::vector<Envelope> commit_in(const brain::Rows& row) {
+  return decode_commit(parse_stored_json(row.view(1)).as_object(), row.integer(0));
+}
 
 }  // namespace
 
-void EventStore::append(std::int64_t task, const Frames& frames) {
-  database_.execute("INSERT INTO events VALUES (?, ?, ?)", {frames.last_id, task, pack_frames(frames.text)});
+void EventStore::append(std::int64_t task, std::span<const Envelope> commit) {
+  database_.execute("INSERT INTO events VALUES (?, ?, ?)", {commit.back().id, task, encode_commit(commit)});
 }
 
-Frames EventStore::read(std::int64_t task, std::int64_t after, std::int64_t through) {
-  Frames frames;
-  Rows rows = database_.query(
-      "SELECT last_id, frames FROM events WHERE task = ? AND last_id > ? AND last_id <= ? ORDER BY last_id",
+std::vector<Envelope> EventStore::read(std::int64_t task, std::int64_t after, std::int64_t through) {
+  std::vector<Envelope> events;
+  std::size_t bytes = 0;
+  brain::Rows rows = database_.query(
+      "SELECT last_id, body FROM events WHERE task = ? AND last_id > ? AND last_id <= ? ORDER BY last_id",
       {task, after, through});
-  while (frames.text.size() < bytes_per_read && rows.next()) {
-    frames.last_id = rows.integer(0);
-    frames.text += frames_after(unpack_frames(rows.view(1)), after);
+  while (bytes < bytes_per_read && events.size() < events_per_read && rows.next()) {
+    bytes += rows.view(1).size();
+    std::ranges::move(commit_in(rows), std::back_inserter(events));
   }
-  return frames;
+  std::erase_if(events, [after](const Envelope& envelope) { return envelope.id <= after; });
+  return events;
+}
+
+std::vector<Envelope> EventStore::requests(std::int64_t task, std::int64_t after) {
+  std::vector<Envelope> events;
+  // A request is always the only event of its commit.
+  for (brain::Rows rows = database_.query("SELECT last_id, body FROM events WHERE task = ? AND last_id > ? "
+                                          "AND body ->> '$.events[0].type' = ? ORDER BY last_id",
+                                          {task, after, type_of(event::RequestRaised())});
+       rows.next();) {
+    events.push_back(commit_in(rows).front());
+  }
+  return events;
 }
 
 std::int64_t EventStore::last_id(std::int64_t task) {
   return database_.query_integer("SELECT max(last_id) FROM events WHERE task = ?", {task}).value_or(0);
+}
+
+std::optional<Time> EventStore::first_cutoff() {
+  // An event's id is its time.
+  const auto end = database_.query_integer("SELECT min(last_event_id) FROM turns WHERE NOT expired");
+  return end ? std::optional(from_microseconds(*end + 1)) : std::nullopt;
 }
 
 void EventStore::expire(Time cutoff) {
@@ -41,14 +66,15 @@ void EventStore::expire(Time cutoff) {
     std::int64_t last_event_id;
   };
   std::vector<EndedTurn> turns;
-  for (Rows rows = database_.query("SELECT key, task, last_event_id FROM turns "
-                                   "WHERE NOT expired AND last_event_id < ? ORDER BY last_event_id LIMIT ?",
-                                   {cutoff, turns_per_expiry});
+  for (brain::Rows rows =
+           database_.query("SELECT key, task, last_event_id FROM turns "
+                           "WHERE NOT expired AND last_event_id < ? ORDER BY last_event_id LIMIT ?",
+                           {cutoff, turns_per_expiry});
        rows.next();) {
     turns.push_back({rows.integer(0), rows.integer(1), rows.integer(2)});
   }
   for (const EndedTurn& turn : turns) {
-    Transaction transaction(database_);
+    brain::Transaction transaction(database_);
     database_.execute("DELETE FROM events WHERE task = ? AND last_id <= ?", {turn.task, turn.last_event_id});
     database_.execute("UPDATE tasks SET expired_event_id = ? WHERE key = ?", {turn.last_event_id, turn.task});
     database_.execute("UPDATE turns SET expired = 1, end_unseen = 0 WHERE key = ?", {turn.key});
@@ -56,4 +82,4 @@ void EventStore::expire(Time cutoff) {
   }
 }
 
-}  // namespace engine
+}  // namespace engine::journal

@@ -1,8 +1,6 @@
 #include "journal/follower.hpp"
 
-#include "journal/event_frames.hpp"
-
-namespace engine {
+namespace engine::journal {
 
 Follower::Follower(Journal& journal, const StoredTurn& turn, std::string task_id,
                    std::shared_ptr<TurnFeed> feed, std::int64_t cursor, Duration heartbeat_interval)
@@ -16,7 +14,7 @@ Follower::Follower(Journal& journal, const StoredTurn& turn, std::string task_id
       heartbeat_interval_(heartbeat_interval) {
   if (!feed_) {
     feed_ = std::make_shared<TurnFeed>();
-    feed_->newest.last_id = turn.last_event_id ? *turn.last_event_id : journal_.events.last_id(task_);
+    feed_->last_id = turn.last_event_id ? *turn.last_event_id : journal_.events.last_id(task_);
     feed_->ended = true;
   }
   audience_ = feed_->audience.lock();
@@ -31,50 +29,53 @@ Follower::Follower(Journal& journal, const StoredTurn& turn, std::string task_id
   }
 }
 
-Async<std::string> Follower::next(std::stop_token stop) {
+Async<EventBatch> Follower::next(std::stop_token stop) {
   while (!stop.stop_requested()) {
-    if (std::string frames = read(); !frames.empty()) {
-      co_return frames;
+    if (EventBatch events = read()) {
+      co_return events;
     }
     if (feed_->ended) {
       co_return finish();
     }
     if (co_await feed_->changed.wait(stop, heartbeat_interval_) == Wake::timed_out) {
-      co_return heartbeat();
+      co_return unstored(event::Heartbeat());
     }
   }
-  co_return "";
+  co_return nullptr;
 }
 
-std::string Follower::read() {
-  if (cursor_ >= feed_->newest.last_id) {
-    return "";
+EventBatch Follower::read() {
+  if (cursor_ >= feed_->last_id) {
+    return nullptr;
   }
-  const bool is_keeping_up = cursor_ == feed_->id_before_newest && !feed_->newest.text.empty();
-  Frames frames = is_keeping_up ? feed_->newest : journal_.events.read(task_, cursor_, feed_->newest.last_id);
-  cursor_ = std::max(cursor_, frames.last_id);
-  return std::move(frames.text);
+  EventBatch events = feed_->newest;
+  if (!events || cursor_ != feed_->id_before_newest) {
+    events = std::make_shared<std::vector<Envelope>>(journal_.events.read(task_, cursor_, feed_->last_id));
+  }
+  if (events->empty()) {
+    return nullptr;
+  }
+  cursor_ = events->back().id;
+  return events;
 }
 
-std::string Follower::finish() {
-  if (cursor_ < feed_->newest.last_id && !journal_.turns.latest(task_)) {
+EventBatch Follower::finish() {
+  if (cursor_ < feed_->last_id && !journal_.turns.latest(task_)) {
     // The task was deleted before this client had read all of its events.
-    cursor_ = feed_->newest.last_id;
-    FrameWriter writer(task_id_, turn_id_, journal_.clock.now());
-    writer.add(publish(event::TurnCancelled(), journal_.redactor), cursor_);
-    return writer.take();
+    cursor_ = feed_->last_id;
+    return unstored(event::TurnCancelled(), cursor_);
   }
-  if (feed_->unstored_error.empty()) {
+  if (!feed_->unstored_error) {
     journal_.turns.mark_end_seen(turn_);
-    return "";
+    return nullptr;
   }
-  return std::exchange(sent_unstored_error_, true) ? "" : feed_->unstored_error;
+  return std::exchange(sent_unstored_error_, true) ? nullptr : unstored(*feed_->unstored_error);
 }
 
-std::string Follower::heartbeat() const {
-  FrameWriter writer(task_id_, turn_id_, journal_.clock.now());
-  writer.add({"heartbeat", {}}, std::nullopt);
-  return writer.take();
+EventBatch Follower::unstored(Event event, std::int64_t id) const {
+  const Envelope envelope{
+      .id = id, .turn_id = turn_id_, .at = journal_.clock.now(), .event = std::move(event)};
+  return std::make_shared<std::vector<Envelope>>(1, envelope);
 }
 
-}  // namespace engine
+}  // namespace engine::journal

@@ -7,16 +7,20 @@
 #include "base/async.hpp"
 #include "journal/journal.hpp"
 
-namespace engine {
+namespace engine::journal {
+
+/// Consecutive events, which followers share. It is null where there are none.
+using EventBatch = std::shared_ptr<const std::vector<Envelope>>;
 
 /// How far a turn's events have been committed. Its log moves it on; its followers watch it.
 struct TurnFeed {
+  std::int64_t last_id = 0;
   /// The last commit, which saves a follower who is keeping up from reading the brain.
-  Frames newest;
+  EventBatch newest;
   std::int64_t id_before_newest = 0;
   bool ended = false;
-  /// The one event that is sent without being stored: that storing failed.
-  std::string unstored_error;
+  /// That storing failed, which is therefore sent without being stored.
+  std::optional<Event> unstored_error;
   /// Also notified when the first follower comes and when the last one leaves.
   Signal changed;
   /// Its followers own this together.
@@ -33,14 +37,16 @@ class Follower {
   Follower(Journal& journal, const StoredTurn& turn, std::string task_id, std::shared_ptr<TurnFeed> feed,
            std::int64_t cursor, Duration heartbeat_interval);
 
-  /// The next events, or a heartbeat after a silence; empty at the end, or on `stop`. Asking again means that
+  /// The next events, or a heartbeat after a silence; null at the end, or on `stop`. Asking again means that
   /// what came before has been sent.
-  Async<std::string> next(std::stop_token stop);
+  Async<EventBatch> next(std::stop_token stop);
+
+  [[nodiscard]] const std::string& task_id() const { return task_id_; }
 
  private:
-  std::string read();
-  std::string finish();
-  [[nodiscard]] std::string heartbeat() const;
+  EventBatch read();
+  EventBatch finish();
+  [[nodiscard]] EventBatch unstored(Event event, std::int64_t id = 0) const;
 
   Journal& journal_;
   std::int64_t task_;
@@ -54,4 +60,4 @@ class Follower {
   bool sent_unstored_error_ = false;
 };
 
-}  // namespace engine
+}  // namespace engine::journal

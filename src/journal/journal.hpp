@@ -10,19 +10,20 @@
 #include "journal/turn_store.hpp"
 #include "security/redactor.hpp"
 
-namespace engine {
+namespace engine::journal {
 
 /// The journal's tables on the event loop's connection. A TurnLog writes them and a Follower reads them.
 struct Journal {
-  Journal(Brain& its_brain, const Clock& its_clock, const Redactor& its_redactor, std::string boot_id)
+  Journal(brain::Brain& its_brain, const Clock& its_clock, const security::Redactor& its_redactor,
+          std::string boot_id)
       : brain(its_brain),
         clock(its_clock),
         redactor(its_redactor),
         event_ids(brain.database(), clock, std::move(boot_id)) {}
 
-  Brain& brain;
+  brain::Brain& brain;
   const Clock& clock;
-  const Redactor& redactor;
+  const security::Redactor& redactor;
   EventIds event_ids;
   TaskStore tasks{brain.database()};
   TurnStore turns{brain.database()};
@@ -32,4 +33,4 @@ struct Journal {
   std::int64_t erasures = 0;
 };
 
-}  // namespace engine
+}  // namespace engine::journal

@@ -5,7 +5,7 @@
 #include "base/bytes.hpp"
 #include "journal/stored_json.hpp"
 
-namespace engine {
+namespace engine::journal {
 
 std::int64_t MessageStore::append(std::int64_t task, std::int64_t turn, std::optional<std::int64_t> parent,
                                   Message& message, std::int64_t context_tokens) {
@@ -21,7 +21,7 @@ std::int64_t MessageStore::append(std::int64_t task, std::int64_t turn, std::opt
       "INSERT INTO messages (id, task, turn, parent, position, role, origin, created_at, context_tokens, "
       "content) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       {message.id, task, turn, parent, position.value_or(0), name_of(message.role), message.origin,
-       message.created_at, context_tokens, dump(to_stored(message.content))});
+       message.created_at, context_tokens, dump(as_json(message.content))});
 }
 
 void MessageStore::add_context(std::int64_t message, const ContextBlock& block) {
@@ -51,7 +51,8 @@ void MessageStore::load_media(Message& message) {
 }
 
 void MessageStore::load_media(MediaBlock& media) {
-  if (Rows rows = database_.query("SELECT base64 FROM media WHERE digest = ?", {media.digest}); rows.next()) {
+  if (brain::Rows rows = database_.query("SELECT base64 FROM media WHERE digest = ?", {media.digest});
+      rows.next()) {
     media.base64 = std::make_shared<std::string>(rows.view(0));
   }
 }
@@ -69,8 +70,8 @@ bool MessageStore::has_prepared_image(std::string_view digest) {
 }
 
 void MessageStore::load_for_model(MediaBlock& media) {
-  Rows prepared = database_.query("SELECT media_type, base64, note FROM prepared_images WHERE digest = ?",
-                                  {media.digest});
+  brain::Rows prepared = database_.query(
+      "SELECT media_type, base64, note FROM prepared_images WHERE digest = ?", {media.digest});
   if (media.kind == MediaKind::image && prepared.next()) {
     media.is_prepared = true;
     media.media_type = prepared.text(0);
@@ -134,7 +135,7 @@ std::optional<StoredMessage> MessageStore::find(std::int64_t task, std::string_v
 
 std::vector<std::int64_t> MessageStore::tasks_with(std::string_view id) {
   std::vector<std::int64_t> tasks;
-  for (Rows rows = database_.query("SELECT task FROM messages WHERE id = ? ORDER BY key", {id});
+  for (brain::Rows rows = database_.query("SELECT task FROM messages WHERE id = ? ORDER BY key", {id});
        rows.next();) {
     tasks.push_back(rows.integer(0));
   }
@@ -143,7 +144,7 @@ std::vector<std::int64_t> MessageStore::tasks_with(std::string_view id) {
 
 std::vector<Message> MessageStore::said_in_turn(std::int64_t task, std::int64_t turn) {
   std::vector<Message> messages;
-  for (Rows rows = database_.query(
+  for (brain::Rows rows = database_.query(
            "SELECT key FROM messages WHERE task = ? AND turn = ? AND role != 'tool' ORDER BY key",
            {task, turn});
        rows.next();) {
@@ -155,10 +156,11 @@ std::vector<Message> MessageStore::said_in_turn(std::int64_t task, std::int64_t 
 std::vector<StoredMessage> MessageStore::of_ended_turns(std::int64_t task, std::int64_t after,
                                                         std::size_t limit) {
   std::vector<StoredMessage> messages;
-  for (Rows rows = database_.query("SELECT messages.key FROM messages CROSS JOIN turns ON turns.key = turn "
-                                   "WHERE messages.task = ? AND messages.key > ? AND last_event_id IS NOT "
-                                   "NULL ORDER BY turn, messages.key LIMIT ?",
-                                   {task, after, limit});
+  for (brain::Rows rows =
+           database_.query("SELECT messages.key FROM messages CROSS JOIN turns ON turns.key = turn "
+                           "WHERE messages.task = ? AND messages.key > ? AND last_event_id IS NOT "
+                           "NULL ORDER BY turn, messages.key LIMIT ?",
+                           {task, after, limit});
        rows.next();) {
     messages.push_back(get(rows.integer(0)));
   }
@@ -170,26 +172,26 @@ bool MessageStore::belongs_to(std::int64_t message, std::int64_t task) {
 }
 
 StoredMessage MessageStore::get(std::int64_t key) {
-  Rows row = database_.query(
+  brain::Rows row = database_.query(
       "SELECT parent, position, context_tokens, context_view, id, role, content, origin, created_at "
       "FROM messages WHERE key = ?",
       {key});
   if (!row.next()) {
-    throw StorageError("a message of the conversation is missing");
+    throw brain::StorageError("a message of the conversation is missing");
   }
   StoredMessage stored{.key = key,
                        .parent = row.is_null(0) ? std::nullopt : std::optional(row.integer(0)),
                        .position = row.integer(1),
                        .context_tokens = row.integer(2),
                        .message = {.id = row.text(4),
-                                   .role = enum_named<Role>(row.view(5)),
-                                   .content = blocks_from_stored(parse_stored_json(row.view(6)).as_array()),
+                                   .role = enum_named<Role>(row.view(5)).value(),
+                                   .content = from_json<std::vector<Block>>(parse_stored_json(row.view(6))),
                                    .origin = row.text(7),
                                    .created_at = row.time(8)}};
   if (!row.is_null(3)) {
-    stored.view = view_from_stored(parse_stored_json(row.view(3)).as_object());
+    stored.view = view_from_stored(parse_stored_json(row.view(3)));
   }
   return stored;
 }
 
-}  // namespace engine
+}  // namespace engine::journal

@@ -6,7 +6,7 @@
 #include "brain/database.hpp"
 #include "journal/context_view.hpp"
 
-namespace engine {
+namespace engine::journal {
 
 /// A message where it stands in its tree.
 struct StoredMessage {
@@ -22,7 +22,7 @@ struct StoredMessage {
 /// The messages table and their media. It works on a worker's connection too.
 class MessageStore {
  public:
-  explicit MessageStore(Database& database) : database_(database) {}
+  explicit MessageStore(brain::Database& database) : database_(database) {}
 
   /// Returns the new key. Media is stored once however often it is used, and its blocks get their digests.
   std::int64_t append(std::int64_t task, std::int64_t turn, std::optional<std::int64_t> parent,
@@ -61,7 +61,7 @@ class MessageStore {
   void load_for_model(MediaBlock& media);
   StoredMessage get(std::int64_t key);
 
-  Database& database_;
+  brain::Database& database_;
 };
 
-}  // namespace engine
+}  // namespace engine::journal

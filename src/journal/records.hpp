@@ -6,14 +6,15 @@
 #include <variant>
 #include <vector>
 
+#include "base/enum_names.hpp"
 #include "types/message.hpp"
 #include "types/question.hpp"
 #include "types/usage.hpp"
 
-namespace engine {
+namespace engine::journal {
 
 /// How a reply without calls ended.
-enum class ReplyEnd { end_turn, max_tokens, refusal, pause };
+BOOST_DEFINE_ENUM_CLASS(ReplyEnd, end_turn, max_tokens, refusal, pause)
 
 /// Why the Engine, and not the user, asked the model to go on.
 enum class Nudge {
@@ -24,6 +25,7 @@ enum class Nudge {
   /// It went on repeating itself, so its next reply is made with tool use turned off.
   answer,
 };
+BOOST_DESCRIBE_ENUM(Nudge, continuation, output_repair, repetition, answer)
 
 namespace record {
 
@@ -46,7 +48,8 @@ struct Replied {
   /// Kept only of a reply without calls.
   std::string text;
   ReplyEnd end = ReplyEnd::end_turn;
-  json::object stop_details;
+  /// See Reply::stop_details.
+  json::object details;
 };
 /// The model is no longer shown the results of earlier rounds.
 struct Compacted {};
@@ -119,4 +122,4 @@ using Record =
                  record::SteerQueued, record::SteersDelivered, record::Recalled, record::Instructed,
                  record::LastStep, record::ContextGiven, record::Compacted>;
 
-}  // namespace engine
+}  // namespace engine::journal

@@ -2,7 +2,7 @@
 
 #include "base/bytes.hpp"
 
-namespace engine {
+namespace engine::journal {
 namespace {
 
 std::optional<std::string> digest_of(std::string_view operation) {
@@ -51,7 +51,8 @@ void TaskStore::drop_sub_agents(std::int64_t root) {
 }
 
 std::optional<std::string> TaskStore::timezone(std::int64_t task) {
-  Rows row = database_.query("SELECT timezone FROM tasks WHERE key = ? AND timezone IS NOT NULL", {task});
+  brain::Rows row =
+      database_.query("SELECT timezone FROM tasks WHERE key = ? AND timezone IS NOT NULL", {task});
   return row.next() ? std::optional(row.text(0)) : std::nullopt;
 }
 
@@ -77,7 +78,7 @@ void TaskStore::add_usage(std::int64_t task, const Usage& usage) {
 }
 
 std::string TaskStore::soul(std::int64_t task, const std::function<std::string()>& first) {
-  if (Rows row = database_.query("SELECT soul FROM tasks WHERE key = ? AND soul IS NOT NULL", {task});
+  if (brain::Rows row = database_.query("SELECT soul FROM tasks WHERE key = ? AND soul IS NOT NULL", {task});
       row.next()) {
     return row.text(0);
   }
@@ -146,12 +147,12 @@ std::optional<bool> TaskStore::remembered_answer(std::int64_t task, const Questi
   return question.is_implied ? remembered_permission(task, question.implied_operation) : std::nullopt;
 }
 
-std::vector<Task> TaskStore::select(std::string_view condition, SqlValues values) {
+std::vector<Task> TaskStore::select(std::string_view condition, brain::SqlValues values) {
   const std::string sql =
       "SELECT key, id, agent, leaf, created_at, settled_event_id, expired_event_id, input_tokens, "
       "output_tokens, cache_hit_tokens, cache_write_tokens, cost_usd FROM tasks WHERE ";
   std::vector<Task> tasks;
-  for (Rows rows = database_.query(sql + std::string(condition), values); rows.next();) {
+  for (brain::Rows rows = database_.query(sql + std::string(condition), values); rows.next();) {
     tasks.push_back(
         {.key = rows.integer(0),
          .id = rows.text(1),
@@ -169,9 +170,9 @@ std::vector<Task> TaskStore::select(std::string_view condition, SqlValues values
   return tasks;
 }
 
-std::optional<Task> TaskStore::select_one(std::string_view condition, SqlValues values) {
+std::optional<Task> TaskStore::select_one(std::string_view condition, brain::SqlValues values) {
   auto tasks = select(condition, values);
   return tasks.empty() ? std::nullopt : std::optional(std::move(tasks.front()));
 }
 
-}  // namespace engine
+}  // namespace engine::journal

@@ -8,9 +8,10 @@
 #include "base/json.hpp"
 #include "brain/database.hpp"
 #include "types/question.hpp"
+#include "types/task_directory.hpp"
 #include "types/usage.hpp"
 
-namespace engine {
+namespace engine::journal {
 
 struct Task {
   std::int64_t key = 0;
@@ -29,11 +30,14 @@ struct Task {
 std::unexpected<Error> no_such_task(std::string_view task_id);
 
 /// The tasks table, and the answers that belong to a task.
-class TaskStore {
+class TaskStore : public TaskDirectory {
  public:
-  explicit TaskStore(Database& database) : database_(database) {}
+  explicit TaskStore(brain::Database& database) : database_(database) {}
 
   std::optional<Task> find(std::string_view id);
+  std::optional<std::int64_t> key_of(std::string_view id) override {
+    return find(id).transform([](const Task& task) { return task.key; });
+  }
   Task get(std::int64_t key);
   /// Most recently active first, among those whose `settled_event_id` is below `before`.
   std::vector<Task> list(std::int64_t before, std::int64_t limit);
@@ -71,10 +75,10 @@ class TaskStore {
   std::optional<bool> remembered_answer(std::int64_t task, const Question& question);
 
  private:
-  std::vector<Task> select(std::string_view condition, SqlValues values);
-  std::optional<Task> select_one(std::string_view condition, SqlValues values);
+  std::vector<Task> select(std::string_view condition, brain::SqlValues values);
+  std::optional<Task> select_one(std::string_view condition, brain::SqlValues values);
 
-  Database& database_;
+  brain::Database& database_;
 };
 
-}  // namespace engine
+}  // namespace engine::journal

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "journal/published_json.hpp"
+#include "journal/masking.hpp"
 #include "security/result_secrets.hpp"
 
-namespace engine {
+namespace engine::journal {
 namespace {
 
 /// The tool results that the model was shown along with the message `leaf`.
-ResultSecrets results_up_to(MessageStore& store, std::optional<std::int64_t> leaf) {
-  ResultSecrets results;
+security::ResultSecrets results_up_to(MessageStore& store, std::optional<std::int64_t> leaf) {
+  security::ResultSecrets results;
   std::optional<ContextView> view;
   store.walk_back(leaf, [&](StoredMessage& stored) {
     if (!view && stored.view) {
@@ -33,28 +33,29 @@ bool is_engines_own(const Message& message) {
 
 Async<Result<TranscriptPage>> read_transcript(Journal& journal, std::int64_t task,
                                               std::optional<std::int64_t> last, std::size_t limit) {
-  return journal.brain.read([=, &redactor = journal.redactor](Database& reader) -> Result<TranscriptPage> {
-    MessageStore store(reader);
-    if (last && !store.belongs_to(*last, task)) {
-      return fail(ErrorCode::validation_failed, "`cursor` is not from this task", {{"field", "cursor"}});
-    }
-    TranscriptPage page;
-    std::vector<std::shared_ptr<const Message>> newest_first;
-    store.walk_back(last, [&](StoredMessage& stored) {
-      if (!is_engines_own(stored.message)) {
-        store.load_media(stored.message);
-        newest_first.push_back(std::make_shared<Message>(std::move(stored.message)));
-      }
-      page.earlier = stored.parent;
-      return newest_first.size() < limit;
-    });
-    ResultSecrets results = results_up_to(store, page.earlier);
-    for (; !newest_first.empty(); newest_first.pop_back()) {
-      page.messages.push_back(publish(*newest_first.back(), redactor.after(results)));
-      add_results(results, newest_first.back());
-    }
-    return page;
-  });
+  return journal.brain.read(
+      [=, &redactor = journal.redactor](brain::Database& reader) -> Result<TranscriptPage> {
+        MessageStore store(reader);
+        if (last && !store.belongs_to(*last, task)) {
+          return fail(ErrorCode::validation_failed, "`cursor` is not from this task", {{"field", "cursor"}});
+        }
+        TranscriptPage page;
+        std::vector<std::shared_ptr<const Message>> newest_first;
+        store.walk_back(last, [&](StoredMessage& stored) {
+          if (!is_engines_own(stored.message)) {
+            store.load_media(stored.message);
+            newest_first.push_back(std::make_shared<Message>(std::move(stored.message)));
+          }
+          page.earlier = stored.parent;
+          return newest_first.size() < limit;
+        });
+        security::ResultSecrets results = results_up_to(store, page.earlier);
+        for (; !newest_first.empty(); newest_first.pop_back()) {
+          page.messages.push_back(publish(*newest_first.back(), redactor.after(results)));
+          add_results(results, newest_first.back());
+        }
+        return page;
+      });
 }
 
-}  // namespace engine
+}  // namespace engine::journal

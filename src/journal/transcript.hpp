@@ -4,7 +4,7 @@
 
 #include "journal/journal.hpp"
 
-namespace engine {
+namespace engine::journal {
 
 struct TranscriptPage {
   /// Published messages, oldest first.
@@ -17,4 +17,4 @@ struct TranscriptPage {
 Async<Result<TranscriptPage>> read_transcript(Journal& journal, std::int64_t task,
                                               std::optional<std::int64_t> last, std::size_t limit);
 
-}  // namespace engine
+}  // namespace engine::journal

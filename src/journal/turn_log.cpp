@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 
 #include "base/ids.hpp"
-#include "journal/event_frames.hpp"
+#include "journal/masking.hpp"
 
-namespace engine {
+namespace engine::journal {
 namespace {
 
 /// Whether reading the task after this entry shows all that its events say. The deltas of a reply that is
@@ -30,12 +30,18 @@ Entry share_of_root(const Entry& entry) {
     }
   }
   std::ranges::copy_if(entry.events, std::back_inserter(shared.events), [](const Event& event) {
-    return !std::holds_alternative<event::Delta>(event) &&
-           !std::holds_alternative<event::BlockStarted>(event) &&
+    return delta_in(event) == nullptr && !std::holds_alternative<event::BlockStarted>(event) &&
            !std::holds_alternative<event::BlockStopped>(event) &&
            !std::holds_alternative<event::ContentDiscarded>(event);
   });
   return shared;
+}
+
+/// Empty but for a request, or its answer, that is a sub-agent's.
+std::string asking_call_of(const Event& event) {
+  const event::OfRequest* request = std::get_if<event::RequestRaised>(&event);
+  request = request != nullptr ? request : std::get_if<event::RequestResolved>(&event);
+  return request != nullptr ? request->parent_call_id : "";
 }
 
 }  // namespace
@@ -58,9 +64,9 @@ std::unique_ptr<TurnLog> TurnLog::begin(Journal& journal, NewTurn turn) {
   }
   const std::string& message_id =
       entry.messages.empty() ? turn.branch.value().message_id : entry.messages.front().id;
-  Frames frames = log->encode({event::TurnStarted{message_id}}, *log);
+  std::vector<Envelope> events = log->seal({event::TurnStarted{message_id}}, *log);
 
-  Transaction transaction(journal.brain.database(), Durability::synced);
+  brain::Transaction transaction(journal.brain.database(), brain::Durability::synced);
   log->task_ = journal.tasks.save(turn.task_id, turn.agent, now);
   if (turn.timezone) {
     journal.tasks.set_timezone(log->task_.key, *turn.timezone);
@@ -68,17 +74,17 @@ std::unique_ptr<TurnLog> TurnLog::begin(Journal& journal, NewTurn turn) {
   if (turn.branch) {
     log->task_.leaf = turn.branch->leaf;
     journal.tasks.set_leaf(log->task_.key, turn.branch->leaf);
-    journal.tasks.settle(log->task_.key, frames.last_id);
+    journal.tasks.settle(log->task_.key, events.back().id);
   }
   journal.tasks.note_user_message(log->task_.key);
   log->turn_.task = log->task_.key;
-  log->turn_.start_cursor = frames.last_id - 1;
+  log->turn_.start_cursor = events.back().id - 1;
   log->turn_.key = journal.turns.add(log->turn_);
-  const auto leaf = log->write(entry, frames);
+  const auto leaf = log->write(entry, events);
   transaction.commit();
 
-  log->feed_->newest.last_id = log->turn_.start_cursor;
-  log->advance(std::move(entry), std::move(frames), leaf);
+  log->feed_->last_id = log->turn_.start_cursor;
+  log->advance(std::move(entry), std::move(events), leaf);
   return log;
 }
 
@@ -86,14 +92,14 @@ std::unique_ptr<TurnLog> TurnLog::reopen(Journal& journal, StoredTurn turn) {
   Task task = journal.tasks.get(turn.task);
   TurnState state = journal.turns.fold(turn.key);
   auto log = std::make_unique<TurnLog>(journal, std::move(task), std::move(turn), std::move(state));
-  log->feed_->newest.last_id = journal.events.last_id(log->task_.key);
+  log->feed_->last_id = journal.events.last_id(log->task_.key);
   log->was_reopened_ = true;
   return log;
 }
 
 std::unique_ptr<TurnLog> TurnLog::sub_log(const std::string& call_id, NewTurn turn) {
   TurnLog& root = root_ != nullptr ? *root_ : *this;
-  Transaction transaction(journal_.brain.database());
+  brain::Transaction transaction(journal_.brain.database());
   Task task = journal_.tasks.save_sub_agent(fmt::format("{}/{}/{}", turn_.id, state_.last_reply_id, call_id),
                                             turn.agent, root.task_);
   std::unique_ptr<TurnLog> log;
@@ -122,22 +128,22 @@ void TurnLog::commit(Entry entry) {
     commit_with_root(std::move(entry));
     return;
   }
-  Frames frames = encode(entry.events, *this);
-  Transaction transaction(journal_.brain.database(), entry.durability);
-  const auto leaf = write(entry, frames);
+  std::vector<Envelope> events = seal(std::move(entry.events), *this);
+  brain::Transaction transaction(journal_.brain.database(), entry.durability);
+  const auto leaf = write(entry, events);
   transaction.commit();
-  advance(std::move(entry), std::move(frames), leaf);
+  advance(std::move(entry), std::move(events), leaf);
 }
 
 void TurnLog::commit_with_root(Entry entry) {
   Entry shared = share_of_root(entry);
-  Frames frames = root_->encode(shared.events, *this);
-  Transaction transaction(journal_.brain.database(), entry.durability);
+  std::vector<Envelope> events = root_->seal(std::move(shared.events), *this);
+  brain::Transaction transaction(journal_.brain.database(), entry.durability);
   const auto leaf = write(entry, {});
-  const auto root_leaf = root_->write(shared, frames);
+  const auto root_leaf = root_->write(shared, events);
   transaction.commit();
   advance(std::move(entry), {}, leaf);
-  root_->advance(std::move(shared), std::move(frames), root_leaf);
+  root_->advance(std::move(shared), std::move(events), root_leaf);
 }
 
 void TurnLog::emit(Event event) {
@@ -148,9 +154,7 @@ void TurnLog::emit(Event event) {
 
 void TurnLog::abandon(const std::optional<Error>& error) {
   if (error) {
-    FrameWriter writer(task_.id, turn_.id, journal_.clock.now());
-    writer.add(publish(event::Failure{*error}, journal_.redactor), std::nullopt);
-    feed_->unstored_error = writer.take();
+    mask(feed_->unstored_error.emplace(event::failure_of(*error)), journal_.redactor);
   }
   feed_->ended = true;
   feed_->changed.notify_all();
@@ -165,10 +169,10 @@ const History& TurnLog::history() {
   return *history_;
 }
 
-const ResultSecrets& TurnLog::result_secrets() {
+const security::ResultSecrets& TurnLog::result_secrets() {
   const History& known = history();
   if (!results_read_ || results_read_->first != known.view.first_kept) {
-    result_secrets_ = ResultSecrets();
+    result_secrets_ = security::ResultSecrets();
     result_secrets_.add(std::make_shared<std::string>(known.view.summary));
     results_read_ = {known.view.first_kept, known.view.first_kept};
   }
@@ -178,28 +182,24 @@ const ResultSecrets& TurnLog::result_secrets() {
   return result_secrets_;
 }
 
-Frames TurnLog::encode(const std::vector<Event>& events, TurnLog& author) {
+std::vector<Envelope> TurnLog::seal(std::vector<Event> events, TurnLog& author) {
+  std::vector<Envelope> sealed;
   if (events.empty()) {
-    return {};
+    return sealed;
   }
-  const std::string& parent_call_id = author.parent_call_id_;
-  FrameWriter writer(task_.id, turn_.id, journal_.clock.now());
+  sealed.reserve(events.size());
+  const Time now = journal_.clock.now();
   std::int64_t id = journal_.event_ids.take(events.size());
-  for (const Event& event : events) {
-    if (const auto* delta = std::get_if<event::Delta>(&event); delta != nullptr && parent_call_id.empty()) {
-      writer.add(*delta, id++);
-      continue;
-    }
-    PublishedEvent published =
-        publish(event, is_written_by_model(event) ? journal_.redactor.after(author.result_secrets())
-                                                  : journal_.redactor);
-    published.fields = with_parent_call(std::move(published.fields), parent_call_id);
-    writer.add(published, id++);
+  for (Event& event : events) {
+    mask(event, journal_.redactor,
+         [&]() -> const security::ResultSecrets& { return author.result_secrets(); });
+    std::string parent = author.parent_call_id_.empty() ? asking_call_of(event) : author.parent_call_id_;
+    sealed.push_back({id++, turn_.id, now, std::move(parent), std::move(event)});
   }
-  return {writer.take(), id - 1};
+  return sealed;
 }
 
-std::optional<std::int64_t> TurnLog::write(Entry& entry, const Frames& frames) {
+std::optional<std::int64_t> TurnLog::write(Entry& entry, std::span<const Envelope> events) {
   for (const Record& record : entry.records) {
     write_record(record);
   }
@@ -218,14 +218,14 @@ std::optional<std::int64_t> TurnLog::write(Entry& entry, const Frames& frames) {
   if (entry.view) {
     journal_.messages.set_view(leaf.value(), *entry.view);
   }
-  if (!frames.text.empty()) {
-    journal_.events.append(task_.key, frames);
+  if (!events.empty()) {
+    journal_.events.append(task_.key, events);
     if (settles(entry)) {
-      journal_.tasks.settle(task_.key, frames.last_id);
+      journal_.tasks.settle(task_.key, events.back().id);
     }
   }
   if (entry.closes_turn) {
-    journal_.turns.close(turn_.key, frames.last_id);
+    journal_.turns.close(turn_.key, events.back().id);
     journal_.tasks.drop_sub_agents(task_.key);
   }
   if (entry.alongside) {
@@ -253,7 +253,7 @@ void TurnLog::write_record(const Record& record) {
   }
 }
 
-void TurnLog::advance(Entry entry, Frames frames, std::optional<std::int64_t> leaf) {
+void TurnLog::advance(Entry entry, std::vector<Envelope> events, std::optional<std::int64_t> leaf) {
   task_.leaf = leaf;
   for (const Record& record : entry.records) {
     state_.apply(record);
@@ -271,12 +271,12 @@ void TurnLog::advance(Entry entry, Frames frames, std::optional<std::int64_t> le
       history_->change_view(std::move(*entry.view));
     }
   }
-  if (!frames.text.empty()) {
-    feed_->id_before_newest = feed_->newest.last_id;
-    feed_->newest = std::move(frames);
+  if (!events.empty()) {
+    feed_->id_before_newest = std::exchange(feed_->last_id, events.back().id);
+    feed_->newest = std::make_shared<std::vector<Envelope>>(std::move(events));
   }
   feed_->ended = feed_->ended || entry.closes_turn;
   feed_->changed.notify_all();
 }
 
-}  // namespace engine
+}  // namespace engine::journal

@@ -11,7 +11,7 @@
 #include "security/result_secrets.hpp"
 #include "types/event.hpp"
 
-namespace engine {
+namespace engine::journal {
 
 /// What one commit adds to a turn: all of it or nothing.
 struct Entry {
@@ -26,7 +26,7 @@ struct Entry {
   std::optional<ContextView> view;
   std::vector<Event> events;
   bool closes_turn = false;
-  Durability durability = Durability::written;
+  brain::Durability durability = brain::Durability::written;
   /// Other writes that belong in the same commit. It is called last.
   std::function<void()> alongside;
 };
@@ -90,25 +90,26 @@ class TurnLog : public TurnEvents {
   /// Read on first use, and again after an erasure. Otherwise it is kept up to date.
   const History& history();
   /// Of the tool results in the history. The object stays, and each call brings it up to date.
-  const ResultSecrets& result_secrets();
+  const security::ResultSecrets& result_secrets();
   /// After a change to the stored media. It ends the life of what `history` has returned.
   void reread_history() { history_.reset(); }
 
  private:
   void commit_with_root(Entry entry);
-  /// `author` is this log, or that of the sub-agent whose events these are.
-  Frames encode(const std::vector<Event>& events, TurnLog& author);
+  /// Masks the events and gives them ids. `author` is this log, or that of the sub-agent whose events these
+  /// are.
+  std::vector<Envelope> seal(std::vector<Event> events, TurnLog& author);
   /// Returns the new leaf.
-  std::optional<std::int64_t> write(Entry& entry, const Frames& frames);
+  std::optional<std::int64_t> write(Entry& entry, std::span<const Envelope> events);
   void write_record(const Record& record);
-  void advance(Entry entry, Frames frames, std::optional<std::int64_t> leaf);
+  void advance(Entry entry, std::vector<Envelope> events, std::optional<std::int64_t> leaf);
 
   Journal& journal_;
   Task task_;
   StoredTurn turn_;
   TurnState state_;
   std::optional<History> history_;
-  ResultSecrets result_secrets_;
+  security::ResultSecrets result_secrets_;
   /// The positions in the history that `result_secrets_` covers.
   std::optional<std::pair<std::int64_t, std::int64_t>> results_read_;
   bool was_reopened_ = false;
@@ -118,4 +119,4 @@ class TurnLog : public TurnEvents {
   std::shared_ptr<TurnFeed> feed_ = std::make_shared<TurnFeed>();
 };
 
-}  // namespace engine
+}  // namespace engine::journal

@@ -1,6 +1,6 @@
 #include "journal/turn_options.hpp"
 
-namespace engine {
+namespace engine::journal {
 namespace {
 
 constexpr std::int64_t max_count = 1'000'000'000'000;
@@ -64,4 +64,4 @@ json::object to_json(const TurnOptions& options) {
           {"needs_client", options.needs_client}};
 }
 
-}  // namespace engine
+}  // namespace engine::journal

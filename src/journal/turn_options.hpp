@@ -8,7 +8,7 @@
 #include "base/fields.hpp"
 #include "types/effort.hpp"
 
-namespace engine {
+namespace engine::journal {
 
 struct Budget {
   std::optional<std::int64_t> max_steps;
@@ -42,4 +42,4 @@ struct TurnOptions {
 TurnOptions read_turn_options(Fields& fields);
 json::object to_json(const TurnOptions& options);
 
-}  // namespace engine
+}  // namespace engine::journal

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace engine {
+namespace engine::journal {
 namespace {
 
 constexpr std::size_t remembered_calls = 64;
@@ -92,7 +92,7 @@ void fold(TurnState& state, const record::Replied& reply) {
   }
   state.final_reply.reset();
   if (reply.calls.empty()) {
-    state.final_reply = {state.continued_text + reply.text, reply.end, reply.stop_details};
+    state.final_reply = {state.continued_text + reply.text, reply.end, reply.details};
   }
   state.continued_text.clear();
 }
@@ -214,4 +214,4 @@ int TurnState::failures_of(const ToolCall& call) const {
   return streak == failure_streaks.end() ? 0 : streak->second;
 }
 
-}  // namespace engine
+}  // namespace engine::journal

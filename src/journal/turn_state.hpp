@@ -8,7 +8,7 @@
 
 #include "journal/records.hpp"
 
-namespace engine {
+namespace engine::journal {
 
 struct CallState {
   ToolCall call;
@@ -86,4 +86,4 @@ struct TurnState {
   std::map<std::string, int> failures_by_tool;
 };
 
-}  // namespace engine
+}  // namespace engine::journal

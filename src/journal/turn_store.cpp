@@ -2,7 +2,7 @@
 
 #include "journal/stored_json.hpp"
 
-namespace engine {
+namespace engine::journal {
 
 std::int64_t TurnStore::add(const StoredTurn& turn) {
   return database_.insert(
@@ -31,9 +31,9 @@ void TurnStore::append(std::int64_t turn, const Record& record) {
 
 TurnState TurnStore::fold(std::int64_t turn) {
   TurnState state;
-  for (Rows rows = database_.query("SELECT body FROM records WHERE turn = ? ORDER BY key", {turn});
+  for (brain::Rows rows = database_.query("SELECT body FROM records WHERE turn = ? ORDER BY key", {turn});
        rows.next();) {
-    state.apply(record_from_stored(parse_stored_json(rows.view(0)).as_object()));
+    state.apply(record_from_stored(parse_stored_json(rows.view(0))));
   }
   return state;
 }
@@ -53,12 +53,12 @@ void TurnStore::mark_end_seen(std::int64_t turn) {
       "UPDATE turns SET end_unseen = 0 WHERE key = ? AND end_unseen AND last_event_id IS NOT NULL", {turn});
 }
 
-std::vector<StoredTurn> TurnStore::select(std::string_view condition, SqlValues values) {
+std::vector<StoredTurn> TurnStore::select(std::string_view condition, brain::SqlValues values) {
   const std::string sql =
       "SELECT key, id, task, options, started_at, idempotency_key, request_digest, start_cursor, "
       "last_event_id, end_unseen FROM turns WHERE ";
   std::vector<StoredTurn> turns;
-  for (Rows rows = database_.query(sql + std::string(condition), values); rows.next();) {
+  for (brain::Rows rows = database_.query(sql + std::string(condition), values); rows.next();) {
     const json::value options = parse_stored_json(rows.view(3));
     Fields option_fields(options);
     turns.push_back({.key = rows.integer(0),
@@ -78,9 +78,9 @@ std::vector<StoredTurn> TurnStore::select(std::string_view condition, SqlValues 
   return turns;
 }
 
-std::optional<StoredTurn> TurnStore::select_one(std::string_view condition, SqlValues values) {
+std::optional<StoredTurn> TurnStore::select_one(std::string_view condition, brain::SqlValues values) {
   auto turns = select(condition, values);
   return turns.empty() ? std::nullopt : std::optional(std::move(turns.front()));
 }
 
-}  // namespace engine
+}  // namespace engine::journal

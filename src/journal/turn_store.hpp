@@ -8,7 +8,7 @@
 #include "journal/turn_options.hpp"
 #include "journal/turn_state.hpp"
 
-namespace engine {
+namespace engine::journal {
 
 struct StoredTurn {
   std::int64_t key = 0;
@@ -30,7 +30,7 @@ struct StoredTurn {
 /// The turns table, and the records of open turns.
 class TurnStore {
  public:
-  explicit TurnStore(Database& database) : database_(database) {}
+  explicit TurnStore(brain::Database& database) : database_(database) {}
 
   /// Returns the new key.
   std::int64_t add(const StoredTurn& turn);
@@ -49,10 +49,10 @@ class TurnStore {
   void mark_end_seen(std::int64_t turn);
 
  private:
-  std::vector<StoredTurn> select(std::string_view condition, SqlValues values);
-  std::optional<StoredTurn> select_one(std::string_view condition, SqlValues values);
+  std::vector<StoredTurn> select(std::string_view condition, brain::SqlValues values);
+  std::optional<StoredTurn> select_one(std::string_view condition, brain::SqlValues values);
 
-  Database& database_;
+  brain::Database& database_;
 };
 
-}  // namespace engine
+}  // namespace engine::journal

@@ -1,1 +1,1 @@
-engine_room(learning USES agent journal llm memory)
+engine_module(learning USES agent journal llm memory)

@@ -1,6 +1,6 @@
 #include "learning/backlog.hpp"
 
-namespace engine {
+namespace engine::learning {
 
 void Backlog::note_news(std::int64_t task, Time now) {
   database_.execute(
@@ -23,7 +23,7 @@ std::optional<Time> Backlog::waiting_since() const {
 
 std::vector<std::int64_t> Backlog::waiting_tasks() const {
   std::vector<std::int64_t> tasks;
-  for (Rows rows = database_.query(
+  for (brain::Rows rows = database_.query(
            "SELECT task FROM learning_tasks WHERE waiting_since IS NOT NULL ORDER BY waiting_since");
        rows.next();) {
     tasks.push_back(rows.integer(0));
@@ -32,7 +32,8 @@ std::vector<std::int64_t> Backlog::waiting_tasks() const {
 }
 
 std::optional<ReadingProgress> Backlog::progress(std::int64_t task) const {
-  Rows row = database_.query("SELECT learned_to, news, failures FROM learning_tasks WHERE task = ?", {task});
+  brain::Rows row =
+      database_.query("SELECT learned_to, news, failures FROM learning_tasks WHERE task = ?", {task});
   if (!row.next()) {
     return std::nullopt;
   }
@@ -41,9 +42,10 @@ std::optional<ReadingProgress> Backlog::progress(std::int64_t task) const {
 
 std::vector<Feedback> Backlog::feedback(std::int64_t task) const {
   std::vector<Feedback> found;
-  for (Rows rows = database_.query("SELECT id, message_id, signal, comment, given_at FROM learning_feedback "
-                                   "WHERE task = ? ORDER BY rowid LIMIT 20",
-                                   {task});
+  for (brain::Rows rows =
+           database_.query("SELECT id, message_id, signal, comment, given_at FROM learning_feedback "
+                           "WHERE task = ? ORDER BY rowid LIMIT 20",
+                           {task});
        rows.next();) {
     found.push_back({rows.text(0), rows.text(1), rows.text(2), rows.text(3), rows.time(4)});
   }
@@ -52,7 +54,7 @@ std::vector<Feedback> Backlog::feedback(std::int64_t task) const {
 
 std::vector<std::string> Backlog::passed_over(std::int64_t task) const {
   std::vector<std::string> ids;
-  for (Rows rows = database_.query(
+  for (brain::Rows rows = database_.query(
            "SELECT message_id FROM learning_passed_over WHERE task = ? ORDER BY message", {task});
        rows.next();) {
     ids.push_back(rows.text(0));
@@ -89,4 +91,4 @@ void Backlog::postpone(std::int64_t task, Time now, bool counts) {
                     {now, counts, task});
 }
 
-}  // namespace engine
+}  // namespace engine::learning

@@ -6,7 +6,7 @@
 
 #include "brain/database.hpp"
 
-namespace engine {
+namespace engine::learning {
 
 struct Feedback {
   std::string id;
@@ -36,7 +36,7 @@ struct ReadingProgress {
 /// What the Learning Centre has yet to read. A task's rows go with the task.
 class Backlog {
  public:
-  explicit Backlog(Database& database) : database_(database) {}
+  explicit Backlog(brain::Database& database) : database_(database) {}
 
   void note_news(std::int64_t task, Time now);
   void add_feedback(std::int64_t task, const Feedback& feedback);
@@ -59,7 +59,7 @@ class Backlog {
   void postpone(std::int64_t task, Time now, bool counts);
 
  private:
-  Database& database_;
+  brain::Database& database_;
 };
 
-}  // namespace engine
+}  // namespace engine::learning

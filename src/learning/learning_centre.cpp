@@ -9,7 +9,7 @@
 #include "journal/branches.hpp"
 #include "security/unicode.hpp"
 
-namespace engine {
+namespace engine::learning {
 namespace {
 
 constexpr std::int64_t min_part_bytes = 1000;
@@ -40,28 +40,28 @@ bool has_evidence(const TrajectoryPart& part) {
 
 }  // namespace
 
-LearningCentre::LearningCentre(Journal& journal, Memory& memory, Herald& herald, EventSink& sink,
-                               Duration interval)
+LearningCentre::LearningCentre(journal::Journal& journal, memory::Memory& memory,
+                               llm::ModelClient& model_client, EventSink& sink, Duration interval)
     : journal_(journal),
       memory_(memory),
-      herald_(herald),
+      model_client_(model_client),
       sink_(sink),
       interval_(interval),
       backlog_(journal.brain.database()) {}
 
-Async<> LearningCentre::run() {
-  while (true) {
+Async<> LearningCentre::run(std::stop_token stop) {
+  while (!stop.stop_requested()) {
     const auto since = backlog_.waiting_since();
     if (!since) {
-      co_await news_.wait();
+      co_await news_.wait(stop);
     } else if (const auto left = std::max(*since, last_batch_) + interval_ - journal_.clock.now();
                left.count() > 0) {
-      co_await sleep_for(std::chrono::ceil<Duration>(left));
+      co_await sleep_for(std::chrono::ceil<Duration>(left), stop);
     } else {
       is_busy_ = true;
       try {
         co_await run_batch();
-      } catch (const StorageError& cause) {
+      } catch (const brain::StorageError& cause) {
         last_batch_ = journal_.clock.now();
         log::error("learning", "a batch failed", {.extra = {{"cause", cause.what()}}});
       }
@@ -96,14 +96,14 @@ Async<json::object> LearningCentre::run_batch() {
     }
   }
   last_batch_ = journal_.clock.now();
-  json::object report = to_json(tally);
+  json::object report = as_json(tally);
   report["tasks"] = tasks;
   sink_.report({.kind = "learning_batch", .fields = report});
   report["failed"] = std::move(failed);
   co_return report;
 }
 
-void LearningCentre::on_close(Turn& turn) {
+void LearningCentre::on_close(agent::Turn& turn) {
   note_news(turn.log->task().key);
 }
 
@@ -115,23 +115,24 @@ void LearningCentre::note_news(std::int64_t task) {
 Result<std::string> LearningCentre::add_feedback(const std::string& task_id, Feedback feedback) {
   const auto task = journal_.tasks.find(task_id);
   if (!task) {
-    return no_such_task(task_id);
+    return journal::no_such_task(task_id);
   }
   if (feedback.message_id.empty() && !task->leaf) {
     return fail(ErrorCode::conflict, "The task has been rewound to its start: give a `message_id`");
   }
   if (feedback.message_id.empty()) {
-    journal_.messages.walk_back(task->leaf, [&](const StoredMessage& last) {
+    journal_.messages.walk_back(task->leaf, [&](const journal::StoredMessage& last) {
       feedback.message_id = last.message.id;
       return false;
     });
-  } else if (const auto found = find_message(journal_, *task, feedback.message_id, "message_id"); !found) {
+  } else if (const auto found = journal::find_message(journal_, *task, feedback.message_id, "message_id");
+             !found) {
     return std::unexpected(found.error());
   }
   feedback.id = new_id("feedback");
-  feedback.comment = journal_.redactor.redact(strip_invisible(feedback.comment));
+  feedback.comment = journal_.redactor.redact(security::strip_invisible(feedback.comment));
   feedback.given_at = journal_.clock.now();
-  Transaction transaction(journal_.brain.database(), Durability::synced);
+  brain::Transaction transaction(journal_.brain.database(), brain::Durability::synced);
   backlog_.add_feedback(task->key, feedback);
   note_news(task->key);
   transaction.commit();
@@ -145,7 +146,7 @@ Async<Result<>> LearningCentre::try_task(std::int64_t task, Tally& tally) {
       backlog_.postpone(task, journal_.clock.now(), is_parts_fault(learned.error()));
     }
     co_return learned;
-  } catch (const StorageError& cause) {
+  } catch (const brain::StorageError& cause) {
     co_return std::unexpected(cause.to_error());
   } catch (const std::exception& fault) {
     co_return fail(ErrorCode::internal, fault.what());
@@ -154,8 +155,8 @@ Async<Result<>> LearningCentre::try_task(std::int64_t task, Tally& tally) {
 
 Async<Result<>> LearningCentre::learn_task(std::int64_t task, Tally& tally) {
   // A byte for each token of the window leaves room for dense text, the known facts and the reply.
-  auto bytes = static_cast<std::size_t>(
-      std::clamp(herald_.facts(herald_.light_model()).context_window, min_part_bytes, max_part_bytes));
+  auto bytes = static_cast<std::size_t>(std::clamp(
+      model_client_.facts(model_client_.light_model()).context_window, min_part_bytes, max_part_bytes));
   while (const auto progress = backlog_.progress(task)) {
     const std::int64_t erasures = journal_.erasures;
     const TrajectoryPart part = co_await read_part(task, progress->learned_to, bytes);
@@ -193,9 +194,9 @@ Async<TrajectoryPart> LearningCentre::read_part(std::int64_t task, std::int64_t 
   if (const auto earlier = brought_back(task); !earlier.empty()) {
     co_return make_part(std::move(task_id), earlier, {}, bytes, memory_, journal_.redactor);
   }
-  const auto messages = co_await journal_.brain.read([=](Database& reader) {
-    const Transaction snapshot(reader);
-    return MessageStore(reader).of_ended_turns(task, after, messages_per_read);
+  const auto messages = co_await journal_.brain.read([=](brain::Database& reader) {
+    const brain::Transaction snapshot(reader);
+    return journal::MessageStore(reader).of_ended_turns(task, after, messages_per_read);
   });
   // Feedback comes after the messages that it may be about.
   const auto feedback =
@@ -204,8 +205,8 @@ Async<TrajectoryPart> LearningCentre::read_part(std::int64_t task, std::int64_t 
 }
 
 /// The first of the messages that a batch passed over, and that are no longer withdrawn.
-std::vector<StoredMessage> LearningCentre::brought_back(std::int64_t task) {
-  std::vector<StoredMessage> messages;
+std::vector<journal::StoredMessage> LearningCentre::brought_back(std::int64_t task) {
+  std::vector<journal::StoredMessage> messages;
   for (const std::string& id : backlog_.passed_over(task)) {
     if (messages.size() < messages_per_read && !memory_.forgetting().is_withdrawn(id)) {
       messages.push_back(journal_.messages.find(task, id).value());
@@ -216,33 +217,30 @@ std::vector<StoredMessage> LearningCentre::brought_back(std::int64_t task) {
 
 Async<Result<json::object>> LearningCentre::ask_model(const TrajectoryPart& part, std::size_t bytes) {
   const std::string text = describe(part, co_await known_facts(part, bytes));
-  ModelRequest request{
-      .model = herald_.light_model(),
+  llm::ModelRequest request{
+      .model = model_client_.light_model(),
       .system = std::string(embedded_file("prompts/learning.md")),
       .messages = {std::make_shared<Message>(Message{.role = Role::user, .content = {TextBlock{text}}})},
       .purpose = "learning"};
-  auto reply = co_await herald_.complete(std::move(request), nullptr, {});
-  if (!reply) {
-    co_return std::unexpected(reply.error());
-  }
-  if (reply->stop_reason == StopReason::max_tokens) {
+  auto reply = CO_TRY(co_await model_client_.complete(std::move(request), nullptr, {}));
+  if (reply.stop_reason == llm::StopReason::max_tokens) {
     co_return fail(ErrorCode::context_overflow, "The model's reply was cut off at the output limit");
   }
-  co_return parse_lessons(text_of({.content = std::move(reply->content)}));
+  co_return parse_lessons(text_of({.content = std::move(reply.content)}));
 }
 
 /// Those that the part may correct, and then the latest, whose attributes the model should use again.
-Async<std::vector<Fact>> LearningCentre::known_facts(const TrajectoryPart& part, std::size_t bytes) {
+Async<std::vector<memory::Fact>> LearningCentre::known_facts(const TrajectoryPart& part, std::size_t bytes) {
   const std::size_t most = std::min(max_known_facts, bytes / bytes_per_known_fact);
-  MemoryQuery query{.facts = most, .mode = SearchMode::keyword};
+  memory::MemoryQuery query{.facts = most, .mode = memory::SearchMode::keyword};
   for (const Step& step : part.steps) {
     query.text += step.is_users() ? step.text + "\n" : "";
   }
-  Recollection found = co_await memory_.search(std::move(query));
-  std::vector<Fact> known;
-  std::ranges::transform(found.facts, std::back_inserter(known), &Hit<Fact>::item);
-  for (Fact& fact : memory_.knowledge().current(most)) {
-    if (known.size() < most && std::ranges::count(known, fact.id, &Fact::id) == 0) {
+  memory::Recollection found = co_await memory_.search(std::move(query));
+  std::vector<memory::Fact> known;
+  std::ranges::transform(found.facts, std::back_inserter(known), &memory::Hit<memory::Fact>::item);
+  for (memory::Fact& fact : memory_.knowledge().current(most)) {
+    if (known.size() < most && std::ranges::count(known, fact.id, &memory::Fact::id) == 0) {
       known.push_back(std::move(fact));
     }
   }
@@ -257,7 +255,7 @@ void LearningCentre::commit(std::int64_t task, const TrajectoryPart& part, const
     message.is_passed_over = message.is_passed_over || memory_.forgetting().is_withdrawn(message.id);
   }
   Tally after = tally;
-  Transaction transaction(journal_.brain.database());
+  brain::Transaction transaction(journal_.brain.database());
   apply_lessons(lessons, part, memory_, journal_.brain.database(), sink_, after);
   backlog_.advance(task, reached, part.feedback);
   transaction.commit();
@@ -265,4 +263,4 @@ void LearningCentre::commit(std::int64_t task, const TrajectoryPart& part, const
   tally = after;
 }
 
-}  // namespace engine
+}  // namespace engine::learning

@@ -7,32 +7,33 @@
 #include "journal/journal.hpp"
 #include "learning/backlog.hpp"
 #include "learning/lessons.hpp"
-#include "llm/herald.hpp"
+#include "llm/model_client.hpp"
 #include "memory/memory.hpp"
 
-namespace engine {
+namespace engine::learning {
 
 /// Turns what is new in the tasks' trajectories into summaries, facts, people, rules and soul changes, with
 /// the light model. What a part teaches is committed together with the mark that it has been read, so a batch
 /// can be killed or repeated at any point.
-class LearningCentre : public Extension {
+class LearningCentre : public agent::Extension {
  public:
-  LearningCentre(Journal& journal, Memory& memory, Herald& herald, EventSink& sink, Duration interval);
+  LearningCentre(journal::Journal& journal, memory::Memory& memory, llm::ModelClient& model_client,
+                 EventSink& sink, Duration interval);
   LearningCentre(const LearningCentre&) = delete;
   LearningCentre& operator=(const LearningCentre&) = delete;
 
   /// Runs a batch whenever something has waited for the interval. It sets no timer while nothing waits.
-  Async<> run();
+  Async<> run(std::stop_token stop);
   /// Runs a batch now, or after the one under way, and reports what it learned.
   Async<json::object> run_batch();
   /// Whether `run` is in a batch.
   [[nodiscard]] bool is_busy() const { return is_busy_; }
 
-  void on_close(Turn& turn) override;
+  void on_close(agent::Turn& turn) override;
   /// An undo brings messages back.
-  void on_rewind(const Task& task) override { note_news(task.key); }
+  void on_rewind(const journal::Task& task) override { note_news(task.key); }
   /// It may have left unread messages to a fork.
-  void on_deleted(const Task& /*task*/) override { news_.notify_all(); }
+  void on_deleted(const journal::Task& /*task*/) override { news_.notify_all(); }
 
   /// Returns its id. Without a `message_id` it is about the task's last message.
   Result<std::string> add_feedback(const std::string& task_id, Feedback feedback);
@@ -42,14 +43,14 @@ class LearningCentre : public Extension {
   Async<Result<>> try_task(std::int64_t task, Tally& tally);
   Async<Result<>> learn_task(std::int64_t task, Tally& tally);
   Async<TrajectoryPart> read_part(std::int64_t task, std::int64_t after, std::size_t bytes);
-  std::vector<StoredMessage> brought_back(std::int64_t task);
+  std::vector<journal::StoredMessage> brought_back(std::int64_t task);
   Async<Result<json::object>> ask_model(const TrajectoryPart& part, std::size_t bytes);
-  Async<std::vector<Fact>> known_facts(const TrajectoryPart& part, std::size_t bytes);
+  Async<std::vector<memory::Fact>> known_facts(const TrajectoryPart& part, std::size_t bytes);
   void commit(std::int64_t task, const TrajectoryPart& part, const json::object& lessons, Tally& tally);
 
-  Journal& journal_;
-  Memory& memory_;
-  Herald& herald_;
+  journal::Journal& journal_;
+  memory::Memory& memory_;
+  llm::ModelClient& model_client_;
   EventSink& sink_;
   Duration interval_;
   Backlog backlog_;
@@ -59,4 +60,4 @@ class LearningCentre : public Extension {
   bool is_busy_ = false;
 };
 
-}  // namespace engine
+}  // namespace engine::learning

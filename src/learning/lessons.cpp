@@ -13,7 +13,7 @@
 #include "memory/side_effects.hpp"
 #include "memory/wording.hpp"
 
-namespace engine {
+namespace engine::learning {
 namespace {
 
 constexpr std::array lists{"facts", "people", "rules", "soul", "heuristics", "ended"};
@@ -25,20 +25,21 @@ constexpr double heuristic_confidence = 0.6;
 
 /// Whether a name or a value is in the text, even one made of stop words, such as "Will".
 bool mentions(std::string_view text, std::string_view words) {
-  return support_for(words, text) == 1 || sentences_quoted(text, words);
+  return memory::support_for(words, text) == 1 || memory::sentences_quoted(text, words);
 }
 
 class Checker {
  public:
-  Checker(const TrajectoryPart& part, Memory& memory, Database& database, EventSink& sink, Tally& tally)
+  Checker(const TrajectoryPart& part, memory::Memory& memory, brain::Database& database, EventSink& sink,
+          Tally& tally)
       : part_(part), memory_(memory), database_(database), sink_(sink), tally_(tally) {}
 
   void add_summary(std::string_view summary) {
-    Episode episode{.content = std::string(head_of(summary, max_content_bytes)),
-                    .occurred_at = part_.steps.back().at,
-                    .task_id = part_.task_id,
-                    .source = "learning",
-                    .is_summary = true};
+    memory::Episode episode{.content = std::string(head_of(summary, max_content_bytes)),
+                            .occurred_at = part_.steps.back().at,
+                            .task_id = part_.task_id,
+                            .source = "learning",
+                            .is_summary = true};
     for (const Step& step : part_.steps) {
       episode.provenance.origins.push_back(step.source_id);
     }
@@ -51,14 +52,15 @@ class Checker {
     if (!evidence) {
       return false;
     }
-    Fact fact = fact_from(proposal, *evidence);
+    memory::Fact fact = fact_from(proposal, *evidence);
     fact.attribute = string_at(proposal, "attribute");
     const std::string_view value = string_at(proposal, "value");
     // A question about a known fact shares its other words, so only the value shows that the user said it.
-    const bool is_supported = value.empty() ? support_for(fact.content, evidence->sentences) > min_support
-                                            : mentions(evidence->step->text, value);
+    const bool is_supported = value.empty()
+                                  ? memory::support_for(fact.content, evidence->sentences) > min_support
+                                  : mentions(evidence->step->text, value);
     fact.value = fact.attribute.empty() ? "" : value;
-    return is_supported && !would_replace_rule(memory_.knowledge(), fact) &&
+    return is_supported && !memory::would_replace_rule(memory_.knowledge(), fact) &&
            store(std::move(fact), tally_.facts);
   }
 
@@ -67,8 +69,8 @@ class Checker {
     if (!evidence) {
       return false;
     }
-    Fact fact = fact_from(proposal, *evidence);
-    fact.type = FactType::heuristic;
+    memory::Fact fact = fact_from(proposal, *evidence);
+    fact.type = memory::FactType::heuristic;
     fact.confidence = heuristic_confidence;
     return store(std::move(fact), tally_.heuristics);
   }
@@ -78,7 +80,7 @@ class Checker {
     if (!evidence) {
       return false;
     }
-    Fact rule = rule_of(evidence->sentences, "learning", provenance_of(*evidence));
+    memory::Fact rule = memory::rule_of(evidence->sentences, "learning", provenance_of(*evidence));
     rule.valid_from = rule.confirmed_at = evidence->step->at;
     return store(std::move(rule), tally_.rules);
   }
@@ -129,18 +131,18 @@ class Checker {
         memory_.forgetting().is_withdrawn(evidence->step->source_id)) {
       return false;
     }
-    if (fact->type == FactType::rule &&
-        !own_sentences(evidence->step->text, string_at(proposal, "quotation"))) {
+    if (fact->type == memory::FactType::rule &&
+        !memory::own_sentences(evidence->step->text, string_at(proposal, "quotation"))) {
       return false;
     }
-    const double least = fact->type == FactType::rule ? min_support : min_support_to_end;
+    const double least = fact->type == memory::FactType::rule ? min_support : min_support_to_end;
     const bool has_value = !fact->value.empty() && fact->value != fact->content;
     if (has_value ? !mentions(evidence->sentences, fact->value)
-                  : support_for(fact->content, evidence->sentences) < least) {
+                  : memory::support_for(fact->content, evidence->sentences) < least) {
       return false;
     }
     memory_.knowledge().close(fact->id, evidence->step->at);
-    note_ending(database_, fact->id, evidence->step->source_id);
+    memory::note_ending(database_, fact->id, evidence->step->source_id);
     sink_.report({.kind = "fact_ended", .task_id = part_.task_id, .fields = {{"id", fact->id}}});
     ++tally_.closed;
     return true;
@@ -156,7 +158,7 @@ class Checker {
                                                      bool failures_count = false) const {
     for (const Step& step : std::views::reverse(part_.steps)) {
       if (step.is_users() || (failures_count && step.kind == Step::Kind::failure)) {
-        if (auto sentences = sentences_quoted(step.text, string_at(proposal, "quotation"))) {
+        if (auto sentences = memory::sentences_quoted(step.text, string_at(proposal, "quotation"))) {
           return Evidence{&step, std::move(*sentences)};
         }
       }
@@ -166,19 +168,19 @@ class Checker {
 
   [[nodiscard]] std::optional<Evidence> instruction_for(const json::object& proposal) const {
     const auto evidence = evidence_for(proposal);
-    auto sentences = evidence ? instruction_in(evidence->step->text, string_at(proposal, "quotation"),
-                                               string_at(proposal, "content"))
+    auto sentences = evidence ? memory::instruction_in(evidence->step->text, string_at(proposal, "quotation"),
+                                                       string_at(proposal, "content"))
                               : std::nullopt;
     return sentences ? std::optional(Evidence{evidence->step, std::move(*sentences)}) : std::nullopt;
   }
 
-  [[nodiscard]] Provenance provenance_of(const Evidence& evidence) const {
+  [[nodiscard]] memory::Provenance provenance_of(const Evidence& evidence) const {
     const std::string_view quotation =
         evidence.step->is_users() ? head_of(evidence.sentences, max_content_bytes) : "";
     return {.sources = {{part_.task_id, evidence.step->source_id, std::string(quotation)}}};
   }
 
-  [[nodiscard]] Fact fact_from(const json::object& proposal, const Evidence& evidence) const {
+  [[nodiscard]] memory::Fact fact_from(const json::object& proposal, const Evidence& evidence) const {
     return {.subject = std::string(string_at(proposal, "subject")),
             .content = std::string(string_at(proposal, "content")),
             .source = "learning",
@@ -187,7 +189,7 @@ class Checker {
             .provenance = provenance_of(evidence)};
   }
 
-  bool store(Fact fact, int& count) {
+  bool store(memory::Fact fact, int& count) {
     if (fact.content.size() > max_content_bytes) {
       return false;
     }
@@ -200,22 +202,22 @@ class Checker {
   }
 
   const TrajectoryPart& part_;
-  Memory& memory_;
-  Database& database_;
+  memory::Memory& memory_;
+  brain::Database& database_;
   EventSink& sink_;
   Tally& tally_;
 };
 
 /// Moves the confidence of what was learned from the message, and of the recalled facts that it states.
-void apply_signal(const Feedback& feedback, Memory& memory, Database& database) {
+void apply_signal(const Feedback& feedback, memory::Memory& memory, brain::Database& database) {
   std::set<std::string> ids;
-  for (const Fact& fact : memory.knowledge().learned_from(feedback.message_id)) {
+  for (const memory::Fact& fact : memory.knowledge().learned_from(feedback.message_id)) {
     ids.insert(fact.id);
   }
   if (const auto said = memory.episodes().said_in(feedback.message_id); said && said->speaker != "user") {
-    for (const std::string& id : items_recalled_with(database, feedback.message_id)) {
+    for (const std::string& id : journal::items_recalled_with(database, feedback.message_id)) {
       const auto fact = memory.knowledge().find(id);
-      if (fact && (fact->value.empty() ? support_for(fact->content, said->content) >= min_support
+      if (fact && (fact->value.empty() ? memory::support_for(fact->content, said->content) >= min_support
                                        : mentions(said->content, fact->value))) {
         ids.insert(id);
       }
@@ -231,20 +233,6 @@ void apply_signal(const Feedback& feedback, Memory& memory, Database& database) 
 }
 
 }  // namespace
-
-json::object to_json(const Tally& tally) {
-  return {{"parts", tally.parts},
-          {"episodes", tally.episodes},
-          {"facts", tally.facts},
-          {"heuristics", tally.heuristics},
-          {"rules", tally.rules},
-          {"people", tally.people},
-          {"soul_changes", tally.soul_changes},
-          {"merged", tally.merged},
-          {"closed", tally.closed},
-          {"signals", tally.signals},
-          {"rejected", tally.rejected}};
-}
 
 Result<json::object> parse_lessons(std::string_view reply) {
   const auto malformed = [](std::string_view problem) {
@@ -266,8 +254,8 @@ Result<json::object> parse_lessons(std::string_view reply) {
   return parsed->as_object();
 }
 
-void apply_lessons(const json::object& lessons, const TrajectoryPart& part, Memory& memory,
-                   Database& database, EventSink& sink, Tally& tally) {
+void apply_lessons(const json::object& lessons, const TrajectoryPart& part, memory::Memory& memory,
+                   brain::Database& database, EventSink& sink, Tally& tally) {
   Checker checker(part, memory, database, sink, tally);
   constexpr std::array checks{&Checker::add_fact,    &Checker::add_person,    &Checker::add_rule,
                               &Checker::change_soul, &Checker::add_heuristic, &Checker::end_fact};
@@ -287,4 +275,4 @@ void apply_lessons(const json::object& lessons, const TrajectoryPart& part, Memo
   }
 }
 
-}  // namespace engine
+}  // namespace engine::learning

@@ -1,9 +1,10 @@
 #pragma once
 
+#include "base/described_json.hpp"
 #include "base/json.hpp"
 #include "learning/trajectory.hpp"
 
-namespace engine {
+namespace engine::learning {
 
 /// What a batch did.
 struct Tally {
@@ -22,15 +23,16 @@ struct Tally {
   /// Proposals that the conversation does not support, or that are malformed.
   int rejected = 0;
 };
-
-json::object to_json(const Tally& tally);
+BOOST_DESCRIBE_STRUCT(Tally, (),
+                      (parts, episodes, facts, heuristics, rules, people, soul_changes, merged, closed,
+                       signals, rejected))
 
 /// The JSON object in a model's reply, if it has the shape that the prompt asks for.
 Result<json::object> parse_lessons(std::string_view reply);
 
 /// Stores each proposal that passes its check against `part`, and applies the part's feedback. Call it inside
 /// the transaction that marks the part as read.
-void apply_lessons(const json::object& lessons, const TrajectoryPart& part, Memory& memory,
-                   Database& database, EventSink& sink, Tally& tally);
+void apply_lessons(const json::object& lessons, const TrajectoryPart& part, memory::Memory& memory,
+                   brain::Database& database, EventSink& sink, Tally& tally);
 
-}  // namespace engine
+}  // namespace engine::learning

@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::learning {
 namespace {
 
 constexpr std::size_t tool_bytes = 400;
@@ -20,11 +20,11 @@ std::string shortened(std::string_view text, std::size_t bytes) {
 
 class PartBuilder {
  public:
-  PartBuilder(std::size_t bytes, Memory& memory, const Redactor& redactor)
+  PartBuilder(std::size_t bytes, memory::Memory& memory, const security::Redactor& redactor)
       : bytes_(bytes), memory_(memory), redactor_(redactor) {}
 
   /// Each of these is false, and adds nothing, once the part is full.
-  bool add(const StoredMessage& stored) {
+  bool add(const journal::StoredMessage& stored) {
     const Message& message = stored.message;
     if (message.role == Role::assistant) {
       reply_id_ = message.id;
@@ -87,17 +87,17 @@ class PartBuilder {
   }
 
   std::size_t bytes_;
-  Memory& memory_;
-  const Redactor& redactor_;
+  memory::Memory& memory_;
+  const security::Redactor& redactor_;
   std::size_t used_ = 0;
   std::string reply_id_;
 };
 
 }  // namespace
 
-TrajectoryPart make_part(std::string task_id, const std::vector<StoredMessage>& messages,
-                         const std::vector<Feedback>& feedback, std::size_t bytes, Memory& memory,
-                         const Redactor& redactor) {
+TrajectoryPart make_part(std::string task_id, const std::vector<journal::StoredMessage>& messages,
+                         const std::vector<Feedback>& feedback, std::size_t bytes, memory::Memory& memory,
+                         const security::Redactor& redactor) {
   PartBuilder builder(bytes, memory, redactor);
   builder.part.task_id = std::move(task_id);
   const auto fits = [&](const auto& next) { return builder.add(next); };
@@ -105,10 +105,10 @@ TrajectoryPart make_part(std::string task_id, const std::vector<StoredMessage>& 
   return std::move(builder.part);
 }
 
-std::string describe(const TrajectoryPart& part, const std::vector<Fact>& known) {
+std::string describe(const TrajectoryPart& part, const std::vector<memory::Fact>& known) {
   constexpr std::array roles{"user", "assistant", "call", "failure", "feedback"};
   std::string text = "Known:\n";
-  for (const Fact& fact : known) {
+  for (const memory::Fact& fact : known) {
     text += dump(json::object{{"id", fact.id},
                               {"type", name_of(fact.type)},
                               {"subject", fact.subject},
@@ -131,4 +131,4 @@ std::string describe(const TrajectoryPart& part, const std::vector<Fact>& known)
   return text;
 }
 
-}  // namespace engine
+}  // namespace engine::learning

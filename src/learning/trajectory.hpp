@@ -7,7 +7,7 @@
 #include "learning/backlog.hpp"
 #include "memory/memory.hpp"
 
-namespace engine {
+namespace engine::learning {
 
 struct Step {
   enum class Kind { user, assistant, call, failure, feedback };
@@ -36,11 +36,11 @@ struct TrajectoryPart {
 
 /// Fills about `bytes` with the first of `messages`, and then with feedback. Text counts only if memory holds
 /// it as an episode, which leaves out what was forgotten or replaced.
-TrajectoryPart make_part(std::string task_id, const std::vector<StoredMessage>& messages,
-                         const std::vector<Feedback>& feedback, std::size_t bytes, Memory& memory,
-                         const Redactor& redactor);
+TrajectoryPart make_part(std::string task_id, const std::vector<journal::StoredMessage>& messages,
+                         const std::vector<Feedback>& feedback, std::size_t bytes, memory::Memory& memory,
+                         const security::Redactor& redactor);
 
 /// The message that the model gets.
-std::string describe(const TrajectoryPart& part, const std::vector<Fact>& known);
+std::string describe(const TrajectoryPart& part, const std::vector<memory::Fact>& known);
 
-}  // namespace engine
+}  // namespace engine::learning

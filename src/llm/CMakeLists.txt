@@ -1,1 +1,1 @@
-engine_room(llm USES brain net security)
+engine_module(llm USES brain net security)

@@ -39,10 +39,10 @@ std::optional<Failure> lack_of_answer(const Reply& reply, const Outgoing& outgoi
 
 }  // namespace
 
-Attempt::Attempt(Outgoing outgoing, HttpRequest address, ReplyObserver* observer)
+Attempt::Attempt(Outgoing outgoing, net::HttpRequest address, ReplyObserver* observer)
     : outgoing_(std::move(outgoing)), address_(std::move(address)), observer_(observer) {}
 
-Async<Attempted<Reply>> Attempt::run(HttpClient& http, const Clock& clock, QuotaGate::Pass& pass,
+Async<Attempted<Reply>> Attempt::run(net::HttpClient& http, const Clock& clock, QuotaGate::Pass& pass,
                                      std::stop_token stop) {
   Attempted<> exchanged = co_await exchange(http, clock, pass, stop);
   for (int count = 0; exchanged && count < max_continuations; ++count) {
@@ -70,19 +70,19 @@ Async<Attempted<Reply>> Attempt::run(HttpClient& http, const Clock& clock, Quota
   co_return reply;
 }
 
-Async<Attempted<>> Attempt::exchange(HttpClient& http, const Clock& clock, QuotaGate::Pass& pass,
+Async<Attempted<>> Attempt::exchange(net::HttpClient& http, const Clock& clock, QuotaGate::Pass& pass,
                                      std::stop_token stop) {
-  HttpRequest request = address_;
+  net::HttpRequest request = address_;
   request.body = encode_request(outgoing_, conversation_);
   prompt_bytes_ = request.body.size() - conversation_.media_bytes();
 
   StopScope scope(co_await boost::asio::this_coro::executor, stop);
-  HttpResult<HttpStream> stream = co_await http.open(std::move(request), scope.token());
+  net::HttpResult<net::HttpStream> stream = co_await http.open(std::move(request), scope.token());
   if (!stream) {
     co_return std::unexpected(classify_transport(stream.error()));
   }
   if (stream->status() / 100 != 2) {
-    HttpResult<std::string> body = co_await stream->read_all(error_body_limit);
+    net::HttpResult<std::string> body = co_await stream->read_all(error_body_limit);
     co_return std::unexpected(
         classify_response({stream->status(), stream->headers(), body.value_or("")}, clock.now()));
   }
@@ -90,9 +90,9 @@ Async<Attempted<>> Attempt::exchange(HttpClient& http, const Clock& clock, Quota
   co_return co_await follow(*stream, scope);
 }
 
-Async<Attempted<>> Attempt::follow(HttpStream& stream, StopScope& scope) {
+Async<Attempted<>> Attempt::follow(net::HttpStream& stream, StopScope& scope) {
   while (!decoder_->has_ended()) {
-    const HttpResult<std::string> bytes = co_await stream.read();
+    const net::HttpResult<std::string> bytes = co_await stream.read();
     if (!bytes) {
       co_return std::unexpected(classify_transport(bytes.error()));
     }

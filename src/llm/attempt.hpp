@@ -14,9 +14,9 @@ namespace engine::llm {
 class Attempt {
  public:
   /// `address` is the HTTP request without its body. `observer` may be null.
-  Attempt(Outgoing outgoing, HttpRequest address, ReplyObserver* observer);
+  Attempt(Outgoing outgoing, net::HttpRequest address, ReplyObserver* observer);
 
-  Async<Attempted<Reply>> run(HttpClient& http, const Clock& clock, QuotaGate::Pass& pass,
+  Async<Attempted<Reply>> run(net::HttpClient& http, const Clock& clock, QuotaGate::Pass& pass,
                               std::stop_token stop);
 
   /// What the attempt consumed, however it ended. Where output came without counts, they are estimated.
@@ -27,13 +27,13 @@ class Attempt {
   [[nodiscard]] int history_repairs() const { return conversation_.repairs(); }
 
  private:
-  Async<Attempted<>> exchange(HttpClient& http, const Clock& clock, QuotaGate::Pass& pass,
+  Async<Attempted<>> exchange(net::HttpClient& http, const Clock& clock, QuotaGate::Pass& pass,
                               std::stop_token stop);
-  Async<Attempted<>> follow(HttpStream& stream, StopScope& scope);
+  Async<Attempted<>> follow(net::HttpStream& stream, StopScope& scope);
   void show_pieces();
 
   Outgoing outgoing_;
-  HttpRequest address_;
+  net::HttpRequest address_;
   ReplyObserver* observer_;
   Conversation conversation_{outgoing_};
   std::unique_ptr<StreamDecoder> decoder_ = make_decoder(outgoing_.wire);

@@ -32,7 +32,7 @@ void report_omissions(const Outgoing& outgoing, ReplyObserver& observer) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(ModelDirectory directory, ScriptedModel scripted, Herald::Services services)
+Dispatcher::Dispatcher(ModelDirectory directory, ScriptedModel scripted, ModelClient::Services services)
     : directory_(std::move(directory)),
       scripted_(std::move(scripted)),
       services_(services),
@@ -43,9 +43,7 @@ Async<Result<Reply>> Dispatcher::complete(ModelRequest request, ReplyObserver* o
                                           std::stop_token stop) {
   Call call{std::move(request), observer, stop};
   const Model model = directory_.find(call.request.model);
-  if (const Result<> ready = check_ready(model); !ready) {
-    co_return std::unexpected(ready.error());
-  }
+  CO_TRY(check_ready(model));
   // Tools that the first model refuses may suit the fallback.
   SharedTools all_tools = directory_.settings().fallback_model.empty() ? SharedTools() : call.request.tools;
   Attempted<Reply> reply = co_await ask(call, model);
@@ -202,11 +200,8 @@ Async<Attempted<Reply>> Dispatcher::ask_once(Call& call, const Model& model, con
   call.has_shown_pieces = false;
   call.token.clear();
   if (model.provider == settings.provider && !settings.token_command.empty()) {
-    auto token = co_await token_command_.token(call.stop);
-    if (!token) {
-      co_return std::unexpected(std::move(token.error()));
-    }
-    call.token = std::move(*token);
+    auto token = CO_TRY(co_await token_command_.token(call.stop));
+    call.token = std::move(token);
   }
   const auto began = std::chrono::steady_clock::now();
   Attempt attempt(outgoing, http_request(settings, model, outgoing.wire, call.token), call.observer);
@@ -232,32 +227,24 @@ Async<Attempted<Reply>> Dispatcher::ask_once(Call& call, const Model& model, con
 
 void Dispatcher::account(const ModelRequest& request, const std::string& origin, const Usage& usage,
                          const Failure* failure, Duration took) {
-  Report report{"model_call",
-                log::Level::info,
-                request.task_id,
-                {{"model", origin},
-                 {"purpose", request.purpose},
-                 {"outcome", failure == nullptr ? "ok" : name_of(failure->kind)},
-                 {"duration_ms", took.count()},
-                 {"input_tokens", usage.input_tokens},
-                 {"output_tokens", usage.output_tokens},
-                 {"cache_hit_tokens", usage.cache_hit_tokens},
-                 {"cache_write_tokens", usage.cache_write_tokens},
-                 {"cost_usd", usage.cost_usd ? json::value(*usage.cost_usd) : json::value()}}};
+  span::ModelCall call{usage, origin, request.purpose,
+                       std::string(failure == nullptr ? "ok" : name_of(failure->kind))};
+  log::Level level = log::Level::info;
   if (failure != nullptr && failure->kind != FailureKind::stopped) {
-    report.level = log::Level::warning;
-    report.fields["message"] = failure->message;
+    level = log::Level::warning;
+    call.message = failure->message;
   }
   try {
     if (failure == nullptr || usage.input_tokens > 0) {
       ledger_.record(request, origin, usage);
     }
-  } catch (const StorageError& problem) {
+  } catch (const brain::StorageError& problem) {
     // The reply is paid for, so the caller gets its own chance to store it.
-    report.level = log::Level::error;
-    report.fields["cause"] = problem.what();
+    level = log::Level::error;
+    call.message = problem.what();
   }
-  services_.sink.report(std::move(report));
+  const SpanContext caller{request.task_id, request.parent_span};
+  services_.sink.record({caller.child(), std::move(call), took, level});
 }
 
 void Dispatcher::note_outcome(const Attempted<Reply>& outcome) {
@@ -270,7 +257,8 @@ void Dispatcher::note_outcome(const Attempted<Reply>& outcome) {
 
 void Dispatcher::announce_retry(Call& call, const Model& model, const Failure& failure, Duration delay) {
   if (call.observer != nullptr) {
-    call.observer->on_retry({++call.retries, delay, model.facts.name, std::string(name_of(failure.kind))});
+    call.observer->on_retry(
+        {++call.retries, delay.count(), model.facts.name, std::string(name_of(failure.kind))});
   }
 }
 

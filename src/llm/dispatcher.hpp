@@ -4,8 +4,8 @@
 #include <random>
 
 #include "llm/failure.hpp"
-#include "llm/herald.hpp"
 #include "llm/ledger.hpp"
+#include "llm/model_client.hpp"
 #include "llm/model_directory.hpp"
 #include "llm/quota_gate.hpp"
 #include "llm/scripted.hpp"
@@ -17,12 +17,12 @@ namespace engine::llm {
 /// accounts.
 class Dispatcher {
  public:
-  Dispatcher(ModelDirectory directory, ScriptedModel scripted, Herald::Services services);
+  Dispatcher(ModelDirectory directory, ScriptedModel scripted, ModelClient::Services services);
 
-  /// As Herald::complete.
+  /// As ModelClient::complete.
   Async<Result<Reply>> complete(ModelRequest request, ReplyObserver* observer, std::stop_token stop);
 
-  /// As Herald::find_refused_media.
+  /// As ModelClient::find_refused_media.
   Async<std::vector<std::size_t>> find_refused_media(ModelRequest blank, std::vector<MediaBlock> media,
                                                      std::stop_token stop);
 
@@ -76,7 +76,7 @@ class Dispatcher {
 
   ModelDirectory directory_;
   ScriptedModel scripted_;
-  Herald::Services services_;
+  ModelClient::Services services_;
   Ledger ledger_;
   TokenCommand token_command_{directory_.settings(), services_.secrets};
   /// By "provider:model".

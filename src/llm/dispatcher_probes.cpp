@@ -24,6 +24,7 @@ ModelRequest probe_with(const ModelRequest& original, SharedTools tools, std::ve
           .tools = std::move(tools),
           .max_tokens = probe_tokens,
           .task_id = original.task_id,
+          .parent_span = original.parent_span,
           .purpose = "probe"};
 }
 

@@ -72,7 +72,7 @@ std::string version_path(const std::string& base_path, std::string_view version)
 }
 
 std::string google_url(const LlmSettings& settings, const Model& model, Wire wire, const std::string& base) {
-  const std::string base_path = path_of_url(base);
+  const std::string base_path = net::path_of_url(base);
   std::string path;
   if (model.provider == Provider::gemini) {
     path = version_path(base_path, settings.gemini_version);
@@ -87,8 +87,8 @@ std::string google_url(const LlmSettings& settings, const Model& model, Wire wir
   constexpr std::string_view folder = "models/";
   const std::string& name = model.facts.name;
   path += "/models/" + path_segment(name.starts_with(folder) ? name.substr(folder.size()) : name);
-  return wire == Wire::anthropic ? join_url(base, path + ":streamRawPredict")
-                                 : join_url(base, path + ":streamGenerateContent", "alt=sse");
+  return wire == Wire::anthropic ? net::join_url(base, path + ":streamRawPredict")
+                                 : net::join_url(base, path + ":streamGenerateContent", "alt=sse");
 }
 
 std::string url_of(const LlmSettings& settings, const Model& model, Wire wire) {
@@ -99,15 +99,17 @@ std::string url_of(const LlmSettings& settings, const Model& model, Wire wire) {
   }
   // A cloud serves several makers' formats from one host.
   const bool is_bare_cloud_host =
-      (model.provider == Provider::bedrock || model.provider == Provider::azure) && path_of_url(base).empty();
+      (model.provider == Provider::bedrock || model.provider == Provider::azure) &&
+      net::path_of_url(base).empty();
   if (wire == Wire::anthropic) {
-    return join_url(base, is_bare_cloud_host ? "/anthropic/v1/messages" : "/v1/messages");
+    return net::join_url(base, is_bare_cloud_host ? "/anthropic/v1/messages" : "/v1/messages");
   }
-  return join_url(base, fmt::format("{}/{}", is_bare_cloud_host ? "/openai/v1" : "",
-                                    wire == Wire::responses ? "responses" : "chat/completions"));
+  return net::join_url(base, fmt::format("{}/{}", is_bare_cloud_host ? "/openai/v1" : "",
+                                         wire == Wire::responses ? "responses" : "chat/completions"));
 }
 
-HttpHeader key_header(const LlmSettings& settings, Provider provider, Wire wire, const std::string& key) {
+net::HttpHeader key_header(const LlmSettings& settings, Provider provider, Wire wire,
+                           const std::string& key) {
   if (provider == Provider::gemini) {
     return {"x-goog-api-key", key};
   }
@@ -120,7 +122,7 @@ HttpHeader key_header(const LlmSettings& settings, Provider provider, Wire wire,
   return {"Authorization", "Bearer " + key};
 }
 
-void authenticate(HttpRequest& request, const LlmSettings& settings, const Model& model, Wire wire,
+void authenticate(net::HttpRequest& request, const LlmSettings& settings, const Model& model, Wire wire,
                   const std::string& token) {
   const ProviderAccess access = access_to(settings, model.provider);
   const CloudSettings& clouds = settings.clouds;
@@ -201,7 +203,7 @@ std::vector<std::string> missing_access(const LlmSettings& settings, Provider pr
 
 bool azure_address_is_anthropics(const LlmSettings& settings) {
   const std::string base = access_to(settings, Provider::azure).base_url;
-  return !base.empty() && path_of_url(base).contains("/anthropic");
+  return !base.empty() && net::path_of_url(base).contains("/anthropic");
 }
 
 std::string anthropic_version(const LlmSettings& settings, Provider provider) {
@@ -212,9 +214,9 @@ std::string anthropic_version(const LlmSettings& settings, Provider provider) {
   return std::string(provider == Provider::anthropic ? "2023-06-01" : second_anthropic_version);
 }
 
-HttpRequest http_request(const LlmSettings& settings, const Model& model, Wire wire,
-                         const std::string& token) {
-  HttpRequest request{
+net::HttpRequest http_request(const LlmSettings& settings, const Model& model, Wire wire,
+                              const std::string& token) {
+  net::HttpRequest request{
       .method = "POST",
       .url = url_of(settings, model, wire),
       .headers = {{"Content-Type", "application/json"}, {"Accept", "text/event-stream"}},
@@ -229,9 +231,9 @@ HttpRequest http_request(const LlmSettings& settings, const Model& model, Wire w
   }
   authenticate(request, settings, model, wire, token);
   if (model.provider == settings.provider) {
-    for (const HttpHeader& extra : settings.extra_headers) {
+    for (const net::HttpHeader& extra : settings.extra_headers) {
       std::erase_if(request.headers,
-                    [&](const HttpHeader& own) { return equals_ignoring_case(own.name, extra.name); });
+                    [&](const net::HttpHeader& own) { return equals_ignoring_case(own.name, extra.name); });
       request.headers.push_back(extra);
     }
   }

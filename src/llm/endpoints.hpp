@@ -21,7 +21,7 @@ std::string anthropic_version(const LlmSettings& settings, Provider provider);
 
 /// Everything but the body, for a model whose provider misses nothing. `token` is what LLM_TOKEN_COMMAND
 /// printed, or empty.
-HttpRequest http_request(const LlmSettings& settings, const Model& model, Wire wire,
-                         const std::string& token);
+net::HttpRequest http_request(const LlmSettings& settings, const Model& model, Wire wire,
+                              const std::string& token);
 
 }  // namespace engine::llm

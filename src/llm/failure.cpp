@@ -81,11 +81,11 @@ std::optional<Duration> as_delay(std::optional<double> count, double millisecond
   return Duration(std::llround(std::min(*count * milliseconds_each, year)));
 }
 
-std::optional<Duration> delay_in(const HttpHeaders& headers, Time now) {
-  if (const auto delay = as_delay(parse_number(header_value(headers, "retry-after-ms")), 1)) {
+std::optional<Duration> delay_in(const net::HttpHeaders& headers, Time now) {
+  if (const auto delay = as_delay(parse_number(net::header_value(headers, "retry-after-ms")), 1)) {
     return delay;
   }
-  const std::string value(header_value(headers, "retry-after"));
+  const std::string value(net::header_value(headers, "retry-after"));
   std::tm date{};
   if (strptime(value.c_str(), "%a, %d %b %Y %H:%M:%S GMT", &date) == nullptr) {
     return as_delay(parse_number(value), 1000);
@@ -248,7 +248,7 @@ bool Failure::is_transient() const {
   return kind != quota && should_retry.value_or(std::ranges::count(transient, kind) > 0);
 }
 
-Failure classify_response(const HttpResponse& response, Time now) {
+Failure classify_response(const net::HttpResponse& response, Time now) {
   Complaint complaint{.message = response.body};
   if (const auto body = parse_json(response.body)) {
     const bool is_wrapped = body->is_array() && !body->get_array().empty();
@@ -259,7 +259,7 @@ Failure classify_response(const HttpResponse& response, Time now) {
   if (const auto delay = delay_in(response.headers, now)) {
     failure.retry_after = delay;
   }
-  if (const auto advice = header_value(response.headers, "x-should-retry");
+  if (const auto advice = net::header_value(response.headers, "x-should-retry");
       advice == "true" || advice == "false") {
     failure.should_retry = advice == "true";
   }
@@ -270,19 +270,19 @@ Failure classify_event(const json::object& event) {
   return classify(read_complaint(event));
 }
 
-Failure classify_transport(const HttpError& error) {
+Failure classify_transport(const net::HttpError& error) {
   const auto failure = [&](FailureKind kind) { return Failure{.kind = kind, .message = error.message}; };
   switch (error.kind) {
-    case HttpFailure::invalid_request:
-    case HttpFailure::blocked:
+    case net::HttpFailure::invalid_request:
+    case net::HttpFailure::blocked:
       return failure(FailureKind::invalid_request);
-    case HttpFailure::tls:
+    case net::HttpFailure::tls:
       return failure(FailureKind::tls);
-    case HttpFailure::timed_out:
+    case net::HttpFailure::timed_out:
       return failure(FailureKind::timeout);
-    case HttpFailure::too_large:
+    case net::HttpFailure::too_large:
       return failure(FailureKind::too_large);
-    case HttpFailure::stopped:
+    case net::HttpFailure::stopped:
       return failure(FailureKind::stopped);
     default:
       return failure(FailureKind::network);
@@ -303,15 +303,6 @@ void blame_media_if_named(Failure& failure, bool is_mostly_media) {
   if (failure.is_too_much_media || (may_be_media && is_named && !is_web_page)) {
     failure.kind = FailureKind::media;
   }
-}
-
-std::string_view name_of(FailureKind kind) {
-  constexpr std::array names{
-      "auth",      "quota",     "rate_limited",    "overflow",   "media",  "stale_reasoning",
-      "policy",    "not_found", "invalid_request", "overloaded", "server", "network",
-      "tls",       "timeout",   "incomplete",      "malformed",  "empty",  "output_limit",
-      "too_large", "stopped"};
-  return names.at(std::to_underlying(kind));
 }
 
 Error to_error(const Failure& failure, std::string_view origin) {

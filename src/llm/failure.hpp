@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/clock.hpp"
+#include "base/enum_names.hpp"
 #include "base/json.hpp"
 #include "net/http_message.hpp"
 
@@ -38,6 +39,9 @@ enum class FailureKind {
   too_large,
   stopped,
 };
+BOOST_DESCRIBE_ENUM(FailureKind, auth, quota, rate_limited, overflow, media, stale_reasoning, policy,
+                    not_found, invalid_request, overloaded, server, network, tls, timeout, incomplete,
+                    malformed, empty, output_limit, too_large, stopped)
 
 /// Why one attempt gave no reply.
 struct Failure {
@@ -59,15 +63,14 @@ template <class T = void>
 using Attempted = std::expected<T, Failure>;
 
 /// Reads a response whose status is not 2xx. `now` is for a Retry-After that is a date.
-Failure classify_response(const HttpResponse& response, Time now);
+Failure classify_response(const net::HttpResponse& response, Time now);
 /// Reads an error that came inside a stream.
 Failure classify_event(const json::object& event);
-Failure classify_transport(const HttpError& error);
+Failure classify_transport(const net::HttpError& error);
 /// For a request that held media: makes it a `media` failure if that is what the provider objected to.
 /// `is_mostly_media` says whether media made up most of its bytes.
 void blame_media_if_named(Failure& failure, bool is_mostly_media);
 
-std::string_view name_of(FailureKind kind);
 /// In the terms of the HTTP contract. `origin` is the "provider:model" that failed.
 Error to_error(const Failure& failure, std::string_view origin);
 

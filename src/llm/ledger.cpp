@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-namespace engine {
+namespace engine::llm {
 namespace {
 
 std::string day_of(Time time) {
@@ -42,7 +42,7 @@ void Ledger::record(const ModelRequest& request, std::string_view origin, const 
 
 double Ledger::spent_today() {
   if (std::string today = day_of(clock_.now()); today != day_) {
-    Rows total = database_.query("SELECT total(cost_usd) FROM model_calls WHERE day = ?", {today});
+    brain::Rows total = database_.query("SELECT total(cost_usd) FROM model_calls WHERE day = ?", {today});
     total.next();
     spent_ = total.number(0);
     day_ = std::move(today);
@@ -50,7 +50,7 @@ double Ledger::spent_today() {
   return spent_;
 }
 
-std::vector<UsageTotal> usage_totals(Database& database, const UsageQuery& query) {
+std::vector<UsageTotal> usage_totals(brain::Database& database, const UsageQuery& query) {
   constexpr std::array columns{"task_id", "model", "day", "purpose"};
   const std::string sql = fmt::format(
       "SELECT {}, count(*), sum(input_tokens), sum(output_tokens), sum(cache_hit_tokens), "
@@ -58,7 +58,8 @@ std::vector<UsageTotal> usage_totals(Database& database, const UsageQuery& query
       "FROM model_calls WHERE {} AND day BETWEEN ? AND ? GROUP BY 1 ORDER BY 1",
       columns.at(std::to_underlying(query.group)), query.task_id ? "task_id = ?" : "? IS NULL");
   std::vector<UsageTotal> totals;
-  for (Rows rows = database.query(sql, {query.task_id, query.first_day, query.last_day}); rows.next();) {
+  for (brain::Rows rows = database.query(sql, {query.task_id, query.first_day, query.last_day});
+       rows.next();) {
     const Usage usage{rows.integer(2), rows.integer(3), rows.integer(4), rows.integer(5),
                       rows.is_null(6) ? std::nullopt : std::optional(rows.number(6))};
     totals.push_back({rows.text(0), rows.integer(1), usage});
@@ -66,8 +67,8 @@ std::vector<UsageTotal> usage_totals(Database& database, const UsageQuery& query
   return totals;
 }
 
-void forget_task_usage(Database& database, std::string_view task_id) {
+void forget_task_usage(brain::Database& database, std::string_view task_id) {
   database.execute("UPDATE model_calls SET task_id = '' WHERE task_id = ?", {task_id});
 }
 
-}  // namespace engine
+}  // namespace engine::llm

@@ -8,7 +8,7 @@
 #include "llm/model_call.hpp"
 #include "types/model_facts.hpp"
 
-namespace engine {
+namespace engine::llm {
 
 /// Empty if the prices are.
 std::optional<double> cost_of(const Usage& usage, const std::optional<Prices>& prices);
@@ -16,7 +16,7 @@ std::optional<double> cost_of(const Usage& usage, const std::optional<Prices>& p
 /// The record of what model calls consumed.
 class Ledger {
  public:
-  Ledger(Database& database, const Clock& clock) : database_(database), clock_(clock) {}
+  Ledger(brain::Database& database, const Clock& clock) : database_(database), clock_(clock) {}
 
   /// The cost counts towards today even if the write throws.
   void record(const ModelRequest& request, std::string_view origin, const Usage& usage);
@@ -24,7 +24,7 @@ class Ledger {
   double spent_today();
 
  private:
-  Database& database_;
+  brain::Database& database_;
   const Clock& clock_;
   std::string day_;
   double spent_ = 0;
@@ -48,8 +48,8 @@ struct UsageTotal {
 };
 
 /// In the order of their keys. Works on any connection: run a query over all tasks through Brain::read.
-std::vector<UsageTotal> usage_totals(Database& database, const UsageQuery& query);
+std::vector<UsageTotal> usage_totals(brain::Database& database, const UsageQuery& query);
 /// For a deleted task: its calls still count towards their day, but no longer name it.
-void forget_task_usage(Database& database, std::string_view task_id);
+void forget_task_usage(brain::Database& database, std::string_view task_id);
 
-}  // namespace engine
+}  // namespace engine::llm

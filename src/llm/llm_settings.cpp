@@ -1,28 +1,9 @@
 #include "llm/llm_settings.hpp"
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
-namespace engine {
-namespace {
-
-constexpr auto provider_names = std::to_array<std::string_view>(
-    {"anthropic", "openai", "gemini", "openai_compatible", "bedrock", "vertex", "azure", "scripted"});
-
-}  // namespace
-
-std::string_view name_of(Provider provider) {
-  return provider_names.at(std::to_underlying(provider));
-}
-
-std::optional<Provider> provider_named(std::string_view name) {
-  const auto* found = std::ranges::find(provider_names, name);
-  if (found == provider_names.end()) {
-    return std::nullopt;
-  }
-  return static_cast<Provider>(found - provider_names.begin());
-}
+namespace engine::llm {
 
 ProviderSettingNames setting_names_of(Provider provider) {
   constexpr auto names = std::to_array<ProviderSettingNames>({
@@ -37,4 +18,4 @@ ProviderSettingNames setting_names_of(Provider provider) {
   return names.at(std::to_underlying(provider));
 }
 
-}  // namespace engine
+}  // namespace engine::llm

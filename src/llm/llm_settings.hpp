@@ -9,15 +9,13 @@
 #include <vector>
 
 #include "base/clock.hpp"
+#include "base/enum_names.hpp"
 #include "net/http_message.hpp"
 
-namespace engine {
+namespace engine::llm {
 
-enum class Provider { anthropic, openai, gemini, openai_compatible, bedrock, vertex, azure, scripted };
-
-/// As LLM_PROVIDER spells it.
-std::string_view name_of(Provider provider);
-std::optional<Provider> provider_named(std::string_view name);
+BOOST_DEFINE_ENUM_CLASS(Provider, anthropic, openai, gemini, openai_compatible, bedrock, vertex, azure,
+                        scripted)
 
 /// The names of a provider's own settings.
 struct ProviderSettingNames {
@@ -45,14 +43,15 @@ struct CloudSettings {
   std::string azure_resource;
 };
 
-/// Herald::create checks how these fit together: a missing key, address or model, or an unreadable script.
+/// ModelClient::create checks how these fit together: a missing key, address or model, or an unreadable
+/// script.
 struct LlmSettings {
   /// LLM_PROVIDER.
   Provider provider = Provider::openai;
   std::map<Provider, ProviderAccess> access;
   CloudSettings clouds;
   /// LLM_EXTRA_HEADERS, for the main provider alone.
-  HttpHeaders extra_headers;
+  net::HttpHeaders extra_headers;
   /// LLM_TOKEN_COMMAND, which prints a bearer token for the main provider, and the NAME=value that it gets.
   std::string token_command;
   std::vector<std::string> token_environment;
@@ -90,4 +89,4 @@ struct LlmSettings {
   std::string gemini_version = "v1beta";
 };
 
-}  // namespace engine
+}  // namespace engine::llm

@@ -13,7 +13,7 @@
 #include "types/tool_definition.hpp"
 #include "types/usage.hpp"
 
-namespace engine {
+namespace engine::llm {
 
 /// A copy of every schema would be the largest part of a streaming turn's memory.
 using SharedTools = std::vector<std::shared_ptr<const ToolDefinition>>;
@@ -33,11 +33,13 @@ struct ModelRequest {
   std::optional<double> temperature;
   /// The reply goes on from an earlier one, to which there may be nothing to add.
   bool may_be_empty = false;
-  /// Sent natively: set it only where Herald::supports_native_output says so.
+  /// Sent natively: set it only where ModelClient::supports_native_output says so.
   std::optional<json::object> output_schema;
   /// History was rewritten up to here, so the signed reasoning of messages with a lower index is not sent.
   std::size_t stale_reasoning_before = 0;
   std::string task_id;
+  /// The id of the span that makes the call, if any does.
+  std::string parent_span;
   /// For the ledger: "turn", "summary", "learning" and so on.
   std::string purpose;
 };
@@ -65,8 +67,14 @@ struct Reply {
   std::string model;
 };
 
-/// Blocks never interleave. Only text and thinking have deltas: valid UTF-8, with no `message_id`.
-using ReplyPiece = std::variant<event::BlockStarted, event::Delta, event::BlockStopped>;
+/// Only text and thinking have deltas. The text is valid UTF-8.
+struct ReplyDelta {
+  BlockType type = BlockType::text;
+  std::string text;
+};
+
+/// Blocks never interleave.
+using ReplyPiece = std::variant<event::BlockStarted, ReplyDelta, event::BlockStopped>;
 
 /// Watches a reply arrive. An exception from any function ends the call and reaches its caller.
 class ReplyObserver {
@@ -83,4 +91,4 @@ class ReplyObserver {
   virtual void on_left_out(const event::LeftOut& /*part*/) {}
 };
 
-}  // namespace engine
+}  // namespace engine::llm

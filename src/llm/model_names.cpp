@@ -38,7 +38,7 @@ std::optional<Provider> maker_of(std::string_view name) {
 QualifiedName split_model_name(std::string_view name, Provider usual) {
   const std::size_t colon = name.find(':');
   const auto provider =
-      colon == std::string_view::npos ? std::nullopt : provider_named(name.substr(0, colon));
+      colon == std::string_view::npos ? std::nullopt : enum_named<Provider>(name.substr(0, colon));
   return provider ? QualifiedName{*provider, name.substr(colon + 1)} : QualifiedName{usual, name};
 }
 

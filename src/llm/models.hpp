@@ -8,7 +8,7 @@
 #include "llm/model_call.hpp"
 #include "types/model_facts.hpp"
 
-namespace engine {
+namespace engine::llm {
 
 /// The models that a turn can call. Wherever one is named, it is "name", "provider:name", or empty for the
 /// main one. Use it on the event loop only.
@@ -49,4 +49,4 @@ class Models {
   virtual void note_window(std::string_view model, std::int64_t tokens) = 0;
 };
 
-}  // namespace engine
+}  // namespace engine::llm

@@ -83,20 +83,14 @@ void append_by_words(ReplyBuilder& builder, BlockType type, std::string_view tex
 }  // namespace
 
 Result<ScriptedModel> ScriptedModel::from_script(std::string_view json_text) {
-  const auto entries = parse_json(json_text);
-  if (!entries) {
-    return std::unexpected(entries.error());
-  }
-  if (!entries->is_array()) {
+  const auto entries = TRY(parse_json(json_text));
+  if (!entries.is_array()) {
     return fail(ErrorCode::validation_failed, "the script must be a JSON list");
   }
   std::vector<Step> steps;
-  for (const json::value& entry : entries->get_array()) {
-    auto step = read_step(entry, fmt::format("[{}]", steps.size()));
-    if (!step) {
-      return std::unexpected(step.error());
-    }
-    steps.push_back(std::move(*step));
+  for (const json::value& entry : entries.get_array()) {
+    auto step = TRY(read_step(entry, fmt::format("[{}]", steps.size())));
+    steps.push_back(std::move(step));
   }
   ScriptedModel model;
   model.script_ = std::move(steps);

@@ -25,7 +25,7 @@ std::unexpected<Failure> command_failure(std::string_view problem) {
   return std::unexpected(Failure{FailureKind::auth, fmt::format("LLM_TOKEN_COMMAND {}", problem)});
 }
 
-Async<> read_to_end(Pipe pipe, std::string& text, std::stop_token stop) {
+Async<> read_to_end(net::Pipe pipe, std::string& text, std::stop_token stop) {
   while (text.size() <= max_output_bytes) {
     const std::string chunk = co_await pipe.read(stop);
     if (chunk.empty()) {
@@ -37,17 +37,17 @@ Async<> read_to_end(Pipe pipe, std::string& text, std::stop_token stop) {
 
 Async<Attempted<std::string>> run_command(const LlmSettings& settings, std::stop_token stop) {
   const Executor executor = co_await boost::asio::this_coro::executor;
-  auto output_pipe = make_pipe();
-  auto error_pipe = make_pipe();
+  auto output_pipe = net::make_pipe();
+  auto error_pipe = net::make_pipe();
   if (!output_pipe || !error_pipe) {
     co_return command_failure("could not start: " + (output_pipe ? error_pipe : output_pipe).error().message);
   }
-  ProcessSpec spec{.arguments = {"/bin/sh", "-c", settings.token_command},
-                   .environment = settings.token_environment};
+  net::ProcessSpec spec{.arguments = {"/bin/sh", "-c", settings.token_command},
+                        .environment = settings.token_environment};
   spec.descriptors.emplace_back(open("/dev/null", O_RDONLY | O_CLOEXEC));
   spec.descriptors.push_back(std::move(output_pipe->write));
   spec.descriptors.push_back(std::move(error_pipe->write));
-  auto process = ChildProcess::start(executor, std::move(spec));
+  auto process = net::ChildProcess::start(executor, std::move(spec));
   if (!process) {
     co_return command_failure("could not start: " + process.error().message);
   }
@@ -57,8 +57,8 @@ Async<Attempted<std::string>> run_command(const LlmSettings& settings, std::stop
   std::string output;
   std::string errors;
   std::vector<Async<>> reads;
-  reads.push_back(read_to_end(Pipe(executor, std::move(output_pipe->read)), output, limit.token()));
-  reads.push_back(read_to_end(Pipe(executor, std::move(error_pipe->read)), errors, limit.token()));
+  reads.push_back(read_to_end(net::Pipe(executor, std::move(output_pipe->read)), output, limit.token()));
+  reads.push_back(read_to_end(net::Pipe(executor, std::move(error_pipe->read)), errors, limit.token()));
   co_await run_together(std::move(reads));
   const std::optional<int> exit_code = co_await process->wait(limit.token());
   if (!exit_code) {
@@ -84,13 +84,10 @@ Async<Attempted<std::string>> TokenCommand::token(std::stop_token stop) {
   if (std::chrono::steady_clock::now() < fresh_until_) {
     co_return current_;
   }
-  auto printed = co_await run_command(settings_, stop);
-  if (!printed) {
-    co_return printed;
-  }
-  if (*printed != current_) {
+  auto printed = CO_TRY(co_await run_command(settings_, stop));
+  if (printed != current_) {
     secrets_.remove(previous_);
-    previous_ = std::exchange(current_, *printed);
+    previous_ = std::exchange(current_, printed);
     secrets_.add(current_);
   }
   fresh_until_ = std::chrono::steady_clock::now() + token_lifetime;

@@ -7,10 +7,7 @@
 #include "base/async_mutex.hpp"
 #include "llm/failure.hpp"
 #include "llm/llm_settings.hpp"
-
-namespace engine {
-class Secrets;
-}
+#include "security/secrets.hpp"
 
 namespace engine::llm {
 
@@ -19,7 +16,8 @@ namespace engine::llm {
 class TokenCommand {
  public:
   /// Both must outlive this.
-  TokenCommand(const LlmSettings& settings, Secrets& secrets) : settings_(settings), secrets_(secrets) {}
+  TokenCommand(const LlmSettings& settings, security::Secrets& secrets)
+      : settings_(settings), secrets_(secrets) {}
 
   /// Calls that come together share one run of the command.
   Async<Attempted<std::string>> token(std::stop_token stop);
@@ -28,7 +26,7 @@ class TokenCommand {
 
  private:
   const LlmSettings& settings_;
-  Secrets& secrets_;
+  security::Secrets& secrets_;
   AsyncMutex one_run_;
   std::string current_;
   /// It may be valid for a while yet, so it stays a secret.

@@ -7,7 +7,7 @@
 #include "brain/transaction.hpp"
 #include "llm/ledger.hpp"
 
-namespace engine {
+namespace engine::llm {
 namespace {
 
 bool is_date(std::string_view text) {
@@ -36,14 +36,14 @@ json::array rows_of(std::string_view key_name, const std::vector<UsageTotal>& to
 
 }  // namespace
 
-Result<json::object> usage_report(Database& database, const UsageRequest& request) {
+Result<json::object> usage_report(brain::Database& database, const UsageRequest& request) {
   for (const auto& [name, day] : {std::pair("from", request.from), std::pair("to", request.to)}) {
     if (day && !is_date(*day)) {
       return fail(ErrorCode::validation_failed, fmt::format("`{}` must be a date such as 2026-12-25", name),
                   {{"field", name}});
     }
   }
-  const Transaction one_moment(database);
+  const brain::Transaction one_moment(database);
   const auto totals_by = [&](UsageGroup group) {
     return usage_totals(database, {group, request.task_id, request.from.value_or("0000-01-01"),
                                    request.to.value_or("9999-12-31")});
@@ -66,4 +66,4 @@ Result<json::object> usage_report(Database& database, const UsageRequest& reques
                       {"by_task", rows_of("task_id", tasks)}};
 }
 
-}  // namespace engine
+}  // namespace engine::llm

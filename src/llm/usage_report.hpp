@@ -6,7 +6,7 @@
 #include "base/json.hpp"
 #include "brain/database.hpp"
 
-namespace engine {
+namespace engine::llm {
 
 struct UsageRequest {
   std::optional<std::string> task_id;
@@ -18,6 +18,6 @@ struct UsageRequest {
 
 /// The ledger's `total`, and its lists `by_day`, `by_model`, `by_purpose` and `by_task`, the last with the
 /// tasks that used the most tokens first. It may read the whole ledger, so not on the event loop.
-Result<json::object> usage_report(Database& database, const UsageRequest& request);
+Result<json::object> usage_report(brain::Database& database, const UsageRequest& request);
 
-}  // namespace engine
+}  // namespace engine::llm

@@ -3,11 +3,11 @@
 #include "base/ids.hpp"
 #include "brain/transaction.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 /// An episode that the later value was learned from as well tells of the change, and is not out of date.
-std::optional<Time> replacement_time(Database& database, ItemKey episode) {
+std::optional<Time> replacement_time(brain::Database& database, ItemKey episode) {
   const auto time = database.query_integer(R"(
       WITH messages (id) AS (
         SELECT message_id FROM memory_sources WHERE item = ?1
@@ -26,14 +26,12 @@ std::optional<Time> replacement_time(Database& database, ItemKey episode) {
 }  // namespace
 
 Result<std::string> Episodes::add(Episode episode) {
-  if (const auto usable = first_failure({clean(episode), ledger_.check(episode.provenance)}); !usable) {
-    return std::unexpected(usable.error());
-  }
+  TRY(first_failure({clean(episode), ledger_.check(episode.provenance)}));
   if (auto twin = twin_of(episode)) {
     return std::move(*twin);
   }
   episode.id = new_id("ep");
-  Transaction transaction(ledger_.database());
+  brain::Transaction transaction(ledger_.database());
   write(episode, StageKey::none);
   transaction.commit();
   return episode.id;
@@ -53,7 +51,7 @@ std::optional<Episode> Episodes::said_in(std::string_view message_id) const {
 }
 
 std::vector<Episode> Episodes::of_task(std::string_view task_id) const {
-  Database& database = ledger_.database();
+  brain::Database& database = ledger_.database();
   std::vector<Episode> episodes;
   for (const ItemKey key : keys_of(
            database.query("SELECT item FROM memory_episodes WHERE task_id = ? ORDER BY item", {task_id}))) {
@@ -96,7 +94,7 @@ void Episodes::write(const Episode& episode, StageKey stage) {
 }
 
 std::optional<std::string> Episodes::twin_of(const Episode& episode) const {
-  Rows twin = ledger_.database().query(
+  brain::Rows twin = ledger_.database().query(
       "SELECT id FROM memory_sources JOIN memory_live ON key = item WHERE message_id = ? AND kind = ? AND "
       "text = ?",
       {episode.provenance.sources.front().message_id, std::to_underlying(ItemKind::episode),
@@ -104,8 +102,8 @@ std::optional<std::string> Episodes::twin_of(const Episode& episode) const {
   return twin.next() ? std::optional(twin.text(0)) : std::nullopt;
 }
 
-std::optional<Episode> read_episode(Database& database, ItemKey key) {
-  Rows row = database.query(
+std::optional<Episode> read_episode(brain::Database& database, ItemKey key) {
+  brain::Rows row = database.query(
       "SELECT id, text, occurred_at, task_id, speaker, source, is_summary "
       "FROM memory_episodes JOIN memory_live ON key = item WHERE item = ?",
       {key});
@@ -123,4 +121,4 @@ std::optional<Episode> read_episode(Database& database, ItemKey key) {
                  .replaced_at = replacement_time(database, key)};
 }
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -6,7 +6,7 @@
 
 #include "memory/ledger.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 /// Something that was said, word for word, or a summary of several messages.
 struct Episode {
@@ -52,6 +52,6 @@ class Episodes {
 };
 
 /// Nothing if there is no such episode, or it is not visible.
-std::optional<Episode> read_episode(Database& database, ItemKey key);
+std::optional<Episode> read_episode(brain::Database& database, ItemKey key);
 
-}  // namespace engine
+}  // namespace engine::memory

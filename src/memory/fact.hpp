@@ -5,14 +5,12 @@
 #include <string_view>
 
 #include "base/clock.hpp"
+#include "base/enum_names.hpp"
 #include "memory/item.hpp"
 
-namespace engine {
+namespace engine::memory {
 
-enum class FactType { fact, rule, heuristic };
-
-std::string_view name_of(FactType type);
-std::optional<FactType> fact_type_named(std::string_view name);
+BOOST_DEFINE_ENUM_CLASS(FactType, fact, rule, heuristic)
 
 struct Fact {
   /// Given by the store.
@@ -54,4 +52,4 @@ struct Fact {
 /// keeps its confidence.
 double confidence_at(const Fact& fact, Time now);
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -6,11 +6,11 @@
 #include "memory/people.hpp"
 #include "memory/side_effects.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 /// Whether an item lacks the sources to stand, counting forgotten messages alone or also those set aside.
-bool lacks_sources(Database& database, ItemKey key, bool only_forgotten) {
+bool lacks_sources(brain::Database& database, ItemKey key, bool only_forgotten) {
   return database.query_integer(R"(
       SELECT iif(kind = ?3, count(forgotten) > 0, count(forgotten) = count(*))
       FROM memory_items JOIN memory_sources AS source ON item = key
@@ -20,7 +20,7 @@ bool lacks_sources(Database& database, ItemKey key, bool only_forgotten) {
                                 {key, only_forgotten, std::to_underlying(ItemKind::episode)}) == 1;
 }
 
-bool has_origin_set_aside(Database& database, ItemKey key) {
+bool has_origin_set_aside(brain::Database& database, ItemKey key) {
   return database
       .query(
           "SELECT 1 FROM memory_echoes JOIN memory_tombstones ON message_id = origin "
@@ -29,7 +29,7 @@ bool has_origin_set_aside(Database& database, ItemKey key) {
       .next();
 }
 
-void add_dependants(Database& database, std::set<ItemKey>& doomed) {
+void add_dependants(brain::Database& database, std::set<ItemKey>& doomed) {
   std::vector<ItemKey> unvisited(doomed.begin(), doomed.end());
   while (!unvisited.empty()) {
     const ItemKey key = unvisited.back();
@@ -43,7 +43,7 @@ void add_dependants(Database& database, std::set<ItemKey>& doomed) {
 }
 
 /// The messages must have their tombstones already.
-std::set<ItemKey> doomed_items(Database& database, const std::set<std::string>& item_ids,
+std::set<ItemKey> doomed_items(brain::Database& database, const std::set<std::string>& item_ids,
                                const std::set<std::string>& message_ids) {
   std::set<ItemKey> doomed;
   for (const std::string& id : item_ids) {
@@ -64,7 +64,7 @@ std::set<ItemKey> doomed_items(Database& database, const std::set<std::string>& 
   return doomed;
 }
 
-void add_ids(std::set<std::string>& ids, Rows rows) {
+void add_ids(std::set<std::string>& ids, brain::Rows rows) {
   while (rows.next()) {
     ids.insert(rows.text(0));
   }
@@ -86,8 +86,8 @@ bool rests_on(const ItemRecord& episode, const std::vector<std::string>& origins
 }  // namespace
 
 Erasure Forgetting::erase(const std::set<std::string>& item_ids, const std::set<std::string>& message_ids) {
-  Database& database = ledger_.database();
-  Transaction transaction(database, Durability::synced);
+  brain::Database& database = ledger_.database();
+  brain::Transaction transaction(database, brain::Durability::synced);
   for (const std::string& id : message_ids) {
     database.execute("INSERT OR REPLACE INTO memory_tombstones VALUES (?, 1)", {id});
   }
@@ -141,7 +141,7 @@ void Forgetting::rewrite_quotation(ItemKey key, std::string_view message_id, std
 
 TaskItems Forgetting::release_task(std::string_view task_id,
                                    const std::map<std::string, std::string>& heirs) {
-  Database& database = ledger_.database();
+  brain::Database& database = ledger_.database();
   TaskItems items;
   for (const ItemKey key :
        keys_of(database.query("SELECT item FROM memory_episodes WHERE task_id = ?", {task_id}))) {
@@ -175,7 +175,7 @@ TaskItems Forgetting::release_task(std::string_view task_id,
 }
 
 std::vector<AffectedItem> Forgetting::set_aside(const std::vector<std::string>& message_ids) {
-  Transaction transaction(ledger_.database());
+  brain::Transaction transaction(ledger_.database());
   for (const std::string& id : message_ids) {
     ledger_.database().execute("INSERT OR IGNORE INTO memory_tombstones VALUES (?, 0)", {id});
     follow_endings(ledger_.database(), knowledge_, id);
@@ -186,7 +186,7 @@ std::vector<AffectedItem> Forgetting::set_aside(const std::vector<std::string>& 
 }
 
 std::vector<AffectedItem> Forgetting::bring_back(const std::vector<std::string>& message_ids) {
-  Transaction transaction(ledger_.database());
+  brain::Transaction transaction(ledger_.database());
   for (const std::string& id : message_ids) {
     ledger_.database().execute("DELETE FROM memory_tombstones WHERE message_id = ? AND NOT forgotten", {id});
     follow_endings(ledger_.database(), knowledge_, id);
@@ -201,7 +201,7 @@ bool Forgetting::is_withdrawn(std::string_view message_id) const {
 }
 
 std::vector<AffectedItem> Forgetting::update_visibility(const std::vector<std::string>& message_ids) {
-  Database& database = ledger_.database();
+  brain::Database& database = ledger_.database();
   std::vector<AffectedItem> changed;
   for (const std::string& id : message_ids) {
     for (const ItemKey key : items_linked_to(database, id)) {
@@ -217,4 +217,4 @@ std::vector<AffectedItem> Forgetting::update_visibility(const std::vector<std::s
   return changed;
 }
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -8,7 +8,7 @@
 #include "memory/item_record.hpp"
 #include "memory/knowledge.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 /// An item that was set aside or brought back.
 struct AffectedItem {
@@ -69,4 +69,4 @@ class Forgetting {
   Knowledge& knowledge_;
 };
 
-}  // namespace engine
+}  // namespace engine::memory

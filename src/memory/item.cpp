@@ -1,6 +1,6 @@
 #include "memory/item.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 std::optional<Store> store_of(ItemKind kind) {
   switch (kind) {
@@ -18,4 +18,4 @@ std::optional<Store> store_of(ItemKind kind) {
   return std::nullopt;
 }
 
-}  // namespace engine
+}  // namespace engine::memory

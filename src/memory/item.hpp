@@ -6,13 +6,16 @@
 #include <string>
 #include <vector>
 
-namespace engine {
+#include "base/enum_names.hpp"
+
+namespace engine::memory {
 
 /// An item's row in the brain. Ids are for the outside; keys never leave this room.
 using ItemKey = std::int64_t;
 
 /// The numbers are stored.
 enum class ItemKind { episode = 0, fact = 1, person = 2, alias = 3, relationship = 4, soul_change = 5 };
+BOOST_DESCRIBE_ENUM(ItemKind, episode, fact, person, alias, relationship, soul_change)
 
 /// What can be searched. The numbers are stored.
 enum class Store { episodes = 0, knowledge = 1, social = 2 };
@@ -51,4 +54,4 @@ struct Provenance {
   std::vector<std::string> origins;
 };
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 double rounded(double number) {
@@ -26,7 +26,7 @@ template <class Item, class... Context>
 json::array hits_json(const std::vector<Hit<Item>>& hits, Context... context) {
   json::array list;
   for (const auto& hit : hits) {
-    json::object item = engine::to_json(hit.item, context...);
+    json::object item = memory::to_json(hit.item, context...);
     item["score"] = rounded(hit.score);
     item["why"] = to_json(hit.why);
     list.push_back(std::move(item));
@@ -92,7 +92,7 @@ json::object to_json(const SoulChange& change) {
           {"changed_at", to_json(change.changed_at)}};
 }
 
-json::object full_soul_json(Database& database) {
+json::object full_soul_json(brain::Database& database) {
   const std::vector<SoulChange> changes = read_soul_history(database);
   const Soul core = read_core_soul(database);
   json::object full = to_json(with_changes(core, changes));
@@ -159,11 +159,12 @@ Fact fact_from(Fields& fields) {
       .attribute = fields.string("attribute").value_or(""),
       .value = fields.string("value").value_or(""),
       .content = fields.required_string("content"),
-      .type = fact_type_named(fields.one_of("type", {"fact", "rule", "heuristic"}).value_or("fact")).value(),
+      .type =
+          enum_named<FactType>(fields.one_of("type", {"fact", "rule", "heuristic"}).value_or("fact")).value(),
       .confidence = fields.number("confidence", 0, 1).value_or(Fact().confidence),
       .source = fields.string("source").value_or("api"),
       .valid_from = time_from(fields, "valid_from"),
       .valid_until = time_from(fields, "valid_until")};
 }
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -6,7 +6,7 @@
 #include "memory/search/query.hpp"
 #include "memory/soul.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 json::object to_json(const Episode& episode);
 /// With the confidence that it has at `now`.
@@ -15,7 +15,7 @@ json::object to_json(const Relationship& relationship);
 json::object to_json(const Person& person);
 json::object to_json(const SoulChange& change);
 /// The soul with its core and history.
-json::object full_soul_json(Database& database);
+json::object full_soul_json(brain::Database& database);
 
 /// One store's hits, each with its `score` and `why`.
 json::array to_json(const Recollection& found, Store store, Time now);
@@ -29,4 +29,4 @@ std::optional<Time> time_from(Fields& fields, std::string_view name);
 Episode episode_from(Fields& fields);
 Fact fact_from(Fields& fields);
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -2,16 +2,16 @@
 
 #include "memory/ledger.hpp"
 
-namespace engine {
+namespace engine::memory {
 
-ItemRecord read_record(Database& database, ItemKey key) {
-  Rows row = database.query(R"(
+ItemRecord read_record(brain::Database& database, ItemKey key) {
+  brain::Rows row = database.query(R"(
       SELECT id, kind, text, coalesce(subject, ''), coalesce(value, ''), coalesce(NOT is_summary, 0)
       FROM memory_items
       LEFT JOIN memory_facts AS fact ON fact.item = key
       LEFT JOIN memory_episodes AS episode ON episode.item = key
       WHERE key = ?)",
-                            {key});
+                                   {key});
   row.next();
   ItemRecord record{.key = key,
                     .id = row.text(0),
@@ -21,7 +21,7 @@ ItemRecord read_record(Database& database, ItemKey key) {
                     .value = row.text(4),
                     .is_verbatim = row.integer(5) != 0,
                     .sources = read_provenance(database, key).sources};
-  for (Rows replies = database.query(
+  for (brain::Rows replies = database.query(
            "SELECT written_for FROM memory_sources WHERE item = ? AND written_for IS NOT NULL", {key});
        replies.next();) {
     record.written_for.push_back(replies.text(0));
@@ -29,14 +29,14 @@ ItemRecord read_record(Database& database, ItemKey key) {
   return record;
 }
 
-std::optional<ItemRecord> find_record(Database& database, std::string_view id) {
+std::optional<ItemRecord> find_record(brain::Database& database, std::string_view id) {
   const auto key = database.query_integer("SELECT key FROM memory_items WHERE id = ?", {id});
   return key ? std::optional(read_record(database, *key)) : std::nullopt;
 }
 
 // In brains and bundles of release 0.1.0, a reply also lists as origins the recalled items that share a word
 // with it. That is no evidence, so the last line here and the first in `dependants_of` pass them over.
-std::vector<ItemKey> items_linked_to(Database& database, std::string_view message_id) {
+std::vector<ItemKey> items_linked_to(brain::Database& database, std::string_view message_id) {
   return keys_of(database.query(R"(
       SELECT item FROM memory_sources WHERE message_id = ?1
       UNION SELECT item FROM memory_sources WHERE written_for = ?1
@@ -45,14 +45,14 @@ std::vector<ItemKey> items_linked_to(Database& database, std::string_view messag
                                 {message_id}));
 }
 
-std::vector<ItemKey> facts_about(Database& database, ItemKey person) {
+std::vector<ItemKey> facts_about(brain::Database& database, ItemKey person) {
   return keys_of(
       database.query("SELECT fact.item FROM memory_names JOIN memory_facts AS fact ON subject_key = name_key "
                      "WHERE person = ?",
                      {person}));
 }
 
-std::vector<ItemKey> dependants_of(Database& database, ItemKey key) {
+std::vector<ItemKey> dependants_of(brain::Database& database, ItemKey key) {
   return keys_of(database.query(R"(
       SELECT item FROM memory_echoes CROSS JOIN memory_soul_changes USING (item)
         WHERE origin = (SELECT id FROM memory_items WHERE key = ?1)
@@ -61,4 +61,4 @@ std::vector<ItemKey> dependants_of(Database& database, ItemKey key) {
                                 {key}));
 }
 
-}  // namespace engine
+}  // namespace engine::memory

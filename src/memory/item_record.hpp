@@ -9,7 +9,7 @@
 #include "brain/database.hpp"
 #include "memory/item.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 struct ItemRecord {
   ItemKey key = 0;
@@ -26,15 +26,15 @@ struct ItemRecord {
   std::vector<std::string> written_for;
 };
 
-ItemRecord read_record(Database& database, ItemKey key);
-std::optional<ItemRecord> find_record(Database& database, std::string_view id);
+ItemRecord read_record(brain::Database& database, ItemKey key);
+std::optional<ItemRecord> find_record(brain::Database& database, std::string_view id);
 
 /// The items that have this message as a source or an origin, or that one of its calls wrote.
-std::vector<ItemKey> items_linked_to(Database& database, std::string_view message_id);
+std::vector<ItemKey> items_linked_to(brain::Database& database, std::string_view message_id);
 /// The facts whose subject is one of a person's names.
-std::vector<ItemKey> facts_about(Database& database, ItemKey person);
+std::vector<ItemKey> facts_about(brain::Database& database, ItemKey person);
 /// The items that cannot be kept without this one: a person's aliases and relationships, and the removal of
 /// a part of the soul.
-std::vector<ItemKey> dependants_of(Database& database, ItemKey key);
+std::vector<ItemKey> dependants_of(brain::Database& database, ItemKey key);
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -9,14 +9,14 @@
 #include "brain/transaction.hpp"
 #include "memory/search/words.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
-std::optional<Time> optional_time(const Rows& row, int column) {
+std::optional<Time> optional_time(const brain::Rows& row, int column) {
   return row.is_null(column) ? std::nullopt : std::optional(row.time(column));
 }
 
-std::optional<std::string> optional_text(const Rows& row, int column) {
+std::optional<std::string> optional_text(const brain::Rows& row, int column) {
   return row.is_null(column) ? std::nullopt : std::optional(row.text(column));
 }
 
@@ -43,14 +43,14 @@ struct Window {
   bool reopened;
 };
 
-std::vector<Window> windows_beside(Database& database, ItemKey key) {
-  Rows rows = database.query(R"(
+std::vector<Window> windows_beside(brain::Database& database, ItemKey key) {
+  brain::Rows rows = database.query(R"(
       SELECT key, id, fact.valid_from, fact.stated_until, fact.valid_until, fact.replaced_by, fact.reopened
       FROM memory_facts AS one
       JOIN memory_facts AS fact USING (subject_key, attribute_key)
       JOIN memory_live ON key = fact.item
       WHERE one.item = ? AND one.attribute_key != '' ORDER BY fact.valid_from, key)",
-                             {key});
+                                    {key});
   std::vector<Window> windows;
   while (rows.next()) {
     windows.push_back({rows.integer(0), rows.text(1), rows.time(2), optional_time(rows, 3),
@@ -73,7 +73,7 @@ Window settled(Window window, const Window* next) {
 
 /// Makes the same fact visible again if it is set aside, since a new one would be its double once it is
 /// brought back. The values of an attribute follow one another instead.
-std::optional<ItemKey> revive_fact(Database& database, const Fact& fact) {
+std::optional<ItemKey> revive_fact(brain::Database& database, const Fact& fact) {
   if (!fact.attribute.empty() || fact.valid_until) {
     return std::nullopt;
   }
@@ -95,16 +95,12 @@ Result<StoredFact> Knowledge::store(Fact fact) {
   fact.stated_until = fact.valid_until;
   fact.replaced_by.reset();
   fact.reopened = false;
-  if (const auto usable = first_failure({clean(fact), ledger_.check(fact.provenance)}); !usable) {
-    return std::unexpected(usable.error());
-  }
+  TRY(first_failure({clean(fact), ledger_.check(fact.provenance)}));
   const auto duplicate = duplicate_of(fact);
   if (fact.type == FactType::rule && !duplicate && fact.valid_until.value_or(Time::max()) > ledger_.now()) {
-    if (const auto fits = check_room_for(fact); !fits) {
-      return std::unexpected(fits.error());
-    }
+    TRY(check_room_for(fact));
   }
-  Transaction transaction(ledger_.database());
+  brain::Transaction transaction(ledger_.database());
   const auto known = duplicate ? duplicate : revive_fact(ledger_.database(), fact);
   if (known) {
     merge(*known, fact);
@@ -198,13 +194,11 @@ std::vector<Fact> Knowledge::learned_from(std::string_view message_id) const {
 }
 
 Result<std::optional<ItemKey>> Knowledge::insert(Fact fact, StageKey stage) {
-  if (contains_mask(fact.content) || contains_mask(fact.value)) {
+  if (security::contains_mask(fact.content) || security::contains_mask(fact.value)) {
     // Nothing shows that two masks stand for the same secret.
     fact.masked_values = fact.id;
   }
-  if (const auto usable = clean(fact); !usable) {
-    return std::unexpected(usable.error());
-  }
+  TRY(clean(fact));
   return duplicate_of(fact) ? std::nullopt : std::optional(write(fact, stage));
 }
 
@@ -333,7 +327,7 @@ bool Knowledge::change(std::string_view id, const std::function<void(Fact&)>& ed
   }
   Fact fact = read_fact(ledger_.database(), *key).value();
   edit(fact);
-  Transaction transaction(ledger_.database());
+  brain::Transaction transaction(ledger_.database());
   save(*key, fact);
   settle(*key);
   transaction.commit();
@@ -348,7 +342,7 @@ void Knowledge::save(ItemKey key, const Fact& fact) {
        fact.replaced_by, fact.reopened, key});
 }
 
-std::vector<Fact> Knowledge::read_all(Rows keys) const {
+std::vector<Fact> Knowledge::read_all(brain::Rows keys) const {
   std::vector<Fact> facts;
   while (keys.next()) {
     if (auto fact = read_fact(ledger_.database(), keys.integer(0))) {
@@ -358,8 +352,8 @@ std::vector<Fact> Knowledge::read_all(Rows keys) const {
   return facts;
 }
 
-std::optional<Fact> read_fact(Database& database, ItemKey key) {
-  Rows row = database.query(
+std::optional<Fact> read_fact(brain::Database& database, ItemKey key) {
+  brain::Rows row = database.query(
       "SELECT id, subject, attribute, value, text, type, confidence, source, confirmed_at, valid_from, "
       "valid_until, replaced_by, stated_until, reopened FROM memory_facts JOIN memory_live ON key = item "
       "WHERE item = ?",
@@ -372,7 +366,7 @@ std::optional<Fact> read_fact(Database& database, ItemKey key) {
               .attribute = row.text(2),
               .value = row.text(3),
               .content = row.text(4),
-              .type = fact_type_named(row.view(5)).value(),
+              .type = enum_named<FactType>(row.view(5)).value(),
               .confidence = row.number(6),
               .source = row.text(7),
               .confirmed_at = row.time(8),
@@ -384,4 +378,4 @@ std::optional<Fact> read_fact(Database& database, ItemKey key) {
               .reopened = row.integer(13) != 0};
 }
 
-}  // namespace engine
+}  // namespace engine::memory

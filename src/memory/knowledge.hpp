@@ -8,7 +8,7 @@
 #include "memory/ledger.hpp"
 #include "types/event_sink.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 struct StoredFact {
   Fact fact;
@@ -70,7 +70,7 @@ class Knowledge {
   void merge(ItemKey key, const Fact& duplicate);
   bool change(std::string_view id, const std::function<void(Fact&)>& edit);
   void save(ItemKey key, const Fact& fact);
-  [[nodiscard]] std::vector<Fact> read_all(Rows keys) const;
+  [[nodiscard]] std::vector<Fact> read_all(brain::Rows keys) const;
 
   ItemLedger& ledger_;
   EventSink& sink_;
@@ -78,6 +78,6 @@ class Knowledge {
 };
 
 /// Nothing if there is no such fact, or it is not visible.
-std::optional<Fact> read_fact(Database& database, ItemKey key);
+std::optional<Fact> read_fact(brain::Database& database, ItemKey key);
 
-}  // namespace engine
+}  // namespace engine::memory

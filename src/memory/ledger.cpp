@@ -7,7 +7,7 @@
 #include "memory/vectors/vector_index.hpp"
 #include "security/unicode.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 Result<> require(std::string_view name, std::string_view text) {
@@ -89,7 +89,7 @@ void ItemLedger::rewrite(ItemKey key, std::string_view text) {
   remove_signs(database_, key);
   database_.execute("DELETE FROM memory_vectors WHERE item = ?", {key});
   database_.execute("UPDATE memory_items SET text = ? WHERE key = ?", {text, key});
-  Rows row = database_.query(
+  brain::Rows row = database_.query(
       "SELECT kind, speaker, occurred_at FROM memory_items LEFT JOIN memory_episodes ON item = key WHERE key "
       "= ?",
       {key});
@@ -111,14 +111,15 @@ void ItemLedger::erase(ItemKey key) {
 
 std::string ItemLedger::secrets_in(std::string_view text) const {
   std::string secrets;
-  for (const scan::Match& match : redactor_.for_memory().find(head_of(text, max_memory_text_bytes))) {
+  for (const security::scan::Match& match :
+       redactor_.for_memory().find(head_of(text, max_memory_text_bytes))) {
     secrets.append(text.substr(match.start, match.size)).append("\n");
   }
   return secrets;
 }
 
 std::string ItemLedger::cleaned(std::string_view text) const {
-  return text.empty() ? "" : redactor_.for_memory().redact(strip_invisible(to_valid_utf8(text)));
+  return text.empty() ? "" : redactor_.for_memory().redact(security::strip_invisible(to_valid_utf8(text)));
 }
 
 Result<> ItemLedger::clean(std::string_view name, std::string& text, std::size_t limit) const {
@@ -136,32 +137,32 @@ Result<> first_failure(std::initializer_list<Result<>> results) {
   return failed == results.end() ? Result<>() : *failed;
 }
 
-std::optional<ItemKey> find_item(Database& database, std::string_view id, ItemKind kind) {
+std::optional<ItemKey> find_item(brain::Database& database, std::string_view id, ItemKind kind) {
   return database.query_integer("SELECT key FROM memory_live WHERE id = ? AND kind = ?",
                                 {id, std::to_underlying(kind)});
 }
 
-std::string id_of(Database& database, ItemKey key) {
-  Rows row = database.query("SELECT id FROM memory_items WHERE key = ?", {key});
+std::string id_of(brain::Database& database, ItemKey key) {
+  brain::Rows row = database.query("SELECT id FROM memory_items WHERE key = ?", {key});
   row.next();
   return row.text(0);
 }
 
-Provenance read_provenance(Database& database, ItemKey key) {
+Provenance read_provenance(brain::Database& database, ItemKey key) {
   Provenance provenance;
-  Rows sources = database.query(
+  brain::Rows sources = database.query(
       "SELECT task_id, message_id, quotation FROM memory_sources WHERE item = ? ORDER BY rowid", {key});
   while (sources.next()) {
     provenance.sources.push_back({sources.text(0), sources.text(1), sources.text(2)});
   }
-  Rows origins = database.query("SELECT origin FROM memory_echoes WHERE item = ?", {key});
+  brain::Rows origins = database.query("SELECT origin FROM memory_echoes WHERE item = ?", {key});
   while (origins.next()) {
     provenance.origins.push_back(origins.text(0));
   }
   return provenance;
 }
 
-std::vector<ItemKey> keys_of(Rows rows) {
+std::vector<ItemKey> keys_of(brain::Rows rows) {
   std::vector<ItemKey> keys;
   while (rows.next()) {
     keys.push_back(rows.integer(0));
@@ -169,4 +170,4 @@ std::vector<ItemKey> keys_of(Rows rows) {
   return keys;
 }
 
-}  // namespace engine
+}  // namespace engine::memory

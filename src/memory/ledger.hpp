@@ -10,7 +10,7 @@
 #include "memory/item.hpp"
 #include "security/redactor.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 /// Names a bulk write in progress, whose items nobody sees yet.
 enum class StageKey : std::int64_t { none = 0 };
@@ -31,10 +31,10 @@ struct LedgerEntry {
 /// a store's transaction.
 class ItemLedger {
  public:
-  ItemLedger(Database& database, const Clock& clock, const Redactor& redactor)
+  ItemLedger(brain::Database& database, const Clock& clock, const security::Redactor& redactor)
       : database_(database), clock_(clock), redactor_(redactor) {}
 
-  [[nodiscard]] Database& database() const { return database_; }
+  [[nodiscard]] brain::Database& database() const { return database_; }
   /// To the millisecond, so that a time which a client reads back is the one that is stored.
   [[nodiscard]] Time now() const { return std::chrono::floor<Duration>(clock_.now()); }
 
@@ -65,19 +65,19 @@ class ItemLedger {
   [[nodiscard]] std::string cleaned(std::string_view text) const;
   [[nodiscard]] Result<> clean(std::string_view name, std::string& text, std::size_t limit) const;
 
-  Database& database_;
+  brain::Database& database_;
   const Clock& clock_;
-  const Redactor& redactor_;
+  const security::Redactor& redactor_;
 };
 
 /// The first of these that failed, if one did.
 Result<> first_failure(std::initializer_list<Result<>> results);
 
 /// The visible item of that kind and id.
-std::optional<ItemKey> find_item(Database& database, std::string_view id, ItemKind kind);
-std::string id_of(Database& database, ItemKey key);
-Provenance read_provenance(Database& database, ItemKey key);
+std::optional<ItemKey> find_item(brain::Database& database, std::string_view id, ItemKind kind);
+std::string id_of(brain::Database& database, ItemKey key);
+Provenance read_provenance(brain::Database& database, ItemKey key);
 /// The first column of every row.
-std::vector<ItemKey> keys_of(Rows rows);
+std::vector<ItemKey> keys_of(brain::Rows rows);
 
-}  // namespace engine
+}  // namespace engine::memory

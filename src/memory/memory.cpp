@@ -8,9 +8,9 @@
 #include "memory/item_json.hpp"
 #include "memory/search/search.hpp"
 
-namespace engine {
+namespace engine::memory {
 
-Memory::Memory(Brain& brain, const Clock& clock, const Redactor& redactor, EventSink& sink,
+Memory::Memory(brain::Brain& brain, const Clock& clock, const security::Redactor& redactor, EventSink& sink,
                const MemoryOptions& options)
     : brain_(brain),
       redactor_(redactor),
@@ -44,7 +44,7 @@ Async<> Memory::run(std::stop_token stop) {
     if (scrubber_.is_due()) {
       co_await scrubber_.scrub();
     }
-  } catch (const StorageError& failure) {
+  } catch (const brain::StorageError& failure) {
     log::error("memory", "cannot tidy up after a crash", {.extra = {{"cause", failure.what()}}});
   }
   if (embeddings_) {
@@ -63,8 +63,9 @@ Async<Recollection> Memory::search(MemoryQuery query, std::stop_token stop) {
   } else if (query.mode == SearchMode::vector) {
     meaning.degraded = "there is no embedder";
   }
-  Recollection found = co_await brain_.read(
-      [&, time = now()](Database& reader) { return search_memory(reader, query, meaning.vector, time); });
+  Recollection found = co_await brain_.read([&, time = now()](brain::Database& reader) {
+    return search_memory(reader, query, meaning.vector, time);
+  });
   found.degraded = std::move(meaning.degraded);
   co_return found;
 }
@@ -93,19 +94,16 @@ Async<Result<std::vector<std::string>>> Memory::add_episodes(std::vector<Episode
 
 Async<Result<OpenFile>> Memory::export_bundle() {
   // Beside the brain, since the folder for temporary files is often small or in RAM.
-  auto draft = create_draft_file(brain_.file().parent_path());
-  if (!draft) {
-    co_return std::unexpected(draft.error());
-  }
-  fs::remove(draft->path);
-  const auto written = co_await brain_.read([&, time = now()](Database& reader) {
-    return write_bundle(reader, redactor_, bundle_sections_, time, draft->file.get());
+  auto draft = CO_TRY(create_draft_file(brain_.file().parent_path()));
+  fs::remove(draft.path);
+  const auto written = co_await brain_.read([&, time = now()](brain::Database& reader) {
+    return write_bundle(reader, redactor_, bundle_sections_, time, draft.file.get());
   });
   if (!written) {
     co_return std::unexpected(written.error());
   }
-  std::fseek(draft->file.get(), 0, SEEK_SET);
-  co_return std::move(draft->file);
+  std::fseek(draft.file.get(), 0, SEEK_SET);
+  co_return std::move(draft.file);
 }
 
 Async<Result<ImportReport>> Memory::import_bundle(ByteSource source) {
@@ -129,20 +127,14 @@ json::object Memory::full_soul() const {
 Async<Result<>> Memory::stage_bundle(const ByteSource& source, BundleImporter& importer, StageKey stage) {
   BundleSplitter splitter;
   while (true) {
-    const auto bytes = co_await source();
-    if (bytes && bytes->empty()) {
-      co_return splitter.finish();
-    }
-    const auto pieces = bytes ? splitter.feed(*bytes) : std::unexpected(bytes.error());
-    if (!pieces) {
-      co_return std::unexpected(pieces.error());
-    }
-    Result<> added = co_await stages_.in_slices(
-        pieces->size(), [&](std::size_t index) { return importer.add((*pieces)[index], stage); });
-    if (!added) {
+    const std::string bytes = CO_TRY(co_await source());
+    const std::vector<BundlePiece> pieces = CO_TRY(splitter.feed(bytes));
+    const auto add = [&](std::size_t index) { return importer.add(pieces[index], stage); };
+    Result<> added = co_await stages_.in_slices(pieces.size(), add);
+    if (!added || bytes.empty()) {
       co_return added;
     }
   }
 }
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -17,7 +17,7 @@
 #include "memory/vectors/embeddings.hpp"
 #include "memory/working_memory.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 struct MemoryOptions {
   /// The soul of a new brain.
@@ -37,7 +37,7 @@ using ByteSource = std::function<Async<Result<std::string>>()>;
 /// stored.
 class Memory {
  public:
-  Memory(Brain& brain, const Clock& clock, const Redactor& redactor, EventSink& sink,
+  Memory(brain::Brain& brain, const Clock& clock, const security::Redactor& redactor, EventSink& sink,
          const MemoryOptions& options = {});
 
   /// Finishes what a crash cut short, and then embeds items as they come, until `stop`.
@@ -78,8 +78,8 @@ class Memory {
  private:
   Async<Result<>> stage_bundle(const ByteSource& source, BundleImporter& importer, StageKey stage);
 
-  Brain& brain_;
-  const Redactor& redactor_;
+  brain::Brain& brain_;
+  const security::Redactor& redactor_;
   ItemLedger ledger_;
   Episodes episodes_;
   Knowledge knowledge_;
@@ -94,4 +94,4 @@ class Memory {
   BundleSections bundle_sections_;
 };
 
-}  // namespace engine
+}  // namespace engine::memory

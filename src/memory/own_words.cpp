@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "memory/wording.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 constexpr std::size_t max_instruction_bytes = 1000;
@@ -238,4 +238,4 @@ std::optional<std::string> instruction_in(std::string_view message, std::string_
   return support_for(proposed, unquoted) >= min_instruction_support ? sentences : std::nullopt;
 }
 
-}  // namespace engine
+}  // namespace engine::memory

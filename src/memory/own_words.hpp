@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace engine {
+namespace engine::memory {
 
 /// The whole sentences of `message` that hold `quotation`, unless any part of them is quoted, fenced or
 /// forwarded.
@@ -19,4 +19,4 @@ std::optional<std::string> own_sentences(std::string_view message, std::string_v
 std::optional<std::string> instruction_in(std::string_view message, std::string_view quotation,
                                           std::string_view proposed);
 
-}  // namespace engine
+}  // namespace engine::memory

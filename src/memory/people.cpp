@@ -6,11 +6,11 @@
 #include "brain/transaction.hpp"
 #include "memory/search/words.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
-std::vector<Alias> read_aliases(Database& database, ItemKey person) {
-  Rows rows = database.query(
+std::vector<Alias> read_aliases(brain::Database& database, ItemKey person) {
+  brain::Rows rows = database.query(
       "SELECT key, id, text FROM memory_names JOIN memory_live ON key = item "
       "WHERE person = ? AND item != person ORDER BY item",
       {person});
@@ -21,7 +21,7 @@ std::vector<Alias> read_aliases(Database& database, ItemKey person) {
   return aliases;
 }
 
-std::vector<Relationship> read_relationships(Database& database, ItemKey person) {
+std::vector<Relationship> read_relationships(brain::Database& database, ItemKey person) {
   std::vector<Relationship> relationships;
   for (const ItemKey key : keys_of(database.query(
            "SELECT item FROM memory_relationships WHERE person = ?1 OR other = ?1 ORDER BY +item",
@@ -33,7 +33,7 @@ std::vector<Relationship> read_relationships(Database& database, ItemKey person)
   return relationships;
 }
 
-std::optional<ItemKey> name_item(Database& database, std::string_view name) {
+std::optional<ItemKey> name_item(brain::Database& database, std::string_view name) {
   return database.query_integer(
       "SELECT item FROM memory_names JOIN memory_live ON key = item WHERE name_key = ?",
       {comparable_name(name)});
@@ -41,7 +41,7 @@ std::optional<ItemKey> name_item(Database& database, std::string_view name) {
 
 /// Makes a person of this name visible again, since a new one would be their double once they are brought
 /// back.
-std::optional<ItemKey> revive_person(Database& database, std::string_view name) {
+std::optional<ItemKey> revive_person(brain::Database& database, std::string_view name) {
   const auto key = database.query_integer(
       "SELECT item FROM memory_names JOIN memory_items ON key = item "
       "WHERE name_key = ? AND item = person AND set_aside",
@@ -53,8 +53,8 @@ std::optional<ItemKey> revive_person(Database& database, std::string_view name) 
 }
 
 /// The same for a relationship.
-std::optional<ItemKey> revive_relationship(Database& database, ItemKey person, std::string_view relation,
-                                           ItemKey other) {
+std::optional<ItemKey> revive_relationship(brain::Database& database, ItemKey person,
+                                           std::string_view relation, ItemKey other) {
   const auto key = database.query_integer(
       "SELECT item FROM memory_relationships JOIN memory_items ON key = item "
       "WHERE person = ? AND other = ? AND relation_key = ? AND set_aside",
@@ -68,10 +68,8 @@ std::optional<ItemKey> revive_relationship(Database& database, ItemKey person, s
 }  // namespace
 
 Result<Person> People::add(std::string name, std::vector<std::string> aliases, const Provenance& provenance) {
-  if (const auto usable = ledger_.check(provenance); !usable) {
-    return std::unexpected(usable.error());
-  }
-  Database& database = ledger_.database();
+  TRY(ledger_.check(provenance));
+  brain::Database& database = ledger_.database();
   // Two people may share a nickname, so only a person's own name joins them.
   const auto own_name = std::ranges::find_if(aliases, [&](const std::string& alias) {
     const auto item = name_item(database, alias);
@@ -80,25 +78,18 @@ Result<Person> People::add(std::string name, std::vector<std::string> aliases, c
   if (!key_of(name) && own_name != aliases.end()) {
     std::swap(name, *own_name);
   }
-  Transaction transaction(database);
-  const auto person = find_or_add(std::move(name), provenance);
-  if (!person) {
-    return std::unexpected(person.error());
-  }
+  brain::Transaction transaction(database);
+  const auto person = TRY(find_or_add(std::move(name), provenance));
   for (std::string& alias : aliases) {
-    if (const auto added = add_alias(*person, std::move(alias), provenance); !added) {
-      return std::unexpected(added.error());
-    }
+    TRY(add_alias(person, std::move(alias), provenance));
   }
   transaction.commit();
-  return read_person(database, *person).value();
+  return read_person(database, person).value();
 }
 
 Result<std::string> People::relate(Relationship relationship) {
-  if (const auto usable = ledger_.check(relationship.provenance); !usable) {
-    return std::unexpected(usable.error());
-  }
-  Transaction transaction(ledger_.database());
+  TRY(ledger_.check(relationship.provenance));
+  brain::Transaction transaction(ledger_.database());
   const auto person = find_or_add(relationship.person, relationship.provenance);
   const auto other = find_or_add(relationship.other, relationship.provenance);
   if (!person || !other) {
@@ -121,19 +112,14 @@ Result<std::string> People::relate(Relationship relationship) {
 Result<Person> People::add_whole(Person person) {
   std::vector<std::string> aliases;
   std::ranges::transform(person.aliases, std::back_inserter(aliases), &Alias::name);
-  Transaction transaction(ledger_.database());
-  auto added = add(std::move(person.name), std::move(aliases), person.provenance);
-  if (!added) {
-    return added;
-  }
+  brain::Transaction transaction(ledger_.database());
+  auto added = TRY(add(std::move(person.name), std::move(aliases), person.provenance));
   for (Relationship& relationship : person.relationships) {
-    relationship.person = added->name;
-    if (const auto related = relate(relationship); !related) {
-      return std::unexpected(related.error());
-    }
+    relationship.person = added.name;
+    TRY(relate(relationship));
   }
   transaction.commit();
-  return find(added->id).value();
+  return find(added.id).value();
 }
 
 std::optional<Person> People::find(std::string_view id) const {
@@ -147,9 +133,7 @@ std::optional<Person> People::named(std::string_view name) const {
 }
 
 Result<ItemKey> People::insert_name(Alias name, std::optional<ItemKey> person, StageKey stage) {
-  if (const auto usable = ledger_.clean_name("name", name.name); !usable) {
-    return std::unexpected(usable.error());
-  }
+  TRY(ledger_.clean_name("name", name.name));
   const ItemKey key = ledger_.add({.id = name.id,
                                    .kind = person ? ItemKind::alias : ItemKind::person,
                                    .text = name.name,
@@ -161,9 +145,7 @@ Result<ItemKey> People::insert_name(Alias name, std::optional<ItemKey> person, S
 }
 
 Result<> People::insert(Relationship relationship, ItemKey person, ItemKey other, StageKey stage) {
-  if (auto usable = ledger_.clean_name("relation", relationship.relation); !usable) {
-    return usable;
-  }
+  TRY(ledger_.clean_name("relation", relationship.relation));
   const ItemKey key = ledger_.add({.id = relationship.id,
                                    .kind = ItemKind::relationship,
                                    .text = relationship.relation,
@@ -189,9 +171,7 @@ std::optional<ItemKey> People::key_of(ItemKey person, std::string_view relation,
 }
 
 Result<ItemKey> People::find_or_add(std::string name, const Provenance& provenance) {
-  if (const auto usable = ledger_.clean_name("name", name); !usable) {
-    return std::unexpected(usable.error());
-  }
+  TRY(ledger_.clean_name("name", name));
   if (const auto known = key_of(name).or_else([&] { return revive_person(ledger_.database(), name); })) {
     ledger_.add_provenance(*known, provenance);
     return *known;
@@ -200,9 +180,7 @@ Result<ItemKey> People::find_or_add(std::string name, const Provenance& provenan
 }
 
 Result<> People::add_alias(ItemKey person, std::string name, const Provenance& provenance) {
-  if (auto usable = ledger_.clean_name("aliases", name); !usable) {
-    return usable;
-  }
+  TRY(ledger_.clean_name("aliases", name));
   const auto owner = key_of(name);
   if (!owner) {
     insert_name({new_id("alias"), std::move(name), provenance}, person, StageKey::none).value();
@@ -212,9 +190,9 @@ Result<> People::add_alias(ItemKey person, std::string name, const Provenance& p
   return {};
 }
 
-std::optional<Person> read_person(Database& database, ItemKey key) {
-  Rows row = database.query("SELECT id, text FROM memory_live WHERE key = ? AND kind = ?",
-                            {key, std::to_underlying(ItemKind::person)});
+std::optional<Person> read_person(brain::Database& database, ItemKey key) {
+  brain::Rows row = database.query("SELECT id, text FROM memory_live WHERE key = ? AND kind = ?",
+                                   {key, std::to_underlying(ItemKind::person)});
   if (!row.next()) {
     return std::nullopt;
   }
@@ -222,21 +200,21 @@ std::optional<Person> read_person(Database& database, ItemKey key) {
                 read_provenance(database, key)};
 }
 
-std::optional<Relationship> read_relationship(Database& database, ItemKey key) {
-  Rows row = database.query(R"(
+std::optional<Relationship> read_relationship(brain::Database& database, ItemKey key) {
+  brain::Rows row = database.query(R"(
       SELECT edge.id, one.text, edge.text, two.text FROM memory_relationships
       JOIN memory_live AS edge ON edge.key = item
       JOIN memory_live AS one ON one.key = person
       JOIN memory_live AS two ON two.key = other
       WHERE item = ?)",
-                            {key});
+                                   {key});
   if (!row.next()) {
     return std::nullopt;
   }
   return Relationship{row.text(0), row.text(1), row.text(2), row.text(3), read_provenance(database, key)};
 }
 
-std::vector<ItemKey> people_in(Database& database, ItemKey item) {
+std::vector<ItemKey> people_in(brain::Database& database, ItemKey item) {
   return keys_of(database.query(R"(
       SELECT person FROM memory_names JOIN memory_live ON key = item WHERE item = ?1
       UNION ALL SELECT person FROM memory_relationships JOIN memory_live ON key = item WHERE item = ?1
@@ -244,4 +222,4 @@ std::vector<ItemKey> people_in(Database& database, ItemKey item) {
                                 {item}));
 }
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -6,7 +6,7 @@
 
 #include "memory/ledger.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 struct Alias {
   std::string id;
@@ -67,9 +67,9 @@ class People {
 };
 
 /// Nothing if there is no such person, or they are not visible.
-std::optional<Person> read_person(Database& database, ItemKey key);
-std::optional<Relationship> read_relationship(Database& database, ItemKey key);
+std::optional<Person> read_person(brain::Database& database, ItemKey key);
+std::optional<Relationship> read_relationship(brain::Database& database, ItemKey key);
 /// The people whom a person, alias or relationship item tells of.
-std::vector<ItemKey> people_in(Database& database, ItemKey item);
+std::vector<ItemKey> people_in(brain::Database& database, ItemKey item);
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -7,7 +7,7 @@
 #include "memory/knowledge.hpp"
 #include "memory/search/words.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 /// A rule with no field that a model chose.
 inline Fact rule_of(std::string instruction, std::string source, Provenance provenance) {
@@ -27,4 +27,4 @@ inline bool would_replace_rule(const Knowledge& knowledge, const Fact& fact) {
          });
 }
 
-}  // namespace engine
+}  // namespace engine::memory

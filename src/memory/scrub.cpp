@@ -3,14 +3,14 @@
 #include "brain/page_residue.hpp"
 #include "memory/search/keyword_index.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 using namespace std::chrono_literals;
 
 constexpr std::size_t pages_per_step = 1024;
 
-std::int64_t unscrubbed(Database& database) {
+std::int64_t unscrubbed(brain::Database& database) {
   return database.query_integer("SELECT unscrubbed FROM memory_state").value();
 }
 
@@ -44,7 +44,7 @@ Async<> Scrubber::purge_keywords() {
 }
 
 Async<bool> Scrubber::wipe_pages() {
-  const std::vector<std::int64_t> pages = co_await brain_.read(pages_with_residue);
+  const std::vector<std::int64_t> pages = co_await brain_.read(brain::pages_with_residue);
   for (std::span<const std::int64_t> rest = pages; !rest.empty();) {
     co_await yield_to_loop();
     // Turns have gone on meanwhile, and a newer version of a page would bring its residue back.
@@ -52,7 +52,7 @@ Async<bool> Scrubber::wipe_pages() {
       co_return false;
     }
     const auto step = rest.first(std::min(rest.size(), pages_per_step));
-    wipe_residue(database_, step);
+    brain::wipe_residue(database_, step);
     rest = rest.subspan(step.size());
   }
   co_return true;
@@ -71,4 +71,4 @@ Async<bool> Scrubber::empty_log() {
   co_return true;
 }
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -4,13 +4,13 @@
 #include "base/async_mutex.hpp"
 #include "brain/brain.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 /// Takes what was deleted out of the brain's bytes. SQLite overwrites deleted rows, but the keyword index
 /// keeps deleted words, the write-ahead log keeps old pages, and pages keep rows that have moved.
 class Scrubber {
  public:
-  explicit Scrubber(Brain& brain) : brain_(brain), database_(brain.database()) {}
+  explicit Scrubber(brain::Brain& brain) : brain_(brain), database_(brain.database()) {}
 
   /// Whether an erasure has not been followed by a whole scrub, as after a crash.
   [[nodiscard]] bool is_due() const;
@@ -22,9 +22,9 @@ class Scrubber {
   Async<bool> empty_log();
   Async<bool> wipe_pages();
 
-  Brain& brain_;
-  Database& database_;
+  brain::Brain& brain_;
+  brain::Database& database_;
   AsyncMutex scrubs_;
 };
 
-}  // namespace engine
+}  // namespace engine::memory

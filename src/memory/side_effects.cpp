@@ -2,10 +2,10 @@
 
 #include "brain/transaction.hpp"
 
-namespace engine {
+namespace engine::memory {
 
-void write_for(Database& database, std::string_view reply_id, const std::function<void()>& write) {
-  Transaction transaction(database);
+void write_for(brain::Database& database, std::string_view reply_id, const std::function<void()>& write) {
+  brain::Transaction transaction(database);
   const auto newest = database.query_integer("SELECT max(key) FROM memory_items").value_or(0);
   write();
   database.execute("UPDATE memory_sources SET written_for = nullif(?, '') WHERE item > ?",
@@ -13,14 +13,14 @@ void write_for(Database& database, std::string_view reply_id, const std::functio
   transaction.commit();
 }
 
-void note_ending(Database& database, std::string_view fact_id, std::string_view message_id) {
+void note_ending(brain::Database& database, std::string_view fact_id, std::string_view message_id) {
   database.execute(
       "INSERT OR REPLACE INTO memory_endings "
       "SELECT item, ?, stated_until FROM memory_facts JOIN memory_items ON key = item WHERE id = ?",
       {message_id, fact_id});
 }
 
-void follow_endings(Database& database, Knowledge& knowledge, std::string_view message_id) {
+void follow_endings(brain::Database& database, Knowledge& knowledge, std::string_view message_id) {
   for (const ItemKey key :
        keys_of(database.query("SELECT item FROM memory_endings WHERE message_id = ?", {message_id}))) {
     const auto until = database.query_integer(
@@ -35,4 +35,4 @@ void follow_endings(Database& database, Knowledge& knowledge, std::string_view m
   }
 }
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -6,14 +6,14 @@
 
 #include "memory/knowledge.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 /// Runs `write`. The sources of the items that it makes do not count while this reply is set aside.
-void write_for(Database& database, std::string_view reply_id, const std::function<void()>& write);
+void write_for(brain::Database& database, std::string_view reply_id, const std::function<void()>& write);
 
 /// Call it once the fact has been closed because of this message.
-void note_ending(Database& database, std::string_view fact_id, std::string_view message_id);
+void note_ending(brain::Database& database, std::string_view fact_id, std::string_view message_id);
 /// For a message that has just been set aside or brought back: reopens or closes the facts that it ended.
-void follow_endings(Database& database, Knowledge& knowledge, std::string_view message_id);
+void follow_endings(brain::Database& database, Knowledge& knowledge, std::string_view message_id);
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -9,7 +9,7 @@
 #include "brain/transaction.hpp"
 #include "memory/search/words.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 constexpr std::size_t max_list_entries = 200;
@@ -59,39 +59,18 @@ void add_list_changes(std::vector<SoulChange>& changes, SoulPart part,
   }
 }
 
-std::optional<ItemKey> last_addition(Database& database, const SoulChange& change) {
+std::optional<ItemKey> last_addition(brain::Database& database, const SoulChange& change) {
   return database.query_integer(
       "SELECT max(item) FROM memory_soul_changes CROSS JOIN memory_live ON key = item "
       "WHERE part = ? AND NOT is_removal AND text = ?",
       {name_of(change.part), change.text});
 }
 
-void write_core(Database& database, const Soul& core) {
+void write_core(brain::Database& database, const Soul& core) {
   database.execute("UPDATE memory_state SET core_soul = ?", {dump(to_json(core))});
 }
 
 }  // namespace
-
-std::string_view name_of(SoulPart part) {
-  switch (part) {
-    case SoulPart::identity:
-      return "identity";
-    case SoulPart::value:
-      return "value";
-    case SoulPart::pattern:
-      return "pattern";
-  }
-  std::unreachable();
-}
-
-std::optional<SoulPart> soul_part_named(std::string_view name) {
-  for (const SoulPart part : {SoulPart::identity, SoulPart::value, SoulPart::pattern}) {
-    if (name == name_of(part)) {
-      return part;
-    }
-  }
-  return std::nullopt;
-}
 
 void SoulStore::seed(const Soul& core) {
   if (ledger_.database().query_integer("SELECT core_soul IS NULL FROM memory_state") == 1) {
@@ -127,16 +106,14 @@ Result<bool> SoulStore::apply(SoulChange change) {
 }
 
 Result<bool> SoulStore::apply_to(Soul& soul, SoulChange change) {
-  if (const auto usable = first_failure({clean(change), ledger_.check(change.provenance)}); !usable) {
-    return std::unexpected(usable.error());
-  }
+  TRY(first_failure({clean(change), ledger_.check(change.provenance)}));
   change.text = known_wording(soul, change);
   const bool differs = fold(soul, change);
   if (std::max(soul.values.size(), soul.patterns.size()) > max_list_entries && !change.is_removal) {
     return fail(ErrorCode::validation_failed,
                 fmt::format("the soul holds at most {} values and as many patterns", max_list_entries));
   }
-  Transaction transaction(ledger_.database());
+  brain::Transaction transaction(ledger_.database());
   const auto addition = last_addition(ledger_.database(), change);
   if (addition && change.is_removal) {
     // A removal holds the text too, so it has to go when the addition is forgotten.
@@ -164,12 +141,10 @@ Result<> SoulStore::replace(const Soul& wanted, const std::string& source) {
   add_list_changes(changes, SoulPart::value, present.values, wanted.values);
   add_list_changes(changes, SoulPart::pattern, present.patterns, wanted.patterns);
 
-  Transaction transaction(ledger_.database(), Durability::synced);
+  brain::Transaction transaction(ledger_.database(), brain::Durability::synced);
   for (SoulChange& change : changes) {
     change.source = source;
-    if (const auto applied = apply_to(present, std::move(change)); !applied) {
-      return std::unexpected(applied.error());
-    }
+    std::ignore = TRY(apply_to(present, std::move(change)));
   }
   transaction.commit();
   return {};
@@ -207,20 +182,20 @@ Soul with_changes(Soul core, const std::vector<SoulChange>& changes) {
   return core;
 }
 
-Soul read_core_soul(Database& database) {
-  Rows row = database.query("SELECT coalesce(core_soul, '{}') FROM memory_state");
+Soul read_core_soul(brain::Database& database) {
+  brain::Rows row = database.query("SELECT coalesce(core_soul, '{}') FROM memory_state");
   row.next();
   return soul_from_json(parse_stored_json(row.view(0))).value();
 }
 
-std::vector<SoulChange> read_soul_history(Database& database) {
-  Rows rows = database.query(
+std::vector<SoulChange> read_soul_history(brain::Database& database) {
+  brain::Rows rows = database.query(
       "SELECT key, id, part, is_removal, text, source, changed_at "
       "FROM memory_soul_changes CROSS JOIN memory_live ON key = item ORDER BY item");
   std::vector<SoulChange> history;
   while (rows.next()) {
     history.push_back({.id = rows.text(1),
-                       .part = soul_part_named(rows.view(2)).value(),
+                       .part = enum_named<SoulPart>(rows.view(2)).value(),
                        .is_removal = rows.integer(3) != 0,
                        .text = rows.text(4),
                        .source = rows.text(5),
@@ -244,4 +219,4 @@ json::object to_json(const Soul& soul) {
           {"patterns", json::value_from(soul.patterns)}};
 }
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -4,9 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "base/enum_names.hpp"
 #include "memory/ledger.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 /// Who the agent is.
 struct Soul {
@@ -18,10 +19,7 @@ struct Soul {
   bool operator==(const Soul&) const = default;
 };
 
-enum class SoulPart { identity, value, pattern };
-
-std::string_view name_of(SoulPart part);
-std::optional<SoulPart> soul_part_named(std::string_view name);
+BOOST_DEFINE_ENUM_CLASS(SoulPart, identity, value, pattern)
 
 /// Sets the identity, or adds or removes a value or pattern.
 struct SoulChange {
@@ -69,11 +67,11 @@ class SoulStore {
 };
 
 Soul with_changes(Soul core, const std::vector<SoulChange>& changes);
-Soul read_core_soul(Database& database);
-std::vector<SoulChange> read_soul_history(Database& database);
+Soul read_core_soul(brain::Database& database);
+std::vector<SoulChange> read_soul_history(brain::Database& database);
 
 /// From `{identity, values, patterns}`. A member that is absent keeps what it has in `base`.
 Result<Soul> soul_from_json(const json::value& value, Soul base = {}, std::string path = "");
 json::object to_json(const Soul& soul);
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -2,7 +2,7 @@
 
 #include "brain/transaction.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 constexpr std::chrono::milliseconds slice(4);
@@ -16,7 +16,7 @@ Async<Result<>> Stages::write(std::function<Async<Result<>>(StageKey)> fill,
   Result<> result;
   try {
     result = co_await fill_and_reveal(stage, std::move(fill), std::move(finish));
-  } catch (const StorageError& failure) {
+  } catch (const brain::StorageError& failure) {
     result = std::unexpected(failure.to_error());
   }
   in_use_.erase(stage);
@@ -30,11 +30,9 @@ Async<Result<>> Stages::in_slices(std::size_t count, std::function<Result<>(std:
   for (std::size_t index = 0; index < count;) {
     co_await yield_to_loop();
     const auto end = std::chrono::steady_clock::now() + slice;
-    Transaction transaction(ledger_.database());
+    brain::Transaction transaction(ledger_.database());
     do {
-      if (Result<> done = step(index++); !done) {
-        co_return done;
-      }
+      CO_TRY(step(index++));
     } while (index < count && std::chrono::steady_clock::now() < end);
     transaction.commit();
   }
@@ -58,7 +56,7 @@ Async<Result<>> Stages::fill_and_reveal(StageKey stage, std::function<Async<Resu
   if (!result) {
     co_return result;
   }
-  Transaction transaction(ledger_.database(), Durability::synced);
+  brain::Transaction transaction(ledger_.database(), brain::Durability::synced);
   ledger_.database().execute("DELETE FROM memory_open_stages WHERE key = ?", {std::to_underlying(stage)});
   result = finish ? finish() : result;
   if (result) {
@@ -68,8 +66,8 @@ Async<Result<>> Stages::fill_and_reveal(StageKey stage, std::function<Async<Resu
 }
 
 bool Stages::shrink(std::int64_t stage) {
-  Database& database = ledger_.database();
-  Transaction transaction(database);
+  brain::Database& database = ledger_.database();
+  brain::Transaction transaction(database);
   const auto keys =
       keys_of(database.query("SELECT key FROM memory_items WHERE stage = ? AND stage > 0 LIMIT 50", {stage}));
   for (const ItemKey key : keys) {
@@ -82,4 +80,4 @@ bool Stages::shrink(std::int64_t stage) {
   return !keys.empty();
 }
 
-}  // namespace engine
+}  // namespace engine::memory

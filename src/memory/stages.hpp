@@ -6,7 +6,7 @@
 #include "base/async.hpp"
 #include "memory/ledger.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 /// Bulk writes that never hold the event loop for long and yet are atomic: their items stay hidden until one
 /// last, short transaction. What a failure or a crash leaves behind is never seen, and is swept away.
@@ -34,4 +34,4 @@ class Stages {
   std::set<StageKey> in_use_;
 };
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -8,7 +8,7 @@
 #include "memory/search/english.hpp"
 #include "memory/search/words.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 constexpr std::size_t stem_bytes = 4;
@@ -160,4 +160,4 @@ std::vector<std::string_view> sentences_of(std::string_view text) {
   return sentences;
 }
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace engine {
+namespace engine::memory {
 
 struct PlacedWord {
   /// As `words_of` gives it. In a script without spaces, each pair of characters counts as a word.
@@ -31,4 +31,4 @@ std::optional<std::string> sentences_quoted(std::string_view message, std::strin
 /// Each with its closing mark, and without the white space around it. The end of a line ends a sentence too.
 std::vector<std::string_view> sentences_of(std::string_view text);
 
-}  // namespace engine
+}  // namespace engine::memory

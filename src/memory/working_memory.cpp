@@ -5,15 +5,16 @@
 
 #include "brain/transaction.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 class StoredWorkingMemory : public WorkingMemory {
  public:
-  StoredWorkingMemory(Database& database, const Clock& clock) : WorkingMemory(database), clock_(clock) {}
+  StoredWorkingMemory(brain::Database& database, const Clock& clock)
+      : WorkingMemory(database), clock_(clock) {}
 
   void write(std::string_view task_id, Note note) override {
-    Transaction transaction(database());
+    brain::Transaction transaction(database());
     database().execute("DELETE FROM memory_notes WHERE expires_at <= ?", {clock_.now()});
     database().execute("INSERT OR REPLACE INTO memory_notes VALUES (NULL, ?, ?, ?, ?, ?)",
                        {task_id, note.key, note.message_id, note.expires_at, note.value});
@@ -21,7 +22,7 @@ class StoredWorkingMemory : public WorkingMemory {
   }
 
   [[nodiscard]] std::vector<Note> versions(std::string_view task_id) const override {
-    Rows rows = database().query(
+    brain::Rows rows = database().query(
         "SELECT name, value, message_id, expires_at FROM memory_notes WHERE task_id = ? AND expires_at > ? "
         "ORDER BY key",
         {task_id, clock_.now()});
@@ -42,7 +43,8 @@ class StoredWorkingMemory : public WorkingMemory {
 
 class VolatileWorkingMemory : public WorkingMemory {
  public:
-  VolatileWorkingMemory(Database& database, const Clock& clock) : WorkingMemory(database), clock_(clock) {}
+  VolatileWorkingMemory(brain::Database& database, const Clock& clock)
+      : WorkingMemory(database), clock_(clock) {}
 
   void write(std::string_view task_id, Note note) override {
     std::erase_if(notes_, [&, now = clock_.now()](const auto& entry) {
@@ -92,12 +94,12 @@ std::vector<Note> WorkingMemory::notes(std::string_view task_id) const {
   return standing;
 }
 
-std::unique_ptr<WorkingMemory> make_stored_working_memory(Database& database, const Clock& clock) {
+std::unique_ptr<WorkingMemory> make_stored_working_memory(brain::Database& database, const Clock& clock) {
   return std::make_unique<StoredWorkingMemory>(database, clock);
 }
 
-std::unique_ptr<WorkingMemory> make_volatile_working_memory(Database& database, const Clock& clock) {
+std::unique_ptr<WorkingMemory> make_volatile_working_memory(brain::Database& database, const Clock& clock) {
   return std::make_unique<VolatileWorkingMemory>(database, clock);
 }
 
-}  // namespace engine
+}  // namespace engine::memory

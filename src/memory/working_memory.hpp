@@ -7,7 +7,7 @@
 
 #include "brain/database.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 /// A note that the agent keeps for itself during one task.
 struct Note {
@@ -25,7 +25,7 @@ struct Note {
 /// what it said before them. An expired version is never returned, and is dropped by a later write.
 class WorkingMemory {
  public:
-  explicit WorkingMemory(Database& database) : database_(database) {}
+  explicit WorkingMemory(brain::Database& database) : database_(database) {}
   virtual ~WorkingMemory() = default;
 
   /// As they stand, in the order of their keys.
@@ -39,14 +39,14 @@ class WorkingMemory {
   virtual void erase_task(std::string_view task_id) = 0;
 
  protected:
-  [[nodiscard]] Database& database() const { return database_; }
+  [[nodiscard]] brain::Database& database() const { return database_; }
 
  private:
-  Database& database_;
+  brain::Database& database_;
 };
 
-std::unique_ptr<WorkingMemory> make_stored_working_memory(Database& database, const Clock& clock);
+std::unique_ptr<WorkingMemory> make_stored_working_memory(brain::Database& database, const Clock& clock);
 /// Lost when the Engine stops, and not part of any transaction.
-std::unique_ptr<WorkingMemory> make_volatile_working_memory(Database& database, const Clock& clock);
+std::unique_ptr<WorkingMemory> make_volatile_working_memory(brain::Database& database, const Clock& clock);
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -9,7 +9,7 @@
 
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::net {
 
 namespace {
 
@@ -232,4 +232,4 @@ Result<> AddressPolicy::check(std::string_view host, std::uint16_t port, const I
                           host, describe(kind), address));
 }
 
-}  // namespace engine
+}  // namespace engine::net

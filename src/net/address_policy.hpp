@@ -11,7 +11,7 @@
 
 struct sockaddr;
 
-namespace engine {
+namespace engine::net {
 
 /// An IPv6 address, or an IPv4 one in its mapped form (::ffff:a.b.c.d).
 struct IpAddress {
@@ -80,4 +80,4 @@ struct AddressPolicy {
   [[nodiscard]] Result<> check(std::string_view host, std::uint16_t port, const IpAddress& resolved) const;
 };
 
-}  // namespace engine
+}  // namespace engine::net

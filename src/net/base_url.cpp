@@ -3,7 +3,7 @@
 #include <boost/url/url.hpp>
 #include <boost/url/url_view.hpp>
 
-namespace engine {
+namespace engine::net {
 
 std::string path_of_url(std::string_view base) {
   std::string path(boost::urls::url_view(base).encoded_path());
@@ -27,4 +27,4 @@ std::string join_url(std::string_view base, std::string_view path, std::string_v
   return {url.data(), url.size()};
 }
 
-}  // namespace engine
+}  // namespace engine::net

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace engine {
+namespace engine::net {
 
 /// The path of `base`, still encoded, without a final slash.
 std::string path_of_url(std::string_view base);
@@ -14,4 +14,4 @@ std::string path_of_url(std::string_view base);
 /// encoded already. What `base` ends in and `path` begins with, such as "/v1", is not repeated.
 std::string join_url(std::string_view base, std::string_view path, std::string_view query = {});
 
-}  // namespace engine
+}  // namespace engine::net

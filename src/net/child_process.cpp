@@ -11,9 +11,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/task_group.hpp"
 #include "net/pipe.hpp"
 
-namespace engine {
+namespace engine::net {
 namespace {
 
 /// Programs that use select() break above this.
@@ -93,11 +94,15 @@ pid_t fork_and_execute(Prepared& prepared) {
 }  // namespace
 
 struct ChildProcess::State {
-  pid_t pid = 0;
+  State(const Executor& executor, pid_t its_pid, FileDescriptor its_handle)
+      : pid(its_pid), handle(executor, std::move(its_handle)), reaper(executor) {}
+
+  pid_t pid;
   /// A pidfd: readable once the process has ended.
   Pipe handle;
   std::optional<int> exit_code;
-  Signal ended;
+  /// It waits for the process, even after the ChildProcess is gone.
+  TaskGroup reaper;
 };
 
 Result<ChildProcess> ChildProcess::start(const Executor& executor, ProcessSpec spec) {
@@ -119,10 +124,8 @@ Result<ChildProcess> ChildProcess::start(const Executor& executor, ProcessSpec s
     return fail(ErrorCode::unavailable, fmt::format("cannot start {}: {}", spec.arguments.front(),
                                                     std::generic_category().message(cause)));
   }
-  auto state = std::make_shared<State>();
-  state->pid = pid;
-  state->handle = Pipe(executor, std::move(handle));
-  spawn(executor, reap(state));
+  auto state = std::make_shared<State>(executor, pid, std::move(handle));
+  state->reaper.spawn(reap(state));
   return ChildProcess(std::move(state));
 }
 
@@ -133,14 +136,11 @@ Async<> ChildProcess::reap(std::shared_ptr<State> state) {
   }
   state->exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
   state->handle.close();
-  state->ended.notify_all();
 }
 
 Async<std::optional<int>> ChildProcess::wait(std::stop_token stop) {
   const auto state = state_;
-  if (!state->exit_code) {
-    co_await state->ended.wait(std::move(stop));
-  }
+  co_await state->reaper.join(std::move(stop));
   co_return state->exit_code;
 }
 
@@ -150,4 +150,4 @@ void ChildProcess::send_signal(int number) {
   }
 }
 
-}  // namespace engine
+}  // namespace engine::net

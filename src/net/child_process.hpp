@@ -9,7 +9,7 @@
 #include "base/async.hpp"
 #include "base/files.hpp"
 
-namespace engine {
+namespace engine::net {
 
 struct ProcessSpec {
   /// The first is the program's path; no search is made.
@@ -40,4 +40,4 @@ class ChildProcess {
   std::shared_ptr<State> state_;
 };
 
-}  // namespace engine
+}  // namespace engine::net

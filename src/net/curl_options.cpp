@@ -9,7 +9,7 @@
 #include "base/version.hpp"
 #include "net/curl_transfer.hpp"
 
-namespace engine {
+namespace engine::net {
 
 namespace {
 
@@ -152,4 +152,4 @@ void CurlTransfer::set_options() {
   set_callback(CURLOPT_PREREQFUNCTION, CURLOPT_PREREQDATA, on_ready_to_send);
 }
 
-}  // namespace engine
+}  // namespace engine::net

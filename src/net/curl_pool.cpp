@@ -6,7 +6,7 @@
 #include "net/curl_transfer.hpp"
 #include "net/read_pace.hpp"
 
-namespace engine {
+namespace engine::net {
 
 using Descriptor = boost::asio::posix::stream_descriptor;
 
@@ -136,4 +136,4 @@ void CurlPool::act(curl_socket_t descriptor, int events) {
   }
 }
 
-}  // namespace engine
+}  // namespace engine::net

@@ -7,7 +7,7 @@
 
 #include "base/async.hpp"
 
-namespace engine {
+namespace engine::net {
 
 /// libcurl's multi handle, with its sockets and timer on the event loop. It holds the open connections.
 class CurlPool {
@@ -41,4 +41,4 @@ class CurlPool {
   Alarm idle_timer_;
 };
 
-}  // namespace engine
+}  // namespace engine::net

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "net/curl_pool.hpp"
 
-namespace engine {
+namespace engine::net {
 
 namespace {
 
@@ -48,12 +48,8 @@ CurlTransfer::~CurlTransfer() {
 }
 
 Async<HttpResult<void>> CurlTransfer::start() {
-  if (auto url = set_url(); !url) {
-    co_return url;
-  }
-  if (auto headers = set_headers(); !headers) {
-    co_return headers;
-  }
+  CO_TRY(set_url());
+  CO_TRY(set_headers());
   set_method();
   enter_pool();
   while (!head_complete_ && in_pool_) {
@@ -67,12 +63,8 @@ Async<HttpResult<void>> CurlTransfer::start() {
 }
 
 Async<HttpResult<FileDescriptor>> CurlTransfer::connect() {
-  if (const auto tunnel = set_tunnel(); !tunnel) {
-    co_return std::unexpected(tunnel.error());
-  }
-  if (const auto url = set_url(); !url) {
-    co_return std::unexpected(url.error());
-  }
+  CO_TRY(set_tunnel());
+  CO_TRY(set_url());
   enter_pool();
   while (in_pool_) {
     co_await wait_for_news();
@@ -258,4 +250,4 @@ int CurlTransfer::on_ready_to_send(void* transfer, char* address, char* /*local_
   return CURL_PREREQFUNC_OK;
 }
 
-}  // namespace engine
+}  // namespace engine::net

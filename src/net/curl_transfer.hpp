@@ -14,7 +14,7 @@
 #include "net/address_policy.hpp"
 #include "net/http_message.hpp"
 
-namespace engine {
+namespace engine::net {
 
 class CurlPool;
 
@@ -85,4 +85,4 @@ class CurlTransfer {
   Signal news_;
 };
 
-}  // namespace engine
+}  // namespace engine::net

@@ -5,7 +5,7 @@
 #include "net/curl_pool.hpp"
 #include "net/curl_transfer.hpp"
 
-namespace engine {
+namespace engine::net {
 
 HttpStream::HttpStream(std::unique_ptr<CurlTransfer> transfer) : transfer_(std::move(transfer)) {}
 HttpStream::HttpStream(HttpStream&& other) noexcept = default;
@@ -27,18 +27,15 @@ Async<HttpResult<std::string>> HttpStream::read() {
 Async<HttpResult<std::string>> HttpStream::read_all(std::size_t limit) {
   std::string body;
   for (;;) {
-    auto piece = co_await read();
-    if (!piece) {
-      co_return piece;
-    }
-    if (piece->empty()) {
+    auto piece = CO_TRY(co_await read());
+    if (piece.empty()) {
       co_return body;
     }
-    if (piece->size() > limit - body.size()) {
+    if (piece.size() > limit - body.size()) {
       co_return std::unexpected(transfer_->abort(HttpFailure::too_large,
                                                  fmt::format("sent more than the limit of {} bytes", limit)));
     }
-    body += *piece;
+    body += piece;
   }
 }
 
@@ -47,23 +44,15 @@ HttpClient::HttpClient(Executor executor, Duration keep_idle)
 
 Async<HttpResult<HttpStream>> HttpClient::open(HttpRequest request, std::stop_token stop) {
   auto transfer = std::make_unique<CurlTransfer>(pool_, std::move(request), std::move(stop));
-  if (const auto started = co_await transfer->start(); !started) {
-    co_return std::unexpected(started.error());
-  }
+  CO_TRY(co_await transfer->start());
   co_return HttpStream(std::move(transfer));
 }
 
 Async<HttpResult<HttpResponse>> HttpClient::fetch(HttpRequest request, std::stop_token stop,
                                                   std::size_t body_limit) {
-  auto stream = co_await open(std::move(request), std::move(stop));
-  if (!stream) {
-    co_return std::unexpected(stream.error());
-  }
-  auto body = co_await stream->read_all(body_limit);
-  if (!body) {
-    co_return std::unexpected(body.error());
-  }
-  co_return HttpResponse{.status = stream->status(), .headers = stream->headers(), .body = std::move(*body)};
+  auto stream = CO_TRY(co_await open(std::move(request), std::move(stop)));
+  auto body = CO_TRY(co_await stream.read_all(body_limit));
+  co_return HttpResponse{.status = stream.status(), .headers = stream.headers(), .body = std::move(body)};
 }
 
-}  // namespace engine
+}  // namespace engine::net

@@ -7,7 +7,7 @@
 #include "base/async.hpp"
 #include "net/http_message.hpp"
 
-namespace engine {
+namespace engine::net {
 
 class CurlPool;
 class CurlTransfer;
@@ -53,4 +53,4 @@ class HttpClient {
   std::shared_ptr<CurlPool> pool_;
 };
 
-}  // namespace engine
+}  // namespace engine::net

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::net {
 
 std::string_view header_value(const HttpHeaders& headers, std::string_view name) {
   for (const auto& header : headers) {
@@ -34,4 +34,4 @@ std::optional<std::string> problem_with(const HttpHeader& header) {
   return std::nullopt;
 }
 
-}  // namespace engine
+}  // namespace engine::net

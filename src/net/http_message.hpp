@@ -11,7 +11,7 @@
 
 #include "base/clock.hpp"
 
-namespace engine {
+namespace engine::net {
 
 struct AddressPolicy;
 
@@ -99,4 +99,4 @@ struct HttpError {
 template <class T>
 using HttpResult = std::expected<T, HttpError>;
 
-}  // namespace engine
+}  // namespace engine::net

@@ -10,7 +10,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-namespace engine {
+namespace engine::net {
 
 namespace asio = boost::asio;
 
@@ -116,4 +116,4 @@ void Pipe::close() {
   }
 }
 
-}  // namespace engine
+}  // namespace engine::net

@@ -7,7 +7,7 @@
 #include "base/async.hpp"
 #include "base/files.hpp"
 
-namespace engine {
+namespace engine::net {
 
 /// Neither end is inherited by a child unless it is handed over.
 struct PipeEnds {
@@ -48,4 +48,4 @@ class Pipe {
   std::shared_ptr<Stream> stream_;
 };
 
-}  // namespace engine
+}  // namespace engine::net

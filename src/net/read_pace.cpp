@@ -5,7 +5,7 @@
 
 #include <sys/socket.h>
 
-namespace engine {
+namespace engine::net {
 namespace {
 
 constexpr Duration interval(16);
@@ -32,4 +32,4 @@ void ReadPace::set_resting(bool is_resting) {
   }
 }
 
-}  // namespace engine
+}  // namespace engine::net

@@ -4,7 +4,7 @@
 
 #include "base/async.hpp"
 
-namespace engine {
+namespace engine::net {
 
 /// Keeps a socket that trickles from waking the loop more often than a screen is drawn. A wake-up and its
 /// commit cost as much as fifty deltas, so a fast model's deltas are read several at a time. The first reads,
@@ -28,4 +28,4 @@ class ReadPace {
   std::chrono::steady_clock::time_point spent_until_;
 };
 
-}  // namespace engine
+}  // namespace engine::net

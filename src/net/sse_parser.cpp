@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::net {
 
 namespace {
 
@@ -107,4 +107,4 @@ void SseParser::clear_event() {
   event_given_ = false;
 }
 
-}  // namespace engine
+}  // namespace engine::net

@@ -6,7 +6,7 @@
 
 #include "base/clock.hpp"
 
-namespace engine {
+namespace engine::net {
 
 /// The views last until the parser's next `feed` or `next`.
 struct SseEvent {
@@ -60,4 +60,4 @@ class SseParser {
   std::optional<Duration> retry_;
 };
 
-}  // namespace engine
+}  // namespace engine::net

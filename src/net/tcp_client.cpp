@@ -5,7 +5,7 @@
 #include "net/curl_pool.hpp"
 #include "net/curl_transfer.hpp"
 
-namespace engine {
+namespace engine::net {
 
 TcpClient::TcpClient(Executor executor)
     : pool_(std::make_shared<CurlPool>(std::move(executor), std::chrono::seconds(30))) {}
@@ -18,4 +18,4 @@ Async<HttpResult<FileDescriptor>> TcpClient::connect(std::string host, std::uint
   co_return co_await transfer.connect();
 }
 
-}  // namespace engine
+}  // namespace engine::net

@@ -9,7 +9,7 @@
 #include "base/files.hpp"
 #include "net/http_message.hpp"
 
-namespace engine {
+namespace engine::net {
 
 class CurlPool;
 
@@ -28,4 +28,4 @@ class TcpClient {
   std::shared_ptr<CurlPool> pool_;
 };
 
-}  // namespace engine
+}  // namespace engine::net

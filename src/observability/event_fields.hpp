@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-namespace engine::raven {
+namespace engine::observability {
 
 enum class FieldType { text, number, flag };
 
@@ -26,6 +26,8 @@ inline constexpr auto event_fields = std::to_array<EventField>({
     {"day", FieldType::text, "date(at / 1000000, 'unixepoch')"},
     {"hour", FieldType::text, "strftime('%Y-%m-%dT%H:00Z', at / 1000000, 'unixepoch')"},
     {"minute", FieldType::text, "strftime('%Y-%m-%dT%H:%MZ', at / 1000000, 'unixepoch')"},
+    {"span_id", FieldType::text},
+    {"parent_span_id", FieldType::text},
     {"turn_id", FieldType::text},
     {"model", FieldType::text},
     {"purpose", FieldType::text},
@@ -55,4 +57,4 @@ inline const EventField* find_field(std::string_view name) {
   return found == event_fields.end() ? nullptr : found;
 }
 
-}  // namespace engine::raven
+}  // namespace engine::observability

@@ -1,6 +1,6 @@
 #include "observability/event_table.hpp"
 
-namespace engine::raven {
+namespace engine::observability {
 
 void EventTable::add(const StoredEvent& event, std::optional<std::int64_t> task) {
   const std::int64_t id = database_.insert(
@@ -28,4 +28,4 @@ void EventTable::drop_through(Time cutoff) {
       {cutoff});
 }
 
-}  // namespace engine::raven
+}  // namespace engine::observability

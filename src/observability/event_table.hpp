@@ -5,14 +5,14 @@
 #include "brain/database.hpp"
 #include "observability/stored_event.hpp"
 
-namespace engine::raven {
+namespace engine::observability {
 
 /// Writes to the `raven_events` table. A task's events go when the task does.
 class EventTable {
  public:
   static constexpr std::int64_t capacity = 100'000;
 
-  explicit EventTable(Database& database) : database_(database) {}
+  explicit EventTable(brain::Database& database) : database_(database) {}
 
   /// `task` is the key of the event's task. Past the capacity, the oldest event goes.
   void add(const StoredEvent& event, std::optional<std::int64_t> task);
@@ -23,7 +23,7 @@ class EventTable {
   void drop_through(Time cutoff);
 
  private:
-  Database& database_;
+  brain::Database& database_;
 };
 
-}  // namespace engine::raven
+}  // namespace engine::observability

@@ -2,7 +2,7 @@
 
 #include "types/event_sink.hpp"
 
-namespace engine {
+namespace engine::observability {
 
 /// Writes each report to the log.
 class LoggingSink : public EventSink {
@@ -10,4 +10,4 @@ class LoggingSink : public EventSink {
   void report(Report report) override;
 };
 
-}  // namespace engine
+}  // namespace engine::observability

@@ -8,19 +8,15 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
-namespace engine::raven {
+namespace engine::observability {
 namespace {
 
 using Counters = prometheus::Family<prometheus::Counter>;
 using Histograms = prometheus::Family<prometheus::Histogram>;
 
-std::string label(const json::object& fields, std::string_view name) {
-  return std::string(string_at(fields, name));
-}
-
-void observe_duration(Histograms& family, const prometheus::Labels& labels, const json::object& fields) {
+void observe(Histograms& family, const prometheus::Labels& labels, Duration took) {
   static const std::vector<double> seconds{0.01, 0.05, 0.25, 1, 2.5, 5, 10, 30, 60, 300};
-  family.Add(labels, seconds).Observe(number_at(fields, "duration_ms").value_or(0) / 1000);
+  family.Add(labels, seconds).Observe(std::chrono::duration<double>(took).count());
 }
 
 class BoundedLabel {
@@ -40,36 +36,40 @@ class BoundedLabel {
 
 class Metrics::Families {
  public:
-  void count_turn(const json::object& fields) {
-    turns.Add({{"outcome", label(fields, "outcome")}}).Increment();
-    observe_duration(turn_durations, {}, fields);
+  explicit Families(const security::Redactor& its_redactor) : redactor(its_redactor) {}
+
+  void count(const span::Turn& turn, Duration took) {
+    turns.Add({{"outcome", turn.outcome}}).Increment();
+    observe(turn_durations, {}, took);
   }
 
-  void count_model_call(const json::object& fields) {
-    const std::string model = models.admit(label(fields, "model"));
-    model_calls
-        .Add({{"model", model}, {"purpose", label(fields, "purpose")}, {"outcome", label(fields, "outcome")}})
+  void count(const span::ModelCall& call, Duration took) {
+    const std::string model = models.admit(as_name(call.model, redactor));
+    model_calls.Add({{"model", model}, {"purpose", call.purpose}, {"outcome", call.outcome}}).Increment();
+    observe(model_durations, {{"model", model}}, took);
+    for (const auto& [type, count] :
+         {std::pair("input", call.input_tokens), std::pair("output", call.output_tokens),
+          std::pair("cache_hit", call.cache_hit_tokens), std::pair("cache_write", call.cache_write_tokens)}) {
+      tokens.Add({{"model", model}, {"type", type}}).Increment(static_cast<double>(count));
+    }
+    if (call.cost_usd) {
+      costs.Add({{"model", model}}).Increment(*call.cost_usd);
+    }
+  }
+
+  void count(const span::ToolCall& call, Duration took) {
+    const std::string tool = tools.admit(as_name(call.tool, redactor));
+    tool_calls.Add({{"tool", tool}, {"outcome", call.failed ? "failed" : "ok"}}).Increment();
+    observe(tool_durations, {{"tool", tool}}, took);
+  }
+
+  void count(const span::Permission& verdict, Duration /*took*/) {
+    decisions.Add({{"outcome", verdict.granted ? "granted" : "denied"}, {"source", verdict.source}})
         .Increment();
-    observe_duration(model_durations, {{"model", model}}, fields);
-    for (const std::string type : {"input", "output", "cache_hit", "cache_write"}) {
-      tokens.Add({{"model", model}, {"type", type}})
-          .Increment(number_at(fields, type + "_tokens").value_or(0));
-    }
-    if (const auto cost = number_at(fields, "cost_usd")) {
-      costs.Add({{"model", model}}).Increment(*cost);
-    }
   }
 
-  void count_tool_call(const json::object& fields) {
-    const std::string tool = tools.admit(label(fields, "tool"));
-    tool_calls.Add({{"tool", tool}, {"outcome", flag_at(fields, "failed") ? "failed" : "ok"}}).Increment();
-    observe_duration(tool_durations, {{"tool", tool}}, fields);
-  }
-
-  void count_decision(const json::object& fields) {
-    const std::string outcome = flag_at(fields, "granted") ? "granted" : "denied";
-    decisions.Add({{"outcome", outcome}, {"source", label(fields, "source")}}).Increment();
-  }
+  void count(const span::Wait& /*wait*/, Duration /*took*/) {}
+  void count(const span::Recall& /*recall*/, Duration /*took*/) {}
 
   Counters& counters(const std::string& name, const std::string& help) {
     return prometheus::BuildCounter().Name(name).Help(help).Register(registry);
@@ -79,6 +79,7 @@ class Metrics::Families {
     return prometheus::BuildHistogram().Name(name).Help(help).Register(registry);
   }
 
+  const security::Redactor& redactor;
   prometheus::Registry registry;
   BoundedLabel models;
   BoundedLabel tools;
@@ -97,21 +98,17 @@ class Metrics::Families {
   Histograms& tool_durations = histograms("engine_tool_call_duration_seconds", "One tool call.");
 };
 
-Metrics::Metrics() : families_(std::make_unique<Families>()) {}
+Metrics::Metrics(const security::Redactor& redactor) : families_(std::make_unique<Families>(redactor)) {}
 
 Metrics::~Metrics() = default;
 
 void Metrics::count(const StoredEvent& event) {
   families_->events.Add({{"kind", event.kind}, {"level", std::string(event.level)}}).Increment();
-  if (event.kind == "turn_ended") {
-    families_->count_turn(event.fields);
-  } else if (event.kind == "model_call") {
-    families_->count_model_call(event.fields);
-  } else if (event.kind == "tool_call") {
-    families_->count_tool_call(event.fields);
-  } else if (event.kind == "permission_decision") {
-    families_->count_decision(event.fields);
-  }
+}
+
+void Metrics::count(const Span& span) {
+  std::visit([&](const auto& work) { families_->count(work, span.duration.value_or(Duration())); },
+             span.work);
 }
 
 void Metrics::count_request(std::string_view method, std::string_view route, unsigned status) {
@@ -131,4 +128,4 @@ std::string Metrics::render(const std::vector<Reading>& readings) const {
   return text.Serialize(gauges.Collect()) + text.Serialize(families_->registry.Collect());
 }
 
-}  // namespace engine::raven
+}  // namespace engine::observability

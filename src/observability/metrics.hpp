@@ -7,7 +7,7 @@
 
 #include "observability/stored_event.hpp"
 
-namespace engine::raven {
+namespace engine::observability {
 
 /// A value that is measured at each scrape.
 struct Reading {
@@ -23,10 +23,11 @@ class Metrics {
   /// Users and connectors can name models and tools, so those after this many of each are labelled "other".
   static constexpr std::size_t max_label_values = 50;
 
-  Metrics();
+  explicit Metrics(const security::Redactor& redactor);
   ~Metrics();
 
   void count(const StoredEvent& event);
+  void count(const Span& span);
   /// `route` is the pattern, such as "/tasks/{id}".
   void count_request(std::string_view method, std::string_view route, unsigned status);
 
@@ -38,4 +39,4 @@ class Metrics {
   std::unique_ptr<Families> families_;
 };
 
-}  // namespace engine::raven
+}  // namespace engine::observability

@@ -8,7 +8,7 @@
 #include "base/fields.hpp"
 #include "base/text.hpp"
 
-namespace engine::raven {
+namespace engine::observability {
 namespace {
 
 constexpr std::size_t max_choices = 100;
@@ -250,4 +250,4 @@ Result<CompiledQuery> compile_query(const json::value& request) {
   return Compiler(request).compile();
 }
 
-}  // namespace engine::raven
+}  // namespace engine::observability

@@ -8,7 +8,7 @@
 #include "base/json.hpp"
 #include "observability/event_fields.hpp"
 
-namespace engine::raven {
+namespace engine::observability {
 
 using Parameter = std::variant<std::int64_t, double, std::string>;
 
@@ -31,4 +31,4 @@ struct CompiledQuery {
 /// Checks the body of POST /observability/query, and turns it into SQL. The error names the field.
 Result<CompiledQuery> compile_query(const json::value& request);
 
-}  // namespace engine::raven
+}  // namespace engine::observability

@@ -9,7 +9,7 @@
 
 #include "base/overloaded.hpp"
 
-namespace engine::raven {
+namespace engine::observability {
 namespace {
 
 struct Sample {
@@ -50,20 +50,20 @@ void finish_sample(sqlite3_context* context) {
   sqlite3_result_double(context, *chosen);
 }
 
-void check(Database& database, int status) {
+void check(brain::Database& database, int status) {
   if (status != SQLITE_OK && status != SQLITE_ROW && status != SQLITE_DONE) {
-    throw StorageError(sqlite3_errmsg(database.handle()));
+    throw brain::StorageError(sqlite3_errmsg(database.handle()));
   }
 }
 
-void add_nearest_rank(Database& database) {
+void add_nearest_rank(brain::Database& database) {
   check(database, sqlite3_create_function(database.handle(), "nearest_rank", 2, SQLITE_UTF8, nullptr, nullptr,
                                           add_to_sample, finish_sample));
 }
 
 using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
 
-Statement prepare(Database& database, const CompiledQuery& query) {
+Statement prepare(brain::Database& database, const CompiledQuery& query) {
   sqlite3_stmt* prepared = nullptr;
   check(database, sqlite3_prepare_v2(database.handle(), query.sql.c_str(), -1, &prepared, nullptr));
   Statement statement(prepared, sqlite3_finalize);
@@ -122,7 +122,7 @@ json::object group_in(sqlite3_stmt* row, const std::vector<Column>& columns) {
 
 }  // namespace
 
-json::object run_query(Database& database, const CompiledQuery& query) {
+json::object run_query(brain::Database& database, const CompiledQuery& query) {
   database.set_up_once(add_nearest_rank);
   const Statement statement = prepare(database, query);
   const bool lists_events = query.columns.empty();
@@ -144,4 +144,4 @@ json::object run_query(Database& database, const CompiledQuery& query) {
   return page;
 }
 
-}  // namespace engine::raven
+}  // namespace engine::observability

@@ -3,9 +3,9 @@
 #include "brain/database.hpp"
 #include "observability/query.hpp"
 
-namespace engine::raven {
+namespace engine::observability {
 
 /// One page: `events` or `groups`, and `next_cursor`. It may read the whole table, so not on the event loop.
-json::object run_query(Database& database, const CompiledQuery& query);
+json::object run_query(brain::Database& database, const CompiledQuery& query);
 
-}  // namespace engine::raven
+}  // namespace engine::observability

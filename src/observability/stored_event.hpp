@@ -7,7 +7,7 @@
 #include "security/redactor.hpp"
 #include "types/event_sink.hpp"
 
-namespace engine::raven {
+namespace engine::observability {
 
 /// What is kept of a report.
 struct StoredEvent {
@@ -21,7 +21,10 @@ struct StoredEvent {
   std::optional<std::string> message;
 };
 
-/// Redacts and shortens the strings, and lifts the members of an error's `details` to the top.
-StoredEvent to_stored_event(Time at, const Report& report, const Redactor& redactor);
+/// Redacts and shortens a name that comes from outside, such as a tool's.
+std::string as_name(std::string_view text, const security::Redactor& redactor);
 
-}  // namespace engine::raven
+/// Redacts and shortens the strings, and lifts the members of an error's `details` to the top.
+StoredEvent to_stored_event(Time at, const Report& report, const security::Redactor& redactor);
+
+}  // namespace engine::observability

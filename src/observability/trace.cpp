@@ -8,7 +8,7 @@
 #include "security/unicode.hpp"
 #include "types/usage.hpp"
 
-namespace engine::raven {
+namespace engine::observability {
 namespace {
 
 constexpr std::int64_t bar_width = 20;
@@ -25,8 +25,8 @@ constexpr auto activities = std::to_array<Activity>({{"request_resolved", "waiti
                                                      {"tool_call", "tools"}});
 
 /// An event is reported when what it describes has ended.
-struct Span {
-  explicit Span(const json::object& its_event)
+struct StoredSpan {
+  explicit StoredSpan(const json::object& its_event)
       : event(&its_event),
         kind(string_at(its_event, "kind")),
         end(parse_iso(string_at(its_event, "timestamp")).value()),
@@ -56,7 +56,7 @@ std::string describe(const Usage& usage) {
                      usage.cost_usd ? fmt::format("${:.4f}", *usage.cost_usd) : "price unknown");
 }
 
-std::string describe(const Span& span) {
+std::string describe(const StoredSpan& span) {
   if (span.kind == "model_call") {
     const std::string_view outcome = span.text("outcome");
     return fmt::format(
@@ -79,13 +79,13 @@ std::string describe(const Span& span) {
   return detail.empty() ? std::string(span.kind) : fmt::format("{}: {}", span.kind, detail);
 }
 
-std::string line_for(const Span& span) {
-  std::string line = escape_invisible(describe(span));
+std::string line_for(const StoredSpan& span) {
+  std::string line = security::escape_invisible(describe(span));
   std::ranges::replace(line, '\n', ' ');
   return line;
 }
 
-std::string bar_for(const Span& span, Time start, Time end) {
+std::string bar_for(const StoredSpan& span, Time start, Time end) {
   const std::int64_t whole = std::max<std::int64_t>((end - start).count(), 1);
   const auto cell_of = [&](Time time) {
     return std::clamp<std::int64_t>((time - start).count() * bar_width / whole, 0, bar_width - 1);
@@ -96,10 +96,10 @@ std::string bar_for(const Span& span, Time start, Time end) {
 }
 
 /// How long at least one of `counted` went on. The spans are in the order of their starts.
-std::chrono::microseconds time_in(const std::vector<Span>& spans, std::span<const Activity> counted) {
+std::chrono::microseconds time_in(const std::vector<StoredSpan>& spans, std::span<const Activity> counted) {
   std::chrono::microseconds total{};
   Time reached;
-  for (const Span& span : spans) {
+  for (const StoredSpan& span : spans) {
     if (span.end > reached && std::ranges::count(counted, span.kind, &Activity::kind) > 0) {
       total += span.end - std::max(span.start, reached);
       reached = span.end;
@@ -108,7 +108,7 @@ std::chrono::microseconds time_in(const std::vector<Span>& spans, std::span<cons
   return total;
 }
 
-std::string summary_of(const std::vector<Span>& spans, std::chrono::microseconds whole) {
+std::string summary_of(const std::vector<StoredSpan>& spans, std::chrono::microseconds whole) {
   std::string text = "  Time:   ";
   std::chrono::microseconds counted{};
   for (std::size_t index = 0; index < activities.size(); ++index) {
@@ -117,7 +117,7 @@ std::string summary_of(const std::vector<Span>& spans, std::chrono::microseconds
     counted = with_this;
   }
   Usage usage;
-  for (const Span& span : spans) {
+  for (const StoredSpan& span : spans) {
     if (span.kind == "model_call") {
       usage += usage_of(*span.event);
     }
@@ -125,12 +125,28 @@ std::string summary_of(const std::vector<Span>& spans, std::chrono::microseconds
   return text + fmt::format("other {}\n  Tokens: {}\n", seconds(whole - counted), describe(usage));
 }
 
+/// How many tool calls the span is within, which is how deep its sub-agent is. A call's permission and its
+/// wait stay level with the call.
+std::size_t depth_of(const StoredSpan& span, const std::map<std::string_view, const StoredSpan*>& calls) {
+  std::size_t depth = 0;
+  for (auto call = calls.find(span.text("parent_span_id")); call != calls.end() && depth < calls.size();
+       call = calls.find(call->second->text("parent_span_id"))) {
+    ++depth;
+  }
+  const bool is_part_of_call = span.kind == "permission_decision" || span.kind == "request_resolved";
+  return depth - (is_part_of_call && calls.contains(span.text("parent_span_id")) ? 1 : 0);
+}
+
 /// `last` is the turn's `turn_ended`, or its newest event if it has not ended.
-std::string render_turn(std::vector<Span> spans, const Span& last) {
-  std::ranges::sort(spans, {}, [](const Span& span) { return std::pair(span.start, span.event); });
+std::string render_turn(std::vector<StoredSpan> spans, const StoredSpan& last) {
+  std::ranges::sort(spans, {}, [](const StoredSpan& span) { return std::pair(span.start, span.event); });
   Time start = last.start;
   Time end = last.end;
-  for (const Span& span : spans) {
+  std::map<std::string_view, const StoredSpan*> calls;
+  for (const StoredSpan& span : spans) {
+    if (span.kind == "tool_call" && !span.text("span_id").empty()) {
+      calls[span.text("span_id")] = &span;
+    }
     start = std::min(start, span.start);
     end = std::max(end, span.end);
   }
@@ -139,14 +155,15 @@ std::string render_turn(std::vector<Span> spans, const Span& last) {
                                        last.text("outcome"), seconds(end - start))
                          : fmt::format("{}  a turn that has not ended\n", to_iso(start));
   text += fmt::format("{:>12}{:>12}\n", "start", "took");
-  for (const Span& span : spans) {
-    text += fmt::format("{:>12}{:>12}  |{}|  {}\n", seconds(span.start - start),
-                        seconds(span.end - span.start), bar_for(span, start, end), line_for(span));
+  for (const StoredSpan& span : spans) {
+    text +=
+        fmt::format("{:>12}{:>12}  |{}|  {}{}\n", seconds(span.start - start), seconds(span.end - span.start),
+                    bar_for(span, start, end), std::string(2 * depth_of(span, calls), ' '), line_for(span));
   }
   return text + summary_of(spans, end - start);
 }
 
-bool is_learning(const Span& span) {
+bool is_learning(const StoredSpan& span) {
   return span.text("purpose") == "learning" || span.kind.starts_with("learning_") ||
          span.kind.starts_with("fact_");
 }
@@ -155,10 +172,10 @@ bool is_learning(const Span& span) {
 
 std::string render_trace(const json::array& events) {
   std::vector<std::string> sections;
-  std::vector<Span> turn;
+  std::vector<StoredSpan> turn;
   std::string learning;
   for (const json::value& event : events) {
-    const Span span(event.as_object());
+    const StoredSpan span(event.as_object());
     if (span.kind == "turn_ended") {
       sections.push_back(render_turn(std::exchange(turn, {}), span));
     } else if (is_learning(span)) {
@@ -176,4 +193,4 @@ std::string render_trace(const json::array& events) {
   return fmt::to_string(fmt::join(sections, "\n"));
 }
 
-}  // namespace engine::raven
+}  // namespace engine::observability

@@ -4,9 +4,9 @@
 
 #include "base/json.hpp"
 
-namespace engine::raven {
+namespace engine::observability {
 
 /// A timeline of each turn, from a task's events as a query gives them, oldest first.
 std::string render_trace(const json::array& events);
 
-}  // namespace engine::raven
+}  // namespace engine::observability

@@ -1,2 +1,2 @@
 add_subdirectory(shell)
-engine_room(permissions USES journal net policy sandbox EXCEPT "^shell/")
+engine_module(permissions USES journal net shell sandbox EXCEPT "^shell/")

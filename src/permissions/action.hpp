@@ -10,9 +10,9 @@
 
 #include "base/files.hpp"
 #include "base/json.hpp"
-#include "net/web_url.hpp"
+#include "net/url.hpp"
 
-namespace engine {
+namespace engine::permissions {
 namespace action {
 
 /// A command with a risk, or one that may change git's hooks and settings.
@@ -36,13 +36,13 @@ struct AccessPath {
 
 /// A command's connection through the proxy.
 struct ReachHost {
-  WebUrl url;
+  net::Url url;
 };
 
 struct FetchPage {
-  WebUrl url;
+  net::Url url;
   /// The URL that led here, if any.
-  std::optional<WebUrl> redirector;
+  std::optional<net::Url> redirector;
   /// The user wrote this very URL, or a search found it, so it cannot carry data that the model put there.
   bool is_vouched_for = false;
 };
@@ -78,4 +78,4 @@ struct Forget {
 using Action = std::variant<action::RunCommand, action::AccessPath, action::ReachHost, action::FetchPage,
                             action::CallConnector, action::CallTool, action::StoreRule, action::Forget>;
 
-}  // namespace engine
+}  // namespace engine::permissions

@@ -3,7 +3,7 @@
 #include "permissions/policy.hpp"
 #include "permissions/questions.hpp"
 
-namespace engine {
+namespace engine::permissions {
 namespace {
 
 Decision decision_by(const Answer& answer) {
@@ -46,11 +46,8 @@ Async<std::optional<ToolOutput>> Authoriser::authorise(Action action, std::stop_
   }
   const bool is_granted = decision.effect == Effect::allow;
   if (!needed_no_permission(decision)) {
-    policy_.audit_log().report(
-        {.kind = "permission_decision",
-         .task_id = requester_.task_id,
-         .fields = {
-             {"tool", requester_.tool}, {"granted", is_granted}, {"source", name_of(decision.source)}}});
+    const span::Permission verdict{requester_.tool, is_granted, std::string(name_of(decision.source))};
+    policy_.audit_log().record({.context = call_.child(), .work = verdict, .level = log::Level::info});
   }
   if (is_granted) {
     co_return std::nullopt;
@@ -60,4 +57,4 @@ Async<std::optional<ToolOutput>> Authoriser::authorise(Action action, std::stop_
       : tool_failure(Reason::permission_denied, decision.refusal);
 }
 
-}  // namespace engine
+}  // namespace engine::permissions

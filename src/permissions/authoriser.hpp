@@ -6,8 +6,9 @@
 
 #include "permissions/action.hpp"
 #include "types/approver.hpp"
+#include "types/span.hpp"
 
-namespace engine {
+namespace engine::permissions {
 
 class Policy;
 
@@ -25,8 +26,8 @@ struct Requester {
 /// it.
 class Authoriser {
  public:
-  Authoriser(Policy& policy, Approver& approver, Requester requester)
-      : policy_(policy), approver_(approver), requester_(std::move(requester)) {}
+  Authoriser(Policy& policy, Approver& approver, Requester requester, SpanContext call)
+      : policy_(policy), approver_(approver), requester_(std::move(requester)), call_(std::move(call)) {}
 
   /// Nothing if the action may go ahead, and otherwise the result that tells the model why not. A call that
   /// is resumed after a restart must ask about the same action again.
@@ -36,6 +37,7 @@ class Authoriser {
   Policy& policy_;
   Approver& approver_;
   Requester requester_;
+  SpanContext call_;
 };
 
-}  // namespace engine
+}  // namespace engine::permissions

@@ -1,12 +1,10 @@
 #include "permissions/decide.hpp"
 
-#include <boost/describe/enum_to_string.hpp>
-
-namespace engine {
+namespace engine::permissions {
 namespace {
 
-std::optional<Decision> decide_by_address(const WebUrl& url, const AddressPolicy& addresses) {
-  if (const auto address = IpAddress::parse(url.host)) {
+std::optional<Decision> decide_by_address(const net::Url& url, const net::AddressPolicy& addresses) {
+  if (const auto address = net::IpAddress::parse(url.host)) {
     if (const auto allowed = addresses.check(url.host, url.port, *address); !allowed) {
       return Decision{Effect::deny, DecidedBy::address_policy, allowed.error().message};
     }
@@ -17,7 +15,7 @@ std::optional<Decision> decide_by_address(const WebUrl& url, const AddressPolicy
   return std::nullopt;
 }
 
-std::optional<Decision> decide_by_destination(const Action& action, const AddressPolicy& addresses) {
+std::optional<Decision> decide_by_destination(const Action& action, const net::AddressPolicy& addresses) {
   if (const auto* reach = std::get_if<action::ReachHost>(&action)) {
     return decide_by_address(reach->url, addresses);
   }
@@ -35,10 +33,6 @@ std::optional<Decision> decide_by_destination(const Action& action, const Addres
 
 }  // namespace
 
-std::string_view name_of(DecidedBy source) {
-  return boost::describe::enum_to_string(source, "");
-}
-
 Decision decide(const Action& action, const Rules& rules) {
   if (auto decision = decide_by_destination(action, rules.addresses)) {
     return *decision;
@@ -51,7 +45,7 @@ Decision decide(const Action& action, const Rules& rules) {
     return {Effect::allow, DecidedBy::remembered};
   }
   if (rules.remembered == false) {
-    return {Effect::deny, DecidedBy::remembered, "the user refused this since their last message"};
+    return {Effect::deny, DecidedBy::remembered, "the user has refused it since their last message"};
   }
   if (rules.is_unattended) {
     return {Effect::deny, DecidedBy::unattended,
@@ -60,4 +54,4 @@ Decision decide(const Action& action, const Rules& rules) {
   return {};
 }
 
-}  // namespace engine
+}  // namespace engine::permissions

@@ -3,21 +3,17 @@
 #include <optional>
 #include <string>
 
-#include <boost/describe/enum.hpp>
-
+#include "base/enum_names.hpp"
 #include "net/address_policy.hpp"
 #include "permissions/action.hpp"
 
-namespace engine {
+namespace engine::permissions {
 
 enum class Effect { allow, ask, deny };
 
 /// What decided. Stored events and metrics have these names.
-// NOLINTNEXTLINE(performance-enum-size)
 BOOST_DEFINE_ENUM_CLASS(DecidedBy, nobody, address_policy, allowlist, vouched, preapproved, remembered,
                         unattended, person, expired, withdrawn)
-
-std::string_view name_of(DecidedBy source);
 
 struct Decision {
   Effect effect = Effect::ask;
@@ -29,7 +25,7 @@ struct Decision {
 /// All that bears on one action.
 struct Rules {
   /// Its hosts are NETWORK_ALLOWLIST.
-  const AddressPolicy& addresses;
+  const net::AddressPolicy& addresses;
   /// The turn's `preapproved` covers the tool.
   bool is_preapproved = false;
   /// What a person has answered about this action in its task, if that still holds.
@@ -41,4 +37,4 @@ struct Rules {
 /// The first rule that applies decides. It reads nothing else and changes nothing.
 Decision decide(const Action& action, const Rules& rules);
 
-}  // namespace engine
+}  // namespace engine::permissions

@@ -4,11 +4,12 @@
 #include "permissions/reached_hosts.hpp"
 #include "sandbox/network/host_gate.hpp"
 
-namespace engine {
+namespace engine::permissions {
 
-Policy::Policy(Journal& journal, HostList allowlist, EventSink& sink)
+Policy::Policy(journal::Journal& journal, net::HostList allowlist, EventSink& sink)
     : journal_(journal),
-      addresses_(std::make_shared<AddressPolicy>(AddressPolicy{.allowed_hosts = std::move(allowlist)})),
+      addresses_(
+          std::make_shared<net::AddressPolicy>(net::AddressPolicy{.allowed_hosts = std::move(allowlist)})),
       sink_(sink) {}
 
 Decision Policy::decide(std::string_view task_id, const Action& action, const TurnRules& turn) {
@@ -17,23 +18,23 @@ Decision Policy::decide(std::string_view task_id, const Action& action, const Tu
   if (const auto task = journal_.tasks.find(task_id)) {
     rules.remembered = journal_.tasks.remembered_answer(task->key, question_for(action));
   }
-  return engine::decide(action, rules);
+  return engine::permissions::decide(action, rules);
 }
 
-std::optional<HostVerdict> Policy::judge(std::string_view task_id, const WebUrl& url) {
+std::optional<sandbox::HostVerdict> Policy::judge(std::string_view task_id, const net::Url& url) {
   // A job's connection belongs to no turn. The call that asks about it brings its turn's rules.
   Decision decision = decide(task_id, action::ReachHost{url}, {});
   if (decision.effect == Effect::ask) {
     return std::nullopt;
   }
-  return HostVerdict{.is_granted = decision.effect == Effect::allow,
-                     .source = name_of(decision.source),
-                     .refusal = std::move(decision.refusal)};
+  return sandbox::HostVerdict{.is_granted = decision.effect == Effect::allow,
+                              .source = name_of(decision.source),
+                              .refusal = std::move(decision.refusal)};
 }
 
-void Policy::audit(std::string_view task_id, const WebUrl& url, const HostVerdict& verdict) {
+void Policy::audit(std::string_view task_id, const net::Url& url, const sandbox::HostVerdict& verdict) {
   if (const auto task = journal_.tasks.find(task_id); verdict.is_granted && task && task->leaf) {
-    ReachedHosts(journal_.brain.database()).add(task->key, *task->leaf, host_name(url));
+    ReachedHosts(journal_.brain.database()).add(task->key, *task->leaf, sandbox::host_name(url));
   }
   sink_.report({.kind = "network_decision",
                 .task_id = std::string(task_id),
@@ -43,4 +44,4 @@ void Policy::audit(std::string_view task_id, const WebUrl& url, const HostVerdic
                            {"source", verdict.source}}});
 }
 
-}  // namespace engine
+}  // namespace engine::permissions

@@ -7,7 +7,7 @@
 #include "sandbox/network/gateway.hpp"
 #include "types/event_sink.hpp"
 
-namespace engine {
+namespace engine::permissions {
 
 /// What a turn's request says about one of its calls.
 struct TurnRules {
@@ -16,24 +16,24 @@ struct TurnRules {
 };
 
 /// The rules of a running Engine: its settings, and the answers that its tasks remember.
-class Policy : public HostRules {
+class Policy : public sandbox::HostRules {
  public:
-  Policy(Journal& journal, HostList allowlist, EventSink& sink);
+  Policy(journal::Journal& journal, net::HostList allowlist, EventSink& sink);
 
   /// `task_id` is empty outside a task.
   Decision decide(std::string_view task_id, const Action& action, const TurnRules& turn);
 
   /// For a connection, which applies it to the address that a name resolves to.
-  [[nodiscard]] const std::shared_ptr<const AddressPolicy>& addresses() const { return addresses_; }
+  [[nodiscard]] const std::shared_ptr<const net::AddressPolicy>& addresses() const { return addresses_; }
   EventSink& audit_log() { return sink_; }
 
-  std::optional<HostVerdict> judge(std::string_view task_id, const WebUrl& url) override;
-  void audit(std::string_view task_id, const WebUrl& url, const HostVerdict& verdict) override;
+  std::optional<sandbox::HostVerdict> judge(std::string_view task_id, const net::Url& url) override;
+  void audit(std::string_view task_id, const net::Url& url, const sandbox::HostVerdict& verdict) override;
 
  private:
-  Journal& journal_;
-  std::shared_ptr<const AddressPolicy> addresses_;
+  journal::Journal& journal_;
+  std::shared_ptr<const net::AddressPolicy> addresses_;
   EventSink& sink_;
 };
 
-}  // namespace engine
+}  // namespace engine::permissions

@@ -8,12 +8,12 @@
 // Brains hold answers under the digests of these operations, so their spelling is a stored format. A question
 // without an operation is asked every time.
 
-namespace engine {
+namespace engine::permissions {
 namespace {
 
 Question question(const action::RunCommand& run) {
-  const std::string command = escape_invisible(run.command);
-  const std::string risk = escape_invisible(run.risk.value_or(""));
+  const std::string command = security::escape_invisible(run.command);
+  const std::string risk = security::escape_invisible(run.risk.value_or(""));
   if (run.changes_git_setup) {
     // The same command may install something else the next time.
     return {.text = "Run this command, and let it change git's hooks and settings?\n" + command,
@@ -28,26 +28,26 @@ Question question(const action::RunCommand& run) {
 
 /// A yes to a read covers every page of the file. A yes to a write covers that content alone.
 Question question(const action::AccessPath& access) {
-  const std::string name = escape_invisible(access.path.native());
+  const std::string name = security::escape_invisible(access.path.native());
   return {.text = fmt::format("{} {}?", access.verb, name),
-          .reason = escape_invisible(access.restriction),
+          .reason = security::escape_invisible(access.restriction),
           .operation = fmt::format("{}:{}:{}", access.tool, name, access.content_digest),
           .is_destructive = !access.content_digest.empty()};
 }
 
 Question question(const action::ReachHost& reach) {
-  const std::string name = host_name(reach.url);
+  const std::string name = sandbox::host_name(reach.url);
   return {.text = fmt::format("Let this task's commands connect to {}?", name),
           .reason = fmt::format("{} is not on NETWORK_ALLOWLIST", name),
           .operation = "network host:" + name};
 }
 
 Question question(const action::FetchPage& fetch) {
-  const std::string site = escape_invisible(fetch.url.site());
+  const std::string site = security::escape_invisible(fetch.url.site());
   return {.text = fmt::format("Fetch pages from {}?\n{}", site, fetch.url.text),
-          .reason = fetch.redirector
-                        ? fmt::format("{} redirects to {}", escape_invisible(fetch.redirector->site()), site)
-                        : "this address came neither from you nor from a search",
+          .reason = fetch.redirector ? fmt::format("{} redirects to {}",
+                                                   security::escape_invisible(fetch.redirector->site()), site)
+                                     : "this address came neither from you nor from a search",
           .operation = "web_fetch host:" + fetch.url.site()};
 }
 
@@ -64,7 +64,7 @@ Question question(const action::CallConnector& call) {
 }
 
 Question question(const action::CallTool& call) {
-  return {.text = fmt::format("Run {}?\n{}", call.tool, escape_invisible(dump(call.input))),
+  return {.text = fmt::format("Run {}?\n{}", call.tool, security::escape_invisible(dump(call.input))),
           .reason = call.tool + " needs permission for every call" +
                     (call.further_reason.empty() ? "" : ", and " + call.further_reason)};
 }
@@ -85,4 +85,4 @@ Question question_for(const Action& action) {
   return std::visit([](const auto& kind) { return question(kind); }, action);
 }
 
-}  // namespace engine
+}  // namespace engine::permissions

@@ -3,9 +3,9 @@
 #include "permissions/action.hpp"
 #include "types/question.hpp"
 
-namespace engine {
+namespace engine::permissions {
 
 /// What a person is asked about an action, and what the answer covers.
 Question question_for(const Action& action);
 
-}  // namespace engine
+}  // namespace engine::permissions

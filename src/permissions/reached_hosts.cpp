@@ -1,6 +1,6 @@
 #include "permissions/reached_hosts.hpp"
 
-namespace engine {
+namespace engine::permissions {
 
 void ReachedHosts::add(std::int64_t task, std::int64_t message, std::string_view host) {
   database_.execute("INSERT OR REPLACE INTO reached_hosts VALUES (?, ?, ?)", {task, host, message});
@@ -8,7 +8,7 @@ void ReachedHosts::add(std::int64_t task, std::int64_t message, std::string_view
 
 std::vector<std::string> ReachedHosts::since(std::int64_t task, std::int64_t message) {
   std::vector<std::string> hosts;
-  for (Rows rows = database_.query(
+  for (brain::Rows rows = database_.query(
            "SELECT host FROM reached_hosts WHERE task = ? AND message >= ? ORDER BY host", {task, message});
        rows.next();) {
     hosts.push_back(rows.text(0));
@@ -25,4 +25,4 @@ void ReachedHosts::copy_to_fork(std::int64_t source, std::int64_t fork,
   }
 }
 
-}  // namespace engine
+}  // namespace engine::permissions

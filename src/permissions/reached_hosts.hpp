@@ -6,12 +6,12 @@
 
 #include "brain/database.hpp"
 
-namespace engine {
+namespace engine::permissions {
 
 /// The table of the hosts that each task's commands were let through to. A task's rows go with the task.
 class ReachedHosts {
  public:
-  explicit ReachedHosts(Database& database) : database_(database) {}
+  explicit ReachedHosts(brain::Database& database) : database_(database) {}
 
   /// `message` is the task's newest.
   void add(std::int64_t task, std::int64_t message, std::string_view host);
@@ -22,7 +22,7 @@ class ReachedHosts {
                     const std::map<std::int64_t, std::int64_t>& copies);
 
  private:
-  Database& database_;
+  brain::Database& database_;
 };
 
-}  // namespace engine
+}  // namespace engine::permissions

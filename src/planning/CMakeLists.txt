@@ -1,1 +1,1 @@
-engine_room(planning USES agent memory recall)
+engine_module(planning USES agent memory recall)

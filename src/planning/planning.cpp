@@ -9,11 +9,11 @@
 #include "agent/sub_agent.hpp"
 #include "base/embedded.hpp"
 #include "catalog/builtin_names.hpp"
-#include "planning/charter.hpp"
+#include "planning/plan.hpp"
 #include "recall/call_sources.hpp"
 #include "recall/working_notes.hpp"
 
-namespace engine {
+namespace engine::planning {
 namespace {
 
 constexpr std::string_view note_key = "plan";
@@ -32,8 +32,8 @@ constexpr std::string_view input_schema = R"({
   }
 })";
 
-Async<std::expected<Charter, ToolOutput>> ask_planner(const Models& models, Delegator& delegator,
-                                                      std::string request, std::stop_token stop) {
+Async<std::expected<Plan, ToolOutput>> ask_planner(const llm::Models& models, tools::Delegator& delegator,
+                                                   std::string request, std::stop_token stop) {
   ToolOutput answer =
       co_await delegator.delegate({.name = "planner",
                                    .system_prompt = std::string(embedded_file("prompts/planner.md")),
@@ -43,16 +43,16 @@ Async<std::expected<Charter, ToolOutput>> ask_planner(const Models& models, Dele
   if (answer.error) {
     co_return std::unexpected(std::move(answer));
   }
-  Charter charter = parse_charter(answer.text);
-  if (charter.empty()) {
+  Plan plan = parse_plan(answer.text);
+  if (plan.empty()) {
     co_return std::unexpected(
         tool_failure(Reason::planning_failed, "the planner wrote no goals: go on without a plan"));
   }
-  co_return charter;
+  co_return plan;
 }
 
 /// The newest message, with what the planner needs to make sense of it.
-std::string briefing(Turn& turn) {
+std::string briefing(agent::Turn& turn) {
   std::vector<std::string_view> tools;
   for (const auto& tool : turn.tools) {
     tools.push_back(tool->definition().name);
@@ -61,19 +61,19 @@ std::string briefing(Turn& turn) {
   std::string earlier;
   const std::size_t first = entries.size() - std::min(entries.size(), earlier_messages_shown + 1);
   for (std::size_t index = first; index + 1 < entries.size(); ++index) {
-    const std::string text = as_plain_text(*entries[index].message, bytes_of_earlier_message);
-    earlier += with_middle_cut(text, bytes_of_earlier_message, "[...]");
+    const std::string text = agent::as_plain_text(*entries[index].message, bytes_of_earlier_message);
+    earlier += agent::with_middle_cut(text, bytes_of_earlier_message, "[...]");
   }
   return fmt::format(
       "The assistant's tools: {}\n\n<earlier_messages>\n{}</earlier_messages>\n\n<request>\n{}\n</request>",
       fmt::join(tools, ", "), earlier, text_of(*entries.back().message));
 }
 
-bool wants_plan(Turn& turn) {
-  const TurnState& state = turn.state();
+bool wants_plan(agent::Turn& turn) {
+  const journal::TurnState& state = turn.state();
   const bool has_begun =
       !state.recalled_for.empty() || !state.last_reply_id.empty() || state.cancel_requested;
-  if (has_begun || turn.options().direct || turn.find_tool(plan_tool_name) == nullptr) {
+  if (has_begun || turn.options().direct || turn.find_tool(catalog::plan_tool_name) == nullptr) {
     return false;
   }
   // A script has no reply for a planner.
@@ -83,20 +83,21 @@ bool wants_plan(Turn& turn) {
 
 }  // namespace
 
-class Planning::PlanTool : public Tool {
+class Planning::PlanTool : public tools::Tool {
  public:
-  PlanTool(Journal& journal, Memory& memory, Models& models)
-      : Tool({std::string(plan_tool_name), description, parse_stored_json(input_schema).as_object()},
-             {.is_inheritable = false}),
+  PlanTool(journal::Journal& journal, memory::Memory& memory, llm::Models& models)
+      : tools::Tool(
+            {std::string(catalog::plan_tool_name), description, parse_stored_json(input_schema).as_object()},
+            {.is_inheritable = false}),
         journal_(journal),
         memory_(memory),
         models_(models) {}
 
-  [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
     return {.replayable = true};
   }
 
-  Async<ToolOutput> run(json::object input, CallContext call) override {
+  Async<ToolOutput> run(json::object input, tools::CallContext call) override {
     if (call.task_id.empty()) {
       co_return tool_failure(Reason::unavailable, "a plan belongs to a turn");
     }
@@ -107,65 +108,66 @@ class Planning::PlanTool : public Tool {
       co_return tool_failure(Reason::unavailable,
                              "planning is turned off for this request: go on without a plan");
     }
-    const auto charter =
+    const auto plan =
         co_await ask_planner(models_, *call.delegator, std::string(string_at(input, "objective")), call.stop);
-    co_return charter ? store_charter(call.task_id, call.events, *charter) : charter.error();
+    co_return plan ? store_plan(call.task_id, call.events, *plan) : plan.error();
   }
 
-  ToolOutput store_charter(const std::string& task_id, TurnEvents& events, const Charter& charter) const {
-    const Note note{.key = std::string(note_key),
-                    .value = as_checklist(charter),
-                    .message_id = CallSources(journal_, memory_.forgetting(), task_id).newest_request_id()};
-    write_note(memory_.working(), events, task_id, note, memory_.now());
-    events.emit(event::PlanUpdated{to_json(charter)});
+  ToolOutput store_plan(const std::string& task_id, TurnEvents& events, const Plan& plan) const {
+    const memory::Note note{
+        .key = std::string(note_key),
+        .value = as_checklist(plan),
+        .message_id = recall::CallSources(journal_, memory_.forgetting(), task_id).newest_request_id()};
+    recall::write_note(memory_.working(), events, task_id, note, memory_.now());
+    events.emit(to_event(plan));
     return {.text = note.value};
   }
 
  private:
-  [[nodiscard]] Charter stored_charter(const std::string& task_id) const {
-    const std::vector<Note> notes = memory_.working().notes(task_id);
-    const auto note = std::ranges::find(notes, note_key, &Note::key);
-    return note == notes.end() ? Charter() : parse_charter(note->value);
+  [[nodiscard]] Plan stored_plan(const std::string& task_id) const {
+    const std::vector<memory::Note> notes = memory_.working().notes(task_id);
+    const auto note = std::ranges::find(notes, note_key, &memory::Note::key);
+    return note == notes.end() ? Plan() : parse_plan(note->value);
   }
 
   [[nodiscard]] bool is_direct(const std::string& task_id) const {
     return journal_.turns.latest(journal_.tasks.find(task_id).value().key).value().options.direct;
   }
 
-  [[nodiscard]] ToolOutput tick_off(const json::array& numbers, const CallContext& call) const {
-    Charter charter = stored_charter(call.task_id);
-    if (charter.empty()) {
+  [[nodiscard]] ToolOutput tick_off(const json::array& numbers, const tools::CallContext& call) const {
+    Plan plan = stored_plan(call.task_id);
+    if (plan.empty()) {
       return tool_failure(Reason::not_found, "there is no plan: give an `objective` to make one");
     }
     for (const json::value& number : numbers) {
-      if (number.to_number<double>() > static_cast<double>(charter.size())) {
-        return tool_failure(Reason::invalid_input, fmt::format("the plan has {} goals", charter.size()));
+      if (number.to_number<double>() > static_cast<double>(plan.size())) {
+        return tool_failure(Reason::invalid_input, fmt::format("the plan has {} goals", plan.size()));
       }
-      charter[number.to_number<std::size_t>() - 1].done = true;
+      plan[number.to_number<std::size_t>() - 1].done = true;
     }
-    return store_charter(call.task_id, call.events, charter);
+    return store_plan(call.task_id, call.events, plan);
   }
 
-  Journal& journal_;
-  Memory& memory_;
-  Models& models_;
+  journal::Journal& journal_;
+  memory::Memory& memory_;
+  llm::Models& models_;
 };
 
-Planning::Planning(Journal& journal, Memory& memory, Models& models)
+Planning::Planning(journal::Journal& journal, memory::Memory& memory, llm::Models& models)
     : tool_(std::make_shared<PlanTool>(journal, memory, models)) {}
 
-ToolList Planning::tools() {
+tools::ToolList Planning::tools() {
   return {tool_};
 }
 
-Async<> Planning::prepare(Turn& turn) {
+Async<> Planning::prepare(agent::Turn& turn) {
   if (!wants_plan(turn)) {
     co_return;
   }
-  SubAgent planner(turn, std::string(plan_tool_name));
-  if (const auto charter = co_await ask_planner(turn.models, planner, briefing(turn), turn.stop.token())) {
-    tool_->store_charter(turn.task_id(), *turn.log, *charter);
+  agent::SubAgent planner(turn, std::string(catalog::plan_tool_name), turn.span);
+  if (const auto plan = co_await ask_planner(turn.models, planner, briefing(turn), turn.stop.token())) {
+    tool_->store_plan(turn.task_id(), *turn.log, *plan);
   }
 }
 
-}  // namespace engine
+}  // namespace engine::planning

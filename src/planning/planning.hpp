@@ -7,22 +7,22 @@
 #include "llm/models.hpp"
 #include "memory/memory.hpp"
 
-namespace engine {
+namespace engine::planning {
 
 /// Offers `plan`, and plans up front.
-class Planning : public Extension, public ToolSource {
+class Planning : public agent::Extension, public tools::ToolSource {
  public:
-  Planning(Journal& journal, Memory& memory, Models& models);
+  Planning(journal::Journal& journal, memory::Memory& memory, llm::Models& models);
 
-  ToolList tools() override;
+  tools::ToolList tools() override;
 
   /// Before a turn's first reply: plans a request that plainly has several steps, if the agent has the tool
   /// and the turn is not `direct`. If planning fails, the turn goes on without a plan.
-  Async<> prepare(Turn& turn) override;
+  Async<> prepare(agent::Turn& turn) override;
 
  private:
   class PlanTool;
   std::shared_ptr<PlanTool> tool_;
 };
 
-}  // namespace engine
+}  // namespace engine::planning

@@ -1,1 +1,1 @@
-engine_room(recall USES agent memory observability rewind sandbox)
+engine_module(recall USES agent memory observability rewind sandbox)

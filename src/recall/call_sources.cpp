@@ -3,7 +3,7 @@
 #include "memory/own_words.hpp"
 #include "memory/wording.hpp"
 
-namespace engine {
+namespace engine::recall {
 namespace {
 
 constexpr int max_messages_read = 500;
@@ -11,11 +11,11 @@ constexpr double min_support = 0.3;
 
 }  // namespace
 
-CallSources::CallSources(Journal& journal, const Forgetting& forgetting, std::string task_id)
+CallSources::CallSources(journal::Journal& journal, const memory::Forgetting& forgetting, std::string task_id)
     : journal_(journal), task_id_(std::move(task_id)) {
   const auto task = journal.tasks.find(task_id_);
   int read = 0;
-  journal.messages.walk_back(task ? task->leaf : std::nullopt, [&](const StoredMessage& stored) {
+  journal.messages.walk_back(task ? task->leaf : std::nullopt, [&](const journal::StoredMessage& stored) {
     const Message& message = stored.message;
     if (message.role == Role::assistant && reply_id_.empty()) {
       reply_id_ = message.id;
@@ -27,10 +27,11 @@ CallSources::CallSources(Journal& journal, const Forgetting& forgetting, std::st
   std::erase_if(requests_, [](const Request& request) { return request.text.empty(); });
 }
 
-Provenance CallSources::provenance_of(std::string_view text, std::string_view quotation) const {
+memory::Provenance CallSources::provenance_of(std::string_view text, std::string_view quotation) const {
   for (const Request& request : requests_) {
-    if (auto sentences = quotation.empty() ? std::nullopt : sentences_quoted(request.text, quotation)) {
-      Source source = source_of(request.id);
+    if (auto sentences =
+            quotation.empty() ? std::nullopt : memory::sentences_quoted(request.text, quotation)) {
+      memory::Source source = source_of(request.id);
       source.quotation = std::move(*sentences);
       return {.sources = {std::move(source)}};
     }
@@ -38,7 +39,7 @@ Provenance CallSources::provenance_of(std::string_view text, std::string_view qu
   const Request* best = nullptr;
   double best_support = min_support;
   for (const Request& request : requests_) {
-    if (const double support = support_for(text, request.text); support > best_support) {
+    if (const double support = memory::support_for(text, request.text); support > best_support) {
       best = &request;
       best_support = support;
     }
@@ -46,14 +47,14 @@ Provenance CallSources::provenance_of(std::string_view text, std::string_view qu
   if (best != nullptr) {
     return {.sources = {source_of(best->id)}};
   }
-  return reply_id_.empty() ? Provenance() : Provenance{.sources = {source_of(reply_id_)}};
+  return reply_id_.empty() ? memory::Provenance() : memory::Provenance{.sources = {source_of(reply_id_)}};
 }
 
 std::optional<QuotedInstruction> CallSources::instruction(std::string_view quotation,
                                                           std::string_view proposed) const {
   for (const Request& request : requests_) {
-    if (const auto sentences = instruction_in(request.text, quotation, proposed)) {
-      Source source = source_of(request.id);
+    if (const auto sentences = memory::instruction_in(request.text, quotation, proposed)) {
+      memory::Source source = source_of(request.id);
       source.quotation = *sentences;
       return QuotedInstruction{*sentences, {.sources = {std::move(source)}}};
     }
@@ -62,8 +63,8 @@ std::optional<QuotedInstruction> CallSources::instruction(std::string_view quota
 }
 
 /// A fork's copy of a message belongs to the task that it came from, or deleting the fork would forget it.
-Source CallSources::source_of(const std::string& message_id) const {
+memory::Source CallSources::source_of(const std::string& message_id) const {
   return {journal_.tasks.get(journal_.messages.tasks_with(message_id).front()).id, message_id};
 }
 
-}  // namespace engine
+}  // namespace engine::recall

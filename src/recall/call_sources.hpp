@@ -7,23 +7,24 @@
 #include "journal/journal.hpp"
 #include "memory/forgetting.hpp"
 
-namespace engine {
+namespace engine::recall {
 
 struct QuotedInstruction {
   /// The user's own sentences.
   std::string text;
-  Provenance provenance;
+  memory::Provenance provenance;
 };
 
 /// Finds the messages on which a tool call's write rests, among the latest of its task. Outside a task there
 /// are none.
 class CallSources {
  public:
-  CallSources(Journal& journal, const Forgetting& forgetting, std::string task_id);
+  CallSources(journal::Journal& journal, const memory::Forgetting& forgetting, std::string task_id);
 
   /// The user's message that holds `quotation`, or else the one that best supports `text`. If none does, the
   /// model found it out, and its reply is the source.
-  [[nodiscard]] Provenance provenance_of(std::string_view text, std::string_view quotation = "") const;
+  [[nodiscard]] memory::Provenance provenance_of(std::string_view text,
+                                                 std::string_view quotation = "") const;
   /// Nothing unless a message of the user holds `quotation`, and that supports `proposed`.
   [[nodiscard]] std::optional<QuotedInstruction> instruction(std::string_view quotation,
                                                              std::string_view proposed) const;
@@ -39,13 +40,13 @@ class CallSources {
     std::string text;
   };
 
-  [[nodiscard]] Source source_of(const std::string& message_id) const;
+  [[nodiscard]] memory::Source source_of(const std::string& message_id) const;
 
-  Journal& journal_;
+  journal::Journal& journal_;
   std::string task_id_;
   std::string reply_id_;
   /// Newest first.
   std::vector<Request> requests_;
 };
 
-}  // namespace engine
+}  // namespace engine::recall

@@ -6,7 +6,7 @@
 #include "base/embedded.hpp"
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::recall {
 namespace {
 
 std::string to_the_minute(Time time) {
@@ -50,7 +50,8 @@ std::string data_line(const json::object& fields) {
   return fmt::format("{}\n", fmt::join(split(dump(fields), '<'), "\\u003c"));
 }
 
-std::string line_of(const Episode& episode, std::size_t bytes, const std::vector<std::string>& words) {
+std::string line_of(const memory::Episode& episode, std::size_t bytes,
+                    const std::vector<std::string>& words) {
   json::object fields{{"id", episode.id},
                       {"type", episode.is_summary ? "summary" : "message"},
                       {"at", to_the_minute(episode.occurred_at.value())}};
@@ -64,7 +65,7 @@ std::string line_of(const Episode& episode, std::size_t bytes, const std::vector
   return data_line(fields);
 }
 
-std::string line_of(const Fact& fact, std::size_t bytes, const std::vector<std::string>& words) {
+std::string line_of(const memory::Fact& fact, std::size_t bytes, const std::vector<std::string>& words) {
   json::object fields{{"id", fact.id},
                       {"type", name_of(fact.type)},
                       {"at", to_the_minute(fact.valid_from.value())},
@@ -79,27 +80,27 @@ std::string line_of(const Fact& fact, std::size_t bytes, const std::vector<std::
   return data_line(fields);
 }
 
-std::string line_of(const Person& person, std::size_t bytes, const std::vector<std::string>& words) {
+std::string line_of(const memory::Person& person, std::size_t bytes, const std::vector<std::string>& words) {
   std::string text = person.name;
-  for (const Alias& alias : person.aliases) {
+  for (const memory::Alias& alias : person.aliases) {
     text += ", also called " + alias.name;
   }
-  for (const Relationship& link : person.relationships) {
+  for (const memory::Relationship& link : person.relationships) {
     text += fmt::format("; {} is {} of {}", link.person, link.relation, link.other);
   }
   return data_line({{"id", person.id}, {"type", "person"}, {"text", excerpt(text, bytes, words)}});
 }
 
-std::vector<std::string> ids_shown_by(const Person& person) {
+std::vector<std::string> ids_shown_by(const memory::Person& person) {
   std::vector<std::string> ids{person.id};
-  std::ranges::transform(person.aliases, std::back_inserter(ids), &Alias::id);
-  std::ranges::transform(person.relationships, std::back_inserter(ids), &Relationship::id);
+  std::ranges::transform(person.aliases, std::back_inserter(ids), &memory::Alias::id);
+  std::ranges::transform(person.relationships, std::back_inserter(ids), &memory::Relationship::id);
   return ids;
 }
 
-std::map<std::string, json::object> memories_shown_in(const History& history) {
+std::map<std::string, json::object> memories_shown_in(const journal::History& history) {
   std::map<std::string, json::object> shown;
-  for (const auto& message : shown_messages(history)) {
+  for (const auto& message : agent::shown_messages(history)) {
     for (const Block& block : message->content) {
       if (const auto* context = std::get_if<ContextBlock>(&block);
           context != nullptr && context->source == recall_source) {
@@ -113,4 +114,4 @@ std::map<std::string, json::object> memories_shown_in(const History& history) {
   return shown;
 }
 
-}  // namespace engine
+}  // namespace engine::recall

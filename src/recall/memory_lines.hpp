@@ -10,7 +10,7 @@
 #include "journal/context_view.hpp"
 #include "memory/search/query.hpp"
 
-namespace engine {
+namespace engine::recall {
 
 inline constexpr std::string_view recall_source = "memory";
 inline constexpr std::string_view memory_block_start = "<memory>\n";
@@ -23,17 +23,19 @@ std::string memory_block(std::string_view lines);
 std::string data_line(const json::object& fields);
 
 /// A text longer than `bytes` is cut to the part around one of `words`.
-std::string line_of(const Episode& episode, std::size_t bytes, const std::vector<std::string>& words = {});
-std::string line_of(const Fact& fact, std::size_t bytes, const std::vector<std::string>& words = {});
-std::string line_of(const Person& person, std::size_t bytes, const std::vector<std::string>& words = {});
+std::string line_of(const memory::Episode& episode, std::size_t bytes,
+                    const std::vector<std::string>& words = {});
+std::string line_of(const memory::Fact& fact, std::size_t bytes, const std::vector<std::string>& words = {});
+std::string line_of(const memory::Person& person, std::size_t bytes,
+                    const std::vector<std::string>& words = {});
 
 /// The ids of the items whose text a line shows.
-std::vector<std::string> ids_shown_by(const Person& person);
+std::vector<std::string> ids_shown_by(const memory::Person& person);
 std::vector<std::string> ids_shown_by(const auto& item) {
   return {item.id};
 }
 
 /// By id, the items that the model can still read in a history, whether recalled or found with a tool.
-std::map<std::string, json::object> memories_shown_in(const History& history);
+std::map<std::string, json::object> memories_shown_in(const journal::History& history);
 
-}  // namespace engine
+}  // namespace engine::recall

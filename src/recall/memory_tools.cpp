@@ -12,7 +12,7 @@
 #include "recall/selection.hpp"
 #include "recall/working_notes.hpp"
 
-namespace engine {
+namespace engine::recall {
 namespace {
 
 constexpr std::size_t bytes_per_found_item = 1500;
@@ -45,32 +45,32 @@ ToolOutput refused(const Error& error) {
   return tool_failure(Reason::invalid_input, error.message);
 }
 
-class MemoryTool : public Tool {
+class MemoryTool : public tools::Tool {
  public:
-  MemoryTool(Memory& memory, Journal& journal, std::string_view name, std::string description,
-             std::string_view schema)
-      : Tool({std::string(name), std::move(description), parse_stored_json(schema).as_object()}),
+  MemoryTool(memory::Memory& memory, journal::Journal& journal, std::string_view name,
+             std::string description, std::string_view schema)
+      : tools::Tool({std::string(name), std::move(description), parse_stored_json(schema).as_object()}),
         memory_(memory),
         journal_(journal) {}
 
-  [[nodiscard]] CallReview review(const json::object& /*input*/) const override { return {}; }
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override { return {}; }
 
  protected:
-  [[nodiscard]] CallSources sources_of(const CallContext& call) const {
+  [[nodiscard]] CallSources sources_of(const tools::CallContext& call) const {
     return {journal_, memory_.forgetting(), call.task_id};
   }
 
   /// A rewind past the call then takes back what it wrote, even if that rests on an earlier message.
   ToolOutput write(const CallSources& sources, const std::function<ToolOutput()>& action) const {
     ToolOutput output;
-    write_for(journal_.brain.database(), sources.reply_id(), [&] { output = action(); });
+    memory::write_for(journal_.brain.database(), sources.reply_id(), [&] { output = action(); });
     return output;
   }
 
   /// Forgetting one of these items will then reach the call's task.
-  void note_shown(const CallContext& call, const std::vector<std::string>& item_ids) const {
+  void note_shown(const tools::CallContext& call, const std::vector<std::string>& item_ids) const {
     if (const auto task = journal_.tasks.find(call.task_id)) {
-      Transaction transaction(journal_.brain.database());
+      brain::Transaction transaction(journal_.brain.database());
       for (const std::string& id : item_ids) {
         journal_.tasks.add_recall(task->key, id);
       }
@@ -78,26 +78,26 @@ class MemoryTool : public Tool {
     }
   }
 
-  Memory& memory_;
-  Journal& journal_;
+  memory::Memory& memory_;
+  journal::Journal& journal_;
 };
 
 class SearchTool : public MemoryTool {
  public:
   using MemoryTool::MemoryTool;
 
-  [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
     return {.replayable = true};
   }
 
-  Async<ToolOutput> run(json::object input, CallContext call) override {
+  Async<ToolOutput> run(json::object input, tools::CallContext call) override {
     const auto limit = static_cast<std::size_t>(integer_at(input, "limit").value_or(default_limit));
     const std::size_t others = definition().name == "memory_search" ? limit : 0;
-    Recollection found = co_await memory_.search({.text = std::string(string_at(input, "query")),
-                                                  .episodes = others,
-                                                  .facts = limit,
-                                                  .people = others},
-                                                 call.stop);
+    memory::Recollection found = co_await memory_.search({.text = std::string(string_at(input, "query")),
+                                                          .episodes = others,
+                                                          .facts = limit,
+                                                          .people = others},
+                                                         call.stop);
     drop_forgotten(found, memory_.forgetting());
 
     std::string lines;
@@ -124,46 +124,47 @@ class KnowledgeWriteTool : public MemoryTool {
  public:
   using MemoryTool::MemoryTool;
 
-  Async<ToolOutput> run(json::object input, CallContext call) override {
+  Async<ToolOutput> run(json::object input, tools::CallContext call) override {
     const std::string_view type = string_at(input, "type");
     const std::string content(string_at(input, "content"));
     const CallSources sources = sources_of(call);
     if (type != "rule" && type != "soul") {
-      Provenance provenance = sources.provenance_of(content, string_at(input, "quotation"));
+      memory::Provenance provenance = sources.provenance_of(content, string_at(input, "quotation"));
       co_return write(sources, [&] { return store_fact(input, std::move(provenance)); });
     }
     auto instruction = sources.instruction(string_at(input, "quotation"), content);
     if (!instruction) {
       instruction = {content, sources.provenance_of(content)};
-      if (co_await call.authoriser->authorise(action::StoreRule{content}, call.stop)) {
+      if (co_await call.authoriser->authorise(permissions::action::StoreRule{content}, call.stop)) {
         co_return tool_failure(
             Reason::permission_denied,
             "a rule or soul change needs a quotation from the user's message, or their approval");
       }
     }
     co_return write(sources, [&] {
-      return type == "rule" ? store(rule_of(instruction->text, "tool", instruction->provenance))
+      return type == "rule" ? store(memory::rule_of(instruction->text, "tool", instruction->provenance))
                             : change_soul(std::move(*instruction));
     });
   }
 
  private:
-  ToolOutput store_fact(const json::object& input, Provenance provenance) {
-    Fact fact{.subject = input.contains("subject") ? std::string(string_at(input, "subject")) : "user",
-              .attribute = std::string(string_at(input, "attribute")),
-              .content = std::string(string_at(input, "content")),
-              .type = fact_type_named(string_at(input, "type")).value_or(FactType::fact),
-              .source = "tool",
-              .provenance = std::move(provenance)};
+  ToolOutput store_fact(const json::object& input, memory::Provenance provenance) {
+    memory::Fact fact{
+        .subject = input.contains("subject") ? std::string(string_at(input, "subject")) : "user",
+        .attribute = std::string(string_at(input, "attribute")),
+        .content = std::string(string_at(input, "content")),
+        .type = enum_named<memory::FactType>(string_at(input, "type")).value_or(memory::FactType::fact),
+        .source = "tool",
+        .provenance = std::move(provenance)};
     fact.value = fact.attribute.empty() ? "" : string_at(input, "value");
-    if (would_replace_rule(memory_.knowledge(), fact)) {
+    if (memory::would_replace_rule(memory_.knowledge(), fact)) {
       return tool_failure(Reason::permission_denied,
                           "that subject and attribute hold one of the user's rules");
     }
     return store(std::move(fact));
   }
 
-  ToolOutput store(Fact fact) {
+  ToolOutput store(memory::Fact fact) {
     const auto stored = memory_.knowledge().store(std::move(fact));
     if (!stored) {
       return refused(stored.error());
@@ -189,12 +190,12 @@ class EpisodeWriteTool : public MemoryTool {
  public:
   using MemoryTool::MemoryTool;
 
-  Async<ToolOutput> run(json::object input, CallContext call) override {
-    Episode episode{.content = std::string(string_at(input, "content")),
-                    .task_id = call.task_id,
-                    .speaker = "assistant",
-                    .source = "tool",
-                    .is_summary = true};
+  Async<ToolOutput> run(json::object input, tools::CallContext call) override {
+    memory::Episode episode{.content = std::string(string_at(input, "content")),
+                            .task_id = call.task_id,
+                            .speaker = "assistant",
+                            .source = "tool",
+                            .is_summary = true};
     const CallSources sources = sources_of(call);
     episode.provenance = sources.provenance_of(episode.content);
     co_return write(sources, [&] {
@@ -206,14 +207,14 @@ class EpisodeWriteTool : public MemoryTool {
 
 class ForgetTool : public MemoryTool {
  public:
-  ForgetTool(Memory& memory, Journal& journal, Eraser& eraser)
+  ForgetTool(memory::Memory& memory, journal::Journal& journal, Eraser& eraser)
       : MemoryTool(memory, journal, forget_tool_name,
                    "Erase memories for good when the user asks. Search first, and give the id "
                    "of every entry that holds it.",
                    forget_schema),
         eraser_(eraser) {}
 
-  [[nodiscard]] CallReview review(const json::object& input) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& input) const override {
     std::string lines;
     for (const json::value& id : array_at(input, "ids")) {
       lines += line_for(id.as_string());
@@ -221,10 +222,10 @@ class ForgetTool : public MemoryTool {
     if (lines.empty()) {
       return {};
     }
-    return {.action = action::Forget{std::move(lines)}, .irreversible = true};
+    return {.action = permissions::action::Forget{std::move(lines)}, .irreversible = true};
   }
 
-  Async<ToolOutput> run(json::object input, CallContext call) override {
+  Async<ToolOutput> run(json::object input, tools::CallContext call) override {
     auto ids = json::value_to<std::vector<std::string>>(input.at("ids"));
     std::erase_if(ids, [this](const std::string& id) { return line_for(id).empty(); });
     if (ids.empty()) {
@@ -273,15 +274,15 @@ class NoteTool : public MemoryTool {
  public:
   using MemoryTool::MemoryTool;
 
-  Async<ToolOutput> run(json::object input, CallContext call) override {
+  Async<ToolOutput> run(json::object input, tools::CallContext call) override {
     if (call.task_id.empty()) {
       co_return tool_failure(Reason::unavailable, "working memory belongs to a task");
     }
-    Note note{.key = std::string(string_at(input, "key")),
-              .value = std::string(string_at(input, "value")),
-              .message_id = sources_of(call).newest_request_id()};
-    const std::vector<Note> notes = memory_.working().notes(call.task_id);
-    if (notes.size() >= max_notes && std::ranges::count(notes, note.key, &Note::key) == 0) {
+    memory::Note note{.key = std::string(string_at(input, "key")),
+                      .value = std::string(string_at(input, "value")),
+                      .message_id = sources_of(call).newest_request_id()};
+    const std::vector<memory::Note> notes = memory_.working().notes(call.task_id);
+    if (notes.size() >= max_notes && std::ranges::count(notes, note.key, &memory::Note::key) == 0) {
       co_return tool_failure(Reason::too_many,
                              fmt::format("a task has {} notes at most: erase one", max_notes));
     }
@@ -292,7 +293,7 @@ class NoteTool : public MemoryTool {
 
 }  // namespace
 
-MemoryTools::MemoryTools(Memory& memory, Journal& journal, Eraser& eraser)
+MemoryTools::MemoryTools(memory::Memory& memory, journal::Journal& journal, Eraser& eraser)
     : tools_{std::make_shared<SearchTool>(memory, journal, "memory_search",
                                           "Search earlier conversations, facts and people.", search_schema),
              std::make_shared<SearchTool>(memory, journal, "knowledge_search",
@@ -310,4 +311,4 @@ MemoryTools::MemoryTools(Memory& memory, Journal& journal, Eraser& eraser)
                  "Keep a note for this task that outlasts summarising. An empty value erases it.",
                  note_schema)} {}
 
-}  // namespace engine
+}  // namespace engine::recall

@@ -4,7 +4,7 @@
 #include "memory/memory.hpp"
 #include "tools/tool.hpp"
 
-namespace engine {
+namespace engine::recall {
 
 class Eraser;
 
@@ -12,15 +12,15 @@ inline constexpr std::string_view forget_tool_name = "memory_forget";
 
 /// `memory_search`, `knowledge_search`, `knowledge_write`, `memory_episode_write`, `memory_forget` and
 /// `working_memory_write`. All but the last also work outside a task.
-class MemoryTools : public ToolSource {
+class MemoryTools : public tools::ToolSource {
  public:
   /// Both must outlive the tools.
-  MemoryTools(Memory& memory, Journal& journal, Eraser& eraser);
+  MemoryTools(memory::Memory& memory, journal::Journal& journal, Eraser& eraser);
 
-  ToolList tools() override { return tools_; }
+  tools::ToolList tools() override { return tools_; }
 
  private:
-  ToolList tools_;
+  tools::ToolList tools_;
 };
 
-}  // namespace engine
+}  // namespace engine::recall

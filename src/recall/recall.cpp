@@ -13,7 +13,7 @@
 #include "recall/turn_episodes.hpp"
 #include "recall/working_notes.hpp"
 
-namespace engine {
+namespace engine::recall {
 namespace {
 
 constexpr std::int64_t max_recalled_tokens = 2000;
@@ -29,8 +29,8 @@ std::string list_of(std::string_view heading, const std::vector<std::string>& it
 
 constexpr std::string_view patterns_heading = "What you have learned about working with this person:";
 
-std::string describe(const Soul& soul) {
-  if (soul == Soul()) {
+std::string describe(const memory::Soul& soul) {
+  if (soul == memory::Soul()) {
     return "";
   }
   return fmt::format("\n\n# Who you are\n\n{}{}{}", soul.identity, list_of("Your values:", soul.values),
@@ -39,14 +39,16 @@ std::string describe(const Soul& soul) {
 
 /// An episode that holds a replaced value gives way to the current one, which may share no word with the
 /// query.
-void follow_corrections(Recollection& found, const Knowledge& knowledge) {
-  const auto is_stale = [](const Hit<Episode>& hit) { return hit.item.replaced_at && !hit.why.date; };
-  for (const Hit<Episode>& hit : found.episodes) {
+void follow_corrections(memory::Recollection& found, const memory::Knowledge& knowledge) {
+  const auto is_stale = [](const memory::Hit<memory::Episode>& hit) {
+    return hit.item.replaced_at && !hit.why.date;
+  };
+  for (const memory::Hit<memory::Episode>& hit : found.episodes) {
     if (!is_stale(hit) || !is_relevant(hit.why)) {
       continue;
     }
-    for (const Fact& old : knowledge.learned_from(hit.item.provenance.sources.front().message_id)) {
-      std::optional<Fact> latest = old;
+    for (const memory::Fact& old : knowledge.learned_from(hit.item.provenance.sources.front().message_id)) {
+      std::optional<memory::Fact> latest = old;
       while (latest && latest->replaced_by) {
         latest = knowledge.find(*latest->replaced_by);
       }
@@ -58,23 +60,20 @@ void follow_corrections(Recollection& found, const Knowledge& knowledge) {
   std::erase_if(found.episodes, is_stale);
 }
 
-Async<Recollection> search_for(Turn& turn, Memory& memory, std::string text) {
-  if (content_words(head_of(text, 1000)).empty()) {
-    co_return Recollection();
+Async<memory::Recollection> search_for(agent::Turn& turn, memory::Memory& memory, std::string text) {
+  if (memory::content_words(head_of(text, 1000)).empty()) {
+    co_return memory::Recollection();
   }
   const bool shows_whole_task = turn.log->history().view.first_kept == 0;
   const Time started = turn.now();
-  Recollection found = co_await memory.search({.text = std::move(text),
-                                               .episodes = wanted_episodes,
-                                               .facts = wanted_facts,
-                                               .people = wanted_people,
-                                               .except_task_id = shows_whole_task ? turn.task_id() : ""},
-                                              turn.stop.token());
-  const auto took = std::chrono::floor<Duration>(turn.now() - started);
-  turn.sink.report({.kind = "memory_recall",
-                    .level = log::Level::debug,
-                    .task_id = turn.task_id(),
-                    .fields = {{"duration_ms", took.count()}}});
+  memory::Recollection found =
+      co_await memory.search({.text = std::move(text),
+                              .episodes = wanted_episodes,
+                              .facts = wanted_facts,
+                              .people = wanted_people,
+                              .except_task_id = shows_whole_task ? turn.task_id() : ""},
+                             turn.stop.token());
+  turn.sink.record({turn.span.child(), span::Recall(), std::chrono::floor<Duration>(turn.now() - started)});
   drop_forgotten(found, memory.forgetting());
   follow_corrections(found, memory.knowledge());
   co_return found;
@@ -82,19 +81,19 @@ Async<Recollection> search_for(Turn& turn, Memory& memory, std::string text) {
 
 /// As they stand on the turn's own branch. A note from another would be stored in a message that it does not
 /// follow from, where erasing its source would not find it.
-std::vector<Note> current_notes(Turn& turn, Memory& memory, const Message& newest) {
-  const std::vector<Note> versions = memory.working().versions(turn.task_id());
+std::vector<memory::Note> current_notes(agent::Turn& turn, memory::Memory& memory, const Message& newest) {
+  const std::vector<memory::Note> versions = memory.working().versions(turn.task_id());
   if (versions.empty()) {
     return {};
   }
-  const Task& task = turn.log->task();
-  const MessageTree tree = message_tree(turn.journal, task.key);
+  const journal::Task& task = turn.log->task();
+  const journal::MessageTree tree = journal::message_tree(turn.journal, task.key);
   std::set<std::string_view> on_branch{""};
-  for (const std::int64_t key : path_to(tree, task.leaf)) {
+  for (const std::int64_t key : journal::path_to(tree, task.leaf)) {
     on_branch.insert(tree.at(key).id);
   }
-  std::map<std::string, Note> by_key;
-  for (const Note& note : versions) {
+  std::map<std::string, memory::Note> by_key;
+  for (const memory::Note& note : versions) {
     const bool is_of_retried_answer =
         written_at(note) > newest.created_at && written_at(note) < turn.log->turn().started_at;
     if (on_branch.contains(note.message_id) && !is_of_retried_answer &&
@@ -102,7 +101,7 @@ std::vector<Note> current_notes(Turn& turn, Memory& memory, const Message& newes
       by_key[note.key] = note;
     }
   }
-  std::vector<Note> notes;
+  std::vector<memory::Note> notes;
   for (auto& [key, note] : by_key) {
     if (!note.value.empty()) {
       notes.push_back(std::move(note));
@@ -111,13 +110,13 @@ std::vector<Note> current_notes(Turn& turn, Memory& memory, const Message& newes
   return notes;
 }
 
-void add_recalled(Entry& entry, Turn& turn, Memory& memory, const Recollection& found) {
+void add_recalled(journal::Entry& entry, agent::Turn& turn, memory::Memory& memory,
+                  const memory::Recollection& found) {
   Selection selection =
       select_memories(memory.knowledge().current_rules(), found, turn.log->history(),
-                      std::min(max_recalled_tokens, input_limit(turn) / recall_parts_of_window));
+                      std::min(max_recalled_tokens, agent::input_limit(turn) / recall_parts_of_window));
   if (turn.parent == nullptr && (!selection.report.empty() || found.degraded)) {
-    entry.events.emplace_back(event::MemoryRetrieved{
-        {{"items", std::move(selection.report)}, {"degraded", or_null(found.degraded)}}});
+    entry.events.emplace_back(event::MemoryRetrieved{std::move(selection.report), found.degraded});
   }
   if (selection.lines.empty()) {
     return;
@@ -130,8 +129,8 @@ void add_recalled(Entry& entry, Turn& turn, Memory& memory, const Recollection& 
   };
 }
 
-std::string soul_prompt(Turn& turn, Memory& memory) {
-  const Task& task = turn.root().log->task();
+std::string soul_prompt(agent::Turn& turn, memory::Memory& memory) {
+  const journal::Task& task = turn.root().log->task();
   std::string soul = turn.journal.tasks.soul(task.key, [&] { return describe(memory.soul().current()); });
   if (task.agent.is_string()) {
     return soul;
@@ -143,21 +142,21 @@ std::string soul_prompt(Turn& turn, Memory& memory) {
 
 }  // namespace
 
-Async<> Recall::prepare(Turn& turn) {
+Async<> Recall::prepare(agent::Turn& turn) {
   turn.system_prompt += soul_prompt(turn, memory_);
   co_return;
 }
 
-void Recall::on_close(Turn& turn) {
+void Recall::on_close(agent::Turn& turn) {
   store_episodes(turn, memory_);
 }
 
-void Recall::on_branch(const BranchChange& change) {
+void Recall::on_branch(const agent::BranchChange& change) {
   remember_branch(journal_, memory_.forgetting(), change);
 }
 
-Async<> Recall::add_context(Turn& turn) {
-  const History& history = turn.log->history();
+Async<> Recall::add_context(agent::Turn& turn) {
+  const journal::History& history = turn.log->history();
   const auto newest = history.entries.back().message;
   std::string text = newest->role == Role::user ? text_of(*newest) : "";
   const bool is_root = turn.parent == nullptr;
@@ -167,15 +166,16 @@ Async<> Recall::add_context(Turn& turn) {
   if (newest->role == Role::assistant || (!is_new && !may_lack_rules)) {
     co_return;
   }
-  const Recollection found = is_new ? co_await search_for(turn, memory_, std::move(text)) : Recollection();
-  Entry entry;
+  const memory::Recollection found =
+      is_new ? co_await search_for(turn, memory_, std::move(text)) : memory::Recollection();
+  journal::Entry entry;
   if (auto notes = is_root ? notes_not_shown(current_notes(turn, memory_, *newest), turn.log->history(),
-                                             input_limit(turn) / notes_parts_of_window)
+                                             agent::input_limit(turn) / notes_parts_of_window)
                            : std::nullopt) {
     entry.context.push_back(std::move(*notes));
   }
   if (is_new) {
-    entry.records.emplace_back(record::Recalled{newest->id});
+    entry.records.emplace_back(journal::record::Recalled{newest->id});
   }
   add_recalled(entry, turn, memory_, found);
   if (is_new || !entry.context.empty()) {
@@ -183,4 +183,4 @@ Async<> Recall::add_context(Turn& turn) {
   }
 }
 
-}  // namespace engine
+}  // namespace engine::recall

@@ -7,24 +7,24 @@
 #include "agent/extension.hpp"
 #include "memory/memory.hpp"
 
-namespace engine {
+namespace engine::recall {
 
 /// All that it adds to a request is stored before it is sent, and is never sent differently.
-class Recall : public Extension {
+class Recall : public agent::Extension {
  public:
-  Recall(Memory& memory, Journal& journal) : memory_(memory), journal_(journal) {}
+  Recall(memory::Memory& memory, journal::Journal& journal) : memory_(memory), journal_(journal) {}
 
   /// Ends the system prompt with the soul as it was at the task's first turn.
-  Async<> prepare(Turn& turn) override;
+  Async<> prepare(agent::Turn& turn) override;
   /// A new message of the user gets the working notes and the memories that its history does not show yet.
   /// After a compaction, the newest message gets the notes again. A sub-agent gets only the rules.
-  Async<> add_context(Turn& turn) override;
-  void on_close(Turn& turn) override;
-  void on_branch(const BranchChange& change) override;
+  Async<> add_context(agent::Turn& turn) override;
+  void on_close(agent::Turn& turn) override;
+  void on_branch(const agent::BranchChange& change) override;
 
  private:
-  Memory& memory_;
-  Journal& journal_;
+  memory::Memory& memory_;
+  journal::Journal& journal_;
 };
 
-}  // namespace engine
+}  // namespace engine::recall

@@ -6,7 +6,7 @@
 #include "agent/context/token_estimate.hpp"
 #include "recall/memory_lines.hpp"
 
-namespace engine {
+namespace engine::recall {
 namespace {
 
 constexpr double min_coverage = 0.05;
@@ -14,7 +14,7 @@ constexpr double min_similarity = 0.3;
 constexpr double min_share_of_best = 0.25;
 constexpr std::int64_t max_item_bytes = 1000;
 
-json::object reasons_json(const Reasons& why) {
+json::object reasons_json(const memory::Reasons& why) {
   return {{"words", json::value_from(why.words)},
           {"coverage", why.coverage},
           {"similarity", or_null(why.similarity)},
@@ -25,11 +25,11 @@ json::object reasons_json(const Reasons& why) {
 
 class Selector {
  public:
-  Selector(const History& history, std::int64_t tokens)
+  Selector(const journal::History& history, std::int64_t tokens)
       : shown_items_(memories_shown_in(history)),
         item_bytes_(static_cast<std::size_t>(std::min(max_item_bytes, tokens))),
         budget_(tokens) {
-    for (const HistoryEntry& entry : history.entries) {
+    for (const journal::HistoryEntry& entry : history.entries) {
       shown_messages_.insert(entry.message->id);
       for (const TextBlock* block : blocks_of<TextBlock>(*entry.message)) {
         shown_texts_.insert(block->text);
@@ -43,7 +43,7 @@ class Selector {
   void fill_up_to(double share) { limit_ = static_cast<std::int64_t>(static_cast<double>(budget_) * share); }
 
   /// A rule goes whole, and outside the budget: the store has a limit of its own on them.
-  void offer_rule(const Fact& rule) {
+  void offer_rule(const memory::Fact& rule) {
     if (!is_shown(rule)) {
       std::string line = line_of(rule, rule.content.size());
       json::object fields = parse_stored_json(line).as_object();
@@ -52,8 +52,8 @@ class Selector {
   }
 
   template <class Item>
-  void offer_hits(const std::vector<Hit<Item>>& hits) {
-    for (const Hit<Item>& hit : hits) {
+  void offer_hits(const std::vector<memory::Hit<Item>>& hits) {
+    for (const memory::Hit<Item>& hit : hits) {
       if (is_relevant(hit.why) && hit.score >= min_share_of_best * hits.front().score) {
         offer(hit.item, hit.why.words, reasons_json(hit.why));
       }
@@ -75,7 +75,7 @@ class Selector {
     }
     std::string line = line_of(item, item_bytes_, words);
     json::object fields = parse_stored_json(line).as_object();
-    const std::int64_t tokens = estimate_tokens(line);
+    const std::int64_t tokens = agent::estimate_tokens(line);
     if (used_ + tokens > limit_ || !texts_.emplace(string_at(fields, "text")).second) {
       return;
     }
@@ -84,7 +84,7 @@ class Selector {
   }
 
   [[nodiscard]] bool is_shown(const auto& item) const {
-    const auto is_in_history = [this](const Source& source) {
+    const auto is_in_history = [this](const memory::Source& source) {
       return shown_messages_.contains(source.message_id);
     };
     return shown_items_.contains(item.id) || std::ranges::all_of(item.provenance.sources, is_in_history);
@@ -100,9 +100,9 @@ class Selector {
 
   [[nodiscard]] bool says_nothing_new(const auto& item) const { return shown_texts_.contains(item.content); }
   /// The user is in the graph only as the other side of relationships.
-  static bool says_nothing_new(const Person& person) { return person.name == "user"; }
+  static bool says_nothing_new(const memory::Person& person) { return person.name == "user"; }
 
-  static Time order_of(const Episode& episode) { return episode.occurred_at.value(); }
+  static Time order_of(const memory::Episode& episode) { return episode.occurred_at.value(); }
   static Time order_of(const auto& /*timeless*/) { return Time::min(); }
 
   std::map<std::string, json::object> shown_items_;
@@ -119,24 +119,24 @@ class Selector {
 
 }  // namespace
 
-bool is_relevant(const Reasons& why) {
+bool is_relevant(const memory::Reasons& why) {
   return why.coverage >= min_coverage || why.similarity >= min_similarity || why.date;
 }
 
-void drop_forgotten(Recollection& found, const Forgetting& forgetting) {
+void drop_forgotten(memory::Recollection& found, const memory::Forgetting& forgetting) {
   const auto is_gone = [&](const auto& hit) { return forgetting.is_withdrawn(hit.item.id); };
   std::erase_if(found.episodes, is_gone);
   std::erase_if(found.facts, is_gone);
   std::erase_if(found.people, is_gone);
 }
 
-Selection select_memories(const std::vector<Fact>& rules, const Recollection& found, const History& history,
-                          std::int64_t tokens) {
+Selection select_memories(const std::vector<memory::Fact>& rules, const memory::Recollection& found,
+                          const journal::History& history, std::int64_t tokens) {
   if (rules.empty() && found.facts.empty() && found.people.empty() && found.episodes.empty()) {
     return {};
   }
   Selector selector(history, tokens);
-  for (const Fact& rule : rules) {
+  for (const memory::Fact& rule : rules) {
     selector.offer_rule(rule);
   }
   selector.fill_up_to(0.75);
@@ -147,4 +147,4 @@ Selection select_memories(const std::vector<Fact>& rules, const Recollection& fo
   return selector.take();
 }
 
-}  // namespace engine
+}  // namespace engine::recall

@@ -8,7 +8,7 @@
 #include "memory/forgetting.hpp"
 #include "memory/search/query.hpp"
 
-namespace engine {
+namespace engine::recall {
 
 /// What a message is to be told of memory.
 struct Selection {
@@ -21,12 +21,12 @@ struct Selection {
 
 /// What the history does not show already: every standing rule, and the best of the relevant hits that fit in
 /// `tokens`.
-Selection select_memories(const std::vector<Fact>& rules, const Recollection& found, const History& history,
-                          std::int64_t tokens);
+Selection select_memories(const std::vector<memory::Fact>& rules, const memory::Recollection& found,
+                          const journal::History& history, std::int64_t tokens);
 
-bool is_relevant(const Reasons& why);
+bool is_relevant(const memory::Reasons& why);
 
 /// A search reads a snapshot, so it can find what was forgotten while it ran.
-void drop_forgotten(Recollection& found, const Forgetting& forgetting);
+void drop_forgotten(memory::Recollection& found, const memory::Forgetting& forgetting);
 
-}  // namespace engine
+}  // namespace engine::recall

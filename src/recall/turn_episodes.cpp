@@ -7,14 +7,14 @@
 #include "journal/branches.hpp"
 #include "recall/memory_tools.hpp"
 
-namespace engine {
+namespace engine::recall {
 namespace {
 
 /// Indexing holds the event loop.
 constexpr std::size_t max_episode_bytes = 64 * 1024;
 
 /// Whether a call of this reply had an item forgotten.
-bool has_forgotten(const Message& reply, const Forgetting& forgetting) {
+bool has_forgotten(const Message& reply, const memory::Forgetting& forgetting) {
   const auto is_gone = [&](const json::value& id) {
     return id.is_string() && forgetting.is_withdrawn(id.as_string());
   };
@@ -23,9 +23,9 @@ bool has_forgotten(const Message& reply, const Forgetting& forgetting) {
   });
 }
 
-std::set<std::string> ids_up_to(MessageStore& messages, std::optional<std::int64_t> leaf) {
+std::set<std::string> ids_up_to(journal::MessageStore& messages, std::optional<std::int64_t> leaf) {
   std::set<std::string> ids;
-  messages.walk_back(leaf, [&](StoredMessage& stored) {
+  messages.walk_back(leaf, [&](journal::StoredMessage& stored) {
     ids.insert(std::move(stored.message.id));
     return true;
   });
@@ -34,33 +34,34 @@ std::set<std::string> ids_up_to(MessageStore& messages, std::optional<std::int64
 
 }  // namespace
 
-void remember_branch(Journal& journal, Forgetting& forgetting, const BranchChange& change) {
+void remember_branch(journal::Journal& journal, memory::Forgetting& forgetting,
+                     const agent::BranchChange& change) {
   const std::set<std::string> path = ids_up_to(journal.messages, change.new_leaf);
   forgetting.bring_back({path.begin(), path.end()});
   if (change.is_edit) {
     std::vector<std::string> replaced;
     std::ranges::set_difference(ids_up_to(journal.messages, change.old_leaf), path,
                                 std::back_inserter(replaced));
-    std::erase_if(replaced, [&](const std::string& id) { return is_shared_with_fork(journal, id); });
+    std::erase_if(replaced, [&](const std::string& id) { return journal::is_shared_with_fork(journal, id); });
     forgetting.set_aside(replaced);
   }
 }
 
-void store_episodes(Turn& turn, Memory& memory) {
+void store_episodes(agent::Turn& turn, memory::Memory& memory) {
   auto messages = turn.journal.messages.said_in_turn(turn.log->task().key, turn.log->turn().key);
-  const Forgetting& forgetting = memory.forgetting();
+  const memory::Forgetting& forgetting = memory.forgetting();
   if (std::ranges::any_of(messages,
                           [&](const Message& message) { return has_forgotten(message, forgetting); })) {
     std::erase_if(messages, [](const Message& message) { return message.role == Role::assistant; });
   }
   std::string request_id;
   for (const Message& message : messages) {
-    Episode episode{.content = std::string(head_of(text_of(message), max_episode_bytes)),
-                    .occurred_at = message.created_at,
-                    .task_id = turn.task_id(),
-                    .speaker = std::string(name_of(message.role)),
-                    .source = "conversation",
-                    .provenance = {.sources = {{turn.task_id(), message.id}}}};
+    memory::Episode episode{.content = std::string(head_of(text_of(message), max_episode_bytes)),
+                            .occurred_at = message.created_at,
+                            .task_id = turn.task_id(),
+                            .speaker = std::string(name_of(message.role)),
+                            .source = "conversation",
+                            .provenance = {.sources = {{turn.task_id(), message.id}}}};
     if (episode.content.empty() || episode.content == erased_text) {
       continue;
     }
@@ -74,4 +75,4 @@ void store_episodes(Turn& turn, Memory& memory) {
   }
 }
 
-}  // namespace engine
+}  // namespace engine::recall

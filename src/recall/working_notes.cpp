@@ -10,16 +10,16 @@
 #include "journal/branches.hpp"
 #include "recall/memory_lines.hpp"
 
-namespace engine {
+namespace engine::recall {
 namespace {
 
 constexpr auto note_lifetime = std::chrono::weeks(1);
 
 /// The longest that a value may be if all are to fit in `bytes`. Short ones leave their share to the others.
-std::size_t fair_share(const std::vector<Note>& notes, std::size_t bytes) {
+std::size_t fair_share(const std::vector<memory::Note>& notes, std::size_t bytes) {
   std::vector<std::size_t> sizes;
   std::ranges::transform(notes, std::back_inserter(sizes),
-                         [](const Note& note) { return note.value.size(); });
+                         [](const memory::Note& note) { return note.value.size(); });
   std::ranges::sort(sizes, std::greater());
   for (; sizes.size() > 1 && sizes.back() <= bytes / sizes.size(); sizes.pop_back()) {
     bytes -= sizes.back();
@@ -27,11 +27,11 @@ std::size_t fair_share(const std::vector<Note>& notes, std::size_t bytes) {
   return bytes / sizes.size();
 }
 
-bool is_last_shown(const History& history, const std::string& key, std::string_view line) {
+bool is_last_shown(const journal::History& history, const std::string& key, std::string_view line) {
   const std::string key_alone = data_line({{"key", key}});
   const std::string start = "\n" + key_alone.substr(0, key_alone.rfind('}')) + ",";
   bool is_shown = false;
-  for (const HistoryEntry& entry : history.entries) {
+  for (const journal::HistoryEntry& entry : history.entries) {
     for (const ContextBlock* block : blocks_of<ContextBlock>(*entry.message)) {
       if (block->source == notes_source && block->text.contains(start)) {
         is_shown = block->text.contains(line);
@@ -43,28 +43,31 @@ bool is_last_shown(const History& history, const std::string& key, std::string_v
 
 }  // namespace
 
-void write_note(WorkingMemory& working, TurnEvents& events, std::string_view task_id, Note note, Time now) {
+void write_note(memory::WorkingMemory& working, TurnEvents& events, std::string_view task_id,
+                memory::Note note, Time now) {
   event::WorkingMemoryUpdated update{note.key, note.value.empty() ? json::value() : json::value(note.value)};
   note.expires_at = now + note_lifetime;
   working.write(task_id, std::move(note));
   events.emit(std::move(update));
 }
 
-Result<Task> fork_with_notes(Journal& journal, WorkingMemory& working, const Task& source,
-                             const std::optional<std::string>& message_id, const std::string& new_task_id) {
-  Transaction transaction(journal.brain.database(), Durability::synced);
-  auto fork = fork_task(journal, source, message_id, new_task_id);
+Result<journal::Task> fork_with_notes(journal::Journal& journal, memory::WorkingMemory& working,
+                                      const journal::Task& source,
+                                      const std::optional<std::string>& message_id,
+                                      const std::string& new_task_id) {
+  brain::Transaction transaction(journal.brain.database(), brain::Durability::synced);
+  auto fork = journal::fork_task(journal, source, message_id, new_task_id);
   if (!fork) {
     return fork;
   }
-  MessageTree copied = message_tree(journal, fork->key);
+  journal::MessageTree copied = journal::message_tree(journal, fork->key);
   // If the fork ends with the user's message, the notes for that were written later.
   copied.erase(fork->leaf.value());
   std::set<std::string> ids{""};
   for (const auto& [key, message] : copied) {
     ids.insert(message.id);
   }
-  for (Note& note : working.versions(source.id)) {
+  for (memory::Note& note : working.versions(source.id)) {
     if (ids.contains(note.message_id)) {
       working.write(new_task_id, std::move(note));
     }
@@ -73,20 +76,20 @@ Result<Task> fork_with_notes(Journal& journal, WorkingMemory& working, const Tas
   return fork;
 }
 
-Time written_at(const Note& note) {
+Time written_at(const memory::Note& note) {
   return note.expires_at - note_lifetime;
 }
 
-std::optional<ContextBlock> notes_not_shown(const std::vector<Note>& notes, const History& history,
-                                            std::int64_t tokens) {
+std::optional<ContextBlock> notes_not_shown(const std::vector<memory::Note>& notes,
+                                            const journal::History& history, std::int64_t tokens) {
   if (notes.empty()) {
     return std::nullopt;
   }
-  const std::size_t bytes = fair_share(notes, static_cast<std::size_t>(tokens * bytes_per_token));
+  const std::size_t bytes = fair_share(notes, static_cast<std::size_t>(tokens * agent::bytes_per_token));
   std::string lines;
-  for (const Note& note : notes) {
+  for (const memory::Note& note : notes) {
     const std::string line =
-        data_line({{"key", note.key}, {"value", with_middle_cut(note.value, bytes, "[...]")}});
+        data_line({{"key", note.key}, {"value", agent::with_middle_cut(note.value, bytes, "[...]")}});
     if (!is_last_shown(history, note.key, line)) {
       lines += line;
     }
@@ -100,4 +103,4 @@ std::optional<ContextBlock> notes_not_shown(const std::vector<Note>& notes, cons
                   lines)};
 }
 
-}  // namespace engine
+}  // namespace engine::recall

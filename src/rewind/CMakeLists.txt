@@ -1,1 +1,1 @@
-engine_room(rewind USES agent memory permissions workspace)
+engine_module(rewind USES agent memory permissions workspace)

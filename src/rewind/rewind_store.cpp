@@ -2,7 +2,7 @@
 
 #include "base/json.hpp"
 
-namespace engine {
+namespace engine::rewind {
 
 void RewindStore::add(std::int64_t task, std::string_view id, const StoredRewind& rewind) {
   database_.execute("INSERT INTO rewinds VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -11,7 +11,7 @@ void RewindStore::add(std::int64_t task, std::string_view id, const StoredRewind
 }
 
 std::optional<StoredRewind> RewindStore::find(std::int64_t task, std::string_view id) {
-  Rows row = database_.query(
+  brain::Rows row = database_.query(
       "SELECT checkpoint, leaf, last_message, set_aside FROM rewinds WHERE task = ? AND id = ?", {task, id});
   if (!row.next()) {
     return std::nullopt;
@@ -37,7 +37,7 @@ void RewindStore::note_call(std::int64_t task, std::int64_t message, const Irrev
 
 std::vector<IrreversibleCall> RewindStore::calls_from(std::int64_t task, std::int64_t message) {
   std::vector<IrreversibleCall> calls;
-  for (Rows rows = database_.query(
+  for (brain::Rows rows = database_.query(
            "SELECT call_id, tool FROM irreversible_calls WHERE task = ? AND message >= ? ORDER BY rowid",
            {task, message});
        rows.next();) {
@@ -56,4 +56,4 @@ void RewindStore::copy_to_fork(std::int64_t source, std::int64_t fork,
   }
 }
 
-}  // namespace engine
+}  // namespace engine::rewind

@@ -8,7 +8,7 @@
 
 #include "brain/database.hpp"
 
-namespace engine {
+namespace engine::rewind {
 
 /// How a task stood before a rewind.
 struct StoredRewind {
@@ -31,7 +31,7 @@ struct IrreversibleCall {
 /// The tables of rewinds and of the effects that they cannot take back. A task's rows go with the task.
 class RewindStore {
  public:
-  explicit RewindStore(Database& database) : database_(database) {}
+  explicit RewindStore(brain::Database& database) : database_(database) {}
 
   void add(std::int64_t task, std::string_view id, const StoredRewind& rewind);
   std::optional<StoredRewind> find(std::int64_t task, std::string_view id);
@@ -49,7 +49,7 @@ class RewindStore {
                     const std::map<std::int64_t, std::int64_t>& copies);
 
  private:
-  Database& database_;
+  brain::Database& database_;
 };
 
-}  // namespace engine
+}  // namespace engine::rewind

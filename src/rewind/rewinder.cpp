@@ -8,10 +8,11 @@
 #include "journal/branches.hpp"
 #include "permissions/reached_hosts.hpp"
 
-namespace engine {
+namespace engine::rewind {
 
-Rewinder::Rewinder(Coordinator& coordinator, Journal& journal, Forgetting& forgetting,
-                   Checkpoints& checkpoints, Sandbox& sandbox, const Extensions& extensions)
+Rewinder::Rewinder(agent::Coordinator& coordinator, journal::Journal& journal, memory::Forgetting& forgetting,
+                   workspace::Checkpoints& checkpoints, sandbox::Sandbox& sandbox,
+                   const agent::Extensions& extensions)
     : coordinator_(coordinator),
       journal_(journal),
       forgetting_(forgetting),
@@ -21,38 +22,32 @@ Rewinder::Rewinder(Coordinator& coordinator, Journal& journal, Forgetting& forge
       store_(journal.brain.database()) {}
 
 Async<Result<RewindReport>> Rewinder::rewind(RewindRequest request) {
-  const auto hold = coordinator_.hold(request.task_id);
-  if (!hold) {
-    co_return std::unexpected(hold.error());
-  }
-  const Task task = journal_.tasks.find(request.task_id).value();
-  const auto destination = find_destination(task, request);
-  if (!destination) {
-    co_return std::unexpected(destination.error());
-  }
-  RewindReport report{
-      .calls = store_.calls_from(task.key, destination->first_effect_message),
-      .hosts = ReachedHosts(journal_.brain.database()).since(task.key, destination->first_effect_message)};
+  CO_TRY(coordinator_.hold(request.task_id));
+  const journal::Task task = journal_.tasks.find(request.task_id).value();
+  const auto destination = CO_TRY(find_destination(task, request));
+  RewindReport report{.calls = store_.calls_from(task.key, destination.first_effect_message),
+                      .hosts = permissions::ReachedHosts(journal_.brain.database())
+                                   .since(task.key, destination.first_effect_message)};
   if (request.dry_run) {
-    const Transaction rolled_back(journal_.brain.database());
-    move(task, *destination, report);
+    const brain::Transaction rolled_back(journal_.brain.database());
+    move(task, destination, report);
   } else {
     co_await sandbox_.stop_jobs(task.id);
     report.id = new_id("rewind");
   }
 
-  const std::int64_t last_message = message_tree(journal_, task.key).rbegin()->first;
+  const std::int64_t last_message = journal::message_tree(journal_, task.key).rbegin()->first;
   const std::int64_t event_id = journal_.event_ids.take(1);
-  RestoreRequest restoring{.range = destination->checkpoints,
-                           .last_message = last_message,
-                           .force = request.force,
-                           .dry_run = request.dry_run};
+  workspace::RestoreRequest restoring{.range = destination.checkpoints,
+                                      .last_message = last_message,
+                                      .force = request.force,
+                                      .dry_run = request.dry_run};
   restoring.alongside = [&](std::int64_t checkpoint) {
     store_.add(task.key, *report.id,
-               {checkpoint, task.leaf, last_message, move(task, *destination, report),
-                destination->first_effect_message});
+               {checkpoint, task.leaf, last_message, move(task, destination, report),
+                destination.first_effect_message});
     journal_.tasks.settle(task.key, event_id);
-    for (Extension* extension : extensions_) {
+    for (agent::Extension* extension : extensions_) {
       extension->on_rewind(task);
     }
     if (const auto latest = journal_.turns.latest(task.key)) {
@@ -60,31 +55,29 @@ Async<Result<RewindReport>> Rewinder::rewind(RewindRequest request) {
       journal_.turns.mark_end_seen(latest->key);
     }
   };
-  auto files = co_await checkpoints_.restore(std::move(restoring));
-  if (!files) {
-    co_return std::unexpected(files.error());
-  }
-  report.files = std::move(*files);
+  auto files = CO_TRY(co_await checkpoints_.restore(std::move(restoring)));
+  report.files = std::move(files);
   co_return report;
 }
 
-void Rewinder::note_fork(const Task& source, const Task& fork) {
+void Rewinder::note_fork(const journal::Task& source, const journal::Task& fork) {
   std::map<std::string, std::int64_t> keys_in_fork;
-  for (const auto& [key, message] : message_tree(journal_, fork.key)) {
+  for (const auto& [key, message] : journal::message_tree(journal_, fork.key)) {
     keys_in_fork[message.id] = key;
   }
   std::map<std::int64_t, std::int64_t> copies;
-  for (const auto& [key, message] : message_tree(journal_, source.key)) {
+  for (const auto& [key, message] : journal::message_tree(journal_, source.key)) {
     if (const auto copy = keys_in_fork.find(message.id); copy != keys_in_fork.end()) {
       copies[key] = copy->second;
     }
   }
-  CheckpointStore(journal_.brain.database()).copy_to_fork(source.key, fork.key, copies);
+  workspace::CheckpointStore(journal_.brain.database()).copy_to_fork(source.key, fork.key, copies);
   store_.copy_to_fork(source.key, fork.key, copies);
-  ReachedHosts(journal_.brain.database()).copy_to_fork(source.key, fork.key, copies);
+  permissions::ReachedHosts(journal_.brain.database()).copy_to_fork(source.key, fork.key, copies);
 }
 
-Result<Rewinder::Destination> Rewinder::find_destination(const Task& task, const RewindRequest& request) {
+Result<Rewinder::Destination> Rewinder::find_destination(const journal::Task& task,
+                                                         const RewindRequest& request) {
   if (request.undo) {
     auto earlier = store_.find(task.key, *request.undo);
     if (!earlier) {
@@ -96,24 +89,21 @@ Result<Rewinder::Destination> Rewinder::find_destination(const Task& task, const
                        .checkpoints = {.task = task.key, .from_checkpoint = earlier->checkpoint},
                        .set_aside = std::move(earlier->set_aside)};
   }
-  const auto found = find_message(journal_, task, request.message_id.value(), "message_id");
-  if (!found) {
-    return std::unexpected(found.error());
-  }
-  if (found->message.role != Role::user) {
+  const auto found = TRY(journal::find_message(journal_, task, request.message_id.value(), "message_id"));
+  if (found.message.role != Role::user) {
     return fail(ErrorCode::validation_failed, "`message_id` must be one of the user's messages",
                 {{"field", "message_id"}});
   }
-  const std::int64_t first_version = first_version_of(task, *found);
-  return Destination{.leaf = found->parent,
-                     .first_later_message = found->key,
+  const std::int64_t first_version = first_version_of(task, found);
+  return Destination{.leaf = found.parent,
+                     .first_later_message = found.key,
                      .first_effect_message = first_version,
                      .checkpoints = {.task = task.key, .from_message = first_version}};
 }
 
 /// An edit leaves the files as they are, so the work of the message that it replaced is still there.
-std::int64_t Rewinder::first_version_of(const Task& task, const StoredMessage& message) {
-  const MessageTree tree = message_tree(journal_, task.key);
+std::int64_t Rewinder::first_version_of(const journal::Task& task, const journal::StoredMessage& message) {
+  const journal::MessageTree tree = journal::message_tree(journal_, task.key);
   std::int64_t first = message.key;
   for (const auto& [key, other] : std::views::reverse(tree)) {
     if (key < first && other.parent == message.parent) {
@@ -126,10 +116,11 @@ std::int64_t Rewinder::first_version_of(const Task& task, const StoredMessage& m
   return first;
 }
 
-std::set<std::string> Rewinder::move(const Task& task, const Destination& destination, RewindReport& report) {
-  const MessageTree tree = message_tree(journal_, task.key);
-  const std::set<std::int64_t> old_path = path_to(tree, task.leaf);
-  const std::set<std::int64_t> new_path = path_to(tree, destination.leaf);
+std::set<std::string> Rewinder::move(const journal::Task& task, const Destination& destination,
+                                     RewindReport& report) {
+  const journal::MessageTree tree = journal::message_tree(journal_, task.key);
+  const std::set<std::int64_t> old_path = journal::path_to(tree, task.leaf);
+  const std::set<std::int64_t> new_path = journal::path_to(tree, destination.leaf);
   std::set<std::string> were_aside;
   std::vector<std::string> to_set_aside;
   std::vector<std::string> to_bring_back;
@@ -147,7 +138,7 @@ std::set<std::string> Rewinder::move(const Task& task, const Destination& destin
         !new_path.contains(key) && (key >= destination.first_later_message || was_aside_then);
     if (is_aside && !belongs_aside) {
       to_bring_back.push_back(message.id);
-    } else if (!is_aside && belongs_aside && !is_shared_with_fork(journal_, message.id)) {
+    } else if (!is_aside && belongs_aside && !journal::is_shared_with_fork(journal_, message.id)) {
       to_set_aside.push_back(message.id);
     }
   }
@@ -157,4 +148,4 @@ std::set<std::string> Rewinder::move(const Task& task, const Destination& destin
   return were_aside;
 }
 
-}  // namespace engine
+}  // namespace engine::rewind

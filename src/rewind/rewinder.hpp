@@ -5,7 +5,7 @@
 #include "rewind/rewind_store.hpp"
 #include "workspace/checkpoints.hpp"
 
-namespace engine {
+namespace engine::rewind {
 
 struct RewindRequest {
   std::string task_id;
@@ -23,9 +23,9 @@ struct RewindReport {
   /// Ids, oldest first.
   std::vector<std::string> messages_removed;
   std::vector<std::string> messages_restored;
-  std::vector<AffectedItem> memory_removed;
-  std::vector<AffectedItem> memory_restored;
-  RestorePlan files;
+  std::vector<memory::AffectedItem> memory_removed;
+  std::vector<memory::AffectedItem> memory_restored;
+  workspace::RestorePlan files;
   std::vector<IrreversibleCall> calls;
   std::vector<std::string> hosts;
 };
@@ -35,14 +35,15 @@ struct RewindReport {
 /// commit does both and commits to restoring the files. May throw StorageError.
 class Rewinder {
  public:
-  Rewinder(Coordinator& coordinator, Journal& journal, Forgetting& forgetting, Checkpoints& checkpoints,
-           Sandbox& sandbox, const Extensions& extensions);
+  Rewinder(agent::Coordinator& coordinator, journal::Journal& journal, memory::Forgetting& forgetting,
+           workspace::Checkpoints& checkpoints, sandbox::Sandbox& sandbox,
+           const agent::Extensions& extensions);
 
   /// The task must be idle.
   Async<Result<RewindReport>> rewind(RewindRequest request);
   /// Call it in the transaction that makes a fork, so that a rewind of the fork can name the work behind the
   /// messages that it copied.
-  void note_fork(const Task& source, const Task& fork);
+  void note_fork(const journal::Task& source, const journal::Task& fork);
 
  private:
   /// The moment to go back to.
@@ -52,23 +53,23 @@ class Rewinder {
     std::int64_t first_later_message = 0;
     /// Effects are taken back from this message on.
     std::int64_t first_effect_message = 0;
-    CheckpointRange checkpoints;
+    workspace::CheckpointRange checkpoints;
     /// Known if the moment is that of a rewind.
     std::optional<std::set<std::string>> set_aside;
   };
 
-  Result<Destination> find_destination(const Task& task, const RewindRequest& request);
-  std::int64_t first_version_of(const Task& task, const StoredMessage& message);
+  Result<Destination> find_destination(const journal::Task& task, const RewindRequest& request);
+  std::int64_t first_version_of(const journal::Task& task, const journal::StoredMessage& message);
   /// Moves the leaf and memory, and returns the messages that were set aside until now.
-  std::set<std::string> move(const Task& task, const Destination& destination, RewindReport& report);
+  std::set<std::string> move(const journal::Task& task, const Destination& destination, RewindReport& report);
 
-  Coordinator& coordinator_;
-  Journal& journal_;
-  Forgetting& forgetting_;
-  Checkpoints& checkpoints_;
-  Sandbox& sandbox_;
-  const Extensions& extensions_;
+  agent::Coordinator& coordinator_;
+  journal::Journal& journal_;
+  memory::Forgetting& forgetting_;
+  workspace::Checkpoints& checkpoints_;
+  sandbox::Sandbox& sandbox_;
+  const agent::Extensions& extensions_;
   RewindStore store_;
 };
 
-}  // namespace engine
+}  // namespace engine::rewind

@@ -13,7 +13,7 @@
 
 #include "base/json.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 namespace {
 
 constexpr const char* helper_inside = "/.engine-sandbox";
@@ -21,18 +21,18 @@ constexpr std::array git_settings{"config", "config.worktree"};
 /// Of each file system that lives in memory.
 constexpr const char* memory_folder_bytes = "536870912";
 
-void add(ProcessSpec& spec, std::initializer_list<std::string> arguments) {
+void add(net::ProcessSpec& spec, std::initializer_list<std::string> arguments) {
   spec.arguments.insert(spec.arguments.end(), arguments);
 }
 
 /// Returns the number that the child will know it by.
-std::string hand_over(ProcessSpec& spec, FileDescriptor descriptor) {
+std::string hand_over(net::ProcessSpec& spec, FileDescriptor descriptor) {
   spec.descriptors.push_back(std::move(descriptor));
   return std::to_string(spec.descriptors.size() - 1);
 }
 
 /// Left to itself, bubblewrap makes them for its caller alone, and the helper may become another user.
-void make_parents(ProcessSpec& spec, const fs::path& path) {
+void make_parents(net::ProcessSpec& spec, const fs::path& path) {
   const std::array<std::string, 2> option{"--dir", path.parent_path()};
   if (std::ranges::search(spec.arguments, option).empty()) {
     add(spec, {option[0], option[1]});
@@ -41,7 +41,7 @@ void make_parents(ProcessSpec& spec, const fs::path& path) {
 
 /// Bubblewrap reads the whole mount table for every bind, so a small file is much quicker to copy than to
 /// mount.
-bool copy_if_small_setting(ProcessSpec& spec, const fs::path& path) {
+bool copy_if_small_setting(net::ProcessSpec& spec, const fs::path& path) {
   constexpr off_t small = 256 << 10;
   if (!path.native().starts_with("/etc/")) {
     return false;
@@ -55,7 +55,7 @@ bool copy_if_small_setting(ProcessSpec& spec, const fs::path& path) {
   return true;
 }
 
-void mount_grant(ProcessSpec& spec, const Grant& grant) {
+void mount_grant(net::ProcessSpec& spec, const Grant& grant) {
   make_parents(spec, grant.path);
   if (grant.kind == Grant::Kind::read && copy_if_small_setting(spec, grant.path)) {
     return;
@@ -71,7 +71,7 @@ void mount_grant(ProcessSpec& spec, const Grant& grant) {
 }
 
 /// Mounts a private folder, and then the grants that lie in it, such as a root under /tmp.
-void mount_private(ProcessSpec& spec, const fs::path& inside, const fs::path& source, const View& view) {
+void mount_private(net::ProcessSpec& spec, const fs::path& inside, const fs::path& source, const View& view) {
   make_parents(spec, inside);
   if (source.empty()) {
     add(spec, {"--perms", "1777", "--size", memory_folder_bytes, "--tmpfs", inside});
@@ -107,7 +107,7 @@ FileDescriptor open_without_links(const fs::path& path) {
 
 /// By descriptor, since a running command could swap the name for a link. A name that does not exist is left
 /// alone: a mount point would appear on the host.
-bool mount_in_place(ProcessSpec& spec, const char* option, const fs::path& path) {
+bool mount_in_place(net::ProcessSpec& spec, const char* option, const fs::path& path) {
   FileDescriptor file = open_without_links(path);
   if (!file.is_open()) {
     // Out of descriptors, say: bubblewrap then refuses to go on without the protection.
@@ -121,7 +121,7 @@ bool mount_in_place(ProcessSpec& spec, const char* option, const fs::path& path)
 }
 
 /// Git runs what these files name, on the host too. As a mount point, `.git` cannot be renamed away.
-void protect_git(ProcessSpec& spec, const fs::path& git) {
+void protect_git(net::ProcessSpec& spec, const fs::path& git) {
   std::error_code absent;
   if (!fs::is_directory(git, absent)) {
     mount_in_place(spec, "--ro-bind-fd", git);
@@ -134,7 +134,7 @@ void protect_git(ProcessSpec& spec, const fs::path& git) {
 }
 
 /// The helper also runs on the host, so a workspace that holds it must not be able to replace it.
-void protect_helper(ProcessSpec& spec, const fs::path& helper, const fs::path& workspace) {
+void protect_helper(net::ProcessSpec& spec, const fs::path& helper, const fs::path& workspace) {
   fs::path reached = workspace;
   for (const fs::path& part : helper.lexically_relative(workspace)) {
     reached /= part;
@@ -154,14 +154,14 @@ PrivateFolders folders_in_bubblewrap() {
   return {.temporary = "/tmp", .home = "/home/sandbox"};
 }
 
-void make_own_network(ProcessSpec& spec, bool host_network) {
+void make_own_network(net::ProcessSpec& spec, bool host_network) {
   add(spec, {"--unshare-user"});
   if (!host_network) {
     add(spec, {"--unshare-net"});
   }
 }
 
-void join_network(ProcessSpec& spec, const fs::path& helper, const FileDescriptor& socket,
+void join_network(net::ProcessSpec& spec, const fs::path& helper, const FileDescriptor& socket,
                   bool changes_user) {
   const std::string number = hand_over(spec, FileDescriptor(fcntl(socket.get(), F_DUPFD_CLOEXEC, 0)));
   spec.arguments.insert(spec.arguments.begin(), {helper.string(), std::string(helper::join_option), number});
@@ -171,7 +171,7 @@ void join_network(ProcessSpec& spec, const fs::path& helper, const FileDescripto
   }
 }
 
-void wrap_in_bubblewrap(ProcessSpec& spec, const fs::path& helper, const View& view,
+void wrap_in_bubblewrap(net::ProcessSpec& spec, const fs::path& helper, const View& view,
                         const std::optional<PrivateFolders>& task_folders, GitAccess git) {
   add(spec, {"--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try", "--new-session",
              "--as-pid-1"});
@@ -223,16 +223,16 @@ std::vector<FileDescriptor> open_past_git_mounts(const View& view, helper::Plan&
   return files;
 }
 
-Result<UserMapping> UserMapping::prepare(const Executor& executor, ProcessSpec& spec) {
-  auto information = make_pipe();
-  auto hold = make_pipe();
+Result<UserMapping> UserMapping::prepare(const Executor& executor, net::ProcessSpec& spec) {
+  auto information = net::make_pipe();
+  auto hold = net::make_pipe();
   if (!information || !hold) {
     return std::unexpected(information ? hold.error() : information.error());
   }
   add(spec, {"--info-fd", hand_over(spec, std::move(information->write)), "--userns-block-fd",
              hand_over(spec, std::move(hold->read))});
   UserMapping mapping;
-  mapping.information_ = Pipe(executor, std::move(information->read));
+  mapping.information_ = net::Pipe(executor, std::move(information->read));
   mapping.hold_ = std::move(hold->write);
   return mapping;
 }
@@ -285,4 +285,4 @@ std::string_view remedy_for(std::string_view message) {
   return {};
 }
 
-}  // namespace engine
+}  // namespace engine::sandbox

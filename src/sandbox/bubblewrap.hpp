@@ -10,7 +10,7 @@
 #include "sandbox/helper/plan.hpp"
 #include "sandbox/view.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 
 /// Where a task's folders appear inside bubblewrap.
 PrivateFolders folders_in_bubblewrap();
@@ -21,15 +21,16 @@ struct Owner {
 };
 
 /// Asks bubblewrap for a new user namespace and, without `host_network`, a new network.
-void make_own_network(ProcessSpec& spec, bool host_network);
+void make_own_network(net::ProcessSpec& spec, bool host_network);
 
 /// Instead of that, has the helper start bubblewrap in the network of `socket`, which bubblewrap cannot join
 /// by itself. With `changes_user`, the user namespace is shared too, since it already maps that user.
-void join_network(ProcessSpec& spec, const fs::path& helper, const FileDescriptor& socket, bool changes_user);
+void join_network(net::ProcessSpec& spec, const fs::path& helper, const FileDescriptor& socket,
+                  bool changes_user);
 
 /// Completes `spec` so that it runs the helper as PID 1 of new namespaces that show only `view`. Without
 /// `task_folders`, the private folders are in memory.
-void wrap_in_bubblewrap(ProcessSpec& spec, const fs::path& helper, const View& view,
+void wrap_in_bubblewrap(net::ProcessSpec& spec, const fs::path& helper, const View& view,
                         const std::optional<PrivateFolders>& task_folders, GitAccess git);
 
 /// Names in `plan` the files of git's settings that will be mounted read-only, and then the folders whose
@@ -41,17 +42,17 @@ std::vector<FileDescriptor> open_past_git_mounts(const View& view, helper::Plan&
 class UserMapping {
  public:
   /// Adds its options to `spec`. Call it before `wrap_in_bubblewrap`.
-  static Result<UserMapping> prepare(const Executor& executor, ProcessSpec& spec);
+  static Result<UserMapping> prepare(const Executor& executor, net::ProcessSpec& spec);
 
   /// Call it once bubblewrap is started.
   Async<Result<>> map(Owner owner, std::stop_token stop);
 
  private:
-  Pipe information_;
+  net::Pipe information_;
   FileDescriptor hold_;
 };
 
 /// What to do about a failure to set up the sandbox, as a sentence, or nothing if the message is unfamiliar.
 std::string_view remedy_for(std::string_view message);
 
-}  // namespace engine
+}  // namespace engine::sandbox

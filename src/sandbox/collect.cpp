@@ -3,14 +3,14 @@
 #include "sandbox/launcher.hpp"
 #include "sandbox/network/proxy.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 namespace {
 
 /// The most that a pipe can hold.
 constexpr std::size_t max_pipe = 1U << 20U;
 
 /// Once the tree has `ended`, takes what is left in the pipe without waiting for its last writer to close it.
-Async<> drain(Pipe& pipe, OutputCapture& capture, Signal& changed, std::stop_token ended,
+Async<> drain(net::Pipe& pipe, OutputCapture& capture, Signal& changed, std::stop_token ended,
               StopScope* stop_when_full) {
   std::size_t read_after_end = 0;
   while (read_after_end <= max_pipe) {
@@ -106,4 +106,4 @@ Async<std::string> output_of(Launcher& launcher, Command command, std::string in
   co_return (co_await collect(**process, command, progress, std::nullopt, {})).output.head;
 }
 
-}  // namespace engine
+}  // namespace engine::sandbox

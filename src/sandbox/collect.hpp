@@ -4,7 +4,7 @@
 #include "sandbox/output_capture.hpp"
 #include "sandbox/sandboxed_process.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 
 class Launcher;
 
@@ -26,4 +26,4 @@ Async<CommandResult> collect(SandboxedProcess& process, const Command& command, 
 /// Runs one of the Engine's own chores to its end, and gives the start of its output. Empty if it cannot run.
 Async<std::string> output_of(Launcher& launcher, Command command, std::string input);
 
-}  // namespace engine
+}  // namespace engine::sandbox

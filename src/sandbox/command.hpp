@@ -5,7 +5,7 @@
 
 #include "sandbox/launch.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 
 class Proxy;
 
@@ -55,4 +55,4 @@ struct CommandResult {
   std::string scratch_problem;
 };
 
-}  // namespace engine
+}  // namespace engine::sandbox

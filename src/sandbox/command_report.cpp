@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace engine {
+namespace engine::sandbox {
 namespace {
 
 ToolOutput verdict_on(const CommandResult& result) {
@@ -51,4 +51,4 @@ ToolOutput to_tool_output(const Result<CommandResult>& result) {
   return output;
 }
 
-}  // namespace engine
+}  // namespace engine::sandbox

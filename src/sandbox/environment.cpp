@@ -10,7 +10,7 @@
 #include "base/text.hpp"
 #include "security/redactor.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 namespace {
 
 // Patterns for names, which are compared in lower case.
@@ -49,15 +49,15 @@ bool matches_any(std::span<const char* const> patterns, std::string_view name) {
 bool holds_credential(const SandboxSettings& settings, std::string_view value) {
   return std::ranges::any_of(settings.credentials, [&](const std::string& credential) {
     // A short one, such as the "ollama" that a local server takes for a key, may be part of anything.
-    return credential.size() >= Secrets::min_length ? value.contains(credential)
-                                                    : !value.empty() && value == credential;
+    return credential.size() >= security::Secrets::min_length ? value.contains(credential)
+                                                              : !value.empty() && value == credential;
   });
 }
 
 bool looks_secret(const std::string& name, const std::string& value) {
-  const Secrets none;
+  const security::Secrets none;
   const std::string assignment = name + "=" + value;
-  return matches_any(secret_names, name) || Redactor(none).redact(assignment) != assignment;
+  return matches_any(secret_names, name) || security::Redactor(none).redact(assignment) != assignment;
 }
 
 bool is_dropped(const SandboxSettings& settings, const std::string& name, const std::string& value) {
@@ -118,4 +118,4 @@ void replace_proxy_settings(Environment& environment, const std::string& excepti
   environment["NO_PROXY"] = exceptions;
 }
 
-}  // namespace engine
+}  // namespace engine::sandbox

@@ -4,7 +4,7 @@
 
 #include "sandbox/sandbox_settings.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 
 /// Where programs are looked for when PATH names nothing better.
 inline constexpr std::string_view system_path =
@@ -27,4 +27,4 @@ Environment fitted_to_sandbox(Environment environment, const PrivateFolders& fol
 /// Drops the host's proxies, which a private network cannot reach, and sets `no_proxy`.
 void replace_proxy_settings(Environment& environment, const std::string& exceptions);
 
-}  // namespace engine
+}  // namespace engine::sandbox

@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "sandbox/sandbox.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 namespace {
 
 /// Anthropic refuses a longer side in a request with more than 20 images.
@@ -70,14 +70,11 @@ class Magick {
                     .timeout = std::chrono::minutes(1),
                     .limit = {.head = max_output_bytes, .tail = 0},
                     .end_when_full = true};
-    auto result = co_await sandbox_.run(std::move(command), stop_);
-    if (!result) {
-      co_return std::unexpected(result.error());
+    auto result = CO_TRY(co_await sandbox_.run(std::move(command), stop_));
+    if (result.ending != Ending::exited || result.exit_code != 0) {
+      co_return fail(ErrorCode::validation_failed, std::string(trim(result.errors.text())));
     }
-    if (result->ending != Ending::exited || result->exit_code != 0) {
-      co_return fail(ErrorCode::validation_failed, std::string(trim(result->errors.text())));
-    }
-    co_return std::move(result->output.head);
+    co_return std::move(result.output.head);
   }
 
   Sandbox& sandbox_;
@@ -93,11 +90,8 @@ bool exceeds_max_side(std::string_view size) {
 /// Gives `prepared` a smaller copy of `original`, if it needs one.
 Async<Result<>> scale_down(Magick& magick, std::string_view format, const std::string& original,
                            MediaBlock& prepared) {
-  const auto size = co_await magick.size_of(format, original);
-  if (!size) {
-    co_return std::unexpected(size.error());
-  }
-  if (original.size() <= max_bytes && !exceeds_max_side(*size)) {
+  const auto size = CO_TRY(co_await magick.size_of(format, original));
+  if (original.size() <= max_bytes && !exceeds_max_side(size)) {
     co_return Result<>();
   }
   Result<std::string> copy;
@@ -107,15 +101,12 @@ Async<Result<>> scale_down(Magick& magick, std::string_view format, const std::s
       break;
     }
   }
-  const auto new_size = copy ? co_await magick.size_of("jpeg", *copy) : copy;
-  if (!new_size) {
-    co_return std::unexpected(new_size.error());
-  }
+  const auto new_size = CO_TRY(copy ? co_await magick.size_of("jpeg", *copy) : copy);
   prepared.media_type = "image/jpeg";
   prepared.base64 = std::make_shared<std::string>(to_base64(*copy));
-  if (*new_size != *size) {
+  if (new_size != size) {
     prepared.note =
-        fmt::format("[That image is shown at {} pixels. The original has {}.]", trim(*new_size), trim(*size));
+        fmt::format("[That image is shown at {} pixels. The original has {}.]", trim(new_size), trim(size));
   }
   co_return Result<>();
 }
@@ -140,4 +131,4 @@ Async<MediaBlock> prepare_image(Sandbox& sandbox, MediaBlock image, std::string 
   co_return prepared;
 }
 
-}  // namespace engine
+}  // namespace engine::sandbox

@@ -8,7 +8,7 @@
 #include "base/async.hpp"
 #include "types/message.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 
 class Sandbox;
 
@@ -20,4 +20,4 @@ bool is_scalable_image(const MediaBlock& media);
 Async<MediaBlock> prepare_image(Sandbox& sandbox, MediaBlock image, std::string task_id,
                                 std::stop_token stop);
 
-}  // namespace engine
+}  // namespace engine::sandbox

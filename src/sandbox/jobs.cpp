@@ -6,7 +6,7 @@
 
 #include "base/bytes.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 namespace {
 
 constexpr std::ptrdiff_t max_running_in_task = 8;
@@ -92,4 +92,4 @@ Async<std::shared_ptr<const FileDescriptor>> Jobs::network_of(std::string_view t
   co_return nullptr;
 }
 
-}  // namespace engine
+}  // namespace engine::sandbox

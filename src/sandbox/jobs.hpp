@@ -7,7 +7,7 @@
 
 #include "sandbox/collect.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 
 /// A command that goes on after the call that started it.
 struct Job {
@@ -50,4 +50,4 @@ class Jobs {
   std::vector<std::shared_ptr<Job>> jobs_;
 };
 
-}  // namespace engine
+}  // namespace engine::sandbox

@@ -6,7 +6,7 @@
 
 #include "sandbox/sandbox_settings.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 
 /// Wants to know what programs write in the roots.
 class WriteObserver {
@@ -58,4 +58,4 @@ struct Launch {
   WriteObserver* writes = nullptr;
 };
 
-}  // namespace engine
+}  // namespace engine::sandbox

@@ -14,7 +14,7 @@
 #include "base/text.hpp"
 #include "sandbox/helper/git/layout.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 namespace {
 
 constexpr std::chrono::seconds setup_limit(30);
@@ -29,7 +29,7 @@ int query_landlock_abi() {
 }
 
 /// Like a pipe that already holds `bytes`, however many, and whose writer has gone.
-Result<PipeEnds> file_in_memory(std::string_view bytes) {
+Result<net::PipeEnds> file_in_memory(std::string_view bytes) {
   // Some programs, such as ripgrep, take an empty file on standard input for their input.
   FileDescriptor file(bytes.empty() ? open("/dev/null", O_RDONLY | O_CLOEXEC)
                                     : memfd_create("input", MFD_CLOEXEC));
@@ -38,21 +38,18 @@ Result<PipeEnds> file_in_memory(std::string_view bytes) {
     return fail(ErrorCode::unavailable,
                 "cannot make a file in memory: " + std::generic_category().message(errno));
   }
-  return PipeEnds{.read = std::move(file)};
+  return net::PipeEnds{.read = std::move(file)};
 }
 
 /// Gives `spec` the descriptors that helper/plan.hpp lists.
-Result<SandboxedProcess::Pipes> connect(const Executor& executor, ProcessSpec& spec, const helper::Plan& plan,
-                                        const std::optional<std::string>& input) {
-  std::array<PipeEnds, helper::report_descriptor + 1> ends;
+Result<SandboxedProcess::Pipes> connect(const Executor& executor, net::ProcessSpec& spec,
+                                        const helper::Plan& plan, const std::optional<std::string>& input) {
+  std::array<net::PipeEnds, helper::report_descriptor + 1> ends;
   for (int number = 0; number < std::ssize(ends); ++number) {
-    auto made = number == helper::plan_descriptor ? file_in_memory(encode(plan))
-                : number == STDIN_FILENO && input ? file_in_memory(*input)
-                                                  : make_pipe();
-    if (!made) {
-      return std::unexpected(made.error());
-    }
-    ends.at(static_cast<std::size_t>(number)) = std::move(*made);
+    auto made = TRY(number == helper::plan_descriptor ? file_in_memory(encode(plan))
+                    : number == STDIN_FILENO && input ? file_in_memory(*input)
+                                                      : net::make_pipe());
+    ends.at(static_cast<std::size_t>(number)) = std::move(made);
   }
   auto& [in, out, errors, plan_file, lifeline, report] = ends;
   for (FileDescriptor* end :
@@ -66,10 +63,10 @@ Result<SandboxedProcess::Pipes> connect(const Executor& executor, ProcessSpec& s
     }
     spec.descriptors.emplace_back(proxy[1]);
   }
-  return SandboxedProcess::Pipes{.input = input ? Pipe() : Pipe(executor, std::move(in.write)),
-                                 .output = Pipe(executor, std::move(out.read)),
-                                 .errors = Pipe(executor, std::move(errors.read)),
-                                 .report = Pipe(executor, std::move(report.read)),
+  return SandboxedProcess::Pipes{.input = input ? net::Pipe() : net::Pipe(executor, std::move(in.write)),
+                                 .output = net::Pipe(executor, std::move(out.read)),
+                                 .errors = net::Pipe(executor, std::move(errors.read)),
+                                 .report = net::Pipe(executor, std::move(report.read)),
                                  .lifeline = std::move(lifeline.write),
                                  .proxy = FileDescriptor(proxy[0])};
 }
@@ -151,21 +148,16 @@ Async<Result<std::unique_ptr<SandboxedProcess>>> Launcher::start(Launch launch,
                                                                  std::optional<PrivateFolders> task_folders,
                                                                  std::optional<std::string> input,
                                                                  std::stop_token stop) {
-  auto started = spawn_helper(launch, task_folders, input);
-  if (!started) {
-    co_return std::unexpected(started.error());
-  }
+  auto started = CO_TRY(spawn_helper(launch, task_folders, input));
   StopScope setup(executor_, stop);
   setup.stop_after(setup_limit);
-  if (started->mapping) {
-    if (const auto mapped = co_await started->mapping->map(started->owner, setup.token()); !mapped) {
-      co_return std::unexpected(mapped.error());
-    }
+  if (started.mapping) {
+    CO_TRY(co_await started.mapping->map(started.owner, setup.token()));
   }
-  if (!co_await started->process->wait_for_start(setup.token())) {
-    co_return std::unexpected(co_await setup_failure(*started->process));
+  if (!co_await started.process->wait_for_start(setup.token())) {
+    co_return std::unexpected(co_await setup_failure(*started.process));
   }
-  co_return std::move(started->process);
+  co_return std::move(started.process);
 }
 
 Result<Launcher::Started> Launcher::spawn_helper(const Launch& launch,
@@ -177,53 +169,38 @@ Result<Launcher::Started> Launcher::spawn_helper(const Launch& launch,
                             settings_.helper.string()));
   }
   const View view = launch.unconfined ? View() : views_.view_for(launch);
-  auto plan = plan_for(launch, view, task_folders.value_or(PrivateFolders{}));
-  if (!plan) {
-    return std::unexpected(plan.error());
-  }
+  auto plan = TRY(plan_for(launch, view, task_folders.value_or(PrivateFolders{})));
   auto recorder = launch.writes != nullptr ? launch.writes->begin_recording() : std::vector<FileDescriptor>();
   if (!recorder.empty()) {
-    plan->recorded = writable_within(roots(), view);
+    plan.recorded = writable_within(roots(), view);
   }
   auto git_files =
-      launch.git == GitAccess::guarded ? guard_git(*plan, view, settings_) : std::vector<FileDescriptor>();
-  ProcessSpec spec{.arguments = {settings_.helper}};
-  auto pipes = connect(executor_, spec, *plan, input);
-  if (!pipes) {
-    return std::unexpected(pipes.error());
-  }
+      launch.git == GitAccess::guarded ? guard_git(plan, view, settings_) : std::vector<FileDescriptor>();
+  net::ProcessSpec spec{.arguments = {settings_.helper}};
+  auto pipes = TRY(connect(executor_, spec, plan, input));
   std::ranges::move(recorder, std::back_inserter(spec.descriptors));
   std::ranges::move(git_files, std::back_inserter(spec.descriptors));
 
-  Started started{.owner = {plan->user, plan->group}};
+  Started started{.owner = {plan.user, plan.group}};
   if (!launch.unconfined && settings_.mode == SandboxMode::full) {
-    const auto bubblewrap = find_bubblewrap();
-    if (!bubblewrap) {
-      return std::unexpected(bubblewrap.error());
-    }
-    spec.arguments = {*bubblewrap, "--cap-drop", "ALL"};
-    if (plan->user != 0) {
+    const auto bubblewrap = TRY(find_bubblewrap());
+    spec.arguments = {bubblewrap, "--cap-drop", "ALL"};
+    if (plan.user != 0) {
       spec.arguments.insert(spec.arguments.end(), {"--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"});
     }
     if (launch.shared_network) {
-      join_network(spec, settings_.helper, *launch.shared_network, plan->user != 0);
+      join_network(spec, settings_.helper, *launch.shared_network, plan.user != 0);
     } else {
       make_own_network(spec, launch.host_network);
     }
-    if (plan->user != 0 && !launch.shared_network) {
-      auto mapping = UserMapping::prepare(executor_, spec);
-      if (!mapping) {
-        return std::unexpected(mapping.error());
-      }
-      started.mapping = std::move(*mapping);
+    if (plan.user != 0 && !launch.shared_network) {
+      auto mapping = TRY(UserMapping::prepare(executor_, spec));
+      started.mapping = std::move(mapping);
     }
     wrap_in_bubblewrap(spec, settings_.helper, view, task_folders, launch.git);
   }
-  auto child = ChildProcess::start(executor_, std::move(spec));
-  if (!child) {
-    return std::unexpected(child.error());
-  }
-  started.process = std::make_unique<SandboxedProcess>(std::move(*child), std::move(*pipes));
+  auto child = TRY(net::ChildProcess::start(executor_, std::move(spec)));
+  started.process = std::make_unique<SandboxedProcess>(std::move(child), std::move(pipes));
   return started;
 }
 
@@ -257,9 +234,7 @@ Result<helper::Plan> Launcher::plan_for(const Launch& launch, const View& view,
     plan.working_folder = launch.grant_roots ? roots().front() : home;
   }
   if (plan.confined) {
-    if (const auto added = add_confinement(plan, launch, view, folders); !added) {
-      return std::unexpected(added.error());
-    }
+    TRY(add_confinement(plan, launch, view, folders));
   }
   return plan;
 }
@@ -275,11 +250,8 @@ Result<> Launcher::add_confinement(helper::Plan& plan, const Launch& launch, con
   const SocketRights sockets{.local = has_namespaces || landlock_abi_ >= landlock_abi_for_sockets,
                              .internet = has_namespaces || launch.host_network};
   if (!filters_.contains(sockets)) {
-    auto filter = compile_seccomp_filter(sockets);
-    if (!filter) {
-      return std::unexpected(filter.error());
-    }
-    filters_.emplace(sockets, std::move(*filter));
+    auto filter = TRY(compile_seccomp_filter(sockets));
+    filters_.emplace(sockets, std::move(filter));
   }
   plan.seccomp_filter = filters_.at(sockets);
   plan.memory_bytes = settings_.memory_bytes;
@@ -323,4 +295,4 @@ Result<fs::path> Launcher::find_bubblewrap() const {
               "which is weaker.");
 }
 
-}  // namespace engine
+}  // namespace engine::sandbox

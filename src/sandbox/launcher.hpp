@@ -10,7 +10,7 @@
 #include "sandbox/seccomp_filter.hpp"
 #include "sandbox/view.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 
 /// Turns a Launch into a running helper, inside bubblewrap if the mode has it.
 class Launcher {
@@ -55,4 +55,4 @@ class Launcher {
   std::map<SocketRights, std::string> filters_;
 };
 
-}  // namespace engine
+}  // namespace engine::sandbox

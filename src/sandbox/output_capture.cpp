@@ -12,7 +12,7 @@
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 namespace {
 
 constexpr std::string_view name_pattern = "output-########.txt";
@@ -117,4 +117,4 @@ void OutputCapture::trim_tail() {
   captured_.omitted += excess;
 }
 
-}  // namespace engine
+}  // namespace engine::sandbox

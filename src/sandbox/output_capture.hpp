@@ -5,7 +5,7 @@
 
 #include "sandbox/command.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 
 /// A folder in which long output can be saved.
 struct SavePlace {
@@ -45,4 +45,4 @@ class OutputCapture {
   CapturedOutput captured_;
 };
 
-}  // namespace engine
+}  // namespace engine::sandbox

@@ -11,7 +11,7 @@
 #include "sandbox/network/proxy.hpp"
 #include "sandbox/task_folders.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 namespace {
 
 using Lease = std::shared_ptr<TaskFolders::Lease>;
@@ -37,15 +37,11 @@ std::optional<SavePlace> save_place(const Launcher& launcher, const std::optiona
 
 }  // namespace
 
-std::string_view name_of(SandboxStatus::State state) {
-  constexpr std::array names{"unchecked", "ok", "degraded", "unavailable"};
-  return names.at(std::to_underlying(state));
-}
-
 Sandbox::Sandbox(const Executor& executor, SandboxSettings settings)
     : launcher_(std::make_shared<Launcher>(executor, std::move(settings))),
       task_folders_(std::make_shared<TaskFolders>(executor, launcher_)),
-      jobs_(std::make_unique<Jobs>()) {}
+      jobs_(std::make_unique<Jobs>()),
+      running_jobs_(executor) {}
 
 Sandbox::~Sandbox() = default;
 
@@ -93,11 +89,8 @@ Async<Result<CommandResult>> Sandbox::run(Command command, std::stop_token stop)
 Async<Result<CommandResult>> Sandbox::execute(Command command, CommandProgress& progress,
                                               std::stop_token stop) {
   const auto activity = activity_;
-  const auto lease = co_await lease_for(*task_folders_, command.launch, TaskFolders::Use::command);
-  if (!lease) {
-    co_return std::unexpected(lease.error());
-  }
-  const std::stop_token overfull = *lease ? (*lease)->guard->overfull() : std::stop_token();
+  const auto lease = CO_TRY(co_await lease_for(*task_folders_, command.launch, TaskFolders::Use::command));
+  const std::stop_token overfull = lease ? lease->guard->overfull() : std::stop_token();
   StopScope scope(co_await boost::asio::this_coro::executor, stop);
   const std::stop_callback on_overfull(overfull, [&scope] { scope.request_stop(); });
 
@@ -108,7 +101,7 @@ Async<Result<CommandResult>> Sandbox::execute(Command command, CommandProgress& 
   }
   Result<CommandResult> result = CommandResult{.ending = Ending::cancelled};
   if (!scope.token().stop_requested()) {
-    const auto folders = folders_of(*lease);
+    const auto folders = folders_of(lease);
     const auto process =
         co_await launcher_->start(command.launch, folders, std::move(command.input), scope.token());
     if (process) {
@@ -118,13 +111,13 @@ Async<Result<CommandResult>> Sandbox::execute(Command command, CommandProgress& 
       result = std::unexpected(process.error());
     }
   }
-  if (*lease) {
-    (*lease)->entry.reset();
-    co_await (*lease)->guard->settle();
+  if (lease) {
+    lease->entry.reset();
+    co_await lease->guard->settle();
   }
   if (result && overfull.stop_requested()) {
     result->ending = Ending::scratch_full;
-    result->scratch_problem = (*lease)->guard->explanation();
+    result->scratch_problem = lease->guard->explanation();
   }
   co_return result;
 }
@@ -134,27 +127,21 @@ Async<> Sandbox::recover() {
 }
 
 Async<Result<std::unique_ptr<SandboxedProcess>>> Sandbox::start(Launch launch, std::stop_token stop) {
-  const auto lease = co_await lease_for(*task_folders_, launch, TaskFolders::Use::server);
-  if (!lease) {
-    co_return std::unexpected(lease.error());
-  }
+  const auto lease = CO_TRY(co_await lease_for(*task_folders_, launch, TaskFolders::Use::server));
   auto process =
-      co_await launcher_->start(std::move(launch), folders_of(*lease), std::nullopt, std::move(stop));
+      co_await launcher_->start(std::move(launch), folders_of(lease), std::nullopt, std::move(stop));
   if (process) {
-    (*process)->keep(*lease);
+    (*process)->keep(lease);
   }
   co_return process;
 }
 
 Async<Result<std::shared_ptr<Job>>> Sandbox::start_job(Command command, std::string title,
                                                        std::stop_token stop) {
-  const auto added = jobs_->add(command.launch.task_id, std::move(title));
-  if (!added) {
-    co_return added;
-  }
-  const std::shared_ptr<Job>& job = *added;
+  const auto added = CO_TRY(jobs_->add(command.launch.task_id, std::move(title)));
+  const std::shared_ptr<Job>& job = added;
   job->proxy = command.proxy;
-  spawn(co_await boost::asio::this_coro::executor, run_job(std::move(command), job));
+  running_jobs_.spawn(run_job(std::move(command), job));
   const std::stop_callback on_stop(stop, [&job] { job->stop.request_stop(); });
   while (job->is_starting()) {
     co_await job->progress.changed.wait();
@@ -201,4 +188,4 @@ void Sandbox::drop_task(std::string_view task_id) {
   task_folders_->drop(task_id);
 }
 
-}  // namespace engine
+}  // namespace engine::sandbox

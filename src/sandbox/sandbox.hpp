@@ -6,10 +6,11 @@
 #include <vector>
 
 #include "base/async.hpp"
+#include "base/task_group.hpp"
 #include "sandbox/command.hpp"
 #include "sandbox/sandbox_settings.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 
 struct Job;
 class Jobs;
@@ -21,14 +22,12 @@ class TaskFolders;
 struct SandboxStatus {
   /// `degraded`: commands run, without one of the layers. `unavailable`: none runs.
   enum class State { unchecked, ok, degraded, unavailable };
+  BOOST_DESCRIBE_NESTED_ENUM(State, unchecked, ok, degraded, unavailable)
 
   State state = State::unchecked;
   /// The layers in force, or the cause and the remedy.
   std::string detail;
 };
-
-/// The enumerator's name, for /health.
-std::string_view name_of(SandboxStatus::State state);
 
 /// Runs programs in isolation. Nothing that it starts outlives the Engine. A sandbox that cannot be set up is
 /// an `unavailable` error with the cause and the remedy, never a weaker sandbox.
@@ -83,9 +82,10 @@ class Sandbox {
   std::shared_ptr<Launcher> launcher_;
   std::shared_ptr<TaskFolders> task_folders_;
   std::unique_ptr<Jobs> jobs_;
+  TaskGroup running_jobs_;
   SandboxStatus status_;
   /// Each command holds a copy.
   std::shared_ptr<void> activity_ = std::make_shared<bool>();
 };
 
-}  // namespace engine
+}  // namespace engine::sandbox

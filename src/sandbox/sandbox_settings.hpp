@@ -8,7 +8,7 @@
 #include "base/clock.hpp"
 #include "base/files.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 
 enum class SandboxMode { full, landlock };
 enum class ScrubMode { off, standard, strict };
@@ -49,4 +49,4 @@ struct SandboxSettings {
   Duration scratch_check_interval = std::chrono::seconds(5);
 };
 
-}  // namespace engine
+}  // namespace engine::sandbox

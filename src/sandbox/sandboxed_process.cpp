@@ -9,7 +9,7 @@
 
 #include "sandbox/helper/plan.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 namespace {
 
 /// How long a tree may take to end. Only a process stuck in the kernel takes longer, and it is left to the
@@ -80,4 +80,4 @@ std::optional<int> SandboxedProcess::reported_exit_code() const {
   return static_cast<unsigned char>(report_[mark + 1]);
 }
 
-}  // namespace engine
+}  // namespace engine::sandbox

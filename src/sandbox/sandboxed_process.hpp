@@ -7,7 +7,7 @@
 #include "net/child_process.hpp"
 #include "net/pipe.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 
 /// A program under the helper's supervision. When it ends, so does all that it started. Destroying this ends
 /// it too, and so does the Engine's death.
@@ -15,20 +15,21 @@ class SandboxedProcess {
  public:
   /// The Engine's ends of the pipes to the helper.
   struct Pipes {
-    Pipe input;
-    Pipe output;
-    Pipe errors;
-    Pipe report;
+    net::Pipe input;
+    net::Pipe output;
+    net::Pipe errors;
+    net::Pipe report;
     FileDescriptor lifeline;
     FileDescriptor proxy;
   };
 
-  SandboxedProcess(ChildProcess child, Pipes pipes) : child_(std::move(child)), pipes_(std::move(pipes)) {}
+  SandboxedProcess(net::ChildProcess child, Pipes pipes)
+      : child_(std::move(child)), pipes_(std::move(pipes)) {}
 
-  Pipe& input() { return pipes_.input; }
+  net::Pipe& input() { return pipes_.input; }
   /// Keep reading both: a full pipe holds the program up.
-  Pipe& output() { return pipes_.output; }
-  Pipe& errors() { return pipes_.errors; }
+  net::Pipe& output() { return pipes_.output; }
+  net::Pipe& errors() { return pipes_.errors; }
 
   /// Whether the program got as far as running. If not, it has ended, and `errors` has the cause.
   Async<bool> wait_for_start(std::stop_token stop);
@@ -50,10 +51,10 @@ class SandboxedProcess {
   Async<bool> read_report(std::stop_token stop);
   [[nodiscard]] std::optional<int> reported_exit_code() const;
 
-  ChildProcess child_;
+  net::ChildProcess child_;
   Pipes pipes_;
   std::string report_;
   std::shared_ptr<void> kept_;
 };
 
-}  // namespace engine
+}  // namespace engine::sandbox

@@ -11,7 +11,7 @@
 #include "base/text.hpp"
 #include "sandbox/collect.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 namespace {
 
 /// Exists while commands run. It was last written when the baseline was taken.
@@ -166,4 +166,4 @@ Async<> ScratchGuard::recover(std::shared_ptr<Launcher> launcher, fs::path folde
   unlink((folder / marker_name).c_str());
 }
 
-}  // namespace engine
+}  // namespace engine::sandbox

@@ -6,7 +6,7 @@
 
 #include "sandbox/launcher.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 
 /// Keeps one task's /tmp and home within their limit, and out of the disk's margin, while its commands run.
 /// When they overfill, it ends the commands and takes back what was added since one last started or ended.
@@ -47,4 +47,4 @@ class ScratchGuard : public std::enable_shared_from_this<ScratchGuard> {
   Signal changed_;
 };
 
-}  // namespace engine
+}  // namespace engine::sandbox

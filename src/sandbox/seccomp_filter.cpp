@@ -15,7 +15,7 @@
 
 #include "base/files.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 namespace {
 
 constexpr std::array forbidden_calls{
@@ -113,4 +113,4 @@ Result<std::string> compile_seccomp_filter(SocketRights sockets) {
   return filter.compile();
 }
 
-}  // namespace engine
+}  // namespace engine::sandbox

@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 
 /// The kinds of socket that a program may open. A connected pair of Unix sockets is always allowed.
 struct SocketRights {
@@ -17,4 +17,4 @@ struct SocketRights {
 /// The BPF program that refuses the system calls which a sandboxed program has no use for.
 Result<std::string> compile_seccomp_filter(SocketRights sockets);
 
-}  // namespace engine
+}  // namespace engine::sandbox

@@ -12,7 +12,7 @@
 #include "base/ids.hpp"
 #include "sandbox/collect.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 namespace {
 
 constexpr std::chrono::days lifetime(7);
@@ -78,9 +78,7 @@ Async<> remove_tree(std::shared_ptr<Launcher> launcher, fs::path folder) {
 
 Async<Result<std::shared_ptr<TaskFolders::Lease>>> TaskFolders::acquire(std::string task_id, Use use) {
   const fs::path folder = folder_of(task_id);
-  if (const auto prepared = prepare(folder, launcher_->acting_user()); !prepared) {
-    co_return std::unexpected(prepared.error());
-  }
+  CO_TRY(prepare(folder, launcher_->acting_user()));
   auto lease = std::make_shared<Lease>(folders_in(folder));
   if (use == Use::server) {
     if (const auto shared = servers_[folder].lock()) {
@@ -95,7 +93,7 @@ Async<Result<std::shared_ptr<TaskFolders::Lease>>> TaskFolders::acquire(std::str
     lease->entry = co_await lease->guard->enter();
   }
   if (!std::exchange(is_watching_, true)) {
-    spawn(executor_, watch(shared_from_this()));
+    background_.spawn(watch(shared_from_this()));
   }
   co_return lease;
 }
@@ -181,8 +179,8 @@ void TaskFolders::discard(const std::vector<fs::path>& folders) {
     has_bin = has_bin || !problem;
   }
   if (has_bin) {
-    spawn(executor_, remove_tree(launcher_, bin));
+    background_.spawn(remove_tree(launcher_, bin));
   }
 }
 
-}  // namespace engine
+}  // namespace engine::sandbox

@@ -4,9 +4,10 @@
 #include <memory>
 #include <string>
 
+#include "base/task_group.hpp"
 #include "sandbox/scratch_guard.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 
 /// The /tmp and home of each task, kept on disk under a digest of its id. They go when they are dropped, and
 /// after a week without use. Nothing here wakes an idle Engine.
@@ -23,7 +24,7 @@ class TaskFolders : public std::enable_shared_from_this<TaskFolders> {
   enum class Use { command, server };
 
   TaskFolders(Executor executor, std::shared_ptr<Launcher> launcher)
-      : executor_(std::move(executor)), launcher_(std::move(launcher)) {}
+      : background_(std::move(executor)), launcher_(std::move(launcher)) {}
 
   Async<Result<std::shared_ptr<Lease>>> acquire(std::string task_id, Use use);
   void drop(std::string_view task_id);
@@ -38,7 +39,7 @@ class TaskFolders : public std::enable_shared_from_this<TaskFolders> {
   void discard_the_stale();
   void discard(const std::vector<fs::path>& folders);
 
-  Executor executor_;
+  TaskGroup background_;
   std::shared_ptr<Launcher> launcher_;
   std::map<fs::path, std::weak_ptr<ScratchGuard>> guards_;
   std::map<fs::path, std::weak_ptr<Lease>> servers_;
@@ -46,4 +47,4 @@ class TaskFolders : public std::enable_shared_from_this<TaskFolders> {
   std::optional<std::chrono::steady_clock::time_point> last_sweep_;
 };
 
-}  // namespace engine
+}  // namespace engine::sandbox

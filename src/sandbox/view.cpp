@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace engine {
+namespace engine::sandbox {
 namespace {
 
 constexpr std::array system_paths{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64",
@@ -166,4 +166,4 @@ bool Views::is_hidden(const fs::path& path) const {
   });
 }
 
-}  // namespace engine
+}  // namespace engine::sandbox

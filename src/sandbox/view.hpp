@@ -4,7 +4,7 @@
 
 #include "sandbox/launch.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 
 /// A file or folder of the host that a confined program sees, at its own path.
 struct Grant {
@@ -44,4 +44,4 @@ class Views {
   std::vector<Grant> program_grants_;
 };
 
-}  // namespace engine
+}  // namespace engine::sandbox

@@ -1,1 +1,1 @@
-engine_room(security USES base LINKS OpenSSL::Crypto)
+engine_module(security USES base LINKS OpenSSL::Crypto)

@@ -5,7 +5,7 @@
 
 #include <utf8proc.h>
 
-namespace engine {
+namespace engine::security {
 namespace {
 
 struct Range {
@@ -56,4 +56,4 @@ bool is_invisible(char32_t code_point) {
   return range != invisible_ranges.end() && range->first <= code_point;
 }
 
-}  // namespace engine
+}  // namespace engine::security

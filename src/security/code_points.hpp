@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace engine {
+namespace engine::security {
 
 struct CodePoint {
   static constexpr char32_t invalid = 0x110000;
@@ -17,4 +17,4 @@ CodePoint first_code_point(std::string_view text);
 /// Whether it draws nothing by itself: controls other than white space, and Unicode's default ignorables.
 bool is_invisible(char32_t code_point);
 
-}  // namespace engine
+}  // namespace engine::security

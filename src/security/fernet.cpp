@@ -14,7 +14,7 @@
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::security {
 namespace {
 
 constexpr char token_version = '\x80';
@@ -130,4 +130,4 @@ Result<std::string> Fernet::decrypt(std::string_view token) const {
   return std::move(*plaintext);
 }
 
-}  // namespace engine
+}  // namespace engine::security

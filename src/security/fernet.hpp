@@ -7,7 +7,7 @@
 #include "base/clock.hpp"
 #include "base/error.hpp"
 
-namespace engine {
+namespace engine::security {
 
 /// Authenticated encryption in the Fernet format. The newest key encrypts and any key decrypts.
 class Fernet {
@@ -35,4 +35,4 @@ class Fernet {
   std::vector<Key> keys_;
 };
 
-}  // namespace engine
+}  // namespace engine::security

@@ -12,7 +12,7 @@
 #include "security/scan/masks.hpp"
 #include "security/secret_names.hpp"
 
-namespace engine {
+namespace engine::security {
 namespace {
 
 /// A shorter value is masked only after its label.
@@ -260,4 +260,4 @@ std::vector<scan::KnownValue> secrets_in_file(const fs::path& path, std::string_
   return SecretReader(without_bom(content)).read(path);
 }
 
-}  // namespace engine
+}  // namespace engine::security

@@ -6,7 +6,7 @@
 #include "security/scan/masks.hpp"
 #include "security/scan/scanner.hpp"
 
-namespace engine {
+namespace engine::security {
 namespace {
 
 /// Redacts `text` as if it followed `context`.
@@ -114,4 +114,4 @@ std::string mask_values(std::string_view text, std::shared_ptr<const scan::Known
   return whole_pass("", text, {.values = {std::move(values)}});
 }
 
-}  // namespace engine
+}  // namespace engine::security

@@ -8,7 +8,7 @@
 #include "security/scan/rules.hpp"
 #include "security/secrets.hpp"
 
-namespace engine {
+namespace engine::security {
 
 class ResultSecrets;
 
@@ -55,4 +55,4 @@ class Redactor {
 /// Masks these values and nothing else.
 std::string mask_values(std::string_view text, std::shared_ptr<const scan::KnownValues> values);
 
-}  // namespace engine
+}  // namespace engine::security

@@ -7,7 +7,7 @@
 #include "security/scan/masks.hpp"
 #include "security/secret_names.hpp"
 
-namespace engine {
+namespace engine::security {
 namespace {
 
 bool is_distinctive(std::string_view value) {
@@ -50,4 +50,4 @@ bool ResultSecrets::holds(std::string_view value) const {
   return guessed_.contains(value) || (is_distinctive(value) && std::ranges::any_of(results_, has_value));
 }
 
-}  // namespace engine
+}  // namespace engine::security

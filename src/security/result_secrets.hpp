@@ -7,7 +7,7 @@
 
 #include "security/scan/known_values.hpp"
 
-namespace engine {
+namespace engine::security {
 
 /// What the tool results of one conversation hold that may be secret. The model's prose is masked only where
 /// it repeats such a value, so a password that the model makes up, or a sample that it knows, is shown as
@@ -29,4 +29,4 @@ class ResultSecrets {
   mutable std::shared_ptr<const scan::KnownValues> distinctive_ = std::make_shared<scan::KnownValues>();
 };
 
-}  // namespace engine
+}  // namespace engine::security

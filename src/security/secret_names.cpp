@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "security/scan/probe.hpp"
 
-namespace engine {
+namespace engine::security {
 namespace {
 
 /// In lower case, without numbers.
@@ -126,4 +126,4 @@ bool is_stock_value(std::string_view value) {
   return RE2::FullMatch(value, stock);
 }
 
-}  // namespace engine
+}  // namespace engine::security

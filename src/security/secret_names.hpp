@@ -5,7 +5,7 @@
 
 #include <string_view>
 
-namespace engine {
+namespace engine::security {
 
 enum class NameMeaning {
   /// The name says nothing either way, as with `ODD`.
@@ -31,4 +31,4 @@ bool is_token_shaped(std::string_view value);
 /// A value that samples and defaults use in place of a secret, such as `changeme` or `postgres`.
 bool is_stock_value(std::string_view value);
 
-}  // namespace engine
+}  // namespace engine::security

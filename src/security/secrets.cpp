@@ -13,7 +13,7 @@
 #include "security/scan/masks.hpp"
 #include "security/unicode.hpp"
 
-namespace engine {
+namespace engine::security {
 namespace {
 
 constexpr auto nowhere = std::string_view::npos;
@@ -185,4 +185,4 @@ bool contains_mask(std::string_view text) {
   return false;
 }
 
-}  // namespace engine
+}  // namespace engine::security

@@ -7,11 +7,11 @@
 
 #include "base/json.hpp"
 
-namespace engine {
+namespace engine::security {
 
 namespace scan {
 class KnownValues;
-}
+}  // namespace scan
 
 /// The secrets whose exact values are known: above all the Engine's own credentials, which are its API key,
 /// provider keys and connector tokens. Safe on any thread.
@@ -64,4 +64,4 @@ class Secrets {
 /// `[REDACTED:{kind}]`, do not count.
 bool contains_mask(std::string_view text);
 
-}  // namespace engine
+}  // namespace engine::security

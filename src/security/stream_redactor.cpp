@@ -1,6 +1,6 @@
 #include "security/stream_redactor.hpp"
 
-namespace engine {
+namespace engine::security {
 
 std::string StreamRedactor::push(std::string_view delta) {
   std::string out;
@@ -15,4 +15,4 @@ std::string StreamRedactor::finish() {
   return out;
 }
 
-}  // namespace engine
+}  // namespace engine::security

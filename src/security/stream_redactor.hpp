@@ -6,7 +6,7 @@
 #include "security/redactor.hpp"
 #include "security/scan/scanner.hpp"
 
-namespace engine {
+namespace engine::security {
 
 /// Redacts one text that arrives in pieces. However it is split, the outputs add up to `redact` of the whole.
 /// Only a tail that could be the start of a secret is held back, and its size is bounded.
@@ -24,4 +24,4 @@ class StreamRedactor {
   scan::Scanner scanner_;
 };
 
-}  // namespace engine
+}  // namespace engine::security

@@ -12,7 +12,7 @@
 #include "base/text.hpp"
 #include "security/code_points.hpp"
 
-namespace engine {
+namespace engine::security {
 namespace {
 
 constexpr char32_t non_joiner = 0x200C;
@@ -284,4 +284,4 @@ std::string normalise_for_search(std::string_view text) {
   return {mapped, mapped + size};
 }
 
-}  // namespace engine
+}  // namespace engine::security

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace engine {
+namespace engine::security {
 
 // Each of these passes bytes that are not UTF-8 through, unless it says otherwise.
 
@@ -24,4 +24,4 @@ std::string escape_controls(std::string_view text);
 /// Bytes that are not UTF-8 become U+FFFD.
 std::string normalise_for_search(std::string_view text);
 
-}  // namespace engine
+}  // namespace engine::security

@@ -1,2 +1,2 @@
-engine_room(server USES agent builtins connectors learning memory observability recall rewind skills workspace
+engine_module(server USES builtins service skills
             LINKS OpenSSL::Crypto PkgConfig::yaml)

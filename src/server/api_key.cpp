@@ -5,7 +5,7 @@
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::server {
 namespace {
 
 std::optional<std::string> presented_key(const Request& request) {
@@ -58,7 +58,7 @@ bool ApiKey::is_current(std::string_view digest) const {
   return are_equal(keys_.current, digest);
 }
 
-Time ApiKey::rotate(Database& database, std::string digest, Duration overlap) {
+Time ApiKey::rotate(brain::Database& database, std::string digest, Duration overlap) {
   const Time overlap_end = clock_.now() + overlap;
   KeySet next = keys_.rotated_to(std::move(digest), overlap_end);
   store_keys(database, next);
@@ -66,4 +66,4 @@ Time ApiKey::rotate(Database& database, std::string digest, Duration overlap) {
   return overlap_end;
 }
 
-}  // namespace engine
+}  // namespace engine::server

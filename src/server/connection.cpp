@@ -15,7 +15,7 @@
 #include "base/ids.hpp"
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::server {
 namespace {
 
 namespace asio = boost::asio;
@@ -289,4 +289,4 @@ Async<> serve_connection(tcp::socket socket, Router& router, OpenRequests& open_
   co_await connection.serve();
 }
 
-}  // namespace engine
+}  // namespace engine::server

@@ -4,9 +4,9 @@
 
 #include "server/http_server.hpp"
 
-namespace engine {
+namespace engine::server {
 
 /// Answers one client's HTTP/1.1 requests until it leaves, breaks the protocol or stalls.
 Async<> serve_connection(boost::asio::ip::tcp::socket socket, Router& router, OpenRequests& open_requests);
 
-}  // namespace engine
+}  // namespace engine::server

@@ -8,7 +8,7 @@
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::server {
 namespace {
 
 void read_base64_source(Fields& source, MediaBlock& media) {
@@ -95,4 +95,4 @@ std::vector<Block> read_content_blocks(Fields& request, std::string_view name) {
   return read_list(request, name, read_content_block);
 }
 
-}  // namespace engine
+}  // namespace engine::server

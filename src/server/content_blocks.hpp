@@ -5,7 +5,7 @@
 #include "base/fields.hpp"
 #include "types/message.hpp"
 
-namespace engine {
+namespace engine::server {
 
 std::optional<MediaKind> media_kind_named(std::string_view name);
 std::shared_ptr<const std::string> read_base64(Fields& source, std::string_view name);
@@ -17,4 +17,4 @@ std::vector<MediaBlock> read_media(Fields& request, std::string_view name);
 /// The same with text blocks allowed too, as `content_blocks` of `POST /hitl/respond` has them.
 std::vector<Block> read_content_blocks(Fields& request, std::string_view name);
 
-}  // namespace engine
+}  // namespace engine::server

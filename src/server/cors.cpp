@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::server {
 
 bool is_preflight(const Request& request) {
   return request.method == "OPTIONS" && request.header("origin") &&
@@ -35,4 +35,4 @@ void add_cors_headers(const std::vector<std::string>& origins, const Request& re
   }
 }
 
-}  // namespace engine
+}  // namespace engine::server

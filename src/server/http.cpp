@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::server {
 namespace {
 
 std::optional<std::string> value_in(const std::map<std::string, std::string>& values,
@@ -40,14 +40,11 @@ Result<std::optional<std::int64_t>> Request::integer_parameter(const std::string
 Async<Result<json::value>> Request::json_body() const {
   std::string text;
   while (true) {
-    const auto part = co_await client->read_some(default_body_limit);
-    if (!part) {
-      co_return std::unexpected(part.error());
-    }
-    if (part->empty()) {
+    const auto part = CO_TRY(co_await client->read_some(default_body_limit));
+    if (part.empty()) {
       co_return parse_json(text);
     }
-    text += *part;
+    text += part;
   }
 }
 
@@ -66,4 +63,4 @@ Response error_response(const Error& error) {
   return response;
 }
 
-}  // namespace engine
+}  // namespace engine::server

@@ -13,7 +13,7 @@
 #include "base/async.hpp"
 #include "base/json.hpp"
 
-namespace engine {
+namespace engine::server {
 
 inline constexpr std::uint64_t default_body_limit = std::uint64_t{32} << 20U;
 
@@ -82,4 +82,4 @@ Handler with(Function function, Services&... services) {
   return std::bind_front(std::move(function), std::ref(services)...);
 }
 
-}  // namespace engine
+}  // namespace engine::server

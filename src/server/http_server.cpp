@@ -8,7 +8,7 @@
 #include "base/log.hpp"
 #include "server/connection.hpp"
 
-namespace engine {
+namespace engine::server {
 
 namespace asio = boost::asio;
 using asio::ip::tcp;
@@ -18,18 +18,14 @@ class HttpServer::Acceptor : public tcp::acceptor {
   using tcp::acceptor::acceptor;
 };
 
-class HttpServer::Socket : public tcp::socket {
- public:
-  explicit Socket(const Executor& executor) : tcp::socket(executor) {}
-};
-
-HttpServer::HttpServer(Executor executor, Router& router) : executor_(std::move(executor)), router_(router) {}
+HttpServer::HttpServer(Executor executor, Router& router) : listener_(std::move(executor)), router_(router) {}
 
 HttpServer::~HttpServer() = default;
 
 Result<std::string> HttpServer::listen(const std::string& host, std::uint16_t port) try {
-  const auto endpoints = tcp::resolver(executor_).resolve(host, std::to_string(port), tcp::resolver::passive);
-  acceptor_ = std::make_unique<Acceptor>(executor_, endpoints.begin()->endpoint());
+  const auto endpoints =
+      tcp::resolver(listener_.executor()).resolve(host, std::to_string(port), tcp::resolver::passive);
+  acceptor_ = std::make_unique<Acceptor>(listener_.executor(), endpoints.begin()->endpoint());
   return start_accepting(host);
 } catch (const boost::system::system_error& failure) {
   return fail(ErrorCode::unavailable,
@@ -39,7 +35,7 @@ Result<std::string> HttpServer::listen(const std::string& host, std::uint16_t po
 
 Result<std::string> HttpServer::listen(FileDescriptor socket) try {
   // Asio needs the protocol only to open a socket, so this serves for IPv6 too.
-  acceptor_ = std::make_unique<Acceptor>(executor_, tcp::v4(), socket.release());
+  acceptor_ = std::make_unique<Acceptor>(listener_.executor(), tcp::v4(), socket.release());
   return start_accepting(acceptor_->local_endpoint().address().to_string());
 } catch (const boost::system::system_error& failure) {
   return fail(ErrorCode::unavailable,
@@ -48,8 +44,8 @@ Result<std::string> HttpServer::listen(FileDescriptor socket) try {
 
 Async<bool> HttpServer::wait_until_unused(Duration duration, std::stop_token stop) {
   while (!stop.stop_requested()) {
-    const auto timeout = connections_ == 0 ? std::optional(duration) : std::nullopt;
-    if (co_await connections_changed_.wait(stop, timeout) == Wake::timed_out) {
+    const auto timeout = connections_.size() == 0 ? std::optional(duration) : std::nullopt;
+    if (co_await connections_.changed().wait(stop, timeout) == Wake::timed_out) {
       co_return true;
     }
   }
@@ -62,7 +58,7 @@ void HttpServer::stop_accepting() {
 
 Async<> HttpServer::close(Duration limit) {
   stop_accepting();
-  StopScope grace(executor_, {});
+  StopScope grace(listener_.executor(), {});
   grace.stop_after(limit);
   while (open_requests_.count > 0 && !grace.timed_out()) {
     co_await open_requests_.one_ended.wait(grace.token());
@@ -73,7 +69,7 @@ std::string HttpServer::start_accepting(const std::string& host) {
   // Without either of these, `accept` could block.
   acceptor_->non_blocking(true);
   acceptor_->set_option(tcp::acceptor::enable_connection_aborted(true));
-  spawn(executor_, accept_connections());
+  listener_.spawn(accept_connections());
   const std::string shown_host = host.contains(':') ? fmt::format("[{}]", host) : host;
   return fmt::format("http://{}:{}", shown_host, acceptor_->local_endpoint().port());
 }
@@ -83,12 +79,10 @@ std::string HttpServer::start_accepting(const std::string& host) {
 Async<> HttpServer::accept_connections() {
   while (acceptor_->is_open()) {
     boost::system::error_code problem;
-    Socket socket(executor_);
+    tcp::socket socket(listener_.executor());
     acceptor_->accept(socket, problem);
     if (!problem) {
-      ++connections_;
-      connections_changed_.notify_all();
-      spawn(executor_, serve(std::move(socket)));
+      connections_.spawn(serve_connection(std::move(socket), router_, open_requests_));
       co_await yield_to_loop();
     } else if (problem == asio::error::would_block) {
       co_await acceptor_->async_wait(tcp::acceptor::wait_read,
@@ -101,13 +95,4 @@ Async<> HttpServer::accept_connections() {
   }
 }
 
-Async<> HttpServer::serve(Socket socket) {
-  const auto count_down = [](HttpServer* server) {
-    --server->connections_;
-    server->connections_changed_.notify_all();
-  };
-  const std::unique_ptr<HttpServer, decltype(count_down)> counted(this);
-  co_await serve_connection(std::move(socket), router_, open_requests_);
-}
-
-}  // namespace engine
+}  // namespace engine::server

@@ -6,9 +6,10 @@
 
 #include "base/async.hpp"
 #include "base/files.hpp"
+#include "base/task_group.hpp"
 #include "server/router.hpp"
 
-namespace engine {
+namespace engine::server {
 
 /// Counts the requests that are being answered.
 struct OpenRequests {
@@ -37,18 +38,15 @@ class HttpServer {
 
  private:
   class Acceptor;
-  class Socket;
 
   std::string start_accepting(const std::string& host);
   Async<> accept_connections();
-  Async<> serve(Socket socket);
 
-  Executor executor_;
+  TaskGroup listener_;
   Router& router_;
   std::unique_ptr<Acceptor> acceptor_;
   OpenRequests open_requests_;
-  std::size_t connections_ = 0;
-  Signal connections_changed_;
+  TaskGroup connections_{listener_.executor()};
 };
 
-}  // namespace engine
+}  // namespace engine::server

@@ -7,7 +7,7 @@
 #include "base/log.hpp"
 #include "brain/transaction.hpp"
 
-namespace engine {
+namespace engine::server {
 
 KeySet KeySet::rotated_to(std::string digest, Time overlap_end) const {
   KeySet next{std::move(digest), retired};
@@ -26,9 +26,9 @@ std::optional<std::string> digest_from_hex(const std::string& hex) {
   return boost::algorithm::unhex(hex);
 }
 
-std::optional<KeySet> stored_keys(Database& database) {
+std::optional<KeySet> stored_keys(brain::Database& database) {
   KeySet keys;
-  for (Rows rows = database.query("SELECT digest, valid_until FROM api_keys"); rows.next();) {
+  for (brain::Rows rows = database.query("SELECT digest, valid_until FROM api_keys"); rows.next();) {
     if (rows.is_null(1)) {
       keys.current = rows.text(0);
     } else {
@@ -38,18 +38,18 @@ std::optional<KeySet> stored_keys(Database& database) {
   return keys.current.empty() ? std::nullopt : std::optional(std::move(keys));
 }
 
-void store_keys(Database& database, const KeySet& keys) {
+void store_keys(brain::Database& database, const KeySet& keys) {
   constexpr std::string_view insert = "INSERT INTO api_keys VALUES (?, ?)";
-  Transaction transaction(database, Durability::synced);
+  brain::Transaction transaction(database, brain::Durability::synced);
   database.execute("DELETE FROM api_keys");
-  database.execute(insert, {Blob{keys.current}, std::nullopt});
+  database.execute(insert, {brain::Blob{keys.current}, std::nullopt});
   for (const RetiredKey& key : keys.retired) {
-    database.execute(insert, {Blob{key.digest}, key.valid_until});
+    database.execute(insert, {brain::Blob{key.digest}, key.valid_until});
   }
   transaction.commit();
 }
 
-KeySet keys_in_force(Database& database, const std::string& configured_digest) {
+KeySet keys_in_force(brain::Database& database, const std::string& configured_digest) {
   const auto stored = stored_keys(database);
   if (!stored) {
     return {configured_digest};
@@ -66,4 +66,4 @@ KeySet keys_in_force(Database& database, const std::string& configured_digest) {
   return keys;
 }
 
-}  // namespace engine
+}  // namespace engine::server

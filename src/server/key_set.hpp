@@ -6,7 +6,7 @@
 
 #include "brain/database.hpp"
 
-namespace engine {
+namespace engine::server {
 
 struct RetiredKey {
   std::string digest;
@@ -26,12 +26,12 @@ struct KeySet {
 std::optional<std::string> digest_from_hex(const std::string& hex);
 
 /// Empty if the key was never rotated.
-std::optional<KeySet> stored_keys(Database& database);
+std::optional<KeySet> stored_keys(brain::Database& database);
 /// Synced.
-void store_keys(Database& database, const KeySet& keys);
+void store_keys(brain::Database& database, const KeySet& keys);
 
 /// The rotations hold for as long as the settings name a key that took part in them, so a restart with old
 /// settings revives nothing. Any other key there wins, which is the way back in when the current one is lost.
-KeySet keys_in_force(Database& database, const std::string& configured_digest);
+KeySet keys_in_force(brain::Database& database, const std::string& configured_digest);
 
-}  // namespace engine
+}  // namespace engine::server

@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "base/version.hpp"
 
-namespace engine {
+namespace engine::server {
 namespace {
 
 /// It also explains the short forms that are expanded here.
@@ -161,4 +161,4 @@ void add_openapi_route(Routes& routes, WorkerPool& workers) {
   routes.back().handler = std::bind_front(get_document, std::move(listed), std::ref(workers));
 }
 
-}  // namespace engine
+}  // namespace engine::server

@@ -9,7 +9,7 @@
 #include "brain/database.hpp"
 #include "server/cors.hpp"
 
-namespace engine {
+namespace engine::server {
 namespace {
 
 bool matches_path(const Route& route, const Request& request) {
@@ -38,7 +38,7 @@ Async<Response> Router::respond(Request& request) {
   Result<Response> result;
   try {
     result = co_await route(request);
-  } catch (const StorageError& cause) {
+  } catch (const brain::StorageError& cause) {
     result = std::unexpected(cause.to_error());
   } catch (const std::exception& fault) {
     result = fail(ErrorCode::internal, fmt::format("The request failed unexpectedly: {}", fault.what()));
@@ -63,9 +63,7 @@ Async<Result<Response>> Router::route(Request& request) {
   const auto found = std::ranges::find_if(
       routes_, [&](const Route& route) { return route.method == method && matches_path(route, request); });
   if (found == routes_.end() || found->needs_key) {
-    if (const auto checked = key_.check(request); !checked) {
-      co_return std::unexpected(checked.error());
-    }
+    CO_TRY(key_.check(request));
   }
   if (found == routes_.end()) {
     co_return unrouted(request);
@@ -95,4 +93,4 @@ Response Router::unrouted(const Request& request) const {
   return response;
 }
 
-}  // namespace engine
+}  // namespace engine::server

@@ -7,12 +7,13 @@
 #include "server/api_key.hpp"
 #include "server/http.hpp"
 
-namespace engine {
+namespace engine::server {
 
 /// Turns a request into a response: the key, CORS, the route, and the error shape for whatever goes wrong.
 class Router {
  public:
-  Router(Routes routes, ApiKey& key, std::vector<std::string> cors_origins, const Redactor& redactor)
+  Router(Routes routes, ApiKey& key, std::vector<std::string> cors_origins,
+         const security::Redactor& redactor)
       : routes_(std::move(routes)), key_(key), cors_origins_(std::move(cors_origins)), redactor_(redactor) {}
 
   /// Never throws.
@@ -25,7 +26,7 @@ class Router {
   Routes routes_;
   ApiKey& key_;
   std::vector<std::string> cors_origins_;
-  const Redactor& redactor_;
+  const security::Redactor& redactor_;
 };
 
-}  // namespace engine
+}  // namespace engine::server

@@ -5,11 +5,11 @@
 #include "catalog/custom_tool.hpp"
 #include "skills/script_runner.hpp"
 
-namespace engine {
+namespace engine::skills {
 
 /// The tool that a definition describes. One that wraps another takes its target from `targets` now, and
 /// fails with `unavailable` if it is not among them.
-std::shared_ptr<Tool> make_custom_tool(const CustomTool& custom, const ToolList& targets,
-                                       ScriptRunner& runner);
+std::shared_ptr<tools::Tool> make_custom_tool(const catalog::CustomTool& custom,
+                                              const tools::ToolList& targets, ScriptRunner& runner);
 
-}  // namespace engine
+}  // namespace engine::skills

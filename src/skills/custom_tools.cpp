@@ -3,15 +3,15 @@
 #include "catalog/builtin_names.hpp"
 #include "skills/custom_tool_kinds.hpp"
 
-namespace engine {
+namespace engine::skills {
 
-ByName<CustomTool> CustomTools::all() {
-  ByName<CustomTool> tools = catalog_.tools;
+catalog::ByName<catalog::CustomTool> CustomTools::all() {
+  catalog::ByName<catalog::CustomTool> tools = catalog_.tools;
   tools.insert(store_.all().begin(), store_.all().end());
   return tools;
 }
 
-Result<CustomTool> CustomTools::put(std::string_view name, json::value definition) {
+Result<catalog::CustomTool> CustomTools::put(std::string_view name, json::value definition) {
   for (const auto& checked :
        {check_changeable(name), check_storable(definition, secrets_), check_unmasked(definition)}) {
     if (!checked) {
@@ -21,16 +21,16 @@ Result<CustomTool> CustomTools::put(std::string_view name, json::value definitio
   if (definition.is_object() && Fields(definition).find("name") == nullptr) {
     definition.get_object()["name"] = name;
   }
-  auto tool = parse_custom_tool(definition);
+  auto tool = catalog::parse_custom_tool(definition);
   if (!tool) {
     return tool;
   }
   if (tool->definition.name != name) {
     return fail(ErrorCode::validation_failed, "`name` must be the name in the path", {{"field", "name"}});
   }
-  if (const auto* skill = std::get_if<implementation::Skill>(&tool->implementation);
+  if (const auto* skill = std::get_if<catalog::implementation::Skill>(&tool->implementation);
       skill != nullptr && !skills_.all().contains(skill->name)) {
-    return unknown_skill(*skill);
+    return catalog::unknown_skill(*skill);
   }
   const auto stored = store_.put(name, *tool);
   return stored ? tool : std::unexpected(stored.error());
@@ -44,10 +44,10 @@ Result<> CustomTools::remove(std::string_view name) {
   return changeable;
 }
 
-ToolList CustomTools::tools() {
-  const ByName<CustomTool> definitions = all();
-  const ToolList targets = definitions.empty() ? ToolList() : registry_.tools(this);
-  ToolList tools;
+tools::ToolList CustomTools::tools() {
+  const catalog::ByName<catalog::CustomTool> definitions = all();
+  const tools::ToolList targets = definitions.empty() ? tools::ToolList() : registry_.tools(this);
+  tools::ToolList tools;
   for (const auto& [name, definition] : definitions) {
     tools.push_back(make_custom_tool(*definition, targets, runner_));
   }
@@ -55,7 +55,7 @@ ToolList CustomTools::tools() {
 }
 
 Result<> CustomTools::check_changeable(std::string_view name) const {
-  if (is_builtin_tool(name)) {
+  if (catalog::is_builtin_tool(name)) {
     return fail(ErrorCode::permission_denied, fmt::format("{} is a built-in tool", name));
   }
   if (is_in_catalog(name)) {
@@ -65,4 +65,4 @@ Result<> CustomTools::check_changeable(std::string_view name) const {
   return {};
 }
 
-}  // namespace engine
+}  // namespace engine::skills

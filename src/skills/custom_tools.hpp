@@ -3,39 +3,39 @@
 #include "skills/skill_library.hpp"
 #include "tools/registry.hpp"
 
-namespace engine {
+namespace engine::skills {
 
 /// The tools of the catalog and of the brain. Where both have a name, the catalog's counts.
-class CustomTools : public ToolSource {
+class CustomTools : public tools::ToolSource {
  public:
   /// A wrapper finds its target in `registry`, which may include this source.
-  CustomTools(const Catalog& catalog, Database& database, const Secrets& secrets, SkillLibrary& skills,
-              ScriptRunner& runner, const ToolRegistry& registry)
+  CustomTools(const catalog::Catalog& catalog, brain::Database& database, const security::Secrets& secrets,
+              SkillLibrary& skills, ScriptRunner& runner, const tools::ToolRegistry& registry)
       : catalog_(catalog),
-        store_(database, "custom_tools", parse_custom_tool),
+        store_(database, "custom_tools", catalog::parse_custom_tool),
         secrets_(secrets),
         skills_(skills),
         runner_(runner),
         registry_(registry) {}
 
-  ByName<CustomTool> all();
+  catalog::ByName<catalog::CustomTool> all();
   [[nodiscard]] bool is_in_catalog(std::string_view name) const { return catalog_.tools.contains(name); }
 
   /// Creates or replaces one of the brain's. The definition may leave its name out.
-  Result<CustomTool> put(std::string_view name, json::value definition);
+  Result<catalog::CustomTool> put(std::string_view name, json::value definition);
   Result<> remove(std::string_view name);
 
-  ToolList tools() override;
+  tools::ToolList tools() override;
 
  private:
   [[nodiscard]] Result<> check_changeable(std::string_view name) const;
 
-  const Catalog& catalog_;
-  DefinitionStore<CustomTool> store_;
-  const Secrets& secrets_;
+  const catalog::Catalog& catalog_;
+  DefinitionStore<catalog::CustomTool> store_;
+  const security::Secrets& secrets_;
   SkillLibrary& skills_;
   ScriptRunner& runner_;
-  const ToolRegistry& registry_;
+  const tools::ToolRegistry& registry_;
 };
 
-}  // namespace engine
+}  // namespace engine::skills

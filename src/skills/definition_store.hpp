@@ -10,13 +10,13 @@
 #include "catalog/catalog.hpp"
 #include "security/secrets.hpp"
 
-namespace engine {
+namespace engine::skills {
 
 inline constexpr std::size_t max_stored_definitions = 500;
 inline constexpr std::size_t max_definition_bytes = 1U << 20U;
 
 /// Refuses a definition that is too large, or holds one of the Engine's credentials.
-inline Result<> check_storable(const json::value& definition, const Secrets& secrets) {
+inline Result<> check_storable(const json::value& definition, const security::Secrets& secrets) {
   if (dump(definition).size() > max_definition_bytes) {
     return fail(ErrorCode::too_large, "A definition may be at most 1 MiB");
   }
@@ -28,7 +28,7 @@ inline Result<> check_storable(const json::value& definition, const Secrets& sec
 
 /// Refuses a definition that was copied from a redacted view.
 inline Result<> check_unmasked(const json::value& definition) {
-  if (contains_mask(dump(definition))) {
+  if (security::contains_mask(dump(definition))) {
     return fail(ErrorCode::validation_failed,
                 "The definition holds a [REDACTED:...] mask: send the text that it stands for");
   }
@@ -41,10 +41,10 @@ class DefinitionStore {
  public:
   using Parser = Result<Definition> (*)(const json::value&);
 
-  DefinitionStore(Database& database, std::string table, Parser parse)
+  DefinitionStore(brain::Database& database, std::string table, Parser parse)
       : database_(database), table_(std::move(table)), parse_(parse) {}
 
-  const ByName<Definition>& all() {
+  const catalog::ByName<Definition>& all() {
     if (!cache_) {
       cache_ = read_all(database_);
     }
@@ -52,9 +52,9 @@ class DefinitionStore {
   }
 
   /// Through any connection, on its thread.
-  ByName<Definition> read_all(Database& database) const {
-    ByName<Definition> definitions;
-    for (Rows rows = database.query("SELECT name, definition FROM " + table_); rows.next();) {
+  catalog::ByName<Definition> read_all(brain::Database& database) const {
+    catalog::ByName<Definition> definitions;
+    for (brain::Rows rows = database.query("SELECT name, definition FROM " + table_); rows.next();) {
       if (auto definition = parse_(parse_stored_json(rows.view(1)))) {
         definitions.emplace(rows.text(0), std::make_shared<Definition>(std::move(*definition)));
       } else {
@@ -86,18 +86,18 @@ class DefinitionStore {
   }
 
  private:
-  int change(const std::string& sql, SqlValues values) {
+  int change(const std::string& sql, brain::SqlValues values) {
     cache_.reset();
-    Transaction transaction(database_, Durability::synced);
+    brain::Transaction transaction(database_, brain::Durability::synced);
     const int rows = database_.execute(sql, values);
     transaction.commit();
     return rows;
   }
 
-  Database& database_;
+  brain::Database& database_;
   std::string table_;
   Parser parse_;
-  std::optional<ByName<Definition>> cache_;
+  std::optional<catalog::ByName<Definition>> cache_;
 };
 
-}  // namespace engine
+}  // namespace engine::skills

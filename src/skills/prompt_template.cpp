@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-namespace engine {
+namespace engine::skills {
 namespace {
 
 constexpr std::size_t max_filled_bytes = 32U << 20U;
@@ -68,4 +68,4 @@ Result<std::string> fill_template(std::string_view prompt, const json::object& v
   return filled;
 }
 
-}  // namespace engine
+}  // namespace engine::skills

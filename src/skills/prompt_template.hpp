@@ -9,7 +9,7 @@
 
 #include "base/json.hpp"
 
-namespace engine {
+namespace engine::skills {
 
 /// Each parameter, and whether it is required.
 std::map<std::string, bool> parameters_of(std::string_view prompt);
@@ -18,4 +18,4 @@ std::map<std::string, bool> parameters_of(std::string_view prompt);
 /// written as JSON. Members of `values` that the prompt has no place for follow it. Fails past 32 MiB.
 Result<std::string> fill_template(std::string_view prompt, const json::object& values);
 
-}  // namespace engine
+}  // namespace engine::skills

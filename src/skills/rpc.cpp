@@ -7,7 +7,7 @@
 #include "catalog/builtin_names.hpp"
 #include "skills/skill_library.hpp"
 
-namespace engine {
+namespace engine::skills {
 namespace {
 
 Error needs_a_person(const Question& question) {
@@ -18,16 +18,17 @@ Error needs_a_person(const Question& question) {
 
 /// Stands in for a turn: it answers no question, shows no event, and gives a skill one model call without
 /// tools.
-class RpcScope : public CallScope, public Approver, public TurnEvents, public Delegator {
+class RpcScope : public tools::CallScope, public Approver, public TurnEvents, public tools::Delegator {
  public:
-  explicit RpcScope(Models& models) : models_(models) {}
+  explicit RpcScope(llm::Models& models) : models_(models) {}
 
-  Async<bool> before_run(const CallReview& review, CallContext& /*context*/) override {
+  Async<bool> before_run(const tools::CallReview& review, tools::CallContext& context) override {
+    span_id_ = context.span.id;
     has_started_program_ = review.footprint.runs_program;
     co_return true;
   }
 
-  Async<> after_run(const CallReview& /*review*/, ToolOutput& /*output*/) override { co_return; }
+  Async<> after_run(const tools::CallReview& /*review*/, ToolOutput& /*output*/) override { co_return; }
 
   Async<Answer> ask(Question question, std::stop_token /*stop*/, IsSettled is_settled) override {
     // A program that asks has begun to have effects, so its caller needs the result and must not run it
@@ -40,11 +41,12 @@ class RpcScope : public CallScope, public Approver, public TurnEvents, public De
 
   void emit(Event /*event*/) override {}
 
-  Async<ToolOutput> delegate(Delegation delegation, std::stop_token stop) override {
-    ModelRequest request{
+  Async<ToolOutput> delegate(tools::Delegation delegation, std::stop_token stop) override {
+    llm::ModelRequest request{
         .model = delegation.model,
         .system = delegation.system_prompt,
         .messages = {std::make_shared<Message>(Message{.content = {TextBlock{delegation.task}}})},
+        .parent_span = span_id_,
         .purpose = "rpc"};
     auto reply = co_await models_.complete(std::move(request), nullptr, stop);
     if (!reply) {
@@ -52,9 +54,9 @@ class RpcScope : public CallScope, public Approver, public TurnEvents, public De
       co_return ToolOutput();
     }
     ToolOutput output;
-    if (reply->stop_reason == StopReason::max_tokens) {
+    if (reply->stop_reason == llm::StopReason::max_tokens) {
       output = tool_failure(Reason::max_tokens, "the reply was cut off at the output limit");
-    } else if (reply->stop_reason == StopReason::refusal) {
+    } else if (reply->stop_reason == llm::StopReason::refusal) {
       output = tool_failure(Reason::refusal, "the model declined");
     }
     output.text = text_of({.content = std::move(reply->content)});
@@ -64,23 +66,25 @@ class RpcScope : public CallScope, public Approver, public TurnEvents, public De
   [[nodiscard]] const std::optional<Error>& failure() const { return failure_; }
 
  private:
-  Models& models_;
+  llm::Models& models_;
+  std::string span_id_;
   bool has_started_program_ = false;
   std::optional<Error> failure_;
 };
 
-std::shared_ptr<Tool> tool_for(const std::string& method, const ToolList& tools) {
+std::shared_ptr<tools::Tool> tool_for(const std::string& method, const tools::ToolList& tools) {
   const std::string name = method.substr(method.find('.') + 1);
   if (method.starts_with("tool.")) {
-    return is_builtin_tool(name) && !is_platform_tool(name) ? nullptr : find_tool(tools, name);
+    return catalog::is_builtin_tool(name) && !catalog::is_platform_tool(name) ? nullptr
+                                                                              : tools::find_tool(tools, name);
   }
   if (method.starts_with("skill.")) {
-    return find_tool(tools, skill_tool_name(name));
+    return tools::find_tool(tools, catalog::skill_tool_name(name));
   }
   for (const char* tool :
        {"memory_search", "memory_episode_write", "memory_forget", "knowledge_search", "knowledge_write"}) {
     if (method.starts_with("memory.") && (tool == name || tool == "memory_" + name)) {
-      return find_tool(tools, tool);
+      return tools::find_tool(tools, tool);
     }
   }
   return nullptr;
@@ -105,7 +109,7 @@ std::optional<Error> as_refusal(const ToolError& error) {
 }  // namespace
 
 Async<Result<ToolOutput>> Rpc::call(std::string method, json::object params, std::stop_token stop) {
-  const std::shared_ptr<Tool> tool = tool_for(method, registry_.tools());
+  const std::shared_ptr<tools::Tool> tool = tool_for(method, registry_.tools());
   if (!tool) {
     co_return fail(
         ErrorCode::not_found,
@@ -120,8 +124,12 @@ Async<Result<ToolOutput>> Rpc::call(std::string method, json::object params, std
   RpcScope scope(models_);
   ToolOutput output;
   if (auto reviewed = co_await executor_.review(tool, std::move(params))) {
-    const CallContext context{
-        .call_id = new_id("rpc"), .stop = stop, .approver = scope, .events = scope, .delegator = &scope};
+    const tools::CallContext context{.call_id = new_id("rpc"),
+                                     .span = SpanContext().child(),
+                                     .stop = stop,
+                                     .approver = scope,
+                                     .events = scope,
+                                     .delegator = &scope};
     output = co_await executor_.run(std::move(*reviewed), {.tool = tool->definition().name}, context, scope);
   } else {
     output = std::move(reviewed.error());
@@ -132,4 +140,4 @@ Async<Result<ToolOutput>> Rpc::call(std::string method, json::object params, std
   co_return output;
 }
 
-}  // namespace engine
+}  // namespace engine::skills

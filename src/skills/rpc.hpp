@@ -4,12 +4,13 @@
 #include "tools/executor.hpp"
 #include "tools/registry.hpp"
 
-namespace engine {
+namespace engine::skills {
 
 /// Calls one tool, skill or memory operation, with no task, no loop and nobody to ask.
 class Rpc {
  public:
-  Rpc(const ToolRegistry& registry, ToolExecutor& executor, Models& models, const Secrets& secrets)
+  Rpc(const tools::ToolRegistry& registry, tools::ToolExecutor& executor, llm::Models& models,
+      const security::Secrets& secrets)
       : registry_(registry), executor_(executor), models_(models), secrets_(secrets) {}
 
   /// `method` is tool.NAME, skill.NAME or memory.OP. A call that is refused is an error. One that ran and
@@ -17,10 +18,10 @@ class Rpc {
   Async<Result<ToolOutput>> call(std::string method, json::object params, std::stop_token stop);
 
  private:
-  const ToolRegistry& registry_;
-  ToolExecutor& executor_;
-  Models& models_;
-  const Secrets& secrets_;
+  const tools::ToolRegistry& registry_;
+  tools::ToolExecutor& executor_;
+  llm::Models& models_;
+  const security::Secrets& secrets_;
 };
 
-}  // namespace engine
+}  // namespace engine::skills

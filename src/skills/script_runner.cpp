@@ -9,15 +9,15 @@
 #include "catalog/catalog_files.hpp"
 #include "sandbox/command_report.hpp"
 
-namespace engine {
+namespace engine::skills {
 namespace {
 
 /// A script that was saved on Windows would fail at its first line.
 std::string runnable(std::string_view script) {
-  return with_lf_line_ends(std::string(without_bom(script)));
+  return catalog::with_lf_line_ends(std::string(without_bom(script)));
 }
 
-Result<> write_copy(const Skill& skill, const fs::path& folder) try {
+Result<> write_copy(const catalog::Skill& skill, const fs::path& folder) try {
   const auto scripts = skill.scripts();
   for (const auto& [name, content] : skill.files) {
     fs::create_directories((folder / name).parent_path());
@@ -39,11 +39,11 @@ void remove_folder(const fs::path& folder) {
   fs::remove_all(folder, stays_until_the_next_start);
 }
 
-Launch launch_of(const Skill& skill, const std::string& script, const fs::path& copy,
-                 const json::array& arguments) {
-  Launch launch{.environment = {{"SKILL_DIR", copy}}, .read_paths = {copy}};
+sandbox::Launch launch_of(const catalog::Skill& skill, const std::string& script, const fs::path& copy,
+                          const json::array& arguments) {
+  sandbox::Launch launch{.environment = {{"SKILL_DIR", copy}}, .read_paths = {copy}};
   if (!without_bom(skill.files.at(script)).starts_with("#!")) {
-    launch.arguments.emplace_back(interpreter_of(script));
+    launch.arguments.emplace_back(catalog::interpreter_of(script));
   }
   launch.arguments.push_back(copy / script);
   for (const json::value& argument : arguments) {
@@ -54,7 +54,7 @@ Launch launch_of(const Skill& skill, const std::string& script, const fs::path& 
 
 }  // namespace
 
-std::string default_script(const Skill& skill) {
+std::string default_script(const catalog::Skill& skill) {
   const auto scripts = skill.scripts();
   const auto is_default = [&](const fs::path& script) {
     return scripts.size() == 1 || script.stem() == "main";
@@ -63,7 +63,7 @@ std::string default_script(const Skill& skill) {
   return found == scripts.end() ? "" : *found;
 }
 
-json::object script_input_schema(const Skill& skill) {
+json::object script_input_schema(const catalog::Skill& skill) {
   json::object schema{{"type", "object"},
                       {"properties",
                        {{"script", {{"type", "string"}, {"enum", json::value_from(skill.scripts())}}},
@@ -78,20 +78,21 @@ json::object script_input_schema(const Skill& skill) {
   return schema;
 }
 
-Async<ToolOutput> ScriptRunner::run_program(Launch launch, json::object input, CallContext context) {
+Async<ToolOutput> ScriptRunner::run_program(sandbox::Launch launch, json::object input,
+                                            tools::CallContext context) {
   launch.task_id = context.task_id;
   launch.writes = context.writes;
   const auto result =
       co_await sandbox_.run({.launch = std::move(launch), .input = dump(input) + "\n"}, context.stop);
-  ToolOutput output = to_tool_output(result);
+  ToolOutput output = sandbox::to_tool_output(result);
   if (!output.error) {
     output.text = result->output.text();
   }
   co_return output;
 }
 
-Async<ToolOutput> ScriptRunner::run_script(std::shared_ptr<const Skill> skill, json::object input,
-                                           CallContext context) {
+Async<ToolOutput> ScriptRunner::run_script(std::shared_ptr<const catalog::Skill> skill, json::object input,
+                                           tools::CallContext context) {
   const auto scripts = skill->scripts();
   const std::string script =
       input.contains("script") ? std::string(string_at(input, "script")) : default_script(*skill);
@@ -105,7 +106,7 @@ Async<ToolOutput> ScriptRunner::run_script(std::shared_ptr<const Skill> skill, j
   const fs::path copy = folder_ / new_id(skill->name);
   ToolOutput output;
   if (const auto written = co_await workers_.run([&] { return write_copy(*skill, copy); })) {
-    Launch launch = launch_of(*skill, script, copy, array_at(input, "arguments"));
+    sandbox::Launch launch = launch_of(*skill, script, copy, array_at(input, "arguments"));
     output = co_await run_program(std::move(launch), std::move(input), context);
   } else {
     output = tool_failure(Reason::unavailable, written.error().message);
@@ -114,4 +115,4 @@ Async<ToolOutput> ScriptRunner::run_script(std::shared_ptr<const Skill> skill, j
   co_return output;
 }
 
-}  // namespace engine
+}  // namespace engine::skills

@@ -2,16 +2,16 @@
 
 #include "skills/skill_tool.hpp"
 
-namespace engine {
+namespace engine::skills {
 
-ByName<Skill> SkillLibrary::all() {
-  ByName<Skill> skills = catalog_.skills;
+catalog::ByName<catalog::Skill> SkillLibrary::all() {
+  catalog::ByName<catalog::Skill> skills = catalog_.skills;
   skills.insert(store_.all().begin(), store_.all().end());
   return skills;
 }
 
-Result<Skill> SkillLibrary::find(std::string_view name) {
-  const ByName<Skill> skills = all();
+Result<catalog::Skill> SkillLibrary::find(std::string_view name) {
+  const catalog::ByName<catalog::Skill> skills = all();
   const auto found = skills.find(name);
   if (found == skills.end()) {
     return std::unexpected(refusal_for(name));
@@ -19,7 +19,7 @@ Result<Skill> SkillLibrary::find(std::string_view name) {
   return *found->second;
 }
 
-Result<Skill> SkillLibrary::create(const json::value& definition) {
+Result<catalog::Skill> SkillLibrary::create(const json::value& definition) {
   auto skill = store_.admit(definition);
   if (!skill) {
     return skill;
@@ -33,7 +33,7 @@ Result<Skill> SkillLibrary::create(const json::value& definition) {
   return stored ? skill : std::unexpected(stored.error());
 }
 
-Result<Skill> SkillLibrary::update(std::string_view name, const json::value& changes) {
+Result<catalog::Skill> SkillLibrary::update(std::string_view name, const json::value& changes) {
   const auto found = store_.all().find(name);
   if (is_platform(name) || found == store_.all().end()) {
     return std::unexpected(refusal_for(name));
@@ -66,8 +66,8 @@ Result<> SkillLibrary::remove(std::string_view name) {
   return {};
 }
 
-ToolList SkillLibrary::tools() {
-  if (ByName<Skill> skills = all(); skills != offered_skills_) {
+tools::ToolList SkillLibrary::tools() {
+  if (catalog::ByName<catalog::Skill> skills = all(); skills != offered_skills_) {
     offered_tools_.clear();
     for (const auto& [name, skill] : skills) {
       offered_tools_.push_back(make_skill_tool(skill, runner_));
@@ -85,4 +85,4 @@ Error SkillLibrary::refusal_for(std::string_view name) const {
   return {ErrorCode::not_found, fmt::format("There is no skill {}", name)};
 }
 
-}  // namespace engine
+}  // namespace engine::skills

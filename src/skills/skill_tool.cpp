@@ -6,33 +6,33 @@
 #include "base/text.hpp"
 #include "skills/prompt_template.hpp"
 
-namespace engine {
+namespace engine::skills {
 namespace {
 
 constexpr std::size_t page_bytes = 50'000;
 
-class ScriptTool : public Tool {
+class ScriptTool : public tools::Tool {
  public:
-  ScriptTool(std::string name, std::string description, std::shared_ptr<const Skill> skill,
+  ScriptTool(std::string name, std::string description, std::shared_ptr<const catalog::Skill> skill,
              ScriptRunner& runner)
-      : Tool({std::move(name), std::move(description), script_input_schema(*skill)}),
+      : tools::Tool({std::move(name), std::move(description), script_input_schema(*skill)}),
         skill_(std::move(skill)),
         runner_(runner) {}
 
-  [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
     return {.footprint = {.runs_program = true, .writes_more = true}};
   }
 
-  Async<ToolOutput> run(json::object input, CallContext context) override {
+  Async<ToolOutput> run(json::object input, tools::CallContext context) override {
     return runner_.run_script(skill_, std::move(input), context);
   }
 
  private:
-  std::shared_ptr<const Skill> skill_;
+  std::shared_ptr<const catalog::Skill> skill_;
   ScriptRunner& runner_;
 };
 
-json::object file_input_schema(const Skill& skill) {
+json::object file_input_schema(const catalog::Skill& skill) {
   json::array names;
   for (const auto& [name, content] : skill.files) {
     names.emplace_back(name);
@@ -44,18 +44,18 @@ json::object file_input_schema(const Skill& skill) {
           {"required", json::array(1, "path")}};
 }
 
-class SkillFileTool : public Tool {
+class SkillFileTool : public tools::Tool {
  public:
-  explicit SkillFileTool(std::shared_ptr<const Skill> skill)
-      : Tool({"read_skill_file", "Read one of the files that come with this skill.",
-              file_input_schema(*skill)}),
+  explicit SkillFileTool(std::shared_ptr<const catalog::Skill> skill)
+      : tools::Tool({"read_skill_file", "Read one of the files that come with this skill.",
+                     file_input_schema(*skill)}),
         skill_(std::move(skill)) {}
 
-  [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
     return {.replayable = true};
   }
 
-  Async<ToolOutput> run(json::object input, CallContext /*context*/) override {
+  Async<ToolOutput> run(json::object input, tools::CallContext /*context*/) override {
     const std::string& content = skill_->files.find(string_at(input, "path"))->second;
     if (!is_valid_utf8(content)) {
       co_return tool_failure(Reason::invalid_input,
@@ -72,10 +72,10 @@ class SkillFileTool : public Tool {
   }
 
  private:
-  std::shared_ptr<const Skill> skill_;
+  std::shared_ptr<const catalog::Skill> skill_;
 };
 
-json::object prompt_input_schema(const Skill& skill) {
+json::object prompt_input_schema(const catalog::Skill& skill) {
   json::object properties{
       {"input",
        {{"type", "string"}, {"description", "The request, and any context: the skill sees nothing else."}}}};
@@ -89,20 +89,20 @@ json::object prompt_input_schema(const Skill& skill) {
   return {{"type", "object"}, {"properties", std::move(properties)}, {"required", std::move(required)}};
 }
 
-class PromptTool : public Tool {
+class PromptTool : public tools::Tool {
  public:
-  PromptTool(std::shared_ptr<const Skill> skill, ScriptRunner& runner)
-      : Tool({skill_tool_name(skill->name), skill->description, prompt_input_schema(*skill)}),
+  PromptTool(std::shared_ptr<const catalog::Skill> skill, ScriptRunner& runner)
+      : tools::Tool({catalog::skill_tool_name(skill->name), skill->description, prompt_input_schema(*skill)}),
         skill_(std::move(skill)),
         runner_(runner) {}
 
-  [[nodiscard]] CallReview review(const json::object& input) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& input) const override {
     const bool may_act = !skill_->tools.empty() || !skill_->files.empty();
     const bool runs_script = names_script(input);
     return {.replayable = !runs_script, .footprint = {.runs_program = may_act, .writes_more = runs_script}};
   }
 
-  Async<ToolOutput> run(json::object input, CallContext context) override {
+  Async<ToolOutput> run(json::object input, tools::CallContext context) override {
     if (names_script(input)) {
       co_return co_await runner_.run_script(skill_, std::move(input), context);
     }
@@ -128,8 +128,8 @@ class PromptTool : public Tool {
            !parameters_of(skill_->prompt).contains("script");
   }
 
-  [[nodiscard]] ToolList own_tools() const {
-    ToolList tools;
+  [[nodiscard]] tools::ToolList own_tools() const {
+    tools::ToolList tools;
     if (!skill_->files.empty()) {
       tools.push_back(std::make_shared<SkillFileTool>(skill_));
     }
@@ -143,17 +143,19 @@ class PromptTool : public Tool {
     return tools;
   }
 
-  std::shared_ptr<const Skill> skill_;
+  std::shared_ptr<const catalog::Skill> skill_;
   ScriptRunner& runner_;
 };
 
 }  // namespace
 
-std::shared_ptr<Tool> make_skill_tool(std::shared_ptr<const Skill> skill, ScriptRunner& runner) {
+std::shared_ptr<tools::Tool> make_skill_tool(std::shared_ptr<const catalog::Skill> skill,
+                                             ScriptRunner& runner) {
   if (skill->prompt.empty()) {
-    return std::make_shared<ScriptTool>(skill_tool_name(skill->name), skill->description, skill, runner);
+    return std::make_shared<ScriptTool>(catalog::skill_tool_name(skill->name), skill->description, skill,
+                                        runner);
   }
   return std::make_shared<PromptTool>(std::move(skill), runner);
 }
 
-}  // namespace engine
+}  // namespace engine::skills

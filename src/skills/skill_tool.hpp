@@ -4,10 +4,11 @@
 
 #include "skills/script_runner.hpp"
 
-namespace engine {
+namespace engine::skills {
 
 /// The tool `skill.NAME`. Its definition has the description and the names of the parameters, and nothing of
 /// the prompt. A skill with a prompt runs as a sub-agent; one without, as its script.
-std::shared_ptr<Tool> make_skill_tool(std::shared_ptr<const Skill> skill, ScriptRunner& runner);
+std::shared_ptr<tools::Tool> make_skill_tool(std::shared_ptr<const catalog::Skill> skill,
+                                             ScriptRunner& runner);
 
-}  // namespace engine
+}  // namespace engine::skills

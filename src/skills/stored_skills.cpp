@@ -1,8 +1,8 @@
 #include "skills/stored_skills.hpp"
 
-namespace engine {
+namespace engine::skills {
 
-json::array StoredSkills::export_items(Database& snapshot) const {
+json::array StoredSkills::export_items(brain::Database& snapshot) const {
   json::array items;
   for (const auto& [name, skill] : read_all(snapshot)) {
     items.push_back(to_json(*skill));
@@ -19,7 +19,7 @@ Result<> StoredSkills::check_item(const json::value& item, std::size_t index) co
 }
 
 Result<bool> StoredSkills::import_item(const json::value& item) {
-  const Skill skill = parse_skill(item).value();
+  const catalog::Skill skill = catalog::parse_skill(item).value();
   if (contains(skill.name)) {
     return false;
   }
@@ -27,9 +27,9 @@ Result<bool> StoredSkills::import_item(const json::value& item) {
   return stored ? Result<bool>(true) : std::unexpected(stored.error());
 }
 
-Result<Skill> StoredSkills::admit(const json::value& definition) const {
+Result<catalog::Skill> StoredSkills::admit(const json::value& definition) const {
   const auto storable = check_storable(definition, secrets_);
-  return storable ? parse_skill(definition) : std::unexpected(storable.error());
+  return storable ? catalog::parse_skill(definition) : std::unexpected(storable.error());
 }
 
-}  // namespace engine
+}  // namespace engine::skills

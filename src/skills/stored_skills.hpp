@@ -3,24 +3,24 @@
 #include "memory/bundle/section.hpp"
 #include "skills/definition_store.hpp"
 
-namespace engine {
+namespace engine::skills {
 
 /// The brain's skills, which travel in its memory bundle.
-class StoredSkills : public DefinitionStore<Skill>, public BundleSection {
+class StoredSkills : public DefinitionStore<catalog::Skill>, public memory::BundleSection {
  public:
-  StoredSkills(Database& database, const Secrets& secrets)
-      : DefinitionStore(database, "custom_skills", parse_skill), secrets_(secrets) {}
+  StoredSkills(brain::Database& database, const security::Secrets& secrets)
+      : DefinitionStore(database, "custom_skills", catalog::parse_skill), secrets_(secrets) {}
 
   /// The skill, if it is valid and may be stored.
-  [[nodiscard]] Result<Skill> admit(const json::value& definition) const;
+  [[nodiscard]] Result<catalog::Skill> admit(const json::value& definition) const;
 
   [[nodiscard]] std::string_view list_name() const override { return "skills"; }
-  [[nodiscard]] json::array export_items(Database& snapshot) const override;
+  [[nodiscard]] json::array export_items(brain::Database& snapshot) const override;
   [[nodiscard]] Result<> check_item(const json::value& item, std::size_t index) const override;
   Result<bool> import_item(const json::value& item) override;
 
  private:
-  const Secrets& secrets_;
+  const security::Secrets& secrets_;
 };
 
-}  // namespace engine
+}  // namespace engine::skills

@@ -1,1 +1,1 @@
-engine_room(tools USES permissions types)
+engine_module(tools USES permissions types)

@@ -1,6 +1,6 @@
 #include "tools/answer_output.hpp"
 
-namespace engine {
+namespace engine::tools {
 
 ToolOutput output_of(const Answer& answer) {
   // Nobody can tell what a person or a client did before answering.
@@ -18,4 +18,4 @@ ToolOutput output_of(const Answer& answer) {
   return output;
 }
 
-}  // namespace engine
+}  // namespace engine::tools

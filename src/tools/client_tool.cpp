@@ -4,7 +4,7 @@
 
 #include "tools/answer_output.hpp"
 
-namespace engine {
+namespace engine::tools {
 namespace {
 
 class ClientTool : public Tool {
@@ -38,4 +38,4 @@ std::shared_ptr<Tool> make_client_tool(ToolDefinition definition, bool requires_
       std::move(definition), ToolTraits{.takes_payload = true, .requires_permission = requires_permission});
 }
 
-}  // namespace engine
+}  // namespace engine::tools

@@ -9,7 +9,7 @@
 #include "types/effort.hpp"
 #include "types/message.hpp"
 
-namespace engine {
+namespace engine::tools {
 
 class Tool;
 
@@ -40,4 +40,4 @@ class Delegator {
   virtual Async<ToolOutput> delegate(Delegation delegation, std::stop_token stop) = 0;
 };
 
-}  // namespace engine
+}  // namespace engine::tools

@@ -5,7 +5,7 @@
 #include "brain/database.hpp"
 #include "permissions/questions.hpp"
 
-namespace engine {
+namespace engine::tools {
 namespace {
 
 /// A wrapper hands its input to another tool, whose schema and need for permission still hold.
@@ -32,10 +32,10 @@ std::expected<std::shared_ptr<Tool>, ToolOutput> resolve(const std::shared_ptr<T
 CallReview review_of(const ReviewedCall& call) {
   CallReview review = call.target->review(call.input);
   if (call.called->traits().requires_permission) {
-    review.action =
-        action::CallTool{.tool = call.called->definition().name,
-                         .input = call.input,
-                         .further_reason = review.action ? question_for(*review.action).reason : ""};
+    review.action = permissions::action::CallTool{
+        .tool = call.called->definition().name,
+        .input = call.input,
+        .further_reason = review.action ? permissions::question_for(*review.action).reason : ""};
   }
   return review;
 }
@@ -54,11 +54,8 @@ Progress expected_progress(const CallReview& review) {
 
 Async<std::expected<ReviewedCall, ToolOutput>> ToolExecutor::review(std::shared_ptr<Tool> tool,
                                                                     json::object input) {
-  auto target = resolve(tool, input);
-  if (!target) {
-    co_return std::unexpected(std::move(target.error()));
-  }
-  ReviewedCall call{.called = std::move(tool), .target = std::move(*target), .input = std::move(input)};
+  auto target = CO_TRY(resolve(tool, input));
+  ReviewedCall call{.called = std::move(tool), .target = std::move(target), .input = std::move(input)};
   if (call.target->traits().review_kind == ReviewKind::slow) {
     call.review = co_await workers_.run([&] { return review_of(call); });
   } else {
@@ -70,12 +67,12 @@ Async<std::expected<ReviewedCall, ToolOutput>> ToolExecutor::review(std::shared_
   co_return call;
 }
 
-Async<ToolOutput> ToolExecutor::run(ReviewedCall call, Requester requester, CallContext context,
+Async<ToolOutput> ToolExecutor::run(ReviewedCall call, permissions::Requester requester, CallContext context,
                                     CallScope& scope) {
   if (call.target->traits().review_kind == ReviewKind::perishable) {
     call.review = review_of(call);
   }
-  Authoriser authoriser(policy_, context.approver, std::move(requester));
+  permissions::Authoriser authoriser(policy_, context.approver, std::move(requester), context.span);
   if (call.review.action) {
     if (auto refusal = co_await authoriser.authorise(*call.review.action, context.stop)) {
       co_return std::move(*refusal);
@@ -104,19 +101,16 @@ Async<ToolOutput> ToolExecutor::run_and_report(const ReviewedCall& call, const C
   ToolOutput output;
   try {
     output = co_await call.target->run(call.input, context);
-  } catch (const StorageError&) {
+  } catch (const brain::StorageError&) {
     throw;
   } catch (const std::exception& fault) {
     output = tool_failure(Reason::internal_error, fault.what());
   }
-  sink_.report({.kind = "tool_call",
-                .level = log::Level::debug,
-                .task_id = context.task_id,
-                .fields = {{"tool", call.called->definition().name},
-                           {"duration_ms", std::chrono::floor<Duration>(clock_.now() - started).count()},
-                           {"waited_ms", (context.approver.waited() - waited_before).count()},
-                           {"failed", output.error.has_value()}}});
+  const span::ToolCall ran{.tool = call.called->definition().name,
+                           .waited_ms = (context.approver.waited() - waited_before).count(),
+                           .failed = output.error.has_value()};
+  sink_.record({context.span, ran, std::chrono::floor<Duration>(clock_.now() - started)});
   co_return output;
 }
 
-}  // namespace engine
+}  // namespace engine::tools

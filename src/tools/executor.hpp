@@ -15,7 +15,7 @@
 #include "tools/registry.hpp"
 #include "types/event_sink.hpp"
 
-namespace engine {
+namespace engine::tools {
 
 /// A call that has valid input, and whose effects are known.
 struct ReviewedCall {
@@ -41,8 +41,8 @@ class CallScope {
 
 class ToolExecutor {
  public:
-  ToolExecutor(const ToolRegistry& registry, Policy& policy, WorkerPool& workers, const Secrets& secrets,
-               EventSink& sink, const Clock& clock)
+  ToolExecutor(const ToolRegistry& registry, permissions::Policy& policy, WorkerPool& workers,
+               const security::Secrets& secrets, EventSink& sink, const Clock& clock)
       : registry_(registry),
         policy_(policy),
         workers_(workers),
@@ -54,17 +54,18 @@ class ToolExecutor {
   Async<std::expected<ReviewedCall, ToolOutput>> review(std::shared_ptr<Tool> tool, json::object input);
 
   /// A failure is an output with `error` set. Throws only StorageError.
-  Async<ToolOutput> run(ReviewedCall call, Requester requester, CallContext context, CallScope& scope);
+  Async<ToolOutput> run(ReviewedCall call, permissions::Requester requester, CallContext context,
+                        CallScope& scope);
 
  private:
   Async<ToolOutput> run_and_report(const ReviewedCall& call, const CallContext& context);
 
   const ToolRegistry& registry_;
-  Policy& policy_;
+  permissions::Policy& policy_;
   WorkerPool& workers_;
-  const Secrets& secrets_;
+  const security::Secrets& secrets_;
   EventSink& sink_;
   const Clock& clock_;
 };
 
-}  // namespace engine
+}  // namespace engine::tools

@@ -4,7 +4,7 @@
 
 #include "base/files.hpp"
 
-namespace engine {
+namespace engine::tools {
 namespace {
 
 bool overlaps(const fs::path& path, const std::vector<fs::path>& others) {
@@ -27,4 +27,4 @@ bool must_run_in_order(const Footprint& first, const Footprint& second) {
   return disturbs(first, second) || disturbs(second, first);
 }
 
-}  // namespace engine
+}  // namespace engine::tools

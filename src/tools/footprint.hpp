@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-namespace engine {
+namespace engine::tools {
 
 /// The files and folders that a call is known to touch, as absolute, resolved paths.
 struct Footprint {
@@ -26,4 +26,4 @@ struct Footprint {
 /// collide.
 bool must_run_in_order(const Footprint& first, const Footprint& second);
 
-}  // namespace engine
+}  // namespace engine::tools

@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::tools {
 
 std::string page_of(std::string_view text, std::size_t offset, std::size_t page_bytes) {
   const std::string_view rest = tail_of(text, text.size() - std::min(offset, text.size()));
@@ -18,4 +18,4 @@ std::string page_of(std::string_view text, std::size_t offset, std::size_t page_
                      text.size() - rest.size() + page.size());
 }
 
-}  // namespace engine
+}  // namespace engine::tools

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace engine {
+namespace engine::tools {
 
 std::shared_ptr<Tool> find_tool(const ToolList& tools, std::string_view name) {
   const auto is_named = [&](const auto& tool) { return tool->definition().name == name; };
@@ -31,4 +31,4 @@ Async<> ToolRegistry::stop_background_work(std::string task_id) const {
   }
 }
 
-}  // namespace engine
+}  // namespace engine::tools

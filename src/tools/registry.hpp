@@ -4,7 +4,7 @@
 
 #include "tools/tool.hpp"
 
-namespace engine {
+namespace engine::tools {
 
 /// Null if none has that name.
 std::shared_ptr<Tool> find_tool(const ToolList& tools, std::string_view name);
@@ -26,4 +26,4 @@ class ToolRegistry {
   std::vector<ToolSource*> sources_;
 };
 
-}  // namespace engine
+}  // namespace engine::tools

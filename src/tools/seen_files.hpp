@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-namespace engine {
+namespace engine::tools {
 
 /// What one conversation knows of the workspace's files, so that it does not overwrite a change that it has
 /// not seen. Paths are absolute and resolved.
@@ -20,4 +20,4 @@ class SeenFiles {
   virtual void record_read(const std::filesystem::path& path, const std::string& version) = 0;
 };
 
-}  // namespace engine
+}  // namespace engine::tools

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace engine {
+namespace engine::tools {
 
 std::optional<std::string> Tool::input_problem(const json::object& input) const {
   if (!schema_) {
@@ -15,4 +15,4 @@ std::optional<std::string> Tool::input_problem(const json::object& input) const 
   return violations.empty() ? std::nullopt : std::optional(fmt::to_string(fmt::join(violations, "; ")));
 }
 
-}  // namespace engine
+}  // namespace engine::tools

@@ -8,25 +8,26 @@
 #include "base/async.hpp"
 #include "base/schema/schema.hpp"
 #include "permissions/action.hpp"
+#include "permissions/authoriser.hpp"
+#include "sandbox/launch.hpp"
 #include "tools/delegator.hpp"
 #include "tools/footprint.hpp"
 #include "types/approver.hpp"
 #include "types/event.hpp"
 #include "types/message.hpp"
+#include "types/span.hpp"
 #include "types/tool_definition.hpp"
 
-namespace engine {
+namespace engine::tools {
 
-class Authoriser;
 class SeenFiles;
-class WriteObserver;
 
 /// What must be known about a call before it runs.
 struct CallReview {
   /// It is safe to run again after a crash.
   bool replayable = false;
   /// Set if it needs permission.
-  std::optional<Action> action;
+  std::optional<permissions::Action> action;
   Footprint footprint;
   /// It may do something that a rewind does not take back.
   bool irreversible = false;
@@ -39,6 +40,8 @@ struct CallContext {
   std::string task_id;
   std::string turn_id;
   std::string call_id;
+  /// The call's own.
+  SpanContext span;
   std::stop_token stop;
   Approver& approver;
   TurnEvents& events;
@@ -46,10 +49,10 @@ struct CallContext {
   /// Null outside a turn.
   SeenFiles* seen_files = nullptr;
   /// For the programs that the call starts. Null if their writes are not recorded.
-  WriteObserver* writes = nullptr;
+  sandbox::WriteObserver* writes = nullptr;
   /// The executor sets these two. The authoriser is for actions that come up while the call runs.
   const CallReview* review = nullptr;
-  Authoriser* authoriser = nullptr;
+  permissions::Authoriser* authoriser = nullptr;
 };
 
 enum class ReviewKind {
@@ -123,4 +126,4 @@ class ToolSource {
   virtual Async<> stop_background_work(std::string /*task_id*/) { co_return; }
 };
 
-}  // namespace engine
+}  // namespace engine::tools

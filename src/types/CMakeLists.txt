@@ -1,1 +1,1 @@
-engine_room(types USES base)
+engine_module(types USES base)

@@ -4,15 +4,14 @@
 #include <set>
 #include <string_view>
 
+#include "base/enum_names.hpp"
+
 namespace engine {
 
 class Fields;
 
 /// How hard a model is asked to think, in rising order. Each model has some of these levels.
-enum class Effort { none, minimal, low, medium, high, xhigh, max };
-
-std::string_view name_of(Effort effort);
-std::optional<Effort> effort_named(std::string_view name);
+BOOST_DEFINE_ENUM_CLASS(Effort, none, minimal, low, medium, high, xhigh, max)
 
 /// The member `effort` of a request or an agent, which takes the five levels that mean the same everywhere.
 std::optional<Effort> read_effort(Fields& fields);

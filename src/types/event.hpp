@@ -1,6 +1,7 @@
 #pragma once
 
-// What a turn streams to its clients. journal/event_frames gives each its name and JSON.
+// What a turn tells its clients. The members have their published names. journal/described_events.hpp lists
+// them for storage and for the encoders in server/.
 
 #include <cstdint>
 #include <optional>
@@ -11,10 +12,11 @@
 #include "base/error.hpp"
 #include "types/question.hpp"
 #include "types/usage.hpp"
+#include "types/user_text.hpp"
 
 namespace engine {
 
-enum class BlockType { text, thinking, tool_use };
+BOOST_DEFINE_ENUM_CLASS(BlockType, text, thinking, tool_use)
 
 namespace event {
 
@@ -25,45 +27,50 @@ struct TurnResumed {};
 struct TurnCompleted {
   std::string message_id;
   std::string stop_reason;
-  std::optional<json::value> output;
   /// Absolute paths.
-  std::vector<std::string> files_changed;
+  std::vector<UserText<Mask::payload>> files_changed;
+  IfPresent<std::size_t> files_omitted;
   /// Why the provider refused, if it said: `category` and `explanation`.
-  json::object stop_details;
+  IfPresent<UserText<Mask::view, json::object>> stop_details;
+  IfPresent<UserText<Mask::payload, json::value>> output;
 };
 struct TurnCancelled {};
 struct TurnErrored {
-  ErrorCode code;
+  ErrorCode error = ErrorCode::internal;
 };
 struct Failure {
-  Error error;
+  ErrorCode error = ErrorCode::internal;
+  UserText<Mask::view> message;
+  IfPresent<UserText<Mask::view, json::object>> details;
 };
+struct Heartbeat {};
 
 struct BlockStarted {
-  int index;
-  BlockType type;
+  int block_index = 0;
+  BlockType block_type = BlockType::text;
 };
 struct BlockStopped {
-  int index;
-  BlockType type;
+  int block_index = 0;
+  BlockType block_type = BlockType::text;
 };
 struct Delta {
-  BlockType type;
   std::string message_id;
-  std::string text;
+  UserText<Mask::streamed> text;
 };
+struct TextDelta : Delta {};
+struct ThinkingDelta : Delta {};
 struct ContentDiscarded {
   std::string message_id;
 };
-struct ModelUsed {
+
+struct ModelUsed : Usage {
   std::string model;
-  Usage usage;
 };
 struct ModelRetry {
-  int attempt;
-  Duration delay;
+  int attempt = 0;
+  std::int64_t delay_ms = 0;
   std::string model;
-  std::string reason;
+  UserText<Mask::view> reason;
 };
 /// A part of the request that the model is not sent.
 struct LeftOut {
@@ -71,82 +78,121 @@ struct LeftOut {
   std::string kind;
   /// The tool's name, or the media's id.
   std::string name;
-  std::string reason;
+  UserText<Mask::view> reason;
 };
 struct CacheHitRatioAlert {
-  double ratio;
-  double threshold;
+  double ratio = 0;
+  double threshold = 0;
 };
 struct Compacted {
-  std::int64_t before_tokens;
-  std::int64_t after_tokens;
+  std::int64_t before_tokens = 0;
+  std::int64_t after_tokens = 0;
   std::string strategy;
 };
 
 struct ToolCalled {
   std::string tool;
-  std::string call_id;
-  json::object input;
-  /// See ToolCall.
-  bool is_payload = false;
+  std::string tool_call_id;
+  UserText<Mask::prose, json::object> input;
 };
 struct ToolProgress {
-  std::string call_id;
-  double progress;
+  std::string tool_call_id;
+  double progress = 0;
   std::optional<double> total;
-  std::string message;
+  UserText<Mask::view> message;
 };
 struct ToolFinished {
-  std::string call_id;
-  std::string output;
-  std::string error;
+  std::string tool_call_id;
+  UserText<Mask::view> output;
+  IfPresent<UserText<Mask::view>> error;
 };
-struct RequestRaised {
-  PendingRequest request;
-};
-struct RequestResolved {
+
+/// The turn at the top commits the requests of its sub-agents, so these events say whose they are.
+struct OfRequest {
   std::string request_id;
-  std::string answer;
-  Answer::Source source;
-  std::string parent_tool_call_id;
+  /// It moves to the event's envelope.
+  std::string parent_call_id;
+};
+struct RequestRaised : OfRequest {
+  QuestionKind kind = QuestionKind::permission;
+  UserText<Mask::approval> question;
+  UserText<Mask::prose> reason;
+  std::vector<UserText<Mask::prose>> options;
+  std::string tool;
+  std::string tool_call_id;
+  UserText<Mask::approval, json::object> input;
+  /// These two are in ISO 8601.
+  std::string created_at;
+  std::string expires_at;
+};
+struct RequestResolved : OfRequest {
+  UserText<Mask::view> answer;
+  Answer::Source source = Answer::Source::person;
 };
 
 struct Steered {
   std::string message_id;
-  std::string message;
+  UserText<Mask::view> message;
 };
+BOOST_DEFINE_ENUM_CLASS(SubAgentPhase, started, resumed, completed, cancelled, errored)
 struct SubAgentChanged {
-  std::string name;
-  std::string phase;
+  std::string agent;
+  SubAgentPhase phase = SubAgentPhase::started;
 };
 struct PlanUpdated {
-  json::object charter;
+  struct Goal {
+    std::size_t id = 0;
+    UserText<Mask::prose> title;
+    std::string status;
+  };
+  std::vector<Goal> goals;
 };
 
 struct WorkingMemoryUpdated {
-  std::string key;
-  json::value value;
+  UserText<Mask::prose> key;
+  UserText<Mask::prose, json::value> value;
 };
 struct MemoryRetrieved {
-  json::object report;
+  /// A list of objects.
+  UserText<Mask::memory, json::value> items;
+  std::optional<UserText<Mask::memory>> degraded;
 };
+
+Failure failure_of(const Error& error);
+RequestRaised raised(const PendingRequest& request);
 
 }  // namespace event
 
-using Event = std::variant<event::TurnStarted, event::TurnResumed, event::TurnCompleted, event::TurnCancelled,
-                           event::TurnErrored, event::Failure, event::BlockStarted, event::BlockStopped,
-                           event::Delta, event::ContentDiscarded, event::ModelUsed, event::ModelRetry,
-                           event::CacheHitRatioAlert, event::Compacted, event::ToolCalled,
-                           event::ToolProgress, event::ToolFinished, event::RequestRaised,
-                           event::RequestResolved, event::WorkingMemoryUpdated, event::MemoryRetrieved,
-                           event::Steered, event::SubAgentChanged, event::PlanUpdated, event::LeftOut>;
+using Event =
+    std::variant<event::TurnStarted, event::TurnResumed, event::TurnCompleted, event::TurnCancelled,
+                 event::TurnErrored, event::Failure, event::Heartbeat, event::BlockStarted,
+                 event::BlockStopped, event::TextDelta, event::ThinkingDelta, event::ContentDiscarded,
+                 event::ModelUsed, event::ModelRetry, event::LeftOut, event::CacheHitRatioAlert,
+                 event::Compacted, event::ToolCalled, event::ToolProgress, event::ToolFinished,
+                 event::RequestRaised, event::RequestResolved, event::Steered, event::SubAgentChanged,
+                 event::PlanUpdated, event::WorkingMemoryUpdated, event::MemoryRetrieved>;
 
-/// A turn's stream, as a tool or a context source sees it.
+/// Null unless the event is a delta of either kind.
+const event::Delta* delta_in(const Event& any);
+event::Delta* delta_in(Event& any);
+
+/// An event as the journal keeps it. Its text is masked.
+struct Envelope {
+  /// 0 for an event that is not stored.
+  std::int64_t id = 0;
+  std::string turn_id;
+  Time at;
+  /// For a sub-agent's event, the call that started the sub-agent.
+  std::string parent_call_id;
+  Event event;
+};
+
+/// A turn's stream, as a tool or an extension sees it.
 class TurnEvents {
  public:
   virtual ~TurnEvents() = default;
 
-  /// Redacts the event, commits it, and then shows it to clients.
+  /// Masks the event, commits it, and then shows it to clients.
   virtual void emit(Event event) = 0;
 };
 

@@ -4,17 +4,21 @@
 
 #include "base/json.hpp"
 #include "base/log.hpp"
+#include "types/span.hpp"
 
 namespace engine {
 
-/// Something that an operator may want to know of: a model call, a permission decision, a failure.
+/// Something that an operator may want to know of: a migration, a key rotation, a failure.
 struct Report {
-  /// In snake case, such as "model_call".
+  /// In snake case, such as "turn_failed".
   std::string kind;
   log::Level level = log::Level::info;
   std::string task_id;
   json::object fields;
 };
+
+/// The span's members become the report's fields.
+Report to_report(const Span& span);
 
 class EventSink {
  public:
@@ -22,6 +26,7 @@ class EventSink {
 
   /// Never throws and never waits. Call it on the event loop.
   virtual void report(Report report) = 0;
+  virtual void record(const Span& span) { report(to_report(span)); }
 };
 
 }  // namespace engine

@@ -26,14 +26,4 @@ std::string text_of(const Message& message) {
   return text;
 }
 
-std::string_view name_of(Role role) {
-  constexpr std::array names{"user", "assistant", "tool"};
-  return names.at(std::to_underlying(role));
-}
-
-std::string_view name_of(MediaKind kind) {
-  constexpr std::array names{"image", "document", "audio", "video"};
-  return names.at(std::to_underlying(kind));
-}
-
 }  // namespace engine

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/clock.hpp"
+#include "base/enum_names.hpp"
 #include "base/json.hpp"
 #include "types/tool_error.hpp"
 
@@ -32,7 +33,7 @@ struct ContextBlock {
   std::string text;
 };
 
-enum class MediaKind { image, document, audio, video };
+BOOST_DEFINE_ENUM_CLASS(MediaKind, image, document, audio, video)
 
 /// Has `base64` or `url`.
 struct MediaBlock {
@@ -91,7 +92,7 @@ struct ToolResult {
 using Block = std::variant<TextBlock, ThinkingBlock, ContextBlock, MediaBlock, ToolCall, ToolResult>;
 
 /// An assistant message with calls is followed by one `tool` message per call, in the order of the calls.
-enum class Role { user, assistant, tool };
+BOOST_DEFINE_ENUM_CLASS(Role, user, assistant, tool)
 
 struct Message {
   std::string id;
@@ -135,8 +136,5 @@ auto media_in(auto& message) {
   }
   return found;
 }
-
-std::string_view name_of(Role role);
-std::string_view name_of(MediaKind kind);
 
 }  // namespace engine

@@ -4,11 +4,12 @@
 #include <vector>
 
 #include "base/clock.hpp"
+#include "base/enum_names.hpp"
 #include "types/message.hpp"
 
 namespace engine {
 
-enum class QuestionKind { permission, question, client_tool };
+BOOST_DEFINE_ENUM_CLASS(QuestionKind, permission, question, client_tool)
 
 struct Question {
   QuestionKind kind = QuestionKind::permission;
@@ -32,6 +33,7 @@ struct Question {
 
 struct Answer {
   enum class Source { person, expired, unattended, withdrawn };
+  BOOST_DESCRIBE_NESTED_ENUM(Source, person, expired, unattended, withdrawn)
 
   Source source = Source::withdrawn;
   std::string text = "no";
@@ -48,7 +50,7 @@ struct PendingRequest {
   std::string task_id;
   Question question;
   std::string tool;
-  std::string tool_call_id;
+  std::string call_id;
   json::object input;
   /// See ToolCall.
   bool is_payload = false;
@@ -57,7 +59,7 @@ struct PendingRequest {
   /// The turn or sub-agent whose call asks.
   std::string asker;
   /// Set if that is a sub-agent: the call that started it.
-  std::string parent_tool_call_id;
+  std::string parent_call_id;
 };
 
 }  // namespace engine

@@ -3,12 +3,11 @@
 #include <string>
 #include <string_view>
 
-#include <boost/describe/enum.hpp>
+#include "base/enum_names.hpp"
 
 namespace engine {
 
 /// Why a tool call failed. Clients and models see these names, and the brain stores them.
-// NOLINTNEXTLINE(performance-enum-size)
 BOOST_DEFINE_ENUM_CLASS(Reason, unspecified, ambiguous_match, binary_file, cancelled, command_failed,
                         fetch_failed, file_changed, http_error, internal_error, invalid_input, max_tokens,
                         mcp_connection_failed, mcp_error, mcp_token_expired, no_answer, no_match, not_a_file,

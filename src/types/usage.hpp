@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <optional>
 
+#include <boost/describe/class.hpp>
+
 namespace engine {
 
 /// What one model call, or several added up, consumed. Cache reads and writes are counted inside the input.
@@ -23,5 +25,7 @@ struct Usage {
     return *this;
   }
 };
+BOOST_DESCRIBE_STRUCT(Usage, (),
+                      (input_tokens, output_tokens, cache_hit_tokens, cache_write_tokens, cost_usd))
 
 }  // namespace engine

@@ -1,1 +1,1 @@
-engine_room(withholding USES agent permissions)
+engine_module(withholding USES agent permissions)

@@ -15,7 +15,7 @@
 #include "permissions/shell/restricted_paths.hpp"
 #include "security/file_secrets.hpp"
 
-namespace engine {
+namespace engine::withholding {
 namespace {
 
 constexpr std::size_t max_folders = 20'000;
@@ -26,13 +26,13 @@ constexpr std::size_t max_files_with_deleted = 1000;
 constexpr std::time_t clock_resolution_seconds = 2;
 
 /// They are large, and the keys in them are other people's test data.
-constexpr policy::NameList skipped_folders = ".git node_modules site-packages __pycache__";
+constexpr permissions::shell::NameList skipped_folders = ".git node_modules site-packages __pycache__";
 
 /// One search is much quicker than `why_restricted`, and nearly every path fails it.
 bool may_be_restricted(const std::string& path) {
   static const RE2 candidates = [] {
     std::vector<std::string> patterns;
-    for (const std::string& glob : restricted_read_globs()) {
+    for (const std::string& glob : permissions::restricted_read_globs()) {
       patterns.push_back(RE2::QuoteMeta(glob.substr(glob.find('/'))));
       RE2::GlobalReplace(&patterns.back(), R"(\\\*)", "[^/]*");
     }
@@ -51,7 +51,7 @@ bool merge(RestrictedFile& known, RestrictedFile current) {
     known.secrets.clear();
   }
   known.resolved = std::move(current.resolved);
-  const std::vector<scan::KnownValue> earlier = std::exchange(known.secrets, {});
+  const std::vector<security::scan::KnownValue> earlier = std::exchange(known.secrets, {});
   std::ranges::set_union(earlier, current.secrets, std::back_inserter(known.secrets));
   return true;
 }
@@ -113,10 +113,10 @@ RestrictedFiles::Folder RestrictedFiles::list(const std::string& path, Version v
   for (fs::directory_iterator entry(path, unreadable), end; entry != end; entry.increment(unreadable)) {
     const std::string& name = entry->path().native();
     if (!entry->is_symlink(unreadable) && entry->is_directory(unreadable)) {
-      if (!policy::listed(skipped_folders, entry->path().filename().native())) {
+      if (!permissions::shell::listed(skipped_folders, entry->path().filename().native())) {
         folder.subfolders.push_back(name);
       }
-    } else if (may_be_restricted(name) && why_restricted(name, PathAccess::read)) {
+    } else if (may_be_restricted(name) && permissions::why_restricted(name, permissions::PathAccess::read)) {
       folder.restricted.push_back(name);
     }
   }
@@ -163,19 +163,19 @@ RestrictedFile RestrictedFiles::read(const fs::path& name) const {
   const ssize_t count = ::read(readable.get(), content.data(), content.size());
   content.resize(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
   if (!content.contains('\0')) {
-    file.secrets = secrets_in_file(name, content);
+    file.secrets = security::secrets_in_file(name, content);
   }
   return file;
 }
 
 void RestrictedFiles::publish(ByName files) {
-  std::vector<scan::KnownValue> values;
+  std::vector<security::scan::KnownValue> values;
   for (const auto& [name, file] : files) {
     values.insert(values.end(), file.secrets.begin(), file.secrets.end());
   }
-  secrets_.set_file_secrets(std::make_shared<scan::KnownValues>(std::move(values)));
+  secrets_.set_file_secrets(std::make_shared<security::scan::KnownValues>(std::move(values)));
   const std::scoped_lock lock(publishing_);
   files_ = std::make_shared<ByName>(std::move(files));
 }
 
-}  // namespace engine
+}  // namespace engine::withholding

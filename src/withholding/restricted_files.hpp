@@ -12,13 +12,13 @@
 #include "security/scan/known_values.hpp"
 #include "security/secrets.hpp"
 
-namespace engine {
+namespace engine::withholding {
 
 struct RestrictedFile {
   /// Where its content is, which differs from its name if that is a link.
   fs::path resolved;
   /// Earlier values stay, since a copy or a diff may still show them.
-  std::vector<scan::KnownValue> secrets;
+  std::vector<security::scan::KnownValue> secrets;
 };
 
 /// Knows the secrets of the restricted files in the roots, and tells `Secrets` of them. Safe on any thread.
@@ -26,7 +26,7 @@ class RestrictedFiles {
  public:
   using ByName = std::map<fs::path, RestrictedFile>;
 
-  RestrictedFiles(std::vector<fs::path> roots, Secrets& secrets)
+  RestrictedFiles(std::vector<fs::path> roots, security::Secrets& secrets)
       : roots_(std::move(roots)), secrets_(secrets) {}
 
   /// Takes in what has changed on disk. It costs one `stat` for each folder, so it belongs on a worker.
@@ -50,7 +50,7 @@ class RestrictedFiles {
   void publish(ByName files);
 
   std::vector<fs::path> roots_;
-  Secrets& secrets_;
+  security::Secrets& secrets_;
 
   std::mutex refreshing_;
   std::atomic<std::uint64_t> refreshes_begun_ = 0;
@@ -62,4 +62,4 @@ class RestrictedFiles {
   std::shared_ptr<const ByName> files_ = std::make_shared<ByName>();
 };
 
-}  // namespace engine
+}  // namespace engine::withholding

@@ -8,7 +8,7 @@
 #include "agent/turn.hpp"
 #include "permissions/shell/restricted_paths.hpp"
 
-namespace engine {
+namespace engine::withholding {
 namespace {
 
 /// Granted along with each file, so that one query shows that a task has none.
@@ -23,27 +23,27 @@ bool singles_out(const fs::path& read, const fs::path& name, const RestrictedFil
   if (read == name || read == file.resolved) {
     return true;
   }
-  const bool is_restricted =
-      why_pattern_restricted(read, PathAccess::read) || why_restricted(read / "_", PathAccess::read);
+  const bool is_restricted = permissions::why_pattern_restricted(read, permissions::PathAccess::read) ||
+                             permissions::why_restricted(read / "_", permissions::PathAccess::read);
   return is_restricted && fnmatch(read.c_str(), name.c_str(), FNM_PATHNAME | FNM_LEADING_DIR) == 0;
 }
 
 }  // namespace
 
-void Withholding::start(Journal& journal) {
+void Withholding::start(journal::Journal& journal) {
   if (journal.tasks.was_granted_in_any_task(any_file)) {
     files_.refresh();
   }
 }
 
-Async<> Withholding::before_tool(Turn& /*turn*/, ToolUse& use) {
+Async<> Withholding::before_tool(agent::Turn& /*turn*/, agent::ToolUse& use) {
   // The call may move or delete a restricted file, and print it too.
   if (use.review.footprint.may_write()) {
     co_await refresh();
   }
 }
 
-Async<> Withholding::after_tool(Turn& turn, ToolUse& use, ToolOutput& output) {
+Async<> Withholding::after_tool(agent::Turn& turn, agent::ToolUse& use, ToolOutput& output) {
   co_await refresh();
   if (use.review.action) {
     allow_reads(turn, use.review.footprint.reads, output.text);
@@ -52,9 +52,9 @@ Async<> Withholding::after_tool(Turn& turn, ToolUse& use, ToolOutput& output) {
   if (withheld->all().empty()) {
     co_return;
   }
-  output.text = mask_values(output.text, withheld);
+  output.text = security::mask_values(output.text, withheld);
   if (output.error) {
-    output.error->message = mask_values(output.error->message, withheld);
+    output.error->message = security::mask_values(output.error->message, withheld);
   }
 }
 
@@ -65,13 +65,14 @@ Async<> Withholding::refresh() {
 /// Records that the task may see the restricted files among `reads`, which a permission has just covered. A
 /// file counts only if `output` shows a secret of it, since a yes to `cat .env | wc -l` is no yes to seeing
 /// one.
-void Withholding::allow_reads(Turn& turn, const std::vector<fs::path>& reads, std::string_view output) {
-  TaskStore& tasks = turn.journal.tasks;
+void Withholding::allow_reads(agent::Turn& turn, const std::vector<fs::path>& reads,
+                              std::string_view output) {
+  journal::TaskStore& tasks = turn.journal.tasks;
   const std::int64_t task = turn.root().log->task().key;
   const auto files = files_.files();
   for (const auto& entry : *files) {
     const auto covers_it = [&](const fs::path& read) { return singles_out(read, entry.first, entry.second); };
-    const auto is_shown = [&](const scan::KnownValue& secret) {
+    const auto is_shown = [&](const security::scan::KnownValue& secret) {
       return output.contains(secret.label + secret.text);
     };
     if (std::ranges::any_of(reads, covers_it) && std::ranges::any_of(entry.second.secrets, is_shown)) {
@@ -81,7 +82,7 @@ void Withholding::allow_reads(Turn& turn, const std::vector<fs::path>& reads, st
   }
 }
 
-std::shared_ptr<const scan::KnownValues> Withholding::values_to_withhold(Turn& turn) {
+std::shared_ptr<const security::scan::KnownValues> Withholding::values_to_withhold(agent::Turn& turn) {
   auto all = turn.secrets().file_secrets();
   const auto is_granted = [&](std::string_view operation) {
     return turn.journal.tasks.remembered_permission(turn.root().log->task().key, operation) == true;
@@ -90,20 +91,21 @@ std::shared_ptr<const scan::KnownValues> Withholding::values_to_withhold(Turn& t
     return all;
   }
   std::set<std::string> allowed;
-  std::vector<scan::KnownValue> withheld;
+  std::vector<security::scan::KnownValue> withheld;
   const auto files = files_.files();
   for (const auto& [name, file] : *files) {
     if (!is_granted(operation_for(file))) {
       withheld.insert(withheld.end(), file.secrets.begin(), file.secrets.end());
       continue;
     }
-    for (const scan::KnownValue& secret : file.secrets) {
+    for (const security::scan::KnownValue& secret : file.secrets) {
       allowed.insert(secret.text);
     }
   }
   // A file that may be read is shown whole, even where another holds the same value.
-  std::erase_if(withheld, [&](const scan::KnownValue& secret) { return allowed.contains(secret.text); });
-  return std::make_shared<scan::KnownValues>(std::move(withheld));
+  std::erase_if(withheld,
+                [&](const security::scan::KnownValue& secret) { return allowed.contains(secret.text); });
+  return std::make_shared<security::scan::KnownValues>(std::move(withheld));
 }
 
-}  // namespace engine
+}  // namespace engine::withholding

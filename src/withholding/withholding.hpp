@@ -8,26 +8,26 @@
 #include "base/worker_pool.hpp"
 #include "withholding/restricted_files.hpp"
 
-namespace engine {
+namespace engine::withholding {
 
-class Withholding : public Extension {
+class Withholding : public agent::Extension {
  public:
-  Withholding(std::vector<fs::path> roots, Secrets& secrets, WorkerPool& workers)
+  Withholding(std::vector<fs::path> roots, security::Secrets& secrets, WorkerPool& workers)
       : files_(std::move(roots), secrets), workers_(workers) {}
 
   /// Call it before a client is shown anything, since stored results may hold such secrets.
-  void start(Journal& journal);
+  void start(journal::Journal& journal);
 
-  Async<> before_tool(Turn& turn, ToolUse& use) override;
-  Async<> after_tool(Turn& turn, ToolUse& use, ToolOutput& output) override;
+  Async<> before_tool(agent::Turn& turn, agent::ToolUse& use) override;
+  Async<> after_tool(agent::Turn& turn, agent::ToolUse& use, ToolOutput& output) override;
 
  private:
   Async<> refresh();
-  void allow_reads(Turn& turn, const std::vector<fs::path>& reads, std::string_view output);
-  std::shared_ptr<const scan::KnownValues> values_to_withhold(Turn& turn);
+  void allow_reads(agent::Turn& turn, const std::vector<fs::path>& reads, std::string_view output);
+  std::shared_ptr<const security::scan::KnownValues> values_to_withhold(agent::Turn& turn);
 
   RestrictedFiles files_;
   WorkerPool& workers_;
 };
 
-}  // namespace engine
+}  // namespace engine::withholding

@@ -1,4 +1,4 @@
-add_subdirectory(keeper)
+add_subdirectory(checkpoint_helper)
 
-engine_room(workspace USES base brain net sandbox EXCEPT "^keeper/")
+engine_module(workspace USES base brain net sandbox EXCEPT "^checkpoint_helper/")
 add_dependencies(engine_workspace engine-checkpoint)

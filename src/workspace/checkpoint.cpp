@@ -2,7 +2,7 @@
 
 #include <map>
 
-namespace engine {
+namespace engine::workspace {
 namespace {
 
 /// The object id of an empty file.
@@ -10,11 +10,11 @@ constexpr std::string_view empty_content = "e69de29bb2d1d6434b8b29ae775ad8c2e48c
 
 }  // namespace
 
-bool has_content(const FileState& state) {
-  return state.kind == FileKind::file
+bool has_content(const sandbox::FileState& state) {
+  return state.kind == sandbox::FileKind::file
              ? state.content != empty_content
-             : state.kind == FileKind::too_large || state.kind == FileKind::ignored ||
-                   state.kind == FileKind::unreadable;
+             : state.kind == sandbox::FileKind::too_large || state.kind == sandbox::FileKind::ignored ||
+                   state.kind == sandbox::FileKind::unreadable;
 }
 
 std::vector<NetChange> net_changes(const FileHistory& history) {
@@ -24,7 +24,7 @@ std::vector<NetChange> net_changes(const FileHistory& history) {
   for (const Checkpoint& checkpoint : history) {
     // A rewind replaces someone else's content only when the user forces it to.
     const bool is_rewind = checkpoint.is_sure && checkpoint.turn == 0;
-    for (const FileChange& change : checkpoint.changes) {
+    for (const sandbox::FileChange& change : checkpoint.changes) {
       const auto [entry, is_first] = by_path.try_emplace(change.path, change);
       NetChange& net = entry->second;
       net.is_mixed = net.is_mixed || !checkpoint.is_sure || (!is_first && net.change.after != change.before);
@@ -47,4 +47,4 @@ std::vector<NetChange> net_changes(const FileHistory& history) {
   return changes;
 }
 
-}  // namespace engine
+}  // namespace engine::workspace

@@ -6,7 +6,7 @@
 
 #include "sandbox/writes/file_state.hpp"
 
-namespace engine {
+namespace engine::workspace {
 
 /// Where a task stands. These are keys of the journal.
 struct TaskPosition {
@@ -21,8 +21,8 @@ struct TaskPosition {
 /// What one of a task's programs, or one rewind, changed in a stretch of time.
 struct Checkpoint {
   /// Oldest first.
-  FileChanges changes;
-  FileMoves moves;
+  sandbox::FileChanges changes;
+  sandbox::FileMoves moves;
   /// False if no record shows that the changes are the task's.
   bool is_sure = true;
   /// Set if changes are missing here, and says why.
@@ -35,17 +35,17 @@ using FileHistory = std::vector<Checkpoint>;
 
 /// A path from before the first of some checkpoints to after the last.
 struct NetChange {
-  FileChange change;
+  sandbox::FileChange change;
   /// Someone else changed it in between, or may have.
   bool is_mixed = false;
   /// What others put there in between, and the task then replaced.
-  std::vector<FileState> foreign;
+  std::vector<sandbox::FileState> foreign;
 };
 
 /// Whether a state is a file with something in it.
-bool has_content(const FileState& state);
+bool has_content(const sandbox::FileState& state);
 
 /// In path order, without the paths that ended as they began and cost nobody else any content.
 std::vector<NetChange> net_changes(const FileHistory& history);
 
-}  // namespace engine
+}  // namespace engine::workspace

@@ -10,7 +10,7 @@
 #include "base/ids.hpp"
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::workspace {
 namespace {
 
 constexpr auto time_limit = std::chrono::minutes(5);
@@ -35,37 +35,31 @@ Async<Result<Snapshot>> CheckpointHelper::take_snapshot(std::string base, std::s
   Snapshot snapshot{.name = new_id("manifest")};
   std::vector<std::string> arguments = outermost(sandbox_.roots());
   arguments.insert(arguments.begin(), {"scan", base, snapshot.name});
-  const auto output = co_await run(std::move(arguments), "", stop);
-  if (!output) {
-    co_return std::unexpected(output.error());
-  }
-  std::string_view fields = *output;
-  snapshot.has_base = take_field(fields) == "later";
-  snapshot.changes = changes_from(fields);
+  const auto output = CO_TRY(co_await run(std::move(arguments), "", stop));
+  std::string_view fields = output;
+  snapshot.has_base = sandbox::take_field(fields) == "later";
+  snapshot.changes = sandbox::changes_from(fields);
   co_return snapshot;
 }
 
-Async<Result<PresentPaths>> CheckpointHelper::inspect(std::map<std::string, FileState> wanted) {
+Async<Result<PresentPaths>> CheckpointHelper::inspect(std::map<std::string, sandbox::FileState> wanted) {
   PresentPaths present;
   std::string input;
   for (const auto& [path, state] : wanted) {
     const auto holds_it = [&](const fs::path& root) { return is_within(path, root); };
     if (std::ranges::any_of(sandbox_.roots(), holds_it)) {
-      put_field(input, path);
-      put_state(input, state);
+      sandbox::put_field(input, path);
+      sandbox::put_state(input, state);
     } else {
-      present[path].state.kind = FileKind::unseen;
+      present[path].state.kind = sandbox::FileKind::unseen;
     }
   }
-  const auto output = co_await run(std::vector<std::string>{"inspect"}, std::move(input), {});
-  if (!output) {
-    co_return std::unexpected(output.error());
-  }
-  for (std::string_view fields = *output; !fields.empty();) {
-    PresentPath& path = present[std::string(take_field(fields))];
-    path.state = take_state(fields);
-    path.entries = std::stoull(std::string(take_field(fields)));
-    path.has_wanted_copy = take_field(fields) == "copy";
+  const auto output = CO_TRY(co_await run(std::vector<std::string>{"inspect"}, std::move(input), {}));
+  for (std::string_view fields = output; !fields.empty();) {
+    PresentPath& path = present[std::string(sandbox::take_field(fields))];
+    path.state = sandbox::take_state(fields);
+    path.entries = std::stoull(std::string(sandbox::take_field(fields)));
+    path.has_wanted_copy = sandbox::take_field(fields) == "copy";
   }
   co_return present;
 }
@@ -75,27 +69,22 @@ Async<Result<std::vector<std::string>>> CheckpointHelper::without_ignored(std::v
   arguments.insert(arguments.begin(), "ignored");
   std::string input;
   for (const std::string& path : paths) {
-    put_field(input, path);
+    sandbox::put_field(input, path);
   }
-  const auto output = co_await run(std::move(arguments), std::move(input), {});
-  if (!output) {
-    co_return std::unexpected(output.error());
-  }
-  const std::vector<std::string_view> listed = split(*output, '\0');
+  const auto output = CO_TRY(co_await run(std::move(arguments), std::move(input), {}));
+  const std::vector<std::string_view> listed = split(output, '\0');
   const std::set<std::string_view> ignored(listed.begin(), listed.end());
   std::erase_if(paths, [&](const std::string& path) { return ignored.contains(path); });
   co_return paths;
 }
 
-Async<Result<RestoreFailures>> CheckpointHelper::restore(const FileChanges& steps) {
-  const auto output = co_await run(std::vector<std::string>{"restore"}, to_fields(steps), {});
-  if (!output) {
-    co_return std::unexpected(output.error());
-  }
+Async<Result<RestoreFailures>> CheckpointHelper::restore(const sandbox::FileChanges& steps) {
+  const auto output =
+      CO_TRY(co_await run(std::vector<std::string>{"restore"}, sandbox::to_fields(steps), {}));
   RestoreFailures failures;
-  for (std::string_view fields = *output; !fields.empty();) {
-    const std::string_view path = take_field(fields);
-    failures.emplace(path, take_field(fields));
+  for (std::string_view fields = output; !fields.empty();) {
+    const std::string_view path = sandbox::take_field(fields);
+    failures.emplace(path, sandbox::take_field(fields));
   }
   co_return failures;
 }
@@ -108,31 +97,25 @@ Async<Result<>> CheckpointHelper::collect(std::string snapshot, std::string chan
 
 Async<Result<std::string>> CheckpointHelper::run(std::vector<std::string> arguments, std::string input,
                                                  std::stop_token stop) {
-  if (auto prepared = prepare_store(); !prepared) {
-    co_return std::unexpected(prepared.error());
-  }
+  CO_TRY(prepare_store());
   const fs::path program = program_folder() / "engine-checkpoint";
   arguments.insert(arguments.begin(), program);
-  Command command{.launch = {.arguments = std::move(arguments),
-                             .working_folder = store_,
-                             .read_paths = {program},
-                             .write_paths = {store_},
-                             .git = GitAccess::mounts_only},
-                  .input = std::move(input),
-                  .timeout = time_limit,
-                  .limit = {.head = max_output_bytes, .tail = 0}};
-  auto result = co_await sandbox_.run(std::move(command), stop);
-  if (!result) {
-    co_return std::unexpected(result.error());
-  }
-  if (result->ending != Ending::exited || result->output.omitted > 0) {
+  sandbox::Command command{.launch = {.arguments = std::move(arguments),
+                                      .working_folder = store_,
+                                      .read_paths = {program},
+                                      .write_paths = {store_},
+                                      .git = sandbox::GitAccess::mounts_only},
+                           .input = std::move(input),
+                           .timeout = time_limit,
+                           .limit = {.head = max_output_bytes, .tail = 0}};
+  auto result = CO_TRY(co_await sandbox_.run(std::move(command), stop));
+  if (result.ending != sandbox::Ending::exited || result.output.omitted > 0) {
     co_return fail(ErrorCode::unavailable, "reading the files took too long");
   }
-  if (result->exit_code != 0) {
-    co_return fail(ErrorCode::unavailable,
-                   std::string(head_of(trim(result->errors.text()), max_error_bytes)));
+  if (result.exit_code != 0) {
+    co_return fail(ErrorCode::unavailable, std::string(head_of(trim(result.errors.text()), max_error_bytes)));
   }
-  co_return std::move(result->output.head);
+  co_return std::move(result.output.head);
 }
 
 /// When the Engine is root, the sandbox acts as the owner of the first root.
@@ -156,4 +139,4 @@ Result<> CheckpointHelper::prepare_store() const try {
               fmt::format("cannot make {}: {}", store_.string(), failure.code().message()));
 }
 
-}  // namespace engine
+}  // namespace engine::workspace

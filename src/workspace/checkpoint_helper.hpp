@@ -6,14 +6,14 @@
 #include "sandbox/sandbox.hpp"
 #include "workspace/restore_plan.hpp"
 
-namespace engine {
+namespace engine::workspace {
 
 struct Snapshot {
   std::string name;
   /// False if the base was not found, and so nothing could be compared.
   bool has_base = false;
   /// Since the base, in path order.
-  FileChanges changes;
+  sandbox::FileChanges changes;
 };
 
 /// Why each path could not be restored. The reason is empty if someone else has changed it.
@@ -23,7 +23,7 @@ using RestoreFailures = std::map<std::string, std::string>;
 /// run beside another call.
 class CheckpointHelper {
  public:
-  CheckpointHelper(Sandbox& sandbox, fs::path store) : sandbox_(sandbox), store_(std::move(store)) {}
+  CheckpointHelper(sandbox::Sandbox& sandbox, fs::path store) : sandbox_(sandbox), store_(std::move(store)) {}
 
   [[nodiscard]] const fs::path& store() const { return store_; }
   /// Makes the store's folder, for the user as whom the sandbox acts.
@@ -32,18 +32,18 @@ class CheckpointHelper {
   /// Only the new snapshot and `base` can be the next one's base.
   Async<Result<Snapshot>> take_snapshot(std::string base, std::stop_token stop);
   /// `wanted` has the state that each path is to get.
-  Async<Result<PresentPaths>> inspect(std::map<std::string, FileState> wanted);
+  Async<Result<PresentPaths>> inspect(std::map<std::string, sandbox::FileState> wanted);
   Async<Result<std::vector<std::string>>> without_ignored(std::vector<std::string> paths);
   /// `steps` are in path order. One that has been taken already is passed over.
-  Async<Result<RestoreFailures>> restore(const FileChanges& steps);
+  Async<Result<RestoreFailures>> restore(const sandbox::FileChanges& steps);
   /// Erases every copy that neither the snapshot, `change_fields` nor a recorder's log needs.
   Async<Result<>> collect(std::string snapshot, std::string change_fields);
 
  private:
   Async<Result<std::string>> run(std::vector<std::string> arguments, std::string input, std::stop_token stop);
 
-  Sandbox& sandbox_;
+  sandbox::Sandbox& sandbox_;
   fs::path store_;
 };
 
-}  // namespace engine
+}  // namespace engine::workspace

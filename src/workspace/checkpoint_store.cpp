@@ -2,17 +2,18 @@
 
 #include "brain/transaction.hpp"
 
-namespace engine {
+namespace engine::workspace {
 namespace {
 
-FileHistory read_checkpoints(Database& database, const std::string& condition, SqlValues values) {
+FileHistory read_checkpoints(brain::Database& database, const std::string& condition,
+                             brain::SqlValues values) {
   FileHistory history;
-  for (Rows rows = database.query(
+  for (brain::Rows rows = database.query(
            "SELECT changes, moves, is_sure, gap, turn FROM checkpoints WHERE " + condition + " ORDER BY key",
            values);
        rows.next();) {
-    history.push_back({changes_from(rows.view(0)), moves_from(rows.view(1)), rows.integer(2) != 0,
-                       rows.text(3), rows.integer(4)});
+    history.push_back({sandbox::changes_from(rows.view(0)), sandbox::moves_from(rows.view(1)),
+                       rows.integer(2) != 0, rows.text(3), rows.integer(4)});
   }
   return history;
 }
@@ -20,7 +21,7 @@ FileHistory read_checkpoints(Database& database, const std::string& condition, S
 }  // namespace
 
 std::string CheckpointStore::latest_snapshot() {
-  Rows row = database_.query("SELECT snapshot FROM checkpoint_state");
+  brain::Rows row = database_.query("SELECT snapshot FROM checkpoint_state");
   return row.next() ? row.text(0) : "";
 }
 
@@ -30,7 +31,7 @@ void CheckpointStore::set_latest_snapshot(std::string_view name) {
 
 void CheckpointStore::add_recording(const StoredRecording& recording, Time now) {
   const auto& [task, turn, message] = recording.position;
-  Transaction transaction(database_);
+  brain::Transaction transaction(database_);
   database_.execute(
       "INSERT INTO checkpoint_state SELECT '', ? WHERE NOT EXISTS (SELECT 1 FROM checkpoint_state)", {now});
   database_.execute("INSERT INTO recordings (name, task, turn, message) VALUES (?, ?, ?, ?)",
@@ -52,7 +53,7 @@ void CheckpointStore::remove_recording(std::string_view name) {
 
 std::vector<StoredRecording> CheckpointStore::recordings() {
   std::vector<StoredRecording> recordings;
-  for (Rows rows = database_.query(
+  for (brain::Rows rows = database_.query(
            "SELECT name, task, turn, message, stored_bytes, needs_snapshot FROM recordings ORDER BY rowid");
        rows.next();) {
     recordings.push_back({rows.text(0),
@@ -64,13 +65,13 @@ std::vector<StoredRecording> CheckpointStore::recordings() {
 }
 
 std::int64_t CheckpointStore::add(const TaskPosition& position, const Checkpoint& checkpoint, Time now) {
-  const std::string changes = to_fields(checkpoint.changes);
-  const std::string moves = to_fields(checkpoint.moves);
+  const std::string changes = sandbox::to_fields(checkpoint.changes);
+  const std::string moves = sandbox::to_fields(checkpoint.moves);
   return database_.insert(
       "INSERT INTO checkpoints (task, turn, message, taken_at, is_sure, gap, changes, moves) "
       "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-      {position.task, position.turn, position.message, now, checkpoint.is_sure, checkpoint.gap, Blob{changes},
-       Blob{moves}});
+      {position.task, position.turn, position.message, now, checkpoint.is_sure, checkpoint.gap,
+       brain::Blob{changes}, brain::Blob{moves}});
 }
 
 std::int64_t CheckpointStore::latest_key() {
@@ -96,7 +97,7 @@ void CheckpointStore::copy_to_fork(std::int64_t source, std::int64_t fork,
     return;
   }
   std::map<std::int64_t, std::int64_t> message_by_checkpoint;
-  for (Rows rows =
+  for (brain::Rows rows =
            database_.query("SELECT key, message FROM checkpoints WHERE task = ? AND message BETWEEN ? AND ?",
                            {source, copies.begin()->first, copies.rbegin()->first});
        rows.next();) {
@@ -115,18 +116,19 @@ void CheckpointStore::mark_pending(std::int64_t checkpoint) {
   database_.execute("UPDATE checkpoints SET is_pending = 1 WHERE key = ?", {checkpoint});
 }
 
-std::optional<std::pair<std::int64_t, FileChanges>> CheckpointStore::oldest_pending() {
-  Rows row = database_.query("SELECT key, changes FROM checkpoints WHERE is_pending ORDER BY key LIMIT 1");
+std::optional<std::pair<std::int64_t, sandbox::FileChanges>> CheckpointStore::oldest_pending() {
+  brain::Rows row =
+      database_.query("SELECT key, changes FROM checkpoints WHERE is_pending ORDER BY key LIMIT 1");
   if (!row.next()) {
     return std::nullopt;
   }
-  return std::pair(row.integer(0), changes_from(row.view(1)));
+  return std::pair(row.integer(0), sandbox::changes_from(row.view(1)));
 }
 
-void CheckpointStore::finish_pending(std::int64_t checkpoint, const FileChanges& done) {
-  const std::string fields = to_fields(done);
+void CheckpointStore::finish_pending(std::int64_t checkpoint, const sandbox::FileChanges& done) {
+  const std::string fields = sandbox::to_fields(done);
   database_.execute("UPDATE checkpoints SET is_pending = 0, changes = ? WHERE key = ?",
-                    {Blob{fields}, checkpoint});
+                    {brain::Blob{fields}, checkpoint});
 }
 
 bool CheckpointStore::needs_collecting(Time time) {
@@ -139,7 +141,7 @@ std::string CheckpointStore::expire_before(Time time) {
       "WHERE taken_at < ? AND length(changes) > 0 AND NOT is_pending",
       {time});
   std::string fields;
-  for (Rows rows = database_.query("SELECT changes FROM checkpoints"); rows.next();) {
+  for (brain::Rows rows = database_.query("SELECT changes FROM checkpoints"); rows.next();) {
     fields += rows.view(0);
   }
   return fields;
@@ -149,4 +151,4 @@ void CheckpointStore::set_collected(Time time) {
   database_.execute("UPDATE checkpoint_state SET collected_at = ?", {time});
 }
 
-}  // namespace engine
+}  // namespace engine::workspace

@@ -6,7 +6,7 @@
 #include "brain/database.hpp"
 #include "workspace/checkpoint.hpp"
 
-namespace engine {
+namespace engine::workspace {
 
 /// The checkpoints from a message on, or else from a checkpoint on.
 struct CheckpointRange {
@@ -28,7 +28,7 @@ struct StoredRecording {
 /// The checkpoint tables. A task's rows go with the task.
 class CheckpointStore {
  public:
-  explicit CheckpointStore(Database& database) : database_(database) {}
+  explicit CheckpointStore(brain::Database& database) : database_(database) {}
 
   /// Empty if there is none.
   std::string latest_snapshot();
@@ -56,8 +56,8 @@ class CheckpointStore {
 
   /// A rewind's own checkpoint is stored before its steps are taken, and is pending until then.
   void mark_pending(std::int64_t checkpoint);
-  std::optional<std::pair<std::int64_t, FileChanges>> oldest_pending();
-  void finish_pending(std::int64_t checkpoint, const FileChanges& done);
+  std::optional<std::pair<std::int64_t, sandbox::FileChanges>> oldest_pending();
+  void finish_pending(std::int64_t checkpoint, const sandbox::FileChanges& done);
 
   /// Whether there may be copies, and a task that had some was deleted or nothing was collected since `time`.
   bool needs_collecting(Time time);
@@ -66,7 +66,7 @@ class CheckpointStore {
   void set_collected(Time time);
 
  private:
-  Database& database_;
+  brain::Database& database_;
 };
 
-}  // namespace engine
+}  // namespace engine::workspace

@@ -7,13 +7,14 @@
 #include "base/text.hpp"
 #include "brain/transaction.hpp"
 
-namespace engine {
+namespace engine::workspace {
 namespace {
 
 constexpr auto collecting_interval = std::chrono::days(1);
 
-bool is_listed_as_changed(const FileState& state) {
-  return state.kind == FileKind::file || state.kind == FileKind::link || state.kind == FileKind::too_large;
+bool is_listed_as_changed(const sandbox::FileState& state) {
+  return state.kind == sandbox::FileKind::file || state.kind == sandbox::FileKind::link ||
+         state.kind == sandbox::FileKind::too_large;
 }
 
 std::unexpected<Error> cannot_restore(const Error& cause) {
@@ -22,9 +23,9 @@ std::unexpected<Error> cannot_restore(const Error& cause) {
 }
 
 /// The history that `steps` take back, as far as they show it.
-FileHistory history_behind(const FileChanges& steps) {
+FileHistory history_behind(const sandbox::FileChanges& steps) {
   FileHistory history(1);
-  for (const FileChange& step : steps) {
+  for (const sandbox::FileChange& step : steps) {
     history.front().changes.push_back({step.path, step.after, step.before});
   }
   return history;
@@ -32,23 +33,24 @@ FileHistory history_behind(const FileChanges& steps) {
 
 }  // namespace
 
-Checkpoints::Checkpoints(Executor executor, Database& database, const Clock& clock, Sandbox& sandbox,
-                         fs::path folder, Duration lifetime)
-    : executor_(std::move(executor)),
+Checkpoints::Checkpoints(Executor executor, brain::Database& database, const Clock& clock,
+                         sandbox::Sandbox& sandbox, fs::path folder, Duration lifetime)
+    : background_(std::move(executor)),
       database_(database),
       clock_(clock),
       lifetime_(lifetime),
       store_(database),
       helper_(sandbox, std::move(folder)),
-      recordings_(executor_, database, clock, helper_, helper_mutex_) {}
+      recordings_(background_.executor(), database, clock, helper_, helper_mutex_) {}
 
 void Checkpoints::start() {
   recordings_.recover();
-  spawn(executor_, tidy());
+  background_.spawn(tidy());
 }
 
-Async<std::unique_ptr<WriteObserver>> Checkpoints::record(TaskPosition position, bool writes_unrecorded,
-                                                          std::stop_token stop) {
+Async<std::unique_ptr<sandbox::WriteObserver>> Checkpoints::record(TaskPosition position,
+                                                                   bool writes_unrecorded,
+                                                                   std::stop_token stop) {
   if (lifetime_ == Duration::zero()) {
     store_.add(position, {.gap = "no checkpoint was taken: checkpoints are turned off (CHECKPOINT_DAYS=0)"},
                clock_.now());
@@ -67,7 +69,7 @@ Async<std::vector<std::string>> Checkpoints::files_changed(TaskPosition position
   if (paths.empty()) {
     co_return paths;
   }
-  spawn(executor_, tidy());
+  background_.spawn(tidy());
   auto unignored = co_await helper_.without_ignored(paths);
   co_return unignored ? std::move(*unignored) : std::move(paths);
 }
@@ -87,7 +89,7 @@ Async<Result<RestorePlan>> Checkpoints::restore(RestoreRequest request) {
 
   std::int64_t own = 0;
   {
-    Transaction transaction(database_, Durability::synced);
+    brain::Transaction transaction(database_, brain::Durability::synced);
     own = store_.add({.task = task, .message = request.last_message}, {.changes = planned->steps},
                      clock_.now());
     store_.mark_pending(own);
@@ -101,7 +103,8 @@ Async<Result<RestorePlan>> Checkpoints::restore(RestoreRequest request) {
                        failures.error().message,
                    {{"reason", "checkpoints"}});
   }
-  std::erase_if(planned->steps, [&](const FileChange& step) { return failures->contains(step.path); });
+  std::erase_if(planned->steps,
+                [&](const sandbox::FileChange& step) { return failures->contains(step.path); });
   for (const auto& [path, cause] : *failures) {
     if (cause.empty()) {
       planned->conflicts.insert(path);
@@ -113,7 +116,7 @@ Async<Result<RestorePlan>> Checkpoints::restore(RestoreRequest request) {
 }
 
 void Checkpoints::drop_task(std::int64_t task) {
-  spawn(executor_, tidy_after(task));
+  background_.spawn(tidy_after(task));
 }
 
 Async<Result<RestorePlan>> Checkpoints::plan(const FileHistory& history, const RestoreRequest& request) {
@@ -143,11 +146,8 @@ Async<Result<>> Checkpoints::finish_pending() {
   while (const auto pending = store_.oldest_pending()) {
     const auto& [checkpoint, steps] = *pending;
     const FileHistory history = history_behind(steps);
-    const auto failures = co_await take_steps(checkpoint, steps, history, false);
-    if (!failures) {
-      co_return std::unexpected(failures.error());
-    }
-    for (const auto& [path, cause] : *failures) {
+    const auto failures = CO_TRY(co_await take_steps(checkpoint, steps, history, false));
+    for (const auto& [path, cause] : failures) {
       log::warning("checkpoints", "a file was not restored: " + (cause.empty() ? "it is a conflict" : cause),
                    {.extra = {{"path", to_valid_utf8(path)}}});
     }
@@ -155,7 +155,7 @@ Async<Result<>> Checkpoints::finish_pending() {
   co_return Result<>();
 }
 
-Async<Result<RestoreFailures>> Checkpoints::take_steps(std::int64_t checkpoint, FileChanges steps,
+Async<Result<RestoreFailures>> Checkpoints::take_steps(std::int64_t checkpoint, sandbox::FileChanges steps,
                                                        const FileHistory& history, bool force) {
   Result<RestoreFailures> failures;
   if (!steps.empty()) {
@@ -165,20 +165,18 @@ Async<Result<RestoreFailures>> Checkpoints::take_steps(std::int64_t checkpoint, 
     co_return failures;
   }
   const auto failed = std::views::keys(*failures);
-  const FileChanges reverted =
-      failed.empty() ? FileChanges() : steps_to_revert(history, steps, {failed.begin(), failed.end()}, force);
+  const sandbox::FileChanges reverted =
+      failed.empty() ? sandbox::FileChanges()
+                     : steps_to_revert(history, steps, {failed.begin(), failed.end()}, force);
   if (!reverted.empty()) {
-    const auto not_reverted = co_await helper_.restore(reverted);
-    if (!not_reverted) {
-      co_return not_reverted;
-    }
-    for (const FileChange& step : reverted) {
-      if (!not_reverted->contains(step.path)) {
+    const auto not_reverted = CO_TRY(co_await helper_.restore(reverted));
+    for (const sandbox::FileChange& step : reverted) {
+      if (!not_reverted.contains(step.path)) {
         failures->emplace(step.path, "");
       }
     }
   }
-  std::erase_if(steps, [&](const FileChange& step) { return failures->contains(step.path); });
+  std::erase_if(steps, [&](const sandbox::FileChange& step) { return failures->contains(step.path); });
   store_.finish_pending(checkpoint, steps);
   co_return failures;
 }
@@ -201,4 +199,4 @@ Async<> Checkpoints::tidy() {
   }
 }
 
-}  // namespace engine
+}  // namespace engine::workspace

@@ -2,9 +2,10 @@
 
 #include <functional>
 
+#include "base/task_group.hpp"
 #include "workspace/recordings.hpp"
 
-namespace engine {
+namespace engine::workspace {
 
 struct RestoreRequest {
   CheckpointRange range;
@@ -23,15 +24,15 @@ struct RestoreRequest {
 class Checkpoints {
  public:
   /// With no `lifetime`, nothing is recorded.
-  Checkpoints(Executor executor, Database& database, const Clock& clock, Sandbox& sandbox, fs::path folder,
-              Duration lifetime);
+  Checkpoints(Executor executor, brain::Database& database, const Clock& clock, sandbox::Sandbox& sandbox,
+              fs::path folder, Duration lifetime);
 
   /// Finishes the recordings and the restore that a crash interrupted, and drops what has expired.
   void start();
 
   /// Call it before each call that may write; see `Recordings::begin_call`. The result may be null.
-  Async<std::unique_ptr<WriteObserver>> record(TaskPosition position, bool writes_unrecorded,
-                                               std::stop_token stop);
+  Async<std::unique_ptr<sandbox::WriteObserver>> record(TaskPosition position, bool writes_unrecorded,
+                                                        std::stop_token stop);
   /// Stores what the task's programs have written so far. What they write from now on belongs to `position`.
   Async<> advance(TaskPosition position) { return recordings_.advance(position); }
   /// The files and links that the turn changed up to its last `advance`, without ignored ones.
@@ -47,13 +48,13 @@ class Checkpoints {
  private:
   Async<Result<RestorePlan>> plan(const FileHistory& history, const RestoreRequest& request);
   Async<Result<>> finish_pending();
-  Async<Result<RestoreFailures>> take_steps(std::int64_t checkpoint, FileChanges steps,
+  Async<Result<RestoreFailures>> take_steps(std::int64_t checkpoint, sandbox::FileChanges steps,
                                             const FileHistory& history, bool force);
   Async<> tidy_after(std::int64_t task);
   Async<> tidy();
 
-  Executor executor_;
-  Database& database_;
+  TaskGroup background_;
+  brain::Database& database_;
   const Clock& clock_;
   Duration lifetime_;
   CheckpointStore store_;
@@ -63,4 +64,4 @@ class Checkpoints {
   Recordings recordings_;
 };
 
-}  // namespace engine
+}  // namespace engine::workspace

@@ -12,7 +12,7 @@
 
 #include "base/ids.hpp"
 
-namespace engine {
+namespace engine::workspace {
 namespace {
 
 constexpr std::uint64_t part_bytes = 256U << 10U;
@@ -101,21 +101,18 @@ std::string Download::read_some() {
 }
 
 Result<std::unique_ptr<Upload>> Upload::begin(const fs::path& path) {
-  auto folder = create_folders(path.parent_path());
-  if (!folder) {
-    return std::unexpected(folder.error());
-  }
+  auto folder = TRY(create_folders(path.parent_path()));
   const fs::path name = path.filename();
   struct stat facts{};
-  const bool exists = fstatat(folder->get(), name.c_str(), &facts, AT_SYMLINK_NOFOLLOW) == 0;
+  const bool exists = fstatat(folder.get(), name.c_str(), &facts, AT_SYMLINK_NOFOLLOW) == 0;
   if (exists && !S_ISREG(facts.st_mode)) {
     return not_a_file(path);
   }
   // A rename would get past a read-only mode.
-  if (exists ? faccessat(folder->get(), name.c_str(), W_OK, AT_EACCESS) != 0 : errno != ENOENT) {
+  if (exists ? faccessat(folder.get(), name.c_str(), W_OK, AT_EACCESS) != 0 : errno != ENOENT) {
     return failure_at(path);
   }
-  auto upload = std::make_unique<Upload>(path, std::move(*folder));
+  auto upload = std::make_unique<Upload>(path, std::move(folder));
   upload->draft_ = FileDescriptor(openat(upload->folder_.get(), upload->draft_name_.c_str(),
                                          O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!upload->draft_.is_open() || (exists && fchmod(upload->draft_.get(), facts.st_mode & 0777U) != 0)) {
@@ -151,4 +148,4 @@ Result<> Upload::commit() {
   return {};
 }
 
-}  // namespace engine
+}  // namespace engine::workspace

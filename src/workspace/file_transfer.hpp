@@ -10,7 +10,7 @@
 
 #include "base/files.hpp"
 
-namespace engine {
+namespace engine::workspace {
 
 /// A regular file, as long as it was when it was opened.
 class Download {
@@ -48,4 +48,4 @@ class Upload {
   FileDescriptor draft_;
 };
 
-}  // namespace engine
+}  // namespace engine::workspace

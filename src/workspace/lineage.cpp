@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace engine {
+namespace engine::workspace {
 namespace {
 
 bool is_in_repository(std::string_view path) {
@@ -29,7 +29,7 @@ Lineage::Lineage(const FileHistory& history) : history_(history) {
   Paths own_heads;
   for (std::size_t index = 0; index < history.size(); ++index) {
     for (const auto& [path, before, after] : history[index].changes) {
-      if (after.kind == FileKind::absent) {
+      if (after.kind == sandbox::FileKind::absent) {
         existing_.erase(path);
       } else {
         existing_.insert(path);
@@ -43,9 +43,9 @@ Lineage::Lineage(const FileHistory& history) : history_(history) {
         if (!has_content(after)) {
           emptied_.insert(path);
         }
-      } else if (is_head(path) && before.kind == FileKind::absent) {
+      } else if (is_head(path) && before.kind == sandbox::FileKind::absent) {
         own_heads.insert(path);
-      } else if (is_head(path) && after.kind != FileKind::repository) {
+      } else if (is_head(path) && after.kind != sandbox::FileKind::repository) {
         replaced_within_[path] = index + 1;
         if (own_heads.erase(path) == 0) {
           vacated_heads_.insert(path);
@@ -58,7 +58,7 @@ Lineage::Lineage(const FileHistory& history) : history_(history) {
   }
 }
 
-void Lineage::add_holders(std::string_view path, const FileState& content, Paths& holders) const {
+void Lineage::add_holders(std::string_view path, const sandbox::FileState& content, Paths& holders) const {
   std::vector<std::string_view> unvisited;
   const auto add = [&](const Paths& paths) {
     for (const std::string_view holder : paths) {
@@ -95,7 +95,7 @@ Lineage::Paths Lineage::possible_holders(const Paths& paths) const {
   Paths holders;
   for (std::size_t index = 0; index < end; ++index) {
     for (const auto& [path, before, after] : history_[index].changes) {
-      if (after.kind != FileKind::absent && after.kind != FileKind::repository) {
+      if (after.kind != sandbox::FileKind::absent && after.kind != sandbox::FileKind::repository) {
         holders.insert(path);
         extend_to_last_change_of(path);
       }
@@ -138,4 +138,4 @@ Lineage::Paths Lineage::destinations_of(Paths paths) const {
   return destinations;
 }
 
-}  // namespace engine
+}  // namespace engine::workspace

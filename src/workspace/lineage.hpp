@@ -6,7 +6,7 @@
 
 #include "workspace/checkpoint.hpp"
 
-namespace engine {
+namespace engine::workspace {
 
 /// Where the content of files went in a history, which must outlive this. A rewind that cannot bring some
 /// content back must not remove it from there.
@@ -18,7 +18,7 @@ class Lineage {
 
   /// Adds the paths to which `content`, once at `path`, was copied, renamed or packed, directly or not. It
   /// does not go on from a path that is in `holders` already.
-  void add_holders(std::string_view path, const FileState& content, Paths& holders) const;
+  void add_holders(std::string_view path, const sandbox::FileState& content, Paths& holders) const;
 
   /// Returns every path that was written up to the last change that took content from one of `paths`, or from
   /// a path that is returned. Reads are not recorded, so any of them may hold that content in some other
@@ -51,4 +51,4 @@ class Lineage {
   Paths vacated_heads_;
 };
 
-}  // namespace engine
+}  // namespace engine::workspace

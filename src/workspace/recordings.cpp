@@ -13,7 +13,7 @@
 #include "brain/transaction.hpp"
 #include "sandbox/writes/write_log.hpp"
 
-namespace engine {
+namespace engine::workspace {
 namespace {
 
 using namespace std::chrono_literals;
@@ -30,16 +30,16 @@ std::string read_from(const fs::path& path, std::int64_t offset) {
 }
 
 /// Drops the differences between two snapshots that recorded writes account for.
-void drop_recorded(FileChanges& differences, const FileHistory& recorded) {
-  std::map<std::string, FileChange> by_path;
+void drop_recorded(sandbox::FileChanges& differences, const FileHistory& recorded) {
+  std::map<std::string, sandbox::FileChange> by_path;
   for (NetChange& net : net_changes(recorded)) {
     by_path.emplace(net.change.path, net.change);
   }
   // A snapshot has only a fingerprint of what it leaves out, such as an ignored file.
-  const auto agrees = [](const FileState& seen, const FileState& state) {
+  const auto agrees = [](const sandbox::FileState& seen, const sandbox::FileState& state) {
     return !seen.is_kept() || seen == state;
   };
-  std::erase_if(differences, [&](const FileChange& difference) {
+  std::erase_if(differences, [&](const sandbox::FileChange& difference) {
     const auto change = by_path.find(difference.path);
     return change != by_path.end() && agrees(difference.before, change->second.before) &&
            agrees(difference.after, change->second.after);
@@ -48,7 +48,7 @@ void drop_recorded(FileChanges& differences, const FileHistory& recorded) {
 
 }  // namespace
 
-class Recordings::Call : public WriteObserver {
+class Recordings::Call : public sandbox::WriteObserver {
  public:
   Call(Recordings& recordings, const TaskPosition& position) : recordings_(recordings), position_(position) {}
   ~Call() override {
@@ -75,12 +75,13 @@ void Recordings::recover() {
     static_cast<StoredRecording&>(*recording) = std::move(stored);
     // A flush waits for it, as for one that is asked already.
     recording->flushes_asked = 1;
-    spawn(executor_, await_old_recorder(recording));
+    background_.spawn(await_old_recorder(recording));
   }
 }
 
-Async<std::unique_ptr<WriteObserver>> Recordings::begin_call(TaskPosition position, bool writes_unrecorded,
-                                                             std::stop_token stop) {
+Async<std::unique_ptr<sandbox::WriteObserver>> Recordings::begin_call(TaskPosition position,
+                                                                      bool writes_unrecorded,
+                                                                      std::stop_token stop) {
   // A job's writes must come before the call's in the history.
   co_await advance(position);
   auto call = std::make_unique<Call>(*this, position);
@@ -138,7 +139,7 @@ Recordings::List Recordings::of_task(std::int64_t task) const {
 
 std::shared_ptr<Recordings::Recording> Recordings::add(const TaskPosition& position) {
   auto recording = std::make_shared<Recording>();
-  recording->name = new_id(write_log::file_prefix);
+  recording->name = new_id(sandbox::write_log::file_prefix);
   recording->position = position;
   store_.add_recording(*recording, clock_.now());
   return recordings_.emplace_back(std::move(recording));
@@ -147,8 +148,8 @@ std::shared_ptr<Recordings::Recording> Recordings::add(const TaskPosition& posit
 std::vector<FileDescriptor> Recordings::attach_recorder(const TaskPosition& position) {
   const auto recording = add(position);
   const Result<> prepared = helper_.prepare_store();
-  auto requests = make_pipe();
-  auto replies = make_pipe();
+  auto requests = net::make_pipe();
+  auto replies = net::make_pipe();
   FileDescriptor folder(open(helper_.store().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   FileDescriptor file(
       openat(folder.get(), recording->name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
@@ -163,8 +164,8 @@ std::vector<FileDescriptor> Recordings::attach_recorder(const TaskPosition& posi
     store_log(*recording);
     return {};
   }
-  recording->requests = Pipe(executor_, std::move(requests->write));
-  spawn(executor_, follow(recording, Pipe(executor_, std::move(replies->read))));
+  recording->requests = net::Pipe(background_.executor(), std::move(requests->write));
+  background_.spawn(follow(recording, net::Pipe(background_.executor(), std::move(replies->read))));
   std::vector<FileDescriptor> descriptors;
   for (FileDescriptor* descriptor : {&folder, &file, &requests->read, &replies->write}) {
     descriptors.push_back(std::move(*descriptor));
@@ -172,18 +173,19 @@ std::vector<FileDescriptor> Recordings::attach_recorder(const TaskPosition& posi
   return descriptors;
 }
 
-Async<> Recordings::follow(std::shared_ptr<Recording> recording, Pipe replies) {
+Async<> Recordings::follow(std::shared_ptr<Recording> recording, net::Pipe replies) {
   while (recording->is_running) {
     const std::string marks = co_await replies.read();
-    recording->is_running = !marks.empty() && !marks.contains(write_log::finished_mark);
-    if (marks.contains(write_log::incomplete_mark)) {
+    recording->is_running = !marks.empty() && !marks.contains(sandbox::write_log::finished_mark);
+    if (marks.contains(sandbox::write_log::incomplete_mark)) {
       recording->gap = "the writes of a call were not all recorded, because the log could not be written";
     }
     try_store_log(*recording);
-    recording->flushes_done += static_cast<std::uint64_t>(std::ranges::count(marks, write_log::flush_mark));
+    recording->flushes_done +=
+        static_cast<std::uint64_t>(std::ranges::count(marks, sandbox::write_log::flush_mark));
     recording->changed.notify_all();
-    if (marks.contains(write_log::snapshot_mark) && recording->is_running) {
-      spawn(executor_, release_after_snapshot(recording));
+    if (marks.contains(sandbox::write_log::snapshot_mark) && recording->is_running) {
+      background_.spawn(release_after_snapshot(recording));
     }
   }
   recording->requests.close();
@@ -209,7 +211,7 @@ Async<> Recordings::await_old_recorder(std::shared_ptr<Recording> recording) {
 
 Async<> Recordings::flush_logs(List recordings) {
   for (const auto& recording : recordings) {
-    if (recording->is_running && co_await recording->requests.write({write_log::flush_mark})) {
+    if (recording->is_running && co_await recording->requests.write({sandbox::write_log::flush_mark})) {
       ++recording->flushes_asked;
     }
     const std::uint64_t asked = recording->flushes_asked;
@@ -227,11 +229,11 @@ void Recordings::store_log(Recording& recording) {
   if (!recording.is_log_stored) {
     const std::string bytes = read_from(helper_.store() / recording.name, recording.stored_bytes);
     std::string_view rest = bytes;
-    auto [changes, moves] = write_log::take_segments(rest, !recording.is_running);
+    auto [changes, moves] = sandbox::write_log::take_segments(rest, !recording.is_running);
     StoredRecording updated = recording;
     updated.stored_bytes += static_cast<std::int64_t>(bytes.size() - rest.size());
 
-    Transaction transaction(database_);
+    brain::Transaction transaction(database_);
     if (store_.update_recording(updated) && (!changes.empty() || !moves.empty() || !recording.gap.empty())) {
       store_.add(recording.position,
                  {.changes = std::move(changes), .moves = std::move(moves), .gap = recording.gap},
@@ -248,17 +250,17 @@ void Recordings::store_log(Recording& recording) {
 /// The task's next flush tries again.
 void Recordings::try_store_log(Recording& recording) try {
   store_log(recording);
-} catch (const StorageError& cause) {
+} catch (const brain::StorageError& cause) {
   log::warning("checkpoints", std::string("a call's writes could not be stored: ") + cause.what());
 }
 
 Async<> Recordings::release_after_snapshot(std::shared_ptr<Recording> recording) {
   try {
     co_await take_snapshot(recording, {});
-  } catch (const StorageError& cause) {
+  } catch (const brain::StorageError& cause) {
     recording->gap = std::string("no snapshot was taken: ") + cause.what();
   }
-  co_await recording->requests.write({write_log::snapshot_mark});
+  co_await recording->requests.write({sandbox::write_log::snapshot_mark});
 }
 
 /// What changed since the last snapshot may be the work of every recording that needs one. `starting` may be
@@ -285,7 +287,7 @@ Async<> Recordings::take_snapshot(std::shared_ptr<Recording> starting, std::stop
     unsure.changes = std::move(taken->changes);
     drop_recorded(unsure.changes, store_.sure_after(last_before_snapshot_));
   }
-  Transaction transaction(database_);
+  brain::Transaction transaction(database_);
   for (const auto& suspect : suspects) {
     if (store_.update_recording(*suspect) && (!unsure.changes.empty() || !unsure.gap.empty())) {
       store_.add(suspect->position, unsure, clock_.now());
@@ -320,10 +322,10 @@ void Recordings::remove_stray_logs() {
   for (const fs::directory_entry& entry : fs::directory_iterator(helper_.store(), absent)) {
     const std::string name = entry.path().filename();
     const auto owns_it = [&](const auto& recording) { return recording->name == name; };
-    if (name.starts_with(write_log::file_prefix) && std::ranges::none_of(recordings_, owns_it)) {
+    if (name.starts_with(sandbox::write_log::file_prefix) && std::ranges::none_of(recordings_, owns_it)) {
       fs::remove(entry, absent);
     }
   }
 }
 
-}  // namespace engine
+}  // namespace engine::workspace

@@ -4,11 +4,12 @@
 #include <vector>
 
 #include "base/async_mutex.hpp"
+#include "base/task_group.hpp"
 #include "net/pipe.hpp"
 #include "workspace/checkpoint_helper.hpp"
 #include "workspace/checkpoint_store.hpp"
 
-namespace engine {
+namespace engine::workspace {
 
 /// Turns what the sandbox's recorders log into checkpoints of the tasks that ran them.
 ///
@@ -17,9 +18,9 @@ namespace engine {
 class Recordings {
  public:
   /// `helper_mutex` is held for every use of `helper`.
-  Recordings(Executor executor, Database& database, const Clock& clock, CheckpointHelper& helper,
+  Recordings(Executor executor, brain::Database& database, const Clock& clock, CheckpointHelper& helper,
              AsyncMutex& helper_mutex)
-      : executor_(std::move(executor)),
+      : background_(std::move(executor)),
         database_(database),
         store_(database),
         clock_(clock),
@@ -31,8 +32,8 @@ class Recordings {
 
   /// Records the programs of one call. If the call `writes_unrecorded`, whatever changes until the result is
   /// destroyed may be its work.
-  Async<std::unique_ptr<WriteObserver>> begin_call(TaskPosition position, bool writes_unrecorded,
-                                                   std::stop_token stop);
+  Async<std::unique_ptr<sandbox::WriteObserver>> begin_call(TaskPosition position, bool writes_unrecorded,
+                                                            std::stop_token stop);
   /// Stores what a task's programs have written so far.
   Async<> flush(std::int64_t task);
   /// The same, and what they write from now on belongs to `position`.
@@ -48,7 +49,7 @@ class Recordings {
  private:
   struct Recording : StoredRecording {
     /// Closed if no recorder is attached.
-    Pipe requests;
+    net::Pipe requests;
     std::uint64_t flushes_asked = 0;
     std::uint64_t flushes_done = 0;
     bool is_running = true;
@@ -63,7 +64,7 @@ class Recordings {
   [[nodiscard]] List of_task(std::int64_t task) const;
   std::shared_ptr<Recording> add(const TaskPosition& position);
   std::vector<FileDescriptor> attach_recorder(const TaskPosition& position);
-  Async<> follow(std::shared_ptr<Recording> recording, Pipe replies);
+  Async<> follow(std::shared_ptr<Recording> recording, net::Pipe replies);
   Async<> await_old_recorder(std::shared_ptr<Recording> recording);
   Async<> flush_logs(List recordings);
   void store_log(Recording& recording);
@@ -73,8 +74,8 @@ class Recordings {
   void remove_if_done(const Recording& recording);
   void remove_stray_logs();
 
-  Executor executor_;
-  Database& database_;
+  TaskGroup background_;
+  brain::Database& database_;
   CheckpointStore store_;
   const Clock& clock_;
   CheckpointHelper& helper_;
@@ -87,4 +88,4 @@ class Recordings {
   bool is_collecting_ = false;
 };
 
-}  // namespace engine
+}  // namespace engine::workspace

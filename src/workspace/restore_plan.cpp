@@ -5,20 +5,20 @@
 
 #include "workspace/lineage.hpp"
 
-namespace engine {
+namespace engine::workspace {
 namespace {
 
 constexpr unsigned usual_folder_mode = 0755;
 
-std::string why_left_out(FileKind kind) {
+std::string why_left_out(sandbox::FileKind kind) {
   switch (kind) {
-    case FileKind::ignored:
+    case sandbox::FileKind::ignored:
       return "it is ignored by git, so no copy is kept";
-    case FileKind::too_large:
+    case sandbox::FileKind::too_large:
       return "it is too large, so no copy is kept";
-    case FileKind::unreadable:
+    case sandbox::FileKind::unreadable:
       return "it cannot be read, so no copy is kept";
-    case FileKind::special:
+    case sandbox::FileKind::special:
       return "it is a pipe, socket or device";
     default:
       return "it is outside the roots, or in a folder of which no copy is kept";
@@ -29,8 +29,9 @@ std::string parent_of(std::string_view path) {
   return std::string(path.substr(0, path.rfind('/')));
 }
 
-bool is_of_repository(const FileChange& change) {
-  return change.before.kind == FileKind::repository || change.after.kind == FileKind::repository;
+bool is_of_repository(const sandbox::FileChange& change) {
+  return change.before.kind == sandbox::FileKind::repository ||
+         change.after.kind == sandbox::FileKind::repository;
 }
 
 /// Every ref counts as `.git/refs`.
@@ -41,13 +42,13 @@ std::string repository_part(const std::string& path) {
 /// The contents that some path holds once a restore is over.
 class Survivors {
  public:
-  void add(const FileState& state) {
+  void add(const sandbox::FileState& state) {
     if (has_content(state) && !state.content.empty()) {
       contents_.insert(state.content);
     }
   }
   /// Whether a state has content that no path will hold.
-  [[nodiscard]] bool lack(const FileState& state) const {
+  [[nodiscard]] bool lack(const sandbox::FileState& state) const {
     return has_content(state) && !contents_.contains(state.content);
   }
 
@@ -95,7 +96,7 @@ class Planner {
  private:
   void consider(const NetChange& net) {
     const auto& [path, wanted, left] = net.change;
-    const FileState& now = present_.at(path).state;
+    const sandbox::FileState& now = present_.at(path).state;
     if (now == wanted) {
       if (!force_ && wanted == left) {
         // The task put the path back itself, over someone else's content.
@@ -117,14 +118,14 @@ class Planner {
     }
   }
 
-  [[nodiscard]] bool has_copy(const FileChange& change) const {
-    return change.before.kind == FileKind::file ? present_.at(change.path).has_wanted_copy
-                                                : change.before.is_kept();
+  [[nodiscard]] bool has_copy(const sandbox::FileChange& change) const {
+    return change.before.kind == sandbox::FileKind::file ? present_.at(change.path).has_wanted_copy
+                                                         : change.before.is_kept();
   }
 
   /// What is at a path once the steps are taken.
-  [[nodiscard]] const FileState& outcome_at(const std::string& path) const {
-    static const FileState top{.kind = FileKind::unseen};
+  [[nodiscard]] const sandbox::FileState& outcome_at(const std::string& path) const {
+    static const sandbox::FileState top{.kind = sandbox::FileKind::unseen};
     if (const auto step = steps_.find(path); step != steps_.end()) {
       return step->second.after;
     }
@@ -133,10 +134,10 @@ class Planner {
 
   void add_missing_folders() {
     for (const auto& [path, step] : steps_) {
-      for (std::string folder = parent_of(path);
-           step.after.kind != FileKind::absent && outcome_at(folder).kind == FileKind::absent;
+      for (std::string folder = parent_of(path); step.after.kind != sandbox::FileKind::absent &&
+                                                 outcome_at(folder).kind == sandbox::FileKind::absent;
            folder = parent_of(folder)) {
-        steps_[folder] = {folder, present_.at(folder).state, {FileKind::folder, usual_folder_mode}};
+        steps_[folder] = {folder, present_.at(folder).state, {sandbox::FileKind::folder, usual_folder_mode}};
       }
     }
   }
@@ -171,21 +172,21 @@ class Planner {
     std::ranges::copy(std::views::keys(steps_), std::back_inserter(paths));
     std::map<std::string, std::size_t> removed_from;
     for (const std::string& path : std::views::reverse(paths)) {
-      const FileChange& step = steps_.at(path);
-      if (step.before.kind == FileKind::folder && step.after.kind != FileKind::folder &&
+      const sandbox::FileChange& step = steps_.at(path);
+      if (step.before.kind == sandbox::FileKind::folder && step.after.kind != sandbox::FileKind::folder &&
           removed_from[path] < present_.at(path).entries) {
         give_up(path, "it is a folder, and holds something that stays");
-      } else if (step.after.kind == FileKind::absent) {
+      } else if (step.after.kind == sandbox::FileKind::absent) {
         ++removed_from[parent_of(path)];
       }
     }
     for (const std::string& path : paths) {
-      const FileKind parent = outcome_at(parent_of(path)).kind;
-      if (!steps_.contains(path) || outcome_at(path).kind == FileKind::absent || parent == FileKind::folder ||
-          parent == FileKind::unseen) {
+      const sandbox::FileKind parent = outcome_at(parent_of(path)).kind;
+      if (!steps_.contains(path) || outcome_at(path).kind == sandbox::FileKind::absent ||
+          parent == sandbox::FileKind::folder || parent == sandbox::FileKind::unseen) {
         continue;
       }
-      if (parent == FileKind::absent && !force_) {
+      if (parent == sandbox::FileKind::absent && !force_) {
         leave_as_conflict(path);
       } else {
         give_up(path, "a file or a link has taken the place of its folder");
@@ -194,8 +195,8 @@ class Planner {
   }
 
   /// The contents that the task found at a path and did not create, and that are not coming back to it.
-  [[nodiscard]] std::vector<FileState> displaced_from(const NetChange& net) const {
-    std::vector<FileState> contents;
+  [[nodiscard]] std::vector<sandbox::FileState> displaced_from(const NetChange& net) const {
+    std::vector<sandbox::FileState> contents;
     // An undo can bring back whatever has a copy, so `force` may take the rest.
     if (!force_) {
       contents = net.foreign;
@@ -203,7 +204,7 @@ class Planner {
     if (!force_ || !has_copy(net.change)) {
       contents.push_back(net.change.before);
     }
-    std::erase_if(contents, [&](const FileState& state) {
+    std::erase_if(contents, [&](const sandbox::FileState& state) {
       return !has_content(state) || outcome_at(net.change.path).content == state.content;
     });
     return contents;
@@ -213,7 +214,7 @@ class Planner {
   void keep_known_holders() {
     Lineage::Paths holders;
     for (const NetChange& net : changes_) {
-      for (const FileState& content : displaced_from(net)) {
+      for (const sandbox::FileState& content : displaced_from(net)) {
         lineage_.add_holders(net.change.path, content, holders);
       }
     }
@@ -245,7 +246,7 @@ class Planner {
     for (const std::string_view holder : lineage_.possible_holders(lost)) {
       const auto step = steps_.find(std::string(holder));
       if (step == steps_.end() || !survivors.lack(step->second.before) ||
-          (force_ && step->second.after.kind != FileKind::absent)) {
+          (force_ && step->second.after.kind != sandbox::FileKind::absent)) {
         continue;
       }
       if (is_repository_lost && holder.ends_with("/HEAD") && steps_.contains(parent_of(holder))) {
@@ -278,14 +279,14 @@ class Planner {
   Lineage lineage_;
   const PresentPaths& present_;
   bool force_;
-  std::map<std::string, FileChange> steps_;
+  std::map<std::string, sandbox::FileChange> steps_;
   RestorePlan plan_;
 };
 
 }  // namespace
 
-std::map<std::string, FileState> paths_to_inspect(const FileHistory& history) {
-  std::map<std::string, FileState> wanted;
+std::map<std::string, sandbox::FileState> paths_to_inspect(const FileHistory& history) {
+  std::map<std::string, sandbox::FileState> wanted;
   for (NetChange& net : net_changes(history)) {
     for (std::string folder = parent_of(net.change.path);
          !folder.empty() && wanted.try_emplace(folder).second;) {
@@ -300,21 +301,21 @@ RestorePlan plan_restore(const FileHistory& history, const PresentPaths& present
   return Planner(history, present, force).plan();
 }
 
-FileChanges steps_to_revert(const FileHistory& history, const FileChanges& steps,
-                            const std::set<std::string>& failed, bool force) {
+sandbox::FileChanges steps_to_revert(const FileHistory& history, const sandbox::FileChanges& steps,
+                                     const std::set<std::string>& failed, bool force) {
   const Lineage lineage(history);
   std::set<std::string> not_taken = failed;
   // A step that is put back no longer restores its own content either.
   for (std::size_t count = 0; not_taken.size() != count;) {
     count = not_taken.size();
     Lineage::Paths holders;
-    for (const FileChange& step : steps) {
+    for (const sandbox::FileChange& step : steps) {
       if (not_taken.contains(step.path) && has_content(step.after)) {
         lineage.add_holders(step.path, step.after, holders);
       }
     }
     Survivors survivors;
-    for (const FileChange& step : steps) {
+    for (const sandbox::FileChange& step : steps) {
       if (holders.contains(step.path) && has_content(step.before)) {
         not_taken.insert(step.path);
       }
@@ -323,23 +324,23 @@ FileChanges steps_to_revert(const FileHistory& history, const FileChanges& steps
       }
     }
     Lineage::Paths lost;
-    for (const FileChange& step : steps) {
+    for (const sandbox::FileChange& step : steps) {
       if (!force && not_taken.contains(step.path) && lineage.was_emptied(step.path) &&
           survivors.lack(step.after)) {
         lost.insert(step.path);
       }
     }
     holders = lineage.possible_holders(lost);
-    for (const FileChange& step : steps) {
+    for (const sandbox::FileChange& step : steps) {
       if (holders.contains(step.path) && survivors.lack(step.before)) {
         not_taken.insert(step.path);
       }
     }
   }
-  FileChanges reverted;
+  sandbox::FileChanges reverted;
   std::set<std::string> needed_folders;
-  for (const FileChange& step : std::views::reverse(steps)) {
-    const bool is_needed = needed_folders.contains(step.path) && step.after.kind != FileKind::folder;
+  for (const sandbox::FileChange& step : std::views::reverse(steps)) {
+    const bool is_needed = needed_folders.contains(step.path) && step.after.kind != sandbox::FileKind::folder;
     if (!failed.contains(step.path) && (is_needed || not_taken.contains(step.path))) {
       reverted.push_back({step.path, step.after, step.before});
       needed_folders.insert(parent_of(step.path));
@@ -349,4 +350,4 @@ FileChanges steps_to_revert(const FileHistory& history, const FileChanges& steps
   return reverted;
 }
 
-}  // namespace engine
+}  // namespace engine::workspace

@@ -7,10 +7,10 @@
 
 #include "workspace/checkpoint.hpp"
 
-namespace engine {
+namespace engine::workspace {
 
 struct PresentPath {
-  FileState state;
+  sandbox::FileState state;
   /// How many things a folder holds.
   std::size_t entries = 0;
   /// Whether the store has the content that the path is to get.
@@ -21,7 +21,7 @@ using PresentPaths = std::map<std::string, PresentPath>;
 
 struct RestorePlan {
   /// In path order, from the present state.
-  FileChanges steps;
+  sandbox::FileChanges steps;
   std::set<std::string> conflicts;
   /// By path, with the reason.
   std::map<std::string, std::string> not_restored;
@@ -32,7 +32,7 @@ struct RestorePlan {
 
 /// The paths that a plan must know of: those that changed, with the state that each is to get, and the
 /// folders above them.
-std::map<std::string, FileState> paths_to_inspect(const FileHistory& history);
+std::map<std::string, sandbox::FileState> paths_to_inspect(const FileHistory& history);
 
 /// How to take a history back. With `force`, conflicts are replaced, unless they hold content of which no
 /// copy is kept.
@@ -40,7 +40,7 @@ RestorePlan plan_restore(const FileHistory& history, const PresentPaths& present
 
 /// Some `steps` have `failed`. Returns the steps, in path order, that put back what the others took of the
 /// content that those were to restore. With `force`, only where a record shows that content to be.
-FileChanges steps_to_revert(const FileHistory& history, const FileChanges& steps,
-                            const std::set<std::string>& failed, bool force);
+sandbox::FileChanges steps_to_revert(const FileHistory& history, const sandbox::FileChanges& steps,
+                                     const std::set<std::string>& failed, bool force);
 
-}  // namespace engine
+}  // namespace engine::workspace

@@ -1,4 +1,4 @@
-"""Each room of src/ includes only from the rows below its own."""
+"""Each module of src/ includes only from the rows below its own."""
 
 import re
 
@@ -15,15 +15,15 @@ ROWS = [
     ["agent"],
     ["rewind", "learning", "images", "instructions", "withholding"],
     ["recall"],
-    ["planning"],
+    ["planning", "service"],
     ["server"],
     ["app"],
     ["cli"],
 ]
-ROW_OF = {room: number for number, row in enumerate(ROWS) for room in row}
+ROW_OF = {module: number for number, row in enumerate(ROWS) for module in row}
 
 
-def test_rooms_include_only_from_lower_rows():
+def test_modules_include_only_from_lower_rows():
     source = REPOSITORY / "src"
     includes = [
         (file.relative_to(source), included)

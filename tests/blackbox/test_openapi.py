@@ -81,9 +81,9 @@ def test_it_names_every_field_of_a_query(description):
 
 
 def test_it_describes_every_kind_of_event(description):
-    source = (REPOSITORY / "src/journal/published_json.cpp").read_text()
-    kinds = set(re.findall(r'return \{"(\w+)",', source))
-    assert description.event_schemas.keys() == kinds | {"text_delta", "thinking_delta", "heartbeat"}
+    source = (REPOSITORY / "src/journal/described_events.hpp").read_text()
+    kinds = set(re.findall(r'^ENGINE_DESCRIBE_EVENT\([^"]*"(\w+)"', source, re.MULTILINE))
+    assert description.event_schemas.keys() == kinds
 
 
 def test_real_events_fit_and_altered_ones_do_not(engine, fake, description):

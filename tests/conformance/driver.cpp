@@ -9,8 +9,9 @@
 #include "base/event_loop.hpp"
 #include "brain/brain.hpp"
 #include "connectors/connectors.hpp"
-#include "connectors/urls.hpp"
+#include "connectors/forms.hpp"
 #include "net/http_client.hpp"
+#include "net/url.hpp"
 #include "sandbox/sandbox.hpp"
 #include "security/secrets.hpp"
 #include "support/recording_sink.hpp"
@@ -35,7 +36,7 @@ struct Person final : Approver, TurnEvents {
 
 class Driver {
  public:
-  Driver(Connectors& connectors, HttpClient& browser)
+  Driver(connectors::Connectors& connectors, net::HttpClient& browser)
       : connectors_(connectors),
         browser_(browser),
         context_(object_or_empty(parse_json(variable("MCP_CONFORMANCE_CONTEXT")).value_or(nullptr))) {}
@@ -43,8 +44,8 @@ class Driver {
   Async<bool> run(std::string url) {
     json::object oauth = context_;
     oauth["client_metadata_url"] = "https://conformance-test.local/client-metadata.json";
-    const ConnectRequest request{.server_name = "suite",
-                                 .server_config = json::object{{"url", url}, {"oauth", oauth}}};
+    const connectors::ConnectRequest request{.server_name = "suite",
+                                             .server_config = json::object{{"url", url}, {"oauth", oauth}}};
     // A person would connect again for as long as the Engine asks for a sign-in; the suite checks that this
     // ends.
     for (bool done = false; !done;) {
@@ -59,15 +60,16 @@ class Driver {
   }
 
  private:
-  Async<Result<ConnectResult>> connect(ConnectRequest request) {
+  Async<Result<connectors::ConnectResult>> connect(connectors::ConnectRequest request) {
     auto result = co_await connectors_.connect(request);
     while (result && !result->auth_url.empty()) {
-      HttpRequest visit{.url = result->auth_url};
+      net::HttpRequest visit{.url = result->auth_url};
       const auto page = co_await browser_.fetch(std::move(visit));
-      const auto redirect = Url::parse(page ? header_value(page->headers, "Location") : "");
-      const FormFields query = decode_form(redirect.value_or(Url{}).query);
+      const auto redirect = net::Url::parse(page ? net::header_value(page->headers, "Location") : "");
+      const connectors::FormFields query = connectors::decode_form(redirect.value_or(net::Url{}).query);
       std::map<std::string, std::string> fields(query.begin(), query.end());
-      oauth::Callback callback{.state = fields["state"], .code = fields["code"], .error = fields["error"]};
+      connectors::oauth::Callback callback{
+          .state = fields["state"], .code = fields["code"], .error = fields["error"]};
       if (fields.contains("iss")) {
         callback.iss = fields["iss"];
       }
@@ -135,8 +137,8 @@ class Driver {
 
   static constexpr std::string_view prefix = "suite.";
 
-  Connectors& connectors_;
-  HttpClient& browser_;
+  connectors::Connectors& connectors_;
+  net::HttpClient& browser_;
   std::string scenario_ = variable("MCP_CONFORMANCE_SCENARIO");
   json::object context_;
   Person person_;
@@ -148,21 +150,24 @@ bool run_scenario(const std::string& url) {
   EventLoop loop;
   WorkerPool workers;
   RecordingSink sink;
-  Secrets secrets;
+  security::Secrets secrets;
   const json::object catalog;
-  HttpClient http(loop.executor());
-  Sandbox sandbox(loop.executor(), {.roots = {folder.path()}});
-  const auto brain = Brain::open(folder.path() / "brain.sqlite", workers, sink).value();
-  Connectors connectors({.executor = loop.executor(),
-                         .clock = clock,
-                         .workers = workers,
-                         .http = http,
-                         .sandbox = sandbox,
-                         .secrets = secrets,
-                         .catalog = catalog,
-                         .folder = folder.path(),
-                         .redirect_uri = [] { return "http://localhost:8000/assets/oauth/callback"; }},
-                        brain->database(), Fernet::from_keys(Fernet::generate_key()).value());
+  net::HttpClient http(loop.executor());
+  sandbox::Sandbox sandbox(loop.executor(), {.roots = {folder.path()}});
+  const auto brain = brain::Brain::open(folder.path() / "brain.sqlite", workers, sink).value();
+  const std::string own_address = "http://localhost:8000";
+  connectors::Connectors connectors({.executor = loop.executor(),
+                                     .clock = clock,
+                                     .workers = workers,
+                                     .http = http,
+                                     .sandbox = sandbox,
+                                     .secrets = secrets,
+                                     .catalog = catalog,
+                                     .folder = folder.path(),
+                                     .callback_base = &own_address,
+                                     .callback_path = "/assets/oauth/callback"},
+                                    brain->database(),
+                                    security::Fernet::from_keys(security::Fernet::generate_key()).value());
   Driver driver(connectors, http);
   const bool succeeded = loop.run(driver.run(url));
   loop.run(connectors.rest({}));

@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(engine-fuzz ${sources})
 target_include_directories(engine-fuzz PRIVATE ../unit)
-target_link_libraries(engine-fuzz PRIVATE engine_connectors engine_llm engine_memory engine_observability engine_policy)
+target_link_libraries(engine-fuzz PRIVATE engine_connectors engine_llm engine_memory engine_observability engine_shell)
 target_link_options(engine-fuzz PRIVATE -fsanitize=fuzzer)
 target_precompile_headers(engine-fuzz REUSE_FROM engine_pch)
 

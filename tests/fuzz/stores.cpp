@@ -33,10 +33,11 @@ struct Stores {
   WorkerPool workers;
   Clock clock;
   RecordingSink sink;
-  Secrets secrets;
-  Redactor redactor{secrets};
-  std::unique_ptr<Brain> brain = Brain::open(folder.path() / "brain.sqlite", workers, sink).value();
-  Memory memory{*brain, clock, redactor, sink};
+  security::Secrets secrets;
+  security::Redactor redactor{secrets};
+  std::unique_ptr<brain::Brain> brain =
+      brain::Brain::open(folder.path() / "brain.sqlite", workers, sink).value();
+  memory::Memory memory{*brain, clock, redactor, sink};
 };
 
 }  // namespace
@@ -44,8 +45,9 @@ struct Stores {
 void query(std::string_view input) {
   static const Stores stores;
   const auto request = parse_json(input);
-  if (const auto compiled = request ? raven::compile_query(*request) : std::unexpected(request.error())) {
-    raven::run_query(stores.brain->database(), *compiled);
+  if (const auto compiled =
+          request ? observability::compile_query(*request) : std::unexpected(request.error())) {
+    observability::run_query(stores.brain->database(), *compiled);
   }
 }
 

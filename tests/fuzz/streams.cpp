@@ -15,7 +15,7 @@ namespace {
 using Parts = std::vector<std::string_view>;
 
 std::string events_in(const Parts& parts) {
-  SseParser parser;
+  net::SseParser parser;
   std::string events;
   for (const std::string_view part : parts) {
     parser.feed(part);
@@ -34,10 +34,10 @@ std::optional<std::string> reply_in(llm::Wire wire, const Parts& parts) {
   }
   const auto reply = decoder->finish();
   bool is_in_block = false;
-  for (const ReplyPiece& piece : decoder->take_pieces()) {
+  for (const llm::ReplyPiece& piece : decoder->take_pieces()) {
     require(is_in_block != std::holds_alternative<event::BlockStarted>(piece), "blocks do not interleave");
     is_in_block = !std::holds_alternative<event::BlockStopped>(piece);
-    const auto* delta = std::get_if<event::Delta>(&piece);
+    const auto* delta = std::get_if<llm::ReplyDelta>(&piece);
     require(delta == nullptr || is_valid_utf8(delta->text), "a delta is valid UTF-8");
   }
   if (!reply) {
@@ -66,16 +66,16 @@ void decoders(std::string_view input) {
 
 void redaction(std::string_view input) {
   constexpr std::string_view credential = "credential-of-the-engine";
-  Secrets secrets;
+  security::Secrets secrets;
   secrets.add(credential);
-  const Redactor redactor(secrets);
+  const security::Redactor redactor(secrets);
   const std::string whole = redactor.redact(input);
   require(!whole.contains(credential), "a credential is never shown");
   require(!redactor.redact_words(input).contains(credential), "a prompt shows no credential");
   require(!input.contains(credential) || secrets.found_in(input), "the write guard sees a credential");
   require(!is_valid_utf8(input) || is_valid_utf8(whole), "valid UTF-8 stays valid");
 
-  StreamRedactor stream(redactor);
+  security::StreamRedactor stream(redactor);
   std::string streamed;
   for (const std::string_view part : in_parts(input)) {
     streamed += stream.push(part);

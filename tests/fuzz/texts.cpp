@@ -15,13 +15,16 @@ namespace engine::fuzz {
 namespace {
 
 void read_result(const json::object& result) {
-  for (const ToolOutput& output : {mcp::output_of_call(result, object_at(result, "schema")),
-                                   mcp::output_of_resource(result), mcp::output_of_prompt(result)}) {
+  for (const ToolOutput& output :
+       {connectors::mcp::output_of_call(result, object_at(result, "schema")),
+        connectors::mcp::output_of_resource(result), connectors::mcp::output_of_prompt(result)}) {
     require(is_valid_utf8(output.text) && is_valid_utf8(output.error_text()), "a result is valid UTF-8");
   }
-  for (const RemoteTool& tool : usable_tools("server", array_at(result, "tools"), true)) {
-    const auto declared = mcp::header_arguments_of(tool.input_schema).value();
-    for (const auto& [name, value] : mcp::argument_headers(declared, object_at(result, "arguments"))) {
+  for (const connectors::RemoteTool& tool :
+       connectors::usable_tools("server", array_at(result, "tools"), true)) {
+    const auto declared = connectors::mcp::header_arguments_of(tool.input_schema).value();
+    for (const auto& [name, value] :
+         connectors::mcp::argument_headers(declared, object_at(result, "arguments"))) {
       require((name + value).find_first_of("\r\n") == std::string::npos, "a header is one line");
     }
   }
@@ -30,8 +33,8 @@ void read_result(const json::object& result) {
 }  // namespace
 
 void policy(std::string_view input) {
-  const CommandVerdict verdict =
-      check_command(input, {.working_directory = "/work", .roots = {"/work"}, .home = "/home/agent"});
+  const permissions::CommandVerdict verdict = permissions::check_command(
+      input, {.working_directory = "/work", .roots = {"/work"}, .home = "/home/agent"});
   require(!verdict.read_only || (!verdict.risk && verdict.writes.empty()),
           "read-only means no risk or write");
 }
@@ -52,23 +55,23 @@ void schema(std::string_view input) {
 
 /// A message on each line, while a request waits.
 void mcp_messages(std::string_view input) {
-  mcp::Inbox inbox;
+  connectors::mcp::Inbox inbox;
   const auto pending = inbox.expect(true);
   for (const auto line : std::views::split(input, '\n')) {
     inbox.deliver(std::string_view(line));
   }
   for (const json::object& question : pending->questions) {
     const json::object& params = object_at(question, "params");
-    mcp::question_for("server", params);
+    connectors::mcp::question_for("server", params);
     for (const std::string_view text : {std::string_view("accept"), string_at(params, "answer")}) {
-      std::ignore =
-          mcp::elicitation_result(params, {.source = Answer::Source::person, .text = std::string(text)});
+      std::ignore = connectors::mcp::elicitation_result(
+          params, {.source = Answer::Source::person, .text = std::string(text)});
     }
   }
   if (pending->reply && *pending->reply) {
     read_result(**pending->reply);
   }
-  oauth::parse_challenge(input);
+  connectors::oauth::parse_challenge(input);
 }
 
 }  // namespace engine::fuzz

@@ -2,20 +2,20 @@
 
 #include <algorithm>
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 constexpr std::size_t calls_considered = 3;
 constexpr double lowest_healthy_ratio = 0.5;
 // The least that providers cache, and the shortest time for which they do.
-constexpr std::int64_t shortest_cached_prefix = 1024;
+constexpr std::int64_t min_cached_prefix = 1024;
 constexpr auto cache_lifetime = std::chrono::minutes(5);
 
 /// The size of the previous call, if this one repeats it unchanged and soon enough.
-std::int64_t cacheable_tokens(const History& history, Time now) {
+std::int64_t cacheable_tokens(const journal::History& history, Time now) {
   const std::int64_t first = std::max(history.view.first_kept, history.view.rewritten_before);
   for (std::int64_t position = history.end() - 1; position >= first; --position) {
-    if (const HistoryEntry& entry = history.at(position); entry.message->role == Role::assistant) {
+    if (const journal::HistoryEntry& entry = history.at(position); entry.message->role == Role::assistant) {
       return now - entry.message->created_at < cache_lifetime ? entry.context_tokens : 0;
     }
   }
@@ -24,10 +24,10 @@ std::int64_t cacheable_tokens(const History& history, Time now) {
 
 }  // namespace
 
-std::optional<event::CacheHitRatioAlert> CacheMonitor::observe(const History& history, const Usage& usage,
-                                                               Time now) {
+std::optional<event::CacheHitRatioAlert> CacheMonitor::observe(const journal::History& history,
+                                                               const Usage& usage, Time now) {
   const std::int64_t cacheable = std::min(usage.input_tokens, cacheable_tokens(history, now));
-  if (cacheable < shortest_cached_prefix) {
+  if (cacheable < min_cached_prefix) {
     return std::nullopt;
   }
   samples_.push_back({cacheable, usage.cache_hit_tokens});
@@ -46,4 +46,4 @@ std::optional<event::CacheHitRatioAlert> CacheMonitor::observe(const History& hi
                              : std::nullopt;
 }
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -8,7 +8,7 @@
 #include "base/regex.hpp"
 #include "tools/registry.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 std::string describe(const ToolCall& call) {
@@ -22,12 +22,12 @@ std::string describe(const ToolCall& call) {
 
 }  // namespace
 
-bool imitates_call(std::string_view text, const ToolList& tools) {
+bool imitates_call(std::string_view text, const tools::ToolList& tools) {
   // Chat templates put a marker such as <tool_call> or [TOOL_CALLS] before the JSON, or write a function tag.
   static const RE2 call(
       R"re(^\s*(?:<[^<>]+>|\[[A-Z_]+\]|```\w*|[\s\[])*(?:\{\s*"name":\s*"|<function=)([\w.-]+))re");
   std::string name;
-  return RE2::PartialMatch(for_re2(text), call, &name) && find_tool(tools, name) != nullptr;
+  return RE2::PartialMatch(for_re2(text), call, &name) && tools::find_tool(tools, name) != nullptr;
 }
 
 std::vector<std::shared_ptr<const Message>> with_calls_as_prose(
@@ -60,4 +60,4 @@ std::vector<std::shared_ptr<const Message>> with_calls_as_prose(
   return told;
 }
 
-}  // namespace engine
+}  // namespace engine::agent

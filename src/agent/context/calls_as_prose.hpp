@@ -8,13 +8,13 @@
 
 #include "tools/tool.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 /// Whether `text` is a call of one of `tools`, written out in place of an answer.
-bool imitates_call(std::string_view text, const ToolList& tools);
+bool imitates_call(std::string_view text, const tools::ToolList& tools);
 
 /// The same conversation, with each call and its result told in words on the user's side.
 std::vector<std::shared_ptr<const Message>> with_calls_as_prose(
     const std::vector<std::shared_ptr<const Message>>& messages);
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -9,7 +9,7 @@
 #include "agent/context/token_estimate.hpp"
 #include "base/bytes.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 constexpr std::int64_t compact_at_percent = 90;
@@ -36,7 +36,7 @@ std::int64_t message_budget(const Turn& turn, const ContextSize& size, std::int6
 
 /// Returns whether the view changed.
 Async<Result<bool>> compact(Turn& turn, std::int64_t budget) {
-  const History& history = turn.log->history();
+  const journal::History& history = turn.log->history();
   // The application's context comes back after a summary.
   const std::int64_t room = std::max(budget / 4, budget - estimate_tokens(turn.root().state().context));
   CompactionPlan plan = plan_compaction(history, room, current_request(turn));
@@ -45,27 +45,25 @@ Async<Result<bool>> compact(Turn& turn, std::int64_t budget) {
   }
   const bool summarises = plan.view.first_kept > history.view.first_kept;
   if (summarises) {
-    auto summary = co_await summarise(turn, plan);
-    if (!summary) {
-      co_return std::unexpected(summary.error());
-    }
-    plan.view.summary = std::move(*summary);
+    auto summary = CO_TRY(co_await summarise(turn, plan));
+    plan.view.summary = std::move(summary);
   }
-  History compacted = history;
+  journal::History compacted = history;
   compacted.change_view(plan.view);
   const std::int64_t prefix_tokens = prefix_tokens_of(turn);
   const event::Compacted report{.before_tokens = measure(history, prefix_tokens).tokens,
                                 .after_tokens = measure(compacted, prefix_tokens).tokens,
                                 .strategy = summarises ? "summary" : "clear_tool_results"};
-  turn.log->commit({.records = {record::Compacted()}, .view = std::move(plan.view), .events = {report}});
+  turn.log->commit(
+      {.records = {journal::record::Compacted()}, .view = std::move(plan.view), .events = {report}});
   offer_history_tool(turn);
   co_return true;
 }
 
 void note_changed_prefix(Turn& turn, std::string_view prefix) {
-  const History& history = turn.log->history();
+  const journal::History& history = turn.log->history();
   if (std::string digest = to_hex(sha256(prefix)); digest != history.view.prefix_digest) {
-    ContextView view = history.view;
+    journal::ContextView view = history.view;
     view.prefix_digest = std::move(digest);
     view.rewritten_before = history.end();
     turn.log->commit({.view = std::move(view)});
@@ -80,8 +78,8 @@ std::int64_t input_limit(const Turn& turn) {
   return std::max(model.context_window - output, model.context_window / 4);
 }
 
-const ToolList& shown_tools(const Turn& turn) {
-  static const ToolList none;
+const tools::ToolList& shown_tools(const Turn& turn) {
+  static const tools::ToolList none;
   return turn.state().tools_off && !turn.model().takes_tool_choice ? none : turn.tools;
 }
 
@@ -116,8 +114,8 @@ Async<Result<bool>> shrink_context(Turn& turn) {
 }
 
 CurrentRequest current_request(Turn& turn) {
-  const History& history = turn.log->history();
-  const StoredTurn& stored = turn.log->turn();
+  const journal::History& history = turn.log->history();
+  const journal::StoredTurn& stored = turn.log->turn();
   std::int64_t start = history.end() - 1;
   const auto is_of_this_turn = [&](std::int64_t position) {
     return history.at(position).message->created_at >= stored.started_at;
@@ -133,7 +131,7 @@ CurrentRequest current_request(Turn& turn) {
 
 void offer_history_tool(Turn& turn) {
   // A model without tools may not take any, but one that has been sent many images does.
-  const ContextView& view = turn.log->history().view;
+  const journal::ContextView& view = turn.log->history().view;
   if (leaves_something_out(view) && (!turn.tools.empty() || view.media_before > 0) &&
       turn.find_tool(history_tool_name) == nullptr) {
     // A page takes about a sixth of the window.
@@ -142,4 +140,4 @@ void offer_history_tool(Turn& turn) {
   }
 }
 
-}  // namespace engine
+}  // namespace engine::agent

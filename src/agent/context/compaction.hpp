@@ -5,7 +5,7 @@
 #include "agent/context/compaction_plan.hpp"
 #include "agent/turn.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 /// How many tokens of input the model takes, with room left for its reply.
 std::int64_t input_limit(const Turn& turn);
@@ -18,7 +18,7 @@ Async<Result<bool>> shrink_context(Turn& turn);
 
 /// The tools that the next request shows. A server that cannot forbid their use is shown none while they are
 /// turned off.
-const ToolList& shown_tools(const Turn& turn);
+const tools::ToolList& shown_tools(const Turn& turn);
 
 /// The estimate for the system prompt and the tools.
 std::int64_t prefix_tokens_of(const Turn& turn);
@@ -29,4 +29,4 @@ void offer_history_tool(Turn& turn);
 /// A retry adds no message of its own, and serves the user's last one.
 CurrentRequest current_request(Turn& turn);
 
-}  // namespace engine
+}  // namespace engine::agent

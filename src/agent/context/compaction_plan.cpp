@@ -8,7 +8,7 @@
 #include "agent/context/shown_history.hpp"
 #include "agent/context/token_estimate.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 // Shares of the budget. Ending far below it makes compactions rare, and each one empties the provider's
@@ -38,8 +38,8 @@ std::size_t total_bytes(const std::vector<std::string>& texts) {
                                [](const std::string& text) { return text.size(); });
 }
 
-std::int64_t tokens_between(const History& history, const ContextView& view, std::int64_t first,
-                            std::int64_t end) {
+std::int64_t tokens_between(const journal::History& history, const journal::ContextView& view,
+                            std::int64_t first, std::int64_t end) {
   std::int64_t tokens = 0;
   for (std::int64_t position = first; position < end; ++position) {
     tokens += estimate_tokens(*shown_message(history, view, position));
@@ -47,12 +47,12 @@ std::int64_t tokens_between(const History& history, const ContextView& view, std
   return tokens;
 }
 
-std::int64_t summary_tokens(const ContextView& view) {
+std::int64_t summary_tokens(const journal::ContextView& view) {
   return view.first_kept > 0 ? estimate_tokens(summary_message(view)) : 0;
 }
 
 /// Where the part that stays begins: as many whole rounds as fit in `tokens`, and one at least.
-std::int64_t start_of_recent(const History& history, std::int64_t tokens) {
+std::int64_t start_of_recent(const journal::History& history, std::int64_t tokens) {
   std::int64_t start = history.end();
   for (std::int64_t position = history.end() - 1; position >= history.view.first_kept; --position) {
     tokens -= estimate_tokens(*shown_message(history, history.view, position));
@@ -66,8 +66,8 @@ std::int64_t start_of_recent(const History& history, std::int64_t tokens) {
   return start;
 }
 
-void clear_old_results(const History& history, ContextView& view, std::int64_t recent) {
-  ContextView cleared = view;
+void clear_old_results(const journal::History& history, journal::ContextView& view, std::int64_t recent) {
+  journal::ContextView cleared = view;
   cleared.cleared_before = std::max(view.cleared_before, recent);
   if (tokens_between(history, cleared, view.first_kept, recent) <
       tokens_between(history, view, view.first_kept, recent)) {
@@ -75,16 +75,16 @@ void clear_old_results(const History& history, ContextView& view, std::int64_t r
   }
 }
 
-void clip_recent_results(const History& history, ContextView& view, std::int64_t recent,
+void clip_recent_results(const journal::History& history, journal::ContextView& view, std::int64_t recent,
                          std::int64_t tokens) {
-  const auto size_under = [&](const ContextView& tried) {
+  const auto size_under = [&](const journal::ContextView& tried) {
     return tokens_between(history, tried, recent, history.end());
   };
   const std::int64_t before = size_under(view);
   if (before <= tokens) {
     return;
   }
-  ContextView clipped = view;
+  journal::ContextView clipped = view;
   clipped.clipped_before = history.end();
   clipped.clip_bytes = std::max(min_clip_bytes, tokens * bytes_per_token);
   while (clipped.clip_bytes > min_clip_bytes && size_under(clipped) > tokens) {
@@ -140,8 +140,8 @@ std::string request_text(const Message& message) {
 
 /// Keeps the request's attachments that are still shown, or the newest of them if all would take too much
 /// room.
-void carry_attachments(const History& history, ContextView& view, std::int64_t recent, std::int64_t budget,
-                       const CurrentRequest& request) {
+void carry_attachments(const journal::History& history, journal::ContextView& view, std::int64_t recent,
+                       std::int64_t budget, const CurrentRequest& request) {
   Message carried;
   const auto carry = [&](const Message& message) {
     for (const MediaBlock* media : blocks_of<MediaBlock>(message)) {
@@ -164,7 +164,8 @@ void carry_attachments(const History& history, ContextView& view, std::int64_t r
   view.attachments_turn = request.turn_id;
 }
 
-void summarise_before(const History& history, ContextView& view, std::int64_t recent, std::int64_t budget) {
+void summarise_before(const journal::History& history, journal::ContextView& view, std::int64_t recent,
+                      std::int64_t budget) {
   for (; view.first_kept < recent; ++view.first_kept) {
     const Message& message = *history.at(view.first_kept).message;
     if (message.role == Role::assistant) {
@@ -178,8 +179,8 @@ void summarise_before(const History& history, ContextView& view, std::int64_t re
 
 }  // namespace
 
-ContextSize measure(const History& history, std::int64_t prefix_tokens) {
-  const ContextView& view = history.view;
+ContextSize measure(const journal::History& history, std::int64_t prefix_tokens) {
+  const journal::ContextView& view = history.view;
   std::int64_t estimated = 0;
   std::int64_t counted = 0;
   for (std::int64_t position = history.end() - 1; position >= view.first_kept; --position) {
@@ -193,9 +194,10 @@ ContextSize measure(const History& history, std::int64_t prefix_tokens) {
   return {.estimated_messages = estimated, .tokens = std::max(counted, prefix_tokens + estimated)};
 }
 
-CompactionPlan plan_compaction(const History& history, std::int64_t budget, const CurrentRequest& request) {
+CompactionPlan plan_compaction(const journal::History& history, std::int64_t budget,
+                               const CurrentRequest& request) {
   CompactionPlan plan{history.view, std::min(max_summary_bytes, section_bytes(budget, summary_share))};
-  ContextView& view = plan.view;
+  journal::ContextView& view = plan.view;
   const std::int64_t recent = start_of_recent(history, share_of(budget, recent_share));
   clear_old_results(history, view, recent);
   clip_recent_results(history, view, recent, share_of(budget, enough_share));
@@ -214,4 +216,4 @@ CompactionPlan plan_compaction(const History& history, std::int64_t budget, cons
   return plan;
 }
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -4,7 +4,7 @@
 
 #include "journal/context_view.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 struct ContextSize {
   /// The estimate for the messages alone.
@@ -15,11 +15,11 @@ struct ContextSize {
 };
 
 /// `prefix_tokens` is the estimate for the system prompt and the tools.
-ContextSize measure(const History& history, std::int64_t prefix_tokens);
+ContextSize measure(const journal::History& history, std::int64_t prefix_tokens);
 
 struct CompactionPlan {
   /// The next view, complete but for the summary's text if there is to be a new one.
-  ContextView view;
+  journal::ContextView view;
   /// How long that text may be.
   std::size_t summary_bytes = 0;
 };
@@ -34,6 +34,7 @@ struct CurrentRequest {
 /// Plans to bring the messages well below `budget` estimated tokens, losing as little as will do: it clears
 /// old results, cuts the newest only if they are too big by themselves, and summarises if that is not enough.
 /// It never parts a call from its result, and always keeps the last message and its round.
-CompactionPlan plan_compaction(const History& history, std::int64_t budget, const CurrentRequest& request);
+CompactionPlan plan_compaction(const journal::History& history, std::int64_t budget,
+                               const CurrentRequest& request);
 
-}  // namespace engine
+}  // namespace engine::agent

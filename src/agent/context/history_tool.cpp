@@ -6,7 +6,7 @@
 #include "agent/context/shown_history.hpp"
 #include "tools/page_of.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 constexpr std::size_t bytes_of_each_result = 200;
@@ -20,9 +20,10 @@ constexpr std::string_view input_schema = R"({
   "required": ["id"]
 })";
 
-std::optional<ToolOutput> find_result(MessageStore& store, std::int64_t leaf, std::string_view call_id) {
+std::optional<ToolOutput> find_result(journal::MessageStore& store, std::int64_t leaf,
+                                      std::string_view call_id) {
   std::optional<ToolOutput> found;
-  store.walk_back(leaf, [&](StoredMessage& stored) {
+  store.walk_back(leaf, [&](journal::StoredMessage& stored) {
     for (const ToolResult* result : blocks_of<ToolResult>(stored.message)) {
       if (result->call_id == call_id) {
         store.load_media(stored.message);
@@ -34,9 +35,9 @@ std::optional<ToolOutput> find_result(MessageStore& store, std::int64_t leaf, st
   return found;
 }
 
-std::optional<ToolOutput> find_media(MessageStore& store, std::int64_t leaf, std::string_view id) {
+std::optional<ToolOutput> find_media(journal::MessageStore& store, std::int64_t leaf, std::string_view id) {
   std::optional<ToolOutput> found;
-  store.walk_back(leaf, [&](StoredMessage& stored) {
+  store.walk_back(leaf, [&](journal::StoredMessage& stored) {
     for (MediaBlock* media : media_in(stored.message)) {
       if (!found && id_of(*media) == id) {
         store.load_media(*media);
@@ -48,9 +49,9 @@ std::optional<ToolOutput> find_media(MessageStore& store, std::int64_t leaf, std
   return found;
 }
 
-ToolOutput transcript(MessageStore& store, std::int64_t leaf, bool user_only) {
+ToolOutput transcript(journal::MessageStore& store, std::int64_t leaf, bool user_only) {
   std::vector<std::string> texts;
-  store.walk_back(leaf, [&](const StoredMessage& stored) {
+  store.walk_back(leaf, [&](const journal::StoredMessage& stored) {
     if (!user_only || stored.message.role == Role::user) {
       texts.push_back(as_plain_text(stored.message, bytes_of_each_result));
     }
@@ -59,48 +60,50 @@ ToolOutput transcript(MessageStore& store, std::int64_t leaf, bool user_only) {
   return {.text = fmt::to_string(fmt::join(texts.rbegin(), texts.rend(), ""))};
 }
 
-class HistoryTool : public Tool {
+class HistoryTool : public tools::Tool {
  public:
-  HistoryTool(Journal& journal, const TurnLog& log, std::size_t page_bytes)
-      : Tool({std::string(history_tool_name),
-              "Reads earlier parts of this conversation that are no longer shown.",
-              parse_stored_json(input_schema).as_object()}),
+  HistoryTool(journal::Journal& journal, const journal::TurnLog& log, std::size_t page_bytes)
+      : tools::Tool({std::string(history_tool_name),
+                     "Reads earlier parts of this conversation that are no longer shown.",
+                     parse_stored_json(input_schema).as_object()}),
         journal_(journal),
         log_(log),
         page_bytes_(page_bytes) {}
 
-  [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
     return {.replayable = true};
   }
 
-  Async<ToolOutput> run(json::object input, CallContext /*context*/) override {
+  Async<ToolOutput> run(json::object input, tools::CallContext /*context*/) override {
     const std::string id(string_at(input, "id"));
-    auto output = co_await journal_.brain.read([id, leaf = log_.task().leaf.value()](Database& reader) {
-      MessageStore store(reader);
-      if (id == "user" || id == "all") {
-        return std::optional(transcript(store, leaf, id == "user"));
-      }
-      return id.starts_with("media_") ? find_media(store, leaf, id) : find_result(store, leaf, id);
-    });
+    auto output =
+        co_await journal_.brain.read([id, leaf = log_.task().leaf.value()](brain::Database& reader) {
+          journal::MessageStore store(reader);
+          if (id == "user" || id == "all") {
+            return std::optional(transcript(store, leaf, id == "user"));
+          }
+          return id.starts_with("media_") ? find_media(store, leaf, id) : find_result(store, leaf, id);
+        });
     if (!output) {
       co_return tool_failure(Reason::not_found,
                              "this conversation has no tool call or attachment with that id");
     }
     const auto offset = static_cast<std::size_t>(integer_at(input, "offset").value_or(0));
-    output->text = page_of(output->text, offset, page_bytes_);
+    output->text = tools::page_of(output->text, offset, page_bytes_);
     co_return *output;
   }
 
  private:
-  Journal& journal_;
-  const TurnLog& log_;
+  journal::Journal& journal_;
+  const journal::TurnLog& log_;
   std::size_t page_bytes_;
 };
 
 }  // namespace
 
-std::shared_ptr<Tool> make_history_tool(Journal& journal, const TurnLog& log, std::size_t page_bytes) {
+std::shared_ptr<tools::Tool> make_history_tool(journal::Journal& journal, const journal::TurnLog& log,
+                                               std::size_t page_bytes) {
   return std::make_shared<HistoryTool>(journal, log, page_bytes);
 }
 
-}  // namespace engine
+}  // namespace engine::agent

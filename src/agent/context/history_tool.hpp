@@ -5,10 +5,11 @@
 #include "journal/turn_log.hpp"
 #include "tools/tool.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 /// Lets the model read again, `page_bytes` at a time, what compaction has taken from its view of this
 /// conversation.
-std::shared_ptr<Tool> make_history_tool(Journal& journal, const TurnLog& log, std::size_t page_bytes);
+std::shared_ptr<tools::Tool> make_history_tool(journal::Journal& journal, const journal::TurnLog& log,
+                                               std::size_t page_bytes);
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -5,7 +5,7 @@
 #include "agent/context/shown_history.hpp"
 #include "base/overloaded.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 std::string as_plain_text(const Message& message, std::size_t tool_bytes) {
   const std::string_view speaker = name_of(message.role);
@@ -38,4 +38,4 @@ std::string as_plain_text(const ToolOutput& output) {
   return output.error ? fmt::format("{}\n{}", output.error_text(), output.text) : output.text;
 }
 
-}  // namespace engine
+}  // namespace engine::agent

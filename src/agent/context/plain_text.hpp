@@ -4,7 +4,7 @@
 
 #include "types/message.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 /// Marks the earlier conversation that a client brought to a new task.
 inline constexpr std::string_view transcript_source = "transcript";
@@ -16,4 +16,4 @@ std::string as_plain_text(const Message& message, std::size_t tool_bytes);
 /// The error, if any, and then the text.
 std::string as_plain_text(const ToolOutput& output);
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -8,7 +8,7 @@
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 constexpr std::size_t bulky_bytes = 300;
@@ -20,7 +20,7 @@ std::string how_to_read(std::string_view what_happened, std::string_view id) {
                      history_tool_name, id);
 }
 
-void shorten(ToolResult& result, const ContextView& view, std::int64_t position) {
+void shorten(ToolResult& result, const journal::ContextView& view, std::int64_t position) {
   ToolOutput& output = result.output;
   const auto cut_error = [&](std::size_t bytes, std::string_view note) {
     if (output.error) {
@@ -41,7 +41,7 @@ void shorten(ToolResult& result, const ContextView& view, std::int64_t position)
 }
 
 /// The note that stands in for a medium, if the view leaves it out.
-std::optional<std::string> note_in_place_of(const MediaBlock& media, const ContextView& view,
+std::optional<std::string> note_in_place_of(const MediaBlock& media, const journal::ContextView& view,
                                             std::int64_t position) {
   if (std::ranges::count(view.rejected_media, identity_of(media, position)) > 0) {
     return std::string(rejected_media_note);
@@ -52,7 +52,7 @@ std::optional<std::string> note_in_place_of(const MediaBlock& media, const Conte
   return std::nullopt;
 }
 
-void hide_media(Message& message, const ContextView& view, std::int64_t position) {
+void hide_media(Message& message, const journal::ContextView& view, std::int64_t position) {
   for (Block& block : message.content) {
     if (const auto* media = std::get_if<MediaBlock>(&block)) {
       if (auto note = note_in_place_of(*media, view, position)) {
@@ -72,11 +72,11 @@ void hide_media(Message& message, const ContextView& view, std::int64_t position
 
 }  // namespace
 
-bool leaves_something_out(const ContextView& view) {
+bool leaves_something_out(const journal::ContextView& view) {
   return view.first_kept > 0 || view.cleared_before > 0 || view.clipped_before > 0 || view.media_before > 0;
 }
 
-Message summary_message(const ContextView& view) {
+Message summary_message(const journal::ContextView& view) {
   std::string text = fmt::format(
       "The earlier part of this conversation was replaced by the notes below. Go on from them. {} shows any "
       "of it in full.\n\n<notes>\n{}\n</notes>\n",
@@ -99,8 +99,8 @@ Message summary_message(const ContextView& view) {
   return message;
 }
 
-std::shared_ptr<const Message> shown_message(const History& history, const ContextView& view,
-                                             std::int64_t position) {
+std::shared_ptr<const Message> shown_message(const journal::History& history,
+                                             const journal::ContextView& view, std::int64_t position) {
   const auto& stored = history.at(position).message;
   const bool may_be_shortened =
       stored->role == Role::tool && position < std::max(view.cleared_before, view.clipped_before);
@@ -119,7 +119,7 @@ std::shared_ptr<const Message> shown_message(const History& history, const Conte
   return shown;
 }
 
-std::vector<std::shared_ptr<const Message>> shown_messages(const History& history) {
+std::vector<std::shared_ptr<const Message>> shown_messages(const journal::History& history) {
   std::vector<std::shared_ptr<const Message>> messages;
   if (history.view.first_kept > 0) {
     messages.push_back(std::make_shared<Message>(summary_message(history.view)));
@@ -145,4 +145,4 @@ std::string with_middle_cut(std::string_view text, std::size_t bytes, std::strin
   return fmt::format("{}\n{}\n{}", head_of(text, bytes / 2), note, tail_of(text, bytes / 2));
 }
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -9,22 +9,22 @@
 
 #include "journal/context_view.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 /// The tool through which the model gets back what a view leaves out.
 inline constexpr std::string_view history_tool_name = "read_history";
 
-bool leaves_something_out(const ContextView& view);
+bool leaves_something_out(const journal::ContextView& view);
 
 /// The message that stands for all before `view.first_kept`. Its position is the last of theirs.
-Message summary_message(const ContextView& view);
+Message summary_message(const journal::ContextView& view);
 
 /// The message at `position` under `view`.
-std::shared_ptr<const Message> shown_message(const History& history, const ContextView& view,
-                                             std::int64_t position);
+std::shared_ptr<const Message> shown_message(const journal::History& history,
+                                             const journal::ContextView& view, std::int64_t position);
 
 /// The summary, if there is one, and the messages after it.
-std::vector<std::shared_ptr<const Message>> shown_messages(const History& history);
+std::vector<std::shared_ptr<const Message>> shown_messages(const journal::History& history);
 
 /// What the model and clients call a medium: `media_` and the start of its digest.
 std::string id_of(const MediaBlock& media);
@@ -36,4 +36,4 @@ std::string identity_of(const MediaBlock& media, std::int64_t position);
 /// At most about `bytes` of `text`: its start and its end around `note`.
 std::string with_middle_cut(std::string_view text, std::size_t bytes, std::string_view note);
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -6,7 +6,7 @@
 #include "agent/context/compaction.hpp"
 #include "agent/context/shown_history.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 /// Anthropic's limit on the images of one request.
@@ -24,10 +24,10 @@ std::size_t bytes_of(std::span<const ShownMedium> media) {
   return bytes;
 }
 
-void commit_view(Turn& turn, ContextView view, std::span<const ShownMedium> left_out,
+void commit_view(Turn& turn, journal::ContextView view, std::span<const ShownMedium> left_out,
                  std::string_view reason) {
   view.rewritten_before = turn.log->history().end();
-  Entry entry{.view = std::move(view)};
+  journal::Entry entry{.view = std::move(view)};
   for (const ShownMedium& medium : left_out) {
     entry.events.emplace_back(event::LeftOut{"media", id_of(medium.block), std::string(reason)});
   }
@@ -50,7 +50,7 @@ bool give_way(Turn& turn, const ShownMedia& shown, std::size_t count, std::size_
   if (left_out.empty()) {
     return false;
   }
-  ContextView view = turn.log->history().view;
+  journal::ContextView view = turn.log->history().view;
   view.media_before = left_out.back().position + 1;
   commit_view(turn, std::move(view), left_out, "it gave way to newer media; the model can read it again");
   return true;
@@ -59,9 +59,9 @@ bool give_way(Turn& turn, const ShownMedia& shown, std::size_t count, std::size_
 /// Bytes that this model has accepted before are suspected last. An address may have expired since.
 ShownMedia suspects_among(Turn& turn, const ShownMedia& shown, bool speaks_of_media) {
   const auto& entries = turn.log->history().entries;
-  const auto last_reply = std::find_if(entries.rbegin(), entries.rend(), [](const HistoryEntry& entry) {
-    return entry.message->role == Role::assistant;
-  });
+  const auto last_reply =
+      std::find_if(entries.rbegin(), entries.rend(),
+                   [](const journal::HistoryEntry& entry) { return entry.message->role == Role::assistant; });
   const bool is_same_model =
       last_reply != entries.rend() && last_reply->message->origin == turn.model().origin;
   ShownMedia suspects;
@@ -92,9 +92,9 @@ Async<ShownMedia> media_at_fault(Turn& turn, ShownMedia suspects, bool speaks_of
 
 /// What one model refused, another may take.
 void lift_rejections_of_other_model(Turn& turn) {
-  const ContextView& view = turn.log->history().view;
+  const journal::ContextView& view = turn.log->history().view;
   if (!view.rejected_by.empty() && view.rejected_by != turn.model().origin) {
-    ContextView lifted = view;
+    journal::ContextView lifted = view;
     lifted.rejected_media.clear();
     lifted.rejected_by.clear();
     commit_view(turn, std::move(lifted), {}, "");
@@ -104,7 +104,7 @@ void lift_rejections_of_other_model(Turn& turn) {
 }  // namespace
 
 std::vector<MediaBlock> attachments_of_request(Turn& turn) {
-  const History& history = turn.log->history();
+  const journal::History& history = turn.log->history();
   const CurrentRequest request = current_request(turn);
   std::vector<MediaBlock> attachments;
   for (ShownMedium& medium : shown_media(history)) {
@@ -117,8 +117,8 @@ std::vector<MediaBlock> attachments_of_request(Turn& turn) {
   return attachments;
 }
 
-ShownMedia shown_media(const History& history) {
-  const ContextView& view = history.view;
+ShownMedia shown_media(const journal::History& history) {
+  const journal::ContextView& view = history.view;
   ShownMedia shown;
   if (!view.attachments.empty()) {
     const Message summary = summary_message(view);
@@ -172,7 +172,7 @@ Async<bool> recover_from_media(Turn& turn, Error refusal) {
   if (at_fault.empty() || turn.stop.token().stop_requested()) {
     co_return false;
   }
-  ContextView view = turn.log->history().view;
+  journal::ContextView view = turn.log->history().view;
   view.rejected_by = turn.model().origin;
   for (const ShownMedium& medium : at_fault) {
     view.rejected_media.push_back(identity_of(medium.block, medium.position));
@@ -183,4 +183,4 @@ Async<bool> recover_from_media(Turn& turn, Error refusal) {
       at_fault, [](const ShownMedium& medium) { return medium.is_users && medium.is_unanswered; });
 }
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -4,7 +4,7 @@
 
 #include "agent/turn.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 struct ShownMedium {
   MediaBlock block;
@@ -15,7 +15,7 @@ struct ShownMedium {
 };
 
 /// Oldest first.
-std::vector<ShownMedium> shown_media(const History& history);
+std::vector<ShownMedium> shown_media(const journal::History& history);
 
 /// Lets the oldest media give way if there is too much.
 void limit_media(Turn& turn);
@@ -30,4 +30,4 @@ bool shed_old_media(Turn& turn);
 /// pieces that are at fault. Returns whether to ask again.
 Async<bool> recover_from_media(Turn& turn, Error refusal);
 
-}  // namespace engine
+}  // namespace engine::agent

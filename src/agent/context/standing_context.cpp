@@ -7,15 +7,15 @@
 #include "agent/message_time.hpp"
 #include "agent/turn.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 constexpr std::string_view application_source = "application";
 constexpr std::string_view no_context =
     "[What the application said with earlier messages no longer applies.]";
 
-const ContextBlock* latest_block(const History& history, std::string_view source) {
-  for (const HistoryEntry& entry : std::views::reverse(history.entries)) {
+const ContextBlock* latest_block(const journal::History& history, std::string_view source) {
+  for (const journal::HistoryEntry& entry : std::views::reverse(history.entries)) {
     for (const Block& block : std::views::reverse(entry.message->content)) {
       if (const auto* context = std::get_if<ContextBlock>(&block);
           context != nullptr && context->source == source) {
@@ -27,7 +27,7 @@ const ContextBlock* latest_block(const History& history, std::string_view source
 }
 
 /// Nothing if the model is already told how things stand.
-std::optional<ContextBlock> news_of(std::string_view context, const History& history) {
+std::optional<ContextBlock> news_of(std::string_view context, const journal::History& history) {
   const ContextBlock* shown = latest_block(history, application_source);
   const std::string text =
       context.empty()
@@ -42,11 +42,11 @@ std::optional<ContextBlock> news_of(std::string_view context, const History& his
 }  // namespace
 
 void restate_context(Turn& turn) {
-  const History& history = turn.log->history();
+  const journal::History& history = turn.log->history();
   if (history.entries.back().message->role == Role::assistant) {
     return;
   }
-  Entry entry;
+  journal::Entry entry;
   if (auto news = news_of(turn.root().state().context, history)) {
     entry.context.push_back(std::move(*news));
   }
@@ -58,4 +58,4 @@ void restate_context(Turn& turn) {
   }
 }
 
-}  // namespace engine
+}  // namespace engine::agent

@@ -2,7 +2,7 @@
 
 // What the application says along with a message holds for the whole turn, for sub-agents too.
 
-namespace engine {
+namespace engine::agent {
 
 struct Turn;
 
@@ -10,4 +10,4 @@ struct Turn;
 /// still shown that. The same goes for the time.
 void restate_context(Turn& turn);
 
-}  // namespace engine
+}  // namespace engine::agent

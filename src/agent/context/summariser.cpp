@@ -9,7 +9,7 @@
 #include "base/embedded.hpp"
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 constexpr std::size_t bytes_of_each_result = 1500;
@@ -17,7 +17,7 @@ constexpr std::size_t bytes_of_each_message = 400'000;
 constexpr std::int64_t min_part_bytes = 1000;
 constexpr std::size_t bytes_per_word = 8;
 
-std::string transcript_of(const History& history, std::int64_t end) {
+std::string transcript_of(const journal::History& history, std::int64_t end) {
   std::string transcript;
   for (std::int64_t position = history.view.first_kept; position < end; ++position) {
     const std::string text = as_plain_text(*history.at(position).message, bytes_of_each_result);
@@ -36,27 +36,25 @@ Async<Result<std::string>> update_notes(Turn& turn, const std::string& model, st
                                         std::string_view part, std::size_t summary_bytes) {
   const std::string text =
       fmt::format("<notes>\n{}\n</notes>\n\n<conversation>\n{}</conversation>", notes, part);
-  ModelRequest request{
+  llm::ModelRequest request{
       .model = model,
       .system = fmt::format(fmt::runtime(embedded_file("prompts/summariser.md")),
                             fmt::arg("words", summary_bytes / bytes_per_word)),
       .messages = {std::make_shared<Message>(Message{.role = Role::user, .content = {TextBlock{text}}})},
       .task_id = turn.task_id(),
+      .parent_span = turn.span.id,
       .purpose = "summary"};
-  auto reply = co_await turn.models.complete(std::move(request), nullptr, turn.stop.token());
-  if (!reply) {
-    co_return std::unexpected(reply.error());
-  }
-  Entry entry;
-  add_usage(entry, reply->model, reply->usage);
+  auto reply = CO_TRY(co_await turn.models.complete(std::move(request), nullptr, turn.stop.token()));
+  journal::Entry entry;
+  add_usage(entry, reply.model, reply.usage);
   turn.log->commit(std::move(entry));
 
-  std::string updated = text_of({.content = std::move(reply->content)});
-  if (trim(updated).empty() || reply->stop_reason == StopReason::refusal) {
+  std::string updated = text_of({.content = std::move(reply.content)});
+  if (trim(updated).empty() || reply.stop_reason == llm::StopReason::refusal) {
     co_return fail(ErrorCode::llm_provider_error, "The model wrote no summary of the conversation",
                    {{"reason", "malformed"}});
   }
-  if (reply->stop_reason == StopReason::max_tokens) {
+  if (reply.stop_reason == llm::StopReason::max_tokens) {
     updated += "\n[These notes were cut off, and are incomplete.]";
   }
   co_return with_middle_cut(turn.secrets().mask(trim(updated)), summary_bytes, "[...]");
@@ -84,7 +82,7 @@ Async<Result<std::string>> summarise_with(Turn& turn, std::string model, const C
 }  // namespace
 
 Async<Result<std::string>> summarise(Turn& turn, const CompactionPlan& plan) {
-  const Models& models = turn.models;
+  const llm::Models& models = turn.models;
   // Without LIGHT_MODEL, the conversation goes nowhere that the turn does not.
   const std::string model = models.light_model().empty() ? turn.agent.model : models.light_model();
   auto summary = co_await summarise_with(turn, model, plan);
@@ -95,4 +93,4 @@ Async<Result<std::string>> summarise(Turn& turn, const CompactionPlan& plan) {
   co_return summary;
 }
 
-}  // namespace engine
+}  // namespace engine::agent

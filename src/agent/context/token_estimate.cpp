@@ -4,7 +4,7 @@
 
 #include "base/overloaded.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 constexpr std::int64_t tokens_per_block = 8;
@@ -36,4 +36,4 @@ std::int64_t estimate_tokens(const Message& message) {
   return tokens;
 }
 
-}  // namespace engine
+}  // namespace engine::agent

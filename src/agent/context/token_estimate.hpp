@@ -7,11 +7,11 @@
 
 #include "types/message.hpp"
 
-namespace engine {
+namespace engine::agent {
 
 inline constexpr std::int64_t bytes_per_token = 4;
 
 std::int64_t estimate_tokens(std::string_view text);
 std::int64_t estimate_tokens(const Message& message);
 
-}  // namespace engine
+}  // namespace engine::agent

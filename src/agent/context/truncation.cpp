@@ -9,7 +9,7 @@
 #include "agent/context/token_estimate.hpp"
 #include "base/overloaded.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
 /// No server's window is smaller, so a lower count is a fault of the count.
@@ -62,9 +62,9 @@ bool has_replayed_reasoning(const Message& message) {
 
 }  // namespace
 
-std::optional<std::int64_t> window_revealed_by(std::int64_t counted, const History& history,
+std::optional<std::int64_t> window_revealed_by(std::int64_t counted, const journal::History& history,
                                                std::int64_t prefix_tokens, std::string_view origin) {
-  const ContextView& view = history.view;
+  const journal::ContextView& view = history.view;
   const std::int64_t estimated = prefix_tokens + measure(history, prefix_tokens).estimated_messages;
   if (counted < min_credible_count || counted + min_missing_tokens > estimated * 15 / 16) {
     return std::nullopt;
@@ -97,4 +97,4 @@ std::optional<std::int64_t> window_revealed_by(std::int64_t counted, const Histo
   return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(max_count)));
 }
 
-}  // namespace engine
+}  // namespace engine::agent

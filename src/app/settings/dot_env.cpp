@@ -8,7 +8,7 @@
 
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::app {
 namespace {
 
 bool is_name(std::string_view name) {
@@ -103,4 +103,4 @@ Result<Variables> parse_dot_env(std::string_view text) {
   return variables;
 }
 
-}  // namespace engine
+}  // namespace engine::app

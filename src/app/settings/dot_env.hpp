@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 
-namespace engine {
+namespace engine::app {
 
 using Variables = std::map<std::string, std::string>;
 
@@ -14,4 +14,4 @@ using Variables = std::map<std::string, std::string>;
 /// nothing is expanded. An error gives the line's number and never its text, which may be a secret.
 Result<Variables> parse_dot_env(std::string_view text);
 
-}  // namespace engine
+}  // namespace engine::app

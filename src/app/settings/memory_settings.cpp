@@ -2,28 +2,29 @@
 
 #include "llm/model_names.hpp"
 
-namespace engine {
+namespace engine::app {
 namespace {
 
 struct EmbedderDefaults {
-  EmbeddingProvider provider;
-  Provider shares_access_with;
+  memory::EmbeddingProvider provider;
+  llm::Provider shares_access_with;
   std::string_view base_url;
   std::string_view model;
   std::optional<int> dimensions;
 };
 
-constexpr EmbedderDefaults openai{EmbeddingProvider::openai, Provider::openai, "https://api.openai.com/v1",
-                                  "text-embedding-3-small", 1536};
-constexpr EmbedderDefaults gemini{EmbeddingProvider::gemini, Provider::gemini,
+constexpr EmbedderDefaults openai{memory::EmbeddingProvider::openai, llm::Provider::openai,
+                                  "https://api.openai.com/v1", "text-embedding-3-small", 1536};
+constexpr EmbedderDefaults gemini{memory::EmbeddingProvider::gemini, llm::Provider::gemini,
                                   "https://generativelanguage.googleapis.com", "gemini-embedding-001", 768};
 constexpr EmbedderDefaults compatible{
-    EmbeddingProvider::openai_compatible, Provider::openai_compatible, "", "", {}};
+    memory::EmbeddingProvider::openai_compatible, llm::Provider::openai_compatible, "", "", {}};
 
-const EmbedderDefaults* read_embedder(SettingsReader& reader, const LlmSettings& llm) {
+const EmbedderDefaults* read_embedder(SettingsReader& reader, const llm::LlmSettings& llm) {
   if (!reader.text("EMBEDDING_PROVIDER")) {
     // A key that happens to be there must not send the user's messages to a second company.
-    const bool talks_to_openai = llm::split_model_name(llm.model, llm.provider).provider == Provider::openai;
+    const bool talks_to_openai =
+        llm::split_model_name(llm.model, llm.provider).provider == llm::Provider::openai;
     return talks_to_openai && reader.text("OPENAI_API_KEY") ? &openai : nullptr;
   }
   return reader
@@ -33,8 +34,8 @@ const EmbedderDefaults* read_embedder(SettingsReader& reader, const LlmSettings&
       .value_or(nullptr);
 }
 
-void read_access(SettingsReader& reader, EmbeddingSettings& embedding, const EmbedderDefaults& defaults,
-                 ProviderAccess shared) {
+void read_access(SettingsReader& reader, memory::EmbeddingSettings& embedding,
+                 const EmbedderDefaults& defaults, llm::ProviderAccess shared) {
   if (shared.base_url.empty()) {
     shared.base_url = defaults.base_url;
   }
@@ -52,16 +53,17 @@ void read_access(SettingsReader& reader, EmbeddingSettings& embedding, const Emb
   }
 }
 
-std::optional<EmbeddingSettings> read_embedding(SettingsReader& reader, const LlmSettings& llm) {
-  const auto dimensions = reader.integer("EMBEDDING_DIM", 1, max_vector_width);
+std::optional<memory::EmbeddingSettings> read_embedding(SettingsReader& reader, const llm::LlmSettings& llm) {
+  const auto dimensions = reader.integer("EMBEDDING_DIM", 1, memory::max_vector_width);
   const auto deadline = reader.integer("EMBEDDING_DEADLINE_MS", 1, 600'000);
   const EmbedderDefaults* defaults = read_embedder(reader, llm);
   if (defaults == nullptr) {
     reader.secret("EMBEDDING_API_KEY");
     return std::nullopt;
   }
-  EmbeddingSettings embedding{.provider = defaults->provider,
-                              .model = reader.text("EMBEDDING_MODEL").value_or(std::string(defaults->model))};
+  memory::EmbeddingSettings embedding{
+      .provider = defaults->provider,
+      .model = reader.text("EMBEDDING_MODEL").value_or(std::string(defaults->model))};
   if (dimensions) {
     embedding.dimensions = static_cast<int>(*dimensions);
   } else if (embedding.model == defaults->model) {
@@ -77,11 +79,11 @@ std::optional<EmbeddingSettings> read_embedding(SettingsReader& reader, const Ll
 
 }  // namespace
 
-MemorySettings read_memory_settings(SettingsReader& reader, const LlmSettings& llm) {
+MemorySettings read_memory_settings(SettingsReader& reader, const llm::LlmSettings& llm) {
   const std::chrono::duration<double, std::chrono::hours::period> hours(
       reader.number("LC_BATCH_INTERVAL_HOURS", 1e-6, 1e6).value_or(6));
   return {read_embedding(reader, llm), reader.flag("USE_INMEMORY_WM").value_or(false),
           std::chrono::ceil<Duration>(hours)};
 }
 
-}  // namespace engine
+}  // namespace engine::app

@@ -6,17 +6,17 @@
 #include "llm/llm_settings.hpp"
 #include "memory/vectors/embedding_wire.hpp"
 
-namespace engine {
+namespace engine::app {
 
 struct MemorySettings {
   /// Empty means keyword search.
-  std::optional<EmbeddingSettings> embedding;
+  std::optional<memory::EmbeddingSettings> embedding;
   bool volatile_working_memory = false;
   Duration batch_interval;
 };
 
 /// The embedder shares the key and the address that `llm` has for the same provider, unless it is given its
 /// own.
-MemorySettings read_memory_settings(SettingsReader& reader, const LlmSettings& llm);
+MemorySettings read_memory_settings(SettingsReader& reader, const llm::LlmSettings& llm);
 
-}  // namespace engine
+}  // namespace engine::app

@@ -10,24 +10,24 @@
 #include "base/text.hpp"
 #include "llm/model_names.hpp"
 
-namespace engine {
+namespace engine::app {
 namespace {
 
-constexpr std::array makers{Provider::anthropic, Provider::openai, Provider::gemini};
+constexpr std::array makers{llm::Provider::anthropic, llm::Provider::openai, llm::Provider::gemini};
 constexpr std::array remote_providers{
-    Provider::anthropic, Provider::openai, Provider::gemini, Provider::openai_compatible,
-    Provider::bedrock,   Provider::vertex, Provider::azure};
+    llm::Provider::anthropic, llm::Provider::openai, llm::Provider::gemini, llm::Provider::openai_compatible,
+    llm::Provider::bedrock,   llm::Provider::vertex, llm::Provider::azure};
 constexpr std::array cloud_keys{"AWS_BEARER_TOKEN_BEDROCK", "VERTEX_ACCESS_TOKEN", "AZURE_API_KEY",
                                 "AZURE_OPENAI_API_KEY", "ANTHROPIC_FOUNDRY_API_KEY"};
-constexpr std::int64_t most_tokens = 100'000'000;
+constexpr std::int64_t max_tokens = 100'000'000;
 
 /// The one maker whose key is set. LLM_API_KEY counts as OpenAI's.
-std::optional<Provider> provider_of_keys(SettingsReader& reader) {
-  std::optional<Provider> provider;
+std::optional<llm::Provider> provider_of_keys(SettingsReader& reader) {
+  std::optional<llm::Provider> provider;
   std::vector<std::string_view> keys;
-  for (const Provider maker : makers) {
-    const char* key = setting_names_of(maker).api_key;
-    key = maker == Provider::openai && !reader.text(key) ? "LLM_API_KEY" : key;
+  for (const llm::Provider maker : makers) {
+    const char* key = llm::setting_names_of(maker).api_key;
+    key = maker == llm::Provider::openai && !reader.text(key) ? "LLM_API_KEY" : key;
     if (reader.text(key)) {
       provider = maker;
       keys.emplace_back(key);
@@ -48,8 +48,8 @@ std::optional<Provider> provider_of_keys(SettingsReader& reader) {
 }
 
 /// A provider that was only inferred must not get a model's name, or a key, that is plainly another's.
-void check_inferred_provider(SettingsReader& reader, Provider provider) {
-  if (reader.text("LLM_BASE_URL") || reader.text(setting_names_of(provider).base_url)) {
+void check_inferred_provider(SettingsReader& reader, llm::Provider provider) {
+  if (reader.text("LLM_BASE_URL") || reader.text(llm::setting_names_of(provider).base_url)) {
     return;
   }
   const std::string model = reader.text("LLM_MODEL").value_or("");
@@ -82,11 +82,11 @@ std::string read_cloud_name(SettingsReader& reader, std::initializer_list<const 
   return "";
 }
 
-bool is_in_use(Provider cloud, const LlmSettings& llm) {
+bool is_in_use(llm::Provider cloud, const llm::LlmSettings& llm) {
   const auto is_its_model = [&](const std::string& model) {
     return llm::split_model_name(model, llm.provider).provider == cloud;
   };
-  const ProviderAccess& access = llm.access.at(cloud);
+  const llm::ProviderAccess& access = llm.access.at(cloud);
   return llm.provider == cloud || !access.api_key.empty() || !access.base_url.empty() ||
          std::ranges::any_of(std::array{llm.model, llm.planner_model, llm.light_model, llm.fallback_model},
                              is_its_model);
@@ -94,24 +94,24 @@ bool is_in_use(Provider cloud, const LlmSettings& llm) {
 
 /// The clouds' usual variables are in many shells for other reasons, so they are read only for a cloud in
 /// use.
-void read_clouds(SettingsReader& reader, LlmSettings& llm) {
+void read_clouds(SettingsReader& reader, llm::LlmSettings& llm) {
   constexpr const char* label = "[A-Za-z0-9-]+";
-  CloudSettings& clouds = llm.clouds;
-  if (is_in_use(Provider::bedrock, llm)) {
+  llm::CloudSettings& clouds = llm.clouds;
+  if (is_in_use(llm::Provider::bedrock, llm)) {
     clouds.aws_region = read_cloud_name(reader, {"AWS_REGION", "AWS_DEFAULT_REGION"}, label);
     clouds.aws_access_key_id = reader.text("AWS_ACCESS_KEY_ID").value_or("");
     clouds.aws_secret_access_key = reader.secret("AWS_SECRET_ACCESS_KEY").value_or("");
     clouds.aws_session_token = reader.secret("AWS_SESSION_TOKEN").value_or("");
   }
-  if (is_in_use(Provider::vertex, llm)) {
+  if (is_in_use(llm::Provider::vertex, llm)) {
     clouds.google_project =
         read_cloud_name(reader, {"GOOGLE_CLOUD_PROJECT", "ANTHROPIC_VERTEX_PROJECT_ID"}, "[A-Za-z0-9.:_-]+");
     clouds.google_location = read_cloud_name(reader, {"GOOGLE_CLOUD_LOCATION", "CLOUD_ML_REGION"}, label);
   }
-  if (is_in_use(Provider::azure, llm) || reader.text("AZURE_OPENAI_API_KEY") ||
+  if (is_in_use(llm::Provider::azure, llm) || reader.text("AZURE_OPENAI_API_KEY") ||
       reader.text("ANTHROPIC_FOUNDRY_API_KEY")) {
     clouds.azure_resource = read_cloud_name(reader, {"AZURE_RESOURCE", "ANTHROPIC_FOUNDRY_RESOURCE"}, label);
-    ProviderAccess& access = llm.access[Provider::azure];
+    llm::ProviderAccess& access = llm.access[llm::Provider::azure];
     for (const char* name : {"AZURE_OPENAI_API_KEY", "ANTHROPIC_FOUNDRY_API_KEY"}) {
       const std::string key = reader.secret(name).value_or("");
       access.api_key = access.api_key.empty() ? key : access.api_key;
@@ -122,7 +122,7 @@ void read_clouds(SettingsReader& reader, LlmSettings& llm) {
   }
 }
 
-HttpHeaders read_extra_headers(SettingsReader& reader) {
+net::HttpHeaders read_extra_headers(SettingsReader& reader) {
   constexpr const char* setting = "LLM_EXTRA_HEADERS";
   const json::value given = parse_json(reader.text(setting).value_or("{}")).value_or(nullptr);
   const auto holds_text = [](const auto& member) { return member.value().is_string(); };
@@ -130,10 +130,10 @@ HttpHeaders read_extra_headers(SettingsReader& reader) {
     reader.reject(setting, R"(must be a JSON object of strings, such as {"X-Team": "search"})");
     return {};
   }
-  HttpHeaders headers;
+  net::HttpHeaders headers;
   for (const auto& member : given.get_object()) {
     headers.push_back({std::string(member.key()), std::string(member.value().get_string())});
-    if (const auto problem = problem_with(headers.back())) {
+    if (const auto problem = net::problem_with(headers.back())) {
       reader.reject(setting, "is unusable: " + *problem);
     }
     if (RE2::PartialMatch(headers.back().name, "(?i)auth|key|token|secret|cookie")) {
@@ -146,15 +146,15 @@ HttpHeaders read_extra_headers(SettingsReader& reader) {
 
 }  // namespace
 
-std::optional<Provider> read_provider(SettingsReader& reader) {
+std::optional<llm::Provider> read_provider(SettingsReader& reader) {
   if (reader.text("LLM_PROVIDER")) {
-    std::vector<std::pair<std::string_view, Provider>> choices{
-        {name_of(Provider::scripted), Provider::scripted}};
-    for (const Provider provider : remote_providers) {
+    std::vector<std::pair<std::string_view, llm::Provider>> choices{
+        {name_of(llm::Provider::scripted), llm::Provider::scripted}};
+    for (const llm::Provider provider : remote_providers) {
       choices.emplace_back(name_of(provider), provider);
     }
     // A bad name has been noted, and stops the boot.
-    return reader.choice("LLM_PROVIDER", choices).value_or(Provider::scripted);
+    return reader.choice("LLM_PROVIDER", choices).value_or(llm::Provider::scripted);
   }
   const std::size_t earlier_problems = reader.problems().size();
   const auto provider = provider_of_keys(reader);
@@ -164,14 +164,14 @@ std::optional<Provider> read_provider(SettingsReader& reader) {
   return provider;
 }
 
-LlmSettings read_llm_settings(SettingsReader& reader, Provider provider) {
-  LlmSettings llm{.provider = provider};
-  for (const Provider remote : remote_providers) {
-    const ProviderSettingNames names = setting_names_of(remote);
+llm::LlmSettings read_llm_settings(SettingsReader& reader, llm::Provider provider) {
+  llm::LlmSettings llm{.provider = provider};
+  for (const llm::Provider remote : remote_providers) {
+    const llm::ProviderSettingNames names = llm::setting_names_of(remote);
     llm.access[remote] = {.api_key = reader.secret(names.api_key).value_or(""),
                           .base_url = reader.url(names.base_url).value_or("")};
   }
-  ProviderAccess& main = llm.access[provider];
+  llm::ProviderAccess& main = llm.access[provider];
   main.api_key = reader.secret("LLM_API_KEY").value_or(main.api_key);
   main.base_url = reader.url("LLM_BASE_URL").value_or(main.base_url);
 
@@ -190,8 +190,8 @@ LlmSettings read_llm_settings(SettingsReader& reader, Provider provider) {
     }
   }
 
-  llm.max_tokens = reader.integer("MAX_TOKENS", 1, most_tokens);
-  llm.context_window = reader.integer("LLM_CONTEXT_WINDOW", 256, most_tokens);
+  llm.max_tokens = reader.integer("MAX_TOKENS", 1, max_tokens);
+  llm.context_window = reader.integer("LLM_CONTEXT_WINDOW", 256, max_tokens);
   llm.max_usd_per_day = reader.number("MAX_USD_PER_DAY", 0, 1e9);
 
   llm.idle_timeout = reader.seconds("LLM_IDLE_TIMEOUT_SECONDS").value_or(llm.idle_timeout);
@@ -204,4 +204,4 @@ LlmSettings read_llm_settings(SettingsReader& reader, Provider provider) {
   return llm;
 }
 
-}  // namespace engine
+}  // namespace engine::app

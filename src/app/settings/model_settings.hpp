@@ -5,11 +5,11 @@
 #include "app/settings/settings_reader.hpp"
 #include "llm/llm_settings.hpp"
 
-namespace engine {
+namespace engine::app {
 
 /// Empty if nothing says which provider to use.
-std::optional<Provider> read_provider(SettingsReader& reader);
+std::optional<llm::Provider> read_provider(SettingsReader& reader);
 
-LlmSettings read_llm_settings(SettingsReader& reader, Provider provider);
+llm::LlmSettings read_llm_settings(SettingsReader& reader, llm::Provider provider);
 
-}  // namespace engine
+}  // namespace engine::app

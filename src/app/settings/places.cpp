@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace engine {
+namespace engine::app {
 namespace {
 
 fs::path resolved(const fs::path& path) {
@@ -77,4 +77,4 @@ Result<> create_folders(const Places& places) try {
                                                   failure.path1().string(), failure.code().message()));
 }
 
-}  // namespace engine
+}  // namespace engine::app

@@ -5,7 +5,7 @@
 
 #include "app/settings/settings_reader.hpp"
 
-namespace engine {
+namespace engine::app {
 
 /// Where the Engine keeps things, and where tools work. All paths are absolute.
 struct Places {
@@ -30,4 +30,4 @@ void check_roots(SettingsReader& reader, const Places& places, const std::option
 /// Creates the data folder, the brain's folder and the default root, where they are missing.
 Result<> create_folders(const Places& places);
 
-}  // namespace engine
+}  // namespace engine::app

@@ -11,12 +11,12 @@
 #include "security/fernet.hpp"
 #include "server/key_set.hpp"
 
-namespace engine {
+namespace engine::app {
 namespace {
 
 std::optional<std::string> read_key_digest(SettingsReader& reader) {
   const auto hex = reader.secret("ENGINE_KEY_HASH");
-  auto digest = hex.and_then(digest_from_hex);
+  auto digest = hex.and_then(server::digest_from_hex);
   if (hex && !digest) {
     reader.reject("ENGINE_KEY_HASH", "must be the key's SHA-256, as 64 hex digits");
   }
@@ -51,9 +51,9 @@ ServerSettings read_server_settings(SettingsReader& reader) {
   return server;
 }
 
-AgentSettings read_agent_settings(SettingsReader& reader, const Places& places) {
+agent::AgentSettings read_agent_settings(SettingsReader& reader, const Places& places) {
   constexpr std::int64_t largest = 1'000'000;
-  AgentSettings agent{.allowed_roots = places.roots};
+  agent::AgentSettings agent{.allowed_roots = places.roots};
   agent.max_concurrent_turns =
       reader.integer("MAX_CONCURRENT_TURNS", 1, largest).value_or(agent.max_concurrent_turns);
   agent.max_steps = reader.integer("MAX_STEPS", 1, largest).value_or(agent.max_steps);
@@ -76,45 +76,47 @@ AgentSettings read_agent_settings(SettingsReader& reader, const Places& places) 
   return agent;
 }
 
-RavenSettings read_raven_settings(SettingsReader& reader) {
-  RavenSettings raven;
+observability::TelemetrySettings read_telemetry_settings(SettingsReader& reader) {
+  observability::TelemetrySettings telemetry;
   if (const auto days = reader.number("ENGINE_EVENT_RETENTION_DAYS", 0, 36500)) {
-    raven.retention = std::chrono::round<Duration>(*days * std::chrono::days(1));
+    telemetry.retention = std::chrono::round<Duration>(*days * std::chrono::days(1));
   }
-  raven.slow_tool = reader.seconds("ENGINE_SLOW_TOOL_SECONDS").value_or(raven.slow_tool);
-  return raven;
+  telemetry.slow_tool = reader.seconds("ENGINE_SLOW_TOOL_SECONDS").value_or(telemetry.slow_tool);
+  return telemetry;
 }
 
-SandboxSettings read_sandbox_settings(SettingsReader& reader, const Places& places) {
-  SandboxSettings sandbox{.roots = places.roots,
-                          .read_paths = reader.paths("SANDBOX_READ_PATHS"),
-                          .hidden = {places.data_folder, places.brain},
-                          .scratch_folder = places.data_folder / "scratch"};
+sandbox::SandboxSettings read_sandbox_settings(SettingsReader& reader, const Places& places) {
+  sandbox::SandboxSettings sandbox{.roots = places.roots,
+                                   .read_paths = reader.paths("SANDBOX_READ_PATHS"),
+                                   .hidden = {places.data_folder, places.brain},
+                                   .scratch_folder = places.data_folder / "scratch"};
   sandbox.mode = reader
-                     .choice<SandboxMode>("SANDBOX_MODE",
-                                          {{"full", SandboxMode::full}, {"landlock", SandboxMode::landlock}})
+                     .choice<sandbox::SandboxMode>(
+                         "SANDBOX_MODE",
+                         {{"full", sandbox::SandboxMode::full}, {"landlock", sandbox::SandboxMode::landlock}})
                      .value_or(sandbox.mode);
-  sandbox.scrub = reader
-                      .choice<ScrubMode>("SUBPROCESS_SCRUB_MODE", {{"off", ScrubMode::off},
-                                                                   {"default", ScrubMode::standard},
-                                                                   {"strict", ScrubMode::strict}})
-                      .value_or(sandbox.scrub);
+  sandbox.scrub =
+      reader
+          .choice<sandbox::ScrubMode>("SUBPROCESS_SCRUB_MODE", {{"off", sandbox::ScrubMode::off},
+                                                                {"default", sandbox::ScrubMode::standard},
+                                                                {"strict", sandbox::ScrubMode::strict}})
+          .value_or(sandbox.scrub);
   return sandbox;
 }
 
-HostList read_allowlist(SettingsReader& reader) {
-  auto hosts = HostList::parse(reader.text("NETWORK_ALLOWLIST").value_or(""));
+net::HostList read_allowlist(SettingsReader& reader) {
+  auto hosts = net::HostList::parse(reader.text("NETWORK_ALLOWLIST").value_or(""));
   if (!hosts) {
     reader.reject("NETWORK_ALLOWLIST", "is unusable: " + hosts.error().message);
   }
-  return std::move(hosts).value_or(HostList());
+  return std::move(hosts).value_or(net::HostList());
 }
 
 ConnectorSettings read_connector_settings(SettingsReader& reader) {
   ConnectorSettings connectors{.encryption_keys = reader.secret("AD_ENCRYPTION_KEY"),
                                .redirect_base_url = reader.url("OAUTH_REDIRECT_BASE_URL")};
   if (connectors.encryption_keys) {
-    if (const auto fernet = Fernet::from_keys(*connectors.encryption_keys); !fernet) {
+    if (const auto fernet = security::Fernet::from_keys(*connectors.encryption_keys); !fernet) {
       reader.reject("AD_ENCRYPTION_KEY", "is unusable: " + fernet.error().message);
     }
   }
@@ -133,7 +135,7 @@ Settings read_settings(SettingsReader& reader) {
   const auto provider = read_provider(reader);
   Settings settings{.places = read_places(reader),
                     .server = read_server_settings(reader),
-                    .llm = read_llm_settings(reader, provider.value_or(Provider::scripted)),
+                    .llm = read_llm_settings(reader, provider.value_or(llm::Provider::scripted)),
                     .lacks_provider = !provider};
   settings.log_level = reader
                            .choice<Level>("ENGINE_LOG_LEVEL", {{"DEBUG", Level::debug},
@@ -143,9 +145,9 @@ Settings read_settings(SettingsReader& reader) {
                            .value_or(settings.log_level);
   settings.agent = read_agent_settings(reader, settings.places);
   settings.memory = read_memory_settings(reader, settings.llm);
-  settings.raven = read_raven_settings(reader);
+  settings.telemetry = read_telemetry_settings(reader);
   settings.sandbox = read_sandbox_settings(reader, settings.places);
-  settings.agent.sandbox_has_namespaces = settings.sandbox.mode == SandboxMode::full;
+  settings.agent.sandbox_has_namespaces = settings.sandbox.mode == sandbox::SandboxMode::full;
   settings.web = read_web_settings(reader);
   settings.network_allowlist = read_allowlist(reader);
   settings.connectors = read_connector_settings(reader);
@@ -156,11 +158,8 @@ Settings read_settings(SettingsReader& reader) {
 
 /// The environment laid over the file.
 Result<Variables> with_dot_env(const Variables& environment, const fs::path& file) {
-  const auto text = read_text_file(file);
-  if (!text) {
-    return std::unexpected(text.error());
-  }
-  auto variables = parse_dot_env(*text);
+  const auto text = TRY(read_text_file(file));
+  auto variables = parse_dot_env(text);
   if (!variables) {
     return fail(ErrorCode::validation_failed,
                 fmt::format("{}: {}", file.string(), variables.error().message));
@@ -204,14 +203,11 @@ Result<Settings> load_settings(const Variables& environment, bool needs_provider
   const bool has_dot_env = fs::is_regular_file(dot_env, unreadable);
   const bool trusts_dot_env = is_trusted(dot_env, environment);
 
-  const auto variables = trusts_dot_env ? with_dot_env(environment, dot_env) : environment;
-  if (!variables) {
-    return std::unexpected(variables.error());
-  }
-  SettingsReader reader(*variables);
+  const auto variables = TRY(trusts_dot_env ? with_dot_env(environment, dot_env) : environment);
+  SettingsReader reader(variables);
   Settings settings = read_settings(reader);
   settings.sandbox.environment = environment;
-  settings.connectors.variables = without_credentials(*variables, settings.credentials);
+  settings.connectors.variables = without_credentials(variables, settings.credentials);
   if (trusts_dot_env) {
     settings.sandbox.hidden.push_back(dot_env);
   } else if (has_dot_env) {
@@ -236,11 +232,9 @@ Result<Settings> load_settings(const Variables& environment, bool needs_provider
 
 Result<ClientSettings> load_client_settings(const Variables& environment) {
   const fs::path dot_env = fs::current_path() / ".env";
-  const auto variables = is_trusted(dot_env, environment) ? with_dot_env(environment, dot_env) : environment;
-  if (!variables) {
-    return std::unexpected(variables.error());
-  }
-  SettingsReader reader(*variables);
+  const auto variables =
+      TRY(is_trusted(dot_env, environment) ? with_dot_env(environment, dot_env) : environment);
+  SettingsReader reader(variables);
   ClientSettings settings{.places = read_places(reader), .server = read_server_settings(reader)};
   if (!reader.problems().empty()) {
     return needs_fixing(reader.problems());
@@ -248,4 +242,4 @@ Result<ClientSettings> load_client_settings(const Variables& environment) {
   return settings;
 }
 
-}  // namespace engine
+}  // namespace engine::app

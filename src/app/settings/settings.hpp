@@ -11,10 +11,10 @@
 #include "builtins/web/web_settings.hpp"
 #include "llm/llm_settings.hpp"
 #include "net/address_policy.hpp"
-#include "observability/raven_settings.hpp"
+#include "observability/telemetry_settings.hpp"
 #include "sandbox/sandbox_settings.hpp"
 
-namespace engine {
+namespace engine::app {
 
 struct ServerSettings {
   std::string host = "127.0.0.1";
@@ -42,15 +42,15 @@ struct Settings {
   Places places;
   ServerSettings server;
   log::Level log_level = log::Level::info;
-  LlmSettings llm;
+  llm::LlmSettings llm;
   /// Nothing named a provider, and `llm` has the scripted one.
   bool lacks_provider = false;
-  AgentSettings agent;
+  agent::AgentSettings agent;
   MemorySettings memory;
-  RavenSettings raven;
-  SandboxSettings sandbox;
-  WebSettings web;
-  HostList network_allowlist;
+  observability::TelemetrySettings telemetry;
+  sandbox::SandboxSettings sandbox;
+  builtins::WebSettings web;
+  net::HostList network_allowlist;
   ConnectorSettings connectors;
 
   /// The value of every secret setting.
@@ -74,4 +74,4 @@ struct ClientSettings {
 /// Reads from the same sources as `load_settings`, and minds only its own bad values.
 Result<ClientSettings> load_client_settings(const Variables& environment);
 
-}  // namespace engine
+}  // namespace engine::app

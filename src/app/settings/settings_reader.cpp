@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::app {
 
 std::optional<std::string> SettingsReader::text(const std::string& name) const {
   const auto found = variables_.find(name);
@@ -117,4 +117,4 @@ fs::path SettingsReader::absolute_path(const std::string& given) const {
   return fs::absolute(is_in_home ? text("HOME").value_or("~") + given.substr(1) : given).lexically_normal();
 }
 
-}  // namespace engine
+}  // namespace engine::app

@@ -8,7 +8,7 @@
 #include "base/clock.hpp"
 #include "base/files.hpp"
 
-namespace engine {
+namespace engine::app {
 
 /// Reads typed settings from named text. A blank value counts as unset. A bad one reads as unset too and is
 /// noted, so that one message can list them all. No problem quotes a value, since a secret may be in the
@@ -66,4 +66,4 @@ class SettingsReader {
   std::vector<std::string> credentials_;
 };
 
-}  // namespace engine
+}  // namespace engine::app

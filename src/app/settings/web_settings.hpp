@@ -3,8 +3,8 @@
 #include "app/settings/settings_reader.hpp"
 #include "builtins/web/web_settings.hpp"
 
-namespace engine {
+namespace engine::app {
 
-WebSettings read_web_settings(SettingsReader& reader);
+builtins::WebSettings read_web_settings(SettingsReader& reader);
 
-}  // namespace engine
+}  // namespace engine::app

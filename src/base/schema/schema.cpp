@@ -6,11 +6,8 @@
 namespace engine {
 
 Result<Schema> Schema::compile(const json::value& source) {
-  auto graph = schema::compile_graph(source);
-  if (!graph) {
-    return std::unexpected(std::move(graph.error()));
-  }
-  return Schema(std::move(*graph));
+  auto graph = TRY(schema::compile_graph(source));
+  return Schema(std::move(graph));
 }
 
 std::vector<std::string> Schema::violations(const json::value& value) const {

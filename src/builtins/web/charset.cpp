@@ -11,7 +11,7 @@
 #include "base/regex.hpp"
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::builtins {
 namespace {
 
 constexpr std::size_t declaration_reach = 4096;
@@ -82,4 +82,4 @@ Result<std::string> decode_body(std::string_view bytes, std::string_view content
   return to_valid_utf8(convert(converter, bytes));
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

@@ -6,7 +6,7 @@
 #include "permissions/authoriser.hpp"
 #include "security/unicode.hpp"
 
-namespace engine {
+namespace engine::builtins {
 namespace {
 
 constexpr int max_redirects = 10;
@@ -18,14 +18,14 @@ std::unexpected<ToolOutput> failure(Reason reason, std::string_view explanation)
   return std::unexpected(tool_failure(reason, explanation));
 }
 
-std::unexpected<ToolOutput> failure(const HttpError& error) {
+std::unexpected<ToolOutput> failure(const net::HttpError& error) {
   const std::string message = to_valid_utf8(error.message);
   switch (error.kind) {
-    case HttpFailure::blocked:
+    case net::HttpFailure::blocked:
       return failure(Reason::permission_denied, message);
-    case HttpFailure::timed_out:
+    case net::HttpFailure::timed_out:
       return failure(Reason::timeout, message);
-    case HttpFailure::stopped:
+    case net::HttpFailure::stopped:
       return failure(Reason::cancelled, "the fetch was stopped");
     default:
       return failure(Reason::fetch_failed, message);
@@ -33,7 +33,7 @@ std::unexpected<ToolOutput> failure(const HttpError& error) {
 }
 
 std::string quoted_header(std::string_view value) {
-  return escape_invisible(value.substr(0, 200));
+  return security::escape_invisible(value.substr(0, 200));
 }
 
 std::optional<ContentKind> kind_of(std::string_view type) {
@@ -55,11 +55,11 @@ std::optional<ContentKind> kind_of(std::string_view type) {
   return std::nullopt;
 }
 
-bool is_redirect(const HttpStream& response) {
-  return response.status() / 100 == 3 && !header_value(response.headers(), "Location").empty();
+bool is_redirect(const net::HttpStream& response) {
+  return response.status() / 100 == 3 && !net::header_value(response.headers(), "Location").empty();
 }
 
-HttpRequest request_for(const WebUrl& url, const WebServices& services) {
+net::HttpRequest request_for(const net::Url& url, const WebServices& services) {
   return {.url = url.text,
           .headers = {{"Accept", "text/markdown, text/html;q=0.9, */*;q=0.8"}, {"Accept-Encoding", "gzip"}},
           .idle_timeout = std::nullopt,
@@ -67,11 +67,11 @@ HttpRequest request_for(const WebUrl& url, const WebServices& services) {
           .policy = services.addresses};
 }
 
-Async<std::expected<WebContent, ToolOutput>> receive(HttpStream response, WebUrl url) {
+Async<std::expected<WebContent, ToolOutput>> receive(net::HttpStream response, net::Url url) {
   if (response.status() / 100 != 2) {
     co_return failure(Reason::http_error, fmt::format("{} answered HTTP {}", url.text, response.status()));
   }
-  const std::string type = media_type_of(response.headers());
+  const std::string type = net::media_type_of(response.headers());
   const auto kind = kind_of(type);
   if (!kind) {
     co_return failure(Reason::unsupported_type,
@@ -101,14 +101,14 @@ Async<std::expected<WebContent, ToolOutput>> receive(HttpStream response, WebUrl
 
 }  // namespace
 
-Async<std::expected<WebContent, ToolOutput>> download(WebServices& services, WebUrl url,
-                                                      CallContext context) {
-  std::optional<WebUrl> redirector;
+Async<std::expected<WebContent, ToolOutput>> download(WebServices& services, net::Url url,
+                                                      tools::CallContext context) {
+  std::optional<net::Url> redirector;
   for (int redirects = 0; redirects <= max_redirects; ++redirects) {
     // Finding out reads the whole conversation, which a host on the allowlist does not need.
     const bool is_vouched_for = !services.addresses->allowed_hosts.contains(url.host, url.port) &&
                                 co_await services.vouched_urls.contains(url, context.task_id);
-    const action::FetchPage fetch{url, redirector, is_vouched_for};
+    const permissions::action::FetchPage fetch{url, redirector, is_vouched_for};
     if (auto refusal = co_await context.authoriser->authorise(fetch, context.stop)) {
       co_return std::unexpected(std::move(*refusal));
     }
@@ -119,8 +119,8 @@ Async<std::expected<WebContent, ToolOutput>> download(WebServices& services, Web
     if (!is_redirect(*response)) {
       co_return co_await receive(std::move(*response), std::move(url));
     }
-    const std::string_view location = header_value(response->headers(), "Location");
-    auto target = WebUrl::parse(location, &url);
+    const std::string_view location = net::header_value(response->headers(), "Location");
+    auto target = net::Url::parse_web(location, &url);
     if (!target) {
       co_return failure(Reason::fetch_failed,
                         fmt::format("{} redirects to {}, which is not a plain http or https URL", url.text,
@@ -131,4 +131,4 @@ Async<std::expected<WebContent, ToolOutput>> download(WebServices& services, Web
   co_return failure(Reason::fetch_failed, fmt::format("there were more than {} redirects", max_redirects));
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

@@ -5,7 +5,7 @@
 
 #include "builtins/web/web_services.hpp"
 
-namespace engine {
+namespace engine::builtins {
 
 inline constexpr std::size_t max_download_mib = 5;
 
@@ -13,8 +13,8 @@ enum class ContentKind { html, text, image, pdf };
 
 struct WebContent {
   /// Where the redirects ended.
-  WebUrl url;
-  HttpHeaders headers;
+  net::Url url;
+  net::HttpHeaders headers;
   ContentKind kind = ContentKind::text;
   std::string body;
   /// HTML or text went on past the limit.
@@ -22,6 +22,7 @@ struct WebContent {
 };
 
 /// Gets a URL, with permission for it and for each redirect. A failure is what the model is to be told.
-Async<std::expected<WebContent, ToolOutput>> download(WebServices& services, WebUrl url, CallContext context);
+Async<std::expected<WebContent, ToolOutput>> download(WebServices& services, net::Url url,
+                                                      tools::CallContext context);
 
-}  // namespace engine
+}  // namespace engine::builtins

@@ -11,7 +11,7 @@
 #include "builtins/web/text_layout.hpp"
 #include "security/unicode.hpp"
 
-namespace engine {
+namespace engine::builtins {
 namespace {
 
 constexpr std::size_t deepest_indent = 8;
@@ -46,7 +46,7 @@ int separation_of(GumboTag tag) {
 
 class Renderer {
  public:
-  explicit Renderer(WebUrl address) : base_(std::move(address)) {}
+  explicit Renderer(net::Url address) : base_(std::move(address)) {}
 
   /// Keeps its own stack, since a page may nest to any depth.
   std::string render(const GumboNode& root) {
@@ -61,7 +61,7 @@ class Renderer {
         open_.pop_back();
       }
     }
-    return strip_invisible(layout_.text());
+    return security::strip_invisible(layout_.text());
   }
 
  private:
@@ -95,7 +95,7 @@ class Renderer {
     open_.push_back({&element, markers_for(element)});
     layout_.open_marker(open_.back().markers.before);
     if (element.tag == GUMBO_TAG_BASE) {
-      base_ = WebUrl::parse(attribute(element, "href"), &base_).value_or(base_);
+      base_ = net::Url::parse_web(attribute(element, "href"), &base_).value_or(base_);
     } else if (element.tag == GUMBO_TAG_IMG && !trim(attribute(element, "alt")).empty()) {
       layout_.add_words(fmt::format("(image: {})", attribute(element, "alt")));
     } else if (element.tag == GUMBO_TAG_PRE) {
@@ -176,12 +176,12 @@ class Renderer {
   }
 
   [[nodiscard]] Markers link_to(std::string_view reference) const {
-    const auto target = WebUrl::parse(reference, &base_);
+    const auto target = net::Url::parse_web(reference, &base_);
     return target && target->text != base_.text ? Markers{"[", fmt::format("]({})", target->text)}
                                                 : Markers();
   }
 
-  WebUrl base_;
+  net::Url base_;
   TextLayout layout_;
   std::vector<OpenElement> open_;
   /// For each open list, its next number if it is ordered.
@@ -192,7 +192,7 @@ class Renderer {
 
 }  // namespace
 
-std::string html_to_text(std::string_view html, const WebUrl& address) {
+std::string html_to_text(std::string_view html, const net::Url& address) {
   // The tree is freed all at once, since gumbo's own clean-up recurses.
   std::pmr::monotonic_buffer_resource arena;
   GumboOptions options = kGumboDefaultOptions;
@@ -205,4 +205,4 @@ std::string html_to_text(std::string_view html, const WebUrl& address) {
   return Renderer(address).render(*gumbo_parse_with_options(&options, html.data(), html.size())->root);
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

@@ -3,15 +3,15 @@
 #include <string>
 #include <string_view>
 
-#include "net/web_url.hpp"
+#include "net/url.hpp"
 
-namespace engine {
+namespace engine::builtins {
 
 /// What a reader sees of a page, as Markdown: title, headings, lists, tables, code and absolute links,
 /// without scripts, hidden elements and invisible characters. `html` is UTF-8.
 ///
 /// The parser takes quadratic time on some pages and aborts on others, so the Engine calls this only through
 /// PageReader.
-std::string html_to_text(std::string_view html, const WebUrl& address);
+std::string html_to_text(std::string_view html, const net::Url& address);
 
-}  // namespace engine
+}  // namespace engine::builtins

@@ -14,7 +14,7 @@
 #include "net/child_process.hpp"
 #include "net/pipe.hpp"
 
-namespace engine {
+namespace engine::builtins {
 namespace {
 
 constexpr int max_processes = 2;
@@ -30,7 +30,7 @@ void limit(int resource, rlim_t value) {
 
 }  // namespace
 
-Async<Result<std::string>> PageReader::read(std::string html, WebUrl address, std::stop_token stop) {
+Async<Result<std::string>> PageReader::read(std::string html, net::Url address, std::stop_token stop) {
   while (running_ >= max_processes && !stop.stop_requested()) {
     co_await process_ended_.wait(stop);
   }
@@ -42,32 +42,29 @@ Async<Result<std::string>> PageReader::read(std::string html, WebUrl address, st
 }
 
 Async<Result<std::string>> PageReader::run_process(std::string input, std::stop_token stop) {
-  auto to_child = make_pipe();
-  auto from_child = make_pipe();
+  auto to_child = net::make_pipe();
+  auto from_child = net::make_pipe();
   if (!to_child || !from_child) {
     co_return std::unexpected(to_child ? from_child.error() : to_child.error());
   }
-  ProcessSpec spec{.arguments = {"/proc/self/exe", command}};
+  net::ProcessSpec spec{.arguments = {"/proc/self/exe", command}};
   spec.descriptors.push_back(std::move(to_child->read));
   spec.descriptors.push_back(std::move(from_child->write));
   spec.descriptors.emplace_back(open("/dev/null", O_WRONLY | O_CLOEXEC));
-  auto process = ChildProcess::start(executor_, std::move(spec));
-  if (!process) {
-    co_return std::unexpected(process.error());
-  }
-  Pipe feed(executor_, std::move(to_child->write));
+  auto process = CO_TRY(net::ChildProcess::start(executor_, std::move(spec)));
+  net::Pipe feed(executor_, std::move(to_child->write));
   co_await feed.write(std::move(input), stop);
   feed.close();
 
-  Pipe output(executor_, std::move(from_child->read));
+  net::Pipe output(executor_, std::move(from_child->read));
   std::string text;
   for (std::string chunk = co_await output.read(stop); !chunk.empty(); chunk = co_await output.read(stop)) {
     text += chunk;
   }
-  if (co_await process->wait(stop) == 0) {
+  if (co_await process.wait(stop) == 0) {
     co_return text;
   }
-  process->send_signal(SIGKILL);
+  process.send_signal(SIGKILL);
   co_return fail(ErrorCode::too_large,
                  fmt::format("the page's HTML is too tangled to be read within {} seconds and {} MiB",
                              max_cpu_seconds, max_memory_mib));
@@ -85,8 +82,8 @@ void PageReader::serve_command() {
   std::getline(std::cin, address);
   std::ostringstream html;
   html << std::cin.rdbuf();
-  const std::string text = html_to_text(html.view(), WebUrl::parse(address).value());
+  const std::string text = html_to_text(html.view(), net::Url::parse_web(address).value());
   std::cout << head_of(text, max_text_bytes) << std::flush;
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

@@ -5,9 +5,9 @@
 
 #include "base/async.hpp"
 #include "base/error.hpp"
-#include "net/web_url.hpp"
+#include "net/url.hpp"
 
-namespace engine {
+namespace engine::builtins {
 
 /// Runs `html_to_text` in a process of its own, with limits on time and memory, so that no page can hold up
 /// or bring down the Engine. The process is this program, started with `command`.
@@ -18,7 +18,7 @@ class PageReader {
   explicit PageReader(Executor executor) : executor_(std::move(executor)) {}
 
   /// Two pages are read at a time, and others wait.
-  Async<Result<std::string>> read(std::string html, WebUrl address, std::stop_token stop);
+  Async<Result<std::string>> read(std::string html, net::Url address, std::stop_token stop);
 
   /// The other side: from an address, a line end and HTML on standard input to text on standard output.
   static void serve_command();
@@ -31,4 +31,4 @@ class PageReader {
   Signal process_ended_;
 };
 
-}  // namespace engine
+}  // namespace engine::builtins

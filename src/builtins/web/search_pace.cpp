@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::builtins {
 namespace {
 
 using Steady = std::chrono::steady_clock;
@@ -14,8 +14,8 @@ constexpr double max_wait_seconds = 10;
 constexpr double margin = 1.1;
 
 /// Brave's headers list one number for each window, the second's first and then the month's.
-std::optional<double> number_in(const HttpHeaders& headers, std::string_view name, std::size_t window) {
-  const std::vector<std::string_view> numbers = split(header_value(headers, name), ',');
+std::optional<double> number_in(const net::HttpHeaders& headers, std::string_view name, std::size_t window) {
+  const std::vector<std::string_view> numbers = split(net::header_value(headers, name), ',');
   return window < numbers.size() ? parse_number(trim(numbers[window])) : std::nullopt;
 }
 
@@ -32,7 +32,7 @@ Async<> SearchPace::wait_for_turn(std::stop_token stop) {
   next_turn_ = std::max(next_turn_, Steady::now() + interval_);
 }
 
-bool SearchPace::slow_down(const HttpHeaders& headers) {
+bool SearchPace::slow_down(const net::HttpHeaders& headers) {
   // A plan without a monthly quota gives 0 for that limit, and for what remains of it.
   const bool has_spent_quota =
       number_in(headers, "x-ratelimit-remaining", 1) == 0 && number_in(headers, "x-ratelimit-limit", 1) != 0;
@@ -46,4 +46,4 @@ bool SearchPace::slow_down(const HttpHeaders& headers) {
   return true;
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

@@ -7,7 +7,7 @@
 #include "base/async.hpp"
 #include "net/http_message.hpp"
 
-namespace engine {
+namespace engine::builtins {
 
 /// Spaces out the requests to one search service, once the service has shown that it limits their rate.
 class SearchPace {
@@ -16,11 +16,11 @@ class SearchPace {
   Async<> wait_for_turn(std::stop_token stop);
 
   /// Learns from a 429, and returns whether waiting will help: it will not if the month's quota is spent.
-  bool slow_down(const HttpHeaders& headers);
+  bool slow_down(const net::HttpHeaders& headers);
 
  private:
   Duration interval_{0};
   std::chrono::steady_clock::time_point next_turn_;
 };
 
-}  // namespace engine
+}  // namespace engine::builtins

@@ -10,7 +10,7 @@
 #include "base/text.hpp"
 #include "security/unicode.hpp"
 
-namespace engine {
+namespace engine::builtins {
 namespace {
 
 constexpr std::size_t max_text = 1000;
@@ -34,7 +34,7 @@ const Dialect& dialect_of(SearchService service) {
 std::string text_field(SearchService service, const json::object& result, std::string_view field) {
   constexpr auto entities = std::to_array<std::pair<std::string_view, std::string_view>>(
       {{"&#x27;", "'"}, {"&quot;", "\""}, {"&lt;", "<"}, {"&gt;", ">"}, {"&amp;", "&"}});
-  std::string text = strip_invisible(trim(head_of(string_at(result, field), max_text)));
+  std::string text = security::strip_invisible(trim(head_of(string_at(result, field), max_text)));
   // Brave escapes its texts for HTML.
   if (service == SearchService::brave) {
     for (const auto& [entity, character] : entities) {
@@ -64,13 +64,13 @@ Error refusal_by(SearchService service, int status, const json::object& body) {
 
 }  // namespace
 
-std::string_view name_of(SearchService service) {
+std::string_view brand_of(SearchService service) {
   return dialect_of(service).name;
 }
 
-HttpRequest search_request(const SearchEndpoint& endpoint, std::string_view query, std::size_t count) {
+net::HttpRequest search_request(const SearchEndpoint& endpoint, std::string_view query, std::size_t count) {
   const std::string encoded = boost::urls::encode(query, boost::urls::unreserved_chars);
-  HttpRequest request{.headers = {{"Accept", "application/json"}, {"Accept-Encoding", "gzip"}}};
+  net::HttpRequest request{.headers = {{"Accept", "application/json"}, {"Accept-Encoding", "gzip"}}};
   switch (endpoint.service) {
     case SearchService::brave:
       request.url = fmt::format("{}/res/v1/web/search?q={}&count={}&text_decorations=false",
@@ -91,7 +91,7 @@ HttpRequest search_request(const SearchEndpoint& endpoint, std::string_view quer
   return request;
 }
 
-Result<std::vector<SearchResult>> search_results(SearchService service, const HttpResponse& response,
+Result<std::vector<SearchResult>> search_results(SearchService service, const net::HttpResponse& response,
                                                  std::size_t count) {
   const json::value parsed = parse_json(response.body).value_or(nullptr);
   const json::object& body = object_or_empty(parsed);
@@ -106,7 +106,7 @@ Result<std::vector<SearchResult>> search_results(SearchService service, const Ht
   for (const json::value& item :
        array_at(service == SearchService::brave ? object_at(body, "web") : body, "results")) {
     const json::object& result = object_or_empty(item);
-    if (auto url = WebUrl::parse(string_at(result, "url")); url && results.size() < count) {
+    if (auto url = net::Url::parse_web(string_at(result, "url")); url && results.size() < count) {
       results.push_back({.title = text_field(service, result, "title"),
                          .url = std::move(*url),
                          .snippet = text_field(service, result, dialect.snippet_field),
@@ -119,4 +119,4 @@ Result<std::vector<SearchResult>> search_results(SearchService service, const Ht
   return results;
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

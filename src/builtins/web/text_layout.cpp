@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace engine {
+namespace engine::builtins {
 
 void TextLayout::add_words(std::string_view words) {
   while (!words.empty()) {
@@ -44,4 +44,4 @@ bool TextLayout::close_marker(std::string_view marker) {
   return false;
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace engine {
+namespace engine::builtins {
 
 /// Builds text the way a browser lays it out: runs of white space become one space, and breaks and markers
 /// appear only once words follow them.
@@ -31,4 +31,4 @@ class TextLayout {
   bool space_ = false;
 };
 
-}  // namespace engine
+}  // namespace engine::builtins

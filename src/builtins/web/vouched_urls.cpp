@@ -5,18 +5,18 @@
 #include "base/regex.hpp"
 #include "brain/transaction.hpp"
 
-namespace engine {
+namespace engine::builtins {
 namespace {
 
 constexpr int max_trailing_marks = 4;
 
-std::string operation_for(const WebUrl& url) {
+std::string operation_for(const net::Url& url) {
   return "web_fetch url:" + url.text;
 }
 
-bool user_mentioned(Database& database, std::optional<std::int64_t> leaf, const WebUrl& url) {
+bool user_mentioned(brain::Database& database, std::optional<std::int64_t> leaf, const net::Url& url) {
   bool found = false;
-  MessageStore(database).walk_back(leaf, [&](const StoredMessage& stored) {
+  journal::MessageStore(database).walk_back(leaf, [&](const journal::StoredMessage& stored) {
     found = stored.message.role == Role::user && mentions_url(text_of(stored.message), url);
     return !found;
   });
@@ -25,13 +25,13 @@ bool user_mentioned(Database& database, std::optional<std::int64_t> leaf, const 
 
 }  // namespace
 
-bool mentions_url(std::string_view text, const WebUrl& url) {
+bool mentions_url(std::string_view text, const net::Url& url) {
   static const RE2 candidate(R"(((?i:https?)://(?:\[[0-9a-fA-F:.]+\])?[^\s\pZ<>"`\]“”‘’«»，。、（）「」]*))");
   constexpr std::string_view punctuation = ".,;:!?)}'*_";
   re2::StringPiece rest = for_re2(text);
   for (std::string written; RE2::FindAndConsume(&rest, candidate, &written);) {
     for (int marks = 0; marks <= max_trailing_marks; ++marks, written.pop_back()) {
-      if (const auto parsed = WebUrl::parse(written); parsed && parsed->text == url.text) {
+      if (const auto parsed = net::Url::parse_web(written); parsed && parsed->text == url.text) {
         return true;
       }
       if (!punctuation.contains(written.back())) {
@@ -42,17 +42,17 @@ bool mentions_url(std::string_view text, const WebUrl& url) {
   return false;
 }
 
-void VouchedUrls::add_search_results(const std::string& task_id, const std::vector<WebUrl>& urls) {
+void VouchedUrls::add_search_results(const std::string& task_id, const std::vector<net::Url>& urls) {
   if (const auto task = journal_.tasks.find(task_id)) {
-    Transaction transaction(journal_.brain.database());
-    for (const WebUrl& url : urls) {
+    brain::Transaction transaction(journal_.brain.database());
+    for (const net::Url& url : urls) {
       journal_.tasks.grant(task->key, operation_for(url));
     }
     transaction.commit();
   }
 }
 
-Async<bool> VouchedUrls::contains(WebUrl url, std::string task_id) {
+Async<bool> VouchedUrls::contains(net::Url url, std::string task_id) {
   const auto task = journal_.tasks.find(task_id);
   if (!task) {
     co_return false;
@@ -61,7 +61,7 @@ Async<bool> VouchedUrls::contains(WebUrl url, std::string task_id) {
     co_return true;
   }
   co_return co_await journal_.brain.read(
-      [&](Database& reader) { return user_mentioned(reader, task->leaf, url); });
+      [&](brain::Database& reader) { return user_mentioned(reader, task->leaf, url); });
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

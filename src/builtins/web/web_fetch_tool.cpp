@@ -8,7 +8,7 @@
 #include "security/unicode.hpp"
 #include "tools/page_of.hpp"
 
-namespace engine {
+namespace engine::builtins {
 namespace {
 
 constexpr const char* description =
@@ -26,7 +26,7 @@ constexpr std::string_view schema = R"({
 constexpr std::size_t page_bytes = 40'000;
 
 ToolOutput as_media(const WebContent& file) {
-  const std::string type = media_type_of(file.headers);
+  const std::string type = net::media_type_of(file.headers);
   return {.text = fmt::format("{}, {} bytes", type, file.body.size()),
           .media = {{.kind = file.kind == ContentKind::pdf ? MediaKind::document : MediaKind::image,
                      .media_type = type,
@@ -34,28 +34,28 @@ ToolOutput as_media(const WebContent& file) {
 }
 
 Result<std::string> decoded(const WebContent& page) {
-  auto text = decode_body(page.body, header_value(page.headers, "Content-Type"));
+  auto text = decode_body(page.body, net::header_value(page.headers, "Content-Type"));
   if (!text || page.kind == ContentKind::html) {
     return text;
   }
   if (text->contains('\0')) {
     return fail(ErrorCode::validation_failed, "the content is binary, not text");
   }
-  return strip_invisible(*text);
+  return security::strip_invisible(*text);
 }
 
-class WebFetchTool : public Tool {
+class WebFetchTool : public tools::Tool {
  public:
   explicit WebFetchTool(WebServices& services)
-      : Tool({"web_fetch", description, parse_stored_json(schema).as_object()}), services_(services) {}
+      : tools::Tool({"web_fetch", description, parse_stored_json(schema).as_object()}), services_(services) {}
 
   /// Permission depends on the task and on redirects, so `run` asks for it.
-  [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
     return {.replayable = true};
   }
 
-  Async<ToolOutput> run(json::object input, CallContext context) override {
-    const auto url = WebUrl::parse(string_at(input, "url"));
+  Async<ToolOutput> run(json::object input, tools::CallContext context) override {
+    const auto url = net::Url::parse_web(string_at(input, "url"));
     if (!url) {
       co_return tool_failure(Reason::invalid_input,
                              "`url` must be a whole http or https URL, without a user name or password");
@@ -99,7 +99,7 @@ class WebFetchTool : public Tool {
     if (page.is_cut) {
       *text += fmt::format("\n[Only the first {} MiB were downloaded.]", max_download_mib);
     }
-    co_return ToolOutput{.text = page_of(*text, offset, page_bytes)};
+    co_return ToolOutput{.text = tools::page_of(*text, offset, page_bytes)};
   }
 
   WebServices& services_;
@@ -107,8 +107,8 @@ class WebFetchTool : public Tool {
 
 }  // namespace
 
-std::shared_ptr<Tool> make_web_fetch_tool(WebServices& services) {
+std::shared_ptr<tools::Tool> make_web_fetch_tool(WebServices& services) {
   return std::make_shared<WebFetchTool>(services);
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

@@ -6,7 +6,7 @@
 #include "builtins/web/search_wire.hpp"
 #include "builtins/web/web_tools.hpp"
 
-namespace engine {
+namespace engine::builtins {
 namespace {
 
 constexpr const char* description =
@@ -25,16 +25,17 @@ constexpr std::int64_t default_count = 8;
 constexpr int max_retries = 3;
 constexpr std::size_t max_answer = std::size_t{2} << 20;
 
-class WebSearchTool : public Tool {
+class WebSearchTool : public tools::Tool {
  public:
   explicit WebSearchTool(WebServices& services)
-      : Tool({"web_search", description, parse_stored_json(schema).as_object()}), services_(services) {}
+      : tools::Tool({"web_search", description, parse_stored_json(schema).as_object()}),
+        services_(services) {}
 
-  [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
     return {.replayable = true};
   }
 
-  Async<ToolOutput> run(json::object input, CallContext context) override {
+  Async<ToolOutput> run(json::object input, tools::CallContext context) override {
     if (services_.settings.search.empty()) {
       co_return tool_failure(Reason::unavailable,
                              "web search is not set up. Whoever runs the Engine must set "
@@ -43,7 +44,7 @@ class WebSearchTool : public Tool {
     const auto count = static_cast<std::size_t>(integer_at(input, "count").value_or(default_count));
     std::vector<std::string> failures;
     for (const SearchEndpoint& endpoint : services_.settings.search) {
-      HttpRequest request = search_request(endpoint, string_at(input, "query"), count);
+      net::HttpRequest request = search_request(endpoint, string_at(input, "query"), count);
       request.total_timeout = services_.settings.timeout;
       const auto response = co_await fetch(paces_[endpoint.service], std::move(request), context.stop);
       if (context.stop.stop_requested()) {
@@ -54,14 +55,15 @@ class WebSearchTool : public Tool {
       if (results) {
         co_return deliver(*results, context.task_id);
       }
-      failures.push_back(fmt::format("{}: {}", name_of(endpoint.service), results.error().message));
+      failures.push_back(fmt::format("{}: {}", brand_of(endpoint.service), results.error().message));
     }
     co_return tool_failure(Reason::unavailable,
                            fmt::format("the search failed. {}", fmt::join(failures, ". ")));
   }
 
  private:
-  Async<HttpResult<HttpResponse>> fetch(SearchPace& pace, HttpRequest request, std::stop_token stop) {
+  Async<net::HttpResult<net::HttpResponse>> fetch(SearchPace& pace, net::HttpRequest request,
+                                                  std::stop_token stop) {
     for (int retries = 0;; ++retries) {
       co_await pace.wait_for_turn(stop);
       auto response = co_await services_.http.fetch(request, stop, max_answer);
@@ -74,7 +76,7 @@ class WebSearchTool : public Tool {
 
   ToolOutput deliver(const std::vector<SearchResult>& results, const std::string& task_id) {
     json::array listed;
-    std::vector<WebUrl> urls;
+    std::vector<net::Url> urls;
     for (const SearchResult& result : results) {
       urls.push_back(result.url);
       listed.push_back(
@@ -93,8 +95,8 @@ class WebSearchTool : public Tool {
 
 }  // namespace
 
-std::shared_ptr<Tool> make_web_search_tool(WebServices& services) {
+std::shared_ptr<tools::Tool> make_web_search_tool(WebServices& services) {
   return std::make_shared<WebSearchTool>(services);
 }
 
-}  // namespace engine
+}  // namespace engine::builtins

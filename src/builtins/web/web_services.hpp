@@ -8,16 +8,16 @@
 #include "net/http_client.hpp"
 #include "tools/tool.hpp"
 
-namespace engine {
+namespace engine::builtins {
 
 /// What the two web tools work with. It outlives them.
 struct WebServices {
   WebSettings settings;
-  HttpClient& http;
+  net::HttpClient& http;
   WorkerPool& workers;
-  std::shared_ptr<const AddressPolicy> addresses;
+  std::shared_ptr<const net::AddressPolicy> addresses;
   VouchedUrls vouched_urls;
   PageReader page_reader;
 };
 
-}  // namespace engine
+}  // namespace engine::builtins

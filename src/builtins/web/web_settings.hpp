@@ -5,7 +5,7 @@
 
 #include "base/clock.hpp"
 
-namespace engine {
+namespace engine::builtins {
 
 enum class SearchService { brave, tavily, searxng };
 
@@ -23,4 +23,4 @@ struct WebSettings {
   Duration timeout = std::chrono::seconds(30);
 };
 
-}  // namespace engine
+}  // namespace engine::builtins

@@ -8,7 +8,7 @@
 #include "security/secrets.hpp"
 #include "types/model_facts.hpp"
 
-namespace engine::doctor {
+namespace engine::cli::doctor {
 
 /// Prints what the checks find as they go, since some take seconds.
 class Findings {
@@ -25,17 +25,18 @@ class Findings {
  private:
   void print(std::string_view verdict, std::string_view subject, std::string_view text) const;
 
-  Secrets secrets_;
+  security::Secrets secrets_;
   bool has_failure_ = false;
 };
 
-void check_folders(const Places& places, Findings& findings);
-void check_keys(const Settings& settings, Findings& findings);
+void check_folders(const app::Places& places, Findings& findings);
+void check_keys(const app::Settings& settings, Findings& findings);
 /// Must come before any other use of SQLite.
-void check_brain(const Places& places, Findings& findings);
-void check_sandbox(SandboxSettings settings, Findings& findings);
+void check_brain(const app::Places& places, Findings& findings);
+void check_sandbox(sandbox::SandboxSettings settings, Findings& findings);
 void check_checkpoints(Findings& findings);
-void check_provider(const Settings& settings, const ModelTable& models, bool offline, Findings& findings);
-void check_embedder(const Settings& settings, bool offline, Findings& findings);
+void check_provider(const app::Settings& settings, const ModelTable& models, bool offline,
+                    Findings& findings);
+void check_embedder(const app::Settings& settings, bool offline, Findings& findings);
 
-}  // namespace engine::doctor
+}  // namespace engine::cli::doctor

@@ -5,16 +5,16 @@
 
 #include <fmt/format.h>
 
-#include "app/catalog_check.hpp"
 #include "base/text.hpp"
 #include "cli/doctor/checks.hpp"
 #include "security/redactor.hpp"
 #include "security/unicode.hpp"
+#include "service/catalog_reloader.hpp"
 
-namespace engine::doctor {
+namespace engine::cli::doctor {
 namespace {
 
-void check_settings(const Settings& settings, Findings& findings) {
+void check_settings(const app::Settings& settings, Findings& findings) {
   for (const std::string& credential : settings.credentials) {
     findings.hide(credential);
   }
@@ -25,11 +25,11 @@ void check_settings(const Settings& settings, Findings& findings) {
 }
 
 /// Returns the table of models, which is the stock one if the catalog is unusable.
-ModelTable check_catalog(const Places& places, Findings& findings) {
-  auto catalog = load_checked_catalog(places);
+ModelTable check_catalog(const app::Places& places, Findings& findings) {
+  auto catalog = service::load_checked_catalog(places.catalog, places.roots);
   if (!catalog) {
     findings.fail("catalog", catalog.error().message, "Correct that, or point CATALOG_DIR elsewhere.");
-    return load_checked_catalog({}).value().models;
+    return service::load_checked_catalog({}, {}).value().models;
   }
   findings.ok("catalog", fmt::format("{} agents, {} tools and {} skills", catalog->agents.size(),
                                      catalog->tools.size(), catalog->skills.size()));
@@ -56,17 +56,17 @@ void Findings::fail(std::string_view subject, std::string_view text, std::string
 
 void Findings::print(std::string_view verdict, std::string_view subject, std::string_view text) const {
   // A server's own words may repeat a key, or hold a terminal's escapes.
-  const std::string safe = escape_invisible(Redactor(secrets_).redact(text));
+  const std::string safe = security::escape_invisible(security::Redactor(secrets_).redact(text));
   for (const std::string_view line : split(safe, '\n')) {
     fmt::print("{:5} {:9} {}\n", std::exchange(verdict, ""), std::exchange(subject, ""), line);
   }
   std::fflush(stdout);
 }
 
-int run(const Variables& environment, bool offline) {
+int run(const app::Variables& environment, bool offline) {
   std::signal(SIGPIPE, SIG_IGN);
   Findings findings;
-  const auto settings = load_settings(environment);
+  const auto settings = app::load_settings(environment);
   if (!settings) {
     findings.fail("settings", settings.error().message,
                   "Correct that in the environment or in .env. The other checks need the settings.");
@@ -84,4 +84,4 @@ int run(const Variables& environment, bool offline) {
   return findings.has_failure() ? 1 : 0;
 }
 
-}  // namespace engine::doctor
+}  // namespace engine::cli::doctor

@@ -6,13 +6,13 @@
 #include "base/event_loop.hpp"
 #include "brain/migrations.hpp"
 #include "cli/doctor/checks.hpp"
-#include "llm/herald.hpp"
+#include "llm/model_client.hpp"
 #include "memory/vectors/embedder.hpp"
 #include "memory/vectors/vector_index.hpp"
 #include "net/http_client.hpp"
 #include "observability/logging_sink.hpp"
 
-namespace engine::doctor {
+namespace engine::cli::doctor {
 namespace {
 
 constexpr std::chrono::seconds patience(60);
@@ -21,14 +21,14 @@ constexpr std::int64_t reply_tokens = 16;
 
 /// What a call needs, with a brain in memory to take its bookkeeping.
 struct Workbench {
-  Workbench() { migrate(database, {}, 0, stock_migrations()); }
+  Workbench() { brain::migrate(database, {}, 0, brain::stock_migrations()); }
 
   EventLoop loop;
-  HttpClient http{loop.executor()};
-  Database database{":memory:", Database::Access::read_write};
+  net::HttpClient http{loop.executor()};
+  brain::Database database{":memory:", brain::Database::Access::read_write};
   Clock clock;
-  LoggingSink sink;
-  Secrets secrets;
+  observability::LoggingSink sink;
+  security::Secrets secrets;
 };
 
 std::string_view remedy_for(const Error& failure) {
@@ -56,16 +56,17 @@ std::string_view remedy_for(const Error& failure) {
              : "Check that LLM_PROVIDER, LLM_BASE_URL and the model's name belong together.";
 }
 
-Async<> check_model(Herald& herald, const Secrets& secrets, std::string model, Findings& findings) {
+Async<> check_model(llm::ModelClient& model_client, const security::Secrets& secrets, std::string model,
+                    Findings& findings) {
   StopScope wait(co_await boost::asio::this_coro::executor, {});
   wait.stop_after(patience);
-  ModelRequest request{
+  llm::ModelRequest request{
       .model = std::move(model),
       .system = "This is a connection test.",
       .messages = {std::make_shared<Message>(Message{.role = Role::user, .content = {TextBlock{"Say ok."}}})},
       .max_tokens = reply_tokens};
-  const std::string origin = herald.facts(request.model).origin;
-  const auto reply = co_await herald.complete(std::move(request), nullptr, wait.token());
+  const std::string origin = model_client.facts(request.model).origin;
+  const auto reply = co_await model_client.complete(std::move(request), nullptr, wait.token());
   // A model that thinks first needs more than a few tokens, but has shown that it can be reached.
   if (reply || string_at(reply.error().details, "reason") == "output_limit") {
     findings.ok("provider", origin + " answers");
@@ -77,11 +78,12 @@ Async<> check_model(Herald& herald, const Secrets& secrets, std::string model, F
   }
 }
 
-Async<> check_embedding(Embedder& embedder, Findings& findings) {
+Async<> check_embedding(memory::Embedder& embedder, Findings& findings) {
   StopScope wait(co_await boost::asio::this_coro::executor, {});
   wait.stop_after(patience);
   std::vector<std::string> texts{"This is a connection test."};
-  const auto vectors = co_await embedder.embed(std::move(texts), EmbeddingPurpose::query, wait.token());
+  const auto vectors =
+      co_await embedder.embed(std::move(texts), memory::EmbeddingPurpose::query, wait.token());
   if (vectors) {
     findings.ok("embedder",
                 fmt::format("{} answers with {} dimensions", embedder.model(), vectors->front().size()));
@@ -94,7 +96,8 @@ Async<> check_embedding(Embedder& embedder, Findings& findings) {
 
 }  // namespace
 
-void check_provider(const Settings& settings, const ModelTable& models, bool offline, Findings& findings) {
+void check_provider(const app::Settings& settings, const ModelTable& models, bool offline,
+                    Findings& findings) {
   if (settings.lacks_provider) {
     return findings.fail(
         "provider", "none is configured",
@@ -102,22 +105,23 @@ void check_provider(const Settings& settings, const ModelTable& models, bool off
         "with LLM_BASE_URL and LLM_MODEL.");
   }
   Workbench bench;
-  const Herald::Services services{bench.http, bench.database, bench.clock, bench.sink, bench.secrets};
-  if (const auto as_configured = Herald::create(settings.llm, models, services); !as_configured) {
+  const llm::ModelClient::Services services{bench.http, bench.database, bench.clock, bench.sink,
+                                            bench.secrets};
+  if (const auto as_configured = llm::ModelClient::create(settings.llm, models, services); !as_configured) {
     return findings.fail("provider", as_configured.error().message,
                          "Correct that; providers.md has examples.");
   }
   // A retry or the fallback would hide a fault, and the cap is measured in a brain that is not the real one.
-  LlmSettings plain = settings.llm;
+  llm::LlmSettings plain = settings.llm;
   plain.max_retries = 0;
   plain.fallback_model.clear();
   plain.max_usd_per_day.reset();
-  const auto herald = Herald::create(plain, models, services).value();
+  const auto model_client = llm::ModelClient::create(plain, models, services).value();
 
   std::set<std::string> checked;
   for (const std::string& model :
        {plain.model, plain.planner_model, plain.light_model, settings.llm.fallback_model}) {
-    const std::string origin = herald->facts(model).origin;
+    const std::string origin = model_client->facts(model).origin;
     if (!checked.insert(origin).second) {
       continue;
     }
@@ -127,20 +131,20 @@ void check_provider(const Settings& settings, const ModelTable& models, bool off
     } else if (offline) {
       findings.ok("provider", origin + " is configured; it was not called");
     } else {
-      bench.loop.run(check_model(*herald, bench.secrets, model, findings));
+      bench.loop.run(check_model(*model_client, bench.secrets, model, findings));
     }
   }
 }
 
-void check_embedder(const Settings& settings, bool offline, Findings& findings) {
+void check_embedder(const app::Settings& settings, bool offline, Findings& findings) {
   if (!settings.memory.embedding) {
     return findings.ok("embedder", "there is none, so memory is searched by keyword");
   }
   Workbench bench;
-  const auto embedder = make_http_embedder(bench.http, *settings.memory.embedding);
+  const auto embedder = memory::make_http_embedder(bench.http, *settings.memory.embedding);
   try {
-    create_vector_index(bench.database, embedder->model(), Vector{1});
-  } catch (const StorageError& failure) {
+    memory::create_vector_index(bench.database, embedder->model(), memory::Vector{1});
+  } catch (const brain::StorageError& failure) {
     findings.fail("embedder", failure.what(),
                   "Install the Engine again: lib/engine must stay beside its bin folder.");
   }
@@ -151,4 +155,4 @@ void check_embedder(const Settings& settings, bool offline, Findings& findings) 
   }
 }
 
-}  // namespace engine::doctor
+}  // namespace engine::cli::doctor

@@ -8,7 +8,7 @@
 #include "cli/doctor/checks.hpp"
 #include "sandbox/sandbox.hpp"
 
-namespace engine::doctor {
+namespace engine::cli::doctor {
 namespace {
 
 struct Program {
@@ -41,23 +41,23 @@ class TemporaryRoot {
   std::string path_ = fs::temp_directory_path() / "engine-doctor-XXXXXX";
 };
 
-Async<> examine(Sandbox& sandbox, Findings& findings) {
+Async<> examine(sandbox::Sandbox& sandbox, Findings& findings) {
   co_await sandbox.probe();
-  const SandboxStatus status = sandbox.status();
-  if (status.state == SandboxStatus::State::unavailable) {
+  const sandbox::SandboxStatus status = sandbox.status();
+  if (status.state == sandbox::SandboxStatus::State::unavailable) {
     findings.fail(
         "sandbox", status.detail,
         "As above, or see \"When it cannot start\" in sandbox.md. Until then no tool can run a command.");
     co_return;
   }
-  if (status.state == SandboxStatus::State::degraded) {
+  if (status.state == sandbox::SandboxStatus::State::degraded) {
     findings.warn("sandbox", status.detail,
                   "Restore the missing layer; sandbox.md says what each one protects.");
   } else {
     findings.ok("sandbox", status.detail);
   }
   for (const Program& program : programs) {
-    Command command{.launch = {.arguments = {program.name, program.version_argument}}};
+    sandbox::Command command{.launch = {.arguments = {program.name, program.version_argument}}};
     const auto result = co_await sandbox.run(std::move(command), {});
     if (!result || result->exit_code != 0) {
       findings.warn(
@@ -70,13 +70,13 @@ Async<> examine(Sandbox& sandbox, Findings& findings) {
 
 }  // namespace
 
-void check_sandbox(SandboxSettings settings, Findings& findings) {
+void check_sandbox(sandbox::SandboxSettings settings, Findings& findings) {
   std::optional<TemporaryRoot> stand_in;
   if (std::error_code absent; !fs::is_directory(settings.roots.front(), absent)) {
     settings.roots = {stand_in.emplace().path()};
   }
   EventLoop loop;
-  Sandbox sandbox(loop.executor(), std::move(settings));
+  sandbox::Sandbox sandbox(loop.executor(), std::move(settings));
   loop.run(examine(sandbox, findings));
   loop.abandon_work();
 }
@@ -88,4 +88,4 @@ void check_checkpoints(Findings& findings) {
   }
 }
 
-}  // namespace engine::doctor
+}  // namespace engine::cli::doctor

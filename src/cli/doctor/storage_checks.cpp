@@ -11,7 +11,7 @@
 #include "cli/doctor/checks.hpp"
 #include "security/fernet.hpp"
 
-namespace engine::doctor {
+namespace engine::cli::doctor {
 namespace {
 
 constexpr std::uintmax_t little_space = 256U << 20U;
@@ -79,16 +79,17 @@ std::string uri_of(const fs::path& brain, bool is_at_rest) {
 
 /// The brain's format version. Damage is `unavailable`.
 Result<int> inspect(const fs::path& brain, bool is_at_rest) try {
-  Database database(uri_of(brain, is_at_rest), Database::Access::read_only);
+  brain::Database database(uri_of(brain, is_at_rest), brain::Database::Access::read_only);
   database.execute_script("PRAGMA busy_timeout = 5000; PRAGMA temp_store = MEMORY");
-  Result<int> version = checked_version(database, stock_migrations());
+  Result<int> version = brain::checked_version(database, brain::stock_migrations());
   if (version) {
-    if (Rows verdict = database.query("PRAGMA quick_check(1)"); verdict.next() && verdict.view(0) != "ok") {
+    if (brain::Rows verdict = database.query("PRAGMA quick_check(1)");
+        verdict.next() && verdict.view(0) != "ok") {
       return fail(ErrorCode::unavailable, verdict.text(0));
     }
   }
   return version;
-} catch (const StorageError& failure) {
+} catch (const brain::StorageError& failure) {
   return fail(ErrorCode::unavailable, failure.what());
 }
 
@@ -118,27 +119,28 @@ std::string_view remedy_for(const Error& refusal) {
 
 }  // namespace
 
-void check_folders(const Places& places, Findings& findings) {
+void check_folders(const app::Places& places, Findings& findings) {
   for (const fs::path& folder : std::set{places.data_folder, places.brain.parent_path()}) {
     check_folder(folder, findings);
   }
 }
 
-void check_keys(const Settings& settings, Findings& findings) {
-  const Places& places = settings.places;
+void check_keys(const app::Settings& settings, Findings& findings) {
+  const app::Places& places = settings.places;
   if (!settings.server.api_key && !settings.server.key_digest && read_key(places.api_key_file(), findings)) {
     findings.ok("keys", "the API key is in " + places.api_key_file().string());
   }
   if (settings.connectors.encryption_keys) {
     return;
   }
-  if (const auto keys = read_key(places.encryption_key_file(), findings); keys && !Fernet::from_keys(*keys)) {
+  if (const auto keys = read_key(places.encryption_key_file(), findings);
+      keys && !security::Fernet::from_keys(*keys)) {
     findings.fail("keys", places.encryption_key_file().string() + " is damaged",
                   "Put the key back; or remove the file, and connect each MCP server again.");
   }
 }
 
-void check_brain(const Places& places, Findings& findings) {
+void check_brain(const app::Places& places, Findings& findings) {
   const std::string name = places.brain.string();
   if (is_absent(places.brain)) {
     return findings.ok("brain", name + " will be created at the first start");
@@ -152,10 +154,10 @@ void check_brain(const Places& places, Findings& findings) {
     return findings.fail("brain", fmt::format("{}: {}", name, version.error().message),
                          remedy_for(version.error()));
   }
-  const int latest = stock_migrations().back().version;
+  const int latest = brain::stock_migrations().back().version;
   findings.ok("brain", fmt::format("{} is sound, in format {}{}", name, *version,
                                    *version < latest ? ", which the next start upgrades" : ""));
   check_privacy("brain", places.brain, findings);
 }
 
-}  // namespace engine::doctor
+}  // namespace engine::cli::doctor

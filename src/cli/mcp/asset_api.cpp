@@ -15,15 +15,16 @@
 #include "server/http_server.hpp"
 #include "server/routes/asset_routes.hpp"
 
-namespace engine {
+namespace engine::cli {
 
 class AssetApi::StandIn {
  public:
-  StandIn(AssetApi& api, std::unique_ptr<Brain> brain)
+  StandIn(AssetApi& api, std::unique_ptr<brain::Brain> brain)
       : brain_(std::move(brain)),
-        catalog_(or_stop_boot(load_catalog(api.settings_.places.catalog, api.settings_.places.roots))),
+        catalog_(app::or_stop_boot(
+            catalog::load_catalog(api.settings_.places.catalog, api.settings_.places.roots))),
         sandbox_(api.loop_.executor(), api.settings_.sandbox),
-        connectors_(open_connectors(
+        connectors_(app::open_connectors(
             api.settings_,
             {api.loop_.executor(), clock_, api.workers_, api.http_, sandbox_, secrets_, catalog_.mcp_servers},
             brain_->database(), api.address_)),
@@ -32,10 +33,10 @@ class AssetApi::StandIn {
         server_(api.loop_.executor(), router_) {
     // The Engine's own port if it is free, since a registered client has a fixed redirect address.
     auto address = server_.listen("127.0.0.1", api.settings_.server.port);
-    api.address_ = or_stop_boot(address ? address : server_.listen("127.0.0.1", 0));
+    api.address_ = app::or_stop_boot(address ? address : server_.listen("127.0.0.1", 0));
   }
 
-  Async<Result<Response>> next_callback() {
+  Async<Result<server::Response>> next_callback() {
     while (!callback_) {
       co_await called_back_.wait();
     }
@@ -48,15 +49,16 @@ class AssetApi::StandIn {
   }
 
  private:
-  Routes routes() {
-    Routes routes;
-    add_asset_routes(routes, *connectors_);
-    Handler& callback = std::ranges::find(routes, oauth_callback_path, &Route::path)->handler;
+  server::Routes routes() {
+    server::Routes routes;
+    server::add_asset_routes(routes, *connectors_);
+    server::Handler& callback =
+        std::ranges::find(routes, server::oauth_callback_path, &server::Route::path)->handler;
     callback = std::bind_front(&StandIn::watch, this, callback);
     return routes;
   }
 
-  Async<Result<Response>> watch(Handler handler, Request& request) {
+  Async<Result<server::Response>> watch(server::Handler handler, server::Request& request) {
     auto response = co_await handler(request);
     callback_ = response;
     called_back_.notify_all();
@@ -64,46 +66,46 @@ class AssetApi::StandIn {
   }
 
   Clock clock_;
-  Secrets secrets_;
-  Redactor redactor_{secrets_};
-  std::unique_ptr<Brain> brain_;
-  Catalog catalog_;
-  Sandbox sandbox_;
-  std::unique_ptr<Connectors> connectors_;
-  ApiKey key_;
-  Router router_;
-  HttpServer server_;
-  std::optional<Result<Response>> callback_;
+  security::Secrets secrets_;
+  security::Redactor redactor_{secrets_};
+  std::unique_ptr<brain::Brain> brain_;
+  catalog::Catalog catalog_;
+  sandbox::Sandbox sandbox_;
+  std::unique_ptr<connectors::Connectors> connectors_;
+  server::ApiKey key_;
+  server::Router router_;
+  server::HttpServer server_;
+  std::optional<Result<server::Response>> callback_;
   Signal called_back_;
 };
 
 namespace {
 
-std::string key_of(const Settings& settings) {
+std::string key_of(const app::Settings& settings) {
   if (settings.server.api_key) {
     return *settings.server.api_key;
   }
   if (settings.server.key_digest) {
-    throw BootFailure(
+    throw app::BootFailure(
         "the running Engine is known only by ENGINE_KEY_HASH: set ENGINE_API_KEY for this command");
   }
-  return std::string(trim(or_stop_boot(read_text_file(settings.places.api_key_file()))));
+  return std::string(trim(app::or_stop_boot(read_text_file(settings.places.api_key_file()))));
 }
 
 }  // namespace
 
-AssetApi::AssetApi(Settings settings) : settings_(std::move(settings)), http_(loop_.executor()) {
+AssetApi::AssetApi(app::Settings settings) : settings_(std::move(settings)), http_(loop_.executor()) {
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
-  or_stop_boot(create_folders(settings_.places));
-  LoggingSink sink;
-  auto brain = Brain::open(settings_.places.brain, workers_, sink);
+  app::or_stop_boot(app::create_folders(settings_.places));
+  observability::LoggingSink sink;
+  auto brain = brain::Brain::open(settings_.places.brain, workers_, sink);
   if (!brain && brain.error().code == ErrorCode::conflict) {
     address_ = read_whole_file(settings_.places.address_file()).value_or("");
     key_ = key_of(settings_);
     return;
   }
   key_ = to_hex(random_bytes(32));
-  stand_in_ = std::make_unique<StandIn>(*this, or_stop_boot(std::move(brain)));
+  stand_in_ = std::make_unique<StandIn>(*this, app::or_stop_boot(std::move(brain)));
 }
 
 AssetApi::~AssetApi() {
@@ -121,18 +123,18 @@ json::value AssetApi::call(std::string method, const std::string& path, const js
                                                .body = body.is_null() ? "" : dump(body),
                                                .idle_timeout = std::nullopt}));
   if (!response) {
-    throw BootFailure(
+    throw app::BootFailure(
         fmt::format("cannot reach the Engine that has the brain: {}", response.error().message));
   }
-  json::value result = or_stop_boot(parse_json(response->body));
+  json::value result = app::or_stop_boot(parse_json(response->body));
   if (response->status >= 400) {
-    throw BootFailure(std::string(string_at(object_or_empty(result), "message")));
+    throw app::BootFailure(std::string(string_at(object_or_empty(result), "message")));
   }
   return result;
 }
 
 json::value AssetApi::await_callback() {
-  return parse_stored_json(or_stop_boot(loop_.run(stand_in_->next_callback())).body);
+  return parse_stored_json(app::or_stop_boot(loop_.run(stand_in_->next_callback())).body);
 }
 
-}  // namespace engine
+}  // namespace engine::cli

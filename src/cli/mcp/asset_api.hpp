@@ -7,13 +7,13 @@
 #include "base/worker_pool.hpp"
 #include "net/http_client.hpp"
 
-namespace engine {
+namespace engine::cli {
 
 /// The /assets routes, for the command line: those of the Engine that holds the brain or, if none runs, of a
 /// stand-in that serves only them for as long as this exists. Every failure is a BootFailure.
 class AssetApi {
  public:
-  explicit AssetApi(Settings settings);
+  explicit AssetApi(app::Settings settings);
   ~AssetApi();
 
   json::value call(std::string method, const std::string& path, const json::value& body = nullptr);
@@ -26,13 +26,13 @@ class AssetApi {
  private:
   class StandIn;
 
-  Settings settings_;
+  app::Settings settings_;
   EventLoop loop_;
-  HttpClient http_;
+  net::HttpClient http_;
   WorkerPool workers_;
   std::unique_ptr<StandIn> stand_in_;
   std::string address_;
   std::string key_;
 };
 
-}  // namespace engine
+}  // namespace engine::cli

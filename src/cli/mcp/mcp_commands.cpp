@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "cli/mcp/asset_api.hpp"
 
-namespace engine {
+namespace engine::cli {
 namespace {
 
 json::object pairs_of(const std::vector<std::string>& assignments, char separator, std::string_view usage) {
@@ -17,7 +17,7 @@ json::object pairs_of(const std::vector<std::string>& assignments, char separato
   for (const std::string_view assignment : assignments) {
     const std::size_t at = assignment.find(separator);
     if (at == std::string_view::npos) {
-      throw BootFailure(std::string(usage));
+      throw app::BootFailure(std::string(usage));
     }
     pairs[trim(assignment.substr(0, at))] = assignment.substr(at + 1);
   }
@@ -34,17 +34,17 @@ std::string anchored(const std::string& word) {
 
 json::value entry_of(const McpAddOptions& options) {
   if (options.json == "-") {
-    return or_stop_boot(parse_json(std::string(std::istreambuf_iterator<char>(std::cin), {})));
+    return app::or_stop_boot(parse_json(std::string(std::istreambuf_iterator<char>(std::cin), {})));
   }
   if (!options.json.empty()) {
-    return or_stop_boot(parse_json(options.json));
+    return app::or_stop_boot(parse_json(options.json));
   }
   if (options.target.empty()) {
     return nullptr;
   }
   const bool is_url = options.target.front().contains("://");
   if (is_url ? options.target.size() > 1 || !options.environment.empty() : !options.headers.empty()) {
-    throw BootFailure("a URL goes with --header, and a command with --env and its arguments");
+    throw app::BootFailure("a URL goes with --header, and a command with --env and its arguments");
   }
   if (is_url) {
     return {{"url", options.target.front()},
@@ -67,14 +67,14 @@ json::object find_connection(AssetApi& api, std::string_view name) {
       return connection;
     }
   }
-  throw BootFailure(fmt::format("no connection is named {}", name));
+  throw app::BootFailure(fmt::format("no connection is named {}", name));
 }
 
 }  // namespace
 
-void mcp_add(const Variables& environment, const McpAddOptions& options) {
+void mcp_add(const app::Variables& environment, const McpAddOptions& options) {
   const json::value request{{"server_name", options.name}, {"server_config", entry_of(options)}};
-  AssetApi api(or_stop_boot(load_settings(environment)));
+  AssetApi api(app::or_stop_boot(app::load_settings(environment)));
   json::value result = api.call("POST", "/assets/connect", request);
   while (result.as_object().contains("auth_url")) {
     fmt::print("Open this address to sign in to {}:\n{}\n", options.name,
@@ -89,8 +89,8 @@ void mcp_add(const Variables& environment, const McpAddOptions& options) {
   fmt::print("{} is connected, with {} {}.\n", options.name, tools, tools == 1 ? "tool" : "tools");
 }
 
-void mcp_list(const Variables& environment, bool as_json) {
-  AssetApi api(or_stop_boot(load_settings(environment)));
+void mcp_list(const app::Variables& environment, bool as_json) {
+  AssetApi api(app::or_stop_boot(app::load_settings(environment)));
   const json::value servers = api.call("GET", "/assets/servers");
   if (as_json) {
     fmt::print("{}\n", dump(servers));
@@ -106,11 +106,11 @@ void mcp_list(const Variables& environment, bool as_json) {
   }
 }
 
-void mcp_remove(const Variables& environment, const std::string& name) {
-  AssetApi api(or_stop_boot(load_settings(environment)));
+void mcp_remove(const app::Variables& environment, const std::string& name) {
+  AssetApi api(app::or_stop_boot(app::load_settings(environment)));
   const json::object connection = find_connection(api, name);
   api.call("DELETE", fmt::format("/assets/connections/{}", string_at(connection, "ref_id")));
   fmt::print("{} is removed.\n", string_at(connection, "server_name"));
 }
 
-}  // namespace engine
+}  // namespace engine::cli

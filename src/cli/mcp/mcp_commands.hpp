@@ -7,7 +7,7 @@
 
 #include "app/settings/settings.hpp"
 
-namespace engine {
+namespace engine::cli {
 
 struct McpAddOptions {
   std::string name;
@@ -21,9 +21,9 @@ struct McpAddOptions {
   std::vector<std::string> environment;
 };
 
-void mcp_add(const Variables& environment, const McpAddOptions& options);
-void mcp_list(const Variables& environment, bool as_json);
+void mcp_add(const app::Variables& environment, const McpAddOptions& options);
+void mcp_list(const app::Variables& environment, bool as_json);
 /// `name` is a server's name or a connection's id.
-void mcp_remove(const Variables& environment, const std::string& name);
+void mcp_remove(const app::Variables& environment, const std::string& name);
 
-}  // namespace engine
+}  // namespace engine::cli

@@ -16,11 +16,11 @@
 #include "observability/logging_sink.hpp"
 #include "server/key_set.hpp"
 
-namespace engine::operate {
+namespace engine::cli::operate {
 namespace {
 
 [[noreturn]] void fail_to(std::string_view action, const fs::path& path) {
-  throw BootFailure(
+  throw app::BootFailure(
       fmt::format("cannot {} {}: {}", action, path.string(), std::generic_category().message(errno)));
 }
 
@@ -78,25 +78,25 @@ bool is_part_of(const fs::path& brain, const fs::path& file) {
 
 void copy_if_sound(const fs::path& source, const fs::path& copy) {
   const auto database = open_any_for_reading(source);
-  if (const auto sound = check_integrity(*database); !sound) {
-    throw BootFailure(fmt::format("cannot use {}: {}", source.string(), sound.error().message));
+  if (const auto sound = brain::check_integrity(*database); !sound) {
+    throw app::BootFailure(fmt::format("cannot use {}: {}", source.string(), sound.error().message));
   }
   try {
-    copy_brain(*database, copy);
-  } catch (const StorageError& cause) {
-    throw BootFailure(fmt::format("cannot copy {}: {}", source.string(), cause.what()));
+    brain::copy_brain(*database, copy);
+  } catch (const brain::StorageError& cause) {
+    throw app::BootFailure(fmt::format("cannot copy {}: {}", source.string(), cause.what()));
   }
 }
 
 /// What such a turn did after the backup is not in it, so going on could repeat a side effect.
-std::size_t cancel_running_turns(Database& database) {
-  TurnStore turns(database);
+std::size_t cancel_running_turns(brain::Database& database) {
+  journal::TurnStore turns(database);
   std::size_t cancelled = 0;
-  for (const StoredTurn& turn : turns.open_turns()) {
-    const TurnState state = turns.fold(turn.key);
+  for (const journal::StoredTurn& turn : turns.open_turns()) {
+    const journal::TurnState state = turns.fold(turn.key);
     const PendingRequest* pending = state.pending_request();
     if (pending == nullptr || !pending->question.survives_restart) {
-      turns.append(turn.key, record::CancelRequested());
+      turns.append(turn.key, journal::record::CancelRequested());
       ++cancelled;
     }
   }
@@ -104,21 +104,21 @@ std::size_t cancel_running_turns(Database& database) {
 }
 
 /// Nothing if the brain is too damaged, or too old, to say.
-std::optional<KeySet> keys_of(const fs::path& brain) try {
-  Database database(brain, Database::Access::read_only);
-  return stored_keys(database);
-} catch (const StorageError&) {
+std::optional<server::KeySet> keys_of(const fs::path& brain) try {
+  brain::Database database(brain, brain::Database::Access::read_only);
+  return server::stored_keys(database);
+} catch (const brain::StorageError&) {
   return std::nullopt;
 }
 
 /// Returns how many turns are cancelled.
-std::size_t prepare_for_use(const fs::path& file, const std::optional<KeySet>& keys) {
+std::size_t prepare_for_use(const fs::path& file, const std::optional<server::KeySet>& keys) {
   WorkerPool workers;
-  LoggingSink sink;
-  const auto brain = or_stop_boot(Brain::open(file, workers, sink));
-  Database& database = brain->database();
+  observability::LoggingSink sink;
+  const auto brain = app::or_stop_boot(brain::Brain::open(file, workers, sink));
+  brain::Database& database = brain->database();
   if (keys) {
-    store_keys(database, *keys);
+    server::store_keys(database, *keys);
   }
   const std::size_t cancelled = cancel_running_turns(database);
   // Closing would do this too, but could not say if it failed.
@@ -153,11 +153,11 @@ fs::path set_aside(const fs::path& brain) {
 
 }  // namespace
 
-void backup(const Variables& environment, const std::string& file) {
-  const fs::path brain = resolved(or_stop_boot(load_client_settings(environment)).places.brain);
+void backup(const app::Variables& environment, const std::string& file) {
+  const fs::path brain = resolved(app::or_stop_boot(app::load_client_settings(environment)).places.brain);
   const fs::path target = resolved(file);
   if (is_part_of(brain, target) || (fs::exists(target) && !fs::is_regular_file(target))) {
-    throw BootFailure(file + " is the brain, or not a plain file");
+    throw app::BootFailure(file + " is the brain, or not a plain file");
   }
   const Draft draft(target);
   copy_if_sound(brain, draft.file());
@@ -165,20 +165,21 @@ void backup(const Variables& environment, const std::string& file) {
   fmt::print("Wrote {} ({} bytes).\n", target.string(), fs::file_size(target));
 }
 
-void restore(const Variables& environment, const std::string& file) {
-  const Places places = or_stop_boot(load_client_settings(environment)).places;
-  or_stop_boot(create_folders({.data_folder = places.data_folder, .brain = places.brain}));
+void restore(const app::Variables& environment, const std::string& file) {
+  const app::Places places = app::or_stop_boot(app::load_client_settings(environment)).places;
+  app::or_stop_boot(app::create_folders({.data_folder = places.data_folder, .brain = places.brain}));
   const fs::path brain = resolved(places.brain);
   if (is_part_of(brain, resolved(file))) {
-    throw BootFailure(file + " is the brain itself");
+    throw app::BootFailure(file + " is the brain itself");
   }
   const Draft draft(brain);
   copy_if_sound(file, draft.file());
 
   const fs::path owned = fs::exists(brain) ? brain : brain.parent_path();
-  const auto lock = create_and_lock(brain);
+  const auto lock = brain::create_and_lock(brain);
   if (!lock) {
-    throw BootFailure(fmt::format("cannot replace the brain {}: {}", brain.string(), lock.error().message));
+    throw app::BootFailure(
+        fmt::format("cannot replace the brain {}: {}", brain.string(), lock.error().message));
   }
   const bool replaces = fs::file_size(brain) > 0;
   // A key that was retired since the backup must stay so.
@@ -201,4 +202,4 @@ void restore(const Variables& environment, const std::string& file) {
   }
 }
 
-}  // namespace engine::operate
+}  // namespace engine::cli::operate

@@ -8,7 +8,7 @@
 
 #include "app/settings/dot_env.hpp"
 
-namespace engine::operate {
+namespace engine::cli::operate {
 
 struct UsageOptions {
   /// day, model, purpose or task.
@@ -19,11 +19,11 @@ struct UsageOptions {
   bool as_json = false;
 };
 
-void usage(const Variables& environment, const UsageOptions& options);
-void trace(const Variables& environment, const std::string& task_id, bool as_json);
+void usage(const app::Variables& environment, const UsageOptions& options);
+void trace(const app::Variables& environment, const std::string& task_id, bool as_json);
 
-void backup(const Variables& environment, const std::string& file);
+void backup(const app::Variables& environment, const std::string& file);
 /// Refuses while an Engine has the brain.
-void restore(const Variables& environment, const std::string& file);
+void restore(const app::Variables& environment, const std::string& file);
 
-}  // namespace engine::operate
+}  // namespace engine::cli::operate

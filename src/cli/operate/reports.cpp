@@ -7,38 +7,40 @@
 #include "llm/usage_report.hpp"
 #include "observability/run_query.hpp"
 #include "observability/trace.hpp"
+#include "security/redactor.hpp"
 #include "security/secrets.hpp"
 #include "security/unicode.hpp"
 
-namespace engine::operate {
+namespace engine::cli::operate {
 namespace {
 
-std::unique_ptr<Database> open_brain(const Variables& environment) {
-  return open_for_reading(or_stop_boot(load_client_settings(environment)).places.brain);
+std::unique_ptr<brain::Database> open_brain(const app::Variables& environment) {
+  return open_for_reading(app::or_stop_boot(app::load_client_settings(environment)).places.brain);
 }
 
 /// Tasks' ids are stored as they were given.
 json::value redacted(json::value value) {
-  const Secrets none;
-  Redactor(none).redact(value);
+  const security::Secrets none;
+  security::Redactor(none).redact(value);
   return value;
 }
 
 void print_usage_row(const json::object& row, std::string_view name) {
   const auto count = [&](std::string_view field) { return integer_at(row, field).value_or(0); };
   const auto cost = number_at(row, "cost_usd");
-  std::string shown = escape_invisible(name);
+  std::string shown = security::escape_invisible(name);
   std::ranges::replace(shown, '\n', ' ');
   fmt::print("{:>8}{:>14}{:>14}{:>12}{:>12}  {}\n", count("calls"), count("input_tokens"),
              count("cache_hit_tokens"), count("output_tokens"),
              cost ? fmt::format("${:.4f}", *cost) : "unknown", shown);
 }
 
-json::array events_of(Database& database, const std::string& task_id) {
+json::array events_of(brain::Database& database, const std::string& task_id) {
   json::array events;
   json::value query{{"where", json::object{{"task_id", task_id}}}, {"order", "asc"}, {"limit", 1000}};
   do {
-    json::object page = raven::run_query(database, or_stop_boot(raven::compile_query(query)));
+    json::object page =
+        observability::run_query(database, app::or_stop_boot(observability::compile_query(query)));
     std::ranges::move(page.at("events").as_array(), std::back_inserter(events));
     query.as_object()["cursor"] = page.at("next_cursor");
   } while (!query.at("cursor").is_null());
@@ -47,13 +49,14 @@ json::array events_of(Database& database, const std::string& task_id) {
 
 }  // namespace
 
-void usage(const Variables& environment, const UsageOptions& options) {
-  const UsageRequest request{options.task_id, options.from, options.to,
-                             std::numeric_limits<std::size_t>::max()};
-  const json::value report = redacted(or_stop_boot(usage_report(*open_brain(environment), request)));
+void usage(const app::Variables& environment, const UsageOptions& options) {
+  const llm::UsageRequest request{options.task_id, options.from, options.to,
+                                  std::numeric_limits<std::size_t>::max()};
+  const json::value report =
+      redacted(app::or_stop_boot(llm::usage_report(*open_brain(environment), request)));
   const json::value* rows = report.as_object().if_contains("by_" + options.by);
   if (rows == nullptr) {
-    throw BootFailure("--by must be day, model, purpose or task");
+    throw app::BootFailure("--by must be day, model, purpose or task");
   }
   if (options.as_json) {
     fmt::print("{}\n", dump(report));
@@ -68,14 +71,14 @@ void usage(const Variables& environment, const UsageOptions& options) {
   print_usage_row(report.at("total").as_object(), "total");
 }
 
-void trace(const Variables& environment, const std::string& task_id, bool as_json) {
+void trace(const app::Variables& environment, const std::string& task_id, bool as_json) {
   const json::value events = redacted(events_of(*open_brain(environment), task_id));
   if (events.as_array().empty()) {
-    throw BootFailure(
+    throw app::BootFailure(
         "no events are kept of that task: it does not exist, or they are older than "
         "ENGINE_EVENT_RETENTION_DAYS");
   }
-  fmt::print("{}", as_json ? dump(events) + "\n" : raven::render_trace(events.as_array()));
+  fmt::print("{}", as_json ? dump(events) + "\n" : observability::render_trace(events.as_array()));
 }
 
-}  // namespace engine::operate
+}  // namespace engine::cli::operate

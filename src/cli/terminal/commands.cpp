@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "cli/terminal/turn_session.hpp"
 
-namespace engine::terminal {
+namespace engine::cli::terminal {
 namespace {
 
 /// The turns of one task.
@@ -136,4 +136,4 @@ int chat(const ClientOptions& options) {
   return exit_status_of(loop.run(conversation.chat()));
 }
 
-}  // namespace engine::terminal
+}  // namespace engine::cli::terminal

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace engine::terminal {
+namespace engine::cli::terminal {
 
 struct ClientOptions {
   /// Empty for the address in the settings.
@@ -22,4 +22,4 @@ int ask(const ClientOptions& options, const std::string& message);
 /// `engine chat`: a turn for each line of standard input.
 int chat(const ClientOptions& options);
 
-}  // namespace engine::terminal
+}  // namespace engine::cli::terminal

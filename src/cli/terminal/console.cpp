@@ -17,7 +17,7 @@
 
 #include "base/text.hpp"
 
-namespace engine::terminal {
+namespace engine::cli::terminal {
 namespace {
 
 Destination destination_of_output() {
@@ -121,4 +121,4 @@ Async<bool> Console::interrupted(std::stop_token stop) {
   co_return !cancelled;
 }
 
-}  // namespace engine::terminal
+}  // namespace engine::cli::terminal

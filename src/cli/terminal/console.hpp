@@ -8,7 +8,7 @@
 #include "base/async.hpp"
 #include "cli/terminal/output.hpp"
 
-namespace engine::terminal {
+namespace engine::cli::terminal {
 
 /// The standard streams and Ctrl-C, on the event loop.
 class Console {
@@ -44,4 +44,4 @@ class Console {
   bool lost_output_ = false;
 };
 
-}  // namespace engine::terminal
+}  // namespace engine::cli::terminal

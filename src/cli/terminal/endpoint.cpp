@@ -8,10 +8,10 @@
 #include "app/settings/settings.hpp"
 #include "base/text.hpp"
 
-namespace engine::terminal {
+namespace engine::cli::terminal {
 namespace {
 
-std::string url_of(const ServerSettings& server) {
+std::string url_of(const app::ServerSettings& server) {
   std::string host = server.host;
   if (host == "0.0.0.0") {
     host = "127.0.0.1";
@@ -25,12 +25,12 @@ std::string url_of(const ServerSettings& server) {
 }  // namespace
 
 Endpoint find_engine(std::string url) {
-  const Variables environment = process_environment();
-  const auto settings = load_client_settings(environment);
+  const app::Variables environment = app::process_environment();
+  const auto settings = app::load_client_settings(environment);
   if (!settings) {
     throw std::runtime_error(settings.error().message);
   }
-  const bool is_own_host = url.empty() && SettingsReader(environment).text("ENGINE_HOST");
+  const bool is_own_host = url.empty() && app::SettingsReader(environment).text("ENGINE_HOST");
   if (url.empty()) {
     url = url_of(settings->server);
   } else if (!url.contains("://")) {
@@ -43,11 +43,11 @@ Endpoint find_engine(std::string url) {
   Endpoint endpoint{.url = url.substr(0, url.find_last_not_of('/') + 1)};
   if (settings->server.api_key) {
     endpoint.key = *settings->server.api_key;
-  } else if (is_own_host || is_loopback_host(parsed->host())) {
+  } else if (is_own_host || net::is_loopback_host(parsed->host())) {
     // This machine's key must not follow a mistyped address, or a stray .env, to another.
     endpoint.key = trim(read_text_file(settings->places.api_key_file()).value_or(""));
   }
   return endpoint;
 }
 
-}  // namespace engine::terminal
+}  // namespace engine::cli::terminal

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace engine::terminal {
+namespace engine::cli::terminal {
 
 struct Endpoint {
   /// Without a final slash.
@@ -14,4 +14,4 @@ struct Endpoint {
 /// Where the Engine is and how to get in, from `url` unless that is empty, and from the settings.
 Endpoint find_engine(std::string url);
 
-}  // namespace engine::terminal
+}  // namespace engine::cli::terminal

@@ -4,7 +4,7 @@
 #include <boost/url/rfc/unreserved_chars.hpp>
 #include <fmt/format.h>
 
-namespace engine::terminal {
+namespace engine::cli::terminal {
 
 std::string percent_encoded(std::string_view text) {
   return boost::urls::encode(text, boost::urls::unreserved_chars);
@@ -21,22 +21,22 @@ Async<Answered<json::object>> EngineClient::post(std::string path, json::object 
   co_return co_await call(request_for(path, &body), stop);
 }
 
-Async<Answered<HttpStream>> EngineClient::execute(json::object body, std::string idempotency_key,
-                                                  std::stop_token stop) {
-  HttpRequest request = request_for("/execute", &body);
+Async<Answered<net::HttpStream>> EngineClient::execute(json::object body, std::string idempotency_key,
+                                                       std::stop_token stop) {
+  net::HttpRequest request = request_for("/execute", &body);
   request.headers.push_back({"Idempotency-Key", std::move(idempotency_key)});
   co_return co_await open(std::move(request), "text/event-stream", stop);
 }
 
-Async<Answered<HttpStream>> EngineClient::replay(std::string task_id, std::string last_event_id,
-                                                 std::stop_token stop) {
-  HttpRequest request = request_for("/execute/replay?task_id=" + percent_encoded(task_id));
+Async<Answered<net::HttpStream>> EngineClient::replay(std::string task_id, std::string last_event_id,
+                                                      std::stop_token stop) {
+  net::HttpRequest request = request_for("/execute/replay?task_id=" + percent_encoded(task_id));
   request.headers.push_back({"Last-Event-ID", std::move(last_event_id)});
   co_return co_await open(std::move(request), "text/event-stream", stop);
 }
 
-HttpRequest EngineClient::request_for(std::string_view path, const json::object* body) const {
-  HttpRequest request{.url = fmt::format("{}{}", url_, path)};
+net::HttpRequest EngineClient::request_for(std::string_view path, const json::object* body) const {
+  net::HttpRequest request{.url = fmt::format("{}{}", url_, path)};
   if (!key_.empty()) {
     request.headers.push_back({"X-Engine-Key", key_});
   }
@@ -48,46 +48,44 @@ HttpRequest EngineClient::request_for(std::string_view path, const json::object*
   return request;
 }
 
-Async<Answered<HttpStream>> EngineClient::open(HttpRequest request, std::string_view media_type,
-                                               std::stop_token stop) {
+Async<Answered<net::HttpStream>> EngineClient::open(net::HttpRequest request, std::string_view media_type,
+                                                    std::stop_token stop) {
   constexpr std::size_t max_error = 64 * 1024;
   auto stream = co_await http_.open(std::move(request), stop);
   if (!stream) {
     co_return std::unexpected(trouble_of(stream.error()));
   }
-  if (stream->status() == 200 && media_type_of(stream->headers()) == media_type) {
+  if (stream->status() == 200 && net::media_type_of(stream->headers()) == media_type) {
     co_return std::move(*stream);
   }
   const auto body = co_await stream->read_all(max_error);
   co_return std::unexpected(trouble_of(stream->status(), body.value_or("")));
 }
 
-Async<Answered<json::object>> EngineClient::call(HttpRequest request, std::stop_token stop) {
+Async<Answered<json::object>> EngineClient::call(net::HttpRequest request, std::stop_token stop) {
   constexpr std::size_t max_task = std::size_t{256} << 20;
-  auto stream = co_await open(std::move(request), "application/json", stop);
-  if (!stream) {
-    co_return std::unexpected(stream.error());
-  }
-  const auto body = co_await stream->read_all(max_task);
+  auto stream = CO_TRY(co_await open(std::move(request), "application/json", stop));
+  const auto body = co_await stream.read_all(max_task);
   if (!body) {
     co_return std::unexpected(trouble_of(body.error()));
   }
   auto parsed = parse_json(*body, 2 * max_json_depth);
   if (!parsed || !parsed->is_object()) {
-    co_return std::unexpected(trouble_of(stream->status(), ""));
+    co_return std::unexpected(trouble_of(stream.status(), ""));
   }
   co_return std::move(parsed->get_object());
 }
 
-Trouble EngineClient::trouble_of(const HttpError& error) const {
-  if (error.kind == HttpFailure::unreachable) {
+Trouble EngineClient::trouble_of(const net::HttpError& error) const {
+  if (error.kind == net::HttpFailure::unreachable) {
     return {.message = fmt::format(
                 "no Engine is listening at {}\nStart one with `engine serve` or ./run, or give its "
                 "address with --url, or with ENGINE_HOST and ENGINE_PORT.",
                 url_),
             .unreachable = true};
   }
-  const bool is_lasting = error.kind == HttpFailure::invalid_request || error.kind == HttpFailure::tls;
+  const bool is_lasting =
+      error.kind == net::HttpFailure::invalid_request || error.kind == net::HttpFailure::tls;
   return {.message = fmt::format("cannot talk to {}: {}", url_, error.message),
           .code = is_lasting ? "INVALID_REQUEST" : ""};
 }
@@ -111,4 +109,4 @@ Trouble EngineClient::trouble_of(int status, std::string_view body) const {
   return {.message = fmt::format("{} ({})", string_at(parsed.get_object(), "message"), code), .code = code};
 }
 
-}  // namespace engine::terminal
+}  // namespace engine::cli::terminal

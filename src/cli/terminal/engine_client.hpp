@@ -8,7 +8,7 @@
 #include "cli/terminal/endpoint.hpp"
 #include "net/http_client.hpp"
 
-namespace engine::terminal {
+namespace engine::cli::terminal {
 
 struct Trouble {
   /// For the user: the cause and, where there is one, what to do.
@@ -33,17 +33,20 @@ class EngineClient {
   Async<Answered<json::object>> post(std::string path, json::object body, std::stop_token stop);
 
   /// Starts a turn, or follows it from its start if `idempotency_key` was sent before.
-  Async<Answered<HttpStream>> execute(json::object body, std::string idempotency_key, std::stop_token stop);
-  Async<Answered<HttpStream>> replay(std::string task_id, std::string last_event_id, std::stop_token stop);
+  Async<Answered<net::HttpStream>> execute(json::object body, std::string idempotency_key,
+                                           std::stop_token stop);
+  Async<Answered<net::HttpStream>> replay(std::string task_id, std::string last_event_id,
+                                          std::stop_token stop);
 
  private:
-  [[nodiscard]] HttpRequest request_for(std::string_view path, const json::object* body = nullptr) const;
-  Async<Answered<HttpStream>> open(HttpRequest request, std::string_view media_type, std::stop_token stop);
-  Async<Answered<json::object>> call(HttpRequest request, std::stop_token stop);
-  [[nodiscard]] Trouble trouble_of(const HttpError& error) const;
+  [[nodiscard]] net::HttpRequest request_for(std::string_view path, const json::object* body = nullptr) const;
+  Async<Answered<net::HttpStream>> open(net::HttpRequest request, std::string_view media_type,
+                                        std::stop_token stop);
+  Async<Answered<json::object>> call(net::HttpRequest request, std::stop_token stop);
+  [[nodiscard]] Trouble trouble_of(const net::HttpError& error) const;
   [[nodiscard]] Trouble trouble_of(int status, std::string_view body) const;
 
-  HttpClient http_;
+  net::HttpClient http_;
   std::string url_;
   std::string key_;
 };
@@ -51,4 +54,4 @@ class EngineClient {
 /// For a path segment or a query value.
 std::string percent_encoded(std::string_view text);
 
-}  // namespace engine::terminal
+}  // namespace engine::cli::terminal

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace engine::terminal {
+namespace engine::cli::terminal {
 
 /// Only the answer goes to standard output.
 enum class Channel { answer, note, alert };
@@ -16,4 +16,4 @@ struct Output {
   std::string text;
 };
 
-}  // namespace engine::terminal
+}  // namespace engine::cli::terminal

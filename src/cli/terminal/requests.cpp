@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "cli/terminal/safe_text.hpp"
 
-namespace engine::terminal {
+namespace engine::cli::terminal {
 namespace {
 
 bool is_permission(const json::object& request) {
@@ -91,4 +91,4 @@ json::object response_to(const json::object& request, const std::optional<std::s
   return body;
 }
 
-}  // namespace engine::terminal
+}  // namespace engine::cli::terminal

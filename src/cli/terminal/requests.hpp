@@ -7,7 +7,7 @@
 
 #include "base/json.hpp"
 
-namespace engine::terminal {
+namespace engine::cli::terminal {
 
 /// What a call is about: its command, path or query, or else all of its input.
 std::string subject_of(const json::object& input);
@@ -19,4 +19,4 @@ std::string prompt_for(const json::object& request);
 /// The body for `/hitl/respond`. `line` is absent at the end of input. Only "y" or "yes" grants a permission.
 json::object response_to(const json::object& request, const std::optional<std::string>& line);
 
-}  // namespace engine::terminal
+}  // namespace engine::cli::terminal

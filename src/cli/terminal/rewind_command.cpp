@@ -6,7 +6,7 @@
 #include "cli/terminal/engine_client.hpp"
 #include "cli/terminal/safe_text.hpp"
 
-namespace engine::terminal {
+namespace engine::cli::terminal {
 namespace {
 
 void print_row(std::string_view label, std::string_view text) {
@@ -80,4 +80,4 @@ void rewind(const RewindOptions& options) {
   }
 }
 
-}  // namespace engine::terminal
+}  // namespace engine::cli::terminal

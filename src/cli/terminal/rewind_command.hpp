@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace engine::terminal {
+namespace engine::cli::terminal {
 
 struct RewindOptions {
   /// Empty for the address in the settings.
@@ -18,4 +18,4 @@ struct RewindOptions {
 /// `engine rewind`. A refusal or a failure throws.
 void rewind(const RewindOptions& options);
 
-}  // namespace engine::terminal
+}  // namespace engine::cli::terminal

@@ -10,12 +10,12 @@
 #include "security/code_points.hpp"
 #include "security/unicode.hpp"
 
-namespace engine::terminal {
+namespace engine::cli::terminal {
 namespace {
 
 std::string escaped(std::string text) {
   boost::replace_all(text, "\r\n", "\n");
-  return escape_invisible(text);
+  return security::escape_invisible(text);
 }
 
 /// The size of the start of `text` that reads the same whatever follows.
@@ -24,8 +24,8 @@ std::size_t settled_size(std::string_view text) {
   std::size_t settled = 0;
   bool after_visible = false;
   for (std::size_t at = 0; at < text.size();) {
-    const CodePoint point = first_code_point(text.substr(at));
-    const bool visible = !is_invisible(point.value);
+    const security::CodePoint point = security::first_code_point(text.substr(at));
+    const bool visible = !security::is_invisible(point.value);
     if (point.value < 0x80 && point.value != '\r') {
       settled = at + 1;
     } else if (visible && after_visible) {
@@ -47,7 +47,7 @@ std::string in_brief(std::string_view text) {
   constexpr std::size_t width = 100;
   text = trim(text);
   const std::string_view line = trim(text.substr(0, text.find('\n')));
-  std::string brief = escape_invisible(head_of(line, width)) + (line.size() > width ? "..." : "");
+  std::string brief = security::escape_invisible(head_of(line, width)) + (line.size() > width ? "..." : "");
   if (const auto more = std::ranges::count(text, '\n'); more > 0) {
     brief += fmt::format(" (+{} {})", more, more == 1 ? "line" : "lines");
   }
@@ -56,7 +56,7 @@ std::string in_brief(std::string_view text) {
 
 std::string SafeStream::push(std::string_view piece) {
   if (destination_ != Destination::terminal) {
-    return destination_ == Destination::file ? std::string(piece) : escape_controls(piece);
+    return destination_ == Destination::file ? std::string(piece) : security::escape_controls(piece);
   }
   held_ += piece;
   const std::size_t settled = settled_size(held_);
@@ -69,4 +69,4 @@ std::string SafeStream::finish() {
   return escaped(std::exchange(held_, {}));
 }
 
-}  // namespace engine::terminal
+}  // namespace engine::cli::terminal

@@ -7,7 +7,7 @@
 
 #include "cli/terminal/output.hpp"
 
-namespace engine::terminal {
+namespace engine::cli::terminal {
 
 /// All of the text, with `indent` before each line after the first.
 std::string in_full(std::string_view text, std::string_view indent);
@@ -28,4 +28,4 @@ class SafeStream {
   std::string held_;
 };
 
-}  // namespace engine::terminal
+}  // namespace engine::cli::terminal

@@ -6,7 +6,7 @@
 #include "cli/terminal/requests.hpp"
 #include "net/sse_parser.hpp"
 
-namespace engine::terminal {
+namespace engine::cli::terminal {
 namespace {
 
 constexpr Duration retry_pause{250};
@@ -82,13 +82,13 @@ Async<std::optional<Trouble>> TurnSession::follow() {
   }
 }
 
-Async<Answered<HttpStream>> TurnSession::connect() {
+Async<Answered<net::HttpStream>> TurnSession::connect() {
   return last_event_id_.empty() ? client_.execute(options_.request, idempotency_key_, until_done())
                                 : client_.replay(task_id_, last_event_id_, until_done());
 }
 
-Async<bool> TurnSession::read_events(HttpStream stream) {
-  SseParser parser(std::size_t{256} << 20);
+Async<bool> TurnSession::read_events(net::HttpStream stream) {
+  net::SseParser parser(std::size_t{256} << 20);
   bool any = false;
   while (!view_.ending()) {
     const auto bytes = co_await stream.read();
@@ -221,4 +221,4 @@ std::string TurnSession::waiting_request_id() const {
   return view_.request() ? std::string(string_at(*view_.request(), "request_id")) : "";
 }
 
-}  // namespace engine::terminal
+}  // namespace engine::cli::terminal

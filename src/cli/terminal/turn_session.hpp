@@ -8,7 +8,7 @@
 #include "cli/terminal/engine_client.hpp"
 #include "cli/terminal/turn_view.hpp"
 
-namespace engine::terminal {
+namespace engine::cli::terminal {
 
 /// Follows one turn to its end: prints its events, answers its requests and cancels it on Ctrl-C.
 class TurnSession {
@@ -31,9 +31,9 @@ class TurnSession {
   Async<> follow_turns();
   /// Reads the turn across dropped connections. Gives the trouble that made it stop early, if any.
   Async<std::optional<Trouble>> follow();
-  Async<Answered<HttpStream>> connect();
+  Async<Answered<net::HttpStream>> connect();
   /// Whether anything arrived.
-  Async<bool> read_events(HttpStream stream);
+  Async<bool> read_events(net::HttpStream stream);
   Async<std::optional<Trouble>> finish_earlier_turn();
 
   Async<> answer_requests();
@@ -67,4 +67,4 @@ class TurnSession {
   std::stop_source done_;
 };
 
-}  // namespace engine::terminal
+}  // namespace engine::cli::terminal

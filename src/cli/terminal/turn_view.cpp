@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "cli/terminal/requests.hpp"
 
-namespace engine::terminal {
+namespace engine::cli::terminal {
 
 void TurnView::show(const json::object& event) {
   const std::string_view type = string_at(event, "type");
@@ -150,4 +150,4 @@ void TurnView::end_line() {
   }
 }
 
-}  // namespace engine::terminal
+}  // namespace engine::cli::terminal

@@ -8,7 +8,7 @@
 #include "cli/terminal/output.hpp"
 #include "cli/terminal/safe_text.hpp"
 
-namespace engine::terminal {
+namespace engine::cli::terminal {
 
 enum class Ending { completed, failed, cancelled };
 
@@ -60,4 +60,4 @@ class TurnView {
   std::optional<Ending> ending_;
 };
 
-}  // namespace engine::terminal
+}  // namespace engine::cli::terminal

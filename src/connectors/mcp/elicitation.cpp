@@ -6,7 +6,7 @@
 #include "base/schema/schema.hpp"
 #include "base/text.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 namespace {
 
@@ -123,13 +123,10 @@ Result<json::object> elicitation_result(const json::object& params, const Answer
   if (string_at(params, "mode") == "url") {
     return json::object{{"action", "accept"}};
   }
-  const auto given = is_form(params) ? given_values(fields_of(params), text) : json::object{};
-  if (!given) {
-    return given;
-  }
+  const auto given = TRY(is_form(params) ? given_values(fields_of(params), text) : json::object{});
   json::object content;
   for (const auto& [name, field] : fields_of(params)) {
-    const json::value* value = given->if_contains(name);
+    const json::value* value = given.if_contains(name);
     if (value == nullptr || value->is_null()) {
       value = object_or_empty(field).if_contains("default");
     }
@@ -144,4 +141,4 @@ Result<json::object> elicitation_result(const json::object& params, const Answer
   return json::object{{"action", "accept"}, {"content", std::move(content)}};
 }
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

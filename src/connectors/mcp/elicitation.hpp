@@ -5,7 +5,7 @@
 #include "base/json.hpp"
 #include "types/question.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 /// A form is a `question`. An address to visit, or a form without fields, is a `permission`.
 Question question_for(std::string_view server, const json::object& params);
@@ -14,4 +14,4 @@ Question question_for(std::string_view server, const json::object& params);
 /// or with `accept` for its defaults; `decline` and `cancel` refuse it. An error says what to correct.
 Result<json::object> elicitation_result(const json::object& params, const Answer& answer);
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

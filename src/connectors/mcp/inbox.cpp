@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 namespace {
 
@@ -180,4 +180,4 @@ void Inbox::take_cancellation(const json::object& params) {
   }
 }
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

@@ -10,7 +10,7 @@
 #include "base/async.hpp"
 #include "connectors/mcp/protocol.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 /// A request that waits for its reply, with what the server has said about it meanwhile.
 struct Pending {
@@ -68,4 +68,4 @@ class Inbox {
   int window_count_ = 0;
 };
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

@@ -6,7 +6,7 @@
 
 #include "connectors/mcp/requests.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 namespace {
 
@@ -43,9 +43,7 @@ Async<Capabilities> shake_hands(Session& session, CallOptions options) {
     co_return fault(FaultKind::rejected,
                     fmt::format("it speaks the unknown revision \"{}\"", excerpt_of(version)));
   }
-  if (const auto confirmed = co_await session.confirm_handshake(std::string(version), options); !confirmed) {
-    co_return std::unexpected(confirmed.error());
-  }
+  CO_TRY(co_await session.confirm_handshake(std::string(version), options));
   co_return object_at(*result, "capabilities");
 }
 
@@ -59,7 +57,7 @@ bool may_be_legacy(const Fault& probe, TransportKind transport) {
   if (probe.code == rpc_code::header_mismatch || probe.code == rpc_code::missing_capability) {
     return false;
   }
-  if (transport == TransportKind::streamable_http) {
+  if (transport == TransportKind::http) {
     return probe.kind == FaultKind::rejected || probe.kind == FaultKind::garbled;
   }
   return probe.kind != FaultKind::stopped;
@@ -67,7 +65,7 @@ bool may_be_legacy(const Fault& probe, TransportKind transport) {
 
 Async<Capabilities> probe_then_shake_hands(Session& session, CallOptions options) {
   CallOptions probing = options;
-  if (session.kind() != TransportKind::streamable_http) {
+  if (session.kind() != TransportKind::http) {
     probing.timeout = std::min(probe_patience, options.timeout.value_or(probe_patience));
   }
   auto probed = co_await discover(session, std::move(probing));
@@ -115,7 +113,7 @@ Async<Outcome<Agreement>> negotiate(Dialer& dialer, Approach approach, std::stop
     co_return agreement;
   }
   const Fault& first = agreement.error();
-  if (approach.transport == TransportKind::streamable_http) {
+  if (approach.transport == TransportKind::http) {
     if (first.http_status == 400 || first.http_status == 404 || first.http_status == 405) {
       approach.transport = TransportKind::sse;
       auto older = co_await attempt(dialer, approach, stop);
@@ -133,4 +131,4 @@ Async<Outcome<Agreement>> negotiate(Dialer& dialer, Approach approach, std::stop
   co_return agreement;
 }
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

@@ -2,7 +2,7 @@
 
 #include "connectors/mcp/session.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 enum class Era { automatic, legacy, modern };
 
@@ -24,4 +24,4 @@ struct Agreement {
 /// falls back to HTTP+SSE. On failure nothing is left running.
 Async<Outcome<Agreement>> negotiate(Dialer& dialer, Approach approach, std::stop_token stop);
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "security/unicode.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 std::unexpected<Fault> fault(FaultKind kind, std::string message, bool may_have_run) {
   return std::unexpected(Fault{.kind = kind, .message = std::move(message), .may_have_run = may_have_run});
@@ -35,7 +35,7 @@ std::string excerpt_of(std::string_view text) {
     // Whole words only: half of a credential would not be recognised and masked.
     kept = kept.substr(0, kept.find_last_of(" \n\",") + 1);
   }
-  std::string excerpt = strip_invisible(to_valid_utf8(kept));
+  std::string excerpt = security::strip_invisible(to_valid_utf8(kept));
   std::ranges::replace(excerpt, '\n', ' ');
   return kept.size() < text.size() ? excerpt + "..." : excerpt;
 }
@@ -44,4 +44,4 @@ bool lists_version(const json::array& versions, std::string_view version) {
   return std::ranges::find(versions, json::value(version)) != versions.end();
 }
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

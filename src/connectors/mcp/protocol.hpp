@@ -10,7 +10,7 @@
 
 #include "base/json.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 /// The stateless revision.
 inline constexpr std::string_view modern_version = "2026-07-28";
@@ -70,4 +70,4 @@ std::string excerpt_of(std::string_view text);
 /// Whether an array of versions holds that one.
 bool lists_version(const json::array& versions, std::string_view version);
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

@@ -7,7 +7,7 @@
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 namespace {
 
@@ -46,7 +46,7 @@ Result<> declare(const json::object& schema, const std::vector<std::string>& pat
   const std::string_view name = string_at(schema, keyword);
   const json::value* type = schema.if_contains("type");
   const std::string header = "Mcp-Param-" + std::string(name);
-  if (!is_http_token(name)) {
+  if (!net::is_http_token(name)) {
     return fail(ErrorCode::validation_failed, "an x-mcp-header is not a valid header name");
   }
   if (path.empty() || type == nullptr || !is_header_type(*type)) {
@@ -64,9 +64,7 @@ Result<> declare(const json::object& schema, const std::vector<std::string>& pat
 Result<> collect(const json::object& schema, std::vector<std::string>& path,
                  std::vector<HeaderArgument>& found) {
   if (schema.contains(keyword)) {
-    if (auto declared = declare(schema, path, found); !declared) {
-      return declared;
-    }
+    TRY(declare(schema, path, found));
   }
   for (const auto& [key, value] : schema) {
     const bool holds_data = key == "default" || key == "examples" || key == "const" || key == "enum";
@@ -76,9 +74,7 @@ Result<> collect(const json::object& schema, std::vector<std::string>& path,
   }
   for (const auto& [name, property] : object_at(schema, "properties")) {
     path.emplace_back(name);
-    if (auto collected = collect(object_or_empty(property), path, found); !collected) {
-      return collected;
-    }
+    TRY(collect(object_or_empty(property), path, found));
     path.pop_back();
   }
   return {};
@@ -86,7 +82,7 @@ Result<> collect(const json::object& schema, std::vector<std::string>& path,
 
 }  // namespace
 
-void add_routing_headers(HttpHeaders& headers, std::string_view method, const json::object& params) {
+void add_routing_headers(net::HttpHeaders& headers, std::string_view method, const json::object& params) {
   if (method.empty()) {
     return;
   }
@@ -101,14 +97,13 @@ void add_routing_headers(HttpHeaders& headers, std::string_view method, const js
 Result<std::vector<HeaderArgument>> header_arguments_of(const json::object& input_schema) {
   std::vector<std::string> path;
   std::vector<HeaderArgument> found;
-  if (const auto collected = collect(input_schema, path, found); !collected) {
-    return std::unexpected(collected.error());
-  }
+  TRY(collect(input_schema, path, found));
   return found;
 }
 
-HttpHeaders argument_headers(const std::vector<HeaderArgument>& declared, const json::object& arguments) {
-  HttpHeaders headers;
+net::HttpHeaders argument_headers(const std::vector<HeaderArgument>& declared,
+                                  const json::object& arguments) {
+  net::HttpHeaders headers;
   for (const auto& [header, path] : declared) {
     const json::object* parent = &arguments;
     for (std::size_t step = 0; step + 1 < path.size(); ++step) {
@@ -128,4 +123,4 @@ HttpHeaders argument_headers(const std::vector<HeaderArgument>& declared, const 
   return headers;
 }
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

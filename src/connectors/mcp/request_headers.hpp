@@ -8,10 +8,10 @@
 #include "base/json.hpp"
 #include "net/http_message.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 /// Mcp-Method and, where the method has one, Mcp-Name.
-void add_routing_headers(HttpHeaders& headers, std::string_view method, const json::object& params);
+void add_routing_headers(net::HttpHeaders& headers, std::string_view method, const json::object& params);
 
 /// An argument whose schema has `x-mcp-header`.
 struct HeaderArgument {
@@ -24,6 +24,6 @@ struct HeaderArgument {
 Result<std::vector<HeaderArgument>> header_arguments_of(const json::object& input_schema);
 
 /// The Mcp-Param headers of one call.
-HttpHeaders argument_headers(const std::vector<HeaderArgument>& declared, const json::object& arguments);
+net::HttpHeaders argument_headers(const std::vector<HeaderArgument>& declared, const json::object& arguments);
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 namespace {
 
@@ -79,9 +79,7 @@ Async<Outcome<json::object>> complete_request(Session& session, std::string meth
       co_return fault(FaultKind::garbled,
                       fmt::format("its result is of the unknown type {}", excerpt_of(type)), true);
     }
-    if (const auto supplied = co_await supply_input(*result, params, options); !supplied) {
-      co_return std::unexpected(supplied.error());
-    }
+    CO_TRY(co_await supply_input(*result, params, options));
   }
   co_return fault(FaultKind::rejected,
                   fmt::format("it still wanted input after {} rounds", max_input_rounds));
@@ -94,13 +92,10 @@ Async<Outcome<json::array>> list_all(Session& session, std::string method, std::
   std::set<std::string> cursors;
   std::size_t bytes = 0;
   for (int page = 0; page < max_pages && bytes <= max_message_bytes; ++page) {
-    const auto result = co_await complete_request(session, method, params, options);
-    if (!result) {
-      co_return std::unexpected(result.error());
-    }
-    const json::array& found = array_at(*result, key);
+    const auto result = CO_TRY(co_await complete_request(session, method, params, options));
+    const json::array& found = array_at(result, key);
     items.insert(items.end(), found.begin(), found.end());
-    const json::value* cursor = result->if_contains("nextCursor");
+    const json::value* cursor = result.if_contains("nextCursor");
     if (cursor == nullptr || cursor->is_null()) {
       co_return items;
     }
@@ -109,7 +104,7 @@ Async<Outcome<json::array>> list_all(Session& session, std::string method, std::
                       fmt::format("its {} repeats a cursor, so it would never end", method));
     }
     params["cursor"] = *cursor;
-    bytes += dump(*result).size();
+    bytes += dump(result).size();
   }
   co_return fault(FaultKind::garbled, fmt::format("its {} has more than {} pages or {} MiB", method,
                                                   max_pages, max_message_bytes >> 20));
@@ -134,4 +129,4 @@ Async<> listen_for_changes(std::shared_ptr<Session> session) {
   }
 }
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

@@ -4,7 +4,7 @@
 
 #include "connectors/mcp/session.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 inline constexpr int max_input_rounds = 10;
 inline constexpr int max_pages = 256;
@@ -22,4 +22,4 @@ Async<Outcome<json::array>> list_all(Session& session, std::string method, std::
 /// gives such a notice itself, since one may have been missed.
 Async<> listen_for_changes(std::shared_ptr<Session> session);
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

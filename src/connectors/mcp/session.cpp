@@ -5,7 +5,7 @@
 #include "base/version.hpp"
 #include "connectors/mcp/request_headers.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 namespace {
 
@@ -37,12 +37,8 @@ json::object client_capabilities() {
 Async<Outcome<std::shared_ptr<Session>>> Session::open(Dialer& dialer, TransportKind kind,
                                                        std::stop_token stop) {
   const auto inbox = std::make_shared<Inbox>();
-  auto transport = co_await dialer.dial(kind, inbox, std::move(stop));
-  if (!transport) {
-    co_return std::unexpected(transport.error());
-  }
-  auto session =
-      std::make_shared<Session>(co_await boost::asio::this_coro::executor, kind, inbox, *transport);
+  auto transport = CO_TRY(co_await dialer.dial(kind, inbox, std::move(stop)));
+  auto session = std::make_shared<Session>(co_await boost::asio::this_coro::executor, kind, inbox, transport);
   inbox->on_message = [weak = std::weak_ptr(session)](const json::object& message) {
     if (const auto self = weak.lock()) {
       self->take(message);
@@ -53,12 +49,12 @@ Async<Outcome<std::shared_ptr<Session>>> Session::open(Dialer& dialer, Transport
 
 Session::Session(Executor executor, TransportKind kind, std::shared_ptr<Inbox> inbox,
                  std::shared_ptr<Transport> transport)
-    : executor_(std::move(executor)),
+    : background_(std::move(executor)),
       kind_(kind),
       inbox_(std::move(inbox)),
       transport_(std::move(transport)) {}
 
-Outgoing Session::prepare(json::object message, HttpHeaders headers) const {
+Outgoing Session::prepare(json::object message, net::HttpHeaders headers) const {
   message["jsonrpc"] = "2.0";
   if (is_modern()) {
     add_routing_headers(headers, string_at(message, "method"), object_at(message, "params"));
@@ -76,7 +72,7 @@ Outgoing Session::prepare(json::object message, HttpHeaders headers) const {
 
 Async<Outcome<>> Session::confirm_handshake(std::string version, CallOptions options) {
   use_version(version);
-  StopScope scope(executor_, options.stop);
+  StopScope scope(background_.executor(), options.stop);
   scope.stop_after(options.timeout.value_or(std::chrono::minutes(1)));
   auto sent = co_await transport_->send(prepare({{"method", "notifications/initialized"}}), scope.token());
   if (sent) {
@@ -109,12 +105,12 @@ Async<Outcome<json::object>> Session::request(std::string method, json::object p
   json::object message{{"id", pending->id}, {"method", method}};
   message["params"] = std::move(params);
   std::stop_source sending;
-  spawn(executor_,
-        send_request(transport_, prepare(std::move(message), options.headers), pending, sending.get_token()));
+  background_.spawn(
+      send_request(transport_, prepare(std::move(message), options.headers), pending, sending.get_token()));
 
   auto reply = co_await await_reply(*pending, options);
   // On modern HTTP, closing the response is the cancellation. A probe or a handshake is never cancelled.
-  const bool closing_cancels = is_modern() && kind_ == TransportKind::streamable_http;
+  const bool closing_cancels = is_modern() && kind_ == TransportKind::http;
   if (!pending->reply && !closing_cancels && method != "initialize" && method != "server/discover") {
     post({{"method", "notifications/cancelled"},
           {"params", json::object{{"requestId", pending->id}, {"reason", "the client stopped waiting"}}}});
@@ -160,7 +156,7 @@ Async<Outcome<json::object>> Session::await_reply(Pending& pending, const CallOp
 
 Async<> Session::answer_question(Pending& pending, const CallOptions& options) {
   const json::object question = pending.questions.front();
-  StopScope scope(executor_, options.stop);
+  StopScope scope(background_.executor(), options.stop);
   const std::stop_callback on_void(pending.question_void.get_token(), [&scope] { scope.request_stop(); });
   json::object result = co_await options.caller->elicit(object_at(question, "params"), scope.token());
   if (!pending.question_void.stop_requested()) {
@@ -200,21 +196,19 @@ void Session::take(const json::object& message) {
 }
 
 void Session::post(json::object message) {
-  constexpr int backlog_limit = 256;
-  if (posts_in_flight_ >= backlog_limit) {
+  constexpr std::size_t backlog_limit = 256;
+  if (posts_.size() >= backlog_limit) {
     inbox_->close({.kind = FaultKind::garbled, .message = "it flooded the connection with requests"});
   }
   if (is_open()) {
-    ++posts_in_flight_;
-    spawn(executor_, send_posted(shared_from_this(), prepare(std::move(message))));
+    posts_.spawn(send_posted(shared_from_this(), prepare(std::move(message))));
   }
 }
 
 Async<> Session::send_posted(std::shared_ptr<Session> self, Outgoing message) {
-  StopScope scope(self->executor_, {});
+  StopScope scope(self->background_.executor(), {});
   scope.stop_after(std::chrono::seconds(30));
   std::ignore = co_await self->transport_->send(std::move(message), scope.token());
-  --self->posts_in_flight_;
 }
 
 Async<> Session::close() {
@@ -230,4 +224,4 @@ Async<> Session::close() {
   }
 }
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

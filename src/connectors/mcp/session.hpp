@@ -3,9 +3,10 @@
 #include <functional>
 #include <memory>
 
+#include "base/task_group.hpp"
 #include "connectors/mcp/transport.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 /// Whoever a request is made for.
 class Caller {
@@ -24,7 +25,7 @@ struct CallOptions {
   std::optional<Duration> timeout = std::chrono::seconds(60);
   /// Must outlive the request.
   Caller* caller = nullptr;
-  HttpHeaders headers;
+  net::HttpHeaders headers;
 };
 
 /// JSON-RPC over one transport: matches replies, keeps time limits, cancels, and answers the server's own
@@ -56,7 +57,7 @@ class Session : public std::enable_shared_from_this<Session> {
   std::function<void(std::string_view method)> on_notice;
 
  private:
-  [[nodiscard]] Outgoing prepare(json::object message, HttpHeaders headers = {}) const;
+  [[nodiscard]] Outgoing prepare(json::object message, net::HttpHeaders headers = {}) const;
   Async<Outcome<json::object>> await_reply(Pending& pending, const CallOptions& options);
   Async<> answer_question(Pending& pending, const CallOptions& options);
   [[nodiscard]] Fault timeout_fault(Duration waited) const;
@@ -65,13 +66,13 @@ class Session : public std::enable_shared_from_this<Session> {
   void post(json::object message);
   static Async<> send_posted(std::shared_ptr<Session> self, Outgoing message);
 
-  Executor executor_;
+  TaskGroup background_;
   TransportKind kind_;
   std::shared_ptr<Inbox> inbox_;
   std::shared_ptr<Transport> transport_;
   std::string version_;
   std::weak_ptr<Pending> subscription_;
-  int posts_in_flight_ = 0;
+  TaskGroup posts_{background_.executor()};
   bool closing_ = false;
   bool close_done_ = false;
   Signal closed_;
@@ -81,4 +82,4 @@ class Session : public std::enable_shared_from_this<Session> {
 json::object client_info();
 json::object client_capabilities();
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

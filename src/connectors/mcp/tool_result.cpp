@@ -10,7 +10,7 @@
 #include "connectors/mcp/protocol.hpp"
 #include "security/unicode.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 namespace {
 
@@ -67,7 +67,7 @@ class OutputBuilder {
 
   ToolOutput finish() {
     std::string& text = output_.text;
-    text = strip_invisible(text);
+    text = security::strip_invisible(text);
     if (text.size() > max_output_bytes) {
       const std::string_view head = head_of(text, max_output_bytes * 3 / 4);
       const std::string_view tail = tail_of(text, max_output_bytes / 4);
@@ -175,4 +175,4 @@ ToolOutput output_of_list(const json::array& items) {
   return builder.finish();
 }
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

@@ -5,7 +5,7 @@
 #include "base/json.hpp"
 #include "types/message.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 /// Text past this keeps its head and tail.
 inline constexpr std::size_t max_output_bytes = 60'000;
@@ -19,4 +19,4 @@ ToolOutput output_of_prompt(const json::object& result);
 /// From the items of a list: one line of JSON each.
 ToolOutput output_of_list(const json::array& items);
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

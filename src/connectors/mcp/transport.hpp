@@ -4,12 +4,13 @@
 #include <stop_token>
 
 #include "base/async.hpp"
+#include "base/enum_names.hpp"
 #include "connectors/mcp/inbox.hpp"
 #include "net/http_message.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
-enum class TransportKind { stdio, streamable_http, sse, websocket };
+BOOST_DEFINE_ENUM_CLASS(TransportKind, stdio, http, sse, websocket)
 
 struct Outgoing {
   std::string text;
@@ -17,7 +18,7 @@ struct Outgoing {
   std::optional<std::int64_t> id;
   bool modern = false;
   /// Only the HTTP transports send these.
-  HttpHeaders headers;
+  net::HttpHeaders headers;
 };
 
 /// Carries messages to one server, and puts what comes back in the Inbox that it was opened with.
@@ -42,4 +43,4 @@ class Dialer {
                                                           std::stop_token stop) = 0;
 };
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

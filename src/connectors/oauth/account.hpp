@@ -7,7 +7,7 @@
 #include "base/json.hpp"
 #include "connectors/oauth/challenge.hpp"
 
-namespace engine::oauth {
+namespace engine::connectors::oauth {
 
 /// The `oauth` member of a server's entry.
 struct ClientSettings {
@@ -72,4 +72,4 @@ Account account_from(const json::object& stored);
 /// The values that must never be shown.
 std::vector<std::string> credentials_in(const Account& account);
 
-}  // namespace engine::oauth
+}  // namespace engine::connectors::oauth

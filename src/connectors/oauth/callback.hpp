@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-namespace engine::oauth {
+namespace engine::connectors::oauth {
 
 /// What the authorization server sent to the redirect address.
 struct Callback {
@@ -14,4 +14,4 @@ struct Callback {
   std::string error_description;
 };
 
-}  // namespace engine::oauth
+}  // namespace engine::connectors::oauth

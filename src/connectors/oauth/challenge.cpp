@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 
-namespace engine::oauth {
+namespace engine::connectors::oauth {
 
 namespace {
 
@@ -76,4 +76,4 @@ Challenge parse_challenge(std::string_view header) {
   return challenge;
 }
 
-}  // namespace engine::oauth
+}  // namespace engine::connectors::oauth

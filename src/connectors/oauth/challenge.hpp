@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace engine::oauth {
+namespace engine::connectors::oauth {
 
 using Scopes = std::set<std::string>;
 
@@ -20,4 +20,4 @@ struct Challenge {
 
 Challenge parse_challenge(std::string_view header);
 
-}  // namespace engine::oauth
+}  // namespace engine::connectors::oauth

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "connectors/mcp/protocol.hpp"
-#include "connectors/urls.hpp"
+#include "net/url.hpp"
 
-namespace engine::oauth {
+namespace engine::connectors::oauth {
 
 namespace {
 
@@ -27,21 +27,18 @@ std::set<std::string> strings_at(const json::object& object, std::string_view ke
 Async<Result<json::object>> first_document(const Web& web, std::vector<std::string> urls,
                                            std::string_view key) {
   for (const std::string& url : urls) {
-    auto reply = co_await web.get(url);
-    if (!reply) {
-      co_return std::unexpected(reply.error());
+    auto reply = CO_TRY(co_await web.get(url));
+    if (reply.status >= 500) {
+      co_return failure(fmt::format("{} answered {}", url, reply.problem()));
     }
-    if (reply->status >= 500) {
-      co_return failure(fmt::format("{} answered {}", url, reply->problem()));
-    }
-    if (reply->ok() && reply->body.contains(key)) {
-      co_return std::move(reply->body);
+    if (reply.ok() && reply.body.contains(key)) {
+      co_return std::move(reply.body);
     }
   }
   co_return json::object{};
 }
 
-std::vector<std::string> resource_metadata_urls(const Url& server, const Challenge& challenge) {
+std::vector<std::string> resource_metadata_urls(const net::Url& server, const Challenge& challenge) {
   if (!challenge.resource_metadata.empty()) {
     return {challenge.resource_metadata};
   }
@@ -50,7 +47,7 @@ std::vector<std::string> resource_metadata_urls(const Url& server, const Challen
   return path.empty() ? std::vector{root} : std::vector{root + path, root};
 }
 
-std::vector<std::string> provider_metadata_urls(const Url& issuer) {
+std::vector<std::string> provider_metadata_urls(const net::Url& issuer) {
   const std::string path = without_final_slash(issuer.path);
   std::vector urls{issuer.origin() + "/.well-known/oauth-authorization-server" + path,
                    issuer.origin() + "/.well-known/openid-configuration" + path};
@@ -60,8 +57,8 @@ std::vector<std::string> provider_metadata_urls(const Url& issuer) {
   return urls;
 }
 
-bool covers(std::string_view resource, const Url& server) {
-  const auto url = Url::parse(resource);
+bool covers(std::string_view resource, const net::Url& server) {
+  const auto url = net::Url::parse(resource);
   return url && url->origin() == server.origin() &&
          (server.path + "/").starts_with(without_final_slash(url->path) + "/");
 }
@@ -82,64 +79,54 @@ Result<Provider> provider_of(const json::object& metadata) {
 }
 
 Async<Result<Provider>> named_provider(const Web& web, std::string issuer) {
-  if (const auto allowed = web.check_scheme(issuer); !allowed) {
-    co_return std::unexpected(allowed.error());
-  }
-  const auto metadata =
-      co_await first_document(web, provider_metadata_urls(Url::parse(issuer).value_or(Url{})), "issuer");
-  if (!metadata) {
-    co_return std::unexpected(metadata.error());
-  }
-  if (metadata->empty()) {
+  CO_TRY(web.check_scheme(issuer));
+  const auto metadata = CO_TRY(co_await first_document(
+      web, provider_metadata_urls(net::Url::parse(issuer).value_or(net::Url{})), "issuer"));
+  if (metadata.empty()) {
     co_return failure(fmt::format("the authorization server {} publishes no metadata", issuer));
   }
   // Both spellings of a bare origin lead to the same document, and servers in use mix them.
-  const std::string_view claimed = string_at(*metadata, "issuer");
+  const std::string_view claimed = string_at(metadata, "issuer");
   if (without_final_slash(claimed) != without_final_slash(issuer)) {
     co_return failure(
         fmt::format("the metadata of {} claims another issuer, {}", issuer, mcp::excerpt_of(claimed)));
   }
-  co_return provider_of(*metadata);
+  co_return provider_of(metadata);
 }
 
 /// A server of 2025-03-26 is its own authorization server.
 Async<Result<Provider>> provider_at_origin(const Web& web, std::string origin) {
-  const auto metadata =
-      co_await first_document(web, provider_metadata_urls(Url::parse(origin).value_or(Url{})), "issuer");
-  if (!metadata) {
-    co_return std::unexpected(metadata.error());
-  }
-  if (metadata->empty()) {
+  const auto metadata = CO_TRY(co_await first_document(
+      web, provider_metadata_urls(net::Url::parse(origin).value_or(net::Url{})), "issuer"));
+  if (metadata.empty()) {
     co_return Provider{.issuer = origin,
                        .authorization_endpoint = origin + "/authorize",
                        .token_endpoint = origin + "/token",
                        .registration_endpoint = origin + "/register"};
   }
-  if (!have_same_origin(string_at(*metadata, "issuer"), origin)) {
+  if (!net::have_same_origin(string_at(metadata, "issuer"), origin)) {
     co_return failure(fmt::format("the metadata at {} claims an issuer on another origin", origin));
   }
-  co_return provider_of(*metadata);
+  co_return provider_of(metadata);
 }
 
 }  // namespace
 
 Async<Result<Discovery>> discover(const Web& web, std::string server_url, Challenge challenge,
                                   std::string preferred_issuer) {
-  const Url server = Url::parse(server_url).value_or(Url{});
-  const auto metadata = co_await first_document(web, resource_metadata_urls(server, challenge), "resource");
-  if (!metadata) {
-    co_return std::unexpected(metadata.error());
-  }
+  const net::Url server = net::Url::parse(server_url).value_or(net::Url{});
+  const auto metadata =
+      CO_TRY(co_await first_document(web, resource_metadata_urls(server, challenge), "resource"));
   std::string resource = server.origin() + (server.path == "/" ? "" : server.path);
-  if (!metadata->empty()) {
-    resource = string_at(*metadata, "resource");
+  if (!metadata.empty()) {
+    resource = string_at(metadata, "resource");
     if (!covers(resource, server)) {
       co_return failure(fmt::format("its metadata is for another resource, {}", mcp::excerpt_of(resource)));
     }
   }
-  const json::array& issuers = array_at(*metadata, "authorization_servers");
+  const json::array& issuers = array_at(metadata, "authorization_servers");
   Result<Provider> provider;
-  if (strings_at(*metadata, "authorization_servers").contains(preferred_issuer)) {
+  if (strings_at(metadata, "authorization_servers").contains(preferred_issuer)) {
     provider = co_await named_provider(web, preferred_issuer);
   } else if (!issuers.empty() && issuers.front().is_string()) {
     provider = co_await named_provider(web, std::string(issuers.front().get_string()));
@@ -150,13 +137,11 @@ Async<Result<Discovery>> discover(const Web& web, std::string server_url, Challe
     co_return std::unexpected(provider.error());
   }
   for (const std::string* endpoint : {&provider->authorization_endpoint, &provider->token_endpoint}) {
-    if (const auto allowed = web.check_scheme(*endpoint); !allowed) {
-      co_return std::unexpected(allowed.error());
-    }
+    CO_TRY(web.check_scheme(*endpoint));
   }
   co_return Discovery{.resource = resource,
-                      .resource_scopes = strings_at(*metadata, "scopes_supported"),
+                      .resource_scopes = strings_at(metadata, "scopes_supported"),
                       .provider = std::move(*provider)};
 }
 
-}  // namespace engine::oauth
+}  // namespace engine::connectors::oauth

@@ -3,7 +3,7 @@
 #include "connectors/oauth/challenge.hpp"
 #include "connectors/oauth/web.hpp"
 
-namespace engine::oauth {
+namespace engine::connectors::oauth {
 
 /// What an authorization server says of itself.
 struct Provider {
@@ -30,4 +30,4 @@ struct Discovery {
 Async<Result<Discovery>> discover(const Web& web, std::string server_url, Challenge challenge,
                                   std::string preferred_issuer);
 
-}  // namespace engine::oauth
+}  // namespace engine::connectors::oauth

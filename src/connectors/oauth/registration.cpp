@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "connectors/urls.hpp"
+#include "net/url.hpp"
 
-namespace engine::oauth {
+namespace engine::connectors::oauth {
 
 namespace {
 
@@ -29,25 +29,22 @@ Async<Result<Registration>> register_dynamically(const Web& web, const Provider&
   }
   const bool may_be_public =
       provider.token_auth_methods.empty() || provider.token_auth_methods.contains("none");
-  const bool native = is_loopback_host(Url::parse(client.redirect_uri).value_or(Url{}).host);
+  const bool native = net::is_loopback_host(net::Url::parse(client.redirect_uri).value_or(net::Url{}).host);
   const json::object request{{"client_name", "Engine"},
                              {"application_type", native ? "native" : "web"},
                              {"redirect_uris", json::array(1, json::value(client.redirect_uri))},
                              {"grant_types", json::array{"authorization_code", "refresh_token"}},
                              {"response_types", json::array(1, json::value("code"))},
                              {"token_endpoint_auth_method", auth_method_for(provider, !may_be_public)}};
-  const HttpHeaders headers{{"Content-Type", "application/json"}};
-  const auto reply = co_await web.post(provider.registration_endpoint, headers, dump(request));
-  if (!reply) {
-    co_return std::unexpected(reply.error());
-  }
-  client.client_id = string_at(reply->body, "client_id");
-  if (!reply->ok() || client.client_id.empty()) {
+  const net::HttpHeaders headers{{"Content-Type", "application/json"}};
+  const auto reply = CO_TRY(co_await web.post(provider.registration_endpoint, headers, dump(request)));
+  client.client_id = string_at(reply.body, "client_id");
+  if (!reply.ok() || client.client_id.empty()) {
     co_return failure(fmt::format("it wants credentials, and registering with {} failed ({}): {}",
-                                  provider.issuer, reply->problem(), remedy));
+                                  provider.issuer, reply.problem(), remedy));
   }
-  client.client_secret = string_at(reply->body, "client_secret");
-  client.auth_method = string_at(reply->body, "token_endpoint_auth_method");
+  client.client_secret = string_at(reply.body, "client_secret");
+  client.auth_method = string_at(reply.body, "token_endpoint_auth_method");
   if (client.auth_method.empty() || client.client_secret.empty()) {
     client.auth_method = auth_method_for(provider, !client.client_secret.empty());
   }
@@ -89,4 +86,4 @@ Async<Result<Registration>> obtain_client(const Web& web, const Discovery& disco
   co_return client;
 }
 
-}  // namespace engine::oauth
+}  // namespace engine::connectors::oauth

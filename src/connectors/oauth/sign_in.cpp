@@ -5,11 +5,11 @@
 #include <fmt/format.h>
 
 #include "base/bytes.hpp"
+#include "connectors/forms.hpp"
 #include "connectors/oauth/registration.hpp"
 #include "connectors/oauth/token_requests.hpp"
-#include "connectors/urls.hpp"
 
-namespace engine::oauth {
+namespace engine::connectors::oauth {
 
 namespace {
 
@@ -70,31 +70,26 @@ Result<> check_callback(const SignIn& sign_in, const Callback& callback, Time no
 
 }  // namespace
 
-Async<Result<std::string>> begin_sign_in(TokenKeeper& keeper, SignInRequest request, Time now) {
-  const Account before = keeper.account();
+Async<Result<std::string>> begin_sign_in(TokenManager& token_manager, SignInRequest request, Time now) {
+  const Account before = token_manager.account();
   const Challenge challenge = parse_challenge(request.challenge);
   const std::string issuer = before.registration ? before.registration->issuer : request.settings.issuer;
-  const auto discovery = co_await discover(keeper.web(), request.server_url, challenge, issuer);
-  if (!discovery) {
-    co_return std::unexpected(discovery.error());
-  }
-  const auto client = co_await obtain_client(keeper.web(), *discovery, request.settings, before.registration,
-                                             request.redirect_uri);
-  if (!client) {
-    co_return std::unexpected(client.error());
-  }
-  const SignIn sign_in{.client = *client,
+  const auto discovery =
+      CO_TRY(co_await discover(token_manager.web(), request.server_url, challenge, issuer));
+  const auto client = CO_TRY(co_await obtain_client(token_manager.web(), discovery, request.settings,
+                                                    before.registration, request.redirect_uri));
+  const SignIn sign_in{.client = client,
                        .state = unpadded_base64url(random_bytes(32)),
                        .verifier = unpadded_base64url(random_bytes(32)),
-                       .scopes = scopes_to_request(*discovery, challenge, request.settings, before.grant),
-                       .expects_iss = discovery->provider.sends_iss,
+                       .scopes = scopes_to_request(discovery, challenge, request.settings, before.grant),
+                       .expects_iss = discovery.provider.sends_iss,
                        .return_url = request.return_url,
                        .started_at = now};
-  keeper.update([&sign_in](Account& account) {
+  token_manager.update([&sign_in](Account& account) {
     account.registration = sign_in.client;
     account.sign_in = sign_in;
   });
-  co_return authorization_url(discovery->provider.authorization_endpoint, sign_in);
+  co_return authorization_url(discovery.provider.authorization_endpoint, sign_in);
 }
 
 bool awaits_callback(const Account& account, std::string_view state) {
@@ -102,14 +97,12 @@ bool awaits_callback(const Account& account, std::string_view state) {
   return account.sign_in && sha256(account.sign_in->state) == sha256(state);
 }
 
-Async<Result<>> finish_sign_in(TokenKeeper& keeper, Callback callback, Time now) {
-  const SignIn sign_in = keeper.account().sign_in.value_or(SignIn{});
-  keeper.update([](Account& account) { account.sign_in.reset(); });
-  if (auto checked = check_callback(sign_in, callback, now); !checked) {
-    co_return checked;
-  }
-  const auto grant = co_await redeem_code(keeper.web(), sign_in, callback.code, now);
-  keeper.update([&grant](Account& account) {
+Async<Result<>> finish_sign_in(TokenManager& token_manager, Callback callback, Time now) {
+  const SignIn sign_in = token_manager.account().sign_in.value_or(SignIn{});
+  token_manager.update([](Account& account) { account.sign_in.reset(); });
+  CO_TRY(check_callback(sign_in, callback, now));
+  const auto grant = co_await redeem_code(token_manager.web(), sign_in, callback.code, now);
+  token_manager.update([&grant](Account& account) {
     if (grant) {
       account.grant = *grant;
       account.challenge.reset();
@@ -123,4 +116,4 @@ Async<Result<>> finish_sign_in(TokenKeeper& keeper, Callback callback, Time now)
   co_return Result<>{};
 }
 
-}  // namespace engine::oauth
+}  // namespace engine::connectors::oauth

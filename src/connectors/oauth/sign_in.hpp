@@ -1,11 +1,11 @@
 #pragma once
 
-// The authorization code flow with PKCE. The keeper must outlive each call.
+// The authorization code flow with PKCE. The token_manager must outlive each call.
 
 #include "connectors/oauth/callback.hpp"
-#include "connectors/oauth/token_keeper.hpp"
+#include "connectors/oauth/token_manager.hpp"
 
-namespace engine::oauth {
+namespace engine::connectors::oauth {
 
 inline constexpr std::chrono::minutes sign_in_lifetime{30};
 
@@ -19,11 +19,11 @@ struct SignInRequest {
 };
 
 /// Discovers, registers and records a new sign-in. Gives the address for the person to open.
-Async<Result<std::string>> begin_sign_in(TokenKeeper& keeper, SignInRequest request, Time now);
+Async<Result<std::string>> begin_sign_in(TokenManager& token_manager, SignInRequest request, Time now);
 
 bool awaits_callback(const Account& account, std::string_view state);
 
 /// Uses up the sign-in that `awaits_callback`, whatever the outcome, and records the tokens.
-Async<Result<>> finish_sign_in(TokenKeeper& keeper, Callback callback, Time now);
+Async<Result<>> finish_sign_in(TokenManager& token_manager, Callback callback, Time now);
 
-}  // namespace engine::oauth
+}  // namespace engine::connectors::oauth

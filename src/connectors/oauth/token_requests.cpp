@@ -4,14 +4,14 @@
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
-#include "connectors/urls.hpp"
+#include "connectors/forms.hpp"
 
-namespace engine::oauth {
+namespace engine::connectors::oauth {
 
 namespace {
 
 Async<Result<Reply>> post_as(const Web& web, const Registration& client, std::string url, FormFields form) {
-  HttpHeaders headers{{"Content-Type", "application/x-www-form-urlencoded"}};
+  net::HttpHeaders headers{{"Content-Type", "application/x-www-form-urlencoded"}};
   if (client.auth_method == "client_secret_basic") {
     const std::string pair = percent_encode(client.client_id) + ":" + percent_encode(client.client_secret);
     headers.push_back({"Authorization", "Basic " + to_base64(pair)});
@@ -89,16 +89,14 @@ Async<Result<>> revoke(const Web& web, Grant grant) {
       continue;
     }
     FormFields form{{"token", token}, {"token_type_hint", kind}};
-    const auto reply = co_await post_as(web, grant.client, grant.client.revocation_endpoint, std::move(form));
-    if (!reply) {
-      co_return std::unexpected(reply.error());
-    }
-    if (!reply->ok()) {
+    const auto reply =
+        CO_TRY(co_await post_as(web, grant.client, grant.client.revocation_endpoint, std::move(form)));
+    if (!reply.ok()) {
       outcome =
-          failure(fmt::format("{} did not revoke the {}: {}", grant.client.issuer, kind, reply->problem()));
+          failure(fmt::format("{} did not revoke the {}: {}", grant.client.issuer, kind, reply.problem()));
     }
   }
   co_return outcome;
 }
 
-}  // namespace engine::oauth
+}  // namespace engine::connectors::oauth

@@ -3,7 +3,7 @@
 #include "connectors/oauth/account.hpp"
 #include "connectors/oauth/web.hpp"
 
-namespace engine::oauth {
+namespace engine::connectors::oauth {
 
 struct TokenError {
   std::string message;
@@ -20,4 +20,4 @@ Async<GrantResult> refresh(const Web& web, Grant grant, Time now);
 /// Does nothing if the authorization server has no endpoint for it.
 Async<Result<>> revoke(const Web& web, Grant grant);
 
-}  // namespace engine::oauth
+}  // namespace engine::connectors::oauth

@@ -6,7 +6,7 @@
 #include "net/address_policy.hpp"
 #include "net/http_client.hpp"
 
-namespace engine::oauth {
+namespace engine::connectors::oauth {
 
 struct Reply {
   int status = 0;
@@ -22,23 +22,23 @@ struct Reply {
 /// also admits the server's own host. Plain HTTP on loopback is allowed if the server is on loopback too.
 class Web {
  public:
-  Web(HttpClient& http, std::string_view server_url, HostList allowed_hosts);
+  Web(net::HttpClient& http, std::string_view server_url, net::HostList allowed_hosts);
 
   [[nodiscard]] Result<> check_scheme(std::string_view url) const;
 
   /// Follows redirects.
   [[nodiscard]] Async<Result<Reply>> get(std::string url) const;
   /// Is never repeated or redirected.
-  [[nodiscard]] Async<Result<Reply>> post(std::string url, HttpHeaders headers, std::string body) const;
+  [[nodiscard]] Async<Result<Reply>> post(std::string url, net::HttpHeaders headers, std::string body) const;
 
  private:
-  [[nodiscard]] Async<Result<HttpResponse>> send(HttpRequest request) const;
+  [[nodiscard]] Async<Result<net::HttpResponse>> send(net::HttpRequest request) const;
 
-  HttpClient& http_;
-  std::shared_ptr<AddressPolicy> policy_;
+  net::HttpClient& http_;
+  std::shared_ptr<net::AddressPolicy> policy_;
 };
 
 /// Every failure of the flow is an `mcp_connection_failed`.
 std::unexpected<Error> failure(std::string message);
 
-}  // namespace engine::oauth
+}  // namespace engine::connectors::oauth

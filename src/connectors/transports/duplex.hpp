@@ -2,7 +2,7 @@
 
 #include "connectors/mcp/transport.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 /// A transport over one byte stream, on which only one message can be written at a time.
 class Duplex : public Transport {
@@ -39,4 +39,4 @@ class Duplex : public Transport {
   Signal written_;
 };
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

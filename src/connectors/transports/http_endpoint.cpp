@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "connectors/urls.hpp"
+#include "net/url.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 namespace {
 
-std::string challenge_of(const HttpHeaders& headers) {
+std::string challenge_of(const net::HttpHeaders& headers) {
   std::string challenge;
   for (const auto& [name, value] : headers) {
     if (equals_ignoring_case(name, "WWW-Authenticate")) {
@@ -19,7 +19,7 @@ std::string challenge_of(const HttpHeaders& headers) {
   return challenge;
 }
 
-Async<Fault> fault_of_status(HttpStream stream) {
+Async<Fault> fault_of_status(net::HttpStream stream) {
   constexpr std::size_t error_body_limit = 65536;
   const int status = stream.status();
   const std::string body = (co_await stream.read_all(error_body_limit)).value_or("");
@@ -29,7 +29,7 @@ Async<Fault> fault_of_status(HttpStream stream) {
   Fault result{.kind = FaultKind::rejected, .message = excerpt_of(body)};
   if (error.contains("code")) {
     result = rejection(error);
-  } else if (media_type_of(stream.headers()) == "text/html") {
+  } else if (net::media_type_of(stream.headers()) == "text/html") {
     result.message.clear();
   }
   result.http_status = status;
@@ -47,23 +47,23 @@ Async<Fault> fault_of_status(HttpStream stream) {
   co_return result;
 }
 
-std::optional<std::string> redirect_target(const HttpRequest& request, const HttpStream& response) {
+std::optional<std::string> redirect_target(const net::HttpRequest& request, const net::HttpStream& response) {
   const int status = response.status();
   if (status != 307 && status != 308 && (request.method != "GET" || (status != 301 && status != 302))) {
     return std::nullopt;
   }
-  auto target = resolve_url(request.url, header_value(response.headers(), "Location"));
-  return target && have_same_origin(*target, request.url) ? target : std::nullopt;
+  auto target = net::resolve_url(request.url, net::header_value(response.headers(), "Location"));
+  return target && net::have_same_origin(*target, request.url) ? target : std::nullopt;
 }
 
 }  // namespace
 
-Async<Outcome<HttpStream>> HttpEndpoint::open(HttpRequest request, std::stop_token stop) const {
+Async<Outcome<net::HttpStream>> HttpEndpoint::open(net::HttpRequest request, std::stop_token stop) const {
   if (request.url.empty()) {
     request.url = url;
   }
-  for (const HttpHeader& header : headers) {
-    if (header_value(request.headers, header.name).empty()) {
+  for (const net::HttpHeader& header : headers) {
+    if (net::header_value(request.headers, header.name).empty()) {
       request.headers.push_back(header);
     }
   }
@@ -73,7 +73,7 @@ Async<Outcome<HttpStream>> HttpEndpoint::open(HttpRequest request, std::stop_tok
   bool renewed = false;
   for (int redirects_left = 3;;) {
     const std::string token = tokens ? co_await tokens->token(stop) : "";
-    HttpRequest attempt = request;
+    net::HttpRequest attempt = request;
     if (!token.empty()) {
       attempt.headers.push_back({"Authorization", "Bearer " + token});
     }
@@ -101,18 +101,18 @@ Async<Outcome<HttpStream>> HttpEndpoint::open(HttpRequest request, std::stop_tok
   }
 }
 
-Fault fault_of(const HttpError& error) {
+Fault fault_of(const net::HttpError& error) {
   FaultKind kind = FaultKind::connection;
-  if (error.kind == HttpFailure::stopped) {
+  if (error.kind == net::HttpFailure::stopped) {
     kind = FaultKind::stopped;
-  } else if (error.kind == HttpFailure::too_large) {
+  } else if (error.kind == net::HttpFailure::too_large) {
     kind = FaultKind::garbled;
   }
   return {.kind = kind, .message = error.message, .may_have_run = error.may_have_arrived};
 }
 
-bool is_event_stream(const HttpStream& stream) {
-  return media_type_of(stream.headers()) == "text/event-stream";
+bool is_event_stream(const net::HttpStream& stream) {
+  return net::media_type_of(stream.headers()) == "text/event-stream";
 }
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

@@ -5,7 +5,7 @@
 #include "connectors/mcp/protocol.hpp"
 #include "net/http_client.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 /// Gives one server's OAuth access token.
 class TokenSource {
@@ -21,18 +21,18 @@ class TokenSource {
 
 /// One server's address and credentials, for both HTTP transports.
 struct HttpEndpoint {
-  HttpClient& http;
+  net::HttpClient& http;
   std::string url;
-  HttpHeaders headers;
+  net::HttpHeaders headers;
   /// May be null.
   std::shared_ptr<TokenSource> tokens;
 
   /// Gives a 2xx response, and any other as a fault. Adds the credentials, renews a refused token once, and
   /// follows redirects that keep the method and the origin. A request without a URL goes to the server's.
-  [[nodiscard]] Async<Outcome<HttpStream>> open(HttpRequest request, std::stop_token stop) const;
+  [[nodiscard]] Async<Outcome<net::HttpStream>> open(net::HttpRequest request, std::stop_token stop) const;
 };
 
-Fault fault_of(const HttpError& error);
-bool is_event_stream(const HttpStream& stream);
+Fault fault_of(const net::HttpError& error);
+bool is_event_stream(const net::HttpStream& stream);
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

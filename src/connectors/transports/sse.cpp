@@ -1,16 +1,17 @@
+#include "base/task_group.hpp"
 #include "base/text.hpp"
 #include "connectors/transports/transports.hpp"
-#include "connectors/urls.hpp"
 #include "net/sse_parser.hpp"
+#include "net/url.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 namespace {
 
 class Sse final : public Transport {
  public:
-  Sse(HttpEndpoint endpoint, std::shared_ptr<Inbox> inbox)
-      : endpoint_(std::move(endpoint)), inbox_(std::move(inbox)) {}
+  Sse(Executor executor, HttpEndpoint endpoint, std::shared_ptr<Inbox> inbox)
+      : reader(std::move(executor)), endpoint_(std::move(endpoint)), inbox_(std::move(inbox)) {}
 
   static Async<> run(std::shared_ptr<Sse> self) {
     self->inbox_->close(co_await self->read_stream());
@@ -32,10 +33,10 @@ class Sse final : public Transport {
   }
 
   Async<Outcome<>> send(Outgoing message, std::stop_token stop) override {
-    HttpRequest request{.method = "POST",
-                        .url = message_url_,
-                        .headers = std::move(message.headers),
-                        .body = std::move(message.text)};
+    net::HttpRequest request{.method = "POST",
+                             .url = message_url_,
+                             .headers = std::move(message.headers),
+                             .body = std::move(message.text)};
     request.headers.push_back({"Content-Type", "application/json"});
     auto response = co_await endpoint_.open(std::move(request), std::move(stop));
     if (response) {
@@ -48,22 +49,24 @@ class Sse final : public Transport {
   }
 
   Async<> close() override {
-    lifetime_.request_stop();
+    reader.cancel();
     co_return;
   }
+
+  TaskGroup reader;
 
  private:
   /// Returns why the stream ended.
   Async<Fault> read_stream() {
-    HttpRequest request{.headers = {{"Accept", "text/event-stream"}}};
-    auto stream = co_await endpoint_.open(std::move(request), lifetime_.get_token());
+    net::HttpRequest request{.headers = {{"Accept", "text/event-stream"}}};
+    auto stream = co_await endpoint_.open(std::move(request), reader.token());
     if (!stream) {
       co_return stream.error();
     }
     if (!is_event_stream(*stream)) {
       co_return Fault{.kind = FaultKind::garbled, .message = "its address does not give an event stream"};
     }
-    SseParser parser(max_message_bytes);
+    net::SseParser parser(max_message_bytes);
     while (!inbox_->closed() && !parser.overflowed()) {
       const auto bytes = co_await stream->read();
       if (!bytes || bytes->empty()) {
@@ -77,12 +80,12 @@ class Sse final : public Transport {
     co_return oversize_fault();
   }
 
-  void take(const SseEvent& event) {
+  void take(const net::SseEvent& event) {
     if (event.name == "message") {
       inbox_->deliver(event.data);
     } else if (event.name == "endpoint") {
-      message_url_ = resolve_url(endpoint_.url, trim(event.data)).value_or("");
-      if (!have_same_origin(message_url_, endpoint_.url)) {
+      message_url_ = net::resolve_url(endpoint_.url, trim(event.data)).value_or("");
+      if (!net::have_same_origin(message_url_, endpoint_.url)) {
         inbox_->close(
             {.kind = FaultKind::garbled, .message = "it asked for messages to go to another origin"});
       }
@@ -93,19 +96,17 @@ class Sse final : public Transport {
   HttpEndpoint endpoint_;
   std::shared_ptr<Inbox> inbox_;
   std::string message_url_;
-  std::stop_source lifetime_;
   Signal news_;
 };
 
 }  // namespace
 
 Async<Opened> open_sse(HttpEndpoint endpoint, std::shared_ptr<Inbox> inbox, std::stop_token stop) {
-  const auto transport = std::make_shared<Sse>(std::move(endpoint), std::move(inbox));
-  spawn(co_await boost::asio::this_coro::executor, Sse::run(transport));
-  if (const auto ready = co_await transport->until_ready(std::move(stop)); !ready) {
-    co_return std::unexpected(ready.error());
-  }
+  const Executor executor = co_await boost::asio::this_coro::executor;
+  const auto transport = std::make_shared<Sse>(executor, std::move(endpoint), std::move(inbox));
+  transport->reader.spawn(Sse::run(transport));
+  CO_TRY(co_await transport->until_ready(std::move(stop)));
   co_return transport;
 }
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

@@ -1,11 +1,12 @@
 #include <fmt/format.h>
 
+#include "base/task_group.hpp"
 #include "connectors/transports/duplex.hpp"
 #include "connectors/transports/transports.hpp"
 #include "sandbox/sandbox.hpp"
 #include "sandbox/sandboxed_process.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 namespace {
 
@@ -14,8 +15,11 @@ constexpr Duration grace = std::chrono::seconds(1);
 
 class Stdio final : public Duplex {
  public:
-  Stdio(Executor executor, std::unique_ptr<SandboxedProcess> process, std::shared_ptr<Inbox> inbox)
-      : Duplex(std::move(inbox)), process_(std::move(process)), ending_(std::move(executor), {}) {}
+  Stdio(Executor executor, std::unique_ptr<sandbox::SandboxedProcess> process, std::shared_ptr<Inbox> inbox)
+      : Duplex(std::move(inbox)),
+        reader(executor),
+        process_(std::move(process)),
+        ending_(std::move(executor), {}) {}
 
   static Async<> run(std::shared_ptr<Stdio> self) {
     std::vector<Async<>> jobs;
@@ -27,16 +31,14 @@ class Stdio final : public Duplex {
     self->inbox().close(
         {.message = fmt::format("its process ended with the exit code {}{}{}", self->exit_code_,
                                 words.empty() ? "" : "; its last words: ", words)});
-    self->ended_ = true;
-    self->end_.notify_all();
   }
 
   Async<> close() override {
     wind_down();
-    while (!ended_) {
-      co_await end_.wait();
-    }
+    co_await reader.join();
   }
+
+  TaskGroup reader;
 
  private:
   Async<> write(std::string text) override {
@@ -88,18 +90,16 @@ class Stdio final : public Duplex {
 
   Async<> await_exit() { exit_code_ = co_await process_->wait(ending_.token()); }
 
-  std::unique_ptr<SandboxedProcess> process_;
+  std::unique_ptr<sandbox::SandboxedProcess> process_;
   StopScope ending_;
   std::string last_errors_;
   int exit_code_ = 0;
   bool winding_down_ = false;
-  bool ended_ = false;
-  Signal end_;
 };
 
 }  // namespace
 
-Async<Opened> open_stdio(Sandbox& sandbox, Launch launch, std::shared_ptr<Inbox> inbox,
+Async<Opened> open_stdio(sandbox::Sandbox& sandbox, sandbox::Launch launch, std::shared_ptr<Inbox> inbox,
                          std::stop_token stop) {
   const Executor executor = co_await boost::asio::this_coro::executor;
   auto process = co_await sandbox.start(std::move(launch), std::move(stop));
@@ -107,8 +107,8 @@ Async<Opened> open_stdio(Sandbox& sandbox, Launch launch, std::shared_ptr<Inbox>
     co_return fault(FaultKind::connection, "it could not be started: " + process.error().message);
   }
   const auto transport = std::make_shared<Stdio>(executor, std::move(*process), std::move(inbox));
-  spawn(executor, Stdio::run(transport));
+  transport->reader.spawn(Stdio::run(transport));
   co_return transport;
 }
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

@@ -1,10 +1,11 @@
 #include <fmt/format.h>
 
+#include "base/task_group.hpp"
 #include "base/text.hpp"
 #include "connectors/transports/transports.hpp"
 #include "net/sse_parser.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 namespace {
 
@@ -21,48 +22,45 @@ struct Resumption {
 class StreamableHttp final : public Transport, public std::enable_shared_from_this<StreamableHttp> {
  public:
   StreamableHttp(Executor executor, HttpEndpoint endpoint, std::shared_ptr<Inbox> inbox)
-      : executor_(std::move(executor)), endpoint_(std::move(endpoint)), inbox_(std::move(inbox)) {}
+      : background_(std::move(executor)), endpoint_(std::move(endpoint)), inbox_(std::move(inbox)) {}
 
   Async<Outcome<>> send(Outgoing message, std::stop_token stop) override {
-    HttpRequest request{
+    net::HttpRequest request{
         .method = "POST", .headers = std::move(message.headers), .body = std::move(message.text)};
     request.headers.push_back({"Content-Type", "application/json"});
     request.headers.push_back({"Accept", "application/json, text/event-stream"});
-    auto response = co_await open(std::move(request), stop);
-    if (!response) {
-      co_return std::unexpected(response.error());
-    }
+    auto response = CO_TRY(co_await open(std::move(request), stop));
     if (!message.modern && session_id_.empty()) {
-      session_id_ = header_value(response->headers(), "Mcp-Session-Id");
+      session_id_ = net::header_value(response.headers(), "Mcp-Session-Id");
     }
     if (!message.id) {
       co_return Outcome<>{};
     }
-    if (is_event_stream(*response)) {
-      co_return co_await follow_reply(std::move(*response), *message.id, !message.modern, stop);
+    if (is_event_stream(response)) {
+      co_return co_await follow_reply(std::move(response), *message.id, !message.modern, stop);
     }
-    co_return co_await read_reply(std::move(*response), *message.id);
+    co_return co_await read_reply(std::move(response), *message.id);
   }
 
   Async<> begin_session(std::string version, std::stop_token stop) override {
     version_ = std::move(version);
-    spawn(executor_, listen(shared_from_this()));
+    background_.spawn(listen(shared_from_this()));
     // What a server sends before this stream is open is lost. Some hold back its head until the first event.
     co_await listening_.wait(std::move(stop), 1s);
   }
 
   Async<> close() override {
-    lifetime_.request_stop();
+    background_.cancel();
     if (!session_id_.empty()) {
-      StopScope scope(executor_, {});
+      StopScope scope(background_.executor(), {});
       scope.stop_after(1s);
-      HttpRequest request{.method = "DELETE", .headers = {{"MCP-Protocol-Version", version_}}};
+      net::HttpRequest request{.method = "DELETE", .headers = {{"MCP-Protocol-Version", version_}}};
       std::ignore = co_await open(std::move(request), scope.token());
     }
   }
 
  private:
-  Async<Outcome<HttpStream>> open(HttpRequest request, std::stop_token stop) {
+  Async<Outcome<net::HttpStream>> open(net::HttpRequest request, std::stop_token stop) {
     const bool in_session = !session_id_.empty();
     if (in_session) {
       request.headers.push_back({"Mcp-Session-Id", session_id_});
@@ -79,8 +77,9 @@ class StreamableHttp final : public Transport, public std::enable_shared_from_th
     co_return response;
   }
 
-  Async<Outcome<HttpStream>> open_events(const Resumption& resumption, std::stop_token stop) {
-    HttpRequest request{.headers = {{"Accept", "text/event-stream"}, {"MCP-Protocol-Version", version_}}};
+  Async<Outcome<net::HttpStream>> open_events(const Resumption& resumption, std::stop_token stop) {
+    net::HttpRequest request{
+        .headers = {{"Accept", "text/event-stream"}, {"MCP-Protocol-Version", version_}}};
     if (!resumption.last_event_id.empty()) {
       request.headers.push_back({"Last-Event-ID", resumption.last_event_id});
     }
@@ -91,7 +90,7 @@ class StreamableHttp final : public Transport, public std::enable_shared_from_th
     co_return response;
   }
 
-  Async<Outcome<>> read_reply(HttpStream response, std::int64_t id) {
+  Async<Outcome<>> read_reply(net::HttpStream response, std::int64_t id) {
     const auto body = co_await response.read_all(max_message_bytes);
     if (!body) {
       co_return std::unexpected(fault_of(body.error()));
@@ -107,9 +106,9 @@ class StreamableHttp final : public Transport, public std::enable_shared_from_th
   }
 
   /// Delivers events until the stream ends or `carrier` has its reply.
-  Async<Outcome<>> read_events(HttpStream stream, std::optional<std::int64_t> carrier,
+  Async<Outcome<>> read_events(net::HttpStream stream, std::optional<std::int64_t> carrier,
                                Resumption& resumption) {
-    SseParser parser(max_message_bytes);
+    net::SseParser parser(max_message_bytes);
     while (!inbox_->closed() && (!carrier || inbox_->awaits(*carrier))) {
       const auto bytes = co_await stream.read();
       if (!bytes) {
@@ -135,7 +134,8 @@ class StreamableHttp final : public Transport, public std::enable_shared_from_th
     co_return Outcome<>{};
   }
 
-  Async<Outcome<>> follow_reply(HttpStream stream, std::int64_t id, bool resumable, std::stop_token stop) {
+  Async<Outcome<>> follow_reply(net::HttpStream stream, std::int64_t id, bool resumable,
+                                std::stop_token stop) {
     Resumption resumption;
     auto ending = co_await read_events(std::move(stream), id, resumption);
     // A server may close the stream on purpose any number of times; the request's timeout bounds that.
@@ -158,7 +158,7 @@ class StreamableHttp final : public Transport, public std::enable_shared_from_th
 
   /// The optional stream for messages that belong to no request.
   static Async<> listen(std::shared_ptr<StreamableHttp> self) {
-    const std::stop_token stop = self->lifetime_.get_token();
+    const std::stop_token stop = self->background_.token();
     Resumption resumption;
     for (int failures = 0; failures < fruitless_reconnects; ++failures) {
       const auto started = std::chrono::steady_clock::now();
@@ -178,12 +178,11 @@ class StreamableHttp final : public Transport, public std::enable_shared_from_th
     }
   }
 
-  Executor executor_;
+  TaskGroup background_;
   HttpEndpoint endpoint_;
   std::shared_ptr<Inbox> inbox_;
   std::string session_id_;
   std::string version_;
-  std::stop_source lifetime_;
   Signal listening_;
 };
 
@@ -194,4 +193,4 @@ std::shared_ptr<Transport> open_streamable_http(Executor executor, HttpEndpoint 
   return std::make_shared<StreamableHttp>(std::move(executor), std::move(endpoint), std::move(inbox));
 }
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

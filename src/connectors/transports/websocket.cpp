@@ -8,12 +8,13 @@
 #include <boost/beast/websocket/stream.hpp>
 #include <fmt/format.h>
 
+#include "base/task_group.hpp"
 #include "connectors/transports/duplex.hpp"
 #include "connectors/transports/transports.hpp"
-#include "connectors/urls.hpp"
 #include "net/address_policy.hpp"
+#include "net/url.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 
 namespace {
 
@@ -43,8 +44,8 @@ class Wire {
 
   explicit Wire(const Executor& executor) : socket_(executor), resolver_(executor) {}
 
-  Async<error_code> connect(const Url& url) {
-    const auto address = IpAddress::parse(url.host);
+  Async<error_code> connect(const net::Url& url) {
+    const auto address = net::IpAddress::parse(url.host);
     const std::string host = address ? address->to_string() : url.host;
     error_code error;
     const auto endpoints = co_await resolver_.async_resolve(host, std::to_string(url.port), into(error));
@@ -116,9 +117,9 @@ class Wire {
 class WebSocket final : public Duplex {
  public:
   WebSocket(const Executor& executor, std::shared_ptr<Inbox> inbox)
-      : Duplex(std::move(inbox)), stream_(executor) {}
+      : Duplex(std::move(inbox)), reader(executor), stream_(executor) {}
 
-  Async<Outcome<>> connect(Url url, HttpHeaders headers, std::stop_token stop) {
+  Async<Outcome<>> connect(net::Url url, net::HttpHeaders headers, std::stop_token stop) {
     const std::stop_callback on_stop(stop, [this] { stream_.next_layer().close(); });
     error_code error = co_await stream_.next_layer().connect(url);
     if (error) {
@@ -133,7 +134,7 @@ class WebSocket final : public Duplex {
             request.set(name, value);
           }
         }));
-    const std::string authority = url.origin().substr(url.scheme.size() + 3);
+    const std::string authority = url.site();
     const std::string target = url.target();
     beast::websocket::response_type response;
     co_await stream_.async_handshake(response, authority, target, into(error));
@@ -172,6 +173,8 @@ class WebSocket final : public Duplex {
     stream_.next_layer().close();
   }
 
+  TaskGroup reader;
+
  private:
   Async<> write(std::string text) override {
     error_code ignored;
@@ -183,17 +186,14 @@ class WebSocket final : public Duplex {
 
 }  // namespace
 
-Async<Opened> open_websocket(std::string url, HttpHeaders headers, std::shared_ptr<Inbox> inbox,
+Async<Opened> open_websocket(std::string url, net::HttpHeaders headers, std::shared_ptr<Inbox> inbox,
                              std::stop_token stop) {
   const Executor executor = co_await asio::this_coro::executor;
   const auto transport = std::make_shared<WebSocket>(executor, std::move(inbox));
-  const auto connected =
-      co_await transport->connect(Url::parse(url).value_or(Url{}), std::move(headers), std::move(stop));
-  if (!connected) {
-    co_return std::unexpected(connected.error());
-  }
-  spawn(executor, WebSocket::read_all(transport));
+  CO_TRY(co_await transport->connect(net::Url::parse(url).value_or(net::Url{}), std::move(headers),
+                                     std::move(stop)));
+  transport->reader.spawn(WebSocket::read_all(transport));
   co_return transport;
 }
 
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

@@ -53,7 +53,7 @@ void ReplyBuilder::append(BlockType type, std::string_view text) {
   }
   drafts_.back().text += text;
   bytes_ += text.size();
-  pieces_.emplace_back(event::Delta{.type = type, .text = std::string(text)});
+  pieces_.emplace_back(ReplyDelta{.type = type, .text = std::string(text)});
 }
 
 void ReplyBuilder::append_arguments(std::size_t index, std::string_view fragment) {

@@ -142,7 +142,7 @@ std::optional<std::string> StreamDecoder::take_continuation() {
     return std::nullopt;
   }
   framing_ = Framing::unknown;
-  events_ = SseParser();
+  events_ = net::SseParser();
   return std::exchange(continuation_, std::nullopt);
 }
 

@@ -65,7 +65,7 @@ class StreamDecoder {
   std::string rejoin_surrogates(std::string_view data);
 
   Framing framing_ = Framing::unknown;
-  SseParser events_;
+  net::SseParser events_;
   std::string plain_body_;
   json::parser parser_{{}, json::parse_options{.max_depth = max_json_depth}};
   std::string held_surrogate_;

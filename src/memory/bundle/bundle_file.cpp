@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
-namespace engine {
+namespace engine::memory {
 
 Result<DraftFile> create_draft_file(const fs::path& folder) {
   std::string name = (folder / ".bundle-XXXXXX").string();
@@ -31,4 +31,4 @@ std::unexpected<Error> bundle_file_failure(std::string_view verb) {
               fmt::format("cannot {} the bundle: {}", verb, std::generic_category().message(errno)));
 }
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -7,7 +7,7 @@
 #include "base/async.hpp"
 #include "base/files.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
@@ -28,4 +28,4 @@ Async<Result<std::string>> read_chunk(std::FILE* file);
 /// From errno, as in "cannot write the bundle: No space left on device".
 std::unexpected<Error> bundle_file_failure(std::string_view verb);
 
-}  // namespace engine
+}  // namespace engine::memory

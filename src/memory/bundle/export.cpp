@@ -7,7 +7,7 @@
 #include "memory/item_json.hpp"
 #include "memory/knowledge.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 json::object whole(const Episode& episode) {
@@ -40,7 +40,7 @@ json::object whole(const Relationship& relationship) {
 
 class BundleWriter {
  public:
-  BundleWriter(Database& database, const Redactor& redactor, std::FILE* out)
+  BundleWriter(brain::Database& database, const security::Redactor& redactor, std::FILE* out)
       : database_(database), redactor_(redactor), out_(out) {}
 
   void write_text(std::string_view text) { std::fwrite(text.data(), 1, text.size(), out_); }
@@ -59,10 +59,10 @@ class BundleWriter {
 
   template <class Item>
   void write_list(std::string_view name, std::string_view keys_sql,
-                  std::optional<Item> (*read)(Database&, ItemKey)) {
+                  std::optional<Item> (*read)(brain::Database&, ItemKey)) {
     write_text(fmt::format(",\n\"{}\":[", name));
     std::string_view separator = "\n";
-    for (Rows keys = database_.query(keys_sql); keys.next() && std::ferror(out_) == 0;) {
+    for (brain::Rows keys = database_.query(keys_sql); keys.next() && std::ferror(out_) == 0;) {
       if (const auto item = read(database_, keys.integer(0))) {
         write_text(std::exchange(separator, ",\n"));
         write_json(whole(*item));
@@ -72,16 +72,16 @@ class BundleWriter {
   }
 
  private:
-  Database& database_;
-  const Redactor& redactor_;
+  brain::Database& database_;
+  const security::Redactor& redactor_;
   std::FILE* out_;
 };
 
 }  // namespace
 
-Result<> write_bundle(Database& database, const Redactor& redactor, const BundleSections& sections, Time now,
-                      std::FILE* out) {
-  const Transaction snapshot(database);
+Result<> write_bundle(brain::Database& database, const security::Redactor& redactor,
+                      const BundleSections& sections, Time now, std::FILE* out) {
+  const brain::Transaction snapshot(database);
   BundleWriter writer(database, redactor, out);
   writer.write_text(fmt::format("{{\"format\":\"{}\",\"version\":{},\"exported_at\":\"{}\",\n\"soul\":",
                                 bundle_format, bundle_version, to_iso(now)));
@@ -102,4 +102,4 @@ Result<> write_bundle(Database& database, const Redactor& redactor, const Bundle
   return {};
 }
 
-}  // namespace engine
+}  // namespace engine::memory

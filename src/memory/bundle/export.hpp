@@ -7,7 +7,7 @@
 #include "memory/bundle/section.hpp"
 #include "security/redactor.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 /// A bundle is one JSON object with these two as `format` and `version`, the `soul`, and a list for each kind
 /// of item. A reader passes over members that it does not know, so a new list needs no new version.
@@ -16,7 +16,7 @@ inline constexpr int bundle_version = 1;
 
 /// Writes one snapshot of all that is visible, an item to a line. It has no vectors, so it suits any
 /// embedder.
-Result<> write_bundle(Database& database, const Redactor& redactor, const BundleSections& sections, Time now,
-                      std::FILE* out);
+Result<> write_bundle(brain::Database& database, const security::Redactor& redactor,
+                      const BundleSections& sections, Time now, std::FILE* out);
 
-}  // namespace engine
+}  // namespace engine::memory

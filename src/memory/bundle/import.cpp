@@ -7,7 +7,7 @@
 #include "memory/bundle/export.hpp"
 #include "memory/item_json.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 std::string label_from(Fields& fields, std::string_view name) {
@@ -73,10 +73,8 @@ json::object to_json(const ImportReport& report) {
 
 Result<> BundleImporter::add(const BundlePiece& piece, StageKey stage) {
   stage_ = stage;
-  const auto value = parse_json(piece.text);
-  Result<> added = !value        ? std::unexpected(value.error())
-                   : piece.index ? add_element(piece.member, *value)
-                                 : add_member(piece.member, *value);
+  Result<> added =
+      piece.index ? add_element(piece.member, piece.value) : add_member(piece.member, piece.value);
   if (!added) {
     const std::string index = piece.index ? fmt::format("[{}]", *piece.index) : "";
     added.error().message =
@@ -168,26 +166,18 @@ Result<> BundleImporter::add_fact(const json::value& value) {
   if (fields.error() || is_known(fact.id)) {
     return checked(fields);
   }
-  const auto key = knowledge_.insert(std::move(fact), stage_);
-  if (!key) {
-    return std::unexpected(key.error());
-  }
-  ++(*key ? report_.knowledge : report_.skipped);
-  first_fact_ = first_fact_ ? first_fact_ : *key;
+  const auto key = TRY(knowledge_.insert(std::move(fact), stage_));
+  ++(key ? report_.knowledge : report_.skipped);
+  first_fact_ = first_fact_ ? first_fact_ : key;
   return {};
 }
 
 Result<> BundleImporter::add_person(const json::value& value) {
   const auto name = name_from(value, "person");
-  const auto person = name ? add_name(*name, std::nullopt) : std::unexpected(name.error());
-  if (!person) {
-    return std::unexpected(person.error());
-  }
+  const auto person = TRY(name ? add_name(*name, std::nullopt) : std::unexpected(name.error()));
   for (const json::value& entry : array_at(object_or_empty(value), "aliases")) {
     const auto alias = name_from(entry, "alias");
-    if (const auto added = alias ? add_name(*alias, *person) : std::unexpected(alias.error()); !added) {
-      return std::unexpected(added.error());
-    }
+    std::ignore = TRY(alias ? add_name(*alias, person) : std::unexpected(alias.error()));
   }
   return {};
 }
@@ -218,9 +208,7 @@ Result<> BundleImporter::add_relationship(const json::value& value) {
 }
 
 Result<> BundleImporter::add_soul(const json::value& value) {
-  if (const auto soul = soul_from_json(value); !soul) {
-    return std::unexpected(soul.error());
-  }
+  TRY(soul_from_json(value));
   given_soul_ = value.as_object();
   Result<> added;
   for (const json::value& change : array_at(*given_soul_, "history")) {
@@ -231,15 +219,15 @@ Result<> BundleImporter::add_soul(const json::value& value) {
 
 Result<> BundleImporter::add_soul_change(const json::value& value) {
   Fields fields(value, "history");
-  SoulChange change{
-      .id = id_from(fields, "soul", value),
-      .part = soul_part_named(fields.one_of("part", {"identity", "value", "pattern"}).value_or("pattern"))
-                  .value(),
-      .is_removal = fields.one_of("action", {"added", "removed"}) == "removed",
-      .text = fields.required_string("text"),
-      .source = fields.string("source").value_or("import"),
-      .changed_at = time_from(fields, "changed_at"),
-      .provenance = provenance_from(fields)};
+  SoulChange change{.id = id_from(fields, "soul", value),
+                    .part = enum_named<SoulPart>(
+                                fields.one_of("part", {"identity", "value", "pattern"}).value_or("pattern"))
+                                .value(),
+                    .is_removal = fields.one_of("action", {"added", "removed"}) == "removed",
+                    .text = fields.required_string("text"),
+                    .source = fields.string("source").value_or("import"),
+                    .changed_at = time_from(fields, "changed_at"),
+                    .provenance = provenance_from(fields)};
   if (fields.error() || is_known(change.id)) {
     return checked(fields);
   }
@@ -276,11 +264,8 @@ Result<> BundleImporter::finish_sections() {
   for (BundleSection* section : sections_) {
     std::size_t& count = report_.others[std::string(section->list_name())];
     for (const json::value& item : section_items_[section]) {
-      const auto is_new = section->import_item(item);
-      if (!is_new) {
-        return std::unexpected(is_new.error());
-      }
-      ++(*is_new ? count : report_.skipped);
+      const auto is_new = TRY(section->import_item(item));
+      ++(is_new ? count : report_.skipped);
     }
   }
   return {};
@@ -296,11 +281,9 @@ Result<> BundleImporter::finish_soul() {
   if (const json::value* given_core = given_soul_->if_contains("core");
       given_core != nullptr && !has_own_changes) {
     const auto core = soul_from_json(*given_core, {}, "soul.core");
-    if (auto replaced = core ? soul_.replace_core(*core) : std::unexpected(core.error()); !replaced) {
-      return replaced;
-    }
+    TRY(core ? soul_.replace_core(*core) : std::unexpected(core.error()));
   }
   return soul_.replace(soul_from_json(*given_soul_, soul_.current()).value(), "import");
 }
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -12,7 +12,7 @@
 #include "memory/people.hpp"
 #include "memory/soul.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 struct ImportReport {
   std::size_t episodes = 0;
@@ -79,4 +79,4 @@ class BundleImporter {
   ImportReport report_;
 };
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -6,7 +6,7 @@
 #include "base/json.hpp"
 #include "brain/database.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 /// A short list in a bundle that another part of the Engine owns.
 class BundleSection {
@@ -16,7 +16,7 @@ class BundleSection {
   /// The bundle's member.
   [[nodiscard]] virtual std::string_view list_name() const = 0;
   /// Called on a worker, with the snapshot's connection.
-  [[nodiscard]] virtual json::array export_items(Database& snapshot) const = 0;
+  [[nodiscard]] virtual json::array export_items(brain::Database& snapshot) const = 0;
   /// The items wait in memory until the import ends, so this must also bound their size and number.
   [[nodiscard]] virtual Result<> check_item(const json::value& item, std::size_t index) const = 0;
   /// Adds a checked item, in the transaction that ends the import. False if the brain has it already.
@@ -25,4 +25,4 @@ class BundleSection {
 
 using BundleSections = std::vector<BundleSection*>;
 
-}  // namespace engine
+}  // namespace engine::memory

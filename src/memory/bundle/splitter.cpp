@@ -1,134 +1,175 @@
 #include "memory/bundle/splitter.hpp"
 
-#include <array>
-#include <utility>
-
+#include <boost/json/basic_parser_impl.hpp>
 #include <fmt/format.h>
 
-#include "base/json.hpp"
+#include "base/text.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
-constexpr std::string_view bom = "\xEF\xBB\xBF";
-constexpr std::string_view white_space = " \t\r\n";
-constexpr std::string_view separators = ",:]}";
+constexpr std::size_t max_name_bytes = 256;
+
+std::string describe(const json::error_code& problem) {
+  if (problem == json::error::incomplete) {
+    return "it ends too early, so it may have been cut short";
+  }
+  return problem == json::error::extra_data ? "something follows its end"
+                                            : "it is not valid JSON: " + problem.message();
+}
 
 }  // namespace
 
-Result<std::vector<BundlePiece>> BundleSplitter::feed(std::string_view bytes) {
+/// Builds each piece, and nothing around them.
+class BundleSplitter::Handler {
+ public:
+  static constexpr std::size_t max_object_size = max_piece_bytes;
+  static constexpr std::size_t max_array_size = std::numeric_limits<std::size_t>::max();
+  static constexpr std::size_t max_key_size = max_piece_bytes;
+  static constexpr std::size_t max_string_size = max_piece_bytes;
+
+  using Problem = json::error_code&;
+  using Text = json::string_view;
+
+  bool on_document_begin(Problem) {
+    values_.reset();
+    return true;
+  }
+  static bool on_document_end(Problem) { return true; }
+  static bool on_comment_part(Text, Problem) { return true; }
+  static bool on_comment(Text, Problem) { return true; }
+
+  bool on_object_begin(Problem) { return ++depth_ > 0; }
+  bool on_object_end(std::size_t members, Problem) {
+    if (--depth_ == 0) {
+      return true;
+    }
+    values_.push_object(members);
+    return end_value();
+  }
+  bool on_array_begin(Problem) {
+    if (++depth_ == 2) {
+      index_ = 0;
+    }
+    return true;
+  }
+  bool on_array_end(std::size_t elements, Problem) {
+    if (--depth_ == 1) {
+      index_.reset();
+      return true;
+    }
+    values_.push_array(elements);
+    return end_value();
+  }
+
+  bool on_key_part(Text part, std::size_t, Problem) { return collect(part); }
+  bool on_string_part(Text part, std::size_t, Problem) { return collect(part); }
+  bool on_number_part(Text part, Problem) { return collect(part); }
+  bool on_key(Text rest, std::size_t, Problem) {
+    if (depth_ == 1) {
+      member_ = head_of(take_text(rest), max_name_bytes);
+    } else {
+      values_.push_key(take_text(rest));
+    }
+    return true;
+  }
+  bool on_string(Text rest, std::size_t, Problem) {
+    values_.push_string(take_text(rest));
+    return end_value();
+  }
+  bool on_int64(std::int64_t number, Text, Problem) {
+    values_.push_int64(number);
+    return end_value();
+  }
+  bool on_uint64(std::uint64_t number, Text, Problem) {
+    values_.push_uint64(number);
+    return end_value();
+  }
+  bool on_double(double rough, Text rest, Problem) {
+    // Before release 1.83, Boost.JSON may get a fraction's last digit wrong.
+    values_.push_double(parse_number(take_text(rest)).value_or(rough));
+    return end_value();
+  }
+  bool on_bool(bool flag, Problem) {
+    values_.push_bool(flag);
+    return end_value();
+  }
+  bool on_null(Problem) {
+    values_.push_null();
+    return end_value();
+  }
+
   std::vector<BundlePiece> pieces;
-  for (const char byte : bytes) {
-    if (const auto taken = take(byte, pieces); !taken) {
-      return std::unexpected(taken.error());
+
+ private:
+  bool collect(Text part) {
+    text_ += part;
+    return true;
+  }
+
+  std::string take_text(Text rest) { return std::exchange(text_, "").append(rest); }
+
+  bool end_value() {
+    text_.clear();
+    if (depth_ == (index_ ? 2 : 1)) {
+      pieces.push_back({member_, index_ ? std::optional((*index_)++) : std::nullopt, values_.release()});
+      values_.reset();
     }
-    line_ += byte == '\n' ? 1 : 0;
+    return true;
   }
-  if (text_.size() > max_piece_bytes) {
-    return fail(
-        ErrorCode::too_large,
-        fmt::format("one item of the bundle is longer than {} bytes, at line {}", max_piece_bytes, line_));
-  }
-  return pieces;
+
+  json::value_stack values_;
+  /// The parts so far of a name, a string or a number.
+  std::string text_;
+  std::string member_;
+  /// Set within a member that is a list.
+  std::optional<std::size_t> index_;
+  int depth_ = 0;
+};
+
+BundleSplitter::BundleSplitter() {
+  json::parse_options options;
+  options.max_depth = max_json_depth + 2;
+  parser_ = std::make_unique<json::basic_parser<Handler>>(options);
 }
 
-Result<> BundleSplitter::finish() const {
-  if (expect_ != Expect::end) {
-    return problem(expect_ == Expect::object ? "it is empty"
-                                             : "it ends too early, so it may have been cut short");
-  }
-  return {};
-}
+BundleSplitter::~BundleSplitter() = default;
 
-Result<> BundleSplitter::take(char byte, std::vector<BundlePiece>& pieces) {
-  if (!text_.empty()) {
-    if (extend_text(byte)) {
-      return {};
-    }
-    if (auto ended = end_text(pieces); !ended) {
-      return ended;
-    }
-  }
-  return white_space.contains(byte) ? Result<>() : take_punctuation(byte);
-}
-
-Result<> BundleSplitter::take_punctuation(char byte) {
-  struct Step {
-    Expect from;
-    char byte;
-    Expect to;
+Result<std::vector<BundlePiece>> BundleSplitter::feed(std::string_view bytes) {
+  const auto refuse = [this](std::string_view cause, ErrorCode code = ErrorCode::invalid_request) {
+    return fail(code, fmt::format("cannot read the bundle at line {}: {}", line_, cause));
   };
-  using enum Expect;
-  static constexpr std::array<Step, 9> steps{{{object, '{', first_name},
-                                              {first_name, '}', end},
-                                              {colon, ':', value},
-                                              {value, '[', first_element},
-                                              {first_element, ']', next_member},
-                                              {next_element, ',', element},
-                                              {next_element, ']', next_member},
-                                              {next_member, ',', name},
-                                              {next_member, '}', end}}};
-  for (const Step& step : steps) {
-    if (step.from == expect_ && step.byte == byte) {
-      expect_ = step.to;
+  const bool is_last = bytes.empty();
+  held_ += bytes;
+  bytes_since_piece_ += bytes.size();
+  if (bytes_since_piece_ > max_piece_bytes + bytes.size()) {
+    return refuse(fmt::format("one item is longer than {} bytes", max_piece_bytes), ErrorCode::too_large);
+  }
+  if (!has_begun_) {
+    const std::string_view start = trim(without_bom(held_));
+    if (!is_last && (start.empty() || held_.size() < 3)) {
       return {};
     }
-  }
-  if (expect_ == object) {
-    if (bom_bytes_ < bom.size() && byte == bom[bom_bytes_]) {
-      ++bom_bytes_;
-      return {};
+    if (!start.starts_with('{')) {
+      return refuse(start.empty() ? "it is empty" : "it must be a JSON object, saved as UTF-8");
     }
-    return problem("it must be a JSON object, saved as UTF-8");
+    held_ = std::string(without_bom(held_));
+    has_begun_ = true;
   }
-  const bool starts_name = (expect_ == first_name || expect_ == name) && byte == '"';
-  const bool wants_value = expect_ == value || expect_ == first_element || expect_ == element;
-  if (!starts_name && (!wants_value || separators.contains(byte))) {
-    return problem(expect_ == end ? "something follows its end" : "it is not valid JSON");
+  const std::size_t size = repair_lone_surrogates(held_, is_last);
+  const std::string text = held_.substr(0, size);
+  held_.erase(0, size);
+
+  json::error_code problem;
+  const std::size_t taken = parser_->write_some(!is_last, text.data(), text.size(), problem);
+  line_ += static_cast<std::size_t>(std::ranges::count(std::string_view(text).substr(0, taken), '\n'));
+  if (problem || taken < text.size()) {
+    return refuse(describe(problem ? problem : json::error::extra_data));
   }
-  extend_text(byte);
-  return {};
+  if (!parser_->handler().pieces.empty()) {
+    bytes_since_piece_ = 0;
+  }
+  return std::exchange(parser_->handler().pieces, {});
 }
 
-bool BundleSplitter::extend_text(char byte) {
-  if (in_string_) {
-    in_string_ = escaped_ || byte != '"';
-    escaped_ = !escaped_ && byte == '\\';
-  } else if (depth_ == 0 && (white_space.contains(byte) || separators.contains(byte))) {
-    return false;
-  } else if (byte == '"') {
-    in_string_ = true;
-  } else if (byte == '{' || byte == '[') {
-    ++depth_;
-  } else if (byte == '}' || byte == ']') {
-    --depth_;
-  }
-  text_ += byte;
-  return true;
-}
-
-Result<> BundleSplitter::end_text(std::vector<BundlePiece>& pieces) {
-  std::string text = std::exchange(text_, "");
-  if (expect_ == Expect::value) {
-    pieces.push_back({member_, std::nullopt, std::move(text)});
-    expect_ = Expect::next_member;
-  } else if (expect_ == Expect::first_element || expect_ == Expect::element) {
-    pieces.push_back({member_, index_++, std::move(text)});
-    expect_ = Expect::next_element;
-  } else {
-    const auto name = parse_json(text);
-    if (!name || text.size() > 256) {
-      return problem("a member's name is not valid");
-    }
-    member_ = name->as_string();
-    index_ = 0;
-    expect_ = Expect::colon;
-  }
-  return {};
-}
-
-std::unexpected<Error> BundleSplitter::problem(std::string_view what) const {
-  return fail(ErrorCode::invalid_request, fmt::format("cannot read the bundle at line {}: {}", line_, what));
-}
-
-}  // namespace engine
+}  // namespace engine::memory

@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 namespace chrono = std::chrono;
@@ -241,4 +241,4 @@ std::vector<Period> take_periods(std::vector<Word>& words, Day today) {
   return periods;
 }
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -5,7 +5,7 @@
 
 #include "memory/search/words.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 using Day = std::chrono::sys_days;
 
@@ -23,4 +23,4 @@ struct Period {
 /// old message meant other days by them.
 std::vector<Period> take_periods(std::vector<Word>& words, Day today);
 
-}  // namespace engine
+}  // namespace engine::memory

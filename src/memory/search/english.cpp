@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 constexpr std::string_view stop_words =
@@ -51,4 +51,4 @@ std::vector<std::string_view> forms_of(std::string_view word) {
   return split(trim(irregular_forms.substr(start, irregular_forms.find('|', position) - start)), ' ');
 }
 
-}  // namespace engine
+}  // namespace engine::memory

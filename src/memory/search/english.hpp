@@ -5,11 +5,11 @@
 #include <string_view>
 #include <vector>
 
-namespace engine {
+namespace engine::memory {
 
 bool is_stop_word(std::string_view word);
 
 /// All forms of an irregular verb or noun, such as "buy" and "bought". For any other word, the word alone.
 std::vector<std::string_view> forms_of(std::string_view word);
 
-}  // namespace engine
+}  // namespace engine::memory

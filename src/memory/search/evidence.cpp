@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 constexpr double saturation = 1.2;
@@ -145,4 +145,4 @@ Scores Evidence::summed() const {
   return sum;
 }
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -10,7 +10,7 @@
 #include "memory/search/keyword_index.hpp"
 #include "memory/search/query.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 /// A score for some items, in the order of their keys.
 using Scores = std::vector<Scored>;
@@ -67,4 +67,4 @@ class Evidence {
   Scores date_;
 };
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -6,7 +6,7 @@
 
 #include "memory/knowledge.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 /// What a match lends to the next and the second next message, and to the two before it. A reply often only
@@ -40,11 +40,11 @@ struct Message {
 /// The best matches and the messages around them.
 class Conversations {
  public:
-  Conversations(Database& database, const MemoryQuery& query) : database_(database), query_(query) {}
+  Conversations(brain::Database& database, const MemoryQuery& query) : database_(database), query_(query) {}
 
   /// False if the episode is not to be found.
   bool add_match(ItemKey key) {
-    Rows row = database_.query(
+    brain::Rows row = database_.query(
         "SELECT task_id, speaker, is_summary FROM memory_episodes JOIN memory_live ON key = item WHERE item "
         "= ?",
         {key});
@@ -77,13 +77,13 @@ class Conversations {
 
   void lend(ItemKey key, std::string_view task_id, const std::array<double, 2>& shares,
             std::string_view sql) {
-    Rows rows = database_.query(sql, {task_id, key});
+    brain::Rows rows = database_.query(sql, {task_id, key});
     for (std::size_t distance = 0; distance < shares.size() && rows.next(); ++distance) {
       message(rows.integer(0), task_id, rows.view(1)).witnesses.push_back({key, shares[distance]});
     }
   }
 
-  Database& database_;
+  brain::Database& database_;
   const MemoryQuery& query_;
   std::map<ItemKey, Message> messages_;
 };
@@ -94,8 +94,8 @@ bool is_named(std::string_view speaker, const std::set<std::string>& names) {
 }
 
 template <class Item>
-std::vector<Hit<Item>> best_hits(Database& database, const std::map<ItemKey, Verdict>& verdicts,
-                                 std::size_t count, std::optional<Item> (*read)(Database&, ItemKey)) {
+std::vector<Hit<Item>> best_hits(brain::Database& database, const std::map<ItemKey, Verdict>& verdicts,
+                                 std::size_t count, std::optional<Item> (*read)(brain::Database&, ItemKey)) {
   Scores scores;
   for (const auto& [key, verdict] : verdicts) {
     scores.push_back({key, verdict.score});
@@ -122,8 +122,8 @@ bool held_at(const Fact& fact, Time time) {
 
 }  // namespace
 
-std::vector<Hit<Episode>> episode_hits(Database& database, const Evidence& evidence, const MemoryQuery& query,
-                                       const std::set<std::string>& speakers) {
+std::vector<Hit<Episode>> episode_hits(brain::Database& database, const Evidence& evidence,
+                                       const MemoryQuery& query, const std::set<std::string>& speakers) {
   Conversations conversations(database, query);
   take_best(evidence.candidates(), shortlist_for(query.episodes),
             [&](const Scored& match) { return conversations.add_match(match.key); });
@@ -145,8 +145,8 @@ std::vector<Hit<Episode>> episode_hits(Database& database, const Evidence& evide
   return best_hits(database, verdicts, query.episodes, read_episode);
 }
 
-std::vector<Hit<Fact>> fact_hits(Database& database, const Evidence& evidence, const MemoryQuery& query,
-                                 const std::vector<Period>& periods, Time now) {
+std::vector<Hit<Fact>> fact_hits(brain::Database& database, const Evidence& evidence,
+                                 const MemoryQuery& query, const std::vector<Period>& periods, Time now) {
   std::map<ItemKey, Verdict> verdicts;
   take_best(evidence.candidates(), shortlist_for(query.facts), [&](const Scored& match) {
     const auto fact = read_fact(database, match.key);
@@ -169,7 +169,8 @@ std::vector<Hit<Fact>> fact_hits(Database& database, const Evidence& evidence, c
   return best_hits(database, verdicts, query.facts, read_fact);
 }
 
-std::vector<Hit<Person>> person_hits(Database& database, const Evidence& evidence, const MemoryQuery& query) {
+std::vector<Hit<Person>> person_hits(brain::Database& database, const Evidence& evidence,
+                                     const MemoryQuery& query) {
   std::map<ItemKey, std::vector<Witness>> witnesses;
   take_best(evidence.candidates(), shortlist_for(query.people), [&](const Scored& match) {
     const auto people = people_in(database, match.key);
@@ -187,4 +188,4 @@ std::vector<Hit<Person>> person_hits(Database& database, const Evidence& evidenc
   return best_hits(database, verdicts, query.people, read_person);
 }
 
-}  // namespace engine
+}  // namespace engine::memory

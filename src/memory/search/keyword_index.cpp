@@ -4,7 +4,7 @@
 
 #include <sqlite3.h>
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 // A row's id is the item's key, then its store, then its length, so scoring a match needs no other look-up.
@@ -28,7 +28,7 @@ void count_occurrences(const Fts5ExtensionApi* api, Fts5Context* match, sqlite3_
   sqlite3_result_int(result, occurrences);
 }
 
-void add_occurrences_function(Database& database) {
+void add_occurrences_function(brain::Database& database) {
   fts5_api* api = nullptr;
   sqlite3_stmt* statement = nullptr;
   sqlite3_prepare_v2(database.handle(), "SELECT fts5(?)", -1, &statement, nullptr);
@@ -37,18 +37,18 @@ void add_occurrences_function(Database& database) {
   sqlite3_finalize(statement);
   if (api == nullptr ||
       api->xCreateFunction(api, "occurrences", nullptr, count_occurrences, nullptr) != SQLITE_OK) {
-    throw StorageError(sqlite3_errmsg(database.handle()));
+    throw brain::StorageError(sqlite3_errmsg(database.handle()));
   }
 }
 
-void add_to_totals(Database& database, std::int64_t row, int sign) {
+void add_to_totals(brain::Database& database, std::int64_t row, int sign) {
   database.execute(
       "UPDATE memory_keyword_totals SET items = items + ?1, words = words + ?1 * ?2 WHERE store = ?3",
       {sign, row % length_span, row % key_span / length_span});
 }
 
 /// False if there was nothing to do.
-bool merge_segments(Database& database, int pages) {
+bool merge_segments(brain::Database& database, int pages) {
   const auto before = sqlite3_total_changes64(database.handle());
   database.execute("INSERT INTO memory_keywords (memory_keywords, rank) VALUES ('merge', ?)", {pages});
   return sqlite3_total_changes64(database.handle()) - before >= 2;
@@ -66,9 +66,9 @@ std::uint64_t take_varint(std::string_view& bytes) {
 /// FTS5 drops deleted words only when it merges into its top level. In SQLite 3.40 each full merge also adds
 /// levels, and at 2,000 the index reads as corrupt. This reads the "structure record" of the FTS5
 /// documentation.
-bool has_sound_levels(Database& database) {
+bool has_sound_levels(brain::Database& database) {
   constexpr std::uint64_t max_levels = 1000;
-  Rows row = database.query("SELECT substr(block, 5) FROM memory_keywords_data WHERE id = 10");
+  brain::Rows row = database.query("SELECT substr(block, 5) FROM memory_keywords_data WHERE id = 10");
   row.next();
   std::string_view record = row.view(0);
   const std::uint64_t levels = take_varint(record);
@@ -87,14 +87,14 @@ bool has_sound_levels(Database& database) {
 
 }  // namespace
 
-void add_keywords(Database& database, ItemKey key, Store store, const IndexedTerms& terms) {
+void add_keywords(brain::Database& database, ItemKey key, Store store, const IndexedTerms& terms) {
   const auto length = std::min(static_cast<std::int64_t>(terms.length), length_span - 1);
   const std::int64_t row = key * key_span + std::to_underlying(store) * length_span + length;
   database.execute("INSERT INTO memory_keywords (rowid, terms) VALUES (?, ?)", {row, terms.text});
   add_to_totals(database, row, 1);
 }
 
-void remove_keywords(Database& database, ItemKey key) {
+void remove_keywords(brain::Database& database, ItemKey key) {
   const auto row = database.query_integer("SELECT rowid FROM memory_keywords WHERE rowid BETWEEN ? AND ?",
                                           {key * key_span, (key + 1) * key_span - 1});
   if (row) {
@@ -103,17 +103,18 @@ void remove_keywords(Database& database, ItemKey key) {
   }
 }
 
-PerStore<KeywordTotals> keyword_totals(Database& database) {
+PerStore<KeywordTotals> keyword_totals(brain::Database& database) {
   PerStore<KeywordTotals> totals;
-  for (Rows rows = database.query("SELECT store, items, words FROM memory_keyword_totals"); rows.next();) {
+  for (brain::Rows rows = database.query("SELECT store, items, words FROM memory_keyword_totals");
+       rows.next();) {
     totals.at(rows.integer(0)) = {rows.integer(1), rows.integer(2)};
   }
   return totals;
 }
 
-PerStore<std::vector<Posting>> find_postings(Database& database, std::string_view expression) {
+PerStore<std::vector<Posting>> find_postings(brain::Database& database, std::string_view expression) {
   database.set_up_once(add_occurrences_function);
-  Rows rows = database.query(
+  brain::Rows rows = database.query(
       "SELECT rowid, occurrences(memory_keywords) FROM memory_keywords WHERE memory_keywords MATCH ? ORDER "
       "BY rowid",
       {expression});
@@ -126,16 +127,16 @@ PerStore<std::vector<Posting>> find_postings(Database& database, std::string_vie
   return postings;
 }
 
-bool has_postings(Database& database, std::string_view expression) {
+bool has_postings(brain::Database& database, std::string_view expression) {
   return database.query("SELECT 1 FROM memory_keywords WHERE memory_keywords MATCH ?", {expression}).next();
 }
 
-void begin_keyword_purge(Database& database) {
+void begin_keyword_purge(brain::Database& database) {
   // A negative count starts a merge of everything.
   merge_segments(database, -pages_per_step);
 }
 
-bool continue_keyword_purge(Database& database) {
+bool continue_keyword_purge(brain::Database& database) {
   if (merge_segments(database, pages_per_step)) {
     return true;
   }
@@ -145,4 +146,4 @@ bool continue_keyword_purge(Database& database) {
   return false;
 }
 
-}  // namespace engine
+}  // namespace engine::memory

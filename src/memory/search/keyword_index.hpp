@@ -8,7 +8,7 @@
 #include "memory/item.hpp"
 #include "memory/search/terms.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 struct Posting {
   ItemKey key;
@@ -22,18 +22,18 @@ struct KeywordTotals {
   std::int64_t words = 0;
 };
 
-void add_keywords(Database& database, ItemKey key, Store store, const IndexedTerms& terms);
-void remove_keywords(Database& database, ItemKey key);
+void add_keywords(brain::Database& database, ItemKey key, Store store, const IndexedTerms& terms);
+void remove_keywords(brain::Database& database, ItemKey key);
 
 // These count items that are not visible too.
-PerStore<KeywordTotals> keyword_totals(Database& database);
+PerStore<KeywordTotals> keyword_totals(brain::Database& database);
 /// In the order of their keys.
-PerStore<std::vector<Posting>> find_postings(Database& database, std::string_view expression);
-bool has_postings(Database& database, std::string_view expression);
+PerStore<std::vector<Posting>> find_postings(brain::Database& database, std::string_view expression);
+bool has_postings(brain::Database& database, std::string_view expression);
 
 /// FTS5 only marks words as deleted. These rewrite the index without them: begin, then continue until false.
 /// Other writes may come in between.
-void begin_keyword_purge(Database& database);
-bool continue_keyword_purge(Database& database);
+void begin_keyword_purge(brain::Database& database);
+bool continue_keyword_purge(brain::Database& database);
 
-}  // namespace engine
+}  // namespace engine::memory

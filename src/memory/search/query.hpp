@@ -8,7 +8,7 @@
 #include "memory/fact.hpp"
 #include "memory/people.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 /// `vector` orders by cosine alone. It is for checking an embedder.
 enum class SearchMode { hybrid, keyword, vector };
@@ -62,4 +62,4 @@ struct Recollection {
   std::optional<std::string> degraded;
 };
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -5,7 +5,7 @@
 #include "brain/transaction.hpp"
 #include "memory/search/hits.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 constexpr std::size_t episodes = std::to_underlying(Store::episodes);
@@ -25,7 +25,7 @@ struct Matches {
   PerStore<std::vector<Posting>> near;
 };
 
-Matches find_matches(Database& database, const Term& term) {
+Matches find_matches(brain::Database& database, const Term& term) {
   Matches matches{.exact = find_postings(database, term.exact)};
   if (!term.near.empty()) {
     matches.near = find_postings(database, term.near);
@@ -33,7 +33,7 @@ Matches find_matches(Database& database, const Term& term) {
   return matches;
 }
 
-std::set<std::string> named_speakers(Database& database, const std::vector<Term>& terms) {
+std::set<std::string> named_speakers(brain::Database& database, const std::vector<Term>& terms) {
   std::set<std::string> names;
   for (const Term& term : terms) {
     if (has_postings(database, speaker_expression(term.word))) {
@@ -43,7 +43,7 @@ std::set<std::string> named_speakers(Database& database, const std::vector<Term>
   return names;
 }
 
-void add_words(PerStore<Evidence>& evidence, Database& database, const QueryTerms& terms,
+void add_words(PerStore<Evidence>& evidence, brain::Database& database, const QueryTerms& terms,
                const std::set<std::string>& speakers) {
   const bool only_names = speakers.size() == terms.words.size() && !terms.date;
   for (Term term : terms.words) {
@@ -61,7 +61,7 @@ void add_words(PerStore<Evidence>& evidence, Database& database, const QueryTerm
 }
 
 /// Models differ in what a cosine means, so the last of the closest sets the level that says nothing.
-void add_meaning(PerStore<Evidence>& evidence, Database& database, const MemoryQuery& query,
+void add_meaning(PerStore<Evidence>& evidence, brain::Database& database, const MemoryQuery& query,
                  const QueryVector& meaning) {
   const auto wanted = wanted_by(query);
   for (const std::size_t store : {episodes, knowledge, social}) {
@@ -76,16 +76,16 @@ void add_meaning(PerStore<Evidence>& evidence, Database& database, const MemoryQ
 
 }  // namespace
 
-bool could_find_anything(Database& database, const MemoryQuery& query) {
+bool could_find_anything(brain::Database& database, const MemoryQuery& query) {
   const auto totals = keyword_totals(database);
   const auto wanted = wanted_by(query);
   return std::ranges::any_of(std::array{episodes, knowledge, social},
                              [&](std::size_t store) { return wanted[store] > 0 && totals[store].items > 0; });
 }
 
-Recollection search_memory(Database& database, const MemoryQuery& query,
+Recollection search_memory(brain::Database& database, const MemoryQuery& query,
                            const std::optional<QueryVector>& meaning, Time now) {
-  const Transaction snapshot(database);
+  const brain::Transaction snapshot(database);
   const QueryTerms terms = query_terms(query.mode == SearchMode::vector ? "" : query.text, now);
   const auto totals = keyword_totals(database);
   PerStore<Evidence> evidence{Evidence(totals[episodes]), Evidence(totals[knowledge]),
@@ -112,4 +112,4 @@ Recollection search_memory(Database& database, const MemoryQuery& query,
   return found;
 }
 
-}  // namespace engine
+}  // namespace engine::memory

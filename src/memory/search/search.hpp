@@ -4,13 +4,13 @@
 #include "memory/search/query.hpp"
 #include "memory/vectors/vector_index.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 /// Whether any store that the query asks of has an item. Costs microseconds.
-bool could_find_anything(Database& database, const MemoryQuery& query);
+bool could_find_anything(brain::Database& database, const MemoryQuery& query);
 
 /// Reads one snapshot of the brain, on any connection.
-Recollection search_memory(Database& database, const MemoryQuery& query,
+Recollection search_memory(brain::Database& database, const MemoryQuery& query,
                            const std::optional<QueryVector>& meaning, Time now);
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "memory/search/english.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 namespace chrono = std::chrono;
@@ -46,9 +46,9 @@ Term spaced_term(const std::string& word) {
   }
   const auto letters = characters_of(word);
   const bool is_latin = letters.size() == word.size();
-  const std::size_t shortest_stem = is_latin ? 5 : 4;
-  if (letters.size() > shortest_stem && word.find_first_of("0123456789") == std::string::npos) {
-    const std::size_t kept = std::max(shortest_stem, letters.size() - 3);
+  const std::size_t min_stem = is_latin ? 5 : 4;
+  if (letters.size() > min_stem && word.find_first_of("0123456789") == std::string::npos) {
+    const std::size_t kept = std::max(min_stem, letters.size() - 3);
     add_alternative(term.near, {letters.front().begin(), letters[kept].begin()}, true);
   }
   return term;
@@ -163,4 +163,4 @@ std::string speaker_expression(std::string_view word) {
   return fmt::format("\"{}{}\"", speaker_sign, word);
 }
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -11,7 +11,7 @@
 #include "base/clock.hpp"
 #include "memory/search/dates.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 struct IndexedTerms {
   /// Separated by spaces.
@@ -44,4 +44,4 @@ QueryTerms query_terms(std::string_view query, Time now);
 /// Finds the episodes whose speaker has this word in their name.
 std::string speaker_expression(std::string_view word);
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -7,7 +7,7 @@
 
 #include "security/unicode.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 /// A longer run is a hash or encoded data, and its start is enough to find it.
@@ -79,7 +79,7 @@ void append_without_accent(std::string& word, const CodePoint& letter) {
 
 std::string joined_pieces(std::string_view text, std::string_view separators) {
   std::string joined;
-  for (const char byte : normalise_for_search(text)) {
+  for (const char byte : security::normalise_for_search(text)) {
     if (!separators.contains(byte)) {
       joined += byte;
     } else if (!joined.empty() && joined.back() != ' ') {
@@ -93,7 +93,7 @@ std::string joined_pieces(std::string_view text, std::string_view separators) {
 }  // namespace
 
 std::vector<Word> words_of(std::string_view text) {
-  const std::string normal = normalise_for_search(text);
+  const std::string normal = security::normalise_for_search(text);
   std::vector<Word> words;
   bool in_word = false;
   for (std::string_view rest = normal; !rest.empty();) {
@@ -140,4 +140,4 @@ std::string comparable_statement(std::string_view statement) {
   return joined_pieces(statement, " \t\r\n");
 }
 
-}  // namespace engine
+}  // namespace engine::memory

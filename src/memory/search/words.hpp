@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace engine {
+namespace engine::memory {
 
 struct Word {
   std::string text;
@@ -26,4 +26,4 @@ std::string comparable_name(std::string_view name);
 /// Equal for statements that differ in letter case, spacing or a full stop.
 std::string comparable_statement(std::string_view statement);
 
-}  // namespace engine
+}  // namespace engine::memory

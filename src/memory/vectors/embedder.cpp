@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "llm/herald.hpp"
+#include "llm/model_client.hpp"
 #include "net/http_client.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 /// Servers differ in how they refuse a text that is too long. llama.cpp answers 500.
@@ -24,7 +24,7 @@ std::int64_t estimated_tokens(const std::vector<std::string>& texts) {
 
 class HttpEmbedder : public Embedder {
  public:
-  HttpEmbedder(HttpClient& http, EmbeddingSettings settings, Herald* accounts)
+  HttpEmbedder(net::HttpClient& http, EmbeddingSettings settings, llm::ModelClient* accounts)
       : http_(http), settings_(std::move(settings)), accounts_(accounts) {}
 
   [[nodiscard]] std::string model() const override {
@@ -36,10 +36,7 @@ class HttpEmbedder : public Embedder {
 
   Async<Result<std::vector<Vector>>> embed(std::vector<std::string> texts, EmbeddingPurpose purpose,
                                            std::stop_token stop) override {
-    if (const auto allowed = accounts_ != nullptr ? accounts_->check_embedding(origin()) : Result<>();
-        !allowed) {
-      co_return std::unexpected(allowed.error());
-    }
+    CO_TRY(accounts_ != nullptr ? accounts_->check_embedding(origin()) : Result<>());
     const auto began = std::chrono::steady_clock::now();
     const auto response = co_await http_.fetch(embedding_request(settings_, texts, purpose), stop);
     if (!response) {
@@ -62,20 +59,22 @@ class HttpEmbedder : public Embedder {
  private:
   /// As the model table names it.
   [[nodiscard]] std::string origin() const {
-    constexpr std::array providers{Provider::openai, Provider::gemini, Provider::openai_compatible};
+    constexpr std::array providers{llm::Provider::openai, llm::Provider::gemini,
+                                   llm::Provider::openai_compatible};
     return fmt::format("{}:{}", name_of(providers.at(std::to_underlying(settings_.provider))),
                        settings_.model);
   }
 
-  HttpClient& http_;
+  net::HttpClient& http_;
   EmbeddingSettings settings_;
-  Herald* accounts_;
+  llm::ModelClient* accounts_;
 };
 
 }  // namespace
 
-std::shared_ptr<Embedder> make_http_embedder(HttpClient& http, EmbeddingSettings settings, Herald* accounts) {
+std::shared_ptr<Embedder> make_http_embedder(net::HttpClient& http, EmbeddingSettings settings,
+                                             llm::ModelClient* accounts) {
   return std::make_shared<HttpEmbedder>(http, std::move(settings), accounts);
 }
 
-}  // namespace engine
+}  // namespace engine::memory

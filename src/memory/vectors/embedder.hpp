@@ -4,12 +4,11 @@
 #include <stop_token>
 
 #include "base/async.hpp"
+#include "llm/model_client.hpp"
 #include "memory/vectors/embedding_wire.hpp"
+#include "net/http_client.hpp"
 
-namespace engine {
-
-class Herald;
-class HttpClient;
+namespace engine::memory {
 
 /// Turns texts into vectors. Tests derive from it.
 class Embedder {
@@ -27,7 +26,7 @@ class Embedder {
 };
 
 /// `accounts` counts its calls towards the usage and the daily cap. It is null for a command that only reads.
-std::shared_ptr<Embedder> make_http_embedder(HttpClient& http, EmbeddingSettings settings,
-                                             Herald* accounts = nullptr);
+std::shared_ptr<Embedder> make_http_embedder(net::HttpClient& http, EmbeddingSettings settings,
+                                             llm::ModelClient* accounts = nullptr);
 
-}  // namespace engine
+}  // namespace engine::memory

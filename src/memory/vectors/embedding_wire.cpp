@@ -11,12 +11,12 @@
 #include "base/text.hpp"
 #include "net/base_url.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 constexpr std::int64_t max_counted_tokens = 1'000'000'000;
 
-HttpRequest openai_request(const EmbeddingSettings& settings, std::span<const std::string> texts) {
+net::HttpRequest openai_request(const EmbeddingSettings& settings, std::span<const std::string> texts) {
   json::object body{{"model", settings.model},
                     {"input", json::array(texts.begin(), texts.end())},
                     {"encoding_format", "float"}};
@@ -24,15 +24,15 @@ HttpRequest openai_request(const EmbeddingSettings& settings, std::span<const st
   if (settings.dimensions && settings.model.contains("text-embedding-3")) {
     body["dimensions"] = *settings.dimensions;
   }
-  HttpRequest request{.url = join_url(settings.base_url, "/embeddings"), .body = dump(body)};
+  net::HttpRequest request{.url = net::join_url(settings.base_url, "/embeddings"), .body = dump(body)};
   if (!settings.api_key.empty()) {
     request.headers.push_back({"Authorization", "Bearer " + settings.api_key});
   }
   return request;
 }
 
-HttpRequest gemini_request(const EmbeddingSettings& settings, std::span<const std::string> texts,
-                           EmbeddingPurpose purpose) {
+net::HttpRequest gemini_request(const EmbeddingSettings& settings, std::span<const std::string> texts,
+                                EmbeddingPurpose purpose) {
   const std::string model =
       settings.model.starts_with("models/") ? settings.model : "models/" + settings.model;
   json::array requests;
@@ -46,9 +46,9 @@ HttpRequest gemini_request(const EmbeddingSettings& settings, std::span<const st
     }
     requests.push_back(std::move(one));
   }
-  return {.url = join_url(settings.base_url,
-                          fmt::format("/v1beta/{}:batchEmbedContents",
-                                      boost::urls::encode(model, boost::urls::unreserved_chars + '/'))),
+  return {.url = net::join_url(settings.base_url,
+                               fmt::format("/v1beta/{}:batchEmbedContents",
+                                           boost::urls::encode(model, boost::urls::unreserved_chars + '/'))),
           .headers = {{"x-goog-api-key", settings.api_key}},
           .body = dump(json::object{{"requests", std::move(requests)}})};
 }
@@ -80,17 +80,17 @@ bool has_direction(const Vector& vector) {
   return std::ranges::any_of(vector, [](float number) { return number != 0; });
 }
 
-HttpRequest embedding_request(const EmbeddingSettings& settings, std::span<const std::string> texts,
-                              EmbeddingPurpose purpose) {
-  HttpRequest request = settings.provider == EmbeddingProvider::gemini
-                            ? gemini_request(settings, texts, purpose)
-                            : openai_request(settings, texts);
+net::HttpRequest embedding_request(const EmbeddingSettings& settings, std::span<const std::string> texts,
+                                   EmbeddingPurpose purpose) {
+  net::HttpRequest request = settings.provider == EmbeddingProvider::gemini
+                                 ? gemini_request(settings, texts, purpose)
+                                 : openai_request(settings, texts);
   request.method = "POST";
   request.headers.push_back({"Content-Type", "application/json"});
   return request;
 }
 
-Result<EmbeddingAnswer> read_embeddings(EmbeddingProvider provider, const HttpResponse& response,
+Result<EmbeddingAnswer> read_embeddings(EmbeddingProvider provider, const net::HttpResponse& response,
                                         std::size_t count) {
   const json::value parsed = parse_json(response.body).value_or(nullptr);
   const json::object& body = object_or_empty(parsed);
@@ -110,15 +110,12 @@ Result<EmbeddingAnswer> read_embeddings(EmbeddingProvider provider, const HttpRe
     const json::object& entry = object_or_empty(entries[position]);
     const json::array& numbers = array_at(entry, is_gemini ? "values" : "embedding");
     const auto index = static_cast<std::size_t>(integer_at(entry, "index").value_or(position));
-    auto vector = unit_vector(numbers);
-    if (!vector) {
-      return std::unexpected(vector.error());
-    }
+    auto vector = TRY(unit_vector(numbers));
     if (index >= count || !vectors[index].empty() || (position > 0 && numbers.size() != width)) {
       return bad_response("gave vectors of different widths, or with wrong indexes");
     }
     width = numbers.size();
-    vectors[index] = std::move(*vector);
+    vectors[index] = std::move(vector);
   }
   const auto tokens = is_gemini ? integer_at(object_at(body, "usageMetadata"), "promptTokenCount")
                                 : integer_at(object_at(body, "usage"), "prompt_tokens");
@@ -126,4 +123,4 @@ Result<EmbeddingAnswer> read_embeddings(EmbeddingProvider provider, const HttpRe
                          std::clamp<std::int64_t>(tokens.value_or(0), 0, max_counted_tokens)};
 }
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "net/http_message.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 enum class EmbeddingProvider { openai, gemini, openai_compatible };
 
@@ -34,8 +34,8 @@ bool has_direction(const Vector& vector);
 
 enum class EmbeddingPurpose { query, document };
 
-HttpRequest embedding_request(const EmbeddingSettings& settings, std::span<const std::string> texts,
-                              EmbeddingPurpose purpose);
+net::HttpRequest embedding_request(const EmbeddingSettings& settings, std::span<const std::string> texts,
+                                   EmbeddingPurpose purpose);
 
 struct EmbeddingAnswer {
   std::vector<Vector> vectors;
@@ -44,7 +44,7 @@ struct EmbeddingAnswer {
 };
 
 /// Exactly `count` vectors of one width, in the order of the texts, or else what is wrong with the response.
-Result<EmbeddingAnswer> read_embeddings(EmbeddingProvider provider, const HttpResponse& response,
+Result<EmbeddingAnswer> read_embeddings(EmbeddingProvider provider, const net::HttpResponse& response,
                                         std::size_t count);
 
-}  // namespace engine
+}  // namespace engine::memory

@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 using namespace std::chrono_literals;
@@ -36,7 +36,7 @@ Async<> Embeddings::run(std::stop_token stop) {
     Result<> worked;
     try {
       worked = co_await work(stop);
-    } catch (const StorageError& failure) {
+    } catch (const brain::StorageError& failure) {
       worked = std::unexpected(failure.to_error());
     }
     if (worked || stop.stop_requested()) {
@@ -129,11 +129,9 @@ Async<Result<>> Embeddings::work(std::stop_token stop) {
 }
 
 Async<Result<>> Embeddings::identify_model(std::stop_token stop) {
-  auto probes = co_await embedder_->embed({std::string(probe_text)}, EmbeddingPurpose::document, stop);
-  if (!probes) {
-    co_return std::unexpected(probes.error());
-  }
-  Vector& probe = probes->front();
+  auto probes =
+      CO_TRY(co_await embedder_->embed({std::string(probe_text)}, EmbeddingPurpose::document, stop));
+  Vector& probe = probes.front();
   const auto indexes = vector_indexes(database_);
   const auto known = std::ranges::find_if(indexes, [&](const VectorIndex& index) {
     return index.model == embedder_->model() && is_same_model(index.probe, probe);
@@ -173,10 +171,7 @@ Async<Result<>> Embeddings::embed_batch(Batch batch, std::stop_token stop) {
 /// One text must not hold up the rest. If the embedder still takes the probe, this halves the batch, tries
 /// the one text again, halves that, and in the end leaves the item to its keywords.
 Async<Result<>> Embeddings::embed_refused(Batch batch, std::stop_token stop) {
-  const auto probe = co_await embedder_->embed({std::string(probe_text)}, EmbeddingPurpose::document, stop);
-  if (!probe) {
-    co_return std::unexpected(probe.error());
-  }
+  CO_TRY(co_await embedder_->embed({std::string(probe_text)}, EmbeddingPurpose::document, stop));
   std::vector<ItemToEmbed>& items = batch.items;
   std::string& text = items.front().text;
   if (items.size() > 1) {
@@ -210,11 +205,8 @@ Async<Result<Vector>> Embeddings::query_vector(std::string query, std::stop_toke
   };
   ask_for_index();
   query.resize(head_of(query, max_embedded_query_bytes).size());
-  auto vectors = co_await embedder_->embed({std::move(query)}, EmbeddingPurpose::query, stop);
-  if (!vectors) {
-    co_return std::unexpected(vectors.error());
-  }
-  Vector& vector = vectors->front();
+  auto vectors = CO_TRY(co_await embedder_->embed({std::move(query)}, EmbeddingPurpose::query, stop));
+  Vector& vector = vectors.front();
   reachable_.notify_all();
   if (!fits(vector)) {
     index_.reset();
@@ -227,4 +219,4 @@ Async<Result<Vector>> Embeddings::query_vector(std::string query, std::stop_toke
   co_return std::move(vector);
 }
 
-}  // namespace engine
+}  // namespace engine::memory

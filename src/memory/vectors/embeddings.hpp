@@ -8,7 +8,7 @@
 #include "memory/vectors/vector_index.hpp"
 #include "types/event_sink.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 inline constexpr std::size_t max_embedded_query_bytes = 1000;
 
@@ -29,7 +29,7 @@ struct QueryMeaning {
 /// old one is dropped only once that is full. The embedder is not called until there is something to embed.
 class Embeddings {
  public:
-  Embeddings(Database& database, std::shared_ptr<Embedder> embedder, EventSink& sink)
+  Embeddings(brain::Database& database, std::shared_ptr<Embedder> embedder, EventSink& sink)
       : database_(database), embedder_(std::move(embedder)), sink_(sink) {}
 
   /// Embeds whatever needs it, and waits for more, until `stop`. After a failure it waits longer each time.
@@ -61,7 +61,7 @@ class Embeddings {
   Async<> drop_other_indexes();
   Async<Result<Vector>> query_vector(std::string query, std::stop_token stop);
 
-  Database& database_;
+  brain::Database& database_;
   std::shared_ptr<Embedder> embedder_;
   EventSink& sink_;
   /// The index of the model that answers, once it has been asked.
@@ -76,4 +76,4 @@ class Embeddings {
   Signal reachable_;
 };
 
-}  // namespace engine
+}  // namespace engine::memory

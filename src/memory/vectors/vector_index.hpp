@@ -12,7 +12,7 @@
 #include "memory/item.hpp"
 #include "memory/vectors/embedding_wire.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 struct VectorIndex {
   std::int64_t key;
@@ -34,29 +34,30 @@ struct ItemToEmbed {
 };
 
 /// Newest first.
-std::vector<VectorIndex> vector_indexes(Database& database);
-VectorIndex create_vector_index(Database& database, std::string model, Vector probe);
+std::vector<VectorIndex> vector_indexes(brain::Database& database);
+VectorIndex create_vector_index(brain::Database& database, std::string model, Vector probe);
 /// Deletes a part of it. Call it until it returns false.
-bool shrink_vector_index(Database& database, std::int64_t index);
+bool shrink_vector_index(brain::Database& database, std::int64_t index);
 
 /// The next `count` searchable items after `filled_to` that have no vector.
-std::vector<ItemToEmbed> items_to_embed(Database& database, const VectorIndex& index, std::size_t count);
+std::vector<ItemToEmbed> items_to_embed(brain::Database& database, const VectorIndex& index,
+                                        std::size_t count);
 /// Counts no further than `most`.
-std::int64_t count_items_after(Database& database, ItemKey key, std::int64_t most);
+std::int64_t count_items_after(brain::Database& database, ItemKey key, std::int64_t most);
 
 /// Stores each item's vector and moves `filled_to` past them. An item that has been erased meanwhile, or
 /// whose vector has no direction, is passed over.
-void add_vectors(Database& database, VectorIndex& index, std::span<const ItemToEmbed> items,
+void add_vectors(brain::Database& database, VectorIndex& index, std::span<const ItemToEmbed> items,
                  std::span<const Vector> vectors);
 /// Moves `filled_to` past all items, when none is left to embed.
-void mark_full(Database& database, VectorIndex& index);
+void mark_full(brain::Database& database, VectorIndex& index);
 /// Moves every index back, so that it comes to this item again.
-void refill_from(Database& database, ItemKey key);
+void refill_from(brain::Database& database, ItemKey key);
 /// Before an item's vectors are deleted.
-void remove_signs(Database& database, ItemKey key);
+void remove_signs(brain::Database& database, ItemKey key);
 
 /// Cosines, highest first.
-std::vector<Scored> find_closest(Database& database, const QueryVector& query, Store store,
+std::vector<Scored> find_closest(brain::Database& database, const QueryVector& query, Store store,
                                  std::size_t count);
 
-}  // namespace engine
+}  // namespace engine::memory

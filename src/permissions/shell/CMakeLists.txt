@@ -7,4 +7,4 @@ target_include_directories(tree_sitter_bash PRIVATE ${runtime}/src)
 target_compile_definitions(tree_sitter_bash PRIVATE NDEBUG)
 target_compile_options(tree_sitter_bash PRIVATE -O2 -w)
 
-engine_room(policy USES base LINKS tree_sitter_bash)
+engine_module(shell USES base LINKS tree_sitter_bash)

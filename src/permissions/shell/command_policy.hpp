@@ -7,7 +7,7 @@
 
 #include "base/files.hpp"
 
-namespace engine {
+namespace engine::permissions {
 
 /// Where a command runs. All paths are absolute.
 struct PolicyPlaces {
@@ -38,4 +38,4 @@ struct CommandVerdict {
 /// too deeply nested to check is a risk. Safe to call from any thread.
 CommandVerdict check_command(std::string_view command, const PolicyPlaces& places);
 
-}  // namespace engine
+}  // namespace engine::permissions

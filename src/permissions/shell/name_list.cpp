@@ -1,6 +1,6 @@
 #include "permissions/shell/name_list.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 
 bool listed(NameList names, std::string_view name, char separator) {
   if (!names.contains('*') && !names.contains(name)) {
@@ -12,4 +12,4 @@ bool listed(NameList names, std::string_view name, char separator) {
   return any_name(names, fits, separator);
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

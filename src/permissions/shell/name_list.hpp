@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 
 /// The cell of a rule table: names separated by spaces, in which `*` stands for any text.
 using NameList = std::string_view;
@@ -33,4 +33,4 @@ const Row* row_for(const Row (&table)[size], std::string_view program) {
   return row == std::end(table) ? nullptr : row;
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

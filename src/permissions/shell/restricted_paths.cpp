@@ -8,7 +8,7 @@
 
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::permissions {
 namespace {
 
 /// Patterns are lower case and separated by spaces. One that starts with a slash is anchored at the root, and
@@ -186,4 +186,4 @@ std::vector<std::string> restricted_read_globs() {
   return globs;
 }
 
-}  // namespace engine
+}  // namespace engine::permissions

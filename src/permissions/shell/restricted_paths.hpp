@@ -7,7 +7,7 @@
 
 #include "base/files.hpp"
 
-namespace engine {
+namespace engine::permissions {
 
 enum class PathAccess { read, write };
 
@@ -28,4 +28,4 @@ bool is_disguised_restricted_path(std::string_view path, PathAccess access);
 /// to ripgrep as `--iglob '!PATTERN'`. They also cover harmless look-alikes such as `.env.example`.
 std::vector<std::string> restricted_read_globs();
 
-}  // namespace engine
+}  // namespace engine::permissions

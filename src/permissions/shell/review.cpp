@@ -4,7 +4,7 @@
 
 #include "permissions/shell/name_list.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 namespace {
 
 constexpr std::size_t max_work = 32 * max_command_bytes;
@@ -170,4 +170,4 @@ CommandVerdict Review::verdict() const {
           .may_destroy = may_destroy_ || !read_only_};
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

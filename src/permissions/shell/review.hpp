@@ -7,7 +7,7 @@
 #include "permissions/shell/restricted_paths.hpp"
 #include "permissions/shell/word.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 
 constexpr std::size_t max_command_bytes = 256 * 1024;
 constexpr int max_nesting = 32;
@@ -75,4 +75,4 @@ bool is_temporary(const fs::path& path);
 /// `text` cut to a length that suits a message, with an ellipsis for each unknown part.
 std::string excerpt(std::string_view text);
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

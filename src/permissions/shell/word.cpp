@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 
 bool Word::is_known() const {
   return !text.contains(any_text) && !text.contains(any_listed_name) && !text.contains(any_number);
@@ -60,4 +60,4 @@ Words fields_of(const Word& word) {
   return fields;
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 
 /// Bytes that stand, inside a word, for a part that only running the command would reveal.
 constexpr char any_text = '\x01';
@@ -54,4 +54,4 @@ struct Stream {
 /// The name that a process substitution expands to.
 constexpr std::string_view substituted_pipe = "/dev/fd/63";
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

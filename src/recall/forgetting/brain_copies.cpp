@@ -6,7 +6,7 @@
 #include "brain/transaction.hpp"
 #include "memory/search/keyword_index.hpp"
 
-namespace engine {
+namespace engine::recall {
 namespace {
 
 /// An erasure needs the tables of this format. No release has had an older one.
@@ -23,21 +23,21 @@ bool is_copy_name(std::string_view name, const std::string& brain_name) {
   return middle.starts_with("replaced-") || (middle.starts_with('v') && parse_integer(middle.substr(1)));
 }
 
-void upgrade_if_unreleased(Database& database) {
-  std::vector<Migration> migrations = stock_migrations();
-  const auto version = checked_version(database, migrations);
+void upgrade_if_unreleased(brain::Database& database) {
+  std::vector<brain::Migration> migrations = brain::stock_migrations();
+  const auto version = brain::checked_version(database, migrations);
   if (!version) {
-    throw StorageError(version.error().message);
+    throw brain::StorageError(version.error().message);
   }
   if (*version < first_released_format) {
     migrations.resize(first_released_format);
-    apply_migrations(database, *version, migrations);
+    brain::apply_migrations(database, *version, migrations);
   }
 }
 
-void purge_keywords(Database& database) {
-  begin_keyword_purge(database);
-  while (continue_keyword_purge(database)) {
+void purge_keywords(brain::Database& database) {
+  memory::begin_keyword_purge(database);
+  while (memory::continue_keyword_purge(database)) {
   }
 }
 
@@ -59,13 +59,13 @@ std::set<fs::path> copies_of(const fs::path& brain) {
 }
 
 CopyChanges erase_in_copy(const fs::path& copy, const Erase& erase, bool is_dry_run, const Clock& clock,
-                          const Redactor& redactor) try {
-  Database database(copy, Database::Access::read_write);
+                          const security::Redactor& redactor) try {
+  brain::Database database(copy, brain::Database::Access::read_write);
   database.execute_script(
       "PRAGMA busy_timeout = 5000; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = "
       "MEMORY");
   CopyChanges result{.file_name = copy.filename()};
-  Transaction transaction(database, Durability::synced);
+  brain::Transaction transaction(database, brain::Durability::synced);
   upgrade_if_unreleased(database);
   DetachedStores detached(database, clock, redactor);
   result.changes = erase(detached.stores()).changes;
@@ -75,7 +75,7 @@ CopyChanges erase_in_copy(const fs::path& copy, const Erase& erase, bool is_dry_
     if (database.query_integer("PRAGMA wal_checkpoint(TRUNCATE)") != 0) {
       result.error = "another program is reading it, so its log still has the erased text";
     } else {
-      wipe_residue(database, pages_with_residue(database));
+      brain::wipe_residue(database, brain::pages_with_residue(database));
     }
   }
   return result;
@@ -84,4 +84,4 @@ CopyChanges erase_in_copy(const fs::path& copy, const Erase& erase, bool is_dry_
   return {.file_name = copy.filename(), .error = failure.what()};
 }
 
-}  // namespace engine
+}  // namespace engine::recall

@@ -7,17 +7,17 @@
 
 #include "recall/forgetting/brain_erasure.hpp"
 
-namespace engine {
+namespace engine::recall {
 
 /// The stores that an erasure needs, over a connection of the caller's. They tell nobody what they do, so
 /// they suit a copy of the brain, a worker and a dry run.
 class DetachedStores {
  public:
-  DetachedStores(Database& database, const Clock& clock, const Redactor& redactor)
-      : ledger_(database, clock, redactor), notes_(make_stored_working_memory(database, clock)) {}
+  DetachedStores(brain::Database& database, const Clock& clock, const security::Redactor& redactor)
+      : ledger_(database, clock, redactor), notes_(memory::make_stored_working_memory(database, clock)) {}
 
   [[nodiscard]] BrainStores stores() { return {ledger_.database(), forgetting_, *notes_}; }
-  [[nodiscard]] Forgetting& forgetting() { return forgetting_; }
+  [[nodiscard]] memory::Forgetting& forgetting() { return forgetting_; }
 
  private:
   struct NoSink : EventSink {
@@ -25,10 +25,10 @@ class DetachedStores {
   };
 
   NoSink sink_;
-  ItemLedger ledger_;
-  Knowledge knowledge_{ledger_, sink_, /*max_rule_bytes=*/0};
-  Forgetting forgetting_{ledger_, knowledge_};
-  std::unique_ptr<WorkingMemory> notes_;
+  memory::ItemLedger ledger_;
+  memory::Knowledge knowledge_{ledger_, sink_, /*max_rule_bytes=*/0};
+  memory::Forgetting forgetting_{ledger_, knowledge_};
+  std::unique_ptr<memory::WorkingMemory> notes_;
 };
 
 using Erase = std::function<BrainErasure(const BrainStores&)>;
@@ -38,6 +38,6 @@ std::set<fs::path> copies_of(const fs::path& brain);
 /// When it returns without an error, the erased text is in neither the copy's file nor its log. Call it on a
 /// worker.
 CopyChanges erase_in_copy(const fs::path& copy, const Erase& erase, bool is_dry_run, const Clock& clock,
-                          const Redactor& redactor);
+                          const security::Redactor& redactor);
 
-}  // namespace engine
+}  // namespace engine::recall

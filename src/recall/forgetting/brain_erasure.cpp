@@ -10,7 +10,7 @@
 #include "recall/forgetting/distinctive_values.hpp"
 #include "recall/forgetting/turn_traffic.hpp"
 
-namespace engine {
+namespace engine::recall {
 namespace {
 
 // These stand among an open turn's pending fingerprints, and say how the turn stood to the target.
@@ -18,8 +18,9 @@ constexpr std::int64_t has_seen_flag = 0;
 constexpr std::int64_t is_forgotten_flag = 1;
 
 bool has_only_marks(std::string_view text) {
-  return std::ranges::all_of(
-      placed_words(text), [](const PlacedWord& word) { return erased_text.contains("[" + word.text + "]"); });
+  return std::ranges::all_of(memory::placed_words(text), [](const memory::PlacedWord& word) {
+    return erased_text.contains("[" + word.text + "]");
+  });
 }
 
 /// Follows the records from a target to all that holds it. Cutting a reply changes its episode, which other
@@ -32,15 +33,16 @@ class Sweep {
   void forget_target() {
     Target& target = result_.target;
     for (const std::string& id : target.message_ids) {
-      queue(MessageStore(database_).tasks_with(id));
+      queue(journal::MessageStore(database_).tasks_with(id));
     }
     for (const std::int64_t task : queue_) {
-      target.message_ids.merge(replies_to(read_outline(database_, task).messages, target.message_ids));
+      target.message_ids.merge(
+          replies_to(journal::read_outline(database_, task).messages, target.message_ids));
     }
     for (const std::string& id : target.source_ids) {
       add_same_facts(id);
     }
-    for (const ItemRecord& item : erase(target.item_ids, target.message_ids)) {
+    for (const memory::ItemRecord& item : erase(target.item_ids, target.message_ids)) {
       add_traces(item);
     }
     for (const std::string& id : target.message_ids) {
@@ -48,7 +50,7 @@ class Sweep {
     }
     const Exposure source{.has_seen = true, .turn = Exposure::Turn::source};
     for (const std::string& id : target.source_ids) {
-      const std::vector<std::int64_t> tasks = MessageStore(database_).tasks_with(id);
+      const std::vector<std::int64_t> tasks = journal::MessageStore(database_).tasks_with(id);
       queue(tasks);
       if (tasks.empty()) {
         // An import brings items without their messages.
@@ -58,16 +60,16 @@ class Sweep {
   }
 
   /// Returns the items that went.
-  std::vector<ItemRecord> erase(const std::set<std::string>& item_ids,
-                                const std::set<std::string>& message_ids) {
-    Erasure erasure = stores_.forgetting.erase(item_ids, message_ids);
-    for (const ItemRecord& item : erasure.erased) {
+  std::vector<memory::ItemRecord> erase(const std::set<std::string>& item_ids,
+                                        const std::set<std::string>& message_ids) {
+    memory::Erasure erasure = stores_.forgetting.erase(item_ids, message_ids);
+    for (const memory::ItemRecord& item : erasure.erased) {
       result_.changes.items_erased.insert(item.id);
       follow(item, Traces::ItemFate::erased);
     }
     // A person's line lists their aliases and relationships, so it is out of date.
     for (const std::string& id : erasure.changed_people) {
-      follow({.id = id, .kind = ItemKind::person}, Traces::ItemFate::erased);
+      follow({.id = id, .kind = memory::ItemKind::person}, Traces::ItemFate::erased);
     }
     result_.changes.items_changed.merge(erasure.changed);
     return std::move(erasure.erased);
@@ -90,7 +92,7 @@ class Sweep {
       changes.items_passed.erase(id);
     }
     // A provider's error can quote any conversation.
-    raven::EventTable(database_).drop_messages();
+    observability::EventTable(database_).drop_messages();
     return std::move(result_);
   }
 
@@ -100,35 +102,35 @@ class Sweep {
   void queue(const std::vector<std::int64_t>& tasks) { queue_.insert(tasks.begin(), tasks.end()); }
 
   void add_same_facts(const std::string& message_id) {
-    for (const ItemKey key : items_linked_to(database_, message_id)) {
-      if (const ItemRecord item = read_record(database_, key);
-          item.kind == ItemKind::fact && result_.target.fact_texts.contains(item.text)) {
+    for (const memory::ItemKey key : memory::items_linked_to(database_, message_id)) {
+      if (const memory::ItemRecord item = memory::read_record(database_, key);
+          item.kind == memory::ItemKind::fact && result_.target.fact_texts.contains(item.text)) {
         result_.target.item_ids.insert(item.id);
       }
     }
   }
 
   /// For an item that goes with a forgotten message.
-  void add_traces(const ItemRecord& item) {
+  void add_traces(const memory::ItemRecord& item) {
     Target& target = result_.target;
-    if (item.kind == ItemKind::episode || target.item_ids.contains(item.id)) {
+    if (item.kind == memory::ItemKind::episode || target.item_ids.contains(item.id)) {
       return;
     }
     target.traces.add_runs(item.text);
-    const bool is_name = item.kind == ItemKind::person || item.kind == ItemKind::alias;
+    const bool is_name = item.kind == memory::ItemKind::person || item.kind == memory::ItemKind::alias;
     if (const std::string& value = is_name ? item.text : item.value; is_distinctive(value)) {
       target.traces.add_value(value);
     }
   }
 
   /// Queues the tasks that were shown the item.
-  void follow(const ItemRecord& item, Traces::ItemFate fate) {
+  void follow(const memory::ItemRecord& item, Traces::ItemFate fate) {
     result_.target.traces.add_item(item.id, fate);
-    const std::vector<std::int64_t> tasks = tasks_that_recalled(database_, item.id);
+    const std::vector<std::int64_t> tasks = journal::tasks_that_recalled(database_, item.id);
     recallers_.insert(tasks.begin(), tasks.end());
     queue(tasks);
-    if (item.kind == ItemKind::soul_change) {
-      const std::vector<std::int64_t> with_soul = drop_souls_with(database_, item.text);
+    if (item.kind == memory::ItemKind::soul_change) {
+      const std::vector<std::int64_t> with_soul = journal::drop_souls_with(database_, item.text);
       had_it_in_soul_.insert(with_soul.begin(), with_soul.end());
       queue(with_soul);
     }
@@ -136,7 +138,7 @@ class Sweep {
 
   void visit(std::int64_t task, std::optional<Exposure> of_open_turn) {
     const Target& target = result_.target;
-    const TaskOutline outline = read_outline(database_, task);
+    const journal::TaskOutline outline = journal::read_outline(database_, task);
     TaskChanges& changes = result_.changes.tasks[outline.id];
     const WalkOptions options{.at_start = {.has_seen = had_it_in_soul_.contains(task)},
                               .has_recalled = recallers_.contains(task),
@@ -166,24 +168,24 @@ class Sweep {
   }
 
   void visit_sub_agent(std::int64_t task, const Exposure& of_root) {
-    const TaskOutline outline = read_outline(database_, task);
+    const journal::TaskOutline outline = journal::read_outline(database_, task);
     TaskChanges unseen;
     censor_records(
         database_, task, outline, result_.target,
         censor_conversation(database_, task, outline, result_.target, {.at_start = of_root}, unseen));
   }
 
-  const std::vector<Note>& notes_of(const std::string& task_id) {
+  const std::vector<memory::Note>& notes_of(const std::string& task_id) {
     const auto known = notes_.find(task_id);
     return known != notes_.end() ? known->second : notes_[task_id] = stores_.notes.versions(task_id);
   }
 
-  void save_notes(const std::string& task_id, const std::vector<Note>& notes) {
+  void save_notes(const std::string& task_id, const std::vector<memory::Note>& notes) {
     notes_[task_id] = notes;
     // They are written even if none has changed, which drops those that have expired.
     if (stores_.writes_notes) {
       stores_.notes.erase_task(task_id);
-      std::ranges::for_each(notes, [&](const Note& note) { stores_.notes.write(task_id, note); });
+      std::ranges::for_each(notes, [&](const memory::Note& note) { stores_.notes.write(task_id, note); });
     }
   }
 
@@ -197,50 +199,51 @@ class Sweep {
     if (exposure.turn == Exposure::Turn::forgotten) {
       pending.insert(is_forgotten_flag);
     }
-    add_pending_erasure(database_, turn, pending);
+    journal::add_pending_erasure(database_, turn, pending);
   }
 
   /// The message's episode, the summaries that cover it and the quotations from it lose what it has lost.
   void cut_items_of(const std::string& message_id, const Exposure& exposure, Author author,
                     bool is_in_journal) {
-    const Cutter own = cutter_for(result_.target, exposure, author);
-    for (const ItemKey key : items_linked_to(database_, message_id)) {
-      const ItemRecord item = read_record(database_, key);
-      const auto source = std::ranges::find(item.sources, message_id, &Source::message_id);
+    const journal::Cutter own = cutter_for(result_.target, exposure, author);
+    for (const memory::ItemKey key : memory::items_linked_to(database_, message_id)) {
+      const memory::ItemRecord item = memory::read_record(database_, key);
+      const auto source = std::ranges::find(item.sources, message_id, &memory::Source::message_id);
       const bool is_source = source != item.sources.end();
       if (is_source && !source->quotation.empty()) {
         cut_quotation(item, *source, own);
       }
       if (item.is_verbatim && is_source) {
-        rewrite(item, censored(item.text, own));
-      } else if (item.kind == ItemKind::episode && (!item.is_verbatim || !is_in_journal)) {
-        rewrite(item, censored(item.text, cutter_for(result_.target, exposure, Author::model)));
+        rewrite(item, journal::censored(item.text, own));
+      } else if (item.kind == memory::ItemKind::episode && (!item.is_verbatim || !is_in_journal)) {
+        rewrite(item, journal::censored(item.text, cutter_for(result_.target, exposure, Author::model)));
       }
     }
   }
 
-  void cut_quotation(const ItemRecord& item, const Source& source, const Cutter& cutter) {
-    const std::string quotation = censored(source.quotation, cutter);
+  void cut_quotation(const memory::ItemRecord& item, const memory::Source& source,
+                     const journal::Cutter& cutter) {
+    const std::string quotation = journal::censored(source.quotation, cutter);
     if (quotation == source.quotation) {
       return;
     }
     stores_.forgetting.rewrite_quotation(item.key, source.message_id, quotation);
     result_.changes.items_changed.insert(item.id);
     // A rule is stored as the user's whole sentence. It stays, without the forgotten value.
-    if (item.text == source.quotation && item.kind != ItemKind::episode) {
+    if (item.text == source.quotation && item.kind != memory::ItemKind::episode) {
       std::string text = item.text;
       for (const Statement& statement : result_.target.statements) {
-        text = censored(text, std::bind_front(&Statement::find_value, &statement));
+        text = journal::censored(text, std::bind_front(&Statement::find_value, &statement));
       }
       rewrite(item, text);
     }
   }
 
-  void rewrite(const ItemRecord& item, const std::string& text) {
+  void rewrite(const memory::ItemRecord& item, const std::string& text) {
     if (text == item.text) {
       return;
     }
-    if (item.kind == ItemKind::episode && has_only_marks(text)) {
+    if (item.kind == memory::ItemKind::episode && has_only_marks(text)) {
       erase({item.id}, {});
       return;
     }
@@ -252,10 +255,11 @@ class Sweep {
 
   void cut_feedback_on(const std::string& message_id, const Exposure& exposure) {
     std::map<std::string, std::string> comments;
-    for (Rows rows =
+    for (brain::Rows rows =
              database_.query("SELECT id, comment FROM learning_feedback WHERE message_id = ?", {message_id});
          rows.next();) {
-      comments[rows.text(0)] = censored(rows.view(1), cutter_for(result_.target, exposure, Author::model));
+      comments[rows.text(0)] =
+          journal::censored(rows.view(1), cutter_for(result_.target, exposure, Author::model));
     }
     for (const auto& [id, comment] : comments) {
       database_.execute("UPDATE learning_feedback SET comment = ? WHERE id = ?", {comment, id});
@@ -263,19 +267,19 @@ class Sweep {
   }
 
   const BrainStores& stores_;
-  Database& database_;
+  brain::Database& database_;
   BrainErasure result_;
   std::set<std::int64_t> queue_;
   std::set<std::int64_t> recallers_;
   std::set<std::int64_t> had_it_in_soul_;
   /// By task id, as they stand in this sweep.
-  std::map<std::string, std::vector<Note>> notes_;
+  std::map<std::string, std::vector<memory::Note>> notes_;
   bool is_turn_ending_ = false;
 };
 
 /// The Learning Centre reads a message only in the task that wrote it. This has it read in the fork those
 /// that it had not come to yet.
-void pass_on_unread_messages(Database& database, std::int64_t task,
+void pass_on_unread_messages(brain::Database& database, std::int64_t task,
                              const std::map<std::string, std::string>& heirs, Time now) {
   for (const auto& [message_id, heir] : heirs) {
     const int added = database.execute(R"(
@@ -304,28 +308,28 @@ BrainErasure forget_in(const BrainStores& stores, Target target) {
 
 BrainErasure delete_task_in(const BrainStores& stores, const std::string& task_id, Time created_at,
                             Time now) {
-  Database& database = stores.database;
-  const auto task = find_task(database, task_id, created_at);
+  brain::Database& database = stores.database;
+  const auto task = journal::find_task(database, task_id, created_at);
   if (!task) {
     return {};
   }
   Sweep sweep(stores, {});
   TaskChanges& own = sweep.result().changes.tasks[task_id];
-  for (const auto& [key, node] : read_outline(database, *task).messages) {
+  for (const auto& [key, node] : journal::read_outline(database, *task).messages) {
     own.messages_erased.insert(node.id);
   }
-  for (const Note& note : stores.notes.versions(task_id)) {
+  for (const memory::Note& note : stores.notes.versions(task_id)) {
     own.notes.insert(note.key);
   }
-  own.events = event_ids_of(database, *task);
+  own.events = journal::event_ids_of(database, *task);
   sweep.result().outputs[task_id].unnamed = {.has_seen = true, .turn = Exposure::Turn::forgotten};
 
-  const std::map<std::string, std::string> heirs = heirs_of(database, *task);
-  TaskItems items = stores.forgetting.release_task(task_id, heirs);
+  const std::map<std::string, std::string> heirs = journal::heirs_of(database, *task);
+  memory::TaskItems items = stores.forgetting.release_task(task_id, heirs);
   sweep.result().changes.items_passed = std::move(items.passed);
   pass_on_unread_messages(database, *task, heirs, now);
-  delete_task(database, *task);
-  forget_task_usage(database, task_id);
+  journal::delete_task(database, *task);
+  llm::forget_task_usage(database, task_id);
   if (stores.writes_notes) {
     stores.notes.erase_task(task_id);
   }
@@ -343,4 +347,4 @@ BrainErasure clear_open_turn(const BrainStores& stores, std::int64_t task, Finge
   return sweep.finish();
 }
 
-}  // namespace engine
+}  // namespace engine::recall

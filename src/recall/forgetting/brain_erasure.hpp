@@ -11,12 +11,12 @@
 #include "memory/working_memory.hpp"
 #include "recall/forgetting/saved_outputs.hpp"
 
-namespace engine {
+namespace engine::recall {
 
 struct BrainStores {
-  Database& database;
-  Forgetting& forgetting;
-  WorkingMemory& notes;
+  brain::Database& database;
+  memory::Forgetting& forgetting;
+  memory::WorkingMemory& notes;
   /// False in a dry run on the live brain, whose notes may be outside its transaction.
   bool writes_notes = true;
 };
@@ -37,4 +37,4 @@ BrainErasure delete_task_in(const BrainStores& stores, const std::string& task_i
 /// Clears the task's open turn of what was forgotten while it ran.
 BrainErasure clear_open_turn(const BrainStores& stores, std::int64_t task, Fingerprints pending);
 
-}  // namespace engine
+}  // namespace engine::recall

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace engine {
+namespace engine::recall {
 namespace {
 
 json::array listed(const std::set<std::string>& texts) {
@@ -62,4 +62,4 @@ json::object to_json(const Changes& changes) {
   return described;
 }
 
-}  // namespace engine
+}  // namespace engine::recall

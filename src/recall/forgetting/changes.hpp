@@ -7,7 +7,7 @@
 
 #include "base/json.hpp"
 
-namespace engine {
+namespace engine::recall {
 
 struct TaskChanges {
   std::set<std::string> messages_erased;
@@ -16,7 +16,7 @@ struct TaskChanges {
   std::set<std::string> recalled_copies;
   /// The keys of the notes that go or change.
   std::set<std::string> notes;
-  std::set<std::string> events;
+  std::set<std::int64_t> events;
   /// File names in its /tmp.
   std::set<std::string> outputs_erased;
   std::set<std::string> outputs_changed;
@@ -62,4 +62,4 @@ struct Changes {
 
 json::object to_json(const Changes& changes);
 
-}  // namespace engine
+}  // namespace engine::recall

@@ -10,7 +10,7 @@
 #include "recall/memory_lines.hpp"
 #include "recall/working_notes.hpp"
 
-namespace engine {
+namespace engine::recall {
 namespace {
 
 constexpr std::string_view sub_agent_tool_name = "delegate";
@@ -19,16 +19,16 @@ constexpr std::string_view note_tool_name = "working_memory_write";
 constexpr std::string_view gap = "\n[...]\n";
 
 bool is_sub_agent_tool(std::string_view tool) {
-  return tool == sub_agent_tool_name || tool == plan_tool_name;
+  return tool == sub_agent_tool_name || tool == catalog::plan_tool_name;
 }
 
 /// A message that steers a turn starts none.
-bool starts_turn(const MessageNodes& messages, const MessageNode& node) {
+bool starts_turn(const journal::MessageNodes& messages, const journal::MessageNode& node) {
   return node.is_request && (node.turn == 0 || !node.parent || messages.at(*node.parent).turn != node.turn);
 }
 
 /// The nearest message at or above `key` that passes `test`, or else the first.
-std::int64_t climb_to(const MessageNodes& messages, std::int64_t key, const auto& test) {
+std::int64_t climb_to(const journal::MessageNodes& messages, std::int64_t key, const auto& test) {
   while (!test(messages.at(key)) && messages.at(key).parent) {
     key = *messages.at(key).parent;
   }
@@ -87,7 +87,7 @@ void erase_said(json::array& blocks) {
 /// The digest of its bytes, or else its address.
 std::string media_name(const json::value& media) {
   const json::object& block = media.as_object();
-  return text_at(block, block.contains("digest") ? "digest" : "url");
+  return journal::text_at(block, block.contains("digest") ? "digest" : "url");
 }
 
 void remove_items(json::object& object, std::string_view list_name, const auto& test) {
@@ -98,29 +98,29 @@ void remove_items(json::object& object, std::string_view list_name, const auto& 
 }
 
 /// Whether the item is the episode of a reply that was written at `time` or later.
-bool is_reply_since(Database& database, std::string_view item_id, Time time) {
+bool is_reply_since(brain::Database& database, std::string_view item_id, Time time) {
   return database
       .query(R"(
           SELECT 1 FROM memory_items AS episode JOIN memory_sources ON item = episode.key
           JOIN messages ON messages.id = message_id
           WHERE episode.id = ? AND kind = ? AND role = 'assistant' AND messages.created_at >= ?)",
-             {item_id, std::to_underlying(ItemKind::episode), time})
+             {item_id, std::to_underlying(memory::ItemKind::episode), time})
       .next();
 }
 
 class Walk {
  public:
-  Walk(Database& database, const TaskOutline& outline, const Target& target, const WalkOptions& options,
-       TaskChanges& changes)
+  Walk(brain::Database& database, const journal::TaskOutline& outline, const Target& target,
+       const WalkOptions& options, TaskChanges& changes)
       : database_(database), outline_(outline), target_(target), options_(options), changes_(changes) {
-    const MessageNodes& messages = outline.messages;
+    const journal::MessageNodes& messages = outline.messages;
     for (const auto& [key, node] : messages) {
       if (node.parent) {
         first_answered_at_.try_emplace(*node.parent, node.created_at);
       }
       if (target.source_ids.contains(node.id)) {
         source_starts_.insert(
-            climb_to(messages, key, [](const MessageNode& above) { return above.is_request; }));
+            climb_to(messages, key, [](const journal::MessageNode& above) { return above.is_request; }));
       }
     }
     if (outline.id == target.asking_task_id && outline.leaf) {
@@ -139,7 +139,7 @@ class Walk {
     result.at_leaf = outline_.leaf ? result.exposures.at(*outline_.leaf) : options_.at_start;
     result.outputs.unnamed = {.has_seen = result.at_leaf.has_seen || options_.has_recalled,
                               .supplied = result.at_leaf.supplied};
-    for (const Note& note : options_.notes) {
+    for (const memory::Note& note : options_.notes) {
       visit_note(note);
     }
     return any_rewritten_;
@@ -158,7 +158,7 @@ class Walk {
     bool is_after_rewrite = false;
   };
 
-  [[nodiscard]] Exposure exposure_at(std::int64_t key, const MessageNode& node) const {
+  [[nodiscard]] Exposure exposure_at(std::int64_t key, const journal::MessageNode& node) const {
     using enum Exposure::Turn;
     Exposure exposure = node.parent ? result.exposures.at(*node.parent) : options_.at_start;
     if (starts_turn(outline_.messages, node)) {
@@ -178,10 +178,10 @@ class Walk {
     return exposure;
   }
 
-  void visit(std::int64_t key, const MessageNode& node) {
+  void visit(std::int64_t key, const journal::MessageNode& node) {
     Exposure& exposure = result.exposures[key] = exposure_at(key, node);
-    const MessageBody before = read_body(database_, key);
-    MessageBody body = before;
+    const journal::MessageBody before = journal::read_body(database_, key);
+    journal::MessageBody body = before;
     const bool is_nudge = node.role == Role::user && visible_part(body.blocks).empty();
     const bool is_erased = node.is_request ? target_.message_ids.contains(node.id)
                                            : exposure.turn == Exposure::Turn::forgotten && !is_nudge;
@@ -214,7 +214,7 @@ class Walk {
       }
     }
     if (body != before) {
-      write_body(database_, key, body);
+      journal::write_body(database_, key, body);
       place.is_after_rewrite = any_rewritten_ = true;
     }
     note_supply(key, body.blocks, exposure);
@@ -224,7 +224,7 @@ class Walk {
     latest_after_request_[place.request_id] = key;
   }
 
-  [[nodiscard]] Place place_of(const MessageNode& node) const {
+  [[nodiscard]] Place place_of(const journal::MessageNode& node) const {
     Place place = node.parent ? places_.at(*node.parent) : Place();
     place.position += node.parent ? 1 : 0;
     if (node.is_request) {
@@ -233,7 +233,7 @@ class Walk {
     return place;
   }
 
-  void visit_block(json::object& block, const MessageNode& node, Exposure& exposure) {
+  void visit_block(json::object& block, const journal::MessageNode& node, Exposure& exposure) {
     const std::string_view type = string_at(block, "type");
     if (type == "context") {
       visit_recalled(block, exposure);
@@ -245,9 +245,10 @@ class Walk {
     } else if (type == "result") {
       visit_result(block, node, exposure);
     } else if (type == "call" && exposure.turn == Exposure::Turn::forgotten) {
-      erase_block(block);
+      journal::erase_block(block);
     } else {
-      censor_block(block, cutter_for(target_, exposure, node.is_request ? Author::user : Author::model));
+      journal::censor_block(block,
+                            cutter_for(target_, exposure, node.is_request ? Author::user : Author::model));
     }
     if (type == "call") {
       calls_.insert_or_assign(std::string(string_at(block, "id")), block);
@@ -260,7 +261,7 @@ class Walk {
     changes_.recalled_copies.merge(ids);
   }
 
-  void visit_result(json::object& block, const MessageNode& node, Exposure& exposure) {
+  void visit_result(json::object& block, const journal::MessageNode& node, Exposure& exposure) {
     if (string_at(block, "text").contains(memory_block_start)) {
       visit_recalled(block, exposure);
     }
@@ -269,7 +270,7 @@ class Walk {
     }
     result.outputs.add_named_in(string_at(block, "text"), exposure);
     if (exposure.turn == Exposure::Turn::forgotten) {
-      erase_block(block);
+      journal::erase_block(block);
       return;
     }
     json::object& call = calls_[std::string(string_at(block, "call_id"))];
@@ -280,14 +281,14 @@ class Walk {
           !target_.traces.find(string_at(block, "text"), Traces::Search::runs_and_values, exposure.supplied)
                .empty();
     }
-    censor_block(block, cutter_for(target_, exposure, author_of_result(tool, call["input"])));
+    journal::censor_block(block, cutter_for(target_, exposure, author_of_result(tool, call["input"])));
   }
 
   /// A summary covers many turns, so it counts as a later reply whatever turn it was written in.
   void visit_view(json::object& view, const Place& place, const Exposure& exposure) {
     const Exposure later{.has_seen = true, .supplied = exposure.supplied};
     const json::value summary = view.at("summary");
-    censor_value(view.at("summary"), cutter_for(target_, later, Author::model));
+    journal::censor_value(view.at("summary"), cutter_for(target_, later, Author::model));
     if (view.at("summary") == summary && place.first_cut_source < view.at("first_kept").as_int64()) {
       // It may tell the target in other words. The next model call summarises what is left anew.
       view.at("first_kept") = 0;
@@ -297,7 +298,7 @@ class Walk {
       view.erase("attachments_turn");
     }
     drop_erased_media(view);
-    censor_value(view.at("files"), cutter_for(target_, later, Author::model));
+    journal::censor_value(view.at("files"), cutter_for(target_, later, Author::model));
     for (json::value& request : view.at("requests").as_array()) {
       request = what_is_left_of(request.as_string());
     }
@@ -312,7 +313,7 @@ class Walk {
       return std::string(copy);
     }
     const auto& [original, left] = *found;
-    return (text == original ? left : with_middle_cut(left, text.size(), trim(gap))) +
+    return (text == original ? left : agent::with_middle_cut(left, text.size(), trim(gap))) +
            std::string(copy.substr(text.size()));
   }
 
@@ -341,18 +342,18 @@ class Walk {
   }
 
   /// Nothing if the note was written for a forgotten message.
-  [[nodiscard]] std::optional<Note> censored_note(Note note, const Exposure& exposure) const {
+  [[nodiscard]] std::optional<memory::Note> censored_note(memory::Note note, const Exposure& exposure) const {
     if (target_.message_ids.contains(note.message_id)) {
       return std::nullopt;
     }
     // It may have been written in another answer to its message.
     Exposure written{.has_seen = exposure.has_seen || exposed_requests_.contains(note.message_id),
                      .supplied = exposure.supplied};
-    note.key = censored(note.key, cutter_for(target_, written, Author::model));
+    note.key = journal::censored(note.key, cutter_for(target_, written, Author::model));
     if (source_request_ids_.contains(note.message_id)) {
       written.turn = Exposure::Turn::source;
     }
-    note.value = censored(note.value, cutter_for(target_, written, Author::model));
+    note.value = journal::censored(note.value, cutter_for(target_, written, Author::model));
     return note;
   }
 
@@ -364,9 +365,9 @@ class Walk {
         kept.append(line).append("\n");
         continue;
       }
-      Note shown{.key = std::string(string_at(parsed->as_object(), "key")),
-                 .value = std::string(string_at(parsed->as_object(), "value"))};
-      for (const Note& note : written_notes_) {
+      memory::Note shown{.key = std::string(string_at(parsed->as_object(), "key")),
+                         .value = std::string(string_at(parsed->as_object(), "value"))};
+      for (const memory::Note& note : written_notes_) {
         if (note.key == shown.key && is_copy_of(shown.value, note.value) && shown.message_id.empty()) {
           shown.message_id = note.message_id;
         }
@@ -381,7 +382,7 @@ class Walk {
     return kept;
   }
 
-  void visit_note(const Note& note) {
+  void visit_note(const memory::Note& note) {
     const auto latest = latest_after_request_.find(note.message_id);
     const auto left = censored_note(
         note, latest == latest_after_request_.end() ? result.at_leaf : result.exposures.at(latest->second));
@@ -398,8 +399,9 @@ class Walk {
     for (const json::value& block : blocks) {
       if (string_at(block.as_object(), "name") == note_tool_name) {
         const json::object& input = object_at(block.as_object(), "input");
-        written_notes_.push_back(
-            {.key = text_at(input, "key"), .value = text_at(input, "value"), .message_id = request_id});
+        written_notes_.push_back({.key = journal::text_at(input, "key"),
+                                  .value = journal::text_at(input, "value"),
+                                  .message_id = request_id});
       }
     }
   }
@@ -431,8 +433,8 @@ class Walk {
     }
   }
 
-  Database& database_;
-  const TaskOutline& outline_;
+  brain::Database& database_;
+  const journal::TaskOutline& outline_;
   const Target& target_;
   const WalkOptions& options_;
   TaskChanges& changes_;
@@ -446,7 +448,7 @@ class Walk {
   /// The ids of the user's messages that were served with the target in view, on any branch so far.
   std::set<std::string> exposed_requests_;
   /// The task's notes, and those that the calls so far wrote.
-  std::vector<Note> written_notes_ = options_.notes;
+  std::vector<memory::Note> written_notes_ = options_.notes;
   bool any_rewritten_ = false;
   std::set<std::string> erased_media_;
   /// The latest call with each id.
@@ -459,7 +461,7 @@ class Walk {
 
 }  // namespace
 
-std::set<std::string> replies_to(const MessageNodes& messages, const std::set<std::string>& ids) {
+std::set<std::string> replies_to(const journal::MessageNodes& messages, const std::set<std::string>& ids) {
   std::set<std::int64_t> reached;
   std::set<std::string> replies;
   for (const auto& [key, node] : messages) {
@@ -475,7 +477,7 @@ std::set<std::string> replies_to(const MessageNodes& messages, const std::set<st
 }
 
 Author author_of_result(std::string_view tool, const json::value& input) {
-  if (is_sub_agent_tool(tool) || tool == history_tool_name) {
+  if (is_sub_agent_tool(tool) || tool == agent::history_tool_name) {
     return Author::model;
   }
   if (tool == question_tool_name) {
@@ -484,14 +486,14 @@ Author author_of_result(std::string_view tool, const json::value& input) {
   return dump(input).contains(erased_text) ? Author::tool_given_target : Author::tool;
 }
 
-CensoredConversation censor_conversation(Database& database, std::int64_t task, const TaskOutline& outline,
-                                         const Target& target, const WalkOptions& options,
-                                         TaskChanges& changes) {
+CensoredConversation censor_conversation(brain::Database& database, std::int64_t task,
+                                         const journal::TaskOutline& outline, const Target& target,
+                                         const WalkOptions& options, TaskChanges& changes) {
   Walk walk(database, outline, target, options, changes);
   if (walk.run()) {
-    settle_rewritten_messages(database, task);
+    journal::settle_rewritten_messages(database, task);
   }
   return std::move(walk.result);
 }
 
-}  // namespace engine
+}  // namespace engine::recall

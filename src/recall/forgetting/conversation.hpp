@@ -11,10 +11,10 @@
 #include "memory/working_memory.hpp"
 #include "recall/forgetting/saved_outputs.hpp"
 
-namespace engine {
+namespace engine::recall {
 
 /// The ids of the replies and results that follow any of these messages in their turns, on every branch.
-std::set<std::string> replies_to(const MessageNodes& messages, const std::set<std::string>& ids);
+std::set<std::string> replies_to(const journal::MessageNodes& messages, const std::set<std::string>& ids);
 
 /// Who a call's result counts as written by. `input` has been censored already.
 Author author_of_result(std::string_view tool, const json::value& input);
@@ -26,7 +26,7 @@ struct WalkOptions {
   bool has_recalled = false;
   /// Set when a turn ends during which something was forgotten: how that turn stood to it.
   std::optional<Exposure> of_open_turn;
-  std::vector<Note> notes;
+  std::vector<memory::Note> notes;
 };
 
 struct CensoredConversation {
@@ -36,13 +36,13 @@ struct CensoredConversation {
   /// The keys of the messages whose text was erased or cut.
   std::set<std::int64_t> cut_messages;
   /// What is left of the task's notes.
-  std::vector<Note> notes;
+  std::vector<memory::Note> notes;
   SavedOutputs outputs;
 };
 
 /// Rewrites the task's messages on every branch, with their context views, and adds that to `changes`.
-CensoredConversation censor_conversation(Database& database, std::int64_t task, const TaskOutline& outline,
-                                         const Target& target, const WalkOptions& options,
-                                         TaskChanges& changes);
+CensoredConversation censor_conversation(brain::Database& database, std::int64_t task,
+                                         const journal::TaskOutline& outline, const Target& target,
+                                         const WalkOptions& options, TaskChanges& changes);
 
-}  // namespace engine
+}  // namespace engine::recall

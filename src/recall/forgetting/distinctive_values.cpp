@@ -11,7 +11,7 @@
 #include "memory/search/words.hpp"
 #include "memory/wording.hpp"
 
-namespace engine {
+namespace engine::recall {
 namespace {
 
 constexpr std::size_t min_name_bytes = 3;
@@ -39,7 +39,7 @@ bool is_common(std::string_view word) {
   const auto is_listed = [](std::string_view form) {
     return std::ranges::binary_search(common_words(), form);
   };
-  return word.size() < min_name_bytes || is_stop_word(word) || is_listed(word) ||
+  return word.size() < min_name_bytes || memory::is_stop_word(word) || is_listed(word) ||
          (word.ends_with('s') && is_listed(word.substr(0, word.size() - 1)));
 }
 
@@ -59,7 +59,7 @@ bool is_code(std::string_view text) {
 class SentenceReader {
  public:
   SentenceReader(std::string_view sentence, bool is_english)
-      : sentence_(sentence), words_(placed_words(sentence)), is_english_(is_english) {}
+      : sentence_(sentence), words_(memory::placed_words(sentence)), is_english_(is_english) {}
 
   void add_values(std::vector<std::string_view>& values) const {
     for (std::size_t first = 0, last = 0; first < words_.size(); first = ++last) {
@@ -93,7 +93,7 @@ class SentenceReader {
 
   [[nodiscard]] bool is_capitalised(std::size_t index) const {
     return std::isupper(static_cast<unsigned char>(sentence_[words_[index].begin])) != 0 &&
-           !is_stop_word(words_[index].text);
+           !memory::is_stop_word(words_[index].text);
   }
 
   /// As in "May 12" or "12 Baker".
@@ -113,7 +113,7 @@ class SentenceReader {
     const bool is_last = index + 1 == words_.size();
     // In another language, the list says nothing about a word.
     if (!is_english_) {
-      return is_last && characters_of(word).size() >= min_long_word_characters;
+      return is_last && memory::characters_of(word).size() >= min_long_word_characters;
     }
     return is_capitalised(index) || (is_last && word.size() >= min_last_word_bytes && !has_determiner(index));
   }
@@ -121,12 +121,13 @@ class SentenceReader {
   /// As in "the invoice" or "Ann's overdue invoice", which name a kind of thing and are no values.
   [[nodiscard]] bool has_determiner(std::size_t index) const {
     for (std::size_t next = index; next > 0 && index - next < max_words_to_determiner; --next) {
-      const PlacedWord& word = words_[next - 1];
+      const memory::PlacedWord& word = words_[next - 1];
       if (word.end + 1 != words_[next].begin) {
         return false;
       }
-      if (is_stop_word(word.text)) {
-        const bool is_possessive = word.text == "s" && next > 1 && !is_stop_word(words_[next - 2].text);
+      if (memory::is_stop_word(word.text)) {
+        const bool is_possessive =
+            word.text == "s" && next > 1 && !memory::is_stop_word(words_[next - 2].text);
         return is_possessive || std::ranges::count(determiners, word.text) > 0;
       }
     }
@@ -134,16 +135,16 @@ class SentenceReader {
   }
 
   std::string_view sentence_;
-  std::vector<PlacedWord> words_;
+  std::vector<memory::PlacedWord> words_;
   bool is_english_;
 };
 
 bool is_english(std::string_view text) {
-  std::vector<PlacedWord> words = placed_words(text);
-  std::erase_if(words, [](const PlacedWord& word) {
+  std::vector<memory::PlacedWord> words = memory::placed_words(text);
+  std::erase_if(words, [](const memory::PlacedWord& word) {
     return word.text.size() < min_name_bytes || has_digit(word.text);
   });
-  return 2 * std::ranges::count_if(words, is_common, &PlacedWord::text) >= std::ssize(words);
+  return 2 * std::ranges::count_if(words, is_common, &memory::PlacedWord::text) >= std::ssize(words);
 }
 
 }  // namespace
@@ -151,16 +152,16 @@ bool is_english(std::string_view text) {
 std::vector<std::string_view> distinctive_values(std::string_view text) {
   std::vector<std::string_view> values;
   const bool english = is_english(text);
-  for (const std::string_view sentence : sentences_of(text)) {
+  for (const std::string_view sentence : memory::sentences_of(text)) {
     SentenceReader(sentence, english).add_values(values);
   }
   return values;
 }
 
 bool is_distinctive(std::string_view value) {
-  const std::set<std::string> words = content_words(value);
+  const std::set<std::string> words = memory::content_words(value);
   return words.size() > 1 ||
          (words.size() == 1 && (has_digit(value) ? is_code(value) : !is_common(*words.begin())));
 }
 
-}  // namespace engine
+}  // namespace engine::recall

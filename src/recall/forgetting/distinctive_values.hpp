@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace engine {
+namespace engine::recall {
 
 /// Those of a text, in order.
 std::vector<std::string_view> distinctive_values(std::string_view text);
@@ -14,4 +14,4 @@ std::vector<std::string_view> distinctive_values(std::string_view text);
 /// For what is known to be a value, such as a fact's or a person's name.
 bool is_distinctive(std::string_view value);
 
-}  // namespace engine
+}  // namespace engine::recall

@@ -2,47 +2,47 @@
 
 #include "journal/erasure.hpp"
 #include "memory/memory.hpp"
-#include "observability/raven.hpp"
+#include "observability/telemetry.hpp"
 #include "recall/forgetting/brain_copies.hpp"
 #include "sandbox/sandbox.hpp"
 
-namespace engine {
+namespace engine::recall {
 
 // The copies go first. If the Engine is killed on the way, the brain still has the target, and the same
 // request can be sent again.
 Async<Result<Changes>> Eraser::forget(ForgetRequest request) {
-  auto target = target_of(journal_.brain.database(), request.ids, request.kinds);
-  if (!target) {
-    co_return std::unexpected(target.error());
-  }
-  const Erase erase = [&](const BrainStores& stores) { return forget_in(stores, *target); };
-  Changes changes{.left = target->left};
+  auto target = CO_TRY(target_of(journal_.brain.database(), request.ids, request.kinds));
+  const Erase erase = [&](const BrainStores& stores) { return forget_in(stores, target); };
+  Changes changes{.left = target.left};
   changes.copies = co_await erase_in_copies(erase, request.is_dry_run);
-  target->asking_task_id = request.asking_task_id;
+  target.asking_task_id = request.asking_task_id;
   BrainErasure erasure = erase_in_brain(erase, request.is_dry_run);
   co_await erase_in_outputs(erasure, request.is_dry_run);
   changes.brain = std::move(erasure.changes);
   co_return co_await scrubbed(std::move(changes), request.is_dry_run);
 }
 
-Async<Result<Changes>> Eraser::delete_task(Coordinator& coordinator, std::string task_id, bool is_dry_run) {
+Async<Result<Changes>> Eraser::delete_task(agent::Coordinator& coordinator, std::string task_id,
+                                           bool is_dry_run) {
   const auto task = journal_.tasks.find(task_id);
   if (!task) {
-    co_return no_such_task(task_id);
+    co_return journal::no_such_task(task_id);
   }
   const Erase erase = [&, now = journal_.clock.now()](const BrainStores& stores) {
     return delete_task_in(stores, task_id, task->created_at, now);
   };
   Changes changes;
   changes.copies = co_await erase_in_copies(erase, is_dry_run);
-  const auto still_exists = [&] { return find_task(journal_.brain.database(), task_id, task->created_at); };
+  const auto still_exists = [&] {
+    return journal::find_task(journal_.brain.database(), task_id, task->created_at);
+  };
   // An idle task may have jobs, and a new turn can begin while the last one is being cancelled.
   for (bool is_idle = is_dry_run; !is_idle && still_exists();) {
     co_await coordinator.cancel(task_id);
-    is_idle = coordinator.status_of(task_id) == TaskStatus::idle;
+    is_idle = coordinator.status_of(task_id) == agent::TaskStatus::idle;
   }
   if (!still_exists()) {
-    co_return no_such_task(task_id);
+    co_return journal::no_such_task(task_id);
   }
   BrainErasure erasure = erase_in_brain(erase, is_dry_run);
   // Removing files is quick, and a new task with this id must not get its folder before it is dropped.
@@ -50,7 +50,7 @@ Async<Result<Changes>> Eraser::delete_task(Coordinator& coordinator, std::string
                          is_dry_run, erasure.changes.tasks.at(task_id));
   if (!is_dry_run) {
     sandbox_.drop_task(task_id);
-    for (Extension* extension : extensions_) {
+    for (agent::Extension* extension : extensions_) {
       extension->on_deleted(*task);
     }
   }
@@ -58,11 +58,11 @@ Async<Result<Changes>> Eraser::delete_task(Coordinator& coordinator, std::string
   co_return co_await scrubbed(std::move(changes), is_dry_run);
 }
 
-Async<> Eraser::before_end(Turn& turn, Outcome& outcome) {
+Async<> Eraser::before_end(agent::Turn& turn, agent::Outcome& outcome) {
   Fingerprints cleared;
   // More can be forgotten during the scrub.
   for (Fingerprints pending;
-       (pending = pending_erasure(journal_.brain.database(), turn.log->turn().key)) != cleared;) {
+       (pending = journal::pending_erasure(journal_.brain.database(), turn.log->turn().key)) != cleared;) {
     cleared = pending;
     BrainErasure erasure = erase_in_brain(
         [&](const BrainStores& stores) { return clear_open_turn(stores, turn.log->task().key, pending); },
@@ -70,7 +70,7 @@ Async<> Eraser::before_end(Turn& turn, Outcome& outcome) {
     if (auto* completed = std::get_if<event::TurnCompleted>(&outcome);
         completed != nullptr && completed->output) {
       const Exposure& at_end = erasure.outputs.at(turn.task_id()).unnamed;
-      censor_value(*completed->output, cutter_for(erasure.target, at_end, Author::model));
+      journal::censor_value(completed->output->value, cutter_for(erasure.target, at_end, Author::model));
     }
     co_await erase_in_outputs(erasure, false);
     if (const auto done = co_await memory_.scrub(); !done) {
@@ -97,14 +97,14 @@ Async<std::vector<CopyChanges>> Eraser::erase_in_copies(Erase erase, bool is_dry
 }
 
 BrainErasure Eraser::erase_in_brain(const Erase& erase, bool is_dry_run) {
-  Database& database = journal_.brain.database();
-  Transaction transaction(database, Durability::synced);
+  brain::Database& database = journal_.brain.database();
+  brain::Transaction transaction(database, brain::Durability::synced);
   if (is_dry_run) {
     DetachedStores detached(database, journal_.clock, journal_.redactor);
     return erase({database, detached.forgetting(), memory_.working(), /*writes_notes=*/false});
   }
   BrainErasure erasure = erase({database, memory_.forgetting(), memory_.working()});
-  raven_.drop_messages();
+  telemetry_.drop_messages();
   transaction.commit();
   ++journal_.erasures;
   return erasure;
@@ -126,11 +126,9 @@ Async<> Eraser::erase_in_outputs(BrainErasure& erasure, bool is_dry_run) {
 
 Async<Result<Changes>> Eraser::scrubbed(Changes changes, bool is_dry_run) {
   if (!is_dry_run) {
-    if (const auto done = co_await memory_.scrub(); !done) {
-      co_return std::unexpected(done.error());
-    }
+    CO_TRY(co_await memory_.scrub());
   }
   co_return changes;
 }
 
-}  // namespace engine
+}  // namespace engine::recall

@@ -7,20 +7,20 @@
 #include "agent/coordinator.hpp"
 #include "base/async_mutex.hpp"
 #include "memory/item.hpp"
+#include "memory/memory.hpp"
+#include "observability/telemetry.hpp"
 #include "recall/forgetting/changes.hpp"
+#include "sandbox/sandbox.hpp"
 
-namespace engine {
+namespace engine::recall {
 
-class Raven;
-class Sandbox;
-class Memory;
 struct BrainErasure;
 struct BrainStores;
 
 struct ForgetRequest {
   std::vector<std::string> ids;
   /// The kinds that the items must be of. None means any.
-  std::vector<ItemKind> kinds;
+  std::vector<memory::ItemKind> kinds;
   /// The task whose running turn asks, if one does.
   std::string asking_task_id;
   bool is_dry_run = false;
@@ -30,24 +30,24 @@ struct ForgetRequest {
 /// copies of the brain, and saved outputs. It follows records, and docs/memory.md says what each takes.
 ///
 /// A dry run does the same work and rolls it back, so its answer is that of the real run.
-class Eraser : public Extension {
+class Eraser : public agent::Extension {
  public:
-  Eraser(Memory& memory, Journal& journal, Sandbox& sandbox, WorkerPool& workers, Raven& raven,
-         const Extensions& extensions)
+  Eraser(memory::Memory& memory, journal::Journal& journal, sandbox::Sandbox& sandbox, WorkerPool& workers,
+         observability::Telemetry& telemetry, const agent::Extensions& extensions)
       : memory_(memory),
         journal_(journal),
         sandbox_(sandbox),
         workers_(workers),
-        raven_(raven),
+        telemetry_(telemetry),
         extensions_(extensions) {}
 
   Async<Result<Changes>> forget(ForgetRequest request);
   /// Cancels the task first, unless it is a dry run.
-  Async<Result<Changes>> delete_task(Coordinator& coordinator, std::string task_id, bool is_dry_run);
+  Async<Result<Changes>> delete_task(agent::Coordinator& coordinator, std::string task_id, bool is_dry_run);
 
   /// If something was forgotten while the turn ran, this clears what it has
   /// written since, and takes that out of the file.
-  Async<> before_end(Turn& turn, Outcome& outcome) override;
+  Async<> before_end(agent::Turn& turn, agent::Outcome& outcome) override;
 
  private:
   using Erase = std::function<BrainErasure(const BrainStores&)>;
@@ -57,14 +57,14 @@ class Eraser : public Extension {
   Async<> erase_in_outputs(BrainErasure& erasure, bool is_dry_run);
   Async<Result<Changes>> scrubbed(Changes changes, bool is_dry_run);
 
-  Memory& memory_;
-  Journal& journal_;
-  Sandbox& sandbox_;
+  memory::Memory& memory_;
+  journal::Journal& journal_;
+  sandbox::Sandbox& sandbox_;
   WorkerPool& workers_;
-  Raven& raven_;
-  const Extensions& extensions_;
+  observability::Telemetry& telemetry_;
+  const agent::Extensions& extensions_;
   /// Two erasures must not rewrite the same file at once.
   AsyncMutex files_;
 };
 
-}  // namespace engine
+}  // namespace engine::recall

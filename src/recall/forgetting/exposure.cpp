@@ -6,18 +6,18 @@
 #include "memory/wording.hpp"
 #include "recall/memory_lines.hpp"
 
-namespace engine {
+namespace engine::recall {
 namespace {
 
-std::vector<Cut> cuts_in(const Target& target, const Exposure& exposure, Author author,
-                         std::string_view text) {
+std::vector<journal::Cut> cuts_in(const Target& target, const Exposure& exposure, Author author,
+                                  std::string_view text) {
   using enum Exposure::Turn;
-  std::vector<Cut> cuts;
+  std::vector<journal::Cut> cuts;
   if (!exposure.has_seen) {
     return cuts;
   }
   if (author != Author::user && exposure.turn == forgotten) {
-    return cut_all(text);
+    return journal::cut_all(text);
   }
   if (author == Author::tool || author == Author::tool_given_target) {
     // A value in a tool result is part of a file or a page, unless the tool only echoes its call.
@@ -47,18 +47,20 @@ void update_shown_item(const Target& target, json::object& item) {
   const Exposure whole{.has_seen = true, .turn = Exposure::Turn::source};
   const std::string text = known != target.new_texts.end() && !is_excerpt
                                ? known->second
-                               : censored(shown, cutter_for(target, whole, Author::model));
+                               : journal::censored(shown, cutter_for(target, whole, Author::model));
   item["text"] = text;
   if (json::value* why = item.if_contains("why"); why != nullptr && why->as_object().contains("words")) {
     json::array& words = why->at("words").as_array();
-    const auto is_gone = [&](const json::value& word) { return support_for(word.as_string(), text) < 1; };
+    const auto is_gone = [&](const json::value& word) {
+      return memory::support_for(word.as_string(), text) < 1;
+    };
     words.erase(std::remove_if(words.begin(), words.end(), is_gone), words.end());
   }
 }
 
 }  // namespace
 
-Cutter cutter_for(const Target& target, const Exposure& exposure, Author author) {
+journal::Cutter cutter_for(const Target& target, const Exposure& exposure, Author author) {
   return std::bind_front(cuts_in, std::cref(target), std::cref(exposure), author);
 }
 
@@ -111,4 +113,4 @@ std::set<std::string> update_recalled_items(const Target& target, json::array& i
   return ids;
 }
 
-}  // namespace engine
+}  // namespace engine::recall

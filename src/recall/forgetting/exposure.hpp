@@ -7,7 +7,7 @@
 
 #include "recall/forgetting/target.hpp"
 
-namespace engine {
+namespace engine::recall {
 
 enum class Author {
   user,
@@ -41,7 +41,7 @@ struct Exposure {
 };
 
 /// It refers to `target` and to `exposure`.
-Cutter cutter_for(const Target& target, const Exposure& exposure, Author author);
+journal::Cutter cutter_for(const Target& target, const Exposure& exposure, Author author);
 
 /// The id of the item that a line of recalled memory shows. Empty for any other line.
 std::string_view item_shown_by(std::string_view line);
@@ -51,4 +51,4 @@ std::set<std::string> update_recalled_lines(const Target& target, json::value& t
 /// The same for the `items` of a `memory_retrieval` event.
 std::set<std::string> update_recalled_items(const Target& target, json::array& items);
 
-}  // namespace engine
+}  // namespace engine::recall

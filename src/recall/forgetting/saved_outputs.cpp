@@ -8,17 +8,17 @@
 #include "base/text.hpp"
 #include "sandbox/output_capture.hpp"
 
-namespace engine {
+namespace engine::recall {
 namespace {
 
 /// Text is searched in pieces of whole lines, which bounds the memory for its words.
 constexpr std::size_t piece_bytes = 256 * 1024;
 
-std::string censored_in_pieces(std::string_view text, const Cutter& cutter) {
+std::string censored_in_pieces(std::string_view text, const journal::Cutter& cutter) {
   std::string kept;
   while (!text.empty()) {
     const std::string_view piece = text.substr(0, text.find('\n', piece_bytes));
-    kept += censored(piece, cutter);
+    kept += journal::censored(piece, cutter);
     text.remove_prefix(piece.size());
   }
   return kept;
@@ -31,14 +31,15 @@ std::unexpected<Error> file_failure(const fs::path& path) {
 
 /// Returns whether the file changes. Commands can write in its folder, so a link, a pipe or a file that is
 /// too large to be the Engine's may have taken its name. Those are left alone.
-Result<bool> censor_file(const fs::path& path, const Cutter& cutter, Time written_since, bool is_dry_run) {
+Result<bool> censor_file(const fs::path& path, const journal::Cutter& cutter, Time written_since,
+                         bool is_dry_run) {
   const FileDescriptor file(open(path.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
   struct stat status{};
   if (!file.is_open() || fstat(file.get(), &status) != 0) {
     return file_failure(path);
   }
   // Each mark can be longer than what it replaced.
-  const bool is_too_large = std::cmp_greater(status.st_size, 4 * OutputCapture::max_saved_bytes);
+  const bool is_too_large = std::cmp_greater(status.st_size, 4 * sandbox::OutputCapture::max_saved_bytes);
   const bool is_older = Time(std::chrono::seconds(status.st_mtime + 1)) < written_since;
   if (!S_ISREG(status.st_mode) || status.st_nlink != 1 || is_too_large || is_older) {
     return false;
@@ -59,7 +60,7 @@ Result<bool> censor_file(const fs::path& path, const Cutter& cutter, Time writte
 }  // namespace
 
 void SavedOutputs::add_named_in(std::string_view result, const Exposure& exposure) {
-  for (std::string& name : saved_outputs_named_in(result)) {
+  for (std::string& name : sandbox::saved_outputs_named_in(result)) {
     named.emplace(std::move(name), exposure);
   }
 }
@@ -82,7 +83,7 @@ void erase_in_saved_outputs(const fs::path& folder, const SavedOutputs& outputs,
     const std::string name = entry.path().filename();
     const auto named = outputs.named.find(name);
     const Exposure& exposure = named != outputs.named.end() ? named->second : outputs.unnamed;
-    if (!is_saved_output_name(name) || !exposure.has_seen ||
+    if (!sandbox::is_saved_output_name(name) || !exposure.has_seen ||
         !fs::is_regular_file(entry.symlink_status(ignored))) {
       continue;
     }
@@ -105,4 +106,4 @@ void erase_in_saved_outputs(const fs::path& folder, const SavedOutputs& outputs,
   }
 }
 
-}  // namespace engine
+}  // namespace engine::recall

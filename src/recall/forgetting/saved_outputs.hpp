@@ -9,7 +9,7 @@
 #include "recall/forgetting/changes.hpp"
 #include "recall/forgetting/exposure.hpp"
 
-namespace engine {
+namespace engine::recall {
 
 /// Where a task's saved outputs stand in its conversation.
 struct SavedOutputs {
@@ -29,4 +29,4 @@ struct SavedOutputs {
 void erase_in_saved_outputs(const fs::path& folder, const SavedOutputs& outputs, const Target& target,
                             bool is_dry_run, TaskChanges& changes);
 
-}  // namespace engine
+}  // namespace engine::recall

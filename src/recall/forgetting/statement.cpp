@@ -11,7 +11,7 @@
 #include "memory/wording.hpp"
 #include "recall/forgetting/distinctive_values.hpp"
 
-namespace engine {
+namespace engine::recall {
 namespace {
 
 constexpr double majority = 0.5;
@@ -19,7 +19,7 @@ constexpr std::size_t min_stem_bytes = 5;
 constexpr std::size_t max_ending_bytes = 3;
 
 bool holds(std::string_view text, std::string_view words) {
-  return sentences_quoted(text, words).has_value();
+  return memory::sentences_quoted(text, words).has_value();
 }
 
 /// True for "diabetes" and "diabetic", and not for "vegetarian" and "vegetables".
@@ -31,8 +31,8 @@ bool is_form_of(std::string_view word, std::string_view other) {
 }
 
 bool holds_a_form(std::string_view text, std::string_view value) {
-  const std::set<std::string> words = content_words(text);
-  const std::set<std::string> wanted = content_words(value);
+  const std::set<std::string> words = memory::content_words(text);
+  const std::set<std::string> wanted = memory::content_words(value);
   return !wanted.empty() && std::ranges::all_of(wanted, [&](const std::string& word) {
     return std::ranges::any_of(words, [&](const std::string& other) { return is_form_of(word, other); });
   });
@@ -54,8 +54,10 @@ std::string_view closing_mark_of(std::string_view sentence) {
 }
 
 std::string last_content_word(std::string_view text) {
-  std::vector<PlacedWord> words = placed_words(text);
-  std::erase_if(words, [](const PlacedWord& word) { return word.text == "user" || is_stop_word(word.text); });
+  std::vector<memory::PlacedWord> words = memory::placed_words(text);
+  std::erase_if(words, [](const memory::PlacedWord& word) {
+    return word.text == "user" || memory::is_stop_word(word.text);
+  });
   return words.empty() ? "" : words.back().text;
 }
 
@@ -75,7 +77,8 @@ Statement::Statement(std::string content, std::string_view subject, std::string_
   } else if (is_distinctive(value_)) {
     own_values_.push_back(value_);
   }
-  support_of_values_ = support_for(content_, fmt::format("{} {}", value_, fmt::join(own_values_, " ")));
+  support_of_values_ =
+      memory::support_for(content_, fmt::format("{} {}", value_, fmt::join(own_values_, " ")));
 }
 
 Statement::Reading Statement::read_source(std::string_view message, std::string_view quotation) {
@@ -102,7 +105,7 @@ Statement::Reading Statement::read_source(std::string_view message, std::string_
   }
   const auto is_own = [&](std::string_view sentence) { return !belongs_to_sibling(sentence); };
   const auto is_close = [&](std::string_view sentence) {
-    return support_for(sentence, content_) == 1 || support_for(content_, sentence) > majority;
+    return memory::support_for(sentence, content_) == 1 || memory::support_for(content_, sentence) > majority;
   };
   return noted(those_of(quoted.empty() ? those_of(sentences, is_close) : quoted, is_own), sentences);
 }
@@ -114,16 +117,16 @@ Statement::Reading Statement::read_context(std::string_view message) {
 }
 
 void Statement::add_source_sentence(std::string_view sentence) {
-  source_sentences_.insert(comparable_statement(sentence));
+  source_sentences_.insert(memory::comparable_statement(sentence));
 }
 
-std::vector<Cut> Statement::find_source_sentences(std::string_view text) const {
+std::vector<journal::Cut> Statement::find_source_sentences(std::string_view text) const {
   return find_sentences(text, [&](auto sentence) { return is_source_sentence(sentence); });
 }
 
-std::vector<Cut> Statement::find_restatements(std::string_view text) const {
+std::vector<journal::Cut> Statement::find_restatements(std::string_view text) const {
   if (quotations_.contains(text)) {
-    return cut_all(text);
+    return journal::cut_all(text);
   }
   return find_sentences(
       text, [&](auto sentence) { return is_source_sentence(sentence) || is_stated_by(sentence); });
@@ -136,14 +139,14 @@ std::vector<std::string_view> Statement::best_of(std::vector<std::string_view> s
   }
   double best = 0;
   for (const std::string_view sentence : sentences) {
-    best = std::max(best, support_for(content_, sentence));
+    best = std::max(best, memory::support_for(content_, sentence));
   }
-  std::erase_if(sentences, [&](auto sentence) { return support_for(content_, sentence) < best; });
+  std::erase_if(sentences, [&](auto sentence) { return memory::support_for(content_, sentence) < best; });
   if (sentences.size() == 1) {
     return sentences;
   }
   const auto saying_nothing_else =
-      those_of(sentences, [&](auto sentence) { return support_for(sentence, content_) == 1; });
+      those_of(sentences, [&](auto sentence) { return memory::support_for(sentence, content_) == 1; });
   return !saying_nothing_else.empty() || best <= support_of_values_ ? saying_nothing_else : sentences;
 }
 
@@ -159,11 +162,11 @@ Statement::Reading Statement::noted(std::vector<std::string_view> found,
 }
 
 bool Statement::is_source_sentence(std::string_view sentence) const {
-  return source_sentences_.contains(comparable_statement(sentence));
+  return source_sentences_.contains(memory::comparable_statement(sentence));
 }
 
-std::vector<Cut> Statement::find_sentences(std::string_view text, const SentenceTest& test) const {
-  std::vector<Cut> cuts;
+std::vector<journal::Cut> Statement::find_sentences(std::string_view text, const SentenceTest& test) const {
+  std::vector<journal::Cut> cuts;
   for (const std::string_view sentence : sentences_in(text)) {
     if (test(sentence)) {
       const auto begin = static_cast<std::size_t>(sentence.data() - text.data());
@@ -175,12 +178,13 @@ std::vector<Cut> Statement::find_sentences(std::string_view text, const Sentence
   return cuts;
 }
 
-std::vector<Cut> Statement::find_value(std::string_view text) const {
-  const std::vector<PlacedWord> words = placed_words(text);
-  const std::vector<PlacedWord> wanted = placed_words(value_);
-  std::vector<Cut> cuts;
-  for (std::span<const PlacedWord> rest = words;;) {
-    const auto found = std::ranges::search(rest, wanted, {}, &PlacedWord::text, &PlacedWord::text);
+std::vector<journal::Cut> Statement::find_value(std::string_view text) const {
+  const std::vector<memory::PlacedWord> words = memory::placed_words(text);
+  const std::vector<memory::PlacedWord> wanted = memory::placed_words(value_);
+  std::vector<journal::Cut> cuts;
+  for (std::span<const memory::PlacedWord> rest = words;;) {
+    const auto found =
+        std::ranges::search(rest, wanted, {}, &memory::PlacedWord::text, &memory::PlacedWord::text);
     if (found.empty()) {
       return cuts;
     }
@@ -191,12 +195,12 @@ std::vector<Cut> Statement::find_value(std::string_view text) const {
 
 /// The full stop in a value such as "Dr. Smith" ends no sentence.
 std::vector<std::string_view> Statement::sentences_in(std::string_view text) const {
-  const std::vector<Cut> values = find_value(text);
+  const std::vector<journal::Cut> values = find_value(text);
   auto value = values.begin();
   std::vector<std::string_view> sentences;
-  for (const std::string_view sentence : sentences_of(text)) {
+  for (const std::string_view sentence : memory::sentences_of(text)) {
     const auto begin = static_cast<std::size_t>(sentence.data() - text.data());
-    value = std::find_if(value, values.end(), [&](const Cut& cut) { return cut.end > begin; });
+    value = std::find_if(value, values.end(), [&](const journal::Cut& cut) { return cut.end > begin; });
     if (value != values.end() && value->begin < begin && !sentences.empty()) {
       sentences.back() = {sentences.back().begin(), sentence.end()};
     } else {
@@ -207,7 +211,7 @@ std::vector<std::string_view> Statement::sentences_in(std::string_view text) con
 }
 
 bool Statement::is_stated_by(std::string_view sentence) const {
-  const double support = support_for(content_, sentence);
+  const double support = memory::support_for(content_, sentence);
   const bool has_more_than_values = support > support_of_values_;
   if (support > majority && holds_a_form(sentence, value_)) {
     // A distinctive value is cut by itself, so its sentence need not go for it.
@@ -219,9 +223,9 @@ bool Statement::is_stated_by(std::string_view sentence) const {
 }
 
 bool Statement::belongs_to_sibling(std::string_view sentence) const {
-  const double own = std::max(support_for(content_, sentence), majority);
+  const double own = std::max(memory::support_for(content_, sentence), majority);
   return std::ranges::any_of(
-      siblings_, [&](const std::string& sibling) { return support_for(sibling, sentence) > own; });
+      siblings_, [&](const std::string& sibling) { return memory::support_for(sibling, sentence) > own; });
 }
 
-}  // namespace engine
+}  // namespace engine::recall

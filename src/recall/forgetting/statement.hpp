@@ -6,7 +6,7 @@
 
 #include "journal/censor.hpp"
 
-namespace engine {
+namespace engine::recall {
 
 /// Something that is forgotten without the whole of its messages: a fact, a person, a relationship or a
 /// summary. It finds the sentences that state it, and is asked only about the turns that it came from.
@@ -32,11 +32,11 @@ class Statement {
   void add_quotation(std::string_view quotation) { quotations_.emplace(quotation); }
 
   /// Those that were noted.
-  [[nodiscard]] std::vector<Cut> find_source_sentences(std::string_view text) const;
+  [[nodiscard]] std::vector<journal::Cut> find_source_sentences(std::string_view text) const;
   /// Those too that say the same, with more than its value alone.
-  [[nodiscard]] std::vector<Cut> find_restatements(std::string_view text) const;
+  [[nodiscard]] std::vector<journal::Cut> find_restatements(std::string_view text) const;
   /// Its value alone.
-  [[nodiscard]] std::vector<Cut> find_value(std::string_view text) const;
+  [[nodiscard]] std::vector<journal::Cut> find_value(std::string_view text) const;
   /// Those of its distinctive values that are neither its subject nor a sibling's too.
   [[nodiscard]] const std::vector<std::string>& own_values() const { return own_values_; }
 
@@ -44,7 +44,8 @@ class Statement {
   using SentenceTest = std::function<bool(std::string_view)>;
 
   [[nodiscard]] std::vector<std::string_view> sentences_in(std::string_view text) const;
-  [[nodiscard]] std::vector<Cut> find_sentences(std::string_view text, const SentenceTest& test) const;
+  [[nodiscard]] std::vector<journal::Cut> find_sentences(std::string_view text,
+                                                         const SentenceTest& test) const;
   [[nodiscard]] std::vector<std::string_view> best_of(std::vector<std::string_view> sentences) const;
   Reading noted(std::vector<std::string_view> found, const std::vector<std::string_view>& sentences);
   [[nodiscard]] bool is_name() const { return content_ == value_; }
@@ -64,4 +65,4 @@ class Statement {
   std::set<std::string, std::less<>> quotations_;
 };
 
-}  // namespace engine
+}  // namespace engine::recall

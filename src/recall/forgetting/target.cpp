@@ -14,14 +14,16 @@
 #include "rewind/rewind_store.hpp"
 #include "security/secrets.hpp"
 
-namespace engine {
+namespace engine::recall {
 namespace {
 
 /// The item, and what goes with a person: their aliases, their relationships and the facts about them.
-void add_items(std::map<ItemKey, ItemRecord>& items, Database& database, ItemRecord item) {
-  for (const auto& keys : {facts_about(database, item.key), dependants_of(database, item.key)}) {
-    for (const ItemKey key : keys) {
-      items.emplace(key, read_record(database, key));
+void add_items(std::map<memory::ItemKey, memory::ItemRecord>& items, brain::Database& database,
+               memory::ItemRecord item) {
+  for (const auto& keys :
+       {memory::facts_about(database, item.key), memory::dependants_of(database, item.key)}) {
+    for (const memory::ItemKey key : keys) {
+      items.emplace(key, memory::read_record(database, key));
     }
   }
   items.emplace(item.key, std::move(item));
@@ -36,17 +38,17 @@ std::string without_masks(std::string text) {
   return text;
 }
 
-bool is_episode_of(const ItemRecord& item, std::string_view message_id) {
+bool is_episode_of(const memory::ItemRecord& item, std::string_view message_id) {
   return item.is_verbatim && item.sources.front().message_id == message_id;
 }
 
 /// The ids of the versions that a message replaced by edits. One that a fork held at the time was not set
 /// aside, and stays: it still stands there, with an episode of its own.
-std::set<std::string> replaced_versions(Database& database, const std::string& message_id) {
+std::set<std::string> replaced_versions(brain::Database& database, const std::string& message_id) {
   std::set<std::string> ids;
-  for (const std::int64_t task : MessageStore(database).tasks_with(message_id)) {
-    const StoredMessage message = MessageStore(database).find(task, message_id).value();
-    const MessageNodes nodes = read_outline(database, task).messages;
+  for (const std::int64_t task : journal::MessageStore(database).tasks_with(message_id)) {
+    const journal::StoredMessage message = journal::MessageStore(database).find(task, message_id).value();
+    const journal::MessageNodes nodes = journal::read_outline(database, task).messages;
     if (!nodes.at(message.key).is_request) {
       continue;
     }
@@ -56,7 +58,7 @@ std::set<std::string> replaced_versions(Database& database, const std::string& m
         continue;
       }
       // What is sent after a rewind takes the same place, and is no version of what was there.
-      if (RewindStore(database).was_rewound_before(task, key, later)) {
+      if (rewind::RewindStore(database).was_rewound_before(task, key, later)) {
         break;
       }
       later = key;
@@ -81,8 +83,8 @@ struct Exchange {
 };
 
 /// Nothing unless the journal has a reply with this id.
-std::optional<Exchange> exchange_before(Database& database, const std::string& reply_id) {
-  MessageStore messages(database);
+std::optional<Exchange> exchange_before(brain::Database& database, const std::string& reply_id) {
+  journal::MessageStore messages(database);
   const std::vector<std::int64_t> tasks = messages.tasks_with(reply_id);
   const auto reply = tasks.empty() ? std::nullopt : messages.find(tasks.front(), reply_id);
   if (!reply || reply->message.role != Role::assistant) {
@@ -93,7 +95,7 @@ std::optional<Exchange> exchange_before(Database& database, const std::string& r
     exchange.inputs.push_back(call->input);
   }
   std::map<std::string, std::string> results;
-  messages.walk_back(reply->parent, [&](const StoredMessage& stored) {
+  messages.walk_back(reply->parent, [&](const journal::StoredMessage& stored) {
     for (const ToolResult* result : blocks_of<ToolResult>(stored.message)) {
       results[result->call_id] = result->output.text;
     }
@@ -116,18 +118,18 @@ std::optional<Exchange> exchange_before(Database& database, const std::string& r
 /// True for "I'm pregnant!", and not for an order or a question.
 bool is_one_sentence_about_speaker(std::string_view text) {
   constexpr std::array<std::string_view, 4> first_person{"i", "my", "we", "our"};
-  const std::vector<PlacedWord> words = placed_words(text);
-  return sentences_of(text).size() == 1 && !text.contains('?') && !words.empty() &&
+  const std::vector<memory::PlacedWord> words = memory::placed_words(text);
+  return memory::sentences_of(text).size() == 1 && !text.contains('?') && !words.empty() &&
          std::ranges::count(first_person, words.front().text) > 0;
 }
 
 class TargetBuilder {
  public:
-  TargetBuilder(Database& database, std::set<std::string> item_ids)
+  TargetBuilder(brain::Database& database, std::set<std::string> item_ids)
       : database_(database), target_{.item_ids = std::move(item_ids)} {}
 
-  void add_message(const ItemRecord& episode) {
-    for (const Source& source : episode.sources) {
+  void add_message(const memory::ItemRecord& episode) {
+    for (const memory::Source& source : episode.sources) {
       target_.message_ids.insert(source.message_id);
       add_text(text_of_message(source.message_id).value_or(episode.text));
       for (const std::string& id : replaced_versions(database_, source.message_id)) {
@@ -137,9 +139,9 @@ class TargetBuilder {
     }
   }
 
-  void add_statement(const ItemRecord& item) {
+  void add_statement(const memory::ItemRecord& item) {
     Statement statement = statement_of(item);
-    for (const Source& source : item.sources) {
+    for (const memory::Source& source : item.sources) {
       read_source(statement, item, source);
       target_.source_ids.insert(source.message_id);
     }
@@ -151,7 +153,7 @@ class TargetBuilder {
     for (const std::string& value : statement.own_values()) {
       target_.traces.add_value(value);
     }
-    if (item.kind == ItemKind::fact) {
+    if (item.kind == memory::ItemKind::fact) {
       target_.fact_texts.insert(item.text);
     }
     target_.statements.push_back(std::move(statement));
@@ -175,7 +177,7 @@ class TargetBuilder {
     bool is_unsure = false;
   };
 
-  void read_source(Statement& statement, const ItemRecord& item, const Source& source) {
+  void read_source(Statement& statement, const memory::ItemRecord& item, const memory::Source& source) {
     // If a reply is the source, the user may have said it just before, in words that it does not share.
     const std::optional<Exchange> exchange = exchange_before(database_, source.message_id);
     const std::string& message_id = exchange ? exchange->request_id : source.message_id;
@@ -195,7 +197,7 @@ class TargetBuilder {
       found.is_unsure = found.is_unsure || reading.is_unsure;
     }
     const bool has_no_other_origin =
-        item.kind == ItemKind::fact && !(exchange && exchange->has_looked_around);
+        item.kind == memory::ItemKind::fact && !(exchange && exchange->has_looked_around);
     if (!found.has_sentence && !texts.empty() && has_no_other_origin &&
         std::ranges::all_of(texts, is_one_sentence_about_speaker)) {
       for (const std::string& text : texts) {
@@ -205,20 +207,21 @@ class TargetBuilder {
       found.has_sentence = true;
     }
     // A summary is no statement of the user's, so nothing of theirs is expected to go with it.
-    if (!texts.empty() && item.kind != ItemKind::episode) {
+    if (!texts.empty() && item.kind != memory::ItemKind::episode) {
       Findings& all = sources_.try_emplace(message_id, found).first->second;
       all.has_sentence = all.has_sentence || found.has_sentence;
       all.is_unsure = all.is_unsure || found.is_unsure;
     }
   }
 
-  void read_turn_that_wrote(Statement& statement, const ItemRecord& item, const std::string& reply_id) {
+  void read_turn_that_wrote(Statement& statement, const memory::ItemRecord& item,
+                            const std::string& reply_id) {
     const std::optional<Exchange> exchange = exchange_before(database_, reply_id);
     if (!exchange) {
       return;
     }
     std::set<std::string> texts(exchange->answers.begin(), exchange->answers.end());
-    if (std::ranges::count(item.sources, exchange->request_id, &Source::message_id) == 0) {
+    if (std::ranges::count(item.sources, exchange->request_id, &memory::Source::message_id) == 0) {
       texts.merge(wordings_of(exchange->request_id));
     }
     for (const std::string& text : texts) {
@@ -232,10 +235,10 @@ class TargetBuilder {
     }
   }
 
-  void add_sentences(const ItemRecord& item, const Statement::Reading& reading) {
+  void add_sentences(const memory::ItemRecord& item, const Statement::Reading& reading) {
     for (const std::string_view sentence : reading.sentences) {
       // Only the message still has a value that memory has masked.
-      if (contains_mask(item.text)) {
+      if (security::contains_mask(item.text)) {
         add_text(sentence);
       } else {
         target_.traces.add_runs(sentence);
@@ -244,8 +247,9 @@ class TargetBuilder {
   }
 
   std::string episode_of(const std::string& message_id) {
-    for (const ItemKey key : items_linked_to(database_, message_id)) {
-      if (const ItemRecord item = read_record(database_, key); is_episode_of(item, message_id)) {
+    for (const memory::ItemKey key : memory::items_linked_to(database_, message_id)) {
+      if (const memory::ItemRecord item = memory::read_record(database_, key);
+          is_episode_of(item, message_id)) {
         return item.id;
       }
     }
@@ -262,7 +266,7 @@ class TargetBuilder {
 
   /// From the journal, since an episode has only a message's start, with secrets masked.
   std::optional<std::string> text_of_message(const std::string& id) {
-    MessageStore messages(database_);
+    journal::MessageStore messages(database_);
     const std::vector<std::int64_t> tasks = messages.tasks_with(id);
     if (tasks.empty()) {
       return std::nullopt;
@@ -275,20 +279,22 @@ class TargetBuilder {
   /// As the journal and as memory have a message.
   std::set<std::string> wordings_of(const std::string& message_id) {
     std::set<std::string> texts{text_of_message(message_id).value_or("")};
-    for (const ItemKey key : items_linked_to(database_, message_id)) {
-      if (const ItemRecord item = read_record(database_, key); is_episode_of(item, message_id)) {
+    for (const memory::ItemKey key : memory::items_linked_to(database_, message_id)) {
+      if (const memory::ItemRecord item = memory::read_record(database_, key);
+          is_episode_of(item, message_id)) {
         texts.insert(item.text);
       }
     }
     return texts;
   }
 
-  std::vector<std::string> siblings_of(const ItemRecord& item) {
+  std::vector<std::string> siblings_of(const memory::ItemRecord& item) {
     std::vector<std::string> texts;
-    for (const Source& source : item.sources) {
-      for (const ItemKey key : items_linked_to(database_, source.message_id)) {
-        const ItemRecord other = read_record(database_, key);
-        const bool is_claim = other.kind == ItemKind::fact || other.kind == ItemKind::soul_change;
+    for (const memory::Source& source : item.sources) {
+      for (const memory::ItemKey key : memory::items_linked_to(database_, source.message_id)) {
+        const memory::ItemRecord other = memory::read_record(database_, key);
+        const bool is_claim =
+            other.kind == memory::ItemKind::fact || other.kind == memory::ItemKind::soul_change;
         // A rule is stored as its whole sentence, which may state the item too.
         const bool is_same_sentence = other.text == source.quotation;
         if (is_claim && !is_same_sentence && !target_.item_ids.contains(other.id)) {
@@ -299,18 +305,18 @@ class TargetBuilder {
     return texts;
   }
 
-  Statement statement_of(const ItemRecord& item) {
-    if (item.kind == ItemKind::person || item.kind == ItemKind::alias) {
+  Statement statement_of(const memory::ItemRecord& item) {
+    if (item.kind == memory::ItemKind::person || item.kind == memory::ItemKind::alias) {
       return {item.text, "", item.text, {}};
     }
-    if (const auto link = read_relationship(database_, item.key)) {
+    if (const auto link = memory::read_relationship(database_, item.key)) {
       const std::string names = fmt::format("{} {}", link->person, link->other);
       return {fmt::format("{} {}", names, link->relation), names, link->relation, siblings_of(item)};
     }
     return {without_masks(item.text), item.subject, without_masks(item.value), siblings_of(item)};
   }
 
-  Database& database_;
+  brain::Database& database_;
   Target target_;
   /// By the id of a user's message that a statement came from.
   std::map<std::string, Findings> sources_;
@@ -319,11 +325,11 @@ class TargetBuilder {
 
 }  // namespace
 
-Result<Target> target_of(Database& database, const std::vector<std::string>& ids,
-                         const std::vector<ItemKind>& kinds) {
-  std::map<ItemKey, ItemRecord> items;
+Result<Target> target_of(brain::Database& database, const std::vector<std::string>& ids,
+                         const std::vector<memory::ItemKind>& kinds) {
+  std::map<memory::ItemKey, memory::ItemRecord> items;
   for (const std::string& id : ids) {
-    auto item = find_record(database, id);
+    auto item = memory::find_record(database, id);
     if (!item || (!kinds.empty() && std::ranges::count(kinds, item->kind) == 0)) {
       return fail(ErrorCode::not_found, fmt::format("there is no such memory: {}", id));
     }
@@ -344,4 +350,4 @@ Result<Target> target_of(Database& database, const std::vector<std::string>& ids
   return builder.take();
 }
 
-}  // namespace engine
+}  // namespace engine::recall

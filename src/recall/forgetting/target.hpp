@@ -11,7 +11,7 @@
 #include "recall/forgetting/statement.hpp"
 #include "recall/forgetting/traces.hpp"
 
-namespace engine {
+namespace engine::recall {
 
 inline constexpr std::string_view question_tool_name = "ask_user";
 
@@ -36,7 +36,7 @@ struct Target {
 };
 
 /// `not_found` if one of the ids is not an item of those kinds. No kinds means any.
-Result<Target> target_of(Database& database, const std::vector<std::string>& ids,
-                         const std::vector<ItemKind>& kinds);
+Result<Target> target_of(brain::Database& database, const std::vector<std::string>& ids,
+                         const std::vector<memory::ItemKind>& kinds);
 
-}  // namespace engine
+}  // namespace engine::recall

@@ -9,7 +9,7 @@
 #include "memory/wording.hpp"
 #include "recall/forgetting/distinctive_values.hpp"
 
-namespace engine {
+namespace engine::recall {
 namespace {
 
 constexpr std::size_t run_words = 4;
@@ -40,7 +40,7 @@ enum class Kind {
 };
 constexpr std::uint64_t kind_bits = 7;
 
-using Words = std::span<const PlacedWord>;
+using Words = std::span<const memory::PlacedWord>;
 
 /// FNV-1a, which unlike std::hash is the same in every release.
 std::uint64_t hash_of(std::string_view text, std::uint64_t hash = 0xcbf29ce484222325) {
@@ -56,7 +56,7 @@ std::int64_t fingerprint_of(Kind kind, std::uint64_t hash) {
 
 std::int64_t fingerprint_of(Kind kind, Words words) {
   std::uint64_t hash = hash_of("");
-  for (const PlacedWord& word : words) {
+  for (const memory::PlacedWord& word : words) {
     std::string_view singular = word.text;
     singular.remove_suffix(singular.size() > 3 && singular.ends_with('s') ? 1 : 0);
     hash = hash_of(" ", hash_of(singular, hash));
@@ -65,7 +65,7 @@ std::int64_t fingerprint_of(Kind kind, Words words) {
 }
 
 /// The words of `text`, which may be JSON or not even UTF-8. The `n` of `\n` belongs to none.
-std::vector<PlacedWord> words_in(std::string_view given) {
+std::vector<memory::PlacedWord> words_in(std::string_view given) {
   std::string text(given);
   if (!is_valid_utf8(text)) {
     std::ranges::replace_if(text, [](unsigned char byte) { return byte >= 0x80; }, ' ');
@@ -76,12 +76,13 @@ std::vector<PlacedWord> words_in(std::string_view given) {
       text.replace(found, noise.size(), noise.size(), ' ');
     }
   }
-  return placed_words(text);
+  return memory::placed_words(text);
 }
 
 std::size_t count_content_words(Words words) {
-  return static_cast<std::size_t>(std::ranges::count_if(
-      words, [](const PlacedWord& word) { return word.text != "user" && !is_stop_word(word.text); }));
+  return static_cast<std::size_t>(std::ranges::count_if(words, [](const memory::PlacedWord& word) {
+    return word.text != "user" && !memory::is_stop_word(word.text);
+  }));
 }
 
 void add_sequence(Fingerprints& fingerprints, Kind kind, Words words) {
@@ -92,7 +93,7 @@ void add_sequence(Fingerprints& fingerprints, Kind kind, Words words) {
 
 std::vector<std::string_view> clauses_of(std::string_view text) {
   std::vector<std::string_view> clauses;
-  for (const std::string_view sentence : sentences_of(text)) {
+  for (const std::string_view sentence : memory::sentences_of(text)) {
     std::size_t begin = 0;
     for (std::size_t position = 0; position < sentence.size(); ++position) {
       const auto ends_here = [&](std::string_view end) { return sentence.substr(position).starts_with(end); };
@@ -106,7 +107,7 @@ std::vector<std::string_view> clauses_of(std::string_view text) {
   return clauses;
 }
 
-bool is_alone_on_its_line(std::string_view text, const Cut& cut) {
+bool is_alone_on_its_line(std::string_view text, const journal::Cut& cut) {
   const std::string_view before = text.substr(0, cut.begin);
   const std::string_view after = text.substr(cut.end);
   return (before.empty() || before.ends_with('\n')) && trim(after.substr(0, after.find('\n'))).empty();
@@ -131,11 +132,11 @@ class Scan {
     }
   }
 
-  void cut_sequences(Kind kind, std::vector<Cut>& cuts) const {
+  void cut_sequences(Kind kind, std::vector<journal::Cut>& cuts) const {
     visit_sequences(kind, [&](Words words, std::int64_t /*fingerprint*/) { cuts.push_back(cut_of(words)); });
   }
 
-  void cut_runs(bool needs_point, std::vector<Cut>& cuts) const {
+  void cut_runs(bool needs_point, std::vector<journal::Cut>& cuts) const {
     for (std::size_t first = 0, next = 0; first + run_words <= words_.size(); first = ++next) {
       bool has_point = false;
       for (; next + run_words <= words_.size() && has(Kind::window, window_at(next)); ++next) {
@@ -162,13 +163,13 @@ class Scan {
   [[nodiscard]] bool asks_to_forget() const { return !from_forgetting_verb().empty(); }
 
   [[nodiscard]] bool has_only(const Fingerprints& words) const {
-    return std::ranges::all_of(words_, [&](const PlacedWord& word) {
+    return std::ranges::all_of(words_, [&](const memory::PlacedWord& word) {
       return words.contains(fingerprint_of(Kind::start, Words(&word, 1)));
     });
   }
 
-  void cut_points_to_forget(std::vector<Cut>& cuts) const {
-    for (const PlacedWord& word : from_forgetting_verb()) {
+  void cut_points_to_forget(std::vector<journal::Cut>& cuts) const {
+    for (const memory::PlacedWord& word : from_forgetting_verb()) {
       if (has(Kind::point, Words(&word, 1))) {
         cuts.push_back({word.begin, word.end});
       }
@@ -176,9 +177,10 @@ class Scan {
   }
 
  private:
-  static Cut cut_of(Words words) { return {words.front().begin, words.back().end}; }
+  static journal::Cut cut_of(Words words) { return {words.front().begin, words.back().end}; }
   [[nodiscard]] Words from_forgetting_verb() const {
-    return {std::ranges::find_first_of(words_, forgetting_verbs, {}, &PlacedWord::text), words_.end()};
+    return {std::ranges::find_first_of(words_, forgetting_verbs, {}, &memory::PlacedWord::text),
+            words_.end()};
   }
   [[nodiscard]] Words window_at(std::size_t first) const { return Words(words_).subspan(first, run_words); }
   [[nodiscard]] bool has(Kind kind, Words words) const {
@@ -188,7 +190,7 @@ class Scan {
 
   const Fingerprints& known_;
   const Fingerprints& ignored_;
-  std::vector<PlacedWord> words_;
+  std::vector<memory::PlacedWord> words_;
 };
 
 const Fingerprints nothing;
@@ -205,21 +207,21 @@ void Traces::add_runs(std::string_view text) {
   has_text_ = true;
   std::set<std::string> points;
   for (const std::string_view value : distinctive_values(text)) {
-    points.merge(content_words(value));
+    points.merge(memory::content_words(value));
   }
-  for (const std::string_view sentence : sentences_of(text)) {
-    std::vector<PlacedWord> words = words_in(sentence);
+  for (const std::string_view sentence : memory::sentences_of(text)) {
+    std::vector<memory::PlacedWord> words = words_in(sentence);
     if (words.size() == min_phrase_words && count_content_words(words) >= min_content_words) {
       add_sequence(fingerprints_, Kind::phrase, words);
     }
-    std::erase_if(words, [](const PlacedWord& word) { return is_stop_word(word.text); });
+    std::erase_if(words, [](const memory::PlacedWord& word) { return memory::is_stop_word(word.text); });
     if (!words.empty()) {
       points.insert(words.back().text);
       fingerprints_.insert(fingerprint_of(Kind::point, Words(words).last(1)));
     }
   }
-  const std::vector<PlacedWord> words = words_in(text);
-  for (const PlacedWord& word : words) {
+  const std::vector<memory::PlacedWord> words = words_in(text);
+  for (const memory::PlacedWord& word : words) {
     words_.insert(fingerprint_of(Kind::start, Words(&word, 1)));
   }
   if (words.size() >= min_phrase_words && count_content_words(words) == 1) {
@@ -228,7 +230,8 @@ void Traces::add_runs(std::string_view text) {
   for (std::size_t first = 0; first + run_words <= words.size(); ++first) {
     const Words window = Words(words).subspan(first, run_words);
     fingerprints_.insert(fingerprint_of(Kind::window, window));
-    if (std::ranges::any_of(window, [&](const PlacedWord& word) { return points.contains(word.text); })) {
+    if (std::ranges::any_of(window,
+                            [&](const memory::PlacedWord& word) { return points.contains(word.text); })) {
       fingerprints_.insert(fingerprint_of(Kind::window_with_point, window));
     }
   }
@@ -244,16 +247,17 @@ void Traces::add_item(std::string_view id, ItemFate fate) {
       fingerprint_of(fate == ItemFate::erased ? Kind::erased_item : Kind::changed_item, hash_of(id)));
 }
 
-std::vector<Cut> Traces::find(std::string_view text, Search search, const Fingerprints& ignored) const {
-  std::vector<Cut> cuts;
+std::vector<journal::Cut> Traces::find(std::string_view text, Search search,
+                                       const Fingerprints& ignored) const {
+  std::vector<journal::Cut> cuts;
   if (has_text_) {
     const Scan scan(fingerprints_, ignored, text);
     scan.cut_runs(/*needs_point=*/false, cuts);
     scan.cut_sequences(Kind::phrase, cuts);
     if (search != Search::runs) {
-      std::vector<Cut> values;
+      std::vector<journal::Cut> values;
       scan.cut_sequences(Kind::value, values);
-      std::ranges::copy_if(values, std::back_inserter(cuts), [&](const Cut& cut) {
+      std::ranges::copy_if(values, std::back_inserter(cuts), [&](const journal::Cut& cut) {
         return search == Search::runs_and_values || is_alone_on_its_line(text, cut);
       });
     }
@@ -261,20 +265,20 @@ std::vector<Cut> Traces::find(std::string_view text, Search search, const Finger
   return cuts;
 }
 
-std::vector<Cut> Traces::find_in_request(std::string_view text) const {
-  std::vector<Cut> cuts;
+std::vector<journal::Cut> Traces::find_in_request(std::string_view text) const {
+  std::vector<journal::Cut> cuts;
   for (const std::string_view clause : clauses_of(text)) {
     const Scan scan(fingerprints_, nothing, clause);
     if (!scan.asks_to_forget() && !scan.has_only(words_)) {
       continue;
     }
-    std::vector<Cut> in_clause;
+    std::vector<journal::Cut> in_clause;
     scan.cut_runs(/*needs_point=*/true, in_clause);
     scan.cut_sequences(Kind::phrase, in_clause);
     scan.cut_sequences(Kind::value, in_clause);
     scan.cut_points_to_forget(in_clause);
     const auto offset = static_cast<std::size_t>(clause.data() - text.data());
-    for (const Cut& cut : in_clause) {
+    for (const journal::Cut& cut : in_clause) {
       cuts.push_back({offset + cut.begin, offset + cut.end});
     }
   }
@@ -300,4 +304,4 @@ Traces::ItemFate Traces::fate_of(std::string_view item_id) const {
   return has(Kind::changed_item) ? ItemFate::changed : ItemFate::kept;
 }
 
-}  // namespace engine
+}  // namespace engine::recall

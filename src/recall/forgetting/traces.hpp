@@ -6,7 +6,7 @@
 
 #include "journal/censor.hpp"
 
-namespace engine {
+namespace engine::recall {
 
 using Fingerprints = std::set<std::int64_t>;
 
@@ -32,11 +32,11 @@ class Traces {
   void add_item(std::string_view id, ItemFate fate);
 
   /// Passes over what is in `ignored`.
-  [[nodiscard]] std::vector<Cut> find(std::string_view text, Search search,
-                                      const Fingerprints& ignored) const;
+  [[nodiscard]] std::vector<journal::Cut> find(std::string_view text, Search search,
+                                               const Fingerprints& ignored) const;
   /// For a user's request to forget, which may also correct a statement in nearly the same words. It looks
   /// only in the clauses that ask to forget, and in those that have no word but the forgotten text's.
-  [[nodiscard]] std::vector<Cut> find_in_request(std::string_view text) const;
+  [[nodiscard]] std::vector<journal::Cut> find_in_request(std::string_view text) const;
   /// Adds the fingerprints of all that `text` holds.
   void collect(std::string_view text, Fingerprints& found) const;
   [[nodiscard]] ItemFate fate_of(std::string_view item_id) const;
@@ -50,4 +50,4 @@ class Traces {
   bool has_text_ = false;
 };
 
-}  // namespace engine
+}  // namespace engine::recall

@@ -6,10 +6,10 @@
 #include "recall/memory_lines.hpp"
 #include "recall/memory_tools.hpp"
 
-namespace engine {
+namespace engine::recall {
 namespace {
 
-std::map<std::string, const Exposure*> exposures_by_id(const TaskOutline& outline,
+std::map<std::string, const Exposure*> exposures_by_id(const journal::TaskOutline& outline,
                                                        const CensoredConversation& conversation) {
   std::map<std::string, const Exposure*> exposures;
   for (const auto& [key, node] : outline.messages) {
@@ -18,10 +18,21 @@ std::map<std::string, const Exposure*> exposures_by_id(const TaskOutline& outlin
   return exposures;
 }
 
+std::string message_id_of(const Event& event) {
+  return std::visit(
+      [](const auto& kind) -> std::string {
+        if constexpr (requires { kind.message_id; }) {
+          return kind.message_id;
+        }
+        return "";
+      },
+      event);
+}
+
 /// Follows a task's events through its messages.
 class EventWalk {
  public:
-  EventWalk(const TaskOutline& outline, const Target& target, CensoredConversation& conversation,
+  EventWalk(const journal::TaskOutline& outline, const Target& target, CensoredConversation& conversation,
             TaskChanges& changes)
       : target_(target),
         conversation_(conversation),
@@ -36,13 +47,13 @@ class EventWalk {
     }
   }
 
-  void run(std::vector<json::object>& events) {
-    for (json::object& event : events) {
-      advance(event);
-      visit(event);
+  void run(const std::vector<Envelope*>& events) {
+    for (Envelope* envelope : events) {
+      advance(*envelope);
+      std::visit([&](auto& kind) { visit(kind, envelope->event); }, envelope->event);
     }
     for (const auto& [name, stream] : streams_) {
-      censor_deltas(stream.deltas, cutter_for(target_, stream.exposure, Author::model));
+      journal::censor_deltas(stream.deltas, cutter_for(target_, stream.exposure, Author::model));
     }
   }
 
@@ -57,16 +68,16 @@ class EventWalk {
 
   struct Stream {
     Exposure exposure;
-    std::vector<json::value*> deltas;
+    std::vector<std::string*> deltas;
   };
 
-  void advance(const json::object& event) {
-    const auto turn = turns_.find(text_at(event, "turn_id"));
-    const auto message = by_id_.find(text_at(event, "message_id"));
+  void advance(const Envelope& envelope) {
+    const auto turn = turns_.find(envelope.turn_id);
+    const auto message = by_id_.find(message_id_of(envelope.event));
     const bool is_own_result =
-        string_at(event, "type") == "tool_result" && !event.contains("parent_tool_call_id");
-    if (string_at(event, "turn_id") != turn_id_) {
-      turn_id_ = string_at(event, "turn_id");
+        std::holds_alternative<event::ToolFinished>(envelope.event) && envelope.parent_call_id.empty();
+    if (envelope.turn_id != turn_id_) {
+      turn_id_ = envelope.turn_id;
       // A retry has no message until its first reply is whole.
       const Exposure* retried = message != by_id_.end() ? message->second : &conversation_.at_leaf;
       move_to(turn != turns_.end() ? turn->second.first : retried);
@@ -84,58 +95,79 @@ class EventWalk {
     }
   }
 
-  void visit(json::object& event) {
-    const std::string type = text_at(event, "type");
-    if (json::value* text = event.if_contains("text")) {
-      const std::pair name(text_at(event, "message_id"), type);
-      streams_.try_emplace(name, current_).first->second.deltas.push_back(text);
-    } else if (type == "memory_retrieval") {
-      changes_.recalled_copies.merge(update_recalled_items(target_, event.at("items").as_array()));
-    } else if (type == "steer_delivered") {
-      const bool is_erased = target_.message_ids.contains(text_at(event, "message_id"));
-      censor_event(event, is_erased ? cut_all : cutter_for(target_, current_, Author::user));
-    } else if (type == "tool_result") {
-      visit_result(event);
-    } else {
-      visit_other(event, type);
-    }
+  // Each gets the same event twice: as its own kind, and as an Event.
+
+  void visit(auto& /*other*/, Event& event) { censor_as_model(event); }
+
+  void visit(std::derived_from<event::Delta> auto& delta, Event& event) {
+    const std::pair name(delta.message_id, event.index());
+    streams_.try_emplace(name, current_).first->second.deltas.push_back(&delta.text.value);
   }
 
-  void visit_result(json::object& event) {
-    if (string_at(event, "output").contains(memory_block_start)) {
-      std::set<std::string> ids = update_recalled_lines(target_, event.at("output"));
+  void visit(event::MemoryRetrieved& retrieved, Event& /*event*/) {
+    changes_.recalled_copies.merge(update_recalled_items(target_, retrieved.items.value.as_array()));
+  }
+
+  void visit(event::Steered& steered, Event& event) {
+    const bool is_erased = target_.message_ids.contains(steered.message_id);
+    journal::censor_event(event, is_erased ? journal::cut_all : cutter_for(target_, current_, Author::user));
+  }
+
+  void visit(event::ToolCalled& call, Event& event) {
+    censor_with_input(event, call.input.value);
+    result_authors_[call.tool_call_id] = author_of_result(call.tool, call.input.value);
+  }
+
+  void visit(event::RequestRaised& request, Event& event) {
+    if (request.tool == forget_tool_name) {
+      changes_.recalled_copies.merge(update_lines(request.question.value));
+    }
+    censor_with_input(event, request.input.value);
+  }
+
+  void visit(event::ToolFinished& result, Event& event) {
+    std::string& output = result.output.value;
+    if (output.contains(memory_block_start)) {
+      std::set<std::string> ids = update_lines(output);
       // A sub-agent's search is in no message.
       current_.has_seen = current_.has_seen || !ids.empty();
       changes_.recalled_copies.merge(ids);
     }
-    if (!string_at(event, "output").starts_with(memory_block_start)) {
-      conversation_.outputs.add_named_in(string_at(event, "output"), current_);
-      const auto author =
-          result_authors_.try_emplace(text_at(event, "tool_call_id"), Author::tool).first->second;
-      censor_event(event, cutter_for(target_, current_, author));
+    if (!output.starts_with(memory_block_start)) {
+      conversation_.outputs.add_named_in(output, current_);
+      const Author author = result_authors_.try_emplace(result.tool_call_id, Author::tool).first->second;
+      journal::censor_event(event, cutter_for(target_, current_, author));
     }
   }
 
-  void visit_other(json::object& event, std::string_view type) {
-    if (string_at(event, "tool") == forget_tool_name && event.contains("question")) {
-      changes_.recalled_copies.merge(update_recalled_lines(target_, event.at("question")));
-    }
-    const bool is_erased = current_.turn == Exposure::Turn::forgotten;
+  void visit(event::TurnCompleted& completed, Event& event) {
+    auto files = std::exchange(completed.files_changed, {});
+    censor_as_model(event);
     // The files are still there, so their list loses only what a later reply would.
-    json::value files = event.contains("files_changed") ? event.at("files_changed") : json::value();
-    censor_event(event, cutter_for(target_, current_, Author::model));
-    if (is_erased && !files.is_null()) {
-      const Exposure later{.has_seen = true};
-      censor_value(files, cutter_for(target_, later, Author::model));
-      event.at("files_changed") = std::move(files);
+    const Exposure exposure =
+        current_.turn == Exposure::Turn::forgotten ? Exposure{.has_seen = true} : current_;
+    for (auto& path : files) {
+      path.value = journal::censored(path.value, cutter_for(target_, exposure, Author::model));
     }
-    if (is_erased && event.contains("input")) {
-      event.at("input") = json::object();
+    completed.files_changed = std::move(files);
+  }
+
+  void censor_as_model(Event& event) const {
+    journal::censor_event(event, cutter_for(target_, current_, Author::model));
+  }
+
+  void censor_with_input(Event& event, json::object& input) const {
+    censor_as_model(event);
+    if (current_.turn == Exposure::Turn::forgotten) {
+      input.clear();
     }
-    if (type == "tool_call") {
-      result_authors_[text_at(event, "tool_call_id")] =
-          author_of_result(string_at(event, "tool"), event.at("input"));
-    }
+  }
+
+  std::set<std::string> update_lines(std::string& text) const {
+    json::value lines(text);
+    std::set<std::string> ids = update_recalled_lines(target_, lines);
+    text = lines.as_string();
+    return ids;
   }
 
   const Target& target_;
@@ -149,44 +181,43 @@ class EventWalk {
   Exposure current_;
   std::map<std::string, Author> result_authors_;
   /// By message id and type of delta.
-  std::map<std::pair<std::string, std::string>, Stream> streams_;
+  std::map<std::pair<std::string, std::size_t>, Stream> streams_;
 };
 
 }  // namespace
 
-void censor_events(Database& database, std::int64_t task, const TaskOutline& outline, const Target& target,
-                   CensoredConversation& conversation, TaskChanges& changes) {
-  const std::vector<std::string> changed =
-      edit_events(database, task, [&](std::vector<json::object>& events) {
+void censor_events(brain::Database& database, std::int64_t task, const journal::TaskOutline& outline,
+                   const Target& target, CensoredConversation& conversation, TaskChanges& changes) {
+  changes.events.merge(
+      journal::edit_events(database, task, outline.id, [&](const std::vector<Envelope*>& events) {
         EventWalk(outline, target, conversation, changes).run(events);
-      });
-  changes.events.insert(changed.begin(), changed.end());
+      }));
 }
 
-void censor_records(Database& database, std::int64_t task, const TaskOutline& outline, const Target& target,
-                    const CensoredConversation& conversation) {
+void censor_records(brain::Database& database, std::int64_t task, const journal::TaskOutline& outline,
+                    const Target& target, const CensoredConversation& conversation) {
   const auto by_id = exposures_by_id(outline, conversation);
-  edit_records(database, task, [&](json::object& record) {
-    const auto message = by_id.find(text_at(record, "message_id"));
+  journal::edit_records(database, task, [&](json::object& record) {
+    const auto message = by_id.find(journal::text_at(record, "message_id"));
     const Exposure& exposure = message != by_id.end() ? *message->second : conversation.at_leaf;
-    const Cutter cutter = cutter_for(target, exposure, Author::model);
-    const std::string type = text_at(record, "type");
+    const journal::Cutter cutter = cutter_for(target, exposure, Author::model);
+    const std::string type = journal::text_at(record, "type");
     if (type == "replied") {
-      censor_value(record.at("text"), cutter);
+      journal::censor_value(record.at("text"), cutter);
       for (json::value& call : record.at("calls").as_array()) {
-        censor_block(call.as_object(), cutter);
+        journal::censor_block(call.as_object(), cutter);
       }
     } else if (type == "held") {
       update_recalled_lines(target, record.at("result").at("text"));
-      censor_block(record.at("result").as_object(), cutter);
+      journal::censor_block(record.at("result").as_object(), cutter);
     } else if (type == "asked") {
       update_recalled_lines(target, record.at("text"));
       for (const std::string_view name : {"text", "reason", "operation"}) {
-        censor_value(record.at(name), cutter);
+        journal::censor_value(record.at(name), cutter);
       }
-      censor_input(record.at("input"), cutter);
+      journal::censor_input(record.at("input"), cutter);
     }
   });
 }
 
-}  // namespace engine
+}  // namespace engine::recall

@@ -5,13 +5,13 @@
 
 #include "recall/forgetting/conversation.hpp"
 
-namespace engine {
+namespace engine::recall {
 
 /// Also adds the outputs that sub-agents saved to `conversation`.
-void censor_events(Database& database, std::int64_t task, const TaskOutline& outline, const Target& target,
-                   CensoredConversation& conversation, TaskChanges& changes);
+void censor_events(brain::Database& database, std::int64_t task, const journal::TaskOutline& outline,
+                   const Target& target, CensoredConversation& conversation, TaskChanges& changes);
 
-void censor_records(Database& database, std::int64_t task, const TaskOutline& outline, const Target& target,
-                    const CensoredConversation& conversation);
+void censor_records(brain::Database& database, std::int64_t task, const journal::TaskOutline& outline,
+                    const Target& target, const CensoredConversation& conversation);
 
-}  // namespace engine
+}  // namespace engine::recall

@@ -17,7 +17,7 @@
 
 #include "sandbox/helper/system.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 namespace {
 
 // Debian 12's header stops at ABI 2.
@@ -133,4 +133,4 @@ void confine(const Plan& plan) {
   apply_seccomp(plan.seccomp_filter);
 }
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

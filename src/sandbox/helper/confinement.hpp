@@ -2,7 +2,7 @@
 
 #include "sandbox/helper/plan.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 
 /// Becomes the plan's user, if it names one.
 void change_user(const Plan& plan);
@@ -11,4 +11,4 @@ void change_user(const Plan& plan);
 /// fails.
 void confine(const Plan& plan);
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

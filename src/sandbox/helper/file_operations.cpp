@@ -11,7 +11,7 @@
 #include "sandbox/helper/text_edit.hpp"
 #include "sandbox/helper/text_encoding.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 namespace {
 
 /// Enough of a file to tell its encoding.
@@ -97,4 +97,4 @@ void run_file_operation(const std::vector<std::string>& arguments) {
   }
 }
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

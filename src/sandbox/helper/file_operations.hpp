@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 
 /// The file tools' work, done inside the sandbox. PATH is absolute and resolved: a symbolic link in it is
 /// refused.
@@ -24,4 +24,4 @@ namespace engine::helper {
 /// A failure exits with 1, and standard error has a reason such as `not_found`, a colon and an explanation.
 void run_file_operation(const std::vector<std::string>& arguments);
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

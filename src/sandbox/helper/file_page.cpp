@@ -8,7 +8,7 @@
 #include "sandbox/helper/system.hpp"
 #include "sandbox/helper/text_encoding.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 namespace {
 
 using namespace std::string_view_literals;
@@ -139,4 +139,4 @@ void print_page(const TargetFile& file, PageRequest request) {
   }
 }
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -4,7 +4,7 @@
 
 #include "sandbox/helper/target_file.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 
 inline constexpr std::size_t page_bytes = 50'000;
 /// 5 MB in base64, the most that some providers take.
@@ -19,4 +19,4 @@ struct PageRequest {
 /// The `read` of file_operations.hpp. It holds about one page in memory, and reads no further than that page.
 void print_page(const TargetFile& file, PageRequest request);
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

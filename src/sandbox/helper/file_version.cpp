@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 namespace {
 
 constexpr off_t max_checksummed_bytes = 1 << 20;
@@ -37,4 +37,4 @@ std::string file_version(int descriptor) {
   return size + "-" + std::to_string(fnv1a(content));
 }
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

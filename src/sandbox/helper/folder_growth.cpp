@@ -7,7 +7,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 namespace {
 
 constexpr std::size_t max_named_files = 5;
@@ -113,4 +113,4 @@ std::string FolderGrowth::trim(std::uint64_t min_bytes) {
   return files == 0 ? "Nothing could be removed." : "Removed: " + names + ".";
 }
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -7,7 +7,7 @@
 
 #include <sys/stat.h>
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 
 /// What has been added to a task's /tmp and home since a baseline: new files, and the ends of longer ones.
 class FolderGrowth {
@@ -42,4 +42,4 @@ class FolderGrowth {
   std::vector<Addition> additions_;
 };
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -17,7 +17,7 @@
 #include "sandbox/helper/system.hpp"
 #include "sandbox/helper/write_watcher.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 namespace {
 
 Plan receive_plan() {
@@ -110,11 +110,11 @@ void run_joined(const char* socket, char** program) {
 }
 
 }  // namespace
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper
 
 int main(int count, char** arguments) {
-  if (count > 3 && arguments[1] == engine::helper::join_option) {
-    engine::helper::run_joined(arguments[2], arguments + 3);
+  if (count > 3 && arguments[1] == engine::sandbox::helper::join_option) {
+    engine::sandbox::helper::run_joined(arguments[2], arguments + 3);
   }
-  return engine::helper::run();
+  return engine::sandbox::helper::run();
 }

@@ -11,7 +11,7 @@
 #include "sandbox/helper/plan.hpp"
 #include "sandbox/helper/system.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 
 void open_proxy(std::vector<std::string>& environment) {
   // Any free port: commands that share a network each have their own, which tells the Engine who is asking.
@@ -39,4 +39,4 @@ void join_network_of(int socket) {
   close(socket);
 }
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -3,7 +3,7 @@
 #include <concepts>
 #include <cstring>
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 namespace {
 
 template <class SomePlan, class Codec>
@@ -90,4 +90,4 @@ std::optional<Plan> decode_plan(std::string_view bytes) {
   return plan;
 }
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 
 /// Holds the encoded plan.
 inline constexpr int plan_descriptor = 3;
@@ -109,4 +109,4 @@ struct Plan {
 std::string encode(const Plan& plan);
 std::optional<Plan> decode_plan(std::string_view bytes);
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -18,7 +18,7 @@
 #include "sandbox/helper/system.hpp"
 #include "sandbox/helper/write_watcher.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 namespace {
 
 /// Time for a program to remove its lock files between SIGTERM and SIGKILL.
@@ -159,4 +159,4 @@ void Supervisor::wait_for(std::span<pollfd> watched, int milliseconds) const {
   }
 }
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -5,7 +5,7 @@
 #include <poll.h>
 #include <sys/types.h>
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 
 class WriteWatcher;
 
@@ -34,4 +34,4 @@ class Supervisor {
   int exit_code_ = -1;
 };
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

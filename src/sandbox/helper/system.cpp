@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 
 void die(std::string_view message, int exit_code) {
   write_to(STDERR_FILENO, std::string(message) + "\n");
@@ -73,4 +73,4 @@ int receive_descriptor(int channel) {
   return descriptor;
 }
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 
 /// Prints `message` on standard error and exits.
 [[noreturn]] void die(std::string_view message, int exit_code = 1);
@@ -23,4 +23,4 @@ bool send_descriptor(int channel, int descriptor);
 /// -1 if none came.
 int receive_descriptor(int channel);
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -14,7 +14,7 @@
 #include "sandbox/helper/file_version.hpp"
 #include "sandbox/helper/system.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 namespace {
 
 std::string reason_for(int cause) {
@@ -156,4 +156,4 @@ void TargetFile::die_of(int cause) const {
   die(reason_for(cause) + ": " + path_ + ": " + std::strerror(cause));
 }
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

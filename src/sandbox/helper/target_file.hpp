@@ -6,7 +6,7 @@
 
 #include <sys/stat.h>
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 
 /// A regular file, or the place for a new one, reached without following any symbolic link. Whatever goes
 /// wrong ends the process as file_operations.hpp says.
@@ -39,4 +39,4 @@ class TargetFile {
   struct stat facts_{};
 };
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

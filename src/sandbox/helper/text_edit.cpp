@@ -5,7 +5,7 @@
 
 #include "sandbox/helper/text_encoding.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 namespace {
 
 constexpr std::string_view bom = "\uFEFF";
@@ -173,4 +173,4 @@ std::string in_style_of(std::string_view sample, std::string content) {
   return content;
 }
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 
 inline constexpr std::size_t max_edited_bytes = 64U << 20U;
 
@@ -28,4 +28,4 @@ std::expected<Edited, std::string> edit_text(std::string_view content, Edit edit
 /// `content` with the BOM and the CRLF line ends of the file that began with `sample`, if that had them.
 std::string in_style_of(std::string_view sample, std::string content);
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 namespace {
 
 using namespace std::string_view_literals;
@@ -75,4 +75,4 @@ std::optional<std::string> encoding_conflict(std::string_view content, std::stri
          "Use edit_file with ASCII text, which keeps all other bytes, or bash and iconv";
 }
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 
 /// How much of a file tells whether it is text.
 inline constexpr std::size_t sniffed_bytes = 8192;
@@ -23,4 +23,4 @@ std::optional<std::size_t> first_invalid_byte(std::string_view content);
 /// encoding or give it a second one.
 std::optional<std::string> encoding_conflict(std::string_view content, std::string_view text);
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -16,7 +16,7 @@
 
 #include "sandbox/helper/copies/descriptor.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 namespace {
 
 using Action = Notice::Action;
@@ -293,4 +293,4 @@ bool RunningCall::has_returned() {
   return ticks >= *user_ticks_ + 2;
 }
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -10,7 +10,7 @@
 
 #include <sys/types.h>
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 
 struct Notice {
   enum class Action {
@@ -63,4 +63,4 @@ class RunningCall {
   std::optional<long> user_ticks_;
 };
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

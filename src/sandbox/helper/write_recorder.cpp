@@ -8,7 +8,7 @@
 #include "sandbox/helper/system.hpp"
 #include "sandbox/writes/write_log.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 namespace {
 
 using namespace std::chrono_literals;
@@ -114,4 +114,4 @@ void WriteRecorder::reply(char mark) const {
   write_to(plan_.number_of(RecorderDescriptor::replies), {&mark, 1});
 }
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -6,7 +6,7 @@
 #include "sandbox/helper/plan.hpp"
 #include "sandbox/helper/written_paths.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 
 /// Records what the program writes in the roots, for a rewind. It answers the
 /// Engine's requests, and writes the log (writes/write_log.hpp).
@@ -53,4 +53,4 @@ class WriteRecorder {
   Clock::duration min_settling_interval_{};
 };
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

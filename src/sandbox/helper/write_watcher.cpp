@@ -9,7 +9,7 @@
 
 #include "sandbox/helper/system.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 namespace {
 
 /// Of two timeouts for poll(2), where -1 is none.
@@ -143,4 +143,4 @@ void WriteWatcher::release_unless_holding() {
   }
 }
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -9,7 +9,7 @@
 #include "sandbox/helper/git/guard.hpp"
 #include "sandbox/helper/write_recorder.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 
 /// Answers the kernel's notices of the program's writes, after showing each to the recorder and to the guard
 /// of git's hooks and settings, as far as the plan has them.
@@ -44,4 +44,4 @@ class WriteWatcher {
   std::optional<Notice> held_call_;
 };
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

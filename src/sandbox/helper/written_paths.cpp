@@ -7,7 +7,7 @@
 
 #include "sandbox/writes/write_log.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 namespace {
 
 namespace fs = std::filesystem;
@@ -228,4 +228,4 @@ bool WrittenPaths::was_emptied(const Written& written) {
   return now.mode == 0 || (!is_repository && now.size == 0 && !written.may_be_open);
 }
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -8,7 +8,7 @@
 #include "sandbox/helper/copies/read_state.hpp"
 #include "sandbox/helper/write_notices.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 
 /// Follows each path that a program writes, from what it held before to what the program left there.
 ///
@@ -65,4 +65,4 @@ class WrittenPaths {
   std::string log_;
 };
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -12,7 +12,7 @@
 #include "base/text.hpp"
 #include "sandbox/network/gateway.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 namespace {
 
 namespace http = boost::beast::http;
@@ -46,7 +46,7 @@ struct Failure {
 };
 using Outcome = std::expected<void, Failure>;
 
-Async<> pump(Pipe& from, Pipe& to, StopScope& tunnel) {
+Async<> pump(net::Pipe& from, net::Pipe& to, StopScope& tunnel) {
   for (std::string bytes; !(bytes = co_await from.read(tunnel.token())).empty();) {
     if (!co_await to.write(std::move(bytes), tunnel.token())) {
       tunnel.request_stop();
@@ -58,7 +58,7 @@ Async<> pump(Pipe& from, Pipe& to, StopScope& tunnel) {
 
 class Exchange {
  public:
-  Exchange(Pipe client, Gateway& gateway, HostGate& gate, std::stop_token stop)
+  Exchange(net::Pipe client, Gateway& gateway, HostGate& gate, std::stop_token stop)
       : client_(std::move(client)), gateway_(gateway), gate_(gate), stop_(std::move(stop)) {
     parser_.header_limit(max_head);
     parser_.body_limit(max_body_mib << 20U);
@@ -76,7 +76,7 @@ class Exchange {
       co_return head;
     }
     const bool is_tunnel = parser_.get().method() == http::verb::connect;
-    const auto url = WebUrl::parse((is_tunnel ? "https://" : "") + std::string(parser_.get().target()));
+    const auto url = net::Url::parse_web((is_tunnel ? "https://" : "") + std::string(parser_.get().target()));
     if (!url || url->host.size() > max_host) {
       co_return std::unexpected(
           Failure{400, "a request needs a whole http URL, or CONNECT with a host and a port"});
@@ -113,13 +113,13 @@ class Exchange {
     co_return Outcome();
   }
 
-  Async<Outcome> tunnel(WebUrl url) {
+  Async<Outcome> tunnel(net::Url url) {
     auto socket = co_await gateway_.tcp.connect(url.host, url.port, gateway_.policy, stop_);
     if (!socket) {
       co_return not_reached(url, socket.error());
     }
     const Executor executor = co_await boost::asio::this_coro::executor;
-    Pipe server(executor, std::move(*socket));
+    net::Pipe server(executor, std::move(*socket));
     co_await client_.write("HTTP/1.1 200 Connection established\r\n\r\n", stop_);
     co_await server.write(std::move(unread_), stop_);
     StopScope both_ways(executor, stop_);
@@ -130,7 +130,7 @@ class Exchange {
     co_return Outcome();
   }
 
-  Async<Outcome> forward(WebUrl url) {
+  Async<Outcome> forward(net::Url url) {
     auto& received = parser_.get();
     if (equals_ignoring_case(received[http::field::expect], "100-continue")) {
       co_await client_.write("HTTP/1.1 100 Continue\r\n\r\n", stop_);
@@ -138,11 +138,11 @@ class Exchange {
     if (auto body = co_await read_request(/*whole=*/true); !body) {
       co_return body;
     }
-    HttpRequest request{.method = std::string(received.method_string()),
-                        .url = url.text,
-                        .body = std::move(received.body()),
-                        .idle_timeout = max_silence,
-                        .policy = gateway_.policy};
+    net::HttpRequest request{.method = std::string(received.method_string()),
+                             .url = url.text,
+                             .body = std::move(received.body()),
+                             .idle_timeout = max_silence,
+                             .policy = gateway_.policy};
     for (const auto& field : received) {
       if (!is_among(hop_headers, field.name_string()) && !is_among(client_headers, field.name_string())) {
         request.headers.push_back({std::string(field.name_string()), std::string(field.value())});
@@ -156,10 +156,10 @@ class Exchange {
     co_return Outcome();
   }
 
-  Async<> relay(HttpStream response) {
+  Async<> relay(net::HttpStream response) {
     // What came in chunks goes on in chunks, so that the client can tell if it is cut short.
     const bool is_chunked =
-        !header_value(response.headers(), "Transfer-Encoding").empty() && parser_.get().version() >= 11;
+        !net::header_value(response.headers(), "Transfer-Encoding").empty() && parser_.get().version() >= 11;
     std::string head = status_line(response.status()) + (is_chunked ? "Transfer-Encoding: chunked\r\n" : "");
     for (const auto& [name, value] : response.headers()) {
       if (!is_among(hop_headers, name)) {
@@ -176,13 +176,13 @@ class Exchange {
     }
   }
 
-  std::unexpected<Failure> not_reached(const WebUrl& url, const HttpError& error) {
+  std::unexpected<Failure> not_reached(const net::Url& url, const net::HttpError& error) {
     const std::string reason = to_valid_utf8(error.message);
-    if (error.kind == HttpFailure::blocked) {
+    if (error.kind == net::HttpFailure::blocked) {
       gate_.record_blocked(url, reason);
       return std::unexpected(Failure{403, reason});
     }
-    if (error.kind != HttpFailure::stopped) {
+    if (error.kind != net::HttpFailure::stopped) {
       gate_.note_problem(url, reason);
     }
     return std::unexpected(Failure{502, reason});
@@ -200,7 +200,7 @@ class Exchange {
     }
   }
 
-  Pipe client_;
+  net::Pipe client_;
   Gateway& gateway_;
   HostGate& gate_;
   std::stop_token stop_;
@@ -210,9 +210,9 @@ class Exchange {
 
 }  // namespace
 
-Async<> serve_exchange(Pipe client, Gateway& gateway, HostGate& gate, std::stop_token stop) {
+Async<> serve_exchange(net::Pipe client, Gateway& gateway, HostGate& gate, std::stop_token stop) {
   Exchange exchange(std::move(client), gateway, gate, std::move(stop));
   co_await exchange.run();
 }
 
-}  // namespace engine
+}  // namespace engine::sandbox

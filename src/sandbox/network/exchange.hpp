@@ -3,10 +3,10 @@
 #include "net/pipe.hpp"
 #include "sandbox/network/host_gate.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 
 /// Serves one request to the proxy: a CONNECT, which becomes a tunnel, or one for a whole URL, which the
 /// Engine makes itself. The connection is closed afterwards, so every request passes the gate.
-Async<> serve_exchange(Pipe client, Gateway& gateway, HostGate& gate, std::stop_token stop);
+Async<> serve_exchange(net::Pipe client, Gateway& gateway, HostGate& gate, std::stop_token stop);
 
-}  // namespace engine
+}  // namespace engine::sandbox

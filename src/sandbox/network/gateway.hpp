@@ -7,9 +7,9 @@
 #include "net/address_policy.hpp"
 #include "net/http_client.hpp"
 #include "net/tcp_client.hpp"
-#include "net/web_url.hpp"
+#include "net/url.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 
 struct HostVerdict {
   bool is_granted = false;
@@ -25,18 +25,18 @@ class HostRules {
   virtual ~HostRules() = default;
 
   /// Nothing if a call must ask for permission.
-  virtual std::optional<HostVerdict> judge(std::string_view task_id, const WebUrl& url) = 0;
+  virtual std::optional<HostVerdict> judge(std::string_view task_id, const net::Url& url) = 0;
   /// Called once for each host of a command, and again if its verdict changes.
-  virtual void audit(std::string_view task_id, const WebUrl& url, const HostVerdict& verdict) = 0;
+  virtual void audit(std::string_view task_id, const net::Url& url, const HostVerdict& verdict) = 0;
 };
 
 /// What the proxies of all commands work with. It outlives them.
 struct Gateway {
-  HttpClient& http;
-  TcpClient tcp;
+  net::HttpClient& http;
+  net::TcpClient tcp;
   HostRules& rules;
   /// Its hosts are NETWORK_ALLOWLIST.
-  std::shared_ptr<const AddressPolicy> policy;
+  std::shared_ptr<const net::AddressPolicy> policy;
 };
 
-}  // namespace engine
+}  // namespace engine::sandbox

@@ -8,7 +8,7 @@
 #include "sandbox/network/gateway.hpp"
 #include "security/unicode.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 namespace {
 
 constexpr std::size_t max_hosts = 1000;
@@ -32,12 +32,12 @@ Async<> stop_after(Async<> work, StopScope& scope) {
 
 }  // namespace
 
-std::string host_name(const WebUrl& url) {
-  return escape_invisible(url.port == 80 || url.port == 443 ? url.host
-                                                            : fmt::format("{}:{}", url.host, url.port));
+std::string host_name(const net::Url& url) {
+  return security::escape_invisible(
+      url.port == 80 || url.port == 443 ? url.host : fmt::format("{}:{}", url.host, url.port));
 }
 
-Async<Result<>> HostGate::admit(WebUrl url, std::stop_token stop) {
+Async<Result<>> HostGate::admit(net::Url url, std::stop_token stop) {
   const std::string name = host_name(url);
   if (hosts_.size() >= max_hosts && !hosts_.contains(name)) {
     const std::string reason = fmt::format("one command may name {} hosts at most", max_hosts);
@@ -69,7 +69,7 @@ Async<Result<>> HostGate::admit(WebUrl url, std::stop_token stop) {
   co_return record(url, "prompt", *host.answer);
 }
 
-std::optional<Result<>> HostGate::decide_without_waiting(const WebUrl& url) {
+std::optional<Result<>> HostGate::decide_without_waiting(const net::Url& url) {
   const auto verdict = gateway_.rules.judge(task_id_, url);
   if (verdict && verdict->is_granted) {
     return record(url, verdict->source, {});
@@ -89,7 +89,7 @@ std::optional<Result<>> HostGate::decide_without_waiting(const WebUrl& url) {
   return std::nullopt;
 }
 
-Result<> HostGate::record(const WebUrl& url, std::string_view source, Result<> verdict) {
+Result<> HostGate::record(const net::Url& url, std::string_view source, Result<> verdict) {
   if (!verdict) {
     note_problem(url, verdict.error().message);
   }
@@ -100,11 +100,11 @@ Result<> HostGate::record(const WebUrl& url, std::string_view source, Result<> v
   return verdict;
 }
 
-void HostGate::record_blocked(const WebUrl& url, std::string reason) {
+void HostGate::record_blocked(const net::Url& url, std::string reason) {
   std::ignore = record(url, "address_policy", refusal(std::move(reason)));
 }
 
-void HostGate::note_problem(const WebUrl& url, std::string_view problem) {
+void HostGate::note_problem(const net::Url& url, std::string_view problem) {
   if (notes_.size() < max_notes) {
     notes_.try_emplace(host_name(url), problem);
   }
@@ -147,7 +147,7 @@ Async<> HostGate::attend(Ask ask, std::stop_token stop) {
   }
 }
 
-Async<> HostGate::ask_about(WebUrl url, Ask ask, std::stop_token stop) {
+Async<> HostGate::ask_about(net::Url url, Ask ask, std::stop_token stop) {
   const std::string name = host_name(url);
   Result<> answer = co_await ask(url, stop);
   if (!stop.stop_requested()) {
@@ -166,8 +166,8 @@ void HostGate::set_asking(bool is_asking) {
 }
 
 void HostGate::stop_waiting(const std::string& name) {
-  waiting_.remove_if([&](const WebUrl& url) { return host_name(url) == name; });
+  waiting_.remove_if([&](const net::Url& url) { return host_name(url) == name; });
   changed_.notify_all();
 }
 
-}  // namespace engine
+}  // namespace engine::sandbox

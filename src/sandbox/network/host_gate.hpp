@@ -8,29 +8,29 @@
 
 #include "base/async.hpp"
 #include "base/error.hpp"
-#include "net/web_url.hpp"
+#include "net/url.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 
 struct Gateway;
 
 /// What one answer covers: the two ports of the web together, and any other by itself.
-std::string host_name(const WebUrl& url);
+std::string host_name(const net::Url& url);
 
 /// Holds one command's connections until their hosts are decided. Connections wait in `admit`, and a tool
 /// call puts their questions, since only a call can ask.
 class HostGate {
  public:
   /// Gets permission for a host. A refusal says why.
-  using Ask = std::function<Async<Result<>>(WebUrl, std::stop_token)>;
+  using Ask = std::function<Async<Result<>>(net::Url, std::stop_token)>;
 
   HostGate(Gateway& gateway, std::string task_id) : gateway_(gateway), task_id_(std::move(task_id)) {}
 
   /// A refusal says why. No name is looked up before this has passed.
-  Async<Result<>> admit(WebUrl url, std::stop_token stop);
+  Async<Result<>> admit(net::Url url, std::stop_token stop);
   /// For a host that was admitted and then not reached, by the address policy or otherwise.
-  void record_blocked(const WebUrl& url, std::string reason);
-  void note_problem(const WebUrl& url, std::string_view problem);
+  void record_blocked(const net::Url& url, std::string reason);
+  void note_problem(const net::Url& url, std::string_view problem);
 
   /// Runs `work`, and meanwhile asks about each host that waits. A question that is open at its end is
   /// withdrawn.
@@ -52,21 +52,21 @@ class HostGate {
     std::optional<bool> recorded;
   };
 
-  std::optional<Result<>> decide_without_waiting(const WebUrl& url);
-  Result<> record(const WebUrl& url, std::string_view source, Result<> verdict);
+  std::optional<Result<>> decide_without_waiting(const net::Url& url);
+  Result<> record(const net::Url& url, std::string_view source, Result<> verdict);
   Async<> attend(Ask ask, std::stop_token stop);
-  Async<> ask_about(WebUrl url, Ask ask, std::stop_token stop);
+  Async<> ask_about(net::Url url, Ask ask, std::stop_token stop);
   void set_asking(bool is_asking);
   void stop_waiting(const std::string& name);
 
   Gateway& gateway_;
   std::string task_id_;
   std::map<std::string, Host> hosts_;
-  std::list<WebUrl> waiting_;
+  std::list<net::Url> waiting_;
   bool is_asking_ = false;
   Signal changed_;
   std::function<void(bool)> pause_;
   std::map<std::string, std::string> notes_;
 };
 
-}  // namespace engine
+}  // namespace engine::sandbox

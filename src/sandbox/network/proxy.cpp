@@ -6,14 +6,15 @@
 #include <fmt/ranges.h>
 #include <sys/socket.h>
 
+#include "base/task_group.hpp"
 #include "sandbox/network/exchange.hpp"
 #include "sandbox/network/gateway.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 namespace {
 
 /// More wait in the socket's queue.
-constexpr int max_connections = 128;
+constexpr std::size_t max_connections = 128;
 constexpr std::chrono::milliseconds wait_after_failure(100);
 
 }  // namespace
@@ -27,16 +28,16 @@ std::string Proxy::exceptions() const {
 
 Async<> Proxy::serve(const FileDescriptor& socket, std::function<void(bool)> pause, std::stop_token stop) {
   const Executor executor = co_await boost::asio::this_coro::executor;
-  Pipe listener(executor, FileDescriptor(fcntl(socket.get(), F_DUPFD_CLOEXEC, 0)));
+  net::Pipe listener(executor, FileDescriptor(fcntl(socket.get(), F_DUPFD_CLOEXEC, 0)));
+  TaskGroup connections(executor);
   gate_.set_pause(std::move(pause));
   const std::stop_callback on_stop(stop, [this] { gate_.set_pause(nullptr); });
   while (!stop.stop_requested()) {
-    if (connections_ >= max_connections) {
-      co_await connection_ended_.wait(stop);
+    if (connections.size() >= max_connections) {
+      co_await connections.changed().wait(stop);
     } else if (FileDescriptor client(accept4(listener.descriptor(), nullptr, nullptr, SOCK_CLOEXEC));
                client.is_open()) {
-      ++connections_;
-      spawn(executor, serve_one(shared_from_this(), Pipe(executor, std::move(client)), stop));
+      connections.spawn(serve_one(shared_from_this(), net::Pipe(executor, std::move(client)), stop));
     } else if (errno == EAGAIN) {
       co_await listener.readable(stop);
     } else {
@@ -45,10 +46,8 @@ Async<> Proxy::serve(const FileDescriptor& socket, std::function<void(bool)> pau
   }
 }
 
-Async<> Proxy::serve_one(std::shared_ptr<Proxy> self, Pipe client, std::stop_token stop) {
+Async<> Proxy::serve_one(std::shared_ptr<Proxy> self, net::Pipe client, std::stop_token stop) {
   co_await serve_exchange(std::move(client), self->gateway_, self->gate_, std::move(stop));
-  --self->connections_;
-  self->connection_ended_.notify_all();
 }
 
-}  // namespace engine
+}  // namespace engine::sandbox

@@ -6,7 +6,7 @@
 #include "net/pipe.hpp"
 #include "sandbox/network/host_gate.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 
 /// The HTTP proxy of one command, and its only way out of its network.
 class Proxy : public std::enable_shared_from_this<Proxy> {
@@ -23,12 +23,10 @@ class Proxy : public std::enable_shared_from_this<Proxy> {
   Async<> serve(const FileDescriptor& socket, std::function<void(bool)> pause, std::stop_token stop);
 
  private:
-  static Async<> serve_one(std::shared_ptr<Proxy> self, Pipe client, std::stop_token stop);
+  static Async<> serve_one(std::shared_ptr<Proxy> self, net::Pipe client, std::stop_token stop);
 
   Gateway& gateway_;
   HostGate gate_;
-  int connections_ = 0;
-  Signal connection_ended_;
 };
 
-}  // namespace engine
+}  // namespace engine::sandbox

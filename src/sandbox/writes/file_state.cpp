@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-namespace engine {
+namespace engine::sandbox {
 
 bool FileState::is_kept() const {
   return kind == FileKind::absent || kind == FileKind::file || kind == FileKind::link ||
@@ -71,4 +71,4 @@ FileMoves moves_from(std::string_view fields) {
   return moves;
 }
 
-}  // namespace engine
+}  // namespace engine::sandbox

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace engine {
+namespace engine::sandbox {
 
 /// The letters are stored.
 enum class FileKind : char {
@@ -66,4 +66,4 @@ FileState take_state(std::string_view& fields);
 FileChanges changes_from(std::string_view fields);
 FileMoves moves_from(std::string_view fields);
 
-}  // namespace engine
+}  // namespace engine::sandbox

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-namespace engine::write_log {
+namespace engine::sandbox::write_log {
 namespace {
 
 enum class Tag : char { before = 'b', after = 'a', move = 'm', segment_end = 'e' };
@@ -91,4 +91,4 @@ Segment take_segments(std::string_view& log, bool is_finished) {
   return segment;
 }
 
-}  // namespace engine::write_log
+}  // namespace engine::sandbox::write_log

@@ -12,7 +12,7 @@
 
 #include "sandbox/writes/file_state.hpp"
 
-namespace engine::write_log {
+namespace engine::sandbox::write_log {
 
 /// A log is a file in the checkpoints folder, and its name begins so.
 inline constexpr std::string_view file_prefix = "writes";
@@ -42,4 +42,4 @@ struct Segment {
 /// rest counts too, and a path that lacks its `after` record is `unseen` afterwards.
 Segment take_segments(std::string_view& log, bool is_finished);
 
-}  // namespace engine::write_log
+}  // namespace engine::sandbox::write_log

@@ -8,7 +8,7 @@
 
 #include "security/code_points.hpp"
 
-namespace engine::scan {
+namespace engine::security::scan {
 namespace {
 
 /// A longer run counts as a break in the text. This bounds what a stream must hold.
@@ -102,4 +102,4 @@ std::string fold(std::string_view original) {
   return std::string(folded.text());
 }
 
-}  // namespace engine::scan
+}  // namespace engine::security::scan

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace engine::scan {
+namespace engine::security::scan {
 
 /// Text as scanners compare it, with the way back to the original: invisible characters outside ASCII are
 /// dropped, and compatibility forms of ASCII, such as full-width letters, become ASCII. Offsets in the
@@ -43,4 +43,4 @@ class FoldedText {
 
 std::string fold(std::string_view original);
 
-}  // namespace engine::scan
+}  // namespace engine::security::scan

@@ -7,7 +7,7 @@
 
 #include "security/scan/masks.hpp"
 
-namespace engine::scan {
+namespace engine::security::scan {
 namespace {
 
 struct Alphabet {
@@ -152,17 +152,17 @@ std::optional<Finding> find_makers_key(Probe& probe) {
 }
 
 std::optional<Finding> find_jwt(Probe& probe) {
-  constexpr std::size_t shortest_part = 8;
+  constexpr std::size_t min_part = 8;
   constexpr std::size_t max_header = 512;
   if (!probe.has(0, "eyJ")) {
     return std::nullopt;
   }
   const std::size_t header = probe.run(0, is_base64url, max_header).size();
-  if (header < shortest_part || probe.peek(header) != '.') {
+  if (header < min_part || probe.peek(header) != '.') {
     return std::nullopt;
   }
   const bool has_more_parts = probe.has(header, ".e30.") || probe.has(header, "..") ||
-                              probe.run(header + 1, is_base64url, shortest_part).size() == shortest_part;
+                              probe.run(header + 1, is_base64url, min_part).size() == min_part;
   return has_more_parts ? std::optional(Finding{kind::jwt, {header, dotted.rest}}) : std::nullopt;
 }
 
@@ -236,4 +236,4 @@ bool is_makers_kind(std::string_view kind) {
   return std::ranges::find(key_formats, kind, &KeyFormat::kind) != key_formats.end();
 }
 
-}  // namespace engine::scan
+}  // namespace engine::security::scan

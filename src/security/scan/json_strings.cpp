@@ -2,7 +2,7 @@
 
 #include "security/secrets.hpp"
 
-namespace engine::scan {
+namespace engine::security::scan {
 namespace {
 
 void rewrite_names(json::object& object, const Rewrite& rewrite) {
@@ -42,4 +42,4 @@ void rewrite_strings(json::value& value, const Rewrite& rewrite, std::string_vie
   }
 }
 
-}  // namespace engine::scan
+}  // namespace engine::security::scan

@@ -5,7 +5,7 @@
 
 #include "security/scan/folded_text.hpp"
 
-namespace engine::scan {
+namespace engine::security::scan {
 namespace {
 
 bool counts_here(const KnownValue& value, Probe& probe, bool at_word_start) {
@@ -57,4 +57,4 @@ std::optional<Finding> KnownValues::find(Probe& probe, bool at_word_start) const
   return longest;
 }
 
-}  // namespace engine::scan
+}  // namespace engine::security::scan

@@ -7,7 +7,7 @@
 
 #include "security/scan/probe.hpp"
 
-namespace engine::scan {
+namespace engine::security::scan {
 
 /// A secret whose exact value is known.
 struct KnownValue {
@@ -42,4 +42,4 @@ class KnownValues {
   std::array<bool, 256> first_bytes_{};
 };
 
-}  // namespace engine::scan
+}  // namespace engine::security::scan

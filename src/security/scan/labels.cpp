@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "security/scan/masks.hpp"
 
-namespace engine::scan {
+namespace engine::security::scan {
 namespace {
 
 constexpr std::size_t judged_size = 64;
@@ -424,4 +424,4 @@ std::optional<Finding> find_labelled(Probe& probe) {
   return std::nullopt;
 }
 
-}  // namespace engine::scan
+}  // namespace engine::security::scan

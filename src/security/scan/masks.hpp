@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace engine::scan {
+namespace engine::security::scan {
 
 inline constexpr std::string_view mask_opening = "[REDACTED:";
 
@@ -30,4 +30,4 @@ inline void append_mask(std::string& out, std::string_view kind) {
   out += ']';
 }
 
-}  // namespace engine::scan
+}  // namespace engine::security::scan

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-namespace engine::scan {
+namespace engine::security::scan {
 
 /// A rule's view of folded text around one position. It notes whether the rule looked past the end, in which
 /// case the verdict may change when more text arrives. So rules are written for whole texts and work on
@@ -124,4 +124,4 @@ Stretch dotted_rest_of(Probe& probe) {
   return accepts(probe.peek(dots)) ? Stretch{.size = dots + 1, .more = dotted_rest_of<accepts>} : Stretch{};
 }
 
-}  // namespace engine::scan
+}  // namespace engine::security::scan

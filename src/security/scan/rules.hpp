@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace engine::scan {
+namespace engine::security::scan {
 
 class KnownValues;
 
@@ -25,4 +25,4 @@ struct Match {
   std::size_t size = 0;
 };
 
-}  // namespace engine::scan
+}  // namespace engine::security::scan

@@ -7,7 +7,7 @@
 #include "security/scan/labels.hpp"
 #include "security/scan/masks.hpp"
 
-namespace engine::scan {
+namespace engine::security::scan {
 namespace {
 
 /// A large text is taken in slices, so that the scanner's own memory stays small.
@@ -161,4 +161,4 @@ void Scanner::forget_settled() {
   }
 }
 
-}  // namespace engine::scan
+}  // namespace engine::security::scan

@@ -7,7 +7,7 @@
 #include "security/scan/probe.hpp"
 #include "security/scan/rules.hpp"
 
-namespace engine::scan {
+namespace engine::security::scan {
 
 /// One pass over one text, from left to right. Whole texts and streams both go through it, which is why they
 /// agree.
@@ -44,4 +44,4 @@ class Scanner {
   std::vector<Match> matches_;
 };
 
-}  // namespace engine::scan
+}  // namespace engine::security::scan

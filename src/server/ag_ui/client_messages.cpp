@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace engine::ag_ui {
+namespace engine::server::ag_ui {
 namespace {
 
 std::string_view text_at(const json::value& object, std::string_view name) {
@@ -84,4 +84,4 @@ std::string reasoning_id(std::string_view reply_id) {
   return std::string(reply_id) + "-reasoning";
 }
 
-}  // namespace engine::ag_ui
+}  // namespace engine::server::ag_ui

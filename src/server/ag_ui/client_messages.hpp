@@ -4,7 +4,7 @@
 
 #include "base/json.hpp"
 
-namespace engine::ag_ui {
+namespace engine::server::ag_ui {
 
 /// The messages that the client holds: those of its input, and what the run's events have added. AG-UI can
 /// take a message back only with a snapshot of all the others.
@@ -30,4 +30,4 @@ class ClientMessages {
 /// The id of the message that holds a reply's reasoning.
 std::string reasoning_id(std::string_view reply_id);
 
-}  // namespace engine::ag_ui
+}  // namespace engine::server::ag_ui

@@ -9,7 +9,7 @@
 #include "server/content_blocks.hpp"
 #include "server/routes/task_id.hpp"
 
-namespace engine::ag_ui {
+namespace engine::server::ag_ui {
 namespace {
 
 constexpr std::size_t max_tools = 128;
@@ -108,9 +108,9 @@ void read_tool(Fields& tool, json::array& tools) {
   const std::string description = tool.string("description").value_or("");
   const json::object* parameters = tool.object("parameters");
   const auto parsed =
-      parse_custom_tool({{"name", name},
-                         {"description", description.empty() ? name : description},
-                         {"input_schema", parameters != nullptr ? *parameters : json::object()}});
+      catalog::parse_custom_tool({{"name", name},
+                                  {"description", description.empty() ? name : description},
+                                  {"input_schema", parameters != nullptr ? *parameters : json::object()}});
   const auto has_name = [&](const json::value& earlier) {
     return string_at(earlier.as_object(), "name") == name;
   };
@@ -140,7 +140,7 @@ void read_forwarded_props(Fields& fields, RunInput& input) {
     return;
   }
   Fields props(*given, "forwardedProps");
-  input.options = read_turn_options(props);
+  input.options = journal::read_turn_options(props);
   input.timezone = props.string("timezone");
   if (const json::value* agent = props.find("agent")) {
     input.agent = *agent;
@@ -178,24 +178,26 @@ Result<RunInput> read_run_input(json::value body) {
   if (input.unanswered.size() > max_unanswered) {
     fields.reject("messages", fmt::format("must end with at most {} of the user's messages", max_unanswered));
   }
-  if (fields.error()) {
-    return std::unexpected(*fields.error());
-  }
+  TRY(fields.check());
   input.messages = std::move(body.at("messages").as_array());
   return input;
 }
 
-json::object response_schema(const json::object& request) {
+json::object response_schema(const event::RequestRaised& request) {
   const auto of_type = [](std::string_view type) { return json::object{{"type", type}}; };
   const auto object_of = [](json::object properties, std::string_view required) {
     return json::object{
         {"type", "object"}, {"properties", std::move(properties)}, {"required", json::array{required}}};
   };
-  if (string_at(request, "kind") == "permission") {
+  if (request.kind == QuestionKind::permission) {
     return object_of({{"approved", of_type("boolean")}, {"feedback", of_type("string")}}, "approved");
   }
+  json::array examples;
+  for (const auto& option : request.options) {
+    examples.emplace_back(option.value);
+  }
   json::object properties;
-  properties["answer"] = {{"type", "string"}, {"examples", array_at(request, "options")}};
+  properties["answer"] = {{"type", "string"}, {"examples", std::move(examples)}};
   return object_of(std::move(properties), "answer");
 }
 
@@ -216,4 +218,4 @@ Result<Answer> read_answer(const ResumeEntry& entry, QuestionKind kind) {
   return payload.result(std::move(answer));
 }
 
-}  // namespace engine::ag_ui
+}  // namespace engine::server::ag_ui

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "journal/turn_options.hpp"
-#include "types/question.hpp"
+#include "types/event.hpp"
 
-namespace engine::ag_ui {
+namespace engine::server::ag_ui {
 
 struct Content {
   std::string text;
@@ -45,14 +45,14 @@ struct RunInput {
   /// The text of the conversation up to the agent's last reply.
   std::string transcript;
   std::optional<json::value> agent;
-  TurnOptions options;
+  journal::TurnOptions options;
   std::optional<std::string> timezone;
 };
 
 Result<RunInput> read_run_input(json::value body);
 
-/// What a resume entry's payload must be, as a JSON Schema. `request` is a `hitl_request` event.
-json::object response_schema(const json::object& request);
+/// What a resume entry's payload must be, as a JSON Schema.
+json::object response_schema(const event::RequestRaised& request);
 Result<Answer> read_answer(const ResumeEntry& entry, QuestionKind kind);
 
-}  // namespace engine::ag_ui
+}  // namespace engine::server::ag_ui

@@ -1,13 +1,13 @@
 #include "server/ag_ui/translator.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include <fmt/format.h>
 
+#include "journal/event_json.hpp"
 #include "server/ag_ui/run_input.hpp"
 
-namespace engine::ag_ui {
+namespace engine::server::ag_ui {
 namespace {
 
 /// Braces around one member would be read as a copy, or as a list.
@@ -22,15 +22,15 @@ json::object outcome(std::string_view type) {
   return single("type", type);
 }
 
-json::object interrupt_for(const json::object& request) {
-  return {{"id", request.at("request_id")},
-          {"reason", string_at(request, "kind") == "permission" ? "tool_call" : "input_required"},
-          {"message", request.at("question")},
-          {"toolCallId", request.at("tool_call_id")},
+json::object interrupt_for(const event::RequestRaised& request) {
+  return {{"id", request.request_id},
+          {"reason", request.kind == QuestionKind::permission ? "tool_call" : "input_required"},
+          {"message", request.question.value},
+          {"toolCallId", request.tool_call_id},
           {"responseSchema", response_schema(request)},
-          {"expiresAt", request.at("expires_at")},
+          {"expiresAt", request.expires_at},
           {"metadata",
-           {{"tool", request.at("tool")}, {"input", request.at("input")}, {"reason", request.at("reason")}}}};
+           {{"tool", request.tool}, {"input", request.input.value}, {"reason", request.reason.value}}}};
 }
 
 }  // namespace
@@ -41,10 +41,10 @@ Translator::Translator(Run run, json::array client_messages)
   is_muted_ = run_.seen_event_id != 0;
 }
 
-void Translator::add(const json::object& event, std::int64_t id) {
-  event_id_ = id;
-  translate(event);
-  if (is_muted_ && id >= run_.seen_event_id) {
+void Translator::add(const Envelope& envelope) {
+  current_ = &envelope;
+  std::visit([this](const auto& kind) { translate(kind); }, envelope.event);
+  if (is_muted_ && envelope.id >= run_.seen_event_id) {
     is_muted_ = false;
     usage_by_model_.clear();
     for (const SubAgent& suspended : sub_agents_) {
@@ -53,81 +53,76 @@ void Translator::add(const json::object& event, std::int64_t id) {
   }
 }
 
-void Translator::pause(const json::object& request) {
-  if (string_at(request, "kind") != "client_tool") {
+void Translator::pause(const event::RequestRaised& request) {
+  if (request.kind != QuestionKind::client_tool) {
     json::object interrupted = outcome("interrupt");
-    interrupted["interrupts"].emplace_array().push_back(attributed(interrupt_for(request), request));
+    interrupted["interrupts"].emplace_array().push_back(attributed(interrupt_for(request)));
     finish(single("outcome", std::move(interrupted)));
     return;
   }
   json::object success = outcome("success");
   json::array& pending = success["pendingToolCallIds"].emplace_array();
   for (const auto& [call_id, owner] : open_calls_) {
-    if (!client_messages_.has_result_of(call_id) || call_id == string_at(request, "tool_call_id")) {
+    if (!client_messages_.has_result_of(call_id) || call_id == request.tool_call_id) {
       pending.emplace_back(call_id);
     }
   }
   finish(single("outcome", std::move(success)));
 }
 
-void Translator::fail(const json::object& error) {
-  end("RUN_ERROR", {{"code", error.at("error")}, {"message", error.at("message")}});
+void Translator::fail(ErrorCode code, std::string_view message) {
+  end("RUN_ERROR", {{"code", name_of(code)}, {"message", message}});
 }
 
-void Translator::translate(const json::object& event) {
-  const std::string_view type = string_at(event, "type");
-  if (type == "text_delta" || type == "thinking_delta") {
-    add_delta(event, type == "thinking_delta");
-  } else if (type == "content_block_start" || type == "content_block_stop") {
-    close_block();
-  } else if (type == "content_discarded") {
-    take_back(string_at(event, "message_id"));
-  } else if (type == "usage") {
-    add_usage(event);
-  } else if (type == "tool_call") {
-    add_call(event);
-  } else if (type == "tool_result") {
-    add_result(event);
-  } else if (type == "hitl_request" && string_at(event, "kind") == "client_tool") {
-    client_calls_.emplace(string_at(event, "tool_call_id"));
-  } else if (type == "subagent_lifecycle") {
-    change_sub_agent(event);
-  } else if (type == "error" && string_at(event, "turn_id") == run_.turn_id) {
-    fail(event);
-  } else if (type == "thread_lifecycle") {
-    change_phase(event);
-  } else if (type != "heartbeat" && type != "hitl_request") {
-    send("CUSTOM", attributed({{"name", type}, {"value", event}}, event));
+void Translator::translate(const event::TurnCompleted& completed) {
+  if (current_->turn_id != run_.turn_id) {
+    return;
   }
+  json::object fields = single("outcome", outcome("success"));
+  if (completed.output && !completed.output->value.is_null()) {
+    fields["result"] = completed.output->value;
+  }
+  json::object metadata = journal::members_of(*current_);
+  for (const std::string_view name : {"type", "phase", "message_id", "output"}) {
+    metadata.erase(name);
+  }
+  fields["metadata"] = std::move(metadata);
+  finish(std::move(fields));
 }
 
-void Translator::change_phase(const json::object& event) {
-  const std::string_view phase = string_at(event, "turn_id") == run_.turn_id ? string_at(event, "phase") : "";
-  if (phase == "cancelled") {
+void Translator::translate(const event::TurnCancelled& /*cancelled*/) {
+  if (current_->turn_id == run_.turn_id) {
     finish(single("outcome", outcome("cancelled")));
-  } else if (phase == "completed") {
-    json::object fields = single("outcome", outcome("success"));
-    if (const json::value* output = event.if_contains("output"); output != nullptr && !output->is_null()) {
-      fields["result"] = *output;
-    }
-    json::object& metadata = fields["metadata"].emplace_object();
-    for (const std::string_view name : {"stop_reason", "stop_details", "files_changed", "files_omitted"}) {
-      if (const json::value* member = event.if_contains(name)) {
-        metadata[name] = *member;
-      }
-    }
-    finish(std::move(fields));
   }
 }
 
-void Translator::add_delta(const json::object& event, bool is_reasoning) {
+void Translator::translate(const event::Failure& failure) {
+  if (current_->turn_id == run_.turn_id) {
+    fail(failure.error, failure.message.value);
+  } else {
+    send_as_custom();
+  }
+}
+
+void Translator::translate(const event::RequestRaised& request) {
+  if (request.kind == QuestionKind::client_tool) {
+    client_calls_.insert(request.tool_call_id);
+  }
+}
+
+void Translator::send_as_custom() {
+  send("CUSTOM", attributed({{"name", journal::type_of(current_->event)},
+                             {"value", journal::to_json(*current_, run_.thread_id)}}));
+}
+
+void Translator::add_delta(const event::Delta& delta, bool is_reasoning) {
   if (is_muted_) {
     return;
   }
-  if (const std::string_view reply_id = string_at(event, "message_id"); reply_id != streaming_reply_) {
+  if (delta.message_id != streaming_reply_) {
     // A run that is repeated after a lost connection meets a client who has part of this reply.
-    take_back(reply_id);
-    streaming_reply_ = reply_id;
+    take_back(delta.message_id);
+    streaming_reply_ = delta.message_id;
   }
   const std::string id = is_reasoning ? reasoning_id(streaming_reply_) : streaming_reply_;
   if (open_block_ == OpenBlock::none && is_reasoning) {
@@ -138,7 +133,7 @@ void Translator::add_delta(const json::object& event, bool is_reasoning) {
   }
   open_block_ = is_reasoning ? OpenBlock::reasoning : OpenBlock::text;
   send(is_reasoning ? "REASONING_MESSAGE_CONTENT" : "TEXT_MESSAGE_CONTENT",
-       {{"messageId", id}, {"delta", event.at("text")}});
+       {{"messageId", id}, {"delta", delta.text.value}});
 }
 
 void Translator::close_block() {
@@ -160,77 +155,64 @@ void Translator::take_back(std::string_view reply_id) {
   }
 }
 
-void Translator::add_usage(const json::object& event) {
+void Translator::translate(const event::ModelUsed& used) {
   // It comes between a reply's deltas and its calls, and a reply without deltas has shown no id.
-  completed_reply_ = streaming_reply_.empty() ? fmt::format("reply-{}", event_id_) : streaming_reply_;
+  completed_reply_ = streaming_reply_.empty() ? fmt::format("reply-{}", current_->id) : streaming_reply_;
   close_block();
   streaming_reply_.clear();
-
-  constexpr std::array counts{std::pair{"inputTokens", "input_tokens"},
-                              std::pair{"outputTokens", "output_tokens"},
-                              std::pair{"totalTokens", "input_tokens"},
-                              std::pair{"totalTokens", "output_tokens"},
-                              std::pair{"cachedInputTokens", "cache_hit_tokens"},
-                              std::pair{"cacheWriteInputTokens", "cache_write_tokens"}};
-  json::object& total = usage_by_model_[std::string(string_at(event, "model"))];
-  total["model"] = event.at("model");
-  for (const auto& [sum, part] : counts) {
-    const std::int64_t count = integer_at(total, sum).value_or(0) + integer_at(event, part).value_or(0);
-    total[sum] = count;
-  }
+  usage_by_model_[used.model] += used;
 }
 
-void Translator::add_call(const json::object& event) {
-  const std::string id(string_at(event, "tool_call_id"));
-  open_calls_.push_back({id, sub_agent_of(event)});
+void Translator::translate(const event::ToolCalled& call) {
+  const std::string& id = call.tool_call_id;
+  open_calls_.push_back({id, sub_agent_id()});
   send("TOOL_CALL_START",
-       attributed(
-           {{"toolCallId", id}, {"toolCallName", event.at("tool")}, {"parentMessageId", completed_reply_}},
-           event));
-  send("TOOL_CALL_ARGS", attributed({{"toolCallId", id}, {"delta", dump(event.at("input"))}}, event));
-  send("TOOL_CALL_END", attributed(single("toolCallId", id), event));
+       attributed({{"toolCallId", id}, {"toolCallName", call.tool}, {"parentMessageId", completed_reply_}}));
+  send("TOOL_CALL_ARGS", attributed({{"toolCallId", id}, {"delta", dump(call.input.value)}}));
+  send("TOOL_CALL_END", attributed(single("toolCallId", id)));
 }
 
-void Translator::add_result(const json::object& event) {
-  const std::string id(string_at(event, "tool_call_id"));
-  std::erase(open_calls_, OpenCall{id, sub_agent_of(event)});
+void Translator::translate(const event::ToolFinished& result) {
+  const std::string& id = result.tool_call_id;
+  std::erase(open_calls_, OpenCall{id, sub_agent_id()});
   if (client_calls_.erase(id) > 0 && client_messages_.has_result_of(id)) {
     return;
   }
-  json::object fields{{"messageId", fmt::format("result-{}", event_id_)}, {"toolCallId", id}};
-  std::string content(string_at(event, "output"));
-  if (const std::string_view error = string_at(event, "error"); !error.empty()) {
-    content = content.empty() ? std::string(error) : fmt::format("{}\n\n{}", error, content);
+  json::object fields{{"messageId", fmt::format("result-{}", current_->id)}, {"toolCallId", id}};
+  std::string content = result.output.value;
+  if (result.error) {
+    const std::string& error = result.error->value;
+    content = content.empty() ? error : fmt::format("{}\n\n{}", error, content);
     fields["metadata"] = single("error", error);
   }
   fields["content"] = content;
-  send("TOOL_CALL_RESULT", attributed(std::move(fields), event));
+  send("TOOL_CALL_RESULT", attributed(std::move(fields)));
 }
 
-void Translator::change_sub_agent(const json::object& event) {
-  const std::string call_id(string_at(event, "parent_tool_call_id"));
-  const std::string_view phase = string_at(event, "phase");
+void Translator::translate(const event::SubAgentChanged& change) {
+  using enum event::SubAgentPhase;
+  const std::string& call_id = current_->parent_call_id;
   const auto open = std::ranges::find(sub_agents_, call_id, &SubAgent::call_id);
-  const bool begins = phase == "started" || phase == "resumed";
+  const bool begins = change.phase == started || change.phase == resumed;
   if (begins && open == sub_agents_.end()) {
-    const std::string id = fmt::format("subagent-{}", event_id_);
-    json::object started{{"subagentRunId", id}, {"name", event.at("agent")}};
+    const std::string id = fmt::format("subagent-{}", current_->id);
+    json::object fields{{"subagentRunId", id}, {"name", change.agent}};
     // The planner may run without a call.
     if (const auto call = std::ranges::find(open_calls_, call_id, &OpenCall::id); call != open_calls_.end()) {
-      started["parentToolCallId"] = call_id;
+      fields["parentToolCallId"] = call_id;
       if (!call->sub_agent_id.empty()) {
-        started["parentSubagentRunId"] = call->sub_agent_id;
+        fields["parentSubagentRunId"] = call->sub_agent_id;
       }
     }
-    send("SUBAGENT_STARTED", started);
-    sub_agents_.push_back({id, call_id, std::move(started)});
+    send("SUBAGENT_STARTED", fields);
+    sub_agents_.push_back({id, call_id, std::move(fields)});
   } else if (!begins && open != sub_agents_.end()) {
-    json::object fields = attributed({}, event);
-    if (phase != "completed") {
-      fields["code"] = phase;
-      fields["message"] = phase == "cancelled" ? "The sub-agent was stopped." : "The sub-agent failed.";
+    json::object fields = attributed({});
+    if (change.phase != completed) {
+      fields["code"] = name_of(change.phase);
+      fields["message"] = change.phase == cancelled ? "The sub-agent was stopped." : "The sub-agent failed.";
     }
-    send(phase == "completed" ? "SUBAGENT_FINISHED" : "SUBAGENT_ERROR", std::move(fields));
+    send(change.phase == completed ? "SUBAGENT_FINISHED" : "SUBAGENT_ERROR", std::move(fields));
     sub_agents_.erase(open);
   }
 }
@@ -247,22 +229,26 @@ void Translator::finish(json::object fields) {
 
 void Translator::end(std::string_view type, json::object fields) {
   json::array& usage = fields["usage"].emplace_array();
-  for (auto& [model, total] : usage_by_model_) {
-    usage.push_back(std::move(total));
+  for (const auto& [model, total] : usage_by_model_) {
+    usage.push_back({{"model", model},
+                     {"inputTokens", total.input_tokens},
+                     {"outputTokens", total.output_tokens},
+                     {"totalTokens", total.input_tokens + total.output_tokens},
+                     {"cachedInputTokens", total.cache_hit_tokens},
+                     {"cacheWriteInputTokens", total.cache_write_tokens}});
   }
   is_muted_ = false;
   send(type, std::move(fields));
   has_ended_ = true;
 }
 
-std::string Translator::sub_agent_of(const json::object& event) const {
-  const auto found =
-      std::ranges::find(sub_agents_, string_at(event, "parent_tool_call_id"), &SubAgent::call_id);
+std::string Translator::sub_agent_id() const {
+  const auto found = std::ranges::find(sub_agents_, current_->parent_call_id, &SubAgent::call_id);
   return found == sub_agents_.end() ? "" : found->id;
 }
 
-json::object Translator::attributed(json::object fields, const json::object& event) const {
-  if (const std::string id = sub_agent_of(event); !id.empty()) {
+json::object Translator::attributed(json::object fields) const {
+  if (const std::string id = sub_agent_id(); !id.empty()) {
     fields["subagentRunId"] = id;
   }
   return fields;
@@ -277,4 +263,4 @@ void Translator::send(std::string_view type, json::object fields) {
   frames_.append("data: ").append(dump(fields)).append("\n\n");
 }
 
-}  // namespace engine::ag_ui
+}  // namespace engine::server::ag_ui

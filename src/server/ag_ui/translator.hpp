@@ -7,10 +7,14 @@
 #include <vector>
 
 #include "server/ag_ui/client_messages.hpp"
+#include "types/event.hpp"
 
-namespace engine::ag_ui {
+namespace engine::server::ag_ui {
 
-/// Turns a turn's published events into the server-sent events of one AG-UI run.
+template <class T, class... Choices>
+concept OneOf = (std::same_as<T, Choices> || ...);
+
+/// Turns a turn's events into the server-sent events of one AG-UI run.
 ///
 /// A turn that asks for something spans several runs. Each reads the turn from its start, to learn which
 /// calls and sub-agents are open, and sends only what the client has not seen.
@@ -27,12 +31,10 @@ class Translator {
 
   Translator(Run run, json::array client_messages);
 
-  /// `id` is that of the last event that had one.
-  void add(const json::object& event, std::int64_t id);
-  /// Ends the run at the `hitl_request` that was added last.
-  void pause(const json::object& request);
-  /// Ends the run with an error in the published shape.
-  void fail(const json::object& error);
+  void add(const Envelope& envelope);
+  /// Ends the run at the request that was added last.
+  void pause(const event::RequestRaised& request);
+  void fail(ErrorCode code, std::string_view message);
 
   [[nodiscard]] bool has_ended() const { return has_ended_; }
   std::string take() { return std::exchange(frames_, {}); }
@@ -52,27 +54,47 @@ class Translator {
     json::object started;
   };
 
-  void translate(const json::object& event);
-  void change_phase(const json::object& event);
-  void add_delta(const json::object& event, bool is_reasoning);
+  // Every event needs an overload, or a place in the list of those that go on as CUSTOM.
+  void translate(const event::TurnStarted& /*started*/) {}
+  void translate(const event::TurnResumed& /*resumed*/) {}
+  void translate(const event::TurnCompleted& completed);
+  void translate(const event::TurnCancelled& cancelled);
+  void translate(const event::TurnErrored& /*errored*/) {}
+  void translate(const event::Failure& failure);
+  void translate(const event::Heartbeat& /*heartbeat*/) {}
+  void translate(const event::BlockStarted& /*block*/) { close_block(); }
+  void translate(const event::BlockStopped& /*block*/) { close_block(); }
+  void translate(const event::TextDelta& delta) { add_delta(delta, /*is_reasoning=*/false); }
+  void translate(const event::ThinkingDelta& delta) { add_delta(delta, /*is_reasoning=*/true); }
+  void translate(const event::ContentDiscarded& discarded) { take_back(discarded.message_id); }
+  void translate(const event::ModelUsed& used);
+  void translate(const event::ToolCalled& call);
+  void translate(const event::ToolFinished& result);
+  void translate(const event::RequestRaised& request);
+  void translate(const event::SubAgentChanged& change);
+  void translate(const OneOf<event::ModelRetry, event::LeftOut, event::CacheHitRatioAlert, event::Compacted,
+                             event::ToolProgress, event::RequestResolved, event::Steered, event::PlanUpdated,
+                             event::WorkingMemoryUpdated, event::MemoryRetrieved> auto& /*custom*/) {
+    send_as_custom();
+  }
+
+  void send_as_custom();
+  void add_delta(const event::Delta& delta, bool is_reasoning);
   void close_block();
   void take_back(std::string_view reply_id);
-  void add_usage(const json::object& event);
-  void add_call(const json::object& event);
-  void add_result(const json::object& event);
-  void change_sub_agent(const json::object& event);
   void finish(json::object fields);
   void end(std::string_view type, json::object fields);
 
-  /// The id of the sub-agent that `event` comes from, or nothing.
-  [[nodiscard]] std::string sub_agent_of(const json::object& event) const;
-  [[nodiscard]] json::object attributed(json::object fields, const json::object& event) const;
+  /// The id of the sub-agent that the current event comes from, or nothing.
+  [[nodiscard]] std::string sub_agent_id() const;
+  [[nodiscard]] json::object attributed(json::object fields) const;
   void send(std::string_view type, json::object fields);
 
   Run run_;
   ClientMessages client_messages_;
   std::string frames_;
-  std::int64_t event_id_ = 0;
+  /// The event that is being added.
+  const Envelope* current_ = nullptr;
   bool is_muted_ = false;
   bool has_ended_ = false;
 
@@ -85,7 +107,7 @@ class Translator {
   std::set<std::string, std::less<>> client_calls_;
   /// Those that are open, parents first.
   std::vector<SubAgent> sub_agents_;
-  std::map<std::string, json::object> usage_by_model_;
+  std::map<std::string, Usage> usage_by_model_;
 };
 
-}  // namespace engine::ag_ui
+}  // namespace engine::server::ag_ui

@@ -6,7 +6,7 @@
 #include "brain/live_backup.hpp"
 #include "workspace/file_transfer.hpp"
 
-namespace engine {
+namespace engine::server {
 namespace {
 
 std::string read_key_hash(Fields& fields) {
@@ -20,19 +20,14 @@ std::string read_key_hash(Fields& fields) {
   return digest.value_or("");
 }
 
-Async<Result<Response>> rotate_key(OverlapBounds bounds, ApiKey& key, Brain& brain, EventSink& sink,
+Async<Result<Response>> rotate_key(OverlapBounds bounds, ApiKey& key, brain::Brain& brain, EventSink& sink,
                                    Request& request) {
-  const auto body = co_await request.json_body();
-  if (!body) {
-    co_return std::unexpected(body.error());
-  }
-  Fields fields(*body);
+  const auto body = CO_TRY(co_await request.json_body());
+  Fields fields(body);
   std::string digest = read_key_hash(fields);
-  const std::int64_t overlap = fields.integer("overlap_seconds", bounds.min_seconds, bounds.most_seconds)
-                                   .value_or(bounds.most_seconds);
-  if (fields.error()) {
-    co_return std::unexpected(*fields.error());
-  }
+  const std::int64_t overlap =
+      fields.integer("overlap_seconds", bounds.min_seconds, bounds.max_seconds).value_or(bounds.max_seconds);
+  CO_TRY(fields.check());
   if (key.is_current(digest)) {
     co_return json_response({{"status", "unchanged"}, {"previous_key_valid_until", nullptr}});
   }
@@ -45,17 +40,17 @@ Async<Result<Response>> rotate_key(OverlapBounds bounds, ApiKey& key, Brain& bra
   co_return json_response({{"status", "rotated"}, {"previous_key_valid_until", to_iso(overlap_end)}});
 }
 
-Async<std::string> next_part(WorkerPool& workers, std::shared_ptr<Download> download,
+Async<std::string> next_part(WorkerPool& workers, std::shared_ptr<workspace::Download> download,
                              std::stop_token /*stop*/) {
   co_return co_await workers.run([&] { return download->read_some(); });
 }
 
-Async<Result<Response>> back_up(const std::shared_ptr<AsyncMutex>& copies, Brain& brain, WorkerPool& workers,
-                                EventSink& sink, Request& /*request*/) {
+Async<Result<Response>> back_up(const std::shared_ptr<AsyncMutex>& copies, brain::Brain& brain,
+                                WorkerPool& workers, EventSink& sink, Request& /*request*/) {
   const auto lock = co_await copies->lock();
-  LiveBackup backup = co_await take_live_backup(brain);
+  brain::LiveBackup backup = co_await brain::take_live_backup(brain);
   sink.report({.kind = "backup", .fields = {{"bytes", backup.size}}});
-  const auto download = std::make_shared<Download>(std::move(backup.file), backup.size);
+  const auto download = std::make_shared<workspace::Download>(std::move(backup.file), backup.size);
   co_return Response{.headers = {{"Content-Type", "application/vnd.sqlite3"},
                                  {"Content-Disposition", R"(attachment; filename="brain.sqlite")"},
                                  {"Cache-Control", "no-store"}},
@@ -64,14 +59,14 @@ Async<Result<Response>> back_up(const std::shared_ptr<AsyncMutex>& copies, Brain
 
 }  // namespace
 
-void add_key_route(Routes& routes, ApiKey& key, OverlapBounds bounds, Brain& brain, EventSink& sink) {
+void add_key_route(Routes& routes, ApiKey& key, OverlapBounds bounds, brain::Brain& brain, EventSink& sink) {
   routes.push_back(
       {"POST", "/admin/rotate-key", with(std::bind_front(rotate_key, bounds), key, brain, sink)});
 }
 
-void add_backup_route(Routes& routes, Brain& brain, WorkerPool& workers, EventSink& sink) {
+void add_backup_route(Routes& routes, brain::Brain& brain, WorkerPool& workers, EventSink& sink) {
   const auto copies = std::make_shared<AsyncMutex>();
   routes.push_back({"GET", "/admin/backup", with(std::bind_front(back_up, copies), brain, workers, sink)});
 }
 
-}  // namespace engine
+}  // namespace engine::server

@@ -4,17 +4,17 @@
 #include "server/api_key.hpp"
 #include "server/http.hpp"
 
-namespace engine {
+namespace engine::server {
 
 struct OverlapBounds {
   std::int64_t min_seconds;
-  std::int64_t most_seconds;
+  std::int64_t max_seconds;
 };
 
 /// POST /admin/rotate-key.
-void add_key_route(Routes& routes, ApiKey& key, OverlapBounds bounds, Brain& brain, EventSink& sink);
+void add_key_route(Routes& routes, ApiKey& key, OverlapBounds bounds, brain::Brain& brain, EventSink& sink);
 
 /// GET /admin/backup.
-void add_backup_route(Routes& routes, Brain& brain, WorkerPool& workers, EventSink& sink);
+void add_backup_route(Routes& routes, brain::Brain& brain, WorkerPool& workers, EventSink& sink);
 
-}  // namespace engine
+}  // namespace engine::server

@@ -1,29 +1,22 @@
 #include "server/routes/ag_ui_route.hpp"
 
 #include "server/ag_ui/run.hpp"
-#include "server/event_stream.hpp"
+#include "server/sse_encoder.hpp"
 
-namespace engine {
+namespace engine::server {
 namespace {
 
-Async<Result<Response>> run_agent(Coordinator& coordinator, const Intake& intake, Journal& journal,
-                                  Request& request) {
-  auto body = co_await request.json_body();
-  auto input = body ? ag_ui::read_run_input(std::move(*body)) : std::unexpected(body.error());
-  if (!input) {
-    co_return std::unexpected(input.error());
-  }
-  auto events = co_await ag_ui::start_run(coordinator, intake, journal, std::move(*input));
-  if (!events) {
-    co_return std::unexpected(events.error());
-  }
-  co_return event_stream(std::move(*events));
+Async<Result<Response>> run_agent(service::Service& service, Request& request) {
+  json::value body = CO_TRY(co_await request.json_body());
+  ag_ui::RunInput input = CO_TRY(ag_ui::read_run_input(std::move(body)));
+  ChunkSource events = CO_TRY(co_await ag_ui::start_run(service, std::move(input)));
+  co_return event_stream(std::move(events));
 }
 
 }  // namespace
 
-void add_ag_ui_route(Routes& routes, Coordinator& coordinator, const Intake& intake, Journal& journal) {
-  routes.push_back({"POST", "/ag-ui", with(run_agent, coordinator, intake, journal)});
+void add_ag_ui_route(Routes& routes, service::Service& service) {
+  routes.push_back({"POST", "/ag-ui", with(run_agent, service)});
 }
 
-}  // namespace engine
+}  // namespace engine::server

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "agent/coordinator.hpp"
 #include "server/http.hpp"
+#include "service/service.hpp"
 
-namespace engine {
+namespace engine::server {
 
-void add_ag_ui_route(Routes& routes, Coordinator& coordinator, const Intake& intake, Journal& journal);
+void add_ag_ui_route(Routes& routes, service::Service& service);
 
-}  // namespace engine
+}  // namespace engine::server

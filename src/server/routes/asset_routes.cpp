@@ -3,10 +3,10 @@
 #include "base/fields.hpp"
 #include "connectors/connectors.hpp"
 
-namespace engine {
+namespace engine::server {
 namespace {
 
-json::object publish(const ConnectionInfo& info) {
+json::object publish(const connectors::ConnectionInfo& info) {
   const auto or_null = [](const std::string& text) {
     return text.empty() ? json::value() : json::value(text);
   };
@@ -23,15 +23,15 @@ json::object publish(const ConnectionInfo& info) {
           {"problem", or_null(info.problem)}};
 }
 
-Response list_response(const std::vector<ConnectionInfo>& infos) {
+Response list_response(const std::vector<connectors::ConnectionInfo>& infos) {
   json::array list;
-  for (const ConnectionInfo& info : infos) {
+  for (const connectors::ConnectionInfo& info : infos) {
     list.push_back(publish(info));
   }
   return json_response(list);
 }
 
-Result<Response> connect_response(const Result<ConnectResult>& result) {
+Result<Response> connect_response(const Result<connectors::ConnectResult>& result) {
   if (!result) {
     return std::unexpected(result.error());
   }
@@ -47,43 +47,36 @@ Result<Response> connect_response(const Result<ConnectResult>& result) {
   return json_response(body);
 }
 
-Async<Result<Response>> list_servers(Connectors& connectors, Request& /*request*/) {
+Async<Result<Response>> list_servers(connectors::Connectors& connectors, Request& /*request*/) {
   co_return list_response(connectors.servers());
 }
 
-Async<Result<Response>> list_connections(Connectors& connectors, Request& /*request*/) {
+Async<Result<Response>> list_connections(connectors::Connectors& connectors, Request& /*request*/) {
   co_return list_response(connectors.connections());
 }
 
-Async<Result<Response>> connect(Connectors& connectors, Request& request) {
-  const auto body = co_await request.json_body();
-  if (!body) {
-    co_return std::unexpected(body.error());
-  }
-  Fields fields(*body);
-  ConnectRequest wanted{.server_name = fields.required_string("server_name"),
-                        .return_url = fields.string("return_url").value_or("")};
+Async<Result<Response>> connect(connectors::Connectors& connectors, Request& request) {
+  const auto body = CO_TRY(co_await request.json_body());
+  Fields fields(body);
+  connectors::ConnectRequest wanted{.server_name = fields.required_string("server_name"),
+                                    .return_url = fields.string("return_url").value_or("")};
   if (const json::object* config = fields.object("server_config"); config != nullptr && !config->empty()) {
     wanted.server_config = *config;
   }
-  if (fields.error()) {
-    co_return std::unexpected(*fields.error());
-  }
+  CO_TRY(fields.check());
   co_return connect_response(co_await connectors.connect(std::move(wanted)));
 }
 
-Async<Result<Response>> finish_sign_in(Connectors& connectors, json::value parameters) {
+Async<Result<Response>> finish_sign_in(connectors::Connectors& connectors, json::value parameters) {
   Fields fields(parameters);
-  oauth::Callback callback{.state = fields.required_string("state"),
-                           .iss = fields.string("iss"),
-                           .error = fields.string("error").value_or(""),
-                           .error_description = fields.string("error_description").value_or("")};
+  connectors::oauth::Callback callback{.state = fields.required_string("state"),
+                                       .iss = fields.string("iss"),
+                                       .error = fields.string("error").value_or(""),
+                                       .error_description = fields.string("error_description").value_or("")};
   if (callback.error.empty()) {
     callback.code = fields.required_string("code");
   }
-  if (fields.error()) {
-    co_return std::unexpected(*fields.error());
-  }
+  CO_TRY(fields.check());
   const auto result = co_await connectors.finish_sign_in(std::move(callback));
   auto response = connect_response(result);
   if (result && !result->return_url.empty()) {
@@ -93,29 +86,24 @@ Async<Result<Response>> finish_sign_in(Connectors& connectors, json::value param
   co_return response;
 }
 
-Async<Result<Response>> callback_from_browser(Connectors& connectors, Request& request) {
+Async<Result<Response>> callback_from_browser(connectors::Connectors& connectors, Request& request) {
   return finish_sign_in(connectors, json::value_from(request.parameters));
 }
 
-Async<Result<Response>> callback_from_backend(Connectors& connectors, Request& request) {
-  const auto body = co_await request.json_body();
-  if (!body) {
-    co_return std::unexpected(body.error());
-  }
-  co_return co_await finish_sign_in(connectors, *body);
+Async<Result<Response>> callback_from_backend(connectors::Connectors& connectors, Request& request) {
+  const auto body = CO_TRY(co_await request.json_body());
+  co_return co_await finish_sign_in(connectors, body);
 }
 
-Async<Result<Response>> disconnect(Connectors& connectors, Request& request) {
+Async<Result<Response>> disconnect(connectors::Connectors& connectors, Request& request) {
   const std::string ref_id = request.parameter("ref_id").value_or("");
-  if (const auto removed = co_await connectors.disconnect(ref_id); !removed) {
-    co_return std::unexpected(removed.error());
-  }
+  CO_TRY(co_await connectors.disconnect(ref_id));
   co_return json_response({{"status", "deleted"}, {"ref_id", ref_id}});
 }
 
 }  // namespace
 
-void add_asset_routes(Routes& routes, Connectors& connectors) {
+void add_asset_routes(Routes& routes, connectors::Connectors& connectors) {
   routes.push_back({"GET", "/assets/servers", with(list_servers, connectors)});
   routes.push_back({"GET", "/assets/connections", with(list_connections, connectors)});
   routes.push_back({"POST", "/assets/connect", with(connect, connectors)});
@@ -127,4 +115,4 @@ void add_asset_routes(Routes& routes, Connectors& connectors) {
                     .needs_key = false});
 }
 
-}  // namespace engine
+}  // namespace engine::server

@@ -1,9 +1,9 @@
 #include "server/routes/catalog_routes.hpp"
 
-namespace engine {
+namespace engine::server {
 namespace {
 
-Async<Result<Response>> list_agents(const Catalog& catalog, Request& /*request*/) {
+Async<Result<Response>> list_agents(const catalog::Catalog& catalog, Request& /*request*/) {
   json::array agents;
   for (const auto& [name, agent] : catalog.agents) {
     agents.push_back(json::object{{"name", name},
@@ -14,22 +14,18 @@ Async<Result<Response>> list_agents(const Catalog& catalog, Request& /*request*/
   co_return json_response(std::move(agents));
 }
 
-Async<Result<Response>> reload_catalog(const Catalog& catalog, const ReloadCatalog& reload,
-                                       Request& /*request*/) {
-  if (const auto reloaded = co_await reload(); !reloaded) {
-    co_return std::unexpected(reloaded.error());
-  }
-  json::object summary = summary_of(catalog);
+Async<Result<Response>> reload_catalog(service::CatalogReloader& reloader, Request& /*request*/) {
+  CO_TRY(co_await reloader.reload());
+  json::object summary = catalog::summary_of(reloader.catalog());
   summary["status"] = "reloaded";
   co_return json_response(std::move(summary));
 }
 
 }  // namespace
 
-void add_catalog_routes(Routes& routes, const Catalog& catalog, ReloadCatalog reload) {
-  routes.push_back({"GET", "/agents", with(list_agents, catalog)});
-  routes.push_back({"POST", "/admin/reload-catalog",
-                    std::bind_front(reload_catalog, std::cref(catalog), std::move(reload))});
+void add_catalog_routes(Routes& routes, service::CatalogReloader& reloader) {
+  routes.push_back({"GET", "/agents", with(list_agents, reloader.catalog())});
+  routes.push_back({"POST", "/admin/reload-catalog", with(reload_catalog, reloader)});
 }
 
-}  // namespace engine
+}  // namespace engine::server

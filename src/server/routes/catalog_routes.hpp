@@ -1,14 +1,11 @@
 #pragma once
 
-#include "catalog/catalog.hpp"
 #include "server/http.hpp"
+#include "service/catalog_reloader.hpp"
 
-namespace engine {
-
-/// Reads the catalog again and puts it in force, or changes nothing.
-using ReloadCatalog = std::function<Async<Result<>>()>;
+namespace engine::server {
 
 /// /agents and /admin/reload-catalog.
-void add_catalog_routes(Routes& routes, const Catalog& catalog, ReloadCatalog reload);
+void add_catalog_routes(Routes& routes, service::CatalogReloader& reloader);
 
-}  // namespace engine
+}  // namespace engine::server

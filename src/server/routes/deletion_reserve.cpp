@@ -1,16 +1,16 @@
 #include "server/routes/deletion_reserve.hpp"
 
-namespace engine {
+namespace engine::server {
 namespace {
 
-Async<Result<Response>> with_reserve(Handler handler, DiskReserve& reserve, Request& request) {
+Async<Result<Response>> with_reserve(Handler handler, brain::DiskReserve& reserve, Request& request) {
   const auto opened = reserve.open_for_deleting();
   co_return co_await handler(request);
 }
 
 }  // namespace
 
-void open_reserve_for_deletes(Routes& routes, DiskReserve& reserve) {
+void open_reserve_for_deletes(Routes& routes, brain::DiskReserve& reserve) {
   for (Route& route : routes) {
     if (route.method == "DELETE") {
       route.handler = with(std::bind_front(with_reserve, std::move(route.handler)), reserve);
@@ -18,4 +18,4 @@ void open_reserve_for_deletes(Routes& routes, DiskReserve& reserve) {
   }
 }
 
-}  // namespace engine
+}  // namespace engine::server

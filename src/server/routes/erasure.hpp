@@ -6,7 +6,7 @@
 #include "recall/forgetting/changes.hpp"
 #include "server/http.hpp"
 
-namespace engine {
+namespace engine::server {
 
 /// A value that is neither true nor false is refused, even an empty one, since erasing cannot be undone.
 inline Result<bool> read_dry_run(const Request& request) {
@@ -19,7 +19,7 @@ inline Result<bool> read_dry_run(const Request& request) {
 }
 
 /// `name` and `id` say what was asked for.
-inline Result<Response> erasure_response(const Result<Changes>& changes, std::string_view name,
+inline Result<Response> erasure_response(const Result<recall::Changes>& changes, std::string_view name,
                                          std::string_view id, bool is_dry_run) {
   if (!changes) {
     return std::unexpected(changes.error());
@@ -30,4 +30,4 @@ inline Result<Response> erasure_response(const Result<Changes>& changes, std::st
   return json_response(body);
 }
 
-}  // namespace engine
+}  // namespace engine::server

@@ -3,13 +3,14 @@
 #include "builtins/tool_path.hpp"
 #include "workspace/file_transfer.hpp"
 
-namespace engine {
+namespace engine::server {
 namespace {
 
 constexpr std::uint64_t max_upload_bytes = std::uint64_t{1} << 30U;
 
 /// The file tools' rules hold, and what they would ask about is refused.
-Result<fs::path> read_path(const Request& request, PathAccess access, const std::vector<fs::path>& roots) {
+Result<fs::path> read_path(const Request& request, permissions::PathAccess access,
+                           const std::vector<fs::path>& roots) {
   const auto given = request.parameter("path");
   if (!given) {
     return fail(ErrorCode::invalid_request, "`path` is required", {{"field", "path"}});
@@ -18,7 +19,7 @@ Result<fs::path> read_path(const Request& request, PathAccess access, const std:
     return fail(ErrorCode::validation_failed, "`path` must name a file, and not a folder",
                 {{"field", "path"}});
   }
-  const auto path = check_path(*given, access, roots);
+  const auto path = builtins::check_path(*given, access, roots);
   if (!path) {
     const ToolError& problem = path.error().error.value();
     return fail(problem.reason == Reason::permission_denied ? ErrorCode::permission_denied
@@ -32,13 +33,13 @@ Result<fs::path> read_path(const Request& request, PathAccess access, const std:
 }
 
 Async<Result<Response>> put_file(const std::vector<fs::path>& roots, WorkerPool& workers, Request& request) {
-  const auto path = read_path(request, PathAccess::write, roots);
+  const auto path = read_path(request, permissions::PathAccess::write, roots);
   // The first read refuses a body that is declared too large, before any folder is made.
   auto part = path ? co_await request.client->read_some(max_upload_bytes) : std::unexpected(path.error());
   if (!part) {
     co_return std::unexpected(part.error());
   }
-  const auto upload = co_await workers.run([&] { return Upload::begin(*path); });
+  const auto upload = co_await workers.run([&] { return workspace::Upload::begin(*path); });
   if (!upload) {
     co_return std::unexpected(upload.error());
   }
@@ -57,17 +58,14 @@ Async<Result<Response>> put_file(const std::vector<fs::path>& roots, WorkerPool&
   co_return json_response({{"path", path->string()}, {"size", size}});
 }
 
-Async<std::string> next_part(WorkerPool& workers, std::shared_ptr<Download> download,
+Async<std::string> next_part(WorkerPool& workers, std::shared_ptr<workspace::Download> download,
                              std::stop_token /*stop*/) {
   co_return co_await workers.run([&] { return download->read_some(); });
 }
 
 Async<Result<Response>> get_file(const std::vector<fs::path>& roots, WorkerPool& workers, Request& request) {
-  const auto path = read_path(request, PathAccess::read, roots);
-  if (!path) {
-    co_return std::unexpected(path.error());
-  }
-  const auto download = co_await workers.run([&] { return Download::open(*path); });
+  const auto path = CO_TRY(read_path(request, permissions::PathAccess::read, roots));
+  const auto download = co_await workers.run([&] { return workspace::Download::open(path); });
   if (!download) {
     co_return std::unexpected(download.error());
   }
@@ -83,4 +81,4 @@ void add_file_routes(Routes& routes, const std::vector<fs::path>& roots, WorkerP
   routes.push_back({"GET", "/files", with(get_file, roots, workers)});
 }
 
-}  // namespace engine
+}  // namespace engine::server

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <functional>
-
 #include "server/http.hpp"
+#include "service/status.hpp"
 
-namespace engine {
+namespace engine::server {
 
 /// GET /health. It says `ok` whenever the Engine can answer at all, since supervisors restart it otherwise,
-/// and a restart mends no provider. `subsystems` gives the state of each part.
-void add_health_route(Routes& routes, std::function<json::object()> subsystems);
+/// and a restart mends no provider.
+void add_health_route(Routes& routes, const service::Status& status);
 
-}  // namespace engine
+}  // namespace engine::server

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "agent/coordinator.hpp"
 #include "server/http.hpp"
+#include "service/service.hpp"
 
-namespace engine {
+namespace engine::server {
 
 /// /hitl: approvals and questions.
-void add_hitl_routes(Routes& routes, Coordinator& coordinator, const Redactor& redactor);
+void add_hitl_routes(Routes& routes, service::Service& service, const security::Redactor& redactor);
 
-}  // namespace engine
+}  // namespace engine::server

@@ -2,36 +2,29 @@
 
 #include "server/routes/task_id.hpp"
 
-namespace engine {
+namespace engine::server {
 namespace {
 
 constexpr std::size_t max_comment_bytes = 16'000;
 
-Async<Result<Response>> give_feedback(LearningCentre& learning, Request& request) {
-  const auto body = co_await request.json_body();
-  if (!body) {
-    co_return std::unexpected(body.error());
-  }
-  Fields fields(*body);
+Async<Result<Response>> give_feedback(learning::LearningCentre& learning, Request& request) {
+  const auto body = CO_TRY(co_await request.json_body());
+  Fields fields(body);
   const std::string task_id = read_task_id(fields);
-  Feedback feedback{.message_id = fields.string("message_id").value_or(""),
-                    .signal = fields.required_string("signal"),
-                    .comment = fields.string("comment").value_or("")};
+  learning::Feedback feedback{.message_id = fields.string("message_id").value_or(""),
+                              .signal = fields.required_string("signal"),
+                              .comment = fields.string("comment").value_or("")};
   fields.one_of("signal", {"correction", "gotcha", "reinforcement"});
   if (feedback.comment.size() > max_comment_bytes) {
     fields.reject("comment", "must be at most 16,000 bytes");
   }
-  if (fields.error()) {
-    co_return std::unexpected(*fields.error());
-  }
-  const auto id = learning.add_feedback(task_id, std::move(feedback));
-  if (!id) {
-    co_return std::unexpected(id.error());
-  }
-  co_return json_response({{"status", "stored"}, {"id", *id}});
+  CO_TRY(fields.check());
+  const auto id = CO_TRY(learning.add_feedback(task_id, std::move(feedback)));
+  co_return json_response({{"status", "stored"}, {"id", id}});
 }
 
-Async<Result<Response>> run_batch(LearningCentre& learning, const Redactor& redactor, Request& /*request*/) {
+Async<Result<Response>> run_batch(learning::LearningCentre& learning, const security::Redactor& redactor,
+                                  Request& /*request*/) {
   json::value report = co_await learning.run_batch();
   redactor.redact(report);
   co_return json_response(report);
@@ -39,9 +32,10 @@ Async<Result<Response>> run_batch(LearningCentre& learning, const Redactor& reda
 
 }  // namespace
 
-void add_learning_routes(Routes& routes, LearningCentre& learning, const Redactor& redactor) {
+void add_learning_routes(Routes& routes, learning::LearningCentre& learning,
+                         const security::Redactor& redactor) {
   routes.push_back({"POST", "/feedback", with(give_feedback, learning)});
   routes.push_back({"POST", "/admin/learning/run", with(run_batch, learning, redactor)});
 }
 
-}  // namespace engine
+}  // namespace engine::server

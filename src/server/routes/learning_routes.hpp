@@ -3,9 +3,10 @@
 #include "learning/learning_centre.hpp"
 #include "server/http.hpp"
 
-namespace engine {
+namespace engine::server {
 
 /// POST /feedback and POST /admin/learning/run.
-void add_learning_routes(Routes& routes, LearningCentre& learning, const Redactor& redactor);
+void add_learning_routes(Routes& routes, learning::LearningCentre& learning,
+                         const security::Redactor& redactor);
 
-}  // namespace engine
+}  // namespace engine::server

@@ -6,7 +6,7 @@
 #include "recall/forgetting/eraser.hpp"
 #include "server/routes/erasure.hpp"
 
-namespace engine {
+namespace engine::server {
 namespace {
 
 constexpr std::uint64_t bundle_limit = std::uint64_t{4} << 30U;
@@ -16,26 +16,25 @@ Result<Response> respond_with(const Result<T>& result, Describe describe) {
   return result ? Result<Response>(json_response(describe(*result))) : std::unexpected(result.error());
 }
 
-Result<MemoryQuery> read_query(const json::value& body, Store store) {
+Result<memory::MemoryQuery> read_query(const json::value& body, memory::Store store) {
   Fields fields(body);
-  MemoryQuery query{.text = fields.required_string("query"), .as_of = time_from(fields, "as_of")};
+  memory::MemoryQuery query{.text = fields.required_string("query"),
+                            .as_of = memory::time_from(fields, "as_of")};
   const auto limit = static_cast<std::size_t>(fields.integer("limit", 1, 100).value_or(20));
-  query.episodes = store == Store::episodes ? limit : 0;
-  query.facts = store == Store::knowledge ? limit : 0;
-  query.people = store == Store::social ? limit : 0;
+  query.episodes = store == memory::Store::episodes ? limit : 0;
+  query.facts = store == memory::Store::knowledge ? limit : 0;
+  query.people = store == memory::Store::social ? limit : 0;
   if (const auto mode = fields.one_of("mode", {"hybrid", "keyword", "vector"}); mode && mode != "hybrid") {
-    query.mode = mode == "keyword" ? SearchMode::keyword : SearchMode::vector;
+    query.mode = mode == "keyword" ? memory::SearchMode::keyword : memory::SearchMode::vector;
   }
   return fields.result(std::move(query));
 }
 
-Async<Result<Response>> search(Store store, Memory& memory, const Redactor& redactor, Request& request) {
+Async<Result<Response>> search(memory::Store store, memory::Memory& memory,
+                               const security::Redactor& redactor, Request& request) {
   const auto body = co_await request.json_body();
-  const auto query = body ? read_query(*body, store) : std::unexpected(body.error());
-  if (!query) {
-    co_return std::unexpected(query.error());
-  }
-  const Recollection found = co_await memory.search(*query);
+  const auto query = CO_TRY(body ? read_query(*body, store) : std::unexpected(body.error()));
+  const memory::Recollection found = co_await memory.search(query);
   json::value hits = to_json(found, store, memory.now());
   redactor.for_memory().redact(hits);
   Response response = json_response(hits);
@@ -46,40 +45,32 @@ Async<Result<Response>> search(Store store, Memory& memory, const Redactor& reda
   co_return response;
 }
 
-Result<std::vector<Episode>> read_episodes(const json::value& body) {
+Result<std::vector<memory::Episode>> read_episodes(const json::value& body) {
   const std::span<const json::value> given =
       body.is_array() ? std::span(body.get_array().data(), body.get_array().size()) : std::span(&body, 1);
-  std::vector<Episode> episodes;
+  std::vector<memory::Episode> episodes;
   for (const json::value& value : given) {
     Fields fields(value, body.is_array() ? fmt::format("[{}]", episodes.size()) : "");
-    episodes.push_back(episode_from(fields));
-    if (fields.error()) {
-      return std::unexpected(*fields.error());
-    }
+    episodes.push_back(memory::episode_from(fields));
+    TRY(fields.check());
   }
   return episodes;
 }
 
-Async<Result<Response>> add_episodes(Memory& memory, Request& request) {
+Async<Result<Response>> add_episodes(memory::Memory& memory, Request& request) {
   auto body = co_await request.json_body();
-  auto episodes = body ? read_episodes(*body) : std::unexpected(body.error());
-  if (!episodes) {
-    co_return std::unexpected(episodes.error());
-  }
+  auto episodes = CO_TRY(body ? read_episodes(*body) : std::unexpected(body.error()));
   body = nullptr;
-  co_return respond_with(co_await memory.add_episodes(std::move(*episodes)),
+  co_return respond_with(co_await memory.add_episodes(std::move(episodes)),
                          [](const auto& ids) { return json::object{{"ids", json::value_from(ids)}}; });
 }
 
-Async<Result<Response>> add_fact(Memory& memory, Request& request) {
-  const auto body = co_await request.json_body();
-  if (!body) {
-    co_return std::unexpected(body.error());
-  }
-  Fields fields(*body);
-  const auto fact = fields.result(fact_from(fields));
+Async<Result<Response>> add_fact(memory::Memory& memory, Request& request) {
+  const auto body = CO_TRY(co_await request.json_body());
+  Fields fields(body);
+  const auto fact = fields.result(memory::fact_from(fields));
   co_return respond_with(fact ? memory.knowledge().store(*fact) : std::unexpected(fact.error()),
-                         [&](const StoredFact& stored) {
+                         [&](const memory::StoredFact& stored) {
                            json::object item = to_json(stored.fact, memory.now());
                            item["merged"] = stored.merged;
                            item["replaced"] = json::value_from(stored.replaced);
@@ -87,7 +78,7 @@ Async<Result<Response>> add_fact(Memory& memory, Request& request) {
                          });
 }
 
-Async<Result<Response>> reopen_fact(Memory& memory, Request& request) {
+Async<Result<Response>> reopen_fact(memory::Memory& memory, Request& request) {
   const std::string& id = request.parameters["id"];
   if (!memory.knowledge().reopen(id)) {
     co_return fail(ErrorCode::not_found, "there is no such fact: " + id);
@@ -95,9 +86,9 @@ Async<Result<Response>> reopen_fact(Memory& memory, Request& request) {
   co_return json_response(to_json(memory.knowledge().find(id).value(), memory.now()));
 }
 
-Result<Person> person_from(const json::value& body) {
+Result<memory::Person> person_from(const json::value& body) {
   Fields fields(body);
-  Person person{.name = fields.required_string("name")};
+  memory::Person person{.name = fields.required_string("name")};
   for (std::string& alias : fields.strings("aliases").value_or(std::vector<std::string>())) {
     person.aliases.push_back({.name = std::move(alias)});
   }
@@ -115,41 +106,38 @@ Result<Person> person_from(const json::value& body) {
   return fields.result(std::move(person));
 }
 
-Async<Result<Response>> add_person(Memory& memory, Request& request) {
+Async<Result<Response>> add_person(memory::Memory& memory, Request& request) {
   const auto body = co_await request.json_body();
   const auto person = body ? person_from(*body) : std::unexpected(body.error());
   co_return respond_with(person ? memory.people().add_whole(*person) : person,
-                         [](const Person& stored) { return to_json(stored); });
+                         [](const memory::Person& stored) { return to_json(stored); });
 }
 
-Async<Result<Response>> forget(std::vector<ItemKind> kinds, Eraser& eraser, Request& request) {
+Async<Result<Response>> forget(std::vector<memory::ItemKind> kinds, recall::Eraser& eraser,
+                               Request& request) {
   const std::string& id = request.parameters["id"];
-  const auto is_dry_run = read_dry_run(request);
-  if (!is_dry_run) {
-    co_return std::unexpected(is_dry_run.error());
-  }
-  ForgetRequest wanted{.ids = {id}, .kinds = std::move(kinds), .is_dry_run = *is_dry_run};
-  co_return erasure_response(co_await eraser.forget(std::move(wanted)), "id", id, *is_dry_run);
+  const auto is_dry_run = CO_TRY(read_dry_run(request));
+  recall::ForgetRequest wanted{.ids = {id}, .kinds = std::move(kinds), .is_dry_run = is_dry_run};
+  co_return erasure_response(co_await eraser.forget(std::move(wanted)), "id", id, is_dry_run);
 }
 
-Async<Result<Response>> get_soul(bool is_full, Memory& memory, const Redactor& redactor,
+Async<Result<Response>> get_soul(bool is_full, memory::Memory& memory, const security::Redactor& redactor,
                                  Request& /*request*/) {
   json::value soul = is_full ? memory.full_soul() : to_json(memory.soul().current());
   redactor.for_memory().redact(soul);
   co_return json_response(soul);
 }
 
-Async<Result<Response>> put_soul(Memory& memory, Request& request) {
+Async<Result<Response>> put_soul(memory::Memory& memory, Request& request) {
   const auto body = co_await request.json_body();
-  const auto soul = body ? soul_from_json(*body, memory.soul().current()) : std::unexpected(body.error());
-  if (const auto replaced = soul ? memory.soul().replace(*soul, "api") : std::unexpected(soul.error());
-      !replaced) {
-    co_return std::unexpected(replaced.error());
-  }
+  const auto soul =
+      body ? memory::soul_from_json(*body, memory.soul().current()) : std::unexpected(body.error());
+  CO_TRY(soul ? memory.soul().replace(*soul, "api") : std::unexpected(soul.error()));
   co_return json_response(to_json(memory.soul().current()));
 }
 
-Async<Result<Response>> get_status(Memory& memory, const Redactor& redactor, Request& /*request*/) {
+Async<Result<Response>> get_status(memory::Memory& memory, const security::Redactor& redactor,
+                                   Request& /*request*/) {
   json::value embedding;
   if (const auto status = memory.embedding_status()) {
     embedding = {
@@ -161,53 +149,54 @@ Async<Result<Response>> get_status(Memory& memory, const Redactor& redactor, Req
 }
 
 Async<std::string> next_chunk(std::FILE* file, std::stop_token /*client_gone*/) {
-  co_return (co_await read_chunk(file)).value();
+  co_return (co_await memory::read_chunk(file)).value();
 }
 
-Async<Result<Response>> export_bundle(Memory& memory, Request& /*request*/) {
-  auto bundle = co_await memory.export_bundle();
-  if (!bundle) {
-    co_return std::unexpected(bundle.error());
-  }
-  const std::shared_ptr<std::FILE> file = std::move(*bundle);
+Async<Result<Response>> export_bundle(memory::Memory& memory, Request& /*request*/) {
+  auto bundle = CO_TRY(co_await memory.export_bundle());
+  const std::shared_ptr<std::FILE> file = std::move(bundle);
   co_return Response{
       .headers = {{"Content-Type", "application/json"}},
       .stream = [file](std::stop_token stop) { return next_chunk(file.get(), std::move(stop)); }};
 }
 
-Async<Result<Response>> import_bundle(Memory& memory, Request& request) {
+Async<Result<Response>> import_bundle(memory::Memory& memory, Request& request) {
   co_return respond_with(
       co_await memory.import_bundle([&] { return request.client->read_some(bundle_limit); }),
-      [](const ImportReport& report) { return to_json(report); });
+      [](const memory::ImportReport& report) { return to_json(report); });
 }
 
 }  // namespace
 
-void add_memory_routes(Routes& routes, Memory& memory, Eraser& eraser, const Redactor& redactor) {
-  const auto searching = [&](Store store) { return with(std::bind_front(search, store), memory, redactor); };
-  const auto forgetting = [&](std::vector<ItemKind> kinds) {
+void add_memory_routes(Routes& routes, memory::Memory& memory, recall::Eraser& eraser,
+                       const security::Redactor& redactor) {
+  const auto searching = [&](memory::Store store) {
+    return with(std::bind_front(search, store), memory, redactor);
+  };
+  const auto forgetting = [&](std::vector<memory::ItemKind> kinds) {
     return with(std::bind_front(forget, std::move(kinds)), eraser);
   };
-  routes.insert(routes.end(),
-                {
-                    {"POST", "/memory/episodes/search", searching(Store::episodes)},
-                    {"POST", "/memory/knowledge/search", searching(Store::knowledge)},
-                    {"POST", "/memory/social/search", searching(Store::social)},
-                    {"POST", "/memory/episodes", with(add_episodes, memory)},
-                    {"POST", "/memory/knowledge", with(add_fact, memory)},
-                    {"POST", "/memory/knowledge/{id}/reopen", with(reopen_fact, memory)},
-                    {"POST", "/memory/social", with(add_person, memory)},
-                    {"DELETE", "/memory/episodes/{id}", forgetting({ItemKind::episode})},
-                    {"DELETE", "/memory/knowledge/{id}", forgetting({ItemKind::fact})},
-                    {"DELETE", "/memory/social/{id}",
-                     forgetting({ItemKind::person, ItemKind::alias, ItemKind::relationship})},
-                    {"GET", "/memory/soul", with(std::bind_front(get_soul, false), memory, redactor)},
-                    {"GET", "/memory/soul/full", with(std::bind_front(get_soul, true), memory, redactor)},
-                    {"PUT", "/memory/soul", with(put_soul, memory)},
-                    {"GET", "/memory/status", with(get_status, memory, redactor)},
-                    {"GET", "/memory/export", with(export_bundle, memory)},
-                    {"POST", "/memory/import", with(import_bundle, memory)},
-                });
+  routes.insert(
+      routes.end(),
+      {
+          {"POST", "/memory/episodes/search", searching(memory::Store::episodes)},
+          {"POST", "/memory/knowledge/search", searching(memory::Store::knowledge)},
+          {"POST", "/memory/social/search", searching(memory::Store::social)},
+          {"POST", "/memory/episodes", with(add_episodes, memory)},
+          {"POST", "/memory/knowledge", with(add_fact, memory)},
+          {"POST", "/memory/knowledge/{id}/reopen", with(reopen_fact, memory)},
+          {"POST", "/memory/social", with(add_person, memory)},
+          {"DELETE", "/memory/episodes/{id}", forgetting({memory::ItemKind::episode})},
+          {"DELETE", "/memory/knowledge/{id}", forgetting({memory::ItemKind::fact})},
+          {"DELETE", "/memory/social/{id}",
+           forgetting({memory::ItemKind::person, memory::ItemKind::alias, memory::ItemKind::relationship})},
+          {"GET", "/memory/soul", with(std::bind_front(get_soul, false), memory, redactor)},
+          {"GET", "/memory/soul/full", with(std::bind_front(get_soul, true), memory, redactor)},
+          {"PUT", "/memory/soul", with(put_soul, memory)},
+          {"GET", "/memory/status", with(get_status, memory, redactor)},
+          {"GET", "/memory/export", with(export_bundle, memory)},
+          {"POST", "/memory/import", with(import_bundle, memory)},
+      });
 }
 
-}  // namespace engine
+}  // namespace engine::server

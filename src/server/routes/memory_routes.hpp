@@ -1,13 +1,13 @@
 #pragma once
 
 #include "memory/memory.hpp"
+#include "recall/forgetting/eraser.hpp"
 #include "server/http.hpp"
 
-namespace engine {
-
-class Eraser;
+namespace engine::server {
 
 /// /memory: searching, writing, forgetting, export and import.
-void add_memory_routes(Routes& routes, Memory& memory, Eraser& eraser, const Redactor& redactor);
+void add_memory_routes(Routes& routes, memory::Memory& memory, recall::Eraser& eraser,
+                       const security::Redactor& redactor);
 
-}  // namespace engine
+}  // namespace engine::server

@@ -1,17 +1,16 @@
 #pragma once
 
-#include "observability/raven.hpp"
+#include "observability/telemetry.hpp"
 #include "server/http.hpp"
+#include "service/status.hpp"
 
-namespace engine {
-
-using TakeReadings = std::function<std::vector<raven::Reading>()>;
+namespace engine::server {
 
 /// POST /observability/query, GET /usage and GET /metrics.
-void add_observability_routes(Routes& routes, Raven& raven, Brain& brain, const Redactor& redactor,
-                              TakeReadings take_readings);
+void add_observability_routes(Routes& routes, observability::Telemetry& telemetry, brain::Brain& brain,
+                              const security::Redactor& redactor, const service::Status& status);
 
 /// Makes each of `routes` count its responses.
-void count_requests(Routes& routes, raven::Metrics& metrics);
+void count_requests(Routes& routes, observability::Metrics& metrics);
 
-}  // namespace engine
+}  // namespace engine::server

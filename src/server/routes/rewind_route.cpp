@@ -1,20 +1,18 @@
 #include "server/routes/rewind_route.hpp"
 
-#include <array>
-
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::server {
 namespace {
 
 constexpr std::size_t max_item_bytes = 200;
 
-Result<RewindRequest> read_request(const json::value& body, std::string task_id) {
+Result<rewind::RewindRequest> read_request(const json::value& body, std::string task_id) {
   Fields fields(body);
-  RewindRequest request{.task_id = std::move(task_id),
-                        .undo = fields.string("undo"),
-                        .dry_run = fields.flag("dry_run").value_or(false),
-                        .force = fields.flag("force").value_or(false)};
+  rewind::RewindRequest request{.task_id = std::move(task_id),
+                                .undo = fields.string("undo"),
+                                .dry_run = fields.flag("dry_run").value_or(false),
+                                .force = fields.flag("force").value_or(false)};
   if (!request.undo) {
     request.message_id = fields.required_string("message_id");
   } else if (fields.find("message_id") != nullptr) {
@@ -23,27 +21,25 @@ Result<RewindRequest> read_request(const json::value& body, std::string task_id)
   return fields.result(std::move(request));
 }
 
-std::string_view action_of(const FileChange& step) {
-  if (step.after.kind == FileKind::absent) {
+std::string_view action_of(const sandbox::FileChange& step) {
+  if (step.after.kind == sandbox::FileKind::absent) {
     return "delete";
   }
-  return step.before.kind == FileKind::absent ? "create" : "modify";
+  return step.before.kind == sandbox::FileKind::absent ? "create" : "modify";
 }
 
-json::array describe(const std::vector<AffectedItem>& items) {
-  constexpr std::array kinds{"episode", "fact", "person", "alias", "relationship", "soul_change"};
+json::array describe(const std::vector<memory::AffectedItem>& items) {
   json::array described;
-  for (const AffectedItem& item : items) {
-    described.push_back({{"id", item.id},
-                         {"kind", kinds.at(std::to_underlying(item.kind))},
-                         {"text", head_of(item.text, max_item_bytes)}});
+  for (const memory::AffectedItem& item : items) {
+    described.push_back(
+        {{"id", item.id}, {"kind", name_of(item.kind)}, {"text", head_of(item.text, max_item_bytes)}});
   }
   return described;
 }
 
-json::array irreversible_effects(const RewindReport& report, const Redactor& redactor) {
+json::array irreversible_effects(const rewind::RewindReport& report, const security::Redactor& redactor) {
   json::array effects;
-  for (const IrreversibleCall& call : report.calls) {
+  for (const rewind::IrreversibleCall& call : report.calls) {
     effects.push_back({{"kind", "tool_call"}, {"tool", call.tool}, {"tool_call_id", call.id}});
   }
   for (const std::string& host : report.hosts) {
@@ -56,9 +52,9 @@ json::array irreversible_effects(const RewindReport& report, const Redactor& red
   return effects;
 }
 
-json::value describe_files(const RestorePlan& plan) {
+json::value describe_files(const workspace::RestorePlan& plan) {
   json::array files;
-  for (const FileChange& step : plan.steps) {
+  for (const sandbox::FileChange& step : plan.steps) {
     files.push_back({{"path", to_valid_utf8(step.path)}, {"action", action_of(step)}});
   }
   json::array conflicts;
@@ -77,34 +73,30 @@ json::value describe_files(const RestorePlan& plan) {
           {"not_restored", std::move(not_restored)}};
 }
 
-Async<Result<Response>> rewind_task(Rewinder& rewinder, const Redactor& redactor, Request& request) {
+Async<Result<Response>> rewind_task(service::Service& service, const security::Redactor& redactor,
+                                    Request& request) {
   const auto body = co_await request.json_body();
-  const auto wanted = body ? read_request(*body, request.parameters["id"]) : std::unexpected(body.error());
-  if (!wanted) {
-    co_return std::unexpected(wanted.error());
-  }
-  const auto report = co_await rewinder.rewind(*wanted);
-  if (!report) {
-    co_return std::unexpected(report.error());
-  }
-  json::value answer = describe_files(report->files);
+  const auto wanted =
+      CO_TRY(body ? read_request(*body, request.parameters["id"]) : std::unexpected(body.error()));
+  const auto report = CO_TRY(co_await service.rewind(wanted));
+  json::value answer = describe_files(report.files);
   redactor.redact(answer);
   json::object& members = answer.as_object();
-  members["task_id"] = wanted->task_id;
-  members["rewind_id"] = report->id ? json::value(*report->id) : json::value();
-  members["dry_run"] = wanted->dry_run;
-  members["messages"] = {{"removed", json::value_from(report->messages_removed)},
-                         {"restored", json::value_from(report->messages_restored)}};
-  members["memory"] = {{"removed", describe(report->memory_removed)},
-                       {"restored", describe(report->memory_restored)}};
-  members["irreversible"] = irreversible_effects(*report, redactor);
+  members["task_id"] = wanted.task_id;
+  members["rewind_id"] = report.id ? json::value(*report.id) : json::value();
+  members["dry_run"] = wanted.dry_run;
+  members["messages"] = {{"removed", json::value_from(report.messages_removed)},
+                         {"restored", json::value_from(report.messages_restored)}};
+  members["memory"] = {{"removed", describe(report.memory_removed)},
+                       {"restored", describe(report.memory_restored)}};
+  members["irreversible"] = irreversible_effects(report, redactor);
   co_return json_response(answer);
 }
 
 }  // namespace
 
-void add_rewind_route(Routes& routes, Rewinder& rewinder, const Redactor& redactor) {
-  routes.push_back({"POST", "/tasks/{id}/rewind", with(rewind_task, rewinder, redactor)});
+void add_rewind_route(Routes& routes, service::Service& service, const security::Redactor& redactor) {
+  routes.push_back({"POST", "/tasks/{id}/rewind", with(rewind_task, service, redactor)});
 }
 
-}  // namespace engine
+}  // namespace engine::server

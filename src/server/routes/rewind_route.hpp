@@ -1,11 +1,11 @@
 #pragma once
 
-#include "rewind/rewinder.hpp"
 #include "server/http.hpp"
+#include "service/service.hpp"
 
-namespace engine {
+namespace engine::server {
 
 /// POST /tasks/{id}/rewind.
-void add_rewind_route(Routes& routes, Rewinder& rewinder, const Redactor& redactor);
+void add_rewind_route(Routes& routes, service::Service& service, const security::Redactor& redactor);
 
-}  // namespace engine
+}  // namespace engine::server

@@ -2,10 +2,10 @@
 
 #include "server/redacted_response.hpp"
 
-namespace engine {
+namespace engine::server {
 namespace {
 
-json::object summary_of(const Skill& skill, const SkillLibrary& skills) {
+json::object summary_of(const catalog::Skill& skill, const skills::SkillLibrary& skills) {
   return {{"name", skill.name},
           {"description", skill.description},
           {"source", skills.is_platform(skill.name) ? "platform" : "custom"},
@@ -14,7 +14,8 @@ json::object summary_of(const Skill& skill, const SkillLibrary& skills) {
           {"confidence", 1.0}};
 }
 
-Result<Response> describe(const Result<Skill>& skill, const SkillLibrary& skills, const Redactor& redactor) {
+Result<Response> describe(const Result<catalog::Skill>& skill, const skills::SkillLibrary& skills,
+                          const security::Redactor& redactor) {
   if (!skill) {
     return std::unexpected(skill.error());
   }
@@ -25,7 +26,8 @@ Result<Response> describe(const Result<Skill>& skill, const SkillLibrary& skills
   return payload_response(std::move(whole), redactor);
 }
 
-Async<Result<Response>> list_skills(SkillLibrary& skills, const Redactor& redactor, Request& /*request*/) {
+Async<Result<Response>> list_skills(skills::SkillLibrary& skills, const security::Redactor& redactor,
+                                    Request& /*request*/) {
   json::array list;
   for (const auto& [name, skill] : skills.all()) {
     list.push_back(summary_of(*skill, skills));
@@ -33,32 +35,33 @@ Async<Result<Response>> list_skills(SkillLibrary& skills, const Redactor& redact
   co_return payload_response(std::move(list), redactor);
 }
 
-Async<Result<Response>> get_skill(SkillLibrary& skills, const Redactor& redactor, Request& request) {
+Async<Result<Response>> get_skill(skills::SkillLibrary& skills, const security::Redactor& redactor,
+                                  Request& request) {
   co_return describe(skills.find(request.parameters.at("name")), skills, redactor);
 }
 
-Async<Result<Response>> create_skill(SkillLibrary& skills, const Redactor& redactor, Request& request) {
+Async<Result<Response>> create_skill(skills::SkillLibrary& skills, const security::Redactor& redactor,
+                                     Request& request) {
   const auto body = co_await request.json_body();
   co_return body ? describe(skills.create(*body), skills, redactor) : std::unexpected(body.error());
 }
 
-Async<Result<Response>> update_skill(SkillLibrary& skills, const Redactor& redactor, Request& request) {
+Async<Result<Response>> update_skill(skills::SkillLibrary& skills, const security::Redactor& redactor,
+                                     Request& request) {
   const auto body = co_await request.json_body();
   co_return body ? describe(skills.update(request.parameters.at("name"), *body), skills, redactor)
                  : std::unexpected(body.error());
 }
 
-Async<Result<Response>> delete_skill(SkillLibrary& skills, Request& request) {
+Async<Result<Response>> delete_skill(skills::SkillLibrary& skills, Request& request) {
   const std::string& name = request.parameters.at("name");
-  if (const auto removed = skills.remove(name); !removed) {
-    co_return std::unexpected(removed.error());
-  }
+  CO_TRY(skills.remove(name));
   co_return json_response({{"status", "deleted"}, {"name", name}});
 }
 
 }  // namespace
 
-void add_skill_routes(Routes& routes, SkillLibrary& skills, const Redactor& redactor) {
+void add_skill_routes(Routes& routes, skills::SkillLibrary& skills, const security::Redactor& redactor) {
   routes.push_back({"GET", "/skills", with(list_skills, skills, redactor)});
   routes.push_back({"POST", "/skills/create", with(create_skill, skills, redactor)});
   routes.push_back({"GET", "/skills/{name}", with(get_skill, skills, redactor)});
@@ -66,4 +69,4 @@ void add_skill_routes(Routes& routes, SkillLibrary& skills, const Redactor& reda
   routes.push_back({"DELETE", "/skills/{name}", with(delete_skill, skills)});
 }
 
-}  // namespace engine
+}  // namespace engine::server

@@ -4,9 +4,9 @@
 #include "server/http.hpp"
 #include "skills/skill_library.hpp"
 
-namespace engine {
+namespace engine::server {
 
 /// /skills.
-void add_skill_routes(Routes& routes, SkillLibrary& skills, const Redactor& redactor);
+void add_skill_routes(Routes& routes, skills::SkillLibrary& skills, const security::Redactor& redactor);
 
-}  // namespace engine
+}  // namespace engine::server

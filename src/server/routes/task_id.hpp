@@ -4,7 +4,7 @@
 
 #include "base/fields.hpp"
 
-namespace engine {
+namespace engine::server {
 
 inline std::string read_task_id(Fields& fields, std::string_view name = "task_id") {
   std::string task_id = fields.required_string(name);
@@ -14,4 +14,4 @@ inline std::string read_task_id(Fields& fields, std::string_view name = "task_id
   return task_id;
 }
 
-}  // namespace engine
+}  // namespace engine::server

@@ -1,15 +1,11 @@
 #pragma once
 
-#include "agent/coordinator.hpp"
-#include "memory/working_memory.hpp"
-#include "recall/forgetting/eraser.hpp"
-#include "rewind/rewinder.hpp"
 #include "server/http.hpp"
+#include "service/service.hpp"
 
-namespace engine {
+namespace engine::server {
 
 /// /tasks: reading, forking and deleting conversations.
-void add_task_routes(Routes& routes, Coordinator& coordinator, Journal& journal, WorkingMemory& notes,
-                     Eraser& eraser, Rewinder& rewinder);
+void add_task_routes(Routes& routes, service::Service& service, const security::Redactor& redactor);
 
-}  // namespace engine
+}  // namespace engine::server

@@ -5,10 +5,10 @@
 #include "skills/custom_tools.hpp"
 #include "skills/rpc.hpp"
 
-namespace engine {
+namespace engine::server {
 
 /// /tools and /rpc.
-void add_tool_routes(Routes& routes, const ToolRegistry& registry, CustomTools& tools, Rpc& rpc,
-                     const Redactor& redactor);
+void add_tool_routes(Routes& routes, const tools::ToolRegistry& registry, skills::CustomTools& tools,
+                     skills::Rpc& rpc, const security::Redactor& redactor);
 
-}  // namespace engine
+}  // namespace engine::server

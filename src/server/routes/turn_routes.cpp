@@ -3,20 +3,26 @@
 #include "base/ids.hpp"
 #include "base/text.hpp"
 #include "server/content_blocks.hpp"
-#include "server/event_stream.hpp"
 #include "server/routes/task_id.hpp"
+#include "server/sse_encoder.hpp"
 
-namespace engine {
+namespace engine::server {
 namespace {
 
 constexpr std::size_t max_idempotency_key = 512;
 constexpr double latest_epoch_ms = 9e15;
 
-Response events_of(std::optional<Follower> follower) {
+Async<std::string> next_frames(std::shared_ptr<journal::Follower> follower, std::stop_token stop) {
+  const journal::EventBatch events = co_await follower->next(stop);
+  co_return events ? encode_sse(*events, follower->task_id()) : "";
+}
+
+Response events_of(std::optional<journal::Follower> follower) {
   if (!follower) {
     return event_stream(nullptr);
   }
-  return event_stream(std::bind_front(&Follower::next, std::make_shared<Follower>(std::move(*follower))));
+  return event_stream(
+      std::bind_front(next_frames, std::make_shared<journal::Follower>(std::move(*follower))));
 }
 
 std::string read_context(const Fields& fields) {
@@ -27,20 +33,20 @@ std::string read_context(const Fields& fields) {
   return context->is_string() ? std::string(context->get_string()) : dump(*context);
 }
 
-Result<TurnRequest> read_turn_request(const json::value& body, const Request& request) {
+Result<agent::TurnRequest> read_turn_request(const json::value& body, const Request& request) {
   Fields fields(body);
   if (fields.find("message") == nullptr && fields.find("retry_message_id") == nullptr) {
     fields.reject("message", "is required", ErrorCode::invalid_request);
   }
-  TurnRequest turn{.task_id = read_task_id(fields),
-                   .message = fields.string("message").value_or(""),
-                   .media = read_media(fields, "media"),
-                   .context = read_context(fields),
-                   .timezone = fields.string("timezone"),
-                   .options = read_turn_options(fields),
-                   .idempotency_key = request.header("idempotency-key"),
-                   .edit_message_id = fields.string("edit_message_id"),
-                   .retry_message_id = fields.string("retry_message_id")};
+  agent::TurnRequest turn{.task_id = read_task_id(fields),
+                          .message = fields.string("message").value_or(""),
+                          .media = read_media(fields, "media"),
+                          .context = read_context(fields),
+                          .timezone = fields.string("timezone"),
+                          .options = journal::read_turn_options(fields),
+                          .idempotency_key = request.header("idempotency-key"),
+                          .edit_message_id = fields.string("edit_message_id"),
+                          .retry_message_id = fields.string("retry_message_id")};
   if (const json::value* agent = fields.find("agent")) {
     turn.agent = *agent;
   }
@@ -53,25 +59,15 @@ Result<TurnRequest> read_turn_request(const json::value& body, const Request& re
   return fields.result(std::move(turn));
 }
 
-Async<Result<TurnRequest>> receive_turn_request(Request& request) {
-  const auto body = co_await request.json_body();
-  co_return body ? read_turn_request(*body, request) : std::unexpected(body.error());
+Async<Result<Response>> execute(service::Service& service, Request& request) {
+  const json::value body = CO_TRY(co_await request.json_body());
+  agent::TurnRequest turn = CO_TRY(read_turn_request(body, request));
+  journal::Follower follower = CO_TRY(co_await service.start(std::move(turn)));
+  co_return events_of(std::move(follower));
 }
 
-Async<Result<Response>> execute(Coordinator& coordinator, Request& request) {
-  auto turn = co_await receive_turn_request(request);
-  if (!turn) {
-    co_return std::unexpected(turn.error());
-  }
-  auto follower = co_await coordinator.execute(std::move(*turn));
-  if (!follower) {
-    co_return std::unexpected(follower.error());
-  }
-  co_return events_of(std::move(*follower));
-}
-
-Result<ReplayRequest> read_replay_request(const Request& request) {
-  ReplayRequest replay{.task_id = request.parameter("task_id")};
+Result<agent::ReplayRequest> read_replay_request(const Request& request) {
+  agent::ReplayRequest replay{.task_id = request.parameter("task_id")};
   const std::string after = request.parameter("after").value_or("0");
   if (const auto last_event_id = request.header("last-event-id")) {
     replay.cursor = parse_integer(*last_event_id).value_or(-1);
@@ -93,55 +89,37 @@ Result<ReplayRequest> read_replay_request(const Request& request) {
   return replay;
 }
 
-Async<Result<Response>> replay(Coordinator& coordinator, Request& request) {
-  const auto wanted = read_replay_request(request);
-  auto follower = wanted ? coordinator.replay(*wanted) : std::unexpected(wanted.error());
-  if (!follower) {
-    co_return std::unexpected(follower.error());
-  }
-  co_return events_of(std::move(*follower));
+Async<Result<Response>> replay(service::Service& service, Request& request) {
+  const agent::ReplayRequest wanted = CO_TRY(read_replay_request(request));
+  co_return events_of(CO_TRY(service.follow(wanted)));
 }
 
-Async<Result<Response>> cancel(Coordinator& coordinator, Request& request) {
-  const auto body = co_await request.json_body();
-  if (!body) {
-    co_return std::unexpected(body.error());
-  }
-  Fields fields(*body);
+Async<Result<Response>> cancel(service::Service& service, Request& request) {
+  const auto body = CO_TRY(co_await request.json_body());
+  Fields fields(body);
   const std::string task_id = read_task_id(fields);
-  if (fields.error()) {
-    co_return std::unexpected(*fields.error());
-  }
-  const auto was_running = co_await coordinator.cancel(task_id);
-  if (!was_running) {
-    co_return std::unexpected(was_running.error());
-  }
-  co_return json_response({{"status", *was_running ? "cancelled" : "idle"}, {"task_id", task_id}});
+  CO_TRY(fields.check());
+  const auto was_running = CO_TRY(co_await service.cancel(task_id));
+  co_return json_response({{"status", was_running ? "cancelled" : "idle"}, {"task_id", task_id}});
 }
 
-Async<Result<Response>> steer(Coordinator& coordinator, Request& request) {
-  const auto body = co_await request.json_body();
-  if (!body) {
-    co_return std::unexpected(body.error());
-  }
-  Fields fields(*body);
+Async<Result<Response>> steer(service::Service& service, Request& request) {
+  const auto body = CO_TRY(co_await request.json_body());
+  Fields fields(body);
   const std::string task_id = read_task_id(fields);
   const std::string message = fields.required_string("message");
-  const auto message_id =
-      fields.error() ? std::unexpected(*fields.error()) : coordinator.steer(task_id, message, new_id("msg"));
-  if (!message_id) {
-    co_return std::unexpected(message_id.error());
-  }
-  co_return json_response({{"status", "queued"}, {"message_id", *message_id}});
+  CO_TRY(fields.check());
+  const std::string message_id = CO_TRY(service.steer(task_id, message, new_id("msg")));
+  co_return json_response({{"status", "queued"}, {"message_id", message_id}});
 }
 
 }  // namespace
 
-void add_turn_routes(Routes& routes, Coordinator& coordinator) {
-  routes.push_back({"POST", "/execute", with(execute, coordinator)});
-  routes.push_back({"GET", "/execute/replay", with(replay, coordinator)});
-  routes.push_back({"POST", "/execute/cancel", with(cancel, coordinator)});
-  routes.push_back({"POST", "/execute/steer", with(steer, coordinator)});
+void add_turn_routes(Routes& routes, service::Service& service) {
+  routes.push_back({"POST", "/execute", with(execute, service)});
+  routes.push_back({"GET", "/execute/replay", with(replay, service)});
+  routes.push_back({"POST", "/execute/cancel", with(cancel, service)});
+  routes.push_back({"POST", "/execute/steer", with(steer, service)});
 }
 
-}  // namespace engine
+}  // namespace engine::server

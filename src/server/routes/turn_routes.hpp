@@ -1,11 +1,11 @@
 #pragma once
 
-#include "agent/coordinator.hpp"
 #include "server/http.hpp"
+#include "service/service.hpp"
 
-namespace engine {
+namespace engine::server {
 
 /// /execute and what goes with it.
-void add_turn_routes(Routes& routes, Coordinator& coordinator);
+void add_turn_routes(Routes& routes, service::Service& service);
 
-}  // namespace engine
+}  // namespace engine::server

@@ -6,15 +6,15 @@
 
 #include "agent/context/shown_history.hpp"
 
-namespace engine {
+namespace engine::agent {
 namespace {
 
-void add(History& history, Role role, std::vector<Block> content, std::int64_t context_tokens = 0) {
+void add(journal::History& history, Role role, std::vector<Block> content, std::int64_t context_tokens = 0) {
   history.entries.push_back(
       {std::make_shared<Message>(Message{.role = role, .content = std::move(content)}), context_tokens});
 }
 
-void add_round(History& history, std::size_t calls, std::size_t result_bytes) {
+void add_round(journal::History& history, std::size_t calls, std::size_t result_bytes) {
   add(history, Role::assistant,
       std::vector<Block>(calls, ToolCall{.id = "id", .input = {{"path", "a.txt"}}}));
   for (std::size_t result = 0; result < calls; ++result) {
@@ -22,7 +22,7 @@ void add_round(History& history, std::size_t calls, std::size_t result_bytes) {
   }
 }
 
-std::string shown_text(const History& history) {
+std::string shown_text(const journal::History& history) {
   std::string text;
   for (const auto& message : shown_messages(history)) {
     text += text_of(*message);
@@ -34,25 +34,25 @@ std::string shown_text(const History& history) {
 }
 
 TEST(CompactionPlan, ClearsResultsBeforeItSummarises) {
-  History history;
+  journal::History history;
   add(history, Role::user, {TextBlock{"go"}});
   for (int round = 0; round < 10; ++round) {
     add_round(history, 1, 4000);
   }
-  const ContextView view = plan_compaction(history, 10'000, {"turn"}).view;
+  const journal::ContextView view = plan_compaction(history, 10'000, {"turn"}).view;
   EXPECT_EQ(view.first_kept, 0);
   EXPECT_GT(view.cleared_before, 0);
   EXPECT_EQ(view.rewritten_before, history.end());
 }
 
 TEST(CompactionPlan, LeavesAHistoryAloneWhenNothingWouldHelp) {
-  History history;
+  journal::History history;
   add(history, Role::user, {TextBlock{std::string(100'000, 'x')}});
   EXPECT_EQ(plan_compaction(history, 1000, {"turn"}).view, history.view);
 }
 
 TEST(CompactionPlan, TrustsTheProvidersCountUntilTheHistoryIsRewritten) {
-  History history;
+  journal::History history;
   add(history, Role::user, {TextBlock{"go"}});
   add(history, Role::assistant, {TextBlock{"done"}}, 9000);
   EXPECT_EQ(measure(history, 100).tokens, 9000);
@@ -64,7 +64,7 @@ TEST(CompactionPlan, AnyHistoryFitsKeepsWholeRoundsAndItsFirstAndLastRequest) {
   constexpr std::int64_t budget = 8000;
   for (unsigned seed = 0; seed < 6; ++seed) {
     std::mt19937 chance(seed);
-    History history;
+    journal::History history;
     std::string last_request = "the first request";
     add(history, Role::user, {TextBlock{last_request}});
     for (int step = 0; step < 100; ++step) {
@@ -90,4 +90,4 @@ TEST(CompactionPlan, AnyHistoryFitsKeepsWholeRoundsAndItsFirstAndLastRequest) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::agent

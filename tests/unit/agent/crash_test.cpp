@@ -5,9 +5,10 @@
 #include "agent/simulated_engine.hpp"
 #include "base/ids.hpp"
 #include "base/text.hpp"
+#include "journal/event_json.hpp"
 #include "support/scratch_folder.hpp"
 
-namespace engine::simulation {
+namespace engine::agent::simulation {
 namespace {
 
 using testing::StartsWith;
@@ -27,14 +28,16 @@ class Client {
           co_await coordinator.execute({.task_id = task_id, .message = "Go.", .idempotency_key = "key"});
       seen_before_crash = std::exchange(seen, "");
       while (follower && !world_.is_dead) {
-        const std::string frames = co_await follower->next({});
-        if (frames.empty() || world_.is_dead) {
+        const journal::EventBatch events = co_await follower->next({});
+        if (!events || world_.is_dead) {
           break;
         }
-        seen += frames;
+        for (const Envelope& envelope : *events) {
+          seen += fmt::format("{} {}\n", envelope.id, dump(journal::to_json(envelope, task_id)));
+        }
         co_await act(coordinator);
       }
-    } catch (const StorageError&) {
+    } catch (const brain::StorageError&) {
       EXPECT_TRUE(world_.is_dead);
     }
   }
@@ -60,7 +63,7 @@ class Client {
       const PendingRequest request = *pending;
       const bool approves = world_.chance(70);
       if (coordinator.respond(task_id, request.id, {.text = approves ? "yes" : "no"}) && approves) {
-        approved_calls.insert(request.tool_call_id);
+        approved_calls.insert(request.call_id);
       }
     }
   }
@@ -75,12 +78,12 @@ void expect_effects_once_and_only_with_permission(const World& world, const Clie
   }
 }
 
-void expect_whole_history(Journal& journal, const Client& client) {
+void expect_whole_history(journal::Journal& journal, const Client& client) {
   std::vector<std::string> calls;
   std::vector<std::string> results;
   std::vector<std::string> steers;
   int requests = 0;
-  journal.messages.walk_back(journal.tasks.find(task_id).value().leaf, [&](StoredMessage& stored) {
+  journal.messages.walk_back(journal.tasks.find(task_id).value().leaf, [&](journal::StoredMessage& stored) {
     const Message& message = stored.message;
     std::ranges::transform(blocks_of<ToolCall>(message), std::back_inserter(calls), &ToolCall::id);
     std::ranges::transform(blocks_of<ToolResult>(message), std::back_inserter(results), &ToolResult::call_id);
@@ -122,7 +125,7 @@ class Crashes : public testing::Test {
     second.event_loop().run(client.follow(second.coordinator()));
 
     EXPECT_THAT(client.seen, StartsWith(client.seen_before_crash)) << "an event was lost or changed";
-    const bool is_cancelled = client.seen.ends_with("\"phase\":\"cancelled\"}\n\n");
+    const bool is_cancelled = client.seen.ends_with("\"phase\":\"cancelled\"}\n");
     EXPECT_TRUE(is_cancelled ||
                 (!client.has_cancelled && client.seen.contains(R"("stop_reason":"end_turn")")))
         << tail_of(client.seen, 400);
@@ -161,4 +164,4 @@ TEST_F(Crashes, AtAnyCommitLoseNothingAndRepeatNothing) {
 }
 
 }  // namespace
-}  // namespace engine::simulation
+}  // namespace engine::agent::simulation

@@ -16,7 +16,7 @@
 #include "support/manual_clock.hpp"
 #include "support/recording_sink.hpp"
 
-namespace engine::simulation {
+namespace engine::agent::simulation {
 
 /// All that outlasts a crash, but for the brain.
 struct World {
@@ -37,26 +37,26 @@ struct World {
   std::map<std::string, int> effects;
 };
 
-class RandomModel : public Models {
+class RandomModel : public llm::Models {
  public:
   explicit RandomModel(World& world) : world_(world) {}
 
-  Async<Result<Reply>> complete(ModelRequest request, ReplyObserver* observer,
-                                std::stop_token stop) override {
+  Async<Result<llm::Reply>> complete(llm::ModelRequest request, llm::ReplyObserver* observer,
+                                     std::stop_token stop) override {
     const std::string text =
         request.purpose == "turn" && world_.chance(40) ? std::string(5000, 'a') : "Working.";
     if (observer != nullptr) {
-      observer->on_pieces({event::BlockStarted{0, BlockType::text}, event::Delta{BlockType::text, "", text}});
+      observer->on_pieces({event::BlockStarted{0, BlockType::text}, llm::ReplyDelta{BlockType::text, text}});
     }
     co_await yield_to_loop();
     if (stop.stop_requested() || world_.is_dead) {
       co_return fail(ErrorCode::llm_provider_error, "stopped");
     }
-    Reply reply{.content = {TextBlock{text}}, .origin = "fake:model", .model = "model"};
+    llm::Reply reply{.content = {TextBlock{text}}, .origin = "fake:model", .model = "model"};
     const bool may_call = !request.tools.empty() && !request.tools_off && world_.replies_left-- > 0;
     for (auto count = may_call ? 1 + world_.random() % 3 : 0; count > 0; --count) {
       reply.content.emplace_back(any_call());
-      reply.stop_reason = StopReason::tool_use;
+      reply.stop_reason = llm::StopReason::tool_use;
     }
     if (observer != nullptr) {
       observer->on_pieces({event::BlockStopped{0, BlockType::text}});
@@ -80,8 +80,8 @@ class RandomModel : public Models {
   [[nodiscard]] Result<> check_media(std::string_view /*model*/, const MediaBlock& /*media*/) const override {
     return {};
   }
-  [[nodiscard]] Result<> check_options(const ModelRequest& /*request*/) const override { return {}; }
-  Async<std::vector<std::size_t>> find_refused_media(ModelRequest /*blank*/,
+  [[nodiscard]] Result<> check_options(const llm::ModelRequest& /*request*/) const override { return {}; }
+  Async<std::vector<std::size_t>> find_refused_media(llm::ModelRequest /*blank*/,
                                                      std::vector<MediaBlock> /*media*/,
                                                      std::stop_token /*stop*/) override {
     co_return std::vector<std::size_t>();
@@ -100,17 +100,17 @@ class RandomModel : public Models {
 };
 
 /// `look` has no effect, `act` has one, and `risk` has one that needs permission.
-class FakeTool : public Tool {
+class FakeTool : public tools::Tool {
  public:
   FakeTool(World& world, const std::string& name)
-      : Tool({name, "A tool.", {{"type", "object"}}}, {.requires_permission = name == "risk"}),
+      : tools::Tool({name, "A tool.", {{"type", "object"}}}, {.requires_permission = name == "risk"}),
         world_(world) {}
 
-  [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
     return {.replayable = definition().name == "look"};
   }
 
-  Async<ToolOutput> run(json::object /*input*/, CallContext context) override {
+  Async<ToolOutput> run(json::object /*input*/, tools::CallContext context) override {
     if (definition().name != "look" && !world_.is_dead) {
       ++world_.effects[context.call_id];
     }
@@ -126,10 +126,10 @@ class FakeTool : public Tool {
 };
 
 /// One life of an Engine's process.
-class Process : private ToolSource {
+class Process : private tools::ToolSource {
  public:
   Process(World& world, const fs::path& brain_file)
-      : world_(world), brain_(Brain::open(brain_file, workers_, sink_).value()) {
+      : world_(world), brain_(brain::Brain::open(brain_file, workers_, sink_).value()) {
     catalog_.agents["assistant"] = {.name = "assistant", .tools = {"*"}};
     delegate_.follow(catalog_);
     registry_.add(*this);
@@ -141,7 +141,7 @@ class Process : private ToolSource {
   ~Process() override { loop_.abandon_work(); }
 
   EventLoop& event_loop() { return loop_; }
-  Journal& journal() { return journal_; }
+  journal::Journal& journal() { return journal_; }
   Coordinator& coordinator() { return coordinator_; }
 
  private:
@@ -151,7 +151,7 @@ class Process : private ToolSource {
     return world.is_dead ? 1 : 0;
   }
 
-  ToolList tools() override {
+  tools::ToolList tools() override {
     return {std::make_shared<FakeTool>(world_, "look"), std::make_shared<FakeTool>(world_, "act"),
             std::make_shared<FakeTool>(world_, "risk")};
   }
@@ -160,21 +160,21 @@ class Process : private ToolSource {
   EventLoop loop_;
   WorkerPool workers_;
   RecordingSink sink_;
-  Secrets secrets_;
-  Redactor redactor_{secrets_};
-  std::unique_ptr<Brain> brain_;
-  Journal journal_{*brain_, world_.clock, redactor_, "boot"};
+  security::Secrets secrets_;
+  security::Redactor redactor_{secrets_};
+  std::unique_ptr<brain::Brain> brain_;
+  journal::Journal journal_{*brain_, world_.clock, redactor_, "boot"};
   AgentSettings settings_{.allowed_roots = {"/work"}};
-  Catalog catalog_;
+  catalog::Catalog catalog_;
   RandomModel model_{world_};
   DelegateSource delegate_{catalog_};
-  ToolRegistry registry_;
-  Policy policy_{journal_, HostList(), sink_};
-  ToolExecutor executor_{registry_, policy_, workers_, secrets_, sink_, world_.clock};
+  tools::ToolRegistry registry_;
+  permissions::Policy policy_{journal_, net::HostList(), sink_};
+  tools::ToolExecutor executor_{registry_, policy_, workers_, secrets_, sink_, world_.clock};
   Extensions extensions_;
   Intake intake_{settings_, catalog_, model_, journal_, extensions_};
   Loop turns_{settings_, catalog_, model_, registry_, executor_, extensions_, sink_};
   Coordinator coordinator_{loop_.executor(), settings_, journal_, intake_, turns_, registry_};
 };
 
-}  // namespace engine::simulation
+}  // namespace engine::agent::simulation

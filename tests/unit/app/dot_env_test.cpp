@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-namespace engine {
+namespace engine::app {
 namespace {
 
 using testing::HasSubstr;
@@ -46,4 +46,4 @@ TEST(DotEnv, NamesTheLineOfAFaultAndNotItsText) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::app

@@ -7,7 +7,7 @@
 #include "support/recording_sink.hpp"
 #include "support/scratch_folder.hpp"
 
-namespace engine {
+namespace engine::brain {
 namespace {
 
 using testing::HasSubstr;
@@ -80,4 +80,4 @@ TEST_F(BrainTest, AFailedStatementCanRunAgain) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::brain

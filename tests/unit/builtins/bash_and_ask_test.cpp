@@ -1,6 +1,6 @@
 #include "builtins/tools_fixture.hpp"
 
-namespace engine {
+namespace engine::builtins {
 namespace {
 
 using testing::ElementsAre;
@@ -29,13 +29,13 @@ TEST_F(Bash, TimesOut) {
 }
 
 TEST_F(Bash, AsksWithTheExactCommand) {
-  const CallReview risky = review("bash", {{"command", "rm -rf src\u200B"}});
+  const tools::CallReview risky = review("bash", {{"command", "rm -rf src\u200B"}});
 
   ASSERT_TRUE(risky.action);
-  EXPECT_THAT(question_for(risky.action.value()).text, HasSubstr("rm -rf src\\u{200B}"));
-  EXPECT_THAT(question_for(risky.action.value()).reason, HasSubstr("rm"));
-  EXPECT_NE(question_for(risky.action.value()).operation,
-            question_for(review("bash", {{"command", "rm -rf src"}}).action.value()).operation);
+  EXPECT_THAT(permissions::question_for(risky.action.value()).text, HasSubstr("rm -rf src\\u{200B}"));
+  EXPECT_THAT(permissions::question_for(risky.action.value()).reason, HasSubstr("rm"));
+  EXPECT_NE(permissions::question_for(risky.action.value()).operation,
+            permissions::question_for(review("bash", {{"command", "rm -rf src"}}).action.value()).operation);
 }
 
 TEST_F(Bash, ABackgroundCommandIsAJobUntilItsTaskStopsIt) {
@@ -50,7 +50,7 @@ TEST_F(Bash, ABackgroundCommandIsAJobUntilItsTaskStopsIt) {
 TEST_F(Bash, KnowsWhatACommandWrites) {
   fs::create_symlink("real", workspace / "link");
 
-  const CallReview writing = review("bash", {{"command", "echo a >> link"}});
+  const tools::CallReview writing = review("bash", {{"command", "echo a >> link"}});
 
   EXPECT_FALSE(writing.replayable || writing.action);
   EXPECT_THAT(writing.footprint.writes, ElementsAre(workspace / "real"));
@@ -90,4 +90,4 @@ TEST_F(AskUser, NoAnswerIsNotTheAnswerNo) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::builtins

@@ -3,7 +3,7 @@
 #include "base/bytes.hpp"
 #include "builtins/tools_fixture.hpp"
 
-namespace engine {
+namespace engine::builtins {
 namespace {
 
 using namespace std::string_literals;
@@ -186,18 +186,20 @@ TEST_F(FileTools, ARestrictedPathAsksThroughALinkToo) {
   json::object other_content = input_for("notes");
   other_content["content"] = "other";
 
-  const CallReview reading = review("read_file", input_for("notes"));
-  const CallReview writing = review("write_file", input_for("notes"));
+  const tools::CallReview reading = review("read_file", input_for("notes"));
+  const tools::CallReview writing = review("write_file", input_for("notes"));
 
   ASSERT_TRUE(reading.action && writing.action);
-  EXPECT_THAT(question_for(reading.action.value()).text, HasSubstr((workspace / ".env").string()));
+  EXPECT_THAT(permissions::question_for(reading.action.value()).text,
+              HasSubstr((workspace / ".env").string()));
   EXPECT_TRUE(reading.replayable && !writing.replayable);
   EXPECT_THAT(writing.footprint.writes, ElementsAre(workspace / ".env"));
-  EXPECT_NE(question_for(writing.action.value()).operation, question_for(reading.action.value()).operation);
-  EXPECT_NE(question_for(writing.action.value()).operation,
-            question_for(review("write_file", other_content).action.value()).operation);
+  EXPECT_NE(permissions::question_for(writing.action.value()).operation,
+            permissions::question_for(reading.action.value()).operation);
+  EXPECT_NE(permissions::question_for(writing.action.value()).operation,
+            permissions::question_for(review("write_file", other_content).action.value()).operation);
   EXPECT_FALSE(review("write_file", input_for("plain")).action);
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::builtins

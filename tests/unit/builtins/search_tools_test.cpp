@@ -1,6 +1,6 @@
 #include "builtins/tools_fixture.hpp"
 
-namespace engine {
+namespace engine::builtins {
 namespace {
 
 using namespace std::string_literals;
@@ -8,12 +8,13 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-class Search : public ToolsFixture, public testing::WithParamInterface<SandboxMode> {
+class Search : public ToolsFixture, public testing::WithParamInterface<sandbox::SandboxMode> {
  protected:
   Search() { settings.mode = GetParam(); }
 };
 
-INSTANTIATE_TEST_SUITE_P(Modes, Search, testing::Values(SandboxMode::full, SandboxMode::landlock));
+INSTANTIATE_TEST_SUITE_P(Modes, Search,
+                         testing::Values(sandbox::SandboxMode::full, sandbox::SandboxMode::landlock));
 
 TEST_P(Search, GrepGivesPathLineAndText) {
   put("src/a.py", "one\n--Flag: a.b\nthree\n");
@@ -67,4 +68,4 @@ TEST_P(Search, FindListsByGlobAndSkipsWhatIsIgnored) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::builtins

@@ -5,16 +5,18 @@
 #include "sandbox/network/gateway.hpp"
 #include "support/sandbox_fixture.hpp"
 
-namespace engine {
+namespace engine::builtins {
 
 /// The built-in tools on a real sandbox, with a person who gives `answer`.
-class ToolsFixture : public SandboxFixture, private Approver, private TurnEvents, private HostRules {
+class ToolsFixture : public SandboxFixture, private Approver, private TurnEvents, private sandbox::HostRules {
  protected:
-  CallReview review(std::string_view name, const json::object& input) { return tool(name)->review(input); }
+  tools::CallReview review(std::string_view name, const json::object& input) {
+    return tool(name)->review(input);
+  }
 
   ToolOutput call(std::string_view name, json::object input) {
     const auto called = tool(name);
-    const CallReview reviewed = called->review(input);
+    const tools::CallReview reviewed = called->review(input);
     if (reviewed.refusal) {
       return *reviewed.refusal;
     }
@@ -36,7 +38,7 @@ class ToolsFixture : public SandboxFixture, private Approver, private TurnEvents
   Question asked;
 
  private:
-  std::shared_ptr<Tool> tool(std::string_view name) {
+  std::shared_ptr<tools::Tool> tool(std::string_view name) {
     for (const auto& offered : BuiltinTools(sandbox(), gateway_).tools()) {
       if (offered->definition().name == name) {
         return offered;
@@ -50,16 +52,17 @@ class ToolsFixture : public SandboxFixture, private Approver, private TurnEvents
     co_return answer;
   }
   void emit(Event /*event*/) override {}
-  std::optional<HostVerdict> judge(std::string_view /*task_id*/, const WebUrl& /*url*/) override {
-    return HostVerdict();
+  std::optional<sandbox::HostVerdict> judge(std::string_view /*task_id*/, const net::Url& /*url*/) override {
+    return sandbox::HostVerdict();
   }
-  void audit(std::string_view /*task_id*/, const WebUrl& /*url*/, const HostVerdict& /*verdict*/) override {}
+  void audit(std::string_view /*task_id*/, const net::Url& /*url*/,
+             const sandbox::HostVerdict& /*verdict*/) override {}
 
-  HttpClient http_{loop.executor()};
-  Gateway gateway_{.http = http_,
-                   .tcp = TcpClient(loop.executor()),
-                   .rules = *this,
-                   .policy = std::make_shared<AddressPolicy>()};
+  net::HttpClient http_{loop.executor()};
+  sandbox::Gateway gateway_{.http = http_,
+                            .tcp = net::TcpClient(loop.executor()),
+                            .rules = *this,
+                            .policy = std::make_shared<net::AddressPolicy>()};
 };
 
-}  // namespace engine
+}  // namespace engine::builtins

@@ -5,14 +5,14 @@
 #include "builtins/web/search_wire.hpp"
 #include "builtins/web/vouched_urls.hpp"
 
-namespace engine {
+namespace engine::builtins {
 namespace {
 
 using namespace std::string_view_literals;
 using testing::HasSubstr;
 
 std::string text_of_page(std::string_view html) {
-  return html_to_text(html, WebUrl::parse("https://example.com/docs/page").value());
+  return html_to_text(html, net::Url::parse_web("https://example.com/docs/page").value());
 }
 
 TEST(HtmlText, KeepsTheStructureOfAPage) {
@@ -74,7 +74,7 @@ TEST(Charset, AnUnknownOneIsNamed) {
 }
 
 TEST(MentionsUrl, FindsAUrlAmongPunctuation) {
-  const WebUrl url = WebUrl::parse("https://example.com/Tide_(sea)").value();
+  const net::Url url = net::Url::parse_web("https://example.com/Tide_(sea)").value();
   for (const char* text :
        {"https://example.com/Tide_(sea)", "Read https://EXAMPLE.com/Tide_(sea)#top.",
         "(see [this](https://example.com/Tide_(sea))).", "“https://example.com/Tide_(sea)”",
@@ -86,7 +86,8 @@ TEST(MentionsUrl, FindsAUrlAmongPunctuation) {
 TEST(MentionsUrl, APartOrAnExtensionOfOneDoesNotCount) {
   for (const char* url : {"https://example.com/", "https://example.com/ab?x=1", "https://example.com/a",
                           "https://example.co/", "http://example.com/ab"}) {
-    EXPECT_FALSE(mentions_url("Read https://example.com/ab, or https://...", WebUrl::parse(url).value()))
+    EXPECT_FALSE(
+        mentions_url("Read https://example.com/ab, or https://...", net::Url::parse_web(url).value()))
         << url;
   }
 }
@@ -119,4 +120,4 @@ TEST(SearchWire, FindingNothingDiffersFromFailing) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::builtins

@@ -4,7 +4,7 @@
 
 #include "base/embedded.hpp"
 
-namespace engine {
+namespace engine::catalog {
 namespace {
 
 Result<ModelTable> table_of(std::string_view text) {
@@ -57,4 +57,4 @@ TEST(ModelTable, ErrorsNameTheField) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::catalog

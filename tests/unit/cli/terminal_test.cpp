@@ -4,7 +4,7 @@
 #include "cli/terminal/requests.hpp"
 #include "cli/terminal/turn_view.hpp"
 
-namespace engine::terminal {
+namespace engine::cli::terminal {
 namespace {
 
 using testing::HasSubstr;
@@ -103,4 +103,4 @@ TEST(Requests, ANumberPicksAnOptionUnlessItIsOne) {
 }
 
 }  // namespace
-}  // namespace engine::terminal
+}  // namespace engine::cli::terminal

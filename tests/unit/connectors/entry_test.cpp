@@ -8,21 +8,21 @@
 #include "connectors/stdio_launch.hpp"
 #include "support/scratch_folder.hpp"
 
-namespace engine {
+namespace engine::connectors {
 namespace {
 
 using testing::Contains;
 using testing::HasSubstr;
 using testing::Not;
 
-Result<ServerEntry> parse(std::string_view text, const Environment& variables = {}) {
+Result<ServerEntry> parse(std::string_view text, const sandbox::Environment& variables = {}) {
   return parse_server_entry(parse_stored_json(text), "entry", &variables);
 }
 
 TEST(ServerEntry, ReadsTheSpellingsOfCommonClients) {
   using enum mcp::TransportKind;
   EXPECT_EQ(parse(R"({"type":"streamable-http","url":"https://a.example/mcp"})").value().approach.transport,
-            streamable_http);
+            http);
   EXPECT_EQ(parse(R"({"transport":"SSE","serverUrl":"https://a.example"})").value().approach.transport, sse);
   EXPECT_EQ(
       parse(R"({"url":"wss://a.example","disabled":false,"autoApprove":[]})").value().approach.transport,
@@ -75,7 +75,7 @@ class StdioLaunch : public testing::Test {
     fs::permissions(home / name, fs::perms::owner_all);
     return home / name;
   }
-  Result<Launch> plan(std::string_view entry) {
+  Result<sandbox::Launch> plan(std::string_view entry) {
     return plan_launch(parse(entry).value(), "/own", {{"HOME", home}, {"PATH", home / "bin"}});
   }
 
@@ -87,7 +87,7 @@ TEST_F(StdioLaunch, GrantsTheToolchainBehindLinksAndInterpreters) {
   fs::create_symlink(create("python/bin/python3"), create("bin/other").parent_path() / "python3");
   fs::create_symlink(create("tools/node_modules/npm/bin/npx.js", "#!/usr/bin/env python3\n"),
                      home / "bin/npx");
-  const Launch launch = plan(R"({"command":"npx"})").value();
+  const sandbox::Launch launch = plan(R"({"command":"npx"})").value();
   EXPECT_THAT(launch.read_paths,
               testing::IsSupersetOf({home / "bin", home / "tools/node_modules", home / "python/lib"}));
   EXPECT_THAT(launch.read_paths, Not(Contains(home)));
@@ -103,7 +103,7 @@ TEST_F(StdioLaunch, GrantsWhatTheArgumentsName) {
   create("loose.js");
   create("notes/a.txt");
   create("data.db");
-  const Launch launch =
+  const sandbox::Launch launch =
       plan(
           R"({"command":"node","args":["~/project/dist/index.js","~/loose.js","~/notes","--db=~/data.db","~/absent"]})")
           .value();
@@ -140,4 +140,4 @@ TEST(CircuitBreaker, OpensAfterThreeSeparateFailuresAndBacksOff) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::connectors

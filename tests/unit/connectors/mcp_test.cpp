@@ -8,7 +8,7 @@
 #include "connectors/mcp/tool_result.hpp"
 #include "connectors/offer.hpp"
 
-namespace engine::mcp {
+namespace engine::connectors::mcp {
 namespace {
 
 using testing::HasSubstr;
@@ -57,7 +57,7 @@ TEST(RequestHeaders, EncodeWhatAHeaderCannotCarry) {
       "in":{"properties":{"n":{"type":"integer","x-mcp-header":"N"}}},
       "none":{"type":["boolean","null"],"x-mcp-header":"None"}}})"));
   EXPECT_EQ(argument_headers(declared.value(), object(R"({"a":"x\r\ny","in":{"n":7},"none":null})")),
-            (HttpHeaders{{"Mcp-Param-A", "=?base64?eA0KeQ==?="}, {"Mcp-Param-N", "7"}}));
+            (net::HttpHeaders{{"Mcp-Param-A", "=?base64?eA0KeQ==?="}, {"Mcp-Param-N", "7"}}));
 }
 
 TEST(Offer, LeavesOutOnlyTheUnusableTools) {
@@ -141,4 +141,4 @@ TEST(Elicitation, ShowsWhoAsksAndTheWholeAddress) {
 }
 
 }  // namespace
-}  // namespace engine::mcp
+}  // namespace engine::connectors::mcp

@@ -2,12 +2,13 @@
 #include <gtest/gtest.h>
 
 #include "base/event_loop.hpp"
+#include "connectors/forms.hpp"
 #include "connectors/oauth/challenge.hpp"
 #include "connectors/oauth/web.hpp"
-#include "connectors/urls.hpp"
+#include "net/url.hpp"
 #include "support/loopback_server.hpp"
 
-namespace engine::oauth {
+namespace engine::connectors::oauth {
 namespace {
 
 TEST(Challenge, ReadsOnlyTheBearerParameters) {
@@ -27,15 +28,15 @@ TEST(Urls, FormsKeepTextAsText) {
 }
 
 TEST(Urls, OriginsIgnoreCaseAndDefaultPorts) {
-  EXPECT_TRUE(have_same_origin("HTTPS://A.example:443/x", "https://a.example"));
-  EXPECT_FALSE(have_same_origin("https://a.example@b.example", "https://a.example"));
-  EXPECT_FALSE(have_same_origin("http://a.example", "https://a.example"));
+  EXPECT_TRUE(net::have_same_origin("HTTPS://A.example:443/x", "https://a.example"));
+  EXPECT_FALSE(net::have_same_origin("https://a.example@b.example", "https://a.example"));
+  EXPECT_FALSE(net::have_same_origin("http://a.example", "https://a.example"));
 }
 
 TEST(Web, ARemoteServerCannotSendTheEngineToItsOwnMachine) {
   const LoopbackServer local([](LoopbackPeer& /*peer*/) {});
   EventLoop loop;
-  HttpClient http(loop.executor());
+  net::HttpClient http(loop.executor());
   const Web web(http, "https://remote.example/mcp", {});
   EXPECT_THAT(loop.run(web.get(local.url())).error().message, testing::HasSubstr("not an HTTPS"));
   EXPECT_THAT(loop.run(web.get("https://localhost:" + std::to_string(local.port()))).error().message,
@@ -45,4 +46,4 @@ TEST(Web, ARemoteServerCannotSendTheEngineToItsOwnMachine) {
 }
 
 }  // namespace
-}  // namespace engine::oauth
+}  // namespace engine::connectors::oauth

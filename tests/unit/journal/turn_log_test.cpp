@@ -9,12 +9,19 @@
 #include "support/recording_sink.hpp"
 #include "support/scratch_folder.hpp"
 
-namespace engine {
+namespace engine::journal {
 namespace {
 
 using namespace std::chrono_literals;
-using testing::HasSubstr;
-using testing::Not;
+using testing::ElementsAre;
+
+std::vector<std::size_t> kinds_in(const EventBatch& events) {
+  std::vector<std::size_t> kinds;
+  for (const Envelope& envelope : *events) {
+    kinds.push_back(envelope.event.index());
+  }
+  return kinds;
+}
 
 class JournalTest : public testing::Test {
  protected:
@@ -28,10 +35,10 @@ class JournalTest : public testing::Test {
   WorkerPool workers;
   RecordingSink sink;
   ManualClock clock;
-  Secrets secrets;
-  Redactor redactor{secrets};
-  std::unique_ptr<Brain> brain = Brain::open(folder.path() / "brain", workers, sink).value();
-  Database& database = brain->database();
+  security::Secrets secrets;
+  security::Redactor redactor{secrets};
+  std::unique_ptr<brain::Brain> brain = brain::Brain::open(folder.path() / "brain", workers, sink).value();
+  brain::Database& database = brain->database();
   Journal journal{*brain, clock, redactor, "first boot"};
 };
 
@@ -65,11 +72,11 @@ TEST_F(JournalTest, AFailedCommitChangesNothingAndShowsNothing) {
   EXPECT_THROW(log->commit({.records = {record::CancelRequested()},
                             .messages = {Message{.role = Role::assistant}},
                             .events = {event::TurnCancelled()}}),
-               StorageError);
+               brain::StorageError);
 
   EXPECT_FALSE(log->state().cancel_requested || journal.turns.fold(log->turn().key).cancel_requested);
   EXPECT_EQ(log->history().entries.size(), 1);
-  EXPECT_THAT(loop.run(follower.next({})), Not(HasSubstr("cancelled")));
+  EXPECT_THAT(kinds_in(loop.run(follower.next({}))), ElementsAre(Event(event::TurnStarted()).index()));
 }
 
 TEST_F(JournalTest, AFollowerWhoIsBehindIsToldThatItsTaskWasDeleted) {
@@ -79,8 +86,8 @@ TEST_F(JournalTest, AFollowerWhoIsBehindIsToldThatItsTaskWasDeleted) {
   log->commit({.events = {event::TurnCancelled()}, .closes_turn = true});
   delete_task(database, log->task().key);
 
-  EXPECT_THAT(loop.run(follower.next({})), HasSubstr(R"("phase":"cancelled")"));
-  EXPECT_EQ(loop.run(follower.next({})), "");
+  EXPECT_THAT(kinds_in(loop.run(follower.next({}))), ElementsAre(Event(event::TurnCancelled()).index()));
+  EXPECT_EQ(loop.run(follower.next({})), nullptr);
 }
 
 TEST_F(JournalTest, HistoryIsReadFromTheLastSummaryOn) {
@@ -125,4 +132,4 @@ TEST(StoredJson, EveryRecordReadsBackAsItWasWritten) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::journal

@@ -54,8 +54,8 @@ TEST(ChatDecoder, InterleavedCallsGiveBlocksThatDoNotInterleave) {
        call_delta(R"("index":0,)", "", "}"), call_delta(R"("index":1,)", "", "}"), finish("tool_calls")});
   EXPECT_THAT(summaries(decoded), testing::ElementsAre("f{}", "g{}"));
   ASSERT_EQ(decoded.pieces.size(), 4);
-  EXPECT_EQ(std::get<event::BlockStopped>(decoded.pieces[1]).index, 0);
-  EXPECT_EQ(std::get<event::BlockStarted>(decoded.pieces[2]).index, 1);
+  EXPECT_EQ(std::get<event::BlockStopped>(decoded.pieces[1]).block_index, 0);
+  EXPECT_EQ(std::get<event::BlockStarted>(decoded.pieces[2]).block_index, 1);
 }
 
 TEST(ChatDecoder, OnlyWholeArgumentsMakeACallThatRuns) {

@@ -13,14 +13,15 @@ namespace {
 class ModelDirectoryTest : public testing::Test {
  protected:
   Model find(std::string_view name) { return ModelDirectory(settings, table, clock).find(name); }
-  HttpRequest request_to(std::string_view name) {
+  net::HttpRequest request_to(std::string_view name) {
     const Model model = find(name);
     return http_request(settings, model, model.usual_wire, "");
   }
 
   ManualClock clock;
   LlmSettings settings;
-  ModelTable table = parse_model_table(parse_json(embedded_file("catalog/models.json")).value()).value();
+  ModelTable table =
+      catalog::parse_model_table(parse_json(embedded_file("catalog/models.json")).value()).value();
 };
 
 TEST_F(ModelDirectoryTest, ReadsProviderPrefixesButNotTags) {
@@ -96,7 +97,7 @@ TEST_F(ModelDirectoryTest, BuildsAddressesAndKeysByVersion) {
               .anthropic_version = "2026-10-21"};
   EXPECT_EQ(request_to("gemini:models/a/../b?").url,
             "http://127.0.0.1:1/v1beta/models/a%2F..%2Fb%3F:streamGenerateContent?alt=sse");
-  EXPECT_EQ(header_value(request_to("anthropic:x").headers, "authorization"), "Bearer key");
+  EXPECT_EQ(net::header_value(request_to("anthropic:x").headers, "authorization"), "Bearer key");
 }
 
 TEST_F(ModelDirectoryTest, EachCloudHasItsOwnHosts) {

@@ -158,7 +158,7 @@ std::string transcript_of(const Decoded& decoded) {
   std::string all =
       decoded.reply ? testing::PrintToString(gist_of(decoded).values()) : decoded.reply.error().message;
   for (const ReplyPiece& piece : decoded.pieces) {
-    const auto* delta = std::get_if<event::Delta>(&piece);
+    const auto* delta = std::get_if<ReplyDelta>(&piece);
     all.append(1, static_cast<char>('0' + piece.index())).append(delta != nullptr ? delta->text : "");
   }
   return all;

@@ -9,7 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Failure response(int status, std::string body = "", HttpHeaders headers = {}) {
+Failure response(int status, std::string body = "", net::HttpHeaders headers = {}) {
   return classify_response({status, std::move(headers), std::move(body)},
                            parse_iso("2026-12-25T12:00:00Z").value());
 }

@@ -2,7 +2,7 @@
 
 #include "memory/memory_fixture.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 using testing::ElementsAre;
@@ -110,15 +110,24 @@ TEST_F(BundleTest, WhatBecameACredentialIsNotExported) {
   EXPECT_FALSE(exported(*this).contains("correct-horse"));
 }
 
-bool splits_into_json(std::string_view text) {
+/// Nothing if it is refused. The text comes one byte at a time.
+std::optional<json::array> pieces_of(std::string_view text) {
   BundleSplitter splitter;
-  for (const char& byte : text) {
-    const auto pieces = splitter.feed({&byte, 1});
-    if (!pieces || std::ranges::any_of(*pieces, [](const auto& piece) { return !parse_json(piece.text); })) {
-      return false;
+  json::array values;
+  for (std::size_t at = 0; at <= text.size(); ++at) {
+    const auto pieces = splitter.feed(text.substr(at, 1));
+    if (!pieces) {
+      return std::nullopt;
     }
+    std::ranges::transform(*pieces, std::back_inserter(values), &BundlePiece::value);
   }
-  return splitter.finish().has_value();
+  return values;
+}
+
+TEST(BundleSplitter, ReadsValuesAsTheJsonParserDoes) {
+  const std::string list =
+      R"(["a\ud83c \ud83c\ud83c\udf89 \\ud83c", 0.30000000000000004, -7, [[1], {"k": null}], true])";
+  EXPECT_EQ(pieces_of(R"({"list":)" + list + "}"), parse_json(list)->as_array());
 }
 
 TEST(BundleSplitter, AcceptsExactlyTheObjectsThatAJsonParserDoes) {
@@ -129,10 +138,10 @@ TEST(BundleSplitter, AcceptsExactlyTheObjectsThatAJsonParserDoes) {
                    *rc::gen::element(0, 1),
                    *rc::gen::element<std::string>("", " ", ",", ":", "[", "]", "{", "}", "\"", "\\", "1"));
       const auto parsed = parse_json(text);
-      RC_ASSERT(splits_into_json(text) == (parsed && parsed->is_object()));
+      RC_ASSERT(pieces_of(text).has_value() == (parsed && parsed->is_object()));
     }
   }));
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::memory

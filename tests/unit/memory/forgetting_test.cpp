@@ -8,7 +8,7 @@
 #include "memory/memory_fixture.hpp"
 #include "memory/search/keyword_index.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 using testing::ElementsAre;
@@ -148,7 +148,7 @@ TEST_F(ForgettingTest, NoWordStaysInTheFileWhateverCameBefore) {
   const auto word = [&] { return fmt::format("{:x}q{:08x}{:08x}q", random() % 16, random(), random()); };
   std::vector<std::pair<std::string, std::string>> kept;
   for (int round = 0; round < 60; ++round) {
-    Transaction together(brain->database());
+    brain::Transaction together(brain->database());
     for (auto count = 1 + random() % (round < 30 ? 2 : 60); count > 0; --count) {
       const std::string secret = word();
       kept.emplace_back(say(secret + std::string(random() % 300, '.')), secret);
@@ -169,7 +169,7 @@ TEST_F(ForgettingTest, NoWordStaysInTheFileWhateverCameBefore) {
 }
 
 TEST_F(ForgettingTest, NoRowStaysInAPageThatItHasMovedFrom) {
-  Database& database = brain->database();
+  brain::Database& database = brain->database();
   const auto word = [](int key) { return fmt::format("zq{:04}x", key); };
   std::vector<int> keys(1000);
   std::iota(keys.begin(), keys.end(), 0);
@@ -193,12 +193,12 @@ TEST_F(ForgettingTest, NoRowStaysInAPageThatItHasMovedFrom) {
   database.execute_script("UPDATE texts SET text = upper(text); PRAGMA wal_checkpoint(TRUNCATE)");
   EXPECT_EQ(count_left(), 0);
   EXPECT_EQ(database.query_integer("SELECT count(*) FROM texts WHERE text GLOB 'ZQ*'"), 500);
-  EXPECT_TRUE(check_integrity(database));
+  EXPECT_TRUE(brain::check_integrity(database));
 }
 
 TEST_F(ForgettingTest, TheIndexSurvivesAnyNumberOfPurges) {
   say("kept");
-  Transaction together(brain->database());
+  brain::Transaction together(brain->database());
   for (int round = 0; round < 1100; ++round) {
     memory->forgetting().erase({say("gone")});
     begin_keyword_purge(brain->database());
@@ -219,4 +219,4 @@ TEST_F(ForgettingTest, AScrubThatACrashPreventedRunsAtTheNextStart) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::memory

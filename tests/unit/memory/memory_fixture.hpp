@@ -3,12 +3,13 @@
 #include <gmock/gmock.h>
 
 #include "base/event_loop.hpp"
+#include "base/task_group.hpp"
 #include "memory/memory.hpp"
 #include "support/manual_clock.hpp"
 #include "support/recording_sink.hpp"
 #include "support/scratch_folder.hpp"
 
-namespace engine {
+namespace engine::memory {
 
 inline Time at(std::string_view iso) {
   return parse_iso(iso).value();
@@ -41,11 +42,11 @@ struct TestMemory {
     close();
     memory.reset();
     brain.reset();
-    brain = Brain::open(folder.path() / "brain.sqlite", workers, sink).value();
+    brain = brain::Brain::open(folder.path() / "brain.sqlite", workers, sink).value();
     memory = std::make_unique<Memory>(*brain, clock, redactor, sink, options);
     stop = {};
     is_running = true;
-    spawn(loop.executor(), run_memory());
+    background.spawn(run_memory());
   }
 
   Async<> run_memory() {
@@ -103,17 +104,18 @@ struct TestMemory {
 
   ScratchFolder folder;
   EventLoop loop;
+  TaskGroup background{loop.executor()};
   WorkerPool workers;
   RecordingSink sink;
   ManualClock clock;
-  Secrets secrets;
-  Redactor redactor{secrets};
+  security::Secrets secrets;
+  security::Redactor redactor{secrets};
   std::stop_source stop;
   bool is_running = false;
-  std::unique_ptr<Brain> brain;
+  std::unique_ptr<brain::Brain> brain;
   std::unique_ptr<Memory> memory;
 };
 
 class MemoryTest : public testing::Test, public TestMemory {};
 
-}  // namespace engine
+}  // namespace engine::memory

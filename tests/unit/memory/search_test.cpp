@@ -3,7 +3,7 @@
 #include "memory/memory_fixture.hpp"
 #include "memory/search/dates.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 using testing::ElementsAre;
@@ -102,4 +102,4 @@ TEST(Dates, AreReadAsPeopleWriteThem) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::memory

@@ -1,7 +1,7 @@
 #include "brain/transaction.hpp"
 #include "memory/memory_fixture.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 using namespace std::chrono_literals;
@@ -19,7 +19,7 @@ TEST_F(MemoryTest, TheSameMessageIsOneEpisode) {
 
 TEST_F(MemoryTest, WritesBelongToTheCallersTransaction) {
   {
-    const Transaction abandoned(brain->database());
+    const brain::Transaction abandoned(brain->database());
     say("never committed");
     employ("Acme", "2026-01-01");
   }
@@ -166,4 +166,4 @@ TEST_F(MemoryTest, BothKindsOfWorkingMemoryExpireAndForget) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::memory

@@ -6,7 +6,7 @@
 
 #include "memory/memory_fixture.hpp"
 
-namespace engine {
+namespace engine::memory {
 namespace {
 
 using namespace std::chrono_literals;
@@ -226,4 +226,4 @@ TEST(EmbeddingWire, VectorsAreOrderedNormalisedAndChecked) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::memory

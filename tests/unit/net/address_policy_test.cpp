@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-namespace engine {
+namespace engine::net {
 namespace {
 
 IpAddress address(std::string_view text) {
@@ -63,4 +63,4 @@ TEST(AddressPolicy, OnlyAnExactEntryOpensAnInnerAddress) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::net

@@ -10,7 +10,7 @@
 #include "base/event_loop.hpp"
 #include "net/pipe.hpp"
 
-namespace engine {
+namespace engine::net {
 namespace {
 
 class ChildProcesses : public testing::Test {
@@ -87,4 +87,4 @@ TEST_F(ChildProcesses, AMissingProgramIsAnError) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::net

@@ -8,10 +8,11 @@
 #include <gtest/gtest.h>
 
 #include "base/event_loop.hpp"
+#include "base/task_group.hpp"
 #include "net/address_policy.hpp"
 #include "support/loopback_server.hpp"
 
-namespace engine {
+namespace engine::net {
 namespace {
 
 using namespace std::chrono_literals;
@@ -288,7 +289,8 @@ TEST_F(HttpClientTest, CanBeDestroyedAfterTheLoopAbandonsItsTransfers) {
   const LoopbackServer stalled(begin_and_hang);
   const HttpStream kept = loop.run(client.open({.url = stalled.url()})).value();
   int successes = 0;
-  spawn(loop.executor(), fetch_and_count(client, server.url(), successes));
+  TaskGroup background(loop.executor());
+  background.spawn(fetch_and_count(client, server.url(), successes));
   while (!arrived) {
     loop.run(sleep_for(1ms));
   }
@@ -297,4 +299,4 @@ TEST_F(HttpClientTest, CanBeDestroyedAfterTheLoopAbandonsItsTransfers) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::net

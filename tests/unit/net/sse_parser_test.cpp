@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-namespace engine {
+namespace engine::net {
 namespace {
 
 using Events = std::vector<std::string>;
@@ -75,4 +75,4 @@ RC_GTEST_PROP(SseParser, SplittingChangesNothing, ()) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::net

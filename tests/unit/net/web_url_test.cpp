@@ -1,28 +1,28 @@
-#include "net/web_url.hpp"
-
 #include <gtest/gtest.h>
 
-namespace engine {
+#include "net/url.hpp"
+
+namespace engine::net {
 namespace {
 
-std::string normalised(std::string_view given, const WebUrl* base = nullptr) {
-  const auto url = WebUrl::parse(given, base);
+std::string normalised(std::string_view given, const Url* base = nullptr) {
+  const auto url = Url::parse_web(given, base);
   return url ? url->text : "refused";
 }
 
-TEST(WebUrl, SpellingsOfOneAddressCompareEqual) {
+TEST(Url, SpellingsOfOneAddressCompareEqual) {
   EXPECT_EQ(normalised(" HTTPS://Example.COM:443#top"), "https://example.com/");
   EXPECT_EQ(normalised("http://example.com/a/../B c?q=é"), "http://example.com/B%20c?q=%C3%A9");
 }
 
-TEST(WebUrl, ASiteHasItsPortUnlessThatIsTheUsualOne) {
-  EXPECT_EQ(WebUrl::parse("https://example.com/a")->site(), "example.com");
-  EXPECT_EQ(WebUrl::parse("http://example.com:443/a")->site(), "example.com:443");
-  EXPECT_EQ(WebUrl::parse("http://[::1]:81/")->site(), "[::1]:81");
+TEST(Url, ASiteHasItsPortUnlessThatIsTheUsualOne) {
+  EXPECT_EQ(Url::parse_web("https://example.com/a")->site(), "example.com");
+  EXPECT_EQ(Url::parse_web("http://example.com:443/a")->site(), "example.com:443");
+  EXPECT_EQ(Url::parse_web("http://[::1]:81/")->site(), "[::1]:81");
 }
 
-TEST(WebUrl, ResolvesReferences) {
-  const WebUrl base = WebUrl::parse("https://example.com:8443/a/b?old").value();
+TEST(Url, ResolvesReferences) {
+  const Url base = Url::parse_web("https://example.com:8443/a/b?old").value();
   EXPECT_EQ(normalised("c", &base), "https://example.com:8443/a/c");
   EXPECT_EQ(normalised("../c", &base), "https://example.com:8443/c");
   EXPECT_EQ(normalised("?new", &base), "https://example.com:8443/a/b?new");
@@ -31,8 +31,8 @@ TEST(WebUrl, ResolvesReferences) {
   EXPECT_EQ(normalised("http://example.org", &base), "http://example.org/");
 }
 
-TEST(WebUrl, RefusesOtherSchemesAndUserNames) {
-  const WebUrl base = WebUrl::parse("https://example.com/").value();
+TEST(Url, RefusesOtherSchemesAndUserNames) {
+  const Url base = Url::parse_web("https://example.com/").value();
   for (const char* given :
        {"file:///tmp/a", "ftp://example.com/", "javascript:void(0)", "mailto:a@example.com",
         "data:text/plain,a", "https://example.com@example.org/", "//a:b@example.org/"}) {
@@ -43,4 +43,4 @@ TEST(WebUrl, RefusesOtherSchemesAndUserNames) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::net

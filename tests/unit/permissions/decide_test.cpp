@@ -2,11 +2,11 @@
 
 #include "permissions/questions.hpp"
 
-namespace engine {
+namespace engine::permissions {
 namespace {
 
-WebUrl url(std::string_view text) {
-  return WebUrl::parse(text).value();
+net::Url url(std::string_view text) {
+  return net::Url::parse_web(text).value();
 }
 
 std::string verdict(const Action& action, const Rules& rules) {
@@ -17,7 +17,7 @@ std::string verdict(const Action& action, const Rules& rules) {
 
 class Decide : public testing::Test {
  protected:
-  AddressPolicy addresses;
+  net::AddressPolicy addresses;
   Action command = action::RunCommand{.command = "rm -rf build", .risk = "deletes folders"};
 };
 
@@ -39,7 +39,7 @@ TEST_F(Decide, NothingOpensARefusedAddress) {
 }
 
 TEST_F(Decide, ARedirectNeedsPermissionOnlyToLeaveItsSite) {
-  const WebUrl start = url("https://example.com/a");
+  const net::Url start = url("https://example.com/a");
   EXPECT_EQ(verdict(action::FetchPage{url("https://example.com/b"), start}, {addresses}), "allow by vouched");
   EXPECT_EQ(verdict(action::FetchPage{url("https://example.org/b"), start}, {addresses}), "ask by nobody");
 }
@@ -60,4 +60,4 @@ TEST(Questions, OperationsAreSpelledAsStoredAnswersHaveThem) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::permissions

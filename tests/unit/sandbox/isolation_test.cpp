@@ -5,7 +5,7 @@
 
 #include "support/sandbox_fixture.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 namespace {
 
 using testing::AllOf;
@@ -254,4 +254,4 @@ TEST_F(FullIsolation, ASetUpFailureIsNotACommandsFailure) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::sandbox

@@ -3,13 +3,14 @@
 #include <rapidcheck/gtest.h>
 #include <sys/file.h>
 
+#include "base/task_group.hpp"
 #include "base/text.hpp"
 #include "sandbox/bubblewrap.hpp"
 #include "sandbox/output_capture.hpp"
 #include "sandbox/sandboxed_process.hpp"
 #include "support/sandbox_fixture.hpp"
 
-namespace engine {
+namespace engine::sandbox {
 namespace {
 
 using testing::AllOf;
@@ -83,7 +84,8 @@ TEST_P(Processes, NothingOutlivesTheCommand) {
 
 TEST_P(Processes, CancellingEndsTheTreeAndKeepsTheOutput) {
   const std::stop_source source;
-  spawn(loop.executor(), stop_once_made(workspace / "ready", source));
+  TaskGroup background(loop.executor());
+  background.spawn(stop_once_made(workspace / "ready", source));
 
   const CommandResult result = run(stubborn("sleep 600"), source.get_token());
 
@@ -272,4 +274,4 @@ TEST(OutputCapture, CutsBetweenCharacters) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::sandbox

@@ -6,7 +6,7 @@
 
 #include "base/bytes.hpp"
 
-namespace engine {
+namespace engine::security {
 namespace {
 
 using testing::HasSubstr;
@@ -75,4 +75,4 @@ TEST(Fernet, SaysWhichKeyIsWrong) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::security

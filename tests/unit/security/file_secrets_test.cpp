@@ -6,7 +6,7 @@
 #include "security/redactor.hpp"
 #include "security/samples.hpp"
 
-namespace engine {
+namespace engine::security {
 namespace {
 
 /// What is left of `printed` once the file's secrets are masked, with `#` for a mask.
@@ -120,4 +120,4 @@ TEST(FileSecrets, KnowsEachLineOfAPrivateKey) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::security

@@ -8,7 +8,7 @@
 #include "security/samples.hpp"
 #include "security/stream_redactor.hpp"
 
-namespace engine {
+namespace engine::security {
 namespace {
 
 class Redaction : public testing::Test {
@@ -174,4 +174,4 @@ TEST_F(Redaction, AStreamMasksAKeyOfAnyLength) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::security

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace engine {
+namespace engine::security {
 
 inline const std::string engine_key = "s3-Own_Key+of/the-Engine-7Qx";
 
@@ -124,4 +124,4 @@ inline std::vector<std::string> ordinary_samples() {
   };
 }
 
-}  // namespace engine
+}  // namespace engine::security

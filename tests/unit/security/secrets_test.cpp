@@ -7,7 +7,7 @@
 #include "base/bytes.hpp"
 #include "security/samples.hpp"
 
-namespace engine {
+namespace engine::security {
 namespace {
 
 const std::string mask = "[REDACTED:engine-credential]";
@@ -95,4 +95,4 @@ TEST(Masks, SourceCodeIsNotAMask) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::security

@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 
-namespace engine {
+namespace engine::security {
 namespace {
 
 const std::string scotland = "🏴\U000E0067\U000E0062\U000E0073\U000E0063\U000E0074\U000E007F";
@@ -72,4 +72,4 @@ TEST(Unicode, APileOfMarksIsCut) {
 }
 
 }  // namespace
-}  // namespace engine
+}  // namespace engine::security

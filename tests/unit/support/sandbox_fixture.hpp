@@ -27,18 +27,18 @@ class SandboxFixture : public testing::Test {
   }
   void TearDown() override { loop.abandon_work(); }
 
-  Sandbox& sandbox() {
+  sandbox::Sandbox& sandbox() {
     if (!sandbox_) {
       sandbox_.emplace(loop.executor(), settings);
     }
     return *sandbox_;
   }
 
-  static Command script(std::string text, std::string task_id = "task") {
+  static sandbox::Command script(std::string text, std::string task_id = "task") {
     return {.launch = {.arguments = {"bash", "-c", std::move(text)}, .task_id = std::move(task_id)}};
   }
 
-  CommandResult run(Command command, std::stop_token stop = {}) {
+  sandbox::CommandResult run(sandbox::Command command, std::stop_token stop = {}) {
     auto result = loop.run(sandbox().run(std::move(command), std::move(stop)));
     if (!result) {
       throw std::runtime_error(result.error().message);
@@ -48,7 +48,7 @@ class SandboxFixture : public testing::Test {
 
   /// Standard output, then standard error.
   std::string shell(std::string text, std::string task_id = "task") {
-    const CommandResult result = run(script(std::move(text), std::move(task_id)));
+    const sandbox::CommandResult result = run(script(std::move(text), std::move(task_id)));
     return result.output.text() + result.errors.text();
   }
 
@@ -64,10 +64,11 @@ class SandboxFixture : public testing::Test {
   fs::path workspace = folder.path() / "workspace";
   fs::path data = folder.path() / "data";
   EventLoop loop;
-  SandboxSettings settings{.roots = {workspace}, .hidden = {data}, .scratch_folder = data / "scratch"};
+  sandbox::SandboxSettings settings{
+      .roots = {workspace}, .hidden = {data}, .scratch_folder = data / "scratch"};
 
  private:
-  std::optional<Sandbox> sandbox_;
+  std::optional<sandbox::Sandbox> sandbox_;
 };
 
 }  // namespace engine

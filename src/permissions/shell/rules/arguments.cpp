@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 
 bool is_option_in(NameList names, std::string_view given) {
   const bool may_abbreviate = given.starts_with("--") && given.size() > 2;
@@ -77,4 +77,4 @@ std::string_view Arguments::operand(std::size_t index) const {
   return index < operands.size() ? std::string_view(operands[index].text) : "";
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

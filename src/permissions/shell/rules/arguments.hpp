@@ -3,7 +3,7 @@
 #include "permissions/shell/name_list.hpp"
 #include "permissions/shell/word.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 
 /// A program's arguments as getopt reads them: clusters, attached values, `--` and abbreviated long options.
 /// Options are named with their dashes. A listed name such as `-exec` is a long option with one dash.
@@ -40,4 +40,4 @@ class Arguments {
 /// Whether the option that was given is one of `names`, or abbreviates one.
 bool is_option_in(NameList names, std::string_view given);
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

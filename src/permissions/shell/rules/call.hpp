@@ -3,7 +3,7 @@
 #include "permissions/shell/review.hpp"
 #include "permissions/shell/rules/arguments.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 
 /// How a rule has the commands judged that a program runs in turn.
 class Shell {
@@ -39,4 +39,4 @@ void judge_variable(Review& review, Shell& shell, std::string_view name, const W
 /// The command throws away what `file` holds.
 void judge_emptying(Review& review, const Word& file);
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

@@ -3,7 +3,7 @@
 #include "permissions/shell/rules/programs.hpp"
 #include "permissions/shell/rules/rules.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 namespace {
 
 constexpr NameList printers =
@@ -157,4 +157,4 @@ void judge_file_access(const Call& call) {
   call.review.prints_files = false;
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

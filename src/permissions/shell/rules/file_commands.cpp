@@ -4,7 +4,7 @@
 
 #include "permissions/shell/rules/rules.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 namespace {
 
 /// Files that a build or a run makes again.
@@ -130,4 +130,4 @@ void judge_download(const Call& call) {
   }
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

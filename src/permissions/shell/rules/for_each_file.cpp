@@ -5,7 +5,7 @@
 
 #include "permissions/shell/rules/rules.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 namespace {
 
 /// Runs `command` with `name` in place of each match of `placeholder`, or else after it.
@@ -153,4 +153,4 @@ void judge_fd(const Call& call) {
   }
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

@@ -2,7 +2,7 @@
 
 #include "permissions/shell/rules/rules.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 namespace {
 
 /// Settings that can be stored without changing what git runs, or where it connects.
@@ -100,4 +100,4 @@ void judge_git_config(const Call& call) {
   }
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

@@ -6,7 +6,7 @@
 #include "permissions/shell/rules/rules.hpp"
 #include "permissions/shell/shell/escapes.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 namespace {
 
 /// Code with each string literal replaced by its number in double quotes, so that text is not taken for code.
@@ -240,4 +240,4 @@ void judge_database_client(const Call& call) {
   }
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

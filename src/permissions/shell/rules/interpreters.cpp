@@ -4,7 +4,7 @@
 
 #include "permissions/shell/rules/rules.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 namespace {
 
 struct Interpreter {
@@ -154,4 +154,4 @@ void judge_executable(const Call& call, const Word& file) {
   run_file(call, !first_line.starts_with("#!") || first_line.contains("sh"), file, call.words);
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

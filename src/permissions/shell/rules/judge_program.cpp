@@ -1,6 +1,6 @@
 #include "permissions/shell/rules/rules.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 namespace {
 
 constexpr NameList system_folders = "/bin /sbin /usr/bin /usr/sbin /usr/local/bin";
@@ -86,4 +86,4 @@ Stream judge_call(const Call& call) {
   return output_of(call);
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

@@ -3,7 +3,7 @@
 #include "permissions/shell/rules/rules.hpp"
 #include "permissions/shell/shell/escapes.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 namespace {
 
 constexpr NameList fetchers = "curl wget base64 base32 xxd openssl nc";
@@ -88,4 +88,4 @@ Stream output_of(const Call& call) {
           .is_fetched = call.input.is_fetched || listed(fetchers, call.program)};
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

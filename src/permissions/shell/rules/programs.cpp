@@ -1,6 +1,6 @@
 #include "permissions/shell/rules/programs.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 namespace {
 
 using enum Operands;
@@ -176,4 +176,4 @@ const Program& program_called(std::string_view name) {
   return program != nullptr ? *program : unknown;
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

@@ -2,7 +2,7 @@
 
 #include "permissions/shell/name_list.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 
 enum class Operands {
   possible_paths,  ///< unknown: anything may be a file that is read
@@ -40,4 +40,4 @@ struct Program {
 /// The row for `name`. An unknown program may read any argument and change anything.
 const Program& program_called(std::string_view name);
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

@@ -3,7 +3,7 @@
 #include "permissions/shell/rules/call.hpp"
 
 // The rules, by the file that holds them. `judge_program` applies them.
-namespace engine::policy {
+namespace engine::permissions::shell {
 
 // wrappers.cpp
 
@@ -78,4 +78,4 @@ Stream output_of(const Call& call);
 /// The rules for a call whose program is known.
 Stream judge_call(const Call& call);
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

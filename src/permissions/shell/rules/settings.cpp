@@ -4,7 +4,7 @@
 
 #include "permissions/shell/rules/rules.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 namespace {
 
 /// Their value is a command, which is judged like any other. Git's settings are lower case.
@@ -63,4 +63,4 @@ void judge_git_setting(const Call& call, const Word& setting) {
   }
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

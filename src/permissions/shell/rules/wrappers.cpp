@@ -4,7 +4,7 @@
 
 #include "permissions/shell/rules/rules.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 namespace {
 
 struct Wrapper {
@@ -170,4 +170,4 @@ std::optional<Stream> judge_wrapper(const Call& call) {
   return output;
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

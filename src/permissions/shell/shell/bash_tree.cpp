@@ -4,9 +4,11 @@
 
 #include <tree_sitter/api.h>
 
+#include "base/error.hpp"
+
 extern "C" const TSLanguage* tree_sitter_bash();
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 namespace {
 
 std::expected<Node, ParseFailure> copy_node(TSTreeCursor& cursor, std::string_view script,
@@ -23,11 +25,8 @@ std::expected<Node, ParseFailure> copy_node(TSTreeCursor& cursor, std::string_vi
             .is_named = ts_node_is_named(source)};
   if (ts_tree_cursor_goto_first_child(&cursor)) {
     do {
-      auto child = copy_node(cursor, script, depth + 1);
-      if (!child) {
-        return child;
-      }
-      node.children.push_back(std::move(*child));
+      auto child = TRY(copy_node(cursor, script, depth + 1));
+      node.children.push_back(std::move(child));
     } while (ts_tree_cursor_goto_next_sibling(&cursor));
     ts_tree_cursor_goto_parent(&cursor);
   }
@@ -78,4 +77,4 @@ std::expected<Node, ParseFailure> BashParser::parse(std::string_view script) {
   return copy;
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

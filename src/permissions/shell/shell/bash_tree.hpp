@@ -8,7 +8,7 @@
 
 struct TSParser;
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 
 /// A node of tree-sitter-bash's grammar. Punctuation and keywords are nodes whose type is their text.
 struct Node {
@@ -41,4 +41,4 @@ class BashParser {
   std::unique_ptr<TSParser, void (*)(TSParser*)> parser_;
 };
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

@@ -3,7 +3,7 @@
 #include "base/regex.hpp"
 #include "base/text.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 namespace {
 
 using Texts = std::vector<std::string>;
@@ -82,4 +82,4 @@ std::vector<std::string> expand_braces(std::string_view word, Review& review) {
   return done;
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

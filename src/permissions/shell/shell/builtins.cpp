@@ -2,7 +2,7 @@
 
 #include "permissions/shell/shell/walker.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 
 bool Walker::run_builtin(WordSpan words, const Stream& input) {
   struct Builtin {
@@ -118,4 +118,4 @@ void Walker::set_trap(const Call& call) {
   }
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

@@ -5,7 +5,7 @@
 #include "permissions/shell/shell/lifting.hpp"
 #include "permissions/shell/word.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 namespace {
 
 /// Removes up to `length` digits from `text`. Only ASCII matters to the rules, so any other value is unknown.
@@ -70,4 +70,4 @@ std::size_t find_unescaped(std::string_view text, char quote, std::size_t from) 
   return from < text.size() ? from : std::string_view::npos;
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

@@ -5,7 +5,7 @@
 #include "permissions/shell/name_list.hpp"
 #include "permissions/shell/shell/braces.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 namespace {
 
 using Kind = Piece::Kind;
@@ -222,4 +222,4 @@ Words Expansion::parameter(std::string_view text) {
   return {trims ? trimmed(joined(*values), operation, operand) : unknown_word()};
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

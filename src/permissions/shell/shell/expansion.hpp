@@ -6,7 +6,7 @@
 #include "permissions/shell/shell/lifting.hpp"
 #include "permissions/shell/shell/variables.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 
 /// Expands the words of one command as bash would, leaving marks for what is unknown. When a variable has
 /// several possible values, the command is expanded in as many rounds, so that each value is judged.
@@ -53,4 +53,4 @@ class Expansion {
   std::size_t rounds_ = 1;
 };
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

@@ -4,7 +4,7 @@
 #include "permissions/shell/review.hpp"
 #include "permissions/shell/shell/escapes.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 namespace {
 
 using Kind = Piece::Kind;
@@ -276,4 +276,4 @@ void Lexer::fail(std::string_view problem) {
   take(rest_.size());
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

@@ -4,7 +4,7 @@
 
 #include "permissions/shell/shell/lifting.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 
 /// The single pass behind `Pieces::lift`. Each method consumes source text and returns what replaces it.
 class Lexer {
@@ -84,4 +84,4 @@ class Lexer {
   int depth_;
 };
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

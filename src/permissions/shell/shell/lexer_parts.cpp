@@ -7,7 +7,7 @@
 #include "permissions/shell/shell/lexer.hpp"
 #include "permissions/shell/shell/variables.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 
 using Kind = Piece::Kind;
 
@@ -139,4 +139,4 @@ std::string Lexer::arithmetic() {
   return text;
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "permissions/shell/shell/lexer.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 
 bool is_reserved_byte(char byte) {
   return static_cast<unsigned char>(byte) <= Pieces::closing;
@@ -50,4 +50,4 @@ std::string_view Pieces::keep(std::string text) {
   return sources_.emplace_back(std::move(text));
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

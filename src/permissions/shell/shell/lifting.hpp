@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 
 /// A quotation, expansion or heredoc that was lifted out of a script.
 struct Piece {
@@ -54,4 +54,4 @@ class Pieces {
   std::deque<std::string> sources_;
 };
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

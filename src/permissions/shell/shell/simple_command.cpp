@@ -2,7 +2,7 @@
 
 #include "permissions/shell/shell/walker.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 namespace {
 
 constexpr std::size_t work_per_call = 1024;
@@ -228,4 +228,4 @@ Stream Walker::run_program(WordSpan words, const Stream& input) {
   return judge_program(review_, *this, words, input);
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

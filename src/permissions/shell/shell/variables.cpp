@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 
 std::string_view parameter_name(std::string_view text) {
   if (!text.empty() && std::string_view("0123456789@*#?$!-").contains(text.front())) {
@@ -17,4 +17,4 @@ std::string_view assigned_name(std::string_view text) {
   return text.substr(name.size()).starts_with('=') ? name : "";
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

@@ -5,7 +5,7 @@
 
 #include "permissions/shell/word.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 
 /// The values that a variable may have: several in a loop or after a branch. Each is an array, usually of
 /// one.
@@ -21,4 +21,4 @@ std::string_view parameter_name(std::string_view text);
 /// The name before the `=` of an assignment, or nothing.
 std::string_view assigned_name(std::string_view text);
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

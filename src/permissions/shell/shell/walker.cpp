@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 namespace {
 
 constexpr NameList simple_commands =
@@ -273,4 +273,4 @@ Word Walker::substitute(const Piece& piece, const Stream& input) {
   return output.text ? output.text->with_text(trim(output.text->text)) : unknown_word();
 }
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

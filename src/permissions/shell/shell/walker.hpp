@@ -4,7 +4,7 @@
 #include "permissions/shell/shell/bash_tree.hpp"
 #include "permissions/shell/shell/expansion.hpp"
 
-namespace engine::policy {
+namespace engine::permissions::shell {
 
 /// Follows a script as bash would run it, taking every branch, and hands each program to the rules.
 class Walker final : public Shell {
@@ -116,4 +116,4 @@ class Level {
   Count before_;
 };
 
-}  // namespace engine::policy
+}  // namespace engine::permissions::shell

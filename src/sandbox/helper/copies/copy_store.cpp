@@ -19,7 +19,7 @@
 #include "sandbox/helper/copies/descriptor.hpp"
 #include "sandbox/helper/copies/syncer.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 namespace {
 
 using Buffer = std::array<char, 65536>;
@@ -180,4 +180,4 @@ void CopyStore::publish(const std::string& draft, const std::string& id) {
   }
 }
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 
 /// The git object id of the first `size` bytes of an open file. Empty if they cannot all be read.
 std::string object_id_of(int file, std::uint64_t size);
@@ -51,4 +51,4 @@ class CopyStore {
   std::vector<std::string> unsynced_;
 };
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 
 /// Closes a descriptor at the end of a scope. The helpers do not link `base`, which has FileDescriptor.
 class Descriptor {
@@ -34,4 +34,4 @@ inline Descriptor open_exactly(const std::string& path, unsigned flags) {
   return Descriptor(static_cast<int>(syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
 }
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -9,7 +9,7 @@
 
 #include "sandbox/helper/copies/descriptor.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 namespace {
 
 constexpr off_t max_file_bytes = off_t{128} << 20U;
@@ -139,4 +139,4 @@ std::optional<bool> is_open_for_writing(const std::string& path) {
   return errno == EAGAIN ? std::optional(true) : std::nullopt;
 }
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

@@ -10,7 +10,7 @@
 #include "sandbox/helper/copies/copy_store.hpp"
 #include "sandbox/writes/file_state.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 
 /// With `copies`, a file's content is kept there too.
 FileState read_state(const std::string& path, CopyStore* copies = nullptr);
@@ -38,4 +38,4 @@ Stamp read_stamp(const std::string& path);
 /// leases, or another user owns the file. The caller must block or ignore SIGIO.
 std::optional<bool> is_open_for_writing(const std::string& path);
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

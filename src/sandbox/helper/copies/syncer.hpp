@@ -7,7 +7,7 @@
 
 #include "sandbox/helper/copies/descriptor.hpp"
 
-namespace engine::helper {
+namespace engine::sandbox::helper {
 
 /// Syncs a few files one by one, and many by syncing their whole file systems, which is then far quicker.
 class Syncer {
@@ -44,4 +44,4 @@ class Syncer {
   std::map<dev_t, Descriptor> file_systems_;
 };
 
-}  // namespace engine::helper
+}  // namespace engine::sandbox::helper

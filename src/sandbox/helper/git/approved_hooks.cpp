@@ -11,7 +11,7 @@
 
 #include "sandbox/helper/system.hpp"
 
-namespace engine::helper::git {
+namespace engine::sandbox::helper::git {
 namespace {
 
 bool is_executable(const GuardedFile& file) {
@@ -69,4 +69,4 @@ void ApprovedHooks::read_new_lines() {
   }
 }
 
-}  // namespace engine::helper::git
+}  // namespace engine::sandbox::helper::git

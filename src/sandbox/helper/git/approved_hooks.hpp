@@ -5,7 +5,7 @@
 
 #include "sandbox/helper/git/guarded_file.hpp"
 
-namespace engine::helper::git {
+namespace engine::sandbox::helper::git {
 
 /// Remembers the hooks and included settings that were in effect before a command changed them, so that a
 /// checkout can bring them back. A repository's history cannot vouch for them, since commands write that too.
@@ -26,4 +26,4 @@ class ApprovedHooks {
   std::set<std::string> digests_;
 };
 
-}  // namespace engine::helper::git
+}  // namespace engine::sandbox::helper::git

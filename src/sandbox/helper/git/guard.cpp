@@ -8,7 +8,7 @@
 #include "sandbox/helper/copies/read_state.hpp"
 #include "sandbox/helper/system.hpp"
 
-namespace engine::helper::git {
+namespace engine::sandbox::helper::git {
 namespace {
 
 using Action = Notice::Action;
@@ -410,4 +410,4 @@ bool Guard::review(const Write& write) {
   return may_go_on || !is_settled;
 }
 
-}  // namespace engine::helper::git
+}  // namespace engine::sandbox::helper::git

@@ -10,7 +10,7 @@
 #include "sandbox/helper/plan.hpp"
 #include "sandbox/helper/write_notices.hpp"
 
-namespace engine::helper::git {
+namespace engine::sandbox::helper::git {
 
 /// Git runs what a repository's hooks and settings name, on the host too. Mounts protect those of a root's
 /// own repository, but cannot cover a name that does not exist yet, or a repository that nobody has looked
@@ -83,4 +83,4 @@ class Guard {
   bool has_ended_ = false;
 };
 
-}  // namespace engine::helper::git
+}  // namespace engine::sandbox::helper::git

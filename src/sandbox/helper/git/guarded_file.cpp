@@ -3,7 +3,7 @@
 #include "sandbox/helper/copies/descriptor.hpp"
 #include "sandbox/helper/system.hpp"
 
-namespace engine::helper::git {
+namespace engine::sandbox::helper::git {
 namespace {
 
 constexpr mode_t executable = S_IXUSR | S_IXGRP | S_IXOTH;
@@ -86,4 +86,4 @@ bool move_aside(const fs::path& path, const fs::path& new_path) {
   return true;
 }
 
-}  // namespace engine::helper::git
+}  // namespace engine::sandbox::helper::git

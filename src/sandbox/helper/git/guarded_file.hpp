@@ -8,7 +8,7 @@
 
 #include "sandbox/helper/git/layout.hpp"
 
-namespace engine::helper::git {
+namespace engine::sandbox::helper::git {
 
 struct GuardedFile {
   /// 0 if it is absent.
@@ -36,4 +36,4 @@ fs::path unapproved_name_for(const fs::path& path);
 /// names its target.
 bool move_aside(const fs::path& path, const fs::path& new_path);
 
-}  // namespace engine::helper::git
+}  // namespace engine::sandbox::helper::git

@@ -11,7 +11,7 @@
 #include "sandbox/helper/copies/descriptor.hpp"
 #include "sandbox/helper/git/settings.hpp"
 
-namespace engine::helper::git {
+namespace engine::sandbox::helper::git {
 namespace {
 
 constexpr int max_links = 40;
@@ -337,4 +337,4 @@ std::string content_of(const fs::path& file) {
   return content;
 }
 
-}  // namespace engine::helper::git
+}  // namespace engine::sandbox::helper::git

@@ -10,7 +10,7 @@
 
 #include "sandbox/helper/plan.hpp"
 
-namespace engine::helper::git {
+namespace engine::sandbox::helper::git {
 
 namespace fs = std::filesystem;
 
@@ -60,4 +60,4 @@ std::string content_of(const fs::path& file);
 /// Ends the name of a file that has been set aside.
 inline constexpr std::string_view unapproved_suffix = ".unapproved";
 
-}  // namespace engine::helper::git
+}  // namespace engine::sandbox::helper::git

@@ -4,7 +4,7 @@
 #include <array>
 #include <set>
 
-namespace engine::helper::git {
+namespace engine::sandbox::helper::git {
 namespace {
 
 struct Section {
@@ -127,4 +127,4 @@ FilteredText filter_settings(std::string_view before, std::string_view after,
   return filtered;
 }
 
-}  // namespace engine::helper::git
+}  // namespace engine::sandbox::helper::git

@@ -7,7 +7,7 @@
 
 #include "sandbox/helper/git/settings.hpp"
 
-namespace engine::helper::git {
+namespace engine::sandbox::helper::git {
 
 /// Whether a setting is known to make git run no program. Git keeps gaining settings that do, so one that is
 /// not listed does not count.
@@ -26,4 +26,4 @@ struct FilteredText {
 FilteredText filter_settings(std::string_view before, std::string_view after,
                              const std::function<bool(const Setting&)>& allowed);
 
-}  // namespace engine::helper::git
+}  // namespace engine::sandbox::helper::git

@@ -9,7 +9,7 @@
 #include "sandbox/helper/plan.hpp"
 #include "sandbox/helper/system.hpp"
 
-namespace engine::helper::git {
+namespace engine::sandbox::helper::git {
 namespace {
 
 void tell(const std::string& what, const fs::path& new_path) {
@@ -130,4 +130,4 @@ void Reviewer::withhold(const fs::path& path, const FilteredText& text) const {
   tell(text.summary + " in " + path.native(), new_path);
 }
 
-}  // namespace engine::helper::git
+}  // namespace engine::sandbox::helper::git

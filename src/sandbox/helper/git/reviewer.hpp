@@ -6,7 +6,7 @@
 #include "sandbox/helper/git/guarded_file.hpp"
 #include "sandbox/helper/git/plain_settings.hpp"
 
-namespace engine::helper::git {
+namespace engine::sandbox::helper::git {
 
 /// Judges one change to a file that git runs or obeys, and sets aside the part that needs approval. Nothing
 /// is destroyed: that part goes to a file beside it, and a line on standard error says so.
@@ -37,4 +37,4 @@ class Reviewer {
   std::function<void(const fs::path&)> before_change_;
 };
 
-}  // namespace engine::helper::git
+}  // namespace engine::sandbox::helper::git

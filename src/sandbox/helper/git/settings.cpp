@@ -2,7 +2,7 @@
 
 #include <cctype>
 
-namespace engine::helper::git {
+namespace engine::sandbox::helper::git {
 namespace {
 
 bool is_name_character(char byte) {
@@ -178,4 +178,4 @@ std::string to_text(const Setting& setting) {
          setting.name + " = " + in_quotes(setting.value) + "\n";
 }
 
-}  // namespace engine::helper::git
+}  // namespace engine::sandbox::helper::git

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace engine::helper::git {
+namespace engine::sandbox::helper::git {
 
 struct Setting {
   /// The section and the name are in lower case, as git compares them.
@@ -30,4 +30,4 @@ std::optional<std::vector<Setting>> parse_settings(std::string_view text);
 /// A section that holds just this setting.
 std::string to_text(const Setting& setting);
 
-}  // namespace engine::helper::git
+}  // namespace engine::sandbox::helper::git

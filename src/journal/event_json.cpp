@@ -1,0 +1,113 @@
+#include "journal/event_json.hpp"
+
+#include <fmt/format.h>
+
+#include "journal/described_events.hpp"
+
+namespace engine {
+
+template <Mask Usual, class T>
+struct JsonCodec<UserText<Usual, T>> {
+  static json::value write(const UserText<Usual, T>& text) { return json::value_from(text.value); }
+  static UserText<Usual, T> read(const json::value& stored) { return from_json<T>(stored); }
+};
+
+}  // namespace engine
+
+namespace engine::journal {
+namespace {
+
+event::Name name_of_event(const Event& event) {
+  return std::visit([](const auto& kind) { return published_name(&kind); }, event);
+}
+
+Event event_from(const json::value& stored) {
+  const std::string_view type = string_at(stored.as_object(), "type");
+  const std::string_view phase = string_at(stored.as_object(), "phase");
+  std::optional<Event> found;
+  for_each_alternative<Event>([&]<class Kind>(const Kind* kind) {
+    if (const event::Name name = published_name(kind);
+        name.type == type && (name.phase.empty() || name.phase == phase)) {
+      found = from_json<Kind>(stored);
+    }
+  });
+  if (!found) {
+    throw std::runtime_error(fmt::format("the journal has an event of unknown type {}", type));
+  }
+  return std::move(*found);
+}
+
+}  // namespace
+
+bool continues(const Envelope& envelope, const Envelope& previous) {
+  const event::Delta* delta = delta_in(envelope.event);
+  return delta != nullptr && envelope.event.index() == previous.event.index() && envelope.at == previous.at &&
+         delta->message_id == delta_in(previous.event)->message_id;
+}
+
+std::string_view type_of(const Event& event) {
+  return name_of_event(event).type;
+}
+
+json::object members_of(const Envelope& envelope) {
+  const event::Name name = name_of_event(envelope.event);
+  json::object members;
+  members["type"] = name.type;
+  if (!name.phase.empty()) {
+    members["phase"] = name.phase;
+  }
+  for (auto& member : std::visit([](const auto& kind) { return as_json(kind); }, envelope.event)) {
+    members.emplace(member.key(), std::move(member.value()));
+  }
+  if (!envelope.parent_call_id.empty()) {
+    members["parent_tool_call_id"] = envelope.parent_call_id;
+  }
+  return members;
+}
+
+json::object to_json(const Envelope& envelope, std::string_view task_id) {
+  json::object whole{{"type", type_of(envelope.event)},
+                     {"task_id", task_id},
+                     {"turn_id", envelope.turn_id},
+                     {"timestamp", to_iso(envelope.at)}};
+  for (auto& member : members_of(envelope)) {
+    whole.emplace(member.key(), std::move(member.value()));
+  }
+  return whole;
+}
+
+std::string encode_commit(std::span<const Envelope> commit) {
+  std::string text = fmt::format(R"({{"turn_id":"{}","timestamp":"{}","events":[)", commit.front().turn_id,
+                                 to_iso(commit.front().at));
+  for (std::size_t index = 0; index < commit.size(); ++index) {
+    text += index > 0 ? "," : "";
+    if (index > 0 && continues(commit[index], commit[index - 1])) {
+      dump_string_to(text, delta_in(commit[index].event)->text.value);
+    } else {
+      dump_to(text, members_of(commit[index]));
+    }
+  }
+  return std::move(text) + "]}";
+}
+
+std::vector<Envelope> decode_commit(const json::object& stored, std::int64_t last_id) {
+  const json::array& events = array_at(stored, "events");
+  Envelope envelope{.id = last_id - std::ssize(events),
+                    .turn_id = std::string(string_at(stored, "turn_id")),
+                    .at = parse_iso(string_at(stored, "timestamp")).value()};
+  std::vector<Envelope> commit;
+  commit.reserve(events.size());
+  for (const json::value& event : events) {
+    ++envelope.id;
+    if (event.is_string()) {
+      delta_in(envelope.event)->text = std::string(event.get_string());
+    } else {
+      envelope.event = event_from(event);
+      envelope.parent_call_id = string_at(event.as_object(), "parent_tool_call_id");
+    }
+    commit.push_back(envelope);
+  }
+  return commit;
+}
+
+}  // namespace engine::journal

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/log_tap.hpp"
+#include "brain/brain.hpp"
+#include "observability/event_table.hpp"
+#include "observability/logging_sink.hpp"
+#include "observability/metrics.hpp"
+#include "observability/telemetry_settings.hpp"
+#include "types/task_directory.hpp"
+
+namespace engine::observability {
+
+/// The sink of a serving Engine: it logs each report and span, counts it and stores it. Warnings and errors
+/// that were only logged are stored too. Reports wait a moment, to be stored together in one unsynced commit
+/// that is no part of any step.
+class Telemetry : public EventSink {
+ public:
+  Telemetry(const Executor& executor, const Clock& clock, const security::Redactor& redactor,
+            TelemetrySettings settings);
+
+  /// Until this is called, reports wait.
+  void open(brain::Brain& brain, TaskDirectory& tasks);
+  /// Stores what waits, and nothing after that.
+  void close();
+
+  void report(Report report) override;
+  void record(const Span& span) override;
+  /// Notified after each batch of reports, so soon after every turn's end.
+  Signal& flushed() { return flushed_; }
+
+  /// Call it in the transaction of every erasure, which clears the stored messages, since an error's can
+  /// quote any conversation. This drops those of the next hour, which may be about requests that were sent
+  /// before.
+  void drop_messages();
+
+  /// See compile_query.
+  Async<Result<json::object>> query(json::value request);
+  std::string scrape(const std::vector<Reading>& readings);
+  Metrics& metrics() { return metrics_; }
+
+  /// When the oldest event's retention ends.
+  std::optional<Time> next_expiry();
+  /// Drops a few of the events whose retention has ended.
+  void drop_expired();
+
+ private:
+  struct Waiting {
+    Time at;
+    Report report;
+  };
+
+  void note_logged(log::Level level, std::string_view logger, std::string_view message,
+                   const log::Context& context);
+  void enqueue(Report report);
+  void flush();
+  void store(std::vector<StoredEvent> events);
+  EventTable table() { return EventTable(brain_->database()); }
+
+  const Clock& clock_;
+  const security::Redactor& redactor_;
+  TelemetrySettings settings_;
+  LoggingSink log_;
+  Metrics metrics_{redactor_};
+  /// Null unless it is open.
+  brain::Brain* brain_ = nullptr;
+  TaskDirectory* tasks_ = nullptr;
+  Signal flushed_;
+  std::vector<Waiting> waiting_;
+  Alarm next_flush_;
+  Time no_messages_until_;
+  log::Tap tap_;
+};
+
+}  // namespace engine::observability

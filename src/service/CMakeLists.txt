@@ -1,0 +1,1 @@
+engine_module(service USES agent connectors learning recall rewind)

@@ -1,0 +1,99 @@
+#include "service/service.hpp"
+
+#include <limits>
+
+#include "brain/transaction.hpp"
+#include "recall/working_notes.hpp"
+
+namespace engine::service {
+namespace {
+
+constexpr std::int64_t unbounded = std::numeric_limits<std::int64_t>::max();
+constexpr std::int64_t default_tasks_per_page = 50;
+
+}  // namespace
+
+TaskList Service::list_tasks(Paging paging) {
+  const std::int64_t limit = paging.limit.value_or(default_tasks_per_page);
+  TaskList list;
+  for (journal::Task& task : journal_.tasks.list(paging.cursor.value_or(unbounded), limit + 1)) {
+    if (std::ssize(list.tasks) < limit) {
+      list.tasks.push_back(summary_of(std::move(task)));
+    } else {
+      list.next_cursor = list.tasks.back().task.settled_event_id;
+    }
+  }
+  return list;
+}
+
+Async<Result<TaskDetail>> Service::read_task(std::string task_id, Paging paging) {
+  const auto task = find_task(task_id);
+  if (!task) {
+    co_return journal::no_such_task(task_id);
+  }
+  // The status, the leaf and the event id are all of this moment, however the turn moves on during the read.
+  TaskDetail detail{.summary = summary_of(*task)};
+  const auto limit = static_cast<std::size_t>(paging.limit.value_or(unbounded));
+  auto transcript = CO_TRY(co_await journal::read_transcript(
+      journal_, task->key, paging.cursor ? paging.cursor : task->leaf, limit));
+  detail.transcript = std::move(transcript);
+  co_return detail;
+}
+
+Result<TaskSummary> Service::fork(const std::string& task_id, const std::optional<std::string>& message_id,
+                                  const std::string& new_task_id) {
+  const auto source = find_task(task_id);
+  if (!source) {
+    return journal::no_such_task(task_id);
+  }
+  brain::Transaction transaction(journal_.brain.database(), brain::Durability::synced);
+  journal::Task task = TRY(recall::fork_with_notes(journal_, notes_, *source, message_id, new_task_id));
+  rewinder_.note_fork(*source, task);
+  transaction.commit();
+  return summary_of(std::move(task));
+}
+
+Async<Result<rewind::RewindReport>> Service::rewind(rewind::RewindRequest request) {
+  co_return co_await rewinder_.rewind(std::move(request));
+}
+
+Async<Result<recall::Changes>> Service::erase(std::string task_id, bool is_dry_run) {
+  co_return co_await eraser_.delete_task(coordinator_, std::move(task_id), is_dry_run);
+}
+
+std::optional<journal::StoredTurn> Service::latest_turn(const std::string& task_id) {
+  const auto task = find_task(task_id);
+  return task ? journal_.turns.latest(task->key) : std::nullopt;
+}
+
+std::optional<journal::StoredTurn> Service::turn_with_key(const std::string& task_id,
+                                                          const std::string& idempotency_key) {
+  const auto task = find_task(task_id);
+  return task ? journal_.turns.with_idempotency_key(task->key, idempotency_key) : std::nullopt;
+}
+
+bool Service::has_message(const std::string& task_id, const std::string& message_id) {
+  const auto turn = latest_turn(task_id);
+  const auto has_id = [&](const journal::record::SteerQueued& steer) {
+    return steer.message_id == message_id;
+  };
+  return turn && (journal_.messages.find(turn->task, message_id) ||
+                  std::ranges::any_of(journal_.turns.fold(turn->key).steers, has_id));
+}
+
+Result<> Service::check_media(const MediaBlock& media, const agent::TurnRequest& request) {
+  const auto task = find_task(request.task_id);
+  const json::value agent = request.agent.value_or(task ? task->agent : json::value(catalog::default_agent));
+  return intake_.check_media(media, agent, request.options.model);
+}
+
+TaskSummary Service::summary_of(journal::Task task) const {
+  TaskSummary summary{.status = coordinator_.status_of(task.id)};
+  if (const PendingRequest* waiting = coordinator_.pending_request_of(task.id)) {
+    summary.pending = *waiting;
+  }
+  summary.task = std::move(task);
+  return summary;
+}
+
+}  // namespace engine::service

@@ -1,0 +1,102 @@
+#pragma once
+
+// service/ exists so that every front end reaches turns and tasks through one typed interface. A route or a
+// protocol translates its requests into these calls, and the typed events that come back into its own form.
+
+#include "agent/coordinator.hpp"
+#include "journal/transcript.hpp"
+#include "recall/forgetting/eraser.hpp"
+#include "rewind/rewinder.hpp"
+
+namespace engine::service {
+
+struct TaskSummary {
+  journal::Task task;
+  agent::TaskStatus status = agent::TaskStatus::idle;
+  std::optional<PendingRequest> pending;
+};
+
+struct TaskList {
+  /// The most recently active comes first.
+  std::vector<TaskSummary> tasks;
+  std::optional<std::int64_t> next_cursor;
+};
+
+struct TaskDetail {
+  TaskSummary summary;
+  journal::TranscriptPage transcript;
+};
+
+struct Paging {
+  std::optional<std::int64_t> limit;
+  std::optional<std::int64_t> cursor;
+};
+
+/// Any member may throw StorageError. Coordinator has the rules of those that concern a turn.
+class Service {
+ public:
+  Service(agent::Coordinator& coordinator, const agent::Intake& intake, journal::Journal& journal,
+          memory::WorkingMemory& notes, recall::Eraser& eraser, rewind::Rewinder& rewinder)
+      : coordinator_(coordinator),
+        intake_(intake),
+        journal_(journal),
+        notes_(notes),
+        eraser_(eraser),
+        rewinder_(rewinder) {}
+
+  Async<Result<journal::Follower>> start(agent::TurnRequest request) {
+    return coordinator_.execute(std::move(request));
+  }
+  Result<std::optional<journal::Follower>> follow(const agent::ReplayRequest& request) {
+    return coordinator_.replay(request);
+  }
+  Async<Result<bool>> cancel(std::string task_id) { return coordinator_.cancel(std::move(task_id)); }
+  Result<std::string> steer(const std::string& task_id, std::string_view message, std::string message_id) {
+    return coordinator_.steer(task_id, message, std::move(message_id));
+  }
+  Result<std::string> respond(const std::string& task_id, const std::optional<std::string>& request_id,
+                              Answer answer) {
+    return coordinator_.respond(task_id, request_id, std::move(answer));
+  }
+  [[nodiscard]] std::vector<PendingRequest> pending_requests() const {
+    return coordinator_.pending_requests();
+  }
+  /// Valid until the caller next waits or changes the task.
+  [[nodiscard]] const PendingRequest* pending_request_of(const std::string& task_id) const {
+    return coordinator_.pending_request_of(task_id);
+  }
+
+  TaskList list_tasks(Paging paging);
+  Async<Result<TaskDetail>> read_task(std::string task_id, Paging paging);
+  Result<TaskSummary> fork(const std::string& task_id, const std::optional<std::string>& message_id,
+                           const std::string& new_task_id);
+  Async<Result<rewind::RewindReport>> rewind(rewind::RewindRequest request);
+  Async<Result<recall::Changes>> erase(std::string task_id, bool is_dry_run);
+
+  // These are for protocols whose clients send the whole conversation each time, and so must find out how
+  // much of it the task already has.
+  std::optional<journal::Task> find_task(const std::string& task_id) { return journal_.tasks.find(task_id); }
+  std::optional<journal::StoredTurn> latest_turn(const std::string& task_id);
+  std::optional<journal::StoredTurn> turn_with_key(const std::string& task_id,
+                                                   const std::string& idempotency_key);
+  /// Whether the task has that message, or its turn has it waiting.
+  bool has_message(const std::string& task_id, const std::string& message_id);
+  /// The RequestRaised events of a task's latest turn, answered or not. None once its events have expired.
+  std::vector<Envelope> requests_of(const journal::StoredTurn& latest) {
+    return journal_.events.requests(latest.task, latest.start_cursor);
+  }
+  /// Whether the model that `request` would get takes the media.
+  Result<> check_media(const MediaBlock& media, const agent::TurnRequest& request);
+
+ private:
+  [[nodiscard]] TaskSummary summary_of(journal::Task task) const;
+
+  agent::Coordinator& coordinator_;
+  const agent::Intake& intake_;
+  journal::Journal& journal_;
+  memory::WorkingMemory& notes_;
+  recall::Eraser& eraser_;
+  rewind::Rewinder& rewinder_;
+};
+
+}  // namespace engine::service

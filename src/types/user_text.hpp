@@ -1,0 +1,33 @@
+#pragma once
+
+#include <concepts>
+#include <string>
+#include <utility>
+
+namespace engine {
+
+/// Which secrets are masked in a text. docs/content-security.md explains each kind.
+enum class Mask {
+  /// A StreamRedactor has done it, since only that sees a secret which is split between two deltas.
+  streamed,
+  view,
+  prose,
+  /// Prose that a person approves. No mask may hide a command in it.
+  approval,
+  memory,
+  payload,
+};
+
+/// A member of an event that can hold what a person, a model or a tool wrote. Masking and forgetting reach
+/// every such member, and no other.
+template <Mask Usual, class T = std::string>
+struct UserText {
+  UserText() = default;
+  template <std::convertible_to<T> Given>
+  UserText(Given given, Mask its_mask = Usual) : value(std::move(given)), mask(its_mask) {}
+
+  T value;
+  Mask mask = Usual;
+};
+
+}  // namespace engine

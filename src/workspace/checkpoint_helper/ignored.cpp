@@ -1,0 +1,83 @@
+#include "workspace/checkpoint_helper/ignored.hpp"
+
+#include <filesystem>
+
+#include "workspace/checkpoint_helper/git.hpp"
+
+namespace engine::workspace::checkpoint_helper {
+namespace {
+
+namespace fs = std::filesystem;
+using Paths = std::set<std::string>;
+
+bool is_file(const std::string& path) {
+  std::error_code absent;
+  return fs::is_regular_file(path, absent);
+}
+
+/// The folders above the paths, up to and with `root`.
+Paths folders_above(const auto& paths, const std::string& root) {
+  Paths folders;
+  for (std::string path : paths) {
+    do {
+      path.resize(path.rfind('/'));
+    } while (folders.insert(path).second && path.size() > root.size());
+  }
+  return folders;
+}
+
+/// Takes what the repository tracks, and the folders on the way to that, out of `ignored`.
+void spare_tracked(Paths& ignored, const std::string& repository) try {
+  std::ifstream tracked =
+      Git(R"(env GIT_INDEX_FILE="$SUBJECT/.git/index" git ls-files -z 2>/dev/null)", repository).finish();
+  std::string path;
+  for (std::string name; std::getline(tracked, name, '\0');) {
+    path.assign(repository).append("/").append(name);
+    for (; path.size() > repository.size(); path.resize(path.rfind('/'))) {
+      ignored.erase(path);
+    }
+  }
+} catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): a split index cannot be read here
+}
+
+}  // namespace
+
+Paths ignored_among(const std::vector<std::string>& paths, const std::string& root) {
+  const bool has_excludes = is_file(root + "/.git/info/exclude");
+  bool has_rules = has_excludes;
+  // Git refuses to go on after a path that lies behind a link.
+  Paths behind_links;
+  for (const std::string& folder : folders_above(paths, root)) {
+    std::error_code absent;
+    has_rules = has_rules || is_file(folder + "/.gitignore");
+    if (fs::is_symlink(folder, absent) || behind_links.contains(folder.substr(0, folder.rfind('/')))) {
+      behind_links.insert(folder);
+    }
+  }
+  if (!has_rules) {
+    return {};
+  }
+  Git check(std::string(R"(git -C "$SUBJECT" )") +
+                (has_excludes ? "-c core.excludesFile=.git/info/exclude" : "") +
+                " check-ignore --no-index --stdin -z",
+            root);
+  for (const std::string& path : paths) {
+    if (!behind_links.contains(path.substr(0, path.rfind('/')))) {
+      // With "./" before it, no name is taken for a pathspec's magic.
+      check.feed("." + path.substr(root.size()) + '\0');
+    }
+  }
+  Paths ignored;
+  std::ifstream answer = check.finish(1);
+  for (std::string name; std::getline(answer, name, '\0');) {
+    ignored.insert(root + name.substr(1));
+  }
+  for (const std::string& folder : folders_above(ignored, root)) {
+    if (is_file(folder + "/.git/index")) {
+      spare_tracked(ignored, folder);
+    }
+  }
+  return ignored;
+}
+
+}  // namespace engine::workspace::checkpoint_helper
