@@ -13,16 +13,16 @@
 namespace engine::catalog {
 namespace {
 
-/// The file of one layer that defines each name, such as "agent coder".
-class Definers {
+/// Remembers which file of a layer defines each name, such as "agent coder", so that none is defined twice.
+class DefinedNames {
  public:
   Result<> claim(std::string_view kind, std::string_view name, const fs::path& file) {
-    const auto [definer, is_first] = files_.emplace(fmt::format("{} {}", kind, name), file);
+    const auto [entry, is_first] = files_.emplace(fmt::format("{} {}", kind, name), file);
     if (is_first) {
       return {};
     }
     return fail(ErrorCode::validation_failed,
-                fmt::format("`name` is taken: {} also defines the {}", definer->second, definer->first),
+                fmt::format("`name` is taken: {} also defines the {}", entry->second, entry->first),
                 {{"field", "name"}});
   }
 
@@ -32,7 +32,7 @@ class Definers {
 
 struct JsonFile {
   const CatalogFiles& files;
-  Definers& definers;
+  DefinedNames& defined;
   fs::path path;
   const json::value& content;
 };
@@ -51,10 +51,9 @@ Result<> add_agent(Catalog& catalog, const JsonFile& file) {
     fields.reject("system_prompt_path", fmt::format("leads to {}, which is not in the catalog", prompt_path));
   }
   TRY(fields.check());
-  auto prompt = TRY(file.files.read_text(found.front()));
-  agent.system_prompt = std::move(prompt);
+  agent.system_prompt = TRY(file.files.read_text(found.front()));
   catalog.agents[agent.name] = agent;
-  return file.definers.claim("agent", agent.name, file.path);
+  return file.defined.claim("agent", agent.name, file.path);
 }
 
 /// An argument such as ./lookup.py names a file beside the tool's own, if there is one.
@@ -79,12 +78,11 @@ Result<> add_tool(Catalog& catalog, const JsonFile& file) {
   }
   const std::string name = tool.definition.name;
   catalog.tools[name] = std::make_shared<CustomTool>(std::move(tool));
-  return file.definers.claim("tool", name, file.path);
+  return file.defined.claim("tool", name, file.path);
 }
 
 Result<> add_models(Catalog& catalog, const JsonFile& file) {
-  const auto table = TRY(parse_model_table(file.content));
-  catalog.models.overlay(table);
+  catalog.models.overlay(TRY(parse_model_table(file.content)));
   return {};
 }
 
@@ -98,7 +96,7 @@ Result<> add_mcp_servers(Catalog& catalog, const JsonFile& file) {
   const json::object* servers = fields.object("mcpServers");
   if (servers == nullptr) {
     fields.reject("mcpServers", "is required");
-    return std::unexpected(fields.error().value_or(Error()));
+    return fields.check();
   }
   for (const auto& [name, entry] : *servers) {
     catalog.mcp_servers[name] = entry;
@@ -117,11 +115,12 @@ constexpr std::array file_kinds{
     FileKind{"core_soul.json", add_core_soul},
 };
 
-Result<> add_skill(Catalog& catalog, const CatalogFiles& files, Definers& definers, const std::string& path) {
+Result<> add_skill(Catalog& catalog, const CatalogFiles& files, DefinedNames& defined,
+                   const std::string& path) {
   auto skill = TRY(read_skill_folder(files, path));
   const std::string name = skill.name;
   catalog.skills[name] = std::make_shared<Skill>(std::move(skill));
-  return definers.claim("skill", name, path);
+  return defined.claim("skill", name, path);
 }
 
 void warn_of_misplaced_files(Catalog& catalog, const CatalogFiles& files) {
@@ -135,7 +134,7 @@ void warn_of_misplaced_files(Catalog& catalog, const CatalogFiles& files) {
   }
 }
 
-/// Not an error, since the tool may be in the brain. A name with a dot may be a connector's.
+/// This is only a warning, since the tool may be stored in the brain. A name with a dot may be a connector's.
 void warn_of_unknown_tools(Catalog& catalog) {
   for (const auto& [name, agent] : catalog.agents) {
     for (const std::string& tool : agent.tools) {
@@ -158,10 +157,10 @@ json::array names_in(const auto& definitions) {
 }
 
 Result<> add_layer(Catalog& catalog, const CatalogFiles& files) {
-  Definers definers;
+  DefinedNames defined;
   warn_of_misplaced_files(catalog, files);
   for (const std::string& path : files.paths_matching("skills/*/SKILL.md")) {
-    if (const auto added = add_skill(catalog, files, definers, path); !added) {
+    if (const auto added = add_skill(catalog, files, defined, path); !added) {
       return blame_file(path, added.error());
     }
   }
@@ -171,7 +170,7 @@ Result<> add_layer(Catalog& catalog, const CatalogFiles& files) {
       if (!content) {
         return blame_file(path, content.error());
       }
-      if (const auto added = kind.add(catalog, {files, definers, path, *content}); !added) {
+      if (const auto added = kind.add(catalog, {files, defined, path, *content}); !added) {
         return blame_file(path, added.error());
       }
     }
@@ -207,13 +206,10 @@ json::object summary_of(const Catalog& catalog) {
 Result<Catalog> load_catalog(const std::optional<fs::path>& folder,
                              const std::vector<fs::path>& allowed_roots) {
   Catalog catalog;
-  Result<> loaded = add_layer(catalog, CatalogFiles::stock());
-  if (loaded && folder) {
-    const auto files = CatalogFiles::in_folder(*folder, allowed_roots);
-    loaded = files ? add_layer(catalog, *files) : std::unexpected(files.error());
-  }
-  if (!loaded) {
-    return std::unexpected(loaded.error());
+  TRY(add_layer(catalog, CatalogFiles::stock()));
+  if (folder) {
+    const CatalogFiles files = TRY(CatalogFiles::in_folder(*folder, allowed_roots));
+    TRY(add_layer(catalog, files));
   }
   warn_of_unknown_tools(catalog);
   return catalog;

@@ -1,5 +1,8 @@
 #pragma once
 
+// catalog/ exists to read and validate the definitions of agents, tools, skills and models. It lays the
+// operator's folder over the stock catalog that is embedded in the program, and runs nothing itself.
+
 #include <map>
 #include <memory>
 #include <optional>
@@ -29,7 +32,7 @@ struct Catalog {
   json::value core_soul;
   /// The members of `mcpServers`, as written. connectors/ knows what is valid in them.
   json::object mcp_servers;
-  /// What is allowed but probably not meant.
+  /// These describe definitions that are valid but probably mistakes.
   std::vector<std::string> warnings;
 
   /// The agent that a request's `agent` member names or defines.

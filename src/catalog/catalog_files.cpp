@@ -11,7 +11,7 @@ namespace engine::catalog {
 namespace {
 
 constexpr std::string_view stock_folder = "catalog/";
-constexpr int deepest_folder = 8;
+constexpr int max_folder_depth = 8;
 constexpr std::uintmax_t max_text_bytes = 4U << 20U;
 
 std::string_view stock_file(const std::string& path) {
@@ -54,7 +54,7 @@ Result<CatalogFiles> CatalogFiles::in_folder(const fs::path& folder,
   fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink);
   for (; entry != fs::recursive_directory_iterator(); ++entry) {
     const fs::path& path = entry->path();
-    if (path.filename().string().starts_with('.') || entry.depth() > deepest_folder) {
+    if (path.filename().string().starts_with('.') || entry.depth() > max_folder_depth) {
       entry.disable_recursion_pending();
     } else if (folder_reaching(path, writable)) {
       log::warning("catalog",
@@ -116,13 +116,11 @@ Result<std::string> CatalogFiles::read_text(const std::string& path) const {
   if (size_of(path) > max_text_bytes) {
     return fail(ErrorCode::too_large, fmt::format("{} is larger than {} MiB", path, max_text_bytes >> 20U));
   }
-  auto text = TRY(read_text_file(*location));
-  return with_lf_line_ends(text);
+  return with_lf_line_ends(TRY(read_text_file(*location)));
 }
 
 Result<json::value> CatalogFiles::read_json(const std::string& path) const {
-  const auto text = read_text(path);
-  return text ? parse_handwritten_json(*text) : std::unexpected(text.error());
+  return parse_handwritten_json(TRY(read_text(path)));
 }
 
 std::string with_lf_line_ends(std::string text) {

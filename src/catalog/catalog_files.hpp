@@ -18,7 +18,7 @@ class CatalogFiles {
   /// Engine.
   static Result<CatalogFiles> in_folder(const fs::path& folder, const std::vector<fs::path>& writable);
 
-  /// In order. `*` stands for any text without a slash, and letter case does not count.
+  /// The paths are sorted. `*` stands for any text without a slash, and letter case does not count.
   [[nodiscard]] std::vector<std::string> paths_matching(std::string_view pattern) const;
   [[nodiscard]] std::vector<std::string> paths_below(const fs::path& folder) const;
 
@@ -38,7 +38,7 @@ class CatalogFiles {
 
 std::string with_lf_line_ends(std::string text);
 
-/// `error`, as a fault in that file of the catalog.
+/// Adds the catalog file's path to `error`, and makes it `validation_failed`.
 std::unexpected<Error> blame_file(const std::string& path, Error error);
 
 }  // namespace engine::catalog

@@ -48,7 +48,7 @@ Result<CustomTool> parse_custom_tool(const json::value& document);
 /// The error for a tool that refers to a skill which does not exist.
 std::unexpected<Error> unknown_skill(const implementation::Skill& skill);
 
-/// What `parse_custom_tool` reads.
+/// Writes the form that `parse_custom_tool` reads.
 json::object to_json(const CustomTool& tool);
 
 }  // namespace engine::catalog

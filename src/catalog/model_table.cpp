@@ -1,7 +1,6 @@
 #include "catalog/model_table.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include <fmt/format.h>
 
@@ -11,17 +10,17 @@ namespace engine::catalog {
 namespace {
 
 constexpr std::int64_t max_tokens = 1'000'000'000;
-constexpr double highest_rate = 1e9;
+constexpr double max_rate = 1e9;
 
 Rates read_rates(Fields& fields) {
   const auto required = [&](std::string_view name) {
     if (fields.find(name) == nullptr) {
       fields.reject(name, "is required");
     }
-    return fields.number(name, 0, highest_rate).value_or(0);
+    return fields.number(name, 0, max_rate).value_or(0);
   };
-  return {required("input"), required("output"), fields.number("cache_read", 0, highest_rate),
-          fields.number("cache_write", 0, highest_rate)};
+  return {required("input"), required("output"), fields.number("cache_read", 0, max_rate),
+          fields.number("cache_write", 0, max_rate)};
 }
 
 Prices read_dated_prices(Fields& fields) {
@@ -68,20 +67,23 @@ std::optional<std::vector<Prices>> read_prices(Fields& entry) {
   return periods;
 }
 
-std::optional<std::set<Effort>> read_efforts(Fields& entry) {
-  const auto names = entry.strings("efforts");
+/// Reads a list of enumerators' names. `choices` lists them for the error message.
+template <class Enum>
+std::optional<std::set<Enum>> read_enum_set(Fields& entry, std::string_view member,
+                                            std::string_view choices) {
+  const auto names = entry.strings(member);
   if (!names) {
     return std::nullopt;
   }
-  std::set<Effort> levels;
+  std::set<Enum> values;
   for (const std::string& name : *names) {
-    if (const auto level = enum_named<Effort>(name)) {
-      levels.insert(*level);
+    if (const auto value = enum_named<Enum>(name)) {
+      values.insert(*value);
     } else {
-      entry.reject("efforts", "may hold only none, minimal, low, medium, high, xhigh and max");
+      entry.reject(member, fmt::format("may hold only {}", choices));
     }
   }
-  return levels;
+  return values;
 }
 
 std::optional<ThinkingStyle> read_thinking(Fields& entry) {
@@ -95,38 +97,20 @@ std::optional<ThinkingStyle> read_thinking(Fields& entry) {
   return *style == "budget" ? ThinkingStyle::budget : ThinkingStyle::effort;
 }
 
-std::optional<std::set<MediaKind>> read_media(Fields& entry) {
-  constexpr std::array kinds{MediaKind::image, MediaKind::document, MediaKind::audio, MediaKind::video};
-  const auto names = entry.strings("media");
-  if (!names) {
-    return std::nullopt;
-  }
-  std::set<MediaKind> media;
-  for (const std::string& name : *names) {
-    const auto* kind = std::ranges::find_if(kinds, [&](MediaKind known) { return name_of(known) == name; });
-    if (kind == kinds.end()) {
-      entry.reject("media", "may hold only image, document, audio and video");
-    } else {
-      media.insert(*kind);
-    }
-  }
-  return media;
-}
-
 ModelEntry read_entry(Fields& entry) {
   return {
       .base_model = entry.string("base_model"),
       .context_window = entry.integer("context_window", 2, max_tokens),
       .max_output_tokens = entry.integer("max_output_tokens", 1, max_tokens),
       .prices = read_prices(entry),
-      .price_factor = entry.number("price_factor", 0, highest_rate),
+      .price_factor = entry.number("price_factor", 0, max_rate),
       .thinking = read_thinking(entry),
-      .efforts = read_efforts(entry),
+      .efforts = read_enum_set<Effort>(entry, "efforts", "none, minimal, low, medium, high, xhigh and max"),
       .temperature = entry.flag("temperature"),
       .replays_reasoning_text = entry.flag("replays_reasoning_text"),
       .native_output = entry.flag("native_output"),
       .drops_old_messages = entry.flag("drops_old_messages"),
-      .media = read_media(entry),
+      .media = read_enum_set<MediaKind>(entry, "media", "image, document, audio and video"),
   };
 }
 

@@ -40,7 +40,7 @@ Skill read_skill_header(Fields& fields);
 /// Reads the body of `POST /skills/create`. An error names the field.
 Result<Skill> parse_skill(const json::value& document);
 
-/// What `parse_skill` reads. Files that are not text are left out.
+/// Writes the form that `parse_skill` reads. Files that are not text are left out.
 json::object to_json(const Skill& skill);
 
 }  // namespace engine::catalog

@@ -4,9 +4,9 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
-#include <re2/re2.h>
 #include <yaml-cpp/yaml.h>
 
+#include "base/regex.hpp"
 #include "base/text.hpp"
 #include "catalog/spelling.hpp"
 
@@ -117,12 +117,11 @@ Result<> read_files(const CatalogFiles& files, const std::string& skill_file, Sk
   return {};
 }
 
-}  // namespace
-
+/// The text has LF line ends. The skill has no files yet.
 Result<Skill> parse_skill_file(std::string_view text) {
   // The first group keeps the opening line, so that YAML's line numbers are the file's.
   static const RE2 layout(R"((?ms)(\s*^---[ \t]*\n.*?)^---[ \t]*$)");
-  re2::StringPiece body(text.data(), text.size());
+  re2::StringPiece body = for_re2(text);
   std::string front_matter;
   if (!RE2::Consume(&body, layout, &front_matter) || front_matter.size() > max_front_matter_bytes) {
     return fail(ErrorCode::validation_failed,
@@ -145,11 +144,13 @@ Result<Skill> parse_skill_file(std::string_view text) {
   return fields.result(std::move(skill));
 }
 
+}  // namespace
+
 Result<Skill> read_skill_folder(const CatalogFiles& files, const std::string& path) {
-  const auto text = files.read_text(path);
-  auto skill = text ? parse_skill_file(*text) : std::unexpected(text.error());
-  TRY(skill ? read_files(files, path, *skill) : Result<>());
-  if (skill && skill->prompt.empty() && skill->scripts().empty()) {
+  const std::string text = TRY(files.read_text(path));
+  Skill skill = TRY(parse_skill_file(text));
+  TRY(read_files(files, path, skill));
+  if (skill.prompt.empty() && skill.scripts().empty()) {
     return fail(ErrorCode::validation_failed,
                 "it needs instructions after the front matter, or a script beside it");
   }

@@ -1,17 +1,14 @@
 #pragma once
 
-#include <string_view>
+#include <string>
 
 #include "catalog/catalog_files.hpp"
 #include "catalog/skill.hpp"
 
 namespace engine::catalog {
 
-/// Reads a SKILL.md with LF line ends, as https://agentskills.io/specification describes it. The skill has no
-/// files yet. An error names the field or the line.
-Result<Skill> parse_skill_file(std::string_view text);
-
-/// The skill of the SKILL.md at `path`, with the files beside and below it.
+/// Reads the SKILL.md at `path`, as https://agentskills.io/specification describes it, and the files beside
+/// and below it. An error names the field or the line.
 Result<Skill> read_skill_folder(const CatalogFiles& files, const std::string& path);
 
 }  // namespace engine::catalog

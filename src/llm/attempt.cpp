@@ -21,20 +21,21 @@ std::int64_t estimate_tokens(std::size_t bytes) {
   return static_cast<std::int64_t>((bytes + bytes_per_token - 1) / bytes_per_token);
 }
 
-std::optional<Failure> lack_of_answer(const Reply& reply, const Outgoing& outgoing) {
-  if (std::ranges::any_of(reply.content, says_something)) {
-    return std::nullopt;
+Attempted<> require_answer(const Reply& reply, const Outgoing& outgoing) {
+  if (std::ranges::any_of(reply.content, is_answer)) {
+    return {};
   }
   if (reply.stop_reason == StopReason::max_tokens) {
-    return Failure{FailureKind::output_limit,
-                   fmt::format("the model used all {} tokens of its output limit before it began to answer; "
-                               "lower `effort`, or raise `max_output_tokens` if you set it",
-                               outgoing.max_tokens())};
+    return std::unexpected(
+        Failure{FailureKind::output_limit,
+                fmt::format("the model used all {} tokens of its output limit before it began to answer; "
+                            "lower `effort`, or raise `max_output_tokens` if you set it",
+                            outgoing.max_tokens())});
   }
   if (reply.stop_reason == StopReason::end_turn && !outgoing.request.may_be_empty) {
-    return Failure{FailureKind::empty, "the model's reply was empty"};
+    return std::unexpected(Failure{FailureKind::empty, "the model's reply was empty"});
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace
@@ -55,18 +56,16 @@ Async<Attempted<Reply>> Attempt::run(net::HttpClient& http, const Clock& clock, 
   }
   Attempted<Reply> reply = exchanged ? decoder_->finish() : std::unexpected(exchanged.error());
   is_complete_ = reply.has_value();
-  if (reply) {
-    show_pieces();
-    // Lets clients have the last pieces, which would otherwise wait for the synced commit after a reply.
-    co_await yield_to_loop();
-  } else if (conversation_.has_media()) {
-    blame_media_if_named(reply.error(), conversation_.media_bytes() > prompt_bytes_);
-  }
-  if (reply) {
-    if (auto failure = lack_of_answer(*reply, outgoing_)) {
-      co_return std::unexpected(std::move(*failure));
+  if (!reply) {
+    if (conversation_.has_media()) {
+      blame_media_if_named(reply.error(), conversation_.media_bytes() > prompt_bytes_);
     }
+    co_return reply;
   }
+  show_pieces();
+  // Lets clients have the last pieces, which would otherwise wait for the synced commit after a reply.
+  co_await yield_to_loop();
+  CO_TRY(require_answer(*reply, outgoing_));
   co_return reply;
 }
 

@@ -105,15 +105,14 @@ bool adapt_to_refusal(const Failure& failure, Outgoing& outgoing) {
 }
 
 bool adapt_to_empty_reply(const Failure& failure, Outgoing& outgoing) {
-  if ((failure.kind != FailureKind::empty && failure.kind != FailureKind::output_limit) ||
-      !switch_on(outgoing.follows_empty_reply)) {
+  if (!failure.lacks_answer() || !switch_on(outgoing.follows_empty_reply)) {
     return false;
   }
   if (failure.kind == FailureKind::output_limit) {
     const std::int64_t before = outgoing.max_tokens();
     outgoing.uses_output_ceiling = true;
-    // Where the limit cannot rise by half, thinking less is the only way to make room.
-    outgoing.thinks_little = outgoing.max_tokens() < before + before / 2;
+    // Where the limit cannot rise by half, thinking less is the only way to leave tokens for an answer.
+    outgoing.caps_effort_at_low = outgoing.max_tokens() < before + before / 2;
   }
   return true;
 }

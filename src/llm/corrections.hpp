@@ -14,11 +14,11 @@ namespace engine::llm {
 /// Corrects a parameter, or the reasoning, that `failure` objects to. Returns whether there was one.
 bool adapt_to_refusal(const Failure& failure, Outgoing& outgoing);
 
-/// After a reply with no answer in it: prepares the one further try, with more room if the reply ran out of
-/// it. False if that try has been made.
+/// Prepares the single retry after a reply with no answer in it, with a higher output limit if the reply
+/// reached that. Returns false if the retry has already been made.
 bool adapt_to_empty_reply(const Failure& failure, Outgoing& outgoing);
 
-/// Whether a refusal may be of some tool's definition.
+/// Whether some tool's definition may have caused the refusal.
 bool may_blame_tools(const Failure& failure, const Outgoing& outgoing);
 
 /// The index of the tool that a refusal names, by its place or its name on the wire.

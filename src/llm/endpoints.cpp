@@ -65,7 +65,7 @@ std::string default_base_url(const CloudSettings& clouds, const Model& model, Wi
   }
 }
 
-/// Nothing if the address names a version already.
+/// Returns "/VERSION", or nothing if the address already names a version.
 std::string version_path(const std::string& base_path, std::string_view version) {
   const std::string_view last = split(base_path, '/').back();
   return last.starts_with("v1") || base_path.contains("/projects/") ? "" : fmt::format("/{}", version);

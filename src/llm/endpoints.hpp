@@ -1,6 +1,6 @@
 #pragma once
 
-// Where each provider takes a request, and how the request proves who sends it.
+// The URL and the authentication of each provider.
 
 #include <string>
 #include <vector>
@@ -19,8 +19,8 @@ bool azure_address_is_anthropics(const LlmSettings& settings);
 /// The version of Anthropic's API that `provider` is asked for.
 std::string anthropic_version(const LlmSettings& settings, Provider provider);
 
-/// Everything but the body, for a model whose provider misses nothing. `token` is what LLM_TOKEN_COMMAND
-/// printed, or empty.
+/// Builds the request without its body. The provider must be fully configured. `token` is what
+/// LLM_TOKEN_COMMAND printed, or empty.
 net::HttpRequest http_request(const LlmSettings& settings, const Model& model, Wire wire,
                               const std::string& token);
 

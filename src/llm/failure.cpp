@@ -63,7 +63,7 @@ const LazyRE2 attachment_words{.pattern_ =
                                    R"((?i)(\b|_)(documents?|media|mime|base64|inline_?data|file)(\b|_))"};
 
 /// What the providers' error shapes have in common.
-struct Complaint {
+struct ProviderError {
   std::string message;
   /// Its type, code and status, and the reasons in its details.
   std::string labels;
@@ -109,38 +109,38 @@ std::optional<Duration> delay_named_in(const std::string& message) {
   return as_delay(seconds, 1000);
 }
 
-void read_google_detail(const json::object& detail, Complaint& complaint) {
-  complaint.labels += fmt::format(" {}", string_at(detail, "reason"));
+void read_google_detail(const json::object& detail, ProviderError& reported) {
+  reported.labels += fmt::format(" {}", string_at(detail, "reason"));
   if (const std::string_view delay = string_at(detail, "retryDelay"); delay.ends_with('s')) {
-    complaint.retry_after = as_delay(parse_number(delay.substr(0, delay.size() - 1)), 1000);
+    reported.retry_after = as_delay(parse_number(delay.substr(0, delay.size() - 1)), 1000);
   }
   for (const json::value& violation : array_at(detail, "violations")) {
-    complaint.is_daily_quota |= string_at(object_or_empty(violation), "quotaId").contains("PerDay");
+    reported.is_daily_quota |= string_at(object_or_empty(violation), "quotaId").contains("PerDay");
   }
 }
 
-Complaint read_complaint(const json::object& body) {
+ProviderError read_provider_error(const json::object& body) {
   const json::object& nested = object_at(body, "error");
   const json::object& error = nested.empty() ? body : nested;
-  Complaint complaint;
+  ProviderError reported;
   for (const std::string_view key : {"message", "error", "detail"}) {
-    if (complaint.message.empty()) {
-      complaint.message = string_at(error, key);
+    if (reported.message.empty()) {
+      reported.message = string_at(error, key);
     }
   }
-  if (complaint.message.empty()) {
-    complaint.message = dump(body);
+  if (reported.message.empty()) {
+    reported.message = dump(body);
   }
-  complaint.labels =
+  reported.labels =
       fmt::format("{} {} {} {}", string_at(error, "type"), string_at(error, "code"),
                   string_at(error, "status"), string_at(object_at(error, "details"), "error_code"));
   const std::int64_t code = integer_at(error, "code").value_or(integer_at(error, "status_code").value_or(0));
-  complaint.status = code >= 400 && code < 600 ? static_cast<int>(code) : 0;
-  complaint.context_window = integer_at(error, "n_ctx");
+  reported.status = code >= 400 && code < 600 ? static_cast<int>(code) : 0;
+  reported.context_window = integer_at(error, "n_ctx");
   for (const json::value& detail : array_at(error, "details")) {
-    read_google_detail(object_or_empty(detail), complaint);
+    read_google_detail(object_or_empty(detail), reported);
   }
-  return complaint;
+  return reported;
 }
 
 FailureKind kind_of_status(int status) {
@@ -171,49 +171,48 @@ FailureKind kind_of_status(int status) {
   }
 }
 
-FailureKind kind_of(const Complaint& complaint) {
-  const std::string words = complaint.labels + " " + complaint.message;
-  if (complaint.is_daily_quota || RE2::PartialMatch(words, *quota_words)) {
+FailureKind kind_of(const ProviderError& reported) {
+  const std::string words = reported.labels + " " + reported.message;
+  if (reported.is_daily_quota || RE2::PartialMatch(words, *quota_words)) {
     return FailureKind::quota;
   }
   if (RE2::PartialMatch(words, *overflow_words) ||
-      (complaint.status == 400 && RE2::PartialMatch(words, *too_many_tokens) &&
+      (reported.status == 400 && RE2::PartialMatch(words, *too_many_tokens) &&
        !RE2::PartialMatch(words, *output_limit_rule))) {
     return FailureKind::overflow;
   }
-  if (RE2::PartialMatch(complaint.labels, *policy_words)) {
+  if (RE2::PartialMatch(reported.labels, *policy_words)) {
     return FailureKind::policy;
   }
-  if (RE2::PartialMatch(complaint.labels, *auth_words)) {
+  if (RE2::PartialMatch(reported.labels, *auth_words)) {
     return FailureKind::auth;
   }
-  if (complaint.status != 413 && RE2::PartialMatch(complaint.labels, *rate_words)) {
+  if (reported.status != 413 && RE2::PartialMatch(reported.labels, *rate_words)) {
     return FailureKind::rate_limited;
   }
-  if (RE2::PartialMatch(complaint.labels, *overload_words)) {
+  if (RE2::PartialMatch(reported.labels, *overload_words)) {
     return FailureKind::overloaded;
   }
-  if (RE2::PartialMatch(complaint.message, *route_words)) {
+  if (RE2::PartialMatch(reported.message, *route_words)) {
     return FailureKind::not_found;
   }
   // The model wrote a call that the server could not accept; another sample may do better.
-  if (complaint.labels.contains("tool_use_failed")) {
+  if (reported.labels.contains("tool_use_failed")) {
     return FailureKind::malformed;
   }
-  const bool refused_in_stream = complaint.status == 0 && RE2::PartialMatch(complaint.labels, *refusal_codes);
-  const FailureKind kind =
-      refused_in_stream ? FailureKind::invalid_request : kind_of_status(complaint.status);
+  const bool refused_in_stream = reported.status == 0 && RE2::PartialMatch(reported.labels, *refusal_codes);
+  const FailureKind kind = refused_in_stream ? FailureKind::invalid_request : kind_of_status(reported.status);
   const bool is_stale = kind == FailureKind::invalid_request && RE2::PartialMatch(words, *stale_words);
   return is_stale ? FailureKind::stale_reasoning : kind;
 }
 
-Failure classify(const Complaint& complaint) {
+Failure classify(const ProviderError& reported) {
   Failure failure{
-      .kind = kind_of(complaint),
-      .message = to_valid_utf8(head_of(trim(complaint.message), message_limit)),
-      .status = complaint.status,
-      .retry_after = complaint.retry_after ? complaint.retry_after : delay_named_in(complaint.message),
-      .context_window = complaint.context_window};
+      .kind = kind_of(reported),
+      .message = to_valid_utf8(head_of(trim(reported.message), message_limit)),
+      .status = reported.status,
+      .retry_after = reported.retry_after ? reported.retry_after : delay_named_in(reported.message),
+      .context_window = reported.context_window};
   if (std::int64_t window = 0;
       RE2::PartialMatch(with_plain_numbers(failure.message), *named_window, &window)) {
     failure.context_window = window;
@@ -249,13 +248,13 @@ bool Failure::is_transient() const {
 }
 
 Failure classify_response(const net::HttpResponse& response, Time now) {
-  Complaint complaint{.message = response.body};
+  ProviderError reported{.message = response.body};
   if (const auto body = parse_json(response.body)) {
     const bool is_wrapped = body->is_array() && !body->get_array().empty();
-    complaint = read_complaint(object_or_empty(is_wrapped ? body->get_array().front() : *body));
+    reported = read_provider_error(object_or_empty(is_wrapped ? body->get_array().front() : *body));
   }
-  complaint.status = response.status;
-  Failure failure = classify(complaint);
+  reported.status = response.status;
+  Failure failure = classify(reported);
   if (const auto delay = delay_in(response.headers, now)) {
     failure.retry_after = delay;
   }
@@ -267,7 +266,7 @@ Failure classify_response(const net::HttpResponse& response, Time now) {
 }
 
 Failure classify_event(const json::object& event) {
-  return classify(read_complaint(event));
+  return classify(read_provider_error(event));
 }
 
 Failure classify_transport(const net::HttpError& error) {

@@ -57,6 +57,9 @@ struct Failure {
   bool is_too_much_media = false;
 
   [[nodiscard]] bool is_transient() const;
+  [[nodiscard]] bool lacks_answer() const {
+    return kind == FailureKind::empty || kind == FailureKind::output_limit;
+  }
 };
 
 template <class T = void>
@@ -71,7 +74,7 @@ Failure classify_transport(const net::HttpError& error);
 /// `is_mostly_media` says whether media made up most of its bytes.
 void blame_media_if_named(Failure& failure, bool is_mostly_media);
 
-/// In the terms of the HTTP contract. `origin` is the "provider:model" that failed.
+/// Converts a failure to the HTTP contract's error. `origin` is the "provider:model" that failed.
 Error to_error(const Failure& failure, std::string_view origin);
 
 /// A provider's message, with "272,000" as "272000".

@@ -10,7 +10,7 @@
 
 namespace engine::llm {
 
-/// Empty if the prices are.
+/// Returns the cost in US dollars, or nothing if the prices are unknown.
 std::optional<double> cost_of(const Usage& usage, const std::optional<Prices>& prices);
 
 /// The record of what model calls consumed.

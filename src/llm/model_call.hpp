@@ -15,7 +15,7 @@
 
 namespace engine::llm {
 
-/// A copy of every schema would be the largest part of a streaming turn's memory.
+/// Tools are shared, since a copy of every schema would be the largest part of a streaming turn's memory.
 using SharedTools = std::vector<std::shared_ptr<const ToolDefinition>>;
 
 struct ModelRequest {
@@ -83,7 +83,7 @@ class ReplyObserver {
 
   /// All that one read from the network delivered; never empty.
   virtual void on_pieces(std::vector<ReplyPiece> pieces) = 0;
-  /// Comes before each new attempt, on the same model or the fallback. Earlier pieces are void.
+  /// Comes before each new attempt, on the same model or the fallback. Discard the earlier pieces.
   virtual void on_retry(event::ModelRetry retry) = 0;
   /// A reply came to its end with no answer in it. It is paid for, and is not returned.
   virtual void on_unused_reply(const std::string& /*model*/, const Usage& /*usage*/) {}

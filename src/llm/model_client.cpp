@@ -6,7 +6,6 @@
 #include <fmt/ranges.h>
 
 #include "base/files.hpp"
-#include "llm/dispatcher.hpp"
 #include "llm/wire/media.hpp"
 #include "llm/wire/schemas.hpp"
 
@@ -17,8 +16,7 @@ Result<ScriptedModel> load_script(const std::string& path) {
   if (path.empty()) {
     return ScriptedModel();
   }
-  const Result<std::string> text = read_whole_file(path);
-  return text ? ScriptedModel::from_script(*text) : std::unexpected(text.error());
+  return ScriptedModel::from_script(TRY(read_whole_file(path)));
 }
 
 }  // namespace
@@ -40,108 +38,99 @@ Result<std::unique_ptr<ModelClient>> ModelClient::create(LlmSettings settings, M
   if (!problems.empty()) {
     return fail(ErrorCode::validation_failed, fmt::to_string(fmt::join(problems, "; ")));
   }
-  return std::unique_ptr<ModelClient>(
-      new ModelClient(std::make_unique<Dispatcher>(std::move(directory), std::move(*scripted), services)));
+  return std::unique_ptr<ModelClient>(new ModelClient(std::move(directory), std::move(*scripted), services));
 }
 
-ModelClient::ModelClient(std::unique_ptr<Dispatcher> dispatcher) : dispatcher_(std::move(dispatcher)) {}
-
-ModelClient::~ModelClient() = default;
-
-Async<Result<Reply>> ModelClient::complete(ModelRequest request, ReplyObserver* observer,
-                                           std::stop_token stop) {
-  return dispatcher_->complete(std::move(request), observer, std::move(stop));
-}
+ModelClient::ModelClient(ModelDirectory directory, ScriptedModel scripted, Services services)
+    : directory_(std::move(directory)),
+      scripted_(std::move(scripted)),
+      services_(services),
+      ledger_(services.database, services.clock),
+      jitter_(to_microseconds(services.clock.now())) {}
 
 ModelFacts ModelClient::facts(std::string_view model) const {
-  return dispatcher_->directory().find(model).facts;
+  return directory_.find(model).facts;
 }
 
 std::string ModelClient::planner_model() const {
-  return dispatcher_->directory().settings().planner_model;
+  return directory_.settings().planner_model;
 }
 
 std::string ModelClient::light_model() const {
-  return dispatcher_->directory().settings().light_model;
+  return directory_.settings().light_model;
 }
 
 bool ModelClient::supports_native_output(std::string_view model, const json::object& schema) const {
-  const Model found = dispatcher_->directory().find(model);
-  return found.facts.native_output && can_enforce(dispatcher_->wire_of(found), schema);
+  const Model found = directory_.find(model);
+  return found.facts.native_output && can_enforce(wire_of(found), schema);
 }
 
 Result<> ModelClient::check_media(std::string_view model, const MediaBlock& media) const {
-  const Model found = dispatcher_->directory().find(model);
-  if (const auto obstacle = media_obstacle(dispatcher_->wire_of(found), found.facts, media)) {
+  const Model found = directory_.find(model);
+  if (const auto obstacle = media_obstacle(wire_of(found), found.facts, media)) {
     return fail(ErrorCode::validation_failed, fmt::format("{} {}", found.facts.origin, *obstacle));
   }
   return {};
 }
 
 Result<> ModelClient::check_options(const ModelRequest& request) const {
-  const Model model = dispatcher_->directory().find(request.model);
+  const Model model = directory_.find(request.model);
   const ModelFacts& facts = model.facts;
   const auto refuse = [&](std::string_view field, std::string_view problem) {
     return fail(ErrorCode::validation_failed, fmt::format("`{}` {}", field, problem), {{"field", field}});
   };
-  if (const auto obstacles = dispatcher_->directory().obstacles(model); !obstacles.empty()) {
+  if (const auto obstacles = directory_.obstacles(model); !obstacles.empty()) {
     return refuse("model", fmt::format("cannot be used: {}", fmt::join(obstacles, "; ")));
   }
-  const Outgoing outgoing{.request = request, .model = facts, .wire = dispatcher_->wire_of(model)};
+  const Outgoing outgoing{.request = request, .model = facts, .wire = wire_of(model)};
   if (const auto obstacle = outgoing.temperature_obstacle()) {
     return refuse("temperature", fmt::format("is refused: {} {}", facts.origin, *obstacle));
   }
-  const std::int64_t lowest = outgoing.wire == Wire::responses ? min_responses_output : 1;
-  const std::int64_t highest =
+  const std::int64_t min_output = outgoing.wire == Wire::responses ? min_responses_output : 1;
+  const std::int64_t max_output =
       std::min(facts.max_output_tokens.value_or(facts.context_window), facts.context_window);
-  if (request.max_tokens && (request.max_tokens < lowest || request.max_tokens > highest)) {
+  if (request.max_tokens && (request.max_tokens < min_output || request.max_tokens > max_output)) {
     return refuse("max_output_tokens",
-                  fmt::format("must be from {} to {} for {}", lowest, highest, facts.origin));
+                  fmt::format("must be from {} to {} for {}", min_output, max_output, facts.origin));
   }
   return {};
 }
 
-Async<std::vector<std::size_t>> ModelClient::find_refused_media(ModelRequest blank,
-                                                                std::vector<MediaBlock> media,
-                                                                std::stop_token stop) {
-  return dispatcher_->find_refused_media(std::move(blank), std::move(media), std::move(stop));
-}
-
 void ModelClient::note_window(std::string_view model, std::int64_t tokens) {
-  dispatcher_->directory().note_window(facts(model).origin, tokens);
+  directory_.note_window(facts(model).origin, tokens);
 }
 
 Result<> ModelClient::check_embedding(std::string_view model) {
-  const Model found = dispatcher_->directory().find(model);
+  const Model found = directory_.find(model);
   // A server of the operator's own charges nothing, unless the table says that it does.
-  if (dispatcher_->directory().settings().max_usd_per_day && !found.facts.prices &&
+  if (directory_.settings().max_usd_per_day && !found.facts.prices &&
       found.provider != Provider::openai_compatible) {
     return fail(
         ErrorCode::budget_exceeded,
         fmt::format("MAX_USD_PER_DAY needs the prices of {}: add them to the catalog's models.json", model));
   }
-  return dispatcher_->check_daily_cap();
+  return check_daily_cap();
 }
 
 void ModelClient::record_embedding(std::string_view model, std::int64_t tokens, Duration took) {
   const ModelFacts found = facts(model);
   Usage usage{.input_tokens = tokens};
   usage.cost_usd = cost_of(usage, found.prices);
-  dispatcher_->account({.purpose = "embedding"}, found.origin, usage, nullptr, took);
+  account({.purpose = "embedding"}, found.origin, usage, nullptr, took);
 }
 
 ProviderStatus ModelClient::status() const {
-  const Model main = dispatcher_->directory().find("");
+  const Model main = directory_.find("");
   ProviderStatus status{.provider = std::string(name_of(main.provider)), .model = main.facts.name};
-  if (const auto outage = dispatcher_->outage()) {
+  if (outage_) {
     status.state = "degraded";
-    status.reason = name_of(*outage);
+    status.reason = name_of(*outage_);
   }
   return status;
 }
 
 void ModelClient::set_model_table(ModelTable table) {
-  dispatcher_->directory().set_table(std::move(table));
+  directory_.set_table(std::move(table));
 }
 
 }  // namespace engine::llm

@@ -1,22 +1,27 @@
 #pragma once
 
+// llm/ exists to give the rest of the Engine one way to call a model. It hides each provider's wire format
+// and authentication, retries or corrects a request that fails, and records what every call costs.
+
+#include <map>
 #include <memory>
+#include <random>
 #include <stop_token>
 #include <string>
 #include <string_view>
 
 #include "base/async.hpp"
-#include "brain/database.hpp"
-#include "llm/llm_settings.hpp"
+#include "llm/ledger.hpp"
+#include "llm/model_directory.hpp"
 #include "llm/models.hpp"
+#include "llm/quota_gate.hpp"
+#include "llm/scripted.hpp"
+#include "llm/token_command.hpp"
 #include "net/http_client.hpp"
 #include "security/secrets.hpp"
 #include "types/event_sink.hpp"
-#include "types/model_facts.hpp"
 
 namespace engine::llm {
-
-class Dispatcher;
 
 struct ProviderStatus {
   /// "ok" at first and after a success; "degraded" after a call that the provider failed.
@@ -27,7 +32,7 @@ struct ProviderStatus {
   std::string reason;
 };
 
-/// The models of the configured providers.
+/// Calls the models of the configured providers, with retries, corrections and the fallback model.
 class ModelClient : public Models {
  public:
   /// All must outlive the ModelClient.
@@ -39,10 +44,9 @@ class ModelClient : public Models {
     security::Secrets& secrets;
   };
 
-  /// Contacts nobody. The error lists every setting that is missing or unusable.
+  /// Makes no network request. The error lists every setting that is missing or unusable.
   static Result<std::unique_ptr<ModelClient>> create(LlmSettings settings, ModelTable table,
                                                      Services services);
-  ~ModelClient() override;
 
   Async<Result<Reply>> complete(ModelRequest request, ReplyObserver* observer, std::stop_token stop) override;
   [[nodiscard]] ModelFacts facts(std::string_view model) const override;
@@ -66,9 +70,60 @@ class ModelClient : public Models {
   void set_model_table(ModelTable table);
 
  private:
-  explicit ModelClient(std::unique_ptr<Dispatcher> dispatcher);
+  struct Call {
+    ModelRequest request;
+    ReplyObserver* observer;
+    std::stop_token stop;
+    int retries = 0;
+    bool has_renewed_token = false;
+    /// These three describe the latest attempt.
+    bool has_shown_pieces = false;
+    std::int64_t estimated_input_tokens = 0;
+    std::string token;
+  };
+  struct ModelState {
+    QuotaGate gate;
+    Quirks quirks;
+    /// The provider's error message for each, keyed by the digest of the tool's definition.
+    std::map<std::string, std::string> refused_tools;
+  };
 
-  std::unique_ptr<Dispatcher> dispatcher_;
+  ModelClient(ModelDirectory directory, ScriptedModel scripted, Services services);
+
+  [[nodiscard]] Wire wire_of(const Model& model) const;
+  /// `budget_exceeded` once the day's calls have cost MAX_USD_PER_DAY.
+  Result<> check_daily_cap();
+  Result<> check_ready(const Model& model);
+  Async<Attempted<Reply>> ask(Call& call, const Model& model);
+  Async<Attempted<Reply>> ask_with_retries(Call& call, Model model);
+  Async<Attempted<Reply>> ask_once(Call& call, const Model& model, const Outgoing& outgoing,
+                                   QuotaGate::Pass& pass);
+  [[nodiscard]] Outgoing outgoing_for(const Call& call, const Model& model);
+
+  /// Changes the request so that `failure` may not come again, and returns whether it did.
+  Async<bool> correct(Call& call, Model& model, Outgoing& outgoing, const Failure& failure);
+  bool fit_output_to_window(const Call& call, Model& model, const Outgoing& outgoing, std::int64_t window);
+  Async<bool> blame_tools(Call& call, const Model& model, const Failure& failure);
+  void leave_out_refused_tools(Call& call, const Model& model);
+  /// Sends a request for a few tokens, to learn whether the provider takes what is in it.
+  Async<bool> is_refused(ModelRequest request, const Model& model, std::stop_token stop);
+
+  /// Records a call in the ledger, and reports its span.
+  void account(const ModelRequest& request, const std::string& origin, const Usage& usage,
+               const Failure* failure, Duration took);
+  void note_outcome(const Attempted<Reply>& outcome);
+  static void announce_retry(Call& call, const Model& model, const Failure& failure, Duration delay);
+
+  ModelDirectory directory_;
+  ScriptedModel scripted_;
+  Services services_;
+  Ledger ledger_;
+  TokenCommand token_command_{directory_.settings(), services_.secrets};
+  /// Keyed by "provider:model".
+  std::map<std::string, ModelState> models_;
+  /// How the latest call ended, if the provider failed it.
+  std::optional<FailureKind> outage_;
+  std::minstd_rand jitter_;
 };
 
 }  // namespace engine::llm

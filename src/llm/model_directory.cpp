@@ -141,8 +141,8 @@ void ModelDirectory::set_limits(ModelFacts& facts, const ModelEntry& entry) cons
   const std::int64_t usual = std::min(entry.max_output_tokens ? max_default_output : usual_output,
                                       std::max(window / 4, small_output));
   facts.output_allowance = std::min(settings_.max_tokens.value_or(usual), facts.output_ceiling);
-  const std::int64_t room = facts.thinking == ThinkingStyle::none ? 0 : thinking_room;
-  facts.thinking_output_allowance = std::min(facts.output_allowance + room, facts.output_ceiling);
+  const std::int64_t extra = facts.thinking == ThinkingStyle::none ? 0 : extra_thinking_tokens;
+  facts.thinking_output_allowance = std::min(facts.output_allowance + extra, facts.output_ceiling);
 }
 
 void ModelDirectory::note_window(const std::string& origin, std::int64_t tokens) {

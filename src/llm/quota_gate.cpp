@@ -6,8 +6,8 @@ namespace engine::llm {
 
 using Steady = std::chrono::steady_clock;
 
-Async<std::optional<QuotaGate::Pass>> QuotaGate::enter(int patience, std::stop_token stop) {
-  const std::int64_t tolerated = failed_trials_ + patience;
+Async<std::optional<QuotaGate::Pass>> QuotaGate::enter(int max_failed_trials, std::stop_token stop) {
+  const std::int64_t tolerated = failed_trials_ + max_failed_trials;
   Pass pass;
   pass.gate_ = this;
   while (closed_until_) {

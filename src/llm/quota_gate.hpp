@@ -9,8 +9,8 @@
 
 namespace engine::llm {
 
-/// Shared by all calls to one model. After a rate limit everybody waits out the delay; then one call goes
-/// ahead alone, and the rest follow once the provider has taken it.
+/// A circuit breaker that all calls to one model share. After a rate limit they all wait out the delay. Then
+/// one trial call goes alone, and the rest follow once the provider has accepted it.
 class QuotaGate {
  public:
   /// The right to send one request.
@@ -27,12 +27,13 @@ class QuotaGate {
     };
 
     QuotaGate* gate_ = nullptr;
-    /// Set for the call that goes ahead alone.
+    /// Set only for the trial call.
     std::unique_ptr<QuotaGate, EndTrial> trial_;
   };
 
-  /// Empty on `stop`, or once more than `patience` trials by others were rate-limited during the wait.
-  Async<std::optional<Pass>> enter(int patience, std::stop_token stop);
+  /// Empty on `stop`, or once more than `max_failed_trials` trials by others were rate-limited during the
+  /// wait.
+  Async<std::optional<Pass>> enter(int max_failed_trials, std::stop_token stop);
 
  private:
   /// Empty while the gate is open.

@@ -13,6 +13,6 @@ std::optional<Duration> retry_delay(const Failure& failure, int earlier_retries,
                                     double chance);
 
 /// Whether another model might succeed with the same request.
-bool merits_fallback(const Failure& failure);
+bool should_try_fallback(const Failure& failure);
 
 }  // namespace engine::llm

@@ -87,13 +87,11 @@ Result<ScriptedModel> ScriptedModel::from_script(std::string_view json_text) {
   if (!entries.is_array()) {
     return fail(ErrorCode::validation_failed, "the script must be a JSON list");
   }
-  std::vector<Step> steps;
-  for (const json::value& entry : entries.get_array()) {
-    auto step = TRY(read_step(entry, fmt::format("[{}]", steps.size())));
-    steps.push_back(std::move(step));
-  }
   ScriptedModel model;
-  model.script_ = std::move(steps);
+  std::vector<Step>& steps = model.script_.emplace();
+  for (const json::value& entry : entries.get_array()) {
+    steps.push_back(TRY(read_step(entry, fmt::format("[{}]", steps.size()))));
+  }
   return model;
 }
 

@@ -19,7 +19,7 @@ class TokenCommand {
   TokenCommand(const LlmSettings& settings, security::Secrets& secrets)
       : settings_(settings), secrets_(secrets) {}
 
-  /// Calls that come together share one run of the command.
+  /// Concurrent calls share one run of the command.
   Async<Attempted<std::string>> token(std::stop_token stop);
   /// The provider refused `token`, so the next call runs the command, unless another call has done so since.
   void discard(const std::string& token);

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "base/described_json.hpp"
 #include "brain/transaction.hpp"
 #include "llm/ledger.hpp"
 
@@ -15,12 +16,9 @@ bool is_date(std::string_view text) {
 }
 
 json::object with_figures(json::object row, const UsageTotal& total) {
-  row.insert({{"calls", total.calls},
-              {"input_tokens", total.usage.input_tokens},
-              {"output_tokens", total.usage.output_tokens},
-              {"cache_hit_tokens", total.usage.cache_hit_tokens},
-              {"cache_write_tokens", total.usage.cache_write_tokens},
-              {"cost_usd", or_null(total.usage.cost_usd)}});
+  const json::object usage = as_json(total.usage);
+  row["calls"] = total.calls;
+  row.insert(usage.begin(), usage.end());
   return row;
 }
 
@@ -43,7 +41,7 @@ Result<json::object> usage_report(brain::Database& database, const UsageRequest&
                   {{"field", name}});
     }
   }
-  const brain::Transaction one_moment(database);
+  const brain::Transaction snapshot(database);
   const auto totals_by = [&](UsageGroup group) {
     return usage_totals(database, {group, request.task_id, request.from.value_or("0000-01-01"),
                                    request.to.value_or("9999-12-31")});

@@ -40,7 +40,7 @@ std::string mac_of(std::string_view key, std::string_view bytes) {
   return {mac.begin(), mac.end()};
 }
 
-/// AES-128-CBC with PKCS#7 padding. Nothing if the padding is wrong.
+/// AES-128-CBC with PKCS#7 padding. Returns nothing if the padding is wrong.
 std::optional<std::string> run_cipher(Direction direction, std::string_view key, std::string_view iv,
                                       std::string_view input) {
   const std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)> cipher(EVP_CIPHER_CTX_new(),

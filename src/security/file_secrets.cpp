@@ -20,7 +20,7 @@ constexpr std::size_t min_length_alone = 6;
 constexpr std::size_t min_digits_alone = 8;
 constexpr std::size_t min_key_line = 16;
 constexpr std::size_t max_label = 32;
-/// Of a longer value only the start is known, which bounds the work at each byte of a text.
+/// Only the start of a longer value is kept, which bounds the work at each byte of a text.
 constexpr std::size_t max_value = 8192;
 
 struct Setting {
@@ -28,7 +28,7 @@ struct Setting {
   std::string_view value;
 };
 
-/// Without its quotes, or else without a comment after it.
+/// Strips a value's quotes or, if it has none, a trailing comment.
 std::string_view bare_value(std::string_view written) {
   static const RE2 quoted(R"re(^(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|`([^`]*)`))re", RE2::Latin1);
   if (re2::StringPiece whole; quoted.Match(written, 0, written.size(), RE2::ANCHOR_START, &whole, 1)) {
@@ -48,11 +48,11 @@ std::optional<Setting> setting_in(std::string_view line) {
   return Setting{{name.data(), name.size()}, bare_value({value.data(), value.size()})};
 }
 
-/// Such as `orders` or `accessToken`, and unlike a random run of letters.
+/// Matches a word such as `orders` or `accessToken`, but not a random run of letters.
 bool is_single_word(std::string_view value) {
-  constexpr std::size_t longest = 20;
+  constexpr std::size_t max_size = 20;
   static const RE2 word("[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})*(?:Id|ID)?|[A-Z]{1,12}", RE2::Latin1);
-  return value.size() <= longest && RE2::FullMatch(value, word);
+  return value.size() <= max_size && RE2::FullMatch(value, word);
 }
 
 class SecretReader {
@@ -85,7 +85,7 @@ class SecretReader {
     } else if (file_name == "settings.xml") {
       read_matches(R"(<(?:password|passphrase)>([^<$]+)<)", scan::kind::password);
     }
-    read_what_a_view_masks();
+    read_redactor_matches();
     return known_values();
   }
 
@@ -161,7 +161,7 @@ class SecretReader {
     }
   }
 
-  void read_what_a_view_masks() {
+  void read_redactor_matches() {
     static const RE2 key_line(R"((?:\\n)?([A-Za-z0-9+/=]+))", RE2::Latin1);
     const Secrets none;
     for (const scan::Match& match : Redactor(none).find(content_)) {
@@ -170,7 +170,7 @@ class SecretReader {
         add_in_place({rest.data(), rest.size()}, match.kind);
         continue;
       }
-      // A search prints a key line by line, without its first.
+      // A search may print single lines of a key without its BEGIN line, so each is a secret.
       for (std::string line; RE2::FindAndConsume(&rest, key_line, &line);) {
         if (line.size() >= min_key_line) {
           add(line, match.kind);
@@ -198,9 +198,9 @@ class SecretReader {
 
   /// A password that is also the user's or the database's name would otherwise hide that name everywhere.
   [[nodiscard]] bool needs_label(const std::string& value) const {
-    const std::size_t shortest =
+    const std::size_t min_size =
         std::ranges::all_of(value, scan::is_digit) ? min_digits_alone : min_length_alone;
-    return value.size() < shortest ||
+    return value.size() < min_size ||
            (ordinary_.contains(value) && std::ranges::none_of(value, scan::is_digit));
   }
 

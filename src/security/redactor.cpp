@@ -19,8 +19,8 @@ std::string whole_pass(std::string_view context, std::string_view text, const sc
 }
 
 bool is_private_key_line(std::string_view word) {
-  constexpr std::size_t shortest = 40;
-  return word.size() >= shortest && std::ranges::all_of(word, scan::is_base64);
+  constexpr std::size_t min_size = 40;
+  return word.size() >= min_size && std::ranges::all_of(word, scan::is_base64);
 }
 
 std::string word_pass(std::string_view context, std::string_view text, const scan::Rules& rules) {

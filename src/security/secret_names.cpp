@@ -12,7 +12,7 @@
 namespace engine::security {
 namespace {
 
-/// In lower case, without numbers.
+/// Splits a name into lower-case words, and drops its digits.
 std::vector<std::string> words_of(std::string_view name) {
   static const RE2 word("([A-Z]?[a-z]+|[A-Z]+)");
   std::vector<std::string> words;

@@ -16,12 +16,13 @@
 namespace engine::security {
 namespace {
 
-constexpr auto nowhere = std::string_view::npos;
+constexpr auto not_found = std::string_view::npos;
 
 /// Unlike std::string_view::find, this is linear on any text.
 std::size_t position_of(std::string_view needle, std::string_view text, std::size_t from = 0) {
   const void* found = memmem(text.data() + from, text.size() - from, needle.data(), needle.size());
-  return found == nullptr ? nowhere : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
+  return found == nullptr ? not_found
+                          : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
 }
 
 std::string mask_in(std::string_view text, const scan::KnownValues& credentials) {
@@ -33,7 +34,7 @@ std::string mask_in(std::string_view text, const scan::KnownValues& credentials)
   std::vector<std::pair<std::size_t, std::size_t>> spans;
   for (const scan::KnownValue& credential : credentials.all()) {
     const std::string& value = credential.text;
-    for (auto at = position_of(value, folded.text()); at != nowhere;
+    for (auto at = position_of(value, folded.text()); at != not_found;
          at = position_of(value, folded.text(), at + value.size())) {
       spans.emplace_back(folded.original_start(at), folded.original_end(at + value.size()));
     }
@@ -69,7 +70,7 @@ std::string percent_decoded(std::string_view text) {
   return out;
 }
 
-/// Without what varies between encoders: line breaks, spacing, letter case and the base64 alphabet.
+/// Removes what varies between encoders: line breaks, spacing, letter case and the base64 alphabet.
 std::string bare_encoding(std::string_view text) {
   std::string bare = ascii_lower(text);
   std::erase_if(bare, [](char c) { return !scan::is_printable(c); });
@@ -144,9 +145,9 @@ bool Secrets::found_in(std::string_view text) const {
   const auto held = credentials();
   return std::ranges::any_of(held->all(), [&](const scan::KnownValue& credential) {
     const std::string& value = credential.text;
-    return position_of(value, plain) != nowhere || position_of(value, decoded) != nowhere ||
+    return position_of(value, plain) != not_found || position_of(value, decoded) != not_found ||
            std::ranges::any_of(encodings_of(value), [&](const std::string& encoded) {
-             return position_of(encoded, bare) != nowhere;
+             return position_of(encoded, bare) != not_found;
            });
   });
 }
@@ -175,7 +176,7 @@ void Secrets::mask_disguised(json::value& value) const {
 
 bool contains_mask(std::string_view text) {
   constexpr std::size_t max_kind = 32;
-  for (auto at = text.find(scan::mask_opening); at != nowhere; at = text.find(scan::mask_opening, at + 1)) {
+  for (auto at = text.find(scan::mask_opening); at != not_found; at = text.find(scan::mask_opening, at + 1)) {
     const std::string_view rest = text.substr(at + scan::mask_opening.size(), max_kind);
     const std::string_view kind = rest.substr(0, rest.find(']'));
     if (kind != rest && (std::ranges::count(scan::kind::all, kind) > 0 || scan::is_makers_kind(kind))) {

@@ -1,5 +1,8 @@
 #pragma once
 
+// security/ exists to keep secrets and hidden text out of what the Engine shows, stores and sends. It finds
+// and masks secrets, encrypts stored credentials, and strips or escapes invisible Unicode.
+
 #include <memory>
 #include <mutex>
 #include <string>
@@ -37,7 +40,7 @@ class Secrets {
   /// base64, hex and percent encoding.
   [[nodiscard]] bool found_in(std::string_view text) const;
   [[nodiscard]] bool found_in(const json::value& value) const;
-  /// Settles the choice for a literal or a std::string, which convert to both of the above.
+  /// Resolves the overload for a literal or a std::string, which convert to both of the above.
   template <std::convertible_to<std::string_view> Text>
   [[nodiscard]] bool found_in(const Text& text) const {
     return found_in(std::string_view(text));

@@ -81,11 +81,11 @@ bool shapes_neighbours(char32_t before, char32_t value, char32_t after) {
 /// The size of the tags that spell a region after a black flag, or 0 if they spell anything else.
 std::size_t region_tags_size(std::string_view text) {
   constexpr std::size_t tag_size = 4;
-  constexpr std::size_t shortest = 3;
-  constexpr std::size_t longest = 7;
-  for (std::size_t count = 0; count <= longest; ++count) {
+  constexpr std::size_t min_tags = 3;
+  constexpr std::size_t max_tags = 7;
+  for (std::size_t count = 0; count <= max_tags; ++count) {
     const char32_t tag = first_code_point(text.substr(count * tag_size)).value;
-    if (tag == cancel_tag && count >= shortest) {
+    if (tag == cancel_tag && count >= min_tags) {
       return (count + 1) * tag_size;
     }
     if (!within(tag, tag_base + 'a', tag_base + 'z') && !within(tag, tag_base + '0', tag_base + '9')) {
@@ -153,8 +153,8 @@ class LayoutMarks {
 
  private:
   [[nodiscard]] char32_t code_point_before(std::size_t at) const {
-    constexpr std::size_t longest = 4;
-    for (std::size_t size = 1; size <= std::min(at, longest); ++size) {
+    constexpr std::size_t max_utf8_size = 4;
+    for (std::size_t size = 1; size <= std::min(at, max_utf8_size); ++size) {
       const CodePoint point = first_code_point(line_.substr(at - size, size));
       if (point.value != CodePoint::invalid && point.size == size) {
         return point.value;

@@ -7,7 +7,7 @@ namespace engine::security {
 
 // Each of these passes bytes that are not UTF-8 through, unless it says otherwise.
 
-/// Without invisible characters: zero-width, tag, bidirectional and other control characters. Tabs and line
+/// Removes invisible characters: zero-width, tag, bidirectional and other control characters. Tabs and line
 /// breaks stay. So does what shapes text: the joiners, variation selectors and tags of emoji, the joiners
 /// that scripts such as Persian are spelled with, direction marks in a line of right-to-left text, the word
 /// breaks of scripts such as Khmer, and soft hyphens inside words.

@@ -27,7 +27,7 @@ class AnthropicDecoder : public StreamDecoder {
     }
   }
 
-  /// Blocks of other types, such as the provider's own tools, are passed over.
+  /// Blocks of other types, such as the provider's own tools, are skipped.
   void start_block(std::int64_t index, const json::object& block) {
     const std::string_view type = string_at(block, "type");
     if (type == "text") {

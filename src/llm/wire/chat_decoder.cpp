@@ -37,7 +37,7 @@ class ChatDecoder : public StreamDecoder {
     if (has_refused_) {
       stop_for(StopReason::refusal);
     }
-    // Encrypted details come without any thinking to show, so they ride on the last text or call.
+    // Encrypted details come without any thinking to show, so they are stored with the last text or call.
     auto& drafts = builder().drafts();
     const auto last = std::find_if(drafts.rbegin(), drafts.rend(), [](const ReplyBuilder::Draft& draft) {
       return draft.type == BlockType::tool_use ||

@@ -78,7 +78,7 @@ Conversation::Conversation(const Outgoing& outgoing)
 }
 
 void Conversation::add_model_message(const Message& message, bool is_stale) {
-  const auto end = std::find_if(message.content.rbegin(), message.content.rend(), says_something).base();
+  const auto end = std::find_if(message.content.rbegin(), message.content.rend(), is_answer).base();
   if (end == message.content.begin()) {
     return;
   }
@@ -213,7 +213,7 @@ std::vector<Part> UserTurn::parts_with_result_media() const {
   return all;
 }
 
-bool says_something(const Block& block) {
+bool is_answer(const Block& block) {
   const auto* text = std::get_if<TextBlock>(&block);
   return text != nullptr ? !is_blank(text->text) : std::holds_alternative<ToolCall>(block);
 }

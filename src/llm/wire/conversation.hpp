@@ -73,7 +73,7 @@ class Conversation {
   [[nodiscard]] const ToolAliases& aliases() const { return aliases_; }
   [[nodiscard]] bool has_media() const { return has_media_; }
   [[nodiscard]] std::size_t media_bytes() const { return media_bytes_; }
-  /// Calls without a result and results without a call, which had to be made good.
+  /// How many calls without a result, and results without a call, had to be repaired.
   [[nodiscard]] int repairs() const { return repairs_; }
 
  private:
@@ -85,6 +85,7 @@ class Conversation {
   SentCall send(const ToolCall& call, bool is_own);
   /// The media itself, or a note in its place.
   Part admit(const MediaBlock& media);
+  /// Stores generated text for as long as the views of it are used.
   std::string_view keep(std::string text);
 
   const Outgoing& outgoing_;
@@ -103,7 +104,7 @@ class Conversation {
 };
 
 /// Whether it is a call, or text that is not blank.
-bool says_something(const Block& block);
+bool is_answer(const Block& block);
 /// For a reply that was asked for `without_reasoning`: later requests leave out the same reasoning.
 void mark_reasoning_restart(Reply& reply);
 /// A result's text for formats that have no flag for failure.

@@ -48,7 +48,7 @@ class GeminiDecoder : public StreamDecoder {
       builder().append(flag_at(part, "thought") ? BlockType::thinking : BlockType::text,
                        string_at(part, "text"));
     }
-    // One that comes on an empty part belongs to what came before it.
+    // A signature on an empty part belongs to the previous block.
     const std::string_view signature = string_at(part, "thoughtSignature");
     if (!signature.empty() && !builder().drafts().empty()) {
       builder().drafts().back().opaque.emplace("thoughtSignature", signature);

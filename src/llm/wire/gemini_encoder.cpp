@@ -65,7 +65,7 @@ void write_model_turn(JsonWriter& out, const ModelTurn& turn, const Outgoing& ou
   out.text("role", "model");
   const auto parts = out.array("parts");
   // From Gemini 3 on, a turn's first call must be signed; this value stands in where we have no signature.
-  std::string_view stand_in =
+  std::string_view placeholder =
       outgoing.model.thinking == ThinkingStyle::effort ? "skip_thought_signature_validator" : "";
   const Overloaded write{
       [&](const TextBlock* text) {
@@ -85,8 +85,9 @@ void write_model_turn(JsonWriter& out, const ModelTurn& turn, const Outgoing& ou
       },
       [&](const SentCall& sent) {
         const bool is_signed = turn.replays_reasoning && sent.call->opaque.contains(signature_key);
-        write_call(out, sent, is_signed ? string_at(sent.call->opaque, signature_key) : stand_in, outgoing);
-        stand_in = "";
+        write_call(out, sent, is_signed ? string_at(sent.call->opaque, signature_key) : placeholder,
+                   outgoing);
+        placeholder = "";
       },
   };
   for (const auto& item : turn.items) {
@@ -95,14 +96,13 @@ void write_model_turn(JsonWriter& out, const ModelTurn& turn, const Outgoing& ou
 }
 
 void write_tools(JsonWriter& out, const Outgoing& outgoing, const ToolAliases& aliases) {
-  const SharedTools& tools = outgoing.request.tools;
   if (outgoing.request.tools_off) {
     out.literal("toolConfig", R"({"functionCallingConfig":{"mode":"NONE"}})");
   }
   const auto list = out.array("tools");
   const auto group = out.object();
   const auto declarations = out.array("functionDeclarations");
-  for (const auto& tool : tools) {
+  for (const auto& tool : outgoing.request.tools) {
     const auto entry = out.object();
     out.text("name", aliases.alias_of(tool->name));
     out.text("description", tool->description);

@@ -6,10 +6,10 @@
 
 namespace engine::llm {
 
-/// Whether one schema, apart from those inside it, keeps to that.
+/// Whether Gemini accepts the keywords of this schema. Nested schemas are not checked.
 bool has_only_gemini_keywords(const json::object& schema);
 
-/// Rewrites a whole schema of draft 2020-12 within that. `allOf`, and a reference with keywords beside it,
+/// Rewrites a whole draft 2020-12 schema for Gemini. `allOf`, and a reference with keywords beside it,
 /// become one schema with the keywords of all their parts.
 void reduce_to_gemini_keywords(json::object& schema);
 

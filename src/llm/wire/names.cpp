@@ -9,9 +9,8 @@
 namespace engine::llm {
 namespace {
 
-constexpr std::size_t name_limit = 64;
-constexpr std::size_t id_limit = 40;
-constexpr std::size_t id_bytes = 12;
+constexpr std::size_t max_id_bytes = 40;
+constexpr std::size_t generated_id_bytes = 12;
 
 bool can_begin_name(char character) {
   return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z') || character == '_';
@@ -19,11 +18,6 @@ bool can_begin_name(char character) {
 
 bool is_portable(char character) {
   return can_begin_name(character) || (character >= '0' && character <= '9') || character == '-';
-}
-
-std::string with_digest(const std::string& alias, std::string_view name) {
-  const std::string suffix = "_" + to_hex(sha256(name).substr(0, 6));
-  return alias.substr(0, name_limit - suffix.size()) + suffix;
 }
 
 std::string portable_name(std::string_view name) {
@@ -35,7 +29,7 @@ std::string portable_name(std::string_view name) {
       alias += character == '.' ? "__" : "_";
     }
   }
-  return alias.size() > name_limit ? with_digest(alias, name) : alias;
+  return alias.size() > max_name_bytes ? with_digest(alias, name) : alias;
 }
 
 bool is_in_history(std::string_view id, const ModelRequest& request) {
@@ -48,6 +42,11 @@ bool is_in_history(std::string_view id, const ModelRequest& request) {
 }
 
 }  // namespace
+
+std::string with_digest(const std::string& alias, std::string_view name) {
+  const std::string suffix = "_" + to_hex(sha256(name).substr(0, 6));
+  return alias.substr(0, max_name_bytes - suffix.size()) + suffix;
+}
 
 ToolAliases::ToolAliases(const SharedTools& tools) {
   std::set<std::string_view> names;
@@ -78,7 +77,7 @@ std::string ToolAliases::name_of(std::string_view alias) const {
 }
 
 bool fits_as_call_id(std::string_view id) {
-  return !id.empty() && id.size() <= id_limit;
+  return !id.empty() && id.size() <= max_id_bytes;
 }
 
 bool is_portable_call_id(std::string_view id) {
@@ -86,10 +85,10 @@ bool is_portable_call_id(std::string_view id) {
 }
 
 std::string derived_call_id(std::string_view id) {
-  return "call_" + to_hex(sha256(id).substr(0, id_bytes));
+  return "call_" + to_hex(sha256(id).substr(0, generated_id_bytes));
 }
 
-void settle_calls(Reply& reply, const ModelRequest& request, bool is_claude) {
+void normalise_calls(Reply& reply, const ModelRequest& request, bool is_claude) {
   const ToolAliases aliases(request.tools);
   std::set<std::string> ids;
   for (Block& block : reply.content) {
@@ -104,7 +103,7 @@ void settle_calls(Reply& reply, const ModelRequest& request, bool is_claude) {
       }
     }
     if (call->id.empty() || !ids.insert(call->id).second || is_in_history(call->id, request)) {
-      call->id = "call_" + to_hex(random_bytes(id_bytes));
+      call->id = "call_" + to_hex(random_bytes(generated_id_bytes));
     }
   }
 }

@@ -9,6 +9,11 @@
 
 namespace engine::llm {
 
+inline constexpr std::size_t max_name_bytes = 64;
+
+/// Makes an alias unique and short enough by ending it with a digest of the real name.
+std::string with_digest(const std::string& alias, std::string_view name);
+
 /// Tool names that every provider takes: `server.action` goes as `server__action`. No two tools share one.
 class ToolAliases {
  public:
@@ -16,7 +21,7 @@ class ToolAliases {
 
   /// Also serves for a tool that the history names but the list no longer has.
   [[nodiscard]] std::string alias_of(std::string_view name) const;
-  /// What is no alias is returned as it is.
+  /// A name that is not an alias is returned unchanged.
   [[nodiscard]] std::string name_of(std::string_view alias) const;
 
  private:
@@ -33,6 +38,6 @@ std::string derived_call_id(std::string_view id);
 
 /// Gives the reply's calls the real names of their tools and, for Claude, of their properties. Empty or
 /// repeated ids are replaced.
-void settle_calls(Reply& reply, const ModelRequest& request, bool is_claude);
+void normalise_calls(Reply& reply, const ModelRequest& request, bool is_claude);
 
 }  // namespace engine::llm

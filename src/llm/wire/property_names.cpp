@@ -3,14 +3,12 @@
 #include <map>
 #include <set>
 
-#include "base/bytes.hpp"
 #include "base/text.hpp"
+#include "llm/wire/names.hpp"
 #include "llm/wire/schema_walk.hpp"
 
 namespace engine::llm {
 namespace {
-
-constexpr std::size_t max_name_bytes = 64;
 
 /// From each name that must change to what it becomes.
 using Renaming = std::map<std::string, std::string, std::less<>>;
@@ -46,8 +44,7 @@ Renaming aliases_in(const json::object& schema) {
     std::string alias = name;
     std::ranges::replace_if(alias, std::not_fn(is_portable_character), '_');
     if (!is_portable(alias) || !taken.insert(alias).second) {
-      const std::string suffix = "_" + to_hex(sha256(name).substr(0, 6));
-      alias = alias.substr(0, max_name_bytes - suffix.size()) + suffix;
+      alias = with_digest(alias, name);
     }
     aliases.emplace(name, std::move(alias));
   }
@@ -76,7 +73,7 @@ void rename_in_schema(json::object& schema, const Renaming& aliases) {
     for (auto& property : schema.at("properties").get_object()) {
       const std::string_view alias = renamed(property.key(), aliases);
       if (alias != property.key() && property.value().is_object()) {
-        // The alias of a name in another script says nothing.
+        // The alias of a non-Latin name is only underscores, so the title keeps the real name.
         property.value().get_object().emplace("title", property.key());
       }
       properties[alias] = std::move(property.value());

@@ -30,7 +30,7 @@ class ReplyBuilder {
 
   [[nodiscard]] bool is_open(BlockType type) const { return is_open_ && drafts_.back().type == type; }
   [[nodiscard]] std::vector<Draft>& drafts() { return drafts_; }
-  /// Of all that was appended.
+  /// The total size of what was appended.
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   std::vector<ReplyPiece> take_pieces();
 

@@ -97,12 +97,11 @@ void write_model_turn(JsonWriter& out, const ModelTurn& turn) {
 }
 
 void write_tools(JsonWriter& out, const Outgoing& outgoing, const ToolAliases& aliases) {
-  const SharedTools& tools = outgoing.request.tools;
   if (outgoing.request.tools_off) {
     out.text("tool_choice", "none");
   }
   const auto list = out.array("tools");
-  for (const auto& tool : tools) {
+  for (const auto& tool : outgoing.request.tools) {
     const auto entry = out.object();
     out.text("type", "function");
     out.value("strict", false);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Ways around a JSON Schema, for the code that adapts one to a provider.
+// Helpers that traverse a JSON Schema, for the code that adapts one to a provider.
 
 #include <algorithm>
 #include <array>

@@ -168,9 +168,9 @@ Attempted<Reply> StreamDecoder::finish() {
 }
 
 std::int64_t count_at(const json::object& object, std::string_view key) {
-  constexpr std::int64_t most = 1'000'000'000;
+  constexpr std::int64_t max_count = 1'000'000'000;
   const std::int64_t count = integer_at(object, key).value_or(0);
-  return count < 0 || count > most ? 0 : count;
+  return count < 0 || count > max_count ? 0 : count;
 }
 
 }  // namespace engine::llm

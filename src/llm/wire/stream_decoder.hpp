@@ -81,7 +81,7 @@ class StreamDecoder {
   bool ended_ = false;
 };
 
-/// A token count from a provider: 0 if it is missing or absurd.
+/// Reads a provider's token count, or 0 if it is missing or out of range.
 std::int64_t count_at(const json::object& object, std::string_view key);
 
 }  // namespace engine::llm

@@ -23,7 +23,7 @@ std::optional<Effort> Outgoing::effort() const {
   }
   std::optional<Effort> wanted = request.effort;
   const bool thinks_unasked = !wanted && model.thinking == ThinkingStyle::effort;
-  if (thinks_little && (thinks_unasked || wanted > Effort::low)) {
+  if (caps_effort_at_low && (thinks_unasked || wanted > Effort::low)) {
     wanted = Effort::low;
   }
   const auto level = wanted ? nearest_effort(*wanted, model.efforts) : std::nullopt;
@@ -51,7 +51,8 @@ std::optional<double> Outgoing::temperature() const {
 
 std::int64_t Outgoing::thinking_budget() const {
   // In the order of Effort.
-  constexpr auto budgets = std::to_array<std::int64_t>({0, 1024, 2048, 6144, thinking_room, 18'432, 24'576});
+  constexpr auto budgets =
+      std::to_array<std::int64_t>({0, 1024, 2048, 6144, extra_thinking_tokens, 18'432, 24'576});
   return std::min(budgets.at(std::to_underlying(effort().value_or(Effort::none))), max_tokens() * 3 / 4);
 }
 

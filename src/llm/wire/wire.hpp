@@ -29,7 +29,7 @@ struct Quirks {
 };
 
 /// The tokens that a request for thinking adds to the output allowance.
-inline constexpr std::int64_t thinking_room = 12288;
+inline constexpr std::int64_t extra_thinking_tokens = 12288;
 
 inline constexpr std::int64_t min_responses_output = 16;
 
@@ -45,10 +45,10 @@ struct Outgoing {
   std::string continuation;
   /// Set only for Vertex, where the address names the model and Claude's body names this version of the API.
   std::string vertex_version;
-  /// For the one further try after a reply with no answer in it.
+  /// These three apply to the single retry after a reply with no answer in it.
   bool follows_empty_reply = false;
   bool uses_output_ceiling = false;
-  bool thinks_little = false;
+  bool caps_effort_at_low = false;
 
   [[nodiscard]] std::int64_t max_tokens() const;
   /// The level that is sent, if any.

@@ -12,7 +12,7 @@ namespace {
 
 struct Alphabet {
   bool (*accepts)(char);
-  Stretch (*rest)(Probe&);
+  Segment (*rest)(Probe&);
 };
 
 constexpr bool is_capital_or_digit(char c) {
@@ -132,7 +132,7 @@ bool has_shape(const KeyFormat& format, std::string_view body, Probe& probe) {
 }
 
 std::optional<Finding> find_makers_key(Probe& probe) {
-  constexpr std::size_t judged_size = 80;
+  constexpr std::size_t max_inspected_size = 80;
   const char first = probe.peek(0);
   if (!starts_a_key[static_cast<unsigned char>(first)]) {
     return std::nullopt;
@@ -141,8 +141,8 @@ std::optional<Finding> find_makers_key(Probe& probe) {
     if (format.prefix.front() != first || !probe.has(0, format.prefix)) {
       continue;
     }
-    const auto body = probe.run(format.prefix.size(), format.alphabet.accepts, judged_size);
-    // Encoded media spells any prefix sooner or later.
+    const auto body = probe.run(format.prefix.size(), format.alphabet.accepts, max_inspected_size);
+    // A long run of base64, such as an image, can contain any prefix by chance.
     const bool inside_encoded_data = last_run(probe.behind(), is_base64).size() == Probe::max_behind;
     if (body.size() >= format.min_length && !inside_encoded_data && has_shape(format, body, probe)) {
       return Finding{format.kind, {format.prefix.size() + body.size(), format.alphabet.rest}};
@@ -181,18 +181,18 @@ std::size_t armour_size(Probe& probe, std::size_t offset, std::string_view openi
 
 /// The size of a line of base64 at `offset`, or 0 for a word or a name.
 std::size_t key_line_size(Probe& probe, std::size_t offset) {
-  constexpr std::size_t shortest = 16;
-  constexpr std::size_t longest = 128;
-  const auto line = probe.run(offset, [](char c) { return is_base64(c) || c == '='; }, longest);
+  constexpr std::size_t min_size = 16;
+  constexpr std::size_t max_size = 128;
+  const auto line = probe.run(offset, [](char c) { return is_base64(c) || c == '='; }, max_size);
   const auto not_lower = line.size() - static_cast<std::size_t>(std::ranges::count_if(line, is_lower));
-  return line.size() >= shortest && not_lower * 3 >= line.size() ? line.size() : 0;
+  return line.size() >= min_size && not_lower * 3 >= line.size() ? line.size() : 0;
 }
 
-Stretch rest_of_private_key(Probe& probe);
+Segment rest_of_private_key(Probe& probe);
 
 /// Up to the end of the next line of the key, across what may lie between: headers, quotes, escapes and line
 /// numbers. A key with no closing line ends with its last line of base64.
-Stretch next_key_line(Probe& probe, std::size_t from) {
+Segment next_key_line(Probe& probe, std::size_t from) {
   constexpr std::size_t max_gap = 160;
   for (std::size_t at = from; at < from + max_gap && probe.peek(at) != '\0'; ++at) {
     if (const std::size_t size = armour_size(probe, at, "-----END ")) {
@@ -205,7 +205,7 @@ Stretch next_key_line(Probe& probe, std::size_t from) {
   return {};
 }
 
-Stretch rest_of_private_key(Probe& probe) {
+Segment rest_of_private_key(Probe& probe) {
   return next_key_line(probe, 0);
 }
 
@@ -214,7 +214,7 @@ std::optional<Finding> find_private_key(Probe& probe) {
   if (opening == 0) {
     return std::nullopt;
   }
-  const Stretch first_line = next_key_line(probe, opening);
+  const Segment first_line = next_key_line(probe, opening);
   const bool has_key_material = first_line.more != nullptr;
   return has_key_material ? std::optional(Finding{kind::private_key, first_line}) : std::nullopt;
 }

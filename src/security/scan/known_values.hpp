@@ -29,12 +29,12 @@ class KnownValues {
   KnownValues() = default;
   explicit KnownValues(std::vector<KnownValue> values);
 
-  /// Folded and sorted.
+  /// The values are folded and sorted.
   [[nodiscard]] const std::vector<KnownValue>& all() const { return values_; }
   [[nodiscard]] bool any_starts_with(char byte) const {
     return first_bytes_[static_cast<unsigned char>(byte)];
   }
-  /// The longest that starts at the probe.
+  /// Finds the longest value that starts at the probe.
   std::optional<Finding> find(Probe& probe, bool at_word_start) const;
 
  private:

@@ -11,7 +11,7 @@
 namespace engine::security::scan {
 namespace {
 
-constexpr std::size_t judged_size = 64;
+constexpr std::size_t max_inspected_size = 64;
 constexpr std::size_t min_password_size = 6;
 constexpr std::size_t min_secret_size = 12;
 
@@ -126,15 +126,15 @@ std::string_view kind_named(std::string_view name) {
   return is_secret ? kind::secret : "";
 }
 
-/// A placeholder, a template, a path, an address or an expression.
-bool stands_for_a_value(std::string_view value, bool quoted) {
+/// Whether the value is a placeholder, a template, a path, an address or an expression.
+bool is_indirect_value(std::string_view value, bool quoted) {
   return value.find_first_of("$%[*~") == 0 ||
          value.find_first_of(quoted ? "{<" : "{<([") != std::string::npos || value.starts_with("./") ||
          value.starts_with("../") || value.contains("://") || value.contains("::") ||
          (value.starts_with('/') && std::ranges::count_if(value, is_upper) < 4);
 }
 
-/// Mixed as generated text is, and as names hardly ever are.
+/// Whether digits and letter case alternate as they do in random text, and rarely in names.
 bool looks_generated(std::string_view value) {
   std::size_t digit_changes = 0;
   std::size_t case_changes = 0;
@@ -155,7 +155,7 @@ bool looks_generated(std::string_view value) {
 bool looks_secret(std::string_view value, std::string_view kind, const Assignment& assignment) {
   const bool is_password = kind == kind::password;
   if (value.size() < (is_password ? min_password_size : min_secret_size) ||
-      stands_for_a_value(value, assignment.is_quoted())) {
+      is_indirect_value(value, assignment.is_quoted())) {
     return false;
   }
   const auto digits = std::ranges::count_if(value, is_digit);
@@ -186,8 +186,8 @@ bool describes_a_password(std::string_view value) {
 /// The size of the value if it is closed by its quote on the same line, or by the end of a JSON member's
 /// text.
 std::size_t quoted_size(Probe& probe, char quote) {
-  constexpr std::size_t longest = 128;
-  for (std::size_t size = 0; size <= longest; ++size) {
+  constexpr std::size_t max_size = 128;
+  for (std::size_t size = 0; size <= max_size; ++size) {
     const char next = probe.peek(size);
     if (next == quote || next == '\0' || (next == '\\' && probe.peek(size + 1) == quote)) {
       return size;
@@ -225,7 +225,7 @@ std::optional<Finding> find_quoted_password(Probe& probe, const Assignment& assi
                           (value.contains(' ') ? ascii_lower(value).contains("password")
                                                : equals_ignoring_case(value, assignment.name));
   const bool is_placeholder =
-      stands_for_a_value(value, true) && !(opens && is_phrase(value, assignment.quote));
+      is_indirect_value(value, true) && !(opens && is_phrase(value, assignment.quote));
   if (value.size() < min_password_size || is_placeholder || describes_a_password(value) || is_caption) {
     return std::nullopt;
   }
@@ -233,9 +233,9 @@ std::optional<Finding> find_quoted_password(Probe& probe, const Assignment& assi
 }
 
 /// `word` without the code, the query or the sentence that goes on after a value.
-std::string_view without_sequel(std::string_view word, const Assignment& assignment) {
-  static const RE2 sequel(R"([,;&|][\w.-]+[=:].|&&|\|\||</)", RE2::Latin1);
-  if (re2::StringPiece found; sequel.Match(word, 0, word.size(), RE2::UNANCHORED, &found, 1)) {
+std::string_view without_trailing_text(std::string_view word, const Assignment& assignment) {
+  static const RE2 trailer(R"([,;&|][\w.-]+[=:].|&&|\|\||</)", RE2::Latin1);
+  if (re2::StringPiece found; trailer.Match(word, 0, word.size(), RE2::UNANCHORED, &found, 1)) {
     word = word.substr(0, static_cast<std::size_t>(found.data() - word.data()));
   }
   // The names in a connection string may hold spaces, so the next one may not show its sign in this word.
@@ -254,8 +254,8 @@ std::optional<Finding> find_punctuated_password(Probe& probe, const Assignment& 
   if (!assignment.before.empty() && std::string_view("?&;,({").contains(assignment.before.back())) {
     return std::nullopt;
   }
-  const std::string_view word = probe.run(0, is_in_quoted_value, judged_size);
-  const std::string_view value = without_sequel(word, assignment);
+  const std::string_view word = probe.run(0, is_in_quoted_value, max_inspected_size);
+  const std::string_view value = without_trailing_text(word, assignment);
   const bool is_punctuated =
       value.find_first_of(assignment.spaced ? ",&|" : ",;&|)]}>") != std::string_view::npos;
   if (!is_punctuated || value.size() < min_password_size || RE2::PartialMatch(value, code) ||
@@ -263,10 +263,10 @@ std::optional<Finding> find_punctuated_password(Probe& probe, const Assignment& 
     return std::nullopt;
   }
   return Finding{kind::password,
-                 {value.size(), value.size() == judged_size ? rest_of<is_in_quoted_value> : nullptr}};
+                 {value.size(), value.size() == max_inspected_size ? rest_of<is_in_quoted_value> : nullptr}};
 }
 
-/// As in `spring.datasource.password=`, and unlike `self.password=`.
+/// Matches a property such as `spring.datasource.password=`, but not `self.password=`.
 bool is_property(const Assignment& assignment) {
   static const RE2 start(R"((?:^|[\n:]|-D)([a-z][\w-]*)(?:\.[\w-]+)*\.$)", RE2::Latin1);
   std::string first;
@@ -274,7 +274,7 @@ bool is_property(const Assignment& assignment) {
          first != "this";
 }
 
-/// After "Reset your password:" comes the way to do it, and no password.
+/// What follows "Reset your password:" is an instruction, not a password.
 bool is_advice(const Assignment& assignment) {
   static const RE2 verb(
       R"((?i)\b(?:reset|change|recover|update|forgot|lost) (?:(?:your|the|my|a|their|his|her) )?$)",
@@ -283,13 +283,13 @@ bool is_advice(const Assignment& assignment) {
 }
 
 bool starts_comment(Probe& probe, std::size_t offset) {
-  const std::size_t blanks = probe.run(offset, is_blank, judged_size).size();
+  const std::size_t blanks = probe.run(offset, is_blank, max_inspected_size).size();
   return blanks > 0 && probe.peek(offset + blanks) == '#';
 }
 
 /// A password without quotes or digits, which only its place tells from a variable or a word of a sentence.
 bool is_plain_password(Probe& probe, std::string_view value, const Assignment& assignment) {
-  if (value.size() < min_password_size || stands_for_a_value(value, false) || describes_a_password(value) ||
+  if (value.size() < min_password_size || is_indirect_value(value, false) || describes_a_password(value) ||
       value == assignment.name || is_advice(assignment)) {
     return false;
   }
@@ -321,7 +321,8 @@ std::optional<Finding> find_assigned(Probe& probe) {
   if (auto finding = may_be_plain ? find_punctuated_password(probe, *assignment) : std::nullopt) {
     return finding;
   }
-  auto value = probe.run(0, assignment->is_quoted() ? is_in_quoted_value : is_in_bare_value, judged_size);
+  auto value =
+      probe.run(0, assignment->is_quoted() ? is_in_quoted_value : is_in_bare_value, max_inspected_size);
   if (!assignment->is_quoted() && value.ends_with('.')) {
     value.remove_suffix(1);
   }
@@ -340,15 +341,15 @@ std::optional<Finding> find_password_element(Probe& probe) {
   if (!equals_ignoring_case(tail_of(probe.behind(), std::string_view("<password>").size()), "<password>")) {
     return std::nullopt;
   }
-  const auto value = probe.run(0, [](char c) { return is_in_word(c) && c != '<'; }, judged_size);
-  if (value.size() < min_password_size || !probe.has(value.size(), "</") || stands_for_a_value(value, true) ||
+  const auto value = probe.run(0, [](char c) { return is_in_word(c) && c != '<'; }, max_inspected_size);
+  if (value.size() < min_password_size || !probe.has(value.size(), "</") || is_indirect_value(value, true) ||
       describes_a_password(value)) {
     return std::nullopt;
   }
   return Finding{kind::password, {.size = value.size()}};
 }
 
-/// True of nearly every word of prose, and cheaper to tell than trying each rule.
+/// This fast path skips nearly every word of prose without trying each rule.
 bool follows_plain_word(std::string_view behind) {
   if (take_last(behind, is_blank).empty()) {
     return false;
@@ -374,7 +375,7 @@ std::optional<Finding> find_authorization(Probe& probe) {
   if (!is_bearer && !in_header) {
     return std::nullopt;
   }
-  const auto value = probe.run(0, [](char c) { return is_in_token(c) || c == '.'; }, judged_size);
+  const auto value = probe.run(0, [](char c) { return is_in_token(c) || c == '.'; }, max_inspected_size);
   const auto token = value.substr(0, value.find_last_not_of('.') + 1);
   const bool is_mixed =
       std::ranges::any_of(token, is_digit) ||

@@ -59,16 +59,16 @@ class Probe {
   bool looked_past_end_ = false;
 };
 
-/// A stretch of a secret, starting at a probe's position. Rules decide on a short stretch and leave the rest
+/// A segment of a secret, starting at a probe's position. Rules decide on a short segment and leave the rest
 /// to `more`, so that a secret of any length needs no memory.
-struct Stretch {
+struct Segment {
   std::size_t size = 0;
-  Stretch (*more)(Probe&) = nullptr;
+  Segment (*more)(Probe&) = nullptr;
 };
 
 struct Finding {
   std::string_view kind;
-  Stretch stretch;
+  Segment segment;
 };
 
 constexpr bool is_digit(char c) {
@@ -113,15 +113,15 @@ inline std::string_view last_run(std::string_view text, bool (*accepts)(char)) {
 
 /// Continues a secret for as long as `accepts` takes its bytes.
 template <bool (*accepts)(char)>
-Stretch rest_of(Probe& probe) {
-  return accepts(probe.peek(0)) ? Stretch{.size = 1, .more = rest_of<accepts>} : Stretch{};
+Segment rest_of(Probe& probe) {
+  return accepts(probe.peek(0)) ? Segment{.size = 1, .more = rest_of<accepts>} : Segment{};
 }
 
 /// The same across full stops, except one that ends a sentence.
 template <bool (*accepts)(char)>
-Stretch dotted_rest_of(Probe& probe) {
+Segment dotted_rest_of(Probe& probe) {
   const std::size_t dots = probe.run(0, [](char c) { return c == '.'; }, 2).size();
-  return accepts(probe.peek(dots)) ? Stretch{.size = dots + 1, .more = dotted_rest_of<accepts>} : Stretch{};
+  return accepts(probe.peek(dots)) ? Segment{.size = dots + 1, .more = dotted_rest_of<accepts>} : Segment{};
 }
 
 }  // namespace engine::security::scan

@@ -13,8 +13,8 @@ class KnownValues;
 struct Rules {
   std::vector<std::shared_ptr<const KnownValues>> values;
   bool makers_formats = false;
-  /// Judges a guess from a name, given its kind and its value, or the start of a long one. Unset, none
-  /// counts.
+  /// Decides whether to mask a guess from a name, given its kind and its value (only the start of a long
+  /// one). If it is unset, no guess is masked.
   std::function<bool(std::string_view kind, std::string_view value)> accepts_guess;
 };
 

@@ -25,7 +25,7 @@ std::size_t incomplete_size(std::string_view text) {
   return 0;
 }
 
-/// As `\n`, `%20` and a terminal's `[31m` do, whose last letter is not part of the next word.
+/// The last character of an escape such as `\n`, `%20` or a terminal's `[31m` is not part of the next word.
 bool ends_with_escape(std::string_view text) {
   const char last = text.back();
   text.remove_suffix(1);
@@ -61,15 +61,15 @@ std::optional<Finding> find_by_shape_or_name(Probe& probe, const Rules& rules) {
     return finding;
   }
   const auto guess = rules.accepts_guess ? find_labelled(probe) : std::nullopt;
-  return guess && rules.accepts_guess(guess->kind, probe.ahead(guess->stretch.size)) ? guess : std::nullopt;
+  return guess && rules.accepts_guess(guess->kind, probe.ahead(guess->segment.size)) ? guess : std::nullopt;
 }
 
-/// The one that covers most, so that a known value which starts a longer secret leaves none of it showing.
+/// Takes the longest match, so that a secret which starts with a known value is masked in full.
 std::optional<Finding> find_secret(Probe& probe, const Rules& rules) {
   const bool at_word_start = starts_word(probe.behind());
   std::optional<Finding> longest;
   const auto consider = [&](const std::optional<Finding>& finding) {
-    if (finding && (!longest || finding->stretch.size > longest->stretch.size)) {
+    if (finding && (!longest || finding->segment.size > longest->segment.size)) {
       longest = finding;
     }
   };
@@ -116,7 +116,7 @@ void Scanner::advance(bool last, const Rules& rules, std::string& out) {
       ++at_;
       continue;
     }
-    const auto finding = more_ != nullptr ? Finding{.stretch = more_(probe)} : find_secret(probe, rules);
+    const auto finding = more_ != nullptr ? Finding{.segment = more_(probe)} : find_secret(probe, rules);
     if (probe.looked_past_end() && !last) {
       break;
     }
@@ -129,7 +129,7 @@ void Scanner::advance(bool last, const Rules& rules, std::string& out) {
       append_mask(out, finding->kind);
       matches_.push_back({.kind = finding->kind, .start = settled_});
     }
-    skip(finding->stretch);
+    skip(finding->segment);
   }
   // Invisible characters after part of a secret belong to it if it goes on.
   if (more_ == nullptr || last) {
@@ -143,10 +143,10 @@ void Scanner::copy_up_to(std::size_t index, std::string& out) {
   settled_ = end;
 }
 
-void Scanner::skip(Stretch stretch) {
-  more_ = stretch.more;
-  if (stretch.size > 0) {
-    at_ += stretch.size;
+void Scanner::skip(Segment segment) {
+  more_ = segment.more;
+  if (segment.size > 0) {
+    at_ += segment.size;
     settled_ = folded_.original_end(at_);
     matches_.back().size = settled_ - matches_.back().start;
   }

@@ -26,14 +26,14 @@ class Scanner {
   void take_in(std::string_view piece, bool last);
   void advance(bool last, const Rules& rules, std::string& out);
   void copy_up_to(std::size_t index, std::string& out);
-  void skip(Stretch stretch);
+  void skip(Segment segment);
   void forget_settled();
 
   FoldedText folded_;
   /// In `folded_`: the next byte to judge.
   std::size_t at_ = 0;
   /// Set while inside a secret.
-  Stretch (*more_)(Probe&) = nullptr;
+  Segment (*more_)(Probe&) = nullptr;
 
   /// The original text from `held_start_` on. Its last `unfolded_` bytes are half a character.
   std::string held_;

@@ -264,7 +264,7 @@ TEST(ToolAliases, ArePortableDistinctAndMappedBack) {
 
 TEST(SettleCalls, ReplacesEmptyAndRepeatedIds) {
   Reply reply{.content = {call("new"), call("new"), call(""), call("old")}};
-  settle_calls(reply, request_with({assistant({call("old")})}), /*is_claude=*/false);
+  normalise_calls(reply, request_with({assistant({call("old")})}), /*is_claude=*/false);
   std::set<std::string> ids{"", "old"};
   for (const Block& block : reply.content) {
     EXPECT_TRUE(ids.insert(std::get<ToolCall>(block).id).second);

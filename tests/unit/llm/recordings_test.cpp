@@ -179,7 +179,7 @@ class Recordings : public testing::Test {
                                                        const std::string& question,
                                                        const std::string& answer) {
     Decoded decoded = decode(stream);
-    settle_calls(*decoded.reply, {}, /*is_claude=*/false);
+    normalise_calls(*decoded.reply, {}, /*is_claude=*/false);
     const auto request =
         request_with({user(question), decoded.message(), result(decoded.calls().at(0).id, {.text = answer})});
     return {history_in(encode(wire_of(stream), request)),

@@ -114,8 +114,8 @@ TEST(Failures, MessagesAreShortValidText) {
 }
 
 /// One request to a provider that limits the first `limited` of them.
-Async<> call_through(QuotaGate& gate, int patience, int& limited, std::string& log) {
-  auto pass = co_await gate.enter(patience, {});
+Async<> call_through(QuotaGate& gate, int max_failed_trials, int& limited, std::string& log) {
+  auto pass = co_await gate.enter(max_failed_trials, {});
   if (!pass) {
     log += "gave up ";
     co_return;
@@ -131,7 +131,7 @@ Async<> call_through(QuotaGate& gate, int patience, int& limited, std::string& l
   }
 }
 
-std::string run_behind_closed_gate(int callers, int patience, int limited) {
+std::string run_behind_closed_gate(int callers, int max_failed_trials, int limited) {
   EventLoop loop;
   QuotaGate gate;
   loop.run(gate.enter(0, {}))->rate_limited(1ms);
@@ -139,7 +139,7 @@ std::string run_behind_closed_gate(int callers, int patience, int limited) {
   std::vector<Async<>> calls;
   calls.reserve(callers);
   for (int count = 0; count < callers; ++count) {
-    calls.push_back(call_through(gate, patience, limited, log));
+    calls.push_back(call_through(gate, max_failed_trials, limited, log));
   }
   loop.run(run_together(std::move(calls)));
   return log;

@@ -1,4 +1,4 @@
-#include "llm/dispatcher.hpp"
+// The part of ModelClient that makes a call: its attempts, the waits between them and the fallback model.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -6,6 +6,7 @@
 #include "llm/attempt.hpp"
 #include "llm/corrections.hpp"
 #include "llm/endpoints.hpp"
+#include "llm/model_client.hpp"
 #include "llm/retry_policy.hpp"
 
 namespace engine::llm {
@@ -15,11 +16,7 @@ std::unexpected<Failure> stopped() {
   return std::unexpected(Failure{FailureKind::stopped, "the call was cancelled"});
 }
 
-bool lacks_answer(const Failure& failure) {
-  return failure.kind == FailureKind::empty || failure.kind == FailureKind::output_limit;
-}
-
-/// Tells of what the accepted request went without, beyond tools.
+/// Tells the observer if the accepted request left out reasoning or effort.
 void report_omissions(const Outgoing& outgoing, ReplyObserver& observer) {
   if (outgoing.without_reasoning) {
     observer.on_left_out({.kind = "reasoning", .reason = "the provider refused the earlier reasoning"});
@@ -32,15 +29,8 @@ void report_omissions(const Outgoing& outgoing, ReplyObserver& observer) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(ModelDirectory directory, ScriptedModel scripted, ModelClient::Services services)
-    : directory_(std::move(directory)),
-      scripted_(std::move(scripted)),
-      services_(services),
-      ledger_(services.database, services.clock),
-      jitter_(to_microseconds(services.clock.now())) {}
-
-Async<Result<Reply>> Dispatcher::complete(ModelRequest request, ReplyObserver* observer,
-                                          std::stop_token stop) {
+Async<Result<Reply>> ModelClient::complete(ModelRequest request, ReplyObserver* observer,
+                                           std::stop_token stop) {
   Call call{std::move(request), observer, stop};
   const Model model = directory_.find(call.request.model);
   CO_TRY(check_ready(model));
@@ -56,7 +46,7 @@ Async<Result<Reply>> Dispatcher::complete(ModelRequest request, ReplyObserver* o
   const std::string& fallback_name = directory_.settings().fallback_model;
   const Model fallback = directory_.find(fallback_name);
   if (fallback_name.empty() || fallback.facts.origin == model.facts.origin ||
-      !merits_fallback(reply.error()) || !check_ready(fallback)) {
+      !should_try_fallback(reply.error()) || !check_ready(fallback)) {
     co_return std::unexpected(std::move(error));
   }
   call.request.tools = std::move(all_tools);
@@ -69,14 +59,14 @@ Async<Result<Reply>> Dispatcher::complete(ModelRequest request, ReplyObserver* o
   co_return std::unexpected(std::move(error));
 }
 
-Result<> Dispatcher::check_ready(const Model& model) {
+Result<> ModelClient::check_ready(const Model& model) {
   if (const auto obstacles = directory_.obstacles(model); !obstacles.empty()) {
     return fail(ErrorCode::validation_failed, fmt::to_string(fmt::join(obstacles, "; ")));
   }
   return check_daily_cap();
 }
 
-Result<> Dispatcher::check_daily_cap() {
+Result<> ModelClient::check_daily_cap() {
   const std::optional<double> cap = directory_.settings().max_usd_per_day;
   if (cap && ledger_.spent_today() >= *cap) {
     return fail(
@@ -89,7 +79,7 @@ Result<> Dispatcher::check_daily_cap() {
   return {};
 }
 
-Async<Attempted<Reply>> Dispatcher::ask(Call& call, const Model& model) {
+Async<Attempted<Reply>> ModelClient::ask(Call& call, const Model& model) {
   Attempted<Reply> reply;
   if (model.provider == Provider::scripted) {
     // Without a network to wait for, a long script would otherwise hold the loop.
@@ -103,14 +93,14 @@ Async<Attempted<Reply>> Dispatcher::ask(Call& call, const Model& model) {
     co_return stopped();
   }
   if (reply) {
-    settle_calls(*reply, call.request, model.facts.is_claude);
+    normalise_calls(*reply, call.request, model.facts.is_claude);
     reply->origin = model.facts.origin;
     reply->model = model.facts.name;
   }
   co_return reply;
 }
 
-Outgoing Dispatcher::outgoing_for(const Call& call, const Model& model) {
+Outgoing ModelClient::outgoing_for(const Call& call, const Model& model) {
   const Quirks& quirks = models_[model.facts.origin].quirks;
   Outgoing outgoing{
       .request = call.request, .model = model.facts, .wire = model.wire(quirks), .quirks = quirks};
@@ -120,7 +110,7 @@ Outgoing Dispatcher::outgoing_for(const Call& call, const Model& model) {
   return outgoing;
 }
 
-Async<Attempted<Reply>> Dispatcher::ask_with_retries(Call& call, Model model) {
+Async<Attempted<Reply>> ModelClient::ask_with_retries(Call& call, Model model) {
   const LlmSettings& settings = directory_.settings();
   ModelState& state = models_[model.facts.origin];
   leave_out_refused_tools(call, model);
@@ -144,7 +134,7 @@ Async<Attempted<Reply>> Dispatcher::ask_with_retries(Call& call, Model model) {
     }
     const Failure& failure = reply.error();
     if (co_await correct(call, model, outgoing, failure)) {
-      if (call.has_shown_pieces || lacks_answer(failure)) {
+      if (call.has_shown_pieces || failure.lacks_answer()) {
         announce_retry(call, model, failure, Duration(0));
       }
       continue;
@@ -164,7 +154,7 @@ Async<Attempted<Reply>> Dispatcher::ask_with_retries(Call& call, Model model) {
   co_return stopped();
 }
 
-Async<bool> Dispatcher::correct(Call& call, Model& model, Outgoing& outgoing, const Failure& failure) {
+Async<bool> ModelClient::correct(Call& call, Model& model, Outgoing& outgoing, const Failure& failure) {
   if (failure.kind == FailureKind::auth && failure.status != 0 && !call.token.empty()) {
     token_command_.discard(call.token);
     co_return !std::exchange(call.has_renewed_token, true);
@@ -185,8 +175,8 @@ Async<bool> Dispatcher::correct(Call& call, Model& model, Outgoing& outgoing, co
 
 /// Some servers count the output limit against their window, so a short input can be refused for the limit
 /// alone. `outgoing` refers to the facts of `model`.
-bool Dispatcher::fit_output_to_window(const Call& call, Model& model, const Outgoing& outgoing,
-                                      std::int64_t window) {
+bool ModelClient::fit_output_to_window(const Call& call, Model& model, const Outgoing& outgoing,
+                                       std::int64_t window) {
   const std::int64_t limit_before = outgoing.max_tokens();
   directory_.note_window(model.facts.origin, window);
   model.facts = directory_.find(model.facts.origin).facts;
@@ -194,8 +184,8 @@ bool Dispatcher::fit_output_to_window(const Call& call, Model& model, const Outg
          call.estimated_input_tokens + outgoing.max_tokens() <= window;
 }
 
-Async<Attempted<Reply>> Dispatcher::ask_once(Call& call, const Model& model, const Outgoing& outgoing,
-                                             QuotaGate::Pass& pass) {
+Async<Attempted<Reply>> ModelClient::ask_once(Call& call, const Model& model, const Outgoing& outgoing,
+                                              QuotaGate::Pass& pass) {
   const LlmSettings& settings = directory_.settings();
   call.has_shown_pieces = false;
   call.token.clear();
@@ -219,14 +209,14 @@ Async<Attempted<Reply>> Dispatcher::ask_once(Call& call, const Model& model, con
           std::chrono::round<Duration>(std::chrono::steady_clock::now() - began));
   if (reply) {
     reply->usage = usage;
-  } else if (lacks_answer(reply.error()) && call.observer != nullptr) {
+  } else if (reply.error().lacks_answer() && call.observer != nullptr) {
     call.observer->on_unused_reply(model.facts.name, usage);
   }
   co_return reply;
 }
 
-void Dispatcher::account(const ModelRequest& request, const std::string& origin, const Usage& usage,
-                         const Failure* failure, Duration took) {
+void ModelClient::account(const ModelRequest& request, const std::string& origin, const Usage& usage,
+                          const Failure* failure, Duration took) {
   span::ModelCall call{usage, origin, request.purpose,
                        std::string(failure == nullptr ? "ok" : name_of(failure->kind))};
   log::Level level = log::Level::info;
@@ -247,22 +237,22 @@ void Dispatcher::account(const ModelRequest& request, const std::string& origin,
   services_.sink.record({caller.child(), std::move(call), took, level});
 }
 
-void Dispatcher::note_outcome(const Attempted<Reply>& outcome) {
+void ModelClient::note_outcome(const Attempted<Reply>& outcome) {
   if (outcome) {
     outage_.reset();
-  } else if (merits_fallback(outcome.error()) && !lacks_answer(outcome.error())) {
+  } else if (should_try_fallback(outcome.error()) && !outcome.error().lacks_answer()) {
     outage_ = outcome.error().kind;
   }
 }
 
-void Dispatcher::announce_retry(Call& call, const Model& model, const Failure& failure, Duration delay) {
+void ModelClient::announce_retry(Call& call, const Model& model, const Failure& failure, Duration delay) {
   if (call.observer != nullptr) {
     call.observer->on_retry(
         {++call.retries, delay.count(), model.facts.name, std::string(name_of(failure.kind))});
   }
 }
 
-Wire Dispatcher::wire_of(const Model& model) const {
+Wire ModelClient::wire_of(const Model& model) const {
   const auto state = models_.find(model.facts.origin);
   return model.wire(state == models_.end() ? Quirks{} : state->second.quirks);
 }

@@ -1,16 +1,17 @@
-// The part of Dispatcher that finds which tool or piece of media a provider refuses.
+// The part of ModelClient that finds which tool or piece of media a provider refuses.
 
-#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <span>
 
 #include "base/bytes.hpp"
-#include "llm/bisect.hpp"
 #include "llm/corrections.hpp"
-#include "llm/dispatcher.hpp"
+#include "llm/model_client.hpp"
 
 namespace engine::llm {
 namespace {
 
-/// The least that every provider takes as an output limit.
+/// The lowest output limit that every provider accepts.
 constexpr std::int64_t probe_tokens = 16;
 
 std::string digest_of(const ToolDefinition& tool) {
@@ -28,9 +29,38 @@ ModelRequest probe_with(const ModelRequest& original, SharedTools tools, std::ve
           .purpose = "probe"};
 }
 
+/// Sends the parts with these indexes in a small request of their own, and says whether it was refused.
+using Probe = std::function<Async<bool>(std::span<const std::size_t>)>;
+
+/// Which of `count` parts are refused by themselves. It halves the suspects, so a few bad parts among many
+/// take few probes. It finds none if a request with no part at all is refused too.
+Async<std::vector<std::size_t>> find_refused(std::size_t count, Probe is_refused) {
+  std::vector<std::size_t> refused;
+  if (co_await is_refused({})) {
+    co_return refused;
+  }
+  std::vector<std::size_t> all(count);
+  std::iota(all.begin(), all.end(), 0);
+  std::vector<std::span<const std::size_t>> untried{all};
+  while (!untried.empty()) {
+    const auto suspects = untried.back();
+    untried.pop_back();
+    if (!co_await is_refused(suspects)) {
+      continue;
+    }
+    if (suspects.size() == 1) {
+      refused.push_back(suspects.front());
+    } else {
+      untried.push_back(suspects.subspan(suspects.size() / 2));
+      untried.push_back(suspects.first(suspects.size() / 2));
+    }
+  }
+  co_return refused;
+}
+
 }  // namespace
 
-Async<bool> Dispatcher::is_refused(ModelRequest request, const Model& model, std::stop_token stop) {
+Async<bool> ModelClient::is_refused(ModelRequest request, const Model& model, std::stop_token stop) {
   if (stop.stop_requested()) {
     co_return false;
   }
@@ -41,7 +71,7 @@ Async<bool> Dispatcher::is_refused(ModelRequest request, const Model& model, std
       (reply.error().kind == FailureKind::invalid_request || reply.error().kind == FailureKind::media);
 }
 
-Async<bool> Dispatcher::blame_tools(Call& call, const Model& model, const Failure& failure) {
+Async<bool> ModelClient::blame_tools(Call& call, const Model& model, const Failure& failure) {
   const SharedTools& tools = call.request.tools;
   std::vector<std::size_t> refused;
   if (const auto named = tool_named_in(failure, tools)) {
@@ -55,7 +85,7 @@ Async<bool> Dispatcher::blame_tools(Call& call, const Model& model, const Failur
       return is_refused(probe_with(call.request, std::move(some), {}), model, call.stop);
     });
   }
-  // A server that takes no tool at all has no quarrel with any one of them.
+  // If the server refuses every tool, it does not support tools, and no single one is at fault.
   if (refused.empty() || (refused.size() == tools.size() && tools.size() > 1)) {
     co_return false;
   }
@@ -71,7 +101,7 @@ Async<bool> Dispatcher::blame_tools(Call& call, const Model& model, const Failur
   co_return true;
 }
 
-void Dispatcher::leave_out_refused_tools(Call& call, const Model& model) {
+void ModelClient::leave_out_refused_tools(Call& call, const Model& model) {
   const auto& refused = models_[model.facts.origin].refused_tools;
   if (refused.empty()) {
     return;
@@ -86,9 +116,9 @@ void Dispatcher::leave_out_refused_tools(Call& call, const Model& model) {
   });
 }
 
-Async<std::vector<std::size_t>> Dispatcher::find_refused_media(ModelRequest blank,
-                                                               std::vector<MediaBlock> media,
-                                                               std::stop_token stop) {
+Async<std::vector<std::size_t>> ModelClient::find_refused_media(ModelRequest blank,
+                                                                std::vector<MediaBlock> media,
+                                                                std::stop_token stop) {
   const Model model = directory_.find(blank.model);
   co_return co_await find_refused(media.size(), [&](std::span<const std::size_t> indexes) {
     std::vector<Block> some;
