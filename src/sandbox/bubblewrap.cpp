@@ -18,20 +18,20 @@ namespace {
 
 constexpr const char* helper_inside = "/.engine-sandbox";
 constexpr std::array git_settings{"config", "config.worktree"};
-/// Of each file system that lives in memory.
-constexpr const char* memory_folder_bytes = "536870912";
+/// The size limit of each tmpfs.
+constexpr const char* tmpfs_bytes = "536870912";
 
 void add(net::ProcessSpec& spec, std::initializer_list<std::string> arguments) {
   spec.arguments.insert(spec.arguments.end(), arguments);
 }
 
 /// Returns the number that the child will know it by.
-std::string hand_over(net::ProcessSpec& spec, FileDescriptor descriptor) {
+std::string pass_descriptor(net::ProcessSpec& spec, FileDescriptor descriptor) {
   spec.descriptors.push_back(std::move(descriptor));
   return std::to_string(spec.descriptors.size() - 1);
 }
 
-/// Left to itself, bubblewrap makes them for its caller alone, and the helper may become another user.
+/// By default only bubblewrap's caller can enter the parent folders, but the helper may become another user.
 void make_parents(net::ProcessSpec& spec, const fs::path& path) {
   const std::array<std::string, 2> option{"--dir", path.parent_path()};
   if (std::ranges::search(spec.arguments, option).empty()) {
@@ -42,16 +42,17 @@ void make_parents(net::ProcessSpec& spec, const fs::path& path) {
 /// Bubblewrap reads the whole mount table for every bind, so a small file is much quicker to copy than to
 /// mount.
 bool copy_if_small_setting(net::ProcessSpec& spec, const fs::path& path) {
-  constexpr off_t small = 256 << 10;
+  constexpr off_t max_copied_bytes = 256 << 10;
   if (!path.native().starts_with("/etc/")) {
     return false;
   }
   FileDescriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   struct stat facts{};
-  if (fstat(file.get(), &facts) != 0 || facts.st_mode != (S_IFREG | 0644U) || facts.st_size > small) {
+  if (fstat(file.get(), &facts) != 0 || facts.st_mode != (S_IFREG | 0644U) ||
+      facts.st_size > max_copied_bytes) {
     return false;
   }
-  add(spec, {"--perms", "0644", "--file", hand_over(spec, std::move(file)), path});
+  add(spec, {"--perms", "0644", "--file", pass_descriptor(spec, std::move(file)), path});
   return true;
 }
 
@@ -74,29 +75,29 @@ void mount_grant(net::ProcessSpec& spec, const Grant& grant) {
 void mount_private(net::ProcessSpec& spec, const fs::path& inside, const fs::path& source, const View& view) {
   make_parents(spec, inside);
   if (source.empty()) {
-    add(spec, {"--perms", "1777", "--size", memory_folder_bytes, "--tmpfs", inside});
+    add(spec, {"--perms", "1777", "--size", tmpfs_bytes, "--tmpfs", inside});
   } else {
     add(spec, {"--bind", source, inside});
   }
   // The folders that lead to a grant get a file system of their own. Left in the task's folder, a command
   // could swap them for links, which the next bubblewrap would follow.
-  std::set<fs::path> approaches;
+  std::set<fs::path> tmpfs_folders;
   for (const Grant& grant : view.grants) {
     if (!is_within(grant.path, inside)) {
       continue;
     }
-    const fs::path approach = inside / *grant.path.lexically_relative(inside).begin();
-    const bool is_nested = grant.path != inside && grant.path != approach;
-    if (is_nested && !view.shows(approach) && approaches.insert(approach).second) {
-      add(spec, {"--tmpfs", approach});
+    const fs::path top_folder = inside / *grant.path.lexically_relative(inside).begin();
+    const bool is_nested = grant.path != inside && grant.path != top_folder;
+    if (is_nested && !view.shows(top_folder) && tmpfs_folders.insert(top_folder).second) {
+      add(spec, {"--tmpfs", top_folder});
     }
     if (is_nested || grant.kind == Grant::Kind::write ||
         (grant.kind == Grant::Kind::read && grant.path != inside)) {
       mount_grant(spec, grant);
     }
   }
-  for (const fs::path& approach : approaches) {
-    add(spec, {"--remount-ro", approach});
+  for (const fs::path& top_folder : tmpfs_folders) {
+    add(spec, {"--remount-ro", top_folder});
   }
 }
 
@@ -105,18 +106,18 @@ FileDescriptor open_without_links(const fs::path& path) {
   return FileDescriptor(static_cast<int>(syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
 }
 
-/// By descriptor, since a running command could swap the name for a link. A name that does not exist is left
-/// alone: a mount point would appear on the host.
+/// Mounts by descriptor, since a running command could swap the name for a link. A name that does not exist
+/// is left alone: a mount point would appear on the host.
 bool mount_in_place(net::ProcessSpec& spec, const char* option, const fs::path& path) {
   FileDescriptor file = open_without_links(path);
   if (!file.is_open()) {
-    // Out of descriptors, say: bubblewrap then refuses to go on without the protection.
+    // On an unexpected error, pass a bad descriptor so that bubblewrap fails rather than runs unprotected.
     if (errno != ENOENT && errno != ENOTDIR && errno != ELOOP && errno != EACCES) {
       add(spec, {option, "-1", path});
     }
     return false;
   }
-  add(spec, {option, hand_over(spec, std::move(file)), path});
+  add(spec, {option, pass_descriptor(spec, std::move(file)), path});
   return true;
 }
 
@@ -163,7 +164,7 @@ void make_own_network(net::ProcessSpec& spec, bool host_network) {
 
 void join_network(net::ProcessSpec& spec, const fs::path& helper, const FileDescriptor& socket,
                   bool changes_user) {
-  const std::string number = hand_over(spec, FileDescriptor(fcntl(socket.get(), F_DUPFD_CLOEXEC, 0)));
+  const std::string number = pass_descriptor(spec, FileDescriptor(fcntl(socket.get(), F_DUPFD_CLOEXEC, 0)));
   spec.arguments.insert(spec.arguments.begin(), {helper.string(), std::string(helper::join_option), number});
   if (!changes_user) {
     // In the namespace that owns the network, the Engine's user is called root.
@@ -177,7 +178,7 @@ void wrap_in_bubblewrap(net::ProcessSpec& spec, const fs::path& helper, const Vi
              "--as-pid-1"});
   add(spec,
       {"--ro-bind", helper, helper_inside, "--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"});
-  add(spec, {"--perms", "1777", "--size", memory_folder_bytes, "--tmpfs", "/dev/shm"});
+  add(spec, {"--perms", "1777", "--size", tmpfs_bytes, "--tmpfs", "/dev/shm"});
 
   const PrivateFolders inside = folders_in_bubblewrap();
   const PrivateFolders sources = task_folders.value_or(PrivateFolders{});
@@ -224,16 +225,13 @@ std::vector<FileDescriptor> open_past_git_mounts(const View& view, helper::Plan&
 }
 
 Result<UserMapping> UserMapping::prepare(const Executor& executor, net::ProcessSpec& spec) {
-  auto information = net::make_pipe();
-  auto hold = net::make_pipe();
-  if (!information || !hold) {
-    return std::unexpected(information ? hold.error() : information.error());
-  }
-  add(spec, {"--info-fd", hand_over(spec, std::move(information->write)), "--userns-block-fd",
-             hand_over(spec, std::move(hold->read))});
+  auto information = TRY(net::make_pipe());
+  auto hold = TRY(net::make_pipe());
+  add(spec, {"--info-fd", pass_descriptor(spec, std::move(information.write)), "--userns-block-fd",
+             pass_descriptor(spec, std::move(hold.read))});
   UserMapping mapping;
-  mapping.information_ = net::Pipe(executor, std::move(information->read));
-  mapping.hold_ = std::move(hold->write);
+  mapping.information_ = net::Pipe(executor, std::move(information.read));
+  mapping.hold_ = std::move(hold.write);
   return mapping;
 }
 

@@ -23,8 +23,9 @@ struct Owner {
 /// Asks bubblewrap for a new user namespace and, without `host_network`, a new network.
 void make_own_network(net::ProcessSpec& spec, bool host_network);
 
-/// Instead of that, has the helper start bubblewrap in the network of `socket`, which bubblewrap cannot join
-/// by itself. With `changes_user`, the user namespace is shared too, since it already maps that user.
+/// The alternative to `make_own_network`: the helper starts bubblewrap in the network of `socket`, which
+/// bubblewrap cannot join by itself. With `changes_user`, the user namespace is shared too, since it already
+/// maps that user.
 void join_network(net::ProcessSpec& spec, const fs::path& helper, const FileDescriptor& socket,
                   bool changes_user);
 

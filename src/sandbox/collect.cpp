@@ -36,7 +36,7 @@ Async<> await_end(SandboxedProcess& process, StopScope& watchdog, std::stop_sour
   ended.request_stop();
 }
 
-/// Stops a command's processes together with the clock of its time limit, and lets both go on.
+/// Pauses and resumes a command's processes together with its timeout.
 class Pauser {
  public:
   Pauser(const SandboxedProcess& process, StopScope& watchdog, Duration limit)

@@ -23,7 +23,7 @@ struct CommandProgress {
 Async<CommandResult> collect(SandboxedProcess& process, const Command& command, CommandProgress& progress,
                              std::optional<SavePlace> place, std::stop_token stop);
 
-/// Runs one of the Engine's own chores to its end, and gives the start of its output. Empty if it cannot run.
+/// Runs one of the Engine's own commands and returns the start of its output, or "" if it cannot run.
 Async<std::string> output_of(Launcher& launcher, Command command, std::string input);
 
 }  // namespace engine::sandbox

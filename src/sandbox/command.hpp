@@ -24,7 +24,7 @@ struct Command {
   OutputLimit limit;
   /// Ends the command once its standard output is past the limit.
   bool end_when_full = false;
-  /// Its way out of its network, which it then shares with its task's jobs. Unused with
+  /// The command's only route out. With a proxy, it shares a network with its task's jobs. Unused with
   /// SANDBOX_MODE=landlock.
   std::shared_ptr<Proxy> proxy;
 };

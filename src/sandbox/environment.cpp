@@ -35,7 +35,7 @@ constexpr std::array secret_names{"*secret*",  "*token",
 constexpr std::array strict_names{"path", "home",     "user", "logname", "shell",
                                   "lang", "language", "lc_*", "tz",      "term"};
 
-/// They name places of the host.
+/// These point to host paths that the sandbox does not have.
 constexpr std::array host_places{"xdg_*",        "pwd", "oldpwd", "tmp", "temp", "git_config_global",
                                  "ssh_auth_sock"};
 

@@ -24,7 +24,7 @@ struct Encoding {
 /// The first that is small enough is taken.
 constexpr std::array encodings{Encoding{max_side, 85}, Encoding{1568, 75}, Encoding{1024, 70}};
 
-/// As both GraphicsMagick and the media type spell it. Empty for anything else.
+/// The format's name, which GraphicsMagick and the media type share. Empty if it is not supported.
 std::string_view format_of(const MediaBlock& media) {
   const std::string start = from_base64(std::string_view(*media.base64).substr(0, 16)).value_or("");
   if (start.starts_with("\x89PNG\r\n\x1A\n")) {
@@ -45,7 +45,7 @@ class Magick {
   Magick(Sandbox& sandbox, std::string task_id, std::stop_token stop)
       : sandbox_(sandbox), task_id_(std::move(task_id)), stop_(std::move(stop)) {}
 
-  /// As in "4000x3000".
+  /// Returns text such as "4000x3000".
   Async<Result<std::string>> size_of(std::string_view format, const std::string& bytes) {
     return run({"gm", "identify", "-ping", "-format", "%wx%h", fmt::format("{}:-[0]", format)}, bytes);
   }
@@ -94,16 +94,17 @@ Async<Result<>> scale_down(Magick& magick, std::string_view format, const std::s
   if (original.size() <= max_bytes && !exceeds_max_side(size)) {
     co_return Result<>();
   }
-  Result<std::string> copy;
+  std::string copy;
   for (const Encoding& encoding : encodings) {
-    copy = co_await magick.scaled(format, original, encoding);
-    if (!copy || copy->size() <= max_bytes) {
+    auto scaled = CO_TRY(co_await magick.scaled(format, original, encoding));
+    copy = std::move(scaled);
+    if (copy.size() <= max_bytes) {
       break;
     }
   }
-  const auto new_size = CO_TRY(copy ? co_await magick.size_of("jpeg", *copy) : copy);
+  const auto new_size = CO_TRY(co_await magick.size_of("jpeg", copy));
   prepared.media_type = "image/jpeg";
-  prepared.base64 = std::make_shared<std::string>(to_base64(*copy));
+  prepared.base64 = std::make_shared<std::string>(to_base64(copy));
   if (new_size != size) {
     prepared.note =
         fmt::format("[That image is shown at {} pixels. The original has {}.]", trim(new_size), trim(size));

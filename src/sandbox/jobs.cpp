@@ -47,7 +47,7 @@ Result<std::shared_ptr<Job>> Jobs::add(std::string task_id, std::string title) {
     jobs_.erase(std::ranges::find_if(jobs_, has_ended));
   }
   auto job = jobs_.emplace_back(std::make_shared<Job>());
-  // Not a count, which would give an old job's id to a new one after a restart.
+  // The id is random, because a counter would reuse ids after a restart.
   job->id = "job-" + to_hex(random_bytes(4));
   job->task_id = std::move(task_id);
   job->title = std::move(title);

@@ -23,7 +23,7 @@ struct Job {
   std::optional<Result<CommandResult>> outcome;
 
   [[nodiscard]] bool is_starting() const { return !progress.has_started && !outcome; }
-  /// How it stands, with the output since this was last called.
+  /// Returns its status, with the output since the last call.
   Result<CommandResult> take_news();
   /// Returns once it has ended.
   Async<> end();

@@ -8,7 +8,7 @@
 
 namespace engine::sandbox {
 
-/// Wants to know what programs write in the roots.
+/// Records what programs write in the roots.
 class WriteObserver {
  public:
   virtual ~WriteObserver() = default;
@@ -34,12 +34,12 @@ struct Launch {
   std::vector<std::string> arguments;
   /// `arguments` name one of the helper's file operations (helper/file_operations.hpp) instead of a program.
   bool file_operation = false;
-  /// Whose /tmp and home it gets; any text will do. If empty, they last only as long as the process, and with
-  /// SANDBOX_MODE=landlock there are none.
+  /// Selects the /tmp and home that it gets; any text will do. If empty, they last only as long as the
+  /// process, and with SANDBOX_MODE=landlock there are none.
   std::string task_id;
   /// The first root if empty, or the home when the roots are not granted.
   fs::path working_folder;
-  /// Laid over the scrubbed environment, as it is.
+  /// These override the scrubbed environment, and are not scrubbed themselves.
   Environment environment;
 
   bool grant_roots = true;

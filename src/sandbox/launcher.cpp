@@ -46,14 +46,14 @@ Result<SandboxedProcess::Pipes> connect(const Executor& executor, net::ProcessSp
                                         const helper::Plan& plan, const std::optional<std::string>& input) {
   std::array<net::PipeEnds, helper::report_descriptor + 1> ends;
   for (int number = 0; number < std::ssize(ends); ++number) {
-    auto made = TRY(number == helper::plan_descriptor ? file_in_memory(encode(plan))
-                    : number == STDIN_FILENO && input ? file_in_memory(*input)
-                                                      : net::make_pipe());
-    ends.at(static_cast<std::size_t>(number)) = std::move(made);
+    ends.at(static_cast<std::size_t>(number)) =
+        TRY(number == helper::plan_descriptor ? file_in_memory(encode(plan))
+            : number == STDIN_FILENO && input ? file_in_memory(*input)
+                                              : net::make_pipe());
   }
-  auto& [in, out, errors, plan_file, lifeline, report] = ends;
+  auto& [in, out, errors, plan_file, control, report] = ends;
   for (FileDescriptor* end :
-       {&in.read, &out.write, &errors.write, &plan_file.read, &lifeline.read, &report.write}) {
+       {&in.read, &out.write, &errors.write, &plan_file.read, &control.read, &report.write}) {
     spec.descriptors.push_back(std::move(*end));
   }
   std::array proxy{-1, -1};
@@ -67,7 +67,7 @@ Result<SandboxedProcess::Pipes> connect(const Executor& executor, net::ProcessSp
                                  .output = net::Pipe(executor, std::move(out.read)),
                                  .errors = net::Pipe(executor, std::move(errors.read)),
                                  .report = net::Pipe(executor, std::move(report.read)),
-                                 .lifeline = std::move(lifeline.write),
+                                 .control = std::move(control.write),
                                  .proxy = FileDescriptor(proxy[0])};
 }
 
@@ -75,8 +75,7 @@ Result<SandboxedProcess::Pipes> connect(const Executor& executor, net::ProcessSp
 std::vector<std::string> writable_within(const std::vector<fs::path>& roots, const View& view) {
   std::vector<std::string> parts;
   for (const Grant& grant : view.grants) {
-    const auto holds_it = [&](const fs::path& root) { return is_within(grant.path, root); };
-    if (grant.kind == Grant::Kind::write && std::ranges::any_of(roots, holds_it)) {
+    if (grant.kind == Grant::Kind::write && lies_within_any(grant.path, roots)) {
       parts.push_back(grant.path);
     }
   }
@@ -194,8 +193,7 @@ Result<Launcher::Started> Launcher::spawn_helper(const Launch& launch,
       make_own_network(spec, launch.host_network);
     }
     if (plan.user != 0 && !launch.shared_network) {
-      auto mapping = TRY(UserMapping::prepare(executor_, spec));
-      started.mapping = std::move(mapping);
+      started.mapping = TRY(UserMapping::prepare(executor_, spec));
     }
     wrap_in_bubblewrap(spec, settings_.helper, view, task_folders, launch.git);
   }
@@ -250,8 +248,7 @@ Result<> Launcher::add_confinement(helper::Plan& plan, const Launch& launch, con
   const SocketRights sockets{.local = has_namespaces || landlock_abi_ >= landlock_abi_for_sockets,
                              .internet = has_namespaces || launch.host_network};
   if (!filters_.contains(sockets)) {
-    auto filter = TRY(compile_seccomp_filter(sockets));
-    filters_.emplace(sockets, std::move(filter));
+    filters_.emplace(sockets, TRY(compile_seccomp_filter(sockets)));
   }
   plan.seccomp_filter = filters_.at(sockets);
   plan.memory_bytes = settings_.memory_bytes;
@@ -277,7 +274,7 @@ Result<> Launcher::add_confinement(helper::Plan& plan, const Launch& launch, con
   return {};
 }
 
-/// Never one that a command could have written.
+/// Skips any `bwrap` in a root, since a command could have written it.
 Result<fs::path> Launcher::find_bubblewrap() const {
   const auto own_path = settings_.environment.find("PATH");
   const std::string path =
@@ -285,8 +282,7 @@ Result<fs::path> Launcher::find_bubblewrap() const {
   for (const std::string_view folder : split(path, ':')) {
     std::error_code absent;
     fs::path program = folder.starts_with('/') ? fs::canonical(fs::path(folder) / "bwrap", absent) : "";
-    if (!program.empty() &&
-        std::ranges::none_of(roots(), [&](const fs::path& root) { return is_within(program, root); })) {
+    if (!program.empty() && !lies_within_any(program, roots())) {
       return program;
     }
   }

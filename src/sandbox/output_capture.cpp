@@ -54,7 +54,7 @@ std::string CapturedOutput::text() const {
   if (omitted == 0) {
     return as_text(head + tail);
   }
-  // One byte less, so that the cut is moved to between characters.
+  // Asking for one byte less makes each cut fall between characters.
   const std::string_view start = head_of(head, head.size() - 1);
   const std::string_view end = tail_of(tail, tail.size() - 1);
   const std::uint64_t missing = omitted + (head.size() - start.size()) + (tail.size() - end.size());
@@ -92,7 +92,7 @@ void OutputCapture::start_saving() {
   // O_EXCL follows no link that the command may have put there.
   file_ =
       FileDescriptor(open((place_->on_host / name).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
-  // Whatever the umask, since commands may run as another user.
+  // Override the umask, since commands may run as another user.
   fchmod(file_.get(), 0644);
   captured_.saved_as = place_->inside / name;
   save(captured_.head);

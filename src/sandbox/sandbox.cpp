@@ -1,7 +1,5 @@
 #include "sandbox/sandbox.hpp"
 
-#include <array>
-
 #include <fmt/format.h>
 
 #include "base/log.hpp"
@@ -138,8 +136,7 @@ Async<Result<std::unique_ptr<SandboxedProcess>>> Sandbox::start(Launch launch, s
 
 Async<Result<std::shared_ptr<Job>>> Sandbox::start_job(Command command, std::string title,
                                                        std::stop_token stop) {
-  const auto added = CO_TRY(jobs_->add(command.launch.task_id, std::move(title)));
-  const std::shared_ptr<Job>& job = added;
+  const auto job = CO_TRY(jobs_->add(command.launch.task_id, std::move(title)));
   job->proxy = command.proxy;
   running_jobs_.spawn(run_job(std::move(command), job));
   const std::stop_callback on_stop(stop, [&job] { job->stop.request_stop(); });

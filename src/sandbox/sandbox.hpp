@@ -1,5 +1,8 @@
 #pragma once
 
+// sandbox/ exists to run untrusted programs so that they reach only the files and hosts they were granted,
+// and never outlive the Engine. This side plans and watches; helper/ is the program that confines them.
+
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -42,7 +45,7 @@ class Sandbox {
   Async<> probe();
   [[nodiscard]] const SandboxStatus& status() const { return status_; }
 
-  /// Frees the space that commands were filling when the Engine was killed. It is for the start.
+  /// Frees the space that commands were filling when the Engine was killed. Call it at start-up.
   Async<> recover();
   /// Whether a command runs, or the space that it filled is being freed.
   [[nodiscard]] bool is_busy() const { return activity_.use_count() > 1; }

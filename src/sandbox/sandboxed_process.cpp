@@ -1,20 +1,19 @@
 #include "sandbox/sandboxed_process.hpp"
 
-#include <array>
 #include <csignal>
-#include <cstring>
 
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "sandbox/helper/plan.hpp"
+#include "sandbox/helper/system.hpp"
 
 namespace engine::sandbox {
 namespace {
 
 /// How long a tree may take to end. Only a process stuck in the kernel takes longer, and it is left to the
 /// helper.
-constexpr std::chrono::seconds patience(5);
+constexpr std::chrono::seconds exit_timeout(5);
 
 }  // namespace
 
@@ -26,18 +25,18 @@ Async<bool> SandboxedProcess::wait_for_start(std::stop_token stop) {
   co_return report_.starts_with(helper::started_mark);
 }
 
-// The report comes some milliseconds before bubblewrap's own exit, for which the kernel takes the namespaces
-// apart.
+// The helper's report is used because bubblewrap exits some milliseconds later, once the kernel has torn down
+// the namespaces.
 Async<int> SandboxedProcess::wait(std::stop_token stop) {
   while (!reported_exit_code() && co_await read_report(stop)) {
   }
-  pipes_.lifeline = FileDescriptor();
+  pipes_.control = FileDescriptor();
   if (const auto exit_code = reported_exit_code()) {
     co_return *exit_code;
   }
 
   StopScope watchdog(co_await boost::asio::this_coro::executor, {});
-  watchdog.stop_after(patience);
+  watchdog.stop_after(exit_timeout);
   while (co_await read_report(watchdog.token())) {
     if (const auto exit_code = reported_exit_code()) {
       co_return *exit_code;
@@ -47,23 +46,13 @@ Async<int> SandboxedProcess::wait(std::stop_token stop) {
 }
 
 FileDescriptor SandboxedProcess::take_proxy_socket() const {
-  char byte = 0;
-  iovec content{.iov_base = &byte, .iov_len = 1};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr message{
-      .msg_iov = &content, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
-  int descriptor = -1;
-  if (pipes_.proxy.is_open() && recvmsg(pipes_.proxy.get(), &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) == 1) {
-    if (const cmsghdr* header = CMSG_FIRSTHDR(&message)) {
-      std::memcpy(&descriptor, CMSG_DATA(header), sizeof descriptor);
-    }
-  }
-  return FileDescriptor(descriptor);
+  return FileDescriptor(pipes_.proxy.is_open() ? helper::receive_descriptor(pipes_.proxy.get(), MSG_DONTWAIT)
+                                               : -1);
 }
 
 void SandboxedProcess::set_paused(bool paused) const {
   // It fails only if the tree has ended.
-  std::ignore = write(pipes_.lifeline.get(), paused ? &helper::pause_mark : &helper::resume_mark, 1);
+  std::ignore = write(pipes_.control.get(), paused ? &helper::pause_mark : &helper::resume_mark, 1);
 }
 
 Async<bool> SandboxedProcess::read_report(std::stop_token stop) {

@@ -19,7 +19,7 @@ class SandboxedProcess {
     net::Pipe output;
     net::Pipe errors;
     net::Pipe report;
-    FileDescriptor lifeline;
+    FileDescriptor control;
     FileDescriptor proxy;
   };
 

@@ -16,13 +16,12 @@ namespace {
 
 /// Exists while commands run. It was last written when the baseline was taken.
 constexpr const char* marker_name = "in-use";
-/// The listing is made on the event loop.
+/// This is small because the listing is made on the event loop.
 constexpr int max_listed_entries = 256;
 /// A command that adds no more is left alone, so that one which cleans up can always run.
 constexpr std::uint64_t negligible_bytes = 64U << 10U;
-/// A task is held to account for a full disk if it took at least one part in this many of the space that
-/// went.
-constexpr std::uint64_t max_fillers = 16;
+/// A task is blamed for a full disk if it added at least 1/N of the space that was lost.
+constexpr std::uint64_t blame_ratio = 16;
 
 std::uint64_t excess_of(std::uint64_t amount, std::uint64_t limit) {
   return amount - std::min(amount, limit);
@@ -50,8 +49,8 @@ std::string list_sizes(const fs::path& folder) {
 }
 
 /// The work is done in a sandbox that reaches only the folder, since commands choose its names and links.
-Async<std::string> operate(std::shared_ptr<Launcher> launcher, std::vector<std::string> arguments,
-                           std::string baseline) {
+Async<std::string> run_folder_operation(std::shared_ptr<Launcher> launcher,
+                                        std::vector<std::string> arguments, std::string baseline) {
   const fs::path folder = arguments.at(1);
   const Command command{.launch = {.arguments = std::move(arguments),
                                    .file_operation = true,
@@ -70,7 +69,8 @@ struct Usage {
 
 Async<Usage> measure(std::shared_ptr<Launcher> launcher, fs::path folder, std::string baseline) {
   std::vector<std::string> arguments{"measure", folder};
-  const std::string output = co_await operate(std::move(launcher), std::move(arguments), std::move(baseline));
+  const std::string output =
+      co_await run_folder_operation(std::move(launcher), std::move(arguments), std::move(baseline));
   const auto numbers = split(output, ' ');
   co_return Usage{.total = static_cast<std::uint64_t>(parse_integer(numbers.front()).value_or(0)),
                   .added = static_cast<std::uint64_t>(parse_integer(numbers.back()).value_or(0))};
@@ -79,7 +79,8 @@ Async<Usage> measure(std::shared_ptr<Launcher> launcher, fs::path folder, std::s
 Async<std::string> trim_folder(std::shared_ptr<Launcher> launcher, fs::path folder, std::string baseline,
                                std::uint64_t excess) {
   std::vector<std::string> arguments{"trim", folder, std::to_string(excess)};
-  co_return to_valid_utf8(co_await operate(std::move(launcher), std::move(arguments), std::move(baseline)));
+  co_return to_valid_utf8(
+      co_await run_folder_operation(std::move(launcher), std::move(arguments), std::move(baseline)));
 }
 
 }  // namespace
@@ -134,7 +135,7 @@ Async<> ScratchGuard::check(bool is_due) {
     if (has_grown && usage.total > limit) {
       co_await stop_and_trim(std::move(baseline), usage.total - limit, "outgrew their limit");
     } else if (has_grown && space.is_low() &&
-               usage.added * max_fillers >= excess_of(available_before, space.available)) {
+               usage.added * blame_ratio >= excess_of(available_before, space.available)) {
       co_await stop_and_trim(std::move(baseline), space.margin() - space.available, "nearly filled the disk");
     }
   }

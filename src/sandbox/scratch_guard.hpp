@@ -9,17 +9,18 @@
 namespace engine::sandbox {
 
 /// Keeps one task's /tmp and home within their limit, and out of the disk's margin, while its commands run.
-/// When they overfill, it ends the commands and takes back what was added since one last started or ended.
+/// When they grow too large, it ends the commands and takes back what was added since one last started or
+/// ended.
 class ScratchGuard : public std::enable_shared_from_this<ScratchGuard> {
  public:
   ScratchGuard(std::shared_ptr<Launcher> launcher, fs::path folder)
       : launcher_(std::move(launcher)), folder_(std::move(folder)) {}
 
-  /// Call it before a command starts, and hold the result while that runs. Null if the guard is spent.
+  /// Call it before a command starts, and hold the result while that runs. Null once `overfull` has stopped.
   Async<std::shared_ptr<void>> enter();
   /// Call it after a command has ended. It returns once any trimming is done.
   Async<> settle();
-  /// Requested when the commands must end. The guard is then spent.
+  /// Requested when the commands must end. The guard cannot be used again.
   [[nodiscard]] std::stop_token overfull() const { return overfull_.get_token(); }
   /// Why, and what was removed.
   [[nodiscard]] const std::string& explanation() const { return explanation_; }

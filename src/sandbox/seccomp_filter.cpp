@@ -38,19 +38,17 @@ scmp_arg_cmp compare(unsigned argument, scmp_compare how, scmp_datum_t first, sc
 
 class Filter {
  public:
-  Filter() {
-    is_sound_ = seccomp_attr_set(context_.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS) == 0;
-  }
+  Filter() { is_ok_ = seccomp_attr_set(context_.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS) == 0; }
 
   void refuse(int call, unsigned error, std::initializer_list<scmp_arg_cmp> conditions = {}) {
-    is_sound_ = is_sound_ &&
-                seccomp_rule_add_array(context_.get(), SCMP_ACT_ERRNO(error), call,
-                                       static_cast<unsigned>(conditions.size()), conditions.begin()) == 0;
+    is_ok_ =
+        is_ok_ && seccomp_rule_add_array(context_.get(), SCMP_ACT_ERRNO(error), call,
+                                         static_cast<unsigned>(conditions.size()), conditions.begin()) == 0;
   }
 
   [[nodiscard]] Result<std::string> compile() const {
     const FileDescriptor file(memfd_create("seccomp", MFD_CLOEXEC));
-    if (is_sound_ && seccomp_export_bpf(context_.get(), file.get()) == 0) {
+    if (is_ok_ && seccomp_export_bpf(context_.get(), file.get()) == 0) {
       std::string program(static_cast<std::size_t>(lseek(file.get(), 0, SEEK_END)), '\0');
       if (pread(file.get(), program.data(), program.size(), 0) == std::ssize(program)) {
         return program;
@@ -61,7 +59,7 @@ class Filter {
 
  private:
   std::unique_ptr<void, decltype(&seccomp_release)> context_{seccomp_init(SCMP_ACT_ALLOW), seccomp_release};
-  bool is_sound_;
+  bool is_ok_;
 };
 
 bool is_allowed(unsigned family, SocketRights sockets) {

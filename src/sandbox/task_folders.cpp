@@ -20,7 +20,8 @@ constexpr Duration disk_check_interval = std::chrono::seconds(1);
 constexpr std::chrono::hours sweep_interval(1);
 constexpr std::string_view discarded_prefix = "discarded";
 
-/// The lowest of git's settings, so a repository's own identity wins. The roots may belong to another user.
+/// These have the lowest precedence, so a repository's own identity wins. The roots may belong to another
+/// user.
 constexpr std::string_view git_defaults =
     "[user]\n\tname = Engine\n\temail = engine@localhost\n[safe]\n\tdirectory = *\n";
 
@@ -28,22 +29,22 @@ PrivateFolders folders_in(const fs::path& folder) {
   return {.temporary = folder / "tmp", .home = folder / "home"};
 }
 
-bool give(const fs::path& path, std::optional<Owner> owner) {
+bool set_owner(const fs::path& path, std::optional<Owner> owner) {
   return !owner || lchown(path.c_str(), owner->user, owner->group) == 0;
 }
 
 /// A command may have taken away its own access, or a crash may have left the job half done.
 bool ensure_folder(const fs::path& folder, std::optional<Owner> owner) {
   return (mkdir(folder.c_str(), 0700) == 0 || errno == EEXIST) && chmod(folder.c_str(), 0700) == 0 &&
-         give(folder, owner);
+         set_owner(folder, owner);
 }
 
 /// Whatever the task has put in its place stays. Commands still run if it cannot be written.
-void offer_git_defaults(const fs::path& home, std::optional<Owner> owner) {
+void write_git_defaults(const fs::path& home, std::optional<Owner> owner) {
   const fs::path path = home / ".gitconfig";
   const FileDescriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
   if (file.is_open() &&
-      (write(file.get(), git_defaults.data(), git_defaults.size()) < 0 || !give(path, owner))) {
+      (write(file.get(), git_defaults.data(), git_defaults.size()) < 0 || !set_owner(path, owner))) {
     unlink(path.c_str());
   }
 }
@@ -57,7 +58,7 @@ Result<> prepare(const fs::path& folder, std::optional<Owner> owner) {
                 fmt::format("cannot make the task's /tmp and home in {}: {}", folder.parent_path().string(),
                             std::generic_category().message(problem ? problem.value() : errno)));
   }
-  offer_git_defaults(folders.home, owner);
+  write_git_defaults(folders.home, owner);
   fs::last_write_time(folder, fs::file_time_type::clock::now(), problem);
   return {};
 }
@@ -135,7 +136,7 @@ Async<> TaskFolders::watch(std::shared_ptr<TaskFolders> self) {
   do {
     co_await sleep_for(tick);
     co_await self->check_sizes(++ticks % (interval / tick) == 0);
-    self->discard_the_stale();
+    self->discard_stale();
   } while (!self->guards_.empty());
   self->is_watching_ = false;
 }
@@ -150,7 +151,7 @@ Async<> TaskFolders::check_sizes(bool is_due) {
   }
 }
 
-void TaskFolders::discard_the_stale() {
+void TaskFolders::discard_stale() {
   const auto now = std::chrono::steady_clock::now();
   if (last_sweep_ && now - *last_sweep_ < sweep_interval) {
     return;
@@ -170,16 +171,16 @@ void TaskFolders::discard_the_stale() {
 }
 
 void TaskFolders::discard(const std::vector<fs::path>& folders) {
-  const fs::path bin = launcher_->settings().scratch_folder / new_id(discarded_prefix);
+  const fs::path trash = launcher_->settings().scratch_folder / new_id(discarded_prefix);
   std::error_code problem;
-  // The first becomes the bin for the others, since a full disk has no room for a new folder.
-  bool has_bin = false;
+  // The first folder is renamed to hold the others, since a full disk has no room for a new folder.
+  bool has_trash = false;
   for (const fs::path& folder : folders) {
-    fs::rename(folder, has_bin ? bin / folder.filename() : bin, problem);
-    has_bin = has_bin || !problem;
+    fs::rename(folder, has_trash ? trash / folder.filename() : trash, problem);
+    has_trash = has_trash || !problem;
   }
-  if (has_bin) {
-    background_.spawn(remove_tree(launcher_, bin));
+  if (has_trash) {
+    background_.spawn(remove_tree(launcher_, trash));
   }
 }
 

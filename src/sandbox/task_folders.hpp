@@ -20,7 +20,7 @@ class TaskFolders : public std::enable_shared_from_this<TaskFolders> {
     std::shared_ptr<ScratchGuard> guard;
     std::shared_ptr<void> entry;
   };
-  /// Measuring the folders of a process that never ends would be polling.
+  /// A server's folders are not measured, because it never ends and an idle Engine must not poll.
   enum class Use { command, server };
 
   TaskFolders(Executor executor, std::shared_ptr<Launcher> launcher)
@@ -36,7 +36,7 @@ class TaskFolders : public std::enable_shared_from_this<TaskFolders> {
   [[nodiscard]] fs::path folder_of(std::string_view task_id) const;
   static Async<> watch(std::shared_ptr<TaskFolders> self);
   Async<> check_sizes(bool is_due);
-  void discard_the_stale();
+  void discard_stale();
   void discard(const std::vector<fs::path>& folders);
 
   TaskGroup background_;

@@ -16,7 +16,7 @@ constexpr std::array network_paths{"/etc/resolv.conf", "/etc/ssl/certs"};
 
 /// Debian links some runtimes' own files into /etc, under names with a version.
 bool is_runtime_setting(const std::string& name, SandboxMode mode) {
-  // Python minds only if it can see its folder and not read it.
+  // Python fails only if it can see its folder but not read it, as happens with Landlock alone.
   return name.starts_with("java-") || (name.starts_with("python3.") && mode == SandboxMode::landlock);
 }
 
@@ -27,7 +27,7 @@ fs::path resolved(const fs::path& path) {
   return real.has_filename() ? real : real.parent_path();
 }
 
-/// Adds what `path` stands for, and a link to it if that is elsewhere. Returns the former.
+/// Grants the resolved `path`, plus a link to it if the two differ. Returns the resolved path.
 fs::path request(std::vector<Grant>& grants, const fs::path& path, Grant::Kind kind) {
   fs::path real = resolved(path);
   grants.push_back({.kind = kind, .path = real});
@@ -41,10 +41,6 @@ fs::path request(std::vector<Grant>& grants, const fs::path& path, Grant::Kind k
 fs::directory_iterator entries_of(const fs::path& folder) {
   std::error_code ignored;
   return {folder, ignored};
-}
-
-bool lies_within_any(const fs::path& path, const std::vector<fs::path>& folders) {
-  return std::ranges::any_of(folders, [&](const fs::path& folder) { return is_within(path, folder); });
 }
 
 std::vector<Grant> without_repeats(std::vector<Grant> grants) {
@@ -65,6 +61,10 @@ std::vector<Grant> without_repeats(std::vector<Grant> grants) {
 }
 
 }  // namespace
+
+bool lies_within_any(const fs::path& path, const std::vector<fs::path>& folders) {
+  return std::ranges::any_of(folders, [&](const fs::path& folder) { return is_within(path, folder); });
+}
 
 bool View::shows(const fs::path& path) const {
   return std::ranges::any_of(grants, [&](const Grant& grant) {

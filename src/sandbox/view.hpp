@@ -6,6 +6,8 @@
 
 namespace engine::sandbox {
 
+bool lies_within_any(const fs::path& path, const std::vector<fs::path>& folders);
+
 /// A file or folder of the host that a confined program sees, at its own path.
 struct Grant {
   enum class Kind { link, read, write };

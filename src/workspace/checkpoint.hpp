@@ -45,7 +45,8 @@ struct NetChange {
 /// Whether a state is a file with something in it.
 bool has_content(const sandbox::FileState& state);
 
-/// In path order, without the paths that ended as they began and cost nobody else any content.
+/// In path order, without the paths that ended as they began, unless someone else's content was replaced
+/// there.
 std::vector<NetChange> net_changes(const FileHistory& history);
 
 }  // namespace engine::workspace

@@ -91,8 +91,8 @@ Async<Result<RestoreFailures>> CheckpointHelper::restore(const sandbox::FileChan
 
 Async<Result<>> CheckpointHelper::collect(std::string snapshot, std::string change_fields) {
   std::vector<std::string> arguments{"collect", std::move(snapshot)};
-  const auto output = co_await run(std::move(arguments), std::move(change_fields), {});
-  co_return output ? Result<>() : std::unexpected(output.error());
+  CO_TRY(co_await run(std::move(arguments), std::move(change_fields), {}));
+  co_return Result<>();
 }
 
 Async<Result<std::string>> CheckpointHelper::run(std::vector<std::string> arguments, std::string input,

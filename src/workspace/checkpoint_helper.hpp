@@ -34,7 +34,7 @@ class CheckpointHelper {
   /// `wanted` has the state that each path is to get.
   Async<Result<PresentPaths>> inspect(std::map<std::string, sandbox::FileState> wanted);
   Async<Result<std::vector<std::string>>> without_ignored(std::vector<std::string> paths);
-  /// `steps` are in path order. One that has been taken already is passed over.
+  /// `steps` are in path order. One that has been taken already is skipped.
   Async<Result<RestoreFailures>> restore(const sandbox::FileChanges& steps);
   /// Erases every copy that neither the snapshot, `change_fields` nor a recorder's log needs.
   Async<Result<>> collect(std::string snapshot, std::string change_fields);

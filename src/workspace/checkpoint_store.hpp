@@ -19,13 +19,13 @@ struct CheckpointRange {
 struct StoredRecording {
   std::string name;
   TaskPosition position;
-  /// How much of its log is.
+  /// How much of its log has been stored as checkpoints.
   std::int64_t stored_bytes = 0;
   /// It may write more than its log says.
   bool needs_snapshot = false;
 };
 
-/// The checkpoint tables. A task's rows go with the task.
+/// The checkpoint tables. A task's rows are deleted with the task.
 class CheckpointStore {
  public:
   explicit CheckpointStore(brain::Database& database) : database_(database) {}

@@ -45,7 +45,7 @@ Checkpoints::Checkpoints(Executor executor, brain::Database& database, const Clo
 
 void Checkpoints::start() {
   recordings_.recover();
-  background_.spawn(tidy());
+  background_.spawn(clean_up());
 }
 
 Async<std::unique_ptr<sandbox::WriteObserver>> Checkpoints::record(TaskPosition position,
@@ -69,7 +69,7 @@ Async<std::vector<std::string>> Checkpoints::files_changed(TaskPosition position
   if (paths.empty()) {
     co_return paths;
   }
-  background_.spawn(tidy());
+  background_.spawn(clean_up());
   auto unignored = co_await helper_.without_ignored(paths);
   co_return unignored ? std::move(*unignored) : std::move(paths);
 }
@@ -116,7 +116,7 @@ Async<Result<RestorePlan>> Checkpoints::restore(RestoreRequest request) {
 }
 
 void Checkpoints::drop_task(std::int64_t task) {
-  background_.spawn(tidy_after(task));
+  background_.spawn(clean_up_after(task));
 }
 
 Async<Result<RestorePlan>> Checkpoints::plan(const FileHistory& history, const RestoreRequest& request) {
@@ -181,21 +181,21 @@ Async<Result<RestoreFailures>> Checkpoints::take_steps(std::int64_t checkpoint, 
   co_return failures;
 }
 
-Async<> Checkpoints::tidy_after(std::int64_t task) {
+Async<> Checkpoints::clean_up_after(std::int64_t task) {
   co_await recordings_.await_end(task);
-  co_await tidy();
+  co_await clean_up();
 }
 
-Async<> Checkpoints::tidy() {
+Async<> Checkpoints::clean_up() {
   const auto lock = co_await helper_mutex_.lock();
-  Result<> tidied = co_await finish_pending();
-  if (tidied && store_.needs_collecting(clock_.now() - std::min<Duration>(lifetime_, collecting_interval))) {
+  Result<> cleaned = co_await finish_pending();
+  if (cleaned && store_.needs_collecting(clock_.now() - std::min<Duration>(lifetime_, collecting_interval))) {
     // Set first, so that a task deleted meanwhile asks for another round.
     store_.set_collected(clock_.now());
-    tidied = co_await recordings_.collect(store_.expire_before(clock_.now() - lifetime_));
+    cleaned = co_await recordings_.collect(store_.expire_before(clock_.now() - lifetime_));
   }
-  if (!tidied) {
-    log::warning("checkpoints", "the checkpoints could not be tidied: " + tidied.error().message);
+  if (!cleaned) {
+    log::warning("checkpoints", "the checkpoints could not be tidied: " + cleaned.error().message);
   }
 }
 

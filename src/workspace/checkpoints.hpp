@@ -1,5 +1,8 @@
 #pragma once
 
+// workspace/ exists to know what each task did to the files in the roots, and to undo it without losing
+// anyone else's work. It also uploads and downloads those files for clients (file_transfer.hpp).
+
 #include <functional>
 
 #include "base/task_group.hpp"
@@ -17,7 +20,7 @@ struct RestoreRequest {
   std::function<void(std::int64_t)> alongside;
 };
 
-/// Knows what each task did to the files in the roots, and takes it back.
+/// Records each task's changes to files, and undoes them for a rewind.
 ///
 /// The sandbox records each path that a call's programs write, with what it held before and what they left.
 /// If that fails, the turn goes on and a gap is stored. Any member may throw StorageError.
@@ -50,8 +53,8 @@ class Checkpoints {
   Async<Result<>> finish_pending();
   Async<Result<RestoreFailures>> take_steps(std::int64_t checkpoint, sandbox::FileChanges steps,
                                             const FileHistory& history, bool force);
-  Async<> tidy_after(std::int64_t task);
-  Async<> tidy();
+  Async<> clean_up_after(std::int64_t task);
+  Async<> clean_up();
 
   TaskGroup background_;
   brain::Database& database_;

@@ -5,10 +5,6 @@
 namespace engine::workspace {
 namespace {
 
-bool is_in_repository(std::string_view path) {
-  return path.contains("/.git/") || path.ends_with("/.git");
-}
-
 /// Whether a path goes only when its repository does. A snapshot has `.git/refs` in place of HEAD.
 bool is_head(std::string_view path) {
   const bool is_of_submodule =
@@ -116,12 +112,12 @@ Lineage::Paths Lineage::removed_repositories() const {
 Lineage::Paths Lineage::taken_from_repositories() const {
   Paths sources;
   for (const auto& [from, destinations] : moved_to_) {
-    if (is_in_repository(from)) {
+    if (sandbox::is_in_repository(from)) {
       sources.insert(from);
     }
   }
   Paths taken = destinations_of(std::move(sources));
-  std::erase_if(taken, is_in_repository);
+  std::erase_if(taken, sandbox::is_in_repository);
   return taken;
 }
 

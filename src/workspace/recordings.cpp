@@ -19,7 +19,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// A recorder answers at once, unless it is copying a large folder.
-constexpr auto patience = 60s;
+constexpr auto recorder_timeout = 60s;
 
 std::string read_from(const fs::path& path, std::int64_t offset) {
   std::ostringstream bytes;
@@ -73,7 +73,7 @@ void Recordings::recover() {
   for (StoredRecording& stored : store_.recordings()) {
     const auto recording = recordings_.emplace_back(std::make_shared<Recording>());
     static_cast<StoredRecording&>(*recording) = std::move(stored);
-    // A flush waits for it, as for one that is asked already.
+    // Count one flush as pending, so that `flush` waits for the old recorder.
     recording->flushes_asked = 1;
     background_.spawn(await_old_recorder(recording));
   }
@@ -111,7 +111,8 @@ Async<> Recordings::advance(TaskPosition position) {
 
 Async<> Recordings::await_end(std::int64_t task) {
   for (const auto& recording : of_task(task)) {
-    while (recording->is_running && co_await recording->changed.wait({}, patience) == Wake::notified) {
+    while (recording->is_running &&
+           co_await recording->changed.wait({}, recorder_timeout) == Wake::notified) {
     }
   }
   co_await flush(task);
@@ -195,7 +196,8 @@ Async<> Recordings::follow(std::shared_ptr<Recording> recording, net::Pipe repli
 Async<> Recordings::await_old_recorder(std::shared_ptr<Recording> recording) {
   constexpr auto pause = 10ms;
   const FileDescriptor file(open((helper_.store() / recording->name).c_str(), O_RDONLY | O_CLOEXEC));
-  for (Duration waited{}; file.is_open() && flock(file.get(), LOCK_SH | LOCK_NB) != 0 && waited < patience;
+  for (Duration waited{};
+       file.is_open() && flock(file.get(), LOCK_SH | LOCK_NB) != 0 && waited < recorder_timeout;
        waited += pause) {
     co_await sleep_for(pause);
   }
@@ -205,7 +207,7 @@ Async<> Recordings::await_old_recorder(std::shared_ptr<Recording> recording) {
   recording->is_running = false;
   try_store_log(*recording);
   recording->changed.notify_all();
-  // The longer this waits, the more of other people's work it finds.
+  // Flush now, because a later snapshot would include more of other people's work.
   co_await flush(recording->position.task);
 }
 
@@ -216,7 +218,7 @@ Async<> Recordings::flush_logs(List recordings) {
     }
     const std::uint64_t asked = recording->flushes_asked;
     while (recording->is_running && recording->flushes_done < asked &&
-           co_await recording->changed.wait({}, patience) == Wake::notified) {
+           co_await recording->changed.wait({}, recorder_timeout) == Wake::notified) {
     }
     if (!recording->is_running) {
       // A full disk may have kept it from being stored when it ended.
@@ -267,11 +269,11 @@ Async<> Recordings::release_after_snapshot(std::shared_ptr<Recording> recording)
 /// null, and needs one from now on.
 Async<> Recordings::take_snapshot(std::shared_ptr<Recording> starting, std::stop_token stop) {
   const auto lock = co_await helper_mutex_.lock();
-  List suspects;
-  std::ranges::copy_if(recordings_, std::back_inserter(suspects), &Recording::needs_snapshot);
-  List ended = suspects;
+  List possible_writers;
+  std::ranges::copy_if(recordings_, std::back_inserter(possible_writers), &Recording::needs_snapshot);
+  List ended = possible_writers;
   std::erase_if(ended, [](const auto& recording) { return recording->is_running; });
-  if (suspects.empty() && !starting) {
+  if (possible_writers.empty() && !starting) {
     co_return;
   }
   auto taken = co_await helper_.take_snapshot(store_.latest_snapshot(), stop);
@@ -283,14 +285,14 @@ Async<> Recordings::take_snapshot(std::shared_ptr<Recording> starting, std::stop
   Checkpoint unsure{.is_sure = false};
   if (!taken || !taken->has_base) {
     unsure.gap = "no snapshot was taken: " + (taken ? "the one before it is missing" : taken.error().message);
-  } else if (!suspects.empty()) {
+  } else if (!possible_writers.empty()) {
     unsure.changes = std::move(taken->changes);
     drop_recorded(unsure.changes, store_.sure_after(last_before_snapshot_));
   }
   brain::Transaction transaction(database_);
-  for (const auto& suspect : suspects) {
-    if (store_.update_recording(*suspect) && (!unsure.changes.empty() || !unsure.gap.empty())) {
-      store_.add(suspect->position, unsure, clock_.now());
+  for (const auto& writer : possible_writers) {
+    if (store_.update_recording(*writer) && (!unsure.changes.empty() || !unsure.gap.empty())) {
+      store_.add(writer->position, unsure, clock_.now());
     }
   }
   store_.set_latest_snapshot(taken ? taken->name : "");

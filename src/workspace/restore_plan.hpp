@@ -38,8 +38,8 @@ std::map<std::string, sandbox::FileState> paths_to_inspect(const FileHistory& hi
 /// copy is kept.
 RestorePlan plan_restore(const FileHistory& history, const PresentPaths& present, bool force);
 
-/// Some `steps` have `failed`. Returns the steps, in path order, that put back what the others took of the
-/// content that those were to restore. With `force`, only where a record shows that content to be.
+/// A `failed` step did not restore its content, and other `steps` may have removed the last copy of it.
+/// Returns the steps, in path order, that undo those. With `force`, only where a record shows a copy.
 sandbox::FileChanges steps_to_revert(const FileHistory& history, const sandbox::FileChanges& steps,
                                      const std::set<std::string>& failed, bool force);
 

@@ -87,14 +87,14 @@ void apply_seccomp(std::string filter) {
   require(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0, "apply the seccomp filter");
 }
 
-void lower_limit(int resource, rlim_t most) {
+void lower_limit(int resource, rlim_t max_value) {
   rlimit limit{};
   getrlimit(resource, &limit);
-  limit = {.rlim_cur = std::min(limit.rlim_cur, most), .rlim_max = std::min(limit.rlim_max, most)};
+  limit = {.rlim_cur = std::min(limit.rlim_cur, max_value), .rlim_max = std::min(limit.rlim_max, max_value)};
   require(setrlimit(resource, &limit) == 0, "set a resource limit");
 }
 
-/// With no_new_privs, not even root gets them back by executing a program.
+/// With no_new_privs, not even root regains capabilities by executing a program.
 void drop_capabilities(std::uint32_t except) {
   __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3, .pid = 0};
   std::array<__user_cap_data_struct, 2> sets{};

@@ -7,7 +7,7 @@
 namespace engine::sandbox::helper {
 
 inline constexpr std::size_t page_bytes = 50'000;
-/// 5 MB in base64, the most that some providers take.
+/// A larger image is refused rather than read into memory.
 inline constexpr std::size_t max_image_bytes = 20'000'000;
 
 struct PageRequest {

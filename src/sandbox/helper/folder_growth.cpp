@@ -66,7 +66,7 @@ void FolderGrowth::visit(const std::string& folder) {
 }
 
 void FolderGrowth::count(std::string path, const struct statx& facts) {
-  // Each of a file's names takes its share.
+  // A file's size is divided among its hard links.
   const std::uint64_t bytes = facts.stx_blocks * block_bytes / std::max(facts.stx_nlink, 1U);
   total_bytes_ += bytes;
   const auto earlier = earlier_sizes_.find(facts.stx_ino);

@@ -1,4 +1,4 @@
-// engine-sandbox: confines one program, runs it, and sees to it that nothing it started is left.
+// engine-sandbox: confines one program, runs it, and ends every process that it leaves behind.
 
 #include <cerrno>
 #include <csignal>
@@ -29,9 +29,9 @@ Plan receive_plan() {
   return std::move(*plan);
 }
 
-bool is_lifeline_closed() {
-  pollfd lifeline{.fd = lifeline_descriptor, .events = POLLIN};
-  return poll(&lifeline, 1, 0) != 0;
+bool is_control_pipe_closed() {
+  pollfd control{.fd = control_descriptor, .events = POLLIN};
+  return poll(&control, 1, 0) != 0;
 }
 
 [[noreturn]] void execute(Plan& plan) {
@@ -59,7 +59,7 @@ bool is_lifeline_closed() {
   }
   require(write_to(report_descriptor, {&started_mark, 1}), "report to the Engine");
   if (watcher) {
-    watcher->submit_this_process();
+    watcher->watch_this_process();
   }
   require(close_range(STDERR_FILENO + 1, ~0U, 0) == 0, "close descriptors");
   if (plan.file_operation) {
@@ -74,7 +74,7 @@ int run() {
   Plan plan = receive_plan();
   change_user(plan);
   Supervisor supervisor;
-  if (is_lifeline_closed()) {
+  if (is_control_pipe_closed()) {
     return 1;
   }
   if (plan.proxied) {

@@ -14,7 +14,8 @@
 namespace engine::sandbox::helper {
 
 void open_proxy(std::vector<std::string>& environment) {
-  // Any free port: commands that share a network each have their own, which tells the Engine who is asking.
+  // Any free port will do. Commands that share a network each get their own, which tells the Engine who is
+  // asking.
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   auto* name = reinterpret_cast<sockaddr*>(&address);
   socklen_t size = sizeof address;

@@ -13,8 +13,9 @@ namespace engine::sandbox::helper {
 
 /// Holds the encoded plan.
 inline constexpr int plan_descriptor = 3;
-/// When its other end closes, the helper ends everything. Its marks stop and continue the whole tree.
-inline constexpr int lifeline_descriptor = 4;
+/// The control pipe. When the Engine's end closes, the helper ends the whole process tree. The two marks
+/// pause and resume that tree.
+inline constexpr int control_descriptor = 4;
 inline constexpr char pause_mark = 'p';
 inline constexpr char resume_mark = 'r';
 /// Gets `started_mark` once the confinement is in place. When the whole tree has ended, it gets `ended_mark`

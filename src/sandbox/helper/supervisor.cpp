@@ -22,7 +22,7 @@ namespace engine::sandbox::helper {
 namespace {
 
 /// Time for a program to remove its lock files between SIGTERM and SIGKILL.
-constexpr std::chrono::milliseconds grace(200);
+constexpr std::chrono::milliseconds grace_period(200);
 
 bool owns_namespace() {
   return getpid() == 1;
@@ -55,10 +55,10 @@ void kill_children() {
   closedir(processes);
 }
 
-/// False if the lifeline has closed.
-bool obey_lifeline() {
+/// Returns false if the control pipe has closed.
+bool serve_control_pipe() {
   char mark = 0;
-  if (read(lifeline_descriptor, &mark, 1) != 1) {
+  if (read(control_descriptor, &mark, 1) != 1) {
     return false;
   }
   if (owns_namespace()) {
@@ -85,7 +85,7 @@ Supervisor::Supervisor() {
 int Supervisor::supervise(pid_t child, WriteWatcher* watcher) {
   child_ = child;
   watcher_ = watcher;
-  while (exit_code_ < 0 && wait_for_news()) {
+  while (exit_code_ < 0 && wait_for_event()) {
     reap(WNOHANG);
   }
   if (exit_code_ < 0) {
@@ -114,14 +114,14 @@ bool Supervisor::reap(int options) {
   return ended == 0;
 }
 
-bool Supervisor::wait_for_news() const {
+bool Supervisor::wait_for_event() const {
   std::array<pollfd, 2> watched{
-      {{.fd = lifeline_descriptor, .events = POLLIN}, {.fd = signals_, .events = POLLIN}}};
+      {{.fd = control_descriptor, .events = POLLIN}, {.fd = signals_, .events = POLLIN}}};
   while (watched[0].revents == 0 && watched[1].revents == 0) {
     wait_for(watched, -1);
   }
   if (watched[0].revents != 0) {
-    return obey_lifeline();
+    return serve_control_pipe();
   }
   signalfd_siginfo signal{};
   return read(signals_, &signal, sizeof signal) > 0 && signal.ssi_signo == SIGCHLD;
@@ -135,7 +135,7 @@ void Supervisor::ask_to_end() {
   if (owns_namespace()) {
     kill(-1, SIGCONT);
   }
-  const auto deadline = std::chrono::steady_clock::now() + grace;
+  const auto deadline = std::chrono::steady_clock::now() + grace_period;
   while (reap(WNOHANG)) {
     const auto left =
         std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());

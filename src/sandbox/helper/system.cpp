@@ -58,14 +58,14 @@ bool send_descriptor(int channel, int descriptor) {
   return sendmsg(channel, &message, 0) == 1;
 }
 
-int receive_descriptor(int channel) {
+int receive_descriptor(int channel, int flags) {
   char byte = 0;
   iovec content{.iov_base = &byte, .iov_len = 1};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
   msghdr message{
       .msg_iov = &content, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
   int descriptor = -1;
-  if (recvmsg(channel, &message, MSG_CMSG_CLOEXEC) == 1) {
+  if (recvmsg(channel, &message, flags | MSG_CMSG_CLOEXEC) == 1) {
     if (const cmsghdr* header = CMSG_FIRSTHDR(&message)) {
       std::memcpy(&descriptor, CMSG_DATA(header), sizeof descriptor);
     }

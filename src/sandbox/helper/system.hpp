@@ -20,7 +20,7 @@ bool write_to(int descriptor, std::string_view bytes);
 
 /// Over a Unix socket.
 bool send_descriptor(int channel, int descriptor);
-/// -1 if none came.
-int receive_descriptor(int channel);
+/// Returns -1 if none came. `flags` go to recvmsg(2). It never exits, so the Engine uses it too.
+int receive_descriptor(int channel, int flags = 0);
 
 }  // namespace engine::sandbox::helper

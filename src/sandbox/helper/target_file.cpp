@@ -39,7 +39,7 @@ std::string draft_name() {
   return ".engine-draft-" + std::to_string(random);
 }
 
-/// They include the access control list. Those that this user may not set are left out.
+/// Extended attributes include the access control list. Those that this user may not set are left out.
 void copy_attributes(int from, int to) {
   std::string names(XATTR_LIST_MAX, '\0');
   std::string value(XATTR_SIZE_MAX, '\0');
@@ -84,7 +84,7 @@ void TargetFile::enter(const std::string& folder, Absent absent) {
 }
 
 int TargetFile::open_to_read() const {
-  // Without waiting, in case it has just become a pipe.
+  // The open must not block, in case the file has just become a pipe.
   const int file = openat(folder_, name_.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
   if (file < 0) {
     die_of(errno);
@@ -103,7 +103,7 @@ std::string TargetFile::replace(std::string_view content) const {
     die_of(errno);
   }
   if (exists_) {
-    // Only possible for a group that this user is in.
+    // This succeeds only for a group that this user is in.
     [[maybe_unused]] const int refused = fchown(file, facts_.st_uid, facts_.st_gid);
     copy_attributes(open_to_read(), file);
   }

@@ -8,8 +8,8 @@
 
 namespace engine::sandbox::helper {
 
-/// Records what the program writes in the roots, for a rewind. It answers the
-/// Engine's requests, and writes the log (writes/write_log.hpp).
+/// Records what the program writes in the roots, for a rewind. It answers the Engine's requests, and writes
+/// the log (writes/write_log.hpp).
 class WriteRecorder {
  public:
   explicit WriteRecorder(const Plan& plan);

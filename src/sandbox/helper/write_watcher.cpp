@@ -12,7 +12,7 @@
 namespace engine::sandbox::helper {
 namespace {
 
-/// Of two timeouts for poll(2), where -1 is none.
+/// The shorter of two timeouts for poll(2), where -1 means no timeout.
 int sooner(int first, int second) {
   return first < 0 || second < 0 ? std::max(first, second) : std::min(first, second);
 }
@@ -26,7 +26,7 @@ WriteWatcher::WriteWatcher(const Plan& plan) : plan_(plan) {
   }
 }
 
-void WriteWatcher::submit_this_process() const {
+void WriteWatcher::watch_this_process() const {
   close(handover_[0]);
   const int listener = install_notice_filter();
   if (listener < 0) {
@@ -118,7 +118,7 @@ void WriteWatcher::serve_notice() {
   release_unless_holding();
 }
 
-/// What the guard sets aside is the program's doing, and no person's.
+/// The guard's own changes are recorded as the program's, so that they are not taken for a person's.
 void WriteWatcher::record_own_write(const std::string& path) {
   // No thread sleeps in a call of this number, so the recorder finds that it has returned.
   constexpr int no_call = -2;

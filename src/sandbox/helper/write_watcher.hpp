@@ -19,7 +19,7 @@ class WriteWatcher {
   explicit WriteWatcher(const Plan& plan);
 
   /// In the child, once it is confined.
-  void submit_this_process() const;
+  void watch_this_process() const;
 
   // The rest are for the parent, in this order.
   void begin();

@@ -22,7 +22,7 @@ constexpr std::uint64_t max_body_mib = 32;
 constexpr std::size_t max_host = 255;
 constexpr std::chrono::minutes max_silence(10);
 
-/// They describe one connection, not the message.
+/// Hop-by-hop headers describe one connection, so they are not forwarded.
 constexpr auto hop_headers =
     std::to_array<std::string_view>({"connection", "keep-alive", "proxy-authorization", "proxy-connection",
                                      "te", "trailer", "transfer-encoding", "upgrade"});
@@ -72,9 +72,7 @@ class Exchange {
 
  private:
   Async<Outcome> serve() {
-    if (auto head = co_await read_request(/*whole=*/false); !head) {
-      co_return head;
-    }
+    CO_TRY(co_await read_request(/*whole=*/false));
     const bool is_tunnel = parser_.get().method() == http::verb::connect;
     const auto url = net::Url::parse_web((is_tunnel ? "https://" : "") + std::string(parser_.get().target()));
     if (!url || url->host.size() > max_host) {
@@ -135,9 +133,7 @@ class Exchange {
     if (equals_ignoring_case(received[http::field::expect], "100-continue")) {
       co_await client_.write("HTTP/1.1 100 Continue\r\n\r\n", stop_);
     }
-    if (auto body = co_await read_request(/*whole=*/true); !body) {
-      co_return body;
-    }
+    CO_TRY(co_await read_request(/*whole=*/true));
     net::HttpRequest request{.method = std::string(received.method_string()),
                              .url = url.text,
                              .body = std::move(received.body()),

@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t max_hosts = 1000;
 constexpr std::size_t max_notes = 10;
 /// How long a job's connection waits for a call that can ask.
-constexpr std::chrono::seconds patience(60);
+constexpr std::chrono::seconds max_wait_for_asker(60);
 
 std::unexpected<Error> refusal(std::string reason) {
   return fail(ErrorCode::permission_denied, std::move(reason));
@@ -48,7 +48,7 @@ Async<Result<>> HostGate::admit(net::Url url, std::stop_token stop) {
   if (auto verdict = decide_without_waiting(url)) {
     co_return std::move(*verdict);
   }
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+  const auto deadline = std::chrono::steady_clock::now() + max_wait_for_asker;
   while (!host.answer) {
     const auto left = std::chrono::ceil<Duration>(deadline - std::chrono::steady_clock::now());
     if (stop.stop_requested() || (!is_asking_ && left <= Duration::zero())) {
@@ -76,10 +76,10 @@ std::optional<Result<>> HostGate::decide_without_waiting(const net::Url& url) {
   }
   Host& host = hosts_[host_name(url)];
   if (host.was_refused_by_user && !verdict) {
-    // A job has outlived the no, which ended at the user's next message.
+    // The refusal expired with the user's next message, so a job that still runs may ask again.
     host = {};
   }
-  // This command's own answer has the person's feedback.
+  // Prefer the answer given to this command, because it carries the person's feedback.
   if (host.answer) {
     return record(url, "prompt", *host.answer);
   }
@@ -93,7 +93,7 @@ Result<> HostGate::record(const net::Url& url, std::string_view source, Result<>
   if (!verdict) {
     note_problem(url, verdict.error().message);
   }
-  // Once, however many connections the command makes.
+  // Audit each verdict once, however many connections the command makes.
   if (std::exchange(hosts_[host_name(url)].recorded, verdict.has_value()) != verdict.has_value()) {
     gateway_.rules.audit(task_id_, url, {.is_granted = verdict.has_value(), .source = source});
   }
@@ -117,10 +117,10 @@ void HostGate::move_notes_to(std::string& text) {
 }
 
 Async<> HostGate::attend_during(Async<> work, Ask ask, std::stop_token stop) {
-  StopScope attendance(co_await boost::asio::this_coro::executor, stop);
+  StopScope asking(co_await boost::asio::this_coro::executor, stop);
   std::vector<Async<>> both;
-  both.push_back(stop_after(std::move(work), attendance));
-  both.push_back(attend(std::move(ask), attendance.token()));
+  both.push_back(stop_after(std::move(work), asking));
+  both.push_back(attend(std::move(ask), asking.token()));
   co_await run_together(std::move(both));
 }
 

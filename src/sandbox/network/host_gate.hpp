@@ -14,11 +14,11 @@ namespace engine::sandbox {
 
 struct Gateway;
 
-/// What one answer covers: the two ports of the web together, and any other by itself.
+/// The name that one permission covers. Ports 80 and 443 share a name; any other port has its own.
 std::string host_name(const net::Url& url);
 
 /// Holds one command's connections until their hosts are decided. Connections wait in `admit`, and a tool
-/// call puts their questions, since only a call can ask.
+/// call asks for their permission, since only a call can ask.
 class HostGate {
  public:
   /// Gets permission for a host. A refusal says why.
@@ -45,7 +45,7 @@ class HostGate {
 
  private:
   struct Host {
-    /// What came of asking.
+    /// Set once permission has been asked for and answered.
     std::optional<Result<>> answer;
     bool was_refused_by_user = false;
     /// Whether the last decision recorded let it pass.

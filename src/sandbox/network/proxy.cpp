@@ -13,7 +13,7 @@
 namespace engine::sandbox {
 namespace {
 
-/// More wait in the socket's queue.
+/// Further connections wait in the listen backlog.
 constexpr std::size_t max_connections = 128;
 constexpr std::chrono::milliseconds wait_after_failure(100);
 

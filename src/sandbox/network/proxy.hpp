@@ -14,12 +14,12 @@ class Proxy : public std::enable_shared_from_this<Proxy> {
   Proxy(Gateway& gateway, std::string task_id) : gateway_(gateway), gate_(gateway, std::move(task_id)) {}
 
   HostGate& gate() { return gate_; }
-  /// The command's `no_proxy`: the names of its own loopback, but for those that NETWORK_ALLOWLIST gives to
-  /// the Engine's.
+  /// The command's `no_proxy`: the loopback names, except those that NETWORK_ALLOWLIST routes to the Engine's
+  /// host.
   [[nodiscard]] std::string exceptions() const;
 
-  /// Serves the connections that come to `socket` until `stop`, which ends them too. `pause` is the gate's
-  /// for that long.
+  /// Serves the connections that come to `socket` until `stop`, which ends them too. Until then the gate
+  /// calls `pause` around each question.
   Async<> serve(const FileDescriptor& socket, std::function<void(bool)> pause, std::stop_token stop);
 
  private:

@@ -10,6 +10,10 @@ bool FileState::is_kept() const {
          kind == FileKind::folder;
 }
 
+bool is_in_repository(std::string_view path) {
+  return path.contains("/.git/") || path.ends_with("/.git");
+}
+
 void put_field(std::string& fields, std::string_view field) {
   fields.append(field).push_back('\0');
 }

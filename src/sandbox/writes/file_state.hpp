@@ -15,7 +15,7 @@ enum class FileKind : char {
   file = 'f',
   link = 'l',
   folder = 'd',
-  // A change to the rest is noticed, and nothing is kept of it.
+  // For the remaining kinds, a change is detected but no copy is kept.
   ignored = 'i',
   too_large = 'b',
   unreadable = 'u',
@@ -54,6 +54,9 @@ struct FileMove {
 };
 
 using FileMoves = std::vector<FileMove>;
+
+/// Whether a path is a `.git`, or lies in one. No copy is kept of these, and none is ever restored.
+bool is_in_repository(std::string_view path);
 
 void put_field(std::string& fields, std::string_view field);
 void put_state(std::string& fields, const FileState& state);

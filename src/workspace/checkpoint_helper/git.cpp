@@ -54,10 +54,10 @@ void Git::feed(std::string_view input) {
   std::fwrite(input.data(), 1, input.size(), input_);
 }
 
-std::ifstream Git::finish(int highest_good_status) {
+std::ifstream Git::finish(int max_ok_status) {
   const int status = pclose(std::exchange(input_, nullptr));
   std::ifstream output("/proc/self/fd/" + std::to_string(output_.get()));
-  if (!WIFEXITED(status) || WEXITSTATUS(status) > highest_good_status) {
+  if (!WIFEXITED(status) || WEXITSTATUS(status) > max_ok_status) {
     throw std::runtime_error(command_ + " failed");
   }
   return output;

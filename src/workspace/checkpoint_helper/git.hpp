@@ -27,7 +27,7 @@ class Git {
 
   void feed(std::string_view input);
   /// Waits for it, and returns its output.
-  std::ifstream finish(int highest_good_status = 0);
+  std::ifstream finish(int max_ok_status = 0);
 
  private:
   std::string command_;

@@ -27,7 +27,7 @@ Paths folders_above(const auto& paths, const std::string& root) {
 }
 
 /// Takes what the repository tracks, and the folders on the way to that, out of `ignored`.
-void spare_tracked(Paths& ignored, const std::string& repository) try {
+void unignore_tracked(Paths& ignored, const std::string& repository) try {
   std::ifstream tracked =
       Git(R"(env GIT_INDEX_FILE="$SUBJECT/.git/index" git ls-files -z 2>/dev/null)", repository).finish();
   std::string path;
@@ -74,7 +74,7 @@ Paths ignored_among(const std::vector<std::string>& paths, const std::string& ro
   }
   for (const std::string& folder : folders_above(ignored, root)) {
     if (is_file(folder + "/.git/index")) {
-      spare_tracked(ignored, folder);
+      unignore_tracked(ignored, folder);
     }
   }
   return ignored;

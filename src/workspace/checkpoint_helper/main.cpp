@@ -1,5 +1,5 @@
-// engine-checkpoint: puts files back, takes snapshots, and tidies the store of copies. The Engine runs it in
-// the sandbox, in the store. Input and output are the fields of file_state.hpp;
+// engine-checkpoint: puts files back, takes snapshots, and garbage-collects the store of copies. The Engine
+// runs it in the sandbox, in the store. Input and output are the fields of file_state.hpp;
 // workspace/checkpoint_helper.cpp is the other side.
 
 #include <algorithm>

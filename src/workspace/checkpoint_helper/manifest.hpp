@@ -9,11 +9,11 @@
 namespace engine::workspace::checkpoint_helper {
 
 struct Entry {
-  /// As the manifest was read.
+  /// The state in the manifest that was read.
   sandbox::FileState before;
   sandbox::FileState now;
-  /// Of the file's times, size and inode. While it stays the same, the file is not read again. 0 matches
-  /// nothing.
+  /// A hash of the file's times, size, mode and inode. While it stays the same, the file is not read again. 0
+  /// matches nothing.
   std::uint64_t signature = 0;
 };
 

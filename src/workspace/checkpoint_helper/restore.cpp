@@ -33,7 +33,7 @@ void require(bool succeeded) {
   }
 }
 
-/// A path always has the same draft, so that going on after a crash clears away what that left.
+/// The temporary file's name is fixed for each path, so that resuming after a crash removes any leftover.
 fs::path draft_beside(const fs::path& path) {
   return path.parent_path() / (".engine-rewind-" + std::to_string(fs::hash_value(path.filename())));
 }
@@ -43,19 +43,19 @@ bool rename_with(const fs::path& from, const fs::path& to, unsigned flags) {
 }
 
 /// A file that is open for writing is about to change.
-bool is_still(const fs::path& path, const sandbox::FileState& state) {
+bool still_holds(const fs::path& path, const sandbox::FileState& state) {
   const bool is_open =
       state.kind == sandbox::FileKind::file && sandbox::helper::is_open_for_writing(path).value_or(false);
   return !is_open && read_state(path) == state;
 }
 
 /// Keeps a request to stop from leaving a file under the draft's name.
-class Uninterrupted {
+class SigtermBlocker {
  public:
-  Uninterrupted() { mask(SIG_BLOCK); }
-  Uninterrupted(const Uninterrupted&) = delete;
-  Uninterrupted& operator=(const Uninterrupted&) = delete;
-  ~Uninterrupted() { mask(SIG_UNBLOCK); }
+  SigtermBlocker() { mask(SIG_BLOCK); }
+  SigtermBlocker(const SigtermBlocker&) = delete;
+  SigtermBlocker& operator=(const SigtermBlocker&) = delete;
+  ~SigtermBlocker() { mask(SIG_UNBLOCK); }
 
  private:
   static void mask(int how) {
@@ -70,13 +70,13 @@ class Uninterrupted {
 // the second check, and is put back.
 
 void remove_file(const fs::path& path, const sandbox::FileState& expected) {
-  const Uninterrupted uninterrupted;
+  const SigtermBlocker blocker;
   const fs::path draft = draft_beside(path);
-  if (!is_still(path, expected)) {
+  if (!still_holds(path, expected)) {
     throw Conflict();
   }
   fs::rename(path, draft);
-  const bool is_unchanged = is_still(draft, expected);
+  const bool is_unchanged = still_holds(draft, expected);
   // If the name is taken again, that is a still newer save.
   if (!is_unchanged && !rename_with(draft, path, RENAME_NOREPLACE) && errno != EEXIST) {
     fs::rename(draft, path);
@@ -91,7 +91,7 @@ void remove_file(const fs::path& path, const sandbox::FileState& expected) {
 void swap_in(const fs::path& path, const sandbox::FileState& expected, const sandbox::FileState& wanted) {
   const fs::path draft = draft_beside(path);
   const bool replaces = expected.kind != sandbox::FileKind::absent;
-  if (!is_still(path, expected)) {
+  if (!still_holds(path, expected)) {
     throw Conflict();
   }
   if (!rename_with(draft, path, replaces ? RENAME_EXCHANGE : RENAME_NOREPLACE)) {
@@ -100,10 +100,10 @@ void swap_in(const fs::path& path, const sandbox::FileState& expected, const san
     }
     // Some file systems, such as NFS, have neither flag.
     require(errno == EINVAL && rename_with(draft, path, 0));
-  } else if (replaces && !is_still(draft, expected)) {
+  } else if (replaces && !still_holds(draft, expected)) {
     require(rename_with(draft, path, RENAME_EXCHANGE));
     // Yet another save may have reached the restored file, and is the newest.
-    if (!is_still(draft, wanted)) {
+    if (!still_holds(draft, wanted)) {
       require(rename_with(draft, path, RENAME_EXCHANGE));
     }
     throw Conflict();
@@ -226,7 +226,7 @@ class Restoration {
       if (step.after.kind == sandbox::FileKind::folder) {
         continue;
       }
-      const Uninterrupted uninterrupted;
+      const SigtermBlocker blocker;
       if (!are_synced) {
         failures_.try_emplace(step.path, "it could not be synced");
       } else if (!failures_.contains(step.path)) {
@@ -267,7 +267,8 @@ class Restoration {
 
   Store& store_;
   std::map<std::string, std::string> failures_;
-  /// Those that were changed, with the mode that each is to get. It is set last, since it may forbid writing.
+  /// The folders that were changed, with the mode that each is to get. It is set last, since it may forbid
+  /// writing.
   std::map<std::string, std::optional<unsigned>> folders_;
 };
 

@@ -49,7 +49,7 @@ std::uint64_t signature_of(const std::string& path) {
   return lstat(path.c_str(), &facts) == 0 ? signature_of(facts) : 0;
 }
 
-bool is_as_it_was(const Entry& entry, const struct stat& facts) {
+bool is_unchanged(const Entry& entry, const struct stat& facts) {
   return entry.signature == signature_of(facts) && entry.before.kind != sandbox::FileKind::ignored;
 }
 
@@ -82,7 +82,7 @@ std::uint64_t fingerprint_of_refs(const std::string& repository) {
   return sum;
 }
 
-/// Of what is staged, since `git status` rewrites the file without changing that.
+/// Hashes only what is staged, since `git status` rewrites the index without changing that.
 std::uint64_t fingerprint_of_index(const std::string& index) {
   try {
     Git listing(R"(env GIT_INDEX_FILE="$SUBJECT" git ls-files --stage -z 2>/dev/null)", index);
@@ -94,7 +94,7 @@ std::uint64_t fingerprint_of_index(const std::string& index) {
 }
 
 /// Copies never take the last of the disk, which the brain needs.
-off_t room_for_copies() {
+off_t space_for_copies() {
   return std::min(max_new_bytes, static_cast<off_t>(disk_space(".").room_for_checkpoints()));
 }
 
@@ -178,7 +178,7 @@ class Scan {
       }
       path.assign(folder.path()).append("/").append(name);
       const auto known = manifest_.entries.find(path);
-      if (known != manifest_.entries.end() && is_as_it_was(known->second, facts)) {
+      if (known != manifest_.entries.end() && is_unchanged(known->second, facts)) {
         known->second.now = known->second.before;
       } else {
         unsettled.emplace_back(path, facts);
@@ -281,7 +281,7 @@ class Scan {
   Manifest& manifest_;
   std::string root_;
   std::chrono::system_clock::time_point started_ = std::chrono::system_clock::now();
-  off_t bytes_left_ = room_for_copies();
+  off_t bytes_left_ = space_for_copies();
   /// Files come and go during a scan.
   std::error_code ignored_error_;
   std::vector<Found> folders_;

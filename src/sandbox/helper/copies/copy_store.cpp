@@ -60,7 +60,7 @@ std::string read_object(int file, std::uint64_t size, const std::function<void(s
 /// Writes a file in zlib's format. It does not compress, which would take ten times as long.
 class ZlibWriter {
  public:
-  explicit ZlibWriter(int file) : file_(file), is_sound_(deflateInit(&stream_, Z_NO_COMPRESSION) == Z_OK) {}
+  explicit ZlibWriter(int file) : file_(file), is_ok_(deflateInit(&stream_, Z_NO_COMPRESSION) == Z_OK) {}
   ZlibWriter(const ZlibWriter&) = delete;
   ZlibWriter& operator=(const ZlibWriter&) = delete;
   ~ZlibWriter() { deflateEnd(&stream_); }
@@ -70,20 +70,20 @@ class ZlibWriter {
     stream_.next_in = reinterpret_cast<const Bytef*>(bytes.data());
     stream_.avail_in = static_cast<uInt>(bytes.size());
     Buffer buffer;
-    for (stream_.avail_out = 0; is_sound_ && stream_.avail_out == 0;) {
+    for (stream_.avail_out = 0; is_ok_ && stream_.avail_out == 0;) {
       stream_.next_out = reinterpret_cast<Bytef*>(buffer.data());
       stream_.avail_out = buffer.size();
       deflate(&stream_, flush);
       const std::size_t size = buffer.size() - stream_.avail_out;
-      is_sound_ = size == 0 || write(file_, buffer.data(), size) == static_cast<ssize_t>(size);
+      is_ok_ = size == 0 || write(file_, buffer.data(), size) == static_cast<ssize_t>(size);
     }
-    return is_sound_;
+    return is_ok_;
   }
 
  private:
   int file_;
   z_stream stream_{};
-  bool is_sound_;
+  bool is_ok_;
 };
 
 /// Nothing if the stream is cut short or fails its checksum.

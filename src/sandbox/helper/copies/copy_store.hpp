@@ -17,7 +17,7 @@ class CopyStore {
  public:
   static constexpr std::string_view draft_prefix = "draft-";
 
-  /// Keeps the collector away until it is destroyed. A recorder holds one from making a copy until its log
+  /// Blocks garbage collection until it is destroyed. A recorder holds one from making a copy until its log
   /// names that copy.
   class Lock {
    public:

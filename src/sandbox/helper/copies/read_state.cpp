@@ -13,7 +13,6 @@ namespace engine::sandbox::helper {
 namespace {
 
 constexpr off_t max_file_bytes = off_t{128} << 20U;
-constexpr std::string_view repository_part = "/.git/";
 /// Opening a pipe would wait for its writer.
 constexpr unsigned to_read = O_RDONLY | O_NONBLOCK | O_NOCTTY;
 
@@ -108,12 +107,8 @@ FileState read_state(const std::string& path, CopyStore* copies) {
           copies != nullptr ? copies->add(file.get(), size) : object_id_of(file.get(), size)};
 }
 
-bool is_in_repository(std::string_view path) {
-  return path.contains(repository_part) || path.ends_with("/.git");
-}
-
 bool is_repository_state(std::string_view path) {
-  const std::size_t start = path.find(repository_part);
+  const std::size_t start = path.find("/.git/");
   if (start == std::string_view::npos) {
     return false;
   }

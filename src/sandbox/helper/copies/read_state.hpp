@@ -15,9 +15,7 @@ namespace engine::sandbox::helper {
 /// With `copies`, a file's content is kept there too.
 FileState read_state(const std::string& path, CopyStore* copies = nullptr);
 
-/// Whether a path is a `.git`, or lies in one. No copy is kept of these, and none is ever restored.
-bool is_in_repository(std::string_view path);
-/// Whether it is one of a repository's refs, or its index. A change to those is reported.
+/// Whether a path is one of a repository's refs, or its index. A change to those is reported.
 bool is_repository_state(std::string_view path);
 
 /// Changes when a path is written, and is much cheaper to read than its state.

@@ -23,7 +23,7 @@ class Syncer {
     }
     if (!are_many_) {
       // Some file systems cannot sync a folder.
-      is_sound_ = (fsync(file) == 0 || errno == EINVAL) && is_sound_;
+      is_ok_ = (fsync(file) == 0 || errno == EINVAL) && is_ok_;
     } else if (!file_systems_.contains(facts.st_dev)) {
       file_systems_.try_emplace(facts.st_dev, fcntl(file, F_DUPFD_CLOEXEC, 0));
     }
@@ -32,15 +32,15 @@ class Syncer {
   /// False if anything failed.
   bool finish() {
     for (const auto& [device, file] : file_systems_) {
-      is_sound_ = syncfs(file.get()) == 0 && is_sound_;
+      is_ok_ = syncfs(file.get()) == 0 && is_ok_;
     }
     file_systems_.clear();
-    return is_sound_;
+    return is_ok_;
   }
 
  private:
   bool are_many_;
-  bool is_sound_ = true;
+  bool is_ok_ = true;
   std::map<dev_t, Descriptor> file_systems_;
 };
 

@@ -21,7 +21,8 @@ fs::path moved(const fs::path& path, const fs::path& from, const fs::path& to) {
   return to.native() + path.native().substr(from.native().size());
 }
 
-/// In place, since the file is a mount point. Space is claimed first, so that a full disk leaves it whole.
+/// Writes in place, since the file is a mount point. Space is claimed first, so that a full disk leaves it
+/// whole.
 bool overwrite(int file, std::string_view content) {
   const auto size = static_cast<off_t>(content.size());
   return (fallocate(file, FALLOC_FL_KEEP_SIZE, 0, size) == 0 || errno != ENOSPC) && write_to(file, content) &&
@@ -51,7 +52,8 @@ Guard::Guard(const Plan& plan, std::function<void(const fs::path&)> before_chang
     : plan_(plan),
       reviewer_(plan.guarded, std::move(before_change)),
       approved_hooks_(plan.approved_hooks_descriptor()) {
-  // With these two, a program that outwits the notices would get round the mounts.
+  // A program that evades the notices could use these two files to bypass the mounts, so they are always
+  // compared at the end.
   for (const fs::path root : plan_.guarded) {
     for (const fs::path& path : {root / ".git/commondir", root / ".git/config.worktree"}) {
       at_start_[path] = read_guarded_file(path);
@@ -203,17 +205,18 @@ void Guard::expect(Write write, const Layout& layout) {
   writes_.push_back(std::move(write));
 }
 
-/// All of them are remembered, since a link or included settings can come back only with what they lead to.
+/// All of the layout's hooks are remembered, since a link or included settings can come back only with what
+/// they lead to.
 void Guard::remember_hooks(const fs::path& scope, const Layout& layout) {
-  const auto is_at_stake = [&](const auto& entry) {
+  const auto is_affected = [&](const auto& entry) {
     return is_within(entry.first, scope) && may_be_checked_out(entry.first, entry.second);
   };
   // While a write awaits its review, the layout may hold files that nobody has approved.
-  const auto is_in_doubt = [&](const auto& entry) {
+  const auto awaits_review = [&](const auto& entry) {
     return entry.second != Role::rebase_steps && is_expected(entry.first);
   };
-  if (has_unknown_writes_ || std::ranges::none_of(layout.files, is_at_stake) ||
-      std::ranges::any_of(layout.files, is_in_doubt)) {
+  if (has_unknown_writes_ || std::ranges::none_of(layout.files, is_affected) ||
+      std::ranges::any_of(layout.files, awaits_review)) {
     return;
   }
   for (const auto& [path, role] : layout.files) {
@@ -285,7 +288,7 @@ bool Guard::is_copy_of_approved_hook(const Write& write, const fs::path& path,
 }
 
 /// Whether `path` holds what it once held with approval.
-bool Guard::has_come_back(const fs::path& path, const GuardedFile& file, const Layout& layout) {
+bool Guard::was_approved_before(const fs::path& path, const GuardedFile& file, const Layout& layout) {
   const Role role = layout.files.at(path);
   if (!may_be_checked_out(path, role) || !approved_hooks_.contains(path, file)) {
     return false;
@@ -302,14 +305,14 @@ bool Guard::has_come_back(const fs::path& path, const GuardedFile& file, const L
 }
 
 /// What `file` is judged against, and what is put back if it is set aside.
-GuardedFile Guard::standard_for(const Write& write, const fs::path& path, const GuardedFile& file,
+GuardedFile Guard::baseline_for(const Write& write, const fs::path& path, const GuardedFile& file,
                                 const Layout& layout) {
   const GuardedFile& approved = approved_[path];
   if (file.mode == 0 || file.is_same_as(approved)) {
     return approved;
   }
   const bool is_hook = layout.files.at(path) == Role::hook;
-  if (has_come_back(path, file, layout) || (is_hook && is_copy_of_approved_hook(write, path, file))) {
+  if (was_approved_before(path, file, layout) || (is_hook && is_copy_of_approved_hook(write, path, file))) {
     // Its content is approved, but a second name for it is not.
     return {.mode = file.mode, .content = file.content, .names = 1, .is_whole = file.is_whole};
   }
@@ -395,12 +398,12 @@ bool Guard::review(const Write& write) {
         // It runs nothing yet, and may be about to get approved content.
         continue;
       }
-      const GuardedFile standard = standard_for(write, path, file, layout);
-      if (!reviewer_.review(path, role, standard, file)) {
+      const GuardedFile baseline = baseline_for(write, path, file, layout);
+      if (!reviewer_.review(path, role, baseline, file)) {
         approved_[path] = file;
         continue;
       }
-      approved_[path] = standard;
+      approved_[path] = baseline;
       is_settled = false;
       if (role != Role::hook || file.is_link()) {
         break;

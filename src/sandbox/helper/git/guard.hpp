@@ -60,8 +60,8 @@ class Guard {
   [[nodiscard]] bool is_expected(const fs::path& path) const;
   [[nodiscard]] bool is_copy_of_approved_hook(const Write& write, const fs::path& path,
                                               const GuardedFile& file) const;
-  bool has_come_back(const fs::path& path, const GuardedFile& file, const Layout& layout);
-  GuardedFile standard_for(const Write& write, const fs::path& path, const GuardedFile& file,
+  bool was_approved_before(const fs::path& path, const GuardedFile& file, const Layout& layout);
+  GuardedFile baseline_for(const Write& write, const fs::path& path, const GuardedFile& file,
                            const Layout& layout);
   void review_where(const std::function<bool(Write&)>& is_ready);
   bool review(const Write& write);

@@ -13,7 +13,7 @@ namespace engine::sandbox::helper::git {
 struct GuardedFile {
   /// 0 if it is absent.
   mode_t mode = 0;
-  /// Or a link's target.
+  /// For a link, this is its target.
   std::string content;
   ino_t inode = 0;
   nlink_t names = 0;
@@ -22,7 +22,7 @@ struct GuardedFile {
 
   [[nodiscard]] bool is_link() const { return S_ISLNK(mode); }
   [[nodiscard]] bool is_regular() const { return S_ISREG(mode); }
-  /// To git: a file that has only lost its right to be executed counts as the same.
+  /// Compares them as git would. A file that has only lost its right to be executed counts as the same.
   [[nodiscard]] bool is_same_as(const GuardedFile& earlier) const;
 };
 

@@ -3,7 +3,6 @@
 #include <functional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "sandbox/helper/git/settings.hpp"
 
@@ -13,7 +12,7 @@ namespace engine::sandbox::helper::git {
 /// not listed does not count.
 bool is_plain(const Setting& setting);
 
-/// A file's text, parted into what may take effect and what needs approval.
+/// A file's text, split into what may take effect and what needs approval.
 struct FilteredText {
   std::string kept;
   std::string withheld;

@@ -5,9 +5,9 @@
 
 #include <unistd.h>
 
-#include "sandbox/helper/copies/read_state.hpp"
 #include "sandbox/helper/plan.hpp"
 #include "sandbox/helper/system.hpp"
+#include "sandbox/writes/file_state.hpp"
 
 namespace engine::sandbox::helper::git {
 namespace {
