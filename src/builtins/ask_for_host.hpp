@@ -5,7 +5,7 @@
 
 namespace engine::builtins {
 
-/// Lets a command's gate ask through the call that attends it.
+/// Asks for permission to reach a host, through the tool call that is waiting on the command.
 inline Async<Result<>> ask_for_host(permissions::Authoriser* authoriser, net::Url url, std::stop_token stop) {
   if (const auto refusal =
           co_await authoriser->authorise(permissions::action::ReachHost{std::move(url)}, stop)) {

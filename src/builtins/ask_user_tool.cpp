@@ -1,5 +1,4 @@
-#include "builtins/ask_user_tool.hpp"
-
+#include "builtins/builtin_tools.hpp"
 #include "tools/answer_output.hpp"
 
 namespace engine::builtins {

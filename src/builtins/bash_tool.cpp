@@ -1,13 +1,12 @@
-#include "builtins/bash_tool.hpp"
-
 #include <fmt/format.h>
 
 #include "base/erased_text.hpp"
 #include "builtins/ask_for_host.hpp"
-#include "builtins/command_output.hpp"
+#include "builtins/builtin_tools.hpp"
+#include "builtins/path_tool.hpp"
 #include "builtins/printed_files.hpp"
-#include "builtins/tool_path.hpp"
 #include "permissions/shell/command_policy.hpp"
+#include "sandbox/command_report.hpp"
 #include "sandbox/jobs.hpp"
 #include "sandbox/network/proxy.hpp"
 #include "security/secrets.hpp"
@@ -106,7 +105,7 @@ class BashTool : public tools::Tool {
                                         .writes = context.writes},
                              .proxy = std::make_shared<sandbox::Proxy>(gateway_, context.task_id)};
     if (footprint.writes_more) {
-      // Each mount takes time, and no read-only program speaks TLS.
+      // Read-only commands use no TLS, so they are spared the time that this mount takes.
       command.launch.read_paths = {"/etc/ssl/certs"};
     }
     const PrintedFiles printed(footprint.printed, sandbox_.roots(), context.seen_files);
@@ -125,7 +124,7 @@ class BashTool : public tools::Tool {
                                          std::bind_front(ask_for_host, context.authoriser), context.stop);
     printed.record_shown_in(output.text);
     proxy->gate().move_notes_to(output.text);
-    // Looking again after a pause is waiting.
+    // A command that sleeps is polling, so repeating it does not count as a loop.
     if (text.contains("sleep ")) {
       output.progress = Progress::made;
     }

@@ -1,24 +1,16 @@
 #include "builtins/builtin_tools.hpp"
 
-#include "builtins/ask_user_tool.hpp"
-#include "builtins/bash_tool.hpp"
-#include "builtins/file_tools.hpp"
-#include "builtins/job_tool.hpp"
-#include "builtins/search_tools.hpp"
+#include <algorithm>
+
 #include "sandbox/jobs.hpp"
 
 namespace engine::builtins {
 
 BuiltinTools::BuiltinTools(sandbox::Sandbox& sandbox, sandbox::Gateway& gateway) : sandbox_(sandbox) {
-  const auto locks = std::make_shared<FileLocks>();
-  tools_ = {make_bash_tool(sandbox, gateway),
-            make_job_tool(sandbox),
-            make_read_file_tool(sandbox),
-            make_write_file_tool(sandbox, locks),
-            make_edit_file_tool(sandbox, locks),
-            make_grep_tool(sandbox),
-            make_find_tool(sandbox),
-            make_ask_user_tool()};
+  tools_ = {make_bash_tool(sandbox, gateway), make_job_tool(sandbox)};
+  std::ranges::move(make_file_tools(sandbox), std::back_inserter(tools_));
+  std::ranges::move(make_search_tools(sandbox), std::back_inserter(tools_));
+  tools_.push_back(make_ask_user_tool());
 }
 
 bool BuiltinTools::has_work_awaited_by(std::string_view turn_id) const {

@@ -1,11 +1,12 @@
-#include "builtins/file_tools.hpp"
+#include <set>
 
 #include <fmt/format.h>
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
-#include "builtins/command_output.hpp"
+#include "builtins/builtin_tools.hpp"
 #include "builtins/path_tool.hpp"
+#include "sandbox/command_report.hpp"
 #include "sandbox/helper/plan.hpp"
 #include "security/secrets.hpp"
 #include "tools/seen_files.hpp"
@@ -13,14 +14,13 @@
 namespace engine::builtins {
 namespace {
 
-constexpr PathTool::Kind read_file{.name = "read_file",
-                                   .description =
-                                       "Read a text file or an image (PNG, JPEG, GIF, WebP) in the "
-                                       "workspace. Text comes exactly as it is stored, "
-                                       "without line numbers, in pages of about 50 KB. A last line in square "
-                                       "brackets is not part of the file: it "
-                                       "says how to get the next page.",
-                                   .schema = R"({
+constexpr PathTool::Kind read_file{
+    .name = "read_file",
+    .description =
+        "Read a text file or an image (PNG, JPEG, GIF, WebP) in the workspace. Text comes exactly as it is "
+        "stored, without line numbers, in pages of about 50 KB. A last line in square brackets is not part "
+        "of the file: it says how to get the next page.",
+    .schema = R"({
       "type": "object",
       "properties": {
         "path": {"type": "string", "minLength": 1, "description": "Absolute, or relative to the workspace."},
@@ -31,8 +31,8 @@ constexpr PathTool::Kind read_file{.name = "read_file",
       },
       "required": ["path"]
     })",
-                                   .access = permissions::PathAccess::read,
-                                   .verb = "Read"};
+    .access = permissions::PathAccess::read,
+    .verb = "Read"};
 
 constexpr PathTool::Kind write_file{
     .name = "write_file",
@@ -51,14 +51,13 @@ constexpr PathTool::Kind write_file{
     .access = permissions::PathAccess::write,
     .verb = "Write"};
 
-constexpr PathTool::Kind edit_file{.name = "edit_file",
-                                   .description =
-                                       "Replace text in a file in the workspace, and leave the rest as it "
-                                       "is. Read the file first: old_text must "
-                                       "match exactly, indentation included, and only once unless "
-                                       "replace_all is set. LF matches CRLF, and the file "
-                                       "keeps its line ends.",
-                                   .schema = R"({
+constexpr PathTool::Kind edit_file{
+    .name = "edit_file",
+    .description =
+        "Replace text in a file in the workspace, and leave the rest as it is. Read the file first: old_text "
+        "must match exactly, indentation included, and only once unless replace_all is set. LF matches CRLF, "
+        "and the file keeps its line ends.",
+    .schema = R"({
       "type": "object",
       "properties": {
         "path": {"type": "string", "minLength": 1, "description": "Absolute, or relative to the workspace."},
@@ -69,8 +68,8 @@ constexpr PathTool::Kind edit_file{.name = "edit_file",
       },
       "required": ["path", "old_text", "new_text"]
     })",
-                                   .access = permissions::PathAccess::write,
-                                   .verb = "Edit"};
+    .access = permissions::PathAccess::write,
+    .verb = "Edit"};
 
 /// What one of the helper's file operations printed.
 struct Printed {
@@ -79,9 +78,10 @@ struct Printed {
   std::string note;
 };
 
-Async<std::expected<Printed, ToolOutput>> operate(sandbox::Sandbox& sandbox,
-                                                  std::vector<std::string> arguments, std::string input,
-                                                  sandbox::GitAccess git, tools::CallContext context) {
+Async<std::expected<Printed, ToolOutput>> run_file_operation(sandbox::Sandbox& sandbox,
+                                                             std::vector<std::string> arguments,
+                                                             std::string input, sandbox::GitAccess git,
+                                                             tools::CallContext context) {
   sandbox::Command command{.launch = {.arguments = std::move(arguments),
                                       .file_operation = true,
                                       .git = git,
@@ -93,7 +93,7 @@ Async<std::expected<Printed, ToolOutput>> operate(sandbox::Sandbox& sandbox,
       result->errors.head.starts_with(sandbox::helper::git_note_start)) {
     co_return std::unexpected(tool_failure(Reason::permission_denied, trim(result->errors.text())));
   }
-  // One that finished while it was being cancelled has had its effect.
+  // An operation that finished while it was being cancelled has still taken effect.
   const bool has_run = result && !result->output.head.empty();
   if (has_run && result->exit_code == 0) {
     const std::string& lines = result->output.head;
@@ -140,8 +140,8 @@ class ReadFileTool : public PathTool {
         "read", path.resolved, std::to_string(std::max<std::uint64_t>(count_at(input, "offset", 1), 1)),
         std::to_string(count_at(input, "limit", UINT32_MAX)),
         std::to_string(count_at(input, "byte_offset", 0))};
-    const auto printed =
-        co_await operate(sandbox(), std::move(arguments), "", sandbox::GitAccess::mounts_only, context);
+    const auto printed = co_await run_file_operation(sandbox(), std::move(arguments), "",
+                                                     sandbox::GitAccess::mounts_only, context);
     if (!printed) {
       co_return printed.error();
     }
@@ -149,7 +149,7 @@ class ReadFileTool : public PathTool {
         seen != nullptr && seen->version_of(path.resolved).empty()) {
       seen->record(path.resolved, printed->version);
     } else if (seen != nullptr && reads_from_start(input, *printed)) {
-      // A look at another part of a file that has changed may well miss the change.
+      // Only a read from the start counts, because a read of another part could miss the change.
       seen->record_read(path.resolved, printed->version);
     }
     const std::string type = printed->output.substr(0, printed->output.find('\n'));
@@ -161,6 +161,30 @@ class ReadFileTool : public PathTool {
         .text = fmt::format("[An image: {}, {} bytes.]", type, content.size()),
         .media = {{.media_type = type, .base64 = std::make_shared<std::string>(to_base64(content))}}};
   }
+};
+
+/// Lets one call at a time write each file, whichever task or sub-agent makes it.
+class FileLocks {
+ public:
+  /// The file is free again when this is destroyed.
+  using Lock = std::shared_ptr<void>;
+
+  /// Null if `stop` comes first.
+  Async<Lock> lock(fs::path path, std::stop_token stop) {
+    while (locked_.contains(path)) {
+      if (co_await unlocked_.wait(stop) == Wake::stopped) {
+        co_return nullptr;
+      }
+    }
+    co_return Lock(this, [this, entry = locked_.insert(std::move(path)).first](void* /*self*/) {
+      locked_.erase(entry);
+      unlocked_.notify_all();
+    });
+  }
+
+ private:
+  std::set<fs::path> locked_;
+  Signal unlocked_;
 };
 
 /// A tool that changes the file at its path.
@@ -181,7 +205,7 @@ class WritingTool : public PathTool {
     arguments.push_back(seen != nullptr ? seen->version_of(path.resolved) : "");
     // A path in a `.git` is restricted, so the person has agreed to exactly this write.
     const bool is_approved = path.restriction && path.resolved.native().contains("/.git/");
-    const auto printed = co_await operate(
+    const auto printed = co_await run_file_operation(
         sandbox(), std::move(arguments), std::move(input),
         is_approved ? sandbox::GitAccess::mounts_only : sandbox::GitAccess::guarded, context);
     if (!printed) {
@@ -232,26 +256,18 @@ class EditFileTool : public WritingTool {
                                        flag_at(input, "replace_all") ? "all" : "one"};
     const ToolOutput output = co_await change(std::move(path), std::move(arguments),
                                               fmt::format("{}{}", old_text, new_text), std::move(context));
-    co_return output.error&& output.error->reason == Reason::no_match&& security::contains_mask(old_text)
-        ? mask_refusal()
-        : output;
+    const bool found_no_match = output.error && output.error->reason == Reason::no_match;
+    co_return (found_no_match && security::contains_mask(old_text)) ? mask_refusal() : output;
   }
 };
 
 }  // namespace
 
-std::shared_ptr<tools::Tool> make_read_file_tool(sandbox::Sandbox& sandbox) {
-  return std::make_shared<ReadFileTool>(sandbox);
-}
-
-std::shared_ptr<tools::Tool> make_write_file_tool(sandbox::Sandbox& sandbox,
-                                                  std::shared_ptr<FileLocks> locks) {
-  return std::make_shared<WriteFileTool>(sandbox, write_file, std::move(locks));
-}
-
-std::shared_ptr<tools::Tool> make_edit_file_tool(sandbox::Sandbox& sandbox,
-                                                 std::shared_ptr<FileLocks> locks) {
-  return std::make_shared<EditFileTool>(sandbox, edit_file, std::move(locks));
+tools::ToolList make_file_tools(sandbox::Sandbox& sandbox) {
+  const auto locks = std::make_shared<FileLocks>();
+  return {std::make_shared<ReadFileTool>(sandbox),
+          std::make_shared<WriteFileTool>(sandbox, write_file, locks),
+          std::make_shared<EditFileTool>(sandbox, edit_file, locks)};
 }
 
 }  // namespace engine::builtins

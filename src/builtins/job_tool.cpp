@@ -1,11 +1,10 @@
-#include "builtins/job_tool.hpp"
-
 #include <algorithm>
 
 #include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "builtins/ask_for_host.hpp"
+#include "builtins/builtin_tools.hpp"
 #include "sandbox/command_report.hpp"
 #include "sandbox/jobs.hpp"
 #include "sandbox/network/proxy.hpp"
@@ -63,7 +62,7 @@ ToolOutput list_of(const std::vector<std::shared_ptr<sandbox::Job>>& jobs) {
   return output;
 }
 
-ToolOutput news_of(sandbox::Job& job) {
+ToolOutput new_output_of(sandbox::Job& job) {
   const auto news = job.take_news();
   ToolOutput output = sandbox::to_tool_output(news);
   if (news && news->ending != sandbox::Ending::exited) {
@@ -86,7 +85,7 @@ Async<> wait_for(sandbox::Job& job, std::string until, Duration limit, std::stop
   while (!job.outcome && !has_printed() && !waiting.token().stop_requested()) {
     co_await job.progress.changed.wait(waiting.token());
   }
-  // The limit must not take a question away from the person who is reading it.
+  // The time limit must not withdraw a permission request that the user is still reading.
   co_await job.proxy->gate().until_all_are_decided(stop);
 }
 
@@ -127,7 +126,7 @@ class JobTool : public tools::Tool {
           wait_for(job, until, std::chrono::ceil<Duration>(seconds), context.stop),
           std::bind_front(ask_for_host, context.authoriser), context.stop);
     }
-    co_return news_of(job);
+    co_return new_output_of(job);
   }
 
  private:

@@ -44,4 +44,11 @@ std::uint64_t count_at(const json::object& input, std::string_view key, std::uin
   return number ? static_cast<std::uint64_t>(std::clamp(*number, 0.0, beyond_any_file)) : otherwise;
 }
 
+ToolOutput mask_refusal() {
+  return tool_failure(
+      Reason::permission_denied,
+      "the text holds a [REDACTED:...] mask, and writing it would destroy the secret that it stands "
+      "for; use edit_file on the text around it");
+}
+
 }  // namespace engine::builtins

@@ -37,4 +37,7 @@ class PathTool : public tools::Tool {
 /// A member that the schema has shown to be a whole number, which JSON may spell as 5.0.
 std::uint64_t count_at(const json::object& input, std::string_view key, std::uint64_t otherwise);
 
+/// The refusal of a write that would put one of the Engine's masks into a file.
+ToolOutput mask_refusal();
+
 }  // namespace engine::builtins

@@ -77,7 +77,7 @@ void PrintedFiles::record_first_versions() const {
 
 void PrintedFiles::record_shown_in(std::string_view output) const {
   for (const fs::path& path : files_) {
-    // Any output holds an empty file, which proves nothing.
+    // An empty file is skipped, because every output would seem to contain it.
     const std::uintmax_t size = size_of(path);
     if (size == 0 || size > output.size()) {
       continue;

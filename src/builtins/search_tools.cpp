@@ -1,10 +1,9 @@
-#include "builtins/search_tools.hpp"
-
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "builtins/command_output.hpp"
+#include "builtins/builtin_tools.hpp"
 #include "builtins/path_tool.hpp"
+#include "sandbox/command_report.hpp"
 #include "sandbox/environment.hpp"
 
 namespace engine::builtins {
@@ -230,12 +229,8 @@ class FindTool : public SearchTool {
 
 }  // namespace
 
-std::shared_ptr<tools::Tool> make_grep_tool(sandbox::Sandbox& sandbox) {
-  return std::make_shared<GrepTool>(sandbox);
-}
-
-std::shared_ptr<tools::Tool> make_find_tool(sandbox::Sandbox& sandbox) {
-  return std::make_shared<FindTool>(sandbox);
+tools::ToolList make_search_tools(sandbox::Sandbox& sandbox) {
+  return {std::make_shared<GrepTool>(sandbox), std::make_shared<FindTool>(sandbox)};
 }
 
 }  // namespace engine::builtins

@@ -11,7 +11,7 @@
 namespace engine::builtins {
 namespace {
 
-/// As in Linux.
+/// This is Linux's own limit.
 constexpr int max_links = 40;
 
 std::unexpected<ToolOutput> refuse(Reason reason, std::string_view explanation) {
@@ -68,7 +68,7 @@ std::expected<ToolPath, ToolOutput> check_path(std::string_view given, permissio
         fmt::format("{} leads outside the allowed roots ({}); only bash reaches this task's /tmp and home",
                     given, fmt::join(names, ", ")));
   }
-  // A link named `.env` is as telling as a link to one.
+  // A link named `.env` is restricted, just as a link to such a file is.
   for (const fs::path& name : {*resolved, named.lexically_normal()}) {
     if (const auto why = permissions::why_restricted(name, access)) {
       return ToolPath{*resolved, fmt::format("{} is {}", name.string(), *why)};

@@ -18,7 +18,7 @@ class CircuitBreaker {
   /// While it is open, when to probe.
   [[nodiscard]] Time probe_at() const { return probe_at_; }
 
-  /// Take this when a call starts: calls that fail together count once.
+  /// Read this when a call starts and pass it to `record_failure`, so that concurrent failures count once.
   [[nodiscard]] int failures() const { return failures_; }
 
   void record_success() { *this = {}; }

@@ -23,9 +23,20 @@ bool wants_wider_scope(const oauth::Account& account) {
          oauth::parse_challenge(*account.challenge).error == "insufficient_scope";
 }
 
-bool doubts_token(const oauth::Account& account) {
+bool was_token_refused(const oauth::Account& account) {
   return account.challenge && account.grant && !account.grant->access_token.empty() &&
          !wants_wider_scope(account);
+}
+
+std::vector<std::string> secrets_of(const oauth::Account& account) {
+  std::vector<std::string> secrets;
+  if (account.registration) {
+    secrets.push_back(account.registration->client_secret);
+  }
+  if (const auto& grant = account.grant) {
+    secrets.insert(secrets.end(), {grant->client.client_secret, grant->access_token, grant->refresh_token});
+  }
+  return secrets;
 }
 
 std::string sign_in_advice(std::string_view server_name) {
@@ -57,16 +68,16 @@ Result<std::shared_ptr<Connection>> Connection::create(const ConnectorServices& 
   }
   auto connection = std::make_shared<Connection>(services, store, std::move(record), std::move(entry));
   connection->stored_ = stored;
-  connection->guard_tokens();
+  connection->mask_tokens();
   connection->token_manager_->on_change = [weak = std::weak_ptr(connection)] {
     if (const auto self = weak.lock()) {
-      self->guard_tokens();
+      self->mask_tokens();
       self->save();
     }
   };
-  connection->link_->on_news = [weak = std::weak_ptr(connection)](bool just_started) {
+  connection->link_->on_tools_stale = [weak = std::weak_ptr(connection)](bool just_started) {
     if (const auto self = weak.lock()) {
-      self->on_news(just_started);
+      self->on_tools_stale(just_started);
     }
   };
   connection->token_manager_->schedule();
@@ -88,16 +99,16 @@ Connection::Connection(const ConnectorServices& services, ConnectionStore& store
           services.executor, services.clock,
           make_dialer(services, name_, entry_, entry_.may_use_oauth() ? token_manager_ : nullptr), entry_)) {}
 
-void Connection::guard_tokens() {
+void Connection::mask_tokens() {
   // A superseded token may still be valid for a while, so the last few stay masked.
   constexpr std::size_t kept = 16;
-  for (const std::string& token : oauth::credentials_in(token_manager_->account())) {
+  for (const std::string& token : secrets_of(token_manager_->account())) {
     services_.secrets.add(token);
-    std::erase(guarded_tokens_, token);
-    guarded_tokens_.push_back(token);
+    std::erase(masked_tokens_, token);
+    masked_tokens_.push_back(token);
   }
-  for (; guarded_tokens_.size() > kept; guarded_tokens_.pop_front()) {
-    services_.secrets.remove(guarded_tokens_.front());
+  for (; masked_tokens_.size() > kept; masked_tokens_.pop_front()) {
+    services_.secrets.remove(masked_tokens_.front());
   }
 }
 
@@ -110,7 +121,7 @@ void Connection::save() {
   }
 }
 
-void Connection::keep() {
+void Connection::persist() {
   stored_ = true;
   save();
   if (offer_) {
@@ -204,11 +215,11 @@ Async<Outcome<>> Connection::reach_and_list() {
   offer();
   link_->reset();
   establishing_ = true;
-  auto facts = co_await link_->reach({});
+  auto reached = co_await link_->reach();
   establishing_ = false;
-  if (!facts) {
-    note(facts.error());
-    co_return std::unexpected(facts.error());
+  if (!reached) {
+    handle_fault(reached.error());
+    co_return reached;
   }
   co_return co_await list_tools(false);
 }
@@ -239,7 +250,7 @@ Async<Outcome<>> Connection::list_tools(bool background) {
   co_return Outcome<>{};
 }
 
-void Connection::on_news(bool just_started) {
+void Connection::on_tools_stale(bool just_started) {
   if (just_started && establishing_) {
     return;
   }
@@ -255,13 +266,13 @@ Async<> Connection::follow_changes(std::shared_ptr<Connection> self) {
       log::debug("connectors", "the stored tool list was not renewed",
                  {.extra = {{"server", self->name_}, {"cause", listed.error().message}}});
     }
-    // A server that announces changes without end gets one request for each of these pauses.
+    // The pause limits the rate of requests to a server that keeps announcing changes.
     co_await sleep_for(std::chrono::milliseconds(250));
   }
   self->following_changes_ = false;
 }
 
-void Connection::note(mcp::Fault& fault) {
+void Connection::handle_fault(mcp::Fault& fault) {
   if (fault.kind == FaultKind::unauthorized && entry_.may_use_oauth()) {
     token_manager_->update([&fault](oauth::Account& account) { account.challenge = fault.challenge; });
     fault.message += "; " + sign_in_advice(name_);
@@ -276,7 +287,7 @@ Async<Outcome<json::object>> Connection::request(ServerRequest request) {
   const bool was_degraded = link_->is_degraded();
   auto result = co_await link_->request(std::move(request));
   if (!result) {
-    note(result.error());
+    handle_fault(result.error());
     if (link_->is_degraded() && !was_degraded) {
       log::warning("connectors", "a server is degraded",
                    {.extra = {{"server", name_}, {"cause", result.error().message}}});
@@ -300,8 +311,8 @@ Async<Outcome<json::object>> Connection::call_tool(RemoteTool tool, json::object
         .caller = &caller,
         .headers = declared ? mcp::argument_headers(*declared, arguments) : net::HttpHeaders{}};
     auto result = co_await request(std::move(call));
-    // A server that refused a good token for a while takes it again, so no sign-in is needed after all.
-    if (result && doubts_token(token_manager_->account())) {
+    // The server accepts the token that it refused earlier, so no new sign-in is needed.
+    if (result && was_token_refused(token_manager_->account())) {
       token_manager_->update([](oauth::Account& account) { account.challenge.reset(); });
     }
     if (result || !first || result.error().code != mcp::rpc_code::header_mismatch ||

@@ -17,7 +17,7 @@ namespace engine::connectors {
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   /// Starts nothing. Fails if the entry is not valid. Unless `stored`, nothing reaches the brain before
-  /// `keep`.
+  /// `persist`.
   static Result<std::shared_ptr<Connection>> create(const ConnectorServices& services, ConnectionStore& store,
                                                     ConnectionRecord record, bool stored);
   Connection(const ConnectorServices& services, ConnectionStore& store, ConnectionRecord record,
@@ -28,11 +28,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
   [[nodiscard]] bool awaits_callback(std::string_view state) const;
   Async<Result<ConnectResult>> finish_sign_in(oauth::Callback callback);
 
-  /// Stores it, and from now on every change.
-  void keep();
+  /// Saves the connection now, and after every later change.
+  void persist();
   /// See Connectors::rest.
   Async<> rest(std::stop_token stop);
-  /// Stores no more, stops the server for good, and revokes the tokens.
+  /// Stops saving changes, shuts the server down permanently, and revokes the tokens.
   Async<> discard();
 
   Async<mcp::Outcome<json::object>> request(ServerRequest request);
@@ -49,13 +49,13 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
  private:
   void save();
-  void guard_tokens();
+  void mask_tokens();
   Async<mcp::Outcome<>> reach_and_list();
   Async<mcp::Outcome<>> list_tools(bool background);
-  void on_news(bool just_started);
+  void on_tools_stale(bool just_started);
   static Async<> follow_changes(std::shared_ptr<Connection> self);
-  /// Remembers a demand for a sign-in, and makes the message fit to show.
-  void note(mcp::Fault& fault);
+  /// Records that the server wants a sign-in, if it does, and masks secrets in the message.
+  void handle_fault(mcp::Fault& fault);
   Async<Result<ConnectResult>> begin_sign_in(std::string return_url);
   [[nodiscard]] std::unexpected<Error> failure(ErrorCode code, std::string_view cause) const;
 
@@ -69,7 +69,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::shared_ptr<ServerLink> link_;
   std::shared_ptr<const Offer> offer_;
   /// Oldest first.
-  std::deque<std::string> guarded_tokens_;
+  std::deque<std::string> masked_tokens_;
   bool stored_ = false;
   bool establishing_ = false;
   bool following_changes_ = false;

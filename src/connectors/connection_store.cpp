@@ -1,6 +1,22 @@
 #include "connectors/connection_store.hpp"
 
+#include "base/described_json.hpp"
 #include "brain/transaction.hpp"
+
+namespace engine {
+
+/// Scopes are stored as OAuth writes them, separated by spaces.
+template <>
+struct JsonCodec<connectors::oauth::Scopes> {
+  static json::value write(const connectors::oauth::Scopes& scopes) {
+    return json::value(connectors::oauth::to_text(scopes));
+  }
+  static connectors::oauth::Scopes read(const json::value& stored) {
+    return connectors::oauth::parse_scopes(stored.as_string());
+  }
+};
+
+}  // namespace engine
 
 namespace engine::connectors {
 
@@ -15,7 +31,7 @@ std::vector<ConnectionRecord> ConnectionStore::load_all() {
     if (plaintext) {
       const json::value sealed = parse_stored_json(*plaintext);
       record.entry = sealed.at("entry");
-      record.account = oauth::account_from(object_at(sealed.as_object(), "oauth"));
+      record.account = from_json<oauth::Account>(object_at(sealed.as_object(), "oauth"));
       opened[record.ref_id] = *plaintext;
     }
   }
@@ -27,7 +43,7 @@ std::vector<ConnectionRecord> ConnectionStore::load_all() {
 }
 
 void ConnectionStore::save(const ConnectionRecord& record) {
-  const json::object sealed{{"entry", record.entry}, {"oauth", to_json(record.account)}};
+  const json::object sealed{{"entry", record.entry}, {"oauth", as_json(record.account)}};
   brain::Transaction transaction(database_, brain::Durability::synced);
   database_.execute("DELETE FROM connections WHERE server_name = ? AND ref_id != ?",
                     {record.server_name, record.ref_id});

@@ -16,7 +16,7 @@ struct ConnectionRecord {
   /// As it was given, with `${NAME}` unexpanded.
   json::value entry;
   oauth::Account account;
-  /// None of the keys opens `entry` and `account`.
+  /// No encryption key decrypts the row, so `entry` and `account` are empty.
   bool locked = false;
 };
 
@@ -26,9 +26,9 @@ class ConnectionStore {
   ConnectionStore(brain::Database& database, const Clock& clock, security::Fernet fernet)
       : database_(database), clock_(clock), fernet_(std::move(fernet)) {}
 
-  /// Also encrypts each again with the newest key. A locked one is left as it is.
+  /// Also re-encrypts each record with the newest key. A locked record is left as it is.
   std::vector<ConnectionRecord> load_all();
-  /// Synced. Replaces any other connection of the same server name.
+  /// Syncs to disk. Replaces any other connection of the same server name.
   void save(const ConnectionRecord& record);
   void remove(std::string_view ref_id);
 

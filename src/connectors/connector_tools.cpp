@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "connectors/mcp/elicitation.hpp"
 #include "connectors/mcp/tool_result.hpp"
-#include "connectors/mcp_callbacks.hpp"
+#include "security/unicode.hpp"
 
 namespace engine::connectors {
 
@@ -35,6 +36,52 @@ ToolOutput failure_of(const mcp::Fault& fault, std::string_view server, bool rea
       return tool_failure(Reason::mcp_connection_failed, cause);
   }
 }
+
+/// Passes a server's progress to the turn's stream, and its questions to the person.
+class McpCallbacks final : public mcp::Caller {
+ public:
+  McpCallbacks(std::string server_name, const tools::CallContext& context)
+      : server_name_(std::move(server_name)), context_(context) {}
+
+  /// After the first hundred reports, at most two a second become events.
+  void on_progress(const json::object& progress) override {
+    constexpr int unthrottled = 100;
+    const auto now = std::chrono::steady_clock::now();
+    if (++progress_events_ > unthrottled && now - last_progress_ < std::chrono::milliseconds(500)) {
+      return;
+    }
+    last_progress_ = now;
+    context_.events.emit(event::ToolProgress{.tool_call_id = context_.call_id,
+                                             .progress = number_at(progress, "progress").value_or(0),
+                                             .total = number_at(progress, "total"),
+                                             .message = mcp::excerpt_of(string_at(progress, "message"))});
+  }
+
+  /// An answer that does not fit the form is asked for again, twice.
+  Async<json::object> elicit(json::object params, std::stop_token stop) override {
+    constexpr int attempts = 3;
+    constexpr std::size_t max_question = 65536;
+    const Question asked = mcp::question_for(server_name_, params);
+    std::string complaint;
+    for (int attempt = 0; attempt < attempts && asked.text.size() <= max_question; ++attempt) {
+      Question question = asked;
+      question.text = security::escape_invisible(complaint + question.text);
+      const Answer answer = co_await context_.approver.ask(std::move(question), stop, nullptr);
+      auto result = mcp::elicitation_result(params, answer);
+      if (result) {
+        co_return std::move(*result);
+      }
+      complaint = fmt::format("That answer does not fit: {}\n\n", result.error().message);
+    }
+    co_return json::object{{"action", "cancel"}};
+  }
+
+ private:
+  std::string server_name_;
+  const tools::CallContext& context_;
+  int progress_events_ = 0;
+  std::chrono::steady_clock::time_point last_progress_;
+};
 
 class ConnectorTool final : public tools::Tool {
  public:
@@ -73,21 +120,19 @@ class ConnectorTool final : public tools::Tool {
 
   Async<Outcome<ToolOutput>> perform(json::object input, std::stop_token stop, mcp::Caller& caller) {
     ServerRequest request{.repeatable = true, .stop = stop, .caller = &caller};
-    Outcome<json::object> result;
     switch (operation_) {
-      case Operation::call_tool:
-        result = co_await connection_->call_tool(*remote_, std::move(input), stop, caller);
-        co_return result ? mcp::output_of_call(*result, remote_->output_schema) : failed(result);
+      case Operation::call_tool: {
+        const auto result = CO_TRY(co_await connection_->call_tool(*remote_, std::move(input), stop, caller));
+        co_return mcp::output_of_call(result, remote_->output_schema);
+      }
       case Operation::read_resource:
-        request.method = "resources/read";
+      case Operation::get_prompt: {
+        const bool is_resource = operation_ == Operation::read_resource;
+        request.method = is_resource ? "resources/read" : "prompts/get";
         request.params = std::move(input);
-        result = co_await connection_->request(std::move(request));
-        co_return result ? mcp::output_of_resource(*result) : failed(result);
-      case Operation::get_prompt:
-        request.method = "prompts/get";
-        request.params = std::move(input);
-        result = co_await connection_->request(std::move(request));
-        co_return result ? mcp::output_of_prompt(*result) : failed(result);
+        const auto result = CO_TRY(co_await connection_->request(std::move(request)));
+        co_return is_resource ? mcp::output_of_resource(result) : mcp::output_of_prompt(result);
+      }
       case Operation::list_prompts:
         co_return co_await list("prompts/list", "prompts", std::move(request));
       case Operation::list_resources:
@@ -102,12 +147,8 @@ class ConnectorTool final : public tools::Tool {
   Async<Outcome<ToolOutput>> list(std::string method, std::string key, ServerRequest request) {
     request.method = std::move(method);
     request.list_key = key;
-    const auto result = co_await connection_->request(std::move(request));
-    co_return result ? mcp::output_of_list(array_at(*result, key)) : failed(result);
-  }
-
-  static Outcome<ToolOutput> failed(const Outcome<json::object>& result) {
-    return std::unexpected(result.error());
+    const auto result = CO_TRY(co_await connection_->request(std::move(request)));
+    co_return mcp::output_of_list(array_at(result, key));
   }
 
   std::shared_ptr<Connection> connection_;

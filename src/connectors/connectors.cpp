@@ -6,7 +6,7 @@
 #include "base/log.hpp"
 #include "base/worker_pool.hpp"
 #include "connectors/connector_tools.hpp"
-#include "net/url.hpp"
+#include "connectors/forms.hpp"
 
 namespace engine::connectors {
 
@@ -90,13 +90,13 @@ Result<std::shared_ptr<Connection>> Connectors::connection_for(const ConnectRequ
   const std::string& name = request.server_name;
   const auto found = held_.find(name);
   const Held* held = found != held_.end() ? found->second.get() : nullptr;
-  Result<json::value> entry;
+  json::value entry;
   if (held != nullptr && !held->connection && (held->locked || !request.server_config)) {
     return fail(ErrorCode::mcp_connection_failed,
                 fmt::format("could not connect to {}: {}", name, held->problem));
   }
   if (request.server_config) {
-    entry = entry_in(*request.server_config, name);
+    entry = TRY(entry_in(*request.server_config, name));
   } else if (held != nullptr) {
     entry = held->connection->given_entry();
   } else if (services_.catalog.contains(name)) {
@@ -105,19 +105,16 @@ Result<std::shared_ptr<Connection>> Connectors::connection_for(const ConnectRequ
     return fail(ErrorCode::not_found,
                 fmt::format("no server is named {}: give its entry as `server_config`", name));
   }
-  if (!entry) {
-    return std::unexpected(entry.error());
-  }
-  if (held != nullptr && held->connection && held->connection->given_entry() == *entry) {
+  if (held != nullptr && held->connection && held->connection->given_entry() == entry) {
     return held->connection;
   }
   return Connection::create(services_, *store_,
-                            {.ref_id = new_id("conn"), .server_name = name, .entry = *entry}, false);
+                            {.ref_id = new_id("conn"), .server_name = name, .entry = entry}, false);
 }
 
 Async<Result<ConnectResult>> Connectors::connect(ConnectRequest request) {
   CO_TRY(check_server_name(request.server_name));
-  if (!request.return_url.empty() && !net::Url::parse(request.return_url)) {
+  if (!request.return_url.empty() && !parse_strict_url(request.return_url)) {
     co_return fail(ErrorCode::validation_failed, "`return_url` must be an absolute URL",
                    {{"field", "return_url"}});
   }
@@ -141,7 +138,7 @@ Async<Result<ConnectResult>> Connectors::establish(std::shared_ptr<Connection> c
     co_await connection->discard();
     co_return result;
   }
-  connection->keep();
+  connection->persist();
   held_[connection->name()] =
       std::make_unique<Held>(Held{.ref_id = connection->ref_id(), .connection = connection});
   if (earlier) {

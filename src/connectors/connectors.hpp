@@ -1,5 +1,8 @@
 #pragma once
 
+// connectors/ exists to offer the tools of MCP servers. It stores connections, starts a server when a call
+// needs it, and signs in with OAuth. mcp/ is the protocol, and transports/ carries its messages.
+
 #include <map>
 #include <memory>
 #include <set>

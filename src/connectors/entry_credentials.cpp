@@ -1,10 +1,10 @@
 #include "connectors/entry_credentials.hpp"
 
+#include <boost/url/parse.hpp>
 #include <re2/re2.h>
 
 #include "base/text.hpp"
 #include "connectors/forms.hpp"
-#include "net/url.hpp"
 #include "security/secret_names.hpp"
 
 namespace engine::connectors {
@@ -19,14 +19,22 @@ bool is_credential(const std::string& name, const std::string& value) {
           !fs::exists(value, ignored));
 }
 
+/// These URLs are for other programs. curl's parser would refuse some of them, such as a database's list of
+/// hosts, and their passwords would then go unmasked.
+std::optional<boost::urls::url_view> url_in(std::string_view text) {
+  const auto url = boost::urls::parse_uri(text);
+  return url && !url->encoded_host().empty() ? std::optional(*url) : std::nullopt;
+}
+
 void collect(const std::string& name, std::string_view text, std::vector<std::string>& found) {
   std::string value(trim(text));
-  if (const auto url = net::Url::parse(value)) {
-    found.push_back(url->password);
-    for (const auto& [parameter, given] : decode_form(url->query)) {
+  if (const auto url = url_in(value)) {
+    found.push_back(url->password());
+    for (const auto& [parameter, given] : decode_form(std::string(url->encoded_query()))) {
       collect(parameter, given, found);
     }
-    for (const std::string_view segment : split(url->path, '/')) {
+    const std::string path(url->encoded_path());
+    for (const std::string_view segment : split(path, '/')) {
       collect("", segment, found);
     }
     return;
@@ -57,7 +65,7 @@ std::vector<std::string> credentials_in(const ServerEntry& entry) {
   std::string option;
   for (const std::string& argument : entry.arguments) {
     const std::size_t separator = argument.find_first_of("=:");
-    if (separator != std::string::npos && !net::Url::parse(argument)) {
+    if (separator != std::string::npos && !url_in(argument)) {
       collect(argument.substr(0, separator), argument.substr(separator + 1), found);
     }
     const bool is_option = argument.starts_with('-');

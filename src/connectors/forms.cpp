@@ -1,6 +1,7 @@
 #include "connectors/forms.hpp"
 
 #include <boost/url/encode.hpp>
+#include <boost/url/parse.hpp>
 #include <boost/url/pct_string_view.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
 #include <fmt/format.h>
@@ -21,6 +22,13 @@ std::string decode_form_text(std::string_view text) {
 }
 
 }  // namespace
+
+std::optional<net::Url> parse_strict_url(std::string_view text) {
+  const auto parsed = urls::parse_uri(text);
+  const bool is_valid =
+      parsed && !parsed->encoded_host().empty() && (parsed->port().empty() || parsed->port_number() != 0);
+  return is_valid ? net::Url::parse(text) : std::nullopt;
+}
 
 std::string percent_encode(std::string_view text) {
   return urls::encode(text, urls::unreserved_chars);

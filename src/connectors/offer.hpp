@@ -24,7 +24,7 @@ struct Offer {
   std::string protocol_version;
   bool has_resources = false;
   bool has_prompts = false;
-  /// By name.
+  /// Sorted by name.
   std::vector<RemoteTool> tools;
 
   bool operator==(const Offer&) const = default;

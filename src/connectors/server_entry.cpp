@@ -5,7 +5,7 @@
 
 #include "base/fields.hpp"
 #include "base/text.hpp"
-#include "net/url.hpp"
+#include "connectors/forms.hpp"
 
 namespace engine::connectors {
 
@@ -34,20 +34,18 @@ Result<std::string> expand(std::string_view text, const sandbox::Environment& va
 }
 
 Result<> expand_strings(json::value& value, const sandbox::Environment& variables) {
-  Result<> outcome;
   if (json::string* text = value.if_string()) {
-    const auto expanded = TRY(expand(*text, variables));
-    *text = expanded;
+    *text = TRY(expand(*text, variables));
   } else if (json::array* array = value.if_array()) {
     for (json::value& element : *array) {
-      outcome = outcome ? expand_strings(element, variables) : outcome;
+      TRY(expand_strings(element, variables));
     }
   } else if (json::object* object = value.if_object()) {
     for (auto& member : *object) {
-      outcome = outcome ? expand_strings(member.value(), variables) : outcome;
+      TRY(expand_strings(member.value(), variables));
     }
   }
-  return outcome;
+  return {};
 }
 
 /// People write ports and flags without quotes, so numbers and booleans count as text.
@@ -122,7 +120,7 @@ void read_oauth(Fields& fields, oauth::ClientSettings& settings) {
   settings.client_metadata_url = nested.string("client_metadata_url").value_or("");
   const auto scopes = nested.strings("scopes").value_or(std::vector<std::string>{});
   settings.scopes.insert(scopes.begin(), scopes.end());
-  const auto document = net::Url::parse(settings.client_metadata_url);
+  const auto document = parse_strict_url(settings.client_metadata_url);
   if (!settings.client_metadata_url.empty() &&
       (!document || document->scheme != "https" || document->path.size() < 2)) {
     nested.reject("client_metadata_url", "must be an HTTPS URL with a path");
@@ -132,7 +130,7 @@ void read_oauth(Fields& fields, oauth::ClientSettings& settings) {
 
 void read_address(Fields& fields, std::string_view url_field, std::string_view type, ServerEntry& entry) {
   entry.url = trim(fields.required_string(url_field));
-  const std::string scheme = net::Url::parse(entry.url).value_or(net::Url{}).scheme;
+  const std::string scheme = parse_strict_url(entry.url).value_or(net::Url{}).scheme;
   if (scheme == "ws" || scheme == "wss") {
     entry.approach.transport = TransportKind::websocket;
   } else if (scheme == "http" || scheme == "https" || entry.url.contains("${")) {
@@ -150,8 +148,8 @@ void read_address(Fields& fields, std::string_view url_field, std::string_view t
 }
 
 void read_options(Fields& fields, ServerEntry& entry) {
-  const auto duration = [&fields](std::string_view name, double least, Duration otherwise) {
-    const auto seconds = fields.number(name, least, 86400);
+  const auto duration = [&fields](std::string_view name, double min, Duration otherwise) {
+    const auto seconds = fields.number(name, min, 86400);
     return seconds ? std::chrono::round<Duration>(std::chrono::duration<double>(*seconds)) : otherwise;
   };
   entry.display_name = fields.string("display_name").value_or("");

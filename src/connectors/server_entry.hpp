@@ -10,7 +10,7 @@ namespace engine::connectors {
 struct ServerEntry {
   mcp::Approach approach;
   std::string display_name;
-  /// Whether the server's word is taken that a tool only reads.
+  /// Whether to believe the server when it marks a tool as read-only.
   bool trusted = false;
   /// The longest wait for a reply without progress.
   Duration call_timeout = std::chrono::seconds(60);

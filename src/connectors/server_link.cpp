@@ -12,7 +12,7 @@ using mcp::Outcome;
 namespace {
 
 /// The longest that a call waits for a probe.
-constexpr Duration probe_patience = std::chrono::seconds(2);
+constexpr Duration probe_timeout = std::chrono::seconds(2);
 
 bool is_outage(const mcp::Fault& fault) {
   return fault.kind == FaultKind::connection || fault.kind == FaultKind::timed_out ||
@@ -45,9 +45,9 @@ void ServerLink::reset() {
   probe_timer_.cancel();
 }
 
-Async<Outcome<ServerFacts>> ServerLink::reach(std::stop_token stop) {
-  CO_TRY(co_await acquire(std::move(stop)));
-  co_return facts_;
+Async<Outcome<>> ServerLink::reach() {
+  CO_TRY(co_await acquire({}));
+  co_return Outcome<>{};
 }
 
 Async<Outcome<std::shared_ptr<ServerLink::Running>>> ServerLink::acquire(std::stop_token stop) {
@@ -118,15 +118,15 @@ void ServerLink::adopt(mcp::Agreement agreement) {
   restart_idle_timer();
   session->on_notice = [weak = weak_from_this()](std::string_view method) {
     if (const auto self = weak.lock();
-        self && self->on_news && method == "notifications/tools/list_changed") {
-      self->on_news(false);
+        self && self->on_tools_stale && method == "notifications/tools/list_changed") {
+      self->on_tools_stale(false);
     }
   };
   if (session->is_modern() && flag_at(object_at(facts_.capabilities, "tools"), "listChanged")) {
     background_.spawn(mcp::listen_for_changes(session));
   }
-  if (on_news) {
-    on_news(true);
+  if (on_tools_stale) {
+    on_tools_stale(true);
   }
 }
 
@@ -180,7 +180,7 @@ Async<Outcome<json::object>> ServerLink::send(std::shared_ptr<Running> running,
     result = std::unexpected(items.error());
   }
   --running->users;
-  // A server that is replaced by one of the other era refuses with a 400.
+  // A 400 may mean that the server was replaced by one that speaks another protocol revision.
   const bool stale =
       !result &&
       (result.error().kind == FaultKind::session_expired ||
@@ -226,7 +226,7 @@ void ServerLink::record_outage(const mcp::Fault& fault, int failures_at_start) {
     return;
   }
   retire();
-  // Only this one probe is by the clock. Later ones need a caller, so that a dead server causes no wake-ups.
+  // Only this probe runs on a timer. Later ones need a caller, so that a dead server causes no wake-ups.
   probe_timer_.set(std::chrono::ceil<Duration>(breaker_.probe_at() - clock_.now()), [this] {
     if (breaker_.is_open()) {
       begin_start();
@@ -237,7 +237,7 @@ void ServerLink::record_outage(const mcp::Fault& fault, int failures_at_start) {
 Async<Outcome<>> ServerLink::pass_breaker(std::stop_token stop) {
   if (breaker_.is_open() && !starting_ && clock_.now() >= breaker_.probe_at()) {
     begin_start();
-    co_await start_ended_.wait(std::move(stop), probe_patience);
+    co_await start_ended_.wait(std::move(stop), probe_timeout);
   }
   if (!breaker_.is_open()) {
     co_return Outcome<>{};

@@ -31,32 +31,32 @@ struct ServerFacts {
   json::object capabilities;
 };
 
-/// The way to one server. It starts the server for the first request, stops it when idle, reconnects, and
+/// The link to one server. It starts the server for the first request, stops it when idle, reconnects, and
 /// refuses requests at once while the server keeps failing.
 class ServerLink : public std::enable_shared_from_this<ServerLink> {
  public:
   ServerLink(Executor executor, const Clock& clock, std::unique_ptr<mcp::Dialer> dialer,
              const ServerEntry& entry);
 
-  /// The server has started, or says that its tools have changed.
-  std::function<void(bool just_started)> on_news;
+  /// Called when the server has started, or says that its tools have changed.
+  std::function<void(bool just_started)> on_tools_stale;
 
   /// Starts the server if it is not running.
-  Async<mcp::Outcome<ServerFacts>> reach(std::stop_token stop);
+  Async<mcp::Outcome<>> reach();
   Async<mcp::Outcome<json::object>> request(ServerRequest request);
 
-  /// Spares later starts the search for the transport and the era.
+  /// Lets later starts skip negotiating the transport and the protocol revision.
   void remember(mcp::TransportKind transport, std::string_view protocol_version);
   /// Forgets failures and what was remembered. The next request starts the server anew.
   void reset();
   /// Stops the server unless a request is using it. The next request starts it again.
   Async<> rest();
-  /// For good. Returns when the server's processes have ended.
+  /// Closes the link permanently. Returns when the server's processes have ended.
   Async<> close();
 
   [[nodiscard]] bool is_degraded() const { return breaker_.is_open(); }
   [[nodiscard]] const std::string& last_outage() const { return last_outage_; }
-  /// Of the latest start.
+  /// What the latest start found.
   [[nodiscard]] const ServerFacts& facts() const { return facts_; }
 
  private:

@@ -5,7 +5,7 @@
 
 namespace engine::skills {
 
-/// The tools of the catalog and of the brain. Where both have a name, the catalog's counts.
+/// The tools of the catalog and of the brain. Where both have a name, the catalog's wins.
 class CustomTools : public tools::ToolSource {
  public:
   /// A wrapper finds its target in `registry`, which may include this source.

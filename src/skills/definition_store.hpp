@@ -51,7 +51,7 @@ class DefinitionStore {
     return *cache_;
   }
 
-  /// Through any connection, on its thread.
+  /// Bypasses the cache, so a worker thread may call it with its own connection.
   catalog::ByName<Definition> read_all(brain::Database& database) const {
     catalog::ByName<Definition> definitions;
     for (brain::Rows rows = database.query("SELECT name, definition FROM " + table_); rows.next();) {

@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t max_filled_bytes = 32U << 20U;
 
 struct Placeholder {
-  /// Part of the prompt.
+  /// The placeholder as it is written. It points into the prompt.
   std::string_view written;
   std::string name;
   bool required;

@@ -5,7 +5,7 @@
 #include "base/ids.hpp"
 #include "base/text.hpp"
 #include "catalog/builtin_names.hpp"
-#include "skills/skill_library.hpp"
+#include "catalog/skill.hpp"
 
 namespace engine::skills {
 namespace {
@@ -31,8 +31,8 @@ class RpcScope : public tools::CallScope, public Approver, public TurnEvents, pu
   Async<> after_run(const tools::CallReview& /*review*/, ToolOutput& /*output*/) override { co_return; }
 
   Async<Answer> ask(Question question, std::stop_token /*stop*/, IsSettled is_settled) override {
-    // A program that asks has begun to have effects, so its caller needs the result and must not run it
-    // again.
+    // A running program may already have had effects, so the caller gets its result instead of an error
+    // that invites a retry.
     if (!(is_settled && is_settled()) && !has_started_program_) {
       failure_ = needs_a_person(question);
     }

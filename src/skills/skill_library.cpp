@@ -20,17 +20,14 @@ Result<catalog::Skill> SkillLibrary::find(std::string_view name) {
 }
 
 Result<catalog::Skill> SkillLibrary::create(const json::value& definition) {
-  auto skill = store_.admit(definition);
-  if (!skill) {
-    return skill;
-  }
-  if (is_platform(skill->name) || store_.contains(skill->name)) {
-    return fail(ErrorCode::conflict, fmt::format("`name` is taken: there is a skill {}", skill->name),
+  auto skill = TRY(store_.admit(definition));
+  if (is_platform(skill.name) || store_.contains(skill.name)) {
+    return fail(ErrorCode::conflict, fmt::format("`name` is taken: there is a skill {}", skill.name),
                 {{"field", "name"}});
   }
-  const auto unmasked = check_unmasked(definition);
-  const auto stored = unmasked ? store_.put(skill->name, *skill) : unmasked;
-  return stored ? skill : std::unexpected(stored.error());
+  TRY(check_unmasked(definition));
+  TRY(store_.put(skill.name, skill));
+  return skill;
 }
 
 Result<catalog::Skill> SkillLibrary::update(std::string_view name, const json::value& changes) {
@@ -50,13 +47,11 @@ Result<catalog::Skill> SkillLibrary::update(std::string_view name, const json::v
       definition[is_prompt ? "prompt" : member.key()] = member.value();
     }
   }
-  auto skill = fields.error() ? std::unexpected(*fields.error()) : store_.admit(definition);
-  if (!skill) {
-    return skill;
-  }
-  const auto unmasked = check_unmasked(changes);
-  const auto stored = unmasked ? store_.put(name, *skill) : unmasked;
-  return stored ? skill : std::unexpected(stored.error());
+  TRY(fields.check());
+  auto skill = TRY(store_.admit(definition));
+  TRY(check_unmasked(changes));
+  TRY(store_.put(name, skill));
+  return skill;
 }
 
 Result<> SkillLibrary::remove(std::string_view name) {

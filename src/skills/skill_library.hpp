@@ -1,12 +1,15 @@
 #pragma once
 
+// skills/ exists to turn definitions into tools: skills and custom tools, from the catalog or stored in the
+// brain. It also serves /rpc, which calls one tool outside a turn.
+
 #include "skills/script_runner.hpp"
 #include "skills/stored_skills.hpp"
 
 namespace engine::skills {
 
 /// The catalog's skills, which are called platform skills and cannot be changed here, and the brain's. Where
-/// both have a name, the catalog's counts.
+/// both have a name, the catalog's wins.
 class SkillLibrary : public tools::ToolSource {
  public:
   SkillLibrary(const catalog::Catalog& catalog, StoredSkills& store, ScriptRunner& runner)

@@ -14,8 +14,8 @@ Result<> StoredSkills::check_item(const json::value& item, std::size_t index) co
   if (index >= max_stored_definitions) {
     return fail(ErrorCode::too_large, fmt::format("a brain keeps at most {} skills", max_stored_definitions));
   }
-  const auto skill = admit(item);
-  return skill ? Result<>() : std::unexpected(skill.error());
+  TRY(admit(item));
+  return {};
 }
 
 Result<bool> StoredSkills::import_item(const json::value& item) {
@@ -23,13 +23,13 @@ Result<bool> StoredSkills::import_item(const json::value& item) {
   if (contains(skill.name)) {
     return false;
   }
-  const auto stored = put(skill.name, skill);
-  return stored ? Result<bool>(true) : std::unexpected(stored.error());
+  TRY(put(skill.name, skill));
+  return true;
 }
 
 Result<catalog::Skill> StoredSkills::admit(const json::value& definition) const {
-  const auto storable = check_storable(definition, secrets_);
-  return storable ? catalog::parse_skill(definition) : std::unexpected(storable.error());
+  TRY(check_storable(definition, secrets_));
+  return catalog::parse_skill(definition);
 }
 
 }  // namespace engine::skills

@@ -14,7 +14,7 @@
 namespace engine::builtins {
 namespace {
 
-constexpr std::size_t declaration_reach = 4096;
+constexpr std::size_t max_declaration_offset = 4096;
 
 std::string declared_charset(std::string_view bytes, std::string_view content_type) {
   static const RE2 in_header(R"((?i)charset\s*=\s*["']?([\w.:-]+))", RE2::Latin1);
@@ -31,7 +31,7 @@ std::string declared_charset(std::string_view bytes, std::string_view content_ty
   std::string label;
   const bool declared =
       RE2::PartialMatch(type, in_header, &label) ||
-      (is_markup && RE2::PartialMatch(for_re2(bytes.substr(0, declaration_reach)), in_markup, &label));
+      (is_markup && RE2::PartialMatch(for_re2(bytes.substr(0, max_declaration_offset)), in_markup, &label));
   return declared ? ascii_lower(label) : "utf-8";
 }
 
@@ -53,8 +53,9 @@ std::string convert(iconv_t converter, std::string_view bytes) {
   for (bool flushed = false; !flushed;) {
     flushed = input_left == 0;
     char* output = buffer.data();
-    std::size_t room = buffer.size();
-    const std::size_t outcome = iconv(converter, flushed ? nullptr : &input, &input_left, &output, &room);
+    std::size_t output_left = buffer.size();
+    const std::size_t outcome =
+        iconv(converter, flushed ? nullptr : &input, &input_left, &output, &output_left);
     const bool met_bad_byte = outcome == static_cast<std::size_t>(-1) && errno != E2BIG && input_left > 0;
     text.append(buffer.data(), output);
     if (met_bad_byte) {

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int max_redirects = 10;
 constexpr std::size_t max_text = max_download_mib << 20;
-/// In base64 this is 5 MB, the least that a provider takes of one image.
+/// In base64 this is 5 MB, the lowest of the providers' limits for one image.
 constexpr std::size_t max_media = 3'750'000;
 
 std::unexpected<ToolOutput> failure(Reason reason, std::string_view explanation) {
@@ -105,7 +105,7 @@ Async<std::expected<WebContent, ToolOutput>> download(WebServices& services, net
                                                       tools::CallContext context) {
   std::optional<net::Url> redirector;
   for (int redirects = 0; redirects <= max_redirects; ++redirects) {
-    // Finding out reads the whole conversation, which a host on the allowlist does not need.
+    // The check reads the whole conversation, so it is skipped for a host on the allowlist.
     const bool is_vouched_for = !services.addresses->allowed_hosts.contains(url.host, url.port) &&
                                 co_await services.vouched_urls.contains(url, context.task_id);
     const permissions::action::FetchPage fetch{url, redirector, is_vouched_for};

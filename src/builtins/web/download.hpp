@@ -3,7 +3,7 @@
 #include <expected>
 #include <string>
 
-#include "builtins/web/web_services.hpp"
+#include "builtins/web/web_tools.hpp"
 
 namespace engine::builtins {
 

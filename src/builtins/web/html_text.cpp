@@ -14,14 +14,14 @@
 namespace engine::builtins {
 namespace {
 
-constexpr std::size_t deepest_indent = 8;
+constexpr std::size_t max_indent = 8;
 
 std::string_view attribute(const GumboElement& element, const char* name) {
   const GumboAttribute* found = gumbo_get_attribute(&element.attributes, name);
   return found != nullptr ? found->value : "";
 }
 
-bool is_unseen(const GumboElement& element) {
+bool is_hidden(const GumboElement& element) {
   static const RE2 hiding_style(R"((?i)display\s*:\s*none|visibility\s*:\s*hidden)");
   constexpr std::array tags{GUMBO_TAG_SCRIPT,   GUMBO_TAG_STYLE,   GUMBO_TAG_SVG,    GUMBO_TAG_IFRAME,
                             GUMBO_TAG_NOFRAMES, GUMBO_TAG_NOEMBED, GUMBO_TAG_SELECT, GUMBO_TAG_DATALIST};
@@ -30,7 +30,7 @@ bool is_unseen(const GumboElement& element) {
          RE2::PartialMatch(for_re2(attribute(element, "style")), hiding_style);
 }
 
-/// How many line ends set the element off.
+/// How many line ends separate the element from its neighbours.
 int separation_of(GumboTag tag) {
   constexpr std::array paragraphs{
       GUMBO_TAG_TITLE, GUMBO_TAG_H1,         GUMBO_TAG_H2,    GUMBO_TAG_H3,      GUMBO_TAG_H4,
@@ -78,7 +78,7 @@ class Renderer {
 
   void visit(const GumboNode& node) {
     if (node.type == GUMBO_NODE_ELEMENT) {
-      if (!is_unseen(node.v.element)) {
+      if (!is_hidden(node.v.element)) {
         enter(node.v.element);
       }
     } else if (node.type == GUMBO_NODE_TEXT || node.type == GUMBO_NODE_WHITESPACE) {
@@ -91,7 +91,7 @@ class Renderer {
   }
 
   void enter(const GumboElement& element) {
-    set_off(element.tag);
+    separate(element.tag);
     open_.push_back({&element, markers_for(element)});
     layout_.open_marker(open_.back().markers.before);
     if (element.tag == GUMBO_TAG_BASE) {
@@ -124,11 +124,11 @@ class Renderer {
     } else if (tag == GUMBO_TAG_UL || tag == GUMBO_TAG_OL) {
       list_numbers_.pop_back();
     }
-    set_off(tag);
+    separate(tag);
   }
 
   /// A row stays on one line even if its cells wrap their words in blocks.
-  void set_off(GumboTag tag) {
+  void separate(GumboTag tag) {
     if (cells_ > 0 && code_blocks_ == 0 && (tag == GUMBO_TAG_P || tag == GUMBO_TAG_DIV)) {
       layout_.add_words(" ");
     } else {
@@ -170,7 +170,7 @@ class Renderer {
     if (list_numbers_.empty()) {
       return "- ";
     }
-    const std::string indent(2 * std::min(list_numbers_.size() - 1, deepest_indent), ' ');
+    const std::string indent(2 * std::min(list_numbers_.size() - 1, max_indent), ' ');
     auto& number = list_numbers_.back();
     return number ? fmt::format("{}{}. ", indent, (*number)++) : indent + "- ";
   }

@@ -42,21 +42,18 @@ Async<Result<std::string>> PageReader::read(std::string html, net::Url address, 
 }
 
 Async<Result<std::string>> PageReader::run_process(std::string input, std::stop_token stop) {
-  auto to_child = net::make_pipe();
-  auto from_child = net::make_pipe();
-  if (!to_child || !from_child) {
-    co_return std::unexpected(to_child ? from_child.error() : to_child.error());
-  }
+  auto to_child = CO_TRY(net::make_pipe());
+  auto from_child = CO_TRY(net::make_pipe());
   net::ProcessSpec spec{.arguments = {"/proc/self/exe", command}};
-  spec.descriptors.push_back(std::move(to_child->read));
-  spec.descriptors.push_back(std::move(from_child->write));
+  spec.descriptors.push_back(std::move(to_child.read));
+  spec.descriptors.push_back(std::move(from_child.write));
   spec.descriptors.emplace_back(open("/dev/null", O_WRONLY | O_CLOEXEC));
   auto process = CO_TRY(net::ChildProcess::start(executor_, std::move(spec)));
-  net::Pipe feed(executor_, std::move(to_child->write));
+  net::Pipe feed(executor_, std::move(to_child.write));
   co_await feed.write(std::move(input), stop);
   feed.close();
 
-  net::Pipe output(executor_, std::move(from_child->read));
+  net::Pipe output(executor_, std::move(from_child.read));
   std::string text;
   for (std::string chunk = co_await output.read(stop); !chunk.empty(); chunk = co_await output.read(stop)) {
     text += chunk;

@@ -20,7 +20,7 @@ class PageReader {
   /// Two pages are read at a time, and others wait.
   Async<Result<std::string>> read(std::string html, net::Url address, std::stop_token stop);
 
-  /// The other side: from an address, a line end and HTML on standard input to text on standard output.
+  /// Runs in the child process. It reads a URL on one line and then HTML, and prints the text.
   static void serve_command();
 
  private:

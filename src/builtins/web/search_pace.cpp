@@ -10,7 +10,7 @@ namespace {
 using Steady = std::chrono::steady_clock;
 
 constexpr double max_wait_seconds = 10;
-/// Requests do not take equally long to arrive.
+/// The interval is stretched a little, because network latency varies.
 constexpr double margin = 1.1;
 
 /// Brave's headers list one number for each window, the second's first and then the month's.

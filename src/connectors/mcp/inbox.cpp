@@ -8,7 +8,7 @@ namespace engine::connectors::mcp {
 
 namespace {
 
-constexpr std::size_t queue_limit = 32;
+constexpr std::size_t max_queued = 32;
 
 /// Some servers give a number back as a string.
 std::optional<std::int64_t> id_at(const json::object& object, std::string_view key) {
@@ -21,8 +21,8 @@ std::optional<std::int64_t> id_at(const json::object& object, std::string_view k
 void Pending::settle(Outcome<json::object> outcome) {
   if (!reply) {
     reply = std::move(outcome);
-    question_void.request_stop();
-    news.notify_all();
+    question_cancelled.request_stop();
+    changed.notify_all();
   }
 }
 
@@ -103,9 +103,9 @@ void Inbox::sort(json::object message, std::optional<std::int64_t> carrier) {
     take_reply(std::move(message), carrier);
   } else if (method == "notifications/progress") {
     Pending* pending = find(id_at(params, "progressToken"));
-    if (pending != nullptr && pending->progress.size() < queue_limit) {
+    if (pending != nullptr && pending->progress.size() < max_queued) {
       pending->progress.push_back(params);
-      pending->news.notify_all();
+      pending->changed.notify_all();
     }
   } else if (method == "notifications/cancelled") {
     take_cancellation(params);
@@ -149,11 +149,11 @@ bool Inbox::take_question(const json::object& message, std::optional<std::int64_
       }
     }
   }
-  if (asker == nullptr || !asker->attended || asker->questions.size() >= queue_limit) {
+  if (asker == nullptr || !asker->attended || asker->questions.size() >= max_queued) {
     return false;
   }
   asker->questions.push_back(message);
-  asker->news.notify_all();
+  asker->changed.notify_all();
   return true;
 }
 
@@ -169,7 +169,7 @@ void Inbox::take_cancellation(const json::object& params) {
       continue;
     }
     if (question == pending->questions.begin()) {
-      pending->question_void.request_stop();
+      pending->question_cancelled.request_stop();
     } else {
       pending->questions.erase(question);
     }

@@ -22,14 +22,14 @@ struct Pending {
   /// Whole `elicitation/create` requests. The first stays until it has been answered.
   std::deque<json::object> questions;
   /// Stopped when the first question no longer needs an answer.
-  std::stop_source question_void;
-  Signal news;
+  std::stop_source question_cancelled;
+  Signal changed;
 
   /// The first outcome wins.
   void settle(Outcome<json::object> outcome);
 };
 
-/// Sorts everything that one server connection sends. Transports put text in; the client waits on Pendings.
+/// Routes everything that one server connection sends. Transports put text in; the client waits on Pendings.
 class Inbox {
  public:
   /// A server that sends more than this many messages or stray lines in `flood_window` is cut off.

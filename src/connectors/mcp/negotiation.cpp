@@ -11,43 +11,37 @@ namespace engine::connectors::mcp {
 namespace {
 
 /// How long a server on a shared stream may ignore the probe before it is offered the handshake.
-constexpr Duration probe_patience = std::chrono::seconds(3);
-/// For a server that stayed silent the first time: either the probe wedged it, or it is no server.
-constexpr Duration second_start_patience = std::chrono::seconds(10);
+constexpr Duration probe_timeout = std::chrono::seconds(3);
+/// The second start is given less time: the probe may have hung the server, or it may not speak MCP at all.
+constexpr Duration second_start_timeout = std::chrono::seconds(10);
 
 using Capabilities = Outcome<json::object>;
 
 Async<Capabilities> discover(Session& session, CallOptions options) {
   session.use_version(modern_version);
-  const auto result = co_await complete_request(session, "server/discover", {}, std::move(options));
-  if (!result) {
-    co_return result;
-  }
-  if (!lists_version(array_at(*result, "supportedVersions"), modern_version)) {
+  const auto result = CO_TRY(co_await complete_request(session, "server/discover", {}, std::move(options)));
+  if (!lists_version(array_at(result, "supportedVersions"), modern_version)) {
     co_return fault(FaultKind::rejected, fmt::format("it does not offer the revision {}", modern_version));
   }
-  co_return object_at(*result, "capabilities");
+  co_return object_at(result, "capabilities");
 }
 
-Async<Capabilities> shake_hands(Session& session, CallOptions options) {
+Async<Capabilities> handshake(Session& session, CallOptions options) {
   session.use_version("");
   json::object params{{"protocolVersion", legacy_versions.front()},
                       {"capabilities", client_capabilities()},
                       {"clientInfo", client_info()}};
-  const auto result = co_await session.request("initialize", std::move(params), options);
-  if (!result) {
-    co_return result;
-  }
-  const std::string_view version = string_at(*result, "protocolVersion");
+  const auto result = CO_TRY(co_await session.request("initialize", std::move(params), options));
+  const std::string_view version = string_at(result, "protocolVersion");
   if (std::ranges::find(legacy_versions, version) == legacy_versions.end()) {
     co_return fault(FaultKind::rejected,
                     fmt::format("it speaks the unknown revision \"{}\"", excerpt_of(version)));
   }
   CO_TRY(co_await session.confirm_handshake(std::string(version), options));
-  co_return object_at(*result, "capabilities");
+  co_return object_at(result, "capabilities");
 }
 
-/// Whether a failed probe leaves room for the server being an older one.
+/// Whether the server may be an older one, given how the probe failed.
 bool may_be_legacy(const Fault& probe, TransportKind transport) {
   if (probe.code == rpc_code::unsupported_version) {
     return std::ranges::any_of(legacy_versions, [&probe](std::string_view version) {
@@ -63,21 +57,21 @@ bool may_be_legacy(const Fault& probe, TransportKind transport) {
   return probe.kind != FaultKind::stopped;
 }
 
-Async<Capabilities> probe_then_shake_hands(Session& session, CallOptions options) {
+Async<Capabilities> probe_then_handshake(Session& session, CallOptions options) {
   CallOptions probing = options;
   if (session.kind() != TransportKind::http) {
-    probing.timeout = std::min(probe_patience, options.timeout.value_or(probe_patience));
+    probing.timeout = std::min(probe_timeout, options.timeout.value_or(probe_timeout));
   }
   auto probed = co_await discover(session, std::move(probing));
   if (probed || !may_be_legacy(probed.error(), session.kind())) {
     co_return probed;
   }
-  auto shaken = co_await shake_hands(session, options);
-  if (!shaken && shaken.error().kind == FaultKind::rejected && probed.error().kind == FaultKind::timed_out) {
-    // A modern server that was only slow to start.
+  auto agreed = co_await handshake(session, options);
+  if (!agreed && agreed.error().kind == FaultKind::rejected && probed.error().kind == FaultKind::timed_out) {
+    // It may be a modern server that was only slow to start.
     co_return co_await discover(session, std::move(options));
   }
-  co_return shaken;
+  co_return agreed;
 }
 
 Async<Outcome<Agreement>> attempt(Dialer& dialer, Approach approach, std::stop_token stop) {
@@ -92,11 +86,11 @@ Async<Outcome<Agreement>> attempt(Dialer& dialer, Approach approach, std::stop_t
   const CallOptions options{.stop = std::move(stop), .timeout = approach.timeout};
   Capabilities capabilities;
   if (approach.era == Era::legacy || approach.transport == TransportKind::sse) {
-    capabilities = co_await shake_hands(session, options);
+    capabilities = co_await handshake(session, options);
   } else if (approach.era == Era::modern) {
     capabilities = co_await discover(session, options);
   } else {
-    capabilities = co_await probe_then_shake_hands(session, options);
+    capabilities = co_await probe_then_handshake(session, options);
   }
   if (!capabilities) {
     co_await session.close();
@@ -124,7 +118,7 @@ Async<Outcome<Agreement>> negotiate(Dialer& dialer, Approach approach, std::stop
   } else if (approach.era == Era::automatic && approach.transport != TransportKind::sse) {
     approach.era = Era::legacy;
     if (first.kind == FaultKind::timed_out) {
-      approach.timeout = std::min(approach.timeout, second_start_patience);
+      approach.timeout = std::min(approach.timeout, second_start_timeout);
     }
     co_return co_await attempt(dialer, approach, stop);
   }

@@ -20,7 +20,7 @@ struct Agreement {
 };
 
 /// Opens a session in the newest revision that the server speaks. It probes with `server/discover`, falls
-/// back to the handshake, starts the server again if the probe ended or wedged it, and from Streamable HTTP
+/// back to the handshake, starts the server again if the probe ended or hung it, and from Streamable HTTP
 /// falls back to HTTP+SSE. On failure nothing is left running.
 Async<Outcome<Agreement>> negotiate(Dialer& dialer, Approach approach, std::stop_token stop);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The words of MCP and JSON-RPC that the whole client shares.
+// The MCP and JSON-RPC constants and error types that the whole client shares.
 
 #include <array>
 #include <expected>

@@ -38,7 +38,7 @@ Async<Outcome<>> supply_input(const json::object& result, json::object& params, 
   co_return Outcome<>{};
 }
 
-/// Whether the server refused without acting, in a way that has now been put right.
+/// Tries to remove the cause of a refusal, and returns whether the request should be sent again.
 Async<bool> remedy(const Fault& refusal, const CallOptions& options) {
   if (refusal.code == rpc_code::unsupported_version) {
     co_return lists_version(array_at(refusal.data, "supported"), modern_version);

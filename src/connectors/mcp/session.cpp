@@ -122,10 +122,10 @@ Async<Outcome<json::object>> Session::request(std::string method, json::object p
 
 Async<Outcome<json::object>> Session::await_reply(Pending& pending, const CallOptions& options) {
   auto started = Steady::now();
-  auto last_sign = started;
+  auto last_activity = started;
   for (;;) {
     for (; !pending.progress.empty(); pending.progress.pop_front()) {
-      last_sign = Steady::now();
+      last_activity = Steady::now();
       if (options.caller != nullptr) {
         options.caller->on_progress(pending.progress.front());
       }
@@ -138,32 +138,33 @@ Async<Outcome<json::object>> Session::await_reply(Pending& pending, const CallOp
     }
     if (!pending.questions.empty()) {
       co_await answer_question(pending, options);
-      started = last_sign = Steady::now();
+      started = last_activity = Steady::now();
       continue;
     }
-    std::optional<Duration> patience;
+    std::optional<Duration> time_left;
     if (options.timeout) {
       const auto deadline =
-          std::min(last_sign + *options.timeout, started + *options.timeout * progress_allowance);
-      patience = std::chrono::ceil<Duration>(deadline - Steady::now());
-      if (*patience <= Duration::zero()) {
+          std::min(last_activity + *options.timeout, started + *options.timeout * max_timeout_factor);
+      time_left = std::chrono::ceil<Duration>(deadline - Steady::now());
+      if (*time_left <= Duration::zero()) {
         co_return std::unexpected(timeout_fault(std::chrono::round<Duration>(deadline - started)));
       }
     }
-    co_await pending.news.wait(options.stop, patience);
+    co_await pending.changed.wait(options.stop, time_left);
   }
 }
 
 Async<> Session::answer_question(Pending& pending, const CallOptions& options) {
   const json::object question = pending.questions.front();
   StopScope scope(background_.executor(), options.stop);
-  const std::stop_callback on_void(pending.question_void.get_token(), [&scope] { scope.request_stop(); });
+  const std::stop_callback on_cancelled(pending.question_cancelled.get_token(),
+                                        [&scope] { scope.request_stop(); });
   json::object result = co_await options.caller->elicit(object_at(question, "params"), scope.token());
-  if (!pending.question_void.stop_requested()) {
+  if (!pending.question_cancelled.stop_requested()) {
     post({{"id", question.at("id")}, {"result", std::move(result)}});
   }
   pending.questions.pop_front();
-  pending.question_void = {};
+  pending.question_cancelled = {};
 }
 
 Fault Session::timeout_fault(Duration waited) const {
@@ -196,8 +197,8 @@ void Session::take(const json::object& message) {
 }
 
 void Session::post(json::object message) {
-  constexpr std::size_t backlog_limit = 256;
-  if (posts_.size() >= backlog_limit) {
+  constexpr std::size_t max_backlog = 256;
+  if (posts_.size() >= max_backlog) {
     inbox_->close({.kind = FaultKind::garbled, .message = "it flooded the connection with requests"});
   }
   if (is_open()) {

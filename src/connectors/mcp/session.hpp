@@ -8,7 +8,7 @@
 
 namespace engine::connectors::mcp {
 
-/// Whoever a request is made for.
+/// Receives the server's progress reports and questions during a request.
 class Caller {
  public:
   virtual ~Caller() = default;
@@ -33,7 +33,7 @@ struct CallOptions {
 class Session : public std::enable_shared_from_this<Session> {
  public:
   /// Progress extends a request's timeout to at most this many times its length.
-  static constexpr int progress_allowance = 30;
+  static constexpr int max_timeout_factor = 30;
 
   static Async<Outcome<std::shared_ptr<Session>>> open(Dialer& dialer, TransportKind kind,
                                                        std::stop_token stop);

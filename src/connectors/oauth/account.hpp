@@ -3,6 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include <boost/describe/class.hpp>
+
 #include "base/clock.hpp"
 #include "base/json.hpp"
 #include "connectors/oauth/challenge.hpp"
@@ -58,7 +60,7 @@ struct SignIn {
 
 /// All that is kept, encrypted, about one connection's OAuth.
 struct Account {
-  /// The newest, to be used again.
+  /// The latest registration, which the next sign-in reuses.
   std::optional<Registration> registration;
   std::optional<Grant> grant;
   std::optional<SignIn> sign_in;
@@ -66,10 +68,12 @@ struct Account {
   std::optional<std::string> challenge;
 };
 
-json::object to_json(const Account& account);
-Account account_from(const json::object& stored);
-
-/// The values that must never be shown.
-std::vector<std::string> credentials_in(const Account& account);
+BOOST_DESCRIBE_STRUCT(Registration, (),
+                      (issuer, client_id, client_secret, auth_method, redirect_uri, token_endpoint,
+                       revocation_endpoint, resource, forgotten))
+BOOST_DESCRIBE_STRUCT(Grant, (),
+                      (client, access_token, refresh_token, scopes, requested_scopes, issued_at, expires_at))
+BOOST_DESCRIBE_STRUCT(SignIn, (), (client, state, verifier, scopes, expects_iss, return_url, started_at))
+BOOST_DESCRIBE_STRUCT(Account, (), (registration, grant, sign_in, challenge))
 
 }  // namespace engine::connectors::oauth

@@ -47,7 +47,8 @@ std::vector<std::string> resource_metadata_urls(const net::Url& server, const Ch
   return path.empty() ? std::vector{root} : std::vector{root + path, root};
 }
 
-std::vector<std::string> provider_metadata_urls(const net::Url& issuer) {
+std::vector<std::string> provider_metadata_urls(std::string_view issuer_url) {
+  const net::Url issuer = net::Url::parse(issuer_url).value_or(net::Url{});
   const std::string path = without_final_slash(issuer.path);
   std::vector urls{issuer.origin() + "/.well-known/oauth-authorization-server" + path,
                    issuer.origin() + "/.well-known/openid-configuration" + path};
@@ -80,8 +81,7 @@ Result<Provider> provider_of(const json::object& metadata) {
 
 Async<Result<Provider>> named_provider(const Web& web, std::string issuer) {
   CO_TRY(web.check_scheme(issuer));
-  const auto metadata = CO_TRY(co_await first_document(
-      web, provider_metadata_urls(net::Url::parse(issuer).value_or(net::Url{})), "issuer"));
+  const auto metadata = CO_TRY(co_await first_document(web, provider_metadata_urls(issuer), "issuer"));
   if (metadata.empty()) {
     co_return failure(fmt::format("the authorization server {} publishes no metadata", issuer));
   }
@@ -96,8 +96,7 @@ Async<Result<Provider>> named_provider(const Web& web, std::string issuer) {
 
 /// A server of 2025-03-26 is its own authorization server.
 Async<Result<Provider>> provider_at_origin(const Web& web, std::string origin) {
-  const auto metadata = CO_TRY(co_await first_document(
-      web, provider_metadata_urls(net::Url::parse(origin).value_or(net::Url{})), "issuer"));
+  const auto metadata = CO_TRY(co_await first_document(web, provider_metadata_urls(origin), "issuer"));
   if (metadata.empty()) {
     co_return Provider{.issuer = origin,
                        .authorization_endpoint = origin + "/authorize",
@@ -125,23 +124,19 @@ Async<Result<Discovery>> discover(const Web& web, std::string server_url, Challe
     }
   }
   const json::array& issuers = array_at(metadata, "authorization_servers");
-  Result<Provider> provider;
+  Provider provider;
   if (strings_at(metadata, "authorization_servers").contains(preferred_issuer)) {
-    provider = co_await named_provider(web, preferred_issuer);
+    provider = CO_TRY(co_await named_provider(web, preferred_issuer));
   } else if (!issuers.empty() && issuers.front().is_string()) {
-    provider = co_await named_provider(web, std::string(issuers.front().get_string()));
+    provider = CO_TRY(co_await named_provider(web, std::string(issuers.front().get_string())));
   } else {
-    provider = co_await provider_at_origin(web, server.origin());
+    provider = CO_TRY(co_await provider_at_origin(web, server.origin()));
   }
-  if (!provider) {
-    co_return std::unexpected(provider.error());
-  }
-  for (const std::string* endpoint : {&provider->authorization_endpoint, &provider->token_endpoint}) {
-    CO_TRY(web.check_scheme(*endpoint));
-  }
+  CO_TRY(web.check_scheme(provider.authorization_endpoint));
+  CO_TRY(web.check_scheme(provider.token_endpoint));
   co_return Discovery{.resource = resource,
                       .resource_scopes = strings_at(metadata, "scopes_supported"),
-                      .provider = std::move(*provider)};
+                      .provider = std::move(provider)};
 }
 
 }  // namespace engine::connectors::oauth

@@ -93,7 +93,7 @@ Async<Result<std::string>> begin_sign_in(TokenManager& token_manager, SignInRequ
 }
 
 bool awaits_callback(const Account& account, std::string_view state) {
-  // Comparing digests tells a stranger nothing about how near a guess was.
+  // Digests are compared so that timing reveals nothing about the state.
   return account.sign_in && sha256(account.sign_in->state) == sha256(state);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The authorization code flow with PKCE. The token_manager must outlive each call.
+// The authorization code flow with PKCE. `token_manager` must outlive each call.
 
 #include "connectors/oauth/callback.hpp"
 #include "connectors/oauth/token_manager.hpp"

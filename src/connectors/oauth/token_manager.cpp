@@ -74,7 +74,7 @@ Async<> TokenManager::run_refresh(std::shared_ptr<TokenManager> self, Grant gran
 
 Async<std::string> TokenManager::token(std::stop_token stop) {
   const auto& grant = account_.grant;
-  // While refreshes fail, the server's verdict on the old token is what starts another.
+  // After a failed refresh, the old token is sent anyway, and a refusal of it starts the next refresh.
   if (grant && grant->expires_at && clock_.now() >= *grant->expires_at && failures_ == 0) {
     std::ignore = co_await renew(grant->access_token, std::move(stop));
   }

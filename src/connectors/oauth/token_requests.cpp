@@ -26,12 +26,13 @@ Async<Result<Reply>> post_as(const Web& web, const Registration& client, std::st
 
 TokenError token_error(const Registration& client, const Reply& reply) {
   const std::string_view code = string_at(reply.body, "error");
-  // Some servers refuse with a 200. Without an OAuth error it may be a gateway that speaks, so keep the
-  // grant.
-  const bool passing = reply.status >= 500 || reply.status == 429 || code.empty() || code == "server_error" ||
-                       code == "temporarily_unavailable" || code == "slow_down";
+  // Some servers refuse with a 200. A reply without an OAuth error may come from a gateway, so the grant
+  // is kept.
+  const bool is_transient = reply.status >= 500 || reply.status == 429 || code.empty() ||
+                            code == "server_error" || code == "temporarily_unavailable" ||
+                            code == "slow_down";
   return {.message = fmt::format("{} gave no token: {}", client.issuer, reply.problem()),
-          .refused = !passing,
+          .refused = !is_transient,
           .client_unknown = code == "invalid_client" || code == "unauthorized_client"};
 }
 

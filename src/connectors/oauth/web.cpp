@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/text.hpp"
+#include "connectors/forms.hpp"
 #include "connectors/mcp/protocol.hpp"
 #include "net/url.hpp"
 
@@ -34,7 +34,7 @@ Web::Web(net::HttpClient& http, std::string_view server_url, net::HostList allow
 }
 
 Result<> Web::check_scheme(std::string_view url) const {
-  const net::Url parsed = net::Url::parse(url).value_or(net::Url{});
+  const net::Url parsed = parse_strict_url(url).value_or(net::Url{});
   if (parsed.scheme == "https" ||
       (parsed.scheme == "http" && policy_->allow_loopback && net::is_loopback_host(parsed.host))) {
     return {};

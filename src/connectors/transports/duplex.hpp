@@ -9,7 +9,7 @@ class Duplex : public Transport {
  public:
   explicit Duplex(std::shared_ptr<Inbox> inbox) : inbox_(std::move(inbox)) {}
 
-  /// `stop` ends only the wait for its turn: half of a message would spoil the stream.
+  /// `stop` ends only the wait to write, because half a message would corrupt the stream.
   Async<Outcome<>> send(Outgoing message, std::stop_token stop) final {
     while (writing_ && !stop.stop_requested()) {
       co_await written_.wait(stop);

@@ -15,13 +15,13 @@ class Sse final : public Transport {
 
   static Async<> run(std::shared_ptr<Sse> self) {
     self->inbox_->close(co_await self->read_stream());
-    self->news_.notify_all();
+    self->changed_.notify_all();
   }
 
   /// Waits for the event that says where to send messages.
   Async<Outcome<>> until_ready(std::stop_token stop) {
     while (message_url_.empty() && !inbox_->closed()) {
-      if (co_await news_.wait(stop) == Wake::stopped) {
+      if (co_await changed_.wait(stop) == Wake::stopped) {
         co_await close();
         co_return fault(FaultKind::stopped, "connecting was cancelled");
       }
@@ -89,14 +89,14 @@ class Sse final : public Transport {
         inbox_->close(
             {.kind = FaultKind::garbled, .message = "it asked for messages to go to another origin"});
       }
-      news_.notify_all();
+      changed_.notify_all();
     }
   }
 
   HttpEndpoint endpoint_;
   std::shared_ptr<Inbox> inbox_;
   std::string message_url_;
-  Signal news_;
+  Signal changed_;
 };
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace engine::connectors::mcp {
 
 namespace {
 
-/// How long a server has to leave by itself once its input or output has closed.
+/// How long a server has to exit by itself once its input or output has closed.
 constexpr Duration grace = std::chrono::seconds(1);
 
 class Stdio final : public Duplex {
@@ -34,7 +34,7 @@ class Stdio final : public Duplex {
   }
 
   Async<> close() override {
-    wind_down();
+    begin_shutdown();
     co_await reader.join();
   }
 
@@ -44,12 +44,12 @@ class Stdio final : public Duplex {
   Async<> write(std::string text) override {
     text += '\n';
     if (!co_await process_->input().write(std::move(text))) {
-      wind_down();
+      begin_shutdown();
     }
   }
 
-  void wind_down() {
-    if (!std::exchange(winding_down_, true)) {
+  void begin_shutdown() {
+    if (!std::exchange(shutting_down_, true)) {
       process_->input().close();
       ending_.stop_after(grace);
     }
@@ -74,7 +74,7 @@ class Stdio final : public Duplex {
         inbox().close(oversize_fault());
       }
     }
-    wind_down();
+    begin_shutdown();
   }
 
   /// Keeps the last whole lines, to explain an exit.
@@ -94,7 +94,7 @@ class Stdio final : public Duplex {
   StopScope ending_;
   std::string last_errors_;
   int exit_code_ = 0;
-  bool winding_down_ = false;
+  bool shutting_down_ = false;
 };
 
 }  // namespace

@@ -11,9 +11,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int fruitless_reconnects = 5;
+constexpr int max_failed_reconnects = 5;
 
-/// Where a broken event stream is taken up again.
+/// Where and when a broken event stream is resumed.
 struct Resumption {
   std::string last_event_id;
   Duration delay = 1s;
@@ -45,7 +45,8 @@ class StreamableHttp final : public Transport, public std::enable_shared_from_th
   Async<> begin_session(std::string version, std::stop_token stop) override {
     version_ = std::move(version);
     background_.spawn(listen(shared_from_this()));
-    // What a server sends before this stream is open is lost. Some hold back its head until the first event.
+    // Messages sent before this stream opens are lost, so wait for it. The wait is short, because some
+    // servers hold back the response headers until the first event.
     co_await listening_.wait(std::move(stop), 1s);
   }
 
@@ -83,8 +84,8 @@ class StreamableHttp final : public Transport, public std::enable_shared_from_th
     if (!resumption.last_event_id.empty()) {
       request.headers.push_back({"Last-Event-ID", resumption.last_event_id});
     }
-    auto response = co_await open(std::move(request), std::move(stop));
-    if (response && !is_event_stream(*response)) {
+    auto response = CO_TRY(co_await open(std::move(request), std::move(stop)));
+    if (!is_event_stream(response)) {
       co_return fault(FaultKind::rejected, "it offers no event stream");
     }
     co_return response;
@@ -140,7 +141,7 @@ class StreamableHttp final : public Transport, public std::enable_shared_from_th
     auto ending = co_await read_events(std::move(stream), id, resumption);
     // A server may close the stream on purpose any number of times; the request's timeout bounds that.
     for (int failures = 0;
-         failures < fruitless_reconnects && resumable && !resumption.last_event_id.empty();) {
+         failures < max_failed_reconnects && resumable && !resumption.last_event_id.empty();) {
       if (ending || ending.error().kind != FaultKind::connection ||
           !co_await sleep_for(resumption.delay, stop)) {
         break;
@@ -150,7 +151,7 @@ class StreamableHttp final : public Transport, public std::enable_shared_from_th
         failures = 0;
         ending = co_await read_events(std::move(*reopened), id, resumption);
       } else {
-        failures += reopened.error().kind == FaultKind::connection ? 1 : fruitless_reconnects;
+        failures += reopened.error().kind == FaultKind::connection ? 1 : max_failed_reconnects;
       }
     }
     co_return ending;
@@ -160,7 +161,7 @@ class StreamableHttp final : public Transport, public std::enable_shared_from_th
   static Async<> listen(std::shared_ptr<StreamableHttp> self) {
     const std::stop_token stop = self->background_.token();
     Resumption resumption;
-    for (int failures = 0; failures < fruitless_reconnects; ++failures) {
+    for (int failures = 0; failures < max_failed_reconnects; ++failures) {
       const auto started = std::chrono::steady_clock::now();
       auto stream = co_await self->open_events(resumption, stop);
       self->listening_.notify_all();

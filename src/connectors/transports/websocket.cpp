@@ -164,8 +164,8 @@ class WebSocket final : public Duplex {
   }
 
   Async<> close() override {
-    Alarm impatience(stream_.get_executor());
-    impatience.set(std::chrono::seconds(1), [this] { stream_.next_layer().close(); });
+    Alarm deadline(stream_.get_executor());
+    deadline.set(std::chrono::seconds(1), [this] { stream_.next_layer().close(); });
     if (stream_.is_open()) {
       error_code ignored;
       co_await stream_.async_close(beast::websocket::close_code::normal, into(ignored));

@@ -67,6 +67,11 @@ TEST(EntryCredentials, FindsCredentialsAndLeavesSettingsAlone) {
   EXPECT_THAT(credentials_in(remote.value()), testing::UnorderedElementsAre("one+", "two", "three"));
 }
 
+TEST(EntryCredentials, FindsThePasswordInAUrlWithSeveralHosts) {
+  const auto entry = parse(R"({"command":"x","args":["mongodb://user:one@first,second/name"]})");
+  EXPECT_THAT(credentials_in(entry.value()), testing::ElementsAre("one"));
+}
+
 class StdioLaunch : public testing::Test {
  protected:
   fs::path create(const fs::path& name, std::string_view content = "") {

@@ -46,9 +46,9 @@ TEST(Inbox, GivesAQuestionToAnAttendedCallAndLetsTheServerWithdrawIt) {
   const auto listing = inbox.expect(false);
   inbox.deliver(R"({"jsonrpc":"2.0","id":"q","method":"elicitation/create"})");
   EXPECT_EQ(call->questions.size(), 1);
-  EXPECT_FALSE(call->question_void.stop_requested());
+  EXPECT_FALSE(call->question_cancelled.stop_requested());
   inbox.deliver(R"({"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"q"}})");
-  EXPECT_TRUE(call->question_void.stop_requested());
+  EXPECT_TRUE(call->question_cancelled.stop_requested());
 }
 
 TEST(RequestHeaders, EncodeWhatAHeaderCannotCarry) {

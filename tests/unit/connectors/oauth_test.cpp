@@ -27,6 +27,13 @@ TEST(Urls, FormsKeepTextAsText) {
   EXPECT_EQ(decode_form("a=b+c"), (FormFields{{"a", "b c"}}));
 }
 
+TEST(Urls, AStrictUrlIsValidFromEndToEnd) {
+  EXPECT_TRUE(parse_strict_url("https://a.example/done?x=1#top"));
+  for (const char* text : {"https://a.example/#\r\nX-Extra: 1", "https://a.example/\"", "https:/a.example"}) {
+    EXPECT_FALSE(parse_strict_url(text)) << text;
+  }
+}
+
 TEST(Urls, OriginsIgnoreCaseAndDefaultPorts) {
   EXPECT_TRUE(net::have_same_origin("HTTPS://A.example:443/x", "https://a.example"));
   EXPECT_FALSE(net::have_same_origin("https://a.example@b.example", "https://a.example"));
