@@ -6,7 +6,8 @@
 namespace engine::memory {
 namespace {
 
-/// An episode that the later value was learned from as well tells of the change, and is not out of date.
+/// When a fact learned from the episode was replaced. If the later value came from the same episode, the
+/// episode describes the change and is not out of date.
 std::optional<Time> replacement_time(brain::Database& database, ItemKey episode) {
   const auto time = database.query_integer(R"(
       WITH messages (id) AS (
@@ -26,9 +27,10 @@ std::optional<Time> replacement_time(brain::Database& database, ItemKey episode)
 }  // namespace
 
 Result<std::string> Episodes::add(Episode episode) {
-  TRY(first_failure({clean(episode), ledger_.check(episode.provenance)}));
-  if (auto twin = twin_of(episode)) {
-    return std::move(*twin);
+  TRY(clean(episode));
+  TRY(ledger_.check(episode.provenance));
+  if (auto duplicate = duplicate_of(episode)) {
+    return std::move(*duplicate);
   }
   episode.id = new_id("ep");
   brain::Transaction transaction(ledger_.database());
@@ -51,23 +53,14 @@ std::optional<Episode> Episodes::said_in(std::string_view message_id) const {
 }
 
 std::vector<Episode> Episodes::of_task(std::string_view task_id) const {
-  brain::Database& database = ledger_.database();
-  std::vector<Episode> episodes;
-  for (const ItemKey key : keys_of(
-           database.query("SELECT item FROM memory_episodes WHERE task_id = ? ORDER BY item", {task_id}))) {
-    if (auto episode = read_episode(database, key)) {
-      episodes.push_back(std::move(*episode));
-    }
-  }
-  return episodes;
+  return read_all(ledger_.database(), read_episode,
+                  "SELECT item FROM memory_episodes WHERE task_id = ? ORDER BY item", {task_id});
 }
 
 Result<> Episodes::insert(Episode episode, StageKey stage) {
-  Result<> usable = clean(episode);
-  if (usable) {
-    write(episode, stage);
-  }
-  return usable;
+  TRY(clean(episode));
+  write(episode, stage);
+  return {};
 }
 
 Result<> Episodes::clean(Episode& episode) const {
@@ -75,9 +68,9 @@ Result<> Episodes::clean(Episode& episode) const {
   if (episode.provenance.sources.empty()) {
     episode.provenance.sources.push_back({.task_id = episode.task_id});
   }
-  return first_failure({ledger_.clean_text("content", episode.content),
-                        ledger_.clean_label("speaker", episode.speaker),
-                        ledger_.clean_label("source", episode.source)});
+  TRY(ledger_.clean_text("content", episode.content));
+  TRY(ledger_.clean_label("speaker", episode.speaker));
+  return ledger_.clean_label("source", episode.source);
 }
 
 void Episodes::write(const Episode& episode, StageKey stage) {
@@ -93,13 +86,13 @@ void Episodes::write(const Episode& episode, StageKey stage) {
       {key, episode.is_summary, episode.occurred_at, episode.task_id, episode.speaker, episode.source});
 }
 
-std::optional<std::string> Episodes::twin_of(const Episode& episode) const {
-  brain::Rows twin = ledger_.database().query(
+std::optional<std::string> Episodes::duplicate_of(const Episode& episode) const {
+  brain::Rows duplicate = ledger_.database().query(
       "SELECT id FROM memory_sources JOIN memory_live ON key = item WHERE message_id = ? AND kind = ? AND "
       "text = ?",
       {episode.provenance.sources.front().message_id, std::to_underlying(ItemKind::episode),
        episode.content});
-  return twin.next() ? std::optional(twin.text(0)) : std::nullopt;
+  return duplicate.next() ? std::optional(duplicate.text(0)) : std::nullopt;
 }
 
 std::optional<Episode> read_episode(brain::Database& database, ItemKey key) {

@@ -35,18 +35,18 @@ class Episodes {
   Result<std::string> add(Episode episode);
 
   [[nodiscard]] std::optional<Episode> find(std::string_view id) const;
-  /// The one that has a message word for word.
+  /// The episode that holds this message word for word.
   [[nodiscard]] std::optional<Episode> said_in(std::string_view message_id) const;
   /// In the order they were added.
   [[nodiscard]] std::vector<Episode> of_task(std::string_view task_id) const;
 
-  /// Adds it under the id that it has, without looking for a twin or a tombstone.
+  /// Adds it under the id that it has, without looking for a duplicate or a tombstone.
   Result<> insert(Episode episode, StageKey stage);
 
  private:
   Result<> clean(Episode& episode) const;
   void write(const Episode& episode, StageKey stage);
-  [[nodiscard]] std::optional<std::string> twin_of(const Episode& episode) const;
+  [[nodiscard]] std::optional<std::string> duplicate_of(const Episode& episode) const;
 
   ItemLedger& ledger_;
 };

@@ -29,13 +29,13 @@ bool has_origin_set_aside(brain::Database& database, ItemKey key) {
       .next();
 }
 
-void add_dependants(brain::Database& database, std::set<ItemKey>& doomed) {
-  std::vector<ItemKey> unvisited(doomed.begin(), doomed.end());
+void add_dependants(brain::Database& database, std::set<ItemKey>& to_erase) {
+  std::vector<ItemKey> unvisited(to_erase.begin(), to_erase.end());
   while (!unvisited.empty()) {
     const ItemKey key = unvisited.back();
     unvisited.pop_back();
     for (const ItemKey dependant : dependants_of(database, key)) {
-      if (doomed.insert(dependant).second) {
+      if (to_erase.insert(dependant).second) {
         unvisited.push_back(dependant);
       }
     }
@@ -43,12 +43,12 @@ void add_dependants(brain::Database& database, std::set<ItemKey>& doomed) {
 }
 
 /// The messages must have their tombstones already.
-std::set<ItemKey> doomed_items(brain::Database& database, const std::set<std::string>& item_ids,
-                               const std::set<std::string>& message_ids) {
-  std::set<ItemKey> doomed;
+std::set<ItemKey> items_to_erase(brain::Database& database, const std::set<std::string>& item_ids,
+                                 const std::set<std::string>& message_ids) {
+  std::set<ItemKey> to_erase;
   for (const std::string& id : item_ids) {
     if (const auto key = database.query_integer("SELECT key FROM memory_items WHERE id = ?", {id})) {
-      doomed.insert(*key);
+      to_erase.insert(*key);
     }
   }
   for (const std::string& id : message_ids) {
@@ -56,12 +56,12 @@ std::set<ItemKey> doomed_items(brain::Database& database, const std::set<std::st
       const bool is_origin =
           database.query("SELECT 1 FROM memory_echoes WHERE item = ? AND origin = ?", {key, id}).next();
       if (is_origin || lacks_sources(database, key, true)) {
-        doomed.insert(key);
+        to_erase.insert(key);
       }
     }
   }
-  add_dependants(database, doomed);
-  return doomed;
+  add_dependants(database, to_erase);
+  return to_erase;
 }
 
 void add_ids(std::set<std::string>& ids, brain::Rows rows) {
@@ -91,13 +91,13 @@ Erasure Forgetting::erase(const std::set<std::string>& item_ids, const std::set<
   for (const std::string& id : message_ids) {
     database.execute("INSERT OR REPLACE INTO memory_tombstones VALUES (?, 1)", {id});
   }
-  const std::set<ItemKey> doomed = doomed_items(database, item_ids, message_ids);
+  const std::set<ItemKey> to_erase = items_to_erase(database, item_ids, message_ids);
 
   Erasure erasure;
-  for (const ItemKey key : doomed) {
+  for (const ItemKey key : to_erase) {
     erasure.erased.push_back(read_record(database, key));
     for (const ItemKey person : people_in(database, key)) {
-      if (!doomed.contains(person)) {
+      if (!to_erase.contains(person)) {
         erasure.changed_people.insert(id_of(database, person));
       }
     }
@@ -147,7 +147,7 @@ TaskItems Forgetting::release_task(std::string_view task_id,
        keys_of(database.query("SELECT item FROM memory_episodes WHERE task_id = ?", {task_id}))) {
     const ItemRecord episode = read_record(database, key);
     std::vector<std::string> origins = read_provenance(database, key).origins;
-    // Only messages count.
+    // An origin may be an item, and only messages count here.
     std::erase_if(origins, [&](const std::string& id) { return find_record(database, id).has_value(); });
     if (!rests_on(episode, origins, heirs)) {
       items.item_ids.insert(episode.id);
@@ -197,7 +197,7 @@ std::vector<AffectedItem> Forgetting::bring_back(const std::vector<std::string>&
 }
 
 bool Forgetting::is_withdrawn(std::string_view message_id) const {
-  return !ledger_.check({.origins = {std::string(message_id)}});
+  return has_tombstone(ledger_.database(), message_id);
 }
 
 std::vector<AffectedItem> Forgetting::update_visibility(const std::vector<std::string>& message_ids) {

@@ -46,7 +46,7 @@ class Forgetting {
 
   /// Erases these items, and those that cannot stand without them or without these messages.
   Erasure erase(const std::set<std::string>& item_ids, const std::set<std::string>& message_ids = {});
-  /// Gives an item its text less what was cut from it. It keeps its id and its place.
+  /// Replaces an item's text with what is left after a cut. It keeps its id and its place.
   void rewrite(ItemKey key, std::string_view text);
   void rewrite_quotation(ItemKey key, std::string_view message_id, std::string_view quotation);
   /// `heirs` gives, for each message of the task that a fork holds too, that fork's id. What rests on those

@@ -10,7 +10,7 @@
 
 namespace engine::memory {
 
-/// An item's row in the brain. Ids are for the outside; keys never leave this room.
+/// An item's row in the brain. Ids are for the outside; keys never leave this module.
 using ItemKey = std::int64_t;
 
 /// The numbers are stored.
@@ -24,7 +24,21 @@ inline constexpr std::size_t store_count = 3;
 template <class T>
 using PerStore = std::array<T, store_count>;
 
-std::optional<Store> store_of(ItemKind kind);
+constexpr std::optional<Store> store_of(ItemKind kind) {
+  switch (kind) {
+    case ItemKind::episode:
+      return Store::episodes;
+    case ItemKind::fact:
+      return Store::knowledge;
+    case ItemKind::person:
+    case ItemKind::alias:
+    case ItemKind::relationship:
+      return Store::social;
+    case ItemKind::soul_change:
+      break;
+  }
+  return std::nullopt;
+}
 
 inline constexpr std::size_t max_memory_text_bytes = std::size_t{1} << 20;
 /// For a subject, an attribute, a speaker, a name and the like.

@@ -13,13 +13,10 @@ json::value text_or_null(std::string_view text) {
   return text.empty() ? json::value() : json::value(text);
 }
 
-json::object to_json(const Reasons& why) {
-  return {{"words", json::value_from(why.words)},
-          {"coverage", rounded(why.coverage)},
-          {"similarity", why.similarity ? json::value(rounded(*why.similarity)) : json::value()},
-          {"neighbour", why.neighbour},
-          {"speaker", why.speaker},
-          {"date", why.date}};
+json::object to_json(Reasons why) {
+  why.coverage = rounded(why.coverage);
+  why.similarity = why.similarity.transform(rounded);
+  return as_json(why);
 }
 
 template <class Item, class... Context>

@@ -35,7 +35,7 @@ std::optional<ItemRecord> find_record(brain::Database& database, std::string_vie
 }
 
 // In brains and bundles of release 0.1.0, a reply also lists as origins the recalled items that share a word
-// with it. That is no evidence, so the last line here and the first in `dependants_of` pass them over.
+// with it. That is no evidence, so the last line here and the first in `dependants_of` ignore them.
 std::vector<ItemKey> items_linked_to(brain::Database& database, std::string_view message_id) {
   return keys_of(database.query(R"(
       SELECT item FROM memory_sources WHERE message_id = ?1

@@ -20,7 +20,7 @@ std::optional<std::string> optional_text(const brain::Rows& row, int column) {
   return row.is_null(column) ? std::nullopt : std::optional(row.text(column));
 }
 
-/// A digest, since a content can be long.
+/// Equal for two facts with the same value. It is a digest, since the content can be long.
 std::string value_key(const Fact& fact) {
   const bool has_value = !fact.attribute.empty() && !fact.value.empty();
   return to_hex(
@@ -33,6 +33,7 @@ void confirm(Fact& fact, Time now) {
   fact.confirmed_at = now;
 }
 
+/// The time during which a fact holds.
 struct Window {
   ItemKey key;
   std::string id;
@@ -43,7 +44,7 @@ struct Window {
   bool reopened;
 };
 
-std::vector<Window> windows_beside(brain::Database& database, ItemKey key) {
+std::vector<Window> windows_of_same_attribute(brain::Database& database, ItemKey key) {
   brain::Rows rows = database.query(R"(
       SELECT key, id, fact.valid_from, fact.stated_until, fact.valid_until, fact.replaced_by, fact.reopened
       FROM memory_facts AS one
@@ -60,8 +61,8 @@ std::vector<Window> windows_beside(brain::Database& database, ItemKey key) {
 }
 
 Window settled(Window window, const Window* next) {
-  const bool gives_way = next != nullptr && !window.reopened;
-  if (gives_way && next->from < window.stated_until.value_or(Time::max())) {
+  const bool is_replaceable = next != nullptr && !window.reopened;
+  if (is_replaceable && next->from < window.stated_until.value_or(Time::max())) {
     window.until = next->from;
     window.replaced_by = next->id;
   } else if (window.until != window.stated_until) {
@@ -71,7 +72,7 @@ Window settled(Window window, const Window* next) {
   return window;
 }
 
-/// Makes the same fact visible again if it is set aside, since a new one would be its double once it is
+/// Makes the same fact visible again if it is set aside, since a new one would duplicate it once it is
 /// brought back. The values of an attribute follow one another instead.
 std::optional<ItemKey> revive_fact(brain::Database& database, const Fact& fact) {
   if (!fact.attribute.empty() || fact.valid_until) {
@@ -83,10 +84,7 @@ std::optional<ItemKey> revive_fact(brain::Database& database, const Fact& fact) 
       WHERE subject_key = ? AND attribute_key = '' AND value_key = ? AND type = ? AND valid_until IS NULL
         AND set_aside AND NOT EXISTS (SELECT 1 FROM memory_echoes AS echo WHERE echo.item = key))",
                              {comparable_name(fact.subject), value_key(fact), name_of(fact.type)});
-  if (key) {
-    database.execute("UPDATE memory_items SET set_aside = 0 WHERE key = ?", {*key});
-  }
-  return key;
+  return revive(database, key);
 }
 
 }  // namespace
@@ -95,10 +93,11 @@ Result<StoredFact> Knowledge::store(Fact fact) {
   fact.stated_until = fact.valid_until;
   fact.replaced_by.reset();
   fact.reopened = false;
-  TRY(first_failure({clean(fact), ledger_.check(fact.provenance)}));
+  TRY(clean(fact));
+  TRY(ledger_.check(fact.provenance));
   const auto duplicate = duplicate_of(fact);
   if (fact.type == FactType::rule && !duplicate && fact.valid_until.value_or(Time::max()) > ledger_.now()) {
-    TRY(check_room_for(fact));
+    TRY(check_rule_fits(fact));
   }
   brain::Transaction transaction(ledger_.database());
   const auto known = duplicate ? duplicate : revive_fact(ledger_.database(), fact);
@@ -147,21 +146,22 @@ std::optional<Fact> Knowledge::find(std::string_view id) const {
 }
 
 std::vector<Fact> Knowledge::current(std::size_t limit, std::optional<FactType> type) const {
-  return read_all(
-      ledger_.database().query("SELECT item FROM memory_facts CROSS JOIN memory_live ON key = item "
-                               "WHERE (valid_until IS NULL OR valid_until > ?1) AND (?2 = '' OR type = ?2) "
-                               "ORDER BY confirmed_at DESC, item DESC LIMIT ?3",
-                               {ledger_.now(), type ? name_of(*type) : "", limit}));
+  return read_all(ledger_.database(), read_fact,
+                  "SELECT item FROM memory_facts CROSS JOIN memory_live ON key = item "
+                  "WHERE (valid_until IS NULL OR valid_until > ?1) AND (?2 = '' OR type = ?2) "
+                  "ORDER BY confirmed_at DESC, item DESC LIMIT ?3",
+                  {ledger_.now(), type ? name_of(*type) : "", limit});
 }
 
 std::vector<Fact> Knowledge::current_rules() const {
-  return read_all(ledger_.database().query(
+  return read_all(
+      ledger_.database(), read_fact,
       "SELECT item FROM memory_facts CROSS JOIN memory_live ON key = item "
       "WHERE type = 'rule' AND (valid_until IS NULL OR valid_until > ?) ORDER BY confirmed_at DESC",
-      {ledger_.now()}));
+      {ledger_.now()});
 }
 
-Result<> Knowledge::check_room_for(const Fact& rule) const {
+Result<> Knowledge::check_rule_fits(const Fact& rule) const {
   // Each is shown to the model with its id and date.
   constexpr std::size_t bytes_around_each = 120;
   std::size_t bytes = rule.content.size() + bytes_around_each;
@@ -183,14 +183,14 @@ Result<> Knowledge::check_room_for(const Fact& rule) const {
 }
 
 std::vector<Fact> Knowledge::about(std::string_view subject) const {
-  return read_all(ledger_.database().query(
-      "SELECT item FROM memory_facts WHERE subject_key = ? ORDER BY valid_from, item",
-      {comparable_name(subject)}));
+  return read_all(ledger_.database(), read_fact,
+                  "SELECT item FROM memory_facts WHERE subject_key = ? ORDER BY valid_from, item",
+                  {comparable_name(subject)});
 }
 
 std::vector<Fact> Knowledge::learned_from(std::string_view message_id) const {
-  return read_all(ledger_.database().query(
-      "SELECT item FROM memory_sources WHERE message_id = ? ORDER BY item", {message_id}));
+  return read_all(ledger_.database(), read_fact,
+                  "SELECT item FROM memory_sources WHERE message_id = ? ORDER BY item", {message_id});
 }
 
 Result<std::optional<ItemKey>> Knowledge::insert(Fact fact, StageKey stage) {
@@ -212,7 +212,7 @@ void Knowledge::settle_since(ItemKey first) {
 }
 
 std::vector<std::string> Knowledge::settle(ItemKey key) {
-  const std::vector<Window> windows = windows_beside(ledger_.database(), key);
+  const std::vector<Window> windows = windows_of_same_attribute(ledger_.database(), key);
   std::vector<std::string> replaced;
   for (std::size_t index = 0; index < windows.size(); ++index) {
     const Window& before = windows[index];
@@ -262,10 +262,11 @@ Result<> Knowledge::clean(Fact& fact) const {
       ledger_.secrets_in(fact.value).empty()) {
     fact.value.clear();
   }
-  return first_failure(
-      {ledger_.clean_text("content", fact.content), ledger_.clean_name("subject", fact.subject),
-       ledger_.clean_label("attribute", fact.attribute), ledger_.clean_label("value", fact.value),
-       ledger_.clean_label("source", fact.source)});
+  TRY(ledger_.clean_text("content", fact.content));
+  TRY(ledger_.clean_name("subject", fact.subject));
+  TRY(ledger_.clean_label("attribute", fact.attribute));
+  TRY(ledger_.clean_label("value", fact.value));
+  return ledger_.clean_label("source", fact.source);
 }
 
 ItemKey Knowledge::write(const Fact& fact, StageKey stage) {
@@ -284,8 +285,8 @@ ItemKey Knowledge::write(const Fact& fact, StageKey stage) {
   return key;
 }
 
-/// The same value, if it had not ended by then and no other value comes in between. A value that returns
-/// after another is a new fact, unless it is one that was learned from this very message.
+/// Finds a fact with the same value, if it had not ended by then and no other value comes in between. A value
+/// that returns after another is a new fact, unless it is one that was learned from this very message.
 std::optional<ItemKey> Knowledge::duplicate_of(const Fact& fact) const {
   const auto& sources = fact.provenance.sources;
   return ledger_.database().query_integer(
@@ -340,16 +341,6 @@ void Knowledge::save(ItemKey key, const Fact& fact) {
       "valid_until = ?, replaced_by = ?, reopened = ? WHERE item = ?",
       {fact.confidence, fact.confirmed_at, fact.valid_from, fact.stated_until, fact.valid_until,
        fact.replaced_by, fact.reopened, key});
-}
-
-std::vector<Fact> Knowledge::read_all(brain::Rows keys) const {
-  std::vector<Fact> facts;
-  while (keys.next()) {
-    if (auto fact = read_fact(ledger_.database(), keys.integer(0))) {
-      facts.push_back(std::move(*fact));
-    }
-  }
-  return facts;
 }
 
 std::optional<Fact> read_fact(brain::Database& database, ItemKey key) {

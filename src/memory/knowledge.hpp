@@ -43,7 +43,7 @@ class Knowledge {
   [[nodiscard]] std::optional<Fact> find(std::string_view id) const;
   /// Those that have not ended, the most recently confirmed first.
   [[nodiscard]] std::vector<Fact> current(std::size_t limit, std::optional<FactType> type = {}) const;
-  /// All such rules, at a cost that does not grow with the number of facts.
+  /// All rules that have not ended, at a cost that does not grow with the number of facts.
   [[nodiscard]] std::vector<Fact> current_rules() const;
   /// Everything about a subject, ended or not, oldest first.
   [[nodiscard]] std::vector<Fact> about(std::string_view subject) const;
@@ -54,7 +54,7 @@ class Knowledge {
   Result<std::optional<ItemKey>> insert(Fact fact, StageKey stage);
   /// Settles every subject and attribute that has a fact from `first` on.
   void settle_since(ItemKey first);
-  /// Works out anew the windows of the visible facts that share this item's subject and attribute, if it has
+  /// Recomputes the windows of the visible facts that share this item's subject and attribute, if it has
   /// them. Returns the ids of those that this replaced.
   std::vector<std::string> settle(ItemKey key);
   /// Before an item is erased: what it replaced stays ended, since erasing does not make that true again.
@@ -63,14 +63,13 @@ class Knowledge {
 
  private:
   /// Whether a new rule fits, once those that it replaces have ended.
-  [[nodiscard]] Result<> check_room_for(const Fact& rule) const;
+  [[nodiscard]] Result<> check_rule_fits(const Fact& rule) const;
   Result<> clean(Fact& fact) const;
   ItemKey write(const Fact& fact, StageKey stage);
   [[nodiscard]] std::optional<ItemKey> duplicate_of(const Fact& fact) const;
   void merge(ItemKey key, const Fact& duplicate);
   bool change(std::string_view id, const std::function<void(Fact&)>& edit);
   void save(ItemKey key, const Fact& fact);
-  [[nodiscard]] std::vector<Fact> read_all(brain::Rows keys) const;
 
   ItemLedger& ledger_;
   EventSink& sink_;

@@ -20,13 +20,13 @@ Result<> require(std::string_view name, std::string_view text) {
 }  // namespace
 
 Result<> ItemLedger::clean_text(std::string_view name, std::string& text) const {
-  const Result<> fits = clean(name, text, max_memory_text_bytes);
-  return fits ? require(name, text) : fits;
+  TRY(clean(name, text, max_memory_text_bytes));
+  return require(name, text);
 }
 
 Result<> ItemLedger::clean_name(std::string_view name, std::string& text) const {
-  const Result<> fits = clean_label(name, text);
-  return fits ? require(name, text) : fits;
+  TRY(clean_label(name, text));
+  return require(name, text);
 }
 
 Result<> ItemLedger::clean_label(std::string_view name, std::string& text) const {
@@ -36,19 +36,18 @@ Result<> ItemLedger::clean_label(std::string_view name, std::string& text) const
 
 Result<> ItemLedger::check(const Provenance& provenance) const {
   const auto usable = [this](const std::string& id) -> Result<> {
-    if (database_.query_integer("SELECT 1 FROM memory_tombstones WHERE message_id = ?", {id})) {
+    if (has_tombstone(database_, id)) {
       return fail(ErrorCode::conflict, fmt::format("{} was forgotten or set aside", id));
     }
     return {};
   };
-  Result<> result;
   for (const Source& source : provenance.sources) {
-    result = first_failure({result, usable(source.message_id)});
+    TRY(usable(source.message_id));
   }
   for (const std::string& origin : provenance.origins) {
-    result = first_failure({result, usable(origin)});
+    TRY(usable(origin));
   }
-  return result;
+  return {};
 }
 
 ItemKey ItemLedger::add(const LedgerEntry& entry) {
@@ -132,9 +131,15 @@ Result<> ItemLedger::clean(std::string_view name, std::string& text, std::size_t
   return {};
 }
 
-Result<> first_failure(std::initializer_list<Result<>> results) {
-  const auto* failed = std::ranges::find_if(results, [](const Result<>& result) { return !result; });
-  return failed == results.end() ? Result<>() : *failed;
+bool has_tombstone(brain::Database& database, std::string_view id) {
+  return database.query("SELECT 1 FROM memory_tombstones WHERE message_id = ?", {id}).next();
+}
+
+std::optional<ItemKey> revive(brain::Database& database, std::optional<ItemKey> key) {
+  if (key) {
+    database.execute("UPDATE memory_items SET set_aside = 0 WHERE key = ?", {*key});
+  }
+  return key;
 }
 
 std::optional<ItemKey> find_item(brain::Database& database, std::string_view id, ItemKind kind) {

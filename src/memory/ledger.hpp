@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,7 +11,7 @@
 
 namespace engine::memory {
 
-/// Names a bulk write in progress, whose items nobody sees yet.
+/// Identifies a bulk write in progress, whose items are not visible yet.
 enum class StageKey : std::int64_t { none = 0 };
 
 struct LedgerEntry {
@@ -43,7 +42,8 @@ class ItemLedger {
   [[nodiscard]] Result<> clean_text(std::string_view name, std::string& text) const;
   [[nodiscard]] Result<> clean_name(std::string_view name, std::string& text) const;
   [[nodiscard]] Result<> clean_label(std::string_view name, std::string& text) const;
-  /// What those would mask, a line each, by which two texts that read the same afterwards are told apart.
+  /// The secrets that cleaning would mask, one to a line. They tell apart two texts that are equal once
+  /// masked.
   [[nodiscard]] std::string secrets_in(std::string_view text) const;
   /// `conflict` if a message that it names is forgotten or set aside.
   [[nodiscard]] Result<> check(const Provenance& provenance) const;
@@ -70,8 +70,10 @@ class ItemLedger {
   const security::Redactor& redactor_;
 };
 
-/// The first of these that failed, if one did.
-Result<> first_failure(std::initializer_list<Result<>> results);
+/// Whether the message or item with this id is forgotten, or the message is set aside.
+bool has_tombstone(brain::Database& database, std::string_view id);
+/// Makes an item that was set aside visible again, if there is one. Returns `key`.
+std::optional<ItemKey> revive(brain::Database& database, std::optional<ItemKey> key);
 
 /// The visible item of that kind and id.
 std::optional<ItemKey> find_item(brain::Database& database, std::string_view id, ItemKind kind);
@@ -79,5 +81,18 @@ std::string id_of(brain::Database& database, ItemKey key);
 Provenance read_provenance(brain::Database& database, ItemKey key);
 /// The first column of every row.
 std::vector<ItemKey> keys_of(brain::Rows rows);
+
+/// Reads the items whose keys a query selects, and skips those that are not visible.
+template <class Item>
+std::vector<Item> read_all(brain::Database& database, std::optional<Item> (*read)(brain::Database&, ItemKey),
+                           std::string_view keys_sql, brain::SqlValues values) {
+  std::vector<Item> items;
+  for (const ItemKey key : keys_of(database.query(keys_sql, values))) {
+    if (auto item = read(database, key)) {
+      items.push_back(std::move(*item));
+    }
+  }
+  return items;
+}
 
 }  // namespace engine::memory

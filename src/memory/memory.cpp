@@ -86,37 +86,31 @@ Async<Result<std::vector<std::string>>> Memory::add_episodes(std::vector<Episode
   };
   const auto written = co_await stages_.write(
       [&](StageKey stage) { return stages_.in_slices(episodes.size(), std::bind_front(add, stage)); });
-  if (!written) {
-    co_return std::unexpected(written.error());
-  }
+  CO_TRY(written);
   co_return ids;
 }
 
 Async<Result<OpenFile>> Memory::export_bundle() {
-  // Beside the brain, since the folder for temporary files is often small or in RAM.
+  // The file goes beside the brain, since the folder for temporary files is often small or in RAM.
   auto draft = CO_TRY(create_draft_file(brain_.file().parent_path()));
   fs::remove(draft.path);
   const auto written = co_await brain_.read([&, time = now()](brain::Database& reader) {
     return write_bundle(reader, redactor_, bundle_sections_, time, draft.file.get());
   });
-  if (!written) {
-    co_return std::unexpected(written.error());
-  }
+  CO_TRY(written);
   std::fseek(draft.file.get(), 0, SEEK_SET);
   co_return std::move(draft.file);
 }
 
 Async<Result<ImportReport>> Memory::import_bundle(ByteSource source) {
   const auto lock = co_await imports_.lock();
-  // The hidden items of an import that was killed would pass for ones that the brain has.
+  // The hidden items of an import that was killed would be mistaken for duplicates.
   co_await stages_.sweep();
   BundleImporter importer(ledger_, episodes_, knowledge_, people_, soul_, bundle_sections_);
   const auto written =
       co_await stages_.write([&](StageKey stage) { return stage_bundle(source, importer, stage); },
                              [&] { return importer.finish(); });
-  if (!written) {
-    co_return std::unexpected(written.error());
-  }
+  CO_TRY(written);
   co_return importer.report();
 }
 

@@ -1,5 +1,9 @@
 #pragma once
 
+// memory/ exists to keep what the Engine learns across tasks: episodes, facts, people and the soul, each with
+// the messages that it came from. It searches them by keyword and by vector, erases them on request, and
+// exports and imports them as bundles. It knows nothing of turns, which are recall/'s job.
+
 #include <memory>
 #include <stop_token>
 
@@ -25,7 +29,7 @@ struct MemoryOptions {
   bool volatile_working_memory = false;
   /// Without one, search is by keyword.
   std::shared_ptr<Embedder> embedder;
-  /// Of all current rules together.
+  /// The limit on all current rules together.
   std::size_t max_rule_bytes = 32'000;
 };
 
@@ -64,9 +68,9 @@ class Memory {
   void add_bundle_section(BundleSection& section) { bundle_sections_.push_back(&section); }
   /// A bundle in a file that has no name, to be read from its start. A slow reader holds up nothing.
   Async<Result<OpenFile>> export_bundle();
-  /// Adds all of a bundle or nothing of it. Imports take turns.
+  /// Adds all of a bundle or nothing of it. Imports run one at a time.
   Async<Result<ImportReport>> import_bundle(ByteSource source);
-  /// With the core and the history.
+  /// The soul with its core and its history.
   [[nodiscard]] json::object full_soul() const;
 
   [[nodiscard]] Time now() const { return ledger_.now(); }

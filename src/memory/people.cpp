@@ -21,35 +21,20 @@ std::vector<Alias> read_aliases(brain::Database& database, ItemKey person) {
   return aliases;
 }
 
-std::vector<Relationship> read_relationships(brain::Database& database, ItemKey person) {
-  std::vector<Relationship> relationships;
-  for (const ItemKey key : keys_of(database.query(
-           "SELECT item FROM memory_relationships WHERE person = ?1 OR other = ?1 ORDER BY +item",
-           {person}))) {
-    if (auto relationship = read_relationship(database, key)) {
-      relationships.push_back(std::move(*relationship));
-    }
-  }
-  return relationships;
-}
-
 std::optional<ItemKey> name_item(brain::Database& database, std::string_view name) {
   return database.query_integer(
       "SELECT item FROM memory_names JOIN memory_live ON key = item WHERE name_key = ?",
       {comparable_name(name)});
 }
 
-/// Makes a person of this name visible again, since a new one would be their double once they are brought
+/// Makes a person of this name visible again, since a new one would duplicate them once they are brought
 /// back.
 std::optional<ItemKey> revive_person(brain::Database& database, std::string_view name) {
   const auto key = database.query_integer(
       "SELECT item FROM memory_names JOIN memory_items ON key = item "
       "WHERE name_key = ? AND item = person AND set_aside",
       {comparable_name(name)});
-  if (key) {
-    database.execute("UPDATE memory_items SET set_aside = 0 WHERE key = ?", {*key});
-  }
-  return key;
+  return revive(database, key);
 }
 
 /// The same for a relationship.
@@ -59,10 +44,7 @@ std::optional<ItemKey> revive_relationship(brain::Database& database, ItemKey pe
       "SELECT item FROM memory_relationships JOIN memory_items ON key = item "
       "WHERE person = ? AND other = ? AND relation_key = ? AND set_aside",
       {person, other, comparable_name(relation)});
-  if (key) {
-    database.execute("UPDATE memory_items SET set_aside = 0 WHERE key = ?", {*key});
-  }
-  return key;
+  return revive(database, key);
 }
 
 }  // namespace
@@ -90,20 +72,17 @@ Result<Person> People::add(std::string name, std::vector<std::string> aliases, c
 Result<std::string> People::relate(Relationship relationship) {
   TRY(ledger_.check(relationship.provenance));
   brain::Transaction transaction(ledger_.database());
-  const auto person = find_or_add(relationship.person, relationship.provenance);
-  const auto other = find_or_add(relationship.other, relationship.provenance);
-  if (!person || !other) {
-    return std::unexpected(person ? other.error() : person.error());
-  }
+  const ItemKey person = TRY(find_or_add(relationship.person, relationship.provenance));
+  const ItemKey other = TRY(find_or_add(relationship.other, relationship.provenance));
   relationship.id = new_id("rel");
-  const auto revive = [&] {
-    return revive_relationship(ledger_.database(), *person, relationship.relation, *other);
+  const auto revived = [&] {
+    return revive_relationship(ledger_.database(), person, relationship.relation, other);
   };
-  if (const auto known = key_of(*person, relationship.relation, *other).or_else(revive)) {
+  if (const auto known = key_of(person, relationship.relation, other).or_else(revived)) {
     ledger_.add_provenance(*known, relationship.provenance);
     relationship.id = id_of(ledger_.database(), *known);
-  } else if (const auto added = insert(relationship, *person, *other, StageKey::none); !added) {
-    return std::unexpected(added.error());
+  } else {
+    TRY(insert(relationship, person, other, StageKey::none));
   }
   transaction.commit();
   return relationship.id;
@@ -196,7 +175,10 @@ std::optional<Person> read_person(brain::Database& database, ItemKey key) {
   if (!row.next()) {
     return std::nullopt;
   }
-  return Person{row.text(0), row.text(1), read_aliases(database, key), read_relationships(database, key),
+  auto relationships =
+      read_all(database, read_relationship,
+               "SELECT item FROM memory_relationships WHERE person = ?1 OR other = ?1 ORDER BY +item", {key});
+  return Person{row.text(0), row.text(1), read_aliases(database, key), std::move(relationships),
                 read_provenance(database, key)};
 }
 

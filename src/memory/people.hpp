@@ -50,7 +50,7 @@ class People {
   /// By name or alias, in any letter case.
   [[nodiscard]] std::optional<Person> named(std::string_view name) const;
 
-  // Each of these adds an item under the id that it has, without looking for a twin or a tombstone.
+  // Each of these adds an item under the id that it has, without looking for a duplicate or a tombstone.
   /// An alias of `person`, or without one a new person.
   Result<ItemKey> insert_name(Alias name, std::optional<ItemKey> person, StageKey stage);
   Result<> insert(Relationship relationship, ItemKey person, ItemKey other, StageKey stage);
@@ -69,7 +69,7 @@ class People {
 /// Nothing if there is no such person, or they are not visible.
 std::optional<Person> read_person(brain::Database& database, ItemKey key);
 std::optional<Relationship> read_relationship(brain::Database& database, ItemKey key);
-/// The people whom a person, alias or relationship item tells of.
+/// The people whom a person, alias or relationship item refers to.
 std::vector<ItemKey> people_in(brain::Database& database, ItemKey item);
 
 }  // namespace engine::memory

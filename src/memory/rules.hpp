@@ -1,6 +1,6 @@
 #pragma once
 
-// Rules are followed in every task, so a model's hand in them is kept small.
+// Rules are followed in every task, so a model has little say in what they hold.
 
 #include <algorithm>
 

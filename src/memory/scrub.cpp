@@ -47,7 +47,7 @@ Async<bool> Scrubber::wipe_pages() {
   const std::vector<std::int64_t> pages = co_await brain_.read(brain::pages_with_residue);
   for (std::span<const std::int64_t> rest = pages; !rest.empty();) {
     co_await yield_to_loop();
-    // Turns have gone on meanwhile, and a newer version of a page would bring its residue back.
+    // Turns may have written meanwhile, and a newer version of a page would bring its residue back.
     if (!co_await empty_log()) {
       co_return false;
     }

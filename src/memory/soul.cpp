@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t max_list_entries = 200;
 
-/// False if it made no difference.
+/// Applies the change. Returns false if it made no difference.
 bool fold(Soul& soul, const SoulChange& change) {
   if (change.part == SoulPart::identity) {
     const std::string identity = change.is_removal ? "" : change.text;
@@ -79,17 +79,17 @@ void SoulStore::seed(const Soul& core) {
 }
 
 Result<> SoulStore::replace_core(Soul core) {
-  Result<> usable = core.identity.empty() ? Result<>() : ledger_.clean_text("identity", core.identity);
+  if (!core.identity.empty()) {
+    TRY(ledger_.clean_text("identity", core.identity));
+  }
   for (std::string& value : core.values) {
-    usable = first_failure({usable, ledger_.clean_text("values", value)});
+    TRY(ledger_.clean_text("values", value));
   }
   for (std::string& pattern : core.patterns) {
-    usable = first_failure({usable, ledger_.clean_text("patterns", pattern)});
+    TRY(ledger_.clean_text("patterns", pattern));
   }
-  if (usable) {
-    write_core(ledger_.database(), core);
-  }
-  return usable;
+  write_core(ledger_.database(), core);
+  return {};
 }
 
 Soul SoulStore::current() const {
@@ -106,7 +106,8 @@ Result<bool> SoulStore::apply(SoulChange change) {
 }
 
 Result<bool> SoulStore::apply_to(Soul& soul, SoulChange change) {
-  TRY(first_failure({clean(change), ledger_.check(change.provenance)}));
+  TRY(clean(change));
+  TRY(ledger_.check(change.provenance));
   change.text = known_wording(soul, change);
   const bool differs = fold(soul, change);
   if (std::max(soul.values.size(), soul.patterns.size()) > max_list_entries && !change.is_removal) {
@@ -151,17 +152,15 @@ Result<> SoulStore::replace(const Soul& wanted, const std::string& source) {
 }
 
 Result<> SoulStore::insert(SoulChange change, StageKey stage) {
-  Result<> usable = clean(change);
-  if (usable) {
-    write(change, stage);
-  }
-  return usable;
+  TRY(clean(change));
+  write(change, stage);
+  return {};
 }
 
 Result<> SoulStore::clean(SoulChange& change) const {
   change.changed_at = change.changed_at.value_or(ledger_.now());
-  return first_failure(
-      {ledger_.clean_text(name_of(change.part), change.text), ledger_.clean_label("source", change.source)});
+  TRY(ledger_.clean_text(name_of(change.part), change.text));
+  return ledger_.clean_label("source", change.source);
 }
 
 void SoulStore::write(const SoulChange& change, StageKey stage) {

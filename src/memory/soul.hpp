@@ -55,7 +55,7 @@ class SoulStore {
   /// Makes the changes that turn the soul into `wanted`, all or none.
   Result<> replace(const Soul& wanted, const std::string& source);
 
-  /// Adds it under the id that it has, without looking for a twin or a tombstone.
+  /// Adds it under the id that it has, without looking for a duplicate or a tombstone.
   Result<> insert(SoulChange change, StageKey stage);
 
  private:

@@ -15,7 +15,7 @@ Async<Result<>> Stages::write(std::function<Async<Result<>>(StageKey)> fill,
   in_use_.insert(stage);
   Result<> result;
   try {
-    result = co_await fill_and_reveal(stage, std::move(fill), std::move(finish));
+    result = co_await fill_and_publish(stage, std::move(fill), std::move(finish));
   } catch (const brain::StorageError& failure) {
     result = std::unexpected(failure.to_error());
   }
@@ -44,28 +44,25 @@ Async<> Stages::sweep() {
       keys_of(ledger_.database().query("SELECT key FROM memory_open_stages"));
   std::erase_if(abandoned, [this](std::int64_t stage) { return in_use_.contains(StageKey{stage}); });
   for (const std::int64_t stage : abandoned) {
-    while (shrink(stage)) {
+    while (delete_some(stage)) {
       co_await yield_to_loop();
     }
   }
 }
 
-Async<Result<>> Stages::fill_and_reveal(StageKey stage, std::function<Async<Result<>>(StageKey)> fill,
-                                        std::function<Result<>()> finish) {
-  Result<> result = co_await fill(stage);
-  if (!result) {
-    co_return result;
-  }
+Async<Result<>> Stages::fill_and_publish(StageKey stage, std::function<Async<Result<>>(StageKey)> fill,
+                                         std::function<Result<>()> finish) {
+  CO_TRY(co_await fill(stage));
   brain::Transaction transaction(ledger_.database(), brain::Durability::synced);
   ledger_.database().execute("DELETE FROM memory_open_stages WHERE key = ?", {std::to_underlying(stage)});
-  result = finish ? finish() : result;
-  if (result) {
-    transaction.commit();
+  if (finish) {
+    CO_TRY(finish());
   }
-  co_return result;
+  transaction.commit();
+  co_return Result<>();
 }
 
-bool Stages::shrink(std::int64_t stage) {
+bool Stages::delete_some(std::int64_t stage) {
   brain::Database& database = ledger_.database();
   brain::Transaction transaction(database);
   const auto keys =

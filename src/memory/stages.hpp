@@ -25,10 +25,10 @@ class Stages {
   Async<> sweep();
 
  private:
-  Async<Result<>> fill_and_reveal(StageKey stage, std::function<Async<Result<>>(StageKey)> fill,
-                                  std::function<Result<>()> finish);
-  /// False when nothing is left of the stage.
-  bool shrink(std::int64_t stage);
+  Async<Result<>> fill_and_publish(StageKey stage, std::function<Async<Result<>>(StageKey)> fill,
+                                   std::function<Result<>()> finish);
+  /// Deletes some of the stage's items. Returns false when none was left.
+  bool delete_some(std::int64_t stage);
 
   ItemLedger& ledger_;
   std::set<StageKey> in_use_;

@@ -111,7 +111,7 @@ std::set<std::string> content_words(std::string_view text) {
 
 double support_for(std::string_view claim, std::string_view evidence) {
   std::set<std::string> claimed = content_words(claim);
-  // It is how a claim says "I".
+  // A claim says "user" where the evidence says "I".
   claimed.erase("user");
   const std::vector<PlacedWord> words = placed_words(evidence);
   std::set<std::string_view> stems;

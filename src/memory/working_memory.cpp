@@ -1,28 +1,28 @@
 #include "memory/working_memory.hpp"
 
-#include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "brain/transaction.hpp"
+#include "memory/ledger.hpp"
 
 namespace engine::memory {
 namespace {
 
 class StoredWorkingMemory : public WorkingMemory {
  public:
-  StoredWorkingMemory(brain::Database& database, const Clock& clock)
-      : WorkingMemory(database), clock_(clock) {}
+  using WorkingMemory::WorkingMemory;
 
   void write(std::string_view task_id, Note note) override {
-    brain::Transaction transaction(database());
-    database().execute("DELETE FROM memory_notes WHERE expires_at <= ?", {clock_.now()});
-    database().execute("INSERT OR REPLACE INTO memory_notes VALUES (NULL, ?, ?, ?, ?, ?)",
-                       {task_id, note.key, note.message_id, note.expires_at, note.value});
+    brain::Transaction transaction(database_);
+    database_.execute("DELETE FROM memory_notes WHERE expires_at <= ?", {clock_.now()});
+    database_.execute("INSERT OR REPLACE INTO memory_notes VALUES (NULL, ?, ?, ?, ?, ?)",
+                      {task_id, note.key, note.message_id, note.expires_at, note.value});
     transaction.commit();
   }
 
   [[nodiscard]] std::vector<Note> versions(std::string_view task_id) const override {
-    brain::Rows rows = database().query(
+    brain::Rows rows = database_.query(
         "SELECT name, value, message_id, expires_at FROM memory_notes WHERE task_id = ? AND expires_at > ? "
         "ORDER BY key",
         {task_id, clock_.now()});
@@ -34,17 +34,13 @@ class StoredWorkingMemory : public WorkingMemory {
   }
 
   void erase_task(std::string_view task_id) override {
-    database().execute("DELETE FROM memory_notes WHERE task_id = ?", {task_id});
+    database_.execute("DELETE FROM memory_notes WHERE task_id = ?", {task_id});
   }
-
- private:
-  const Clock& clock_;
 };
 
 class VolatileWorkingMemory : public WorkingMemory {
  public:
-  VolatileWorkingMemory(brain::Database& database, const Clock& clock)
-      : WorkingMemory(database), clock_(clock) {}
+  using WorkingMemory::WorkingMemory;
 
   void write(std::string_view task_id, Note note) override {
     std::erase_if(notes_, [&, now = clock_.now()](const auto& entry) {
@@ -68,20 +64,16 @@ class VolatileWorkingMemory : public WorkingMemory {
   void erase_task(std::string_view task_id) override { notes_.erase(std::string(task_id)); }
 
  private:
-  const Clock& clock_;
   /// By task, in the order of writing.
   std::multimap<std::string, Note, std::less<>> notes_;
 };
 
 }  // namespace
 
-std::vector<Note> WorkingMemory::notes(std::string_view task_id) const {
-  std::vector<Note> all = versions(task_id);
-  std::ranges::reverse(all);
+std::vector<Note> WorkingMemory::newest_of(const std::vector<Note>& candidates) const {
   std::map<std::string, Note> newest;
-  for (const Note& note : all) {
-    if (!newest.contains(note.key) &&
-        !database_.query("SELECT 1 FROM memory_tombstones WHERE message_id = ?", {note.message_id}).next()) {
+  for (const Note& note : std::views::reverse(candidates)) {
+    if (!newest.contains(note.key) && !has_tombstone(database_, note.message_id)) {
       newest.emplace(note.key, note);
     }
   }

@@ -25,11 +25,16 @@ struct Note {
 /// what it said before them. An expired version is never returned, and is dropped by a later write.
 class WorkingMemory {
  public:
-  explicit WorkingMemory(brain::Database& database) : database_(database) {}
+  WorkingMemory(brain::Database& database, const Clock& clock) : database_(database), clock_(clock) {}
   virtual ~WorkingMemory() = default;
 
-  /// As they stand, in the order of their keys.
-  [[nodiscard]] std::vector<Note> notes(std::string_view task_id) const;
+  /// The task's current notes, in the order of their keys.
+  [[nodiscard]] std::vector<Note> notes(std::string_view task_id) const {
+    return newest_of(versions(task_id));
+  }
+  /// For each key, the last of these versions whose message is neither forgotten nor set aside. Erased notes
+  /// are left out.
+  [[nodiscard]] std::vector<Note> newest_of(const std::vector<Note>& candidates) const;
 
   /// Replaces the version with the same key and message.
   virtual void write(std::string_view task_id, Note note) = 0;
@@ -39,10 +44,8 @@ class WorkingMemory {
   virtual void erase_task(std::string_view task_id) = 0;
 
  protected:
-  [[nodiscard]] brain::Database& database() const { return database_; }
-
- private:
   brain::Database& database_;
+  const Clock& clock_;
 };
 
 std::unique_ptr<WorkingMemory> make_stored_working_memory(brain::Database& database, const Clock& clock);

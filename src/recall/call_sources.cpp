@@ -11,9 +11,10 @@ constexpr double min_support = 0.3;
 
 }  // namespace
 
-CallSources::CallSources(journal::Journal& journal, const memory::Forgetting& forgetting, std::string task_id)
-    : journal_(journal), task_id_(std::move(task_id)) {
-  const auto task = journal.tasks.find(task_id_);
+CallSources::CallSources(journal::Journal& journal, const memory::Forgetting& forgetting,
+                         const std::string& task_id)
+    : journal_(journal) {
+  const auto task = journal.tasks.find(task_id);
   int read = 0;
   journal.messages.walk_back(task ? task->leaf : std::nullopt, [&](const journal::StoredMessage& stored) {
     const Message& message = stored.message;
@@ -31,9 +32,7 @@ memory::Provenance CallSources::provenance_of(std::string_view text, std::string
   for (const Request& request : requests_) {
     if (auto sentences =
             quotation.empty() ? std::nullopt : memory::sentences_quoted(request.text, quotation)) {
-      memory::Source source = source_of(request.id);
-      source.quotation = std::move(*sentences);
-      return {.sources = {std::move(source)}};
+      return provenance_from(request.id, std::move(*sentences));
     }
   }
   const Request* best = nullptr;
@@ -45,26 +44,25 @@ memory::Provenance CallSources::provenance_of(std::string_view text, std::string
     }
   }
   if (best != nullptr) {
-    return {.sources = {source_of(best->id)}};
+    return provenance_from(best->id);
   }
-  return reply_id_.empty() ? memory::Provenance() : memory::Provenance{.sources = {source_of(reply_id_)}};
+  return reply_id_.empty() ? memory::Provenance() : provenance_from(reply_id_);
 }
 
 std::optional<QuotedInstruction> CallSources::instruction(std::string_view quotation,
                                                           std::string_view proposed) const {
   for (const Request& request : requests_) {
     if (const auto sentences = memory::instruction_in(request.text, quotation, proposed)) {
-      memory::Source source = source_of(request.id);
-      source.quotation = *sentences;
-      return QuotedInstruction{*sentences, {.sources = {std::move(source)}}};
+      return QuotedInstruction{*sentences, provenance_from(request.id, *sentences)};
     }
   }
   return std::nullopt;
 }
 
 /// A fork's copy of a message belongs to the task that it came from, or deleting the fork would forget it.
-memory::Source CallSources::source_of(const std::string& message_id) const {
-  return {journal_.tasks.get(journal_.messages.tasks_with(message_id).front()).id, message_id};
+memory::Provenance CallSources::provenance_from(const std::string& message_id, std::string quotation) const {
+  const journal::Task task = journal_.tasks.get(journal_.messages.tasks_with(message_id).front());
+  return {.sources = {{task.id, message_id, std::move(quotation)}}};
 }
 
 }  // namespace engine::recall

@@ -19,7 +19,7 @@ struct QuotedInstruction {
 /// are none.
 class CallSources {
  public:
-  CallSources(journal::Journal& journal, const memory::Forgetting& forgetting, std::string task_id);
+  CallSources(journal::Journal& journal, const memory::Forgetting& forgetting, const std::string& task_id);
 
   /// The user's message that holds `quotation`, or else the one that best supports `text`. If none does, the
   /// model found it out, and its reply is the source.
@@ -31,7 +31,7 @@ class CallSources {
   [[nodiscard]] std::string newest_request_id() const {
     return requests_.empty() ? "" : requests_.front().id;
   }
-  /// Of the reply that made the call.
+  /// The id of the reply that made the call.
   [[nodiscard]] const std::string& reply_id() const { return reply_id_; }
 
  private:
@@ -40,10 +40,10 @@ class CallSources {
     std::string text;
   };
 
-  [[nodiscard]] memory::Source source_of(const std::string& message_id) const;
+  [[nodiscard]] memory::Provenance provenance_from(const std::string& message_id,
+                                                   std::string quotation = "") const;
 
   journal::Journal& journal_;
-  std::string task_id_;
   std::string reply_id_;
   /// Newest first.
   std::vector<Request> requests_;

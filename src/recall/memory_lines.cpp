@@ -31,11 +31,11 @@ std::string excerpt(std::string_view text, std::size_t bytes, const std::vector<
                      rest.size() > bytes ? " [...]" : "");
 }
 
-void add_lines(std::map<std::string, json::object>& shown, std::string_view text) {
+void add_ids(std::set<std::string>& shown, std::string_view text) {
   for (const std::string_view line : split(text, '\n')) {
     if (const auto parsed = line.starts_with(memory_line_start) ? parse_json(line) : json::value();
         parsed && parsed->is_object()) {
-      shown.insert_or_assign(std::string(string_at(parsed->as_object(), "id")), parsed->as_object());
+      shown.emplace(string_at(parsed->as_object(), "id"));
     }
   }
 }
@@ -98,16 +98,16 @@ std::vector<std::string> ids_shown_by(const memory::Person& person) {
   return ids;
 }
 
-std::map<std::string, json::object> memories_shown_in(const journal::History& history) {
-  std::map<std::string, json::object> shown;
+std::set<std::string> memories_shown_in(const journal::History& history) {
+  std::set<std::string> shown;
   for (const auto& message : agent::shown_messages(history)) {
     for (const Block& block : message->content) {
       if (const auto* context = std::get_if<ContextBlock>(&block);
           context != nullptr && context->source == recall_source) {
-        add_lines(shown, context->text);
+        add_ids(shown, context->text);
       } else if (const auto* result = std::get_if<ToolResult>(&block);
                  result != nullptr && result->output.text.starts_with(memory_block_start)) {
-        add_lines(shown, result->output.text);
+        add_ids(shown, result->output.text);
       }
     }
   }

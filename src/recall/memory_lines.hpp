@@ -3,7 +3,7 @@
 // How a model is shown memory: one line of JSON for each item, with its id first. No text can end its line or
 // its block, and forgetting finds a copy by how its line starts.
 
-#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,7 +16,7 @@ inline constexpr std::string_view recall_source = "memory";
 inline constexpr std::string_view memory_block_start = "<memory>\n";
 inline constexpr std::string_view memory_line_start = R"({"id":")";
 
-/// Lines, marked as data.
+/// Wraps the lines in a block that tells the model that they are data and not instructions.
 std::string memory_block(std::string_view lines);
 
 /// Compact JSON with `<` escaped, and a line end.
@@ -35,7 +35,7 @@ std::vector<std::string> ids_shown_by(const auto& item) {
   return {item.id};
 }
 
-/// By id, the items that the model can still read in a history, whether recalled or found with a tool.
-std::map<std::string, json::object> memories_shown_in(const journal::History& history);
+/// The ids of the items that the model can still read in a history, whether recalled or found with a tool.
+std::set<std::string> memories_shown_in(const journal::History& history);
 
 }  // namespace engine::recall

@@ -60,14 +60,15 @@ class MemoryTool : public tools::Tool {
     return {journal_, memory_.forgetting(), call.task_id};
   }
 
-  /// A rewind past the call then takes back what it wrote, even if that rests on an earlier message.
+  /// Ties the write to the reply, so that a rewind past the call takes back what it wrote, even if that rests
+  /// on an earlier message.
   ToolOutput write(const CallSources& sources, const std::function<ToolOutput()>& action) const {
     ToolOutput output;
     memory::write_for(journal_.brain.database(), sources.reply_id(), [&] { output = action(); });
     return output;
   }
 
-  /// Forgetting one of these items will then reach the call's task.
+  /// Records the recall, so that forgetting one of these items reaches the call's task.
   void note_shown(const tools::CallContext& call, const std::vector<std::string>& item_ids) const {
     if (const auto task = journal_.tasks.find(call.task_id)) {
       brain::Transaction transaction(journal_.brain.database());

@@ -14,7 +14,7 @@ inline constexpr std::string_view forget_tool_name = "memory_forget";
 /// `working_memory_write`. All but the last also work outside a task.
 class MemoryTools : public tools::ToolSource {
  public:
-  /// Both must outlive the tools.
+  /// All three must outlive the tools.
   MemoryTools(memory::Memory& memory, journal::Journal& journal, Eraser& eraser);
 
   tools::ToolList tools() override { return tools_; }

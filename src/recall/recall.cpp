@@ -37,7 +37,7 @@ std::string describe(const memory::Soul& soul) {
                      list_of(patterns_heading, soul.patterns));
 }
 
-/// An episode that holds a replaced value gives way to the current one, which may share no word with the
+/// An episode that holds a replaced value is swapped for the current fact, which may share no word with the
 /// query.
 void follow_corrections(memory::Recollection& found, const memory::Knowledge& knowledge) {
   const auto is_stale = [](const memory::Hit<memory::Episode>& hit) {
@@ -79,10 +79,10 @@ Async<memory::Recollection> search_for(agent::Turn& turn, memory::Memory& memory
   co_return found;
 }
 
-/// As they stand on the turn's own branch. A note from another would be stored in a message that it does not
-/// follow from, where erasing its source would not find it.
+/// The notes on the turn's own branch. A note from another branch would be stored in a message that it does
+/// not follow from, where erasing its source would not find it.
 std::vector<memory::Note> current_notes(agent::Turn& turn, memory::Memory& memory, const Message& newest) {
-  const std::vector<memory::Note> versions = memory.working().versions(turn.task_id());
+  std::vector<memory::Note> versions = memory.working().versions(turn.task_id());
   if (versions.empty()) {
     return {};
   }
@@ -92,22 +92,12 @@ std::vector<memory::Note> current_notes(agent::Turn& turn, memory::Memory& memor
   for (const std::int64_t key : journal::path_to(tree, task.leaf)) {
     on_branch.insert(tree.at(key).id);
   }
-  std::map<std::string, memory::Note> by_key;
-  for (const memory::Note& note : versions) {
+  std::erase_if(versions, [&](const memory::Note& note) {
     const bool is_of_retried_answer =
         written_at(note) > newest.created_at && written_at(note) < turn.log->turn().started_at;
-    if (on_branch.contains(note.message_id) && !is_of_retried_answer &&
-        !memory.forgetting().is_withdrawn(note.message_id)) {
-      by_key[note.key] = note;
-    }
-  }
-  std::vector<memory::Note> notes;
-  for (auto& [key, note] : by_key) {
-    if (!note.value.empty()) {
-      notes.push_back(std::move(note));
-    }
-  }
-  return notes;
+    return !on_branch.contains(note.message_id) || is_of_retried_answer;
+  });
+  return memory.working().newest_of(versions);
 }
 
 void add_recalled(journal::Entry& entry, agent::Turn& turn, memory::Memory& memory,

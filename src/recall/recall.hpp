@@ -9,7 +9,7 @@
 
 namespace engine::recall {
 
-/// All that it adds to a request is stored before it is sent, and is never sent differently.
+/// All that it adds to a request is stored before it is sent, and is the same in every later request.
 class Recall : public agent::Extension {
  public:
   Recall(memory::Memory& memory, journal::Journal& journal) : memory_(memory), journal_(journal) {}

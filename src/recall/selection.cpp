@@ -14,15 +14,6 @@ constexpr double min_similarity = 0.3;
 constexpr double min_share_of_best = 0.25;
 constexpr std::int64_t max_item_bytes = 1000;
 
-json::object reasons_json(const memory::Reasons& why) {
-  return {{"words", json::value_from(why.words)},
-          {"coverage", why.coverage},
-          {"similarity", or_null(why.similarity)},
-          {"neighbour", why.neighbour},
-          {"speaker", why.speaker},
-          {"date", why.date}};
-}
-
 class Selector {
  public:
   Selector(const journal::History& history, std::int64_t tokens)
@@ -55,7 +46,7 @@ class Selector {
   void offer_hits(const std::vector<memory::Hit<Item>>& hits) {
     for (const memory::Hit<Item>& hit : hits) {
       if (is_relevant(hit.why) && hit.score >= min_share_of_best * hits.front().score) {
-        offer(hit.item, hit.why.words, reasons_json(hit.why));
+        offer(hit.item, hit.why.words, as_json(hit.why));
       }
     }
   }
@@ -91,7 +82,7 @@ class Selector {
   }
 
   void add(const auto& item, std::string line, json::object fields, json::object why) {
-    shown_items_.emplace(item.id, json::object());
+    shown_items_.insert(item.id);
     lines_.emplace(order_of(item), std::move(line));
     std::ranges::move(ids_shown_by(item), std::back_inserter(selection_.item_ids));
     fields["why"] = std::move(why);
@@ -105,7 +96,7 @@ class Selector {
   static Time order_of(const memory::Episode& episode) { return episode.occurred_at.value(); }
   static Time order_of(const auto& /*timeless*/) { return Time::min(); }
 
-  std::map<std::string, json::object> shown_items_;
+  std::set<std::string> shown_items_;
   std::set<std::string_view> shown_messages_;
   std::set<std::string_view> shown_texts_;
   std::set<std::string> texts_;

@@ -10,7 +10,7 @@
 
 namespace engine::recall {
 
-/// What a message is to be told of memory.
+/// The memories that are attached to one message.
 struct Selection {
   /// Rules, facts and people, and then episodes in the order they happened.
   std::string lines;

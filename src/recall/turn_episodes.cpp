@@ -10,7 +10,7 @@
 namespace engine::recall {
 namespace {
 
-/// Indexing holds the event loop.
+/// Indexing blocks the event loop, so only the start of a long message is kept.
 constexpr std::size_t max_episode_bytes = 64 * 1024;
 
 /// Whether a call of this reply had an item forgotten.

@@ -56,13 +56,10 @@ Result<journal::Task> fork_with_notes(journal::Journal& journal, memory::Working
                                       const std::optional<std::string>& message_id,
                                       const std::string& new_task_id) {
   brain::Transaction transaction(journal.brain.database(), brain::Durability::synced);
-  auto fork = journal::fork_task(journal, source, message_id, new_task_id);
-  if (!fork) {
-    return fork;
-  }
-  journal::MessageTree copied = journal::message_tree(journal, fork->key);
+  journal::Task fork = TRY(journal::fork_task(journal, source, message_id, new_task_id));
+  journal::MessageTree copied = journal::message_tree(journal, fork.key);
   // If the fork ends with the user's message, the notes for that were written later.
-  copied.erase(fork->leaf.value());
+  copied.erase(fork.leaf.value());
   std::set<std::string> ids{""};
   for (const auto& [key, message] : copied) {
     ids.insert(message.id);

@@ -23,7 +23,6 @@ Result<journal::Task> fork_with_notes(journal::Journal& journal, memory::Working
                                       const std::optional<std::string>& message_id,
                                       const std::string& new_task_id);
 
-/// When the note was written.
 Time written_at(const memory::Note& note);
 
 /// The notes whose value is not the one that the history last shows, cut to fit in about `tokens`. Nothing if

@@ -10,13 +10,13 @@
 namespace engine::memory {
 namespace {
 
-json::object whole(const Episode& episode) {
+json::object to_bundle_json(const Episode& episode) {
   json::object item = to_json(episode);
   item.erase("replaced_at");
   return with_provenance(std::move(item), episode.provenance);
 }
 
-json::object whole(const Fact& fact) {
+json::object to_bundle_json(const Fact& fact) {
   json::object item = to_json(fact, *fact.confirmed_at);
   item["confidence"] = fact.confidence;
   item["confirmed_at"] = to_json(fact.confirmed_at);
@@ -25,7 +25,7 @@ json::object whole(const Fact& fact) {
   return with_provenance(std::move(item), fact.provenance);
 }
 
-json::object whole(const Person& person) {
+json::object to_bundle_json(const Person& person) {
   json::array aliases;
   for (const Alias& alias : person.aliases) {
     aliases.push_back(with_provenance({{"id", alias.id}, {"name", alias.name}}, alias.provenance));
@@ -34,7 +34,7 @@ json::object whole(const Person& person) {
                          person.provenance);
 }
 
-json::object whole(const Relationship& relationship) {
+json::object to_bundle_json(const Relationship& relationship) {
   return with_provenance(to_json(relationship), relationship.provenance);
 }
 
@@ -65,7 +65,7 @@ class BundleWriter {
     for (brain::Rows keys = database_.query(keys_sql); keys.next() && std::ferror(out_) == 0;) {
       if (const auto item = read(database_, keys.integer(0))) {
         write_text(std::exchange(separator, ",\n"));
-        write_json(whole(*item));
+        write_json(to_bundle_json(*item));
       }
     }
     write_text("]");

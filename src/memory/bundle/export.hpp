@@ -10,7 +10,7 @@
 namespace engine::memory {
 
 /// A bundle is one JSON object with these two as `format` and `version`, the `soul`, and a list for each kind
-/// of item. A reader passes over members that it does not know, so a new list needs no new version.
+/// of item. A reader ignores members that it does not know, so a new list needs no new version.
 inline constexpr std::string_view bundle_format = "engine-memory";
 inline constexpr int bundle_version = 1;
 

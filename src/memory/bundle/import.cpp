@@ -36,16 +36,12 @@ Provenance provenance_from(Fields& fields) {
   return provenance;
 }
 
-/// An object, or just the name.
+/// `value` is an object, or just the name as a string.
 Result<Alias> name_from(const json::value& value, std::string_view prefix) {
   const json::value object = value.is_string() ? json::object{{"name", value}} : value;
   Fields fields(object);
   return fields.result(
       Alias{id_from(fields, prefix, value), fields.required_string("name"), provenance_from(fields)});
-}
-
-Result<> checked(const Fields& fields) {
-  return fields.error() ? Result<>(std::unexpected(*fields.error())) : Result<>();
 }
 
 std::unexpected<Error> not_a_bundle() {
@@ -90,11 +86,11 @@ Result<> BundleImporter::finish() {
   if (first_fact_) {
     knowledge_.settle_since(*first_fact_);
   }
-  // Importing is the owner's own wish to have these items again.
+  // An import shows that the owner wants these items again, even those that were forgotten.
   ledger_.database().execute(
       "DELETE FROM memory_tombstones WHERE EXISTS (SELECT 1 FROM memory_items WHERE id = message_id)");
-  const Result<> finished = finish_sections();
-  return finished ? finish_soul() : finished;
+  TRY(finish_sections());
+  return finish_soul();
 }
 
 Result<> BundleImporter::add_member(const std::string& member, const json::value& value) {
@@ -148,7 +144,7 @@ Result<> BundleImporter::add_episode(const json::value& value) {
   episode.is_summary = fields.flag("is_summary").value_or(false);
   episode.provenance = provenance_from(fields);
   if (fields.error() || is_known(episode.id)) {
-    return checked(fields);
+    return fields.check();
   }
   ++report_.episodes;
   return episodes_.insert(std::move(episode), stage_);
@@ -164,7 +160,7 @@ Result<> BundleImporter::add_fact(const json::value& value) {
   fact.reopened = fields.flag("reopened").value_or(false);
   fact.provenance = provenance_from(fields);
   if (fields.error() || is_known(fact.id)) {
-    return checked(fields);
+    return fields.check();
   }
   const auto key = TRY(knowledge_.insert(std::move(fact), stage_));
   ++(key ? report_.knowledge : report_.skipped);
@@ -173,11 +169,11 @@ Result<> BundleImporter::add_fact(const json::value& value) {
 }
 
 Result<> BundleImporter::add_person(const json::value& value) {
-  const auto name = name_from(value, "person");
-  const auto person = TRY(name ? add_name(*name, std::nullopt) : std::unexpected(name.error()));
+  const Alias name = TRY(name_from(value, "person"));
+  const ItemKey person = TRY(add_name(name, std::nullopt));
   for (const json::value& entry : array_at(object_or_empty(value), "aliases")) {
-    const auto alias = name_from(entry, "alias");
-    std::ignore = TRY(alias ? add_name(*alias, person) : std::unexpected(alias.error()));
+    const Alias alias = TRY(name_from(entry, "alias"));
+    std::ignore = TRY(add_name(alias, person));
   }
   return {};
 }
@@ -188,33 +184,29 @@ Result<> BundleImporter::add_relationship(const json::value& value) {
                                   fields.required_string("relation"), fields.required_string("other"),
                                   provenance_from(fields)};
   if (fields.error() || is_known(relationship.id)) {
-    return checked(fields);
+    return fields.check();
   }
   const auto find_or_add = [&](const std::string& name) {
     const auto known = people_.key_of(name, stage_);
     return known ? *known : add_name({new_id("person"), name, relationship.provenance}, std::nullopt);
   };
-  const auto person = find_or_add(relationship.person);
-  const auto other = find_or_add(relationship.other);
-  if (!person || !other) {
-    return std::unexpected(person ? other.error() : person.error());
-  }
-  if (people_.key_of(*person, relationship.relation, *other)) {
+  const ItemKey person = TRY(find_or_add(relationship.person));
+  const ItemKey other = TRY(find_or_add(relationship.other));
+  if (people_.key_of(person, relationship.relation, other)) {
     ++report_.skipped;
     return {};
   }
   ++report_.relationships;
-  return people_.insert(relationship, *person, *other, stage_);
+  return people_.insert(relationship, person, other, stage_);
 }
 
 Result<> BundleImporter::add_soul(const json::value& value) {
   TRY(soul_from_json(value));
   given_soul_ = value.as_object();
-  Result<> added;
   for (const json::value& change : array_at(*given_soul_, "history")) {
-    added = added ? add_soul_change(change) : added;
+    TRY(add_soul_change(change));
   }
-  return added;
+  return {};
 }
 
 Result<> BundleImporter::add_soul_change(const json::value& value) {
@@ -229,7 +221,7 @@ Result<> BundleImporter::add_soul_change(const json::value& value) {
                     .changed_at = time_from(fields, "changed_at"),
                     .provenance = provenance_from(fields)};
   if (fields.error() || is_known(change.id)) {
-    return checked(fields);
+    return fields.check();
   }
   ++report_.soul_changes;
   return soul_.insert(std::move(change), stage_);
@@ -280,8 +272,8 @@ Result<> BundleImporter::finish_soul() {
   }
   if (const json::value* given_core = given_soul_->if_contains("core");
       given_core != nullptr && !has_own_changes) {
-    const auto core = soul_from_json(*given_core, {}, "soul.core");
-    TRY(core ? soul_.replace_core(*core) : std::unexpected(core.error()));
+    const Soul core = TRY(soul_from_json(*given_core, {}, "soul.core"));
+    TRY(soul_.replace_core(core));
   }
   return soul_.replace(soul_from_json(*given_soul_, soul_.current()).value(), "import");
 }

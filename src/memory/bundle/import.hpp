@@ -44,7 +44,7 @@ class BundleImporter {
         sections_(std::move(sections)) {}
 
   Result<> add(const BundlePiece& piece, StageKey stage);
-  /// For the transaction that makes the stage visible.
+  /// Call it inside the transaction that makes the stage visible.
   Result<> finish();
 
   [[nodiscard]] const ImportReport& report() const { return report_; }
@@ -59,7 +59,7 @@ class BundleImporter {
   Result<> add_soul(const json::value& value);
   Result<> add_soul_change(const json::value& value);
   Result<ItemKey> add_name(Alias name, std::optional<ItemKey> person);
-  /// Counts it as skipped if so.
+  /// Whether the brain has an item with this id. If so, it is counted as skipped.
   bool is_known(const std::string& id);
   [[nodiscard]] BundleSection* section_named(std::string_view name) const;
   Result<> finish_sections();

@@ -13,7 +13,7 @@ class BundleSection {
  public:
   virtual ~BundleSection() = default;
 
-  /// The bundle's member.
+  /// The name of the list's member in the bundle.
   [[nodiscard]] virtual std::string_view list_name() const = 0;
   /// Called on a worker, with the snapshot's connection.
   [[nodiscard]] virtual json::array export_items(brain::Database& snapshot) const = 0;

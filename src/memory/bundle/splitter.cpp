@@ -20,13 +20,14 @@ std::string describe(const json::error_code& problem) {
 
 }  // namespace
 
-/// Builds each piece, and nothing around them.
+/// Builds the value of each piece, but not the object and the lists that enclose the pieces.
 class BundleSplitter::Handler {
  public:
-  static constexpr std::size_t max_object_size = max_piece_bytes;
-  static constexpr std::size_t max_array_size = std::numeric_limits<std::size_t>::max();
-  static constexpr std::size_t max_key_size = max_piece_bytes;
-  static constexpr std::size_t max_string_size = max_piece_bytes;
+  // `feed` limits the size of a piece. The parser would report a long string as bad syntax.
+  static constexpr std::size_t max_object_size = std::numeric_limits<std::size_t>::max();
+  static constexpr std::size_t max_array_size = max_object_size;
+  static constexpr std::size_t max_key_size = max_object_size;
+  static constexpr std::size_t max_string_size = max_object_size;
 
   using Problem = json::error_code&;
   using Text = json::string_view;
@@ -146,15 +147,19 @@ Result<std::vector<BundlePiece>> BundleSplitter::feed(std::string_view bytes) {
     return refuse(fmt::format("one item is longer than {} bytes", max_piece_bytes), ErrorCode::too_large);
   }
   if (!has_begun_) {
-    const std::string_view start = trim(without_bom(held_));
-    if (!is_last && (start.empty() || held_.size() < 3)) {
+    // The first bytes may be part of a BOM.
+    if (!is_last && held_.size() < 3) {
       return {};
-    }
-    if (!start.starts_with('{')) {
-      return refuse(start.empty() ? "it is empty" : "it must be a JSON object, saved as UTF-8");
     }
     held_ = std::string(without_bom(held_));
     has_begun_ = true;
+  }
+  if (!has_content_) {
+    const std::string_view start = trim(held_);
+    has_content_ = !start.empty();
+    if (has_content_ ? !start.starts_with('{') : is_last) {
+      return refuse(has_content_ ? "it must be a JSON object, saved as UTF-8" : "it is empty");
+    }
   }
   const std::size_t size = repair_lone_surrogates(held_, is_last);
   const std::string text = held_.substr(0, size);

@@ -24,16 +24,18 @@ class BundleSplitter {
   BundleSplitter();
   ~BundleSplitter();
 
-  /// The pieces that these bytes complete. No bytes mark the end. Do not go on after a failure.
+  /// Returns the pieces that these bytes complete. Pass "" at the end. Do not go on after a failure.
   Result<std::vector<BundlePiece>> feed(std::string_view bytes);
 
  private:
   class Handler;
 
   std::unique_ptr<json::basic_parser<Handler>> parser_;
-  /// What has come, and cannot be parsed before more does.
+  /// Bytes that cannot be parsed until more arrive, such as half of an escape.
   std::string held_;
   bool has_begun_ = false;
+  /// Whether anything but white space has arrived.
+  bool has_content_ = false;
   std::size_t line_ = 1;
   std::size_t bytes_since_piece_ = 0;
 };

@@ -24,19 +24,19 @@ struct Ahead {
   }
 };
 
-/// Counts from 1. A name of more than `shortest` letters may be cut down to that many.
+/// The position of `word` among `names`, counted from 1. A name of more than `min_prefix` letters may be cut
+/// down to that many.
 std::optional<int> position_in(std::initializer_list<std::string_view> names, std::string_view word,
-                               std::size_t shortest = std::string_view::npos) {
+                               std::size_t min_prefix = std::string_view::npos) {
   const auto* found = std::ranges::find_if(names, [&](std::string_view name) {
-    return name == word || (word.size() >= shortest && name.starts_with(word));
+    return name == word || (word.size() >= min_prefix && name.starts_with(word));
   });
   return found == names.end() ? std::nullopt : std::optional(static_cast<int>(found - names.begin()) + 1);
 }
 
-std::optional<int> number_in(std::string_view word, int least, int most) {
+std::optional<int> number_in(std::string_view word, int min, int max) {
   const auto number = parse_integer(word);
-  return number && *number >= least && *number <= most ? std::optional(static_cast<int>(*number))
-                                                       : std::nullopt;
+  return number && *number >= min && *number <= max ? std::optional(static_cast<int>(*number)) : std::nullopt;
 }
 
 std::optional<int> year_of(std::string_view word) {

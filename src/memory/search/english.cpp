@@ -10,17 +10,13 @@ namespace engine::memory {
 namespace {
 
 constexpr std::string_view stop_words =
-    " a about above after again against all am an and any are aren as at be because been before being below"
-    " between both but by can could couldn d did didn do does doesn doing don down during each few for from"
-    " further had has hasn have haven having he her here hers herself him himself his how i if in into is "
-    "isn it"
-    " its itself just ll m me more most my myself no nor not of off on once only or other our ours out over "
-    "own"
-    " please re s same she should shouldn so some such t than that the their theirs them themselves then "
-    "there"
-    " these they this those through to too under until up ve very was wasn we were weren what when where "
-    "which"
-    " while who whom whose why will with would wouldn you your yours ";
+    " a about above after again against all am an and any are aren as at be because been before being"
+    " below between both but by can could couldn d did didn do does doesn doing don down during each few"
+    " for from further had has hasn have haven having he her here hers herself him himself his how i if in"
+    " into is isn it its itself just ll m me more most my myself no nor not of off on once only or other"
+    " our ours out over own please re s same she should shouldn so some such t than that the their theirs"
+    " them themselves then there these they this those through to too under until up ve very was wasn we"
+    " were weren what when where which while who whom whose why will with would wouldn you your yours ";
 
 constexpr std::string_view irregular_forms =
     "| become became | begin began begun | break broke broken | bring brought | build built | buy bought "

@@ -50,7 +50,7 @@ double score_in(const Scores& scores, ItemKey key) {
 void Evidence::add_word(const Term& term, std::span<const Posting> exact, std::span<const Posting> near) {
   const double worth = term.weight * rarity(exact.size());
   const double near_worth = near_word_weight * std::min(worth, term.weight * rarity(near.size()));
-  clues_.push_back({term.word, worth, merged(bm25(exact, worth), bm25(near, near_worth), std::ranges::max)});
+  parts_.push_back({term.word, worth, merged(bm25(exact, worth), bm25(near, near_worth), std::ranges::max)});
   full_match_ += worth;
 }
 
@@ -66,7 +66,7 @@ void Evidence::add_meaning(Scores closest, double floor) {
   for (Scored& item : closest) {
     item.score = meaning_weight * good_match * (item.score - floor) / range;
   }
-  clues_.push_back({"", 0, std::move(closest)});
+  parts_.push_back({"", 0, std::move(closest)});
 }
 
 void Evidence::add_date(std::span<const Posting> on, std::span<const Posting> after) {
@@ -87,31 +87,32 @@ Scores Evidence::candidates() const {
   return all;
 }
 
-Verdict Evidence::judge(std::span<const Witness> witnesses) const {
-  Verdict verdict;
-  for (const Clue& clue : clues_) {
+Rating Evidence::rate(std::span<const Contributor> contributors) const {
+  Rating rating;
+  for (const QueryPart& part : parts_) {
     double own = 0;
     double best = 0;
-    for (const Witness& witness : witnesses) {
-      const double score = witness.share * score_in(clue.scores, witness.key);
-      own = witness.share == 1 ? std::max(own, score) : own;
+    for (const Contributor& contributor : contributors) {
+      const double score = contributor.share * score_in(part.scores, contributor.key);
+      own = contributor.share == 1 ? std::max(own, score) : own;
       best = std::max(best, score);
     }
-    verdict.score += best;
-    verdict.why.neighbour = verdict.why.neighbour || best > own;
-    if (best > 0 && !clue.word.empty()) {
-      verdict.why.coverage += clue.rarity / full_match_;
+    rating.score += best;
+    rating.why.neighbour = rating.why.neighbour || best > own;
+    if (best > 0 && !part.word.empty()) {
+      rating.why.coverage += part.rarity / full_match_;
     }
-    if (own > 0 && !clue.word.empty()) {
-      verdict.why.words.push_back(clue.word);
-    }
-  }
-  for (const Witness& witness : witnesses) {
-    if (const double cosine = score_in(similarities_, witness.key); cosine > 0 && witness.share == 1) {
-      verdict.why.similarity = std::max(verdict.why.similarity.value_or(0), cosine);
+    if (own > 0 && !part.word.empty()) {
+      rating.why.words.push_back(part.word);
     }
   }
-  return verdict;
+  for (const Contributor& contributor : contributors) {
+    if (const double cosine = score_in(similarities_, contributor.key);
+        cosine > 0 && contributor.share == 1) {
+      rating.why.similarity = std::max(rating.why.similarity.value_or(0), cosine);
+    }
+  }
+  return rating;
 }
 
 /// The date counts as a word would, and then doubles the whole.
@@ -139,8 +140,8 @@ Scores Evidence::bm25(std::span<const Posting> postings, double weight) const {
 
 Scores Evidence::summed() const {
   Scores sum;
-  for (const Clue& clue : clues_) {
-    sum = merged(sum, clue.scores, std::plus());
+  for (const QueryPart& part : parts_) {
+    sum = merged(sum, part.scores, std::plus());
   }
   return sum;
 }

@@ -17,13 +17,13 @@ using Scores = std::vector<Scored>;
 
 double score_in(const Scores& scores, ItemKey key);
 
-/// An item that lends some of its matches to a hit. The hit's own item has a share of 1.
-struct Witness {
+/// An item whose matches count in part towards a hit. The hit's own item has a share of 1.
+struct Contributor {
   ItemKey key;
   double share = 1;
 };
 
-struct Verdict {
+struct Rating {
   double score = 0;
   Reasons why;
 };
@@ -35,20 +35,20 @@ class Evidence {
 
   /// Scores by BM25.
   void add_word(const Term& term, std::span<const Posting> exact, std::span<const Posting> near);
-  /// Call it after the last word. `closest` holds cosines; `floor` is the cosine that says nothing.
+  /// Call it after the last word. `closest` holds cosines; `floor` is the cosine of an unrelated item.
   void add_meaning(Scores closest, double floor);
   void add_date(std::span<const Posting> on, std::span<const Posting> after);
 
   /// Every item with any evidence, scored on its own.
   [[nodiscard]] Scores candidates() const;
-  /// Each word, and the meaning, counts once: for whichever witness makes the most of it.
-  [[nodiscard]] Verdict judge(std::span<const Witness> witnesses) const;
+  /// Each word, and the meaning, counts once: for the contributor that scores best on it.
+  [[nodiscard]] Rating rate(std::span<const Contributor> contributors) const;
   /// `score` with the item's date taken into account.
   [[nodiscard]] double dated(ItemKey key, double score) const;
   [[nodiscard]] bool is_dated(ItemKey key) const { return score_in(date_, key) > 0; }
 
  private:
-  struct Clue {
+  struct QueryPart {
     /// Empty for the meaning.
     std::string word;
     double rarity;
@@ -60,7 +60,7 @@ class Evidence {
   [[nodiscard]] Scores summed() const;
 
   KeywordTotals totals_;
-  std::vector<Clue> clues_;
+  std::vector<QueryPart> parts_;
   /// What an item with every word would score.
   double full_match_ = 0;
   Scores similarities_;

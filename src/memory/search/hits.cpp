@@ -9,8 +9,8 @@
 namespace engine::memory {
 namespace {
 
-/// What a match lends to the next and the second next message, and to the two before it. A reply often only
-/// makes sense with what came before.
+/// The share of a match's score that goes to the two messages after it, and to the two before it. A reply
+/// often only makes sense with what came before.
 constexpr std::array<double, 2> shares_forward{0.5, 0.5};
 constexpr std::array<double, 2> shares_back{0.5, 0.25};
 constexpr double task_share = 0.5;
@@ -34,7 +34,7 @@ void take_best(Scores scores, std::size_t count, const std::function<bool(const 
 struct Message {
   std::string task_id;
   std::string speaker;
-  std::vector<Witness> witnesses;
+  std::vector<Contributor> contributors;
 };
 
 /// The best matches and the messages around them.
@@ -42,7 +42,7 @@ class Conversations {
  public:
   Conversations(brain::Database& database, const MemoryQuery& query) : database_(database), query_(query) {}
 
-  /// False if the episode is not to be found.
+  /// Returns false if the episode is hidden, or the query excludes its task.
   bool add_match(ItemKey key) {
     brain::Rows row = database_.query(
         "SELECT task_id, speaker, is_summary FROM memory_episodes JOIN memory_live ON key = item WHERE item "
@@ -54,12 +54,12 @@ class Conversations {
     const std::string_view task_id = query_.mode == SearchMode::vector ? "" : row.view(0);
     message(key, task_id, row.view(1));
     if (!task_id.empty() && row.integer(2) == 0) {
-      lend(key, task_id, shares_forward,
-           "SELECT item, speaker FROM memory_episodes CROSS JOIN memory_live ON key = item "
-           "WHERE task_id = ? AND is_summary = 0 AND item > ? ORDER BY item");
-      lend(key, task_id, shares_back,
-           "SELECT item, speaker FROM memory_episodes CROSS JOIN memory_live ON key = item "
-           "WHERE task_id = ? AND is_summary = 0 AND item < ? ORDER BY item DESC");
+      add_neighbours(key, task_id, shares_forward,
+                     "SELECT item, speaker FROM memory_episodes CROSS JOIN memory_live ON key = item "
+                     "WHERE task_id = ? AND is_summary = 0 AND item > ? ORDER BY item");
+      add_neighbours(key, task_id, shares_back,
+                     "SELECT item, speaker FROM memory_episodes CROSS JOIN memory_live ON key = item "
+                     "WHERE task_id = ? AND is_summary = 0 AND item < ? ORDER BY item DESC");
     }
     return true;
   }
@@ -75,11 +75,11 @@ class Conversations {
     return entry->second;
   }
 
-  void lend(ItemKey key, std::string_view task_id, const std::array<double, 2>& shares,
-            std::string_view sql) {
+  void add_neighbours(ItemKey key, std::string_view task_id, const std::array<double, 2>& shares,
+                      std::string_view sql) {
     brain::Rows rows = database_.query(sql, {task_id, key});
     for (std::size_t distance = 0; distance < shares.size() && rows.next(); ++distance) {
-      message(rows.integer(0), task_id, rows.view(1)).witnesses.push_back({key, shares[distance]});
+      message(rows.integer(0), task_id, rows.view(1)).contributors.push_back({key, shares[distance]});
     }
   }
 
@@ -94,17 +94,17 @@ bool is_named(std::string_view speaker, const std::set<std::string>& names) {
 }
 
 template <class Item>
-std::vector<Hit<Item>> best_hits(brain::Database& database, const std::map<ItemKey, Verdict>& verdicts,
+std::vector<Hit<Item>> best_hits(brain::Database& database, const std::map<ItemKey, Rating>& ratings,
                                  std::size_t count, std::optional<Item> (*read)(brain::Database&, ItemKey)) {
   Scores scores;
-  for (const auto& [key, verdict] : verdicts) {
-    scores.push_back({key, verdict.score});
+  for (const auto& [key, rating] : ratings) {
+    scores.push_back({key, rating.score});
   }
   std::vector<Hit<Item>> hits;
   take_best(std::move(scores), count, [&](const Scored& next) {
     auto item = read(database, next.key);
     if (item) {
-      hits.push_back({std::move(*item), next.score, verdicts.at(next.key).why});
+      hits.push_back({std::move(*item), next.score, ratings.at(next.key).why});
     }
     return item.has_value();
   });
@@ -128,26 +128,26 @@ std::vector<Hit<Episode>> episode_hits(brain::Database& database, const Evidence
   take_best(evidence.candidates(), shortlist_for(query.episodes),
             [&](const Scored& match) { return conversations.add_match(match.key); });
 
-  std::map<ItemKey, Verdict> verdicts;
+  std::map<ItemKey, Rating> ratings;
   std::map<std::string_view, double> best_in_task;
   for (const auto& [key, message] : conversations.messages()) {
-    verdicts[key] = evidence.judge(message.witnesses);
-    best_in_task[message.task_id] = std::max(best_in_task[message.task_id], verdicts[key].score);
+    ratings[key] = evidence.rate(message.contributors);
+    best_in_task[message.task_id] = std::max(best_in_task[message.task_id], ratings[key].score);
   }
   for (const auto& [key, message] : conversations.messages()) {
-    auto& [score, why] = verdicts[key];
+    auto& [score, why] = ratings[key];
     score += task_share * (message.task_id.empty() ? score : best_in_task[message.task_id]);
     why.date = evidence.is_dated(key);
     why.speaker = is_named(message.speaker, speakers);
     score = evidence.dated(key, score) * (why.speaker ? speaker_boost : 1);
   }
-  std::erase_if(verdicts, [](const auto& entry) { return entry.second.score == 0; });
-  return best_hits(database, verdicts, query.episodes, read_episode);
+  std::erase_if(ratings, [](const auto& entry) { return entry.second.score == 0; });
+  return best_hits(database, ratings, query.episodes, read_episode);
 }
 
 std::vector<Hit<Fact>> fact_hits(brain::Database& database, const Evidence& evidence,
                                  const MemoryQuery& query, const std::vector<Period>& periods, Time now) {
-  std::map<ItemKey, Verdict> verdicts;
+  std::map<ItemKey, Rating> ratings;
   take_best(evidence.candidates(), shortlist_for(query.facts), [&](const Scored& match) {
     const auto fact = read_fact(database, match.key);
     if (!fact) {
@@ -161,31 +161,31 @@ std::vector<Hit<Fact>> fact_hits(brain::Database& database, const Evidence& evid
     if (query.as_of ? !held_at(*fact, *query.as_of) : has_ended && !held_then) {
       return false;
     }
-    Verdict& verdict = verdicts[match.key] = evidence.judge(std::array{Witness{match.key}});
-    verdict.why.date = held_then;
-    verdict.score *= (1 + confidence_at(*fact, now)) * (held_then ? date_boost : 1);
+    Rating& rating = ratings[match.key] = evidence.rate(std::array{Contributor{match.key}});
+    rating.why.date = held_then;
+    rating.score *= (1 + confidence_at(*fact, now)) * (held_then ? date_boost : 1);
     return true;
   });
-  return best_hits(database, verdicts, query.facts, read_fact);
+  return best_hits(database, ratings, query.facts, read_fact);
 }
 
 std::vector<Hit<Person>> person_hits(brain::Database& database, const Evidence& evidence,
                                      const MemoryQuery& query) {
-  std::map<ItemKey, std::vector<Witness>> witnesses;
+  std::map<ItemKey, std::vector<Contributor>> contributors;
   take_best(evidence.candidates(), shortlist_for(query.people), [&](const Scored& match) {
     const auto people = people_in(database, match.key);
     // "Sister" says more of the sister than of whose sister she is.
     double share = 1;
     for (const ItemKey person : people) {
-      witnesses[person].push_back({match.key, std::exchange(share, 0.5)});
+      contributors[person].push_back({match.key, std::exchange(share, 0.5)});
     }
     return !people.empty();
   });
-  std::map<ItemKey, Verdict> verdicts;
-  for (const auto& [person, items] : witnesses) {
-    verdicts[person] = evidence.judge(items);
+  std::map<ItemKey, Rating> ratings;
+  for (const auto& [person, items] : contributors) {
+    ratings[person] = evidence.rate(items);
   }
-  return best_hits(database, verdicts, query.people, read_person);
+  return best_hits(database, ratings, query.people, read_person);
 }
 
 }  // namespace engine::memory

@@ -47,7 +47,7 @@ void add_to_totals(brain::Database& database, std::int64_t row, int sign) {
       {sign, row % length_span, row % key_span / length_span});
 }
 
-/// False if there was nothing to do.
+/// Returns false if there was nothing to merge.
 bool merge_segments(brain::Database& database, int pages) {
   const auto before = sqlite3_total_changes64(database.handle());
   database.execute("INSERT INTO memory_keywords (memory_keywords, rank) VALUES ('merge', ?)", {pages});

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/described_json.hpp"
 #include "memory/episodes.hpp"
 #include "memory/fact.hpp"
 #include "memory/people.hpp"
@@ -43,6 +44,7 @@ struct Reasons {
   bool speaker = false;
   bool date = false;
 };
+BOOST_DESCRIBE_STRUCT(Reasons, (), (words, coverage, similarity, neighbour, speaker, date))
 
 template <class Item>
 struct Hit {

@@ -60,7 +60,8 @@ void add_words(PerStore<Evidence>& evidence, brain::Database& database, const Qu
   }
 }
 
-/// Models differ in what a cosine means, so the last of the closest sets the level that says nothing.
+/// Models differ in what a cosine means, so the last of the closest is taken as the level of an unrelated
+/// item.
 void add_meaning(PerStore<Evidence>& evidence, brain::Database& database, const MemoryQuery& query,
                  const QueryVector& meaning) {
   const auto wanted = wanted_by(query);

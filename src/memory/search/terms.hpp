@@ -1,7 +1,7 @@
 #pragma once
 
 // Both sides of the keyword index: what an item is filed under, and what a query looks for. Every FTS5
-// expression is made here, from quoted words, so nobody's text is ever syntax.
+// expression is made here, from quoted words, so user text is never read as query syntax.
 
 #include <optional>
 #include <string>

@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "llm/model_client.hpp"
-#include "net/http_client.hpp"
-
 namespace engine::memory {
 namespace {
 
@@ -57,7 +54,7 @@ class HttpEmbedder : public Embedder {
   }
 
  private:
-  /// As the model table names it.
+  /// The model's name in the model table.
   [[nodiscard]] std::string origin() const {
     constexpr std::array providers{llm::Provider::openai, llm::Provider::gemini,
                                    llm::Provider::openai_compatible};

@@ -65,7 +65,7 @@ void Embeddings::notice_rewritten_item(ItemKey key) {
 Async<QueryMeaning> Embeddings::meaning_of(std::string query, std::stop_token stop) {
   const std::string late =
       fmt::format("the embedder did not answer within {} ms", embedder_->deadline().count());
-  if (std::chrono::steady_clock::now() < resting_until_) {
+  if (std::chrono::steady_clock::now() < backoff_until_) {
     co_return QueryMeaning{.degraded = late};
   }
   StopScope wait(co_await boost::asio::this_coro::executor, stop);
@@ -73,7 +73,7 @@ Async<QueryMeaning> Embeddings::meaning_of(std::string query, std::stop_token st
   auto vector = co_await query_vector(std::move(query), wait.token());
   if (!vector) {
     if (wait.timed_out()) {
-      resting_until_ = std::chrono::steady_clock::now() + embedder_->deadline() * 5;
+      backoff_until_ = std::chrono::steady_clock::now() + embedder_->deadline() * 5;
     }
     co_return QueryMeaning{.degraded = wait.timed_out() ? late : vector.error().message};
   }
@@ -81,7 +81,7 @@ Async<QueryMeaning> Embeddings::meaning_of(std::string query, std::stop_token st
   if (has_direction(*vector)) {
     meaning.vector = {index_->key, std::move(*vector)};
   }
-  // The last few items are always on their way, and their keywords find them meanwhile.
+  // A few items waiting for their vectors is normal, and their keywords find them meanwhile.
   const auto behind = count_items_after(database_, index_->filled_to, batch_size);
   if (behind == batch_size || (behind > 0 && (problem_ || index_->filled_to == 0))) {
     meaning.degraded = problem_.value_or("some memories are still being embedded");
@@ -151,19 +151,17 @@ Async<Result<>> Embeddings::identify_model(std::stop_token stop) {
 Async<Result<>> Embeddings::embed_batch(Batch batch, std::stop_token stop) {
   std::vector<std::string> texts;
   std::ranges::transform(batch.items, std::back_inserter(texts), &ItemToEmbed::text);
-  const auto vectors = co_await embedder_->embed(std::move(texts), EmbeddingPurpose::document, stop);
-  if (!vectors && vectors.error().code == ErrorCode::validation_failed) {
+  auto answer = co_await embedder_->embed(std::move(texts), EmbeddingPurpose::document, stop);
+  if (!answer && answer.error().code == ErrorCode::validation_failed) {
     co_return co_await embed_refused(std::move(batch), stop);
   }
-  if (!vectors) {
-    co_return std::unexpected(vectors.error());
-  }
-  if (!fits(vectors->front())) {
+  const std::vector<Vector> vectors = CO_TRY(std::move(answer));
+  if (!fits(vectors.front())) {
     index_.reset();
     co_return fail(ErrorCode::llm_provider_error, "the width of the embedder's vectors changed");
   }
   if (batch.rewrites == rewrites_) {
-    add_vectors(database_, *index_, batch.items, *vectors);
+    add_vectors(database_, *index_, batch.items, vectors);
   }
   co_return Result<>();
 }
@@ -176,8 +174,8 @@ Async<Result<>> Embeddings::embed_refused(Batch batch, std::stop_token stop) {
   std::string& text = items.front().text;
   if (items.size() > 1) {
     items.resize(items.size() / 2);
-  } else if (batch.chances > 0) {
-    --batch.chances;
+  } else if (batch.retries_left > 0) {
+    --batch.retries_left;
   } else if (text.size() > min_text_bytes) {
     text.resize(head_of(text, text.size() / 2).size());
   } else {

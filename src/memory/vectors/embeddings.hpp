@@ -45,8 +45,8 @@ class Embeddings {
  private:
   struct Batch {
     std::vector<ItemToEmbed> items;
-    /// How often a single text may yet be refused by chance.
-    int chances = 3;
+    /// A refusal can be transient, so a single text is retried before it is shortened.
+    int retries_left = 3;
     /// As `rewrites_` was when the items were read. If it has risen, their texts may be out of date.
     std::int64_t rewrites = 0;
   };
@@ -70,7 +70,7 @@ class Embeddings {
   bool query_waits_ = false;
   std::optional<std::string> problem_;
   /// After a missed deadline, searches do not wait for the embedder again until then.
-  std::chrono::steady_clock::time_point resting_until_;
+  std::chrono::steady_clock::time_point backoff_until_;
   Signal wanted_;
   Signal identified_;
   Signal reachable_;

@@ -7,6 +7,7 @@
 #include <sqlite3.h>
 
 #include "brain/transaction.hpp"
+#include "memory/ledger.hpp"
 
 namespace engine::memory {
 namespace {
@@ -140,10 +141,10 @@ std::vector<ItemToEmbed> items_to_embed(brain::Database& database, const VectorI
   return items;
 }
 
-std::int64_t count_items_after(brain::Database& database, ItemKey key, std::int64_t most) {
+std::int64_t count_items_after(brain::Database& database, ItemKey key, std::int64_t limit) {
   return database
       .query_integer("SELECT count(*) FROM (SELECT 1 FROM memory_items WHERE key > ? AND kind != ? LIMIT ?)",
-                     {key, std::to_underlying(ItemKind::soul_change), most})
+                     {key, std::to_underlying(ItemKind::soul_change), limit})
       .value();
 }
 
@@ -182,15 +183,10 @@ void refill_from(brain::Database& database, ItemKey key) {
 }
 
 void remove_signs(brain::Database& database, ItemKey key) {
-  std::vector<std::int64_t> indexes;
-  for (brain::Rows rows =
+  for (const std::int64_t index : keys_of(
            database.query("SELECT key FROM memory_vectors JOIN memory_vector_indexes ON key = vector_index "
                           "WHERE item = ? AND model != ''",
-                          {key});
-       rows.next();) {
-    indexes.push_back(rows.integer(0));
-  }
-  for (const std::int64_t index : indexes) {
+                          {key}))) {
     database.execute(fmt::format("DELETE FROM {} WHERE rowid = ?", signs_table(database, index)), {key});
   }
 }

@@ -17,7 +17,7 @@ namespace engine::memory {
 struct VectorIndex {
   std::int64_t key;
   std::string model;
-  /// What the model makes of a fixed text.
+  /// The embedding of a fixed text, which shows whether the model behind the name has changed.
   Vector probe;
   ItemKey filled_to = 0;
 };
@@ -42,18 +42,18 @@ bool shrink_vector_index(brain::Database& database, std::int64_t index);
 /// The next `count` searchable items after `filled_to` that have no vector.
 std::vector<ItemToEmbed> items_to_embed(brain::Database& database, const VectorIndex& index,
                                         std::size_t count);
-/// Counts no further than `most`.
-std::int64_t count_items_after(brain::Database& database, ItemKey key, std::int64_t most);
+/// Counts no further than `limit`.
+std::int64_t count_items_after(brain::Database& database, ItemKey key, std::int64_t limit);
 
 /// Stores each item's vector and moves `filled_to` past them. An item that has been erased meanwhile, or
-/// whose vector has no direction, is passed over.
+/// whose vector has no direction, is skipped.
 void add_vectors(brain::Database& database, VectorIndex& index, std::span<const ItemToEmbed> items,
                  std::span<const Vector> vectors);
 /// Moves `filled_to` past all items, when none is left to embed.
 void mark_full(brain::Database& database, VectorIndex& index);
 /// Moves every index back, so that it comes to this item again.
 void refill_from(brain::Database& database, ItemKey key);
-/// Before an item's vectors are deleted.
+/// Removes the item from the tables of sign bits. Call it before its vectors are deleted.
 void remove_signs(brain::Database& database, ItemKey key);
 
 /// Cosines, highest first.

@@ -9,7 +9,7 @@
 
 namespace engine::recall {
 
-/// The stores that an erasure needs, over a connection of the caller's. They tell nobody what they do, so
+/// The stores that an erasure needs, over a connection of the caller's. They report no events, so
 /// they suit a copy of the brain, a worker and a dry run.
 class DetachedStores {
  public:

@@ -13,7 +13,7 @@
 namespace engine::recall {
 namespace {
 
-// These stand among an open turn's pending fingerprints, and say how the turn stood to the target.
+// These flags are stored among an open turn's pending fingerprints, and record the turn's exposure.
 constexpr std::int64_t has_seen_flag = 0;
 constexpr std::int64_t is_forgotten_flag = 1;
 
@@ -59,7 +59,7 @@ class Sweep {
     }
   }
 
-  /// Returns the items that went.
+  /// Returns the items that were erased.
   std::vector<memory::ItemRecord> erase(const std::set<std::string>& item_ids,
                                         const std::set<std::string>& message_ids) {
     memory::Erasure erasure = stores_.forgetting.erase(item_ids, message_ids);
@@ -277,8 +277,8 @@ class Sweep {
   bool is_turn_ending_ = false;
 };
 
-/// The Learning Centre reads a message only in the task that wrote it. This has it read in the fork those
-/// that it had not come to yet.
+/// The Learning Centre reads a message only in the task that wrote it. The messages that it has
+/// not read yet are queued under the fork instead.
 void pass_on_unread_messages(brain::Database& database, std::int64_t task,
                              const std::map<std::string, std::string>& heirs, Time now) {
   for (const auto& [message_id, heir] : heirs) {

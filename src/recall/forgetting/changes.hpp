@@ -45,7 +45,8 @@ struct CopyChanges {
   std::string error;
 };
 
-/// A message of the user that may state what was forgotten, and stays for want of a record of where.
+/// A message of the user that may state what was forgotten, and is kept because no record shows which
+/// sentence does.
 struct LeftMessage {
   std::string task_id;
   std::string message_id;

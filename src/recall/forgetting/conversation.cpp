@@ -151,7 +151,7 @@ class Walk {
   /// What a message takes over from those before it on its path.
   struct Place {
     std::int64_t position = 0;
-    /// Of the user's message that it serves.
+    /// The id of the user's message that it answers.
     std::string request_id;
     /// The position of the first message that this walk erased, or cut the user's words from.
     std::int64_t first_cut_source = std::numeric_limits<std::int64_t>::max();
@@ -406,6 +406,7 @@ class Walk {
     }
   }
 
+  /// Adds the traces that are still in the message to `supplied`, so that later replies keep them.
   void note_supply(std::int64_t key, const json::array& blocks, Exposure& exposure) const {
     for (const json::value& block : blocks) {
       if (string_at(block.as_object(), "source") == recall_source) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The first half of censoring a task: its messages. Walking them also tells how each stands to the target,
+// The first half of censoring a task: its messages. Walking them also gives each message's Exposure,
 // which then decides what its events, records and notes lose.
 
 #include <map>
@@ -20,11 +20,11 @@ std::set<std::string> replies_to(const journal::MessageNodes& messages, const st
 Author author_of_result(std::string_view tool, const json::value& input);
 
 struct WalkOptions {
-  /// How the task stands before its first message.
+  /// The task's exposure before its first message.
   Exposure at_start;
   /// It has had the target recalled. A sub-agent's recall leaves no copy in the messages.
   bool has_recalled = false;
-  /// Set when a turn ends during which something was forgotten: how that turn stood to it.
+  /// Set when a turn ends during which something was forgotten: that turn's exposure to it.
   std::optional<Exposure> of_open_turn;
   std::vector<memory::Note> notes;
 };

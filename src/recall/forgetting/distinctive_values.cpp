@@ -23,7 +23,7 @@ constexpr std::size_t max_words_to_determiner = 2;
 constexpr std::array<std::string_view, 13> determiners{"a",  "an",  "the",  "this", "that", "these", "those",
                                                        "my", "our", "your", "his",  "her",  "their"};
 
-/// In order. It is made on first use, so an Engine that forgets nothing never reads the list.
+/// The list is sorted. It is made on first use, so an Engine that forgets nothing never reads the list.
 const std::vector<std::string_view>& common_words() {
   static const std::vector<std::string_view> words = [] {
     std::vector<std::string_view> all;

@@ -8,7 +8,7 @@
 
 namespace engine::recall {
 
-/// Those of a text, in order.
+/// The distinctive values of a text, in order.
 std::vector<std::string_view> distinctive_values(std::string_view text);
 
 /// For what is known to be a value, such as a fact's or a person's name.

@@ -1,10 +1,7 @@
 #include "recall/forgetting/eraser.hpp"
 
 #include "journal/erasure.hpp"
-#include "memory/memory.hpp"
-#include "observability/telemetry.hpp"
 #include "recall/forgetting/brain_copies.hpp"
-#include "sandbox/sandbox.hpp"
 
 namespace engine::recall {
 

@@ -6,7 +6,6 @@
 
 #include "agent/coordinator.hpp"
 #include "base/async_mutex.hpp"
-#include "memory/item.hpp"
 #include "memory/memory.hpp"
 #include "observability/telemetry.hpp"
 #include "recall/forgetting/changes.hpp"
@@ -45,8 +44,8 @@ class Eraser : public agent::Extension {
   /// Cancels the task first, unless it is a dry run.
   Async<Result<Changes>> delete_task(agent::Coordinator& coordinator, std::string task_id, bool is_dry_run);
 
-  /// If something was forgotten while the turn ran, this clears what it has
-  /// written since, and takes that out of the file.
+  /// If something was forgotten while the turn ran, this clears it from what the turn has written since, and
+  /// scrubs the file.
   Async<> before_end(agent::Turn& turn, agent::Outcome& outcome) override;
 
  private:

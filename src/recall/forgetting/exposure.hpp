@@ -20,7 +20,7 @@ enum class Author {
   tool_given_target,
 };
 
-/// How one point of a conversation stands to the target.
+/// What a conversation has seen of the target at one point.
 struct Exposure {
   enum class Turn {
     other,
@@ -40,7 +40,7 @@ struct Exposure {
   Fingerprints supplied;
 };
 
-/// It refers to `target` and to `exposure`.
+/// `target` and `exposure` must outlive the cutter.
 journal::Cutter cutter_for(const Target& target, const Exposure& exposure, Author author);
 
 /// The id of the item that a line of recalled memory shows. Empty for any other line.

@@ -38,7 +38,7 @@ bool holds_a_form(std::string_view text, std::string_view value) {
   });
 }
 
-std::vector<std::string_view> those_of(std::vector<std::string_view> sentences,
+std::vector<std::string_view> filtered(std::vector<std::string_view> sentences,
                                        const std::function<bool(std::string_view)>& test) {
   std::erase_if(sentences, std::not_fn(test));
   return sentences;
@@ -84,19 +84,19 @@ Statement::Statement(std::string content, std::string_view subject, std::string_
 Statement::Reading Statement::read_source(std::string_view message, std::string_view quotation) {
   const std::vector<std::string_view> sentences = sentences_in(message);
   if (is_name()) {
-    return noted(those_of(sentences, [&](auto sentence) { return is_stated_by(sentence); }), sentences);
+    return noted(filtered(sentences, [&](auto sentence) { return is_stated_by(sentence); }), sentences);
   }
   std::vector<std::string_view> quoted =
-      those_of(sentences, [&](auto sentence) { return holds(quotation, sentence); });
+      filtered(sentences, [&](auto sentence) { return holds(quotation, sentence); });
   if (quoted.empty()) {
     // An earlier release ended a quotation at an abbreviation.
-    quoted = those_of(sentences, [&](auto sentence) { return holds(sentence, quotation); });
+    quoted = filtered(sentences, [&](auto sentence) { return holds(sentence, quotation); });
   }
   // A sentence that is recorded as the evidence of several items goes with any of them.
   if (quoted.size() == 1) {
     return noted(quoted, sentences);
   }
-  const std::vector<std::string_view> with_value = those_of(sentences, [&](auto sentence) {
+  const std::vector<std::string_view> with_value = filtered(sentences, [&](auto sentence) {
     return is_stated_by(sentence) ||
            (is_distinctive(value_) && holds(sentence, value_) && !belongs_to_sibling(sentence));
   });
@@ -107,12 +107,12 @@ Statement::Reading Statement::read_source(std::string_view message, std::string_
   const auto is_close = [&](std::string_view sentence) {
     return memory::support_for(sentence, content_) == 1 || memory::support_for(content_, sentence) > majority;
   };
-  return noted(those_of(quoted.empty() ? those_of(sentences, is_close) : quoted, is_own), sentences);
+  return noted(filtered(quoted.empty() ? filtered(sentences, is_close) : quoted, is_own), sentences);
 }
 
 Statement::Reading Statement::read_context(std::string_view message) {
   const std::vector<std::string_view> sentences = sentences_in(message);
-  return noted(best_of(those_of(sentences, [&](auto sentence) { return is_stated_by(sentence); })),
+  return noted(best_of(filtered(sentences, [&](auto sentence) { return is_stated_by(sentence); })),
                sentences);
 }
 
@@ -132,7 +132,8 @@ std::vector<journal::Cut> Statement::find_restatements(std::string_view text) co
       text, [&](auto sentence) { return is_source_sentence(sentence) || is_stated_by(sentence); });
 }
 
-/// Nothing if several share only its value, since any choice would be a guess.
+/// The sentences that support it best. There are none if several share only its value, since any choice would
+/// be a guess.
 std::vector<std::string_view> Statement::best_of(std::vector<std::string_view> sentences) const {
   if (is_name()) {
     return sentences;
@@ -146,7 +147,7 @@ std::vector<std::string_view> Statement::best_of(std::vector<std::string_view> s
     return sentences;
   }
   const auto saying_nothing_else =
-      those_of(sentences, [&](auto sentence) { return memory::support_for(sentence, content_) == 1; });
+      filtered(sentences, [&](auto sentence) { return memory::support_for(sentence, content_) == 1; });
   return !saying_nothing_else.empty() || best <= support_of_values_ ? saying_nothing_else : sentences;
 }
 

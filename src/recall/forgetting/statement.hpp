@@ -31,11 +31,11 @@ class Statement {
   /// What the model quoted for it. That counts as a restatement where it is a whole text.
   void add_quotation(std::string_view quotation) { quotations_.emplace(quotation); }
 
-  /// Those that were noted.
+  /// Finds the sentences that were noted as its sources.
   [[nodiscard]] std::vector<journal::Cut> find_source_sentences(std::string_view text) const;
-  /// Those too that say the same, with more than its value alone.
+  /// Also finds the sentences that say the same. Sharing only its value is not enough.
   [[nodiscard]] std::vector<journal::Cut> find_restatements(std::string_view text) const;
-  /// Its value alone.
+  /// Finds each occurrence of its value.
   [[nodiscard]] std::vector<journal::Cut> find_value(std::string_view text) const;
   /// Those of its distinctive values that are neither its subject nor a sibling's too.
   [[nodiscard]] const std::vector<std::string>& own_values() const { return own_values_; }
@@ -56,7 +56,7 @@ class Statement {
   std::string content_;
   std::vector<std::string> siblings_;
   std::vector<std::string> own_values_;
-  /// The recorded value, or else the word that it turns on.
+  /// The recorded value, or else its last distinctive value or content word.
   std::string value_;
   /// How far its values alone support it.
   double support_of_values_ = 0;

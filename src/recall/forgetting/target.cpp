@@ -62,7 +62,7 @@ std::set<std::string> replaced_versions(brain::Database& database, const std::st
         break;
       }
       later = key;
-      if (database.query("SELECT 1 FROM memory_tombstones WHERE message_id = ?", {node.id}).next()) {
+      if (memory::has_tombstone(database, node.id)) {
         ids.insert(node.id);
       }
     }
@@ -74,10 +74,10 @@ std::set<std::string> replaced_versions(brain::Database& database, const std::st
 struct Exchange {
   std::string request_id;
   std::string request;
-  /// The user's, to the model's questions.
+  /// The user's answers to the model's questions.
   std::vector<std::string> answers;
   /// The model called a tool that may have told it something new.
-  bool has_looked_around = false;
+  bool has_used_other_tools = false;
   /// The inputs of the reply's own calls.
   std::vector<json::object> inputs;
 };
@@ -103,8 +103,9 @@ std::optional<Exchange> exchange_before(brain::Database& database, const std::st
       if (call->name == question_tool_name) {
         exchange.answers.push_back(results[call->id]);
       }
-      exchange.has_looked_around = exchange.has_looked_around ||
-                                   !(call->name.starts_with("knowledge_") || call->name.contains("memory_"));
+      exchange.has_used_other_tools =
+          exchange.has_used_other_tools ||
+          !(call->name.starts_with("knowledge_") || call->name.contains("memory_"));
     }
     if (stored.message.role == Role::user) {
       exchange.request_id = stored.message.id;
@@ -197,7 +198,7 @@ class TargetBuilder {
       found.is_unsure = found.is_unsure || reading.is_unsure;
     }
     const bool has_no_other_origin =
-        item.kind == memory::ItemKind::fact && !(exchange && exchange->has_looked_around);
+        item.kind == memory::ItemKind::fact && !(exchange && exchange->has_used_other_tools);
     if (!found.has_sentence && !texts.empty() && has_no_other_origin &&
         std::ranges::all_of(texts, is_one_sentence_about_speaker)) {
       for (const std::string& text : texts) {
@@ -264,7 +265,7 @@ class TargetBuilder {
     }
   }
 
-  /// From the journal, since an episode has only a message's start, with secrets masked.
+  /// Reads the journal, since an episode has only a message's start, with secrets masked.
   std::optional<std::string> text_of_message(const std::string& id) {
     journal::MessageStore messages(database_);
     const std::vector<std::int64_t> tasks = messages.tasks_with(id);
@@ -276,7 +277,7 @@ class TargetBuilder {
     return text_of(message);
   }
 
-  /// As the journal and as memory have a message.
+  /// A message's text in the journal and in its episode, which may differ.
   std::set<std::string> wordings_of(const std::string& message_id) {
     std::set<std::string> texts{text_of_message(message_id).value_or("")};
     for (const memory::ItemKey key : memory::items_linked_to(database_, message_id)) {

@@ -122,9 +122,9 @@ class Scan {
   /// Calls `visit` with each value or phrase, and its fingerprint.
   void visit_sequences(Kind kind, const std::function<void(Words, std::int64_t)>& visit) const {
     for (Words rest = words_; !rest.empty(); rest = rest.subspan(1)) {
-      const std::size_t longest =
+      const std::size_t max_size =
           has(Kind::start, rest.first(1)) ? std::min(rest.size(), max_phrase_words) : 0;
-      for (std::size_t size = 1; size <= longest; ++size) {
+      for (std::size_t size = 1; size <= max_size; ++size) {
         if (has(kind, rest.first(size))) {
           visit(rest.first(size), fingerprint_of(kind, rest.first(size)));
         }

@@ -31,7 +31,7 @@ class Traces {
   void add_value(std::string_view value);
   void add_item(std::string_view id, ItemFate fate);
 
-  /// Passes over what is in `ignored`.
+  /// Skips what is in `ignored`.
   [[nodiscard]] std::vector<journal::Cut> find(std::string_view text, Search search,
                                                const Fingerprints& ignored) const;
   /// For a user's request to forget, which may also correct a statement in nearly the same words. It looks
@@ -45,7 +45,7 @@ class Traces {
 
  private:
   Fingerprints fingerprints_;
-  /// Of each word of the text. They are not stored, since a request is cut at once.
+  /// A fingerprint for each word of the text. They are not stored, since a request is cut at once.
   Fingerprints words_;
   bool has_text_ = false;
 };

@@ -95,7 +95,7 @@ class EventWalk {
     }
   }
 
-  // Each gets the same event twice: as its own kind, and as an Event.
+  // Each overload gets the same event twice: as its own kind, and as an Event.
 
   void visit(auto& /*other*/, Event& event) { censor_as_model(event); }
 
