@@ -26,18 +26,18 @@ void resolve_pending(Turn& turn, Answer answer) {
 
 Async<Answer> CallApprover::ask(Question question, std::stop_token stop, IsSettled is_settled) {
   if (question.kind == QuestionKind::permission) {
-    // A call whose effects have begun is not run again, so nobody would hear the answer.
+    // A call whose effects have begun is not run again after a restart, so nothing would read the answer.
     question.survives_restart = !has_effects();
   }
-  std::optional<std::size_t> mine = request_from_before_restart(question);
+  std::optional<std::size_t> own_request = request_from_before_restart(question);
   while (true) {
-    if (mine && turn_.state().requests[*mine].answer) {
-      co_return *turn_.state().requests[*mine].answer;
+    if (own_request && turn_.state().requests[*own_request].answer) {
+      co_return *turn_.state().requests[*own_request].answer;
     }
     if (is_settled && is_settled()) {
-      // A resumed call may still be on its way to the question that is waiting, so only this one's is
+      // The pending request may be for a later question of a resumed call, so only this question's is
       // withdrawn.
-      if (mine) {
+      if (own_request) {
         withdraw();
       }
       co_return Answer();
@@ -49,10 +49,10 @@ Async<Answer> CallApprover::ask(Question question, std::stop_token stop, IsSettl
     if (turn_.options().unattended && question.kind != QuestionKind::client_tool) {
       co_return Answer{.source = Answer::Source::unattended};
     }
-    if (!mine) {
+    if (!own_request) {
       withdraw();
       if (turn_.state().pending_request() == nullptr) {
-        mine = raise(question);
+        own_request = raise(question);
       }
     }
     co_await wait_for_change(stop);
@@ -61,12 +61,12 @@ Async<Answer> CallApprover::ask(Question question, std::stop_token stop, IsSettl
 
 void CallApprover::withdraw() {
   const PendingRequest* pending = turn_.state().pending_request();
-  if (pending != nullptr && is_mine(*pending)) {
+  if (pending != nullptr && is_own(*pending)) {
     resolve_pending(turn_, Answer());
   }
 }
 
-bool CallApprover::is_mine(const PendingRequest& request) const {
+bool CallApprover::is_own(const PendingRequest& request) const {
   return request.asker == asker_.turn().id && request.call_id == call_.id;
 }
 
@@ -74,7 +74,7 @@ std::optional<std::size_t> CallApprover::request_from_before_restart(const Quest
   const auto& requests = turn_.state().requests;
   const auto found = std::ranges::find_if(requests, [&](const journal::RequestState& earlier) {
     const Question& asked = earlier.request.question;
-    if (!asked.survives_restart || !is_mine(earlier.request)) {
+    if (!asked.survives_restart || !is_own(earlier.request)) {
       return false;
     }
     return asked.text == question.text || asked.text == as_shown(question).text ||
@@ -125,7 +125,7 @@ std::size_t CallApprover::raise(Question question) {
   turn_.log->commit({.records = {journal::record::Asked{request}},
                      .events = {event::raised(request)},
                      .durability = brain::Durability::synced});
-  turn_.is_request_unseen = is_deserted(turn_);
+  turn_.is_request_unseen = is_missing_client(turn_);
   return turn_.state().requests.size() - 1;
 }
 
@@ -148,9 +148,8 @@ Result<> answer_pending_request(Turn& turn, Answer answer) {
   for (Block& block : answer.content) {
     if (auto* text = std::get_if<TextBlock>(&block)) {
       text->text = cleaned(text->text, secrets);
-    } else if (auto usable = turn.models.check_media(turn.agent.model, std::get<MediaBlock>(block));
-               !usable) {
-      return usable;
+    } else {
+      TRY(turn.models.check_media(turn.agent.model, std::get<MediaBlock>(block)));
     }
   }
   if (turn.state().pending_request()->question.kind == QuestionKind::permission) {

@@ -18,7 +18,7 @@ class CallApprover : public Approver {
   void withdraw();
 
  private:
-  [[nodiscard]] bool is_mine(const PendingRequest& request) const;
+  [[nodiscard]] bool is_own(const PendingRequest& request) const;
   [[nodiscard]] std::optional<std::size_t> request_from_before_restart(const Question& question) const;
   [[nodiscard]] bool has_effects() const;
   [[nodiscard]] security::Redactor prompt_redactor() const;

@@ -2,18 +2,18 @@
 
 namespace engine::agent {
 
-bool is_deserted(const Turn& root) {
+bool is_missing_client(const Turn& root) {
   return root.options().needs_client && !root.log->feed()->has_followers() && !root.was_answered_elsewhere;
 }
 
 Async<> wait_for_client(Turn& turn, std::stop_token stop) {
   Turn& root = turn.root();
   const Time deadline = turn.now() + turn.settings.request_lifetime;
-  if (is_deserted(root)) {
-    // A shutdown waits for turns that work, and this one no longer does.
+  if (is_missing_client(root)) {
+    // Wake a shutdown, which waits only for turns that are working.
     root.changed().notify_all();
   }
-  while (is_deserted(root) && !stop.stop_requested()) {
+  while (is_missing_client(root) && !stop.stop_requested()) {
     const auto left = std::chrono::ceil<Duration>(deadline - turn.now());
     if (left <= Duration::zero()) {
       root.stop.request_stop();

@@ -9,7 +9,7 @@
 namespace engine::agent {
 
 /// Whether the turn needs a client, and has none.
-bool is_deserted(const Turn& root);
+bool is_missing_client(const Turn& root);
 
 /// Returns once the turn has a client, or on `stop`. It cancels a turn to which nobody returns in time.
 Async<> wait_for_client(Turn& turn, std::stop_token stop);

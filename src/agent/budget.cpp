@@ -27,7 +27,7 @@ Error out_of_steps(const journal::Budget& budget, std::int64_t max_steps) {
   return exceeded("max_steps", fmt::format("it reached its limit of {} steps ({})", steps, source));
 }
 
-std::optional<Error> overspent(const journal::TurnState& state, const journal::Budget& budget) {
+std::optional<Error> spending_error(const journal::TurnState& state, const journal::Budget& budget) {
   const std::int64_t tokens = state.usage.input_tokens + state.usage.output_tokens;
   if (budget.max_tokens && tokens >= *budget.max_tokens) {
     return exceeded("max_tokens",

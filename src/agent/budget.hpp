@@ -18,7 +18,7 @@ std::int64_t step_limit(const journal::Budget& budget, std::int64_t max_steps);
 Error out_of_steps(const journal::Budget& budget, std::int64_t max_steps);
 
 /// Why the turn may spend no more tokens or money, if so.
-std::optional<Error> overspent(const journal::TurnState& state, const journal::Budget& budget);
+std::optional<Error> spending_error(const journal::TurnState& state, const journal::Budget& budget);
 
 /// For a model that keeps making one failing call.
 std::optional<Error> repeated_failure(const journal::TurnState& state);

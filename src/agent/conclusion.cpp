@@ -11,12 +11,6 @@ namespace {
 
 constexpr int max_output_repairs = 1;
 
-void nudge(Turn& turn, journal::Nudge reason, std::string_view text) {
-  journal::Entry entry;
-  add_nudge(entry, journal::record::Nudged{reason}, text);
-  turn.log->commit(std::move(entry));
-}
-
 event::TurnCompleted completed(const journal::TurnState& state, journal::ReplyEnd end,
                                std::optional<json::value> output = {}) {
   event::TurnCompleted completed{.message_id = state.last_reply_id,
@@ -70,7 +64,7 @@ std::optional<Outcome> conclude_from_text(Turn& turn, const json::object& schema
   const std::string remedy = turn.find_tool(output_tool_name) != nullptr
                                  ? fmt::format("Give it by calling {}.", output_tool_name)
                                  : "Reply with only JSON that fits this schema: " + dump(schema);
-  nudge(turn, journal::Nudge::output_repair,
+  nudge(*turn.log, journal::record::Nudged{journal::Nudge::output_repair},
         fmt::format("A program must read your answer, and cannot: {}. {}", output.error(), remedy));
   return std::nullopt;
 }
@@ -89,7 +83,8 @@ std::optional<Outcome> conclude(Turn& turn) {
     return std::nullopt;
   }
   if (end == journal::ReplyEnd::max_tokens && turn.settings.continue_past_max_tokens) {
-    nudge(turn, journal::Nudge::continuation, embedded_file("prompts/continue.md"));
+    nudge(*turn.log, journal::record::Nudged{journal::Nudge::continuation},
+          embedded_file("prompts/continue.md"));
     return std::nullopt;
   }
   if (schema && end != journal::ReplyEnd::refusal) {

@@ -7,7 +7,6 @@
 #include "agent/approvals.hpp"
 #include "agent/attendance.hpp"
 #include "agent/loop.hpp"
-#include "agent/message_time.hpp"
 
 namespace engine::agent {
 namespace {
@@ -15,19 +14,19 @@ namespace {
 constexpr std::size_t max_waiting_steers = 100;
 
 /// How long a new message waits for the connection of an aborted run to close.
-constexpr std::chrono::milliseconds hang_up_delay(500);
+constexpr std::chrono::milliseconds disconnect_delay(500);
 
 bool is_held_for_client(const Turn& turn) {
-  return turn.calls_waiting_for_client > 0 && turn.effects_under_way == 0 && is_deserted(turn);
+  return turn.calls_waiting_for_client > 0 && turn.active_effects == 0 && is_missing_client(turn);
 }
 
 bool is_working(const Turn& turn) {
   return turn.state().pending_request() == nullptr && !is_held_for_client(turn);
 }
 
-/// A run that ended at a request has no client either, but that one means to come back with the answer.
+/// A run that ended at a request has no client either, but its client is expected back with the answer.
 bool is_abandoned(const Turn& turn) {
-  return is_deserted(turn) && (turn.state().pending_request() == nullptr || turn.is_request_unseen);
+  return is_missing_client(turn) && (turn.state().pending_request() == nullptr || turn.is_request_unseen);
 }
 
 Error interrupted_by_storage() {
@@ -76,16 +75,16 @@ void Coordinator::resume_open_turns() {
 Async<Result<journal::Follower>> Coordinator::execute(TurnRequest request) {
   auto follower = start_or_follow(request);
   const Turn* turn = running_turn(request.task_id);
-  const bool is_in_the_way = !follower && (follower.error().code == ErrorCode::task_busy ||
-                                           follower.error().code == ErrorCode::hitl_required);
-  if (!is_in_the_way || turn == nullptr || !turn->options().needs_client) {
+  const bool is_blocked = !follower && (follower.error().code == ErrorCode::task_busy ||
+                                        follower.error().code == ErrorCode::hitl_required);
+  if (!is_blocked || turn == nullptr || !turn->options().needs_client) {
     co_return follower;
   }
   const auto feed = turn->log->feed();
-  StopScope patience(background_.executor(), {});
-  patience.stop_after(hang_up_delay);
-  while (feed->has_followers() && !feed->ended && !patience.timed_out()) {
-    co_await feed->changed.wait(patience.token());
+  StopScope deadline(background_.executor(), {});
+  deadline.stop_after(disconnect_delay);
+  while (feed->has_followers() && !feed->ended && !deadline.timed_out()) {
+    co_await feed->changed.wait(deadline.token());
   }
   if (!feed->ended && is_abandoned(*turn)) {
     // A message that will be refused cancels nothing.
@@ -98,8 +97,7 @@ Async<Result<journal::Follower>> Coordinator::execute(TurnRequest request) {
 Result<journal::Follower> Coordinator::start_or_follow(const TurnRequest& request) {
   const auto task = journal_.tasks.find(request.task_id);
   if (task) {
-    const auto repeated = TRY(repeated_turn(*task, request));
-    if (const auto& turn = repeated) {
+    if (const auto turn = TRY(repeated_turn(*task, request))) {
       return follow(*task, *turn, turn->start_cursor);
     }
   }
@@ -236,7 +234,7 @@ bool Coordinator::is_busy() const {
     const PendingRequest* pending = entry.second->state().pending_request();
     const bool can_wait =
         pending != nullptr ? pending->question.survives_restart : is_held_for_client(*entry.second);
-    return !can_wait || entry.second->effects_under_way > 0;
+    return !can_wait || entry.second->active_effects > 0;
   });
 }
 
@@ -246,7 +244,7 @@ Async<> Coordinator::drain(Duration limit) {
   grace.stop_after(limit);
   while (!grace.timed_out()) {
     const auto busy = std::ranges::find_if(turns_, [](const auto& entry) {
-      return is_working(*entry.second) || entry.second->effects_under_way > 0;
+      return is_working(*entry.second) || entry.second->active_effects > 0;
     });
     if (busy == turns_.end()) {
       break;

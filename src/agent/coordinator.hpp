@@ -27,7 +27,7 @@ struct ReplayRequest {
   bool is_exact = false;
 };
 
-/// Owns the running turns, one at most for each task, and is the way in for everything that concerns them.
+/// Owns the running turns, one at most for each task, and is the entry point for all operations on them.
 /// Any member may throw StorageError.
 class Coordinator {
  public:
@@ -40,7 +40,7 @@ class Coordinator {
         loop_(loop),
         registry_(registry) {}
 
-  /// Goes on with the turns that an earlier process left open.
+  /// Resumes the turns that an earlier process left open.
   void resume_open_turns();
 
   /// Starts a turn and follows it. A request that repeats an earlier one follows that turn instead. A turn

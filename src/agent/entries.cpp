@@ -52,9 +52,10 @@ void add_steers(journal::Entry& entry, const journal::TurnState& state) {
   entry.records.emplace_back(journal::record::SteersDelivered());
 }
 
-void add_nudge(journal::Entry& entry, journal::Record reason, std::string_view text) {
-  entry.records.push_back(std::move(reason));
-  entry.messages.push_back({.role = Role::user, .content = {ContextBlock{"nudge", std::string(text)}}});
+void nudge(journal::TurnLog& log, journal::Record reason, std::string_view text) {
+  log.commit(
+      {.records = {std::move(reason)},
+       .messages = {Message{.role = Role::user, .content = {ContextBlock{"nudge", std::string(text)}}}}});
 }
 
 void add_usage(journal::Entry& entry, const std::string& model, const Usage& usage) {

@@ -17,8 +17,8 @@ void add_discard(journal::Entry& entry, const journal::TurnState& state);
 /// The user's messages that have waited for the end of the tool round.
 void add_steers(journal::Entry& entry, const journal::TurnState& state);
 
-/// A message from the Engine to the model, which clients do not see, and the record that says why.
-void add_nudge(journal::Entry& entry, journal::Record reason, std::string_view text);
+/// Commits a message from the Engine to the model, which clients do not see, and the record that says why.
+void nudge(journal::TurnLog& log, journal::Record reason, std::string_view text);
 
 void add_usage(journal::Entry& entry, const std::string& model, const Usage& usage);
 

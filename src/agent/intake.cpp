@@ -4,7 +4,6 @@
 
 #include "agent/context/plain_text.hpp"
 #include "agent/context/token_estimate.hpp"
-#include "agent/message_time.hpp"
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "base/time_zone.hpp"
@@ -51,6 +50,10 @@ Result<> check_options(const TurnRequest& request, const catalog::AgentDefinitio
   return {};
 }
 
+json::value requested_agent(const TurnRequest& request, const std::optional<journal::Task>& task) {
+  return request.agent.value_or(task ? task->agent : json::value(catalog::default_agent));
+}
+
 /// An edit replaces a user's message. A retry answers a user's message again, or asks again for one reply.
 Result<std::optional<journal::Branch>> branch_of(const TurnRequest& request,
                                                  const std::optional<journal::Task>& task,
@@ -91,6 +94,13 @@ std::string cleaned(std::string_view text, const security::Secrets& secrets) {
   return secrets.mask(security::strip_invisible(text));
 }
 
+ContextBlock time_of_sending(journal::Journal& journal, const AgentSettings& settings,
+                             std::optional<std::int64_t> task, const std::optional<std::string>& given) {
+  const std::optional<std::string> zone = !given && task ? journal.tasks.timezone(*task) : given;
+  return {std::string(time_source),
+          fmt::format("[Sent {}]", local_time_of(journal.clock.now(), zone.value_or(settings.timezone)))};
+}
+
 Result<std::string> Intake::accept_message(std::string_view message, std::string_view model) const {
   const ModelFacts facts = models_.facts(model);
   if (const auto tokens = estimate_tokens(message); tokens > facts.context_window) {
@@ -106,10 +116,10 @@ Result<std::string> Intake::accept_message(std::string_view message, std::string
   return text;
 }
 
-Result<> Intake::check_media(const MediaBlock& media, const json::value& agent,
-                             std::string_view model) const {
-  const auto definition = catalog_.agent_for(agent);
-  return models_.check_media(model.empty() && definition ? definition->model : model, media);
+Result<> Intake::check_media(const MediaBlock& media, const TurnRequest& request) const {
+  const auto agent = catalog_.agent_for(requested_agent(request, journal_.tasks.find(request.task_id)));
+  const std::string& model = request.options.model;
+  return models_.check_media(model.empty() && agent ? agent->model : model, media);
 }
 
 Result<std::vector<Block>> Intake::content_of(const TurnRequest& request, std::string_view model) const {
@@ -118,8 +128,7 @@ Result<std::vector<Block>> Intake::content_of(const TurnRequest& request, std::s
     return content;
   }
   if (request.media.empty() || !trim(request.message).empty()) {
-    auto text = TRY(accept_message(request.message, model));
-    content.emplace_back(TextBlock{std::move(text)});
+    content.emplace_back(TextBlock{TRY(accept_message(request.message, model))});
   }
   for (const MediaBlock& media : request.media) {
     TRY(models_.check_media(model, media));
@@ -138,32 +147,28 @@ Result<std::vector<Block>> Intake::content_of(const TurnRequest& request, std::s
 
 Result<journal::NewTurn> Intake::accept(const TurnRequest& request,
                                         const std::optional<journal::Task>& task) const {
-  json::value agent_given = request.agent.value_or(task ? task->agent : json::value(catalog::default_agent));
+  json::value agent_given = requested_agent(request, task);
   journal_.redactor.secrets().mask(agent_given);
   auto agent = TRY(catalog_.agent_for(agent_given));
   if (!request.options.model.empty()) {
     agent.model = request.options.model;
   }
   TRY(check_options(request, agent, models_));
-  auto content = content_of(request, agent.model);
-  auto branch = branch_of(request, task, journal_);
-  if (!content || !branch) {
-    return std::unexpected(content ? branch.error() : content.error());
-  }
+  auto content = TRY(content_of(request, agent.model));
+  auto branch = TRY(branch_of(request, task, journal_));
   std::string context(trim(cleaned(request.context, journal_.redactor.secrets())));
-  if (!content->empty()) {
-    content->emplace_back(time_of_sending(
-        journal_, settings_, task.transform([](const journal::Task& known) { return known.key; }),
-        request.timezone));
+  if (!content.empty()) {
+    content.emplace_back(time_of_sending(journal_, settings_,
+                                         task.transform([](const journal::Task& known) { return known.key; }),
+                                         request.timezone));
   }
   journal::TurnOptions options = request.options;
   for (json::value& tool : options.client_tools) {
     journal_.redactor.secrets().mask(tool);
   }
   std::function<void()> alongside;
-  if (*branch) {
-    alongside = [this,
-                 change = BranchChange{task->leaf, (*branch)->leaf, request.edit_message_id.has_value()}] {
+  if (branch) {
+    alongside = [this, change = BranchChange{task->leaf, branch->leaf, request.edit_message_id.has_value()}] {
       for (Extension* extension : extensions_) {
         extension->on_branch(change);
       }
@@ -171,10 +176,10 @@ Result<journal::NewTurn> Intake::accept(const TurnRequest& request,
   }
   return journal::NewTurn{.task_id = request.task_id,
                           .agent = std::move(agent_given),
-                          .content = std::move(*content),
+                          .content = std::move(content),
                           .context = std::move(context),
                           .timezone = request.timezone,
-                          .branch = std::move(*branch),
+                          .branch = std::move(branch),
                           .options = std::move(options),
                           .idempotency_key = request.idempotency_key,
                           .request_digest = digest_of(request),

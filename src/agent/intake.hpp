@@ -37,6 +37,14 @@ std::string digest_of(const TurnRequest& request);
 /// A person's text as it is stored: without invisible characters and the Engine's own credentials.
 std::string cleaned(std::string_view text, const security::Secrets& secrets);
 
+inline constexpr std::string_view time_source = "time";
+
+/// Tells the model that a message is sent now, in the zone `given`, or else the task's, or else the Engine's.
+/// It is attached to the message, so that the system prompt never changes.
+ContextBlock time_of_sending(journal::Journal& journal, const AgentSettings& settings,
+                             std::optional<std::int64_t> task,
+                             const std::optional<std::string>& given = std::nullopt);
+
 /// Refuses what could not work, before anything is stored.
 class Intake {
  public:
@@ -49,9 +57,8 @@ class Intake {
                                                 const std::optional<journal::Task>& task) const;
   /// The cleaned text of a message for `model`, unless it is blank or larger than the model's window.
   [[nodiscard]] Result<std::string> accept_message(std::string_view message, std::string_view model) const;
-  /// Whether `model`, or else the model of `agent`, takes the media.
-  [[nodiscard]] Result<> check_media(const MediaBlock& media, const json::value& agent,
-                                     std::string_view model) const;
+  /// Checks that the model which `request` would get accepts the media.
+  [[nodiscard]] Result<> check_media(const MediaBlock& media, const TurnRequest& request) const;
 
  private:
   [[nodiscard]] Result<std::vector<Block>> content_of(const TurnRequest& request,

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int max_resumes_without_progress = 3;
 
-Error keeps_being_interrupted() {
+Error resume_limit_error() {
   return {ErrorCode::internal,
           "The turn was resumed three times without making progress, so it was ended. Send another message "
           "to go on.",
@@ -25,7 +25,7 @@ Error cause_of_end(Turn& turn, const Error& failure) {
   if (const auto& last = turn.state().last_step) {
     return error_after(*last);
   }
-  return overspent(turn.root().state(), turn.root().options().budget).value_or(failure);
+  return spending_error(turn.root().state(), turn.root().options().budget).value_or(failure);
 }
 
 void deliver_steers(Turn& turn) {
@@ -84,7 +84,7 @@ void Loop::close(Turn& turn, Outcome outcome) {
 
 Async<Result<>> Loop::prepare(Turn& turn) {
   if (turn.state().resumes_without_progress > max_resumes_without_progress) {
-    co_return std::unexpected(keeps_being_interrupted());
+    co_return std::unexpected(resume_limit_error());
   }
   CO_TRY(set_up(turn, catalog_, registry_));
   for (Extension* extension : extensions_) {

@@ -15,10 +15,10 @@
 namespace engine::agent {
 namespace {
 
-// The least that every provider takes as an output limit.
+// Some providers refuse a lower output limit.
 constexpr std::int64_t min_output_tokens = 16;
 
-/// The turn's own, or what is left of its budget if a call would ask for more than that.
+/// Returns the turn's output limit, lowered to what is left of its token budget.
 std::optional<std::int64_t> output_limit(const Turn& turn) {
   const auto given = turn.options().max_output_tokens;
   const auto budget = turn.options().budget.max_tokens;
@@ -69,7 +69,7 @@ void watch_cache(Turn& turn, CacheMonitor& monitor, const Usage& usage) {
   }
 }
 
-/// A reply to a request that the server cut down answers another question than the one that was asked.
+/// Detects a request that the server truncated, since its reply answers only a part of what was asked.
 std::optional<Error> silent_overflow(Turn& turn, const llm::Reply& reply) {
   if (!turn.models.facts(reply.origin).drops_old_messages) {
     return std::nullopt;
@@ -143,8 +143,8 @@ Async<Result<>> ask_model(Turn& turn, const Extensions& extensions, CacheMonitor
     if (turn.stop.token().stop_requested()) {
       co_return Result<>();
     }
-    if (!may_retry || !*may_retry) {
-      co_return may_retry ? replied : std::unexpected(may_retry.error());
+    if (!CO_TRY(may_retry)) {
+      co_return replied;
     }
   }
 }

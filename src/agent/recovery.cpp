@@ -21,7 +21,8 @@ Async<Result<bool>> Recovery::after(Error failure) {
       co_return false;
     }
     const Result<bool> has_shrunk = co_await shrink_context(turn_);
-    const bool has_room = has_shrunk.value_or(false) || shed_old_media(turn_) || lower_output_limit(failure);
+    const bool has_room =
+        has_shrunk.value_or(false) || omit_older_half_of_media(turn_) || lower_output_limit(failure);
     co_return has_room ? true : has_shrunk;
   }
   if (flag_at(failure.details, "imitated_call")) {
@@ -30,7 +31,7 @@ Async<Result<bool>> Recovery::after(Error failure) {
   if (string_at(failure.details, "reason") == "empty") {
     co_return ask_for_an_answer();
   }
-  // Each recovery from media leaves some out, so there is an end to them.
+  // Each recovery from media omits some, so the retries cannot go on forever.
   co_return fall_back_to_output_tool(failure) || co_await recover_from_media(turn_, std::move(failure));
 }
 
@@ -71,9 +72,9 @@ bool Recovery::ask_for_an_answer() {
 bool Recovery::fall_back_to_output_tool(const Error& failure) {
   const auto& schema = turn_.options().output_schema;
   const std::string message = ascii_lower(failure.message);
-  const bool speaks_of_schema =
+  const bool blames_schema =
       message.contains("schema") || message.contains("grammar") || message.contains("format");
-  if (!schema || turn_.find_tool(output_tool_name) != nullptr || !speaks_of_schema ||
+  if (!schema || turn_.find_tool(output_tool_name) != nullptr || !blames_schema ||
       string_at(failure.details, "reason") != "invalid_request") {
     return false;
   }

@@ -4,8 +4,8 @@
 
 namespace engine::agent {
 
-/// Changes what a turn sends its model after a failed call, so that the next may succeed. One serves for all
-/// the tries at one reply, and comes to an end.
+/// Changes what a turn sends its model after a failed call, so that the next may succeed. One instance covers
+/// all attempts at a reply, and allows a bounded number of them.
 class Recovery {
  public:
   explicit Recovery(Turn& turn) : turn_(turn) {}

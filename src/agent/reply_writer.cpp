@@ -31,7 +31,7 @@ void mask_reasoning(ThinkingBlock& thinking, const security::Secrets& secrets) {
   }
 }
 
-/// Some servers hang their copy of the reasoning on the block that follows it.
+/// Some servers attach their copy of the reasoning to the block that follows it.
 void guard_opaque(json::object& opaque, const security::Secrets& secrets) {
   if (secrets.found_in(json::value(opaque))) {
     opaque.clear();

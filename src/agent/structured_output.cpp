@@ -44,19 +44,15 @@ json::object input_schema_for(json::object schema) {
           {"required", json::array{wrapper_member}}};
 }
 
-class OutputTool : public tools::Tool {
+class OutputTool : public tools::ReplayableTool {
  public:
   explicit OutputTool(const json::object& schema)
-      : tools::Tool(
+      : ReplayableTool(
             {std::string(output_tool_name),
              "Gives your final answer, which a program reads. You must end your work with one call to this "
              "tool, not with a message.",
              input_schema_for(schema)},
             {.takes_payload = true}) {}
-
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
-    return {.replayable = true};
-  }
 
   Async<ToolOutput> run(json::object /*input*/, tools::CallContext /*context*/) override {
     co_return ToolOutput{.text = "The answer was accepted."};

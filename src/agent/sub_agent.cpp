@@ -4,8 +4,8 @@
 
 #include "agent/context/shown_history.hpp"
 #include "agent/context/shown_media.hpp"
+#include "agent/intake.hpp"
 #include "agent/loop.hpp"
-#include "agent/message_time.hpp"
 #include "base/overloaded.hpp"
 
 namespace engine::agent {

@@ -13,12 +13,12 @@
 namespace engine::agent {
 namespace {
 
-class Counted {
+class CountGuard {
  public:
-  explicit Counted(int& count) : count_(++count) {}
-  Counted(const Counted&) = delete;
-  Counted& operator=(const Counted&) = delete;
-  ~Counted() { --count_; }
+  explicit CountGuard(int& count) : count_(++count) {}
+  CountGuard(const CountGuard&) = delete;
+  CountGuard& operator=(const CountGuard&) = delete;
+  ~CountGuard() { --count_; }
 
  private:
   int& count_;
@@ -67,17 +67,17 @@ class TurnScope : public tools::CallScope {
       use.writes.reset();
       effect_.reset();
       co_await wait_for_client(turn_, use.stop);
-      effect_.emplace(turn_.root().effects_under_way);
+      effect_.emplace(turn_.root().active_effects);
       for (Extension* extension : extensions_) {
         co_await extension->before_tool(turn_, use);
       }
-    } while (is_deserted(turn_.root()) && !use.stop.stop_requested());
+    } while (is_missing_client(turn_.root()) && !use.stop.stop_requested());
   }
 
   Turn& turn_;
   const ToolCall& call_;
   const Extensions& extensions_;
-  std::optional<Counted> effect_;
+  std::optional<CountGuard> effect_;
   std::optional<ToolUse> use_;
 };
 

@@ -67,7 +67,7 @@ class ToolRound {
   void finish(std::size_t index, ToolOutput output) {
     const journal::TurnState& state = turn_.state();
     const ToolCall& call = state.calls[index].call;
-    // A call that was resumed may have had no more need to ask.
+    // A resumed call may finish without returning to the request that it raised before the restart.
     CallApprover(turn_, call).withdraw();
     journal::Entry entry;
     if (index == state.delivered) {

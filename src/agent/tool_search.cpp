@@ -35,10 +35,10 @@ std::string spaced_words(std::string text) {
   return security::normalise_for_search(text);
 }
 
-class SearchTool final : public tools::Tool {
+class SearchTool final : public tools::ReplayableTool {
  public:
   SearchTool(tools::ToolList tools, const std::set<std::string>& servers)
-      : tools::Tool(
+      : ReplayableTool(
             {.name = "search_tools",
              .description = fmt::format("Finds further tools ({}) and gives their "
                                         "definitions; call them with {}. Give a few "
@@ -49,10 +49,6 @@ class SearchTool final : public tools::Tool {
                   "query":{"type":"string","minLength":1,"maxLength":500}}})")
                                  .as_object()}),
         tools_(std::move(tools)) {}
-
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
-    return {.replayable = true};
-  }
 
   Async<ToolOutput> run(json::object input, tools::CallContext /*context*/) override {
     const std::string_view query = trim(string_at(input, "query"));
@@ -93,6 +89,11 @@ class SearchTool final : public tools::Tool {
     for (const std::string_view word : split(trim(words), ' ')) {
       // Normalising can turn a letter into a quotation mark.
       terms.push_back(fmt::format(R"("{}"*)", fmt::join(split(word, '"'), " ")));
+      // The stemmer turns "deploy" into "deploi", which is no prefix of "deployment". It keeps the y if it
+      // has a suffix to remove.
+      if (word.ends_with('y') && !word.contains('"')) {
+        terms.push_back(fmt::format(R"("{}ness"*)", word));
+      }
     }
     std::vector<const ToolDefinition*> found;
     for (brain::Rows rows =
@@ -125,20 +126,16 @@ class SearchTool final : public tools::Tool {
 };
 
 /// Gives the model a definition to call. A call gets this far only if it names no other tool.
-class Dispatcher final : public tools::Tool {
+class Dispatcher final : public tools::ReplayableTool {
  public:
   Dispatcher()
-      : tools::Tool(
+      : ReplayableTool(
             {.name = std::string(dispatcher_name),
              .description =
                  "Calls a tool that search_tools has found, with arguments that fit its input_schema.",
              .input_schema = parse_stored_json(R"({"type":"object","required":["name"],"properties":{
                   "name":{"type":"string"},"arguments":{"type":"object"}}})")
                                  .as_object()}) {}
-
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
-    return {.replayable = true};
-  }
 
   Async<ToolOutput> run(json::object /*input*/, tools::CallContext /*context*/) override {
     co_return tool_failure(Reason::invalid_input,
@@ -158,9 +155,9 @@ bool is_added(const std::shared_ptr<tools::Tool>& tool) {
   return !catalog::is_builtin_tool(tool->definition().name);
 }
 
-using ToolGroup = std::function<bool(const std::shared_ptr<tools::Tool>&)>;
+using ToolGroup = bool (*)(const std::shared_ptr<tools::Tool>&);
 
-bool is_too_large(const tools::ToolList& tools, const ToolGroup& is_in_group) {
+bool is_too_large(const tools::ToolList& tools, ToolGroup is_in_group) {
   std::size_t count = 0;
   std::size_t bytes = 0;
   for (const auto& tool : tools) {
@@ -178,16 +175,16 @@ bool is_too_large(const tools::ToolList& tools, const ToolGroup& is_in_group) {
 
 tools::ToolList defer_surplus_tools(tools::ToolList& offered) {
   tools::ToolList deferred;
-  const auto defer = [&](const ToolGroup& is_in_group) {
+  const auto defer = [&](ToolGroup is_in_group) {
     std::ranges::copy_if(offered, std::back_inserter(deferred), is_in_group);
     std::erase_if(offered, is_in_group);
   };
-  for (const ToolGroup& group : {ToolGroup(is_deferrable), ToolGroup(is_skill)}) {
+  for (const ToolGroup group : {is_deferrable, is_skill}) {
     if (is_too_large(offered, group)) {
       defer(group);
     }
   }
-  for (const ToolGroup& group : {ToolGroup(is_deferrable), ToolGroup(is_skill), ToolGroup(is_added)}) {
+  for (const ToolGroup group : {is_deferrable, is_skill, is_added}) {
     if (offered.size() > max_offered_tools) {
       defer(group);
     }

@@ -8,8 +8,8 @@
 
 namespace engine::agent {
 
-/// If `offered` holds too many tools of a kind, or in all, moves them to the result and adds the two in their
-/// place.
+/// If `offered` holds too many tools of a kind, or in all, moves them to the result and adds those two tools
+/// in their place.
 tools::ToolList defer_surplus_tools(tools::ToolList& offered);
 
 /// The call that a well-formed `use_tool` call stands for, under the same id. Any other is returned as it is.

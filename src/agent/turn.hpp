@@ -48,7 +48,7 @@ struct Turn {
   /// Notified after each commit.
   [[nodiscard]] Signal& changed() const { return log->feed()->changed; }
 
-  /// Runs it, and its sub-agents.
+  /// The loop that runs this turn and its sub-agents.
   Loop& loop;
   const AgentSettings& settings;
   journal::Journal& journal;
@@ -62,7 +62,7 @@ struct Turn {
   /// The parent of its steps: its own span or, for a sub-agent, that of the call which started it.
   SpanContext span;
   /// How many calls that may have effects are running, in it and in its sub-agents.
-  int effects_under_way = 0;
+  int active_effects = 0;
   TurnPhase phase = TurnPhase::preparing;
 
   // See attendance.hpp.

@@ -47,8 +47,8 @@ tools::ToolList tools_of(const Turn& turn, const tools::ToolRegistry& registry) 
   return tools;
 }
 
-/// The client offered them for this turn, so the agent's list does not filter them, and they replace
-/// namesakes.
+/// The client offered them for this turn, so the agent's list does not filter them, and they replace tools of
+/// the same name.
 void add_client_tools(Turn& turn) {
   for (const json::value& offered : turn.options().client_tools) {
     const json::object& tool = offered.as_object();
@@ -62,8 +62,7 @@ void add_client_tools(Turn& turn) {
 }  // namespace
 
 Result<> set_up(Turn& turn, const catalog::Catalog& catalog, const tools::ToolRegistry& registry) {
-  auto agent = TRY(catalog.agent_for(turn.log->task().agent));
-  turn.agent = std::move(agent);
+  turn.agent = TRY(catalog.agent_for(turn.log->task().agent));
   if (!turn.options().model.empty()) {
     turn.agent.model = turn.options().model;
   }

@@ -12,14 +12,8 @@ constexpr int repeats_before_warning = 2;
 /// Pressing one key of a remote browser again and again can be just what a task needs.
 constexpr int repeats_before_warning_if_unsure = 8;
 
-void nudge(Turn& turn, journal::Record reason, std::string_view text) {
-  journal::Entry entry;
-  add_nudge(entry, std::move(reason), text);
-  turn.log->commit(std::move(entry));
-}
-
 void grant_last_step(Turn& turn, const Error& error) {
-  nudge(turn, journal::record::LastStep{std::string(string_at(error.details, "limit")), error.message},
+  nudge(*turn.log, journal::record::LastStep{std::string(string_at(error.details, "limit")), error.message},
         embedded_file("prompts/last-step.md"));
 }
 
@@ -30,13 +24,14 @@ void interrupt_repetition(Turn& turn) {
     if (const auto& schema = turn.options().output_schema) {
       text += "Reply with only JSON that fits this schema: " + dump(*schema);
     }
-    nudge(turn, journal::record::Nudged{journal::Nudge::answer}, text);
+    nudge(*turn.log, journal::record::Nudged{journal::Nudge::answer}, text);
     return;
   }
-  const int patience =
+  const int threshold =
       repetition.has_unknown_effects ? repeats_before_warning_if_unsure : repeats_before_warning;
-  if (!repetition.told_at && repetition.rounds >= patience) {
-    nudge(turn, journal::record::Nudged{journal::Nudge::repetition}, embedded_file("prompts/repetition.md"));
+  if (!repetition.told_at && repetition.rounds >= threshold) {
+    nudge(*turn.log, journal::record::Nudged{journal::Nudge::repetition},
+          embedded_file("prompts/repetition.md"));
   }
 }
 
@@ -49,7 +44,7 @@ std::optional<Error> wind_down_if_needed(Turn& turn) {
   const std::int64_t steps = turn.root().state().steps;
   const std::int64_t limit = step_limit(budget, max_steps);
 
-  if (auto spent = overspent(turn.root().state(), budget)) {
+  if (auto spent = spending_error(turn.root().state(), budget)) {
     return spent;
   }
   if (state.last_step) {
@@ -58,7 +53,7 @@ std::optional<Error> wind_down_if_needed(Turn& turn) {
   if (state.tools_were_off && !state.calls.empty()) {
     return repeated_call();
   }
-  // The last step belongs to the turn that the user reads. A turn of one step has none to spare.
+  // The last step is reserved for the root turn's answer, unless the limit is a single step.
   const bool is_at_last_step = steps >= limit - 1;
   if (is_at_last_step && (turn.parent != nullptr || steps > 0)) {
     if (turn.parent != nullptr || limit == 1) {

@@ -7,16 +7,14 @@ namespace engine::app {
 Result<std::string> read_or_create_key(const fs::path& file, const std::string& fresh) {
   auto stored = read_text_file(file);
   if (!stored && stored.error().code == ErrorCode::not_found) {
-    const auto written = write_private_file(file, fresh + "\n");
-    return written ? Result<std::string>(fresh) : std::unexpected(written.error());
+    TRY(write_private_file(file, fresh + "\n"));
+    return fresh;
   }
-  if (!stored) {
-    return stored;
-  }
-  if (trim(*stored).empty()) {
+  const std::string text = TRY(std::move(stored));
+  if (trim(text).empty()) {
     return fail(ErrorCode::validation_failed, file.string() + " is empty: put a key in it, or remove it");
   }
-  return std::string(trim(*stored));
+  return std::string(trim(text));
 }
 
 }  // namespace engine::app

@@ -20,7 +20,7 @@ Duration slack_for(Duration lifetime) {
 }  // namespace
 
 Pruner::Pruner(journal::Journal& journal, observability::Telemetry& telemetry, const Settings& settings)
-    : clock_(journal.clock), news_(telemetry.flushed()) {
+    : clock_(journal.clock), stored_(telemetry.flushed()) {
   brain::Database& database = journal.brain.database();
   const Duration lifetime = settings.agent.event_lifetime;
   stores_.push_back(
@@ -42,7 +42,7 @@ Pruner::Pruner(journal::Journal& journal, observability::Telemetry& telemetry, c
 Async<> Pruner::run(std::stop_token stop) {
   while (!stop.stop_requested()) {
     try {
-      co_await news_.wait(stop, co_await prune());
+      co_await stored_.wait(stop, co_await prune());
       continue;
     } catch (const brain::StorageError& cause) {
       log::warning("app", "what has expired could not be dropped", {.extra = {{"cause", cause.what()}}});
@@ -54,7 +54,7 @@ Async<> Pruner::run(std::stop_token stop) {
 Async<std::optional<Duration>> Pruner::prune() {
   // A round that has dropped something is followed by another, since more may be stored while it yields.
   while (true) {
-    std::optional<Duration> rest;
+    std::optional<Duration> delay;
     bool has_dropped = false;
     for (const Store& store : stores_) {
       const auto expiry = store.next_expiry();
@@ -62,12 +62,12 @@ Async<std::optional<Duration>> Pruner::prune() {
         store.drop_some();
         has_dropped = true;
       } else if (expiry) {
-        rest = std::min(rest.value_or(Duration::max()),
-                        std::chrono::ceil<Duration>(*expiry - now) + store.slack);
+        delay = std::min(delay.value_or(Duration::max()),
+                         std::chrono::ceil<Duration>(*expiry - now) + store.slack);
       }
     }
     if (!has_dropped) {
-      co_return rest;
+      co_return delay;
     }
     co_await yield_to_loop();
   }

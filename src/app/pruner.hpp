@@ -13,7 +13,7 @@ namespace engine::app {
 struct Settings;
 
 /// Drops channel state, working memory and Telemetry's events once they have expired. It sleeps until the
-/// first of them has, and for good if there is none.
+/// next expiry, and sets no timer if there is none.
 class Pruner {
  public:
   Pruner(journal::Journal& journal, observability::Telemetry& telemetry, const Settings& settings);
@@ -34,7 +34,7 @@ class Pruner {
   const Clock& clock_;
   std::vector<Store> stores_;
   /// Notified when something that will expire may have been stored.
-  Signal& news_;
+  Signal& stored_;
 };
 
 }  // namespace engine::app

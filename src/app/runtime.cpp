@@ -42,7 +42,7 @@ catalog::Catalog read_catalog(const Places& places) {
   return catalog;
 }
 
-/// The request that woke the Engine goes first.
+/// The probe is delayed so that the request which started the Engine is served first.
 Async<> probe_soon(sandbox::Sandbox& sandbox, std::stop_token stop) {
   if (co_await sleep_for(50ms, stop)) {
     co_await sandbox.probe();

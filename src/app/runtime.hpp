@@ -1,5 +1,8 @@
 #pragma once
 
+// app/ exists so that no other module reads the environment or constructs its own dependencies. It loads the
+// settings, wires the modules together, and runs the process from start-up to shutdown.
+
 #include <memory>
 #include <string>
 

@@ -3,18 +3,49 @@
 #include <csignal>
 
 #include <boost/asio/signal_set.hpp>
+#include <netinet/in.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include "app/boot_failure.hpp"
 #include "app/runtime.hpp"
-#include "app/socket_activation.hpp"
 #include "app/welcome.hpp"
+#include "base/text.hpp"
 #include "base/version.hpp"
 
 namespace engine::app {
 namespace {
 
 namespace asio = boost::asio;
+
+constexpr int first_passed_descriptor = 3;
+
+bool has_option(int socket, int option, int expected) {
+  int value = 0;
+  socklen_t size = sizeof value;
+  return getsockopt(socket, SOL_SOCKET, option, &value, &size) == 0 && value == expected;
+}
+
+/// The listening socket that a service manager has passed, as sd_listen_fds(3) describes; not open if there
+/// is none. Removes the protocol's variables, so that no child sees them. Call it before opening any file.
+Result<FileDescriptor> take_passed_socket(Variables& environment) {
+  const bool is_for_this_process = parse_integer(environment["LISTEN_PID"]) == getpid();
+  const auto count = parse_integer(environment["LISTEN_FDS"]).value_or(0);
+  std::erase_if(environment, [](const auto& variable) {
+    return variable.first == "LISTEN_PID" || variable.first.starts_with("LISTEN_FD");
+  });
+  if (!is_for_this_process || count == 0) {
+    return FileDescriptor();
+  }
+  if (count != 1 || !has_option(first_passed_descriptor, SO_PROTOCOL, IPPROTO_TCP) ||
+      !has_option(first_passed_descriptor, SO_ACCEPTCONN, 1)) {
+    return fail(ErrorCode::validation_failed,
+                "socket activation must pass one listening TCP socket (LISTEN_FDS): give the socket unit one "
+                "ListenStream= with a port, and Accept=no");
+  }
+  return FileDescriptor(first_passed_descriptor);
+}
 
 void prepare_process() {
   // A closed pipe or a file size limit must fail one write, not end the process.

@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::size_t max_bytes = 32'768;
 
-/// Tools can replace the file at any moment, so what is judged is the very file that was opened.
+/// Tools can replace the file at any moment, so the checks apply to the open descriptor, not the path.
 Result<std::string> read_start_of(const fs::path& path, const std::vector<fs::path>& roots) {
   const FileDescriptor handle(open(path.c_str(), O_PATH | O_CLOEXEC));
   if (!handle.is_open()) {

@@ -2,7 +2,7 @@
 
 namespace engine::learning {
 
-void Backlog::note_news(std::int64_t task, Time now) {
+void Backlog::mark_unread(std::int64_t task, Time now) {
   database_.execute(
       "INSERT INTO learning_tasks (task, waiting_since) VALUES (?1, ?2) ON CONFLICT (task) "
       "DO UPDATE SET waiting_since = coalesce(waiting_since, ?2), news = news + 1",
@@ -52,7 +52,7 @@ std::vector<Feedback> Backlog::feedback(std::int64_t task) const {
   return found;
 }
 
-std::vector<std::string> Backlog::passed_over(std::int64_t task) const {
+std::vector<std::string> Backlog::skipped_messages(std::int64_t task) const {
   std::vector<std::string> ids;
   for (brain::Rows rows = database_.query(
            "SELECT message_id FROM learning_passed_over WHERE task = ? ORDER BY message", {task});
@@ -68,7 +68,7 @@ void Backlog::advance(std::int64_t task, const std::vector<ReachedMessage>& reac
   database_.execute("UPDATE learning_tasks SET learned_to = max(learned_to, ?), failures = 0 WHERE task = ?",
                     {last, task});
   for (const ReachedMessage& message : reached) {
-    if (message.is_passed_over) {
+    if (message.is_skipped) {
       database_.execute("INSERT OR IGNORE INTO learning_passed_over VALUES (?, ?, ?)",
                         {task, message.key, message.id});
     } else {
@@ -83,7 +83,7 @@ void Backlog::advance(std::int64_t task, const std::vector<ReachedMessage>& reac
 
 void Backlog::finish(std::int64_t task, const ReadingProgress& seen) {
   database_.execute("UPDATE learning_tasks SET waiting_since = NULL WHERE task = ? AND news = ?",
-                    {task, seen.news});
+                    {task, seen.changes});
 }
 
 void Backlog::postpone(std::int64_t task, Time now, bool counts) {

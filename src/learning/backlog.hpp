@@ -18,18 +18,19 @@ struct Feedback {
   Time given_at;
 };
 
-/// A message that a batch has come to.
+/// A message that a batch has read or skipped.
 struct ReachedMessage {
   std::int64_t key = 0;
   std::string id;
   /// It was withdrawn, so it is still to be read if it is brought back.
-  bool is_passed_over = false;
+  bool is_skipped = false;
 };
 
 struct ReadingProgress {
   /// The key of the last message that has been read.
   std::int64_t learned_to = 0;
-  std::int64_t news = 0;
+  /// How many times the task has been marked unread.
+  std::int64_t changes = 0;
   int failures = 0;
 };
 
@@ -38,7 +39,7 @@ class Backlog {
  public:
   explicit Backlog(brain::Database& database) : database_(database) {}
 
-  void note_news(std::int64_t task, Time now);
+  void mark_unread(std::int64_t task, Time now);
   void add_feedback(std::int64_t task, const Feedback& feedback);
 
   [[nodiscard]] std::optional<Time> waiting_since() const;
@@ -46,16 +47,17 @@ class Backlog {
   [[nodiscard]] std::vector<std::int64_t> waiting_tasks() const;
   /// Nothing if the task has been deleted.
   [[nodiscard]] std::optional<ReadingProgress> progress(std::int64_t task) const;
-  /// The oldest few.
+  /// Returns the oldest 20 at most.
   [[nodiscard]] std::vector<Feedback> feedback(std::int64_t task) const;
   /// The ids of the messages that were withdrawn when a batch came to them, oldest first.
-  [[nodiscard]] std::vector<std::string> passed_over(std::int64_t task) const;
+  [[nodiscard]] std::vector<std::string> skipped_messages(std::int64_t task) const;
 
   void advance(std::int64_t task, const std::vector<ReachedMessage>& reached,
                const std::vector<Feedback>& used);
-  /// Does nothing if there has been news since `seen`.
+  /// Marks the task as read, unless it has changed since `seen`.
   void finish(std::int64_t task, const ReadingProgress& seen);
-  /// Sends the task to the back. `counts` is whether its content may be to blame.
+  /// Moves the task to the back of the queue. The failure `counts` against it if its content may be the
+  /// cause.
   void postpone(std::int64_t task, Time now, bool counts);
 
  private:

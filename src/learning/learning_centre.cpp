@@ -18,7 +18,7 @@ constexpr std::size_t messages_per_read = 100;
 constexpr std::size_t max_known_facts = 20;
 constexpr std::size_t bytes_per_known_fact = 400;
 constexpr int max_attempts = 3;
-constexpr int failures_that_mean_an_outage = 3;
+constexpr int max_provider_failures = 3;
 
 /// Whether a smaller part might do.
 bool is_too_long(const Error& error) {
@@ -26,7 +26,7 @@ bool is_too_long(const Error& error) {
 }
 
 /// Whether the part may be to blame, and not the provider or the day's budget.
-bool is_parts_fault(const Error& error) {
+bool is_caused_by_content(const Error& error) {
   const std::string_view reason = string_at(error.details, "reason");
   return is_too_long(error) || error.code == ErrorCode::internal || reason == "malformed" ||
          reason == "invalid_request";
@@ -34,7 +34,7 @@ bool is_parts_fault(const Error& error) {
 
 bool has_evidence(const TrajectoryPart& part) {
   return std::ranges::any_of(part.steps, [](const Step& step) {
-    return (step.is_users() || step.kind == Step::Kind::failure) && !step.text.empty();
+    return (step.is_from_user() || step.kind == Step::Kind::failure) && !step.text.empty();
   });
 }
 
@@ -53,7 +53,7 @@ Async<> LearningCentre::run(std::stop_token stop) {
   while (!stop.stop_requested()) {
     const auto since = backlog_.waiting_since();
     if (!since) {
-      co_await news_.wait(stop);
+      co_await backlog_changed_.wait(stop);
     } else if (const auto left = std::max(*since, last_batch_) + interval_ - journal_.clock.now();
                left.count() > 0) {
       co_await sleep_for(std::chrono::ceil<Duration>(left), stop);
@@ -90,8 +90,8 @@ Async<json::object> LearningCentre::run_batch() {
       failure["task_id"] = task_id;
       failed.push_back(std::move(failure));
     }
-    provider_failures = learned || is_parts_fault(learned.error()) ? 0 : provider_failures + 1;
-    if (provider_failures == failures_that_mean_an_outage) {
+    provider_failures = learned || is_caused_by_content(learned.error()) ? 0 : provider_failures + 1;
+    if (provider_failures == max_provider_failures) {
       break;
     }
   }
@@ -104,12 +104,12 @@ Async<json::object> LearningCentre::run_batch() {
 }
 
 void LearningCentre::on_close(agent::Turn& turn) {
-  note_news(turn.log->task().key);
+  mark_unread(turn.log->task().key);
 }
 
-void LearningCentre::note_news(std::int64_t task) {
-  backlog_.note_news(task, journal_.clock.now());
-  news_.notify_all();
+void LearningCentre::mark_unread(std::int64_t task) {
+  backlog_.mark_unread(task, journal_.clock.now());
+  backlog_changed_.notify_all();
 }
 
 Result<std::string> LearningCentre::add_feedback(const std::string& task_id, Feedback feedback) {
@@ -125,16 +125,15 @@ Result<std::string> LearningCentre::add_feedback(const std::string& task_id, Fee
       feedback.message_id = last.message.id;
       return false;
     });
-  } else if (const auto found = journal::find_message(journal_, *task, feedback.message_id, "message_id");
-             !found) {
-    return std::unexpected(found.error());
+  } else {
+    TRY(journal::find_message(journal_, *task, feedback.message_id, "message_id"));
   }
   feedback.id = new_id("feedback");
   feedback.comment = journal_.redactor.redact(security::strip_invisible(feedback.comment));
   feedback.given_at = journal_.clock.now();
   brain::Transaction transaction(journal_.brain.database(), brain::Durability::synced);
   backlog_.add_feedback(task->key, feedback);
-  note_news(task->key);
+  mark_unread(task->key);
   transaction.commit();
   return feedback.id;
 }
@@ -143,7 +142,7 @@ Async<Result<>> LearningCentre::try_task(std::int64_t task, Tally& tally) {
   try {
     Result<> learned = co_await learn_task(task, tally);
     if (!learned) {
-      backlog_.postpone(task, journal_.clock.now(), is_parts_fault(learned.error()));
+      backlog_.postpone(task, journal_.clock.now(), is_caused_by_content(learned.error()));
     }
     co_return learned;
   } catch (const brain::StorageError& cause) {
@@ -176,7 +175,7 @@ Async<Result<>> LearningCentre::learn_task(std::int64_t task, Tally& tally) {
       commit(task, part, *lessons, tally);
     } else if (is_too_long(lessons.error()) && std::cmp_greater(bytes, min_part_bytes)) {
       bytes /= 2;
-    } else if (is_parts_fault(lessons.error()) && progress->failures + 1 >= max_attempts) {
+    } else if (is_caused_by_content(lessons.error()) && progress->failures + 1 >= max_attempts) {
       sink_.report({.kind = "learning_skipped",
                     .level = log::Level::warning,
                     .task_id = part.task_id,
@@ -191,7 +190,7 @@ Async<Result<>> LearningCentre::learn_task(std::int64_t task, Tally& tally) {
 
 Async<TrajectoryPart> LearningCentre::read_part(std::int64_t task, std::int64_t after, std::size_t bytes) {
   std::string task_id = journal_.tasks.get(task).id;
-  if (const auto earlier = brought_back(task); !earlier.empty()) {
+  if (const auto earlier = restored_messages(task); !earlier.empty()) {
     co_return make_part(std::move(task_id), earlier, {}, bytes, memory_, journal_.redactor);
   }
   const auto messages = co_await journal_.brain.read([=](brain::Database& reader) {
@@ -204,10 +203,10 @@ Async<TrajectoryPart> LearningCentre::read_part(std::int64_t task, std::int64_t 
   co_return make_part(std::move(task_id), messages, feedback, bytes, memory_, journal_.redactor);
 }
 
-/// The first of the messages that a batch passed over, and that are no longer withdrawn.
-std::vector<journal::StoredMessage> LearningCentre::brought_back(std::int64_t task) {
+/// The first of the messages that a batch skipped, and that are no longer withdrawn.
+std::vector<journal::StoredMessage> LearningCentre::restored_messages(std::int64_t task) {
   std::vector<journal::StoredMessage> messages;
-  for (const std::string& id : backlog_.passed_over(task)) {
+  for (const std::string& id : backlog_.skipped_messages(task)) {
     if (messages.size() < messages_per_read && !memory_.forgetting().is_withdrawn(id)) {
       messages.push_back(journal_.messages.find(task, id).value());
     }
@@ -229,18 +228,19 @@ Async<Result<json::object>> LearningCentre::ask_model(const TrajectoryPart& part
   co_return parse_lessons(text_of({.content = std::move(reply.content)}));
 }
 
-/// Those that the part may correct, and then the latest, whose attributes the model should use again.
+/// Returns the facts that the part may correct, and then the latest ones, whose attributes the model should
+/// use again.
 Async<std::vector<memory::Fact>> LearningCentre::known_facts(const TrajectoryPart& part, std::size_t bytes) {
-  const std::size_t most = std::min(max_known_facts, bytes / bytes_per_known_fact);
-  memory::MemoryQuery query{.facts = most, .mode = memory::SearchMode::keyword};
+  const std::size_t limit = std::min(max_known_facts, bytes / bytes_per_known_fact);
+  memory::MemoryQuery query{.facts = limit, .mode = memory::SearchMode::keyword};
   for (const Step& step : part.steps) {
-    query.text += step.is_users() ? step.text + "\n" : "";
+    query.text += step.is_from_user() ? step.text + "\n" : "";
   }
   memory::Recollection found = co_await memory_.search(std::move(query));
   std::vector<memory::Fact> known;
   std::ranges::transform(found.facts, std::back_inserter(known), &memory::Hit<memory::Fact>::item);
-  for (memory::Fact& fact : memory_.knowledge().current(most)) {
-    if (known.size() < most && std::ranges::count(known, fact.id, &memory::Fact::id) == 0) {
+  for (memory::Fact& fact : memory_.knowledge().current(limit)) {
+    if (known.size() < limit && std::ranges::count(known, fact.id, &memory::Fact::id) == 0) {
       known.push_back(std::move(fact));
     }
   }
@@ -252,7 +252,7 @@ void LearningCentre::commit(std::int64_t task, const TrajectoryPart& part, const
   std::vector<ReachedMessage> reached = part.messages;
   for (ReachedMessage& message : reached) {
     // A rewind may have come while the model was reading.
-    message.is_passed_over = message.is_passed_over || memory_.forgetting().is_withdrawn(message.id);
+    message.is_skipped = message.is_skipped || memory_.forgetting().is_withdrawn(message.id);
   }
   Tally after = tally;
   brain::Transaction transaction(journal_.brain.database());

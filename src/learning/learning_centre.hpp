@@ -1,5 +1,8 @@
 #pragma once
 
+// learning/ exists so that memory improves without slowing a turn down. It reads finished turns in background
+// batches, and stores only the lessons that the conversation supports.
+
 #include <optional>
 #include <string>
 
@@ -31,19 +34,19 @@ class LearningCentre : public agent::Extension {
 
   void on_close(agent::Turn& turn) override;
   /// An undo brings messages back.
-  void on_rewind(const journal::Task& task) override { note_news(task.key); }
-  /// It may have left unread messages to a fork.
-  void on_deleted(const journal::Task& /*task*/) override { news_.notify_all(); }
+  void on_rewind(const journal::Task& task) override { mark_unread(task.key); }
+  /// A fork may have inherited the deleted task's unread messages.
+  void on_deleted(const journal::Task& /*task*/) override { backlog_changed_.notify_all(); }
 
   /// Returns its id. Without a `message_id` it is about the task's last message.
   Result<std::string> add_feedback(const std::string& task_id, Feedback feedback);
 
  private:
-  void note_news(std::int64_t task);
+  void mark_unread(std::int64_t task);
   Async<Result<>> try_task(std::int64_t task, Tally& tally);
   Async<Result<>> learn_task(std::int64_t task, Tally& tally);
   Async<TrajectoryPart> read_part(std::int64_t task, std::int64_t after, std::size_t bytes);
-  std::vector<journal::StoredMessage> brought_back(std::int64_t task);
+  std::vector<journal::StoredMessage> restored_messages(std::int64_t task);
   Async<Result<json::object>> ask_model(const TrajectoryPart& part, std::size_t bytes);
   Async<std::vector<memory::Fact>> known_facts(const TrajectoryPart& part, std::size_t bytes);
   void commit(std::int64_t task, const TrajectoryPart& part, const json::object& lessons, Tally& tally);
@@ -54,7 +57,7 @@ class LearningCentre : public agent::Extension {
   EventSink& sink_;
   Duration interval_;
   Backlog backlog_;
-  Signal news_;
+  Signal backlog_changed_;
   AsyncMutex batches_;
   Time last_batch_;
   bool is_busy_ = false;

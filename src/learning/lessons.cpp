@@ -17,7 +17,7 @@ namespace engine::learning {
 namespace {
 
 constexpr std::array lists{"facts", "people", "rules", "soul", "heuristics", "ended"};
-constexpr std::size_t max_of_each = 50;
+constexpr std::size_t max_proposals_per_list = 50;
 constexpr std::size_t max_content_bytes = 2000;
 constexpr double min_support = 0.5;
 constexpr double min_support_to_end = 0.75;
@@ -28,10 +28,10 @@ bool mentions(std::string_view text, std::string_view words) {
   return memory::support_for(words, text) == 1 || memory::sentences_quoted(text, words);
 }
 
-class Checker {
+class ProposalChecker {
  public:
-  Checker(const TrajectoryPart& part, memory::Memory& memory, brain::Database& database, EventSink& sink,
-          Tally& tally)
+  ProposalChecker(const TrajectoryPart& part, memory::Memory& memory, brain::Database& database,
+                  EventSink& sink, Tally& tally)
       : part_(part), memory_(memory), database_(database), sink_(sink), tally_(tally) {}
 
   void add_summary(std::string_view summary) {
@@ -135,10 +135,10 @@ class Checker {
         !memory::own_sentences(evidence->step->text, string_at(proposal, "quotation"))) {
       return false;
     }
-    const double least = fact->type == memory::FactType::rule ? min_support : min_support_to_end;
+    const double required_support = fact->type == memory::FactType::rule ? min_support : min_support_to_end;
     const bool has_value = !fact->value.empty() && fact->value != fact->content;
     if (has_value ? !mentions(evidence->sentences, fact->value)
-                  : memory::support_for(fact->content, evidence->sentences) < least) {
+                  : memory::support_for(fact->content, evidence->sentences) < required_support) {
       return false;
     }
     memory_.knowledge().close(fact->id, evidence->step->at);
@@ -157,7 +157,7 @@ class Checker {
   [[nodiscard]] std::optional<Evidence> evidence_for(const json::object& proposal,
                                                      bool failures_count = false) const {
     for (const Step& step : std::views::reverse(part_.steps)) {
-      if (step.is_users() || (failures_count && step.kind == Step::Kind::failure)) {
+      if (step.is_from_user() || (failures_count && step.kind == Step::Kind::failure)) {
         if (auto sentences = memory::sentences_quoted(step.text, string_at(proposal, "quotation"))) {
           return Evidence{&step, std::move(*sentences)};
         }
@@ -176,7 +176,7 @@ class Checker {
 
   [[nodiscard]] memory::Provenance provenance_of(const Evidence& evidence) const {
     const std::string_view quotation =
-        evidence.step->is_users() ? head_of(evidence.sentences, max_content_bytes) : "";
+        evidence.step->is_from_user() ? head_of(evidence.sentences, max_content_bytes) : "";
     return {.sources = {{part_.task_id, evidence.step->source_id, std::string(quotation)}}};
   }
 
@@ -256,13 +256,15 @@ Result<json::object> parse_lessons(std::string_view reply) {
 
 void apply_lessons(const json::object& lessons, const TrajectoryPart& part, memory::Memory& memory,
                    brain::Database& database, EventSink& sink, Tally& tally) {
-  Checker checker(part, memory, database, sink, tally);
-  constexpr std::array checks{&Checker::add_fact,    &Checker::add_person,    &Checker::add_rule,
-                              &Checker::change_soul, &Checker::add_heuristic, &Checker::end_fact};
+  ProposalChecker checker(part, memory, database, sink, tally);
+  constexpr std::array checks{&ProposalChecker::add_fact,      &ProposalChecker::add_person,
+                              &ProposalChecker::add_rule,      &ProposalChecker::change_soul,
+                              &ProposalChecker::add_heuristic, &ProposalChecker::end_fact};
   for (std::size_t kind = 0; kind < lists.size(); ++kind) {
     std::size_t seen = 0;
     for (const json::value& proposal : array_at(lessons, lists.at(kind))) {
-      const bool is_taken = ++seen <= max_of_each && (checker.*checks.at(kind))(object_or_empty(proposal));
+      const bool is_taken =
+          ++seen <= max_proposals_per_list && (checker.*checks.at(kind))(object_or_empty(proposal));
       tally.rejected += is_taken ? 0 : 1;
     }
   }

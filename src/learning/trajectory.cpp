@@ -1,7 +1,5 @@
 #include "learning/trajectory.hpp"
 
-#include <array>
-
 #include <fmt/format.h>
 
 #include "base/text.hpp"
@@ -10,7 +8,7 @@ namespace engine::learning {
 namespace {
 
 constexpr std::size_t tool_bytes = 400;
-constexpr std::size_t bytes_around_a_step = 60;
+constexpr std::size_t step_overhead_bytes = 60;
 
 std::string shortened(std::string_view text, std::size_t bytes) {
   return text.size() <= bytes
@@ -53,9 +51,9 @@ class PartBuilder {
   std::vector<Step> steps_of(const Message& message) {
     std::vector<Step> steps;
     if (const auto episode = memory_.episodes().said_in(message.id)) {
-      const bool is_users = message.role == Role::user;
-      steps.push_back({is_users ? Step::Kind::user : Step::Kind::assistant, message.id, message.created_at,
-                       shortened(episode->content, is_users ? bytes_ : bytes_ / 4)});
+      const bool is_from_user = message.role == Role::user;
+      steps.push_back({is_from_user ? Step::Kind::user : Step::Kind::assistant, message.id,
+                       message.created_at, shortened(episode->content, is_from_user ? bytes_ : bytes_ / 4)});
     }
     for (const ToolCall* call : blocks_of<ToolCall>(message)) {
       steps.push_back(
@@ -77,7 +75,7 @@ class PartBuilder {
 
   bool take(std::vector<Step> steps) {
     for (const Step& step : steps) {
-      used_ += step.text.size() + step.about.size() + bytes_around_a_step;
+      used_ += step.text.size() + step.about.size() + step_overhead_bytes;
     }
     if (used_ > bytes_ && !part.steps.empty()) {
       return false;
@@ -106,7 +104,6 @@ TrajectoryPart make_part(std::string task_id, const std::vector<journal::StoredM
 }
 
 std::string describe(const TrajectoryPart& part, const std::vector<memory::Fact>& known) {
-  constexpr std::array roles{"user", "assistant", "call", "failure", "feedback"};
   std::string text = "Known:\n";
   for (const memory::Fact& fact : known) {
     text += dump(json::object{{"id", fact.id},
@@ -118,8 +115,8 @@ std::string describe(const TrajectoryPart& part, const std::vector<memory::Fact>
   }
   text += "\nConversation:\n";
   for (const Step& step : part.steps) {
-    json::object entry{{"role", roles.at(std::to_underlying(step.kind))}, {"text", step.text}};
-    if (step.is_users()) {
+    json::object entry{{"role", name_of(step.kind)}, {"text", step.text}};
+    if (step.is_from_user()) {
       entry["date"] = to_iso(step.at).substr(0, 10);
     }
     if (step.kind == Step::Kind::feedback) {

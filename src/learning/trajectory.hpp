@@ -11,6 +11,7 @@ namespace engine::learning {
 
 struct Step {
   enum class Kind { user, assistant, call, failure, feedback };
+  BOOST_DESCRIBE_NESTED_ENUM(Kind, user, assistant, call, failure, feedback)
 
   Kind kind = Kind::user;
   /// The message or feedback that it counts as.
@@ -21,7 +22,7 @@ struct Step {
   std::string signal;
   std::string about;
 
-  [[nodiscard]] bool is_users() const { return kind == Kind::user || kind == Kind::feedback; }
+  [[nodiscard]] bool is_from_user() const { return kind == Kind::user || kind == Kind::feedback; }
 };
 
 /// As much of a task as the model reads at once. It holds no system text, no recalled text and no output of a

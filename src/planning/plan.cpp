@@ -12,8 +12,8 @@ namespace {
 
 constexpr std::size_t max_goals = 20;
 constexpr std::size_t max_title_bytes = 300;
-constexpr std::size_t bytes_of_request_read = 8000;
-constexpr int several = 3;
+constexpr std::size_t max_request_bytes = 8000;
+constexpr int min_steps = 3;
 
 constexpr std::string_view action_words =
     " add analyse analyze build calculate check clean collect commit compare compile compute convert create "
@@ -85,7 +85,7 @@ event::PlanUpdated to_event(const Plan& plan) {
 bool plainly_has_several_steps(std::string_view request) {
   int steps = 0;
   bool is_code = false;
-  for (const std::string_view untrimmed : split(head_of(request, bytes_of_request_read), '\n')) {
+  for (const std::string_view untrimmed : split(head_of(request, max_request_bytes), '\n')) {
     const std::string_view line = trim(untrimmed);
     if (line.starts_with("```")) {
       is_code = !is_code;
@@ -94,7 +94,7 @@ bool plainly_has_several_steps(std::string_view request) {
       steps += is_numbered(line) ? 1 : steps_in(line);
     }
   }
-  return steps >= several;
+  return steps >= min_steps;
 }
 
 }  // namespace engine::planning

@@ -83,19 +83,15 @@ bool wants_plan(agent::Turn& turn) {
 
 }  // namespace
 
-class Planning::PlanTool : public tools::Tool {
+class Planning::PlanTool : public tools::ReplayableTool {
  public:
   PlanTool(journal::Journal& journal, memory::Memory& memory, llm::Models& models)
-      : tools::Tool(
+      : ReplayableTool(
             {std::string(catalog::plan_tool_name), description, parse_stored_json(input_schema).as_object()},
             {.is_inheritable = false}),
         journal_(journal),
         memory_(memory),
         models_(models) {}
-
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
-    return {.replayable = true};
-  }
 
   Async<ToolOutput> run(json::object input, tools::CallContext call) override {
     if (call.task_id.empty()) {

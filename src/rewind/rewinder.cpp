@@ -22,7 +22,8 @@ Rewinder::Rewinder(agent::Coordinator& coordinator, journal::Journal& journal, m
       store_(journal.brain.database()) {}
 
 Async<Result<RewindReport>> Rewinder::rewind(RewindRequest request) {
-  CO_TRY(coordinator_.hold(request.task_id));
+  // No turn may start in the task until the rewind is over.
+  const auto hold = CO_TRY(coordinator_.hold(request.task_id));
   const journal::Task task = journal_.tasks.find(request.task_id).value();
   const auto destination = CO_TRY(find_destination(task, request));
   RewindReport report{.calls = store_.calls_from(task.key, destination.first_effect_message),
@@ -55,8 +56,7 @@ Async<Result<RewindReport>> Rewinder::rewind(RewindRequest request) {
       journal_.turns.mark_end_seen(latest->key);
     }
   };
-  auto files = CO_TRY(co_await checkpoints_.restore(std::move(restoring)));
-  report.files = std::move(files);
+  report.files = CO_TRY(co_await checkpoints_.restore(std::move(restoring)));
   co_return report;
 }
 

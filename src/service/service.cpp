@@ -31,12 +31,11 @@ Async<Result<TaskDetail>> Service::read_task(std::string task_id, Paging paging)
   if (!task) {
     co_return journal::no_such_task(task_id);
   }
-  // The status, the leaf and the event id are all of this moment, however the turn moves on during the read.
+  // The status, the leaf and the event id are taken together, since the turn may move on during the read.
   TaskDetail detail{.summary = summary_of(*task)};
   const auto limit = static_cast<std::size_t>(paging.limit.value_or(unbounded));
-  auto transcript = CO_TRY(co_await journal::read_transcript(
+  detail.transcript = CO_TRY(co_await journal::read_transcript(
       journal_, task->key, paging.cursor ? paging.cursor : task->leaf, limit));
-  detail.transcript = std::move(transcript);
   co_return detail;
 }
 
@@ -51,14 +50,6 @@ Result<TaskSummary> Service::fork(const std::string& task_id, const std::optiona
   rewinder_.note_fork(*source, task);
   transaction.commit();
   return summary_of(std::move(task));
-}
-
-Async<Result<rewind::RewindReport>> Service::rewind(rewind::RewindRequest request) {
-  co_return co_await rewinder_.rewind(std::move(request));
-}
-
-Async<Result<recall::Changes>> Service::erase(std::string task_id, bool is_dry_run) {
-  co_return co_await eraser_.delete_task(coordinator_, std::move(task_id), is_dry_run);
 }
 
 std::optional<journal::StoredTurn> Service::latest_turn(const std::string& task_id) {
@@ -79,12 +70,6 @@ bool Service::has_message(const std::string& task_id, const std::string& message
   };
   return turn && (journal_.messages.find(turn->task, message_id) ||
                   std::ranges::any_of(journal_.turns.fold(turn->key).steers, has_id));
-}
-
-Result<> Service::check_media(const MediaBlock& media, const agent::TurnRequest& request) {
-  const auto task = find_task(request.task_id);
-  const json::value agent = request.agent.value_or(task ? task->agent : json::value(catalog::default_agent));
-  return intake_.check_media(media, agent, request.options.model);
 }
 
 TaskSummary Service::summary_of(journal::Task task) const {

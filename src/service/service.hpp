@@ -32,7 +32,7 @@ struct Paging {
   std::optional<std::int64_t> cursor;
 };
 
-/// Any member may throw StorageError. Coordinator has the rules of those that concern a turn.
+/// Any member may throw StorageError. Those that concern a turn are documented in Coordinator.
 class Service {
  public:
   Service(agent::Coordinator& coordinator, const agent::Intake& intake, journal::Journal& journal,
@@ -70,8 +70,12 @@ class Service {
   Async<Result<TaskDetail>> read_task(std::string task_id, Paging paging);
   Result<TaskSummary> fork(const std::string& task_id, const std::optional<std::string>& message_id,
                            const std::string& new_task_id);
-  Async<Result<rewind::RewindReport>> rewind(rewind::RewindRequest request);
-  Async<Result<recall::Changes>> erase(std::string task_id, bool is_dry_run);
+  Async<Result<rewind::RewindReport>> rewind(rewind::RewindRequest request) {
+    return rewinder_.rewind(std::move(request));
+  }
+  Async<Result<recall::Changes>> erase(std::string task_id, bool is_dry_run) {
+    return eraser_.delete_task(coordinator_, std::move(task_id), is_dry_run);
+  }
 
   // These are for protocols whose clients send the whole conversation each time, and so must find out how
   // much of it the task already has.
@@ -86,7 +90,9 @@ class Service {
     return journal_.events.requests(latest.task, latest.start_cursor);
   }
   /// Whether the model that `request` would get takes the media.
-  Result<> check_media(const MediaBlock& media, const agent::TurnRequest& request);
+  Result<> check_media(const MediaBlock& media, const agent::TurnRequest& request) {
+    return intake_.check_media(media, request);
+  }
 
  private:
   [[nodiscard]] TaskSummary summary_of(journal::Task task) const;

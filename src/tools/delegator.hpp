@@ -14,7 +14,7 @@ namespace engine::tools {
 class Tool;
 
 struct Delegation {
-  /// What clients see it called.
+  /// The name that clients see.
   std::string name;
   std::string system_prompt;
   /// The sub-agent's first message, and all that it knows of the conversation.
@@ -36,7 +36,7 @@ class Delegator {
   virtual ~Delegator() = default;
 
   /// Gives the sub-agent's final answer. A call may delegate once. After a crash, delegating again goes on
-  /// where the sub-agent was, so a call that does nothing else should review as read-only.
+  /// where the sub-agent was, so a call that does nothing else should review as replayable.
   virtual Async<ToolOutput> delegate(Delegation delegation, std::stop_token stop) = 0;
 };
 

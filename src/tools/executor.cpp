@@ -86,7 +86,7 @@ Async<ToolOutput> ToolExecutor::run(ReviewedCall call, permissions::Requester re
   ToolOutput output = co_await run_and_report(call, context);
   const bool is_waiting = registry_.has_work_awaited_by(context.turn_id);
   output.progress = is_waiting ? Progress::made : std::max(output.progress, expected_progress(call.review));
-  // The Engine's own credentials go first, since a scope's masks could otherwise hide a part of one.
+  // The Engine's own credentials are masked first, since a scope's masks could otherwise hide a part of one.
   output.text = secrets_.mask(output.text);
   if (output.error) {
     output.error->message = secrets_.mask(output.error->message);

@@ -40,7 +40,7 @@ struct CallContext {
   std::string task_id;
   std::string turn_id;
   std::string call_id;
-  /// The call's own.
+  /// The span of this call.
   SpanContext span;
   std::stop_token stop;
   Approver& approver;
@@ -74,7 +74,7 @@ struct ToolTraits {
   ReviewKind review_kind = ReviewKind::quick;
   /// A model may be left to find it by search, when there are many such tools.
   bool is_deferrable = false;
-  /// It is the client that acts on the input. No mask may then stand in for any of it.
+  /// The client acts on the input, so it must be delivered unmasked.
   bool takes_payload = false;
   bool requires_permission = false;
   /// Sub-agents may have it.
@@ -83,7 +83,8 @@ struct ToolTraits {
   std::optional<WrappedTool> wraps;
 };
 
-/// The one interface to every tool, whatever its source. `review` and `run` get only input without a problem.
+/// The one interface to every tool, whatever its source. `review` and `run` get only input that fits its
+/// schema.
 class Tool {
  public:
   explicit Tool(ToolDefinition definition, ToolTraits traits = {})
@@ -108,6 +109,13 @@ class Tool {
   ToolTraits traits_;
   /// Compiled on first use.
   mutable std::optional<Result<Schema>> schema_;
+};
+
+/// A tool whose calls need no permission, touch no files and are safe to run again after a crash.
+class ReplayableTool : public Tool {
+ public:
+  using Tool::Tool;
+  [[nodiscard]] CallReview review(const json::object& /*input*/) const final { return {.replayable = true}; }
 };
 
 using ToolList = std::vector<std::shared_ptr<Tool>>;

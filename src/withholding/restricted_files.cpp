@@ -61,7 +61,7 @@ bool merge(RestrictedFile& known, RestrictedFile current) {
 void RestrictedFiles::refresh() {
   const std::uint64_t begun_before = refreshes_begun_;
   const std::scoped_lock lock(refreshing_);
-  // One that began while this call waited has seen all that this one would.
+  // A refresh that began while this call waited for the lock has already seen every change.
   if (refreshes_begun_ != begun_before) {
     return;
   }
@@ -81,14 +81,14 @@ void RestrictedFiles::refresh() {
     return;
   }
   ByName all = *files();
-  bool has_news = false;
+  bool has_changed = false;
   for (auto& [name, file] : changed) {
-    has_news = merge(all[name], std::move(file)) || has_news;
+    has_changed = merge(all[name], std::move(file)) || has_changed;
   }
   if (all.size() > max_files_with_deleted) {
     std::erase_if(all, [this](const auto& file) { return !file_versions_.contains(file.first); });
   }
-  if (has_news) {
+  if (has_changed) {
     publish(std::move(all));
   }
 }
@@ -148,7 +148,7 @@ std::vector<std::string> RestrictedFiles::find_files() {
   return found;
 }
 
-/// Tools can replace the file at any moment, so what is judged is the very file that was opened.
+/// Tools can replace the file at any moment, so the checks apply to the open descriptor, not the path.
 RestrictedFile RestrictedFiles::read(const fs::path& name) const {
   const FileDescriptor handle(open(name.c_str(), O_PATH | O_CLOEXEC));
   const fs::path opened = fmt::format("/proc/self/fd/{}", handle.get());

@@ -19,7 +19,7 @@ std::string operation_for(const RestrictedFile& file) {
 }
 
 /// A search of an ordinary folder does not count, whatever restricted files lie below it.
-bool singles_out(const fs::path& read, const fs::path& name, const RestrictedFile& file) {
+bool targets_file(const fs::path& read, const fs::path& name, const RestrictedFile& file) {
   if (read == name || read == file.resolved) {
     return true;
   }
@@ -63,15 +63,17 @@ Async<> Withholding::refresh() {
 }
 
 /// Records that the task may see the restricted files among `reads`, which a permission has just covered. A
-/// file counts only if `output` shows a secret of it, since a yes to `cat .env | wc -l` is no yes to seeing
-/// one.
+/// file counts only if `output` shows a secret of it, since approving `cat .env | wc -l` does not approve
+/// showing one.
 void Withholding::allow_reads(agent::Turn& turn, const std::vector<fs::path>& reads,
                               std::string_view output) {
   journal::TaskStore& tasks = turn.journal.tasks;
   const std::int64_t task = turn.root().log->task().key;
   const auto files = files_.files();
   for (const auto& entry : *files) {
-    const auto covers_it = [&](const fs::path& read) { return singles_out(read, entry.first, entry.second); };
+    const auto covers_it = [&](const fs::path& read) {
+      return targets_file(read, entry.first, entry.second);
+    };
     const auto is_shown = [&](const security::scan::KnownValue& secret) {
       return output.contains(secret.label + secret.text);
     };

@@ -6,8 +6,8 @@ namespace engine::agent {
 namespace {
 
 constexpr std::size_t calls_considered = 3;
-constexpr double lowest_healthy_ratio = 0.5;
-// The least that providers cache, and the shortest time for which they do.
+constexpr double min_healthy_ratio = 0.5;
+// Providers cache no smaller prefix, and keep one for at least this long.
 constexpr std::int64_t min_cached_prefix = 1024;
 constexpr auto cache_lifetime = std::chrono::minutes(5);
 
@@ -41,8 +41,8 @@ std::optional<event::CacheHitRatioAlert> CacheMonitor::observe(const journal::Hi
   }
   const double ratio = static_cast<double>(total.hit_tokens) / static_cast<double>(total.cacheable_tokens);
   const bool was_low =
-      std::exchange(is_low_, samples_.size() == calls_considered && ratio < lowest_healthy_ratio);
-  return is_low_ && !was_low ? std::optional(event::CacheHitRatioAlert{ratio, lowest_healthy_ratio})
+      std::exchange(is_low_, samples_.size() == calls_considered && ratio < min_healthy_ratio);
+  return is_low_ && !was_low ? std::optional(event::CacheHitRatioAlert{ratio, min_healthy_ratio})
                              : std::nullopt;
 }
 

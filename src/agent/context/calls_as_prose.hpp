@@ -13,7 +13,7 @@ namespace engine::agent {
 /// Whether `text` is a call of one of `tools`, written out in place of an answer.
 bool imitates_call(std::string_view text, const tools::ToolList& tools);
 
-/// The same conversation, with each call and its result told in words on the user's side.
+/// The same conversation, with each call and its result rewritten as prose in a user message.
 std::vector<std::shared_ptr<const Message>> with_calls_as_prose(
     const std::vector<std::shared_ptr<const Message>>& messages);
 

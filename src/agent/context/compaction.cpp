@@ -38,15 +38,14 @@ std::int64_t message_budget(const Turn& turn, const ContextSize& size, std::int6
 Async<Result<bool>> compact(Turn& turn, std::int64_t budget) {
   const journal::History& history = turn.log->history();
   // The application's context comes back after a summary.
-  const std::int64_t room = std::max(budget / 4, budget - estimate_tokens(turn.root().state().context));
-  CompactionPlan plan = plan_compaction(history, room, current_request(turn));
+  const std::int64_t available = std::max(budget / 4, budget - estimate_tokens(turn.root().state().context));
+  CompactionPlan plan = plan_compaction(history, available, current_request(turn));
   if (plan.view == history.view) {
     co_return false;
   }
   const bool summarises = plan.view.first_kept > history.view.first_kept;
   if (summarises) {
-    auto summary = CO_TRY(co_await summarise(turn, plan));
-    plan.view.summary = std::move(summary);
+    plan.view.summary = CO_TRY(co_await summarise(turn, plan));
   }
   journal::History compacted = history;
   compacted.change_view(plan.view);

@@ -26,7 +26,7 @@ std::int64_t prefix_tokens_of(const Turn& turn);
 /// Adds the tool that reads what is left out, once something is.
 void offer_history_tool(Turn& turn);
 
-/// A retry adds no message of its own, and serves the user's last one.
+/// Finds where the turn's request starts. A retry adds no message, so its request is the user's last one.
 CurrentRequest current_request(Turn& turn);
 
 }  // namespace engine::agent

@@ -51,7 +51,7 @@ std::int64_t summary_tokens(const journal::ContextView& view) {
   return view.first_kept > 0 ? estimate_tokens(summary_message(view)) : 0;
 }
 
-/// Where the part that stays begins: as many whole rounds as fit in `tokens`, and one at least.
+/// Where the part that stays begins: as many whole rounds as fit in `tokens`, and at least one.
 std::int64_t start_of_recent(const journal::History& history, std::int64_t tokens) {
   std::int64_t start = history.end();
   for (std::int64_t position = history.end() - 1; position >= history.view.first_kept; --position) {
@@ -95,7 +95,7 @@ void clip_recent_results(const journal::History& history, journal::ContextView& 
   }
 }
 
-/// The first request sets the task and the last is the one being served, so those between give way first.
+/// The first request sets the task and the last is the one being served, so those between are cut first.
 void fit_requests(std::vector<std::string>& requests, std::size_t bytes) {
   constexpr std::string_view note = "[...]";
   if (total_bytes(requests) <= bytes) {

@@ -31,9 +31,9 @@ struct CurrentRequest {
   std::int64_t start = 0;
 };
 
-/// Plans to bring the messages well below `budget` estimated tokens, losing as little as will do: it clears
+/// Plans to bring the messages well below `budget` estimated tokens, losing as little as possible: it clears
 /// old results, cuts the newest only if they are too big by themselves, and summarises if that is not enough.
-/// It never parts a call from its result, and always keeps the last message and its round.
+/// It never separates a call from its result, and always keeps the last message and its round.
 CompactionPlan plan_compaction(const journal::History& history, std::int64_t budget,
                                const CurrentRequest& request);
 

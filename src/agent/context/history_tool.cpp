@@ -9,7 +9,7 @@
 namespace engine::agent {
 namespace {
 
-constexpr std::size_t bytes_of_each_result = 200;
+constexpr std::size_t max_result_bytes = 200;
 
 constexpr std::string_view input_schema = R"({
   "type": "object",
@@ -53,26 +53,22 @@ ToolOutput transcript(journal::MessageStore& store, std::int64_t leaf, bool user
   std::vector<std::string> texts;
   store.walk_back(leaf, [&](const journal::StoredMessage& stored) {
     if (!user_only || stored.message.role == Role::user) {
-      texts.push_back(as_plain_text(stored.message, bytes_of_each_result));
+      texts.push_back(as_plain_text(stored.message, max_result_bytes));
     }
     return true;
   });
   return {.text = fmt::to_string(fmt::join(texts.rbegin(), texts.rend(), ""))};
 }
 
-class HistoryTool : public tools::Tool {
+class HistoryTool : public tools::ReplayableTool {
  public:
   HistoryTool(journal::Journal& journal, const journal::TurnLog& log, std::size_t page_bytes)
-      : tools::Tool({std::string(history_tool_name),
-                     "Reads earlier parts of this conversation that are no longer shown.",
-                     parse_stored_json(input_schema).as_object()}),
+      : ReplayableTool({std::string(history_tool_name),
+                        "Reads earlier parts of this conversation that are no longer shown.",
+                        parse_stored_json(input_schema).as_object()}),
         journal_(journal),
         log_(log),
         page_bytes_(page_bytes) {}
-
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
-    return {.replayable = true};
-  }
 
   Async<ToolOutput> run(json::object input, tools::CallContext /*context*/) override {
     const std::string id(string_at(input, "id"));

@@ -41,8 +41,8 @@ void shorten(ToolResult& result, const journal::ContextView& view, std::int64_t 
 }
 
 /// The note that stands in for a medium, if the view leaves it out.
-std::optional<std::string> note_in_place_of(const MediaBlock& media, const journal::ContextView& view,
-                                            std::int64_t position) {
+std::optional<std::string> placeholder_for(const MediaBlock& media, const journal::ContextView& view,
+                                           std::int64_t position) {
   if (std::ranges::count(view.rejected_media, identity_of(media, position)) > 0) {
     return std::string(rejected_media_note);
   }
@@ -55,12 +55,12 @@ std::optional<std::string> note_in_place_of(const MediaBlock& media, const journ
 void hide_media(Message& message, const journal::ContextView& view, std::int64_t position) {
   for (Block& block : message.content) {
     if (const auto* media = std::get_if<MediaBlock>(&block)) {
-      if (auto note = note_in_place_of(*media, view, position)) {
+      if (auto note = placeholder_for(*media, view, position)) {
         block = ContextBlock{"media", std::move(*note)};
       }
     } else if (auto* result = std::get_if<ToolResult>(&block)) {
       for (MediaBlock& attached : std::exchange(result->output.media, {})) {
-        if (const auto note = note_in_place_of(attached, view, position)) {
+        if (const auto note = placeholder_for(attached, view, position)) {
           result->output.text += "\n" + *note;
         } else {
           result->output.media.push_back(std::move(attached));

@@ -37,7 +37,7 @@ void commit_view(Turn& turn, journal::ContextView view, std::span<const ShownMed
 
 /// The oldest messages lose their media until the rest is within the limits, but never the newest that has
 /// any. Returns whether some did.
-bool give_way(Turn& turn, const ShownMedia& shown, std::size_t count, std::size_t bytes) {
+bool omit_oldest_media(Turn& turn, const ShownMedia& shown, std::size_t count, std::size_t bytes) {
   std::span<const ShownMedium> kept = shown;
   std::size_t kept_bytes = bytes_of(kept);
   while ((kept.size() > count || kept_bytes > bytes) && kept.front().position < kept.back().position) {
@@ -57,7 +57,7 @@ bool give_way(Turn& turn, const ShownMedia& shown, std::size_t count, std::size_
 }
 
 /// Bytes that this model has accepted before are suspected last. An address may have expired since.
-ShownMedia suspects_among(Turn& turn, const ShownMedia& shown, bool speaks_of_media) {
+ShownMedia suspects_among(Turn& turn, const ShownMedia& shown, bool blames_media) {
   const auto& entries = turn.log->history().entries;
   const auto last_reply =
       std::find_if(entries.rbegin(), entries.rend(),
@@ -66,21 +66,22 @@ ShownMedia suspects_among(Turn& turn, const ShownMedia& shown, bool speaks_of_me
       last_reply != entries.rend() && last_reply->message->origin == turn.model().origin;
   ShownMedia suspects;
   std::ranges::copy_if(shown, std::back_inserter(suspects), [&](const ShownMedium& medium) {
-    return medium.is_unanswered || (speaks_of_media && (!is_same_model || !medium.block.base64));
+    return medium.is_unanswered || (blames_media && (!is_same_model || !medium.block.base64));
   });
-  return suspects.empty() && speaks_of_media ? shown : suspects;
+  return suspects.empty() && blames_media ? shown : suspects;
 }
 
-/// Those that the provider refuses by themselves. If it refuses none, all are at fault only if it said so.
-Async<ShownMedia> media_at_fault(Turn& turn, ShownMedia suspects, bool speaks_of_media) {
-  if (suspects.empty() || (suspects.size() == 1 && speaks_of_media)) {
+/// Returns the suspects that the provider refuses when sent alone. If it refuses none, they all count as at
+/// fault only if its error blamed the media.
+Async<ShownMedia> media_at_fault(Turn& turn, ShownMedia suspects, bool blames_media) {
+  if (suspects.empty() || (suspects.size() == 1 && blames_media)) {
     co_return suspects;
   }
   std::vector<MediaBlock> blocks;
   std::ranges::transform(suspects, std::back_inserter(blocks), &ShownMedium::block);
   const std::vector<std::size_t> refused = co_await turn.models.find_refused_media(
       {.model = turn.agent.model, .task_id = turn.task_id()}, std::move(blocks), turn.stop.token());
-  if (refused.empty() && speaks_of_media) {
+  if (refused.empty() && blames_media) {
     co_return suspects;
   }
   ShownMedia at_fault;
@@ -90,8 +91,8 @@ Async<ShownMedia> media_at_fault(Turn& turn, ShownMedia suspects, bool speaks_of
   co_return at_fault;
 }
 
-/// What one model refused, another may take.
-void lift_rejections_of_other_model(Turn& turn) {
+/// Another model may accept the media that the previous one refused.
+void clear_rejections_of_other_model(Turn& turn) {
   const journal::ContextView& view = turn.log->history().view;
   if (!view.rejected_by.empty() && view.rejected_by != turn.model().origin) {
     journal::ContextView lifted = view;
@@ -110,7 +111,7 @@ std::vector<MediaBlock> attachments_of_request(Turn& turn) {
   for (ShownMedium& medium : shown_media(history)) {
     const bool is_carried = medium.position < history.view.first_kept;
     if (is_carried ? history.view.attachments_turn == request.turn_id
-                   : medium.is_users && medium.position >= request.start) {
+                   : medium.is_from_user && medium.position >= request.start) {
       attachments.push_back(std::move(medium.block));
     }
   }
@@ -133,7 +134,7 @@ ShownMedia shown_media(const journal::History& history) {
     if (!media_in(stored).empty()) {
       const auto message = shown_message(history, view, position);
       for (const MediaBlock* media : media_in(*message)) {
-        shown.push_back({.block = *media, .position = position, .is_users = stored.role == Role::user});
+        shown.push_back({.block = *media, .position = position, .is_from_user = stored.role == Role::user});
       }
     }
   }
@@ -144,17 +145,17 @@ ShownMedia shown_media(const journal::History& history) {
 }
 
 void limit_media(Turn& turn) {
-  lift_rejections_of_other_model(turn);
+  clear_rejections_of_other_model(turn);
   const ShownMedia shown = shown_media(turn.log->history());
-  // Each change empties the provider's cache, so it makes room for many more.
+  // Each change empties the provider's cache, so half of the limit is freed at once.
   if (shown.size() > max_media || bytes_of(shown) > max_media_bytes) {
-    give_way(turn, shown, max_media / 2, max_media_bytes / 2);
+    omit_oldest_media(turn, shown, max_media / 2, max_media_bytes / 2);
   }
 }
 
-bool shed_old_media(Turn& turn) {
+bool omit_older_half_of_media(Turn& turn) {
   const ShownMedia shown = shown_media(turn.log->history());
-  return give_way(turn, shown, shown.size() / 2, bytes_of(shown) / 2);
+  return omit_oldest_media(turn, shown, shown.size() / 2, bytes_of(shown) / 2);
 }
 
 Async<bool> recover_from_media(Turn& turn, Error refusal) {
@@ -163,12 +164,12 @@ Async<bool> recover_from_media(Turn& turn, Error refusal) {
   if (shown.empty() || (reason != "media" && reason != "invalid_request")) {
     co_return false;
   }
-  if (flag_at(refusal.details, "too_much_media") && shed_old_media(turn)) {
+  if (flag_at(refusal.details, "too_much_media") && omit_older_half_of_media(turn)) {
     co_return true;
   }
-  const bool speaks_of_media = reason == "media";
+  const bool blames_media = reason == "media";
   const ShownMedia at_fault =
-      co_await media_at_fault(turn, suspects_among(turn, shown, speaks_of_media), speaks_of_media);
+      co_await media_at_fault(turn, suspects_among(turn, shown, blames_media), blames_media);
   if (at_fault.empty() || turn.stop.token().stop_requested()) {
     co_return false;
   }
@@ -180,7 +181,7 @@ Async<bool> recover_from_media(Turn& turn, Error refusal) {
   commit_view(turn, std::move(view), at_fault, refusal.message);
   // An answer that ignored what the user has just attached would mislead, so that turn ends with the error.
   co_return std::ranges::none_of(
-      at_fault, [](const ShownMedium& medium) { return medium.is_users && medium.is_unanswered; });
+      at_fault, [](const ShownMedium& medium) { return medium.is_from_user && medium.is_unanswered; });
 }
 
 }  // namespace engine::agent

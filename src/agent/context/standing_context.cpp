@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "agent/message_time.hpp"
+#include "agent/intake.hpp"
 #include "agent/turn.hpp"
 
 namespace engine::agent {
@@ -26,8 +26,8 @@ const ContextBlock* latest_block(const journal::History& history, std::string_vi
   return nullptr;
 }
 
-/// Nothing if the model is already told how things stand.
-std::optional<ContextBlock> news_of(std::string_view context, const journal::History& history) {
+/// Returns nothing if the history already shows the current context.
+std::optional<ContextBlock> context_update(std::string_view context, const journal::History& history) {
   const ContextBlock* shown = latest_block(history, application_source);
   const std::string text =
       context.empty()
@@ -47,7 +47,7 @@ void restate_context(Turn& turn) {
     return;
   }
   journal::Entry entry;
-  if (auto news = news_of(turn.root().state().context, history)) {
+  if (auto news = context_update(turn.root().state().context, history)) {
     entry.context.push_back(std::move(*news));
   }
   if (history.view.first_kept > 0 && latest_block(history, time_source) == nullptr) {

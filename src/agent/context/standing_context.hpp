@@ -6,8 +6,8 @@ namespace engine::agent {
 
 struct Turn;
 
-/// Puts the turn's context, or word that an earlier one has ended, on the newest message, unless the model is
-/// still shown that. The same goes for the time.
+/// Puts the turn's context, or a notice that an earlier one no longer applies, on the newest message, unless
+/// the model is still shown that. The same goes for the time.
 void restate_context(Turn& turn);
 
 }  // namespace engine::agent

@@ -12,16 +12,16 @@
 namespace engine::agent {
 namespace {
 
-constexpr std::size_t bytes_of_each_result = 1500;
-constexpr std::size_t bytes_of_each_message = 400'000;
+constexpr std::size_t max_result_bytes = 1500;
+constexpr std::size_t max_message_bytes = 400'000;
 constexpr std::int64_t min_part_bytes = 1000;
 constexpr std::size_t bytes_per_word = 8;
 
 std::string transcript_of(const journal::History& history, std::int64_t end) {
   std::string transcript;
   for (std::int64_t position = history.view.first_kept; position < end; ++position) {
-    const std::string text = as_plain_text(*history.at(position).message, bytes_of_each_result);
-    transcript += with_middle_cut(text, bytes_of_each_message, "[...]");
+    const std::string text = as_plain_text(*history.at(position).message, max_result_bytes);
+    transcript += with_middle_cut(text, max_message_bytes, "[...]");
   }
   return transcript;
 }

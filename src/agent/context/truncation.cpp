@@ -12,12 +12,12 @@
 namespace engine::agent {
 namespace {
 
-/// No server's window is smaller, so a lower count is a fault of the count.
+/// No server's window is smaller, so a lower count must be wrong.
 constexpr std::int64_t min_credible_count = 1024;
 constexpr std::int64_t min_missing_tokens = 300;
 constexpr std::int64_t letters_per_long_token = 8;
 
-/// Fewer than any tokeniser makes of `text`: one for each word, and more for a long one. Spaces and rules
+/// A lower bound on the tokens in `text`: one for each word, and more for a long one. Spaces and rules
 /// such as "-----" count for nothing, since one token can hold dozens of them.
 std::int64_t min_tokens(std::string_view text) {
   std::int64_t tokens = 0;

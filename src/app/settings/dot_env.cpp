@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <fmt/format.h>
 
 #include "base/text.hpp"
@@ -16,13 +17,6 @@ bool is_name(std::string_view name) {
     return std::isalnum(character) != 0 || character == '_' || character == '.' || character == '-';
   };
   return !name.empty() && std::ranges::all_of(name, is_name_character);
-}
-
-std::string upper_case(std::string_view name) {
-  std::string upper(name);
-  std::ranges::transform(upper, upper.begin(),
-                         [](unsigned char character) { return std::toupper(character); });
-  return upper;
 }
 
 std::string_view take_line(std::string_view& text) {
@@ -98,7 +92,7 @@ Result<Variables> parse_dot_env(std::string_view text) {
     if (has_typographic_edge(*value)) {
       return refuse("has a curly quote or a no-break space around its value: type it again");
     }
-    variables[upper_case(name)] = *value;
+    variables[boost::to_upper_copy(std::string(name))] = *value;
   }
   return variables;
 }

@@ -40,7 +40,7 @@ void read_access(SettingsReader& reader, memory::EmbeddingSettings& embedding,
     shared.base_url = defaults.base_url;
   }
   embedding.base_url = reader.url("EMBEDDING_BASE_URL").value_or(shared.base_url);
-  // One compatible server's key is nothing that another should see.
+  // The key of one compatible server must not be sent to another.
   if (&defaults == &compatible && embedding.base_url != shared.base_url) {
     shared.api_key.clear();
   }

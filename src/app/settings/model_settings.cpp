@@ -137,7 +137,7 @@ net::HttpHeaders read_extra_headers(SettingsReader& reader) {
       reader.reject(setting, "is unusable: " + *problem);
     }
     if (RE2::PartialMatch(headers.back().name, "(?i)auth|key|token|secret|cookie")) {
-      // Without a scheme such as "Bearer" before it.
+      // The credential is the last word, after any scheme such as "Bearer".
       reader.add_credential(std::string(split(trim(headers.back().value), ' ').back()));
     }
   }

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "app/settings/model_settings.hpp"
-#include "app/settings/web_settings.hpp"
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "base/time_zone.hpp"
@@ -52,13 +51,13 @@ ServerSettings read_server_settings(SettingsReader& reader) {
 }
 
 agent::AgentSettings read_agent_settings(SettingsReader& reader, const Places& places) {
-  constexpr std::int64_t largest = 1'000'000;
+  constexpr std::int64_t max_count = 1'000'000;
   agent::AgentSettings agent{.allowed_roots = places.roots};
   agent.max_concurrent_turns =
-      reader.integer("MAX_CONCURRENT_TURNS", 1, largest).value_or(agent.max_concurrent_turns);
-  agent.max_steps = reader.integer("MAX_STEPS", 1, largest).value_or(agent.max_steps);
+      reader.integer("MAX_CONCURRENT_TURNS", 1, max_count).value_or(agent.max_concurrent_turns);
+  agent.max_steps = reader.integer("MAX_STEPS", 1, max_count).value_or(agent.max_steps);
   agent.max_parallel_calls =
-      reader.integer("CLAUDE_CODE_MAX_TOOL_USE_CONCURRENCY", 1, largest).value_or(agent.max_parallel_calls);
+      reader.integer("CLAUDE_CODE_MAX_TOOL_USE_CONCURRENCY", 1, max_count).value_or(agent.max_parallel_calls);
   agent.event_lifetime = reader.seconds("CHANNEL_STATE_TTL_ACTIVE").value_or(agent.event_lifetime);
   agent.request_lifetime = reader.seconds("CHANNEL_STATE_TTL_HITL").value_or(agent.request_lifetime);
   agent.heartbeat_interval = reader.seconds("ENGINE_HEARTBEAT_SECONDS").value_or(agent.heartbeat_interval);
@@ -102,6 +101,23 @@ sandbox::SandboxSettings read_sandbox_settings(SettingsReader& reader, const Pla
                                                                 {"strict", sandbox::ScrubMode::strict}})
           .value_or(sandbox.scrub);
   return sandbox;
+}
+
+builtins::WebSettings read_web_settings(SettingsReader& reader) {
+  builtins::WebSettings web;
+  const std::string brave_url = reader.url("BRAVE_BASE_URL").value_or("https://api.search.brave.com");
+  if (auto key = reader.secret("BRAVE_API_KEY")) {
+    web.search.push_back({builtins::SearchService::brave, brave_url, std::move(*key)});
+  }
+  const std::string tavily_url = reader.url("TAVILY_BASE_URL").value_or("https://api.tavily.com");
+  if (auto key = reader.secret("TAVILY_API_KEY")) {
+    web.search.push_back({builtins::SearchService::tavily, tavily_url, std::move(*key)});
+  }
+  if (auto url = reader.url("SEARXNG_URL")) {
+    web.search.push_back({builtins::SearchService::searxng, std::move(*url)});
+  }
+  web.timeout = reader.seconds("WEB_TIMEOUT_SECONDS").value_or(web.timeout);
+  return web;
 }
 
 net::HostList read_allowlist(SettingsReader& reader) {

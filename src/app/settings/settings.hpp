@@ -71,7 +71,7 @@ struct ClientSettings {
   ServerSettings server;
 };
 
-/// Reads from the same sources as `load_settings`, and minds only its own bad values.
+/// Reads from the same sources as `load_settings`, and reports only the bad values among its own settings.
 Result<ClientSettings> load_client_settings(const Variables& environment);
 
 }  // namespace engine::app

@@ -1,11 +1,7 @@
 #include "app/settings/settings_reader.hpp"
 
-#include <algorithm>
-
 #include <boost/url/parse.hpp>
 #include <fmt/format.h>
-
-#include "base/text.hpp"
 
 namespace engine::app {
 
@@ -51,22 +47,22 @@ std::optional<bool> SettingsReader::flag(const std::string& name) {
   return choice<bool>(name, {{"true", true}, {"false", false}});
 }
 
-std::optional<std::int64_t> SettingsReader::integer(const std::string& name, std::int64_t least,
-                                                    std::int64_t most) {
+std::optional<std::int64_t> SettingsReader::integer(const std::string& name, std::int64_t min,
+                                                    std::int64_t max) {
   const auto given = text(name);
   const auto value = given ? parse_integer(*given) : std::nullopt;
-  if (given && (!value || *value < least || *value > most)) {
-    reject(name, fmt::format("must be a whole number from {} to {}", least, most));
+  if (given && (!value || *value < min || *value > max)) {
+    reject(name, fmt::format("must be a whole number from {} to {}", min, max));
     return std::nullopt;
   }
   return value;
 }
 
-std::optional<double> SettingsReader::number(const std::string& name, double least, double most) {
+std::optional<double> SettingsReader::number(const std::string& name, double min, double max) {
   const auto given = text(name);
   const auto value = given ? parse_number(*given) : std::nullopt;
-  if (given && (!value || *value < least || *value > most)) {
-    reject(name, fmt::format("must be a number from {} to {}", least, most));
+  if (given && (!value || *value < min || *value > max)) {
+    reject(name, fmt::format("must be a number from {} to {}", min, max));
     return std::nullopt;
   }
   return value;
@@ -95,21 +91,6 @@ std::optional<std::string> SettingsReader::url(const std::string& name) {
 
 void SettingsReader::reject(std::string_view name, std::string_view problem) {
   problems_.push_back(fmt::format("{} {}", name, problem));
-}
-
-std::optional<std::size_t> SettingsReader::index_of_choice(const std::string& name,
-                                                           const std::vector<std::string_view>& spellings) {
-  const auto given = text(name);
-  if (!given) {
-    return std::nullopt;
-  }
-  const auto found = std::ranges::find_if(
-      spellings, [&](std::string_view spelling) { return equals_ignoring_case(spelling, *given); });
-  if (found == spellings.end()) {
-    reject(name, fmt::format("must be one of: {}", fmt::join(spellings, ", ")));
-    return std::nullopt;
-  }
-  return found - spellings.begin();
 }
 
 fs::path SettingsReader::absolute_path(const std::string& given) const {

@@ -7,6 +7,7 @@
 #include "app/settings/dot_env.hpp"
 #include "base/clock.hpp"
 #include "base/files.hpp"
+#include "base/text.hpp"
 
 namespace engine::app {
 
@@ -20,7 +21,7 @@ class SettingsReader {
   [[nodiscard]] std::optional<std::string> text(const std::string& name) const;
   /// Like `text`, and the value is added to `credentials`.
   std::optional<std::string> secret(const std::string& name);
-  /// For one that is only part of a setting.
+  /// Adds a credential that is only a part of a setting's value.
   void add_credential(std::string value) { credentials_.push_back(std::move(value)); }
   /// Comma-separated.
   [[nodiscard]] std::vector<std::string> list(const std::string& name) const;
@@ -29,8 +30,8 @@ class SettingsReader {
   [[nodiscard]] std::vector<fs::path> paths(const std::string& name) const;
 
   std::optional<bool> flag(const std::string& name);
-  std::optional<std::int64_t> integer(const std::string& name, std::int64_t least, std::int64_t most);
-  std::optional<double> number(const std::string& name, double least, double most);
+  std::optional<std::int64_t> integer(const std::string& name, std::int64_t min, std::int64_t max);
+  std::optional<double> number(const std::string& name, double min, double max);
   /// Fractions are allowed.
   std::optional<Duration> seconds(const std::string& name);
   /// An http or https address, without a final slash.
@@ -40,13 +41,19 @@ class SettingsReader {
   template <class Value>
   std::optional<Value> choice(const std::string& name,
                               const std::vector<std::pair<std::string_view, Value>>& choices) {
-    std::vector<std::string_view> spellings;
-    spellings.reserve(choices.size());
-    for (const auto& [spelling, value] : choices) {
-      spellings.push_back(spelling);
+    const auto given = text(name);
+    if (!given) {
+      return std::nullopt;
     }
-    const auto index = index_of_choice(name, spellings);
-    return index ? std::optional(choices[*index].second) : std::nullopt;
+    std::string spellings;
+    for (const auto& [spelling, value] : choices) {
+      if (equals_ignoring_case(spelling, *given)) {
+        return value;
+      }
+      spellings.append(spellings.empty() ? "" : ", ").append(spelling);
+    }
+    reject(name, "must be one of: " + spellings);
+    return std::nullopt;
   }
 
   /// `problem` continues the name, as in "must be a number".
@@ -57,8 +64,6 @@ class SettingsReader {
   [[nodiscard]] const std::vector<std::string>& credentials() const { return credentials_; }
 
  private:
-  std::optional<std::size_t> index_of_choice(const std::string& name,
-                                             const std::vector<std::string_view>& spellings);
   [[nodiscard]] fs::path absolute_path(const std::string& given) const;
 
   Variables variables_;
