@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "connectors/server_entry.hpp"
 #include "security/secrets.hpp"
-#include "server/routes/asset_routes.hpp"
+#include "server/routes/routes.hpp"
 
 namespace engine::app {
 namespace {

@@ -1,4 +1,5 @@
-// The command line. CLI11 is slow to compile, so only this file includes it, and commands live in their own.
+// cli/ exists to provide the `engine` command: serving, the terminal client, the doctor and operator tools.
+// CLI11 is slow to compile, so only this file includes it, and the commands have files of their own.
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -17,7 +18,6 @@
 #include "cli/operate/commands.hpp"
 #include "cli/policy_check.hpp"
 #include "cli/terminal/commands.hpp"
-#include "cli/terminal/rewind_command.hpp"
 
 namespace engine::cli {
 namespace {
@@ -257,7 +257,7 @@ int main(int argc, char** argv) {
     app.add_subcommand(engine::builtins::PageReader::command)
         ->group("")
         ->callback(engine::builtins::PageReader::serve_command);
-    // Last, or the commands would inherit it.
+    // This comes last, or the subcommands would inherit it.
     app.footer(engine::cli::help_footer);
     app.parse(argc, argv);
     return status;

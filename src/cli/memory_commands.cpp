@@ -19,8 +19,8 @@ namespace engine::cli {
 namespace {
 
 /// What every command needs.
-struct Workbench {
-  explicit Workbench(const app::Settings& settings) {
+struct CommandContext {
+  explicit CommandContext(const app::Settings& settings) {
     for (const std::string& credential : settings.credentials) {
       secrets.add(credential);
     }
@@ -93,16 +93,17 @@ void print_lines(const memory::Recollection& found, const security::Redactor& re
   }
 }
 
-Async<Result<json::value>> import_through_engine(Workbench& bench, std::string address, std::FILE* bundle) {
+Async<Result<json::value>> import_through_engine(CommandContext& context, std::string address,
+                                                 std::FILE* bundle) {
   net::HttpRequest request{.method = "POST",
                            .url = address + "/memory/import",
-                           .headers = {{"X-Engine-Key", bench.api_key}},
+                           .headers = {{"X-Engine-Key", context.api_key}},
                            .idle_timeout = std::nullopt};
   for (std::size_t size = std::string::npos; size != request.body.size();) {
     size = request.body.size();
     request.body += app::or_stop_boot(co_await memory::read_chunk(bundle));
   }
-  const auto response = co_await bench.http.fetch(std::move(request));
+  const auto response = co_await context.http.fetch(std::move(request));
   if (!response) {
     co_return fail(ErrorCode::unavailable,
                    "cannot reach the Engine that has the brain: " + response.error().message);
@@ -116,7 +117,7 @@ Async<Result<json::value>> import_through_engine(Workbench& bench, std::string a
 }
 
 Result<json::value> import_bundle(const app::Settings& settings, std::FILE* bundle) {
-  Workbench bench(settings);
+  CommandContext context(settings);
   observability::LoggingSink sink;
   WorkerPool workers;
   const catalog::Catalog catalog =
@@ -128,64 +129,65 @@ Result<json::value> import_bundle(const app::Settings& settings, std::FILE* bund
     if (brain.error().code != ErrorCode::conflict || !address) {
       return std::unexpected(brain.error());
     }
-    return bench.loop.run(import_through_engine(bench, *address, bundle));
+    return context.loop.run(import_through_engine(context, *address, bundle));
   }
-  // It is left from an Engine that has stopped, and would mislead a second import meanwhile.
+  // A stopped Engine's address file would mislead a second import that starts meanwhile.
   fs::remove(settings.places.address_file());
-  memory::Memory memory(**brain, bench.clock, bench.redactor, sink,
-                        app::memory_options({}, catalog, bench.http));
-  skills::StoredSkills skills((*brain)->database(), bench.secrets);
+  memory::Memory memory(**brain, context.clock, context.redactor, sink,
+                        app::memory_options({}, catalog, context.http));
+  skills::StoredSkills skills((*brain)->database(), context.secrets);
   memory.add_bundle_section(skills);
-  const auto report = bench.loop.run(memory.import_bundle([bundle] { return memory::read_chunk(bundle); }));
-  return report ? Result<json::value>(to_json(*report)) : std::unexpected(report.error());
+  const auto read_chunk = [bundle] { return memory::read_chunk(bundle); };
+  return to_json(TRY(context.loop.run(memory.import_bundle(read_chunk))));
 }
 
 }  // namespace
 
 void search_memory_command(const app::Settings& settings, const std::string& text, std::size_t limit,
                            bool as_json) {
-  Workbench bench(settings);
+  CommandContext context(settings);
   const auto database = open_for_reading(settings.places.brain);
   const memory::MemoryQuery query{.text = text, .episodes = limit, .facts = limit, .people = limit};
   std::optional<memory::QueryVector> meaning;
   if (settings.memory.embedding && memory::could_find_anything(*database, query)) {
-    const auto embedder = memory::make_http_embedder(bench.http, *settings.memory.embedding);
-    if (auto vector = bench.loop.run(embed_query(*database, *embedder, bench.redactor.redact(text)))) {
+    const auto embedder = memory::make_http_embedder(context.http, *settings.memory.embedding);
+    if (auto vector = context.loop.run(embed_query(*database, *embedder, context.redactor.redact(text)))) {
       meaning = std::move(*vector);
     } else {
       fmt::print(stderr, "engine: searching by keyword alone: {}\n",
-                 security::Redactor(bench.secrets).redact(vector.error().message));
+                 security::Redactor(context.secrets).redact(vector.error().message));
     }
   }
-  const Time now = bench.clock.now();
+  const Time now = context.clock.now();
   const memory::Recollection found = memory::search_memory(*database, query, meaning, now);
   if (!as_json) {
-    print_lines(found, bench.redactor);
+    print_lines(found, context.redactor);
     return;
   }
   json::value hits{{"knowledge", to_json(found, memory::Store::knowledge, now)},
                    {"social", to_json(found, memory::Store::social, now)},
                    {"episodes", to_json(found, memory::Store::episodes, now)}};
-  bench.redactor.redact(hits);
+  context.redactor.redact(hits);
   fmt::print("{}\n", dump(hits));
 }
 
 void export_memory_command(const app::Settings& settings, const fs::path& file) {
-  const Workbench bench(settings);
+  const CommandContext context(settings);
   const auto database = open_for_reading(settings.places.brain);
-  skills::StoredSkills skills(*database, bench.secrets);
+  skills::StoredSkills skills(*database, context.secrets);
   if (file == "-") {
-    app::or_stop_boot(memory::write_bundle(*database, bench.redactor, {&skills}, bench.clock.now(), stdout));
+    app::or_stop_boot(
+        memory::write_bundle(*database, context.redactor, {&skills}, context.clock.now(), stdout));
     return;
   }
   if (fs::exists(file) && (!fs::is_regular_file(file) || fs::equivalent(file, settings.places.brain))) {
     throw app::BootFailure(file.string() + " is the brain, or not a plain file");
   }
-  // An earlier export stays whole until this one is.
+  // An earlier export is replaced only once this one is complete.
   const fs::path target = fs::weakly_canonical(fs::absolute(file));
   const memory::DraftFile draft = app::or_stop_boot(memory::create_draft_file(target.parent_path()));
   Result<> written =
-      memory::write_bundle(*database, bench.redactor, {&skills}, bench.clock.now(), draft.file.get());
+      memory::write_bundle(*database, context.redactor, {&skills}, context.clock.now(), draft.file.get());
   if (written &&
       (fsync(fileno(draft.file.get())) != 0 || std::rename(draft.path.c_str(), target.c_str()) != 0)) {
     written = memory::bundle_file_failure("write");

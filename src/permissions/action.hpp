@@ -30,7 +30,7 @@ struct AccessPath {
   std::string verb;
   fs::path path;
   std::string restriction;
-  /// Of what is written. Empty for a read.
+  /// The digest of what is written. Empty for a read.
   std::string content_digest;
 };
 
@@ -51,7 +51,7 @@ struct CallConnector {
   std::string ref_id;
   std::string server;
   std::string tool;
-  /// By the server's own word.
+  /// As the server declares it.
   bool is_read_only = false;
 };
 

@@ -36,8 +36,7 @@ Async<std::optional<ToolOutput>> Authoriser::authorise(Action action, std::stop_
   Decision decision;
   // A task shows one request at a time, and the answer to an earlier one may settle this too.
   const auto is_settled = [&] {
-    decision =
-        policy_.decide(requester_.task_id, action, {requester_.is_preapproved, requester_.is_unattended});
+    decision = policy_.decide(requester_, action);
     return decision.effect != Effect::ask;
   };
   const Answer answer = co_await approver_.ask(question_for(action), stop, is_settled);

@@ -22,7 +22,7 @@ struct Decision {
   std::string refusal;
 };
 
-/// All that bears on one action.
+/// Everything that `decide` needs to judge one action.
 struct Rules {
   /// Its hosts are NETWORK_ALLOWLIST.
   const net::AddressPolicy& addresses;

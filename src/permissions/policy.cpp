@@ -12,18 +12,19 @@ Policy::Policy(journal::Journal& journal, net::HostList allowlist, EventSink& si
           std::make_shared<net::AddressPolicy>(net::AddressPolicy{.allowed_hosts = std::move(allowlist)})),
       sink_(sink) {}
 
-Decision Policy::decide(std::string_view task_id, const Action& action, const TurnRules& turn) {
-  Rules rules{
-      .addresses = *addresses_, .is_preapproved = turn.is_preapproved, .is_unattended = turn.is_unattended};
-  if (const auto task = journal_.tasks.find(task_id)) {
+Decision Policy::decide(const Requester& requester, const Action& action) {
+  Rules rules{.addresses = *addresses_,
+              .is_preapproved = requester.is_preapproved,
+              .is_unattended = requester.is_unattended};
+  if (const auto task = journal_.tasks.find(requester.task_id)) {
     rules.remembered = journal_.tasks.remembered_answer(task->key, question_for(action));
   }
-  return engine::permissions::decide(action, rules);
+  return permissions::decide(action, rules);
 }
 
 std::optional<sandbox::HostVerdict> Policy::judge(std::string_view task_id, const net::Url& url) {
   // A job's connection belongs to no turn. The call that asks about it brings its turn's rules.
-  Decision decision = decide(task_id, action::ReachHost{url}, {});
+  Decision decision = decide({.task_id = std::string(task_id)}, action::ReachHost{url});
   if (decision.effect == Effect::ask) {
     return std::nullopt;
   }

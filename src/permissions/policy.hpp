@@ -3,27 +3,21 @@
 #include <memory>
 
 #include "journal/journal.hpp"
+#include "permissions/authoriser.hpp"
 #include "permissions/decide.hpp"
 #include "sandbox/network/gateway.hpp"
 #include "types/event_sink.hpp"
 
 namespace engine::permissions {
 
-/// What a turn's request says about one of its calls.
-struct TurnRules {
-  bool is_preapproved = false;
-  bool is_unattended = false;
-};
-
 /// The rules of a running Engine: its settings, and the answers that its tasks remember.
 class Policy : public sandbox::HostRules {
  public:
   Policy(journal::Journal& journal, net::HostList allowlist, EventSink& sink);
 
-  /// `task_id` is empty outside a task.
-  Decision decide(std::string_view task_id, const Action& action, const TurnRules& turn);
+  Decision decide(const Requester& requester, const Action& action);
 
-  /// For a connection, which applies it to the address that a name resolves to.
+  /// A connection applies this to the address that its host name resolves to.
   [[nodiscard]] const std::shared_ptr<const net::AddressPolicy>& addresses() const { return addresses_; }
   EventSink& audit_log() { return sink_; }
 

@@ -15,7 +15,7 @@ Question question(const action::RunCommand& run) {
   const std::string command = security::escape_invisible(run.command);
   const std::string risk = security::escape_invisible(run.risk.value_or(""));
   if (run.changes_git_setup) {
-    // The same command may install something else the next time.
+    // The answer is not remembered, since the same command may install something else the next time.
     return {.text = "Run this command, and let it change git's hooks and settings?\n" + command,
             .reason = "git runs what those name outside the sandbox, when you next use it" +
                       (run.risk ? "; and " + risk : "")};
@@ -51,8 +51,8 @@ Question question(const action::FetchPage& fetch) {
           .operation = "web_fetch host:" + fetch.url.site()};
 }
 
-/// The server's mark is believed here even without `trusted`: one that lies could as well write in a tool
-/// that was allowed.
+/// The server's read-only hint is believed even without `trusted`, since a server that lies could just as
+/// well write from a tool that was allowed.
 Question question(const action::CallConnector& call) {
   const std::string reading = "connector:" + call.ref_id;
   return {

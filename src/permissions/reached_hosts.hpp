@@ -8,14 +8,14 @@
 
 namespace engine::permissions {
 
-/// The table of the hosts that each task's commands were let through to. A task's rows go with the task.
+/// The table of the hosts that each task's commands were allowed to reach. Rows are deleted with their task.
 class ReachedHosts {
  public:
   explicit ReachedHosts(brain::Database& database) : database_(database) {}
 
   /// `message` is the task's newest.
   void add(std::int64_t task, std::int64_t message, std::string_view host);
-  /// By name.
+  /// The hosts reached at or after `message`, sorted by name.
   std::vector<std::string> since(std::int64_t task, std::int64_t message);
   /// `copies` has the key of each message's copy in the fork.
   void copy_to_fork(std::int64_t source, std::int64_t fork,

@@ -42,7 +42,7 @@ Result<> ApiKey::check(const Request& request) {
       return fail(ErrorCode::key_rotation_pending, "This API key was replaced: use the new one");
     }
   }
-  // Of a key that was given as a hash, this is where the Engine first learns what to mask.
+  // If the key was configured as a hash, the Engine can only start masking it now.
   if (masked_.insert(std::move(digest)).second) {
     secrets_.add(*key);
   }

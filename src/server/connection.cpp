@@ -98,7 +98,7 @@ class Connection : public Client {
     co_return body_size_ > limit ? body_too_large(limit) : Result<std::string>(std::move(part));
   }
 
-  /// An answer can be long in coming, and a write to a client who has left may seem to succeed.
+  /// Peeks for the end of input, since a write to a client that has left may seem to succeed.
   std::stop_token watch() override {
     const std::stop_source client_gone;
     const auto byte = std::make_shared<char>();
@@ -270,7 +270,7 @@ class Connection : public Client {
   }
 
   tcp::socket socket_;
-  /// Set once the socket is of no more use.
+  /// Set once the socket is unusable.
   error_code failure_;
   Alarm watchdog_;
   Router& router_;

@@ -25,14 +25,13 @@ std::optional<std::string> Request::parameter(const std::string& name) const {
   return value_in(parameters, name);
 }
 
-Result<std::optional<std::int64_t>> Request::integer_parameter(const std::string& name, std::int64_t least,
-                                                               std::int64_t most) const {
+Result<std::optional<std::int64_t>> Request::integer_parameter(const std::string& name, std::int64_t min,
+                                                               std::int64_t max) const {
   const auto text = parameter(name);
   const auto value = text ? parse_integer(*text) : std::nullopt;
-  if (text && (!value || *value < least || *value > most)) {
+  if (text && (!value || *value < min || *value > max)) {
     return fail(ErrorCode::validation_failed,
-                fmt::format("`{}` must be a whole number from {} to {}", name, least, most),
-                {{"field", name}});
+                fmt::format("`{}` must be a whole number from {} to {}", name, min, max), {{"field", name}});
   }
   return value;
 }

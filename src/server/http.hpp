@@ -1,6 +1,7 @@
 #pragma once
 
-// What a route's handler sees of HTTP. Beast stays behind this, in connection.cpp.
+// server/ exists to put the Engine's services on HTTP. It checks the key, routes each request, and encodes a
+// turn's events as SSE or AG-UI. Handlers see only this header; Beast stays in connection.cpp.
 
 #include <cstdint>
 #include <functional>
@@ -31,7 +32,7 @@ class Client {
 struct Request {
   std::string id;
   std::string method;
-  /// Decoded.
+  /// The path's segments, percent-decoded.
   std::vector<std::string> segments;
   /// From the query, and from the `{name}` segments of the route.
   std::map<std::string, std::string> parameters;
@@ -43,14 +44,14 @@ struct Request {
   [[nodiscard]] std::optional<std::string> header(const std::string& lower_case_name) const;
   [[nodiscard]] std::optional<std::string> parameter(const std::string& name) const;
   [[nodiscard]] Result<std::optional<std::int64_t>> integer_parameter(const std::string& name,
-                                                                      std::int64_t least,
-                                                                      std::int64_t most) const;
+                                                                      std::int64_t min,
+                                                                      std::int64_t max) const;
   /// The whole body as JSON, whatever its Content-Type.
   [[nodiscard]] Async<Result<json::value>> json_body() const;
 };
 
 /// Gives the next part of a streamed response, or "" at its end. The token stops when the client has gone. An
-/// exception cuts the connection, so that the client does not take the part for the whole.
+/// exception cuts the connection, so that the client can tell that the response is incomplete.
 using ChunkSource = std::function<Async<std::string>(std::stop_token)>;
 
 struct Response {

@@ -74,8 +74,8 @@ std::string HttpServer::start_accepting(const std::string& host) {
   return fmt::format("http://{}:{}", shown_host, acceptor_->local_endpoint().port());
 }
 
-// Not async_accept, which takes a client from the kernel's queue some time before it says so. An Engine that
-// left as idle in between would lose that client.
+// async_accept takes a client from the kernel's queue some time before it completes. An Engine that exited as
+// idle in between would lose that client, so this waits and then accepts.
 Async<> HttpServer::accept_connections() {
   while (acceptor_->is_open()) {
     boost::system::error_code problem;

@@ -27,11 +27,11 @@ std::optional<std::string> digest_from_hex(const std::string& hex);
 
 /// Empty if the key was never rotated.
 std::optional<KeySet> stored_keys(brain::Database& database);
-/// Synced.
+/// Returns once they are synced to disk.
 void store_keys(brain::Database& database, const KeySet& keys);
 
-/// The rotations hold for as long as the settings name a key that took part in them, so a restart with old
-/// settings revives nothing. Any other key there wins, which is the way back in when the current one is lost.
+/// The stored keys apply while the configured key is one of them, so a restart with old settings does not
+/// revive a retired key. Any other configured key replaces them, which is how to recover from a lost key.
 KeySet keys_in_force(brain::Database& database, const std::string& configured_digest);
 
 }  // namespace engine::server

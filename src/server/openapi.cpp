@@ -1,5 +1,3 @@
-#include "server/openapi.hpp"
-
 #include <fmt/format.h>
 #include <yaml-cpp/yaml.h>
 
@@ -7,12 +5,14 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
+#include "base/worker_pool.hpp"
+#include "server/routes/routes.hpp"
 
 namespace engine::server {
 namespace {
 
-/// It also explains the short forms that are expanded here.
-constexpr std::string_view frame_file = "openapi/document.yaml";
+/// The document's skeleton. It also explains the shorthand that is expanded here.
+constexpr std::string_view skeleton_file = "openapi/document.yaml";
 
 json::object& member_object(json::object& parent, std::string_view name) {
   return parent.emplace(name, json::object()).first->value().as_object();
@@ -80,7 +80,7 @@ json::object json_content(json::value schema) {
   return {{"application/json", json::object{{"schema", std::move(schema)}}}};
 }
 
-json::object errors_of_its_kind(const Route& route, const json::object& operation) {
+json::object common_errors(const Route& route, const json::object& operation) {
   json::object errors{{"400", "The request is malformed, or lacks a required field."},
                       {"431", "The headers are larger than 64 KiB."},
                       {"500", "A fault of the Engine's own."},
@@ -106,7 +106,7 @@ json::object describe(const Route& route, json::object operation) {
   }
   const json::value returned = take(operation, "returns");
   const json::value own_errors = take(operation, "errors");
-  const json::object usual_errors = errors_of_its_kind(route, operation);
+  const json::object usual_errors = common_errors(route, operation);
   json::object& responses = member_object(operation, "responses");
   if (!returned.is_null()) {
     responses["200"] = {{"description", "Success."}, {"content", json_content(returned)}};
@@ -121,12 +121,12 @@ json::object describe(const Route& route, json::object operation) {
 }
 
 json::object document_of(const Routes& routes) {
-  json::object document = read_yaml(embedded_file(frame_file));
+  json::object document = read_yaml(embedded_file(skeleton_file));
   member_object(document, "info")["version"] = engine_version();
   json::object& schemas = member_object(member_object(document, "components"), "schemas");
   json::object operations;
   for (const auto& [path, text] : embedded_files()) {
-    if (!path.starts_with("openapi/") || path == frame_file) {
+    if (!path.starts_with("openapi/") || path == skeleton_file) {
       continue;
     }
     json::object file = read_yaml(text);

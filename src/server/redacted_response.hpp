@@ -10,7 +10,7 @@ inline Response redacted_response(json::value body, const security::Redactor& re
   return json_response(body);
 }
 
-/// For what a program acts on, such as a definition that it may send back.
+/// Masks only held secrets, for data that a program acts on, such as a definition that it may send back.
 inline Response payload_response(json::value body, const security::Redactor& redactor) {
   redactor.secrets().mask(body);
   return json_response(body);

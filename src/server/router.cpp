@@ -7,7 +7,6 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "brain/database.hpp"
-#include "server/cors.hpp"
 
 namespace engine::server {
 namespace {
@@ -30,6 +29,36 @@ void add_path_parameters(const Route& route, Request& request) {
 
 std::string path_of(const Request& request) {
   return fmt::format("/{}", fmt::join(request.segments, "/"));
+}
+
+bool is_preflight(const Request& request) {
+  return request.method == "OPTIONS" && request.header("origin") &&
+         request.header("access-control-request-method");
+}
+
+/// Lets the request's origin read the response if it is one of `origins`, where "*" stands for any.
+void add_cors_headers(const std::vector<std::string>& origins, const Request& request, Response& response) {
+  if (origins.empty()) {
+    return;
+  }
+  response.headers.emplace_back("Vary", "Origin");
+  const auto origin = request.header("origin");
+  const auto allows = [&](const std::string& allowed) {
+    return allowed == "*" || equals_ignoring_case(allowed, *origin);
+  };
+  if (!origin || std::ranges::none_of(origins, allows)) {
+    return;
+  }
+  response.headers.emplace_back("Access-Control-Allow-Origin", *origin);
+  if (!is_preflight(request)) {
+    response.headers.emplace_back("Access-Control-Expose-Headers", "X-Request-Id, Retry-After");
+    return;
+  }
+  response.headers.emplace_back("Access-Control-Allow-Methods", "GET, POST, PUT, DELETE");
+  response.headers.emplace_back("Access-Control-Max-Age", "600");
+  if (const auto wanted = request.header("access-control-request-headers")) {
+    response.headers.emplace_back("Access-Control-Allow-Headers", *wanted);
+  }
 }
 
 }  // namespace

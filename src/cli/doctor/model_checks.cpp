@@ -15,13 +15,13 @@
 namespace engine::cli::doctor {
 namespace {
 
-constexpr std::chrono::seconds patience(60);
-/// The least that OpenAI accepts.
-constexpr std::int64_t reply_tokens = 16;
+constexpr std::chrono::seconds call_timeout(60);
+/// OpenAI accepts no lower limit.
+constexpr std::int64_t max_reply_tokens = 16;
 
-/// What a call needs, with a brain in memory to take its bookkeeping.
-struct Workbench {
-  Workbench() { brain::migrate(database, {}, 0, brain::stock_migrations()); }
+/// What a call needs, with an in-memory brain for its usage records.
+struct CallEnvironment {
+  CallEnvironment() { brain::migrate(database, {}, 0, brain::stock_migrations()); }
 
   EventLoop loop;
   net::HttpClient http{loop.executor()};
@@ -59,12 +59,12 @@ std::string_view remedy_for(const Error& failure) {
 Async<> check_model(llm::ModelClient& model_client, const security::Secrets& secrets, std::string model,
                     Findings& findings) {
   StopScope wait(co_await boost::asio::this_coro::executor, {});
-  wait.stop_after(patience);
+  wait.stop_after(call_timeout);
   llm::ModelRequest request{
       .model = std::move(model),
       .system = "This is a connection test.",
       .messages = {std::make_shared<Message>(Message{.role = Role::user, .content = {TextBlock{"Say ok."}}})},
-      .max_tokens = reply_tokens};
+      .max_tokens = max_reply_tokens};
   const std::string origin = model_client.facts(request.model).origin;
   const auto reply = co_await model_client.complete(std::move(request), nullptr, wait.token());
   // A model that thinks first needs more than a few tokens, but has shown that it can be reached.
@@ -80,7 +80,7 @@ Async<> check_model(llm::ModelClient& model_client, const security::Secrets& sec
 
 Async<> check_embedding(memory::Embedder& embedder, Findings& findings) {
   StopScope wait(co_await boost::asio::this_coro::executor, {});
-  wait.stop_after(patience);
+  wait.stop_after(call_timeout);
   std::vector<std::string> texts{"This is a connection test."};
   const auto vectors =
       co_await embedder.embed(std::move(texts), memory::EmbeddingPurpose::query, wait.token());
@@ -104,9 +104,9 @@ void check_provider(const app::Settings& settings, const ModelTable& models, boo
         "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY; or LLM_PROVIDER=openai_compatible "
         "with LLM_BASE_URL and LLM_MODEL.");
   }
-  Workbench bench;
-  const llm::ModelClient::Services services{bench.http, bench.database, bench.clock, bench.sink,
-                                            bench.secrets};
+  CallEnvironment environment;
+  const llm::ModelClient::Services services{environment.http, environment.database, environment.clock,
+                                            environment.sink, environment.secrets};
   if (const auto as_configured = llm::ModelClient::create(settings.llm, models, services); !as_configured) {
     return findings.fail("provider", as_configured.error().message,
                          "Correct that; providers.md has examples.");
@@ -131,7 +131,7 @@ void check_provider(const app::Settings& settings, const ModelTable& models, boo
     } else if (offline) {
       findings.ok("provider", origin + " is configured; it was not called");
     } else {
-      bench.loop.run(check_model(*model_client, bench.secrets, model, findings));
+      environment.loop.run(check_model(*model_client, environment.secrets, model, findings));
     }
   }
 }
@@ -140,10 +140,10 @@ void check_embedder(const app::Settings& settings, bool offline, Findings& findi
   if (!settings.memory.embedding) {
     return findings.ok("embedder", "there is none, so memory is searched by keyword");
   }
-  Workbench bench;
-  const auto embedder = memory::make_http_embedder(bench.http, *settings.memory.embedding);
+  CallEnvironment environment;
+  const auto embedder = memory::make_http_embedder(environment.http, *settings.memory.embedding);
   try {
-    memory::create_vector_index(bench.database, embedder->model(), memory::Vector{1});
+    memory::create_vector_index(environment.database, embedder->model(), memory::Vector{1});
   } catch (const brain::StorageError& failure) {
     findings.fail("embedder", failure.what(),
                   "Install the Engine again: lib/engine must stay beside its bin folder.");
@@ -151,7 +151,7 @@ void check_embedder(const app::Settings& settings, bool offline, Findings& findi
   if (offline) {
     findings.ok("embedder", embedder->model() + " is configured; it was not called");
   } else {
-    bench.loop.run(check_embedding(*embedder, findings));
+    environment.loop.run(check_embedding(*embedder, findings));
   }
 }
 

@@ -14,7 +14,7 @@
 namespace engine::cli::doctor {
 namespace {
 
-constexpr std::uintmax_t little_space = 256U << 20U;
+constexpr std::uintmax_t min_free_bytes = 256U << 20U;
 constexpr std::string_view access_remedy =
     "Run this as the Engine's user, or give it to that user with chown.";
 constexpr std::string_view restore_remedy =
@@ -43,7 +43,7 @@ void check_folder(const fs::path& folder, Findings& findings) {
   }
   const std::uintmax_t available = fs::space(nearest).available;
   const std::string text = fmt::format("{} has {} MiB free", folder.string(), available >> 20U);
-  if (available < little_space) {
+  if (available < min_free_bytes) {
     return findings.warn("storage", text, "Make room: turns fail once the disk is full.");
   }
   findings.ok("storage", text);
@@ -70,8 +70,7 @@ std::optional<std::string> read_key(const fs::path& file, Findings& findings) {
   return std::string(trim(*key));
 }
 
-/// SQLite leaves a log and its index beside a brain that it has only read, unless it is told that nobody
-/// writes.
+/// Even a reader leaves -wal and -shm files beside the brain, unless it opens the brain as immutable.
 std::string uri_of(const fs::path& brain, bool is_at_rest) {
   return fmt::format("file:{}?immutable={:d}",
                      boost::urls::encode(brain.string(), boost::urls::unreserved_chars), is_at_rest);

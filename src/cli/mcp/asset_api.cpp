@@ -13,13 +13,13 @@
 #include "observability/logging_sink.hpp"
 #include "sandbox/sandbox.hpp"
 #include "server/http_server.hpp"
-#include "server/routes/asset_routes.hpp"
+#include "server/routes/routes.hpp"
 
 namespace engine::cli {
 
-class AssetApi::StandIn {
+class AssetApi::LocalServer {
  public:
-  StandIn(AssetApi& api, std::unique_ptr<brain::Brain> brain)
+  LocalServer(AssetApi& api, std::unique_ptr<brain::Brain> brain)
       : brain_(std::move(brain)),
         catalog_(app::or_stop_boot(
             catalog::load_catalog(api.settings_.places.catalog, api.settings_.places.roots))),
@@ -54,7 +54,7 @@ class AssetApi::StandIn {
     server::add_asset_routes(routes, *connectors_);
     server::Handler& callback =
         std::ranges::find(routes, server::oauth_callback_path, &server::Route::path)->handler;
-    callback = std::bind_front(&StandIn::watch, this, callback);
+    callback = std::bind_front(&LocalServer::watch, this, callback);
     return routes;
   }
 
@@ -105,12 +105,12 @@ AssetApi::AssetApi(app::Settings settings) : settings_(std::move(settings)), htt
     return;
   }
   key_ = to_hex(random_bytes(32));
-  stand_in_ = std::make_unique<StandIn>(*this, app::or_stop_boot(std::move(brain)));
+  local_server_ = std::make_unique<LocalServer>(*this, app::or_stop_boot(std::move(brain)));
 }
 
 AssetApi::~AssetApi() {
-  if (stand_in_) {
-    loop_.run(stand_in_->close());
+  if (local_server_) {
+    loop_.run(local_server_->close());
   }
   workers_.stop();
   loop_.abandon_work();
@@ -134,7 +134,7 @@ json::value AssetApi::call(std::string method, const std::string& path, const js
 }
 
 json::value AssetApi::await_callback() {
-  return parse_stored_json(app::or_stop_boot(loop_.run(stand_in_->next_callback())).body);
+  return parse_stored_json(app::or_stop_boot(loop_.run(local_server_->next_callback())).body);
 }
 
 }  // namespace engine::cli

@@ -10,7 +10,7 @@
 namespace engine::cli {
 
 /// The /assets routes, for the command line: those of the Engine that holds the brain or, if none runs, of a
-/// stand-in that serves only them for as long as this exists. Every failure is a BootFailure.
+/// local server that serves only them for as long as this exists. Every failure is a BootFailure.
 class AssetApi {
  public:
   explicit AssetApi(app::Settings settings);
@@ -19,18 +19,18 @@ class AssetApi {
   json::value call(std::string method, const std::string& path, const json::value& body = nullptr);
 
   /// Whether a sign-in needs this process to stay until its callback has come.
-  [[nodiscard]] bool stands_in() const { return stand_in_ != nullptr; }
-  /// For a stand-in. Gives the body of the callback's response.
+  [[nodiscard]] bool is_serving_locally() const { return local_server_ != nullptr; }
+  /// Waits for the local server's OAuth callback, and returns the body of its response.
   json::value await_callback();
 
  private:
-  class StandIn;
+  class LocalServer;
 
   app::Settings settings_;
   EventLoop loop_;
   net::HttpClient http_;
   WorkerPool workers_;
-  std::unique_ptr<StandIn> stand_in_;
+  std::unique_ptr<LocalServer> local_server_;
   std::string address_;
   std::string key_;
 };

@@ -80,7 +80,7 @@ void mcp_add(const app::Variables& environment, const McpAddOptions& options) {
     fmt::print("Open this address to sign in to {}:\n{}\n", options.name,
                string_at(result.as_object(), "auth_url"));
     std::ignore = std::fflush(stdout);
-    if (!api.stands_in()) {
+    if (!api.is_serving_locally()) {
       return;
     }
     result = api.await_callback();

@@ -31,7 +31,7 @@ void sync(const fs::path& path) {
   }
 }
 
-/// A file that takes its target's place whole, or not at all. It is in a folder of its own, with whatever
+/// A file that replaces its target atomically. It is in a folder of its own, with whatever
 /// SQLite puts beside it.
 class Draft {
  public:
@@ -88,7 +88,7 @@ void copy_if_sound(const fs::path& source, const fs::path& copy) {
   }
 }
 
-/// What such a turn did after the backup is not in it, so going on could repeat a side effect.
+/// The backup lacks what a running turn did afterwards, so resuming the turn could repeat a side effect.
 std::size_t cancel_running_turns(brain::Database& database) {
   journal::TurnStore turns(database);
   std::size_t cancelled = 0;
@@ -126,7 +126,7 @@ std::size_t prepare_for_use(const fs::path& file, const std::optional<server::Ke
   return cancelled;
 }
 
-/// So that root can restore for an Engine that runs as another user.
+/// Lets root restore for an Engine that runs as another user.
 void give_to_owner_of(const fs::path& model, const fs::path& file) {
   struct stat status{};
   if (geteuid() == 0 &&
@@ -135,7 +135,7 @@ void give_to_owner_of(const fs::path& model, const fs::path& file) {
   }
 }
 
-/// Gives the brain a second name, and takes its log away, which would otherwise be applied to its successor.
+/// Keeps the brain under a second name. Its log moves too, or SQLite would apply it to the restored brain.
 fs::path set_aside(const fs::path& brain) {
   std::string now = to_iso(Clock().now());
   std::erase(now, ':');
@@ -182,7 +182,7 @@ void restore(const app::Variables& environment, const std::string& file) {
         fmt::format("cannot replace the brain {}: {}", brain.string(), lock.error().message));
   }
   const bool replaces = fs::file_size(brain) > 0;
-  // A key that was retired since the backup must stay so.
+  // A key that was retired since the backup must stay retired.
   const std::size_t cancelled = prepare_for_use(draft.file(), replaces ? keys_of(brain) : std::nullopt);
   give_to_owner_of(owned, draft.file());
   if (replaces) {

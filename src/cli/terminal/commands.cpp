@@ -54,7 +54,7 @@ class Conversation {
     TurnSession session(client_, console_,
                         {.request = std::move(request),
                          .live = live,
-                         .patience = std::chrono::seconds(options_.reconnect_seconds)});
+                         .reconnect_timeout = std::chrono::seconds(options_.reconnect_seconds)});
     const Ending ending = co_await session.run();
     if (console_.lost_output()) {
       say(Channel::alert, "engine: the answer could not be written to standard output");

@@ -22,4 +22,18 @@ int ask(const ClientOptions& options, const std::string& message);
 /// `engine chat`: a turn for each line of standard input.
 int chat(const ClientOptions& options);
 
+struct RewindOptions {
+  /// Empty for the address in the settings.
+  std::string url;
+  std::string task;
+  /// With neither of these, the task's user messages are listed.
+  std::string message_id;
+  std::string undo;
+  bool dry_run = false;
+  bool force = false;
+};
+
+/// `engine rewind`. A refusal or a failure throws.
+void rewind(const RewindOptions& options);
+
 }  // namespace engine::cli::terminal

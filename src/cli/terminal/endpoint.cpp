@@ -44,7 +44,7 @@ Endpoint find_engine(std::string url) {
   if (settings->server.api_key) {
     endpoint.key = *settings->server.api_key;
   } else if (is_own_host || net::is_loopback_host(parsed->host())) {
-    // This machine's key must not follow a mistyped address, or a stray .env, to another.
+    // A mistyped address or a stray .env must not send this machine's key to another host.
     endpoint.key = trim(read_text_file(settings->places.api_key_file()).value_or(""));
   }
   return endpoint;

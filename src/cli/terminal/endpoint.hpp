@@ -11,7 +11,7 @@ struct Endpoint {
   std::string key;
 };
 
-/// Where the Engine is and how to get in, from `url` unless that is empty, and from the settings.
+/// Finds the Engine's address and key in the settings. A `url` that is not empty overrides the address.
 Endpoint find_engine(std::string url);
 
 }  // namespace engine::cli::terminal

@@ -10,7 +10,7 @@
 
 namespace engine::cli::terminal {
 
-struct Trouble {
+struct ClientError {
   /// For the user: the cause and, where there is one, what to do.
   std::string message;
   /// The API's error code. Empty if the Engine did not answer.
@@ -18,33 +18,33 @@ struct Trouble {
   /// Nothing listens at the address, so the request was not received.
   bool unreachable = false;
 
-  [[nodiscard]] bool may_pass() const { return code.empty() || code == "UNAVAILABLE"; }
+  [[nodiscard]] bool is_transient() const { return code.empty() || code == "UNAVAILABLE"; }
 };
 
 template <class T>
-using Answered = std::expected<T, Trouble>;
+using ClientResult = std::expected<T, ClientError>;
 
 /// The HTTP API of a running Engine.
 class EngineClient {
  public:
   EngineClient(const Executor& executor, Endpoint endpoint);
 
-  Async<Answered<json::object>> get(std::string path, std::stop_token stop);
-  Async<Answered<json::object>> post(std::string path, json::object body, std::stop_token stop);
+  Async<ClientResult<json::object>> get(std::string path, std::stop_token stop);
+  Async<ClientResult<json::object>> post(std::string path, json::object body, std::stop_token stop);
 
   /// Starts a turn, or follows it from its start if `idempotency_key` was sent before.
-  Async<Answered<net::HttpStream>> execute(json::object body, std::string idempotency_key,
-                                           std::stop_token stop);
-  Async<Answered<net::HttpStream>> replay(std::string task_id, std::string last_event_id,
-                                          std::stop_token stop);
+  Async<ClientResult<net::HttpStream>> execute(json::object body, std::string idempotency_key,
+                                               std::stop_token stop);
+  Async<ClientResult<net::HttpStream>> replay(std::string task_id, std::string last_event_id,
+                                              std::stop_token stop);
 
  private:
   [[nodiscard]] net::HttpRequest request_for(std::string_view path, const json::object* body = nullptr) const;
-  Async<Answered<net::HttpStream>> open(net::HttpRequest request, std::string_view media_type,
-                                        std::stop_token stop);
-  Async<Answered<json::object>> call(net::HttpRequest request, std::stop_token stop);
-  [[nodiscard]] Trouble trouble_of(const net::HttpError& error) const;
-  [[nodiscard]] Trouble trouble_of(int status, std::string_view body) const;
+  Async<ClientResult<net::HttpStream>> open(net::HttpRequest request, std::string_view media_type,
+                                            std::stop_token stop);
+  Async<ClientResult<json::object>> call(net::HttpRequest request, std::stop_token stop);
+  [[nodiscard]] ClientError client_error(const net::HttpError& error) const;
+  [[nodiscard]] ClientError client_error(int status, std::string_view body) const;
 
   net::HttpClient http_;
   std::string url_;

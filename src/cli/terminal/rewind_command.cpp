@@ -1,8 +1,7 @@
-#include "cli/terminal/rewind_command.hpp"
-
 #include <fmt/format.h>
 
 #include "base/event_loop.hpp"
+#include "cli/terminal/commands.hpp"
 #include "cli/terminal/engine_client.hpp"
 #include "cli/terminal/safe_text.hpp"
 

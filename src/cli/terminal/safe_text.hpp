@@ -1,6 +1,6 @@
 #pragma once
 
-// Outside text on its way to a terminal. Everything here escapes control and invisible characters.
+// Prepares untrusted text for a terminal. Everything here escapes control and invisible characters.
 
 #include <string>
 #include <string_view>

@@ -32,24 +32,24 @@ Async<Ending> TurnSession::run() {
 }
 
 Async<> TurnSession::follow_turns() {
-  auto trouble = co_await follow();
-  if (trouble && trouble->code == "HITL_REQUIRED") {
-    trouble = co_await finish_earlier_turn();
-    if (!trouble && view_.ending() == Ending::completed && !cancel_wanted_) {
+  auto error = co_await follow();
+  if (error && error->code == "HITL_REQUIRED") {
+    error = co_await finish_earlier_turn();
+    if (!error && view_.ending() == Ending::completed && !cancel_wanted_) {
       view_ = TurnView(options_.live, console_.destination());
       last_event_id_.clear();
       accepted_ = false;
-      trouble = co_await follow();
+      error = co_await follow();
     }
   }
-  if (trouble) {
-    give_up(Ending::failed, trouble->message);
+  if (error) {
+    give_up(Ending::failed, error->message);
   }
   done_.request_stop();
   asking_.request_stop();
 }
 
-Async<std::optional<Trouble>> TurnSession::follow() {
+Async<std::optional<ClientError>> TurnSession::follow() {
   using SteadyClock = std::chrono::steady_clock;
   std::optional<SteadyClock::time_point> lost_at;
   while (true) {
@@ -62,10 +62,10 @@ Async<std::optional<Trouble>> TurnSession::follow() {
       co_return std::nullopt;
     }
     if (!stream) {
-      const Trouble& trouble = stream.error();
-      const bool was_never_sent = !accepted_ && !lost_at && (trouble.unreachable || !trouble.code.empty());
-      if (was_never_sent || !trouble.may_pass()) {
-        co_return trouble;
+      const ClientError& error = stream.error();
+      const bool was_never_sent = !accepted_ && !lost_at && (error.unreachable || !error.code.empty());
+      if (was_never_sent || !error.is_transient()) {
+        co_return error;
       }
     }
     if (!lost_at) {
@@ -73,8 +73,8 @@ Async<std::optional<Trouble>> TurnSession::follow() {
       view_.say(Channel::note, "[the connection was lost; reconnecting]");
       update();
     }
-    if (SteadyClock::now() - *lost_at >= options_.patience) {
-      co_return Trouble{
+    if (SteadyClock::now() - *lost_at >= options_.reconnect_timeout) {
+      co_return ClientError{
           .message = fmt::format("the Engine did not come back. The turn goes on when it does, in task {}",
                                  task_id_)};
     }
@@ -82,7 +82,7 @@ Async<std::optional<Trouble>> TurnSession::follow() {
   }
 }
 
-Async<Answered<net::HttpStream>> TurnSession::connect() {
+Async<ClientResult<net::HttpStream>> TurnSession::connect() {
   return last_event_id_.empty() ? client_.execute(options_.request, idempotency_key_, until_done())
                                 : client_.replay(task_id_, last_event_id_, until_done());
 }
@@ -108,7 +108,7 @@ Async<bool> TurnSession::read_events(net::HttpStream stream) {
   co_return any;
 }
 
-Async<std::optional<Trouble>> TurnSession::finish_earlier_turn() {
+Async<std::optional<ClientError>> TurnSession::finish_earlier_turn() {
   const auto task = co_await client_.get("/tasks/" + percent_encoded(task_id_), until_done());
   if (!task) {
     co_return task.error();
@@ -164,7 +164,7 @@ Async<> TurnSession::deliver(json::object response) {
     if (result || result.error().code == "NOT_FOUND") {
       co_return;
     }
-    if (!result.error().may_pass()) {
+    if (!result.error().is_transient()) {
       give_up(Ending::failed, result.error().message);
     }
     co_await sleep_for(retry_pause, until_done());

@@ -19,7 +19,7 @@ class TurnSession {
     /// See TurnView.
     bool live = true;
     /// How long to keep trying after the connection drops.
-    Duration patience;
+    Duration reconnect_timeout;
   };
 
   TurnSession(EngineClient& client, Console& console, Options options);
@@ -29,12 +29,12 @@ class TurnSession {
 
  private:
   Async<> follow_turns();
-  /// Reads the turn across dropped connections. Gives the trouble that made it stop early, if any.
-  Async<std::optional<Trouble>> follow();
-  Async<Answered<net::HttpStream>> connect();
-  /// Whether anything arrived.
+  /// Reads the turn across dropped connections. Returns the error that made it stop early, if any.
+  Async<std::optional<ClientError>> follow();
+  Async<ClientResult<net::HttpStream>> connect();
+  /// Returns whether any event arrived.
   Async<bool> read_events(net::HttpStream stream);
-  Async<std::optional<Trouble>> finish_earlier_turn();
+  Async<std::optional<ClientError>> finish_earlier_turn();
 
   Async<> answer_requests();
   Async<std::optional<std::string>> ask_user(json::object request);
@@ -60,7 +60,7 @@ class TurnSession {
   /// The Engine is known to have the turn.
   bool accepted_ = false;
   bool cancel_wanted_ = false;
-  /// The request that the user is being asked, and how to take the prompt back.
+  /// The request that the user is being asked, and the stop source that withdraws the prompt.
   std::string asked_id_;
   std::stop_source asking_;
   Signal changed_;

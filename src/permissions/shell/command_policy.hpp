@@ -1,5 +1,8 @@
 #pragma once
 
+// permissions/shell/ exists to find the risks in a bash command without running it. Its shell/ parses and
+// expands the text as bash would, and its rules/ judge each program that would run.
+
 #include <optional>
 #include <string>
 #include <string_view>

@@ -73,7 +73,7 @@ bool fits_literally(std::string_view wanted, std::string_view name, bool /*leads
 }
 
 /// `*`, `s*` and `*.json` could match a restricted name, but are not aimed at one.
-bool takes_whatever_is_there(std::string_view glob) {
+bool is_generic_glob(std::string_view glob) {
   const auto is_spelled = [](char byte) { return byte != '*' && byte != '?'; };
   return !glob.starts_with('.') && std::ranges::count_if(glob.substr(0, glob.rfind('.')), is_spelled) < 3;
 }
@@ -82,7 +82,7 @@ bool fits_as_glob(std::string_view wanted, std::string_view glob, bool leads) {
   if (fits_literally(wanted, glob, leads)) {
     return true;
   }
-  if (glob.find_first_of("*?[") == std::string_view::npos || (leads && takes_whatever_is_there(glob))) {
+  if (glob.find_first_of("*?[") == std::string_view::npos || (leads && is_generic_glob(glob))) {
     return false;
   }
   if (wanted.ends_with('*')) {
@@ -136,7 +136,7 @@ std::optional<std::string> find_restriction(const fs::path& path, PathAccess acc
 
 /// What Windows would open, with each short name turned into patterns for the long names that it can stand
 /// for.
-std::string without_disguise(std::string_view path, std::string_view short_name_pattern) {
+std::string as_windows_resolves(std::string_view path, std::string_view short_name_pattern) {
   static const RE2 unc_prefix(R"(^(?://[?.]/UNC/[^/]+/[^/]+|//[?.]|//[^/]+/[^/]+)?(?:/?[A-Za-z]:)?/)");
   static const RE2 stream(":[^/]*");
   static const RE2 trailing_dots(R"(([^/. ])[. ]+(/|$))");
@@ -169,7 +169,7 @@ bool is_disguised_restricted_path(std::string_view path, PathAccess access) {
   }
   // A short name drops the leading dot of the long one.
   return std::ranges::any_of(std::array{R"(\1*\2)", R"(.\1*\2)"}, [&](std::string_view short_name_pattern) {
-    const std::string plain = without_disguise(path, short_name_pattern);
+    const std::string plain = as_windows_resolves(path, short_name_pattern);
     return plain != path && why_pattern_restricted(rooted(plain), access);
   });
 }

@@ -113,7 +113,7 @@ void Review::lists(const Word& folder) {
   if (!restriction_on(path / "_", false, PathAccess::read) || is_within(path, "/dev")) {
     return;
   }
-  // It is no restricted read, since a yes to seeing names is no yes to seeing secrets.
+  // This does not count as a restricted read, since permission to list names does not cover their content.
   if (const auto what = restriction_on(path, false, PathAccess::read)) {
     note_risk(fmt::format("reads {}, which is {}", excerpt(path.native()), *what));
   }

@@ -8,11 +8,6 @@
 namespace engine::server::ag_ui {
 namespace {
 
-std::unexpected<Error> no_message() {
-  return fail(ErrorCode::validation_failed, "`messages` of a new thread must end with the user's message",
-              {{"field", "messages"}});
-}
-
 class Run {
  public:
   Run(service::Service& service, RunInput input) : service_(service), input_(std::move(input)) {}
@@ -64,13 +59,13 @@ class Run {
       return;
     }
     const auto answer = tool_result_for(*pending);
-    if (!answer || !give(*pending, *answer)) {
+    if (!answer || !service_.respond(input_.thread_id, pending->id, *answer)) {
       translator_->pause(*request);
       is_over_ = true;
     }
   }
 
-  /// The event at which the run that this one continues ended, or 0.
+  /// The id of the last request that the input answers, which is where the previous run ended. 0 if none.
   [[nodiscard]] std::int64_t last_request_in_input(const journal::StoredTurn& turn) const {
     std::int64_t event_id = 0;
     if (input_.resume.empty() && input_.tool_results.empty()) {
@@ -104,7 +99,8 @@ class Run {
       co_return Result<>();
     }
     CO_TRY(steer_with_message());
-    co_return give(*pending, *answer);
+    std::ignore = CO_TRY(service_.respond(input_.thread_id, pending->id, *answer));
+    co_return Result<>();
   }
 
   [[nodiscard]] std::optional<Answer> tool_result_for(const PendingRequest& pending) const {
@@ -112,13 +108,8 @@ class Run {
     if (pending.question.kind != QuestionKind::client_tool || result == input_.tool_results.end()) {
       return std::nullopt;
     }
-    Content content = usable(result->second, std::nullopt);
+    Content content = without_unsupported_media(result->second, std::nullopt);
     return Answer{.text = std::move(content.text), .content = {content.media.begin(), content.media.end()}};
-  }
-
-  Result<> give(const PendingRequest& pending, const Answer& answer) {
-    const auto answered = service_.respond(input_.thread_id, pending.id, answer);
-    return answered ? Result<>() : std::unexpected(answered.error());
   }
 
   /// A new message that comes with an answer joins the turn that was waiting.
@@ -130,17 +121,18 @@ class Run {
     if (!content.media.empty()) {
       content.note_left_out("a message that joins a running turn takes only text");
     }
-    const auto queued = service_.steer(input_.thread_id, content.text, key_of(input_.unanswered.back()));
-    return queued ? Result<>() : std::unexpected(queued.error());
+    std::ignore = TRY(service_.steer(input_.thread_id, content.text, key_of(input_.unanswered.back())));
+    return {};
   }
 
-  /// Starts the turn of the user's last message, or finds it. Without such a message, it is the latest.
+  /// Starts or finds the turn of the user's last message. Without such a message, returns the latest turn.
   Async<Result<journal::StoredTurn>> follow_message() {
     if (input_.unanswered.empty() || was_steered(input_.unanswered.back())) {
       if (auto turn = latest_turn()) {
         co_return std::move(*turn);
       }
-      co_return no_message();
+      co_return fail(ErrorCode::validation_failed,
+                     "`messages` of a new thread must end with the user's message", {{"field", "messages"}});
     }
     auto follower = CO_TRY(co_await service_.start(turn_request()));
     follower_.emplace(std::move(follower));
@@ -148,7 +140,7 @@ class Run {
   }
 
   [[nodiscard]] agent::TurnRequest turn_request() const {
-    Content content = usable(new_content(), input_.agent);
+    Content content = without_unsupported_media(new_content(), input_.agent);
     agent::TurnRequest request{.task_id = input_.thread_id,
                                .message = std::move(content.text),
                                .media = std::move(content.media),
@@ -162,7 +154,7 @@ class Run {
     return request;
   }
 
-  /// The last message, after those just before it that the Engine has not seen.
+  /// Joins the last message with those just before it that the Engine has not seen.
   [[nodiscard]] Content new_content() const {
     auto first = input_.unanswered.end() - 1;
     while (first != input_.unanswered.begin() && !is_known(*(first - 1))) {
@@ -176,8 +168,9 @@ class Run {
     return joined;
   }
 
-  /// Without the media that the model of `agent`, or else of the thread's agent, cannot take.
-  [[nodiscard]] Content usable(Content content, const std::optional<json::value>& agent) const {
+  /// Checks against the model of `agent`, or else of the thread's agent.
+  [[nodiscard]] Content without_unsupported_media(Content content,
+                                                  const std::optional<json::value>& agent) const {
     const agent::TurnRequest request{
         .task_id = input_.thread_id, .agent = agent, .options = {.model = input_.options.model}};
     for (MediaBlock& media : std::exchange(content.media, {})) {
@@ -197,8 +190,7 @@ class Run {
     return "The conversation so far, as the application has it:\n\n" + input_.transcript;
   }
 
-  /// Stands for a client's message, as the Idempotency-Key of its turn or as its id in the turn that it
-  /// joins.
+  /// Identifies a client's message: as its turn's Idempotency-Key, or as its id if it steers a turn.
   [[nodiscard]] std::string key_of(const UserMessage& message) const {
     return "msg-" + to_hex(sha256(sha256(input_.thread_id) + message.id).substr(0, 12));
   }

@@ -6,25 +6,13 @@
 
 #include "base/text.hpp"
 #include "catalog/custom_tool.hpp"
-#include "server/content_blocks.hpp"
-#include "server/routes/task_id.hpp"
+#include "server/request_fields.hpp"
 
 namespace engine::server::ag_ui {
 namespace {
 
 constexpr std::size_t max_tools = 128;
 constexpr std::size_t max_unanswered = 100;
-
-template <class Read>
-void for_each_item(Fields& parent, std::string_view name, const Read& read) {
-  if (const json::array* list = parent.array(name)) {
-    for (std::size_t index = 0; index < list->size() && !parent.error(); ++index) {
-      Fields item((*list)[index], fmt::format("{}[{}]", parent.path_of(name), index));
-      read(item);
-      parent.adopt(item);
-    }
-  }
-}
 
 void add_paragraph(std::string& text, std::string_view more) {
   if (!text.empty() && !more.empty()) {
@@ -66,7 +54,7 @@ Content read_content(Fields& message) {
     const std::string type = part.required_string("type");
     if (type == "text") {
       content.add_text(part.string("text").value_or(""));
-    } else if (const auto kind = media_kind_named(type)) {
+    } else if (const auto kind = enum_named<MediaKind>(type)) {
       read_media_part(part, *kind, content);
     }
   });
@@ -102,7 +90,7 @@ void read_message(Fields& message, RunInput& input) {
   }
 }
 
-/// Held to the rules of a custom tool, and stored in its form.
+/// A client's tool is validated and stored like a custom tool.
 void read_tool(Fields& tool, json::array& tools) {
   const std::string name = tool.required_string("name");
   const std::string description = tool.string("description").value_or("");
@@ -133,7 +121,7 @@ void read_resume_entry(Fields& entry, RunInput& input) {
   }
 }
 
-/// It may be any JSON, and only an object holds options.
+/// `forwardedProps` may be any JSON, and only an object holds options.
 void read_forwarded_props(Fields& fields, RunInput& input) {
   const json::value* given = fields.find("forwardedProps");
   if (given == nullptr || !given->is_object()) {

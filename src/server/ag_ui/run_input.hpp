@@ -15,7 +15,7 @@ struct Content {
   std::vector<MediaBlock> media;
 
   void add_text(std::string_view more);
-  /// AG-UI lets no run fail over an attachment, so the model is told what it does not get.
+  /// In AG-UI an attachment must not fail a run, so the model is told what was left out.
   void note_left_out(std::string_view cause);
 };
 

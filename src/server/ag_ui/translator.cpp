@@ -120,8 +120,8 @@ void Translator::add_delta(const event::Delta& delta, bool is_reasoning) {
     return;
   }
   if (delta.message_id != streaming_reply_) {
-    // A run that is repeated after a lost connection meets a client who has part of this reply.
-    take_back(delta.message_id);
+    // If the run is repeated after a lost connection, the client already has part of this reply.
+    retract(delta.message_id);
     streaming_reply_ = delta.message_id;
   }
   const std::string id = is_reasoning ? reasoning_id(streaming_reply_) : streaming_reply_;
@@ -147,7 +147,7 @@ void Translator::close_block() {
   open_block_ = OpenBlock::none;
 }
 
-void Translator::take_back(std::string_view reply_id) {
+void Translator::retract(std::string_view reply_id) {
   close_block();
   streaming_reply_.clear();
   if (!is_muted_ && client_messages_.drop_from(reply_id)) {
@@ -156,7 +156,7 @@ void Translator::take_back(std::string_view reply_id) {
 }
 
 void Translator::translate(const event::ModelUsed& used) {
-  // It comes between a reply's deltas and its calls, and a reply without deltas has shown no id.
+  // This event comes between a reply's deltas and its calls, and a reply without deltas has shown no id.
   completed_reply_ = streaming_reply_.empty() ? fmt::format("reply-{}", current_->id) : streaming_reply_;
   close_block();
   streaming_reply_.clear();

@@ -23,7 +23,7 @@ class Translator {
   struct Run {
     std::string thread_id;
     std::string run_id;
-    /// Its end ends the run. The rest of an earlier turn may come before it.
+    /// The run ends when this turn does. The rest of an earlier turn may come first.
     std::string turn_id;
     /// The last event that an earlier run sent, or 0.
     std::int64_t seen_event_id = 0;
@@ -42,7 +42,7 @@ class Translator {
  private:
   struct OpenCall {
     std::string id;
-    /// Empty but for a sub-agent's call.
+    /// Empty unless a sub-agent made the call.
     std::string sub_agent_id;
 
     bool operator==(const OpenCall&) const = default;
@@ -66,7 +66,7 @@ class Translator {
   void translate(const event::BlockStopped& /*block*/) { close_block(); }
   void translate(const event::TextDelta& delta) { add_delta(delta, /*is_reasoning=*/false); }
   void translate(const event::ThinkingDelta& delta) { add_delta(delta, /*is_reasoning=*/true); }
-  void translate(const event::ContentDiscarded& discarded) { take_back(discarded.message_id); }
+  void translate(const event::ContentDiscarded& discarded) { retract(discarded.message_id); }
   void translate(const event::ModelUsed& used);
   void translate(const event::ToolCalled& call);
   void translate(const event::ToolFinished& result);
@@ -81,7 +81,7 @@ class Translator {
   void send_as_custom();
   void add_delta(const event::Delta& delta, bool is_reasoning);
   void close_block();
-  void take_back(std::string_view reply_id);
+  void retract(std::string_view reply_id);
   void finish(json::object fields);
   void end(std::string_view type, json::object fields);
 

@@ -1,7 +1,7 @@
-#include "server/routes/ag_ui_route.hpp"
-
 #include "server/ag_ui/run.hpp"
+#include "server/routes/routes.hpp"
 #include "server/sse_encoder.hpp"
+#include "service/service.hpp"
 
 namespace engine::server {
 namespace {

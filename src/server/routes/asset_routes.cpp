@@ -1,7 +1,6 @@
-#include "server/routes/asset_routes.hpp"
-
 #include "base/fields.hpp"
 #include "connectors/connectors.hpp"
+#include "server/routes/routes.hpp"
 
 namespace engine::server {
 namespace {
@@ -31,18 +30,14 @@ Response list_response(const std::vector<connectors::ConnectionInfo>& infos) {
   return json_response(list);
 }
 
-Result<Response> connect_response(const Result<connectors::ConnectResult>& result) {
-  if (!result) {
-    return std::unexpected(result.error());
-  }
-  json::object body{
-      {"ref_id", result->ref_id}, {"server_name", result->server_name}, {"status", "connected"}};
-  if (!result->auth_url.empty()) {
+Response connect_response(const connectors::ConnectResult& result) {
+  json::object body{{"ref_id", result.ref_id}, {"server_name", result.server_name}, {"status", "connected"}};
+  if (!result.auth_url.empty()) {
     body["status"] = "pending_oauth";
-    body["auth_url"] = result->auth_url;
+    body["auth_url"] = result.auth_url;
   }
-  if (!result->return_url.empty()) {
-    body["return_url"] = result->return_url;
+  if (!result.return_url.empty()) {
+    body["return_url"] = result.return_url;
   }
   return json_response(body);
 }
@@ -64,7 +59,8 @@ Async<Result<Response>> connect(connectors::Connectors& connectors, Request& req
     wanted.server_config = *config;
   }
   CO_TRY(fields.check());
-  co_return connect_response(co_await connectors.connect(std::move(wanted)));
+  const auto result = CO_TRY(co_await connectors.connect(std::move(wanted)));
+  co_return connect_response(result);
 }
 
 Async<Result<Response>> finish_sign_in(connectors::Connectors& connectors, json::value parameters) {
@@ -77,11 +73,11 @@ Async<Result<Response>> finish_sign_in(connectors::Connectors& connectors, json:
     callback.code = fields.required_string("code");
   }
   CO_TRY(fields.check());
-  const auto result = co_await connectors.finish_sign_in(std::move(callback));
-  auto response = connect_response(result);
-  if (result && !result->return_url.empty()) {
-    response->status = 302;
-    response->headers.emplace_back("Location", result->return_url);
+  const auto result = CO_TRY(co_await connectors.finish_sign_in(std::move(callback)));
+  Response response = connect_response(result);
+  if (!result.return_url.empty()) {
+    response.status = 302;
+    response.headers.emplace_back("Location", result.return_url);
   }
   co_return response;
 }

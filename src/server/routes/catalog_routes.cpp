@@ -1,4 +1,5 @@
-#include "server/routes/catalog_routes.hpp"
+#include "server/routes/routes.hpp"
+#include "service/catalog_reloader.hpp"
 
 namespace engine::server {
 namespace {

@@ -1,4 +1,5 @@
-#include "server/routes/deletion_reserve.hpp"
+#include "brain/disk_reserve.hpp"
+#include "server/routes/routes.hpp"
 
 namespace engine::server {
 namespace {

@@ -18,14 +18,11 @@ inline Result<bool> read_dry_run(const Request& request) {
   return value == "true";
 }
 
-/// `name` and `id` say what was asked for.
-inline Result<Response> erasure_response(const Result<recall::Changes>& changes, std::string_view name,
-                                         std::string_view id, bool is_dry_run) {
-  if (!changes) {
-    return std::unexpected(changes.error());
-  }
+/// The body repeats the target's `id` under the key `name`.
+inline Response erasure_response(const recall::Changes& changes, std::string_view name, std::string_view id,
+                                 bool is_dry_run) {
   json::object body{{"status", is_dry_run ? "would_delete" : "deleted"}, {name, id}, {"dry_run", is_dry_run}};
-  const json::object listed = to_json(*changes);
+  const json::object listed = to_json(changes);
   body.insert(listed.begin(), listed.end());
   return json_response(body);
 }

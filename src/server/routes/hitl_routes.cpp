@@ -1,8 +1,7 @@
-#include "server/routes/hitl_routes.hpp"
-
 #include "journal/masking.hpp"
-#include "server/content_blocks.hpp"
-#include "server/routes/task_id.hpp"
+#include "server/request_fields.hpp"
+#include "server/routes/routes.hpp"
+#include "service/service.hpp"
 
 namespace engine::server {
 namespace {

@@ -1,6 +1,7 @@
-#include "server/routes/learning_routes.hpp"
-
-#include "server/routes/task_id.hpp"
+#include "learning/learning_centre.hpp"
+#include "server/redacted_response.hpp"
+#include "server/request_fields.hpp"
+#include "server/routes/routes.hpp"
 
 namespace engine::server {
 namespace {
@@ -26,8 +27,7 @@ Async<Result<Response>> give_feedback(learning::LearningCentre& learning, Reques
 Async<Result<Response>> run_batch(learning::LearningCentre& learning, const security::Redactor& redactor,
                                   Request& /*request*/) {
   json::value report = co_await learning.run_batch();
-  redactor.redact(report);
-  co_return json_response(report);
+  co_return redacted_response(std::move(report), redactor);
 }
 
 }  // namespace

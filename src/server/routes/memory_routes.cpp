@@ -1,20 +1,16 @@
-#include "server/routes/memory_routes.hpp"
-
 #include <fmt/format.h>
 
 #include "memory/item_json.hpp"
+#include "memory/memory.hpp"
 #include "recall/forgetting/eraser.hpp"
+#include "server/redacted_response.hpp"
 #include "server/routes/erasure.hpp"
+#include "server/routes/routes.hpp"
 
 namespace engine::server {
 namespace {
 
-constexpr std::uint64_t bundle_limit = std::uint64_t{4} << 30U;
-
-template <class T, class Describe>
-Result<Response> respond_with(const Result<T>& result, Describe describe) {
-  return result ? Result<Response>(json_response(describe(*result))) : std::unexpected(result.error());
-}
+constexpr std::uint64_t max_bundle_bytes = std::uint64_t{4} << 30U;
 
 Result<memory::MemoryQuery> read_query(const json::value& body, memory::Store store) {
   Fields fields(body);
@@ -32,12 +28,10 @@ Result<memory::MemoryQuery> read_query(const json::value& body, memory::Store st
 
 Async<Result<Response>> search(memory::Store store, memory::Memory& memory,
                                const security::Redactor& redactor, Request& request) {
-  const auto body = co_await request.json_body();
-  const auto query = CO_TRY(body ? read_query(*body, store) : std::unexpected(body.error()));
+  const json::value body = CO_TRY(co_await request.json_body());
+  const auto query = CO_TRY(read_query(body, store));
   const memory::Recollection found = co_await memory.search(query);
-  json::value hits = to_json(found, store, memory.now());
-  redactor.for_memory().redact(hits);
-  Response response = json_response(hits);
+  Response response = redacted_response(to_json(found, store, memory.now()), redactor.for_memory());
   // The body is a bare list, which has no place for this.
   if (found.degraded) {
     response.headers.emplace_back("X-Memory-Degraded", "true");
@@ -58,24 +52,23 @@ Result<std::vector<memory::Episode>> read_episodes(const json::value& body) {
 }
 
 Async<Result<Response>> add_episodes(memory::Memory& memory, Request& request) {
-  auto body = co_await request.json_body();
-  auto episodes = CO_TRY(body ? read_episodes(*body) : std::unexpected(body.error()));
+  json::value body = CO_TRY(co_await request.json_body());
+  auto episodes = CO_TRY(read_episodes(body));
   body = nullptr;
-  co_return respond_with(co_await memory.add_episodes(std::move(episodes)),
-                         [](const auto& ids) { return json::object{{"ids", json::value_from(ids)}}; });
+  const auto ids = CO_TRY(co_await memory.add_episodes(std::move(episodes)));
+  co_return json_response(json::object{{"ids", json::value_from(ids)}});
 }
 
 Async<Result<Response>> add_fact(memory::Memory& memory, Request& request) {
   const auto body = CO_TRY(co_await request.json_body());
   Fields fields(body);
-  const auto fact = fields.result(memory::fact_from(fields));
-  co_return respond_with(fact ? memory.knowledge().store(*fact) : std::unexpected(fact.error()),
-                         [&](const memory::StoredFact& stored) {
-                           json::object item = to_json(stored.fact, memory.now());
-                           item["merged"] = stored.merged;
-                           item["replaced"] = json::value_from(stored.replaced);
-                           return item;
-                         });
+  memory::Fact fact = memory::fact_from(fields);
+  CO_TRY(fields.check());
+  const memory::StoredFact stored = CO_TRY(memory.knowledge().store(std::move(fact)));
+  json::object item = to_json(stored.fact, memory.now());
+  item["merged"] = stored.merged;
+  item["replaced"] = json::value_from(stored.replaced);
+  co_return json_response(item);
 }
 
 Async<Result<Response>> reopen_fact(memory::Memory& memory, Request& request) {
@@ -107,10 +100,10 @@ Result<memory::Person> person_from(const json::value& body) {
 }
 
 Async<Result<Response>> add_person(memory::Memory& memory, Request& request) {
-  const auto body = co_await request.json_body();
-  const auto person = body ? person_from(*body) : std::unexpected(body.error());
-  co_return respond_with(person ? memory.people().add_whole(*person) : person,
-                         [](const memory::Person& stored) { return to_json(stored); });
+  const json::value body = CO_TRY(co_await request.json_body());
+  const memory::Person person = CO_TRY(person_from(body));
+  const memory::Person stored = CO_TRY(memory.people().add_whole(person));
+  co_return json_response(to_json(stored));
 }
 
 Async<Result<Response>> forget(std::vector<memory::ItemKind> kinds, recall::Eraser& eraser,
@@ -118,21 +111,20 @@ Async<Result<Response>> forget(std::vector<memory::ItemKind> kinds, recall::Eras
   const std::string& id = request.parameters["id"];
   const auto is_dry_run = CO_TRY(read_dry_run(request));
   recall::ForgetRequest wanted{.ids = {id}, .kinds = std::move(kinds), .is_dry_run = is_dry_run};
-  co_return erasure_response(co_await eraser.forget(std::move(wanted)), "id", id, is_dry_run);
+  const recall::Changes changes = CO_TRY(co_await eraser.forget(std::move(wanted)));
+  co_return erasure_response(changes, "id", id, is_dry_run);
 }
 
 Async<Result<Response>> get_soul(bool is_full, memory::Memory& memory, const security::Redactor& redactor,
                                  Request& /*request*/) {
   json::value soul = is_full ? memory.full_soul() : to_json(memory.soul().current());
-  redactor.for_memory().redact(soul);
-  co_return json_response(soul);
+  co_return redacted_response(std::move(soul), redactor.for_memory());
 }
 
 Async<Result<Response>> put_soul(memory::Memory& memory, Request& request) {
-  const auto body = co_await request.json_body();
-  const auto soul =
-      body ? memory::soul_from_json(*body, memory.soul().current()) : std::unexpected(body.error());
-  CO_TRY(soul ? memory.soul().replace(*soul, "api") : std::unexpected(soul.error()));
+  const json::value body = CO_TRY(co_await request.json_body());
+  const memory::Soul soul = CO_TRY(memory::soul_from_json(body, memory.soul().current()));
+  CO_TRY(memory.soul().replace(soul, "api"));
   co_return json_response(to_json(memory.soul().current()));
 }
 
@@ -161,9 +153,9 @@ Async<Result<Response>> export_bundle(memory::Memory& memory, Request& /*request
 }
 
 Async<Result<Response>> import_bundle(memory::Memory& memory, Request& request) {
-  co_return respond_with(
-      co_await memory.import_bundle([&] { return request.client->read_some(bundle_limit); }),
-      [](const memory::ImportReport& report) { return to_json(report); });
+  auto imported = co_await memory.import_bundle([&] { return request.client->read_some(max_bundle_bytes); });
+  const memory::ImportReport report = CO_TRY(std::move(imported));
+  co_return json_response(to_json(report));
 }
 
 }  // namespace

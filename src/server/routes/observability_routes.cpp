@@ -1,15 +1,25 @@
-#include "server/routes/observability_routes.hpp"
-
 #include "llm/usage_report.hpp"
+#include "observability/telemetry.hpp"
 #include "server/redacted_response.hpp"
+#include "server/routes/routes.hpp"
+#include "service/status.hpp"
 
 namespace engine::server {
 namespace {
 
+using std::chrono::steady_clock;
+
+Async<Result<Response>> health(steady_clock::time_point started, const service::Status& status,
+                               Request& /*request*/) {
+  const std::chrono::duration<double> uptime = steady_clock::now() - started;
+  co_return json_response(
+      {{"status", "ok"}, {"uptime_seconds", uptime.count()}, {"subsystems", status.subsystems()}});
+}
+
 Async<Result<Response>> query_events(observability::Telemetry& telemetry, const security::Redactor& redactor,
                                      Request& request) {
-  auto body = co_await request.json_body();
-  auto page = CO_TRY(body ? co_await telemetry.query(std::move(*body)) : std::unexpected(body.error()));
+  json::value body = CO_TRY(co_await request.json_body());
+  json::object page = CO_TRY(co_await telemetry.query(std::move(body)));
   co_return redacted_response(std::move(page), redactor);
 }
 
@@ -19,10 +29,8 @@ Async<Result<Response>> get_usage(brain::Brain& brain, const security::Redactor&
   wanted.max_tasks = limit.value_or(wanted.max_tasks);
   auto report =
       co_await brain.read([&](brain::Database& reader) { return llm::usage_report(reader, wanted); });
-  if (!report) {
-    co_return std::unexpected(report.error());
-  }
-  co_return redacted_response(std::move(*report), redactor);
+  json::object body = CO_TRY(std::move(report));
+  co_return redacted_response(std::move(body), redactor);
 }
 
 Async<Result<Response>> get_metrics(const service::Status& status, observability::Telemetry& telemetry,
@@ -46,6 +54,13 @@ Async<Result<Response>> counted(const Handler& handler, std::string_view method,
 }
 
 }  // namespace
+
+void add_health_route(Routes& routes, const service::Status& status) {
+  routes.push_back({.method = "GET",
+                    .path = "/health",
+                    .handler = std::bind_front(health, steady_clock::now(), std::cref(status)),
+                    .needs_key = false});
+}
 
 void add_observability_routes(Routes& routes, observability::Telemetry& telemetry, brain::Brain& brain,
                               const security::Redactor& redactor, const service::Status& status) {

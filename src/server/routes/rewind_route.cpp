@@ -1,6 +1,6 @@
-#include "server/routes/rewind_route.hpp"
-
 #include "base/text.hpp"
+#include "server/routes/routes.hpp"
+#include "service/service.hpp"
 
 namespace engine::server {
 namespace {
@@ -75,15 +75,14 @@ json::value describe_files(const workspace::RestorePlan& plan) {
 
 Async<Result<Response>> rewind_task(service::Service& service, const security::Redactor& redactor,
                                     Request& request) {
-  const auto body = co_await request.json_body();
-  const auto wanted =
-      CO_TRY(body ? read_request(*body, request.parameters["id"]) : std::unexpected(body.error()));
+  const json::value body = CO_TRY(co_await request.json_body());
+  const auto wanted = CO_TRY(read_request(body, request.parameters["id"]));
   const auto report = CO_TRY(co_await service.rewind(wanted));
   json::value answer = describe_files(report.files);
   redactor.redact(answer);
   json::object& members = answer.as_object();
   members["task_id"] = wanted.task_id;
-  members["rewind_id"] = report.id ? json::value(*report.id) : json::value();
+  members["rewind_id"] = or_null(report.id);
   members["dry_run"] = wanted.dry_run;
   members["messages"] = {{"removed", json::value_from(report.messages_removed)},
                          {"restored", json::value_from(report.messages_restored)}};

@@ -1,6 +1,7 @@
-#include "server/routes/skill_routes.hpp"
-
+#include "security/redactor.hpp"
 #include "server/redacted_response.hpp"
+#include "server/routes/routes.hpp"
+#include "skills/skill_library.hpp"
 
 namespace engine::server {
 namespace {
@@ -14,13 +15,10 @@ json::object summary_of(const catalog::Skill& skill, const skills::SkillLibrary&
           {"confidence", 1.0}};
 }
 
-Result<Response> describe(const Result<catalog::Skill>& skill, const skills::SkillLibrary& skills,
-                          const security::Redactor& redactor) {
-  if (!skill) {
-    return std::unexpected(skill.error());
-  }
-  json::object whole = summary_of(*skill, skills);
-  for (const auto& member : to_json(*skill)) {
+Response describe(const catalog::Skill& skill, const skills::SkillLibrary& skills,
+                  const security::Redactor& redactor) {
+  json::object whole = summary_of(skill, skills);
+  for (const auto& member : to_json(skill)) {
     whole.emplace(member.key() == "prompt" ? "prompt_template" : member.key(), member.value());
   }
   return payload_response(std::move(whole), redactor);
@@ -37,20 +35,22 @@ Async<Result<Response>> list_skills(skills::SkillLibrary& skills, const security
 
 Async<Result<Response>> get_skill(skills::SkillLibrary& skills, const security::Redactor& redactor,
                                   Request& request) {
-  co_return describe(skills.find(request.parameters.at("name")), skills, redactor);
+  const catalog::Skill skill = CO_TRY(skills.find(request.parameters.at("name")));
+  co_return describe(skill, skills, redactor);
 }
 
 Async<Result<Response>> create_skill(skills::SkillLibrary& skills, const security::Redactor& redactor,
                                      Request& request) {
-  const auto body = co_await request.json_body();
-  co_return body ? describe(skills.create(*body), skills, redactor) : std::unexpected(body.error());
+  const json::value body = CO_TRY(co_await request.json_body());
+  const catalog::Skill skill = CO_TRY(skills.create(body));
+  co_return describe(skill, skills, redactor);
 }
 
 Async<Result<Response>> update_skill(skills::SkillLibrary& skills, const security::Redactor& redactor,
                                      Request& request) {
-  const auto body = co_await request.json_body();
-  co_return body ? describe(skills.update(request.parameters.at("name"), *body), skills, redactor)
-                 : std::unexpected(body.error());
+  const json::value body = CO_TRY(co_await request.json_body());
+  const catalog::Skill skill = CO_TRY(skills.update(request.parameters.at("name"), body));
+  co_return describe(skill, skills, redactor);
 }
 
 Async<Result<Response>> delete_skill(skills::SkillLibrary& skills, Request& request) {

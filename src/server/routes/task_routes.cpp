@@ -1,11 +1,11 @@
-#include "server/routes/task_routes.hpp"
-
 #include <limits>
 
 #include "base/described_json.hpp"
 #include "journal/masking.hpp"
+#include "server/request_fields.hpp"
 #include "server/routes/erasure.hpp"
-#include "server/routes/task_id.hpp"
+#include "server/routes/routes.hpp"
+#include "service/service.hpp"
 
 namespace engine::server {
 namespace {
@@ -71,7 +71,8 @@ Async<Result<Response>> fork_conversation(service::Service& service, const secur
 Async<Result<Response>> erase_task(service::Service& service, Request& request) {
   const std::string& task_id = request.parameters["id"];
   const bool is_dry_run = CO_TRY(read_dry_run(request));
-  co_return erasure_response(co_await service.erase(task_id, is_dry_run), "task_id", task_id, is_dry_run);
+  const recall::Changes changes = CO_TRY(co_await service.erase(task_id, is_dry_run));
+  co_return erasure_response(changes, "task_id", task_id, is_dry_run);
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
-#include "server/routes/tool_routes.hpp"
-
+#include "security/redactor.hpp"
 #include "server/redacted_response.hpp"
+#include "server/routes/routes.hpp"
+#include "skills/custom_tools.hpp"
+#include "skills/rpc.hpp"
 
 namespace engine::server {
 namespace {
@@ -32,9 +34,8 @@ Async<Result<Response>> list_tools(const tools::ToolRegistry& registry, skills::
 
 Async<Result<Response>> put_tool(skills::CustomTools& tools, const security::Redactor& redactor,
                                  Request& request) {
-  auto body = co_await request.json_body();
-  const auto tool = CO_TRY(body ? tools.put(request.parameters.at("name"), std::move(*body))
-                                : std::unexpected(body.error()));
+  json::value body = CO_TRY(co_await request.json_body());
+  const auto tool = CO_TRY(tools.put(request.parameters.at("name"), std::move(body)));
   co_return payload_response(describe(tool, tools), redactor);
 }
 

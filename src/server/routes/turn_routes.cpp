@@ -1,16 +1,15 @@
-#include "server/routes/turn_routes.hpp"
-
 #include "base/ids.hpp"
 #include "base/text.hpp"
-#include "server/content_blocks.hpp"
-#include "server/routes/task_id.hpp"
+#include "server/request_fields.hpp"
+#include "server/routes/routes.hpp"
 #include "server/sse_encoder.hpp"
+#include "service/service.hpp"
 
 namespace engine::server {
 namespace {
 
-constexpr std::size_t max_idempotency_key = 512;
-constexpr double latest_epoch_ms = 9e15;
+constexpr std::size_t max_idempotency_key_bytes = 512;
+constexpr double max_epoch_ms = 9e15;
 
 Async<std::string> next_frames(std::shared_ptr<journal::Follower> follower, std::stop_token stop) {
   const journal::EventBatch events = co_await follower->next(stop);
@@ -50,7 +49,7 @@ Result<agent::TurnRequest> read_turn_request(const json::value& body, const Requ
   if (const json::value* agent = fields.find("agent")) {
     turn.agent = *agent;
   }
-  if (turn.idempotency_key && turn.idempotency_key->size() > max_idempotency_key) {
+  if (turn.idempotency_key && turn.idempotency_key->size() > max_idempotency_key_bytes) {
     fields.reject("Idempotency-Key", "must be at most 512 bytes");
   }
   if (turn.edit_message_id && turn.retry_message_id) {
@@ -60,8 +59,10 @@ Result<agent::TurnRequest> read_turn_request(const json::value& body, const Requ
 }
 
 Async<Result<Response>> execute(service::Service& service, Request& request) {
-  const json::value body = CO_TRY(co_await request.json_body());
+  json::value body = CO_TRY(co_await request.json_body());
   agent::TurnRequest turn = CO_TRY(read_turn_request(body, request));
+  // The body can hold many megabytes of media, which `turn` has copied.
+  body = nullptr;
   journal::Follower follower = CO_TRY(co_await service.start(std::move(turn)));
   co_return events_of(std::move(follower));
 }
@@ -77,7 +78,7 @@ Result<agent::ReplayRequest> read_replay_request(const Request& request) {
                   {{"field", "Last-Event-ID"}});
     }
   } else if (const auto epoch_ms = parse_number(after);
-             epoch_ms && *epoch_ms >= 0 && *epoch_ms < latest_epoch_ms) {
+             epoch_ms && *epoch_ms >= 0 && *epoch_ms < max_epoch_ms) {
     replay.cursor = static_cast<std::int64_t>(*epoch_ms) * 1000;
   } else if (const auto time = parse_iso(after)) {
     replay.cursor = to_microseconds(*time);

@@ -5,7 +5,7 @@
 
 namespace engine::permissions::shell {
 
-/// How a rule has the commands judged that a program runs in turn.
+/// Lets a rule judge the commands that a program itself runs.
 class Shell {
  public:
   virtual void run_script(const Word& script, WordSpan arguments, const Stream& input) = 0;

@@ -81,7 +81,7 @@ void judge_tar(const Call& call) {
   }
   const bool packs = arguments.has("-c -r -u --create --append --update");
   for (const Word& archive : arguments.values("-f --file")) {
-    packs&& archive.text != "-" ? call.review.writes(archive) : call.review.reads(archive);
+    (packs && archive.text != "-") ? call.review.writes(archive) : call.review.reads(archive);
   }
   const Words folders = arguments.values("-C --directory");
   const Word folder = folders.empty() ? Word{.text = "."} : folders.back();

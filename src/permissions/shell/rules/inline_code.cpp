@@ -58,13 +58,13 @@ Outline outline_of(std::string_view code, bool backticks_run) {
   return outline;
 }
 
-struct Sign {
+struct RiskyPattern {
   RE2 pattern;
   std::string_view action;
 };
 
-void look_for_signs(Review& review, const Outline& outline) {
-  static const Sign signs[] = {
+void find_risky_patterns(Review& review, const Outline& outline) {
+  static const RiskyPattern risky_patterns[] = {
       {R"(\b(rmtree|removedirs|remove_tree|rimraf|rm_rf|rm_r|remove_entry(_secure)?|remove_dir|removeSync)\b)"
        R"(|\b(rm|rmSync|rmdir|rmdirSync|remove|unlink)\s*\([^;\n]*recursive\s*[:=]\s*(true|TRUE|!0))"
        R"(|Remove-Item.*-Recurse)",
@@ -79,9 +79,9 @@ void look_for_signs(Review& review, const Outline& outline) {
        is_fork_bomb},
       {R"(\bpty\.spawn\b|\bdup2\s*\(\s*\w+\.fileno)", "runs code that hands a shell to something else"},
   };
-  for (const Sign& sign : signs) {
-    if (RE2::PartialMatch(outline.code, sign.pattern)) {
-      review.ask(sign.action);
+  for (const RiskyPattern& risky : risky_patterns) {
+    if (RE2::PartialMatch(outline.code, risky.pattern)) {
+      review.ask(risky.action);
     }
   }
 }
@@ -147,7 +147,7 @@ void judge_inline_code(const Call& call, const Word& code) {
       RE2::GlobalReplace(&text, quoted_command, R"(`\1`)");
     }
     const Outline outline = outline_of(text, backticks_run);
-    look_for_signs(call.review, outline);
+    find_risky_patterns(call.review, outline);
     follow_commands(call, outline);
     follow_files(call.review, outline);
   }

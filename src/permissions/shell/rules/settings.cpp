@@ -12,7 +12,7 @@ constexpr NameList commands =
     "EDITOR VISUAL PAGER MANPAGER GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_PAGER PROMPT_COMMAND "
     "core.editor core.pager sequence.editor pager.*";
 
-/// They have code loaded or run behind the scenes.
+/// These make a program load or run other code.
 constexpr NameList hooks =
     "LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES BASH_ENV BASH_FUNC_* LESSOPEN LESSCLOSE SSH_ASKPASS "
     "GIT_ASKPASS GIT_SSH GIT_SSH_COMMAND GIT_PROXY_COMMAND GIT_EXTERNAL_DIFF GIT_EXEC_PATH GIT_TEMPLATE_DIR "

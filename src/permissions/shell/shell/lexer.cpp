@@ -134,7 +134,7 @@ bool Lexer::Frame::is_inside_command() const {
   return (!at_command || previous_word == "[[" || previous_word == "((") && !in_array && !opens_case;
 }
 
-// The grammar takes quadratic time over a long run of them.
+// The grammar takes quadratic time over a long run of operators.
 void Lexer::count_operator(Frame& frame) {
   if (++frame.operators > max_operators || frame.open_parentheses > max_operators) {
     fail(nested_too_deeply);

@@ -30,7 +30,7 @@ bool prints_nothing(WordSpan words) {
 
 }  // namespace
 
-// The grammar files the arguments that follow a redirect as further destinations.
+// The grammar treats the arguments that follow a redirect as further destinations.
 void Walker::Parts::add_redirect(const Node& redirect) {
   std::string_view operation;
   std::vector<std::string_view> spans;
@@ -99,49 +99,49 @@ Stream Walker::run_round(const Node& node, const Parts& parts, Expansion& expand
   for (const std::string_view span : parts.words) {
     std::ranges::move(expanding.arguments(span), std::back_inserter(words));
   }
-  const Plumbing plumbing = plumb(parts, expanding, input);
+  const Redirection redirection = apply_redirects(parts, expanding, input);
   const auto run = [&] {
     for (const Node* assignment : parts.assignments) {
       assign(*assignment, input);
     }
-    return run_words(words, plumbing.input);
+    return run_words(words, redirection.input);
   };
-  // Assignments before a program last for that program only; `read` still sets its variables for good.
+  // Assignments before a program last for that program only; the variables that `read` sets still persist.
   const bool is_temporary = node.type == "command" && !parts.assignments.empty() && !words.empty() &&
                             !listed("read mapfile readarray cd eval", words.front().text);
   Stream output = is_temporary ? in_subshell(run) : run();
-  for (const Word& file : plumbing.outputs) {
+  for (const Word& file : redirection.outputs) {
     review_.writes(file, output);
-    if (plumbing.truncates && prints_nothing(words)) {
+    if (redirection.truncates && prints_nothing(words)) {
       judge_emptying(review_, file);
     }
   }
   return output;
 }
 
-Walker::Plumbing Walker::plumb(const Parts& parts, Expansion& expansion, const Stream& input) {
+Walker::Redirection Walker::apply_redirects(const Parts& parts, Expansion& expansion, const Stream& input) {
   review_.spend(input.text ? input.text->text.size() : 0);
-  Plumbing plumbing{.input = input};
+  Redirection redirection{.input = input};
   for (auto [operation, span] : parts.redirects) {
     std::string_view rest = span;
     if (span.starts_with(Pieces::opening) && pieces_.take(rest).kind == Piece::Kind::here) {
-      plumbing.input = {.text = expansion.value(rest)};
+      redirection.input = {.text = expansion.value(rest)};
       continue;
     }
     for (const Word& target : expansion.arguments(span)) {
       if (names_a_descriptor(operation, target)) {
-        plumbing.input.is_piped |= operation == "<&";
+        redirection.input.is_piped |= operation == "<&";
       } else if (operation.starts_with('<')) {
         review_.reads(target);
-        plumbing.input = {.file = target};
+        redirection.input = {.file = target};
       } else {
         review_.writes(target);
-        plumbing.outputs.push_back(target);
-        plumbing.truncates |= operation == ">";
+        redirection.outputs.push_back(target);
+        redirection.truncates |= operation == ">";
       }
     }
   }
-  return plumbing;
+  return redirection;
 }
 
 void Walker::assign(const Node& assignment, const Stream& input) {

@@ -125,11 +125,11 @@ Stream Walker::walk(const Node& node, const Stream& input, const Redirects& redi
     review_.subject = pieces_.spelling(redirect->text);
   }
   Expansion words = expansion(input);
-  Plumbing plumbing;
+  Redirection redirection;
   do {
-    plumbing = plumb(parts, words, input);
+    redirection = apply_redirects(parts, words, input);
   } while (words.next_round());
-  return walk_compound(node, plumbing.input);
+  return walk_compound(node, redirection.input);
 }
 
 Stream Walker::walk_compound(const Node& node, const Stream& input) {

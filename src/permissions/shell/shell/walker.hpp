@@ -40,7 +40,7 @@ class Walker final : public Shell {
 
     void add_redirect(const Node& redirect);
   };
-  struct Plumbing {
+  struct Redirection {
     Stream input;
     Words outputs;
     bool truncates = false;
@@ -65,7 +65,7 @@ class Walker final : public Shell {
   Parts parts_of(const Node& node, const Redirects& redirects);
   /// Runs the command with one choice of values for its variables.
   Stream run_round(const Node& node, const Parts& parts, Expansion& expanding, const Stream& input);
-  Plumbing plumb(const Parts& parts, Expansion& expansion, const Stream& input);
+  Redirection apply_redirects(const Parts& parts, Expansion& expansion, const Stream& input);
   void assign(const Node& assignment, const Stream& input);
   void bind(std::string_view name, Choices choices);
   Stream run_words(WordSpan words, const Stream& input);

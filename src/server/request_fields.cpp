@@ -1,7 +1,4 @@
-#include "server/content_blocks.hpp"
-
-#include <algorithm>
-#include <array>
+#include "server/request_fields.hpp"
 
 #include <fmt/format.h>
 
@@ -25,7 +22,7 @@ void read_url_source(Fields& source, MediaBlock& media) {
 }
 
 MediaBlock read_media_block(Fields& block) {
-  const auto kind = media_kind_named(block.required_string("type"));
+  const auto kind = enum_named<MediaKind>(block.required_string("type"));
   if (!kind) {
     block.reject("type", "must be one of: image, document, audio, video");
   } else if (block.find("source") == nullptr) {
@@ -52,25 +49,24 @@ Block read_content_block(Fields& block) {
   return read_media_block(block);
 }
 
-template <class Item>
-std::vector<Item> read_list(Fields& request, std::string_view name, Item (*read_item)(Fields&)) {
-  std::vector<Item> items;
-  if (const json::array* list = request.array(name)) {
-    for (const json::value& given : *list) {
-      Fields item(given, fmt::format("{}[{}]", request.path_of(name), items.size()));
-      items.push_back(read_item(item));
-      request.adopt(item);
-    }
-  }
-  return items;
-}
-
 }  // namespace
 
-std::optional<MediaKind> media_kind_named(std::string_view name) {
-  constexpr std::array kinds{MediaKind::image, MediaKind::document, MediaKind::audio, MediaKind::video};
-  const auto* kind = std::ranges::find_if(kinds, [&](MediaKind known) { return name_of(known) == name; });
-  return kind == kinds.end() ? std::nullopt : std::optional(*kind);
+void for_each_item(Fields& parent, std::string_view name, const std::function<void(Fields&)>& read) {
+  if (const json::array* list = parent.array(name)) {
+    for (std::size_t index = 0; index < list->size() && !parent.error(); ++index) {
+      Fields item((*list)[index], fmt::format("{}[{}]", parent.path_of(name), index));
+      read(item);
+      parent.adopt(item);
+    }
+  }
+}
+
+std::string read_task_id(Fields& fields, std::string_view name) {
+  std::string task_id = fields.required_string(name);
+  if (task_id.size() > 512) {
+    fields.reject(name, "must be at most 512 bytes");
+  }
+  return task_id;
 }
 
 std::shared_ptr<const std::string> read_base64(Fields& source, std::string_view name) {
@@ -78,7 +74,7 @@ std::shared_ptr<const std::string> read_base64(Fields& source, std::string_view 
   if (!bytes) {
     source.reject(name, "must be base64, with no data: prefix");
   }
-  // Encoded anew, so that one file has one spelling, and one that every provider reads.
+  // Encoding it again gives each file one canonical form, which every provider accepts.
   return std::make_shared<std::string>(to_base64(bytes.value_or("")));
 }
 
@@ -88,11 +84,15 @@ bool is_web_address(std::string_view url) {
 }
 
 std::vector<MediaBlock> read_media(Fields& request, std::string_view name) {
-  return read_list(request, name, read_media_block);
+  std::vector<MediaBlock> media;
+  for_each_item(request, name, [&](Fields& block) { media.push_back(read_media_block(block)); });
+  return media;
 }
 
 std::vector<Block> read_content_blocks(Fields& request, std::string_view name) {
-  return read_list(request, name, read_content_block);
+  std::vector<Block> blocks;
+  for_each_item(request, name, [&](Fields& block) { blocks.push_back(read_content_block(block)); });
+  return blocks;
 }
 
 }  // namespace engine::server

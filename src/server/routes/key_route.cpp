@@ -1,10 +1,8 @@
-#include "server/routes/admin_routes.hpp"
-
-#include "base/async_mutex.hpp"
 #include "base/bytes.hpp"
 #include "base/fields.hpp"
-#include "brain/live_backup.hpp"
-#include "workspace/file_transfer.hpp"
+#include "brain/brain.hpp"
+#include "server/api_key.hpp"
+#include "server/routes/routes.hpp"
 
 namespace engine::server {
 namespace {
@@ -14,7 +12,7 @@ std::string read_key_hash(Fields& fields) {
   if (!digest) {
     fields.reject("key_hash", "must be the new key's SHA-256, as 64 hex digits");
   } else if (digest == sha256("") || digest == sha256("\n")) {
-    // What a shell gives for a variable that is not set. Nobody could send that key.
+    // Hashing an unset shell variable gives these, and nobody could send such a key.
     fields.reject("key_hash", "is the hash of an empty key");
   }
   return digest.value_or("");
@@ -31,7 +29,7 @@ Async<Result<Response>> rotate_key(OverlapBounds bounds, ApiKey& key, brain::Bra
   if (key.is_current(digest)) {
     co_return json_response({{"status", "unchanged"}, {"previous_key_valid_until", nullptr}});
   }
-  // Or whoever stole the old key could use its overlap to lock the owner out.
+  // Otherwise whoever stole the old key could use its overlap to lock the owner out.
   if (!key.has_current_key(request)) {
     co_return fail(ErrorCode::permission_denied, "Only the current key can rotate the key");
   }
@@ -40,33 +38,11 @@ Async<Result<Response>> rotate_key(OverlapBounds bounds, ApiKey& key, brain::Bra
   co_return json_response({{"status", "rotated"}, {"previous_key_valid_until", to_iso(overlap_end)}});
 }
 
-Async<std::string> next_part(WorkerPool& workers, std::shared_ptr<workspace::Download> download,
-                             std::stop_token /*stop*/) {
-  co_return co_await workers.run([&] { return download->read_some(); });
-}
-
-Async<Result<Response>> back_up(const std::shared_ptr<AsyncMutex>& copies, brain::Brain& brain,
-                                WorkerPool& workers, EventSink& sink, Request& /*request*/) {
-  const auto lock = co_await copies->lock();
-  brain::LiveBackup backup = co_await brain::take_live_backup(brain);
-  sink.report({.kind = "backup", .fields = {{"bytes", backup.size}}});
-  const auto download = std::make_shared<workspace::Download>(std::move(backup.file), backup.size);
-  co_return Response{.headers = {{"Content-Type", "application/vnd.sqlite3"},
-                                 {"Content-Disposition", R"(attachment; filename="brain.sqlite")"},
-                                 {"Cache-Control", "no-store"}},
-                     .stream = std::bind_front(next_part, std::ref(workers), download)};
-}
-
 }  // namespace
 
 void add_key_route(Routes& routes, ApiKey& key, OverlapBounds bounds, brain::Brain& brain, EventSink& sink) {
   routes.push_back(
       {"POST", "/admin/rotate-key", with(std::bind_front(rotate_key, bounds), key, brain, sink)});
-}
-
-void add_backup_route(Routes& routes, brain::Brain& brain, WorkerPool& workers, EventSink& sink) {
-  const auto copies = std::make_shared<AsyncMutex>();
-  routes.push_back({"GET", "/admin/backup", with(std::bind_front(back_up, copies), brain, workers, sink)});
 }
 
 }  // namespace engine::server

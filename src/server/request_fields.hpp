@@ -1,5 +1,8 @@
 #pragma once
 
+// Readers for the fields that several routes share.
+
+#include <functional>
 #include <vector>
 
 #include "base/fields.hpp"
@@ -7,7 +10,10 @@
 
 namespace engine::server {
 
-std::optional<MediaKind> media_kind_named(std::string_view name);
+/// Calls `read` for each object in the list `name`, until the first problem.
+void for_each_item(Fields& parent, std::string_view name, const std::function<void(Fields&)>& read);
+
+std::string read_task_id(Fields& fields, std::string_view name = "task_id");
 std::shared_ptr<const std::string> read_base64(Fields& source, std::string_view name);
 bool is_web_address(std::string_view url);
 
