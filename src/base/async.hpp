@@ -42,7 +42,7 @@ class Signal {
   ~Signal() { notify_all(); }
 
   Async<Wake> wait(std::stop_token stop = {}, std::optional<Duration> timeout = std::nullopt);
-  /// Those waiting now go on, oldest first, after the caller has returned to the loop.
+  /// Wakes the current waiters, oldest first, after the caller has returned to the loop.
   void notify_all();
 
  private:

@@ -16,7 +16,7 @@ class AsyncMutex {
   };
 
  public:
-  /// The next one gets the lock when the result is destroyed.
+  /// The lock is held until the result is destroyed.
   Async<std::unique_ptr<AsyncMutex, Unlock>> lock() {
     while (is_locked_) {
       co_await unlocked_.wait();

@@ -66,24 +66,21 @@ json::object members_as_json(const T& value) {
 }
 
 template <DescribedStruct T>
-T members_from_json(const json::value& stored) {
-  T value{};
-  for_each_member(value, [&]<class Member>(std::string_view name, Member& member) {
-    if (const json::value* given = stored.as_object().if_contains(name)) {
-      if constexpr (MayBeAbsent<Member>) {
-        member = from_json<typename Member::value_type>(*given);
-      } else {
-        member = from_json<Member>(*given);
-      }
-    }
-  });
-  return value;
-}
-
-template <DescribedStruct T>
 struct JsonCodec<T> {
   static json::object write(const T& value) { return members_as_json(value); }
-  static T read(const json::value& stored) { return members_from_json<T>(stored); }
+  static T read(const json::value& stored) {
+    T value{};
+    for_each_member(value, [&]<class Member>(std::string_view name, Member& member) {
+      if (const json::value* given = stored.as_object().if_contains(name)) {
+        if constexpr (MayBeAbsent<Member>) {
+          member = from_json<typename Member::value_type>(*given);
+        } else {
+          member = from_json<Member>(*given);
+        }
+      }
+    });
+    return value;
+  }
 };
 
 template <DescribedEnum Enum>

@@ -23,7 +23,7 @@ struct DiskSpace {
   }
 };
 
-/// Of the volume that holds `path`. One that reports no size counts as boundless.
+/// Measures the volume that holds `path`. A volume that reports no size counts as unlimited.
 inline DiskSpace disk_space(const char* path) {
   struct statvfs volume{};
   if (statvfs(path, &volume) != 0 || volume.f_blocks == 0) {

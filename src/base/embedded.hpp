@@ -11,7 +11,7 @@ struct EmbeddedFile {
   std::string_view content;
 };
 
-/// Every file under migrations/, catalog/, openapi/ and prompts/, in path order.
+/// Every file that base/CMakeLists.txt embeds, in path order.
 std::span<const EmbeddedFile> embedded_files();
 
 /// The content of one of them. Throws if there is no such file.

@@ -1,5 +1,8 @@
 #pragma once
 
+// base/ exists to give every other module the same basics: errors as values, JSON and its schemas, text,
+// time, files and coroutines. It knows nothing about agents.
+
 #include <expected>
 #include <string>
 #include <string_view>

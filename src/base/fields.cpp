@@ -50,19 +50,19 @@ std::optional<bool> Fields::flag(std::string_view name) {
   return member != nullptr ? std::optional(member->get_bool()) : std::nullopt;
 }
 
-std::optional<std::int64_t> Fields::integer(std::string_view name, std::int64_t least, std::int64_t most) {
+std::optional<std::int64_t> Fields::integer(std::string_view name, std::int64_t min, std::int64_t max) {
   const auto value = integer_at(object_, name);
-  if (find(name) != nullptr && (!value || *value < least || *value > most)) {
-    reject(name, fmt::format("must be a whole number from {} to {}", least, most));
+  if (find(name) != nullptr && (!value || *value < min || *value > max)) {
+    reject(name, fmt::format("must be a whole number from {} to {}", min, max));
     return std::nullopt;
   }
   return value;
 }
 
-std::optional<double> Fields::number(std::string_view name, double least, double most) {
+std::optional<double> Fields::number(std::string_view name, double min, double max) {
   const auto value = number_at(object_, name);
-  if (find(name) != nullptr && (!value || *value < least || *value > most)) {
-    reject(name, fmt::format("must be a number from {} to {}", least, most));
+  if (find(name) != nullptr && (!value || *value < min || *value > max)) {
+    reject(name, fmt::format("must be a number from {} to {}", min, max));
     return std::nullopt;
   }
   return value;

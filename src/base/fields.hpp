@@ -24,8 +24,8 @@ class Fields {
   std::optional<std::string> string(std::string_view name);
   std::optional<std::string> one_of(std::string_view name, std::initializer_list<std::string_view> choices);
   std::optional<bool> flag(std::string_view name);
-  std::optional<std::int64_t> integer(std::string_view name, std::int64_t least, std::int64_t most);
-  std::optional<double> number(std::string_view name, double least, double most);
+  std::optional<std::int64_t> integer(std::string_view name, std::int64_t min, std::int64_t max);
+  std::optional<double> number(std::string_view name, double min, double max);
   std::optional<std::vector<std::string>> strings(std::string_view name);
   const json::object* object(std::string_view name);
   const json::array* array(std::string_view name);

@@ -45,8 +45,8 @@ Result<> write_private_file(const fs::path& path, std::string_view content);
 /// Whether `path` is `folder` or lies below it, by name alone. Both must be absolute and normal.
 bool is_within(const fs::path& path, const fs::path& folder);
 
-/// The one of `folders` (resolved paths) whose content decides what `path` (absolute) leads to: it holds the
-/// path, or a link on the way to it.
+/// Finds the folder that contains `path`, or a symbolic link on the way to it, and so controls where it
+/// leads. `path` must be absolute, and `folders` resolved.
 std::optional<fs::path> folder_reaching(const fs::path& path, const std::vector<fs::path>& folders);
 
 /// The folder that holds the running program.

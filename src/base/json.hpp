@@ -19,8 +19,8 @@ inline constexpr std::size_t max_json_depth = 128;
 /// invalid UTF-8 and nesting past `max_depth` are `invalid_request`, with the line and column.
 Result<json::value> parse_json(std::string_view text, std::size_t max_depth = max_json_depth);
 
-/// Replaces the escapes of lone surrogates in JSON text with that of U+FFFD. Returns how many bytes it is
-/// sure of, which is fewer than all if more text may follow an escape.
+/// Replaces the escapes of lone surrogates in JSON text with that of U+FFFD. Returns how many bytes are
+/// final. Unless `is_whole`, that excludes an escape near the end, whose other half may still arrive.
 std::size_t repair_lone_surrogates(std::string& text, bool is_whole);
 
 /// Parses JSON that the Engine wrote itself, which may wrap outside JSON of the full depth. Throws if

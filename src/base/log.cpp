@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/clock.hpp"
-#include "base/log_tap.hpp"
 
 namespace engine::log {
 namespace {

@@ -21,7 +21,7 @@ struct Context {
 /// each entry before it is written, on whichever thread logs. Until this is called, nothing is logged.
 void start(Level level, std::function<void(json::value&)> redact);
 
-/// `logger` names the room that speaks.
+/// `logger` names the module that writes the entry.
 void write(Level level, std::string_view logger, std::string_view message, Context context);
 
 inline void debug(std::string_view logger, std::string_view message, Context context = {}) {
@@ -36,5 +36,21 @@ inline void warning(std::string_view logger, std::string_view message, Context c
 inline void error(std::string_view logger, std::string_view message, Context context = {}) {
   write(Level::error, logger, message, std::move(context));
 }
+
+/// While a Tap exists, its listener gets every warning and error that the same thread logs, unredacted and
+/// whatever the log's level. A thread has one at most.
+class Tap {
+ public:
+  using Listener =
+      std::function<void(Level level, std::string_view logger, std::string_view message, const Context&)>;
+
+  explicit Tap(Listener listener);
+  Tap(const Tap&) = delete;
+  Tap& operator=(const Tap&) = delete;
+  ~Tap();
+
+ private:
+  Listener listener_;
+};
 
 }  // namespace engine::log

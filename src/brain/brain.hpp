@@ -1,5 +1,8 @@
 #pragma once
 
+// brain/ exists to own the one SQLite file: it locks, migrates and backs it up, and provides connections and
+// transactions. The tables belong to the modules that use them.
+
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -37,7 +40,7 @@ class Brain {
   [[nodiscard]] const fs::path& file() const { return file_; }
 
  private:
-  /// Goes back to the idle readers when the last copy is dropped.
+  /// The connection returns to the pool when the last copy of the pointer is destroyed.
   std::shared_ptr<Database> borrow_reader();
 
   fs::path file_;

@@ -8,8 +8,8 @@
 
 namespace engine::brain {
 
-// Locks the brain itself, so that a second name for the same file is caught too. SQLite's own locks are of
-// another kind and do not meet this one.
+// The lock is on the brain itself, so that a second name for the same file is caught too. SQLite uses fcntl
+// locks, which do not conflict with flock.
 Result<FileDescriptor> create_and_lock(const fs::path& file) {
   FileDescriptor lock(::open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   if (lock.is_open() && flock(lock.get(), LOCK_EX | LOCK_NB) == 0) {

@@ -88,7 +88,15 @@ Rows Database::query(std::string_view sql, SqlValues values) {
 
 std::optional<std::int64_t> Database::query_integer(std::string_view sql, SqlValues values) {
   Rows rows = query(sql, values);
-  return rows.next() && !rows.is_null(0) ? std::optional(rows.integer(0)) : std::nullopt;
+  return rows.next() ? rows.optional_integer(0) : std::nullopt;
+}
+
+std::vector<std::int64_t> Database::query_integers(std::string_view sql, SqlValues values) {
+  std::vector<std::int64_t> integers;
+  for (Rows rows = query(sql, values); rows.next();) {
+    integers.push_back(rows.integer(0));
+  }
+  return integers;
 }
 
 int Database::execute(std::string_view sql, SqlValues values) {

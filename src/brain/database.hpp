@@ -68,6 +68,9 @@ class Rows {
 
   [[nodiscard]] bool is_null(int column) const;
   [[nodiscard]] std::int64_t integer(int column) const;
+  [[nodiscard]] std::optional<std::int64_t> optional_integer(int column) const {
+    return is_null(column) ? std::nullopt : std::optional(integer(column));
+  }
   [[nodiscard]] double number(int column) const;
   [[nodiscard]] Time time(int column) const { return from_microseconds(integer(column)); }
   [[nodiscard]] std::string text(int column) const { return std::string(view(column)); }
@@ -89,6 +92,8 @@ class Database {
   Rows query(std::string_view sql, SqlValues values = {});
   /// The first column of the first row, unless there is none or it is NULL.
   std::optional<std::int64_t> query_integer(std::string_view sql, SqlValues values = {});
+  /// The first column of every row.
+  std::vector<std::int64_t> query_integers(std::string_view sql, SqlValues values = {});
   /// Returns how many rows changed.
   int execute(std::string_view sql, SqlValues values = {});
   /// Returns the new row's id.

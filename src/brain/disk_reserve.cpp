@@ -14,7 +14,7 @@ constexpr std::uint64_t min_reserve = 4 * mebibyte;
 constexpr std::uint64_t max_reserve = 256 * mebibyte;
 constexpr std::uint64_t draw_bytes = 128U << 10U;
 /// Enough for turns to go on in the pages that a deletion has freed.
-constexpr std::uint64_t working_room = mebibyte;
+constexpr std::uint64_t working_space = mebibyte;
 /// The log starts over at this many pages. The first is SQLite's default.
 constexpr int usual_log_pages = 1000;
 constexpr int log_pages_when_low = 32;
@@ -105,7 +105,7 @@ void DiskReserve::start(Database& database, const SpaceReclaimer& reclaimer) {
 
 std::shared_ptr<void> DiskReserve::open_for_deleting() {
   ++deletions_;
-  // A deletion also rewrites other files, such as the checkpoints, and they cannot draw.
+  // A deletion also rewrites other files, such as the checkpoints, whose writes cannot use the reserve.
   if (disk_space(file_.c_str()).is_low()) {
     shrink_to(size() / 2);
   }
@@ -146,11 +146,11 @@ void DiskReserve::refill() {
   }
   const FileDescriptor file(open(file_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
   const DiskSpace space = disk_space(file_.c_str());
-  const std::uint64_t room = size() + space.available;
+  const std::uint64_t usable = size() + space.available;
   // Erasing overwrites each page, through the log, so it needs as much space as it frees.
-  const std::uint64_t wanted =
-      std::min({min_reserve + size_of(brain_) / mebibyte * mebibyte, max_reserve, space.total / 4, room / 2});
-  const std::uint64_t repaid = std::min(full_size_, room - std::min(room, working_room));
+  const std::uint64_t wanted = std::min(
+      {min_reserve + size_of(brain_) / mebibyte * mebibyte, max_reserve, space.total / 4, usable / 2});
+  const std::uint64_t repaid = std::min(full_size_, usable - std::min(usable, working_space));
   if (const std::uint64_t target = std::max(wanted, repaid); target > size()) {
     fallocate(file.get(), 0, 0, static_cast<off_t>(target));
   }

@@ -11,7 +11,7 @@ class SpaceReclaimer {
  public:
   virtual ~SpaceReclaimer() = default;
 
-  /// Whether the Engine could itself mend a full disk now, so that the reserve only has to bridge the wait.
+  /// Whether the Engine can free disk space by itself now, so that the reserve is needed only until it has.
   [[nodiscard]] virtual bool can_reclaim_space() const = 0;
 };
 
@@ -27,8 +27,8 @@ class DiskReserve {
   DiskReserve& operator=(const DiskReserve&) = delete;
   ~DiskReserve();
 
-  /// Fills the reserve, and keeps it filled as the brain grows. Until now any write could draw on it; from
-  /// now on, only one made while `reclaimer` can reclaim space.
+  /// Fills the reserve, and keeps it filled as the brain grows. Before this call any write may use the
+  /// reserve. After it, a write may do so only while `reclaimer` can reclaim space.
   void start(Database& database, const SpaceReclaimer& reclaimer);
 
   /// Opens the whole reserve, until the result is destroyed.
@@ -37,7 +37,7 @@ class DiskReserve {
  private:
   class Vfs;
 
-  /// False if there is nothing more to give to a write that has failed.
+  /// Releases part of the reserve for a write that has failed. Returns false if no more may be released.
   bool draw();
   void count_written(std::uint64_t bytes);
   [[nodiscard]] std::uint64_t size() const;

@@ -18,7 +18,7 @@ fs::path draft_of(const Brain& brain) {
 
 Async<LiveBackup> take_live_backup(Brain& brain) {
   co_return co_await brain.read([&brain](Database& reader) {
-    const std::unique_ptr<Brain, void (*)(const Brain*)> tidy(
+    const std::unique_ptr<Brain, void (*)(const Brain*)> remove_on_exit(
         &brain, [](const Brain* copied) { remove_backup_draft(*copied); });
     const fs::path draft = draft_of(brain);
     copy_brain(reader, draft);

@@ -6,13 +6,13 @@
 
 namespace engine::brain {
 
-/// A copy of the brain in a file that has no name, so it goes with its descriptor.
+/// A copy of the brain in an unlinked file, which disappears when its descriptor is closed.
 struct LiveBackup {
   FileDescriptor file;
   std::uint64_t size = 0;
 };
 
-/// Copies the brain on a worker. A slow reader of the result holds up nothing. Call it for one at a time.
+/// Copies the brain on a worker. A slow reader of the result blocks nothing. Calls must not overlap.
 Async<LiveBackup> take_live_backup(Brain& brain);
 
 /// Removes what a process that was killed during `take_live_backup` left behind.

@@ -13,7 +13,7 @@ struct Migration {
   std::string_view sql;
 };
 
-/// Those of migrations/NNNN_name.sql, in order.
+/// The embedded migrations/NNNN_name.sql files, in order.
 std::vector<Migration> stock_migrations();
 
 /// The format version of an Engine's brain; 0 if it is empty. Refuses another program's file and a brain from

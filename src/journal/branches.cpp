@@ -48,7 +48,7 @@ MessageTree message_tree(Journal& journal, std::int64_t task) {
   for (brain::Rows rows =
            journal.brain.database().query("SELECT key, id, parent FROM messages WHERE task = ?", {task});
        rows.next();) {
-    tree[rows.integer(0)] = {rows.text(1), rows.is_null(2) ? std::nullopt : std::optional(rows.integer(2))};
+    tree[rows.integer(0)] = {rows.text(1), rows.optional_integer(2)};
   }
   return tree;
 }
@@ -72,8 +72,7 @@ Result<Task> fork_task(Journal& journal, const Task& source, const std::optional
   }
   std::optional<std::int64_t> last = source.leaf;
   if (message_id) {
-    const auto message = TRY(find_message(journal, source, *message_id, "message_id"));
-    last = message.key;
+    last = TRY(find_message(journal, source, *message_id, "message_id")).key;
   }
   if (!last) {
     return fail(ErrorCode::conflict, "The task has been rewound to its start, so there is nothing to fork");

@@ -1,6 +1,6 @@
 #pragma once
 
-// Going on from an earlier message: in the same task, or in a copy of it.
+// Continues a conversation from an earlier message, in the same task or in a fork of it.
 
 #include <map>
 #include <optional>
@@ -27,7 +27,7 @@ MessageTree message_tree(Journal& journal, std::int64_t task);
 /// The keys of `leaf` and its ancestors.
 std::set<std::int64_t> path_to(const MessageTree& tree, std::optional<std::int64_t> leaf);
 
-/// Such a message still stands in the other task when one of the two leaves it behind.
+/// Whether another task has a copy of the message. That copy stays when this task is rewound past it.
 bool is_shared_with_fork(Journal& journal, std::string_view message_id);
 
 /// A new task with its own copy of the conversation up to `message_id`, or of all of it. Calls whose results

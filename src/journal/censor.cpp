@@ -11,7 +11,7 @@
 namespace engine::journal {
 namespace {
 
-/// In order, without overlaps.
+/// Sorts the cuts, and joins those that overlap.
 std::vector<Cut> merged(std::vector<Cut> cuts) {
   std::ranges::sort(cuts, {}, &Cut::begin);
   std::vector<Cut> result;
@@ -25,13 +25,8 @@ std::vector<Cut> merged(std::vector<Cut> cuts) {
   return result;
 }
 
-void censor_member(json::object& object, std::string_view name, const Cutter& cutter) {
-  if (json::value* member = object.if_contains(name)) {
-    (name == "input" ? censor_input : censor_value)(*member, cutter);
-  }
-}
-
-/// As "path", "old_text" and "maxResults" are, and a code or a person's name is not.
+/// Whether `name` looks like a parameter ("path", "old_text", "maxResults") and not a code or a person's
+/// name.
 bool is_plain_name(std::string_view name) {
   const auto is_plain = [](unsigned char byte) {
     return std::isalpha(byte) != 0 || byte == '_' || byte == '-';
@@ -129,7 +124,8 @@ void censor_event(Event& event, const Cutter& cutter) {
   event::for_each_user_text(event,
                             Overloaded{
                                 [&](std::string& text, Mask /*mask*/) {
-                                  // Clients act on a verdict, and it says nothing of its subject.
+                                  // Clients depend on an exact "yes" or "no", which reveals nothing about the
+                                  // subject.
                                   if (!is_of_request || (text != "yes" && text != "no")) {
                                     text = censored(text, cutter);
                                   }
@@ -144,7 +140,9 @@ void censor_event(Event& event, const Cutter& cutter) {
 void censor_block(json::object& block, const Cutter& cutter) {
   const json::object before = block;
   for (const std::string_view name : {"text", "input", "error", "url"}) {
-    censor_member(block, name, cutter);
+    if (json::value* member = block.if_contains(name)) {
+      (name == "input" ? censor_input : censor_value)(*member, cutter);
+    }
   }
   if (block != before) {
     mark_changed(block);

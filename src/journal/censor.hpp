@@ -17,24 +17,25 @@ struct Cut {
   std::size_t end = 0;
 };
 
-/// Says what is to go from a text. The cuts may come in any order, and overlap.
+/// Finds the parts of a text to erase. The cuts may come in any order, and may overlap.
 using Cutter = std::function<std::vector<Cut>(std::string_view text)>;
 
 /// The cutter that leaves nothing.
 std::vector<Cut> cut_all(std::string_view text);
 std::string censored(std::string_view text, const Cutter& cutter);
 
-/// Every string, number and member name in it.
+/// Censors every string, number and member name in `value`.
 void censor_value(json::value& value, const Cutter& cutter);
 /// The same for a call's input, whose parameters keep their names if those are plain words.
 void censor_input(json::value& input, const Cutter& cutter);
-/// The pieces of one streamed text. A word can be split between them, so they are judged together, and each
-/// keeps its part of what stays.
+/// Censors the deltas of one streamed text. A word can be split between them, so they are searched as one
+/// text, and each keeps its own part of what remains.
 void censor_deltas(const std::vector<std::string*>& deltas, const Cutter& cutter);
-/// Every UserText in it.
+/// Censors every UserText member of `event`.
 void censor_event(Event& event, const Cutter& cutter);
 
-/// A stored block. A call that was changed gets a defect, so that it never runs as it now stands.
+/// Censors a stored block. A call that changes is marked as defective, so that it never runs with the altered
+/// input.
 void censor_block(json::object& block, const Cutter& cutter);
 /// Empties a stored call or result. They stay, so that each result still has its call.
 void erase_block(json::object& block);

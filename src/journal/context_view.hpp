@@ -27,7 +27,7 @@ struct ContextView {
   std::int64_t clipped_before = 0;
   std::int64_t clip_bytes = 0;
 
-  /// Media before this has given way to newer media.
+  /// Media before this is left out to make space for newer media.
   std::int64_t media_before = 0;
   /// Digests and addresses of media that the model `rejected_by` would not take.
   std::vector<std::string> rejected_media;
@@ -35,8 +35,7 @@ struct ContextView {
 
   /// Names the system prompt and tool list that were last sent.
   std::string prefix_digest;
-  /// What precedes the messages before this has changed since they were written, which voids their signed
-  /// reasoning.
+  /// Messages before this were written with a different prefix, so their signed reasoning is no longer valid.
   std::int64_t rewritten_before = 0;
 
   bool operator==(const ContextView&) const = default;
@@ -44,7 +43,7 @@ struct ContextView {
 
 struct HistoryEntry {
   std::shared_ptr<const Message> message;
-  /// Of a reply: the input and output tokens of its call, as the provider counted them.
+  /// For a reply, the input and output tokens of its call, as the provider counted them.
   std::int64_t context_tokens = 0;
 };
 

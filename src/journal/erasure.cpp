@@ -9,31 +9,6 @@
 namespace engine::journal {
 namespace {
 
-struct StoredText {
-  std::int64_t key;
-  std::string text;
-};
-
-std::vector<StoredText> read_texts(brain::Rows rows) {
-  std::vector<StoredText> texts;
-  while (rows.next()) {
-    texts.push_back({rows.integer(0), rows.text(1)});
-  }
-  return texts;
-}
-
-std::vector<std::int64_t> read_keys(brain::Rows rows) {
-  std::vector<std::int64_t> keys;
-  while (rows.next()) {
-    keys.push_back(rows.integer(0));
-  }
-  return keys;
-}
-
-std::optional<std::int64_t> optional_key(const brain::Rows& row, int column) {
-  return row.is_null(column) ? std::nullopt : std::optional(row.integer(column));
-}
-
 /// The events table of a live brain, or of a copy in format 10.
 class CommitRows {
  public:
@@ -64,7 +39,7 @@ class CommitRows {
 };
 
 void void_signed_reasoning(brain::Database& database, std::int64_t leaf) {
-  json::value view = to_stored(ContextView());
+  json::value view = as_json(ContextView());
   if (brain::Rows nearest = database.query(R"(
       WITH RECURSIVE path (parent, view) AS (
         SELECT parent, context_view FROM messages WHERE key = ?
@@ -89,12 +64,11 @@ void drop_unused_media(brain::Database& database) {
 TaskOutline read_outline(brain::Database& database, std::int64_t task) {
   brain::Rows row = database.query("SELECT id, leaf, root IS NULL FROM tasks WHERE key = ?", {task});
   row.next();
-  TaskOutline outline{
-      .id = row.text(0),
-      .leaf = optional_key(row, 1),
-      .open_turn = database.query_integer(
-          "SELECT max(key) FROM turns WHERE task = ? AND last_event_id IS NULL", {task}),
-      .sub_agents = read_keys(database.query("SELECT key FROM tasks WHERE root = ?", {task}))};
+  TaskOutline outline{.id = row.text(0),
+                      .leaf = row.optional_integer(1),
+                      .open_turn = database.query_integer(
+                          "SELECT max(key) FROM turns WHERE task = ? AND last_event_id IS NULL", {task}),
+                      .sub_agents = database.query_integers("SELECT key FROM tasks WHERE root = ?", {task})};
   for (brain::Rows rows = database.query(R"(
       SELECT messages.key, messages.id, parent, turn, coalesce(turns.id, ''), role, created_at,
         ?2 AND role = 'user' AND EXISTS (SELECT 1 FROM json_each(content) WHERE value ->> 'type' != 'context')
@@ -102,7 +76,7 @@ TaskOutline read_outline(brain::Database& database, std::int64_t task) {
                                          {task, row.integer(2)});
        rows.next();) {
     outline.messages[rows.integer(0)] = {.id = rows.text(1),
-                                         .parent = optional_key(rows, 2),
+                                         .parent = rows.optional_integer(2),
                                          .turn = rows.integer(3),
                                          .turn_id = rows.text(4),
                                          .role = enum_named<Role>(rows.view(5)).value(),
@@ -140,8 +114,13 @@ void settle_rewritten_messages(brain::Database& database, std::int64_t task) {
 
 void edit_records(brain::Database& database, std::int64_t task,
                   const std::function<void(json::object&)>& edit) {
-  for (const auto& [key, body] : read_texts(database.query(
-           "SELECT records.key, body FROM turns JOIN records ON turn = turns.key WHERE task = ?", {task}))) {
+  std::vector<std::pair<std::int64_t, std::string>> records;
+  for (brain::Rows rows = database.query(
+           "SELECT records.key, body FROM turns JOIN records ON turn = turns.key WHERE task = ?", {task});
+       rows.next();) {
+    records.emplace_back(rows.integer(0), rows.text(1));
+  }
+  for (const auto& [key, body] : records) {
     json::value record = parse_stored_json(body);
     edit(record.as_object());
     if (const std::string text = dump(record); text != body) {
@@ -185,7 +164,7 @@ std::set<std::int64_t> event_ids_of(brain::Database& database, std::int64_t task
 }
 
 std::vector<std::int64_t> tasks_that_recalled(brain::Database& database, std::string_view item_id) {
-  return read_keys(database.query("SELECT task FROM recalls WHERE item_id = ?", {item_id}));
+  return database.query_integers("SELECT task FROM recalls WHERE item_id = ?", {item_id});
 }
 
 std::vector<std::string> items_recalled_with(brain::Database& database, std::string_view message_id) {
@@ -200,7 +179,7 @@ std::vector<std::string> items_recalled_with(brain::Database& database, std::str
 }
 
 std::vector<std::int64_t> drop_souls_with(brain::Database& database, std::string_view text) {
-  return read_keys(database.query("UPDATE tasks SET soul = NULL WHERE instr(soul, ?) RETURNING key", {text}));
+  return database.query_integers("UPDATE tasks SET soul = NULL WHERE instr(soul, ?) RETURNING key", {text});
 }
 
 void add_pending_erasure(brain::Database& database, std::int64_t turn,
@@ -212,7 +191,7 @@ void add_pending_erasure(brain::Database& database, std::int64_t turn,
 
 std::set<std::int64_t> pending_erasure(brain::Database& database, std::int64_t turn) {
   const auto fingerprints =
-      read_keys(database.query("SELECT fingerprint FROM pending_erasures WHERE turn = ?", {turn}));
+      database.query_integers("SELECT fingerprint FROM pending_erasures WHERE turn = ?", {turn});
   return {fingerprints.begin(), fingerprints.end()};
 }
 

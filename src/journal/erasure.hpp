@@ -52,7 +52,7 @@ struct TaskOutline {
 TaskOutline read_outline(brain::Database& database, std::int64_t task);
 MessageBody read_body(brain::Database& database, std::int64_t message);
 void write_body(brain::Database& database, std::int64_t message, const MessageBody& body);
-/// After messages have changed: voids the task's signed reasoning, and drops the media that none uses now.
+/// Call this after messages have changed. It invalidates the task's signed reasoning, and drops unused media.
 void settle_rewritten_messages(brain::Database& database, std::int64_t task);
 
 /// Lets `edit` change each record of the task's open turn.
@@ -70,17 +70,17 @@ std::vector<std::string> items_recalled_with(brain::Database& database, std::str
 /// Tasks whose soul holds `text` get the current one at their next turn. Returns them.
 std::vector<std::int64_t> drop_souls_with(brain::Database& database, std::string_view text);
 
-/// An open turn can still write what was erased, from a reply under way. These keep, until the turn ends, the
-/// fingerprints of what it must be cleared of then.
+/// A reply that is still streaming can write erased text again. These store the fingerprints of that text, so
+/// that it can be erased once more when the turn ends.
 void add_pending_erasure(brain::Database& database, std::int64_t turn,
                          const std::set<std::int64_t>& fingerprints);
 std::set<std::int64_t> pending_erasure(brain::Database& database, std::int64_t turn);
 
 /// A later task may have the same id, so both must match.
 std::optional<std::int64_t> find_task(brain::Database& database, std::string_view id, Time created_at);
-/// For each message of the task that other tasks hold too, the id of the oldest of those.
+/// Maps the id of each message that other tasks share to the id of the oldest of those tasks.
 std::map<std::string, std::string> heirs_of(brain::Database& database, std::int64_t task);
-/// With its messages, events and the media that no other task uses.
+/// Also deletes the task's messages, its events and the media that no other task uses.
 void delete_task(brain::Database& database, std::int64_t task);
 
 }  // namespace engine::journal

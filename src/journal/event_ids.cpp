@@ -16,8 +16,8 @@ EventIds::EventIds(brain::Database& database, const Clock& clock, std::string bo
   brain::Rows lease = database_.query("SELECT ceiling, boot_id FROM event_id_lease");
   lease.next();
   const std::int64_t ceiling = lease.integer(0);
-  // The ceiling is always safe, but puts ids ahead of the time. After a mere restart the stored events are
-  // enough.
+  // Resuming from the ceiling is always safe, but puts ids ahead of the clock. If only the process restarted,
+  // no event was lost, so the newest stored id is enough.
   const bool clock_went_back = to_microseconds(clock_.now()) < ceiling - lease_microseconds;
   if (lease.view(1) != boot_id_ || clock_went_back) {
     last_ = ceiling;

@@ -7,7 +7,9 @@
 
 namespace engine::journal {
 
-/// Event ids: a microsecond clock that only rises, across restarts, power cuts and changes to the wall clock.
+/// An event's id is its time in microseconds. Ids must only rise, but the clock can go back and a power cut
+/// can lose the newest events. So an upper bound, the lease, is synced ten seconds ahead, and ids resume from
+/// it in those cases.
 class EventIds {
  public:
   /// `boot_id` changes when the machine restarts, which is when committed events can have been lost.

@@ -1,7 +1,5 @@
 #include "journal/event_store.hpp"
 
-#include <vector>
-
 #include "brain/transaction.hpp"
 #include "journal/event_json.hpp"
 

@@ -12,18 +12,18 @@ namespace engine::journal {
 /// Consecutive events, which followers share. It is null where there are none.
 using EventBatch = std::shared_ptr<const std::vector<Envelope>>;
 
-/// How far a turn's events have been committed. Its log moves it on; its followers watch it.
+/// How far a turn's events have been committed. The TurnLog advances it, and followers watch it.
 struct TurnFeed {
   std::int64_t last_id = 0;
   /// The last commit, which saves a follower who is keeping up from reading the brain.
   EventBatch newest;
   std::int64_t id_before_newest = 0;
   bool ended = false;
-  /// That storing failed, which is therefore sent without being stored.
+  /// The error event that reports a storage failure. It is sent without being stored.
   std::optional<Event> unstored_error;
   /// Also notified when the first follower comes and when the last one leaves.
   Signal changed;
-  /// Its followers own this together.
+  /// The followers share ownership of this, so it expires when the last one leaves.
   std::weak_ptr<void> audience;
 
   [[nodiscard]] bool has_followers() const { return !audience.expired(); }

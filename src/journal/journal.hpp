@@ -1,5 +1,8 @@
 #pragma once
 
+// journal/ exists to store each turn as a series of commits, so that the turn can resume after a crash and a
+// client can replay its events. It holds the tasks, messages, records and events.
+
 #include <string>
 
 #include "brain/brain.hpp"

@@ -16,7 +16,7 @@ void mask(Event& event, const security::Redactor& redactor,
 void add_results(security::ResultSecrets& results, const std::shared_ptr<const Message>& message);
 
 json::object publish(const PendingRequest& request, const security::Redactor& redactor);
-/// Without context blocks and what only a provider needs.
+/// Leaves out context blocks, and the data that only a provider needs.
 json::object publish(const Message& message, const security::Redactor& redactor);
 
 }  // namespace engine::journal

@@ -26,11 +26,11 @@ std::int64_t MessageStore::append(std::int64_t task, std::int64_t turn, std::opt
 
 void MessageStore::add_context(std::int64_t message, const ContextBlock& block) {
   database_.execute("UPDATE messages SET content = json_insert(content, '$[#]', json(?)) WHERE key = ?",
-                    {dump(to_stored(Block(block))), message});
+                    {dump(as_json(block)), message});
 }
 
 void MessageStore::set_view(std::int64_t message, const ContextView& view) {
-  database_.execute("UPDATE messages SET context_view = ? WHERE key = ?", {dump(to_stored(view)), message});
+  database_.execute("UPDATE messages SET context_view = ? WHERE key = ?", {dump(as_json(view)), message});
 }
 
 void MessageStore::walk_back(std::optional<std::int64_t> leaf,
@@ -134,12 +134,7 @@ std::optional<StoredMessage> MessageStore::find(std::int64_t task, std::string_v
 }
 
 std::vector<std::int64_t> MessageStore::tasks_with(std::string_view id) {
-  std::vector<std::int64_t> tasks;
-  for (brain::Rows rows = database_.query("SELECT task FROM messages WHERE id = ? ORDER BY key", {id});
-       rows.next();) {
-    tasks.push_back(rows.integer(0));
-  }
-  return tasks;
+  return database_.query_integers("SELECT task FROM messages WHERE id = ? ORDER BY key", {id});
 }
 
 std::vector<Message> MessageStore::said_in_turn(std::int64_t task, std::int64_t turn) {
@@ -180,7 +175,7 @@ StoredMessage MessageStore::get(std::int64_t key) {
     throw brain::StorageError("a message of the conversation is missing");
   }
   StoredMessage stored{.key = key,
-                       .parent = row.is_null(0) ? std::nullopt : std::optional(row.integer(0)),
+                       .parent = row.optional_integer(0),
                        .position = row.integer(1),
                        .context_tokens = row.integer(2),
                        .message = {.id = row.text(4),
@@ -189,7 +184,7 @@ StoredMessage MessageStore::get(std::int64_t key) {
                                    .origin = row.text(7),
                                    .created_at = row.time(8)}};
   if (!row.is_null(3)) {
-    stored.view = view_from_stored(parse_stored_json(row.view(3)));
+    stored.view = from_json<ContextView>(parse_stored_json(row.view(3)));
   }
   return stored;
 }

@@ -8,7 +8,7 @@
 
 namespace engine::journal {
 
-/// A message where it stands in its tree.
+/// A message and its place in the task's tree.
 struct StoredMessage {
   std::int64_t key = 0;
   std::optional<std::int64_t> parent;
@@ -52,7 +52,7 @@ class MessageStore {
   // These two give the oldest first, and media without its bytes.
   /// Without tool results.
   std::vector<Message> said_in_turn(std::int64_t task, std::int64_t turn);
-  /// Those with keys above `after`, on every branch, but for a fork's copies.
+  /// The messages with keys above `after`, on every branch. A fork's copies are left out.
   std::vector<StoredMessage> of_ended_turns(std::int64_t task, std::int64_t after, std::size_t limit);
 
   bool belongs_to(std::int64_t message, std::int64_t task);

@@ -45,7 +45,7 @@ struct ReplyDiscarded {};
 struct Replied {
   std::string message_id;
   std::vector<ToolCall> calls;
-  /// Kept only of a reply without calls.
+  /// Empty if the reply has calls.
   std::string text;
   ReplyEnd end = ReplyEnd::end_turn;
   /// See Reply::stop_details.
@@ -64,7 +64,7 @@ struct Nudged {
 
 /// A limit ends the turn, after one more reply, which is made with tool use turned off.
 struct LastStep {
-  /// These two are of the error that it ends with.
+  /// The limit's name and the message, for the error that ends the turn.
   std::string limit;
   std::string message;
 };
@@ -107,10 +107,10 @@ struct Answered {
 struct SteerQueued {
   std::string message_id;
   std::string text;
-  /// As the model is told it.
+  /// The time, formatted as the model sees it.
   std::string sent_at;
 };
-/// All those that waited are in the history.
+/// Every queued message is now in the history.
 struct SteersDelivered {};
 
 }  // namespace record

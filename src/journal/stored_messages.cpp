@@ -103,17 +103,4 @@ Block block_from_stored(const json::value& stored) {
   throw std::runtime_error("a stored message has a block of unknown type " + std::string(type));
 }
 
-BOOST_DESCRIBE_STRUCT(ContextView, (),
-                      (first_kept, summary, requests, files, attachments, attachments_turn, cleared_before,
-                       clipped_before, clip_bytes, media_before, rejected_media, rejected_by, prefix_digest,
-                       rewritten_before))
-
-json::object to_stored(const ContextView& view) {
-  return as_json(view);
-}
-
-ContextView view_from_stored(const json::value& stored) {
-  return from_json<ContextView>(stored);
-}
-
 }  // namespace engine::journal

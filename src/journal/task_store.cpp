@@ -137,7 +137,7 @@ std::optional<bool> TaskStore::remembered_permission(std::int64_t task, std::str
 }
 
 std::optional<bool> TaskStore::remembered_answer(std::int64_t task, const Question& question) {
-  // A brain may hold a lasting yes to what counts as destructive now.
+  // An older brain may hold a lasting grant for an operation that now counts as destructive.
   const auto granted = database_.query_integer(
       "SELECT granted FROM answers WHERE task = ? AND operation_digest = ? AND (until_next_message OR NOT ?)",
       {task, digest_of(question.operation), question.is_destructive});
@@ -157,7 +157,7 @@ std::vector<Task> TaskStore::select(std::string_view condition, brain::SqlValues
         {.key = rows.integer(0),
          .id = rows.text(1),
          .agent = parse_stored_json(rows.view(2)),
-         .leaf = rows.is_null(3) ? std::nullopt : std::optional(rows.integer(3)),
+         .leaf = rows.optional_integer(3),
          .created_at = rows.time(4),
          .settled_event_id = rows.integer(5),
          .expired_event_id = rows.integer(6),

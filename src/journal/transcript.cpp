@@ -23,8 +23,8 @@ security::ResultSecrets results_up_to(MessageStore& store, std::optional<std::in
   return results;
 }
 
-/// Such a message holds only what the Engine added, and is not shown.
-bool is_engines_own(const Message& message) {
+/// Whether the message holds only context that the Engine added. Clients are not shown those.
+bool is_only_context(const Message& message) {
   const auto is_context = [](const Block& block) { return std::holds_alternative<ContextBlock>(block); };
   return message.role == Role::user && std::ranges::all_of(message.content, is_context);
 }
@@ -42,7 +42,7 @@ Async<Result<TranscriptPage>> read_transcript(Journal& journal, std::int64_t tas
         TranscriptPage page;
         std::vector<std::shared_ptr<const Message>> newest_first;
         store.walk_back(last, [&](StoredMessage& stored) {
-          if (!is_engines_own(stored.message)) {
+          if (!is_only_context(stored.message)) {
             store.load_media(stored.message);
             newest_first.push_back(std::make_shared<Message>(std::move(stored.message)));
           }

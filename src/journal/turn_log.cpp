@@ -10,8 +10,8 @@
 namespace engine::journal {
 namespace {
 
-/// Whether reading the task after this entry shows all that its events say. The deltas of a reply that is
-/// still streaming are in no message yet.
+/// Whether the stored task reflects all the events up to this entry. It does not while a reply streams,
+/// because the deltas are in no message yet.
 bool settles(const Entry& entry) {
   const auto changes_request = [](const Record& record) {
     return std::holds_alternative<record::Asked>(record) || std::holds_alternative<record::Answered>(record);
@@ -19,8 +19,9 @@ bool settles(const Entry& entry) {
   return !entry.messages.empty() || entry.closes_turn || std::ranges::any_of(entry.records, changes_request);
 }
 
-/// What the turn at the top takes from a sub-agent's entry: its cost, and every event but those of its prose.
-Entry share_of_root(const Entry& entry) {
+/// The part of a sub-agent's entry that the root turn commits: its cost, its steps, and every event except
+/// those of its streamed text.
+Entry entry_for_root(const Entry& entry) {
   Entry shared;
   for (const Record& record : entry.records) {
     if (std::holds_alternative<record::Spent>(record)) {
@@ -37,7 +38,7 @@ Entry share_of_root(const Entry& entry) {
   return shared;
 }
 
-/// Empty but for a request, or its answer, that is a sub-agent's.
+/// For a sub-agent's request or its answer, the call that started the sub-agent. Otherwise it is empty.
 std::string asking_call_of(const Event& event) {
   const event::OfRequest* request = std::get_if<event::RequestRaised>(&event);
   request = request != nullptr ? request : std::get_if<event::RequestResolved>(&event);
@@ -64,7 +65,7 @@ std::unique_ptr<TurnLog> TurnLog::begin(Journal& journal, NewTurn turn) {
   }
   const std::string& message_id =
       entry.messages.empty() ? turn.branch.value().message_id : entry.messages.front().id;
-  std::vector<Envelope> events = log->seal({event::TurnStarted{message_id}}, *log);
+  std::vector<Envelope> events = log->to_envelopes({event::TurnStarted{message_id}}, *log);
 
   brain::Transaction transaction(journal.brain.database(), brain::Durability::synced);
   log->task_ = journal.tasks.save(turn.task_id, turn.agent, now);
@@ -128,7 +129,7 @@ void TurnLog::commit(Entry entry) {
     commit_with_root(std::move(entry));
     return;
   }
-  std::vector<Envelope> events = seal(std::move(entry.events), *this);
+  std::vector<Envelope> events = to_envelopes(std::move(entry.events), *this);
   brain::Transaction transaction(journal_.brain.database(), entry.durability);
   const auto leaf = write(entry, events);
   transaction.commit();
@@ -136,8 +137,8 @@ void TurnLog::commit(Entry entry) {
 }
 
 void TurnLog::commit_with_root(Entry entry) {
-  Entry shared = share_of_root(entry);
-  std::vector<Envelope> events = root_->seal(std::move(shared.events), *this);
+  Entry shared = entry_for_root(entry);
+  std::vector<Envelope> events = root_->to_envelopes(std::move(shared.events), *this);
   brain::Transaction transaction(journal_.brain.database(), entry.durability);
   const auto leaf = write(entry, {});
   const auto root_leaf = root_->write(shared, events);
@@ -182,21 +183,21 @@ const security::ResultSecrets& TurnLog::result_secrets() {
   return result_secrets_;
 }
 
-std::vector<Envelope> TurnLog::seal(std::vector<Event> events, TurnLog& author) {
-  std::vector<Envelope> sealed;
+std::vector<Envelope> TurnLog::to_envelopes(std::vector<Event> events, TurnLog& author) {
+  std::vector<Envelope> envelopes;
   if (events.empty()) {
-    return sealed;
+    return envelopes;
   }
-  sealed.reserve(events.size());
+  envelopes.reserve(events.size());
   const Time now = journal_.clock.now();
   std::int64_t id = journal_.event_ids.take(events.size());
   for (Event& event : events) {
     mask(event, journal_.redactor,
          [&]() -> const security::ResultSecrets& { return author.result_secrets(); });
     std::string parent = author.parent_call_id_.empty() ? asking_call_of(event) : author.parent_call_id_;
-    sealed.push_back({id++, turn_.id, now, std::move(parent), std::move(event)});
+    envelopes.push_back({id++, turn_.id, now, std::move(parent), std::move(event)});
   }
-  return sealed;
+  return envelopes;
 }
 
 std::optional<std::int64_t> TurnLog::write(Entry& entry, std::span<const Envelope> events) {

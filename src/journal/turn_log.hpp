@@ -22,7 +22,7 @@ struct Entry {
   std::vector<Message> messages;
   /// See HistoryEntry.
   std::int64_t context_tokens = 0;
-  /// Holds from the end of the conversation on.
+  /// Replaces the model's view from this point in the conversation on.
   std::optional<ContextView> view;
   std::vector<Event> events;
   bool closes_turn = false;
@@ -45,7 +45,7 @@ struct NewTurn {
   std::vector<Block> content;
   /// See record::ContextGiven.
   std::string context;
-  /// Replaces the task's.
+  /// Replaces the task's time zone.
   std::optional<std::string> timezone;
   /// Set for an edit or a retry, which goes on from an earlier message.
   std::optional<Branch> branch;
@@ -62,14 +62,14 @@ class TurnLog : public TurnEvents {
  public:
   /// Accepts a user's message, synced to disk, and opens its turn.
   static std::unique_ptr<TurnLog> begin(Journal& journal, NewTurn turn);
-  /// Takes up a turn that is open in the brain.
+  /// Resumes a turn that is open in the brain.
   static std::unique_ptr<TurnLog> reopen(Journal& journal, StoredTurn turn);
 
   TurnLog(Journal& journal, Task task, StoredTurn turn, TurnState state);
 
-  /// The log of the sub-agent of one of this turn's calls: the one from before a restart, or a new one. Its
-  /// tool events and its usage go to the turn at the top, in the same commits. It is never closed, and is
-  /// dropped when that turn is.
+  /// Opens the log of the sub-agent that `call_id` starts, or reopens it after a restart. Its tool events and
+  /// usage go to the root turn in the same commits. It is never closed, and is deleted when the root turn
+  /// ends.
   std::unique_ptr<TurnLog> sub_log(const std::string& call_id, NewTurn turn);
 
   void commit(Entry entry);
@@ -85,20 +85,20 @@ class TurnLog : public TurnEvents {
   [[nodiscard]] const TurnState& state() const { return state_; }
   [[nodiscard]] const std::shared_ptr<TurnFeed>& feed() const { return feed_; }
   [[nodiscard]] bool was_reopened() const { return was_reopened_; }
-  /// Empty but for a sub-agent.
+  /// Empty unless this is a sub-agent's log.
   [[nodiscard]] const std::string& parent_call_id() const { return parent_call_id_; }
   /// Read on first use, and again after an erasure. Otherwise it is kept up to date.
   const History& history();
-  /// Of the tool results in the history. The object stays, and each call brings it up to date.
+  /// The secrets in the history's tool results. Each call updates and returns the same object.
   const security::ResultSecrets& result_secrets();
-  /// After a change to the stored media. It ends the life of what `history` has returned.
+  /// Call this after the stored media has changed. It invalidates the reference that `history` returned.
   void reread_history() { history_.reset(); }
 
  private:
   void commit_with_root(Entry entry);
   /// Masks the events and gives them ids. `author` is this log, or that of the sub-agent whose events these
   /// are.
-  std::vector<Envelope> seal(std::vector<Event> events, TurnLog& author);
+  std::vector<Envelope> to_envelopes(std::vector<Event> events, TurnLog& author);
   /// Returns the new leaf.
   std::optional<std::int64_t> write(Entry& entry, std::span<const Envelope> events);
   void write_record(const Record& record);

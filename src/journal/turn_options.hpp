@@ -19,7 +19,7 @@ struct Budget {
 
 /// What a request asked of its turn, beyond the message.
 struct TurnOptions {
-  /// Empty for the agent's.
+  /// Empty means the agent's model.
   std::string model;
   std::optional<Effort> effort;
   std::optional<double> temperature;

@@ -34,7 +34,7 @@ struct FinalReply {
 
 /// How long the model has been making calls that it had made before, with the same results.
 struct Repetition {
-  /// Of the latest calls, oldest first.
+  /// The fingerprints of the latest calls, oldest first.
   std::deque<std::string> fingerprints;
   /// The rounds in a row that held nothing but repeats.
   int rounds = 0;
@@ -49,7 +49,7 @@ struct TurnState {
 
   [[nodiscard]] bool has_open_calls() const { return delivered < calls.size(); }
   [[nodiscard]] const PendingRequest* pending_request() const;
-  /// In how many rounds running this same call failed, with nothing changed in between.
+  /// How many rounds in a row this same call has failed, with nothing changed in between.
   [[nodiscard]] int failures_of(const ToolCall& call) const;
 
   std::optional<std::string> instructions;
@@ -72,7 +72,7 @@ struct TurnState {
   /// The calls of the last reply. The first `delivered` have their results in the history.
   std::vector<CallState> calls;
   std::size_t delivered = 0;
-  /// Those of its sub-agents too.
+  /// The requests of this round, including those of sub-agents.
   std::vector<RequestState> requests;
   std::vector<record::SteerQueued> steers;
 

@@ -69,9 +69,9 @@ std::vector<StoredTurn> TurnStore::select(std::string_view condition, brain::Sql
                      .idempotency_key = rows.is_null(5) ? std::nullopt : std::optional(rows.text(5)),
                      .request_digest = rows.text(6),
                      .start_cursor = rows.integer(7),
-                     .last_event_id = rows.is_null(8) ? std::nullopt : std::optional(rows.integer(8)),
+                     .last_event_id = rows.optional_integer(8),
                      .end_unseen = rows.integer(9) != 0});
-    // `POST /execute` does not take them.
+    // `read_turn_options` skips these two, because `POST /execute` does not take them.
     turns.back().options.client_tools = array_at(options.as_object(), "client_tools");
     turns.back().options.needs_client = flag_at(options.as_object(), "needs_client");
   }

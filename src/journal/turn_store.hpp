@@ -34,7 +34,7 @@ class TurnStore {
 
   /// Returns the new key.
   std::int64_t add(const StoredTurn& turn);
-  /// Without sub-agents, which their calls take up again.
+  /// Leaves out sub-agents, which are resumed by the calls that started them.
   std::vector<StoredTurn> open_turns();
   std::optional<StoredTurn> latest(std::int64_t task);
   std::optional<StoredTurn> with_idempotency_key(std::int64_t task, std::string_view key);

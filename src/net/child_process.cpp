@@ -40,7 +40,7 @@ struct Prepared {
 
 bool arrange_descriptors(std::vector<int>& descriptors) {
   const int count = static_cast<int>(descriptors.size());
-  // Out of the way first: a source may have the number of another's target.
+  // Low descriptors are moved up first, since a source may have the number of another's target.
   for (int& descriptor : descriptors) {
     if (descriptor < count) {
       descriptor = fcntl(descriptor, F_DUPFD, count);

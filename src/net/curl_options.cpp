@@ -120,7 +120,7 @@ void CurlTransfer::set_method() {
 }
 
 void CurlTransfer::set_options() {
-  constexpr long smallest_upload_buffer = 16384;
+  constexpr long min_upload_buffer = 16384;
   curl_easy_setopt(easy_, CURLOPT_PRIVATE, this);
   curl_easy_setopt(easy_, CURLOPT_ERRORBUFFER, curl_message_.data());
   curl_easy_setopt(easy_, CURLOPT_NOSIGNAL, 1L);
@@ -128,7 +128,7 @@ void CurlTransfer::set_options() {
   curl_easy_setopt(easy_, CURLOPT_QUICK_EXIT, 1L);
   curl_easy_setopt(easy_, CURLOPT_TCP_KEEPALIVE, 1L);
   curl_easy_setopt(easy_, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-  curl_easy_setopt(easy_, CURLOPT_UPLOAD_BUFFERSIZE, smallest_upload_buffer);
+  curl_easy_setopt(easy_, CURLOPT_UPLOAD_BUFFERSIZE, min_upload_buffer);
   curl_easy_setopt(easy_, CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(request_.connect_timeout.count()));
   if (request_.total_timeout) {
     curl_easy_setopt(easy_, CURLOPT_TIMEOUT_MS, std::max<long>(request_.total_timeout->count(), 1));

@@ -13,8 +13,8 @@ namespace {
 
 using Steady = std::chrono::steady_clock;
 
-constexpr std::size_t unread_limit = 65536;
-constexpr std::size_t head_limit = 262144;
+constexpr std::size_t max_unread_bytes = 65536;
+constexpr std::size_t max_head_bytes = 262144;
 
 int port_of(const sockaddr& address) {
   static_assert(offsetof(sockaddr_in, sin_port) == offsetof(sockaddr_in6, sin6_port));
@@ -53,7 +53,7 @@ Async<HttpResult<void>> CurlTransfer::start() {
   set_method();
   enter_pool();
   while (!head_complete_ && in_pool_) {
-    co_await wait_for_news();
+    co_await wait_for_progress();
   }
   if (!head_complete_ || stop_.stop_requested()) {
     co_return std::unexpected(abort(stop_.stop_requested() ? HttpFailure::stopped : HttpFailure::broken,
@@ -67,7 +67,7 @@ Async<HttpResult<FileDescriptor>> CurlTransfer::connect() {
   CO_TRY(set_url());
   enter_pool();
   while (in_pool_) {
-    co_await wait_for_news();
+    co_await wait_for_progress();
   }
   if (!connection_.is_open()) {
     co_return std::unexpected(abort(HttpFailure::unreachable, "could not be reached"));
@@ -90,7 +90,7 @@ Async<HttpResult<std::string>> CurlTransfer::read() {
     }
   }
   while (unread_.empty() && in_pool_) {
-    co_await wait_for_news();
+    co_await wait_for_progress();
   }
   if (stop_.stop_requested()) {
     co_return std::unexpected(abort(HttpFailure::stopped, "was not waited for: the request was stopped"));
@@ -101,13 +101,13 @@ Async<HttpResult<std::string>> CurlTransfer::read() {
   co_return std::exchange(unread_, {});
 }
 
-Async<> CurlTransfer::wait_for_news() {
-  std::optional<Duration> patience;
+Async<> CurlTransfer::wait_for_progress() {
+  std::optional<Duration> timeout;
   if (request_.idle_timeout) {
-    patience = std::chrono::ceil<Duration>(last_activity_ + *request_.idle_timeout - Steady::now());
+    timeout = std::chrono::ceil<Duration>(last_activity_ + *request_.idle_timeout - Steady::now());
   }
   const auto activity_before = last_activity_;
-  const Wake wake = co_await news_.wait(stop_, patience);
+  const Wake wake = co_await progress_.wait(stop_, timeout);
   if (wake == Wake::stopped) {
     abort(HttpFailure::stopped, "was not waited for: the request was stopped");
   } else if (wake == Wake::timed_out && in_pool_ && last_activity_ == activity_before) {
@@ -130,8 +130,8 @@ void CurlTransfer::finish(CURLcode code) {
     error_ = {.kind = HttpFailure::blocked, .message = *refusal_};
   } else if (code == CURLE_ABORTED_BY_CALLBACK) {
     abort(HttpFailure::broken, "closed the connection without a response");
-  } else if (head_size_ > head_limit) {
-    abort(HttpFailure::too_large, fmt::format("sent more than {} bytes of headers", head_limit));
+  } else if (head_size_ > max_head_bytes) {
+    abort(HttpFailure::too_large, fmt::format("sent more than {} bytes of headers", max_head_bytes));
   } else if (code != CURLE_OK) {
     const char* cause = curl_message_[0] != '\0' ? curl_message_.data() : curl_easy_strerror(code);
     abort(failure_of(code, sent_), fmt::format("{}: {}", sent_ ? "failed" : "could not be reached", cause));
@@ -141,7 +141,7 @@ void CurlTransfer::finish(CURLcode code) {
     connection_ = FileDescriptor(fcntl(socket, F_DUPFD_CLOEXEC, 0));
   }
   release();
-  news_.notify_all();
+  progress_.notify_all();
 }
 
 void CurlTransfer::release() {
@@ -156,7 +156,7 @@ std::size_t CurlTransfer::on_header(char* bytes, std::size_t /*one*/, std::size_
   auto& self = *static_cast<CurlTransfer*>(transfer);
   self.last_activity_ = Steady::now();
   self.head_size_ += size;
-  if (self.head_size_ > head_limit) {
+  if (self.head_size_ > max_head_bytes) {
     return 0;
   }
   if (!self.head_complete_) {
@@ -185,18 +185,18 @@ void CurlTransfer::read_header_line(std::string_view line) {
     std::string().swap(request_.body);
     uploaded_ = 0;
   }
-  news_.notify_all();
+  progress_.notify_all();
 }
 
 std::size_t CurlTransfer::on_body(char* bytes, std::size_t /*one*/, std::size_t size, void* transfer) {
   auto& self = *static_cast<CurlTransfer*>(transfer);
-  if (self.unread_.size() >= unread_limit) {
+  if (self.unread_.size() >= max_unread_bytes) {
     self.paused_ = true;
     return CURL_WRITEFUNC_PAUSE;
   }
   self.last_activity_ = Steady::now();
   self.unread_.append(bytes, size);
-  self.news_.notify_all();
+  self.progress_.notify_all();
   return size;
 }
 

@@ -33,7 +33,7 @@ class CurlTransfer {
   Async<HttpResult<FileDescriptor>> connect();
   /// Ends the transfer with an error, unless it has one already. `problem` continues the host's name.
   HttpError abort(HttpFailure kind, std::string_view problem);
-  /// For the pool.
+  /// The pool calls this when libcurl has ended the transfer.
   void finish(CURLcode code);
 
   [[nodiscard]] int status() const { return status_; }
@@ -55,7 +55,7 @@ class CurlTransfer {
   void enter_pool();
   void read_header_line(std::string_view line);
   bool may_connect(const std::optional<IpAddress>& address, int port);
-  Async<> wait_for_news();
+  Async<> wait_for_progress();
   void release();
 
   std::shared_ptr<CurlPool> pool_;
@@ -82,7 +82,7 @@ class CurlTransfer {
   bool paused_ = false;
   std::optional<HttpError> error_;
   std::chrono::steady_clock::time_point last_activity_;
-  Signal news_;
+  Signal progress_;
 };
 
 }  // namespace engine::net

@@ -1,5 +1,8 @@
 #pragma once
 
+// net/ exists to do I/O with other programs without blocking the event loop: HTTP, TCP, pipes and child
+// processes. It also decides which addresses a connection may reach.
+
 #include <memory>
 #include <stop_token>
 #include <string>

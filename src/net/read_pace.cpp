@@ -17,17 +17,17 @@ constexpr int bulk_bytes = 16384;
 void ReadPace::note_read() {
   const auto now = std::chrono::steady_clock::now();
   spent_until_ = std::clamp(spent_until_ + interval, now - (free_reads * interval), now + interval);
-  if (spent_until_ > now && !is_resting_) {
-    set_resting(true);
-    rest_.set(interval, [this] { set_resting(false); });
+  if (spent_until_ > now && !is_throttled_) {
+    set_throttled(true);
+    unthrottle_.set(interval, [this] { set_throttled(false); });
   }
 }
 
-/// Below the mark the kernel wakes nobody, unless the peer closes. Lowering it reports what has come
-/// meanwhile.
-void ReadPace::set_resting(bool is_resting) {
-  if (std::exchange(is_resting_, is_resting) != is_resting) {
-    const int mark = is_resting ? bulk_bytes : 1;
+/// The kernel reports nothing below the low-water mark, unless the peer closes. Lowering the mark reports
+/// what has arrived meanwhile.
+void ReadPace::set_throttled(bool is_throttled) {
+  if (std::exchange(is_throttled_, is_throttled) != is_throttled) {
+    const int mark = is_throttled ? bulk_bytes : 1;
     setsockopt(socket_, SOL_SOCKET, SO_RCVLOWAT, &mark, sizeof mark);
   }
 }

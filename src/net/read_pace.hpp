@@ -11,20 +11,20 @@ namespace engine::net {
 /// a slower stream and bulk data are not held back. Destroy it before the socket is closed or reused.
 class ReadPace {
  public:
-  ReadPace(const Executor& executor, int socket) : socket_(socket), rest_(executor) {}
+  ReadPace(const Executor& executor, int socket) : socket_(socket), unthrottle_(executor) {}
   ReadPace(const ReadPace&) = delete;
   ReadPace& operator=(const ReadPace&) = delete;
-  ~ReadPace() { set_resting(false); }
+  ~ReadPace() { set_throttled(false); }
 
   void note_read();
 
  private:
-  void set_resting(bool is_resting);
+  void set_throttled(bool is_throttled);
 
   int socket_;
-  Alarm rest_;
-  bool is_resting_ = false;
-  /// Each read moves it on by one interval. The socket rests while it is in the future.
+  Alarm unthrottle_;
+  bool is_throttled_ = false;
+  /// Each read moves it on by one interval. The socket is throttled while it is in the future.
   std::chrono::steady_clock::time_point spent_until_;
 };
 

@@ -13,8 +13,8 @@ namespace engine::net {
 
 class CurlPool;
 
-/// Opens plain connections the way HttpClient opens those of https: under an address policy, and through the
-/// Engine's own proxy if it has one. It costs nothing until the first.
+/// Opens TCP connections as HttpClient does for https: under an address policy, and through the Engine's own
+/// proxy if it has one. It costs nothing until the first connection.
 class TcpClient {
  public:
   explicit TcpClient(Executor executor);

@@ -1,5 +1,6 @@
 #include "net/url.hpp"
 
+#include <algorithm>
 #include <memory>
 
 #include <curl/urlapi.h>
@@ -19,7 +20,7 @@ std::string part_of(CURLU* url, CURLUPart part, unsigned flags = 0) {
   return text != nullptr ? text : "";
 }
 
-/// As browsers do: tabs and line breaks go, and what a URL cannot hold is escaped.
+/// Like a browser, this drops tabs and line breaks, and escapes the bytes that a URL cannot hold.
 std::string escaped(std::string_view given) {
   std::string text;
   for (const unsigned char byte : given) {
@@ -67,6 +68,10 @@ std::optional<Url> parse_with(const std::string& reference, const Url* base, uns
 }  // namespace
 
 std::optional<Url> Url::parse(std::string_view given, const Url* base) {
+  // libcurl never sees the fragment, but a caller may put all of `given` in a header.
+  if (std::ranges::any_of(given, [](unsigned char byte) { return byte <= ' ' || byte == 0x7F; })) {
+    return std::nullopt;
+  }
   return parse_with(std::string(given.substr(0, given.find('#'))), base, CURLU_NON_SUPPORT_SCHEME);
 }
 

@@ -9,13 +9,13 @@ namespace engine::net {
 
 /// An absolute URL, read by the parser that HttpClient uses, so the host judged is the host contacted.
 struct Url {
-  /// It may have any scheme. A relative one is resolved against `base`.
+  /// Accepts any scheme, but no spaces or control characters. A relative URL is resolved against `base`.
   static std::optional<Url> parse(std::string_view given, const Url* base = nullptr);
   /// Reads an http or https URL as people and pages write it, with spaces or other alphabets. Nothing for
   /// another scheme, or one that carries a user name or password.
   static std::optional<Url> parse_web(std::string_view given, const Url* base = nullptr);
 
-  /// The host, and the port unless it is the scheme's own.
+  /// The host, and the port unless it is the scheme's default.
   [[nodiscard]] std::string site() const;
   /// As in "https://example.com:8443".
   [[nodiscard]] std::string origin() const { return scheme + "://" + site(); }
@@ -27,7 +27,7 @@ struct Url {
   /// In lower case, as is the host. An IPv6 host has brackets.
   std::string scheme;
   std::string host;
-  /// The scheme's own if the URL names none.
+  /// The scheme's default port if the URL names none.
   std::uint16_t port = 0;
   /// Decoded.
   std::string password;

@@ -7,7 +7,7 @@
 
 namespace engine::observability {
 
-/// Writes to the `raven_events` table. A task's events go when the task does.
+/// Writes to the `raven_events` table. A task's events are deleted with the task.
 class EventTable {
  public:
   static constexpr std::int64_t capacity = 100'000;

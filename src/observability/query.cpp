@@ -141,10 +141,10 @@ class Compiler {
     }
   }
 
-  std::vector<std::string> read_list(std::string_view name, std::size_t most) {
+  std::vector<std::string> read_list(std::string_view name, std::size_t max) {
     auto list = request_.strings(name).value_or(std::vector<std::string>());
-    if (list.size() > most) {
-      request_.reject(name, fmt::format("must have at most {} entries", most));
+    if (list.size() > max) {
+      request_.reject(name, fmt::format("must have at most {} entries", max));
       list.clear();
     }
     return list;

@@ -18,10 +18,11 @@ struct Column {
 };
 
 struct CompiledQuery {
-  /// Made of this module's own words alone. It selects one row more than `limit`, if there is one.
+  /// Contains no text from the client. It selects one row more than `limit`, to tell whether another page
+  /// follows.
   std::string sql;
   std::vector<Parameter> parameters;
-  /// Of a group. With none, the rows are events.
+  /// The columns of each group. If there are none, the rows are events.
   std::vector<Column> columns;
   std::int64_t limit = 0;
   /// How many groups the earlier pages had.

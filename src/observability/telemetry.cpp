@@ -39,8 +39,7 @@ void Telemetry::record(const Span& span) {
   const auto* call = std::get_if<span::ToolCall>(&span.work);
   // Waiting for a person does not count.
   if (call != nullptr && span.duration.value() - Duration(call->waited_ms) >= settings_.slow_tool) {
-    Report slow = to_report(span);
-    report({"slow_tool", log::Level::warning, slow.task_id, std::move(slow.fields)});
+    report({"slow_tool", log::Level::warning, span.context.task_id, to_report(span).fields});
   }
   report(to_report(span));
 }
@@ -63,7 +62,7 @@ void Telemetry::note_logged(log::Level level, std::string_view logger, std::stri
       text += fmt::format(": {}", string_at(context.extra, name));
     }
   }
-  // Nobody who logs promises to keep free text out of these two.
+  // A log entry may have free text in these two fields, which would be stored as names.
   report.fields.erase("reason");
   report.fields.erase("tool");
   report.fields["message"] = text;

@@ -1,9 +1,12 @@
 #pragma once
 
+// observability/ exists to show an operator what the Engine did. It turns reports and spans into log lines,
+// Prometheus metrics and stored events, which can be queried or drawn as a timeline.
+
 #include <optional>
 #include <vector>
 
-#include "base/log_tap.hpp"
+#include "base/log.hpp"
 #include "brain/brain.hpp"
 #include "observability/event_table.hpp"
 #include "observability/logging_sink.hpp"
@@ -21,9 +24,9 @@ class Telemetry : public EventSink {
   Telemetry(const Executor& executor, const Clock& clock, const security::Redactor& redactor,
             TelemetrySettings settings);
 
-  /// Until this is called, reports wait.
+  /// Reports are queued until this is called.
   void open(brain::Brain& brain, TaskDirectory& tasks);
-  /// Stores what waits, and nothing after that.
+  /// Stores the queued reports. Later ones are not stored.
   void close();
 
   void report(Report report) override;
@@ -31,9 +34,9 @@ class Telemetry : public EventSink {
   /// Notified after each batch of reports, so soon after every turn's end.
   Signal& flushed() { return flushed_; }
 
-  /// Call it in the transaction of every erasure, which clears the stored messages, since an error's can
-  /// quote any conversation. This drops those of the next hour, which may be about requests that were sent
-  /// before.
+  /// Call this in the transaction of every erasure. An error message can quote any conversation, so the
+  /// erasure clears the stored ones. This also drops those of the next hour, which may be about requests sent
+  /// earlier.
   void drop_messages();
 
   /// See compile_query.

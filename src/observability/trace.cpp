@@ -18,7 +18,8 @@ struct Activity {
   std::string_view name;
 };
 
-/// Where two overlap, as a sub-agent's model calls do with `delegate`, the time counts for the earlier here.
+/// Where two activities overlap, as a sub-agent's model calls do with `delegate`, the time counts for the one
+/// listed first.
 constexpr auto activities = std::to_array<Activity>({{"request_resolved", "waiting"},
                                                      {"model_call", "model"},
                                                      {"memory_recall", "recall"},

@@ -16,8 +16,8 @@ class Approver {
 
   virtual ~Approver() = default;
 
-  /// Waits for the answer. An unattended turn, an expired request and `stop` all give one that is not
-  /// `given`, and so does `is_settled`, which may be null.
+  /// Waits for the answer. It is not `given` if the turn is unattended, the request expires, `stop` is
+  /// requested or `is_settled` becomes true. `is_settled` may be null.
   virtual Async<Answer> ask(Question question, std::stop_token stop, IsSettled is_settled) = 0;
 
   /// How long the call has waited for answers so far.

@@ -107,10 +107,10 @@ struct ToolFinished {
   IfPresent<UserText<Mask::view>> error;
 };
 
-/// The turn at the top commits the requests of its sub-agents, so these events say whose they are.
+/// The root turn commits the requests of its sub-agents, so these events name the sub-agent's call.
 struct OfRequest {
   std::string request_id;
-  /// It moves to the event's envelope.
+  /// The journal copies this to the event's envelope.
   std::string parent_call_id;
 };
 struct RequestRaised : OfRequest {

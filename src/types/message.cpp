@@ -1,10 +1,5 @@
 #include "types/message.hpp"
 
-#include <array>
-#include <utility>
-
-#include <fmt/format.h>
-
 namespace engine {
 
 ToolOutput tool_failure(Reason reason, std::string_view explanation) {

@@ -1,5 +1,8 @@
 #pragma once
 
+// types/ exists to define the values and small interfaces that modules exchange, such as messages, events and
+// spans, so that those modules need not depend on each other.
+
 #include <memory>
 #include <optional>
 #include <string>
@@ -104,7 +107,7 @@ struct Message {
 };
 
 ToolOutput tool_failure(Reason reason, std::string_view explanation);
-/// For a call that the end of its turn kept from starting.
+/// The result of a call that had not started when its turn ended.
 ToolOutput not_run();
 
 /// The message's text blocks, joined by blank lines.
@@ -122,7 +125,7 @@ std::vector<const Kind*> blocks_of(const Message& message) {
   return found;
 }
 
-/// The media of a message, constant or not, with that of its tool results.
+/// The media blocks of a message, including those in its tool results. The message may be const.
 auto media_in(auto& message) {
   std::vector<decltype(std::get_if<MediaBlock>(message.content.data()))> found;
   for (auto& block : message.content) {

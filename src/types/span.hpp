@@ -19,7 +19,7 @@ struct SpanContext {
   std::string id;
   std::string parent_id;
 
-  /// Work that goes on after a restart has the same `name` then, and so keeps its id.
+  /// Derives the id from `name`, so that work which resumes after a restart keeps its id.
   [[nodiscard]] SpanContext child(std::string_view name) const;
   [[nodiscard]] SpanContext child() const;
 };
@@ -31,7 +31,7 @@ struct Turn {
   std::string turn_id;
   std::string outcome;
 };
-/// One attempt.
+/// One attempt to call a model. Each retry is another span.
 struct ModelCall : Usage {
   static constexpr std::string_view kind = "model_call";
   std::string model;

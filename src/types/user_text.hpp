@@ -8,7 +8,7 @@ namespace engine {
 
 /// Which secrets are masked in a text. docs/content-security.md explains each kind.
 enum class Mask {
-  /// A StreamRedactor has done it, since only that sees a secret which is split between two deltas.
+  /// Already masked by a StreamRedactor, which alone can see a secret that is split between two deltas.
   streamed,
   view,
   prose,

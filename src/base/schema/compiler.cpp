@@ -1,4 +1,4 @@
-#include "base/schema/compiler.hpp"
+// Turns the JSON of a schema into the graph that the validator walks.
 
 #include <algorithm>
 #include <span>
@@ -6,7 +6,9 @@
 
 #include <fmt/format.h>
 
+#include "base/schema/graph.hpp"
 #include "base/schema/references.hpp"
+#include "base/schema/schema.hpp"
 #include "base/schema/values.hpp"
 
 namespace engine::schema {
@@ -118,7 +120,7 @@ class Compiler {
     return static_cast<std::size_t>(std::min<long double>(number_of(*place.value), SIZE_MAX));
   }
 
-  Bounds bounds(const Place& least, const Place& most) { return {count(least, 0), count(most, SIZE_MAX)}; }
+  Bounds bounds(const Place& min, const Place& max) { return {count(min, 0), count(max, SIZE_MAX)}; }
 
   std::vector<std::string_view> names(const Place& place) {
     std::vector<std::string_view> list;
@@ -331,14 +333,17 @@ class Compiler {
 };
 
 }  // namespace
+}  // namespace engine::schema
 
-Result<std::shared_ptr<const Graph>> compile_graph(const json::value& source) {
-  auto graph = std::make_shared<Graph>();
+namespace engine {
+
+Result<Schema> Schema::compile(const json::value& source) {
+  auto graph = std::make_shared<schema::Graph>();
   graph->source = source;
-  if (auto fault = Compiler(*graph).run()) {
+  if (auto fault = schema::Compiler(*graph).run()) {
     return fail(ErrorCode::validation_failed, std::move(*fault));
   }
-  return graph;
+  return Schema(std::move(graph));
 }
 
-}  // namespace engine::schema
+}  // namespace engine

@@ -17,8 +17,8 @@ namespace engine::schema {
 struct Node;
 
 struct Bounds {
-  std::size_t least = 0;
-  std::size_t most = SIZE_MAX;
+  std::size_t min = 0;
+  std::size_t max = SIZE_MAX;
 };
 
 struct NumberRules {
@@ -40,7 +40,7 @@ struct ArrayRules {
   std::vector<const Node*> prefix;
   const Node* rest = nullptr;
   const Node* contains = nullptr;
-  Bounds contained{.least = 1};
+  Bounds contained{.min = 1};
 };
 
 struct ObjectRules {
@@ -58,7 +58,7 @@ struct ObjectRules {
 /// `enum` or `const`.
 struct Choice {
   std::set<std::string> canonical_forms;
-  /// For messages.
+  /// The allowed values, as an error message lists them.
   std::string listed;
 };
 

@@ -34,9 +34,9 @@ bool is_surrogate(std::string_view digits) {
 
 /// Appends RE2's spelling of the escape that `text` starts with, and returns its size in `text`.
 std::size_t translate_escape(std::string_view text, bool in_class, std::string& out) {
-  constexpr std::size_t longest = 48;
+  constexpr std::size_t max_escape_size = 48;
   constexpr std::size_t unit_size = 6;
-  const std::size_t close = text.substr(0, longest).find('}');
+  const std::size_t close = text.substr(0, max_escape_size).find('}');
   if (text.size() > 3 && text[2] == '{' && close != std::string::npos &&
       std::string_view("upP").contains(text[1])) {
     out +=

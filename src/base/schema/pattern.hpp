@@ -17,7 +17,7 @@ struct Pattern {
   /// Fails if `source` is malformed in any dialect. One that is only beyond RE2 comes back without `regex`.
   static Result<Pattern> compile(std::string_view source);
 
-  /// Needs `regex`.
+  /// `regex` must be set.
   [[nodiscard]] bool occurs_in(std::string_view text) const;
 
   std::string_view source;

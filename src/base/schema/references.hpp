@@ -23,7 +23,7 @@ class References {
 
   /// Notes the `$id` and anchors of a schema object, and returns the base that holds inside it.
   std::string enter(const json::value& schema, const std::string& base);
-  /// Without `schema` if the reference leads nowhere.
+  /// The result's `schema` is null if the reference leads nowhere.
   [[nodiscard]] Target find(std::string_view reference, const std::string& base) const;
 
  private:

@@ -1,14 +1,8 @@
 #include "base/schema/schema.hpp"
 
-#include "base/schema/compiler.hpp"
 #include "base/schema/validator.hpp"
 
 namespace engine {
-
-Result<Schema> Schema::compile(const json::value& source) {
-  auto graph = TRY(schema::compile_graph(source));
-  return Schema(std::move(graph));
-}
 
 std::vector<std::string> Schema::violations(const json::value& value) const {
   constexpr std::size_t max_violations = 20;

@@ -17,7 +17,7 @@ class Validator {
   static std::vector<std::string> violations(const Node& root, const json::value& value, std::size_t limit);
 
  private:
-  /// `unsure`: it passed, but a part of the schema that cannot be enforced had a say.
+  /// `unsure` means that the value passed, but part of the schema could not be enforced.
   enum class Verdict { fails, unsure, passes };
   /// Which items or members some keyword has looked at, by position. Null when no `unevaluated*` asks.
   using Seen = std::vector<bool>*;
@@ -61,7 +61,7 @@ class Validator {
   [[nodiscard]] bool reporting() const { return found_.size() < limit_; }
   /// Takes from the budget, and says whether there was enough.
   bool spend(std::size_t steps);
-  /// Notes a violation at the current place and returns false. Nothing is put into words unless reporting.
+  /// Notes a violation at the current place and returns false. The message is built only if it is reported.
   template <class Words>
   bool reject(Words words) {
     if (reporting()) {

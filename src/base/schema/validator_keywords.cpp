@@ -69,13 +69,13 @@ bool Validator::check_number(const NumberRules& rules, const json::value& value)
 }
 
 bool Validator::check_count(Bounds bounds, std::size_t count, std::string_view unit) {
-  if (count >= bounds.least && count <= bounds.most) {
+  if (count >= bounds.min && count <= bounds.max) {
     return true;
   }
   return reject([&] {
-    return count < bounds.least
-               ? fmt::format("too few {}: expected at least {}, got {}", unit, bounds.least, count)
-               : fmt::format("too many {}: expected at most {}, got {}", unit, bounds.most, count);
+    return count < bounds.min
+               ? fmt::format("too few {}: expected at least {}, got {}", unit, bounds.min, count)
+               : fmt::format("too many {}: expected at most {}, got {}", unit, bounds.max, count);
   });
 }
 
@@ -89,7 +89,7 @@ Validator::Verdict Validator::match(const Pattern& pattern, std::string_view tex
 
 bool Validator::check_string(const StringRules& rules, const json::value& value) {
   const std::string_view text = value.get_string();
-  const bool is_bounded = rules.length.least > 0 || rules.length.most < text.size();
+  const bool is_bounded = rules.length.min > 0 || rules.length.max < text.size();
   if (is_bounded && !(spend(text.size() / bytes_per_step) &&
                       check_count(rules.length, count_code_points(text), "characters"))) {
     return false;
@@ -149,8 +149,8 @@ bool Validator::check_contains(const ArrayRules& rules, const json::array& array
   }
   const std::string unit =
       reporting() ? "items matching " + shortened(dump(*rules.contains->source), 200) : "";
-  return check_count({.least = rules.contained.least}, possible, unit) &&
-         check_count({.most = rules.contained.most}, certain, unit);
+  return check_count({.min = rules.contained.min}, possible, unit) &&
+         check_count({.max = rules.contained.max}, certain, unit);
 }
 
 bool Validator::check_object(const ObjectRules& rules, const json::object& object, Seen seen) {

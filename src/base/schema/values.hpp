@@ -7,9 +7,9 @@
 
 namespace engine::schema {
 
-/// Holds every 64-bit integer exactly.
+/// A long double holds every 64-bit integer exactly.
 long double number_of(const json::value& number);
-/// 1.0 is one too.
+/// As in JSON Schema, 1.0 counts as an integer.
 bool is_integer(const json::value& value);
 /// Allows for the rounding of decimal fractions.
 bool is_multiple(const json::value& number, const json::value& divisor);

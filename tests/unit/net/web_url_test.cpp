@@ -42,5 +42,10 @@ TEST(Url, RefusesOtherSchemesAndUserNames) {
   EXPECT_EQ(normalised(""), "refused");
 }
 
+TEST(Url, RefusesControlCharactersInTheFragment) {
+  EXPECT_TRUE(net::Url::parse("https://example.com/done#top"));
+  EXPECT_FALSE(net::Url::parse("https://example.com/done#top\r\nX-Extra: 1"));
+}
+
 }  // namespace
 }  // namespace engine::net
