@@ -88,7 +88,7 @@ def entry_for(provider: str, name: str, model: Entry) -> Entry:
     return {member: value for member, value in entry.items() if value not in (None, [])}
 
 
-def makers_models(table: dict[str, Entry]) -> dict[str, Entry]:
+def canonical_models(table: dict[str, Entry]) -> dict[str, Entry]:
     models = {}
     for key, model in table.items():
         provider, wanted = MAKERS.get(model.get("litellm_provider", ""), ("", ""))
@@ -136,7 +136,7 @@ def cloud_surcharges(table: dict[str, Entry], makers: dict[str, Entry]) -> dict[
 
 
 def build(table: dict[str, Entry], families: Entry) -> Entry:
-    makers = makers_models(table)
+    makers = canonical_models(table)
     surcharges = cloud_surcharges(table, makers)
     for key, change in families["price_changes"].items():
         # Once the source has the new price, there is no change to announce.

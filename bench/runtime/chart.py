@@ -7,7 +7,7 @@ from bench.runtime.compared import ENGINE, Comparison
 
 COLUMNS = 3
 PANEL_WIDTH, PANEL_HEIGHT = 310, 100
-NAME_WIDTH, LONGEST_BAR, ROW_HEIGHT = 115, 130, 20
+NAME_WIDTH, MAX_BAR, ROW_HEIGHT = 115, 130, 20
 MARGIN = 16
 
 
@@ -15,7 +15,7 @@ def panel(comparison: Comparison) -> Iterator[str]:
     yield f'<text y="12" font-weight="bold">{escape(comparison.label)}</text>'
     largest = max(comparison.figures.values())
     for row, (name, value) in enumerate(comparison.figures.items(), start=1):
-        top, width = row * ROW_HEIGHT + 2, LONGEST_BAR * value / largest
+        top, width = row * ROW_HEIGHT + 2, MAX_BAR * value / largest
         colour = "#0969da" if name == ENGINE else "#afb8c1"
         yield f'<text y="{top + 11}">{escape(name)}</text>'
         yield f'<rect x="{NAME_WIDTH}" y="{top}" width="{width:.1f}" height="14" fill="{colour}"/>'

@@ -5,10 +5,11 @@
 
 namespace engine::agent {
 
-void close_turn(journal::TurnLog& log, Outcome outcome, std::function<void()> alongside) {
+void close_turn(journal::TurnLog& log, Outcome outcome, std::function<void()> in_same_commit) {
   const journal::TurnState& state = log.state();
-  journal::Entry entry{
-      .closes_turn = true, .durability = brain::Durability::synced, .alongside = std::move(alongside)};
+  journal::Entry entry{.closes_turn = true,
+                       .durability = brain::Durability::synced,
+                       .in_same_commit = std::move(in_same_commit)};
   add_discard(entry, state);
   if (const PendingRequest* pending = state.pending_request()) {
     add_answer(entry, *pending, Answer());

@@ -166,9 +166,10 @@ Result<journal::NewTurn> Intake::accept(const TurnRequest& request,
   for (json::value& tool : options.client_tools) {
     journal_.redactor.secrets().mask(tool);
   }
-  std::function<void()> alongside;
+  std::function<void()> in_same_commit;
   if (branch) {
-    alongside = [this, change = BranchChange{task->leaf, branch->leaf, request.edit_message_id.has_value()}] {
+    in_same_commit = [this,
+                      change = BranchChange{task->leaf, branch->leaf, request.edit_message_id.has_value()}] {
       for (Extension* extension : extensions_) {
         extension->on_branch(change);
       }
@@ -183,7 +184,7 @@ Result<journal::NewTurn> Intake::accept(const TurnRequest& request,
                           .options = std::move(options),
                           .idempotency_key = request.idempotency_key,
                           .request_digest = digest_of(request),
-                          .alongside = std::move(alongside)};
+                          .in_same_commit = std::move(in_same_commit)};
 }
 
 }  // namespace engine::agent

@@ -79,7 +79,7 @@ std::optional<Error> silent_overflow(Turn& turn, const llm::Reply& reply) {
   if (!window) {
     return std::nullopt;
   }
-  turn.models.note_window(reply.origin, *window);
+  turn.models.record_context_window(reply.origin, *window);
   return Error{
       ErrorCode::context_overflow,
       fmt::format("{} read only {} tokens of a longer request, and dropped the rest. Give its server a "

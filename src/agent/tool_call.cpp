@@ -48,7 +48,7 @@ class TurnScope : public tools::CallScope {
     } else {
       turn_.log->commit({.records = {journal::record::Dispatched{call_.id}},
                          .durability = brain::Durability::synced,
-                         .alongside = tell_extensions});
+                         .in_same_commit = tell_extensions});
     }
     context.writes = use.writes.get();
     co_return true;

@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <set>
-#include <stop_token>
 #include <string>
 
 #include "agent/agent_settings.hpp"

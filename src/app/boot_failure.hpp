@@ -14,7 +14,7 @@ class BootFailure : public std::runtime_error {
 };
 
 template <class T>
-T or_stop_boot(Result<T> result) {
+T value_or_throw(Result<T> result) {
   if (!result) {
     throw BootFailure(result.error().message);
   }

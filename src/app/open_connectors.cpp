@@ -14,7 +14,7 @@ security::Fernet load_fernet(const Settings& settings, security::Secrets& secret
   const fs::path file = settings.places.encryption_key_file();
   const auto& given = settings.connectors.encryption_keys;
   const std::string keys =
-      given ? *given : or_stop_boot(read_or_create_key(file, security::Fernet::generate_key()));
+      given ? *given : value_or_throw(read_or_create_key(file, security::Fernet::generate_key()));
   for (const std::string_view key : split(keys, ',')) {
     secrets.add(key);
   }

@@ -2,7 +2,6 @@
 
 #include "app/settings/settings.hpp"
 #include "journal/journal.hpp"
-#include "memory/note_expiry.hpp"
 #include "observability/telemetry.hpp"
 
 namespace engine::app {
@@ -19,9 +18,9 @@ Duration slack_for(Duration lifetime) {
 
 }  // namespace
 
-Pruner::Pruner(journal::Journal& journal, observability::Telemetry& telemetry, const Settings& settings)
+Pruner::Pruner(journal::Journal& journal, memory::WorkingMemory& notes, observability::Telemetry& telemetry,
+               const Settings& settings)
     : clock_(journal.clock), stored_(telemetry.flushed()) {
-  brain::Database& database = journal.brain.database();
   const Duration lifetime = settings.agent.event_lifetime;
   stores_.push_back(
       {.next_expiry =
@@ -31,8 +30,8 @@ Pruner::Pruner(journal::Journal& journal, observability::Telemetry& telemetry, c
            },
        .drop_some = [&journal, lifetime] { journal.events.expire(journal.clock.now() - lifetime); },
        .slack = slack_for(lifetime)});
-  stores_.push_back({.next_expiry = [&database] { return memory::first_note_expiry(database); },
-                     .drop_some = [&database, this] { memory::drop_expired_notes(database, clock_.now()); },
+  stores_.push_back({.next_expiry = [&notes] { return notes.first_expiry(); },
+                     .drop_some = [&notes] { notes.drop_expired(); },
                      .slack = max_slack});
   stores_.push_back({.next_expiry = [&telemetry] { return telemetry.next_expiry(); },
                      .drop_some = [&telemetry] { telemetry.drop_expired(); },

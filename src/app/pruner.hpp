@@ -6,6 +6,7 @@
 
 #include "base/async.hpp"
 #include "journal/journal.hpp"
+#include "memory/working_memory.hpp"
 #include "observability/telemetry.hpp"
 
 namespace engine::app {
@@ -16,7 +17,8 @@ struct Settings;
 /// next expiry, and sets no timer if there is none.
 class Pruner {
  public:
-  Pruner(journal::Journal& journal, observability::Telemetry& telemetry, const Settings& settings);
+  Pruner(journal::Journal& journal, memory::WorkingMemory& notes, observability::Telemetry& telemetry,
+         const Settings& settings);
 
   Async<> run(std::stop_token stop);
 

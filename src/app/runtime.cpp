@@ -21,7 +21,7 @@ std::string boot_id() {
 }
 
 catalog::Catalog read_catalog(const Places& places) {
-  catalog::Catalog catalog = or_stop_boot(service::load_checked_catalog(places.catalog, places.roots));
+  catalog::Catalog catalog = value_or_throw(service::load_checked_catalog(places.catalog, places.roots));
   service::log_warnings(catalog);
   return catalog;
 }
@@ -42,10 +42,10 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<secur
       redactor_(*secrets_),
       sink_(loop.executor(), clock_, redactor_, settings_.telemetry),
       catalog_(read_catalog(settings_.places)),
-      brain_(or_stop_boot(brain::Brain::open(settings_.places.brain, workers_, sink_))),
+      brain_(value_or_throw(brain::Brain::open(settings_.places.brain, workers_, sink_))),
       api_key_(server::keys_in_force(brain_->database(), api_key_digest()), clock_, *secrets_),
       http_(loop.executor()),
-      model_client_(or_stop_boot(llm::ModelClient::create(
+      model_client_(value_or_throw(llm::ModelClient::create(
           settings_.llm, catalog_.models, {http_, brain_->database(), clock_, sink_, *secrets_}))),
       sandbox_(loop.executor(), settings_.sandbox),
       journal_(*brain_, clock_, redactor_, boot_id()),
@@ -82,8 +82,8 @@ Runtime::~Runtime() {
 }
 
 std::string Runtime::start(FileDescriptor socket) {
-  address_ = or_stop_boot(socket.is_open() ? server_.listen(std::move(socket))
-                                           : server_.listen(settings_.server.host, settings_.server.port));
+  address_ = value_or_throw(socket.is_open() ? server_.listen(std::move(socket))
+                                             : server_.listen(settings_.server.host, settings_.server.port));
   std::ofstream(settings_.places.address_file()) << address_;
   background_.spawn(recover_disk());
   checkpoints_.start();
@@ -122,7 +122,7 @@ Async<> Runtime::drain() {
   std::vector<Async<>> endings;
   endings.push_back(background_.join(last_second.token()));
   endings.push_back(server_.close(1s));
-  endings.push_back(connectors_->rest(last_second.token()));
+  endings.push_back(connectors_->shut_down(last_second.token()));
   co_await run_together(std::move(endings));
 }
 
@@ -135,7 +135,7 @@ std::string Runtime::api_key_digest() {
     return sha256(*server.api_key);
   }
   const std::string key =
-      or_stop_boot(read_or_create_key(settings_.places.api_key_file(), to_hex(random_bytes(32))));
+      value_or_throw(read_or_create_key(settings_.places.api_key_file(), to_hex(random_bytes(32))));
   secrets_->add(key);
   settings_.sandbox.credentials.push_back(key);
   return sha256(key);

@@ -116,7 +116,7 @@ class Runtime {
                                   intake_,          turn_loop_,      registry_};
   rewind::Rewinder rewinder_{coordinator_, journal_, memory_.forgetting(),
                              checkpoints_, sandbox_, extensions_};
-  Pruner pruner_{journal_, sink_, settings_};
+  Pruner pruner_{journal_, memory_.working(), sink_, settings_};
   TaskGroup background_{loop_.executor()};
 
   service::Service service_{coordinator_, intake_, journal_, memory_.working(), eraser_, rewinder_};

@@ -98,11 +98,11 @@ Async<> run_until_stopped(Runtime& runtime, std::optional<Duration> idle_exit, s
 }  // namespace
 
 void serve(Variables environment, bool welcome) {
-  FileDescriptor socket = or_stop_boot(take_passed_socket(environment));
-  const Settings settings = or_stop_boot(load_settings(environment, /*needs_provider=*/!welcome));
+  FileDescriptor socket = value_or_throw(take_passed_socket(environment));
+  const Settings settings = value_or_throw(load_settings(environment, /*needs_provider=*/!welcome));
   prepare_process();
   const auto secrets = start_log(settings);
-  or_stop_boot(create_folders(settings.places));
+  value_or_throw(create_folders(settings.places));
 
   EventLoop loop;
   asio::signal_set signals(loop.executor(), SIGTERM, SIGINT);

@@ -18,7 +18,7 @@ struct DiskSpace {
   [[nodiscard]] std::uint64_t margin() const { return std::min<std::uint64_t>(total / 8, 64U << 20U); }
   [[nodiscard]] bool is_low() const { return available < margin(); }
   /// Checkpoints leave the margin twice, so that commands still have room once they have taken the rest.
-  [[nodiscard]] std::uint64_t room_for_checkpoints() const {
+  [[nodiscard]] std::uint64_t available_for_checkpoints() const {
     return available - std::min(available, 2 * margin());
   }
 };

@@ -75,7 +75,7 @@ bool is_within(const fs::path& path, const fs::path& folder) {
   return unmatched == folder.end() || unmatched->empty();
 }
 
-std::optional<fs::path> folder_reaching(const fs::path& path, const std::vector<fs::path>& folders) {
+std::optional<fs::path> containing_folder(const fs::path& path, const std::vector<fs::path>& folders) {
   fs::path so_far;
   for (const fs::path& component : path.lexically_normal()) {
     std::error_code unreadable;

@@ -47,7 +47,7 @@ bool is_within(const fs::path& path, const fs::path& folder);
 
 /// Finds the folder that contains `path`, or a symbolic link on the way to it, and so controls where it
 /// leads. `path` must be absolute, and `folders` resolved.
-std::optional<fs::path> folder_reaching(const fs::path& path, const std::vector<fs::path>& folders);
+std::optional<fs::path> containing_folder(const fs::path& path, const std::vector<fs::path>& folders);
 
 /// The folder that holds the running program.
 fs::path program_folder();

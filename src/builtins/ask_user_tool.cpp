@@ -33,13 +33,9 @@ ToolOutput output_for(const Answer& answer) {
   return tools::output_of(answer);
 }
 
-class AskUserTool : public tools::Tool {
+class AskUserTool : public tools::ReplayableTool {
  public:
-  AskUserTool() : tools::Tool({"ask_user", description, parse_stored_json(schema).as_object()}) {}
-
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
-    return {.replayable = true};
-  }
+  AskUserTool() : ReplayableTool({"ask_user", description, parse_stored_json(schema).as_object()}) {}
 
   Async<ToolOutput> run(json::object input, tools::CallContext context) override {
     Question question{.kind = QuestionKind::question,

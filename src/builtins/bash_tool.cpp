@@ -120,8 +120,8 @@ class BashTool : public tools::Tool {
     }
     const auto proxy = command.proxy;
     ToolOutput output;
-    co_await proxy->gate().attend_during(run_to_end(std::move(command), output, context.stop),
-                                         std::bind_front(ask_for_host, context.authoriser), context.stop);
+    co_await proxy->gate().ask_during(run_to_end(std::move(command), output, context.stop),
+                                      std::bind_front(ask_for_host, context.authoriser), context.stop);
     printed.record_shown_in(output.text);
     proxy->gate().move_notes_to(output.text);
     // A command that sleeps is polling, so repeating it does not count as a loop.
@@ -147,7 +147,7 @@ class BashTool : public tools::Tool {
     (*job)->turn_id = std::move(turn_id);
     if (stop.stop_requested()) {
       co_await (*job)->end();
-      co_return sandbox::to_tool_output((*job)->take_news());
+      co_return sandbox::to_tool_output((*job)->take_new_output());
     }
     co_return ToolOutput{
         .text = fmt::format("Started {}. Read its output, or stop it, with the job tool.", (*job)->id)};

@@ -63,7 +63,7 @@ ToolOutput list_of(const std::vector<std::shared_ptr<sandbox::Job>>& jobs) {
 }
 
 ToolOutput new_output_of(sandbox::Job& job) {
-  const auto news = job.take_news();
+  const auto news = job.take_new_output();
   ToolOutput output = sandbox::to_tool_output(news);
   if (news && news->ending != sandbox::Ending::exited) {
     sandbox::append_line(output.text, fmt::format("[{}]", state_of(job)));
@@ -86,7 +86,7 @@ Async<> wait_for(sandbox::Job& job, std::string until, Duration limit, std::stop
     co_await job.progress.changed.wait(waiting.token());
   }
   // The time limit must not withdraw a permission request that the user is still reading.
-  co_await job.proxy->gate().until_all_are_decided(stop);
+  co_await job.proxy->gate().wait_for_decisions(stop);
 }
 
 class JobTool : public tools::Tool {
@@ -122,7 +122,7 @@ class JobTool : public tools::Tool {
       const std::string until(string_at(input, "until"));
       const std::chrono::duration<double> seconds(
           number_at(input, "wait_seconds").value_or(until.empty() ? 0 : seconds_to_wait_for_text));
-      co_await job.proxy->gate().attend_during(
+      co_await job.proxy->gate().ask_during(
           wait_for(job, until, std::chrono::ceil<Duration>(seconds), context.stop),
           std::bind_front(ask_for_host, context.authoriser), context.stop);
     }

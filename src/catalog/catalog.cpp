@@ -161,17 +161,17 @@ Result<> add_layer(Catalog& catalog, const CatalogFiles& files) {
   warn_of_misplaced_files(catalog, files);
   for (const std::string& path : files.paths_matching("skills/*/SKILL.md")) {
     if (const auto added = add_skill(catalog, files, defined, path); !added) {
-      return blame_file(path, added.error());
+      return error_in_file(path, added.error());
     }
   }
   for (const FileKind& kind : file_kinds) {
     for (const std::string& path : files.paths_matching(kind.pattern)) {
       const auto content = files.read_json(path);
       if (!content) {
-        return blame_file(path, content.error());
+        return error_in_file(path, content.error());
       }
       if (const auto added = kind.add(catalog, {files, defined, path, *content}); !added) {
-        return blame_file(path, added.error());
+        return error_in_file(path, added.error());
       }
     }
   }

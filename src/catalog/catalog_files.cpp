@@ -56,7 +56,7 @@ Result<CatalogFiles> CatalogFiles::in_folder(const fs::path& folder,
     const fs::path& path = entry->path();
     if (path.filename().string().starts_with('.') || entry.depth() > max_folder_depth) {
       entry.disable_recursion_pending();
-    } else if (folder_reaching(path, writable)) {
+    } else if (containing_folder(path, writable)) {
       log::warning("catalog",
                    fmt::format("{} is not read, since it is inside an allowed root", path.string()));
       entry.disable_recursion_pending();
@@ -129,7 +129,7 @@ std::string with_lf_line_ends(std::string text) {
   return text;
 }
 
-std::unexpected<Error> blame_file(const std::string& path, Error error) {
+std::unexpected<Error> error_in_file(const std::string& path, Error error) {
   error.details["file"] = path;
   return fail(ErrorCode::validation_failed, fmt::format("catalog file {}: {}", path, error.message),
               std::move(error.details));

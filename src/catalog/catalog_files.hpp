@@ -39,6 +39,6 @@ class CatalogFiles {
 std::string with_lf_line_ends(std::string text);
 
 /// Adds the catalog file's path to `error`, and makes it `validation_failed`.
-std::unexpected<Error> blame_file(const std::string& path, Error error);
+std::unexpected<Error> error_in_file(const std::string& path, Error error);
 
 }  // namespace engine::catalog

@@ -86,17 +86,6 @@ std::optional<std::set<Enum>> read_enum_set(Fields& entry, std::string_view memb
   return values;
 }
 
-std::optional<ThinkingStyle> read_thinking(Fields& entry) {
-  const auto style = entry.one_of("thinking", {"none", "budget", "effort"});
-  if (!style) {
-    return std::nullopt;
-  }
-  if (*style == "none") {
-    return ThinkingStyle::none;
-  }
-  return *style == "budget" ? ThinkingStyle::budget : ThinkingStyle::effort;
-}
-
 ModelEntry read_entry(Fields& entry) {
   return {
       .base_model = entry.string("base_model"),
@@ -104,7 +93,7 @@ ModelEntry read_entry(Fields& entry) {
       .max_output_tokens = entry.integer("max_output_tokens", 1, max_tokens),
       .prices = read_prices(entry),
       .price_factor = entry.number("price_factor", 0, max_rate),
-      .thinking = read_thinking(entry),
+      .thinking = entry.one_of("thinking", {"none", "budget", "effort"}).and_then(enum_named<ThinkingStyle>),
       .efforts = read_enum_set<Effort>(entry, "efforts", "none, minimal, low, medium, high, xhigh and max"),
       .temperature = entry.flag("temperature"),
       .replays_reasoning_text = entry.flag("replays_reasoning_text"),

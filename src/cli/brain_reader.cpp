@@ -16,7 +16,7 @@ std::unique_ptr<brain::Database> open_any_for_reading(const fs::path& brain) {
     auto database =
         std::make_unique<brain::Database>(fs::absolute(brain), brain::Database::Access::read_only);
     database->execute_script("PRAGMA busy_timeout = 5000; PRAGMA temp_store = MEMORY");
-    if (app::or_stop_boot(brain::checked_version(*database, brain::stock_migrations())) == 0) {
+    if (app::value_or_throw(brain::checked_version(*database, brain::stock_migrations())) == 0) {
       throw app::BootFailure("it is empty");
     }
     return database;

@@ -7,16 +7,15 @@
 #include <fmt/format.h>
 
 #include "app/boot_failure.hpp"
-#include "app/catalog_check.hpp"
 #include "app/serve.hpp"
 #include "app/settings/settings.hpp"
 #include "base/version.hpp"
 #include "builtins/web/page_reader.hpp"
+#include "cli/checks.hpp"
 #include "cli/doctor/doctor.hpp"
 #include "cli/mcp/mcp_commands.hpp"
 #include "cli/memory_commands.hpp"
 #include "cli/operate/commands.hpp"
-#include "cli/policy_check.hpp"
 #include "cli/terminal/commands.hpp"
 
 namespace engine::cli {
@@ -77,7 +76,7 @@ void add_memory(CLI::App& app) {
   };
   const auto given = std::make_shared<Arguments>();
   const auto environment = std::make_shared<app::Variables>(app::process_environment());
-  const auto settings = [=] { return app::or_stop_boot(app::load_settings(*environment)); };
+  const auto settings = [=] { return app::value_or_throw(app::load_settings(*environment)); };
   CLI::App* memory = app.add_subcommand("memory", "Search, export or import what the Engine remembers")
                          ->require_subcommand(1);
 
@@ -228,7 +227,7 @@ void add_catalog(CLI::App& app) {
       catalog->add_subcommand("check", "Read a catalog as the Engine would, and name any fault");
   check->add_option_function<std::string>(
       "folder", [=](const std::string& given) { *folder = given; }, "CATALOG_DIR if left out");
-  check->callback([=] { fmt::print("{}\n", app::catalog_verdict(*folder)); });
+  check->callback([=] { fmt::print("{}\n", catalog_verdict(*folder)); });
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "app/memory_options.hpp"
 #include "base/event_loop.hpp"
 #include "base/text.hpp"
+#include "cli/brain_reader.hpp"
 #include "memory/bundle/export.hpp"
 #include "memory/item_json.hpp"
 #include "memory/search/search.hpp"
@@ -37,21 +38,6 @@ struct CommandContext {
   std::string api_key;
 };
 
-/// Takes no lock, so it neither needs nor hinders an Engine.
-std::unique_ptr<brain::Database> open_for_reading(const fs::path& brain) {
-  if (!fs::exists(brain)) {
-    throw app::BootFailure("there is no brain at " + brain.string());
-  }
-  auto database = std::make_unique<brain::Database>(brain, brain::Database::Access::read_only);
-  database->execute_script("PRAGMA busy_timeout = 5000; PRAGMA temp_store = MEMORY");
-  const auto migrations = brain::stock_migrations();
-  if (app::or_stop_boot(brain::checked_version(*database, migrations)) < migrations.back().version) {
-    throw app::BootFailure(brain.string() +
-                           " is from an older release: run `engine serve` once to upgrade it");
-  }
-  return database;
-}
-
 Async<Result<memory::QueryVector>> embed_query(brain::Database& database, memory::Embedder& embedder,
                                                std::string text) {
   const auto indexes = memory::vector_indexes(database);
@@ -70,7 +56,7 @@ Async<Result<memory::QueryVector>> embed_query(brain::Database& database, memory
   co_return memory::QueryVector{index->key, vectors.front()};
 }
 
-void print_lines(const memory::Recollection& found, const security::Redactor& redactor) {
+void print_lines(const memory::SearchResults& found, const security::Redactor& redactor) {
   const auto print = [&](const std::string& id, const std::string& text) {
     std::string line = security::escape_invisible(redactor.redact(fmt::format("{}  {}", id, text)));
     std::ranges::replace(line, '\n', ' ');
@@ -101,7 +87,7 @@ Async<Result<json::value>> import_through_engine(CommandContext& context, std::s
                            .idle_timeout = std::nullopt};
   for (std::size_t size = std::string::npos; size != request.body.size();) {
     size = request.body.size();
-    request.body += app::or_stop_boot(co_await memory::read_chunk(bundle));
+    request.body += app::value_or_throw(co_await memory::read_chunk(bundle));
   }
   const auto response = co_await context.http.fetch(std::move(request));
   if (!response) {
@@ -121,8 +107,8 @@ Result<json::value> import_bundle(const app::Settings& settings, std::FILE* bund
   observability::LoggingSink sink;
   WorkerPool workers;
   const catalog::Catalog catalog =
-      app::or_stop_boot(catalog::load_catalog(settings.places.catalog, settings.places.roots));
-  app::or_stop_boot(app::create_folders(settings.places));
+      app::value_or_throw(catalog::load_catalog(settings.places.catalog, settings.places.roots));
+  app::value_or_throw(app::create_folders(settings.places));
   const auto brain = brain::Brain::open(settings.places.brain, workers, sink);
   if (!brain) {
     const auto address = read_whole_file(settings.places.address_file());
@@ -159,7 +145,7 @@ void search_memory_command(const app::Settings& settings, const std::string& tex
     }
   }
   const Time now = context.clock.now();
-  const memory::Recollection found = memory::search_memory(*database, query, meaning, now);
+  const memory::SearchResults found = memory::search_memory(*database, query, meaning, now);
   if (!as_json) {
     print_lines(found, context.redactor);
     return;
@@ -176,7 +162,7 @@ void export_memory_command(const app::Settings& settings, const fs::path& file) 
   const auto database = open_for_reading(settings.places.brain);
   skills::StoredSkills skills(*database, context.secrets);
   if (file == "-") {
-    app::or_stop_boot(
+    app::value_or_throw(
         memory::write_bundle(*database, context.redactor, {&skills}, context.clock.now(), stdout));
     return;
   }
@@ -185,7 +171,7 @@ void export_memory_command(const app::Settings& settings, const fs::path& file) 
   }
   // An earlier export is replaced only once this one is complete.
   const fs::path target = fs::weakly_canonical(fs::absolute(file));
-  const memory::DraftFile draft = app::or_stop_boot(memory::create_draft_file(target.parent_path()));
+  const memory::DraftFile draft = app::value_or_throw(memory::create_draft_file(target.parent_path()));
   Result<> written =
       memory::write_bundle(*database, context.redactor, {&skills}, context.clock.now(), draft.file.get());
   if (written &&
@@ -193,7 +179,7 @@ void export_memory_command(const app::Settings& settings, const fs::path& file) 
     written = memory::bundle_file_failure("write");
   }
   fs::remove(draft.path);
-  app::or_stop_boot(written);
+  app::value_or_throw(written);
 }
 
 void import_memory_command(const app::Settings& settings, const fs::path& file) {
@@ -202,7 +188,7 @@ void import_memory_command(const app::Settings& settings, const fs::path& file) 
     throw app::BootFailure(
         fmt::format("{}: {}", file.string(), memory::bundle_file_failure("read").error().message));
   }
-  fmt::print("{}\n", dump(app::or_stop_boot(import_bundle(settings, opened ? opened.get() : stdin))));
+  fmt::print("{}\n", dump(app::value_or_throw(import_bundle(settings, opened ? opened.get() : stdin))));
 }
 
 }  // namespace engine::cli

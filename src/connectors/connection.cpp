@@ -359,8 +359,8 @@ ConnectionInfo Connection::info() {
   return info;
 }
 
-Async<> Connection::rest(std::stop_token stop) {
-  co_await link_->rest();
+Async<> Connection::shut_down(std::stop_token stop) {
+  co_await link_->shut_down();
   co_await token_manager_->close(std::move(stop));
 }
 

@@ -31,7 +31,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   /// Saves the connection now, and after every later change.
   void persist();
   /// See Connectors::rest.
-  Async<> rest(std::stop_token stop);
+  Async<> shut_down(std::stop_token stop);
   /// Stops saving changes, shuts the server down permanently, and revokes the tokens.
   Async<> discard();
 

@@ -187,12 +187,12 @@ Async<Result<>> Connectors::disconnect(std::string ref_id) {
   co_return Result<>{};
 }
 
-Async<> Connectors::rest(std::stop_token stop) {
+Async<> Connectors::shut_down(std::stop_token stop) {
   std::vector<std::shared_ptr<Connection>> resting;
   std::vector<Async<>> jobs;
   for (const auto& [name, held] : held_) {
     if (held->connection) {
-      jobs.push_back(resting.emplace_back(held->connection)->rest(stop));
+      jobs.push_back(resting.emplace_back(held->connection)->shut_down(stop));
     }
   }
   co_await run_together(std::move(jobs));

@@ -43,7 +43,7 @@ class Connectors final : public tools::ToolSource {
   Async<Result<>> disconnect(std::string ref_id);
   /// For the Engine's exit: stops the servers that are not in a call, and waits until `stop` for token
   /// refreshes that are under way.
-  Async<> rest(std::stop_token stop);
+  Async<> shut_down(std::stop_token stop);
 
   std::vector<ConnectionInfo> connections();
   /// The connections and the rest of the catalog, by name.

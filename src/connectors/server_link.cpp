@@ -249,7 +249,7 @@ Async<Outcome<>> ServerLink::pass_breaker(std::stop_token stop) {
                   std::max<std::int64_t>(pause.count(), 1), last_outage_));
 }
 
-Async<> ServerLink::rest() {
+Async<> ServerLink::shut_down() {
   current_.reset();
   for (const auto& running : std::list(open_sessions_)) {
     if (running->users == 0) {

@@ -50,7 +50,7 @@ class ServerLink : public std::enable_shared_from_this<ServerLink> {
   /// Forgets failures and what was remembered. The next request starts the server anew.
   void reset();
   /// Stops the server unless a request is using it. The next request starts it again.
-  Async<> rest();
+  Async<> shut_down();
   /// Closes the link permanently. Returns when the server's processes have ended.
   Async<> close();
 

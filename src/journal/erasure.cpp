@@ -101,7 +101,7 @@ void write_body(brain::Database& database, std::int64_t message, const MessageBo
                    {dump(body.blocks), dump(body.view), message});
 }
 
-void settle_rewritten_messages(brain::Database& database, std::int64_t task) {
+void finish_rewrite(brain::Database& database, std::int64_t task) {
   if (const auto leaf = database.query_integer("SELECT leaf FROM tasks WHERE key = ?", {task})) {
     void_signed_reasoning(database, *leaf);
   }
@@ -199,7 +199,7 @@ std::optional<std::int64_t> find_task(brain::Database& database, std::string_vie
   return database.query_integer("SELECT key FROM tasks WHERE id = ? AND created_at = ?", {id, created_at});
 }
 
-std::map<std::string, std::string> heirs_of(brain::Database& database, std::int64_t task) {
+std::map<std::string, std::string> forks_by_message(brain::Database& database, std::int64_t task) {
   std::map<std::string, std::string> heirs;
   for (brain::Rows rows = database.query(R"(
       SELECT own.id, tasks.id FROM messages AS own

@@ -53,7 +53,7 @@ TaskOutline read_outline(brain::Database& database, std::int64_t task);
 MessageBody read_body(brain::Database& database, std::int64_t message);
 void write_body(brain::Database& database, std::int64_t message, const MessageBody& body);
 /// Call this after messages have changed. It invalidates the task's signed reasoning, and drops unused media.
-void settle_rewritten_messages(brain::Database& database, std::int64_t task);
+void finish_rewrite(brain::Database& database, std::int64_t task);
 
 /// Lets `edit` change each record of the task's open turn.
 void edit_records(brain::Database& database, std::int64_t task,
@@ -79,7 +79,7 @@ std::set<std::int64_t> pending_erasure(brain::Database& database, std::int64_t t
 /// A later task may have the same id, so both must match.
 std::optional<std::int64_t> find_task(brain::Database& database, std::string_view id, Time created_at);
 /// Maps the id of each message that other tasks share to the id of the oldest of those tasks.
-std::map<std::string, std::string> heirs_of(brain::Database& database, std::int64_t task);
+std::map<std::string, std::string> forks_by_message(brain::Database& database, std::int64_t task);
 /// Also deletes the task's messages, its events and the media that no other task uses.
 void delete_task(brain::Database& database, std::int64_t task);
 

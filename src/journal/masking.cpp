@@ -31,14 +31,6 @@ json::value masked(json::value value, Mask kind, const security::Redactor& redac
   return value;
 }
 
-json::value media_json(const MediaBlock& block, const security::Redactor& redactor) {
-  json::object source{{"type", "url"}, {"url", redactor.redact(block.url)}};
-  if (block.base64) {
-    source = {{"type", "base64"}, {"media_type", block.media_type}, {"data", *block.base64}};
-  }
-  return {{"type", name_of(block.kind)}, {"source", std::move(source)}};
-}
-
 void add_block(json::array& content, const Block& block, const security::Redactor& redactor) {
   std::visit(
       Overloaded{
@@ -51,7 +43,7 @@ void add_block(json::array& content, const Block& block, const security::Redacto
             }
           },
           [](const ContextBlock& /*hidden*/) {},
-          [&](const MediaBlock& media) { content.push_back(media_json(media, redactor)); },
+          [&](const MediaBlock& media) { content.push_back(publish(media, redactor.redact(media.url))); },
           [&](const ToolCall& call) {
             content.push_back(
                 {{"type", "tool_use"},
@@ -68,7 +60,7 @@ void add_block(json::array& content, const Block& block, const security::Redacto
             }
             content.push_back(std::move(fields));
             for (const MediaBlock& media : result.output.media) {
-              content.push_back(media_json(media, redactor));
+              content.push_back(publish(media, redactor.redact(media.url)));
             }
           },
       },
@@ -79,10 +71,12 @@ void add_block(json::array& content, const Block& block, const security::Redacto
 
 void mask(Event& event, const security::Redactor& redactor,
           const std::function<const security::ResultSecrets&()>& results) {
+  // A request has had its asker's results applied, and must look the same in its task as in its event.
+  const bool uses_results = results && !std::holds_alternative<event::RequestRaised>(event);
   event::for_each_user_text(event, [&]<class T>(T& text, Mask kind) {
     if (kind != Mask::streamed) {
       const security::Redactor informed =
-          kind == Mask::prose && results ? redactor.after(results()) : redactor;
+          kind == Mask::prose && uses_results ? redactor.after(results()) : redactor;
       text = from_json<T>(masked(as_json(text), kind, informed));
     }
   });
@@ -104,6 +98,14 @@ json::object publish(const PendingRequest& request, const security::Redactor& re
   members.erase("type");
   members["task_id"] = request.task_id;
   return members;
+}
+
+json::object publish(const MediaBlock& block, std::string_view masked_url) {
+  json::object source{{"type", "url"}, {"url", masked_url}};
+  if (block.base64) {
+    source = {{"type", "base64"}, {"media_type", block.media_type}, {"data", *block.base64}};
+  }
+  return {{"type", name_of(block.kind)}, {"source", std::move(source)}};
 }
 
 json::object publish(const Message& message, const security::Redactor& redactor) {

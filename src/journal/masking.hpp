@@ -15,6 +15,7 @@ void mask(Event& event, const security::Redactor& redactor,
           const std::function<const security::ResultSecrets&()>& results = {});
 void add_results(security::ResultSecrets& results, const std::shared_ptr<const Message>& message);
 
+json::object publish(const MediaBlock& block, std::string_view masked_url);
 json::object publish(const PendingRequest& request, const security::Redactor& redactor);
 /// Leaves out context blocks, and the data that only a provider needs.
 json::object publish(const Message& message, const security::Redactor& redactor);

@@ -137,7 +137,7 @@ std::vector<std::int64_t> MessageStore::tasks_with(std::string_view id) {
   return database_.query_integers("SELECT task FROM messages WHERE id = ? ORDER BY key", {id});
 }
 
-std::vector<Message> MessageStore::said_in_turn(std::int64_t task, std::int64_t turn) {
+std::vector<Message> MessageStore::messages_of_turn(std::int64_t task, std::int64_t turn) {
   std::vector<Message> messages;
   for (brain::Rows rows = database_.query(
            "SELECT key FROM messages WHERE task = ? AND turn = ? AND role != 'tool' ORDER BY key",

@@ -51,7 +51,7 @@ class MessageStore {
   std::vector<std::int64_t> tasks_with(std::string_view id);
   // These two give the oldest first, and media without its bytes.
   /// Without tool results.
-  std::vector<Message> said_in_turn(std::int64_t task, std::int64_t turn);
+  std::vector<Message> messages_of_turn(std::int64_t task, std::int64_t turn);
   /// The messages with keys above `after`, on every branch. A fork's copies are left out.
   std::vector<StoredMessage> of_ended_turns(std::int64_t task, std::int64_t after, std::size_t limit);
 

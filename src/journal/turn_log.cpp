@@ -56,7 +56,7 @@ std::unique_ptr<TurnLog> TurnLog::begin(Journal& journal, NewTurn turn) {
                                                   .idempotency_key = std::move(turn.idempotency_key),
                                                   .request_digest = std::move(turn.request_digest)},
                                        TurnState());
-  Entry entry{.alongside = std::move(turn.alongside)};
+  Entry entry{.in_same_commit = std::move(turn.in_same_commit)};
   if (!turn.context.empty()) {
     entry.records.emplace_back(record::ContextGiven{std::move(turn.context)});
   }
@@ -229,8 +229,8 @@ std::optional<std::int64_t> TurnLog::write(Entry& entry, std::span<const Envelop
     journal_.turns.close(turn_.key, events.back().id);
     journal_.tasks.drop_sub_agents(task_.key);
   }
-  if (entry.alongside) {
-    entry.alongside();
+  if (entry.in_same_commit) {
+    entry.in_same_commit();
   }
   return leaf;
 }

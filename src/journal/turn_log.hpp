@@ -28,7 +28,7 @@ struct Entry {
   bool closes_turn = false;
   brain::Durability durability = brain::Durability::written;
   /// Other writes that belong in the same commit. It is called last.
-  std::function<void()> alongside;
+  std::function<void()> in_same_commit;
 };
 
 struct Branch {
@@ -53,7 +53,7 @@ struct NewTurn {
   std::optional<std::string> idempotency_key;
   std::string request_digest;
   /// See Entry.
-  std::function<void()> alongside;
+  std::function<void()> in_same_commit;
 };
 
 /// The only writer of an open turn. State, history and followers move on only after a commit has succeeded,

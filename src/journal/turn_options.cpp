@@ -1,5 +1,7 @@
 #include "journal/turn_options.hpp"
 
+#include "base/described_json.hpp"
+
 namespace engine::journal {
 namespace {
 
@@ -45,23 +47,15 @@ TurnOptions read_turn_options(Fields& fields) {
   return options;
 }
 
+BOOST_DESCRIBE_STRUCT(Budget, (), (max_steps, max_tokens, max_seconds, max_usd))
+BOOST_DESCRIBE_STRUCT(TurnOptions, (),
+                      (model, effort, temperature, max_output_tokens, direct, preapproved, budget,
+                       output_schema, client_tools, needs_client))
+
 json::object to_json(const TurnOptions& options) {
-  const Budget& budget = options.budget;
-  return {{"model", options.model},
-          {"effort", options.effort ? json::value(name_of(*options.effort)) : json::value()},
-          {"temperature", or_null(options.temperature)},
-          {"max_output_tokens", or_null(options.max_output_tokens)},
-          {"direct", options.direct},
-          {"approvals", options.unattended ? "deny" : "ask"},
-          {"preapproved", json::value_from(options.preapproved)},
-          {"budget",
-           {{"max_steps", or_null(budget.max_steps)},
-            {"max_tokens", or_null(budget.max_tokens)},
-            {"max_seconds", or_null(budget.max_seconds)},
-            {"max_usd", or_null(budget.max_usd)}}},
-          {"output_schema", or_null(options.output_schema)},
-          {"client_tools", options.client_tools},
-          {"needs_client", options.needs_client}};
+  json::object stored = as_json(options);
+  stored["approvals"] = options.unattended ? "deny" : "ask";
+  return stored;
 }
 
 }  // namespace engine::journal

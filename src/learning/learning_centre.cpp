@@ -236,7 +236,7 @@ Async<std::vector<memory::Fact>> LearningCentre::known_facts(const TrajectoryPar
   for (const Step& step : part.steps) {
     query.text += step.is_from_user() ? step.text + "\n" : "";
   }
-  memory::Recollection found = co_await memory_.search(std::move(query));
+  memory::SearchResults found = co_await memory_.search(std::move(query));
   std::vector<memory::Fact> known;
   std::ranges::transform(found.facts, std::back_inserter(known), &memory::Hit<memory::Fact>::item);
   for (memory::Fact& fact : memory_.knowledge().current(limit)) {

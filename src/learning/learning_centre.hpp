@@ -3,7 +3,6 @@
 // learning/ exists so that memory improves without slowing a turn down. It reads finished turns in background
 // batches, and stores only the lessons that the conversation supports.
 
-#include <optional>
 #include <string>
 
 #include "agent/extension.hpp"

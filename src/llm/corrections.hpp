@@ -4,7 +4,6 @@
 // limit, so correcting and repeating comes to an end.
 
 #include <optional>
-#include <string>
 
 #include "llm/failure.hpp"
 #include "llm/wire/wire.hpp"

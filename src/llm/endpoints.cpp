@@ -1,7 +1,5 @@
 #include "llm/endpoints.hpp"
 
-#include <algorithm>
-
 #include <boost/url/encode.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
 #include <fmt/format.h>

@@ -96,8 +96,8 @@ Result<> ModelClient::check_options(const ModelRequest& request) const {
   return {};
 }
 
-void ModelClient::note_window(std::string_view model, std::int64_t tokens) {
-  directory_.note_window(facts(model).origin, tokens);
+void ModelClient::record_context_window(std::string_view model, std::int64_t tokens) {
+  directory_.record_context_window(facts(model).origin, tokens);
 }
 
 Result<> ModelClient::check_embedding(std::string_view model) {

@@ -58,7 +58,7 @@ class ModelClient : public Models {
   [[nodiscard]] Result<> check_options(const ModelRequest& request) const override;
   Async<std::vector<std::size_t>> find_refused_media(ModelRequest blank, std::vector<MediaBlock> media,
                                                      std::stop_token stop) override;
-  void note_window(std::string_view model, std::int64_t tokens) override;
+  void record_context_window(std::string_view model, std::int64_t tokens) override;
 
   /// `budget_exceeded` if MAX_USD_PER_DAY leaves no room for a call to an embedding model.
   [[nodiscard]] Result<> check_embedding(std::string_view model);

@@ -178,7 +178,7 @@ Async<bool> ModelClient::correct(Call& call, Model& model, Outgoing& outgoing, c
 bool ModelClient::fit_output_to_window(const Call& call, Model& model, const Outgoing& outgoing,
                                        std::int64_t window) {
   const std::int64_t limit_before = outgoing.max_tokens();
-  directory_.note_window(model.facts.origin, window);
+  directory_.record_context_window(model.facts.origin, window);
   model.facts = directory_.find(model.facts.origin).facts;
   return outgoing.max_tokens() < limit_before &&
          call.estimated_input_tokens + outgoing.max_tokens() <= window;

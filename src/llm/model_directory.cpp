@@ -93,8 +93,9 @@ Wire ModelDirectory::wire_of(Provider provider, std::optional<Provider> maker) c
 Model ModelDirectory::describe(Provider provider, const std::string& name) const {
   const ModelEntry own = table_.describe(name_of(provider), {name});
   const auto family =
-      provider == Provider::scripted ? std::nullopt : makers_model(own.base_model.value_or(name));
-  const Wire wire = wire_of(provider, family.transform([](const MakersModel& known) { return known.maker; }));
+      provider == Provider::scripted ? std::nullopt : canonical_model(own.base_model.value_or(name));
+  const Wire wire =
+      wire_of(provider, family.transform([](const CanonicalModel& known) { return known.maker; }));
   const std::string makers_name = family ? family->name : own.base_model.value_or(name);
 
   ModelEntry entry;
@@ -145,7 +146,7 @@ void ModelDirectory::set_limits(ModelFacts& facts, const ModelEntry& entry) cons
   facts.thinking_output_allowance = std::min(facts.output_allowance + extra, facts.output_ceiling);
 }
 
-void ModelDirectory::note_window(const std::string& origin, std::int64_t tokens) {
+void ModelDirectory::record_context_window(const std::string& origin, std::int64_t tokens) {
   revealed_windows_[origin] = {std::max(tokens, min_window), clock_.now() + std::chrono::hours(1)};
 }
 

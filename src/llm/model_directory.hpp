@@ -32,7 +32,7 @@ class ModelDirectory {
 
   /// The server showed that it takes no more than this. That holds for an hour, since a server can be
   /// restarted with a larger window and an account can reach a higher tier.
-  void note_window(const std::string& origin, std::int64_t tokens);
+  void record_context_window(const std::string& origin, std::int64_t tokens);
 
  private:
   struct RevealedWindow {

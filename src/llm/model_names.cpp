@@ -42,7 +42,7 @@ QualifiedName split_model_name(std::string_view name, Provider usual) {
   return provider ? QualifiedName{*provider, name.substr(colon + 1)} : QualifiedName{usual, name};
 }
 
-std::optional<MakersModel> makers_model(std::string_view id) {
+std::optional<CanonicalModel> canonical_model(std::string_view id) {
   constexpr std::string_view on_bedrock = "anthropic.";
   std::string name = ascii_lower(split(id, '/').back());
   if (const std::size_t vendor = name.find(on_bedrock); vendor != std::string::npos) {
@@ -59,7 +59,7 @@ std::optional<MakersModel> makers_model(std::string_view id) {
   if (maker == Provider::anthropic) {
     std::ranges::replace(name, '.', '-');
   }
-  return MakersModel{*maker, std::move(name)};
+  return CanonicalModel{*maker, std::move(name)};
 }
 
 }  // namespace engine::llm

@@ -19,7 +19,7 @@ struct QualifiedName {
 /// is part of the model's, as in "qwen3:8b".
 QualifiedName split_model_name(std::string_view name, Provider usual);
 
-struct MakersModel {
+struct CanonicalModel {
   Provider maker;
   /// Without a date or a version.
   std::string name;
@@ -27,6 +27,6 @@ struct MakersModel {
 
 /// For the families of Anthropic, OpenAI and Google: "us.anthropic.claude-haiku-4-5-20251001-v1:0",
 /// "claude-haiku-4-5@20251001" and "anthropic/claude-haiku-4.5" are all Anthropic's "claude-haiku-4-5".
-std::optional<MakersModel> makers_model(std::string_view id);
+std::optional<CanonicalModel> canonical_model(std::string_view id);
 
 }  // namespace engine::llm

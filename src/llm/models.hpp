@@ -46,7 +46,7 @@ class Models {
                                                              std::vector<MediaBlock> media,
                                                              std::stop_token stop) = 0;
   /// The model's server has shown that it reads no more than `tokens`.
-  virtual void note_window(std::string_view model, std::int64_t tokens) = 0;
+  virtual void record_context_window(std::string_view model, std::int64_t tokens) = 0;
 };
 
 }  // namespace engine::llm

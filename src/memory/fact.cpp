@@ -1,8 +1,6 @@
 #include "memory/fact.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <utility>
 
 namespace engine::memory {
 

@@ -103,7 +103,7 @@ json::object full_soul_json(brain::Database& database) {
   return full;
 }
 
-json::array to_json(const Recollection& found, Store store, Time now) {
+json::array to_json(const SearchResults& found, Store store, Time now) {
   if (store == Store::episodes) {
     return hits_json(found.episodes);
   }

@@ -18,7 +18,7 @@ json::object to_json(const SoulChange& change);
 json::object full_soul_json(brain::Database& database);
 
 /// One store's hits, each with its `score` and `why`.
-json::array to_json(const Recollection& found, Store store, Time now);
+json::array to_json(const SearchResults& found, Store store, Time now);
 
 json::value to_json(std::optional<Time> time);
 /// Adds `sources` and, if there are any, the origins as `echoes`.

@@ -19,8 +19,7 @@ Memory::Memory(brain::Brain& brain, const Clock& clock, const security::Redactor
       knowledge_(ledger_, sink, options.max_rule_bytes),
       people_(ledger_),
       soul_(ledger_),
-      working_(options.volatile_working_memory ? make_volatile_working_memory(brain.database(), clock)
-                                               : make_stored_working_memory(brain.database(), clock)),
+      working_(brain.database(), clock, options.volatile_working_memory),
       forgetting_(ledger_, knowledge_),
       scrubber_(brain),
       stages_(ledger_) {
@@ -52,9 +51,9 @@ Async<> Memory::run(std::stop_token stop) {
   }
 }
 
-Async<Recollection> Memory::search(MemoryQuery query, std::stop_token stop) {
+Async<SearchResults> Memory::search(MemoryQuery query, std::stop_token stop) {
   if (trim(query.text).empty() || !could_find_anything(brain_.database(), query)) {
-    co_return Recollection();
+    co_return SearchResults();
   }
   QueryMeaning meaning;
   if (embeddings_ && query.mode != SearchMode::keyword) {
@@ -63,7 +62,7 @@ Async<Recollection> Memory::search(MemoryQuery query, std::stop_token stop) {
   } else if (query.mode == SearchMode::vector) {
     meaning.degraded = "there is no embedder";
   }
-  Recollection found = co_await brain_.read([&, time = now()](brain::Database& reader) {
+  SearchResults found = co_await brain_.read([&, time = now()](brain::Database& reader) {
     return search_memory(reader, query, meaning.vector, time);
   });
   found.degraded = std::move(meaning.degraded);

@@ -51,12 +51,12 @@ class Memory {
   Knowledge& knowledge() { return knowledge_; }
   People& people() { return people_; }
   SoulStore& soul() { return soul_; }
-  WorkingMemory& working() { return *working_; }
+  WorkingMemory& working() { return working_; }
   Forgetting& forgetting() { return forgetting_; }
 
   /// Searches what is committed, on a worker. With nothing to find it returns at once. `stop` ends the wait
   /// for the query's embedding.
-  Async<Recollection> search(MemoryQuery query, std::stop_token stop = {});
+  Async<SearchResults> search(MemoryQuery query, std::stop_token stop = {});
 
   /// Nothing if there is no embedder.
   [[nodiscard]] std::optional<EmbeddingStatus> embedding_status() const;
@@ -89,7 +89,7 @@ class Memory {
   Knowledge knowledge_;
   People people_;
   SoulStore soul_;
-  std::unique_ptr<WorkingMemory> working_;
+  WorkingMemory working_;
   Forgetting forgetting_;
   Scrubber scrubber_;
   Stages stages_;

@@ -88,7 +88,7 @@ Result<std::string> People::relate(Relationship relationship) {
   return relationship.id;
 }
 
-Result<Person> People::add_whole(Person person) {
+Result<Person> People::add_with_relationships(Person person) {
   std::vector<std::string> aliases;
   std::ranges::transform(person.aliases, std::back_inserter(aliases), &Alias::name);
   brain::Transaction transaction(ledger_.database());

@@ -44,7 +44,7 @@ class People {
   /// Adds either person who is new. Returns the relationship's id, which is the old one's if it was known.
   Result<std::string> relate(Relationship relationship);
   /// Both of the above, all or nothing. The person stands first in each of the relationships.
-  Result<Person> add_whole(Person person);
+  Result<Person> add_with_relationships(Person person);
 
   [[nodiscard]] std::optional<Person> find(std::string_view id) const;
   /// By name or alias, in any letter case.

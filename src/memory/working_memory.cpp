@@ -7,68 +7,41 @@
 #include "memory/ledger.hpp"
 
 namespace engine::memory {
-namespace {
 
-class StoredWorkingMemory : public WorkingMemory {
- public:
-  using WorkingMemory::WorkingMemory;
-
-  void write(std::string_view task_id, Note note) override {
-    brain::Transaction transaction(database_);
-    database_.execute("DELETE FROM memory_notes WHERE expires_at <= ?", {clock_.now()});
-    database_.execute("INSERT OR REPLACE INTO memory_notes VALUES (NULL, ?, ?, ?, ?, ?)",
-                      {task_id, note.key, note.message_id, note.expires_at, note.value});
-    transaction.commit();
+WorkingMemory::WorkingMemory(brain::Database& database, const Clock& clock, bool is_volatile)
+    : database_(database), clock_(clock) {
+  if (is_volatile) {
+    // A temporary table is kept in memory, and hides the brain's table of the same name.
+    database_.execute_script(
+        "CREATE TEMP TABLE memory_notes (key INTEGER PRIMARY KEY, task_id, name, message_id, expires_at, "
+        "value, "
+        "UNIQUE (task_id, name, message_id))");
   }
+}
 
-  [[nodiscard]] std::vector<Note> versions(std::string_view task_id) const override {
-    brain::Rows rows = database_.query(
-        "SELECT name, value, message_id, expires_at FROM memory_notes WHERE task_id = ? AND expires_at > ? "
-        "ORDER BY key",
-        {task_id, clock_.now()});
-    std::vector<Note> found;
-    while (rows.next()) {
-      found.push_back({rows.text(0), rows.text(1), rows.text(2), rows.time(3)});
-    }
-    return found;
+void WorkingMemory::write(std::string_view task_id, Note note) {
+  brain::Transaction transaction(database_);
+  database_.execute("DELETE FROM memory_notes WHERE expires_at <= ?", {clock_.now()});
+  database_.execute("INSERT OR REPLACE INTO memory_notes VALUES (NULL, ?, ?, ?, ?, ?)",
+                    {task_id, note.key, note.message_id, note.expires_at, note.value});
+  transaction.commit();
+}
+
+std::vector<Note> WorkingMemory::versions(std::string_view task_id) const {
+  brain::Rows rows = database_.query(
+      "SELECT name, value, message_id, expires_at FROM memory_notes WHERE task_id = ? AND expires_at > ? "
+      "ORDER BY key",
+      {task_id, clock_.now()});
+  std::vector<Note> found;
+  while (rows.next()) {
+    found.push_back({rows.text(0), rows.text(1), rows.text(2), rows.time(3)});
   }
+  return found;
+}
 
-  void erase_task(std::string_view task_id) override {
-    database_.execute("DELETE FROM memory_notes WHERE task_id = ?", {task_id});
-  }
-};
-
-class VolatileWorkingMemory : public WorkingMemory {
- public:
-  using WorkingMemory::WorkingMemory;
-
-  void write(std::string_view task_id, Note note) override {
-    std::erase_if(notes_, [&, now = clock_.now()](const auto& entry) {
-      const auto& [task, old] = entry;
-      return old.expires_at <= now ||
-             (task == task_id && old.key == note.key && old.message_id == note.message_id);
-    });
-    notes_.emplace(task_id, std::move(note));
-  }
-
-  [[nodiscard]] std::vector<Note> versions(std::string_view task_id) const override {
-    std::vector<Note> found;
-    for (auto [entry, end] = notes_.equal_range(task_id); entry != end; ++entry) {
-      if (entry->second.expires_at > clock_.now()) {
-        found.push_back(entry->second);
-      }
-    }
-    return found;
-  }
-
-  void erase_task(std::string_view task_id) override { notes_.erase(std::string(task_id)); }
-
- private:
-  /// By task, in the order of writing.
-  std::multimap<std::string, Note, std::less<>> notes_;
-};
-
-}  // namespace
+void WorkingMemory::erase_task(std::string_view task_id) {
+  database_.execute("DELETE FROM memory_notes WHERE task_id = ?", {task_id});
+}
 
 std::vector<Note> WorkingMemory::newest_of(const std::vector<Note>& candidates) const {
   std::map<std::string, Note> newest;
@@ -86,12 +59,16 @@ std::vector<Note> WorkingMemory::newest_of(const std::vector<Note>& candidates) 
   return standing;
 }
 
-std::unique_ptr<WorkingMemory> make_stored_working_memory(brain::Database& database, const Clock& clock) {
-  return std::make_unique<StoredWorkingMemory>(database, clock);
+std::optional<Time> WorkingMemory::first_expiry() const {
+  return database_.query_integer("SELECT min(expires_at) FROM main.memory_notes")
+      .transform(from_microseconds);
 }
 
-std::unique_ptr<WorkingMemory> make_volatile_working_memory(brain::Database& database, const Clock& clock) {
-  return std::make_unique<VolatileWorkingMemory>(database, clock);
+void WorkingMemory::drop_expired() {
+  database_.execute(
+      "DELETE FROM main.memory_notes WHERE key IN "
+      "(SELECT key FROM main.memory_notes WHERE expires_at <= ? ORDER BY expires_at LIMIT 50)",
+      {clock_.now()});
 }
 
 }  // namespace engine::memory

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,8 +24,8 @@ struct Note {
 /// what it said before them. An expired version is never returned, and is dropped by a later write.
 class WorkingMemory {
  public:
-  WorkingMemory(brain::Database& database, const Clock& clock) : database_(database), clock_(clock) {}
-  virtual ~WorkingMemory() = default;
+  /// Volatile notes never reach the disk, and are lost when the Engine stops.
+  WorkingMemory(brain::Database& database, const Clock& clock, bool is_volatile = false);
 
   /// The task's current notes, in the order of their keys.
   [[nodiscard]] std::vector<Note> notes(std::string_view task_id) const {
@@ -37,19 +36,20 @@ class WorkingMemory {
   [[nodiscard]] std::vector<Note> newest_of(const std::vector<Note>& candidates) const;
 
   /// Replaces the version with the same key and message.
-  virtual void write(std::string_view task_id, Note note) = 0;
+  void write(std::string_view task_id, Note note);
   /// Oldest first.
-  [[nodiscard]] virtual std::vector<Note> versions(std::string_view task_id) const = 0;
+  [[nodiscard]] std::vector<Note> versions(std::string_view task_id) const;
 
-  virtual void erase_task(std::string_view task_id) = 0;
+  void erase_task(std::string_view task_id);
 
- protected:
+  /// When the first of the notes on the disk expires.
+  [[nodiscard]] std::optional<Time> first_expiry() const;
+  /// Drops the oldest few of those that have, so that one call stays short.
+  void drop_expired();
+
+ private:
   brain::Database& database_;
   const Clock& clock_;
 };
-
-std::unique_ptr<WorkingMemory> make_stored_working_memory(brain::Database& database, const Clock& clock);
-/// Lost when the Engine stops, and not part of any transaction.
-std::unique_ptr<WorkingMemory> make_volatile_working_memory(brain::Database& database, const Clock& clock);
 
 }  // namespace engine::memory

@@ -1,6 +1,5 @@
 #include "net/sse_parser.hpp"
 
-#include <algorithm>
 #include <cstring>
 #include <utility>
 

@@ -94,11 +94,11 @@ class SearchTool : public MemoryTool {
   Async<ToolOutput> run(json::object input, tools::CallContext call) override {
     const auto limit = static_cast<std::size_t>(integer_at(input, "limit").value_or(default_limit));
     const std::size_t others = definition().name == "memory_search" ? limit : 0;
-    memory::Recollection found = co_await memory_.search({.text = std::string(string_at(input, "query")),
-                                                          .episodes = others,
-                                                          .facts = limit,
-                                                          .people = others},
-                                                         call.stop);
+    memory::SearchResults found = co_await memory_.search({.text = std::string(string_at(input, "query")),
+                                                           .episodes = others,
+                                                           .facts = limit,
+                                                           .people = others},
+                                                          call.stop);
     drop_forgotten(found, memory_.forgetting());
 
     std::string lines;

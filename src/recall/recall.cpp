@@ -39,7 +39,7 @@ std::string describe(const memory::Soul& soul) {
 
 /// An episode that holds a replaced value is swapped for the current fact, which may share no word with the
 /// query.
-void follow_corrections(memory::Recollection& found, const memory::Knowledge& knowledge) {
+void follow_corrections(memory::SearchResults& found, const memory::Knowledge& knowledge) {
   const auto is_stale = [](const memory::Hit<memory::Episode>& hit) {
     return hit.item.replaced_at && !hit.why.date;
   };
@@ -60,13 +60,13 @@ void follow_corrections(memory::Recollection& found, const memory::Knowledge& kn
   std::erase_if(found.episodes, is_stale);
 }
 
-Async<memory::Recollection> search_for(agent::Turn& turn, memory::Memory& memory, std::string text) {
+Async<memory::SearchResults> search_for(agent::Turn& turn, memory::Memory& memory, std::string text) {
   if (memory::content_words(head_of(text, 1000)).empty()) {
-    co_return memory::Recollection();
+    co_return memory::SearchResults();
   }
   const bool shows_whole_task = turn.log->history().view.first_kept == 0;
   const Time started = turn.now();
-  memory::Recollection found =
+  memory::SearchResults found =
       co_await memory.search({.text = std::move(text),
                               .episodes = wanted_episodes,
                               .facts = wanted_facts,
@@ -101,7 +101,7 @@ std::vector<memory::Note> current_notes(agent::Turn& turn, memory::Memory& memor
 }
 
 void add_recalled(journal::Entry& entry, agent::Turn& turn, memory::Memory& memory,
-                  const memory::Recollection& found) {
+                  const memory::SearchResults& found) {
   Selection selection =
       select_memories(memory.knowledge().current_rules(), found, turn.log->history(),
                       std::min(max_recalled_tokens, agent::input_limit(turn) / recall_parts_of_window));
@@ -112,7 +112,7 @@ void add_recalled(journal::Entry& entry, agent::Turn& turn, memory::Memory& memo
     return;
   }
   entry.context.push_back({std::string(recall_source), memory_block(selection.lines)});
-  entry.alongside = [&turn, ids = std::move(selection.item_ids)] {
+  entry.in_same_commit = [&turn, ids = std::move(selection.item_ids)] {
     for (const std::string& id : ids) {
       turn.journal.tasks.add_recall(turn.root().log->task().key, id);
     }
@@ -156,8 +156,8 @@ Async<> Recall::add_context(agent::Turn& turn) {
   if (newest->role == Role::assistant || (!is_new && !may_lack_rules)) {
     co_return;
   }
-  const memory::Recollection found =
-      is_new ? co_await search_for(turn, memory_, std::move(text)) : memory::Recollection();
+  const memory::SearchResults found =
+      is_new ? co_await search_for(turn, memory_, std::move(text)) : memory::SearchResults();
   journal::Entry entry;
   if (auto notes = is_root ? notes_not_shown(current_notes(turn, memory_, *newest), turn.log->history(),
                                              agent::input_limit(turn) / notes_parts_of_window)

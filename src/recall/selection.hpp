@@ -1,6 +1,5 @@
 #pragma once
 
-#include <set>
 #include <string>
 #include <vector>
 
@@ -21,12 +20,12 @@ struct Selection {
 
 /// What the history does not show already: every standing rule, and the best of the relevant hits that fit in
 /// `tokens`.
-Selection select_memories(const std::vector<memory::Fact>& rules, const memory::Recollection& found,
+Selection select_memories(const std::vector<memory::Fact>& rules, const memory::SearchResults& found,
                           const journal::History& history, std::int64_t tokens);
 
 bool is_relevant(const memory::Reasons& why);
 
 /// A search reads a snapshot, so it can find what was forgotten while it ran.
-void drop_forgotten(memory::Recollection& found, const memory::Forgetting& forgetting);
+void drop_forgotten(memory::SearchResults& found, const memory::Forgetting& forgetting);
 
 }  // namespace engine::recall

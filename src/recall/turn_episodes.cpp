@@ -48,7 +48,7 @@ void remember_branch(journal::Journal& journal, memory::Forgetting& forgetting,
 }
 
 void store_episodes(agent::Turn& turn, memory::Memory& memory) {
-  auto messages = turn.journal.messages.said_in_turn(turn.log->task().key, turn.log->turn().key);
+  auto messages = turn.journal.messages.messages_of_turn(turn.log->task().key, turn.log->turn().key);
   const memory::Forgetting& forgetting = memory.forgetting();
   if (std::ranges::any_of(messages,
                           [&](const Message& message) { return has_forgotten(message, forgetting); })) {

@@ -1,6 +1,5 @@
 #include "rewind/rewinder.hpp"
 
-#include <algorithm>
 #include <ranges>
 
 #include "base/ids.hpp"
@@ -43,7 +42,7 @@ Async<Result<RewindReport>> Rewinder::rewind(RewindRequest request) {
                                       .last_message = last_message,
                                       .force = request.force,
                                       .dry_run = request.dry_run};
-  restoring.alongside = [&](std::int64_t checkpoint) {
+  restoring.in_same_commit = [&](std::int64_t checkpoint) {
     store_.add(task.key, *report.id,
                {checkpoint, task.leaf, last_message, move(task, destination, report),
                 destination.first_effect_message});

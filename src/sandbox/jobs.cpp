@@ -18,7 +18,7 @@ bool has_ended(const std::shared_ptr<Job>& job) {
 
 }  // namespace
 
-Result<CommandResult> Job::take_news() {
+Result<CommandResult> Job::take_new_output() {
   if (!outcome) {
     return CommandResult{
         .ending = Ending::running, .output = progress.output.take(), .errors = progress.errors.take()};

@@ -24,7 +24,7 @@ struct Job {
 
   [[nodiscard]] bool is_starting() const { return !progress.has_started && !outcome; }
   /// Returns its status, with the output since the last call.
-  Result<CommandResult> take_news();
+  Result<CommandResult> take_new_output();
   /// Returns once it has ended.
   Async<> end();
 };

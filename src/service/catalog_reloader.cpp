@@ -11,10 +11,10 @@ Result<catalog::Catalog> load_checked_catalog(const std::optional<fs::path>& fol
                                               const std::vector<fs::path>& roots) {
   auto catalog = TRY(catalog::load_catalog(folder, roots));
   if (const auto servers = connectors::check_server_entries(catalog.mcp_servers); !servers) {
-    return catalog::blame_file("mcp.json", servers.error());
+    return catalog::error_in_file("mcp.json", servers.error());
   }
   if (const auto soul = memory::soul_from_json(catalog.core_soul); !soul) {
-    return catalog::blame_file("core_soul.json", soul.error());
+    return catalog::error_in_file("core_soul.json", soul.error());
   }
   return catalog;
 }

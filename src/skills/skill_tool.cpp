@@ -44,16 +44,12 @@ json::object file_input_schema(const catalog::Skill& skill) {
           {"required", json::array(1, "path")}};
 }
 
-class SkillFileTool : public tools::Tool {
+class SkillFileTool : public tools::ReplayableTool {
  public:
   explicit SkillFileTool(std::shared_ptr<const catalog::Skill> skill)
-      : tools::Tool({"read_skill_file", "Read one of the files that come with this skill.",
-                     file_input_schema(*skill)}),
+      : ReplayableTool({"read_skill_file", "Read one of the files that come with this skill.",
+                        file_input_schema(*skill)}),
         skill_(std::move(skill)) {}
-
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
-    return {.replayable = true};
-  }
 
   Async<ToolOutput> run(json::object input, tools::CallContext /*context*/) override {
     const std::string& content = skill_->files.find(string_at(input, "path"))->second;

@@ -68,7 +68,7 @@ Async<std::expected<ReviewedCall, ToolOutput>> ToolExecutor::review(std::shared_
 }
 
 Async<ToolOutput> ToolExecutor::run(ReviewedCall call, permissions::Requester requester, CallContext context,
-                                    CallScope& scope) {
+                                    CallScope& scope) try {
   if (call.target->traits().review_kind == ReviewKind::perishable) {
     call.review = review_of(call);
   }
@@ -93,6 +93,10 @@ Async<ToolOutput> ToolExecutor::run(ReviewedCall call, permissions::Requester re
   }
   co_await scope.after_run(call.review, output);
   co_return output;
+} catch (const brain::StorageError&) {
+  throw;
+} catch (const std::exception& fault) {
+  co_return tool_failure(Reason::internal_error, secrets_.mask(fault.what()));
 }
 
 Async<ToolOutput> ToolExecutor::run_and_report(const ReviewedCall& call, const CallContext& context) {

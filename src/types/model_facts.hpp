@@ -38,6 +38,7 @@ enum class ThinkingStyle {
   /// By a level of effort.
   effort,
 };
+BOOST_DESCRIBE_ENUM(ThinkingStyle, none, budget, effort)
 
 /// One entry of the catalog's model table. What it leaves out comes from less specific entries.
 struct ModelEntry {

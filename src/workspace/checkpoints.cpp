@@ -93,7 +93,7 @@ Async<Result<RestorePlan>> Checkpoints::restore(RestoreRequest request) {
     own = store_.add({.task = task, .message = request.last_message}, {.changes = planned->steps},
                      clock_.now());
     store_.mark_pending(own);
-    request.alongside(own);
+    request.in_same_commit(own);
     transaction.commit();
   }
   const auto failures = co_await take_steps(own, planned->steps, history, request.force);

@@ -17,7 +17,7 @@ struct RestoreRequest {
   bool force = false;
   bool dry_run = false;
   /// Called inside the synced transaction that commits to the restore, with the key of its own checkpoint.
-  std::function<void(std::int64_t)> alongside;
+  std::function<void(std::int64_t)> in_same_commit;
 };
 
 /// Records each task's changes to files, and undoes them for a rewind.
@@ -42,7 +42,7 @@ class Checkpoints {
   Async<std::vector<std::string>> files_changed(TaskPosition position);
 
   /// Takes back the changes in a range, or says what that would do. The restore is a checkpoint itself. Once
-  /// `alongside` is committed, the steps are taken, after a restart if need be.
+  /// `in_same_commit` is committed, the steps are taken, after a restart if need be.
   Async<Result<RestorePlan>> restore(RestoreRequest request);
 
   /// For a task that has been deleted. Its copies are erased in the background.

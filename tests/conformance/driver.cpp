@@ -170,7 +170,7 @@ bool run_scenario(const std::string& url) {
                                     security::Fernet::from_keys(security::Fernet::generate_key()).value());
   Driver driver(connectors, http);
   const bool succeeded = loop.run(driver.run(url));
-  loop.run(connectors.rest({}));
+  loop.run(connectors.shut_down({}));
   workers.stop();
   loop.abandon_work();
   return succeeded;

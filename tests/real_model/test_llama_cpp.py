@@ -9,7 +9,6 @@ import httpx
 import pytest
 
 from blackbox.support.engine import Engine, wait_for
-from blackbox.support.repository import create_repository
 
 pytestmark = pytest.mark.timeout(2400)
 
@@ -71,6 +70,25 @@ def test_a_message_past_the_servers_window_is_an_overflow(engine):
     assert events.error["error"] == "CONTEXT_OVERFLOW"
 
 
+def create_repository(folder):
+    """The dates are fixed, so that the hashes are too, and the model is shown the same on every run."""
+    date = "2026-12-01T12:00:00Z"
+    env = os.environ | {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
+
+    def git(*arguments):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+        subprocess.run(["git", *identity, *arguments], cwd=folder, env=env, check=True, capture_output=True)
+
+    git("init", "--initial-branch=main")
+    for total, subject in [
+        ("sum(prices)", "Add invoices"),
+        ("round(sum(prices), 2)", "Fix rounding of totals"),
+    ]:
+        (folder / "invoice.py").write_text(f"def total(prices):\n    return {total}\n")
+        git("add", ".")
+        git("commit", "-m", subject)
+
+
 def test_the_main_job(engine):
     create_repository(engine.workspace)
     events = engine.turn("Find the latest commit and summarise it.", agent=ENGINEER, max_output_tokens=300)
@@ -78,5 +96,5 @@ def test_the_main_job(engine):
 
     assert events.completed()[-1]["stop_reason"] == "end_turn"
     assert "git " in events.of("tool_call")[0]["input"]["command"]
-    assert "French" in events.results[0]["output"]
-    assert "french" in events.text.lower()
+    assert any("Fix rounding" in result["output"] for result in events.results)
+    assert "rounding" in events.text.lower()

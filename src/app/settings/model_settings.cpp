@@ -54,7 +54,7 @@ void check_inferred_provider(SettingsReader& reader, llm::Provider provider) {
   }
   const std::string model = reader.text("LLM_MODEL").value_or("");
   const llm::QualifiedName name = llm::split_model_name(model, provider);
-  const auto family = llm::makers_model(name.model);
+  const auto family = llm::canonical_model(name.model);
   const std::string key = reader.text("LLM_API_KEY").value_or("");
   if (name.provider == provider && family && family->maker != provider) {
     reader.reject("LLM_PROVIDER",

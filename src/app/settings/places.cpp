@@ -50,7 +50,7 @@ void check_roots(SettingsReader& reader, const Places& places, const std::option
     }
   }
   const auto keep_out = [&](const fs::path& path, std::string_view what) {
-    if (const auto root = folder_reaching(path, places.roots)) {
+    if (const auto root = containing_folder(path, places.roots)) {
       reader.reject("ALLOWED_ROOTS", fmt::format("names {}, which holds {} ({}): tools must not reach it",
                                                  root->string(), what, path.string()));
     }

@@ -192,7 +192,7 @@ Result<Variables> with_dot_env(const Variables& environment, const fs::path& fil
 bool is_trusted(const fs::path& dot_env, const Variables& environment) {
   SettingsReader reader(environment);
   std::error_code unreadable;
-  return fs::is_regular_file(dot_env, unreadable) && !folder_reaching(dot_env, read_places(reader).roots);
+  return fs::is_regular_file(dot_env, unreadable) && !containing_folder(dot_env, read_places(reader).roots);
 }
 
 std::unexpected<Error> needs_fixing(const std::vector<std::string>& lines) {

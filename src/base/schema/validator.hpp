@@ -5,8 +5,6 @@
 #include <variant>
 #include <vector>
 
-#include <fmt/format.h>
-
 #include "base/schema/graph.hpp"
 
 namespace engine::schema {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <optional>
 #include <stop_token>
 
 #include "base/async.hpp"

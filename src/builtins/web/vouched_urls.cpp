@@ -1,7 +1,5 @@
 #include "builtins/web/vouched_urls.hpp"
 
-#include <algorithm>
-
 #include "base/regex.hpp"
 #include "brain/transaction.hpp"
 

@@ -44,16 +44,13 @@ Result<std::string> decoded(const WebContent& page) {
   return security::strip_invisible(*text);
 }
 
-class WebFetchTool : public tools::Tool {
+class WebFetchTool : public tools::ReplayableTool {
  public:
   explicit WebFetchTool(WebServices& services)
-      : tools::Tool({"web_fetch", description, parse_stored_json(schema).as_object()}), services_(services) {}
+      : ReplayableTool({"web_fetch", description, parse_stored_json(schema).as_object()}),
+        services_(services) {}
 
   /// Permission depends on the task and on redirects, so `run` asks for it.
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
-    return {.replayable = true};
-  }
-
   Async<ToolOutput> run(json::object input, tools::CallContext context) override {
     const auto url = net::Url::parse_web(string_at(input, "url"));
     if (!url) {

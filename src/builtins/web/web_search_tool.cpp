@@ -25,15 +25,11 @@ constexpr std::int64_t default_count = 8;
 constexpr int max_retries = 3;
 constexpr std::size_t max_answer = std::size_t{2} << 20;
 
-class WebSearchTool : public tools::Tool {
+class WebSearchTool : public tools::ReplayableTool {
  public:
   explicit WebSearchTool(WebServices& services)
-      : tools::Tool({"web_search", description, parse_stored_json(schema).as_object()}),
+      : ReplayableTool({"web_search", description, parse_stored_json(schema).as_object()}),
         services_(services) {}
-
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
-    return {.replayable = true};
-  }
 
   Async<ToolOutput> run(json::object input, tools::CallContext context) override {
     if (services_.settings.search.empty()) {

@@ -2,8 +2,6 @@
 
 // No check takes the brain's lock, or writes in the data folder or the roots.
 
-#include <string>
-
 #include "app/settings/settings.hpp"
 #include "security/secrets.hpp"
 #include "types/model_facts.hpp"

@@ -21,7 +21,7 @@ class AssetApi::LocalServer {
  public:
   LocalServer(AssetApi& api, std::unique_ptr<brain::Brain> brain)
       : brain_(std::move(brain)),
-        catalog_(app::or_stop_boot(
+        catalog_(app::value_or_throw(
             catalog::load_catalog(api.settings_.places.catalog, api.settings_.places.roots))),
         sandbox_(api.loop_.executor(), api.settings_.sandbox),
         connectors_(app::open_connectors(
@@ -33,7 +33,7 @@ class AssetApi::LocalServer {
         server_(api.loop_.executor(), router_) {
     // The Engine's own port if it is free, since a registered client has a fixed redirect address.
     auto address = server_.listen("127.0.0.1", api.settings_.server.port);
-    api.address_ = app::or_stop_boot(address ? address : server_.listen("127.0.0.1", 0));
+    api.address_ = app::value_or_throw(address ? address : server_.listen("127.0.0.1", 0));
   }
 
   Async<Result<server::Response>> next_callback() {
@@ -45,7 +45,7 @@ class AssetApi::LocalServer {
 
   Async<> close() {
     co_await server_.close(std::chrono::seconds(1));
-    co_await connectors_->rest({});
+    co_await connectors_->shut_down({});
   }
 
  private:
@@ -89,14 +89,14 @@ std::string key_of(const app::Settings& settings) {
     throw app::BootFailure(
         "the running Engine is known only by ENGINE_KEY_HASH: set ENGINE_API_KEY for this command");
   }
-  return std::string(trim(app::or_stop_boot(read_text_file(settings.places.api_key_file()))));
+  return std::string(trim(app::value_or_throw(read_text_file(settings.places.api_key_file()))));
 }
 
 }  // namespace
 
 AssetApi::AssetApi(app::Settings settings) : settings_(std::move(settings)), http_(loop_.executor()) {
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
-  app::or_stop_boot(app::create_folders(settings_.places));
+  app::value_or_throw(app::create_folders(settings_.places));
   observability::LoggingSink sink;
   auto brain = brain::Brain::open(settings_.places.brain, workers_, sink);
   if (!brain && brain.error().code == ErrorCode::conflict) {
@@ -105,7 +105,7 @@ AssetApi::AssetApi(app::Settings settings) : settings_(std::move(settings)), htt
     return;
   }
   key_ = to_hex(random_bytes(32));
-  local_server_ = std::make_unique<LocalServer>(*this, app::or_stop_boot(std::move(brain)));
+  local_server_ = std::make_unique<LocalServer>(*this, app::value_or_throw(std::move(brain)));
 }
 
 AssetApi::~AssetApi() {
@@ -126,7 +126,7 @@ json::value AssetApi::call(std::string method, const std::string& path, const js
     throw app::BootFailure(
         fmt::format("cannot reach the Engine that has the brain: {}", response.error().message));
   }
-  json::value result = app::or_stop_boot(parse_json(response->body));
+  json::value result = app::value_or_throw(parse_json(response->body));
   if (response->status >= 400) {
     throw app::BootFailure(std::string(string_at(object_or_empty(result), "message")));
   }
@@ -134,7 +134,7 @@ json::value AssetApi::call(std::string method, const std::string& path, const js
 }
 
 json::value AssetApi::await_callback() {
-  return parse_stored_json(app::or_stop_boot(loop_.run(local_server_->next_callback())).body);
+  return parse_stored_json(app::value_or_throw(loop_.run(local_server_->next_callback())).body);
 }
 
 }  // namespace engine::cli

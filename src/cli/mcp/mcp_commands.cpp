@@ -34,10 +34,10 @@ std::string anchored(const std::string& word) {
 
 json::value entry_of(const McpAddOptions& options) {
   if (options.json == "-") {
-    return app::or_stop_boot(parse_json(std::string(std::istreambuf_iterator<char>(std::cin), {})));
+    return app::value_or_throw(parse_json(std::string(std::istreambuf_iterator<char>(std::cin), {})));
   }
   if (!options.json.empty()) {
-    return app::or_stop_boot(parse_json(options.json));
+    return app::value_or_throw(parse_json(options.json));
   }
   if (options.target.empty()) {
     return nullptr;
@@ -74,7 +74,7 @@ json::object find_connection(AssetApi& api, std::string_view name) {
 
 void mcp_add(const app::Variables& environment, const McpAddOptions& options) {
   const json::value request{{"server_name", options.name}, {"server_config", entry_of(options)}};
-  AssetApi api(app::or_stop_boot(app::load_settings(environment)));
+  AssetApi api(app::value_or_throw(app::load_settings(environment)));
   json::value result = api.call("POST", "/assets/connect", request);
   while (result.as_object().contains("auth_url")) {
     fmt::print("Open this address to sign in to {}:\n{}\n", options.name,
@@ -90,7 +90,7 @@ void mcp_add(const app::Variables& environment, const McpAddOptions& options) {
 }
 
 void mcp_list(const app::Variables& environment, bool as_json) {
-  AssetApi api(app::or_stop_boot(app::load_settings(environment)));
+  AssetApi api(app::value_or_throw(app::load_settings(environment)));
   const json::value servers = api.call("GET", "/assets/servers");
   if (as_json) {
     fmt::print("{}\n", dump(servers));
@@ -107,7 +107,7 @@ void mcp_list(const app::Variables& environment, bool as_json) {
 }
 
 void mcp_remove(const app::Variables& environment, const std::string& name) {
-  AssetApi api(app::or_stop_boot(app::load_settings(environment)));
+  AssetApi api(app::value_or_throw(app::load_settings(environment)));
   const json::object connection = find_connection(api, name);
   api.call("DELETE", fmt::format("/assets/connections/{}", string_at(connection, "ref_id")));
   fmt::print("{} is removed.\n", string_at(connection, "server_name"));

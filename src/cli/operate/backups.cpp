@@ -115,7 +115,7 @@ std::optional<server::KeySet> keys_of(const fs::path& brain) try {
 std::size_t prepare_for_use(const fs::path& file, const std::optional<server::KeySet>& keys) {
   WorkerPool workers;
   observability::LoggingSink sink;
-  const auto brain = app::or_stop_boot(brain::Brain::open(file, workers, sink));
+  const auto brain = app::value_or_throw(brain::Brain::open(file, workers, sink));
   brain::Database& database = brain->database();
   if (keys) {
     server::store_keys(database, *keys);
@@ -154,7 +154,7 @@ fs::path set_aside(const fs::path& brain) {
 }  // namespace
 
 void backup(const app::Variables& environment, const std::string& file) {
-  const fs::path brain = resolved(app::or_stop_boot(app::load_client_settings(environment)).places.brain);
+  const fs::path brain = resolved(app::value_or_throw(app::load_client_settings(environment)).places.brain);
   const fs::path target = resolved(file);
   if (is_part_of(brain, target) || (fs::exists(target) && !fs::is_regular_file(target))) {
     throw app::BootFailure(file + " is the brain, or not a plain file");
@@ -166,8 +166,8 @@ void backup(const app::Variables& environment, const std::string& file) {
 }
 
 void restore(const app::Variables& environment, const std::string& file) {
-  const app::Places places = app::or_stop_boot(app::load_client_settings(environment)).places;
-  app::or_stop_boot(app::create_folders({.data_folder = places.data_folder, .brain = places.brain}));
+  const app::Places places = app::value_or_throw(app::load_client_settings(environment)).places;
+  app::value_or_throw(app::create_folders({.data_folder = places.data_folder, .brain = places.brain}));
   const fs::path brain = resolved(places.brain);
   if (is_part_of(brain, resolved(file))) {
     throw app::BootFailure(file + " is the brain itself");

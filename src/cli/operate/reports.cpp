@@ -15,7 +15,7 @@ namespace engine::cli::operate {
 namespace {
 
 std::unique_ptr<brain::Database> open_brain(const app::Variables& environment) {
-  return open_for_reading(app::or_stop_boot(app::load_client_settings(environment)).places.brain);
+  return open_for_reading(app::value_or_throw(app::load_client_settings(environment)).places.brain);
 }
 
 /// Tasks' ids are stored as they were given.
@@ -40,7 +40,7 @@ json::array events_of(brain::Database& database, const std::string& task_id) {
   json::value query{{"where", json::object{{"task_id", task_id}}}, {"order", "asc"}, {"limit", 1000}};
   do {
     json::object page =
-        observability::run_query(database, app::or_stop_boot(observability::compile_query(query)));
+        observability::run_query(database, app::value_or_throw(observability::compile_query(query)));
     std::ranges::move(page.at("events").as_array(), std::back_inserter(events));
     query.as_object()["cursor"] = page.at("next_cursor");
   } while (!query.at("cursor").is_null());
@@ -53,7 +53,7 @@ void usage(const app::Variables& environment, const UsageOptions& options) {
   const llm::UsageRequest request{options.task_id, options.from, options.to,
                                   std::numeric_limits<std::size_t>::max()};
   const json::value report =
-      redacted(app::or_stop_boot(llm::usage_report(*open_brain(environment), request)));
+      redacted(app::value_or_throw(llm::usage_report(*open_brain(environment), request)));
   const json::value* rows = report.as_object().if_contains("by_" + options.by);
   if (rows == nullptr) {
     throw app::BootFailure("--by must be day, model, purpose or task");

@@ -1,7 +1,5 @@
 #include "connectors/oauth/sign_in.hpp"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include "base/bytes.hpp"

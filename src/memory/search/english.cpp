@@ -1,7 +1,5 @@
 #include "memory/search/english.hpp"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include "base/text.hpp"

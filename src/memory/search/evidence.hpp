@@ -2,7 +2,6 @@
 
 // Ranking's arithmetic, with no database.
 
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>

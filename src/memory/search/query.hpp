@@ -55,7 +55,7 @@ struct Hit {
 };
 
 /// Each list is best first.
-struct Recollection {
+struct SearchResults {
   std::vector<Hit<Episode>> episodes;
   std::vector<Hit<Fact>> facts;
   std::vector<Hit<Person>> people;

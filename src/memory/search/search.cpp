@@ -84,8 +84,8 @@ bool could_find_anything(brain::Database& database, const MemoryQuery& query) {
                              [&](std::size_t store) { return wanted[store] > 0 && totals[store].items > 0; });
 }
 
-Recollection search_memory(brain::Database& database, const MemoryQuery& query,
-                           const std::optional<QueryVector>& meaning, Time now) {
+SearchResults search_memory(brain::Database& database, const MemoryQuery& query,
+                            const std::optional<QueryVector>& meaning, Time now) {
   const brain::Transaction snapshot(database);
   const QueryTerms terms = query_terms(query.mode == SearchMode::vector ? "" : query.text, now);
   const auto totals = keyword_totals(database);
@@ -100,7 +100,7 @@ Recollection search_memory(brain::Database& database, const MemoryQuery& query,
     const Matches matches = find_matches(database, *terms.date);
     evidence[episodes].add_date(matches.exact[episodes], matches.near[episodes]);
   }
-  Recollection found;
+  SearchResults found;
   if (query.episodes > 0) {
     found.episodes = episode_hits(database, evidence[episodes], query, speakers);
   }

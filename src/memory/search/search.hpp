@@ -10,7 +10,7 @@ namespace engine::memory {
 bool could_find_anything(brain::Database& database, const MemoryQuery& query);
 
 /// Reads one snapshot of the brain, on any connection.
-Recollection search_memory(brain::Database& database, const MemoryQuery& query,
-                           const std::optional<QueryVector>& meaning, Time now);
+SearchResults search_memory(brain::Database& database, const MemoryQuery& query,
+                            const std::optional<QueryVector>& meaning, Time now);
 
 }  // namespace engine::memory

@@ -3,7 +3,6 @@
 // Vectors in the brain. A search first shortlists by their signs, one bit each, and then compares exactly.
 // sqlite-vec is loaded into a connection when that first needs it.
 
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>

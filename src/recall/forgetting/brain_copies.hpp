@@ -14,9 +14,9 @@ namespace engine::recall {
 class DetachedStores {
  public:
   DetachedStores(brain::Database& database, const Clock& clock, const security::Redactor& redactor)
-      : ledger_(database, clock, redactor), notes_(memory::make_stored_working_memory(database, clock)) {}
+      : ledger_(database, clock, redactor), notes_(database, clock) {}
 
-  [[nodiscard]] BrainStores stores() { return {ledger_.database(), forgetting_, *notes_}; }
+  [[nodiscard]] BrainStores stores() { return {ledger_.database(), forgetting_, notes_}; }
   [[nodiscard]] memory::Forgetting& forgetting() { return forgetting_; }
 
  private:
@@ -28,7 +28,7 @@ class DetachedStores {
   memory::ItemLedger ledger_;
   memory::Knowledge knowledge_{ledger_, sink_, /*max_rule_bytes=*/0};
   memory::Forgetting forgetting_{ledger_, knowledge_};
-  std::unique_ptr<memory::WorkingMemory> notes_;
+  memory::WorkingMemory notes_;
 };
 
 using Erase = std::function<BrainErasure(const BrainStores&)>;

@@ -324,7 +324,7 @@ BrainErasure delete_task_in(const BrainStores& stores, const std::string& task_i
   own.events = journal::event_ids_of(database, *task);
   sweep.result().outputs[task_id].unnamed = {.has_seen = true, .turn = Exposure::Turn::forgotten};
 
-  const std::map<std::string, std::string> heirs = journal::heirs_of(database, *task);
+  const std::map<std::string, std::string> heirs = journal::forks_by_message(database, *task);
   memory::TaskItems items = stores.forgetting.release_task(task_id, heirs);
   sweep.result().changes.items_passed = std::move(items.passed);
   pass_on_unread_messages(database, *task, heirs, now);

@@ -4,7 +4,6 @@
 // all of it or none, and rolling back makes a dry run.
 
 #include <map>
-#include <memory>
 #include <string>
 
 #include "memory/forgetting.hpp"

@@ -492,7 +492,7 @@ CensoredConversation censor_conversation(brain::Database& database, std::int64_t
                                          const WalkOptions& options, TaskChanges& changes) {
   Walk walk(database, outline, target, options, changes);
   if (walk.run()) {
-    journal::settle_rewritten_messages(database, task);
+    journal::finish_rewrite(database, task);
   }
   return std::move(walk.result);
 }

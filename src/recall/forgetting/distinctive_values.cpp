@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <span>
 
 #include "base/embedded.hpp"
 #include "base/text.hpp"

@@ -116,7 +116,7 @@ void HostGate::move_notes_to(std::string& text) {
   }
 }
 
-Async<> HostGate::attend_during(Async<> work, Ask ask, std::stop_token stop) {
+Async<> HostGate::ask_during(Async<> work, Ask ask, std::stop_token stop) {
   StopScope asking(co_await boost::asio::this_coro::executor, stop);
   std::vector<Async<>> both;
   both.push_back(stop_after(std::move(work), asking));
@@ -124,7 +124,7 @@ Async<> HostGate::attend_during(Async<> work, Ask ask, std::stop_token stop) {
   co_await run_together(std::move(both));
 }
 
-Async<> HostGate::until_all_are_decided(std::stop_token stop) {
+Async<> HostGate::wait_for_decisions(std::stop_token stop) {
   while (!waiting_.empty() && !stop.stop_requested()) {
     co_await changed_.wait(stop);
   }

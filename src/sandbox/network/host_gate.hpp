@@ -34,9 +34,9 @@ class HostGate {
 
   /// Runs `work`, and meanwhile asks about each host that waits. A question that is open at its end is
   /// withdrawn.
-  Async<> attend_during(Async<> work, Ask ask, std::stop_token stop);
+  Async<> ask_during(Async<> work, Ask ask, std::stop_token stop);
   /// Returns when no host waits.
-  Async<> until_all_are_decided(std::stop_token stop);
+  Async<> wait_for_decisions(std::stop_token stop);
   /// `pause` is called with true before each question, and with false after it.
   void set_pause(std::function<void(bool)> pause) { pause_ = std::move(pause); }
 

@@ -1,7 +1,5 @@
 #include "server/ag_ui/run.hpp"
 
-#include <algorithm>
-
 #include "base/bytes.hpp"
 #include "server/ag_ui/translator.hpp"
 

@@ -30,7 +30,7 @@ Async<Result<Response>> search(memory::Store store, memory::Memory& memory,
                                const security::Redactor& redactor, Request& request) {
   const json::value body = CO_TRY(co_await request.json_body());
   const auto query = CO_TRY(read_query(body, store));
-  const memory::Recollection found = co_await memory.search(query);
+  const memory::SearchResults found = co_await memory.search(query);
   Response response = redacted_response(to_json(found, store, memory.now()), redactor.for_memory());
   // The body is a bare list, which has no place for this.
   if (found.degraded) {
@@ -102,7 +102,7 @@ Result<memory::Person> person_from(const json::value& body) {
 Async<Result<Response>> add_person(memory::Memory& memory, Request& request) {
   const json::value body = CO_TRY(co_await request.json_body());
   const memory::Person person = CO_TRY(person_from(body));
-  const memory::Person stored = CO_TRY(memory.people().add_whole(person));
+  const memory::Person stored = CO_TRY(memory.people().add_with_relationships(person));
   co_return json_response(to_json(stored));
 }
 

@@ -1,3 +1,4 @@
+#include "journal/masking.hpp"
 #include "security/redactor.hpp"
 #include "server/redacted_response.hpp"
 #include "server/routes/routes.hpp"
@@ -52,11 +53,7 @@ Response rpc_response(const ToolOutput& output, const security::Secrets& secrets
   }
   json::array media;
   for (const MediaBlock& block : output.media) {
-    json::object source{{"type", "url"}, {"url", secrets.mask(block.url)}};
-    if (block.base64) {
-      source = {{"type", "base64"}, {"media_type", block.media_type}, {"data", *block.base64}};
-    }
-    media.push_back(json::object{{"type", name_of(block.kind)}, {"source", std::move(source)}});
+    media.push_back(journal::publish(block, secrets.mask(block.url)));
   }
   if (!media.empty()) {
     body["media"] = std::move(media);

@@ -2,7 +2,6 @@
 // runs it in the sandbox, in the store. Input and output are the fields of file_state.hpp;
 // workspace/checkpoint_helper.cpp is the other side.
 
-#include <algorithm>
 #include <filesystem>
 #include <future>
 #include <iostream>

@@ -95,7 +95,7 @@ std::uint64_t fingerprint_of_index(const std::string& index) {
 
 /// Copies never take the last of the disk, which the brain needs.
 off_t space_for_copies() {
-  return std::min(max_new_bytes, static_cast<off_t>(disk_space(".").room_for_checkpoints()));
+  return std::min(max_new_bytes, static_cast<off_t>(disk_space(".").available_for_checkpoints()));
 }
 
 class Scan {

@@ -14,7 +14,7 @@ from fakes.provider import Cut, HttpError, Reply, Stall, StreamError
 
 TURNS_PER_TASK = 10
 # Caches are still filling before this, and a sanitizer holds on to freed memory.
-LEAST_TURNS_TO_JUDGE_MEMORY = 5000
+MIN_TURNS_TO_JUDGE_MEMORY = 5000
 
 
 class Soak:
@@ -92,4 +92,4 @@ def test_memory_and_descriptors_stay_flat(engine, fake, new_mcp, pytestconfig):
     _, first_memory, first_descriptors = samples[0]
     # Pooled connections and a local server's pipes come and go.
     wait_for(lambda: descriptors_of(engine) <= first_descriptors + 8)
-    assert turns < LEAST_TURNS_TO_JUDGE_MEMORY or samples[-1][1] < first_memory + 2
+    assert turns < MIN_TURNS_TO_JUDGE_MEMORY or samples[-1][1] < first_memory + 2

@@ -1,4 +1,4 @@
-LEAST_TOKENS = 1024
+MIN_TOKENS = 1024
 LOOKBACK_BLOCKS = 20
 
 
@@ -17,7 +17,7 @@ class PromptCache:
                 for at in request.breakpoints
                 for prefix in request.prefixes[max(0, at - LOOKBACK_BLOCKS) : at + 1]
             ]
-        kept = [(digest, tokens) for digest, tokens in kept if tokens >= LEAST_TOKENS]
+        kept = [(digest, tokens) for digest, tokens in kept if tokens >= MIN_TOKENS]
         request.cached_tokens = max((tokens for digest, tokens in sought if digest in self._known), default=0)
         if request.wire == "anthropic" and kept:
             request.cache_write_tokens = kept[-1][1] - request.cached_tokens

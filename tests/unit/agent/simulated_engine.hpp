@@ -86,7 +86,7 @@ class RandomModel : public llm::Models {
                                                      std::stop_token /*stop*/) override {
     co_return std::vector<std::size_t>();
   }
-  void note_window(std::string_view /*model*/, std::int64_t /*tokens*/) override {}
+  void record_context_window(std::string_view /*model*/, std::int64_t /*tokens*/) override {}
 
  private:
   ToolCall any_call() {

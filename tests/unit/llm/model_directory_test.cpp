@@ -41,7 +41,7 @@ TEST_F(ModelDirectoryTest, AModelThatNoTableListsHasItsFamilysLimitsAndNoPrice) 
   }
 }
 
-TEST_F(ModelDirectoryTest, DatedAndCloudIdsAreTheMakersModel) {
+TEST_F(ModelDirectoryTest, DatedAndCloudIdsAreTheCanonicalModel) {
   const double price = find("anthropic:claude-haiku-4-5").facts.prices.value().rates.input;
   for (const auto& [name, factor] :
        std::map<std::string, double>{{"anthropic:claude-haiku-4-5-20251001", 1},
@@ -85,7 +85,7 @@ TEST_F(ModelDirectoryTest, TheAllowanceMakesRoomForThinkingWithinTheLimits) {
 
 TEST_F(ModelDirectoryTest, ARevealedWindowHoldsForAnHour) {
   ModelDirectory directory(settings, table, clock);
-  directory.note_window("openai:local", 8192);
+  directory.record_context_window("openai:local", 8192);
   EXPECT_EQ(directory.find("local").facts.context_window, 8192);
   clock.time += std::chrono::hours(1);
   EXPECT_EQ(directory.find("local").facts.context_window, 128'000);

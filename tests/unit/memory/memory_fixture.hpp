@@ -88,7 +88,7 @@ struct TestMemory {
     memory->forgetting().erase(items.item_ids, items.message_ids);
   }
 
-  Recollection search(MemoryQuery query) { return loop.run(memory->search(std::move(query))); }
+  SearchResults search(MemoryQuery query) { return loop.run(memory->search(std::move(query))); }
   std::vector<std::string> episodes(const std::string& text) {
     return contents(search({.text = text, .episodes = 10}).episodes);
   }

@@ -2,7 +2,6 @@
 
 #include <expected>
 #include <memory>
-#include <string>
 #include <string_view>
 #include <vector>
 

@@ -165,7 +165,7 @@ void CopyStore::sync() {
 /// Copies never take the last of the disk, which the brain needs.
 bool CopyStore::has_room_for(std::uint64_t size) const {
   const DiskSpace disk = disk_space(("/proc/self/fd/" + std::to_string(folder_)).c_str());
-  return size <= bytes_left_ && size <= disk.room_for_checkpoints();
+  return size <= bytes_left_ && size <= disk.available_for_checkpoints();
 }
 
 void CopyStore::publish(const std::string& draft, const std::string& id) {
