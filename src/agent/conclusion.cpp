@@ -1,8 +1,7 @@
-#include "agent/conclusion.hpp"
-
 #include <fmt/format.h>
 
 #include "agent/entries.hpp"
+#include "agent/steps.hpp"
 #include "agent/structured_output.hpp"
 #include "base/embedded.hpp"
 

@@ -10,7 +10,6 @@
 #include "agent/ending.hpp"
 #include "agent/intake.hpp"
 #include "agent/turn.hpp"
-#include "base/enum_names.hpp"
 #include "base/task_group.hpp"
 #include "journal/follower.hpp"
 

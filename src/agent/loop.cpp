@@ -1,12 +1,8 @@
 #include "agent/loop.hpp"
 
 #include "agent/budget.hpp"
-#include "agent/conclusion.hpp"
 #include "agent/entries.hpp"
-#include "agent/model_step.hpp"
-#include "agent/tool_round.hpp"
-#include "agent/turn_setup.hpp"
-#include "agent/wind_down.hpp"
+#include "agent/steps.hpp"
 
 namespace engine::agent {
 namespace {

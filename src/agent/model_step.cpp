@@ -1,5 +1,3 @@
-#include "agent/model_step.hpp"
-
 #include <fmt/format.h>
 
 #include "agent/context/calls_as_prose.hpp"
@@ -10,6 +8,7 @@
 #include "agent/context/truncation.hpp"
 #include "agent/recovery.hpp"
 #include "agent/reply_writer.hpp"
+#include "agent/steps.hpp"
 #include "agent/structured_output.hpp"
 
 namespace engine::agent {

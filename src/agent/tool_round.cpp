@@ -1,9 +1,8 @@
-#include "agent/tool_round.hpp"
-
 #include <list>
 
 #include "agent/approvals.hpp"
 #include "agent/entries.hpp"
+#include "agent/steps.hpp"
 #include "agent/tool_call.hpp"
 
 namespace engine::agent {

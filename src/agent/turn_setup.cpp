@@ -1,9 +1,8 @@
-#include "agent/turn_setup.hpp"
-
 #include <fmt/format.h>
 
 #include "agent/budget.hpp"
 #include "agent/context/compaction.hpp"
+#include "agent/steps.hpp"
 #include "agent/structured_output.hpp"
 #include "agent/tool_search.hpp"
 #include "base/embedded.hpp"

@@ -1,7 +1,6 @@
-#include "agent/wind_down.hpp"
-
 #include "agent/budget.hpp"
 #include "agent/entries.hpp"
+#include "agent/steps.hpp"
 #include "base/embedded.hpp"
 
 namespace engine::agent {

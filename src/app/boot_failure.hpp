@@ -13,10 +13,11 @@ class BootFailure : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// `context` goes before the error's message.
 template <class T>
-T value_or_throw(Result<T> result) {
+T value_or_throw(Result<T> result, const std::string& context = "") {
   if (!result) {
-    throw BootFailure(result.error().message);
+    throw BootFailure(context + result.error().message);
   }
   if constexpr (!std::is_void_v<T>) {
     return std::move(*result);

@@ -7,12 +7,9 @@ namespace engine::app {
 
 memory::MemoryOptions memory_options(const MemorySettings& settings, const catalog::Catalog& catalog,
                                      net::HttpClient& http, llm::ModelClient* model_client) {
-  auto soul = memory::soul_from_json(catalog.core_soul);
-  if (!soul) {
-    throw BootFailure("core_soul.json of the catalog: " + soul.error().message);
-  }
   memory::MemoryOptions options{
-      .core_soul = std::move(*soul),
+      .core_soul =
+          value_or_throw(memory::soul_from_json(catalog.core_soul), "core_soul.json of the catalog: "),
       .volatile_working_memory = settings.volatile_working_memory,
       .embedder =
           settings.embedding ? memory::make_http_embedder(http, *settings.embedding, model_client) : nullptr};

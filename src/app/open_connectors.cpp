@@ -18,11 +18,7 @@ security::Fernet load_fernet(const Settings& settings, security::Secrets& secret
   for (const std::string_view key : split(keys, ',')) {
     secrets.add(key);
   }
-  auto fernet = security::Fernet::from_keys(keys);
-  if (!fernet) {
-    throw BootFailure(file.string() + " is damaged: " + fernet.error().message);
-  }
-  return std::move(*fernet);
+  return value_or_throw(security::Fernet::from_keys(keys), file.string() + " is damaged: ");
 }
 
 }  // namespace
@@ -31,9 +27,7 @@ std::unique_ptr<connectors::Connectors> open_connectors(const Settings& settings
                                                         connectors::ConnectorServices services,
                                                         brain::Database& database,
                                                         const std::string& address) {
-  if (const auto valid = connectors::check_server_entries(services.catalog); !valid) {
-    throw BootFailure("the catalog's mcp.json: " + valid.error().message);
-  }
+  value_or_throw(connectors::check_server_entries(services.catalog), "the catalog's mcp.json: ");
   services.folder = settings.places.data_folder / "connectors";
   services.variables = settings.connectors.variables;
   services.allowed_hosts = settings.network_allowlist;

@@ -8,7 +8,7 @@
 #include "app/open_connectors.hpp"
 #include "base/bytes.hpp"
 #include "base/log.hpp"
-#include "brain/live_backup.hpp"
+#include "brain/backup.hpp"
 #include "server/routes/routes.hpp"
 
 namespace engine::app {

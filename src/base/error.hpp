@@ -33,7 +33,7 @@ using Result = std::expected<T, Error>;
 std::unexpected<Error> fail(ErrorCode code, std::string message, boost::json::object details = {});
 
 /// The published name, such as "TASK_NOT_FOUND".
-std::string_view name_of(ErrorCode code);
+std::string name_of(ErrorCode code);
 unsigned http_status_of(ErrorCode code);
 
 /// The published shape: `error`, `message` and, if there are any, `details`.

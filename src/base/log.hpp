@@ -3,7 +3,6 @@
 #include <functional>
 #include <string_view>
 
-#include "base/enum_names.hpp"
 #include "base/json.hpp"
 
 namespace engine::log {

@@ -1,5 +1,3 @@
-#include "brain/live_backup.hpp"
-
 #include <system_error>
 
 #include <fcntl.h>

@@ -1,9 +1,8 @@
-#include "cli/checks.hpp"
-
 #include <fmt/format.h>
 
 #include "app/boot_failure.hpp"
 #include "app/settings/settings.hpp"
+#include "cli/commands.hpp"
 #include "permissions/shell/command_policy.hpp"
 #include "sandbox/sandbox.hpp"
 #include "security/unicode.hpp"

@@ -11,10 +11,8 @@
 #include "app/settings/settings.hpp"
 #include "base/version.hpp"
 #include "builtins/web/page_reader.hpp"
-#include "cli/checks.hpp"
+#include "cli/commands.hpp"
 #include "cli/doctor/doctor.hpp"
-#include "cli/mcp/mcp_commands.hpp"
-#include "cli/memory_commands.hpp"
 #include "cli/operate/commands.hpp"
 #include "cli/terminal/commands.hpp"
 

@@ -1,5 +1,3 @@
-#include "cli/memory_commands.hpp"
-
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -8,6 +6,7 @@
 #include "base/event_loop.hpp"
 #include "base/text.hpp"
 #include "cli/brain_reader.hpp"
+#include "cli/commands.hpp"
 #include "memory/bundle/export.hpp"
 #include "memory/item_json.hpp"
 #include "memory/search/search.hpp"

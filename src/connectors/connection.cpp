@@ -9,7 +9,6 @@
 #include "connectors/entry_dialer.hpp"
 #include "connectors/mcp/request_headers.hpp"
 #include "connectors/oauth/token_requests.hpp"
-#include "security/secrets.hpp"
 
 namespace engine::connectors {
 

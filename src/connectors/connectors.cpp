@@ -4,7 +4,6 @@
 
 #include "base/ids.hpp"
 #include "base/log.hpp"
-#include "base/worker_pool.hpp"
 #include "connectors/connector_tools.hpp"
 #include "connectors/forms.hpp"
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "connectors/stdio_launch.hpp"
 #include "connectors/transports/transports.hpp"
 
 namespace engine::connectors {

@@ -1,11 +1,10 @@
-#include "connectors/stdio_launch.hpp"
-
 #include <fstream>
 
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include "base/text.hpp"
+#include "connectors/entry_dialer.hpp"
 
 namespace engine::connectors {
 

@@ -6,7 +6,6 @@
 #include <variant>
 #include <vector>
 
-#include "base/enum_names.hpp"
 #include "types/message.hpp"
 #include "types/question.hpp"
 #include "types/usage.hpp"

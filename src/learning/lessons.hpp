@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/described_json.hpp"
 #include "base/json.hpp"
 #include "learning/trajectory.hpp"
 

@@ -6,7 +6,6 @@
 #include <string>
 
 #include "base/clock.hpp"
-#include "base/enum_names.hpp"
 #include "base/json.hpp"
 #include "net/http_message.hpp"
 

@@ -10,7 +10,6 @@
 #include "base/text.hpp"
 #include "net/child_process.hpp"
 #include "net/pipe.hpp"
-#include "security/secrets.hpp"
 
 namespace engine::llm {
 namespace {

@@ -4,7 +4,6 @@
 #include <string>
 
 #include "base/clock.hpp"
-#include "base/enum_names.hpp"
 #include "memory/item.hpp"
 
 namespace engine::memory {

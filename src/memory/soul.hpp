@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "base/enum_names.hpp"
 #include "memory/ledger.hpp"
 
 namespace engine::memory {

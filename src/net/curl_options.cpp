@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "net/curl_transfer.hpp"
+#include "net/url.hpp"
 
 namespace engine::net {
 
@@ -15,13 +16,6 @@ namespace {
 
 std::unexpected<HttpError> invalid(std::string message) {
   return std::unexpected(HttpError{.kind = HttpFailure::invalid_request, .message = std::move(message)});
-}
-
-std::string part_of(CURLU* url, CURLUPart part) {
-  char* text = nullptr;
-  curl_url_get(url, part, &text, CURLU_DEFAULT_PORT);
-  const std::unique_ptr<char, decltype(&curl_free)> owner(text, curl_free);
-  return text != nullptr ? text : "";
 }
 
 const char* setting(const char* name) {
@@ -49,26 +43,21 @@ HttpResult<void> CurlTransfer::set_tunnel() {
 }
 
 HttpResult<void> CurlTransfer::set_url() {
-  // libcurl's own parser, so that the host judged is the host contacted.
-  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url(curl_url(), curl_url_cleanup);
-  const CURLUcode code = request_.url.contains('\0')
-                             ? CURLUE_MALFORMED_INPUT
-                             : curl_url_set(url.get(), CURLUPART_URL, request_.url.c_str(), 0);
-  if (code != CURLUE_OK) {
-    return invalid(fmt::format("the URL is not a valid http or https one: {}", curl_url_strerror(code)));
+  const auto url = Url::parse(request_.url);
+  if (!url) {
+    return invalid("the URL is not a valid http or https one");
   }
-  const std::string scheme = part_of(url.get(), CURLUPART_SCHEME);
-  if (scheme != "http" && scheme != "https") {
-    return invalid(fmt::format("only http and https URLs are supported, not {}", scheme));
+  if (url->scheme != "http" && url->scheme != "https") {
+    return invalid(fmt::format("only http and https URLs are supported, not {}", url->scheme));
   }
-  host_ = part_of(url.get(), CURLUPART_HOST);
-  port_ = parse_integer(part_of(url.get(), CURLUPART_PORT)).value_or(0);
+  host_ = url->host;
+  port_ = url->port;
   if (const auto address = IpAddress::parse(host_); address && !may_connect(address, port_)) {
     return std::unexpected(HttpError{.kind = HttpFailure::blocked, .message = refusal_.value_or("")});
   }
   curl_easy_setopt(easy_, CURLOPT_URL, request_.url.c_str());
   // Without TLS nothing tells early whether a connection multiplexes, so others would wait for a response.
-  curl_easy_setopt(easy_, CURLOPT_PIPEWAIT, static_cast<long>(scheme == "https"));
+  curl_easy_setopt(easy_, CURLOPT_PIPEWAIT, static_cast<long>(url->scheme == "https"));
   if (is_loopback_host(host_)) {
     curl_easy_setopt(easy_, CURLOPT_PROXY, "");
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/json.hpp"
+#include "brain/database.hpp"
 #include "observability/event_fields.hpp"
 
 namespace engine::observability {
@@ -31,5 +32,8 @@ struct CompiledQuery {
 
 /// Checks the body of POST /observability/query, and turns it into SQL. The error names the field.
 Result<CompiledQuery> compile_query(const json::value& request);
+
+/// One page: `events` or `groups`, and `next_cursor`. It may read the whole table, so not on the event loop.
+json::object run_query(brain::Database& database, const CompiledQuery& query);
 
 }  // namespace engine::observability

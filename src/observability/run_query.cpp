@@ -1,13 +1,12 @@
 // Database keeps every statement that it has prepared, and clients can ask for any number of different ones.
 // So these are prepared here, and dropped after use.
 
-#include "observability/run_query.hpp"
-
 #include <cmath>
 
 #include <sqlite3.h>
 
 #include "base/overloaded.hpp"
+#include "observability/query.hpp"
 
 namespace engine::observability {
 namespace {

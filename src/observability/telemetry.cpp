@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "brain/transaction.hpp"
-#include "observability/run_query.hpp"
+#include "observability/query.hpp"
 
 namespace engine::observability {
 namespace {

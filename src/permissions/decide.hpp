@@ -3,7 +3,6 @@
 #include <optional>
 #include <string>
 
-#include "base/enum_names.hpp"
 #include "net/address_policy.hpp"
 #include "permissions/action.hpp"
 

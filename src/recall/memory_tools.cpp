@@ -5,7 +5,6 @@
 #include "brain/transaction.hpp"
 #include "memory/rules.hpp"
 #include "memory/side_effects.hpp"
-#include "permissions/authoriser.hpp"
 #include "recall/call_sources.hpp"
 #include "recall/forgetting/eraser.hpp"
 #include "recall/memory_lines.hpp"

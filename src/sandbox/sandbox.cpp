@@ -169,10 +169,6 @@ Async<> Sandbox::stop_jobs(std::string task_id) {
   }
 }
 
-bool Sandbox::has_running_jobs() const {
-  return jobs_->any_running();
-}
-
 fs::path Sandbox::temporary_folder_of(std::string_view task_id) const {
   return task_folders_->temporary_folder_of(task_id);
 }

@@ -69,7 +69,6 @@ class Sandbox {
   [[nodiscard]] const Jobs& jobs() const { return *jobs_; }
   /// Returns when the task's jobs, and all that they started, are gone.
   Async<> stop_jobs(std::string task_id);
-  [[nodiscard]] bool has_running_jobs() const;
 
   /// Ends and forgets the task's jobs, and removes its /tmp and home, in the background. Its next command
   /// gets new ones.

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/version.hpp"
+#include "sandbox/jobs.hpp"
 
 namespace engine::service {
 namespace {
@@ -45,7 +46,7 @@ std::optional<std::string_view> Status::work_under_way() const {
   if (coordinator_.is_busy()) {
     return "turn";
   }
-  if (sandbox_.has_running_jobs()) {
+  if (sandbox_.jobs().any_running()) {
     return "job";
   }
   if (learning_.is_busy()) {

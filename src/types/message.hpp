@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "base/clock.hpp"
-#include "base/enum_names.hpp"
 #include "base/json.hpp"
 #include "types/tool_error.hpp"
 

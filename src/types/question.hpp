@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "base/clock.hpp"
-#include "base/enum_names.hpp"
 #include "types/message.hpp"
 
 namespace engine {

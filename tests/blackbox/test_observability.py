@@ -202,6 +202,29 @@ def test_a_trace_shows_where_time_and_tokens_went(engine, fake):
     assert "no events" in complaint_of(engine, "trace", "unknown")
 
 
+def test_spans_have_their_parents_across_a_restart(engine, fake):
+    fake.queue(call("delegate", task="Clean up."), bash(RISKY), "Cleaned.", "Done.")
+    stream = engine.send("go")
+    stream.until("hitl_request")
+    wait_for(lambda: len(stored(engine, "model_call")) == 2)
+    engine.kill()
+    stream.close()
+    engine.start().respond("yes")
+    engine.replay().finish().completed()
+    [turn] = wait_for(lambda: stored(engine, "turn_ended"))
+
+    calls = {span["tool"]: span for span in stored(engine, "tool_call")}
+    assert "parent_span_id" not in turn
+    assert calls["delegate"]["parent_span_id"] == turn["span_id"]
+    assert calls["bash"]["parent_span_id"] == calls["delegate"]["span_id"]
+    for kind in "permission_decision", "request_resolved":
+        assert [span["parent_span_id"] for span in stored(engine, kind)] == [calls["bash"]["span_id"]]
+    parents = [span["parent_span_id"] for span in stored(engine, "model_call")]
+    assert sorted(parents) == sorted([turn["span_id"], calls["delegate"]["span_id"]] * 2)
+    trace = output_of(engine, "trace", "task")
+    assert "|  tool delegate" in trace and "|    tool bash" in trace and "|    waiting" in trace
+
+
 @pytest.mark.parametrize("fake", ["anthropic"], indirect=True)
 def test_promtool_accepts_the_metrics(engine, fake):
     approved_turn(engine, fake)

@@ -1,5 +1,7 @@
 """Rewinding the conversation and memory, and the contract of the route."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from blackbox.support.catalog import put_tool
@@ -188,3 +190,18 @@ def test_the_command_lists_messages_rewinds_and_undoes(engine, fake):
     assert len(tree(engine.workspace)) == 1
     refused = run("msg_nothing")
     assert (refused.returncode, "not a message of this task" in refused.stderr) == (1, True)
+
+
+def test_a_task_is_held_for_as_long_as_its_files_are_restored(engine, fake):
+    message = work(engine, fake, "mkdir many; cd many; for n in $(seq 1500); do echo $n > $n; done")
+    seen = set()
+    with ThreadPoolExecutor() as pool:
+        report = pool.submit(rewind, engine, message)
+        while not report.done():
+            task = engine.task()
+            seen.add((len(task["messages"]), task["status"]))
+
+    # The conversation is rewound first, and the files follow.
+    assert (0, "running") in seen
+    assert len(report.result()["files"]) == 1501
+    assert engine.task()["status"] == "idle"

@@ -2,7 +2,7 @@
 
 #include "base/event_loop.hpp"
 #include "memory/memory.hpp"
-#include "observability/run_query.hpp"
+#include "observability/query.hpp"
 #include "support/recording_sink.hpp"
 #include "support/scratch_folder.hpp"
 #include "targets.hpp"

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "permissions/authoriser.hpp"
 #include "security/unicode.hpp"
 
 namespace engine::builtins {

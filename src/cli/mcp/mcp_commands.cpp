@@ -1,5 +1,3 @@
-#include "cli/mcp/mcp_commands.hpp"
-
 #include <iostream>
 #include <iterator>
 
@@ -7,6 +5,7 @@
 
 #include "app/boot_failure.hpp"
 #include "base/text.hpp"
+#include "cli/commands.hpp"
 #include "cli/mcp/asset_api.hpp"
 
 namespace engine::cli {

@@ -78,9 +78,7 @@ bool is_part_of(const fs::path& brain, const fs::path& file) {
 
 void copy_if_sound(const fs::path& source, const fs::path& copy) {
   const auto database = open_any_for_reading(source);
-  if (const auto sound = brain::check_integrity(*database); !sound) {
-    throw app::BootFailure(fmt::format("cannot use {}: {}", source.string(), sound.error().message));
-  }
+  app::value_or_throw(brain::check_integrity(*database), fmt::format("cannot use {}: ", source.string()));
   try {
     brain::copy_brain(*database, copy);
   } catch (const brain::StorageError& cause) {

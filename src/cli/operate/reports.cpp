@@ -5,7 +5,7 @@
 #include "cli/brain_reader.hpp"
 #include "cli/operate/commands.hpp"
 #include "llm/usage_report.hpp"
-#include "observability/run_query.hpp"
+#include "observability/query.hpp"
 #include "observability/trace.hpp"
 #include "security/redactor.hpp"
 #include "security/secrets.hpp"

@@ -5,6 +5,7 @@
 #include <boost/url/parse.hpp>
 #include <fmt/format.h>
 
+#include "app/boot_failure.hpp"
 #include "app/settings/settings.hpp"
 #include "base/text.hpp"
 
@@ -26,13 +27,10 @@ std::string url_of(const app::ServerSettings& server) {
 
 Endpoint find_engine(std::string url) {
   const app::Variables environment = app::process_environment();
-  const auto settings = app::load_client_settings(environment);
-  if (!settings) {
-    throw std::runtime_error(settings.error().message);
-  }
+  const auto settings = app::value_or_throw(app::load_client_settings(environment));
   const bool is_own_host = url.empty() && app::SettingsReader(environment).text("ENGINE_HOST");
   if (url.empty()) {
-    url = url_of(settings->server);
+    url = url_of(settings.server);
   } else if (!url.contains("://")) {
     url.insert(0, "http://");
   }
@@ -41,11 +39,11 @@ Endpoint find_engine(std::string url) {
     throw std::runtime_error(fmt::format("{} is not an address such as http://127.0.0.1:8000", url));
   }
   Endpoint endpoint{.url = url.substr(0, url.find_last_not_of('/') + 1)};
-  if (settings->server.api_key) {
-    endpoint.key = *settings->server.api_key;
+  if (settings.server.api_key) {
+    endpoint.key = *settings.server.api_key;
   } else if (is_own_host || net::is_loopback_host(parsed->host())) {
     // A mistyped address or a stray .env must not send this machine's key to another host.
-    endpoint.key = trim(read_text_file(settings->places.api_key_file()).value_or(""));
+    endpoint.key = trim(read_text_file(settings.places.api_key_file()).value_or(""));
   }
   return endpoint;
 }

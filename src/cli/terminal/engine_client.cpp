@@ -1,14 +1,10 @@
 #include "cli/terminal/engine_client.hpp"
 
-#include <boost/url/encode.hpp>
-#include <boost/url/rfc/unreserved_chars.hpp>
 #include <fmt/format.h>
 
-namespace engine::cli::terminal {
+#include "connectors/forms.hpp"
 
-std::string percent_encoded(std::string_view text) {
-  return boost::urls::encode(text, boost::urls::unreserved_chars);
-}
+namespace engine::cli::terminal {
 
 EngineClient::EngineClient(const Executor& executor, Endpoint endpoint)
     : http_(executor), url_(std::move(endpoint.url)), key_(std::move(endpoint.key)) {}
@@ -31,7 +27,7 @@ Async<ClientResult<net::HttpStream>> EngineClient::execute(json::object body, st
 
 Async<ClientResult<net::HttpStream>> EngineClient::replay(std::string task_id, std::string last_event_id,
                                                           std::stop_token stop) {
-  net::HttpRequest request = request_for("/execute/replay?task_id=" + percent_encoded(task_id));
+  net::HttpRequest request = request_for("/execute/replay?task_id=" + connectors::percent_encode(task_id));
   request.headers.push_back({"Last-Event-ID", std::move(last_event_id)});
   co_return co_await open(std::move(request), "text/event-stream", stop);
 }

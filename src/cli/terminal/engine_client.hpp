@@ -51,7 +51,4 @@ class EngineClient {
   std::string key_;
 };
 
-/// For a path segment or a query value.
-std::string percent_encoded(std::string_view text);
-
 }  // namespace engine::cli::terminal

@@ -4,6 +4,7 @@
 #include "cli/terminal/commands.hpp"
 #include "cli/terminal/engine_client.hpp"
 #include "cli/terminal/safe_text.hpp"
+#include "connectors/forms.hpp"
 
 namespace engine::cli::terminal {
 namespace {
@@ -62,7 +63,7 @@ void print_report(const json::object& report, std::string_view task) {
 void rewind(const RewindOptions& options) {
   EventLoop loop;
   EngineClient client(loop.executor(), find_engine(options.url));
-  const std::string path = "/tasks/" + percent_encoded(options.task);
+  const std::string path = "/tasks/" + connectors::percent_encode(options.task);
   const bool only_lists = options.message_id.empty() && options.undo.empty();
   json::object body{{"dry_run", options.dry_run}, {"force", options.force}};
   body[options.undo.empty() ? "message_id" : "undo"] =

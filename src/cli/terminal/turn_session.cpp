@@ -4,6 +4,7 @@
 
 #include "base/ids.hpp"
 #include "cli/terminal/requests.hpp"
+#include "connectors/forms.hpp"
 #include "net/sse_parser.hpp"
 
 namespace engine::cli::terminal {
@@ -109,7 +110,7 @@ Async<bool> TurnSession::read_events(net::HttpStream stream) {
 }
 
 Async<std::optional<ClientError>> TurnSession::finish_earlier_turn() {
-  const auto task = co_await client_.get("/tasks/" + percent_encoded(task_id_), until_done());
+  const auto task = co_await client_.get("/tasks/" + connectors::percent_encode(task_id_), until_done());
   if (!task) {
     co_return task.error();
   }

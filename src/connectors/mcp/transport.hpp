@@ -4,7 +4,6 @@
 #include <stop_token>
 
 #include "base/async.hpp"
-#include "base/enum_names.hpp"
 #include "connectors/mcp/inbox.hpp"
 #include "net/http_message.hpp"
 

@@ -1,6 +1,5 @@
-#include "llm/wire/gemini_schemas.hpp"
-
 #include "llm/wire/schema_walk.hpp"
+#include "llm/wire/schemas.hpp"
 
 namespace engine::llm {
 namespace {

@@ -1,8 +1,7 @@
-#include "llm/wire/schema_drafts.hpp"
-
 #include <set>
 
 #include "llm/wire/schema_walk.hpp"
+#include "llm/wire/schemas.hpp"
 
 namespace engine::llm {
 namespace {

@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/regex.hpp"
-#include "llm/wire/gemini_schemas.hpp"
 #include "llm/wire/property_names.hpp"
-#include "llm/wire/schema_drafts.hpp"
 #include "llm/wire/schema_walk.hpp"
 
 namespace engine::llm {

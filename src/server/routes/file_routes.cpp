@@ -1,7 +1,7 @@
 #include "base/async_mutex.hpp"
 #include "base/worker_pool.hpp"
+#include "brain/backup.hpp"
 #include "brain/brain.hpp"
-#include "brain/live_backup.hpp"
 #include "builtins/tool_path.hpp"
 #include "server/routes/routes.hpp"
 #include "workspace/file_transfer.hpp"

@@ -1,8 +1,7 @@
-#include "workspace/checkpoint_helper/ignored.hpp"
-
 #include <filesystem>
 
 #include "workspace/checkpoint_helper/git.hpp"
+#include "workspace/checkpoint_helper/operations.hpp"
 
 namespace engine::workspace::checkpoint_helper {
 namespace {

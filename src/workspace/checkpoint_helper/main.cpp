@@ -10,10 +10,8 @@
 
 #include "sandbox/helper/copies/read_state.hpp"
 #include "workspace/checkpoint_helper/git.hpp"
-#include "workspace/checkpoint_helper/ignored.hpp"
 #include "workspace/checkpoint_helper/manifest.hpp"
-#include "workspace/checkpoint_helper/restore.hpp"
-#include "workspace/checkpoint_helper/scan.hpp"
+#include "workspace/checkpoint_helper/operations.hpp"
 
 namespace engine::workspace::checkpoint_helper {
 namespace {

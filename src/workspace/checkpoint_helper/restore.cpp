@@ -1,5 +1,3 @@
-#include "workspace/checkpoint_helper/restore.hpp"
-
 #include <csignal>
 #include <filesystem>
 #include <functional>
@@ -11,6 +9,7 @@
 
 #include "sandbox/helper/copies/read_state.hpp"
 #include "sandbox/helper/copies/syncer.hpp"
+#include "workspace/checkpoint_helper/operations.hpp"
 
 namespace engine::workspace::checkpoint_helper {
 namespace {

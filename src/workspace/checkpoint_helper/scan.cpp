@@ -1,5 +1,3 @@
-#include "workspace/checkpoint_helper/scan.hpp"
-
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -19,7 +17,7 @@
 
 #include "base/disk_space.hpp"
 #include "workspace/checkpoint_helper/git.hpp"
-#include "workspace/checkpoint_helper/ignored.hpp"
+#include "workspace/checkpoint_helper/operations.hpp"
 
 namespace engine::workspace::checkpoint_helper {
 namespace {

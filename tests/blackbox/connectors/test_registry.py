@@ -217,3 +217,13 @@ def test_the_command_line_signs_in_without_a_running_engine(new_engine, fake, ne
 
     assert Assets(engine.start(), fake).output("echo", value="signed in") == "signed in"
     issuer.web.close()
+
+
+def test_search_finds_a_longer_word_by_its_start(assets, engine, fake, new_mcp):
+    tools = [tool(f"report_{number}", "Creates a report.") for number in range(100)]
+    assets.connect(new_mcp(tools=[*tools, tool("listDeployments", "Shows releases.")]).entry)
+    fake.queue(call("search_tools", query="deploy"), call("search_tools", query='" * -'), "Found.")
+
+    found, nothing = engine.turn("go").completed().results
+    assert json.loads(found["output"])["name"] == "mcp.listDeployments"
+    assert "No tool matches" in nothing["output"]

@@ -42,9 +42,9 @@ TEST_F(Bash, ABackgroundCommandIsAJobUntilItsTaskStopsIt) {
   const json::object input{{"command", "sleep 600"}, {"background", true}};
   EXPECT_THAT(text("bash", input), StartsWith("Started job-"));
   loop.run(sandbox().stop_jobs("other"));
-  EXPECT_TRUE(sandbox().has_running_jobs());
+  EXPECT_TRUE(sandbox().jobs().any_running());
   loop.run(sandbox().stop_jobs("task"));
-  EXPECT_FALSE(sandbox().has_running_jobs());
+  EXPECT_FALSE(sandbox().jobs().any_running());
 }
 
 TEST_F(Bash, KnowsWhatACommandWrites) {

@@ -5,7 +5,7 @@
 
 #include "connectors/circuit_breaker.hpp"
 #include "connectors/entry_credentials.hpp"
-#include "connectors/stdio_launch.hpp"
+#include "connectors/entry_dialer.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace engine::connectors {
