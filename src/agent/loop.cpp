@@ -36,7 +36,7 @@ std::unique_ptr<Turn> Loop::make_turn(std::unique_ptr<journal::TurnLog> log, con
                                       const std::stop_token& stop) {
   journal::Journal& journal = log->journal();
   SpanContext span = SpanContext{log->task().id}.child(log->turn().id);
-  // A Turn cannot be moved, so make_unique cannot be given one.
+  // NOLINTNEXTLINE(modernize-make-unique): a Turn cannot be moved, so make_unique cannot be given one.
   return std::unique_ptr<Turn>(new Turn{.loop = *this,
                                         .settings = settings_,
                                         .journal = journal,

@@ -94,6 +94,15 @@ bool has_marked_end(std::string_view line, const Introduction& introduction) {
   return is_fence || (introduction.is_attribution && line.starts_with('>'));
 }
 
+bool is_indented(std::string_view line) {
+  return line.starts_with("    ") || line.starts_with('\t');
+}
+
+/// Empty if `line` ends the fenced block.
+std::string closer_after(std::string_view line, const std::string& closer) {
+  return line.starts_with(closer) && line == closer_of(line) ? "" : closer;
+}
+
 void blank_out_blocks(std::string& text) {
   const std::string original = text;
   const auto offset_of = [&](std::string_view part) {
@@ -119,8 +128,7 @@ void blank_out_blocks(std::string& text) {
       return;
     }
     is_first = false;
-    if (in_quotation || !closer.empty() || !closer_of(line).empty() || untrimmed.starts_with("    ") ||
-        untrimmed.starts_with('\t')) {
+    if (in_quotation || !closer.empty() || !closer_of(line).empty() || is_indented(untrimmed)) {
       blank_out(text, begin, begin + untrimmed.size());
     }
     introduction = is_open_text ? introduction_in(line) : std::nullopt;
@@ -129,7 +137,7 @@ void blank_out_blocks(std::string& text) {
       return;
     }
     if (!closer.empty()) {
-      closer = line.starts_with(closer) && line == closer_of(line) ? "" : closer;
+      closer = closer_after(line, closer);
     } else if (closer = closer_of(line); !closer.empty()) {
       first_fence = std::min(first_fence, begin);
     }

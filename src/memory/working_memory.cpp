@@ -19,7 +19,7 @@ WorkingMemory::WorkingMemory(brain::Database& database, const Clock& clock, bool
   }
 }
 
-void WorkingMemory::write(std::string_view task_id, Note note) {
+void WorkingMemory::write(std::string_view task_id, const Note& note) {
   brain::Transaction transaction(database_);
   database_.execute("DELETE FROM memory_notes WHERE expires_at <= ?", {clock_.now()});
   database_.execute("INSERT OR REPLACE INTO memory_notes VALUES (NULL, ?, ?, ?, ?, ?)",

@@ -36,7 +36,7 @@ class WorkingMemory {
   [[nodiscard]] std::vector<Note> newest_of(const std::vector<Note>& candidates) const;
 
   /// Replaces the version with the same key and message.
-  void write(std::string_view task_id, Note note);
+  void write(std::string_view task_id, const Note& note);
   /// Oldest first.
   [[nodiscard]] std::vector<Note> versions(std::string_view task_id) const;
 

@@ -47,7 +47,7 @@ void write_note(memory::WorkingMemory& working, TurnEvents& events, std::string_
                 memory::Note note, Time now) {
   event::WorkingMemoryUpdated update{note.key, note.value.empty() ? json::value() : json::value(note.value)};
   note.expires_at = now + note_lifetime;
-  working.write(task_id, std::move(note));
+  working.write(task_id, note);
   events.emit(std::move(update));
 }
 
@@ -66,7 +66,7 @@ Result<journal::Task> fork_with_notes(journal::Journal& journal, memory::Working
   }
   for (memory::Note& note : working.versions(source.id)) {
     if (ids.contains(note.message_id)) {
-      working.write(new_task_id, std::move(note));
+      working.write(new_task_id, note);
     }
   }
   transaction.commit();

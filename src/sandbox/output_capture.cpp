@@ -36,7 +36,7 @@ std::string how_to_read_the_rest(const CapturedOutput& output) {
 }  // namespace
 
 bool is_saved_output_name(std::string_view name) {
-  return std::ranges::equal(name, name_pattern, [](unsigned char byte, char wanted) {
+  return std::ranges::equal(name, name_pattern, [](unsigned char byte, unsigned char wanted) {
     return wanted == '#' ? std::isxdigit(byte) != 0 : byte == wanted;
   });
 }

@@ -24,32 +24,37 @@ const Lineage::Paths& found_in(const std::map<std::string_view, Lineage::Paths>&
 Lineage::Lineage(const FileHistory& history) : history_(history) {
   Paths own_heads;
   for (std::size_t index = 0; index < history.size(); ++index) {
-    for (const auto& [path, before, after] : history[index].changes) {
-      if (after.kind == sandbox::FileKind::absent) {
-        existing_.erase(path);
-      } else {
-        existing_.insert(path);
-      }
-      if (has_content(after) && !after.content.empty()) {
-        written_to_[after.content].insert(path);
-      }
-      if (has_content(before)) {
-        replaced_at_[path].insert(before.content);
-        replaced_within_[path] = index + 1;
-        if (!has_content(after)) {
-          emptied_.insert(path);
-        }
-      } else if (is_head(path) && before.kind == sandbox::FileKind::absent) {
-        own_heads.insert(path);
-      } else if (is_head(path) && after.kind != sandbox::FileKind::repository) {
-        replaced_within_[path] = index + 1;
-        if (own_heads.erase(path) == 0) {
-          vacated_heads_.insert(path);
-        }
-      }
+    for (const sandbox::FileChange& change : history[index].changes) {
+      add_change(change, index, own_heads);
     }
     for (const auto& [from, to] : history[index].moves) {
       moved_to_[from].insert(to);
+    }
+  }
+}
+
+void Lineage::add_change(const sandbox::FileChange& change, std::size_t index, Paths& own_heads) {
+  const auto& [path, before, after] = change;
+  if (after.kind == sandbox::FileKind::absent) {
+    existing_.erase(path);
+  } else {
+    existing_.insert(path);
+  }
+  if (has_content(after) && !after.content.empty()) {
+    written_to_[after.content].insert(path);
+  }
+  if (has_content(before)) {
+    replaced_at_[path].insert(before.content);
+    replaced_within_[path] = index + 1;
+    if (!has_content(after)) {
+      emptied_.insert(path);
+    }
+  } else if (is_head(path) && before.kind == sandbox::FileKind::absent) {
+    own_heads.insert(path);
+  } else if (is_head(path) && after.kind != sandbox::FileKind::repository) {
+    replaced_within_[path] = index + 1;
+    if (own_heads.erase(path) == 0) {
+      vacated_heads_.insert(path);
     }
   }
 }

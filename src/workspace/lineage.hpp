@@ -34,6 +34,8 @@ class Lineage {
   [[nodiscard]] Paths taken_from_repositories() const;
 
  private:
+  /// `index` is that of its checkpoint. `own_heads` are the HEADs that the task has made so far.
+  void add_change(const sandbox::FileChange& change, std::size_t index, Paths& own_heads);
   [[nodiscard]] Paths destinations_of(Paths paths) const;
 
   const FileHistory& history_;

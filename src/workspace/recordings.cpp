@@ -232,7 +232,7 @@ void Recordings::store_log(Recording& recording) {
     const std::string bytes = read_from(helper_.store() / recording.name, recording.stored_bytes);
     std::string_view rest = bytes;
     auto [changes, moves] = sandbox::write_log::take_segments(rest, !recording.is_running);
-    StoredRecording updated = recording;
+    StoredRecording updated = static_cast<const StoredRecording&>(recording);
     updated.stored_bytes += static_cast<std::int64_t>(bytes.size() - rest.size());
 
     brain::Transaction transaction(database_);

@@ -283,6 +283,40 @@ class Planner {
   RestorePlan plan_;
 };
 
+/// Adds to `not_taken` the steps that would remove content which only those already in it could have
+/// restored.
+void add_dependent_steps(const Lineage& lineage, const sandbox::FileChanges& steps,
+                         const std::set<std::string>& failed, bool force, std::set<std::string>& not_taken) {
+  Lineage::Paths holders;
+  for (const sandbox::FileChange& step : steps) {
+    if (not_taken.contains(step.path) && has_content(step.after)) {
+      lineage.add_holders(step.path, step.after, holders);
+    }
+  }
+  Survivors survivors;
+  for (const sandbox::FileChange& step : steps) {
+    if (holders.contains(step.path) && has_content(step.before)) {
+      not_taken.insert(step.path);
+    }
+    if (!failed.contains(step.path)) {
+      survivors.add(not_taken.contains(step.path) ? step.before : step.after);
+    }
+  }
+  Lineage::Paths lost;
+  for (const sandbox::FileChange& step : steps) {
+    if (!force && not_taken.contains(step.path) && lineage.was_emptied(step.path) &&
+        survivors.lack(step.after)) {
+      lost.insert(step.path);
+    }
+  }
+  holders = lineage.possible_holders(lost);
+  for (const sandbox::FileChange& step : steps) {
+    if (holders.contains(step.path) && survivors.lack(step.before)) {
+      not_taken.insert(step.path);
+    }
+  }
+}
+
 }  // namespace
 
 std::map<std::string, sandbox::FileState> paths_to_inspect(const FileHistory& history) {
@@ -308,34 +342,7 @@ sandbox::FileChanges steps_to_revert(const FileHistory& history, const sandbox::
   // A step that is put back no longer restores its own content either.
   for (std::size_t count = 0; not_taken.size() != count;) {
     count = not_taken.size();
-    Lineage::Paths holders;
-    for (const sandbox::FileChange& step : steps) {
-      if (not_taken.contains(step.path) && has_content(step.after)) {
-        lineage.add_holders(step.path, step.after, holders);
-      }
-    }
-    Survivors survivors;
-    for (const sandbox::FileChange& step : steps) {
-      if (holders.contains(step.path) && has_content(step.before)) {
-        not_taken.insert(step.path);
-      }
-      if (!failed.contains(step.path)) {
-        survivors.add(not_taken.contains(step.path) ? step.before : step.after);
-      }
-    }
-    Lineage::Paths lost;
-    for (const sandbox::FileChange& step : steps) {
-      if (!force && not_taken.contains(step.path) && lineage.was_emptied(step.path) &&
-          survivors.lack(step.after)) {
-        lost.insert(step.path);
-      }
-    }
-    holders = lineage.possible_holders(lost);
-    for (const sandbox::FileChange& step : steps) {
-      if (holders.contains(step.path) && survivors.lack(step.before)) {
-        not_taken.insert(step.path);
-      }
-    }
+    add_dependent_steps(lineage, steps, failed, force, not_taken);
   }
   sandbox::FileChanges reverted;
   std::set<std::string> needed_folders;

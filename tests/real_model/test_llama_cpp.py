@@ -71,7 +71,7 @@ def test_a_message_past_the_servers_window_is_an_overflow(engine):
 
 
 def create_repository(folder):
-    """The dates are fixed, so that the hashes are too, and the model is shown the same on every run."""
+    """The dates are fixed, so that the hashes which the model is shown are too."""
     date = "2026-12-01T12:00:00Z"
     env = os.environ | {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
 
@@ -91,7 +91,9 @@ def create_repository(folder):
 
 def test_the_main_job(engine):
     create_repository(engine.workspace)
-    events = engine.turn("Find the latest commit and summarise it.", agent=ENGINEER, max_output_tokens=300)
+    events = engine.turn(
+        "Find the latest commit and summarise it.", agent=ENGINEER, max_output_tokens=300, approvals="deny"
+    )
     print([call["input"] for call in events.of("tool_call")], repr(events.text))
 
     assert events.completed()[-1]["stop_reason"] == "end_turn"

@@ -38,7 +38,7 @@ bool SearchPace::slow_down(const net::HttpHeaders& headers) {
       number_in(headers, "x-ratelimit-remaining", 1) == 0 && number_in(headers, "x-ratelimit-limit", 1) != 0;
   const double seconds =
       number_in(headers, "retry-after", 0).value_or(number_in(headers, "x-ratelimit-reset", 0).value_or(1));
-  if (has_spent_quota || !(seconds >= 0 && seconds <= max_wait_seconds)) {
+  if (has_spent_quota || seconds < 0 || seconds > max_wait_seconds) {
     return false;
   }
   interval_ = from_seconds(margin / std::max(1.0, number_in(headers, "x-ratelimit-limit", 0).value_or(1)));

@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include <gmock/gmock.h>
+
 #include "agent/simulated_engine.hpp"
 #include "base/ids.hpp"
 #include "base/text.hpp"

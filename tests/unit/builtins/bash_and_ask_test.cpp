@@ -1,4 +1,5 @@
 #include "builtins/tools_fixture.hpp"
+#include "sandbox/jobs.hpp"
 
 namespace engine::builtins {
 namespace {

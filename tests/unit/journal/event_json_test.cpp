@@ -62,7 +62,7 @@ std::string released_form(const std::vector<Envelope>& commit) {
 TEST(EventJson, ACommitReadsBackFromEitherFormatAndAfterItsMigration) {
   std::vector<brain::Migration> migrations = brain::stock_migrations();
   const auto migration = std::ranges::find(migrations, 15, &brain::Migration::version);
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must be repeatable
   for (int round = 0; round < 300; ++round) {
     const std::vector<Envelope> commit = any_commit(random);
     const std::int64_t last_id = commit.back().id;

@@ -1,5 +1,7 @@
 #include "permissions/decide.hpp"
 
+#include <gmock/gmock.h>
+
 #include "permissions/questions.hpp"
 
 namespace engine::permissions {

@@ -246,6 +246,7 @@ const Layout& Guard::cached_layout_of(const std::string& folder) {
 
 std::vector<fs::path> Guard::find_repositories() const {
   std::vector<fs::path> folders;
+  folders.reserve(plan_.outer_repositories.size());
   for (const OuterRepository& outer : plan_.outer_repositories) {
     folders.emplace_back(outer.work_tree);
   }
