@@ -10,6 +10,10 @@ set(ENGINE_PRECOMPILED_HEADERS
     <algorithm> <chrono> <expected> <filesystem> <functional> <map> <memory> <optional> <ranges> <set> <span>
     <stop_token> <string> <unordered_map> <variant> <vector>
     <boost/asio/awaitable.hpp> <boost/describe.hpp> <boost/json.hpp> <fmt/format.h>)
+# A release builds a tenth sooner with these too. Other builds leave them out, to find missing includes.
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  list(APPEND ENGINE_PRECOMPILED_HEADERS <fmt/ranges.h> <re2/re2.h> <base/async.hpp> <types/event.hpp>)
+endif()
 
 # engine_precompiled(NAME HEADER...): a target whose precompiled header others reuse.
 function(engine_precompiled name)

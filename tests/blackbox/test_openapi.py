@@ -70,7 +70,8 @@ def test_a_405_allows_the_described_methods(engine, description):
 
 
 def test_it_names_every_error_code(description):
-    codes = re.findall(r'\{"([A-Z_]+)", \d{3}\}', (REPOSITORY / "src/base/error.cpp").read_text())
+    source = (REPOSITORY / "src/base/error.cpp").read_text()
+    codes = [code.upper() for code in re.findall(r"case ErrorCode::(\w+):", source)]
     assert sorted(description.document["components"]["schemas"]["ErrorCode"]["enum"]) == sorted(codes)
 
 

@@ -148,12 +148,16 @@ class Crashes : public testing::Test {
   fs::path empty_brain_ = folder_.path() / "brain";
 };
 
+std::optional<std::int64_t> setting(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets the environment
+  return value != nullptr ? parse_integer(value) : std::nullopt;
+}
+
 TEST_F(Crashes, AtAnyCommitLoseNothingAndRepeatNothing) {
-  const char* setting =
-      std::getenv("CRASH_POINTS");  // NOLINT(concurrency-mt-unsafe): nothing sets the environment
-  const std::int64_t wanted = setting != nullptr ? parse_integer(setting).value() : 400;
+  const std::int64_t wanted = setting("CRASH_POINTS").value_or(400);
   std::int64_t points = 0;
-  for (std::uint32_t seed = 1; points < wanted && !HasFailure(); ++seed) {
+  for (auto seed = static_cast<std::uint32_t>(setting("CRASH_SEED").value_or(1));
+       points < wanted && !HasFailure(); ++seed) {
     for (int commit = 1; !HasFailure() && crash_and_resume(seed, commit); ++commit) {
       ++points;
     }
