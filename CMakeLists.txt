@@ -12,7 +12,13 @@ file(GLOB modules CONFIGURE_DEPENDS src/*/CMakeLists.txt)
 foreach(module IN LISTS modules)
   cmake_path(GET module PARENT_PATH folder)
   add_subdirectory(${folder})
+  cmake_path(GET folder FILENAME name)
+  if(NOT name MATCHES "^(app|cli)$")
+    list(APPEND wired engine_${name})
+  endif()
 endforeach()
+# app/ wires every module, so a new one needs no listing.
+target_link_libraries(engine_app PUBLIC ${wired})
 
 include(cmake/Packaging.cmake)
 

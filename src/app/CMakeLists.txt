@@ -1,1 +1,1 @@
-engine_module(app USES builtins images instructions observability planning server withholding)
+engine_module(app)

@@ -9,6 +9,10 @@
 #include "base/bytes.hpp"
 #include "base/log.hpp"
 #include "brain/backup.hpp"
+#include "images/image_scaling.hpp"
+#include "instructions/workspace_instructions.hpp"
+#include "recall/recall.hpp"
+#include "rewind/checkpointing.hpp"
 #include "server/routes/routes.hpp"
 
 namespace engine::app {
@@ -64,8 +68,11 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<secur
           brain_->database(), address_)),
       router_(routes(), api_key_, settings_.server.cors_origins, redactor_),
       server_(loop.executor(), router_) {
-  extensions_ = {&checkpointing_, &image_scaling_, &recall_, &instructions_,
-                 &withholding_,   &planning_,      &eraser_, &learning_};
+  add_extension<rewind::Checkpointing>(checkpoints_);
+  add_extension<images::ImageScaling>(sandbox_);
+  add_extension<recall::Recall>(memory_, journal_);
+  add_extension<instructions::WorkspaceInstructions>();
+  extensions_.insert(extensions_.end(), {&withholding_, &planning_, &eraser_, &learning_});
   for (tools::ToolSource* source :
        std::initializer_list<tools::ToolSource*>{&builtin_tools_, &web_tools_, &memory_tools_, &planning_,
                                                  &delegate_, &skills_, &custom_tools_, connectors_.get()}) {

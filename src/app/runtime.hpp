@@ -16,8 +16,6 @@
 #include "builtins/builtin_tools.hpp"
 #include "builtins/web/web_tools.hpp"
 #include "connectors/connectors.hpp"
-#include "images/image_scaling.hpp"
-#include "instructions/workspace_instructions.hpp"
 #include "learning/learning_centre.hpp"
 #include "memory/memory.hpp"
 #include "net/http_client.hpp"
@@ -26,8 +24,6 @@
 #include "planning/planning.hpp"
 #include "recall/forgetting/eraser.hpp"
 #include "recall/memory_tools.hpp"
-#include "recall/recall.hpp"
-#include "rewind/checkpointing.hpp"
 #include "rewind/rewinder.hpp"
 #include "sandbox/network/gateway.hpp"
 #include "server/http_server.hpp"
@@ -58,6 +54,10 @@ class Runtime {
   Async<> drain();
 
  private:
+  template <class Kind>
+  void add_extension(auto&... services) {
+    extensions_.push_back(own_extensions_.emplace_back(std::make_unique<Kind>(services...)).get());
+  }
   std::string api_key_digest();
   Async<> recover_disk();
   server::Routes routes();
@@ -83,10 +83,8 @@ class Runtime {
   sandbox::Gateway gateway_{http_, net::TcpClient(loop_.executor()), policy_, policy_.addresses()};
 
   agent::Extensions extensions_;
-  rewind::Checkpointing checkpointing_{checkpoints_};
-  images::ImageScaling image_scaling_{sandbox_};
-  recall::Recall recall_{memory_, journal_};
-  instructions::WorkspaceInstructions instructions_;
+  /// Those that nothing else refers to.
+  std::vector<std::unique_ptr<agent::Extension>> own_extensions_;
   withholding::Withholding withholding_{sandbox_.roots(), *secrets_, workers_};
   planning::Planning planning_{journal_, memory_, *model_client_};
   recall::Eraser eraser_{memory_, journal_, sandbox_, workers_, sink_, extensions_};

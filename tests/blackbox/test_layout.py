@@ -1,6 +1,7 @@
 """Each module of src/ includes only from the rows below its own."""
 
 import re
+from collections import defaultdict
 
 from blackbox.support.engine import REPOSITORY
 
@@ -20,7 +21,9 @@ ROWS = [
     ["app"],
     ["cli"],
 ]
-ROW_OF = {module: number for number, row in enumerate(ROWS) for module in row}
+# A folder that is not listed is an extension, like rewind.
+ROW_OF = defaultdict(lambda: ROW_OF["rewind"])
+ROW_OF |= {module: number for number, row in enumerate(ROWS) for module in row}
 
 
 def test_modules_include_only_from_lower_rows():
