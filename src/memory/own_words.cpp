@@ -4,8 +4,7 @@
 #include <array>
 #include <cctype>
 
-#include <re2/re2.h>
-
+#include "base/regex.hpp"
 #include "base/text.hpp"
 #include "memory/wording.hpp"
 
@@ -61,7 +60,7 @@ bool starts_mail(std::string_view line, bool is_first) {
   static const RE2 header(
       R"((?i)^[*_#\s]*(?:from|subject|von|betreff|de|objet|asunto)[*_ ]*:|(?:forwarded|original) message)");
   static const RE2 greeting(R"((?i)(?:hi|hello|hey|dear|hallo|liebe|lieber|bonjour|hola)(?: \S+){0,3},)");
-  return RE2::PartialMatch(line, header) || (!is_first && RE2::FullMatch(line, greeting));
+  return RE2::PartialMatch(for_re2(line), header) || (!is_first && RE2::FullMatch(for_re2(line), greeting));
 }
 
 /// Words before a colon that announce someone else's text.
@@ -81,7 +80,7 @@ std::optional<Introduction> introduction_in(std::string_view line) {
   re2::StringPiece verb;
   re2::StringPiece accented_verb;
   re2::StringPiece rest;
-  if (!RE2::PartialMatch(line, pattern, &verb, &accented_verb, &rest)) {
+  if (!RE2::PartialMatch(for_re2(line), pattern, &verb, &accented_verb, &rest)) {
     return std::nullopt;
   }
   return Introduction{{rest.data(), rest.size()}, !verb.empty() || !accented_verb.empty()};

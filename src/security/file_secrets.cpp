@@ -4,9 +4,8 @@
 #include <map>
 #include <set>
 
-#include <re2/re2.h>
-
 #include "base/json.hpp"
+#include "base/regex.hpp"
 #include "base/text.hpp"
 #include "security/redactor.hpp"
 #include "security/scan/masks.hpp"
@@ -31,7 +30,8 @@ struct Setting {
 /// Strips a value's quotes or, if it has none, a trailing comment.
 std::string_view bare_value(std::string_view written) {
   static const RE2 quoted(R"re(^(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|`([^`]*)`))re", RE2::Latin1);
-  if (re2::StringPiece whole; quoted.Match(written, 0, written.size(), RE2::ANCHOR_START, &whole, 1)) {
+  if (re2::StringPiece whole;
+      quoted.Match(for_re2(written), 0, written.size(), RE2::ANCHOR_START, &whole, 1)) {
     return written.substr(1, whole.size() - 2);
   }
   return trim(written.substr(0, std::min(written.find(" #"), written.find("\t#"))));
@@ -42,7 +42,7 @@ std::optional<Setting> setting_in(std::string_view line) {
       R"re((?:(?:export|set|-|#+)\s*)?["']?(?://\S*:)?([\w.-]+)["']?\s*[=:]\s*(.*))re", RE2::Latin1);
   re2::StringPiece name;
   re2::StringPiece value;
-  if (!RE2::FullMatch(line, assignment, &name, &value)) {
+  if (!RE2::FullMatch(for_re2(line), assignment, &name, &value)) {
     return std::nullopt;
   }
   return Setting{{name.data(), name.size()}, bare_value({value.data(), value.size()})};
@@ -52,7 +52,7 @@ std::optional<Setting> setting_in(std::string_view line) {
 bool is_single_word(std::string_view value) {
   constexpr std::size_t max_size = 20;
   static const RE2 word("[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})*(?:Id|ID)?|[A-Z]{1,12}", RE2::Latin1);
-  return value.size() <= max_size && RE2::FullMatch(value, word);
+  return value.size() <= max_size && RE2::FullMatch(for_re2(value), word);
 }
 
 class SecretReader {
@@ -111,7 +111,7 @@ class SecretReader {
     const bool is_named_secret =
         meaning >= NameMeaning::perhaps_secret ||
         (meaning == NameMeaning::unknown && path.parent_path().native().ends_with("secrets"));
-    if ((is_named_secret || is_token_shaped(whole)) && RE2::FullMatch(whole, one_value)) {
+    if ((is_named_secret || is_token_shaped(whole)) && RE2::FullMatch(for_re2(whole), one_value)) {
       add(whole, scan::kind::secret);
       return;
     }
@@ -141,7 +141,7 @@ class SecretReader {
     static const RE2 uuid("[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}", RE2::Latin1);
     url.remove_prefix(url.find("://"));
     for (const std::string_view segment : split(url.substr(0, url.find_first_of("?# ")), '/')) {
-      if (is_token_shaped(segment) && (url.contains("hook") || !RE2::FullMatch(segment, uuid))) {
+      if (is_token_shaped(segment) && (url.contains("hook") || !RE2::FullMatch(for_re2(segment), uuid))) {
         add(segment, scan::kind::secret);
       }
     }
@@ -150,7 +150,7 @@ class SecretReader {
   /// Without a kind, what the pattern captures is an ordinary value.
   void read_matches(const char* pattern, std::string_view kind) {
     const RE2 compiled(pattern, RE2::Latin1);
-    re2::StringPiece rest(content_);
+    re2::StringPiece rest(for_re2(content_));
     for (re2::StringPiece found; RE2::FindAndConsume(&rest, compiled, &found);) {
       const std::string_view value(found.data(), found.size());
       if (kind.empty()) {
@@ -165,7 +165,7 @@ class SecretReader {
     static const RE2 key_line(R"((?:\\n)?([A-Za-z0-9+/=]+))", RE2::Latin1);
     const Secrets none;
     for (const scan::Match& match : Redactor(none).find(content_)) {
-      re2::StringPiece rest(content_.substr(match.start, match.size));
+      re2::StringPiece rest(for_re2(content_.substr(match.start, match.size)));
       if (match.kind != scan::kind::private_key) {
         add_in_place({rest.data(), rest.size()}, match.kind);
         continue;
@@ -236,7 +236,7 @@ class SecretReader {
     before.remove_prefix(before.rfind('\n') + 1);
     re2::StringPiece label;
     std::string name;
-    const bool announces = RE2::PartialMatch(before, announcement, &label, &name) &&
+    const bool announces = RE2::PartialMatch(for_re2(before), announcement, &label, &name) &&
                            (name.empty() || meaning_of(name) >= NameMeaning::perhaps_secret);
     if (announces) {
       return {label.data(), label.size()};

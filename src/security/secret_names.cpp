@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <re2/re2.h>
-
+#include "base/regex.hpp"
 #include "base/text.hpp"
 #include "security/scan/probe.hpp"
 
@@ -16,7 +15,7 @@ namespace {
 std::vector<std::string> words_of(std::string_view name) {
   static const RE2 word("([A-Z]?[a-z]+|[A-Z]+)");
   std::vector<std::string> words;
-  re2::StringPiece rest(name);
+  re2::StringPiece rest(for_re2(name));
   for (std::string found; RE2::FindAndConsume(&rest, word, &found);) {
     words.push_back(ascii_lower(found));
   }
@@ -42,17 +41,17 @@ bool is_switch_or_reference(std::string_view value) {
   static const RE2 pattern(
       R"((?i)true|false|yes|no|on|off|none|null|nil|~|enabled|disabled|[01]|)"
       R"(\$\{.*\}|\$\(.*\)|(?-i:\$[A-Z_][A-Z0-9_]*)|\{\{.*\}\}|<.*>|[|>][+-]?|[\[\]{}]*)");
-  return RE2::FullMatch(value, pattern);
+  return RE2::FullMatch(for_re2(value), pattern);
 }
 
 /// A key may start with a slash too, but has many capitals, the signs of base64, or digits among its letters.
 bool is_path(std::string_view value) {
   static const RE2 file_name(R"([\w./-]+\.(?:json|ya?ml|txt|pem|key|crt|p12|pfx))");
   static const RE2 key(R"(.*\+.*|.*=|/[^/.]*\d[A-Za-z][^/.]*\d[^/.]*)");
-  return RE2::FullMatch(value, file_name) || value.starts_with("./") || value.starts_with("../") ||
+  return RE2::FullMatch(for_re2(value), file_name) || value.starts_with("./") || value.starts_with("../") ||
          value.starts_with("~/") ||
          (value.starts_with('/') && std::ranges::count_if(value, scan::is_upper) < 4 &&
-          !RE2::FullMatch(value, key));
+          !RE2::FullMatch(for_re2(value), key));
 }
 
 }  // namespace
@@ -102,7 +101,7 @@ bool is_secret_setting(std::string_view name, std::string_view value) {
     case NameMeaning::ordinary:
       return false;
     case NameMeaning::perhaps_secret:
-      return value.size() >= 8 && RE2::FullMatch(value, digits_among_letters);
+      return value.size() >= 8 && RE2::FullMatch(for_re2(value), digits_among_letters);
     case NameMeaning::secret:
     case NameMeaning::password:
       return true;
@@ -113,7 +112,7 @@ bool is_secret_setting(std::string_view name, std::string_view value) {
 bool is_token_shaped(std::string_view value) {
   static const RE2 unbroken(R"([\w+=-]{24,})");
   static const RE2 mixed(R"((?:\d[A-Za-z].*){3})");
-  return RE2::FullMatch(value, unbroken) && RE2::PartialMatch(value, mixed);
+  return RE2::FullMatch(for_re2(value), unbroken) && RE2::PartialMatch(for_re2(value), mixed);
 }
 
 bool is_stock_value(std::string_view value) {
@@ -123,7 +122,7 @@ bool is_stock_value(std::string_view value) {
       "default|example|sample|dummy|todo|placeholder|change[-_ ]?(?:me|it|this)|postgres|postgresql|mysql|"
       "mariadb|mongo|mongodb|redis|rabbitmq|elastic|minioadmin|basic|bearer|jwt|oauth2?|x+|\\*+|\\.+|your[-_ "
       "].*");
-  return RE2::FullMatch(value, stock);
+  return RE2::FullMatch(for_re2(value), stock);
 }
 
 }  // namespace engine::security

@@ -3,8 +3,7 @@
 #include <array>
 #include <utility>
 
-#include <re2/re2.h>
-
+#include "base/regex.hpp"
 #include "security/scan/masks.hpp"
 
 namespace engine::security::scan {
@@ -107,7 +106,7 @@ constexpr auto starts_a_key = [] {
 
 bool is_words(std::string_view body) {
   static const RE2 words(R"((?:(?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15})?\d{0,8}(?:[-_]+|$))+)");
-  return RE2::FullMatch(body, words);
+  return RE2::FullMatch(for_re2(body), words);
 }
 
 /// `body` follows the prefix.

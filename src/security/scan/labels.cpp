@@ -3,8 +3,7 @@
 #include <array>
 #include <string>
 
-#include <re2/re2.h>
-
+#include "base/regex.hpp"
 #include "base/text.hpp"
 #include "security/scan/masks.hpp"
 
@@ -109,7 +108,7 @@ bool is_other_password_name(std::string_view name) {
       "(?i)(?:passw(?:or)?d|(?:db|database|pg|sql|redis|mongo|smtp|mail|ftp|ssh|ldap|proxy|admin|root|user)[-"
       "_]?pass)"
       "(?:[-_](?:prod|production|live|dev|development|test|staging|local|old|new|\\d+))*$");
-  return RE2::PartialMatch(name, pattern);
+  return RE2::PartialMatch(for_re2(name), pattern);
 }
 
 /// The kind of secret that a name announces, or empty.
@@ -180,7 +179,7 @@ bool describes_a_password(std::string_view value) {
       "unchanged|empty|prompt|option|options|argument|parameter|flag|instead|value|secretstr|x+|\\.+|your[-_ "
       "].*");
   static const RE2 variable(R"([A-Z]+(?:_[A-Z]+)+)");
-  return RE2::FullMatch(value, description) || RE2::FullMatch(value, variable);
+  return RE2::FullMatch(for_re2(value), description) || RE2::FullMatch(for_re2(value), variable);
 }
 
 /// The size of the value if it is closed by its quote on the same line, or by the end of a JSON member's
@@ -210,7 +209,7 @@ bool follows_opening_quote(const Probe& probe, char quote) {
 bool is_phrase(std::string_view value, char quote) {
   static const RE2 template_text(R"(^[{<\[%*~/]|\$[{(]|\{\{|://)", RE2::Latin1);
   return value.contains(' ') && (quote == '\'' || !value.starts_with('$')) &&
-         !RE2::PartialMatch(value, template_text);
+         !RE2::PartialMatch(for_re2(value), template_text);
 }
 
 /// A password in quotes may be any text, spaces included.
@@ -235,7 +234,7 @@ std::optional<Finding> find_quoted_password(Probe& probe, const Assignment& assi
 /// `word` without the code, the query or the sentence that goes on after a value.
 std::string_view without_trailing_text(std::string_view word, const Assignment& assignment) {
   static const RE2 trailer(R"([,;&|][\w.-]+[=:].|&&|\|\||</)", RE2::Latin1);
-  if (re2::StringPiece found; trailer.Match(word, 0, word.size(), RE2::UNANCHORED, &found, 1)) {
+  if (re2::StringPiece found; trailer.Match(for_re2(word), 0, word.size(), RE2::UNANCHORED, &found, 1)) {
     word = word.substr(0, static_cast<std::size_t>(found.data() - word.data()));
   }
   // The names in a connection string may hold spaces, so the next one may not show its sign in this word.
@@ -258,7 +257,7 @@ std::optional<Finding> find_punctuated_password(Probe& probe, const Assignment& 
   const std::string_view value = without_trailing_text(word, assignment);
   const bool is_punctuated =
       value.find_first_of(assignment.spaced ? ",&|" : ",;&|)]}>") != std::string_view::npos;
-  if (!is_punctuated || value.size() < min_password_size || RE2::PartialMatch(value, code) ||
+  if (!is_punctuated || value.size() < min_password_size || RE2::PartialMatch(for_re2(value), code) ||
       (!assignment.literal && std::ranges::none_of(value, is_digit))) {
     return std::nullopt;
   }
@@ -270,8 +269,8 @@ std::optional<Finding> find_punctuated_password(Probe& probe, const Assignment& 
 bool is_property(const Assignment& assignment) {
   static const RE2 start(R"((?:^|[\n:]|-D)([a-z][\w-]*)(?:\.[\w-]+)*\.$)", RE2::Latin1);
   std::string first;
-  return !assignment.spaced && RE2::PartialMatch(assignment.before, start, &first) && first != "self" &&
-         first != "this";
+  return !assignment.spaced && RE2::PartialMatch(for_re2(assignment.before), start, &first) &&
+         first != "self" && first != "this";
 }
 
 /// What follows "Reset your password:" is an instruction, not a password.
@@ -279,7 +278,7 @@ bool is_advice(const Assignment& assignment) {
   static const RE2 verb(
       R"((?i)\b(?:reset|change|recover|update|forgot|lost) (?:(?:your|the|my|a|their|his|her) )?$)",
       RE2::Latin1);
-  return assignment.spaced && RE2::PartialMatch(assignment.before, verb);
+  return assignment.spaced && RE2::PartialMatch(for_re2(assignment.before), verb);
 }
 
 bool starts_comment(Probe& probe, std::size_t offset) {
