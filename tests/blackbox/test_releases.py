@@ -24,6 +24,9 @@ def narrowed(now, then):
         return {name: narrowed(value, then[name]) for name, value in now.items() if name in then}
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
         return list(map(narrowed, now, then))
+    # Newer releases of SQLite add fractions more exactly.
+    if isinstance(then, float) and now == pytest.approx(then, rel=1e-12):
+        return then
     return now
 
 
