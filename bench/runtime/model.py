@@ -80,5 +80,8 @@ class Model:
         order.on_step(self._step)
         call_id = f"call_{next(self._call_numbers)}"
         if order.command is None:
-            return CHAT.call(call_id, "read_file", {"path": "page"}, after_words=80)
+            # The limit is never reached. It varies because the Engine stops a model that repeats a call.
+            return CHAT.call(
+                call_id, "read_file", {"path": "page", "limit": 1000 + self._step}, after_words=80
+            )
         return wire.command(call_id, order.command.format(step=self._step), request)

@@ -80,6 +80,7 @@ void ReplyWriter::on_pieces(std::vector<llm::ReplyPiece> pieces) {
   if (turn_.state().open_reply_id.empty()) {
     entry.records.emplace_back(journal::record::ReplyOpened{message_id_});
   }
+  const security::scan::Rules rules = redactor_.rules();
   for (const llm::ReplyPiece& piece : pieces) {
     std::visit(Overloaded{
                    [&](const event::BlockStarted& block) {
@@ -90,7 +91,7 @@ void ReplyWriter::on_pieces(std::vector<llm::ReplyPiece> pieces) {
                      if (delta.type == BlockType::text) {
                        text_ += delta.text;
                      }
-                     add_delta(entry, redactor_.push(delta.text));
+                     add_delta(entry, redactor_.push(delta.text, rules));
                    },
                    [&](const event::BlockStopped& /*block*/) { close_block(entry); },
                },

@@ -195,7 +195,7 @@ std::vector<Envelope> TurnLog::to_envelopes(std::vector<Event> events, TurnLog& 
     mask(event, journal_.redactor,
          [&]() -> const security::ResultSecrets& { return author.result_secrets(); });
     std::string parent = author.parent_call_id_.empty() ? asking_call_of(event) : author.parent_call_id_;
-    envelopes.push_back({id++, turn_.id, now, std::move(parent), std::move(event)});
+    envelopes.emplace_back(id++, turn_.id, now, std::move(parent), std::move(event));
   }
   return envelopes;
 }

@@ -2,9 +2,9 @@
 
 namespace engine::security {
 
-std::string StreamRedactor::push(std::string_view delta) {
+std::string StreamRedactor::push(std::string_view delta, const scan::Rules& shared_rules) {
   std::string out;
-  scanner_.scan(delta, false, redactor_.rules(), out);
+  scanner_.scan(delta, false, shared_rules, out);
   return out;
 }
 

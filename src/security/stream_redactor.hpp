@@ -15,7 +15,10 @@ class StreamRedactor {
   explicit StreamRedactor(const Redactor& redactor) : redactor_(redactor) {}
 
   /// What can be shown now, which may be nothing.
-  std::string push(std::string_view delta);
+  std::string push(std::string_view delta) { return push(delta, rules()); }
+  /// The same for one of many deltas that came together, which can share one reading of the rules.
+  std::string push(std::string_view delta, const scan::Rules& shared_rules);
+  [[nodiscard]] scan::Rules rules() const { return redactor_.rules(); }
   /// What was held back. The next `push` starts a new text.
   std::string finish();
 

@@ -7,7 +7,9 @@
 namespace engine::server {
 
 std::string encode_sse(std::span<const Envelope> events, std::string_view task_id) {
+  constexpr std::size_t usual_frame_bytes = 256;
   std::string frames;
+  frames.reserve(events.size() * usual_frame_bytes);
   // Most events are deltas that differ from the one before them only in their text, which comes last.
   std::string up_to_text;
   for (std::size_t index = 0; index < events.size(); ++index) {
