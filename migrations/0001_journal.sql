@@ -97,7 +97,7 @@ CREATE TABLE answers (
   PRIMARY KEY (task, request_id)
 ) STRICT, WITHOUT ROWID;
 
--- One row per commit, holding its events as journal/packed_frames.hpp says.
+-- One row per commit, holding its events.
 CREATE TABLE events (
   last_id INTEGER PRIMARY KEY,
   task INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
