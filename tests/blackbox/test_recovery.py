@@ -9,6 +9,7 @@ import pytest
 
 from blackbox.support.engine import wait_for
 from blackbox.support.events import Events
+from blackbox.support.operations import sql
 from blackbox.support.processes import processes_with
 from blackbox.support.replies import RISKY, bash, call, until_exists
 from fakes.provider import Call, Gate, Reply, Stall
@@ -67,8 +68,9 @@ def test_after_a_kill_finished_calls_keep_their_results_and_waiting_calls_run(en
     fake.queue(Reply(calls=calls), "Done.")
     stream = engine.send("go")
     stream.until("tool_call")
-    wait_for(lambda: any(entry["message"] == "tool_call" for entry in engine.log))
-    engine.http.get("/health")
+    wait_for(
+        lambda: sql(engine.data / "brain.sqlite", "SELECT 1 FROM records WHERE body ->> 'type' = 'held'")
+    )
     crash(engine)
 
     slow, quick, later = whole_story(engine, stream).completed().results

@@ -234,7 +234,8 @@ class Walk {
   }
 
   void visit_block(json::object& block, const journal::MessageNode& node, Exposure& exposure) {
-    const std::string_view type = string_at(block, "type");
+    // This is a copy, since adding a member to the block moves the others.
+    const std::string type(string_at(block, "type"));
     if (type == "context") {
       visit_recalled(block, exposure);
       if (string_at(block, "source") == notes_source) {
