@@ -28,6 +28,8 @@ schemas:
       - $ref: ToolResultEvent
       - $ref: HitlRequestEvent
       - $ref: HitlResolvedEvent
+      - $ref: HookResultEvent
+      - $ref: OutcomeResultEvent
       - $ref: SteerDeliveredEvent
       - $ref: UsageEvent
       - $ref: LlmRetryEvent
@@ -59,12 +61,12 @@ schemas:
       message_id?:
         type: string
         description: The user's message when `started`, and the reply when `completed`.
-      stop_reason?: {type: string, enum: [end_turn, max_tokens, refusal]}
+      stop_reason?: {type: string, enum: [end_turn, max_tokens, refusal, hook_stopped, stop_hook_limit, max_iterations]}
       stop_details?:
         type: object
-        description: Why the provider refused, if it said.
+        description: Why the provider refused or a hook ended the turn, if it said.
         properties:
-          category: {type: [string, "null"]}
+          category?: {type: [string, "null"]}
           explanation: {type: [string, "null"]}
       files_changed?:
         $ref: Strings
@@ -133,6 +135,34 @@ schemas:
       request_id: {type: string}
       answer: {type: string}
       source: {type: string, enum: [person, expired, withdrawn]}
+      input?:
+        $ref: AnyObject
+        description: The call's input as the person edited it.
+
+  HookResultEvent:
+    description: One for each run of a hook.
+    allOf: [{$ref: EventBase}]
+    properties:
+      type: {const: hook_result}
+      hook_event:
+        type: string
+        enum: [PreToolUse, PostToolUse, PostToolUseFailure, PermissionRequest, UserPromptSubmit, Stop, SessionStart,
+               PreCompact]
+      decision: {type: string, enum: [none, error, allow, ask, block, deny]}
+      reason: {type: string}
+      tool_call_id?: {type: string}
+      input?:
+        $ref: AnyObject
+        description: The input that the hook put in place of the call's.
+      system_message?: {type: string}
+
+  OutcomeResultEvent:
+    allOf: [{$ref: EventBase}]
+    properties:
+      type: {const: outcome_result}
+      iteration: {type: integer, minimum: 1}
+      result: {type: string, enum: [satisfied, needs_revision, max_iterations_reached]}
+      explanation: {type: string}
 
   SteerDeliveredEvent:
     allOf: [{$ref: EventBase}]

@@ -63,9 +63,12 @@ operations:
         error?:
           type: string
           description: Given if the call ran and failed.
+        notes?:
+          $ref: Strings
+          description: What hooks said about the call.
         media?: {type: array, items: {$ref: MediaBlock}}
     errors:
-      403: The call would wait for an answer, or holds one of the Engine's credentials. Nothing ran.
+      403: A rule or a hook denies the call, it would wait for an answer, or it holds one of the Engine's credentials. Nothing ran.
       404: There is no such method.
       429: The provider limits the rate of a skill's model call.
       502: The provider failed a skill's model call.
@@ -149,6 +152,16 @@ schemas:
         properties:
           kind: {const: command}
           ref: {$ref: Strings, minItems: 1}
+      - type: object
+        description: Calls the product's API. `${NAME}` in a header stands for a stored secret.
+        properties:
+          kind: {const: http}
+          ref:
+            type: object
+            properties:
+              url: {type: string}
+              method?: {type: string, enum: [GET, POST, PUT, PATCH, DELETE]}
+              headers?: {type: object, additionalProperties: {type: string}}
       - type: object
         description: The application runs it, and answers a `client_tool` request.
         properties:

@@ -16,6 +16,7 @@ operations:
           text/event-stream:
             schema: {$ref: EventFrame}
     errors:
+      403: Its rules or its outcome hold one of the Engine's credentials.
       404: The task or the message to edit or retry does not exist.
       409: The task is busy or waits for an answer, or the Idempotency-Key was used with another message.
       410: The events of the repeated turn are no longer kept.
@@ -96,9 +97,16 @@ operations:
         task_id: {$ref: TaskId}
         answer:
           type: string
-          description: For a permission, yes or no in any letter case. For a client tool, its result.
+          description: For a permission, yes or no in any letter case. For a client tool, its result. For a secret, its value or no.
           examples: ["yes"]
         feedback?: {type: string}
+        remember?:
+          type: string
+          description: "`task` and `always` store the request's `suggested_rule`, to allow or to deny."
+          enum: [once, task, always]
+        input?:
+          $ref: AnyObject
+          description: With yes to a request that is `editable`, the input that the call runs with instead.
         content_blocks?:
           type: array
           items:
@@ -176,6 +184,8 @@ schemas:
       preapproved?:
         $ref: Strings
         description: Names of tools that need no permission in this turn. `*` stands for any text.
+      permissions?: {$ref: Permissions}
+      outcome?: {$ref: Outcome}
       budget?:
         type: object
         properties:
@@ -201,6 +211,7 @@ schemas:
       model?: {type: string}
       effort?: {$ref: Effort}
       tools?: {$ref: Strings}
+      permissions?: {$ref: Permissions}
       workspace_instructions?:
         type: string
         description: The name of a file, such as AGENTS.md, that joins the prompt from each allowed root.
@@ -210,7 +221,7 @@ schemas:
     properties:
       request_id: {type: string, pattern: ^hitl-}
       task_id: {$ref: TaskId}
-      kind: {type: string, enum: [permission, question, client_tool]}
+      kind: {type: string, enum: [permission, question, client_tool, secret]}
       question: {type: string}
       reason: {type: string}
       options: {$ref: Strings}
@@ -220,6 +231,8 @@ schemas:
       input: {$ref: AnyObject}
       created_at: {$ref: Time}
       expires_at: {$ref: Time}
+      suggested_rule?: {type: string}
+      editable: {type: boolean}
 
   TextBlock:
     type: object

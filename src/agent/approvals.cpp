@@ -2,24 +2,94 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "agent/attendance.hpp"
 #include "agent/entries.hpp"
 #include "agent/intake.hpp"
+#include "agent/loop.hpp"
 #include "base/ids.hpp"
 #include "base/text.hpp"
+#include "journal/masking.hpp"
+#include "permissions/policy.hpp"
 
 namespace engine::agent {
 namespace {
 
-void resolve_pending(Turn& turn, Answer answer) {
+void resolve_pending(Turn& turn, Answer answer, std::function<void()> in_same_commit = {}) {
   const PendingRequest& request = *turn.state().pending_request();
   const Span waited{turn.span.child(request.asker + request.call_id).child(),
                     span::Wait{request.tool, answer.source},
                     std::chrono::floor<Duration>(turn.now() - request.created_at)};
-  journal::Entry entry;
+  journal::Entry entry{.in_same_commit = std::move(in_same_commit)};
   add_answer(entry, request, std::move(answer));
   turn.log->commit(std::move(entry));
   turn.sink.record(waited);
+}
+
+std::unexpected<Error> invalid(std::string_view field, std::string_view problem) {
+  return fail(ErrorCode::validation_failed, fmt::format("`{}` {}", field, problem), {{"field", field}});
+}
+
+Result<> check_edit(const Turn& turn, const PendingRequest& request, const Answer& answer) {
+  const json::object& input = answer.input.value();
+  if (!request.question.is_editable) {
+    return invalid("input", "cannot be given, since this request is not about a call that has yet to begin");
+  }
+  if (answer.remember > Remember::once) {
+    return invalid("remember", "cannot go with `input`, since the suggested rule is for the call as it was");
+  }
+  if (turn.secrets().found_in(json::value(input))) {
+    return invalid("input", "holds one of the Engine's own credentials");
+  }
+  if (security::contains_mask(dump(input))) {
+    return invalid("input", "holds a [REDACTED:...] mask: send the text that it stands for");
+  }
+  // The executor checks again, also for a tool that only a sub-agent has.
+  if (const auto tool = turn.find_tool(request.tool)) {
+    if (const auto resolved = tools::resolve(tool, input); !resolved) {
+      return invalid("input", "does not fit the tool: " + resolved.error().error.value().message);
+    }
+  }
+  return {};
+}
+
+/// Returns what stores the rule that the answer asks for, if it asks for one.
+Result<std::function<void()>> rule_writer_for(Turn& turn, const Question& question, const Answer& answer) {
+  if (answer.remember <= Remember::once) {
+    return nullptr;
+  }
+  if (question.suggested_rule.empty()) {
+    return invalid("remember", "can only be `once`, since this request has no `suggested_rule`");
+  }
+  const auto effect = answer.grants_permission() ? permissions::Effect::allow : permissions::Effect::deny;
+  std::optional<permissions::RuleOwner> owner;
+  if (answer.remember == Remember::task) {
+    owner = {turn.log->task().key, turn.task_id()};
+  }
+  TRY(turn.loop.policy().stored_rules().check(effect, question.suggested_rule, owner));
+  return [&turn, effect, owner, rule = question.suggested_rule] {
+    turn.loop.policy().stored_rules().add(effect, rule, owner, turn.now());
+  };
+}
+
+Result<> answer_permission(Turn& turn, Answer answer) {
+  const PendingRequest& request = *turn.state().pending_request();
+  answer.text = ascii_lower(trim(answer.text));
+  if (answer.text != "yes" && answer.text != "no") {
+    return invalid("answer", "to a permission request must be yes or no");
+  }
+  // A client may send back the input that it was shown, masks and all, without meaning an edit.
+  const json::object shown = journal::publish(request, turn.journal.redactor).at("input").as_object();
+  if (!answer.grants_permission() || answer.input == shown) {
+    answer.input.reset();
+  }
+  if (answer.input) {
+    TRY(check_edit(turn, request, answer));
+  }
+  auto store_rule = TRY(rule_writer_for(turn, request.question, answer));
+  resolve_pending(turn, std::move(answer), std::move(store_rule));
+  return {};
 }
 
 }  // namespace
@@ -32,7 +102,9 @@ Async<Answer> CallApprover::ask(Question question, std::stop_token stop, IsSettl
   std::optional<std::size_t> own_request = request_from_before_restart(question);
   while (true) {
     if (own_request && turn_.state().requests[*own_request].answer) {
-      co_return *turn_.state().requests[*own_request].answer;
+      const Answer& answer = *turn_.state().requests[*own_request].answer;
+      first_current_request_ = answer.input ? *own_request + 1 : first_current_request_;
+      co_return answer;
     }
     if (is_settled && is_settled()) {
       // The pending request may be for a later question of a resumed call, so only this question's is
@@ -46,7 +118,7 @@ Async<Answer> CallApprover::ask(Question question, std::stop_token stop, IsSettl
       withdraw();
       co_return Answer();
     }
-    if (turn_.options().unattended && question.kind != QuestionKind::client_tool) {
+    if (is_unattended_ && question.kind != QuestionKind::client_tool) {
       co_return Answer{.source = Answer::Source::unattended};
     }
     if (!own_request) {
@@ -72,14 +144,15 @@ bool CallApprover::is_own(const PendingRequest& request) const {
 
 std::optional<std::size_t> CallApprover::request_from_before_restart(const Question& question) const {
   const auto& requests = turn_.state().requests;
-  const auto found = std::ranges::find_if(requests, [&](const journal::RequestState& earlier) {
-    const Question& asked = earlier.request.question;
-    if (!asked.survives_restart || !is_own(earlier.request)) {
-      return false;
-    }
-    return asked.text == question.text || asked.text == as_shown(question).text ||
-           (!asked.operation.empty() && asked.operation == question.implied_operation);
-  });
+  const auto found = std::ranges::find_if(
+      requests | std::views::drop(first_current_request_), [&](const journal::RequestState& earlier) {
+        const Question& asked = earlier.request.question;
+        if (!asked.survives_restart || !is_own(earlier.request)) {
+          return false;
+        }
+        return asked.text == question.text || asked.text == as_shown(question).text ||
+               (!asked.operation.empty() && asked.operation == question.implied_operation);
+      });
   return found == requests.end() ? std::nullopt : std::optional<std::size_t>(found - requests.begin());
 }
 
@@ -100,6 +173,11 @@ Question CallApprover::as_shown(Question question) const {
   const security::Redactor redactor = prompt_redactor();
   question.text = redactor.redact_words(question.text);
   question.reason = redactor.redact(question.reason);
+  // A rule is stored as it is written, so none is offered that would hold a secret.
+  if (redactor.redact(question.suggested_rule) != question.suggested_rule ||
+      turn_.journal.redactor.for_prose().redact(question.suggested_rule) != question.suggested_rule) {
+    question.suggested_rule.clear();
+  }
   for (std::string& option : question.options) {
     option = redactor.redact(option);
   }
@@ -107,7 +185,7 @@ Question CallApprover::as_shown(Question question) const {
 }
 
 std::size_t CallApprover::raise(Question question) {
-  json::value input = call_.input;
+  json::value input = edited_input_.value_or(call_.input);
   if (!call_.is_payload && question.kind != QuestionKind::client_tool) {
     prompt_redactor().redact_words(input);
   }
@@ -153,11 +231,10 @@ Result<> answer_pending_request(Turn& turn, Answer answer) {
     }
   }
   if (turn.state().pending_request()->question.kind == QuestionKind::permission) {
-    answer.text = ascii_lower(trim(answer.text));
-    if (answer.text != "yes" && answer.text != "no") {
-      return fail(ErrorCode::validation_failed, "`answer` to a permission request must be yes or no",
-                  {{"field", "answer"}});
-    }
+    return answer_permission(turn, std::move(answer));
+  }
+  if (answer.input || answer.remember > Remember::once) {
+    return invalid(answer.input ? "input" : "remember", "goes only with the answer to a permission request");
   }
   resolve_pending(turn, std::move(answer));
   return {};

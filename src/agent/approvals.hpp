@@ -9,9 +9,11 @@ namespace engine::agent {
 /// again, answered or not.
 class CallApprover : public Approver {
  public:
-  CallApprover(Turn& turn, const ToolCall& call) : asker_(*turn.log), turn_(turn.root()), call_(call) {}
+  CallApprover(Turn& turn, const ToolCall& call)
+      : asker_(*turn.log), turn_(turn.root()), call_(call), is_unattended_(turn.requester.is_unattended) {}
 
   Async<Answer> ask(Question question, std::stop_token stop, IsSettled is_settled) override;
+  void use_input(const json::object& input) override { edited_input_ = input; }
   [[nodiscard]] Duration waited() const override { return waited_; }
 
   /// Withdraws this call's request, if one is waiting.
@@ -30,6 +32,10 @@ class CallApprover : public Approver {
   journal::TurnLog& asker_;
   Turn& turn_;
   const ToolCall& call_;
+  bool is_unattended_;
+  std::optional<json::object> edited_input_;
+  /// The requests before this one were about an input that has been edited since.
+  std::size_t first_current_request_ = 0;
   Duration waited_{};
 };
 

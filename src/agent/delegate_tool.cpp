@@ -27,22 +27,26 @@ std::string describe(const catalog::Catalog& catalog) {
   return description;
 }
 
+std::string agent_named_in(const json::object& input) {
+  return std::string(input.contains("agent") ? string_at(input, "agent") : catalog::default_agent);
+}
+
 class DelegateTool : public tools::Tool {
  public:
   explicit DelegateTool(const catalog::Catalog& catalog)
       : tools::Tool({"delegate", describe(catalog), parse_stored_json(input_schema).as_object()}),
         agents_(catalog.agents) {}
 
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
-    return {.replayable = true, .footprint = {.runs_program = true}};
+  [[nodiscard]] tools::CallReview review(const json::object& input) const override {
+    return {
+        .replayable = true, .footprint = {.runs_program = true}, .targets = {.agent = agent_named_in(input)}};
   }
 
   Async<ToolOutput> run(json::object input, tools::CallContext context) override {
     if (context.task_id.empty()) {
       co_return tool_failure(Reason::unavailable, "a sub-agent can run only within a turn");
     }
-    const auto found =
-        agents_.find(input.contains("agent") ? string_at(input, "agent") : catalog::default_agent);
+    const auto found = agents_.find(agent_named_in(input));
     if (found == agents_.end()) {
       co_return tool_failure(Reason::invalid_input, "there is no such agent: use one that this tool lists");
     }
@@ -54,7 +58,8 @@ class DelegateTool : public tools::Tool {
         .tools = agent.tools,
         .workspace_instructions = agent.workspace_instructions,
         .model = agent.model,
-        .effort = agent.effort};
+        .effort = agent.effort,
+        .permissions = agent.permissions};
     if (input.contains("tools")) {
       delegation.tools = json::value_to<std::vector<std::string>>(input.at("tools"));
       std::erase_if(delegation.tools, [&](const std::string& tool) { return !agent.may_use(tool); });

@@ -30,8 +30,11 @@ void add_result(journal::Entry& entry, const ToolCall& call, ToolOutput output) 
 }
 
 void add_answer(journal::Entry& entry, const PendingRequest& request, Answer answer) {
-  entry.events.emplace_back(
-      event::RequestResolved{{request.id, request.parent_call_id}, answer.text, answer.source});
+  event::RequestResolved resolved{{request.id, request.parent_call_id}, answer.text, answer.source};
+  if (answer.input) {
+    resolved.input = *answer.input;
+  }
+  entry.events.emplace_back(std::move(resolved));
   entry.records.emplace_back(journal::record::Answered{request.id, std::move(answer)});
   entry.durability = brain::Durability::synced;
 }
@@ -53,9 +56,14 @@ void add_steers(journal::Entry& entry, const journal::TurnState& state) {
 }
 
 void nudge(journal::TurnLog& log, journal::Record reason, std::string_view text) {
-  log.commit(
-      {.records = {std::move(reason)},
-       .messages = {Message{.role = Role::user, .content = {ContextBlock{"nudge", std::string(text)}}}}});
+  journal::Entry entry;
+  add_nudge(entry, std::move(reason), text);
+  log.commit(std::move(entry));
+}
+
+void add_nudge(journal::Entry& entry, journal::Record reason, std::string_view text) {
+  entry.records.push_back(std::move(reason));
+  entry.messages.push_back({.role = Role::user, .content = {ContextBlock{"nudge", std::string(text)}}});
 }
 
 void add_usage(journal::Entry& entry, const std::string& model, const Usage& usage) {

@@ -19,6 +19,8 @@ void add_steers(journal::Entry& entry, const journal::TurnState& state);
 
 /// Commits a message from the Engine to the model, which clients do not see, and the record that says why.
 void nudge(journal::TurnLog& log, journal::Record reason, std::string_view text);
+/// The same, as part of a larger commit.
+void add_nudge(journal::Entry& entry, journal::Record reason, std::string_view text);
 
 void add_usage(journal::Entry& entry, const std::string& model, const Usage& usage);
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "agent/ending.hpp"
-#include "tools/tool.hpp"
+#include "tools/call_hooks.hpp"
 
 namespace engine::agent {
 
@@ -45,6 +45,10 @@ class Extension {
   /// After that, to put context on the newest message.
   virtual Async<> add_context(Turn& /*turn*/) { co_return; }
 
+  /// Before a call is authorised, before a person is asked about it, and after it has run.
+  virtual Async<Verdict> judge_call(Turn& /*turn*/, const tools::HookPoint& /*point*/) {
+    co_return Verdict();
+  }
   /// Once a call that is not replayable is authorised. It can be called again, and the call may yet not run.
   virtual Async<> before_tool(Turn& /*turn*/, ToolUse& /*use*/) { co_return; }
   /// Just before any call runs, in the commit of its intent if it has one.
@@ -54,6 +58,11 @@ class Extension {
 
   // These are called only for the turn that a client started.
 
+  /// Before the history is made shorter.
+  virtual Async<> before_compaction(Turn& /*turn*/) { co_return; }
+  /// When the model has answered. It may change the outcome, or return false to have the turn take another
+  /// step, as after it has sent the model back to work.
+  virtual Async<bool> accepts_answer(Turn& /*turn*/, Outcome& /*outcome*/) { co_return true; }
   /// It may complete the outcome. If a message comes meanwhile, the turn goes on and this is called again.
   virtual Async<> before_end(Turn& /*turn*/, Outcome& /*outcome*/) { co_return; }
   /// In the commit that ends the turn.

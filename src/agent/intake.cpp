@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "base/time_zone.hpp"
 #include "journal/branches.hpp"
+#include "permissions/rule.hpp"
 #include "security/unicode.hpp"
 
 namespace engine::agent {
@@ -16,6 +17,8 @@ namespace {
 Result<> check_options(const TurnRequest& request, const catalog::AgentDefinition& agent,
                        const llm::Models& models) {
   const journal::TurnOptions& options = request.options;
+  TRY(permissions::parse_rules(options.permissions, ""));
+  TRY(permissions::parse_rules(agent.permissions, ""));
   if (!options.model.empty() || options.temperature || options.max_output_tokens) {
     TRY(models.check_options({.model = agent.model,
                               .max_tokens = options.max_output_tokens,
@@ -165,6 +168,13 @@ Result<journal::NewTurn> Intake::accept(const TurnRequest& request,
   journal::TurnOptions options = request.options;
   for (json::value& tool : options.client_tools) {
     journal_.redactor.secrets().mask(tool);
+  }
+  const json::object policy{{"rules", to_json(options.permissions)},
+                            {"check", options.outcome ? or_null(options.outcome->check_command) : nullptr},
+                            {"rubric", options.outcome ? or_null(options.outcome->rubric) : nullptr}};
+  if (journal_.redactor.secrets().found_in(json::value(policy))) {
+    return fail(ErrorCode::permission_denied,
+                "`permissions` or `outcome` holds one of the Engine's own credentials");
   }
   std::function<void()> in_same_commit;
   if (branch) {

@@ -24,6 +24,30 @@ Error cause_of_end(Turn& turn, const Error& failure) {
   return spending_error(turn.root().state(), turn.root().options().budget).value_or(failure);
 }
 
+Outcome outcome_of_halt(const Turn& turn, const journal::record::Halted& halted) {
+  if (halted.is_refusal) {
+    return Error{ErrorCode::permission_denied, halted.reason};
+  }
+  return event::TurnCompleted{.message_id = turn.state().last_reply_id,
+                              .stop_reason = "hook_stopped",
+                              .stop_details = json::object{{"explanation", halted.reason}}};
+}
+
+/// The outcome of a turn that may take no further step.
+std::optional<Outcome> interruption_of(Turn& turn) {
+  if (turn.state().cancel_requested) {
+    return event::TurnCancelled();
+  }
+  if (turn.stop.token().stop_requested()) {
+    return turn.stop.timed_out() ? Outcome(out_of_time(turn.root().options().budget))
+                                 : event::TurnCancelled();
+  }
+  if (const auto& halted = turn.root().state().halted) {
+    return turn.parent == nullptr ? outcome_of_halt(turn, *halted) : event::TurnCancelled();
+  }
+  return std::nullopt;
+}
+
 void deliver_steers(Turn& turn) {
   journal::Entry entry;
   add_steers(entry, turn.state());
@@ -57,7 +81,7 @@ Async<Outcome> Loop::run(Turn& turn) {
     if (turn.parent != nullptr) {
       break;
     }
-    if (!std::holds_alternative<event::TurnCompleted>(outcome)) {
+    if (!std::holds_alternative<event::TurnCompleted>(outcome) || turn.state().halted) {
       turn.phase = TurnPhase::ending;
     }
     for (Extension* extension : extensions_) {
@@ -84,7 +108,9 @@ Async<Result<>> Loop::prepare(Turn& turn) {
   }
   CO_TRY(set_up(turn, catalog_, registry_));
   for (Extension* extension : extensions_) {
-    co_await extension->prepare(turn);
+    if (!turn.state().halted) {
+      co_await extension->prepare(turn);
+    }
   }
   co_return Result<>();
 }
@@ -93,13 +119,9 @@ Async<Result<>> Loop::prepare(Turn& turn) {
 // crash is therefore nothing but running this again.
 Async<Outcome> Loop::take_steps(Turn& turn) {
   const journal::TurnState& state = turn.state();
-  const journal::Budget& budget = turn.root().options().budget;
   while (true) {
-    if (state.cancel_requested) {
-      co_return event::TurnCancelled();
-    }
-    if (turn.stop.token().stop_requested()) {
-      co_return turn.stop.timed_out() ? Outcome(out_of_time(budget)) : event::TurnCancelled();
+    if (auto outcome = interruption_of(turn)) {
+      co_return *outcome;
     }
     if (state.has_open_calls()) {
       co_await run_tool_round(turn, tools_, extensions_);
@@ -112,7 +134,10 @@ Async<Outcome> Loop::take_steps(Turn& turn) {
       co_return error_after(*state.last_step);
     }
     if (auto outcome = conclude(turn)) {
-      co_return *outcome;
+      if (co_await is_accepted(turn, *outcome)) {
+        co_return *outcome;
+      }
+      continue;
     }
     if (auto limit = wind_down_if_needed(turn)) {
       co_return *limit;
@@ -121,6 +146,19 @@ Async<Outcome> Loop::take_steps(Turn& turn) {
       co_return cause_of_end(turn, replied.error());
     }
   }
+}
+
+Async<bool> Loop::is_accepted(Turn& turn, Outcome& outcome) {
+  for (Extension* extension : extensions_) {
+    const auto* completed = std::get_if<event::TurnCompleted>(&outcome);
+    // A model that has refused would only refuse again.
+    const bool is_answer =
+        completed != nullptr && turn.parent == nullptr && completed->stop_reason != "refusal";
+    if (is_answer && !co_await extension->accepts_answer(turn, outcome)) {
+      co_return false;
+    }
+  }
+  co_return true;
 }
 
 }  // namespace engine::agent

@@ -34,9 +34,13 @@ class Loop {
   /// Stores that outcome.
   void close(Turn& turn, Outcome outcome);
 
+  [[nodiscard]] const Extensions& extensions() const { return extensions_; }
+  [[nodiscard]] permissions::Policy& policy() const { return tools_.policy(); }
+
  private:
   Async<Result<>> prepare(Turn& turn);
   Async<Outcome> take_steps(Turn& turn);
+  Async<bool> is_accepted(Turn& turn, Outcome& outcome);
 
   const AgentSettings& settings_;
   const catalog::Catalog& catalog_;

@@ -126,6 +126,9 @@ Async<Result<>> ask_model(Turn& turn, const Extensions& extensions, CacheMonitor
     for (Extension* extension : extensions) {
       co_await extension->before_model(turn);
     }
+    if (turn.stop.token().stop_requested() || turn.state().halted) {
+      co_return Result<>();
+    }
     limit_media(turn);
     // The context counts towards the size of the request, and a compaction may take it out again.
     restate_context(turn);

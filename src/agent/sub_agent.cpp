@@ -19,6 +19,7 @@ json::object definition_of(const tools::Delegation& delegation, const Turn& pare
           {"system_prompt", delegation.system_prompt},
           {"workspace_instructions", delegation.workspace_instructions},
           {"tools", json::value_from(delegation.tools)},
+          {"permissions", to_json(delegation.permissions)},
           {"model", delegation.model.empty() ? parent.agent.model : delegation.model},
           {"effort", delegation.effort ? json::value(name_of(*delegation.effort)) : json::value()}};
 }
@@ -26,11 +27,12 @@ json::object definition_of(const tools::Delegation& delegation, const Turn& pare
 /// The turn's options were checked against its own model, so only a sub-agent on that model gets them.
 journal::TurnOptions options_for(const tools::Delegation& delegation, const Turn& parent) {
   if (!delegation.model.empty() && parent.models.facts(delegation.model).origin != parent.model().origin) {
-    return {};
+    return {.output_schema = delegation.output_schema};
   }
   return {.effort = delegation.effort ? delegation.effort : parent.effort(),
           .temperature = parent.options().temperature,
-          .max_output_tokens = parent.options().max_output_tokens};
+          .max_output_tokens = parent.options().max_output_tokens,
+          .output_schema = delegation.output_schema};
 }
 
 /// The task, with those attachments of the user's request that the sub-agent's model takes.
@@ -89,9 +91,10 @@ Async<ToolOutput> SubAgent::delegate(tools::Delegation delegation, std::stop_tok
 
   ToolOutput output =
       std::visit(Overloaded{
-                     [&](const event::TurnCompleted& /*completed*/) {
+                     [&](const event::TurnCompleted& completed) {
                        change.phase = Phase::completed;
-                       return output_of_completed(turn.state());
+                       return completed.output ? ToolOutput{.text = dump(completed.output->value)}
+                                               : output_of_completed(turn.state());
                      },
                      [&](const event::TurnCancelled& /*cancelled*/) {
                        change.phase = Phase::cancelled;

@@ -6,9 +6,12 @@
 #include "agent/attendance.hpp"
 #include "agent/budget.hpp"
 #include "agent/entries.hpp"
+#include "agent/loop.hpp"
 #include "agent/stored_seen_files.hpp"
 #include "agent/sub_agent.hpp"
-#include "base/text.hpp"
+#include "base/bytes.hpp"
+#include "permissions/policy.hpp"
+#include "sandbox/command_report.hpp"
 
 namespace engine::agent {
 namespace {
@@ -30,12 +33,20 @@ class TurnScope : public tools::CallScope {
   TurnScope(Turn& turn, const ToolCall& call, const Extensions& extensions)
       : turn_(turn), call_(call), extensions_(extensions) {}
 
+  Async<Verdict> consult(const tools::HookPoint& point) override {
+    Verdict verdict;
+    for (Extension* extension : extensions_) {
+      verdict.merge(co_await extension->judge_call(turn_, point));
+    }
+    co_return verdict;
+  }
+
   Async<bool> before_run(const tools::CallReview& review, tools::CallContext& context) override {
     ToolUse& use = use_.emplace(ToolUse{.call = call_, .review = review, .stop = context.stop});
     if (!review.replayable) {
       co_await prepare_for_effects(use);
     }
-    if (use.stop.stop_requested()) {
+    if (use.stop.stop_requested() || turn_.root().state().halted) {
       co_return false;
     }
     const auto tell_extensions = [&] {
@@ -81,13 +92,14 @@ class TurnScope : public tools::CallScope {
   std::optional<ToolUse> use_;
 };
 
-permissions::Requester requester_of(Turn& turn, const ToolCall& call) {
-  const journal::TurnOptions& options = turn.root().options();
-  const auto names_tool = [&](const std::string& pattern) { return matches_pattern(pattern, call.name); };
-  return {.task_id = turn.task_id(),
-          .tool = call.name,
-          .is_preapproved = std::ranges::any_of(options.preapproved, names_tool),
-          .is_unattended = options.unattended};
+std::optional<ToolOutput> output_before_restart(const journal::CallState& call) {
+  if (!call.ran) {
+    return std::nullopt;
+  }
+  ToolOutput output = call.ran->result.output;
+  output.notes = call.ran->notes;
+  output.progress = Progress::unknown;
+  return output;
 }
 
 }  // namespace
@@ -97,6 +109,11 @@ Async<std::expected<tools::ReviewedCall, ToolOutput>> admit(const Turn& turn, co
   const auto refuse = [](Reason reason, std::string_view explanation) {
     return std::unexpected(tool_failure(reason, explanation));
   };
+  if (const auto tool = call.ran ? turn.find_tool(call.call.name) : nullptr) {
+    if (auto reviewed = co_await executor.review(tool, call.ran->input)) {
+      co_return reviewed;
+    }
+  }
   if (call.dispatched) {
     co_return std::unexpected(unknown_outcome());
   }
@@ -105,6 +122,10 @@ Async<std::expected<tools::ReviewedCall, ToolOutput>> admit(const Turn& turn, co
   }
   std::shared_ptr<tools::Tool> tool = turn.find_tool(call.call.name);
   if (tool == nullptr) {
+    if (const auto denial =
+            permissions::denial_of_tool(call.call.name, executor.policy().rules_for(turn.requester))) {
+      co_return refuse(Reason::permission_denied, denial->reason);
+    }
     co_return refuse(Reason::unknown_tool, fmt::format("you have no tool named {}", call.call.name));
   }
   auto reviewed = co_await executor.review(std::move(tool), call.call.input);
@@ -119,24 +140,51 @@ Async<std::expected<tools::ReviewedCall, ToolOutput>> admit(const Turn& turn, co
   co_return reviewed;
 }
 
-Async<ToolOutput> run_call(Turn& turn, const ToolCall& call, tools::ReviewedCall reviewed,
+Async<ToolOutput> run_call(Turn& turn, const journal::CallState& state, tools::ReviewedCall reviewed,
                            tools::ToolExecutor& executor, const Extensions& extensions,
                            std::stop_token stop) {
+  const ToolCall& call = state.call;
   CallApprover approver(turn, call);
   const SpanContext span = turn.span.child(turn.log->turn().id + call.id);
   SubAgent sub_agent(turn, call.id, span);
   StoredSeenFiles seen_files(turn);
   TurnScope scope(turn, call, extensions);
-  const tools::CallContext context{.task_id = turn.task_id(),
-                                   .turn_id = turn.root().log->turn().id,
-                                   .call_id = call.id,
-                                   .span = span,
-                                   .stop = stop,
-                                   .approver = approver,
-                                   .events = *turn.log,
-                                   .delegator = &sub_agent,
-                                   .seen_files = &seen_files};
-  co_return co_await executor.run(std::move(reviewed), requester_of(turn, call), context, scope);
+  const tools::CallContext context{
+      .task_id = turn.task_id(),
+      .turn_id = turn.root().log->turn().id,
+      .call_id = call.id,
+      .idempotency_key = to_hex(sha256(turn.state().last_reply_id + call.id).substr(0, 16)),
+      .span = span,
+      .stop = stop,
+      .approver = approver,
+      .events = *turn.log,
+      .delegator = &sub_agent,
+      .seen_files = &seen_files};
+  ToolOutput output = co_await executor.run(std::move(reviewed), turn.requester, context, scope,
+                                            output_before_restart(state));
+  for (const std::string& note : std::exchange(output.notes, {})) {
+    sandbox::append_line(output.text, fmt::format("[{}]", note));
+  }
+  co_return output;
+}
+
+Async<> run_own_program(Turn& turn, OwnProgram program, std::stop_token stop) {
+  const ToolCall call;
+  const tools::CallReview review{.footprint = {.runs_program = true, .writes_more = true}};
+  ToolUse use{.call = call, .review = review, .stop = std::move(stop)};
+  const CountGuard effect(turn.root().active_effects);
+  for (Extension* extension : turn.loop.extensions()) {
+    co_await extension->before_tool(turn, use);
+  }
+  co_await program(use.writes.get());
+  ToolOutput output;
+  for (Extension* extension : turn.loop.extensions()) {
+    co_await extension->after_tool(turn, use, output);
+  }
+}
+
+std::string masked_for_model(std::string_view text, const security::Secrets& secrets) {
+  return security::mask_values(secrets.mask(text), secrets.file_secrets());
 }
 
 }  // namespace engine::agent

@@ -44,7 +44,7 @@ class ToolRound {
     }
     ++running_;
     try {
-      const ToolCall& call = turn_.state().calls[job->index].call;
+      const journal::CallState& call = turn_.state().calls[job->index];
       finish(job->index, co_await run_call(turn_, call, job->call, executor_, extensions_, stop_.token()));
     } catch (...) {
       stop_.request_stop();

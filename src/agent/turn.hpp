@@ -72,6 +72,7 @@ struct Turn {
   bool is_request_unseen = false;
 
   catalog::AgentDefinition agent;
+  permissions::Requester requester;
   std::string system_prompt;
   tools::ToolList tools;
   /// What its sub-agents choose from: not the tools that work on this turn itself.

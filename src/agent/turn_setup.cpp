@@ -2,11 +2,13 @@
 
 #include "agent/budget.hpp"
 #include "agent/context/compaction.hpp"
+#include "agent/loop.hpp"
 #include "agent/steps.hpp"
 #include "agent/structured_output.hpp"
 #include "agent/tool_search.hpp"
 #include "base/embedded.hpp"
 #include "base/text.hpp"
+#include "permissions/policy.hpp"
 #include "tools/client_tool.hpp"
 
 namespace engine::agent {
@@ -37,6 +39,43 @@ std::string describe_environment(const Turn& turn) {
                      fmt::arg("places", describe_places(turn)));
 }
 
+/// A sub-agent has its parent's rules and mode, and its own can only narrow them.
+Result<permissions::Requester> requester_of_sub_agent(const Turn& turn) {
+  permissions::Requester requester = turn.parent->requester;
+  PermissionSettings own = turn.agent.permissions;
+  own.allow.clear();
+  requester.rules.push_back(TRY(permissions::parse_rules(own, "the agent " + turn.agent.name)));
+  requester.is_read_only |= own.mode == PermissionMode::plan;
+  requester.is_unattended |= own.mode == PermissionMode::dont_ask;
+  return requester;
+}
+
+Result<permissions::Requester> requester_of(const Turn& turn) {
+  if (turn.parent != nullptr) {
+    return requester_of_sub_agent(turn);
+  }
+  const journal::TurnOptions& options = turn.options();
+  permissions::Requester requester = turn.loop.policy().requester_for(turn.task_id());
+  requester.rules.push_back(
+      TRY(permissions::parse_rules(turn.agent.permissions, "the agent " + turn.agent.name)));
+  requester.rules.push_back(TRY(permissions::parse_rules(options.permissions, "the turn")));
+  requester.preapproved = options.preapproved;
+  if (const auto mode = options.permissions.mode ? options.permissions.mode : turn.agent.permissions.mode) {
+    permissions::set_mode(requester, *mode);
+  }
+  requester.is_unattended |= options.unattended;
+  return requester;
+}
+
+void remove_denied_tools(Turn& turn) {
+  const permissions::Rules rules = turn.loop.policy().rules_for(turn.requester);
+  std::erase_if(turn.tools, [&](const auto& tool) {
+    const auto& wrapped = tool->traits().wraps;
+    return permissions::denial_of_tool(tool->definition().name, rules) ||
+           (wrapped && permissions::denial_of_tool(wrapped->name, rules));
+  });
+}
+
 tools::ToolList tools_of(const Turn& turn, const tools::ToolRegistry& registry) {
   const bool is_sub_agent = turn.parent != nullptr;
   tools::ToolList tools = is_sub_agent ? turn.parent->inheritable_tools : registry.tools();
@@ -65,13 +104,18 @@ Result<> set_up(Turn& turn, const catalog::Catalog& catalog, const tools::ToolRe
   if (!turn.options().model.empty()) {
     turn.agent.model = turn.options().model;
   }
+  turn.requester = TRY(requester_of(turn));
   turn.inheritable_tools = tools_of(turn, registry);
   turn.tools.insert(turn.tools.begin(), turn.inheritable_tools.begin(), turn.inheritable_tools.end());
   add_client_tools(turn);
+  remove_denied_tools(turn);
   turn.deferred_tools = defer_surplus_tools(turn.tools);
   turn.system_prompt = trim(turn.agent.system_prompt);
   if (!turn.tools.empty()) {
     turn.system_prompt += "\n\n" + describe_environment(turn);
+  }
+  if (turn.requester.is_read_only && !turn.tools.empty()) {
+    turn.system_prompt += embedded_file("prompts/plan-mode.md");
   }
   offer_history_tool(turn);
   if (const auto& schema = turn.options().output_schema;

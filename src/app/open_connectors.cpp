@@ -8,7 +8,6 @@
 #include "server/routes/routes.hpp"
 
 namespace engine::app {
-namespace {
 
 security::Fernet load_fernet(const Settings& settings, security::Secrets& secrets) {
   const fs::path file = settings.places.encryption_key_file();
@@ -20,8 +19,6 @@ security::Fernet load_fernet(const Settings& settings, security::Secrets& secret
   }
   return value_or_throw(security::Fernet::from_keys(keys), file.string() + " is damaged: ");
 }
-
-}  // namespace
 
 std::unique_ptr<connectors::Connectors> open_connectors(const Settings& settings,
                                                         connectors::ConnectorServices services,

@@ -5,7 +5,10 @@
 
 namespace engine::app {
 
-/// Completes `services` from the settings, and reads or creates the encryption key. `address` is where the
+/// Reads or creates the encryption key, and adds it to `secrets`. Throws BootFailure.
+security::Fernet load_fernet(const Settings& settings, security::Secrets& secrets);
+
+/// Completes `services` from the settings. `address` is where the
 /// Engine will listen. It and `settings` must outlive the result. Throws BootFailure.
 std::unique_ptr<connectors::Connectors> open_connectors(const Settings& settings,
                                                         connectors::ConnectorServices services,

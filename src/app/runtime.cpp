@@ -5,12 +5,12 @@
 #include "app/boot_failure.hpp"
 #include "app/key_file.hpp"
 #include "app/memory_options.hpp"
-#include "app/open_connectors.hpp"
 #include "base/bytes.hpp"
 #include "base/log.hpp"
 #include "brain/backup.hpp"
 #include "images/image_scaling.hpp"
 #include "instructions/workspace_instructions.hpp"
+#include "outcomes/outcomes.hpp"
 #include "recall/recall.hpp"
 #include "rewind/checkpointing.hpp"
 #include "server/routes/routes.hpp"
@@ -24,8 +24,8 @@ std::string boot_id() {
   return read_whole_file("/proc/sys/kernel/random/boot_id").value_or("");
 }
 
-catalog::Catalog read_catalog(const Places& places) {
-  catalog::Catalog catalog = value_or_throw(service::load_checked_catalog(places.catalog, places.roots));
+catalog::Catalog read_catalog(const Settings& settings) {
+  catalog::Catalog catalog = value_or_throw(service::load_checked_catalog(catalog_source(settings)));
   service::log_warnings(catalog);
   return catalog;
 }
@@ -45,7 +45,7 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<secur
       secrets_(secrets),
       redactor_(*secrets_),
       sink_(loop.executor(), clock_, redactor_, settings_.telemetry),
-      catalog_(read_catalog(settings_.places)),
+      catalog_(read_catalog(settings_)),
       brain_(value_or_throw(brain::Brain::open(settings_.places.brain, workers_, sink_))),
       api_key_(server::keys_in_force(brain_->database(), api_key_digest()), clock_, *secrets_),
       http_(loop.executor()),
@@ -69,6 +69,9 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<secur
       router_(routes(), api_key_, settings_.server.cors_origins, redactor_),
       server_(loop.executor(), router_) {
   add_extension<rewind::Checkpointing>(checkpoints_);
+  // A hook may block a message, so hooks come before all that reads one.
+  extensions_.push_back(&hooks_);
+  add_extension<outcomes::Outcomes>(unattended_commands_, workers_);
   add_extension<images::ImageScaling>(sandbox_);
   add_extension<recall::Recall>(memory_, journal_);
   add_extension<instructions::WorkspaceInstructions>();
@@ -154,6 +157,8 @@ server::Routes Runtime::routes() {
   server::add_turn_routes(routes, service_);
   server::add_ag_ui_route(routes, service_);
   server::add_hitl_routes(routes, service_, redactor_);
+  server::add_rule_routes(routes, service_, redactor_);
+  server::add_secret_routes(routes, vault_);
   server::add_task_routes(routes, service_, redactor_);
   server::add_rewind_route(routes, service_, redactor_);
   server::add_learning_routes(routes, learning_, redactor_);

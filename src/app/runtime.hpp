@@ -9,6 +9,8 @@
 #include "agent/coordinator.hpp"
 #include "agent/delegate_tool.hpp"
 #include "agent/loop.hpp"
+#include "app/open_connectors.hpp"
+#include "app/policy_settings.hpp"
 #include "app/pruner.hpp"
 #include "app/settings/settings.hpp"
 #include "base/event_loop.hpp"
@@ -16,6 +18,7 @@
 #include "builtins/builtin_tools.hpp"
 #include "builtins/web/web_tools.hpp"
 #include "connectors/connectors.hpp"
+#include "hooks/hooks.hpp"
 #include "learning/learning_centre.hpp"
 #include "memory/memory.hpp"
 #include "net/http_client.hpp"
@@ -32,6 +35,7 @@
 #include "service/status.hpp"
 #include "skills/custom_tools.hpp"
 #include "skills/rpc.hpp"
+#include "vault/vault.hpp"
 #include "withholding/withholding.hpp"
 
 namespace engine::app {
@@ -79,12 +83,17 @@ class Runtime {
   journal::Journal journal_;
   memory::Memory memory_;
   workspace::Checkpoints checkpoints_;
-  permissions::Policy policy_{journal_, settings_.network_allowlist, sink_};
-  sandbox::Gateway gateway_{http_, net::TcpClient(loop_.executor()), policy_, policy_.addresses()};
+  permissions::Policy policy_{journal_, workers_, policy_settings(settings_), sink_};
+  vault::Vault vault_{brain_->database(), load_fernet(settings_, *secrets_), *secrets_, clock_};
+  sandbox::Gateway gateway_{http_, net::TcpClient(loop_.executor()), policy_.addresses(), vault_,
+                            sandbox::Trust(settings_.places.data_folder / "trust",
+                                           path_in_environment(settings_, "SSL_CERT_FILE"))};
+  builtins::UnattendedCommands unattended_commands_{sandbox_, gateway_, policy_};
 
   agent::Extensions extensions_;
   /// Those that nothing else refers to.
   std::vector<std::unique_ptr<agent::Extension>> own_extensions_;
+  hooks::Hooks hooks_{settings_.hooks, unattended_commands_, gateway_, policy_, *secrets_};
   withholding::Withholding withholding_{sandbox_.roots(), *secrets_, workers_};
   planning::Planning planning_{journal_, memory_, *model_client_};
   recall::Eraser eraser_{memory_, journal_, sandbox_, workers_, sink_, extensions_};
@@ -100,12 +109,12 @@ class Runtime {
   skills::ScriptRunner script_runner_{sandbox_, workers_, settings_.places.data_folder / "running-skills"};
   skills::StoredSkills stored_skills_{brain_->database(), *secrets_};
   skills::SkillLibrary skills_{catalog_, stored_skills_, script_runner_};
-  skills::CustomTools custom_tools_{catalog_, brain_->database(), *secrets_,
-                                    skills_,  script_runner_,     registry_};
+  skills::CustomTools custom_tools_{catalog_,       brain_->database(), *secrets_, skills_,
+                                    script_runner_, gateway_,           registry_};
   std::string address_;
   std::unique_ptr<connectors::Connectors> connectors_;
   tools::ToolExecutor tool_executor_{registry_, policy_, workers_, *secrets_, sink_, clock_};
-  skills::Rpc rpc_{registry_, tool_executor_, *model_client_, *secrets_};
+  skills::Rpc rpc_{registry_, tool_executor_, hooks_, *model_client_, *secrets_};
 
   agent::Intake intake_{settings_.agent, catalog_, *model_client_, journal_, extensions_};
   agent::Loop turn_loop_{settings_.agent, catalog_,    *model_client_, registry_,
@@ -117,10 +126,11 @@ class Runtime {
   Pruner pruner_{journal_, memory_.working(), sink_, settings_};
   TaskGroup background_{loop_.executor()};
 
-  service::Service service_{coordinator_, intake_, journal_, memory_.working(), eraser_, rewinder_};
+  service::Service service_{coordinator_, intake_,   journal_, memory_.working(),
+                            eraser_,      rewinder_, policy_,  vault_};
   service::Status status_{*brain_, *model_client_, sandbox_, memory_, *connectors_, coordinator_, learning_};
   service::CatalogReloader catalog_reloader_{
-      catalog_, settings_.places.catalog, settings_.places.roots, *model_client_, delegate_, workers_, sink_};
+      catalog_, catalog_source(settings_), {*model_client_, delegate_, policy_, hooks_}, workers_, sink_};
   server::Router router_;
   server::HttpServer server_;
 };

@@ -61,8 +61,8 @@ std::optional<ToolOutput> refusal_to_write(std::string_view command) {
 
 class BashTool : public tools::Tool {
  public:
-  BashTool(sandbox::Sandbox& sandbox, sandbox::Gateway& gateway)
-      : tools::Tool({"bash", description, parse_stored_json(schema).as_object()},
+  BashTool(sandbox::Sandbox& sandbox, sandbox::Gateway& gateway, std::string_view note)
+      : tools::Tool({"bash", fmt::format("{}{}", description, note), parse_stored_json(schema).as_object()},
                     {.review_kind = tools::ReviewKind::slow}),
         sandbox_(sandbox),
         gateway_(gateway) {}
@@ -78,10 +78,9 @@ class BashTool : public tools::Tool {
         permissions::check_command(command, {.working_directory = sandbox_.roots().front(),
                                              .roots = sandbox_.roots(),
                                              .home = sandbox::Sandbox::home()});
-    tools::CallReview review{.footprint = {.printed = std::move(verdict.printed),
-                                           .runs_program = true,
-                                           .writes_more = !verdict.read_only},
-                             .refusal = verdict.may_destroy ? refusal_to_write(command) : std::nullopt};
+    tools::CallReview review{
+        .footprint = {.printed = verdict.printed, .runs_program = true, .writes_more = !verdict.read_only},
+        .refusal = verdict.may_destroy ? refusal_to_write(command) : std::nullopt};
     for (const fs::path& path : verdict.writes) {
       review.footprint.writes.push_back(resolve_links(path).value_or(path));
     }
@@ -92,6 +91,8 @@ class BashTool : public tools::Tool {
       review.action = permissions::action::RunCommand{command, verdict.risk, verdict.may_destroy,
                                                       changes_git_setup(input)};
     }
+    review.targets.changes_things = verdict.may_destroy || changes_git_setup(input);
+    review.targets.command = std::make_shared<permissions::CommandVerdict>(std::move(verdict));
     return review;
   }
 
@@ -100,10 +101,11 @@ class BashTool : public tools::Tool {
     const tools::Footprint& footprint = context.review->footprint;
     sandbox::Command command{.launch = {.arguments = {"/bin/bash", "-c", "--", text, "bash"},
                                         .task_id = context.task_id,
+                                        .limits = context.limits,
                                         .git = changes_git_setup(input) ? sandbox::GitAccess::approved
                                                                         : sandbox::GitAccess::guarded,
                                         .writes = context.writes},
-                             .proxy = std::make_shared<sandbox::Proxy>(gateway_, context.task_id)};
+                             .proxy = std::make_shared<sandbox::Proxy>(gateway_, context.hosts)};
     if (footprint.writes_more) {
       // Read-only commands use no TLS, so they are spared the time that this mount takes.
       command.launch.read_paths = {"/etc/ssl/certs"};
@@ -159,8 +161,9 @@ class BashTool : public tools::Tool {
 
 }  // namespace
 
-std::shared_ptr<tools::Tool> make_bash_tool(sandbox::Sandbox& sandbox, sandbox::Gateway& gateway) {
-  return std::make_shared<BashTool>(sandbox, gateway);
+std::shared_ptr<tools::Tool> make_bash_tool(sandbox::Sandbox& sandbox, sandbox::Gateway& gateway,
+                                            std::string_view note) {
+  return std::make_shared<BashTool>(sandbox, gateway, note);
 }
 
 }  // namespace engine::builtins

@@ -2,15 +2,43 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "sandbox/jobs.hpp"
 
 namespace engine::builtins {
+namespace {
 
-BuiltinTools::BuiltinTools(sandbox::Sandbox& sandbox, sandbox::Gateway& gateway) : sandbox_(sandbox) {
-  tools_ = {make_bash_tool(sandbox, gateway), make_job_tool(sandbox)};
+std::string note_on(const sandbox::BoundSecrets& secrets) {
+  std::string note;
+  for (const sandbox::BoundSecret& secret : secrets) {
+    note += fmt::format("\n- ${} for {}", secret.name, fmt::join(secret.host_names, ", "));
+  }
+  return note.empty()
+             ? note
+             : "\nThese variables stand for secrets. Use one in an HTTP header, or as the password in a "
+               "URL, and the proxy puts the value in on the way to its hosts:" +
+                   note;
+}
+
+}  // namespace
+
+BuiltinTools::BuiltinTools(sandbox::Sandbox& sandbox, sandbox::Gateway& gateway)
+    : sandbox_(sandbox), gateway_(gateway) {
+  tools_ = {make_bash_tool(sandbox, gateway, ""), make_job_tool(sandbox)};
   std::ranges::move(make_file_tools(sandbox), std::back_inserter(tools_));
   std::ranges::move(make_search_tools(sandbox), std::back_inserter(tools_));
   tools_.push_back(make_ask_user_tool());
+  tools_.push_back(make_request_secret_tool(gateway.secrets));
+}
+
+tools::ToolList BuiltinTools::tools() {
+  if (std::string note = note_on(gateway_.secrets.bound()); note != secrets_note_) {
+    secrets_note_ = std::move(note);
+    tools_.front() = make_bash_tool(sandbox_, gateway_, secrets_note_);
+  }
+  return tools_;
 }
 
 bool BuiltinTools::has_work_awaited_by(std::string_view turn_id) const {

@@ -84,6 +84,7 @@ Async<std::expected<Printed, ToolOutput>> run_file_operation(sandbox::Sandbox& s
                                                              tools::CallContext context) {
   sandbox::Command command{.launch = {.arguments = std::move(arguments),
                                       .file_operation = true,
+                                      .limits = context.limits,
                                       .git = git,
                                       .writes = context.writes},
                            .input = std::move(input),

@@ -19,6 +19,7 @@ tools::CallReview PathTool::review(const json::object& input) const {
     return review;
   }
   (is_read ? review.footprint.reads : review.footprint.writes).push_back(path->resolved);
+  (is_read ? review.targets.reads : review.targets.writes) = {path->resolved, path->named};
   if (path->restriction) {
     review.action =
         permissions::action::AccessPath{.tool = definition().name,

@@ -56,10 +56,14 @@ constexpr PathTool::Kind find{
 /// The lines of a search's answer, up to a number of hits and a size.
 class Listing {
  public:
-  Listing(fs::path workspace, std::uint64_t limit) : workspace_(std::move(workspace)), hits_left_(limit) {}
+  Listing(fs::path workspace, std::uint64_t limit, permissions::ReadFilter filter)
+      : workspace_(std::move(workspace)), hits_left_(limit), filter_(std::move(filter)) {}
 
   /// False once it is full.
   bool add(const fs::path& file, std::string_view rest, bool is_hit) {
+    if (filter_.leaves_out(file)) {
+      return true;
+    }
     is_cut_ = (is_hit && hits_left_ == 0) || text_.size() > max_bytes;
     if (!is_cut_) {
       hits_left_ -= is_hit ? 1 : 0;
@@ -87,6 +91,7 @@ class Listing {
 
   fs::path workspace_;
   std::uint64_t hits_left_;
+  permissions::ReadFilter filter_;
   std::string text_;
   bool is_cut_ = false;
 };
@@ -139,7 +144,9 @@ class SearchTool : public PathTool {
                              to_valid_utf8(path.resolved.native() + ": " + cause));
     }
     const fs::path folder = fs::is_directory(status) ? path.resolved : path.resolved.parent_path();
-    const auto result = co_await sandbox().run(command_for(path.resolved, folder, input), context.stop);
+    sandbox::Command command = command_for(path.resolved, folder, input);
+    command.launch.limits = context.limits;
+    const auto result = co_await sandbox().run(std::move(command), context.stop);
     if (!result || result->ending == sandbox::Ending::cancelled) {
       co_return ToolOutput{.error = sandbox::to_tool_output(result).error};
     }
@@ -148,7 +155,9 @@ class SearchTool : public PathTool {
       co_return tool_failure(result->exit_code == 2 ? Reason::invalid_input : Reason::command_failed,
                              head_of(trim(result->errors.text()), 2000));
     }
-    Listing listing(sandbox().roots().front(), count_at(input, "limit", 100));
+    Listing listing(sandbox().roots().front(), count_at(input, "limit", 100),
+                    context.authoriser != nullptr ? context.authoriser->filter_below(path.resolved)
+                                                  : permissions::ReadFilter());
     list(result->output.head, path, listing);
     co_return listing.finish(*result);
   }

@@ -71,10 +71,10 @@ std::expected<ToolPath, ToolOutput> check_path(std::string_view given, permissio
   // A link named `.env` is restricted, just as a link to such a file is.
   for (const fs::path& name : {*resolved, named.lexically_normal()}) {
     if (const auto why = permissions::why_restricted(name, access)) {
-      return ToolPath{*resolved, fmt::format("{} is {}", name.string(), *why)};
+      return ToolPath{*resolved, fmt::format("{} is {}", name.string(), *why), named.lexically_normal()};
     }
   }
-  return ToolPath{.resolved = *resolved};
+  return ToolPath{.resolved = *resolved, .named = named.lexically_normal()};
 }
 
 }  // namespace engine::builtins

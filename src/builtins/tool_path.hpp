@@ -19,6 +19,8 @@ struct ToolPath {
   fs::path resolved;
   /// Why a person must agree first, as a sentence.
   std::optional<std::string> restriction;
+  /// Absolute and normal, with no link followed.
+  fs::path named;
 };
 
 /// A relative path starts at the first root. The error is the call's output.

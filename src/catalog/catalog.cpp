@@ -39,9 +39,9 @@ struct JsonFile {
 
 Result<> add_agent(Catalog& catalog, const JsonFile& file) {
   Fields fields(file.content);
-  reject_misspellings(
-      fields, file.content,
-      {"name", "description", "model", "effort", "tools", "system_prompt_path", "workspace_instructions"});
+  reject_misspellings(fields, file.content,
+                      {"name", "description", "model", "effort", "tools", "system_prompt_path",
+                       "workspace_instructions", "permissions"});
   AgentDefinition agent = read_agent(fields);
   agent.name = fields.required_string("name");
   const fs::path prompt_name = fields.string("system_prompt_path").value_or("system-prompt.md");
@@ -104,6 +104,54 @@ Result<> add_mcp_servers(Catalog& catalog, const JsonFile& file) {
   return {};
 }
 
+/// A file for the Claude Agent SDK may ask for more than the Engine offers. Going without that is stricter.
+void drop_loosening_settings(json::object& permissions, std::vector<std::string>& warnings) {
+  if (string_at(permissions, "defaultMode") == "manual") {
+    permissions["defaultMode"] = "default";
+  }
+  if (const std::string mode(string_at(permissions, "defaultMode"));
+      mode == "bypassPermissions" || mode == "auto") {
+    warnings.push_back(fmt::format("permissions.json: there is no mode {}, so the mode is default", mode));
+    permissions.erase("defaultMode");
+  }
+  if (!array_at(permissions, "additionalDirectories").empty()) {
+    warnings.emplace_back("permissions.json: additionalDirectories opens nothing; use ALLOWED_ROOTS");
+  }
+  for (const char* name : {"additionalDirectories", "disableBypassPermissionsMode", "disableAutoMode"}) {
+    permissions.erase(name);
+  }
+}
+
+/// A settings file may hold both `permissions` and `hooks`, and each is read only under its own name.
+Result<json::object> section_of(Catalog& catalog, const JsonFile& file, std::string_view name,
+                                std::string_view other) {
+  Fields fields(file.content);
+  const json::object* section = fields.object(name);
+  if (section == nullptr) {
+    fields.reject(name, "is required");
+    return std::unexpected(fields.error().value());
+  }
+  if (fields.find(other) != nullptr && file.files.paths_matching(fmt::format("{}.json", other)).empty()) {
+    catalog.warnings.push_back(fmt::format("{0}.json: `{1}` is read only from {1}.json", name, other));
+  }
+  return *section;
+}
+
+Result<> add_permissions(Catalog& catalog, const JsonFile& file) {
+  json::object permissions = TRY(section_of(catalog, file, "permissions", "hooks"));
+  drop_loosening_settings(permissions, catalog.warnings);
+  const json::value content = json::object{{"permissions", std::move(permissions)}};
+  Fields fields(content);
+  catalog.permissions = read_permissions(fields);
+  TRY(fields.check());
+  return file.defined.claim("file", "permissions.json", file.path);
+}
+
+Result<> add_hooks(Catalog& catalog, const JsonFile& file) {
+  catalog.hooks = TRY(section_of(catalog, file, "hooks", "permissions"));
+  return file.defined.claim("file", "hooks.json", file.path);
+}
+
 struct FileKind {
   std::string_view pattern;
   Result<> (*add)(Catalog&, const JsonFile&);
@@ -112,7 +160,8 @@ struct FileKind {
 constexpr std::array file_kinds{
     FileKind{"agents/*/agent.json", add_agent}, FileKind{"mcp.json", add_mcp_servers},
     FileKind{"tools/*.json", add_tool},         FileKind{"models.json", add_models},
-    FileKind{"core_soul.json", add_core_soul},
+    FileKind{"core_soul.json", add_core_soul},  FileKind{"permissions.json", add_permissions},
+    FileKind{"hooks.json", add_hooks},
 };
 
 Result<> add_skill(Catalog& catalog, const CatalogFiles& files, DefinedNames& defined,
@@ -124,6 +173,12 @@ Result<> add_skill(Catalog& catalog, const CatalogFiles& files, DefinedNames& de
 }
 
 void warn_of_misplaced_files(Catalog& catalog, const CatalogFiles& files) {
+  for (const char* pattern : {"settings.json", "permission.json", "hook.json", "hooks/hooks.json",
+                              "permissions.y*ml", "hooks.y*ml"}) {
+    for (const std::string& path : files.paths_matching(pattern)) {
+      catalog.warnings.push_back(fmt::format("{} is not read: use permissions.json and hooks.json", path));
+    }
+  }
   for (const char* pattern :
        {"agent.json", "SKILL.md", "agents/*.json", "agents/*/agent.y*ml", "agents/*/*/agent.json",
         "tools/*.y*ml", "tools/*/*.json", "skills/SKILL.md", "skills/*/*/SKILL.md"}) {
@@ -204,12 +259,16 @@ json::object summary_of(const Catalog& catalog) {
 }
 
 Result<Catalog> load_catalog(const std::optional<fs::path>& folder,
-                             const std::vector<fs::path>& allowed_roots) {
+                             const std::vector<fs::path>& allowed_roots, bool reads_hooks) {
   Catalog catalog;
   TRY(add_layer(catalog, CatalogFiles::stock()));
   if (folder) {
-    const CatalogFiles files = TRY(CatalogFiles::in_folder(*folder, allowed_roots));
+    CatalogFiles files = TRY(CatalogFiles::in_folder(*folder, allowed_roots));
+    if (!reads_hooks) {
+      files.leave_out("hooks.json");
+    }
     TRY(add_layer(catalog, files));
+    catalog.folder = *folder;
   }
   warn_of_unknown_tools(catalog);
   return catalog;

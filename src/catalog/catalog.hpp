@@ -32,6 +32,11 @@ struct Catalog {
   json::value core_soul;
   /// The members of `mcpServers`, as written. connectors/ knows what is valid in them.
   json::object mcp_servers;
+  /// From permissions.json. permissions/ reads the rules.
+  PermissionSettings permissions;
+  /// The member `hooks` of hooks.json, as written, and the folder of that file. hooks/ reads them.
+  json::object hooks;
+  fs::path folder;
   /// These describe definitions that are valid but probably mistakes.
   std::vector<std::string> warnings;
 
@@ -45,6 +50,6 @@ json::object summary_of(const Catalog& catalog);
 /// The stock catalog with `folder` laid over it, or an error that names the file and the field. Files in
 /// `allowed_roots` are not read.
 Result<Catalog> load_catalog(const std::optional<fs::path>& folder,
-                             const std::vector<fs::path>& allowed_roots);
+                             const std::vector<fs::path>& allowed_roots, bool reads_hooks = true);
 
 }  // namespace engine::catalog

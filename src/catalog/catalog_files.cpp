@@ -81,6 +81,12 @@ std::vector<std::string> CatalogFiles::paths_matching(std::string_view pattern) 
   return paths;
 }
 
+void CatalogFiles::leave_out(std::string_view pattern) {
+  for (const std::string& path : paths_matching(pattern)) {
+    locations_.erase(path);
+  }
+}
+
 std::vector<std::string> CatalogFiles::paths_below(const fs::path& folder) const {
   const std::string prefix = folder / "";
   std::vector<std::string> paths;

@@ -20,6 +20,7 @@ class CatalogFiles {
 
   /// The paths are sorted. `*` stands for any text without a slash, and letter case does not count.
   [[nodiscard]] std::vector<std::string> paths_matching(std::string_view pattern) const;
+  void leave_out(std::string_view pattern);
   [[nodiscard]] std::vector<std::string> paths_below(const fs::path& folder) const;
 
   /// Where the file is on the disk, with links resolved. Nothing for a stock file or an unknown path.

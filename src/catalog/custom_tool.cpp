@@ -7,6 +7,8 @@
 #include "base/schema/schema.hpp"
 #include "catalog/builtin_names.hpp"
 #include "catalog/spelling.hpp"
+#include "net/http_message.hpp"
+#include "net/url.hpp"
 
 namespace engine::catalog {
 namespace {
@@ -66,9 +68,26 @@ implementation::Command read_command(Fields& fields) {
   return {.arguments = std::move(arguments)};
 }
 
+implementation::Http read_http(Fields& fields) {
+  if (fields.object("ref") == nullptr) {
+    fields.reject("ref", "is required, with `url`", ErrorCode::invalid_request);
+    return {};
+  }
+  Fields ref(*fields.find("ref"), fields.path_of("ref"));
+  implementation::Http http{ref.required_string("url"),
+                            ref.one_of("method", {"GET", "POST", "PUT", "PATCH", "DELETE"}).value_or("POST"),
+                            read_headers(ref)};
+  const auto url = net::Url::parse_web(http.url);
+  if (!url || url->host.contains('{') || http.url.contains("${")) {
+    ref.reject("url", "must be an http or https URL with a fixed host, and with no password or secret");
+  }
+  fields.adopt(ref);
+  return http;
+}
+
 Implementation read_kind(Fields& fields) {
   fields.required_string("kind");
-  const auto kind = fields.one_of("kind", {"platform", "skill", "mcp", "command", "client"});
+  const auto kind = fields.one_of("kind", {"platform", "skill", "mcp", "command", "http", "client"});
   if (kind == "platform") {
     return read_platform(fields);
   }
@@ -80,6 +99,9 @@ Implementation read_kind(Fields& fields) {
   }
   if (kind == "command") {
     return read_command(fields);
+  }
+  if (kind == "http") {
+    return read_http(fields);
   }
   return implementation::Client();
 }
@@ -112,11 +134,28 @@ json::value to_json(const Implementation& how) {
           [&](const implementation::Command& command) {
             return of_kind("command", json::value_from(command.arguments));
           },
+          [&](const implementation::Http& http) {
+            return of_kind("http", {{"url", http.url}, {"method", http.method}, {"headers", http.headers}});
+          },
           [](const implementation::Client&) { return json::value(json::object{{"kind", "client"}}); }},
       how);
 }
 
 }  // namespace
+
+json::object read_headers(Fields& fields) {
+  const json::object* given = fields.object("headers");
+  json::object headers = given != nullptr ? *given : json::object();
+  for (const auto& header : headers) {
+    const auto problem = header.value().is_string()
+                             ? net::problem_with({header.key(), std::string(header.value().get_string())})
+                             : "each value must be a string";
+    if (problem) {
+      fields.reject("headers", "cannot be sent: " + *problem);
+    }
+  }
+  return headers;
+}
 
 Result<CustomTool> parse_custom_tool(const json::value& document) {
   Fields fields(document);

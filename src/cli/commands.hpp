@@ -8,8 +8,18 @@
 
 namespace engine::cli {
 
-/// "allow" or "ask: REASON" for a command that would start in the first allowed root. Runs nothing.
-std::string policy_verdict(const std::string& command);
+struct PolicyQuery {
+  enum class Kind { command, read, write, host, tool };
+
+  Kind kind = Kind::command;
+  std::string subject;
+  /// Whose rules count too.
+  std::string agent;
+  std::string task_id;
+};
+
+/// "allow", "ask" or "deny", with the reason and the rule that decided. It runs nothing. Throws BootFailure.
+std::string policy_verdict(const PolicyQuery& query);
 
 /// What the stock catalog holds with `folder` laid over it, or with CATALOG_DIR if there is none, and any
 /// warnings. Throws BootFailure if it would not load.

@@ -169,12 +169,25 @@ void add_backups(CLI::App& app) {
 
 void add_policy(CLI::App& app) {
   const auto words = std::make_shared<std::vector<std::string>>();
+  const auto query = std::make_shared<PolicyQuery>();
   CLI::App* policy =
-      app.add_subcommand("policy", "See which shell commands would need approval")->require_subcommand(1);
-  CLI::App* check =
-      policy->add_subcommand("check", "Print `allow` or `ask: REASON` for a command, and run nothing");
+      app.add_subcommand("policy", "See what would be allowed, asked about or denied")->require_subcommand(1);
+  CLI::App* check = policy->add_subcommand(
+      "check", "Print `allow`, `ask` or `deny`, and the rule that decides. It runs nothing");
   check->add_option("command", *words, "The command, after --")->required();
-  check->callback([=] { fmt::print("{}\n", policy_verdict(fmt::to_string(fmt::join(*words, " ")))); });
+  check->add_option("--agent", query->agent, "Count this agent's rules too");
+  check->add_option("--task", query->task_id, "Count the rules that are stored for this task too");
+  const auto add_kind = [&](const char* flag, PolicyQuery::Kind kind, const char* description) {
+    check->add_flag_callback(flag, [=] { query->kind = kind; }, description);
+  };
+  add_kind("--read", PolicyQuery::Kind::read, "Judge reading a path instead");
+  add_kind("--write", PolicyQuery::Kind::write, "Judge writing a path instead");
+  add_kind("--host", PolicyQuery::Kind::host, "Judge a command's connection to a host instead");
+  add_kind("--tool", PolicyQuery::Kind::tool, "Judge a tool by its name instead");
+  check->callback([=] {
+    query->subject = fmt::to_string(fmt::join(*words, " "));
+    fmt::print("{}\n", policy_verdict(*query));
+  });
 }
 
 std::shared_ptr<terminal::ClientOptions> add_client_options(CLI::App& command) {

@@ -7,9 +7,12 @@
 #include <unistd.h>
 
 #include "agent/intake.hpp"
+#include "agent/loop.hpp"
 #include "agent/turn.hpp"
 #include "base/embedded.hpp"
 #include "base/text.hpp"
+#include "permissions/policy.hpp"
+#include "permissions/read_filter.hpp"
 #include "permissions/shell/restricted_paths.hpp"
 
 namespace engine::instructions {
@@ -18,7 +21,8 @@ namespace {
 constexpr std::size_t max_bytes = 32'768;
 
 /// Tools can replace the file at any moment, so the checks apply to the open descriptor, not the path.
-Result<std::string> read_start_of(const fs::path& path, const std::vector<fs::path>& roots) {
+Result<std::string> read_start_of(const fs::path& path, const agent::Turn& turn) {
+  const std::vector<fs::path>& roots = turn.settings.allowed_roots;
   const FileDescriptor handle(open(path.c_str(), O_PATH | O_CLOEXEC));
   if (!handle.is_open()) {
     return "";
@@ -32,6 +36,9 @@ Result<std::string> read_start_of(const fs::path& path, const std::vector<fs::pa
   }
   if (const auto what = permissions::why_restricted(target, permissions::PathAccess::read)) {
     return fail(ErrorCode::permission_denied, "it leads to " + *what);
+  }
+  if (permissions::ReadFilter(turn.loop.policy().rules_for(turn.requester)).leaves_out(target)) {
+    return fail(ErrorCode::permission_denied, "a permission rule guards it");
   }
   const FileDescriptor file(open(opened.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   // A little more than is kept, so that a credential at the cut is still recognised.
@@ -49,7 +56,7 @@ Result<std::string> read_start_of(const fs::path& path, const std::vector<fs::pa
 }
 
 std::string section_for(const fs::path& path, const agent::Turn& turn) {
-  const auto content = read_start_of(path, turn.settings.allowed_roots);
+  const auto content = read_start_of(path, turn);
   if (!content) {
     return fmt::format("\n## {}\n\n[Not read, since {}. Tell the user.]\n", path.string(),
                        content.error().message);

@@ -48,9 +48,13 @@ ENGINE_DESCRIBE_EVENT(ToolCalled, (), (tool, tool_call_id, input), "tool_call")
 ENGINE_DESCRIBE_EVENT(ToolProgress, (), (tool_call_id, progress, total, message), "tool_progress")
 ENGINE_DESCRIBE_EVENT(ToolFinished, (), (tool_call_id, output, error), "tool_result")
 ENGINE_DESCRIBE_EVENT(RequestRaised, (OfRequest),
-                      (kind, question, reason, options, tool, tool_call_id, input, created_at, expires_at),
+                      (kind, question, reason, options, tool, tool_call_id, input, created_at, expires_at,
+                       suggested_rule, editable),
                       "hitl_request")
-ENGINE_DESCRIBE_EVENT(RequestResolved, (OfRequest), (answer, source), "hitl_resolved")
+ENGINE_DESCRIBE_EVENT(RequestResolved, (OfRequest), (answer, source, input), "hitl_resolved")
+ENGINE_DESCRIBE_EVENT(HookRan, (), (hook_event, decision, reason, tool_call_id, input, system_message),
+                      "hook_result")
+ENGINE_DESCRIBE_EVENT(OutcomeChecked, (), (iteration, result, explanation), "outcome_result")
 ENGINE_DESCRIBE_EVENT(Steered, (), (message_id, message), "steer_delivered")
 ENGINE_DESCRIBE_EVENT(SubAgentChanged, (), (agent, phase), "subagent_lifecycle")
 ENGINE_DESCRIBE_EVENT(PlanUpdated, (), (goals), "plan_update")

@@ -9,6 +9,7 @@
 #include "types/message.hpp"
 #include "types/question.hpp"
 #include "types/usage.hpp"
+#include "types/verdict.hpp"
 
 namespace engine::journal {
 
@@ -23,8 +24,12 @@ enum class Nudge {
   repetition,
   /// It went on repeating itself, so its next reply is made with tool use turned off.
   answer,
+  /// A Stop hook did not let the turn end.
+  stop_hook,
+  /// The turn's outcome does not hold yet.
+  revision,
 };
-BOOST_DESCRIBE_ENUM(Nudge, continuation, output_repair, repetition, answer)
+BOOST_DESCRIBE_ENUM(Nudge, continuation, output_repair, repetition, answer, stop_hook, revision)
 
 namespace record {
 
@@ -51,7 +56,9 @@ struct Replied {
   json::object details;
 };
 /// The model is no longer shown the results of earlier rounds.
-struct Compacted {};
+struct Compacted {
+  bool is_summary = false;
+};
 struct Spent {
   Usage usage;
 };
@@ -82,6 +89,13 @@ struct Instructed {
 struct Dispatched {
   std::string call_id;
 };
+/// A call has ended, and hooks have yet to see its result.
+struct Ran {
+  ToolResult result;
+  /// What it ran with, after any edit.
+  json::object input;
+  std::vector<std::string> notes;
+};
 /// The output of a call that ended before an earlier one of its round.
 struct Held {
   ToolResult result;
@@ -92,6 +106,19 @@ struct Delivered {
   /// A digest of the call and its result. Empty if the call made progress.
   std::string fingerprint;
   bool has_unknown_effects = false;
+};
+
+/// A hook or a check has given its verdict, and is not asked again.
+struct Judged {
+  /// Says who judged what. It is unique between two replies.
+  std::string key;
+  Verdict verdict;
+};
+/// The turn takes no further step.
+struct Halted {
+  std::string reason;
+  /// The request itself is refused, so the turn ends in an error.
+  bool is_refusal = false;
 };
 
 struct Asked {
@@ -119,6 +146,7 @@ using Record =
                  record::Replied, record::Spent, record::Nudged, record::Dispatched, record::Held,
                  record::Delivered, record::Asked, record::Answered, record::SubAgentStepped,
                  record::SteerQueued, record::SteersDelivered, record::Recalled, record::Instructed,
-                 record::LastStep, record::ContextGiven, record::Compacted>;
+                 record::LastStep, record::ContextGiven, record::Compacted, record::Ran, record::Judged,
+                 record::Halted>;
 
 }  // namespace engine::journal

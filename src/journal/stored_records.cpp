@@ -17,7 +17,7 @@ ENGINE_DESCRIBE_RECORD(Recalled, "recalled", (message_id))
 ENGINE_DESCRIBE_RECORD(ReplyOpened, "reply_opened", (message_id))
 ENGINE_DESCRIBE_RECORD(ReplyDiscarded, "reply_discarded", ())
 ENGINE_DESCRIBE_RECORD(Replied, "replied", (message_id, calls, text, end, details))
-ENGINE_DESCRIBE_RECORD(Compacted, "compacted", ())
+ENGINE_DESCRIBE_RECORD(Compacted, "compacted", (is_summary))
 ENGINE_DESCRIBE_RECORD(Spent, "spent", (usage))
 ENGINE_DESCRIBE_RECORD(SubAgentStepped, "sub_agent_stepped", ())
 ENGINE_DESCRIBE_RECORD(Nudged, "nudged", (reason))
@@ -25,6 +25,9 @@ ENGINE_DESCRIBE_RECORD(LastStep, "last_step", (limit, message))
 ENGINE_DESCRIBE_RECORD(ContextGiven, "context_given", (text))
 ENGINE_DESCRIBE_RECORD(Instructed, "instructed", (text))
 ENGINE_DESCRIBE_RECORD(Dispatched, "dispatched", (call_id))
+ENGINE_DESCRIBE_RECORD(Ran, "ran", (result, input, notes))
+ENGINE_DESCRIBE_RECORD(Judged, "judged", (key, verdict))
+ENGINE_DESCRIBE_RECORD(Halted, "halted", (reason, is_refusal))
 ENGINE_DESCRIBE_RECORD(Held, "held", (result))
 ENGINE_DESCRIBE_RECORD(Delivered, "delivered", (failed, fingerprint, has_unknown_effects))
 ENGINE_DESCRIBE_RECORD(Asked, "asked", ())
@@ -40,11 +43,12 @@ namespace record = journal::record;
 
 BOOST_DESCRIBE_STRUCT(Question, (),
                       (kind, text, reason, options, operation, is_destructive, implied_operation,
-                       survives_restart))
+                       survives_restart, suggested_rule, is_editable))
 BOOST_DESCRIBE_STRUCT(PendingRequest, (),
                       (id, task_id, tool, call_id, input, is_payload, created_at, expires_at, asker,
                        parent_call_id))
-BOOST_DESCRIBE_STRUCT(Answer, (), (source, text, feedback, content))
+BOOST_DESCRIBE_STRUCT(Answer, (), (source, text, feedback, content, remember, input))
+BOOST_DESCRIBE_STRUCT(Verdict, (), (decision, reason, context, input, output, halts))
 
 namespace {
 

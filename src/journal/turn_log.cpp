@@ -247,7 +247,9 @@ void TurnLog::write_record(const Record& record) {
     if (question.kind == QuestionKind::question) {
       journal_.tasks.note_user_message(task_.key);
     }
-    journal_.tasks.add_answer(task_.key, answered->request_id, question,
+    // An edit approves another call than the one in question, and `remember` says for itself what lasts.
+    const bool is_for_operation = !answered->answer.remember && !answered->answer.input;
+    journal_.tasks.add_answer(task_.key, answered->request_id, is_for_operation ? question : Question(),
                               answered->answer.grants_permission());
   } else if (std::holds_alternative<record::SteersDelivered>(record)) {
     journal_.tasks.note_user_message(task_.key);

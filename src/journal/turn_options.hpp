@@ -7,6 +7,7 @@
 
 #include "base/fields.hpp"
 #include "types/effort.hpp"
+#include "types/permission_settings.hpp"
 
 namespace engine::journal {
 
@@ -15,6 +16,15 @@ struct Budget {
   std::optional<std::int64_t> max_tokens;
   std::optional<double> max_seconds;
   std::optional<double> max_usd;
+};
+
+/// What must hold before a turn is done. At least one of the first two is given.
+struct WantedOutcome {
+  std::optional<std::string> check_command;
+  std::optional<std::string> rubric;
+  std::int64_t max_iterations = 3;
+  /// For each run of the command.
+  double timeout_seconds = 600;
 };
 
 /// What a request asked of its turn, beyond the message.
@@ -30,6 +40,8 @@ struct TurnOptions {
   bool unattended = false;
   /// Patterns for the names of tools that need no permission.
   std::vector<std::string> preapproved;
+  PermissionSettings permissions;
+  std::optional<WantedOutcome> outcome;
   Budget budget;
   std::optional<json::object> output_schema;
   /// Definitions of tools that the client runs itself.

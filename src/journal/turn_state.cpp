@@ -55,6 +55,14 @@ void count_repeats_of_round(TurnState& state) {
   repetition.has_unknown_effects |= std::ranges::any_of(state.calls, &CallState::has_unknown_effects);
 }
 
+/// The last reply no longer ends the turn, whether it answered in text or by a call.
+void reopen(TurnState& state) {
+  state.final_reply.reset();
+  state.continued_text.clear();
+  state.calls.clear();
+  state.delivered = 0;
+}
+
 void fold(TurnState& state, const record::Resumed& /*resumed*/) {
   // Waiting for a person is not being stuck.
   if (state.pending_request() == nullptr) {
@@ -87,6 +95,8 @@ void fold(TurnState& state, const record::Replied& reply) {
   state.calls.clear();
   state.delivered = 0;
   state.requests.clear();
+  state.verdicts.clear();
+  state.was_summarised = false;
   for (const ToolCall& call : reply.calls) {
     state.calls.push_back({.call = call});
   }
@@ -116,11 +126,20 @@ void fold(TurnState& state, const record::Nudged& nudged) {
       state.tools_off = true;
       state.repetition = {};
       break;
+    case Nudge::stop_hook:
+      ++state.stop_blocks;
+      reopen(state);
+      break;
+    case Nudge::revision:
+      ++state.revisions;
+      reopen(state);
+      break;
   }
   state.final_reply.reset();
 }
 
-void fold(TurnState& state, const record::Compacted& /*compacted*/) {
+void fold(TurnState& state, const record::Compacted& compacted) {
+  state.was_summarised = state.was_summarised || compacted.is_summary;
   // Reading again what the model can no longer see is not repeating.
   auto& known = state.repetition.fingerprints;
   while (known.size() > state.calls.size()) {
@@ -143,6 +162,20 @@ void fold(TurnState& state, const record::Instructed& instructed) {
 
 void fold(TurnState& state, const record::Dispatched& intent) {
   call_with_id(state, intent.call_id).dispatched = true;
+}
+
+void fold(TurnState& state, const record::Ran& ran) {
+  state.resumes_without_progress = 0;
+  call_with_id(state, ran.result.call_id).ran = ran;
+}
+
+void fold(TurnState& state, const record::Judged& judged) {
+  state.resumes_without_progress = 0;
+  state.verdicts[judged.key] = judged.verdict;
+}
+
+void fold(TurnState& state, const record::Halted& halted) {
+  state.halted = halted;
 }
 
 void fold(TurnState& state, const record::Held& held) {
@@ -190,10 +223,7 @@ void fold(TurnState& state, const record::SteersDelivered& /*delivered*/) {
   state.failure_streaks.clear();
   state.repetition = {};
   state.tools_off = state.tools_off && state.last_step;
-  state.final_reply.reset();
-  state.continued_text.clear();
-  state.calls.clear();
-  state.delivered = 0;
+  reopen(state);
 }
 
 }  // namespace

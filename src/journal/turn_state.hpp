@@ -13,6 +13,7 @@ namespace engine::journal {
 struct CallState {
   ToolCall call;
   bool dispatched = false;
+  std::optional<record::Ran> ran;
   std::optional<ToolOutput> held;
   bool failed = false;
   /// It and its result are the same as an earlier call's.
@@ -60,6 +61,13 @@ struct TurnState {
   std::int64_t steps = 0;
   Usage usage;
   int output_repairs = 0;
+  /// How often a Stop hook, and the turn's outcome, have sent the model back to work.
+  int stop_blocks = 0;
+  int revisions = 0;
+  std::optional<record::Halted> halted;
+  /// These two are about the time since the last reply.
+  std::map<std::string, Verdict, std::less<>> verdicts;
+  bool was_summarised = false;
   /// The last message for which memory was searched.
   std::string recalled_for;
 

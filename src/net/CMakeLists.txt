@@ -1,1 +1,1 @@
-engine_module(net USES base LINKS CURL::libcurl)
+engine_module(net USES base LINKS CURL::libcurl OpenSSL::SSL)

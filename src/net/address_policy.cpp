@@ -218,6 +218,13 @@ bool HostList::names_exactly(std::string_view host) const {
   return std::ranges::count(entries_, normal_host(host), &Entry::pattern) > 0;
 }
 
+bool HostList::names_port(std::string_view host, std::uint16_t port) const {
+  const std::string name = normal_host(host);
+  return std::ranges::any_of(entries_, [&](const Entry& entry) {
+    return entry.port == port && matches_pattern(entry.pattern, name);
+  });
+}
+
 Result<> AddressPolicy::check(std::string_view host, std::uint16_t port, const IpAddress& resolved) const {
   const AddressKind kind = kind_of(resolved);
   const std::string address = resolved.to_string();

@@ -58,6 +58,8 @@ class HostList {
   [[nodiscard]] bool names_exactly(std::string_view host, std::uint16_t port) const;
   /// The same, for any port.
   [[nodiscard]] bool names_exactly(std::string_view host) const;
+  /// Like `contains`, but only an entry that has that port counts.
+  [[nodiscard]] bool names_port(std::string_view host, std::uint16_t port) const;
   [[nodiscard]] bool empty() const { return entries_.empty(); }
 
  private:

@@ -99,11 +99,12 @@ HttpResult<void> CurlTransfer::set_headers() {
 }
 
 void CurlTransfer::set_method() {
+  const std::size_t size = request_.body_file ? request_.body_file->size : request_.body.size();
   if (request_.method == "HEAD") {
     curl_easy_setopt(easy_, CURLOPT_NOBODY, 1L);
-  } else if (!request_.body.empty() || request_.method == "POST" || request_.method == "PUT") {
+  } else if (size > 0 || request_.method == "POST" || request_.method == "PUT") {
     curl_easy_setopt(easy_, CURLOPT_POST, 1L);
-    curl_easy_setopt(easy_, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
+    curl_easy_setopt(easy_, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(size));
   }
   curl_easy_setopt(easy_, CURLOPT_CUSTOMREQUEST, request_.method.c_str());
 }

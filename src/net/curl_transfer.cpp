@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <netinet/in.h>
+#include <unistd.h>
 
 #include "base/text.hpp"
 #include "net/curl_pool.hpp"
@@ -181,7 +182,7 @@ void CurlTransfer::read_header_line(std::string_view line) {
   }
   status_ = static_cast<int>(status);
   head_complete_ = true;
-  if (uploaded_ == request_.body.size()) {
+  if (!request_.body_file && uploaded_ == request_.body.size()) {
     std::string().swap(request_.body);
     uploaded_ = 0;
   }
@@ -203,6 +204,11 @@ std::size_t CurlTransfer::on_body(char* bytes, std::size_t /*one*/, std::size_t 
 std::size_t CurlTransfer::on_upload(char* buffer, std::size_t /*one*/, std::size_t size, void* transfer) {
   auto& self = *static_cast<CurlTransfer*>(transfer);
   self.last_activity_ = Steady::now();
+  if (const auto& body = self.request_.body_file) {
+    const ssize_t count = pread(body->file.get(), buffer, size, static_cast<off_t>(self.uploaded_));
+    self.uploaded_ += static_cast<std::size_t>(std::max<ssize_t>(count, 0));
+    return count < 0 ? CURL_READFUNC_ABORT : static_cast<std::size_t>(count);
+  }
   const std::size_t copied = self.request_.body.copy(buffer, size, self.uploaded_);
   self.uploaded_ += copied;
   return copied;

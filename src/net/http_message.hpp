@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/clock.hpp"
+#include "base/files.hpp"
 
 namespace engine::net {
 
@@ -41,6 +42,12 @@ struct AwsSigning {
   std::string secret_access_key;
 };
 
+/// A body that is too large to keep in memory.
+struct BodyFile {
+  FileDescriptor file;
+  std::size_t size = 0;
+};
+
 struct HttpRequest {
   std::string method = "GET";
   /// http or https.
@@ -48,6 +55,8 @@ struct HttpRequest {
   HttpHeaders headers;
   /// Move it in. It is freed once it has been sent and the response has begun.
   std::string body;
+  /// If set, it replaces `body`.
+  std::shared_ptr<const BodyFile> body_file;
 
   Duration connect_timeout = std::chrono::seconds(15);
   /// The longest silence, before the response and within it.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <memory>
 
+#include <boost/url/encode.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
 #include <curl/urlapi.h>
 #include <fmt/format.h>
 
@@ -89,6 +91,10 @@ std::optional<std::string> resolve_url(std::string_view base, std::string_view r
   const auto from = Url::parse(base);
   const auto resolved = from ? Url::parse(reference, &*from) : std::nullopt;
   return resolved ? std::optional(resolved->text) : std::nullopt;
+}
+
+std::string percent_encoded(std::string_view text) {
+  return boost::urls::encode(text, boost::urls::unreserved_chars);
 }
 
 bool have_same_origin(std::string_view first, std::string_view second) {

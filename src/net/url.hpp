@@ -38,6 +38,8 @@ struct Url {
 
 /// Where `reference`, which may be relative, leads from `base`.
 std::optional<std::string> resolve_url(std::string_view base, std::string_view reference);
+/// Leaves only letters, digits and `-._~` as they are.
+std::string percent_encoded(std::string_view text);
 bool have_same_origin(std::string_view first, std::string_view second);
 
 }  // namespace engine::net

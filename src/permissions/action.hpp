@@ -1,8 +1,8 @@
 #pragma once
 
 // permissions/ exists so that one place decides what a task may do. A tool describes what it is about to do
-// as an Action, `decide` judges that by the rules, and the Authoriser asks a person where the rules say so.
-// shell/ finds the risks in a command's text.
+// as a Call and an Action, `decide` judges those by the rules, and the Authoriser asks a person where the
+// rules say so. shell/ finds the risks in a command's text.
 
 #include <optional>
 #include <string>

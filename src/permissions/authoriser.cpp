@@ -2,6 +2,7 @@
 
 #include "permissions/policy.hpp"
 #include "permissions/questions.hpp"
+#include "security/unicode.hpp"
 
 namespace engine::permissions {
 namespace {
@@ -26,34 +27,140 @@ Decision decision_by(const Answer& answer) {
   std::unreachable();
 }
 
+Decision denial_by(const Verdict& hooks) {
+  return {Effect::deny, DecidedBy::hook,
+          "a hook blocked this call" + (hooks.reason.empty() ? "" : ": " + hooks.reason)};
+}
+
 bool needed_no_permission(const Decision& decision) {
-  return decision.source == DecidedBy::allowlist || decision.source == DecidedBy::vouched;
+  return decision.source == DecidedBy::nobody || decision.source == DecidedBy::allowlist ||
+         decision.source == DecidedBy::vouched;
+}
+
+/// A denial that no answer can lift.
+bool is_forbidden(const Decision& decision) {
+  return decision.effect == Effect::deny && decision.source != DecidedBy::unattended &&
+         decision.source != DecidedBy::remembered;
+}
+
+/// Gives the question the decision's reason. What a rule or a hook asks about is asked every time.
+Question as_decided(Question question, const Decision& decision) {
+  if (decision.effect != Effect::ask || decision.reason.empty()) {
+    return question;
+  }
+  const std::string reason = security::escape_invisible(decision.reason);
+  if (decision.source == DecidedBy::nobody) {
+    question.reason = reason;
+    return question;
+  }
+  question.reason = question.reason.empty() ? reason : reason + "; and " + question.reason;
+  question.operation.clear();
+  question.implied_operation.clear();
+  return question;
 }
 
 }  // namespace
 
-Async<std::optional<ToolOutput>> Authoriser::authorise(Action action, std::stop_token stop) {
-  Decision decision;
-  // A task shows one request at a time, and the answer to an earlier one may settle this too.
-  const auto is_settled = [&] {
-    decision = policy_.decide(requester_, action);
-    return decision.effect != Effect::ask;
+Async<Authorisation> Authoriser::authorise_call(std::optional<Action> action, Verdict hooks, bool is_approved,
+                                                std::stop_token stop) {
+  if (hooks.objects()) {
+    co_return conclude(denial_by(hooks));
+  }
+  hooks_said_ = hooks.decision;
+  is_approved_ = is_approved;
+  const auto decide_now = [&] {
+    Rules rules = policy_.rules_for(requester_, call_.tool, action ? &*action : nullptr);
+    rules.hook = hooks_said_;
+    Decision decision = decide(call_, action, rules);
+    if (decision.effect == Effect::ask && decision.source == DecidedBy::hook) {
+      decision.reason = hooks.reason.empty() ? "a hook asks about it" : hooks.reason;
+    }
+    return decision;
   };
-  const Answer answer = co_await approver_.ask(question_for(action), stop, is_settled);
-  if (decision.effect == Effect::ask) {
-    decision = decision_by(answer);
+  const Decision first = decide_now();
+  if (is_approved) {
+    co_return is_forbidden(first) ? conclude(first) : Authorisation();
   }
-  const bool is_granted = decision.effect == Effect::allow;
-  if (!needed_no_permission(decision)) {
-    const span::Permission verdict{requester_.tool, is_granted, std::string(name_of(decision.source))};
-    policy_.audit_log().record({.context = call_.child(), .work = verdict, .level = log::Level::info});
+  if (!action && first.effect == Effect::allow) {
+    co_return Authorisation();
   }
-  if (is_granted) {
+  Question question = action ? question_for(*action) : question_for(call_);
+  question.is_editable = true;
+  co_return co_await settle(decide_now, std::move(question), /*asks_hook=*/true, stop);
+}
+
+Async<std::optional<ToolOutput>> Authoriser::authorise(Action action, std::stop_token stop) {
+  const auto* fetch = std::get_if<action::FetchPage>(&action);
+  const auto decide_now = [&] {
+    Rules rules = policy_.rules_for(requester_, call_.tool, &action);
+    rules.hook = hooks_said_;
+    return decide(action, rules, &call_);
+  };
+  // The address that the call names has been approved along with it.
+  if (fetch != nullptr && !fetch->redirector && is_approved_ && !is_forbidden(decide_now())) {
     co_return std::nullopt;
   }
-  co_return decision.source == DecidedBy::withdrawn
-      ? not_run()
-      : tool_failure(Reason::permission_denied, decision.refusal);
+  // A hook judges a call by its input, which says nothing of a host that a command goes on to reach.
+  const bool asks_hook = fetch != nullptr && !fetch->redirector;
+  const Authorisation given = co_await settle(decide_now, question_for(action), asks_hook, stop);
+  co_return given.edit
+      ? tool_failure(Reason::permission_denied, "a hook changed this call after it had begun")
+      : given.refusal;
+}
+
+Async<Authorisation> Authoriser::settle(Decide decide, Question question, bool asks_hook,
+                                        std::stop_token stop) {
+  Decision decision = decide();
+  question = as_decided(std::move(question), decision);
+  if (asks_hook && (decision.effect == Effect::ask || decision.source == DecidedBy::unattended)) {
+    const Verdict verdict = co_await hook_.answer(question);
+    if (verdict.objects()) {
+      co_return conclude(denial_by(verdict));
+    }
+    if (verdict.decision == HookDecision::allow) {
+      is_approved_ = true;
+      decision = decide();
+      co_return is_forbidden(decision) ? conclude(decision)
+                                       : conclude({Effect::allow, DecidedBy::hook}, verdict.input);
+    }
+  }
+  bool is_settled = false;
+  // A task shows one request at a time, and the answer to an earlier one may settle this too.
+  const Answer answer = co_await approver_.ask(std::move(question), stop, [&] {
+    decision = decide();
+    return is_settled = decision.effect != Effect::ask;
+  });
+  if (is_settled) {
+    co_return conclude(decision);
+  }
+  // A deny rule may have been added while the request waited.
+  if (decision = decide(); answer.grants_permission() && !answer.input && is_forbidden(decision)) {
+    co_return conclude(decision);
+  }
+  is_approved_ = is_approved_ || answer.grants_permission();
+  co_return conclude(decision_by(answer), answer.input);
+}
+
+Authorisation Authoriser::conclude(const Decision& decision, std::optional<json::object> edit) {
+  const bool is_granted = decision.effect == Effect::allow;
+  if (!needed_no_permission(decision)) {
+    span::Permission verdict{std::string(call_.tool), is_granted, std::string(name_of(decision.source))};
+    if (!decision.rule.empty()) {
+      verdict.rule = decision.rule;
+    }
+    policy_.audit_log().record({.context = span_.child(), .work = verdict, .level = log::Level::info});
+  }
+  if (!is_granted) {
+    return {decision.source == DecidedBy::withdrawn
+                ? not_run()
+                : tool_failure(Reason::permission_denied, decision.reason)};
+  }
+  return {.edit = edit == call_.input ? std::nullopt : std::move(edit),
+          .is_by_hook = decision.source == DecidedBy::hook};
+}
+
+ReadFilter Authoriser::filter_below(const fs::path& folder) {
+  return ReadFilter(policy_.rules_for(requester_), folder);
 }
 
 }  // namespace engine::permissions

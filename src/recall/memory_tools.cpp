@@ -52,7 +52,9 @@ class MemoryTool : public tools::Tool {
         memory_(memory),
         journal_(journal) {}
 
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override { return {}; }
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
+    return {.targets = {.changes_things = true}};
+  }
 
  protected:
   [[nodiscard]] CallSources sources_of(const tools::CallContext& call) const {
@@ -273,6 +275,9 @@ class ForgetTool : public MemoryTool {
 class NoteTool : public MemoryTool {
  public:
   using MemoryTool::MemoryTool;
+
+  /// A task's own notes are how it plans, so they do not count as a change.
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override { return {}; }
 
   Async<ToolOutput> run(json::object input, tools::CallContext call) override {
     if (call.task_id.empty()) {

@@ -143,6 +143,53 @@ void protect_helper(net::ProcessSpec& spec, const fs::path& helper, const fs::pa
   }
 }
 
+void close_folder(net::ProcessSpec& spec, const fs::path& folder) {
+  add(spec, {"--perms", "0000", "--tmpfs", folder, "--remount-ro", folder});
+}
+
+/// An empty stand-in would look like a deletion to git, so the stand-in is one that nobody may read.
+void close_path(net::ProcessSpec& spec, const fs::path& path) {
+  std::error_code absent;
+  if (fs::is_directory(path, absent)) {
+    close_folder(spec, path);
+  } else if (!absent) {
+    FileDescriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+    add(spec, {"--perms", "0000", "--ro-bind-data", pass_descriptor(spec, std::move(nothing)), path});
+  }
+}
+
+/// A folder cannot be renamed while it is a mount point anywhere in the namespace. Mounting on it in a second
+/// view, which is then covered, leaves no boundary in the first that would make renames into it fail.
+void pin_folders(net::ProcessSpec& spec, const std::vector<fs::path>& folders, const View& view) {
+  const fs::path cover = "/.pinned";
+  int count = 0;
+  for (const fs::path& folder : folders) {
+    FileDescriptor parent = open_without_links(folder.parent_path());
+    if (view.shows(folder) && parent.is_open()) {
+      const fs::path second_view = cover / std::to_string(++count);
+      add(spec, {"--ro-bind-fd", pass_descriptor(spec, std::move(parent)), second_view, "--tmpfs",
+                 second_view / folder.filename()});
+    }
+  }
+  if (count > 0) {
+    close_folder(spec, cover);
+  }
+}
+
+void apply_limits(net::ProcessSpec& spec, const PathLimits& limits, const View& view) {
+  pin_folders(spec, limits.pinned, view);
+  for (const fs::path& path : limits.read_only) {
+    if (view.shows(path)) {
+      mount_in_place(spec, "--ro-bind-fd", path);
+    }
+  }
+  for (const fs::path& path : limits.closed) {
+    if (view.shows(path)) {
+      close_path(spec, path);
+    }
+  }
+}
+
 bool write_map(std::int64_t pid, std::string_view name, std::uint32_t id) {
   const std::string map = id == 0 ? "0 0 1\n" : fmt::format("0 0 1\n{0} {0} 1\n", id);
   const FileDescriptor file(open(fmt::format("/proc/{}/{}", pid, name).c_str(), O_WRONLY | O_CLOEXEC));
@@ -173,7 +220,7 @@ void join_network(net::ProcessSpec& spec, const fs::path& helper, const FileDesc
 }
 
 void wrap_in_bubblewrap(net::ProcessSpec& spec, const fs::path& helper, const View& view,
-                        const std::optional<PrivateFolders>& task_folders, GitAccess git) {
+                        const std::optional<PrivateFolders>& task_folders, const Launch& launch) {
   add(spec, {"--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try", "--new-session",
              "--as-pid-1"});
   add(spec,
@@ -193,10 +240,11 @@ void wrap_in_bubblewrap(net::ProcessSpec& spec, const fs::path& helper, const Vi
     if (is_within(helper, workspace)) {
       protect_helper(spec, helper, workspace);
     }
-    if (git != GitAccess::approved) {
+    if (launch.git != GitAccess::approved) {
       protect_git(spec, workspace / ".git");
     }
   }
+  apply_limits(spec, launch.limits, view);
   add(spec, {"--remount-ro", "/", "--chdir", "/", helper_inside});
 }
 

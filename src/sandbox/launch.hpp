@@ -28,6 +28,18 @@ enum class GitAccess {
   approved,
 };
 
+/// What permission rules take away from a program. The paths exist, and have no links in them.
+struct PathLimits {
+  /// These can be neither read nor changed.
+  std::vector<fs::path> closed;
+  std::vector<fs::path> read_only;
+  /// Folders that cannot be renamed, since that would take what they hold out of a rule's reach.
+  std::vector<fs::path> pinned;
+  /// The patterns of a PathSet for each rule. No file that one names can be created.
+  std::vector<std::vector<std::string>> unwritable;
+  bool roots_are_read_only = false;
+};
+
 /// What to start, and what it may reach beyond the system's programs and SANDBOX_READ_PATHS.
 struct Launch {
   /// The program is looked up in the child's PATH.
@@ -46,6 +58,7 @@ struct Launch {
   /// Absolute. One that does not exist is skipped.
   std::vector<fs::path> read_paths;
   std::vector<fs::path> write_paths;
+  PathLimits limits;
   bool host_network = false;
   /// Set if it gets a socket for a proxy: the `no_proxy` that goes with it.
   std::optional<std::string> proxy_exceptions;

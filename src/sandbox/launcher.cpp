@@ -195,7 +195,7 @@ Result<Launcher::Started> Launcher::spawn_helper(const Launch& launch,
     if (plan.user != 0 && !launch.shared_network) {
       started.mapping = TRY(UserMapping::prepare(executor_, spec));
     }
-    wrap_in_bubblewrap(spec, settings_.helper, view, task_folders, launch.git);
+    wrap_in_bubblewrap(spec, settings_.helper, view, task_folders, launch);
   }
   auto child = TRY(net::ChildProcess::start(executor_, std::move(spec)));
   started.process = std::make_unique<SandboxedProcess>(std::move(child), std::move(pipes));
@@ -245,6 +245,16 @@ Result<> Launcher::add_confinement(helper::Plan& plan, const Launch& launch, con
                 "SANDBOX_MODE=landlock needs Landlock, which this kernel or container does not offer. Use "
                 "Linux 5.13 or later with `landlock` among its security modules, or set SANDBOX_MODE=full.");
   }
+  const auto is_shown = [&](const fs::path& path) { return view.shows(path); };
+  // The Engine has matched the one path of a file operation against the rules itself.
+  const bool needs_mounts = std::ranges::any_of(launch.limits.closed, is_shown) ||
+                            std::ranges::any_of(launch.limits.read_only, is_shown);
+  if (!has_namespaces && needs_mounts && !launch.file_operation) {
+    return fail(ErrorCode::unavailable,
+                "a deny rule names a path that exists, and SANDBOX_MODE=landlock cannot close a path within "
+                "a folder. Set SANDBOX_MODE=full, or move that path out of the roots.");
+  }
+  plan.unwritable = launch.limits.unwritable;
   const SocketRights sockets{.local = has_namespaces || landlock_abi_ >= landlock_abi_for_sockets,
                              .internet = has_namespaces || launch.host_network};
   if (!filters_.contains(sockets)) {

@@ -93,7 +93,7 @@ Async<Result<CommandResult>> Sandbox::execute(Command command, CommandProgress& 
   const std::stop_callback on_overfull(overfull, [&scope] { scope.request_stop(); });
 
   if (command.proxy && launcher_->settings().mode == SandboxMode::full) {
-    command.launch.proxy_exceptions = command.proxy->exceptions();
+    CO_TRY(command.proxy->equip(command.launch));
     command.launch.shared_network =
         co_await jobs_->network_of(command.launch.task_id, progress, scope.token());
   }

@@ -96,7 +96,12 @@ Views::Views(const SandboxSettings& settings) : hidden_{"/proc", "/dev", "/sys"}
 View Views::view_for(const Launch& launch) const {
   View view;
   std::vector<Grant> wanted = launch.file_operation ? std::vector<Grant>() : program_grants_;
-  if (launch.grant_roots) {
+  if (launch.grant_roots && launch.limits.roots_are_read_only) {
+    for (Grant grant : root_grants_) {
+      grant.kind = std::min(grant.kind, Grant::Kind::read);
+      wanted.push_back(std::move(grant));
+    }
+  } else if (launch.grant_roots) {
     wanted.insert(wanted.end(), root_grants_.begin(), root_grants_.end());
     view.workspaces = roots_;
   }

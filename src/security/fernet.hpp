@@ -23,6 +23,7 @@ class Fernet {
   [[nodiscard]] std::string encrypt(std::string_view plaintext, Time now, std::string_view iv) const;
   /// Fails if the token is damaged or none of the keys made it. Tokens do not expire.
   [[nodiscard]] Result<std::string> decrypt(std::string_view token) const;
+  [[nodiscard]] bool has_older_keys() const { return keys_.size() > 1; }
 
  private:
   struct Key {

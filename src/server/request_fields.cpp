@@ -83,6 +83,13 @@ bool is_web_address(std::string_view url) {
   return start == "https://" || start.starts_with("http://");
 }
 
+void read_consent(Fields& fields, std::string_view edit, Answer& answer) {
+  answer.remember = fields.one_of("remember", {"once", "task", "always"}).and_then(enum_named<Remember>);
+  if (const json::object* input = fields.object(edit)) {
+    answer.input = *input;
+  }
+}
+
 std::vector<MediaBlock> read_media(Fields& request, std::string_view name) {
   std::vector<MediaBlock> media;
   for_each_item(request, name, [&](Fields& block) { media.push_back(read_media_block(block)); });

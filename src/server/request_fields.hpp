@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/fields.hpp"
-#include "types/message.hpp"
+#include "types/question.hpp"
 
 namespace engine::server {
 
@@ -16,6 +16,9 @@ void for_each_item(Fields& parent, std::string_view name, const std::function<vo
 std::string read_task_id(Fields& fields, std::string_view name = "task_id");
 std::shared_ptr<const std::string> read_base64(Fields& source, std::string_view name);
 bool is_web_address(std::string_view url);
+
+/// Reads how long an answer to a permission request lasts, and the edited input under the name `edit`.
+void read_consent(Fields& fields, std::string_view edit, Answer& answer);
 
 /// Reads a list of media blocks, as `media` of `POST /execute` has them.
 std::vector<MediaBlock> read_media(Fields& request, std::string_view name);

@@ -1,1 +1,1 @@
-engine_module(service USES agent connectors learning recall rewind)
+engine_module(service USES agent connectors hooks learning recall rewind)

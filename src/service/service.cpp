@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "base/text.hpp"
 #include "brain/transaction.hpp"
 #include "recall/working_notes.hpp"
 
@@ -12,6 +13,53 @@ constexpr std::int64_t unbounded = std::numeric_limits<std::int64_t>::max();
 constexpr std::int64_t default_tasks_per_page = 50;
 
 }  // namespace
+
+Result<std::string> Service::respond(const std::string& task_id, const std::optional<std::string>& request_id,
+                                     Answer answer) {
+  const PendingRequest* pending = coordinator_.pending_request_of(task_id);
+  if (pending != nullptr && pending->question.kind == QuestionKind::secret &&
+      request_id.value_or(pending->id) == pending->id) {
+    const std::string value(trim(answer.text));
+    const bool declines = value.empty() || equals_ignoring_case(value, "no");
+    if (!declines) {
+      const auto hosts =
+          json::value_to<std::vector<std::string>>(json::value(array_at(pending->input, "hosts")));
+      TRY(vault_.put(std::string(string_at(pending->input, "name")), value, hosts));
+    }
+    answer = {.text = declines ? "no" : "yes", .feedback = std::move(answer.feedback)};
+  }
+  return coordinator_.respond(task_id, request_id, std::move(answer));
+}
+
+Result<permissions::StoredRule> Service::store_rule(permissions::Effect effect, std::string_view rule,
+                                                    const std::optional<std::string>& task_id) {
+  std::optional<permissions::RuleOwner> owner;
+  if (task_id) {
+    const auto task = find_task(*task_id);
+    if (!task) {
+      return journal::no_such_task(*task_id);
+    }
+    owner = {task->key, task->id};
+  }
+  if (journal_.redactor.secrets().found_in(rule)) {
+    return fail(ErrorCode::permission_denied, "`rule` holds one of the Engine's own credentials",
+                {{"field", "rule"}});
+  }
+  TRY(policy_.stored_rules().check(effect, rule, owner));
+  brain::Transaction transaction(journal_.brain.database(), brain::Durability::synced);
+  permissions::StoredRule stored = policy_.stored_rules().add(effect, rule, owner, journal_.clock.now());
+  transaction.commit();
+  return stored;
+}
+
+Result<> Service::revoke_rule(std::string_view id) {
+  brain::Transaction transaction(journal_.brain.database(), brain::Durability::synced);
+  if (!policy_.stored_rules().remove(id)) {
+    return fail(ErrorCode::not_found, "There is no such rule");
+  }
+  transaction.commit();
+  return {};
+}
 
 TaskList Service::list_tasks(Paging paging) {
   const std::int64_t limit = paging.limit.value_or(default_tasks_per_page);
@@ -48,6 +96,7 @@ Result<TaskSummary> Service::fork(const std::string& task_id, const std::optiona
   brain::Transaction transaction(journal_.brain.database(), brain::Durability::synced);
   journal::Task task = TRY(recall::fork_with_notes(journal_, notes_, *source, message_id, new_task_id));
   rewinder_.note_fork(*source, task);
+  policy_.stored_rules().copy_restrictions(source->key, {task.key, task.id});
   transaction.commit();
   return summary_of(std::move(task));
 }

@@ -5,8 +5,10 @@
 
 #include "agent/coordinator.hpp"
 #include "journal/transcript.hpp"
+#include "permissions/policy.hpp"
 #include "recall/forgetting/eraser.hpp"
 #include "rewind/rewinder.hpp"
+#include "vault/vault.hpp"
 
 namespace engine::service {
 
@@ -36,13 +38,16 @@ struct Paging {
 class Service {
  public:
   Service(agent::Coordinator& coordinator, const agent::Intake& intake, journal::Journal& journal,
-          memory::WorkingMemory& notes, recall::Eraser& eraser, rewind::Rewinder& rewinder)
+          memory::WorkingMemory& notes, recall::Eraser& eraser, rewind::Rewinder& rewinder,
+          permissions::Policy& policy, vault::Vault& vault)
       : coordinator_(coordinator),
         intake_(intake),
         journal_(journal),
         notes_(notes),
         eraser_(eraser),
-        rewinder_(rewinder) {}
+        rewinder_(rewinder),
+        policy_(policy),
+        vault_(vault) {}
 
   Async<Result<journal::Follower>> start(agent::TurnRequest request) {
     return coordinator_.execute(std::move(request));
@@ -54,10 +59,9 @@ class Service {
   Result<std::string> steer(const std::string& task_id, std::string_view message, std::string message_id) {
     return coordinator_.steer(task_id, message, std::move(message_id));
   }
+  /// The answer to a `secret` request goes to the vault, and the turn learns only whether there was one.
   Result<std::string> respond(const std::string& task_id, const std::optional<std::string>& request_id,
-                              Answer answer) {
-    return coordinator_.respond(task_id, request_id, std::move(answer));
-  }
+                              Answer answer);
   [[nodiscard]] std::vector<PendingRequest> pending_requests() const {
     return coordinator_.pending_requests();
   }
@@ -76,6 +80,12 @@ class Service {
   Async<Result<recall::Changes>> erase(std::string task_id, bool is_dry_run) {
     return eraser_.delete_task(coordinator_, std::move(task_id), is_dry_run);
   }
+
+  std::vector<permissions::StoredRule> stored_rules() { return policy_.stored_rules().all(); }
+  /// Without a task, it holds for all.
+  Result<permissions::StoredRule> store_rule(permissions::Effect effect, std::string_view rule,
+                                             const std::optional<std::string>& task_id);
+  Result<> revoke_rule(std::string_view id);
 
   // These are for protocols whose clients send the whole conversation each time, and so must find out how
   // much of it the task already has.
@@ -103,6 +113,8 @@ class Service {
   memory::WorkingMemory& notes_;
   recall::Eraser& eraser_;
   rewind::Rewinder& rewinder_;
+  permissions::Policy& policy_;
+  vault::Vault& vault_;
 };
 
 }  // namespace engine::service

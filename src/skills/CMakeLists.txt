@@ -1,1 +1,1 @@
-engine_module(skills USES catalog llm memory sandbox tools)
+engine_module(skills USES catalog llm memory sandbox tools vault)

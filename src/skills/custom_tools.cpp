@@ -2,6 +2,7 @@
 
 #include "base/overloaded.hpp"
 #include "catalog/builtin_names.hpp"
+#include "skills/http_tool.hpp"
 #include "tools/client_tool.hpp"
 
 namespace engine::skills {
@@ -45,7 +46,8 @@ class CommandTool : public tools::Tool {
 /// A wrapper takes its target from `targets` now. If the target is missing, its calls fail with
 /// `unavailable`.
 std::shared_ptr<tools::Tool> make_custom_tool(const catalog::CustomTool& custom,
-                                              const tools::ToolList& targets, ScriptRunner& runner) {
+                                              const tools::ToolList& targets, ScriptRunner& runner,
+                                              sandbox::Gateway& gateway) {
   using Made = std::shared_ptr<tools::Tool>;
   const auto declare = [&](tools::ToolTraits traits) -> Made {
     traits.requires_permission = custom.requires_permission;
@@ -63,6 +65,7 @@ std::shared_ptr<tools::Tool> make_custom_tool(const catalog::CustomTool& custom,
           [&](const catalog::implementation::Command& command) -> Made {
             return std::make_shared<CommandTool>(custom, command, runner);
           },
+          [&](const catalog::implementation::Http& http) { return make_http_tool(custom, http, gateway); },
           [&](const catalog::implementation::Platform& platform) { return wrap(platform.tool); },
           [&](const catalog::implementation::Skill& skill) {
             return wrap(catalog::skill_tool_name(skill.name));
@@ -111,7 +114,7 @@ tools::ToolList CustomTools::tools() {
   const tools::ToolList targets = definitions.empty() ? tools::ToolList() : registry_.tools(this);
   tools::ToolList tools;
   for (const auto& [name, definition] : definitions) {
-    tools.push_back(make_custom_tool(*definition, targets, runner_));
+    tools.push_back(make_custom_tool(*definition, targets, runner_, gateway_));
   }
   return tools;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sandbox/network/gateway.hpp"
 #include "skills/skill_library.hpp"
 #include "tools/registry.hpp"
 
@@ -10,12 +11,14 @@ class CustomTools : public tools::ToolSource {
  public:
   /// A wrapper finds its target in `registry`, which may include this source.
   CustomTools(const catalog::Catalog& catalog, brain::Database& database, const security::Secrets& secrets,
-              SkillLibrary& skills, ScriptRunner& runner, const tools::ToolRegistry& registry)
+              SkillLibrary& skills, ScriptRunner& runner, sandbox::Gateway& gateway,
+              const tools::ToolRegistry& registry)
       : catalog_(catalog),
         store_(database, "custom_tools", catalog::parse_custom_tool),
         secrets_(secrets),
         skills_(skills),
         runner_(runner),
+        gateway_(gateway),
         registry_(registry) {}
 
   catalog::ByName<catalog::CustomTool> all();
@@ -35,6 +38,7 @@ class CustomTools : public tools::ToolSource {
   const security::Secrets& secrets_;
   SkillLibrary& skills_;
   ScriptRunner& runner_;
+  sandbox::Gateway& gateway_;
   const tools::ToolRegistry& registry_;
 };
 

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "catalog/builtin_names.hpp"
 #include "catalog/skill.hpp"
+#include "permissions/policy.hpp"
 
 namespace engine::skills {
 namespace {
@@ -20,7 +21,9 @@ Error needs_a_person(const Question& question) {
 /// tools.
 class RpcScope : public tools::CallScope, public Approver, public TurnEvents, public tools::Delegator {
  public:
-  explicit RpcScope(llm::Models& models) : models_(models) {}
+  RpcScope(llm::Models& models, tools::CallHooks& hooks) : models_(models), hooks_(hooks) {}
+
+  Async<Verdict> consult(const tools::HookPoint& point) override { return hooks_.consult(point); }
 
   Async<bool> before_run(const tools::CallReview& review, tools::CallContext& context) override {
     span_id_ = context.span.id;
@@ -67,6 +70,7 @@ class RpcScope : public tools::CallScope, public Approver, public TurnEvents, pu
 
  private:
   llm::Models& models_;
+  tools::CallHooks& hooks_;
   std::string span_id_;
   bool has_started_program_ = false;
   std::optional<Error> failure_;
@@ -121,16 +125,19 @@ Async<Result<ToolOutput>> Rpc::call(std::string method, json::object params, std
     co_return fail(ErrorCode::permission_denied, "`params` holds one of the Engine's own credentials",
                    {{"field", "params"}});
   }
-  RpcScope scope(models_);
+  RpcScope scope(models_, hooks_);
   ToolOutput output;
   if (auto reviewed = co_await executor_.review(tool, std::move(params))) {
-    const tools::CallContext context{.call_id = new_id("rpc"),
+    const std::string call_id = new_id("rpc");
+    const tools::CallContext context{.call_id = call_id,
+                                     .idempotency_key = call_id,
                                      .span = SpanContext().child(),
                                      .stop = stop,
                                      .approver = scope,
                                      .events = scope,
                                      .delegator = &scope};
-    output = co_await executor_.run(std::move(*reviewed), {.tool = tool->definition().name}, context, scope);
+    output =
+        co_await executor_.run(std::move(*reviewed), executor_.policy().requester_for(""), context, scope);
   } else {
     output = std::move(reviewed.error());
   }

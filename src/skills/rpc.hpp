@@ -9,9 +9,9 @@ namespace engine::skills {
 /// Calls one tool, skill or memory operation, with no task, no loop and nobody to ask.
 class Rpc {
  public:
-  Rpc(const tools::ToolRegistry& registry, tools::ToolExecutor& executor, llm::Models& models,
-      const security::Secrets& secrets)
-      : registry_(registry), executor_(executor), models_(models), secrets_(secrets) {}
+  Rpc(const tools::ToolRegistry& registry, tools::ToolExecutor& executor, tools::CallHooks& hooks,
+      llm::Models& models, const security::Secrets& secrets)
+      : registry_(registry), executor_(executor), hooks_(hooks), models_(models), secrets_(secrets) {}
 
   /// `method` is tool.NAME, skill.NAME or memory.OP. A call that is refused is an error. One that ran and
   /// failed is an output with `error` set.
@@ -20,6 +20,7 @@ class Rpc {
  private:
   const tools::ToolRegistry& registry_;
   tools::ToolExecutor& executor_;
+  tools::CallHooks& hooks_;
   llm::Models& models_;
   const security::Secrets& secrets_;
 };

@@ -81,6 +81,7 @@ json::object script_input_schema(const catalog::Skill& skill) {
 Async<ToolOutput> ScriptRunner::run_program(sandbox::Launch launch, json::object input,
                                             tools::CallContext context) {
   launch.task_id = context.task_id;
+  launch.limits = context.limits;
   launch.writes = context.writes;
   const auto result =
       co_await sandbox_.run({.launch = std::move(launch), .input = dump(input) + "\n"}, context.stop);

@@ -8,6 +8,7 @@
 #include "base/async.hpp"
 #include "types/effort.hpp"
 #include "types/message.hpp"
+#include "types/permission_settings.hpp"
 
 namespace engine::tools {
 
@@ -26,6 +27,10 @@ struct Delegation {
   /// Empty for its parent's.
   std::string model;
   std::optional<Effort> effort;
+  /// Only what restricts counts, since a sub-agent may do no more than its parent.
+  PermissionSettings permissions;
+  /// If set, its answer is JSON that fits this.
+  std::optional<json::object> output_schema;
   /// Parts of the delegating tool itself, such as a skill's scripts. It cannot hand them on.
   std::vector<std::shared_ptr<Tool>> own_tools;
 };

@@ -2,11 +2,210 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "brain/database.hpp"
+#include "permissions/policy.hpp"
 #include "permissions/questions.hpp"
 
 namespace engine::tools {
 namespace {
+
+/// Two hooks could otherwise undo each other's edits for ever.
+constexpr int max_edits = 8;
+constexpr std::size_t max_quoted_input_bytes = 10'000;
+
+CallReview review_of(const ReviewedCall& call) {
+  CallReview review = call.target->review(call.input);
+  // The command policy knows better than the footprint whether a command only reads.
+  if (!review.targets.command && (review.footprint.may_write() || review.irreversible)) {
+    review.targets.changes_things = true;
+  }
+  if (call.called->traits().requires_permission) {
+    review.action = permissions::action::CallTool{
+        .tool = call.called->definition().name,
+        .input = call.input,
+        .further_reason = review.action ? permissions::question_for(*review.action).reason : ""};
+  }
+  return review;
+}
+
+/// What is known before the call runs. A file tool that writes the same thing again changes nothing.
+Progress expected_progress(const CallReview& review) {
+  const Footprint& footprint = review.footprint;
+  if (footprint.runs_program && !footprint.writes.empty()) {
+    return Progress::made;
+  }
+  const bool delegates = footprint.runs_program && review.replayable;
+  return review.irreversible || footprint.writes_more || delegates ? Progress::unknown : Progress::none;
+}
+
+bool uses_sandbox(const CallReview& review) {
+  const Footprint& footprint = review.footprint;
+  return footprint.runs_program ? !review.replayable : !footprint.reads.empty() || !footprint.writes.empty();
+}
+
+}  // namespace
+
+/// One call on its way through the executor.
+class ToolExecutor::Execution : public permissions::RequestHook {
+ public:
+  Execution(ToolExecutor& executor, ReviewedCall call, permissions::Requester requester, CallContext context,
+            CallScope& scope)
+      : executor_(executor),
+        call_(std::move(call)),
+        requester_(std::move(requester)),
+        context_(std::move(context)),
+        scope_(scope) {}
+
+  Async<ToolOutput> run() {
+    std::optional<ToolOutput> refusal = co_await get_permission();
+    if (!refusal) {
+      refusal = co_await prepare();
+    }
+    if (refusal) {
+      refusal->notes = std::move(notes_);
+      co_return std::move(*refusal);
+    }
+    ToolOutput output = co_await run_and_report();
+    const bool is_waiting = executor_.registry_.has_work_awaited_by(context_.turn_id);
+    output.progress =
+        is_waiting ? Progress::made : std::max(output.progress, expected_progress(call_.review));
+    // The Engine's own credentials are masked first, since a scope's masks could otherwise hide a part of
+    // one.
+    output.text = executor_.secrets_.mask(output.text);
+    if (output.error) {
+      output.error->message = executor_.secrets_.mask(output.error->message);
+    }
+    co_await scope_.after_run(call_.review, output);
+    output.notes = std::move(notes_);
+    co_return co_await show_to_hooks(std::move(output));
+  }
+
+  Async<ToolOutput> show_to_hooks(ToolOutput output) {
+    const HookEvent event = output.error ? HookEvent::PostToolUseFailure : HookEvent::PostToolUse;
+    const Verdict verdict =
+        co_await scope_.consult({event, subject_, requester_, context_, nullptr, &output});
+    if (verdict.output) {
+      output.text = *verdict.output;
+      output.media.clear();
+    }
+    if (verdict.objects()) {
+      output.notes.push_back("The call has run, and a hook objects: " + verdict.reason);
+    }
+    add_context(output.notes, verdict);
+    co_return output;
+  }
+
+  Async<Verdict> answer(const Question& question) override {
+    co_return co_await scope_.consult(
+        {HookEvent::PermissionRequest, subject_, requester_, context_, &question});
+  }
+
+ private:
+  /// Nothing if the call may run, with the input that it has by then.
+  Async<std::optional<ToolOutput>> get_permission() {
+    std::optional<json::object> approved_input;
+    for (int edits = 0; edits <= max_edits; ++edits) {
+      review_again_if_perishable();
+      const Verdict hooks = co_await scope_.consult({HookEvent::PreToolUse, subject_, requester_, context_});
+      add_context(notes_, hooks);
+      if (hooks.input && hooks.input != call_.input && !hooks.objects()) {
+        if (auto refusal = co_await replace_input(*hooks.input, "A hook")) {
+          co_return refusal;
+        }
+      }
+      if (context_.stop.stop_requested()) {
+        co_return not_run();
+      }
+      permissions::Authorisation given = co_await authoriser_.authorise_call(
+          call_.review.action, hooks, approved_input == call_.input, context_.stop);
+      if (!given.edit) {
+        co_return std::move(given.refusal);
+      }
+      approved_input = given.edit;
+      if (auto refusal = co_await replace_input(*given.edit, given.is_by_hook ? "A hook" : "The user")) {
+        co_return refusal;
+      }
+    }
+    co_return tool_failure(Reason::permission_denied, "the call's input was edited too many times");
+  }
+
+  void review_again_if_perishable() {
+    if (call_.target->traits().review_kind == ReviewKind::perishable) {
+      call_.review = review_of(call_);
+    }
+  }
+
+  Async<std::optional<ToolOutput>> replace_input(json::object input, std::string_view editor) {
+    if (executor_.secrets_.found_in(json::value(input))) {
+      co_return tool_failure(Reason::permission_denied,
+                             "the edited input holds one of the Engine's own credentials");
+    }
+    notes_.push_back(fmt::format("{} changed this call's input to: {}", editor,
+                                 head_of(dump(input), max_quoted_input_bytes)));
+    auto reviewed = co_await executor_.review(call_.called, std::move(input));
+    if (!reviewed) {
+      co_return std::move(reviewed.error());
+    }
+    call_ = std::move(*reviewed);
+    context_.approver.use_input(call_.input);
+    co_return std::nullopt;
+  }
+
+  Async<std::optional<ToolOutput>> prepare() {
+    if (uses_sandbox(call_.review)) {
+      auto limits = co_await executor_.policy_.limits_for(requester_);
+      if (!limits) {
+        co_return tool_failure(Reason::sandbox_unavailable, limits.error().message);
+      }
+      context_.limits = std::move(*limits);
+      context_.hosts = executor_.policy_.host_rules_for(requester_);
+    }
+    context_.review = &call_.review;
+    context_.authoriser = &authoriser_;
+    if (!co_await scope_.before_run(call_.review, context_)) {
+      co_return not_run();
+    }
+    co_return std::nullopt;
+  }
+
+  Async<ToolOutput> run_and_report() {
+    const Time started = executor_.clock_.now();
+    const Duration waited_before = context_.approver.waited();
+    ToolOutput output;
+    try {
+      output = co_await call_.target->run(call_.input, context_);
+    } catch (const brain::StorageError&) {
+      throw;
+    } catch (const std::exception& fault) {
+      output = tool_failure(Reason::internal_error, fault.what());
+    }
+    const span::ToolCall ran{.tool = call_.called->definition().name,
+                             .waited_ms = (context_.approver.waited() - waited_before).count(),
+                             .failed = output.error.has_value()};
+    executor_.sink_.record(
+        {context_.span, ran, std::chrono::floor<Duration>(executor_.clock_.now() - started)});
+    co_return output;
+  }
+
+  static void add_context(std::vector<std::string>& notes, const Verdict& verdict) {
+    if (!verdict.context.empty()) {
+      notes.push_back("From a hook: " + verdict.context);
+    }
+  }
+
+  ToolExecutor& executor_;
+  ReviewedCall call_;
+  permissions::Requester requester_;
+  CallContext context_;
+  CallScope& scope_;
+  std::vector<std::string> notes_;
+  /// It follows `call_` through its edits.
+  permissions::Call subject_{call_.called->definition().name, call_.target->definition().name, call_.input,
+                             call_.review.targets};
+  permissions::Authoriser authoriser_{executor_.policy_, context_.approver, *this,
+                                      requester_,        subject_,          context_.span};
+};
 
 /// A wrapper hands its input to another tool, whose schema and need for permission still hold.
 std::expected<std::shared_ptr<Tool>, ToolOutput> resolve(const std::shared_ptr<Tool>& tool,
@@ -29,29 +228,6 @@ std::expected<std::shared_ptr<Tool>, ToolOutput> resolve(const std::shared_ptr<T
   return wrapped->tool;
 }
 
-CallReview review_of(const ReviewedCall& call) {
-  CallReview review = call.target->review(call.input);
-  if (call.called->traits().requires_permission) {
-    review.action = permissions::action::CallTool{
-        .tool = call.called->definition().name,
-        .input = call.input,
-        .further_reason = review.action ? permissions::question_for(*review.action).reason : ""};
-  }
-  return review;
-}
-
-/// What is known before the call runs. A file tool that writes the same thing again changes nothing.
-Progress expected_progress(const CallReview& review) {
-  const Footprint& footprint = review.footprint;
-  if (footprint.runs_program && !footprint.writes.empty()) {
-    return Progress::made;
-  }
-  const bool delegates = footprint.runs_program && review.replayable;
-  return review.irreversible || footprint.writes_more || delegates ? Progress::unknown : Progress::none;
-}
-
-}  // namespace
-
 Async<std::expected<ReviewedCall, ToolOutput>> ToolExecutor::review(std::shared_ptr<Tool> tool,
                                                                     json::object input) {
   auto target = CO_TRY(resolve(tool, input));
@@ -68,53 +244,16 @@ Async<std::expected<ReviewedCall, ToolOutput>> ToolExecutor::review(std::shared_
 }
 
 Async<ToolOutput> ToolExecutor::run(ReviewedCall call, permissions::Requester requester, CallContext context,
-                                    CallScope& scope) try {
-  if (call.target->traits().review_kind == ReviewKind::perishable) {
-    call.review = review_of(call);
+                                    CallScope& scope, std::optional<ToolOutput> earlier) try {
+  Execution execution(*this, std::move(call), std::move(requester), std::move(context), scope);
+  if (earlier) {
+    co_return co_await execution.show_to_hooks(std::move(*earlier));
   }
-  permissions::Authoriser authoriser(policy_, context.approver, std::move(requester), context.span);
-  if (call.review.action) {
-    if (auto refusal = co_await authoriser.authorise(*call.review.action, context.stop)) {
-      co_return std::move(*refusal);
-    }
-  }
-  context.review = &call.review;
-  context.authoriser = &authoriser;
-  if (!co_await scope.before_run(call.review, context)) {
-    co_return not_run();
-  }
-  ToolOutput output = co_await run_and_report(call, context);
-  const bool is_waiting = registry_.has_work_awaited_by(context.turn_id);
-  output.progress = is_waiting ? Progress::made : std::max(output.progress, expected_progress(call.review));
-  // The Engine's own credentials are masked first, since a scope's masks could otherwise hide a part of one.
-  output.text = secrets_.mask(output.text);
-  if (output.error) {
-    output.error->message = secrets_.mask(output.error->message);
-  }
-  co_await scope.after_run(call.review, output);
-  co_return output;
+  co_return co_await execution.run();
 } catch (const brain::StorageError&) {
   throw;
 } catch (const std::exception& fault) {
   co_return tool_failure(Reason::internal_error, secrets_.mask(fault.what()));
-}
-
-Async<ToolOutput> ToolExecutor::run_and_report(const ReviewedCall& call, const CallContext& context) {
-  const Time started = clock_.now();
-  const Duration waited_before = context.approver.waited();
-  ToolOutput output;
-  try {
-    output = co_await call.target->run(call.input, context);
-  } catch (const brain::StorageError&) {
-    throw;
-  } catch (const std::exception& fault) {
-    output = tool_failure(Reason::internal_error, fault.what());
-  }
-  const span::ToolCall ran{.tool = call.called->definition().name,
-                           .waited_ms = (context.approver.waited() - waited_before).count(),
-                           .failed = output.error.has_value()};
-  sink_.record({context.span, ran, std::chrono::floor<Duration>(clock_.now() - started)});
-  co_return output;
 }
 
 }  // namespace engine::tools

@@ -2,16 +2,18 @@
 
 // tools/ exists so that every call takes one path, whatever its source and whoever makes it:
 //
-//   validate -> resolve a wrapper -> review -> authorise -> scope.before_run -> run -> mask ->
-//   scope.after_run
+//   validate -> resolve a wrapper -> review -> hooks -> authorise -> scope.before_run -> run -> mask ->
+//   scope.after_run -> hooks
 //
-// A turn and /rpc are the two scopes of that path.
+// An input that a hook or a person edits starts again from the first step. A turn and /rpc are the two scopes
+// of that path.
 
 #include <expected>
 
 #include "base/worker_pool.hpp"
 #include "permissions/authoriser.hpp"
 #include "security/secrets.hpp"
+#include "tools/call_hooks.hpp"
 #include "tools/registry.hpp"
 #include "types/event_sink.hpp"
 
@@ -28,16 +30,18 @@ struct ReviewedCall {
 };
 
 /// What the caller of a tool does around the call.
-class CallScope {
+class CallScope : public CallHooks {
  public:
-  virtual ~CallScope() = default;
-
   /// Called once the call is authorised. It may complete `context`. If it returns false, the call does not
   /// run.
   virtual Async<bool> before_run(const CallReview& review, CallContext& context) = 0;
   /// Called if `before_run` returned true, however the call ended.
   virtual Async<> after_run(const CallReview& review, ToolOutput& output) = 0;
 };
+
+/// The tool that runs for a call with that input, or the result that says what is wrong with it.
+std::expected<std::shared_ptr<Tool>, ToolOutput> resolve(const std::shared_ptr<Tool>& tool,
+                                                         const json::object& input);
 
 class ToolExecutor {
  public:
@@ -53,12 +57,15 @@ class ToolExecutor {
   /// The error is the result of a call that may not run at all. Nothing has an effect yet.
   Async<std::expected<ReviewedCall, ToolOutput>> review(std::shared_ptr<Tool> tool, json::object input);
 
-  /// A failure is an output with `error` set. Throws only StorageError.
+  /// A failure is an output with `error` set. Throws only StorageError. `earlier` is the output of a call
+  /// that ran before a restart, which only the hooks have yet to see.
   Async<ToolOutput> run(ReviewedCall call, permissions::Requester requester, CallContext context,
-                        CallScope& scope);
+                        CallScope& scope, std::optional<ToolOutput> earlier = std::nullopt);
+
+  [[nodiscard]] permissions::Policy& policy() const { return policy_; }
 
  private:
-  Async<ToolOutput> run_and_report(const ReviewedCall& call, const CallContext& context);
+  class Execution;
 
   const ToolRegistry& registry_;
   permissions::Policy& policy_;

@@ -18,6 +18,10 @@
 #include "types/span.hpp"
 #include "types/tool_definition.hpp"
 
+namespace engine::sandbox {
+class HostRules;
+}  // namespace engine::sandbox
+
 namespace engine::tools {
 
 class SeenFiles;
@@ -29,6 +33,9 @@ struct CallReview {
   /// Set if it needs permission.
   std::optional<permissions::Action> action;
   Footprint footprint;
+  /// What rules are matched against. The executor sets `changes_things` if the footprint or `irreversible`
+  /// says so.
+  permissions::Targets targets;
   /// It may do something that a rewind does not take back.
   bool irreversible = false;
   /// Set if it must not run at all, so that nobody is asked about it.
@@ -40,6 +47,8 @@ struct CallContext {
   std::string task_id;
   std::string turn_id;
   std::string call_id;
+  /// No other call has it, and this one keeps it across a restart.
+  std::string idempotency_key;
   /// The span of this call.
   SpanContext span;
   std::stop_token stop;
@@ -50,9 +59,12 @@ struct CallContext {
   SeenFiles* seen_files = nullptr;
   /// For the programs that the call starts. Null if their writes are not recorded.
   sandbox::WriteObserver* writes = nullptr;
-  /// The executor sets these two. The authoriser is for actions that come up while the call runs.
+  /// The executor sets the rest. The authoriser is for actions that come up while the call runs.
   const CallReview* review = nullptr;
   permissions::Authoriser* authoriser = nullptr;
+  /// What the call's programs may not touch, and the hosts that they may reach.
+  sandbox::PathLimits limits;
+  std::shared_ptr<sandbox::HostRules> hosts;
 };
 
 enum class ReviewKind {

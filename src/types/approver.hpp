@@ -20,6 +20,9 @@ class Approver {
   /// requested or `is_settled` becomes true. `is_settled` may be null.
   virtual Async<Answer> ask(Question question, std::stop_token stop, IsSettled is_settled) = 0;
 
+  /// The call's input has been edited, so later questions must show this one.
+  virtual void use_input(const json::object& /*input*/) {}
+
   /// How long the call has waited for answers so far.
   [[nodiscard]] virtual Duration waited() const { return {}; }
 };

@@ -13,16 +13,21 @@ event::Failure event::failure_of(const Error& error) {
 event::RequestRaised event::raised(const PendingRequest& request) {
   const Question& question = request.question;
   const bool is_payload = request.is_payload || question.kind == QuestionKind::client_tool;
-  return {{request.id, request.parent_call_id},
-          question.kind,
-          question.text,
-          question.reason,
-          {question.options.begin(), question.options.end()},
-          request.tool,
-          request.call_id,
-          {request.input, is_payload ? Mask::payload : Mask::approval},
-          to_iso(request.created_at),
-          to_iso(request.expires_at)};
+  RequestRaised event{{request.id, request.parent_call_id},
+                      question.kind,
+                      question.text,
+                      question.reason,
+                      {question.options.begin(), question.options.end()},
+                      request.tool,
+                      request.call_id,
+                      {request.input, is_payload ? Mask::payload : Mask::approval},
+                      to_iso(request.created_at),
+                      to_iso(request.expires_at)};
+  if (!question.suggested_rule.empty()) {
+    event.suggested_rule = question.suggested_rule;
+  }
+  event.editable = question.is_editable;
+  return event;
 }
 
 const event::Delta* delta_in(const Event& any) {

@@ -13,6 +13,7 @@
 #include "types/question.hpp"
 #include "types/usage.hpp"
 #include "types/user_text.hpp"
+#include "types/verdict.hpp"
 
 namespace engine {
 
@@ -30,7 +31,7 @@ struct TurnCompleted {
   /// Absolute paths.
   std::vector<UserText<Mask::payload>> files_changed;
   IfPresent<std::size_t> files_omitted;
-  /// Why the provider refused, if it said: `category` and `explanation`.
+  /// Why the provider refused or a hook ended the turn, if it said: `category` and `explanation`.
   IfPresent<UserText<Mask::view, json::object>> stop_details;
   IfPresent<UserText<Mask::payload, json::value>> output;
 };
@@ -124,10 +125,29 @@ struct RequestRaised : OfRequest {
   /// These two are in ISO 8601.
   std::string created_at;
   std::string expires_at;
+  IfPresent<UserText<Mask::approval>> suggested_rule;
+  bool editable = false;
 };
 struct RequestResolved : OfRequest {
   UserText<Mask::view> answer;
   Answer::Source source = Answer::Source::person;
+  IfPresent<UserText<Mask::approval, json::object>> input;
+};
+
+struct HookRan {
+  HookEvent hook_event = HookEvent::PreToolUse;
+  HookDecision decision = HookDecision::none;
+  UserText<Mask::view> reason;
+  IfPresent<std::string> tool_call_id;
+  /// The input that the hook put in place of the call's.
+  IfPresent<UserText<Mask::approval, json::object>> input;
+  IfPresent<UserText<Mask::view>> system_message;
+};
+BOOST_DEFINE_ENUM_CLASS(OutcomeResult, satisfied, needs_revision, max_iterations_reached)
+struct OutcomeChecked {
+  std::int64_t iteration = 0;
+  OutcomeResult result = OutcomeResult::satisfied;
+  UserText<Mask::view> explanation;
 };
 
 struct Steered {
@@ -163,14 +183,13 @@ RequestRaised raised(const PendingRequest& request);
 
 }  // namespace event
 
-using Event =
-    std::variant<event::TurnStarted, event::TurnResumed, event::TurnCompleted, event::TurnCancelled,
-                 event::TurnErrored, event::Failure, event::Heartbeat, event::BlockStarted,
-                 event::BlockStopped, event::TextDelta, event::ThinkingDelta, event::ContentDiscarded,
-                 event::ModelUsed, event::ModelRetry, event::LeftOut, event::CacheHitRatioAlert,
-                 event::Compacted, event::ToolCalled, event::ToolProgress, event::ToolFinished,
-                 event::RequestRaised, event::RequestResolved, event::Steered, event::SubAgentChanged,
-                 event::PlanUpdated, event::WorkingMemoryUpdated, event::MemoryRetrieved>;
+using Event = std::variant<
+    event::TurnStarted, event::TurnResumed, event::TurnCompleted, event::TurnCancelled, event::TurnErrored,
+    event::Failure, event::Heartbeat, event::BlockStarted, event::BlockStopped, event::TextDelta,
+    event::ThinkingDelta, event::ContentDiscarded, event::ModelUsed, event::ModelRetry, event::LeftOut,
+    event::CacheHitRatioAlert, event::Compacted, event::ToolCalled, event::ToolProgress, event::ToolFinished,
+    event::RequestRaised, event::RequestResolved, event::Steered, event::SubAgentChanged, event::PlanUpdated,
+    event::WorkingMemoryUpdated, event::MemoryRetrieved, event::HookRan, event::OutcomeChecked>;
 
 /// Null unless the event is a delta of either kind.
 const event::Delta* delta_in(const Event& any);

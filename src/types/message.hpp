@@ -81,6 +81,8 @@ struct ToolOutput {
   std::vector<MediaBlock> media;
   /// Not stored with the message.
   Progress progress = Progress::none;
+  /// Remarks on the call, such as a hook's. A turn adds them to the text, and /rpc keeps them apart.
+  std::vector<std::string> notes;
 
   /// Empty on success.
   [[nodiscard]] std::string error_text() const { return error ? to_string(*error) : ""; }

@@ -8,7 +8,8 @@
 
 namespace engine {
 
-BOOST_DEFINE_ENUM_CLASS(QuestionKind, permission, question, client_tool)
+BOOST_DEFINE_ENUM_CLASS(QuestionKind, permission, question, client_tool, secret)
+BOOST_DEFINE_ENUM_CLASS(Remember, once, task, always)
 
 struct Question {
   QuestionKind kind = QuestionKind::permission;
@@ -28,6 +29,10 @@ struct Question {
   /// Whether the request outlives a crash. Only a call that would ask the same again when it is resumed may
   /// say so.
   bool survives_restart = false;
+  /// The rule that `remember` would store. Empty if no rule can cover the request.
+  std::string suggested_rule;
+  /// The call has not begun, so the person may change its input.
+  bool is_editable = false;
 };
 
 struct Answer {
@@ -38,6 +43,10 @@ struct Answer {
   std::string text = "no";
   std::string feedback;
   std::vector<Block> content;
+  /// If empty, the answer lasts as the question's `operation` says.
+  std::optional<Remember> remember;
+  /// The call's input as the person edited it.
+  std::optional<json::object> input;
 
   [[nodiscard]] bool given() const { return source == Source::person; }
   [[nodiscard]] bool grants_permission() const { return given() && text == "yes"; }

@@ -10,7 +10,7 @@ namespace span {
 BOOST_DESCRIBE_STRUCT(Turn, (), (turn_id, outcome))
 BOOST_DESCRIBE_STRUCT(ModelCall, (Usage), (model, purpose, outcome, message))
 BOOST_DESCRIBE_STRUCT(ToolCall, (), (tool, waited_ms, failed))
-BOOST_DESCRIBE_STRUCT(Permission, (), (tool, granted, source))
+BOOST_DESCRIBE_STRUCT(Permission, (), (tool, granted, source, rule))
 BOOST_DESCRIBE_STRUCT(Wait, (), (tool, source))
 BOOST_DESCRIBE_STRUCT(Recall, (), ())
 

@@ -52,6 +52,8 @@ struct Permission {
   std::string tool;
   bool granted = false;
   std::string source;
+  /// The rule that decided, if one did.
+  IfPresent<std::string> rule;
 };
 struct Wait {
   static constexpr std::string_view kind = "request_resolved";

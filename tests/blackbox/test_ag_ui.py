@@ -73,13 +73,24 @@ def test_a_run_with_a_tool_call_and_an_approval_completes(thread, engine, fake):
 def test_a_refusal_reaches_the_model_and_a_bad_answer_leaves_the_interrupt_open(thread, fake):
     fake.queue(bash(RISKY), "Understood.")
     interrupt = thread.run(user("Clean up.")).interrupt
-    for payload in ({}, {"approved": "yes"}, {"approved": True, "editedArgs": {"command": "ls"}}):
+    for payload in ({}, {"approved": "yes"}, {"approved": True, "editedArgs": "ls"}):
         failure = thread.attempt(resume=resolved(interrupt, **payload))["failure"]
         assert failure["details"]["field"].startswith("resume.payload.")
 
     run = thread.run(resume=resolved(interrupt, approved=False, feedback="keep it")).succeeded()
     assert run.of("TOOL_CALL_RESULT")[0]["metadata"]["error"].startswith("permission_denied")
     assert "keep it" in fake.requests[-1].results[0].text
+
+
+def test_a_call_can_be_edited_or_remembered_as_it_is_approved(thread, engine, fake):
+    fake.queue(bash(RISKY), bash(RISKY), "Done.")
+    first = thread.run(user("Clean up.")).interrupt
+    assert {"editedArgs", "remember"} <= first["responseSchema"]["properties"].keys()
+    run = thread.run(resume=resolved(first, approved=True, editedArgs={"command": "echo edited"}))
+    assert run.of("TOOL_CALL_RESULT")[0]["content"].startswith("edited")
+    thread.run(resume=resolved(run.interrupt, approved=True, remember="always")).succeeded()
+    [stored] = engine.http.get("/permissions/rules").json()
+    assert stored["rule"] == run.interrupt["metadata"]["suggested_rule"]
 
 
 def test_a_question_is_an_interrupt_that_outlives_the_engine(thread, engine, fake):

@@ -40,7 +40,7 @@ def _publish_wheel(folder):
         wheel.writestr("greeter-1.0.dist-info/RECORD", "")
 
 
-def _publish_npm_package(folder):
+def _publish_npm_package(folder, host):
     (folder / "npm").mkdir()
     manifest = {"name": "greeter", "version": "1.0.0"}
     with tarfile.open(folder / "npm/greeter.tgz", "w:gz") as archive:
@@ -48,9 +48,16 @@ def _publish_npm_package(folder):
             member = tarfile.TarInfo(f"package/{name}")
             member.size = len(text)
             archive.addfile(member, io.BytesIO(text.encode()))
-    version = manifest | {"dist": {"tarball": f"https://{HOST}/npm/greeter.tgz"}}
+    version = manifest | {"dist": {"tarball": f"https://{host}/npm/greeter.tgz"}}
     listing = {"name": "greeter", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": version}}
     (folder / "npm/greeter").write_text(json.dumps(listing))
+
+
+def publish_packages(folder, host):
+    (folder / "greeting.txt").write_text(GREETING)
+    _publish_repository(folder)
+    _publish_wheel(folder)
+    _publish_npm_package(folder, host)
 
 
 class _Files(SimpleHTTPRequestHandler):
@@ -105,10 +112,7 @@ class PackageHost:
         self.certificate = folder / "certificate.pem"
         self.proxied = []
         self._servers = []
-        (folder / "greeting.txt").write_text(GREETING)
-        _publish_repository(folder)
-        _publish_wheel(folder)
-        _publish_npm_package(folder)
+        publish_packages(folder, HOST)
         files = partial(_Files, directory=folder)
         self.plain_address = self._serve(files)
         self.secure_address = self._serve(files, self._new_identity())

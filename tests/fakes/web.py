@@ -34,16 +34,18 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         site = self.server.site
         address = urlsplit(self.path)
+        body = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        site.received.append((self.headers, body))
         site.visits.append(f"http://{self.headers['Host']}{self.path}")
         if address.path in site.pages:
             self.answer(site.pages[address.path])
         else:
             query = {name: value for name, [value] in parse_qs(address.query).items()}
-            self.answer(self.search(address.path, query))
+            self.answer(self.search(address.path, query, body))
 
     do_POST = do_GET
 
-    def search(self, path, query):
+    def search(self, path, query, body):
         site = self.server.site
         if (self.command, path) == ("GET", "/brave/res/v1/web/search"):
             if self.headers["X-Subscription-Token"] != BRAVE_KEY:
@@ -56,10 +58,11 @@ class _Handler(BaseHTTPRequestHandler):
             found = site.search("brave", query["q"], "description", "page_age")
             return json_page({"type": "search", "web": {"results": found}})
         if (self.command, path) == ("POST", "/tavily/search"):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             if self.headers["Authorization"] != f"Bearer {TAVILY_KEY}":
                 return json_page({"detail": {"error": "Unauthorized"}}, 401)
-            return json_page({"results": site.search("tavily", body["query"], "content", "published_date")})
+            return json_page(
+                {"results": site.search("tavily", json.loads(body)["query"], "content", "published_date")}
+            )
         if (path, query.get("format")) == ("/searxng/search", "json"):
             return json_page({"results": site.search("searxng", query["q"], "content", "publishedDate")})
         return Page("Not found", status=404)
@@ -85,6 +88,8 @@ class FakeSite:
         self.pages = {}
         self.found = []
         self.visits = []
+        # The headers and the body of each visit.
+        self.received = []
         self.searches = []
         # Whether Brave takes only one search a second.
         self.limits_brave = False

@@ -22,5 +22,5 @@ endforeach()
 # These tests read the stock model table.
 target_link_libraries(llm_tests PRIVATE engine_catalog)
 
-# The simulation crashes the loop from SQLite's commit hook.
-target_link_libraries(agent_tests PRIVATE SQLite::SQLite3)
+# The simulation crashes the loop from SQLite's commit hook, and has the real hooks and outcomes.
+target_link_libraries(agent_tests PRIVATE SQLite::SQLite3 engine_hooks engine_outcomes)

@@ -7,6 +7,7 @@
 #include "agent/context/shown_history.hpp"
 #include "agent/context/summariser.hpp"
 #include "agent/context/token_estimate.hpp"
+#include "agent/loop.hpp"
 #include "base/bytes.hpp"
 
 namespace engine::agent {
@@ -36,6 +37,11 @@ std::int64_t message_budget(const Turn& turn, const ContextSize& size, std::int6
 
 /// Returns whether the view changed.
 Async<Result<bool>> compact(Turn& turn, std::int64_t budget) {
+  if (turn.parent == nullptr) {
+    for (Extension* extension : turn.loop.extensions()) {
+      co_await extension->before_compaction(turn);
+    }
+  }
   const journal::History& history = turn.log->history();
   // The application's context comes back after a summary.
   const std::int64_t available = std::max(budget / 4, budget - estimate_tokens(turn.root().state().context));
@@ -53,8 +59,9 @@ Async<Result<bool>> compact(Turn& turn, std::int64_t budget) {
   const event::Compacted report{.before_tokens = measure(history, prefix_tokens).tokens,
                                 .after_tokens = measure(compacted, prefix_tokens).tokens,
                                 .strategy = summarises ? "summary" : "clear_tool_results"};
-  turn.log->commit(
-      {.records = {journal::record::Compacted()}, .view = std::move(plan.view), .events = {report}});
+  turn.log->commit({.records = {journal::record::Compacted{summarises}},
+                    .view = std::move(plan.view),
+                    .events = {report}});
   offer_history_tool(turn);
   co_return true;
 }

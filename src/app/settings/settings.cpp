@@ -139,6 +139,13 @@ ConnectorSettings read_connector_settings(SettingsReader& reader) {
   return connectors;
 }
 
+hooks::HookSettings read_hook_settings(SettingsReader& reader) {
+  return {.loads_file = reader.flag("HOOKS_SETTINGS_LOAD_ENABLED").value_or(true),
+          .runs_before_tools = reader.flag("PRE_TOOL_HOOKS_ENABLED").value_or(true),
+          .runs_after_tools = reader.flag("POST_TOOL_HOOKS_ENABLED").value_or(true),
+          .runs_at_stop = reader.flag("STOP_HOOKS_ENABLED").value_or(true)};
+}
+
 Variables without_credentials(Variables variables, const std::vector<std::string>& credentials) {
   std::erase_if(variables, [&](const auto& variable) {
     return std::ranges::find(credentials, trim(variable.second)) != credentials.end();
@@ -167,6 +174,7 @@ Settings read_settings(SettingsReader& reader) {
   settings.web = read_web_settings(reader);
   settings.network_allowlist = read_allowlist(reader);
   settings.connectors = read_connector_settings(reader);
+  settings.hooks = read_hook_settings(reader);
   settings.credentials = reader.credentials();
   settings.sandbox.credentials = settings.credentials;
   return settings;
@@ -224,6 +232,7 @@ Result<Settings> load_settings(const Variables& environment, bool needs_provider
   Settings settings = read_settings(reader);
   settings.sandbox.environment = environment;
   settings.connectors.variables = without_credentials(variables, settings.credentials);
+  settings.hooks.variables = settings.connectors.variables;
   if (trusts_dot_env) {
     settings.sandbox.hidden.push_back(dot_env);
   } else if (has_dot_env) {

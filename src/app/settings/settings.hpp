@@ -9,6 +9,7 @@
 #include "app/settings/places.hpp"
 #include "base/log.hpp"
 #include "builtins/web/web_settings.hpp"
+#include "hooks/hook_settings.hpp"
 #include "llm/llm_settings.hpp"
 #include "net/address_policy.hpp"
 #include "observability/telemetry_settings.hpp"
@@ -52,6 +53,7 @@ struct Settings {
   builtins::WebSettings web;
   net::HostList network_allowlist;
   ConnectorSettings connectors;
+  hooks::HookSettings hooks;
 
   /// The value of every secret setting.
   std::vector<std::string> credentials;

@@ -44,11 +44,14 @@ Result<std::string> decoded(const WebContent& page) {
   return security::strip_invisible(*text);
 }
 
-class WebFetchTool : public tools::ReplayableTool {
+class WebFetchTool : public tools::Tool {
  public:
   explicit WebFetchTool(WebServices& services)
-      : ReplayableTool({"web_fetch", description, parse_stored_json(schema).as_object()}),
-        services_(services) {}
+      : tools::Tool({"web_fetch", description, parse_stored_json(schema).as_object()}), services_(services) {}
+
+  [[nodiscard]] tools::CallReview review(const json::object& input) const override {
+    return {.replayable = true, .targets = {.url = net::Url::parse_web(string_at(input, "url"))}};
+  }
 
   /// Permission depends on the task and on redirects, so `run` asks for it.
   Async<ToolOutput> run(json::object input, tools::CallContext context) override {

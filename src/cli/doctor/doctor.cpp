@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "app/policy_settings.hpp"
 #include "base/text.hpp"
 #include "cli/doctor/checks.hpp"
 #include "security/redactor.hpp"
@@ -25,11 +26,11 @@ void check_settings(const app::Settings& settings, Findings& findings) {
 }
 
 /// Returns the table of models, which is the stock one if the catalog is unusable.
-ModelTable check_catalog(const app::Places& places, Findings& findings) {
-  auto catalog = service::load_checked_catalog(places.catalog, places.roots);
+ModelTable check_catalog(const app::Settings& settings, Findings& findings) {
+  auto catalog = service::load_checked_catalog(app::catalog_source(settings));
   if (!catalog) {
     findings.fail("catalog", catalog.error().message, "Correct that, or point CATALOG_DIR elsewhere.");
-    return service::load_checked_catalog({}, {}).value().models;
+    return service::load_checked_catalog({}).value().models;
   }
   findings.ok("catalog", fmt::format("{} agents, {} tools and {} skills", catalog->agents.size(),
                                      catalog->tools.size(), catalog->skills.size()));
@@ -74,7 +75,7 @@ int run(const app::Variables& environment, bool offline) {
   }
   check_settings(*settings, findings);
   check_keys(*settings, findings);
-  const ModelTable models = check_catalog(settings->places, findings);
+  const ModelTable models = check_catalog(*settings, findings);
   check_folders(settings->places, findings);
   check_brain(settings->places, findings);
   check_sandbox(settings->sandbox, findings);

@@ -21,8 +21,8 @@ class AssetApi::LocalServer {
  public:
   LocalServer(AssetApi& api, std::unique_ptr<brain::Brain> brain)
       : brain_(std::move(brain)),
-        catalog_(app::value_or_throw(
-            catalog::load_catalog(api.settings_.places.catalog, api.settings_.places.roots))),
+        catalog_(app::value_or_throw(catalog::load_catalog(
+            api.settings_.places.catalog, api.settings_.places.roots, /*reads_hooks=*/false))),
         sandbox_(api.loop_.executor(), api.settings_.sandbox),
         connectors_(app::open_connectors(
             api.settings_,

@@ -104,6 +104,17 @@ Async<std::optional<std::string>> Console::read_line(std::stop_token stop) {
   co_return line;
 }
 
+std::shared_ptr<void> Console::hide_typing() {
+  termios before{};
+  if (tcgetattr(STDIN_FILENO, &before) != 0) {
+    return nullptr;
+  }
+  termios hidden = before;
+  hidden.c_lflag &= ~static_cast<tcflag_t>(ECHO);
+  tcsetattr(STDIN_FILENO, TCSANOW, &hidden);
+  return {nullptr, [before](void* /*nothing*/) { tcsetattr(STDIN_FILENO, TCSANOW, &before); }};
+}
+
 void Console::drop_typed_ahead() {
   if (input_is_terminal_) {
     tcflush(STDIN_FILENO, TCIFLUSH);

@@ -28,6 +28,9 @@ class Console {
   /// Drops what was typed on a terminal so far, so that it cannot answer a prompt that the user has not seen.
   void drop_typed_ahead();
 
+  /// A terminal does not show what is typed until the result is destroyed.
+  static std::shared_ptr<void> hide_typing();
+
   /// Waits for Ctrl-C. False if `stop` came first.
   Async<bool> interrupted(std::stop_token stop);
 

@@ -32,6 +32,9 @@ std::string permission_prompt(const json::object& request) {
   if (!question.contains(reason)) {
     prompt += fmt::format("  Why it asks: {}\n", reason);
   }
+  if (const std::string_view rule = string_at(request, "suggested_rule"); !rule.empty()) {
+    prompt += fmt::format("  Type `always` to store the rule {}\n", in_brief(rule));
+  }
   return prompt + "Allow? [y/N] ";
 }
 
@@ -64,8 +67,12 @@ std::string subject_of(const json::object& input) {
   return input.empty() ? "" : dump(input);
 }
 
+bool is_secret(const json::object& request) {
+  return string_at(request, "kind") == "secret";
+}
+
 bool is_for_a_person(const json::object& request) {
-  return is_permission(request) || string_at(request, "kind") == "question";
+  return is_permission(request) || is_secret(request) || string_at(request, "kind") == "question";
 }
 
 std::string prompt_for(const json::object& request) {
@@ -78,11 +85,16 @@ json::object response_to(const json::object& request, const std::optional<std::s
   const std::string_view typed = line ? trim(*line) : "";
   if (!is_for_a_person(request)) {
     body["answer"] = "error: the terminal client cannot run this tool";
+  } else if (is_secret(request)) {
+    body["answer"] = typed;
   } else if (!is_permission(request)) {
     body["answer"] = answer_to_question(array_at(request, "options"), typed);
   } else {
     const std::string word = ascii_lower(typed);
-    const bool granted = word == "y" || word == "yes";
+    const bool granted = word == "y" || word == "yes" || word == "always";
+    if (word == "always" && request.contains("suggested_rule")) {
+      body["remember"] = "always";
+    }
     body["answer"] = granted ? "yes" : "no";
     if (!granted && !word.empty() && word != "n" && word != "no") {
       body["feedback"] = typed;

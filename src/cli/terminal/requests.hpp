@@ -14,6 +14,8 @@ std::string subject_of(const json::object& input);
 
 /// False for a request that no person could answer, such as running a client's own tool.
 bool is_for_a_person(const json::object& request);
+/// Its answer must not be shown.
+bool is_secret(const json::object& request);
 std::string prompt_for(const json::object& request);
 
 /// The body for `/hitl/respond`. `line` is absent at the end of input. Only "y" or "yes" grants a permission.

@@ -144,10 +144,13 @@ Async<> TurnSession::answer_requests() {
 
 Async<std::optional<std::string>> TurnSession::ask_user(json::object request) {
   console_.drop_typed_ahead();
+  const std::shared_ptr<void> hidden = is_secret(request) ? Console::hide_typing() : nullptr;
   view_.prompt(prompt_for(request));
   update();
   const auto line = co_await console_.read_line(asking_.get_token());
-  if (line && console_.input_is_terminal()) {
+  if (line && is_secret(request)) {
+    view_.echo("(hidden)");
+  } else if (line && console_.input_is_terminal()) {
     view_.line_was_ended();
   } else if (!asking_.stop_requested()) {
     view_.echo(line.value_or("(end of input)"));

@@ -28,6 +28,8 @@ void TurnView::show(const json::object& event) {
     request_ = event;
   } else if (type == "hitl_resolved") {
     request_.reset();
+  } else if (type == "hook_result" || type == "outcome_result") {
+    show_verdict(event);
   } else if (type == "llm_retry") {
     say(Channel::note, fmt::format("[asking the model again: {}]", string_at(event, "reason")));
   } else if (type == "compaction_event") {
@@ -60,7 +62,23 @@ void TurnView::show_lifecycle(const json::object& event) {
       const std::string_view cause = string_at(object_at(event, "stop_details"), "explanation");
       say(Channel::alert,
           fmt::format("[the model declined to answer{}{}]", cause.empty() ? "" : ": ", cause));
+    } else if (reason == "hook_stopped" || reason == "stop_hook_limit" || reason == "max_iterations") {
+      say(Channel::alert, fmt::format("[the turn ended before its work was accepted: {}]", reason));
     }
+  }
+}
+
+void TurnView::show_verdict(const json::object& event) {
+  end_reply();
+  if (event.contains("result")) {
+    say(Channel::note, fmt::format("[outcome: {}] {}", string_at(event, "result"),
+                                   in_brief(string_at(event, "explanation"))));
+  } else if (const std::string_view reason = string_at(event, "reason"); !reason.empty()) {
+    say(Channel::note, fmt::format("[{} hook: {}] {}", string_at(event, "hook_event"),
+                                   string_at(event, "decision"), in_brief(reason)));
+  }
+  if (const std::string_view message = string_at(event, "system_message"); !message.empty()) {
+    say(Channel::alert, fmt::format("[{}]", message));
   }
 }
 

@@ -40,6 +40,8 @@ class TurnView {
 
  private:
   void show_lifecycle(const json::object& event);
+  /// Of a hook or an outcome.
+  void show_verdict(const json::object& event);
   void show_tool_event(std::string_view type, const json::object& event);
   void add_to_answer(std::string text);
   void end_block();

@@ -17,7 +17,9 @@ CommandVerdict check_command(std::string_view command, const PolicyPlaces& place
   } else {
     shell::Walker(review).walk_command(without_bom(command));
   }
-  return review.verdict();
+  CommandVerdict verdict = std::move(review).verdict();
+  verdict.line = trim(without_bom(command));
+  return verdict;
 }
 
 }  // namespace engine::permissions

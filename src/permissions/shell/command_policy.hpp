@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "base/files.hpp"
+#include "permissions/shell/restricted_paths.hpp"
+#include "permissions/shell/word.hpp"
 
 namespace engine::permissions {
 
@@ -18,6 +20,22 @@ struct PolicyPlaces {
   std::vector<fs::path> roots;
   /// What `~` and `$HOME` stand for when the command runs.
   fs::path home;
+};
+
+/// One run of a program or a builtin, at any depth of wrappers and substitutions.
+struct Invocation {
+  shell::Words words;
+  /// The simple command as it was written. Empty if another program runs this one.
+  std::string written;
+};
+
+struct Risk {
+  std::string reason;
+  /// The index of the invocation that causes it. A redirect or an assignment belongs to none.
+  std::optional<std::size_t> invocation;
+  /// Set if the risk is this access to a restricted path.
+  fs::path path;
+  PathAccess access = PathAccess::read;
 };
 
 struct CommandVerdict {
@@ -35,6 +53,17 @@ struct CommandVerdict {
   std::vector<fs::path> restricted_printed;
   /// It is not known merely to read. Unlike `read_only`, this does not count a restricted read against it.
   bool may_destroy = false;
+
+  // Permission rules are matched against the rest.
+
+  std::string line;
+  std::vector<Invocation> invocations;
+  /// All of them, of which `risk` is the first.
+  std::vector<Risk> risks;
+  /// Why it may run more than `invocations`, if it may.
+  std::optional<std::string> hidden_commands;
+  /// The files that it is known to read, absolute and normal.
+  std::vector<fs::path> reads;
 };
 
 /// Judges a bash command from its text alone: nothing is run and no file is opened. Text that is too long or

@@ -160,6 +160,12 @@ std::optional<std::string> why_pattern_restricted(const fs::path& pattern, PathA
   return find_restriction(pattern, access, fits_as_glob);
 }
 
+bool is_run_by_host(const fs::path& path) {
+  const std::string text = ascii_lower(path.native());
+  return !why_restricted(path, PathAccess::read) ||
+         any_covers(".git/ .envrc .npmrc .ssh/ .gnupg/ .kube/ .aws/", pieces_of(text, '/'), fits_literally);
+}
+
 bool is_disguised_restricted_path(std::string_view path, PathAccess access) {
   const auto rooted = [](std::string_view text) {
     return fs::path(text.starts_with('/') ? "" : "/_") / text;

@@ -19,6 +19,9 @@ std::optional<std::string> why_restricted(const fs::path& path, PathAccess acces
 /// takes whatever a folder holds, such as `*` or `*.json`, does not.
 std::optional<std::string> why_pattern_restricted(const fs::path& pattern, PathAccess access);
 
+/// Whether what is written to a restricted path may be run outside the sandbox, as a git hook is.
+bool is_run_by_host(const fs::path& path);
+
 /// Whether `path`, as it was given, is not restricted itself but is a Windows spelling of one that is: a
 /// stream (`.env::$DATA`), a short name (`GIT~1/config`), trailing dots or spaces, backslashes or a UNC
 /// prefix.

@@ -37,18 +37,28 @@ void Review::ask(std::string_view action) {
   note_risk(action);
 }
 
-void Review::note_risk(std::string_view action) {
-  if (!risk_) {
-    risk_ = fmt::format("`{}` {}", excerpt(subject), action);
-  }
+void Review::ask_about_hidden(std::string_view action) {
+  ask(action);
+  hidden_commands_ = hidden_commands_.value_or(risks_.back().reason);
+}
+
+void Review::note_risk(std::string_view action, fs::path path, PathAccess access) {
+  risks_.push_back({fmt::format("`{}` {}", excerpt(subject), action), invocation, std::move(path), access});
 }
 
 void Review::give_up(std::string_view cause) {
-  gave_up_ = true;
-  may_destroy_ = true;
-  if (!risk_) {
-    risk_ = fmt::format("the command cannot be judged: {}", cause);
+  if (std::exchange(gave_up_, true)) {
+    return;
   }
+  may_destroy_ = true;
+  risks_.push_back({fmt::format("the command cannot be judged: {}", cause)});
+  hidden_commands_ = hidden_commands_.value_or(risks_.back().reason);
+}
+
+std::size_t Review::add_invocation(WordSpan words, std::string written) {
+  spend(written.size());
+  invocations_.push_back({{words.begin(), words.end()}, std::move(written)});
+  return invocations_.size() - 1;
 }
 
 bool Review::spend(std::size_t bytes) {
@@ -69,8 +79,7 @@ bool Review::is_in_roots(const fs::path& path) const {
 }
 
 std::optional<std::string> Review::restriction_on(const fs::path& path, bool is_pattern, PathAccess access) {
-  if (!spend(work_per_path + (work_per_path_byte * path.native().size())) ||
-      (may_destroy_ && access == PathAccess::write)) {
+  if (!spend(work_per_path + (work_per_path_byte * path.native().size()))) {
     return std::nullopt;
   }
   return is_pattern ? why_pattern_restricted(path, access) : why_restricted(path, access);
@@ -85,8 +94,9 @@ void Review::reads(const Word& file) {
     if (prints_files) {
       restricted_printed_.insert(path);
     }
-    note_risk(fmt::format("reads {}, which is {}", excerpt(path.native()), *what));
+    note_risk(fmt::format("reads {}, which is {}", excerpt(path.native()), *what), path);
   }
+  reads_.insert(path);
   if (prints_files && file.is_known()) {
     printed_.insert(path);
   }
@@ -122,7 +132,8 @@ void Review::lists(const Word& folder) {
 void Review::check_write(const fs::path& path, bool is_pattern) {
   may_change_things();
   if (const auto what = restriction_on(path, is_pattern, PathAccess::write)) {
-    ask(fmt::format("changes {}, which is {}", excerpt(path.native()), *what));
+    may_destroy_ = true;
+    note_risk(fmt::format("changes {}, which is {}", excerpt(path.native()), *what), path, PathAccess::write);
   }
   if (!is_in_roots(path) && !is_temporary(path) && !is_within(path, places_.home)) {
     ask(fmt::format("changes {}, which is outside the allowed folders", excerpt(path.native())));
@@ -161,13 +172,17 @@ Stream Review::content_of(const Word& file) const {
   return found == contents_.end() ? Stream{} : found->second;
 }
 
-CommandVerdict Review::verdict() const {
-  return {.risk = risk_,
-          .read_only = read_only_ && !risk_,
+CommandVerdict Review::verdict() && {
+  return {.risk = risks_.empty() ? std::nullopt : std::optional(risks_.front().reason),
+          .read_only = read_only_ && risks_.empty(),
           .writes = {writes_.begin(), writes_.end()},
           .printed = {printed_.begin(), printed_.end()},
           .restricted_printed = {restricted_printed_.begin(), restricted_printed_.end()},
-          .may_destroy = may_destroy_ || !read_only_};
+          .may_destroy = may_destroy_ || !read_only_,
+          .invocations = std::move(invocations_),
+          .risks = std::move(risks_),
+          .hidden_commands = std::move(hidden_commands_),
+          .reads = {reads_.begin(), reads_.end()}};
 }
 
 }  // namespace engine::permissions::shell

@@ -24,9 +24,16 @@ class Review {
   fs::path directory;
   /// Set while the arguments of a program that prints the files which it reads are judged.
   bool prints_files = false;
+  /// The invocation to which risks are put down.
+  std::optional<std::size_t> invocation;
+
+  /// Returns its index.
+  std::size_t add_invocation(WordSpan words, std::string written);
 
   /// Records that the subject is risky. `action` completes a sentence about it. The first risk is reported.
   void ask(std::string_view action);
+  /// The same, for a subject that runs commands which the text does not show.
+  void ask_about_hidden(std::string_view action);
   /// Records that the command cannot be checked, and ends the work on it.
   void give_up(std::string_view cause);
   /// Records that the command is not provably read-only.
@@ -49,20 +56,23 @@ class Review {
   [[nodiscard]] fs::path resolve(const Word& file) const;
   [[nodiscard]] bool is_in_roots(const fs::path& path) const;
   [[nodiscard]] const PolicyPlaces& places() const { return places_; }
-  [[nodiscard]] CommandVerdict verdict() const;
+  [[nodiscard]] CommandVerdict verdict() &&;
 
  private:
-  /// The restriction on a path, when there is still a risk to find.
+  /// The restriction on a path, unless the review has given up.
   std::optional<std::string> restriction_on(const fs::path& path, bool is_pattern, PathAccess access);
-  void note_risk(std::string_view action);
+  void note_risk(std::string_view action, fs::path path = {}, PathAccess access = PathAccess::read);
   void check_write(const fs::path& path, bool is_pattern);
 
   const PolicyPlaces& places_;
-  std::optional<std::string> risk_;
+  std::vector<Invocation> invocations_;
+  std::vector<Risk> risks_;
+  std::optional<std::string> hidden_commands_;
   bool read_only_ = true;
   bool may_destroy_ = false;
   bool gave_up_ = false;
   std::size_t spent_ = 0;
+  std::set<fs::path> reads_;
   std::set<fs::path> writes_;
   std::set<fs::path> printed_;
   std::set<fs::path> restricted_printed_;

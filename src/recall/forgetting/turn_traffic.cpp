@@ -184,6 +184,27 @@ class EventWalk {
   std::map<std::pair<std::string, std::size_t>, Stream> streams_;
 };
 
+/// Returns whether the member is there and has changed.
+bool censor_member(json::object& record, std::string_view name, const journal::Cutter& cutter) {
+  json::value* member = record.if_contains(name);
+  if (member == nullptr) {
+    return false;
+  }
+  const json::value before = *member;
+  journal::censor_input(*member, cutter);
+  return *member != before;
+}
+
+void censor_verdict(json::object& verdict, const journal::Cutter& cutter) {
+  for (const std::string_view name : {"reason", "context", "output"}) {
+    censor_member(verdict, name, cutter);
+  }
+  if (censor_member(verdict, "input", cutter)) {
+    verdict["decision"] = name_of(HookDecision::deny);
+    verdict["reason"] = "part of the input that the hook gave was forgotten";
+  }
+}
+
 }  // namespace
 
 void censor_events(brain::Database& database, std::int64_t task, const journal::TaskOutline& outline,
@@ -207,7 +228,7 @@ void censor_records(brain::Database& database, std::int64_t task, const journal:
       for (json::value& call : record.at("calls").as_array()) {
         journal::censor_block(call.as_object(), cutter);
       }
-    } else if (type == "held") {
+    } else if (type == "held" || type == "ran") {
       update_recalled_lines(target, record.at("result").at("text"));
       journal::censor_block(record.at("result").as_object(), cutter);
     } else if (type == "asked") {
@@ -215,7 +236,16 @@ void censor_records(brain::Database& database, std::int64_t task, const journal:
       for (const std::string_view name : {"text", "reason", "operation"}) {
         journal::censor_value(record.at(name), cutter);
       }
-      journal::censor_input(record.at("input"), cutter);
+      if (censor_member(record, "suggested_rule", cutter)) {
+        record["suggested_rule"] = "";
+      }
+    } else if (type == "judged") {
+      censor_verdict(record.at("verdict").as_object(), cutter);
+    }
+    censor_member(record, "notes", cutter);
+    // An edited call never runs with a part of its input cut out.
+    if (censor_member(record, "input", cutter) && type == "answered") {
+      record["text"] = "no";
     }
   });
 }

@@ -81,7 +81,7 @@ int run() {
     open_proxy(plan.environment);
   }
   std::optional<WriteWatcher> watcher;
-  if (!plan.recorded.empty() || !plan.guarded.empty()) {
+  if (!plan.recorded.empty() || !plan.guarded.empty() || !plan.unwritable.empty()) {
     watcher.emplace(plan);
   }
   const pid_t child = fork();

@@ -13,7 +13,7 @@ void transfer_members(SomePlan& plan, Codec& codec) {
            plan.user, plan.group, plan.confined, plan.override_permissions, plan.memory_bytes, plan.processes,
            plan.landlock_abi, plan.listable, plan.readable, plan.writable, plan.seccomp_filter, plan.recorded,
            plan.guarded, plan.outer_repositories, plan.mounted_settings, plan.git_mount_parents,
-           plan.has_approved_hooks);
+           plan.has_approved_hooks, plan.unwritable);
 }
 
 template <class SomeRepository, class Codec>

@@ -60,6 +60,8 @@ struct Plan {
 
   /// The folders and files in which the helper records what the program writes.
   std::vector<std::string> recorded;
+  /// See PathLimits.
+  std::vector<std::vector<std::string>> unwritable;
   /// The folders in which the helper guards git's hooks and settings.
   std::vector<std::string> guarded;
   std::vector<OuterRepository> outer_repositories;

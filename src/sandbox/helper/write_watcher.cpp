@@ -1,7 +1,9 @@
 #include "sandbox/helper/write_watcher.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
+#include <filesystem>
 
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -17,9 +19,32 @@ int sooner(int first, int second) {
   return first < 0 || second < 0 ? std::max(first, second) : std::min(first, second);
 }
 
+/// Renaming a folder also creates every path in it.
+bool writes_member_of(const PathSet& paths, const Notice& notice) {
+  namespace fs = std::filesystem;
+  if (notice.path.empty() || !paths.may_hold_members(notice.path)) {
+    return false;
+  }
+  if (paths.contains(notice.path)) {
+    return true;
+  }
+  std::error_code unreadable;
+  if (notice.source.empty() || !fs::is_directory(fs::symlink_status(notice.source, unreadable))) {
+    return false;
+  }
+  for (fs::recursive_directory_iterator inner(notice.source, unreadable), end; inner != end;
+       inner.increment(unreadable)) {
+    if (paths.contains(notice.path + inner->path().native().substr(notice.source.size()))) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
-WriteWatcher::WriteWatcher(const Plan& plan) : plan_(plan) {
+WriteWatcher::WriteWatcher(const Plan& plan)
+    : plan_(plan), unwritable_(plan.unwritable.begin(), plan.unwritable.end()) {
   require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, handover_.data()) == 0, "make a socket");
   if (!plan.guarded.empty()) {
     guard_.emplace(plan, [this](const std::string& path) { record_own_write(path); });
@@ -104,6 +129,11 @@ void WriteWatcher::serve_notice() {
   auto notice = receive_notice(listener_);
   if (!notice) {
     return;
+  }
+  // Mounts protect the denied paths that exist. This refuses those that do not exist yet.
+  const auto is_written = [&](const PathSet& paths) { return writes_member_of(paths, *notice); };
+  if (std::ranges::any_of(unwritable_, is_written)) {
+    return answer_call(listener_, notice->id, EACCES);
   }
   if (guard_) {
     if (const auto error = guard_->save_mounted_settings(*notice)) {

@@ -7,6 +7,7 @@
 #include <poll.h>
 
 #include "sandbox/helper/git/guard.hpp"
+#include "sandbox/helper/path_set.hpp"
 #include "sandbox/helper/write_recorder.hpp"
 
 namespace engine::sandbox::helper {
@@ -36,6 +37,7 @@ class WriteWatcher {
   void release_unless_holding();
 
   const Plan& plan_;
+  std::vector<PathSet> unwritable_;
   std::optional<WriteRecorder> recorder_;
   std::optional<git::Guard> guard_;
   /// Carries the listener from the child to the parent.

@@ -8,6 +8,8 @@
 #include "net/http_client.hpp"
 #include "net/tcp_client.hpp"
 #include "net/url.hpp"
+#include "sandbox/network/secret_swap.hpp"
+#include "sandbox/network/trust.hpp"
 
 namespace engine::sandbox {
 
@@ -19,24 +21,25 @@ struct HostVerdict {
   std::string refusal;
 };
 
-/// Says which hosts a task's commands may reach.
+/// Says which hosts a command may reach.
 class HostRules {
  public:
   virtual ~HostRules() = default;
 
   /// Nothing if a call must ask for permission.
-  virtual std::optional<HostVerdict> judge(std::string_view task_id, const net::Url& url) = 0;
+  virtual std::optional<HostVerdict> judge(const net::Url& url) = 0;
   /// Called once for each host of a command, and again if its verdict changes.
-  virtual void audit(std::string_view task_id, const net::Url& url, const HostVerdict& verdict) = 0;
+  virtual void audit(const net::Url& url, const HostVerdict& verdict) = 0;
 };
 
 /// What the proxies of all commands work with. It outlives them.
 struct Gateway {
   net::HttpClient& http;
   net::TcpClient tcp;
-  HostRules& rules;
   /// Its hosts are NETWORK_ALLOWLIST.
   std::shared_ptr<const net::AddressPolicy> policy;
+  const SecretSource& secrets;
+  Trust trust;
 };
 
 }  // namespace engine::sandbox

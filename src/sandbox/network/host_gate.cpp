@@ -70,7 +70,7 @@ Async<Result<>> HostGate::admit(net::Url url, std::stop_token stop) {
 }
 
 std::optional<Result<>> HostGate::decide_without_waiting(const net::Url& url) {
-  const auto verdict = gateway_.rules.judge(task_id_, url);
+  const auto verdict = rules_->judge(url);
   if (verdict && verdict->is_granted) {
     return record(url, verdict->source, {});
   }
@@ -79,8 +79,8 @@ std::optional<Result<>> HostGate::decide_without_waiting(const net::Url& url) {
     // The refusal expired with the user's next message, so a job that still runs may ask again.
     host = {};
   }
-  // Prefer the answer given to this command, because it carries the person's feedback.
-  if (host.answer) {
+  // Prefer a refusal that was given to this command, because it carries the person's feedback.
+  if (host.answer && (!verdict || !*host.answer)) {
     return record(url, "prompt", *host.answer);
   }
   if (verdict) {
@@ -95,7 +95,7 @@ Result<> HostGate::record(const net::Url& url, std::string_view source, Result<>
   }
   // Audit each verdict once, however many connections the command makes.
   if (std::exchange(hosts_[host_name(url)].recorded, verdict.has_value()) != verdict.has_value()) {
-    gateway_.rules.audit(task_id_, url, {.is_granted = verdict.has_value(), .source = source});
+    rules_->audit(url, {.is_granted = verdict.has_value(), .source = source});
   }
   return verdict;
 }
@@ -151,7 +151,7 @@ Async<> HostGate::ask_about(net::Url url, Ask ask, std::stop_token stop) {
   const std::string name = host_name(url);
   Result<> answer = co_await ask(url, stop);
   if (!stop.stop_requested()) {
-    hosts_[name].was_refused_by_user = !answer && gateway_.rules.judge(task_id_, url).has_value();
+    hosts_[name].was_refused_by_user = !answer && rules_->judge(url).has_value();
     hosts_[name].answer = std::move(answer);
     stop_waiting(name);
   }

@@ -12,7 +12,7 @@
 
 namespace engine::sandbox {
 
-struct Gateway;
+class HostRules;
 
 /// The name that one permission covers. Ports 80 and 443 share a name; any other port has its own.
 std::string host_name(const net::Url& url);
@@ -24,7 +24,7 @@ class HostGate {
   /// Gets permission for a host. A refusal says why.
   using Ask = std::function<Async<Result<>>(net::Url, std::stop_token)>;
 
-  HostGate(Gateway& gateway, std::string task_id) : gateway_(gateway), task_id_(std::move(task_id)) {}
+  explicit HostGate(std::shared_ptr<HostRules> rules) : rules_(std::move(rules)) {}
 
   /// A refusal says why. No name is looked up before this has passed.
   Async<Result<>> admit(net::Url url, std::stop_token stop);
@@ -59,8 +59,7 @@ class HostGate {
   void set_asking(bool is_asking);
   void stop_waiting(const std::string& name);
 
-  Gateway& gateway_;
-  std::string task_id_;
+  std::shared_ptr<HostRules> rules_;
   std::map<std::string, Host> hosts_;
   std::list<net::Url> waiting_;
   bool is_asking_ = false;

@@ -19,11 +19,17 @@ constexpr std::chrono::milliseconds wait_after_failure(100);
 
 }  // namespace
 
-std::string Proxy::exceptions() const {
+Result<> Proxy::equip(Launch& launch) {
+  // A loopback name that NETWORK_ALLOWLIST has means the Engine's machine, and so goes through the proxy.
   std::vector<std::string_view> names{"localhost", "127.0.0.1", "::1", "0.0.0.0"};
   std::erase_if(names,
                 [this](std::string_view name) { return gateway_.policy->allowed_hosts.names_exactly(name); });
-  return fmt::format("{}", fmt::join(names, ","));
+  launch.proxy_exceptions = fmt::format("{}", fmt::join(names, ","));
+  for (const BoundSecret& secret : gateway_.secrets.bound()) {
+    launch.environment[secret.name] = secret.placeholder;
+    has_secrets_ = true;
+  }
+  return has_secrets_ ? gateway_.trust.extend_to(launch) : Result<>();
 }
 
 Async<> Proxy::serve(const FileDescriptor& socket, std::function<void(bool)> pause, std::stop_token stop) {
@@ -47,7 +53,8 @@ Async<> Proxy::serve(const FileDescriptor& socket, std::function<void(bool)> pau
 }
 
 Async<> Proxy::serve_one(std::shared_ptr<Proxy> self, net::Pipe client, std::stop_token stop) {
-  co_await serve_exchange(std::move(client), self->gateway_, self->gate_, std::move(stop));
+  co_await serve_exchange(std::move(client), self->gateway_, self->gate_, self->has_secrets_,
+                          std::move(stop));
 }
 
 }  // namespace engine::sandbox

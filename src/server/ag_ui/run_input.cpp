@@ -178,7 +178,14 @@ json::object response_schema(const event::RequestRaised& request) {
         {"type", "object"}, {"properties", std::move(properties)}, {"required", json::array{required}}};
   };
   if (request.kind == QuestionKind::permission) {
-    return object_of({{"approved", of_type("boolean")}, {"feedback", of_type("string")}}, "approved");
+    json::object properties{{"approved", of_type("boolean")}, {"feedback", of_type("string")}};
+    if (request.editable) {
+      properties["editedArgs"] = of_type("object");
+    }
+    if (request.suggested_rule) {
+      properties["remember"] = {{"type", "string"}, {"enum", {"once", "task", "always"}}};
+    }
+    return object_of(std::move(properties), "approved");
   }
   json::array examples;
   for (const auto& option : request.options) {
@@ -199,10 +206,7 @@ Result<Answer> read_answer(const ResumeEntry& entry, QuestionKind kind) {
   } else {
     payload.reject("approved", "is required", ErrorCode::invalid_request);
   }
-  // Ignoring it would run a call that nobody approved.
-  if (payload.find("editedArgs") != nullptr) {
-    payload.reject("editedArgs", "is not supported: refuse the call, and say what to change in `feedback`");
-  }
+  read_consent(payload, "editedArgs", answer);
   return payload.result(std::move(answer));
 }
 

@@ -23,14 +23,20 @@ json::object outcome(std::string_view type) {
 }
 
 json::object interrupt_for(const event::RequestRaised& request) {
+  json::object metadata{{"kind", name_of(request.kind)},
+                        {"tool", request.tool},
+                        {"input", request.input.value},
+                        {"reason", request.reason.value}};
+  if (request.suggested_rule) {
+    metadata["suggested_rule"] = request.suggested_rule->value;
+  }
   return {{"id", request.request_id},
           {"reason", request.kind == QuestionKind::permission ? "tool_call" : "input_required"},
           {"message", request.question.value},
           {"toolCallId", request.tool_call_id},
           {"responseSchema", response_schema(request)},
           {"expiresAt", request.expires_at},
-          {"metadata",
-           {{"tool", request.tool}, {"input", request.input.value}, {"reason", request.reason.value}}}};
+          {"metadata", std::move(metadata)}};
 }
 
 }  // namespace

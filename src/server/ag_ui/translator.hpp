@@ -74,7 +74,8 @@ class Translator {
   void translate(const event::SubAgentChanged& change);
   void translate(const OneOf<event::ModelRetry, event::LeftOut, event::CacheHitRatioAlert, event::Compacted,
                              event::ToolProgress, event::RequestResolved, event::Steered, event::PlanUpdated,
-                             event::WorkingMemoryUpdated, event::MemoryRetrieved> auto& /*custom*/) {
+                             event::WorkingMemoryUpdated, event::MemoryRetrieved, event::HookRan,
+                             event::OutcomeChecked> auto& /*custom*/) {
     send_as_custom();
   }
 

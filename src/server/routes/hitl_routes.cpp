@@ -17,6 +17,7 @@ Async<Result<Response>> respond(service::Service& service, Request& request) {
   Answer answer{.text = fields.string("answer").value_or(""),
                 .feedback = fields.string("feedback").value_or(""),
                 .content = read_content_blocks(fields, "content_blocks")};
+  read_consent(fields, "input", answer);
   CO_TRY(fields.check());
   const auto answered = CO_TRY(service.respond(task_id, request_id, std::move(answer)));
   co_return json_response({{"status", "resumed"}, {"request_id", answered}});

@@ -17,6 +17,7 @@ namespace engine::security { class Redactor; }
 namespace engine::service { class CatalogReloader; class Service; class Status; }
 namespace engine::skills { class CustomTools; class Rpc; class SkillLibrary; }
 namespace engine::tools { class ToolRegistry; }
+namespace engine::vault { class Vault; }
 // clang-format on
 
 namespace engine::server {
@@ -28,6 +29,9 @@ void add_turn_routes(Routes& routes, service::Service& service);
 void add_ag_ui_route(Routes& routes, service::Service& service);
 /// /hitl: approvals and questions.
 void add_hitl_routes(Routes& routes, service::Service& service, const security::Redactor& redactor);
+/// /permissions/rules.
+void add_rule_routes(Routes& routes, service::Service& service, const security::Redactor& redactor);
+void add_secret_routes(Routes& routes, vault::Vault& vault);
 /// /tasks: reading, forking and deleting conversations.
 void add_task_routes(Routes& routes, service::Service& service, const security::Redactor& redactor);
 void add_rewind_route(Routes& routes, service::Service& service, const security::Redactor& redactor);

@@ -51,6 +51,9 @@ Response rpc_response(const ToolOutput& output, const security::Secrets& secrets
   if (output.error) {
     body["error"] = output.error_text();
   }
+  if (!output.notes.empty()) {
+    body["notes"] = json::value_from(output.notes);
+  }
   json::array media;
   for (const MediaBlock& block : output.media) {
     media.push_back(journal::publish(block, secrets.mask(block.url)));

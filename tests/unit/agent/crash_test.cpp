@@ -17,7 +17,7 @@ using testing::StartsWith;
 
 const std::string task_id = "task";
 
-/// A client that sends one message, follows its turn, and answers, steers and cancels at random.
+/// A client that sends one message, follows its turn, and answers, edits, steers and cancels at random.
 class Client {
  public:
   explicit Client(World& world) : world_(world) {}
@@ -26,8 +26,11 @@ class Client {
   Async<> follow(Coordinator& coordinator) {
     try {
       coordinator.resume_open_turns();
-      auto follower =
-          co_await coordinator.execute({.task_id = task_id, .message = "Go.", .idempotency_key = "key"});
+      auto follower = co_await coordinator.execute(
+          {.task_id = task_id,
+           .message = "Go.",
+           .options = {.outcome = journal::WantedOutcome{"check", "It is good."}},
+           .idempotency_key = "key"});
       seen_before_crash = std::exchange(seen, "");
       while (follower && !world_.is_dead) {
         const journal::EventBatch events = co_await follower->next({});
@@ -36,6 +39,7 @@ class Client {
         }
         for (const Envelope& envelope : *events) {
           seen += fmt::format("{} {}\n", envelope.id, dump(journal::to_json(envelope, task_id)));
+          note(envelope);
         }
         co_await act(coordinator);
       }
@@ -47,10 +51,25 @@ class Client {
   std::string seen;
   std::string seen_before_crash;
   std::set<std::string> approved_calls;
+  std::set<std::string> edited_calls;
+  std::set<std::string> blocked_calls;
+  /// By event id.
+  std::map<std::int64_t, std::int64_t> iterations;
   std::vector<std::string> accepted_steers;
   bool has_cancelled = false;
 
  private:
+  void note(const Envelope& envelope) {
+    if (const auto* hook = std::get_if<event::HookRan>(&envelope.event); hook && hook->tool_call_id) {
+      world_.verdicts_seen.insert(fmt::format("{} {}", name_of(hook->hook_event), *hook->tool_call_id));
+      if (hook->decision == HookDecision::deny) {
+        blocked_calls.insert(*hook->tool_call_id);
+      }
+    } else if (const auto* checked = std::get_if<event::OutcomeChecked>(&envelope.event)) {
+      iterations[envelope.id] = checked->iteration;
+    }
+  }
+
   Async<> act(Coordinator& coordinator) {
     if (world_.chance(4)) {
       if (const auto id = coordinator.steer(task_id, "Also this.", new_id("msg"))) {
@@ -64,8 +83,15 @@ class Client {
     if (const PendingRequest* pending = coordinator.pending_request_of(task_id)) {
       const PendingRequest request = *pending;
       const bool approves = world_.chance(70);
-      if (coordinator.respond(task_id, request.id, {.text = approves ? "yes" : "no"}) && approves) {
+      Answer answer{.text = approves ? "yes" : "no"};
+      if (world_.chance(40)) {
+        answer.input = json::object{{"task", "edited"}};
+      }
+      if (coordinator.respond(task_id, request.id, answer) && approves) {
         approved_calls.insert(request.call_id);
+        if (answer.input) {
+          edited_calls.insert(request.call_id);
+        }
       }
     }
   }
@@ -77,7 +103,21 @@ void expect_effects_once_and_only_with_permission(const World& world, const Clie
   for (const auto& [call_id, count] : world.effects) {
     EXPECT_EQ(count, 1) << "the effect of " << call_id << " was repeated";
     EXPECT_TRUE(!call_id.starts_with("risk") || client.approved_calls.contains(call_id)) << call_id;
+    EXPECT_FALSE(client.blocked_calls.contains(call_id)) << call_id << " ran although a hook had blocked it";
+    EXPECT_EQ(world.inputs.at(call_id), client.edited_calls.contains(call_id) ? "edited" : call_id);
   }
+}
+
+void expect_verdicts_kept(const World& world, const Client& client) {
+  EXPECT_THAT(world.asked_again, testing::IsEmpty()) << "a hook's verdict was lost";
+  // A steer that comes after the work was accepted has it checked once more, in the same iteration.
+  std::int64_t last = 0;
+  std::size_t repeats = 0;
+  for (const auto& [event_id, iteration] : client.iterations) {
+    EXPECT_THAT(iteration - last, testing::AnyOf(0, 1));
+    repeats += std::exchange(last, iteration) == iteration ? 1 : 0;
+  }
+  EXPECT_LE(repeats, client.accepted_steers.size()) << "an outcome was judged twice";
 }
 
 void expect_whole_history(journal::Journal& journal, const Client& client) {
@@ -128,13 +168,15 @@ class Crashes : public testing::Test {
 
     EXPECT_THAT(client.seen, StartsWith(client.seen_before_crash)) << "an event was lost or changed";
     const bool is_cancelled = client.seen.ends_with("\"phase\":\"cancelled\"}\n");
-    EXPECT_TRUE(is_cancelled ||
-                (!client.has_cancelled && client.seen.contains(R"("stop_reason":"end_turn")")))
+    EXPECT_TRUE(is_cancelled || (!client.has_cancelled && client.seen.contains(R"("stop_reason":)") &&
+                                 !client.iterations.empty()))
         << tail_of(client.seen, 400);
     expect_effects_once_and_only_with_permission(world, client);
+    expect_verdicts_kept(world, client);
     expect_whole_history(second.journal(), client);
     for (const char* kind : {"hitl_resolved", "steer_delivered", "subagent_lifecycle", "compaction_event",
-                             "outcome_unknown", "content_discarded"}) {
+                             "outcome_unknown", "content_discarded", "a hook blocked", "a hook objects",
+                             "The user changed", "needs_revision", "satisfied"}) {
       runs_with[kind] += client.seen.contains(kind) ? 1 : 0;
     }
     runs_with["cancel"] += is_cancelled ? 1 : 0;

@@ -1,9 +1,11 @@
 #pragma once
 
-// The loop with nothing around it: no process, no socket, and a model and tools that live in memory.
+// The loop with nothing around it: no process, no socket, and a model, tools and commands that live in
+// memory.
 
 #include <map>
 #include <random>
+#include <set>
 
 #include <fmt/format.h>
 #include <sqlite3.h>
@@ -12,6 +14,9 @@
 #include "agent/delegate_tool.hpp"
 #include "agent/loop.hpp"
 #include "base/event_loop.hpp"
+#include "base/text.hpp"
+#include "hooks/hooks.hpp"
+#include "outcomes/outcomes.hpp"
 #include "permissions/policy.hpp"
 #include "support/manual_clock.hpp"
 #include "support/recording_sink.hpp"
@@ -35,6 +40,11 @@ struct World {
   int calls_made = 0;
   /// By call id, how often its effect has happened.
   std::map<std::string, int> effects;
+  /// By call id, the input that its effect had.
+  std::map<std::string, std::string> inputs;
+  /// What clients have been told of, as "EVENT CALL", and which of those a hook was later asked about again.
+  std::set<std::string> verdicts_seen;
+  std::vector<std::string> asked_again;
 };
 
 class RandomModel : public llm::Models {
@@ -58,6 +68,11 @@ class RandomModel : public llm::Models {
       reply.content.emplace_back(any_call());
       reply.stop_reason = llm::StopReason::tool_use;
     }
+    if (request.output_schema) {
+      const char* result = world_.chance(50) ? "satisfied" : "needs_revision";
+      reply.content = {TextBlock{dump(json::object{{"explanation", "So it is."}, {"result", result}})}};
+      reply.stop_reason = llm::StopReason::end_turn;
+    }
     if (observer != nullptr) {
       observer->on_pieces({event::BlockStopped{0, BlockType::text}});
     }
@@ -75,7 +90,7 @@ class RandomModel : public llm::Models {
   [[nodiscard]] std::string light_model() const override { return ""; }
   [[nodiscard]] bool supports_native_output(std::string_view /*model*/,
                                             const json::object& /*schema*/) const override {
-    return false;
+    return true;
   }
   [[nodiscard]] Result<> check_media(std::string_view /*model*/, const MediaBlock& /*media*/) const override {
     return {};
@@ -110,9 +125,10 @@ class FakeTool : public tools::Tool {
     return {.replayable = definition().name == "look"};
   }
 
-  Async<ToolOutput> run(json::object /*input*/, tools::CallContext context) override {
+  Async<ToolOutput> run(json::object input, tools::CallContext context) override {
     if (definition().name != "look" && !world_.is_dead) {
       ++world_.effects[context.call_id];
+      world_.inputs[context.call_id] = string_at(input, "task");
     }
     // Calls of one reply end in any order.
     for (auto rounds = world_.random() % 3; rounds > 0; --rounds) {
@@ -125,12 +141,40 @@ class FakeTool : public tools::Tool {
   World& world_;
 };
 
+/// Hooks and checks that answer at random, so that one which is asked twice may well contradict itself.
+class RandomCommands : public builtins::CommandRunner {
+ public:
+  explicit RandomCommands(World& world) : world_(world) {}
+
+  Async<Result<sandbox::CommandResult>> run(sandbox::Command command, permissions::Requester /*requester*/,
+                                            std::stop_token /*stop*/) override {
+    const json::object input =
+        command.input.empty() ? json::object() : parse_stored_json(command.input).as_object();
+    const std::string about =
+        fmt::format("{} {}", string_at(input, "hook_event_name"), string_at(input, "tool_use_id"));
+    const bool is_edited = string_at(object_at(input, "tool_input"), "task") == "edited";
+    if (!world_.is_dead && !is_edited && world_.verdicts_seen.contains(about)) {
+      world_.asked_again.push_back(about);
+    }
+    co_await yield_to_loop();
+    co_return sandbox::CommandResult{.exit_code = world_.chance(20) ? 2 : 0};
+  }
+  void drop_folders(std::string_view /*task_id*/) override {}
+
+ private:
+  World& world_;
+};
+
 /// One life of an Engine's process.
-class Process : private tools::ToolSource {
+class Process : private tools::ToolSource, private sandbox::SecretSource {
  public:
   Process(World& world, const fs::path& brain_file)
       : world_(world), brain_(brain::Brain::open(brain_file, workers_, sink_).value()) {
     catalog_.agents["assistant"] = {.name = "assistant", .tools = {"*"}};
+    for (const char* event : {"PreToolUse", "PostToolUse", "Stop"}) {
+      catalog_.hooks[event] = parse_stored_json(R"([{"hooks": [{"type": "command", "command": "judge"}]}])");
+    }
+    hooks_.follow(catalog_);
     delegate_.follow(catalog_);
     registry_.add(*this);
     registry_.add(delegate_);
@@ -138,7 +182,10 @@ class Process : private tools::ToolSource {
   }
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
-  ~Process() override { loop_.abandon_work(); }
+  ~Process() override {
+    workers_.stop();
+    loop_.abandon_work();
+  }
 
   EventLoop& event_loop() { return loop_; }
   journal::Journal& journal() { return journal_; }
@@ -156,6 +203,8 @@ class Process : private tools::ToolSource {
             std::make_shared<FakeTool>(world_, "risk")};
   }
 
+  [[nodiscard]] const sandbox::BoundSecrets& bound() const override { return no_secrets_; }
+
   World& world_;
   EventLoop loop_;
   WorkerPool workers_;
@@ -169,9 +218,16 @@ class Process : private tools::ToolSource {
   RandomModel model_{world_};
   DelegateSource delegate_{catalog_};
   tools::ToolRegistry registry_;
-  permissions::Policy policy_{journal_, net::HostList(), sink_};
+  permissions::Policy policy_{journal_, workers_, {.places = {.roots = settings_.allowed_roots}}, sink_};
   tools::ToolExecutor executor_{registry_, policy_, workers_, secrets_, sink_, world_.clock};
-  Extensions extensions_;
+  RandomCommands commands_{world_};
+  sandbox::BoundSecrets no_secrets_;
+  net::HttpClient http_{loop_.executor()};
+  sandbox::Gateway gateway_{http_, net::TcpClient(loop_.executor()), policy_.addresses(), *this,
+                            sandbox::Trust({}, {})};
+  hooks::Hooks hooks_{{}, commands_, gateway_, policy_, secrets_};
+  outcomes::Outcomes outcomes_{commands_, workers_};
+  Extensions extensions_{&hooks_, &outcomes_};
   Intake intake_{settings_, catalog_, model_, journal_, extensions_};
   Loop turns_{settings_, catalog_, model_, registry_, executor_, extensions_, sink_};
   Coordinator coordinator_{loop_.executor(), settings_, journal_, intake_, turns_, registry_};

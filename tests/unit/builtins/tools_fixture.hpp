@@ -7,8 +7,19 @@
 
 namespace engine::builtins {
 
+class NoHosts : public sandbox::HostRules {
+ public:
+  std::optional<sandbox::HostVerdict> judge(const net::Url& /*url*/) override {
+    return sandbox::HostVerdict();
+  }
+  void audit(const net::Url& /*url*/, const sandbox::HostVerdict& /*verdict*/) override {}
+};
+
 /// The built-in tools on a real sandbox, with a person who gives `answer`.
-class ToolsFixture : public SandboxFixture, private Approver, private TurnEvents, private sandbox::HostRules {
+class ToolsFixture : public SandboxFixture,
+                     private Approver,
+                     private TurnEvents,
+                     private sandbox::SecretSource {
  protected:
   tools::CallReview review(std::string_view name, const json::object& input) {
     return tool(name)->review(input);
@@ -20,8 +31,11 @@ class ToolsFixture : public SandboxFixture, private Approver, private TurnEvents
     if (reviewed.refusal) {
       return *reviewed.refusal;
     }
-    return loop.run(called->run(
-        std::move(input), {.task_id = "task", .approver = *this, .events = *this, .review = &reviewed}));
+    return loop.run(called->run(std::move(input), {.task_id = "task",
+                                                   .approver = *this,
+                                                   .events = *this,
+                                                   .review = &reviewed,
+                                                   .hosts = std::make_shared<NoHosts>()}));
   }
 
   /// The text of a call that must succeed.
@@ -52,17 +66,15 @@ class ToolsFixture : public SandboxFixture, private Approver, private TurnEvents
     co_return answer;
   }
   void emit(Event /*event*/) override {}
-  std::optional<sandbox::HostVerdict> judge(std::string_view /*task_id*/, const net::Url& /*url*/) override {
-    return sandbox::HostVerdict();
-  }
-  void audit(std::string_view /*task_id*/, const net::Url& /*url*/,
-             const sandbox::HostVerdict& /*verdict*/) override {}
+  [[nodiscard]] const sandbox::BoundSecrets& bound() const override { return no_secrets_; }
 
+  sandbox::BoundSecrets no_secrets_;
   net::HttpClient http_{loop.executor()};
   sandbox::Gateway gateway_{.http = http_,
                             .tcp = net::TcpClient(loop.executor()),
-                            .rules = *this,
-                            .policy = std::make_shared<net::AddressPolicy>()};
+                            .policy = std::make_shared<net::AddressPolicy>(),
+                            .secrets = *this,
+                            .trust = sandbox::Trust({}, {})};
 };
 
 }  // namespace engine::builtins

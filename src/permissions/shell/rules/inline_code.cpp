@@ -137,7 +137,7 @@ Word program_text(const Arguments& arguments, NameList text_options, NameList fi
 
 void judge_inline_code(const Call& call, const Word& code) {
   if (code.is_output || code.with_text(trim(code.text)).is_opaque()) {
-    call.review.ask(runs_computed_text);
+    call.review.ask_about_hidden(runs_computed_text);
   }
   if (call.review.spend(4 * code.text.size())) {
     static const RE2 quoted_command(R"((?:\bqx|%x)[({]([^)}\n]{0,200})[)}])");
@@ -177,7 +177,7 @@ void judge_awk(const Call& call) {
     call.review.may_change_things();
   }
   if (RE2::PartialMatch(outline.code, computed)) {
-    call.review.ask(runs_computed_text);
+    call.review.ask_about_hidden(runs_computed_text);
   }
   follow_commands(call, outline);
   std::string to;

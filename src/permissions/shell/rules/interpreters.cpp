@@ -58,8 +58,8 @@ void run_file(const Call& call, bool is_shell, const Word& file, WordSpan argume
   const bool is_computed =
       listed("/dev/fd/* /proc/*/fd/*", file.text) || (is_shell && file.text == std::string{any_text});
   if (is_computed || content.is_fetched) {
-    call.review.ask(content.is_fetched ? "runs a file that was just downloaded or decoded"
-                                       : runs_computed_text);
+    call.review.ask_about_hidden(content.is_fetched ? "runs a file that was just downloaded or decoded"
+                                                    : runs_computed_text);
   } else if (content.text && !content.text->text.contains(any_text)) {
     run_code(call, is_shell, {.text = content.text->text}, arguments, call.input);
   }
@@ -71,7 +71,7 @@ void run_input(const Call& call, bool is_shell, WordSpan arguments) {
   } else if (call.input.file) {
     run_file(call, is_shell, *call.input.file, arguments);
   } else if (call.input.is_piped || is_shell) {
-    call.review.ask("runs whatever arrives on its input");
+    call.review.ask_about_hidden("runs whatever arrives on its input");
   }
 }
 

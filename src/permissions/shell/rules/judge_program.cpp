@@ -52,7 +52,7 @@ bool is_computed_program(const Review& review, const Word& program) {
 Stream judge_program(Review& review, Shell& shell, WordSpan words, const Stream& input) {
   const Word& program = words.front();
   if (is_computed_program(review, program)) {
-    review.ask("runs a program whose name is only known once the command runs");
+    review.ask_about_hidden("runs a program whose name is only known once the command runs");
     return {};
   }
   const Call call{review, shell, ascii_lower(program.file_name().text), words.subspan(1), input};

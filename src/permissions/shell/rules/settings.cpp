@@ -12,12 +12,15 @@ constexpr NameList commands =
     "EDITOR VISUAL PAGER MANPAGER GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_PAGER PROMPT_COMMAND "
     "core.editor core.pager sequence.editor pager.*";
 
+/// These can give any command another name.
+constexpr NameList renamings = "alias.* BASH_FUNC_* GIT_CONFIG_PARAMETERS GIT_CONFIG_KEY_*";
+
 /// These make a program load or run other code.
 constexpr NameList hooks =
-    "LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES BASH_ENV BASH_FUNC_* LESSOPEN LESSCLOSE SSH_ASKPASS "
+    "LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES BASH_ENV LESSOPEN LESSCLOSE SSH_ASKPASS "
     "GIT_ASKPASS GIT_SSH GIT_SSH_COMMAND GIT_PROXY_COMMAND GIT_EXTERNAL_DIFF GIT_EXEC_PATH GIT_TEMPLATE_DIR "
-    "GIT_CONFIG GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_PARAMETERS GIT_CONFIG_KEY_* "
-    "alias.* core.hookspath core.fsmonitor core.sshcommand core.gitproxy core.askpass credential.*helper "
+    "GIT_CONFIG GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM "
+    "core.hookspath core.fsmonitor core.sshcommand core.gitproxy core.askpass credential.*helper "
     "diff.external diff.*.command diff.*.textconv filter.*.* merge.*.driver *tool.*.cmd gpg.*program "
     "include.path includeif.*.path init.templatedir protocol.allow protocol.ext.allow remote.*pack "
     "uploadpack.*hook";
@@ -33,6 +36,8 @@ void judge_override(Review& review, Shell& shell, std::string_view name, const W
   }
   if (listed(commands, name)) {
     shell.run_script(value, {}, {.is_piped = true});
+  } else if (listed(renamings, name)) {
+    review.ask_about_hidden(fmt::format("sets {}, which has other code run", excerpt(name)));
   } else if (listed(hooks, name)) {
     review.ask(fmt::format("sets {}, which has other code run", excerpt(name)));
   }
@@ -47,7 +52,7 @@ void judge_variable(Review& review, Shell& shell, std::string_view name, const W
   }
   // The shell expands these again whenever it shows them.
   if (listed("PS0 PS1 PS4", name) && (value.text.contains("$(") || value.text.contains('`'))) {
-    review.ask(runs_computed_text);
+    review.ask_about_hidden(runs_computed_text);
   }
   judge_override(review, shell, name, value);
 }
@@ -57,7 +62,7 @@ void judge_git_setting(const Call& call, const Word& setting) {
   const std::size_t equals = setting.text.find('=');
   const Word name = setting.with_text(ascii_lower(setting.text.substr(0, equals)));
   if (!name.is_known()) {
-    call.review.ask("gives git a setting that is only known once the command runs");
+    call.review.ask_about_hidden("gives git a setting that is only known once the command runs");
   } else if (equals != std::string::npos) {
     judge_override(call.review, call.shell, name.text, setting.from(equals + 1));
   }

@@ -43,6 +43,7 @@ constexpr Wrapper wrappers[] = {
      .valued = "-s --signal -k --kill-after",
      .own_operands = 1,
      .is_transparent = true},
+    {.programs = "sudo doas", .valued = "-u --user -g --group -p --prompt -C -h -T", .folders = "-D --chdir"},
     {.programs = "taskset chrt setarch faketime", .own_operands = 1},
     {.programs =
          "nohup coproc unbuffer chronic caffeinate fakeroot ccache sccache eatmydata valgrind prlimit "

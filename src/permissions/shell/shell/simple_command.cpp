@@ -206,10 +206,10 @@ Stream Walker::run_words(WordSpan words, const Stream& input) {
     review_.subject = subject;
   }
   // The definition may sit in a branch that is not taken, so a program of that name is judged as well.
-  return run_program(words, input);
+  return invoke(words, input, review_.subject);
 }
 
-Stream Walker::run_program(WordSpan words, const Stream& input) {
+Stream Walker::invoke(WordSpan words, const Stream& input, std::string written) {
   const Level level(nesting_);
   if (nesting_ > max_nesting) {
     review_.give_up(nested_too_deeply);
@@ -222,10 +222,10 @@ Stream Walker::run_program(WordSpan words, const Stream& input) {
     review_.give_up("it does not parse at `" + words.front().text + "`");
     return {};
   }
-  if (run_builtin(words, input)) {
-    return {};
-  }
-  return judge_program(review_, *this, words, input);
+  const auto outer = std::exchange(review_.invocation, review_.add_invocation(words, std::move(written)));
+  Stream output = run_builtin(words, input) ? Stream() : judge_program(review_, *this, words, input);
+  review_.invocation = outer;
+  return output;
 }
 
 }  // namespace engine::permissions::shell

@@ -56,7 +56,7 @@ void Walker::run_script(const Word& script, WordSpan arguments, const Stream& in
 
 Stream Walker::walk_text(const Word& script, const Stream& input) {
   if (script.is_output || script.text.contains(any_text)) {
-    review_.ask(runs_computed_text);
+    review_.ask_about_hidden(runs_computed_text);
     return {};
   }
   if (!review_.spend(2 * script.text.size())) {
@@ -87,7 +87,10 @@ Stream Walker::walk_lifted(std::string_view script, const Stream& input) {
     return {};
   }
   const std::string subject = review_.subject;
+  // A rule for the program that runs a script does not cover what the script does.
+  const auto runner = std::exchange(review_.invocation, std::nullopt);
   Stream output = walk(trees_.emplace_back(std::move(*tree)), input);
+  review_.invocation = runner;
   review_.subject = subject;
   return output;
 }

@@ -14,7 +14,7 @@ class Walker final : public Shell {
   void walk_command(std::string_view command);
 
   void run_script(const Word& script, WordSpan arguments, const Stream& input) override;
-  Stream run_program(WordSpan words, const Stream& input) override;
+  Stream run_program(WordSpan words, const Stream& input) override { return invoke(words, input, ""); }
   void set_variable(std::string_view name, const Word& value) override;
 
  private:
@@ -69,6 +69,7 @@ class Walker final : public Shell {
   void assign(const Node& assignment, const Stream& input);
   void bind(std::string_view name, Choices choices);
   Stream run_words(WordSpan words, const Stream& input);
+  Stream invoke(WordSpan words, const Stream& input, std::string written);
 
   // Commands that change the shell itself, in builtins.cpp.
   bool run_builtin(WordSpan words, const Stream& input);

@@ -1,0 +1,1 @@
+engine_module(hooks USES agent builtins vault)

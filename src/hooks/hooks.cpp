@@ -1,0 +1,347 @@
+#include "hooks/hooks.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "agent/context/shown_history.hpp"
+#include "agent/entries.hpp"
+#include "agent/tool_call.hpp"
+#include "base/bytes.hpp"
+#include "base/text.hpp"
+#include "hooks/call_spelling.hpp"
+#include "journal/erasure.hpp"
+#include "journal/stored_json.hpp"
+#include "permissions/matching.hpp"
+#include "permissions/tool_names.hpp"
+
+namespace engine::hooks {
+namespace {
+
+constexpr int max_stop_blocks = 8;
+constexpr std::size_t max_text_bytes = 10'000;
+constexpr const char* context_source = "hook";
+
+std::string for_model(std::string_view text, const security::Secrets& secrets) {
+  return agent::with_middle_cut(agent::masked_for_model(text, secrets), max_text_bytes, "[...]");
+}
+
+/// The user's messages that no reply has followed yet, oldest first. One may be left from a turn that was
+/// cancelled before its hooks had answered.
+std::vector<std::shared_ptr<const Message>> unanswered_messages(agent::Turn& turn) {
+  std::vector<std::shared_ptr<const Message>> messages;
+  for (const journal::HistoryEntry& entry : std::views::reverse(turn.log->history().entries)) {
+    const Message& message = *entry.message;
+    if (message.role == Role::assistant) {
+      break;
+    }
+    if (message.role == Role::user && (!text_of(message).empty() || !media_in(message).empty())) {
+      messages.insert(messages.begin(), entry.message);
+    }
+  }
+  return messages;
+}
+
+/// The message would otherwise reach the model with the next one, and memory too.
+void withdraw(agent::Turn& turn, const Message& message) {
+  brain::Database& database = turn.journal.brain.database();
+  const std::int64_t task = turn.log->task().key;
+  const std::int64_t key = turn.journal.messages.find(task, message.id).value().key;
+  journal::MessageBody body = journal::read_body(database, key);
+  body.blocks.clear();
+  body.blocks.push_back(
+      journal::to_stored(Block(ContextBlock{context_source, "[A hook blocked the user's message.]"})));
+  journal::write_body(database, key, body);
+  journal::finish_rewrite(database, task);
+}
+
+/// The verdict, the event that shows it, and any context that it adds to the newest message.
+journal::Entry entry_for(const std::string& key, const HookAnswer& answer, HookEvent event,
+                         const tools::HookPoint* point) {
+  const Verdict& verdict = answer.verdict;
+  event::HookRan ran{event, verdict.decision, verdict.reason};
+  if (point != nullptr) {
+    ran.tool_call_id = point->context.call_id;
+  }
+  if (point != nullptr && verdict.input) {
+    ran.input = input_from(*verdict.input, point->call);
+  }
+  if (!answer.system_message.empty()) {
+    ran.system_message = std::string(head_of(answer.system_message, max_text_bytes));
+  }
+  journal::Entry entry{.records = {journal::record::Judged{key, verdict}}, .events = {std::move(ran)}};
+  if (!verdict.context.empty() &&
+      (event == HookEvent::SessionStart || event == HookEvent::UserPromptSubmit)) {
+    entry.context.push_back({context_source, "From a hook of the application:\n\n" + verdict.context});
+  }
+  return entry;
+}
+
+Async<> run_into(HookRunner& runner, HookRun run, Result<HookReply>& reply, sandbox::WriteObserver* writes) {
+  reply = co_await runner.run(std::move(run), writes);
+}
+
+}  // namespace
+
+/// One event, with what its hooks are told.
+struct Hooks::Occasion {
+  HookEvent event = HookEvent::PreToolUse;
+  /// Null for a call through /rpc.
+  agent::Turn* turn = nullptr;
+  /// Tells it from the others of its kind between two replies.
+  std::string key;
+  /// The members of the input that only this event has.
+  json::object members;
+  /// What a matcher is matched against, unless it is about a call.
+  std::string subject;
+  const tools::HookPoint* point = nullptr;
+
+  [[nodiscard]] const permissions::Requester& requester() const {
+    return point != nullptr ? point->requester : turn->requester;
+  }
+  [[nodiscard]] std::stop_token stop() const {
+    return point != nullptr ? point->context.stop : turn->stop.token();
+  }
+};
+
+Hooks::Hooks(HookSettings settings, builtins::CommandRunner& commands, sandbox::Gateway& gateway,
+             const permissions::Policy& policy, const security::Secrets& secrets)
+    : settings_(std::move(settings)),
+      runner_(commands, gateway, settings_.variables),
+      policy_(policy),
+      secrets_(secrets) {}
+
+void Hooks::follow(const catalog::Catalog& catalog) {
+  HookFile file = read_hook_file(catalog.hooks, catalog.folder).value();
+  std::erase_if(file.hooks, [this](const Hook& hook) {
+    const bool is_after_tool =
+        hook.event == HookEvent::PostToolUse || hook.event == HookEvent::PostToolUseFailure;
+    return (hook.event == HookEvent::PreToolUse && !settings_.runs_before_tools) ||
+           (is_after_tool && !settings_.runs_after_tools) ||
+           (hook.event == HookEvent::Stop && !settings_.runs_at_stop);
+  });
+  file_ = std::make_shared<HookFile>(std::move(file));
+}
+
+Async<> Hooks::prepare(agent::Turn& turn) {
+  const auto is_reply = [](const journal::HistoryEntry& entry) {
+    return entry.message->role == Role::assistant;
+  };
+  if (turn.parent == nullptr && has_hooks_for(HookEvent::SessionStart) &&
+      turn.log->history().view.first_kept == 0 &&
+      std::ranges::none_of(turn.log->history().entries, is_reply)) {
+    co_await start_session(turn, "startup");
+  }
+  // A planner may be sent the message before the turn's own model is.
+  co_await judge_messages(turn);
+}
+
+Async<> Hooks::before_compaction(agent::Turn& turn) {
+  co_await run_all({.event = HookEvent::PreCompact,
+                    .turn = &turn,
+                    .members = {{"trigger", "auto"}, {"custom_instructions", nullptr}},
+                    .subject = "auto"});
+}
+
+Async<> Hooks::add_context(agent::Turn& turn) {
+  if (turn.parent == nullptr && turn.state().was_summarised) {
+    co_await start_session(turn, "compact");
+  }
+}
+
+Async<> Hooks::start_session(agent::Turn& turn, std::string source) {
+  co_await run_all(
+      {HookEvent::SessionStart, &turn, source, {{"source", source}, {"model", turn.model().name}}, source});
+}
+
+Async<> Hooks::judge_messages(agent::Turn& turn) {
+  if (turn.parent != nullptr || turn.state().halted || !has_hooks_for(HookEvent::UserPromptSubmit)) {
+    co_return;
+  }
+  const auto messages = unanswered_messages(turn);
+  for (const auto& message : messages) {
+    json::object members;
+    members["prompt"] = text_of(*message);
+    const Verdict verdict =
+        co_await run_all({HookEvent::UserPromptSubmit, &turn, message->id, std::move(members)});
+    if (!verdict.objects()) {
+      continue;
+    }
+    const bool is_request = message == messages.back() && turn.state().last_reply_id.empty();
+    const bool is_retried = is_request && message->created_at < turn.log->turn().started_at;
+    journal::Entry entry;
+    if (is_request) {
+      entry.records.emplace_back(
+          journal::record::Halted{"A hook blocked the message: " + verdict.reason, true});
+    }
+    // A message that is retried has been answered on another branch, which must stay whole.
+    if (!is_retried) {
+      entry.in_same_commit = [&] { withdraw(turn, *message); };
+    }
+    turn.log->commit(std::move(entry));
+    turn.log->reread_history();
+  }
+}
+
+Async<bool> Hooks::accepts_answer(agent::Turn& turn, agent::Outcome& outcome) {
+  if (!has_hooks_for(HookEvent::Stop)) {
+    co_return true;
+  }
+  const journal::TurnState& state = turn.state();
+  const Verdict verdict = co_await run_all(
+      {.event = HookEvent::Stop,
+       .turn = &turn,
+       .members = {{"stop_hook_active", state.stop_blocks > 0},
+                   {"last_assistant_message", state.final_reply ? state.final_reply->text : ""}}});
+  if (turn.stop.token().stop_requested()) {
+    co_return false;
+  }
+  if (verdict.halts || (!verdict.objects() && verdict.context.empty())) {
+    co_return true;
+  }
+  if (state.stop_blocks >= max_stop_blocks) {
+    std::get<event::TurnCompleted>(outcome).stop_reason = "stop_hook_limit";
+    co_return true;
+  }
+  agent::nudge(*turn.log, journal::record::Nudged{journal::Nudge::stop_hook},
+               fmt::format("The application does not let you stop yet. Its hook says:\n\n{}\n{}",
+                           verdict.objects() ? verdict.reason : "", verdict.context));
+  co_return false;
+}
+
+Async<Verdict> Hooks::judge(agent::Turn* turn, const tools::HookPoint& point) {
+  Occasion occasion{.event = point.event, .turn = turn, .point = &point};
+  if (std::ranges::none_of(file_->hooks, [&](const Hook& hook) { return applies(hook, occasion); })) {
+    co_return Verdict();
+  }
+  const permissions::Call& call = point.call;
+  const std::string& call_id = point.context.call_id;
+  const ToolOutput* output = point.output;
+  occasion.key = call_id + " " + to_hex(sha256(dump(call.input)).substr(0, 8));
+  occasion.members = {{"tool_name", permissions::sdk_name_of(call.target)},
+                      {"tool_input", tool_input_of(call)},
+                      {"tool_use_id", call_id},
+                      {"engine_tool", call.tool}};
+  if (point.question != nullptr) {
+    occasion.members["reason"] = point.question->reason;
+  } else if (output != nullptr && output->error) {
+    occasion.members["error"] = output->error_text() + "\n" + output->text;
+  } else if (output != nullptr) {
+    occasion.members["tool_response"] = tool_response_of(call, *output);
+  }
+  const auto has_run = [&](const journal::CallState& state) { return state.call.id == call_id && state.ran; };
+  if (output != nullptr && turn != nullptr && std::ranges::none_of(turn->state().calls, has_run)) {
+    // The result outlasts a crash in the hooks, so that they see it again and the call is not in doubt.
+    turn->log->commit({.records = {journal::record::Ran{{call_id, *output}, call.input, output->notes}}});
+  }
+  Verdict verdict = co_await run_all(std::move(occasion));
+  if (output != nullptr && point.context.stop.stop_requested()) {
+    verdict.output = "[The call has run, but was stopped before the hooks had seen its result.]";
+  }
+  if (verdict.input) {
+    verdict.input = input_from(std::move(*verdict.input), call);
+  }
+  co_return verdict;
+}
+
+bool Hooks::has_hooks_for(HookEvent event) const {
+  return std::ranges::count(file_->hooks, event, &Hook::event) > 0;
+}
+
+bool Hooks::applies(const Hook& hook, const Occasion& occasion) const {
+  if (hook.event != occasion.event) {
+    return false;
+  }
+  if (occasion.point == nullptr) {
+    return !hook.condition && hook.matches(occasion.subject);
+  }
+  const permissions::Call& call = occasion.point->call;
+  const std::string sdk_name = permissions::sdk_name_of(call.target);
+  // `Task` is the older name of `Agent`.
+  const bool is_named = hook.matches(sdk_name) || hook.matches(call.target) || hook.matches(call.tool) ||
+                        (sdk_name == "Agent" && hook.matches("Task"));
+  return is_named &&
+         (!hook.condition || restricts(*hook.condition, call, policy_.places()) != permissions::Match::no);
+}
+
+Async<Verdict> Hooks::run_all(Occasion occasion) {
+  const std::shared_ptr<const HookFile> file = file_;
+  std::set<std::string_view> done;
+  Verdict merged;
+  for (const Hook& hook : file->hooks) {
+    if (!applies(hook, occasion) || !done.insert(hook.id).second) {
+      continue;
+    }
+    const std::optional<Verdict> verdict = co_await run_one(*file, hook, occasion);
+    if (!verdict) {
+      break;
+    }
+    merged.merge(*verdict);
+    // Each hook works on what the one before it has left, so that no edit undoes another.
+    if (verdict->input && occasion.point != nullptr) {
+      occasion.members["tool_input"] = *verdict->input;
+    }
+    if (verdict->output && occasion.members.contains("tool_response")) {
+      occasion.members["tool_response"] = tool_response_of(occasion.point->call, {.text = *verdict->output});
+    }
+  }
+  const bool ends_itself = occasion.event == HookEvent::Stop || occasion.event == HookEvent::UserPromptSubmit;
+  if (merged.halts && !ends_itself && occasion.turn != nullptr) {
+    occasion.turn->root().log->commit({.records = {journal::record::Halted{merged.reason}}});
+  }
+  co_return merged;
+}
+
+Async<std::optional<Verdict>> Hooks::run_one(const HookFile& file, const Hook& hook,
+                                             const Occasion& occasion) {
+  agent::Turn* turn = occasion.turn;
+  const std::string key = fmt::format("{} {} {}", name_of(hook.event), hook.id, occasion.key);
+  if (turn != nullptr && turn->state().verdicts.contains(key)) {
+    co_return turn->state().verdicts.at(key);
+  }
+  const json::object input = input_for(occasion);
+  const HookRun run{file, hook, input, occasion.requester(), policy_.places().roots.front(), occasion.stop()};
+  Result<HookReply> reply;
+  if (turn != nullptr && std::holds_alternative<CommandHandler>(hook.handler)) {
+    co_await agent::run_own_program(*turn, std::bind_front(run_into, std::ref(runner_), run, std::ref(reply)),
+                                    run.stop);
+  } else {
+    reply = co_await runner_.run(run, nullptr);
+  }
+  if (run.stop.stop_requested()) {
+    co_return std::nullopt;
+  }
+  HookAnswer answer = read_reply(hook, reply);
+  Verdict& verdict = answer.verdict;
+  verdict.reason = for_model(verdict.reason, secrets_);
+  verdict.context = for_model(verdict.context, secrets_);
+  if (verdict.output) {
+    verdict.output = agent::masked_for_model(*verdict.output, secrets_);
+  }
+  if (verdict.input && secrets_.found_in(json::value(*verdict.input))) {
+    verdict = {HookDecision::deny, "the input that it gave holds one of the Engine's own credentials"};
+  }
+  if (turn != nullptr) {
+    turn->log->commit(entry_for(key, answer, occasion.event, occasion.point));
+  }
+  co_return verdict;
+}
+
+json::object Hooks::input_for(const Occasion& occasion) const {
+  const permissions::Requester& requester = occasion.requester();
+  json::object input{{"session_id", requester.task_id},
+                     {"transcript_path", ""},
+                     {"cwd", policy_.places().roots.front().string()},
+                     {"permission_mode", name_of(permissions::mode_of(requester))},
+                     {"hook_event_name", name_of(occasion.event)}};
+  input.insert(occasion.members.begin(), occasion.members.end());
+  if (agent::Turn* turn = occasion.turn; turn != nullptr && turn->parent != nullptr) {
+    input["agent_id"] = turn->log->parent_call_id();
+    input["agent_type"] = turn->agent.name;
+  }
+  return input;
+}
+
+}  // namespace engine::hooks

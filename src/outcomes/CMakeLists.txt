@@ -1,0 +1,1 @@
+engine_module(outcomes USES agent builtins)

@@ -1,0 +1,83 @@
+#include "permissions/path_pattern.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include "base/text.hpp"
+#include "sandbox/helper/path_set.hpp"
+
+namespace engine::permissions {
+namespace {
+
+using Patterns = std::vector<std::string>;
+
+/// `*.{pem,key}` stands for two patterns.
+Patterns without_braces(const std::string& text) {
+  static const RE2 braces(R"(((?:.*[^\\])?)\{([^{}]*,[^{}]*)\}(.*))");
+  std::string before;
+  std::string choices;
+  std::string after;
+  if (!RE2::FullMatch(text, braces, &before, &choices, &after)) {
+    return {text};
+  }
+  Patterns patterns;
+  for (const std::string_view choice : split(choices, ',')) {
+    patterns.push_back(fmt::format("{}{}{}", before, choice, after));
+  }
+  return patterns;
+}
+
+void add_below(Patterns& patterns, const std::vector<fs::path>& folders, std::string_view rest) {
+  for (const fs::path& folder : folders) {
+    const fs::path pattern = fmt::format("{}/{}", sandbox::helper::literal_pattern(folder.native()), rest);
+    patterns.push_back(pattern.lexically_normal());
+  }
+}
+
+bool matches_at_any_depth(std::string_view text, bool is_broad) {
+  if (is_broad && text.ends_with("/**")) {
+    text.remove_suffix(3);
+  }
+  const std::size_t slash = text.find('/');
+  return slash == std::string_view::npos || slash + 1 == text.size();
+}
+
+void add_absolute(Patterns& patterns, std::string_view text, const RulePlaces& places, bool is_broad) {
+  if (text.starts_with("//")) {
+    add_below(patterns, {""}, text.substr(2));
+  } else if (text == "~" || text.starts_with("~/")) {
+    add_below(patterns, places.homes, text.substr(1));
+  } else if (text.starts_with('/')) {
+    add_below(patterns, places.roots, text);
+    // One slash means the top of a root. A path that spells a root out plainly means that root.
+    const auto is_spelled_out = [&](const fs::path& root) { return is_within(text, root); };
+    if (std::ranges::any_of(places.roots, is_spelled_out)) {
+      add_below(patterns, {""}, text.substr(1));
+    }
+  } else {
+    const bool has_dot = text.starts_with("./");
+    text.remove_prefix(has_dot ? 2 : 0);
+    const bool floats = (is_broad || !has_dot) && matches_at_any_depth(text, is_broad);
+    add_below(patterns, places.roots, fmt::format("{}{}", floats ? "**/" : "", text));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> PathPattern::expand(const RulePlaces& places) const {
+  Patterns patterns;
+  for (const std::string& exception : exceptions) {
+    add_absolute(patterns, exception, places, is_broad);
+  }
+  for (std::string& pattern : patterns) {
+    pattern.insert(0, "!");
+  }
+  for (const std::string& choice : without_braces(text)) {
+    add_absolute(patterns, choice, places, is_broad);
+  }
+  return patterns;
+}
+
+}  // namespace engine::permissions

@@ -1,0 +1,1 @@
+engine_module(vault USES brain sandbox security)
