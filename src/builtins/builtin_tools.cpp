@@ -26,7 +26,7 @@ std::string note_on(const sandbox::BoundSecrets& secrets) {
 
 BuiltinTools::BuiltinTools(sandbox::Sandbox& sandbox, sandbox::Gateway& gateway)
     : sandbox_(sandbox), gateway_(gateway) {
-  tools_ = {make_bash_tool(sandbox, gateway, ""), make_job_tool(sandbox)};
+  tools_ = {make_bash_tool(sandbox, gateway, ""), make_job_tool(sandbox), make_read_file_tool(sandbox)};
   std::ranges::move(make_file_tools(sandbox), std::back_inserter(tools_));
   std::ranges::move(make_search_tools(sandbox), std::back_inserter(tools_));
   tools_.push_back(make_ask_user_tool());

@@ -13,7 +13,8 @@ namespace engine::builtins {
 std::shared_ptr<tools::Tool> make_bash_tool(sandbox::Sandbox& sandbox, sandbox::Gateway& gateway,
                                             std::string_view note);
 std::shared_ptr<tools::Tool> make_job_tool(sandbox::Sandbox& sandbox);
-/// `read_file`, `write_file` and `edit_file`.
+std::shared_ptr<tools::Tool> make_read_file_tool(sandbox::Sandbox& sandbox);
+/// `write_file` and `edit_file`.
 tools::ToolList make_file_tools(sandbox::Sandbox& sandbox);
 /// `grep` and `find`.
 tools::ToolList make_search_tools(sandbox::Sandbox& sandbox);

@@ -2,37 +2,15 @@
 
 #include <fmt/format.h>
 
-#include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "builtins/builtin_tools.hpp"
+#include "builtins/file_operation.hpp"
 #include "builtins/path_tool.hpp"
-#include "sandbox/command_report.hpp"
-#include "sandbox/helper/plan.hpp"
 #include "security/secrets.hpp"
 #include "tools/seen_files.hpp"
 
 namespace engine::builtins {
 namespace {
-
-constexpr PathTool::Kind read_file{
-    .name = "read_file",
-    .description =
-        "Read a text file or an image (PNG, JPEG, GIF, WebP) in the workspace. Text comes exactly as it is "
-        "stored, without line numbers, in pages of about 50 KB. A last line in square brackets is not part "
-        "of the file: it says how to get the next page.",
-    .schema = R"({
-      "type": "object",
-      "properties": {
-        "path": {"type": "string", "minLength": 1, "description": "Absolute, or relative to the workspace."},
-        "offset": {"type": "integer", "minimum": 0, "description": "The line to start at. The first is 1."},
-        "limit": {"type": "integer", "minimum": 1, "description": "The most lines to return."},
-        "byte_offset": {"type": "integer", "minimum": 0,
-                        "description": "Only for a line longer than a page: the bytes of it to skip."}
-      },
-      "required": ["path"]
-    })",
-    .access = permissions::PathAccess::read,
-    .verb = "Read"};
 
 constexpr PathTool::Kind write_file{
     .name = "write_file",
@@ -70,99 +48,6 @@ constexpr PathTool::Kind edit_file{
     })",
     .access = permissions::PathAccess::write,
     .verb = "Edit"};
-
-/// What one of the helper's file operations printed.
-struct Printed {
-  std::string version;
-  std::string output;
-  std::string note;
-};
-
-Async<std::expected<Printed, ToolOutput>> run_file_operation(sandbox::Sandbox& sandbox,
-                                                             std::vector<std::string> arguments,
-                                                             std::string input, sandbox::GitAccess git,
-                                                             tools::CallContext context) {
-  sandbox::Command command{.launch = {.arguments = std::move(arguments),
-                                      .file_operation = true,
-                                      .limits = context.limits,
-                                      .git = git,
-                                      .writes = context.writes},
-                           .input = std::move(input),
-                           .limit = {.head = 20U << 20U, .tail = 0}};
-  auto result = co_await sandbox.run(std::move(command), context.stop);
-  if (result && git == sandbox::GitAccess::guarded &&
-      result->errors.head.starts_with(sandbox::helper::git_note_start)) {
-    co_return std::unexpected(tool_failure(Reason::permission_denied, trim(result->errors.text())));
-  }
-  // An operation that finished while it was being cancelled has still taken effect.
-  const bool has_run = result && !result->output.head.empty();
-  if (has_run && result->exit_code == 0) {
-    const std::string& lines = result->output.head;
-    const std::size_t version_end = lines.find('\n');
-    co_return Printed{.version = lines.substr(0, version_end),
-                      .output = lines.substr(version_end + 1),
-                      .note = result->errors.text()};
-  }
-  if (result && result->exit_code == 1) {
-    co_return std::unexpected(ToolOutput{.error = parse_tool_error(trim(result->errors.text()))});
-  }
-  co_return std::unexpected(ToolOutput{.error = sandbox::to_tool_output(result).error});
-}
-
-ToolOutput page_output(std::string_view content, std::string note) {
-  if (content.empty()) {
-    note = "The file is empty.";
-  }
-  if (!is_valid_utf8(content)) {
-    note +=
-        " The file is not UTF-8, but in an encoding such as Windows-1252 (cp1252). Bytes that are not UTF-8 "
-        "are shown as U+FFFD, and edit_file keeps them. To see them, use bash and iconv.";
-  }
-  ToolOutput output{.text = to_valid_utf8(content)};
-  if (!note.empty()) {
-    output.text += fmt::format("{}[{}]", content.empty() ? "" : "\n", trim(note));
-  }
-  return output;
-}
-
-/// Whether a read gave the whole file, or as much of its start as a page holds.
-bool reads_from_start(const json::object& input, const Printed& printed) {
-  const bool stops_early = input.contains("limit") && !printed.note.empty();
-  return count_at(input, "offset", 1) <= 1 && count_at(input, "byte_offset", 0) == 0 && !stops_early;
-}
-
-class ReadFileTool : public PathTool {
- public:
-  explicit ReadFileTool(sandbox::Sandbox& sandbox) : PathTool(sandbox, read_file) {}
-
- private:
-  Async<ToolOutput> run_on(ToolPath path, json::object input, tools::CallContext context) override {
-    std::vector<std::string> arguments{
-        "read", path.resolved, std::to_string(std::max<std::uint64_t>(count_at(input, "offset", 1), 1)),
-        std::to_string(count_at(input, "limit", UINT32_MAX)),
-        std::to_string(count_at(input, "byte_offset", 0))};
-    const auto printed = co_await run_file_operation(sandbox(), std::move(arguments), "",
-                                                     sandbox::GitAccess::mounts_only, context);
-    if (!printed) {
-      co_return printed.error();
-    }
-    if (tools::SeenFiles* seen = context.seen_files;
-        seen != nullptr && seen->version_of(path.resolved).empty()) {
-      seen->record(path.resolved, printed->version);
-    } else if (seen != nullptr && reads_from_start(input, *printed)) {
-      // Only a read from the start counts, because a read of another part could miss the change.
-      seen->record_read(path.resolved, printed->version);
-    }
-    const std::string type = printed->output.substr(0, printed->output.find('\n'));
-    const std::string_view content = std::string_view(printed->output).substr(type.size() + 1);
-    if (!type.starts_with("image/")) {
-      co_return page_output(content, printed->note);
-    }
-    co_return ToolOutput{
-        .text = fmt::format("[An image: {}, {} bytes.]", type, content.size()),
-        .media = {{.media_type = type, .base64 = std::make_shared<std::string>(to_base64(content))}}};
-  }
-};
 
 /// Lets one call at a time write each file, whichever task or sub-agent makes it.
 class FileLocks {
@@ -266,8 +151,7 @@ class EditFileTool : public WritingTool {
 
 tools::ToolList make_file_tools(sandbox::Sandbox& sandbox) {
   const auto locks = std::make_shared<FileLocks>();
-  return {std::make_shared<ReadFileTool>(sandbox),
-          std::make_shared<WriteFileTool>(sandbox, write_file, locks),
+  return {std::make_shared<WriteFileTool>(sandbox, write_file, locks),
           std::make_shared<EditFileTool>(sandbox, edit_file, locks)};
 }
 
