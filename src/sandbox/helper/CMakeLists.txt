@@ -11,3 +11,6 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp git/*.cpp)
 add_executable(engine-sandbox ${sources})
 target_link_libraries(engine-sandbox PRIVATE engine_copies)
 target_link_options(engine-sandbox PRIVATE -static)
+# Debian 12's dtl has a member function that does not compile, and that nothing here calls.
+set_source_files_properties(unified_diff.cpp PROPERTIES COMPILE_OPTIONS
+                            "-fdelayed-template-parsing;-Wno-delayed-template-parsing-in-cxx20")
