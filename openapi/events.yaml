@@ -122,6 +122,9 @@ schemas:
     allOf: [{$ref: EventBase}, {$ref: ToolOutcome}]
     properties:
       type: {const: tool_result}
+      diff?:
+        type: string
+        description: What a file tool changed, as a unified diff. Secrets in it are masked.
 
   HitlRequestEvent:
     allOf: [{$ref: EventBase}, {$ref: PendingRequest}]

@@ -233,6 +233,9 @@ schemas:
       expires_at: {$ref: Time}
       suggested_rule?: {type: string}
       editable: {type: boolean}
+      diff?:
+        type: string
+        description: What a file tool would change, as a unified diff. Secrets in it are masked.
 
   TextBlock:
     type: object

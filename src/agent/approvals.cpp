@@ -173,6 +173,8 @@ Question CallApprover::as_shown(Question question) const {
   const security::Redactor redactor = prompt_redactor();
   question.text = redactor.redact_words(question.text);
   question.reason = redactor.redact(question.reason);
+  // The model has not seen all that a diff shows, so no secret of it may be stored.
+  question.diff = turn_.journal.redactor.redact(question.diff);
   // A rule is stored as it is written, so none is offered that would hold a secret.
   if (redactor.redact(question.suggested_rule) != question.suggested_rule ||
       turn_.journal.redactor.for_prose().redact(question.suggested_rule) != question.suggested_rule) {

@@ -24,6 +24,9 @@ void add_result(journal::Entry& entry, const ToolCall& call, ToolOutput output) 
   if (output.error) {
     finished.error = output.error_text();
   }
+  if (!output.diff.empty()) {
+    finished.diff = std::exchange(output.diff, {});
+  }
   entry.events.emplace_back(std::move(finished));
   Message& message = entry.messages.emplace_back(Message{.role = Role::tool});
   message.content.emplace_back(ToolResult{call.id, std::move(output)});

@@ -53,6 +53,10 @@ class Extension {
   virtual Async<> before_tool(Turn& /*turn*/, ToolUse& /*use*/) { co_return; }
   /// Just before any call runs, in the commit of its intent if it has one.
   virtual void on_dispatch(Turn& /*turn*/, const ToolUse& /*use*/) {}
+  /// Whether `judge_call` could put another output in place of this call's, which is then not shown live.
+  virtual bool may_replace_output(Turn& /*turn*/, const permissions::Call& /*call*/) { return false; }
+  /// Before clients are shown a diff to approve, or a batch of a running command's output.
+  virtual Async<> before_preview() { co_return; }
   /// Before the output is stored or shown.
   virtual Async<> after_tool(Turn& /*turn*/, ToolUse& /*use*/, ToolOutput& /*output*/) { co_return; }
 

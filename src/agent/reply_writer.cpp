@@ -93,6 +93,7 @@ void ReplyWriter::on_pieces(std::vector<llm::ReplyPiece> pieces) {
                      }
                      add_delta(entry, redactor_.push(delta.text, rules));
                    },
+                   [](const llm::CallDelta& /*delta*/) {},
                    [&](const event::BlockStopped& /*block*/) { close_block(entry); },
                },
                piece);

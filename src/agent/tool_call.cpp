@@ -34,8 +34,12 @@ class TurnScope : public tools::CallScope {
       : turn_(turn), call_(call), extensions_(extensions) {}
 
   Async<Verdict> consult(const tools::HookPoint& point) override {
+    const bool may_show_diff = point.question != nullptr && !point.call.targets.writes.empty();
     Verdict verdict;
     for (Extension* extension : extensions_) {
+      if (may_show_diff) {
+        co_await extension->before_preview();
+      }
       verdict.merge(co_await extension->judge_call(turn_, point));
     }
     co_return verdict;
@@ -68,6 +72,10 @@ class TurnScope : public tools::CallScope {
   Async<> after_run(const tools::CallReview& /*review*/, ToolOutput& output) override {
     for (Extension* extension : extensions_) {
       co_await extension->after_tool(turn_, use_.value(), output);
+    }
+    if (!output.diff.empty()) {
+      // A record may hold the output before its event is masked.
+      output.diff = turn_.journal.redactor.redact(output.diff);
     }
   }
 
@@ -125,6 +133,10 @@ Async<std::expected<tools::ReviewedCall, ToolOutput>> admit(const Turn& turn, co
     if (const auto denial =
             permissions::denial_of_tool(call.call.name, executor.policy().rules_for(turn.requester))) {
       co_return refuse(Reason::permission_denied, denial->reason);
+    }
+    if (const auto known = tools::find_tool(executor.registry().tools(), call.call.name);
+        known && !known->missing_setup().empty() && turn.agent.may_use(call.call.name)) {
+      co_return refuse(Reason::unavailable, known->missing_setup());
     }
     co_return refuse(Reason::unknown_tool, fmt::format("you have no tool named {}", call.call.name));
   }

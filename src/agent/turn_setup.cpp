@@ -80,7 +80,8 @@ tools::ToolList tools_of(const Turn& turn, const tools::ToolRegistry& registry) 
   const bool is_sub_agent = turn.parent != nullptr;
   tools::ToolList tools = is_sub_agent ? turn.parent->inheritable_tools : registry.tools();
   std::erase_if(tools, [&](const auto& tool) {
-    return !turn.agent.may_use(tool->definition().name) || (is_sub_agent && !tool->traits().is_inheritable);
+    return !tool->missing_setup().empty() || !turn.agent.may_use(tool->definition().name) ||
+           (is_sub_agent && !tool->traits().is_inheritable);
   });
   return tools;
 }

@@ -139,7 +139,7 @@ void censor_event(Event& event, const Cutter& cutter) {
 
 void censor_block(json::object& block, const Cutter& cutter) {
   const json::object before = block;
-  for (const std::string_view name : {"text", "input", "error", "url"}) {
+  for (const std::string_view name : {"text", "input", "error", "url", "diff"}) {
     if (json::value* member = block.if_contains(name)) {
       (name == "input" ? censor_input : censor_value)(*member, cutter);
     }

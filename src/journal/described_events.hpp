@@ -44,12 +44,14 @@ ENGINE_DESCRIBE_EVENT(ModelRetry, (), (attempt, delay_ms, model, reason), "llm_r
 ENGINE_DESCRIBE_EVENT(LeftOut, (), (kind, name, reason), "input_omitted")
 ENGINE_DESCRIBE_EVENT(CacheHitRatioAlert, (), (ratio, threshold), "cache_hit_ratio_alert")
 ENGINE_DESCRIBE_EVENT(Compacted, (), (before_tokens, after_tokens, strategy), "compaction_event")
+ENGINE_DESCRIBE_EVENT(ToolInputDelta, (), (message_id, tool_call_id, tool, partial_json), "tool_input_delta")
 ENGINE_DESCRIBE_EVENT(ToolCalled, (), (tool, tool_call_id, input), "tool_call")
 ENGINE_DESCRIBE_EVENT(ToolProgress, (), (tool_call_id, progress, total, message), "tool_progress")
-ENGINE_DESCRIBE_EVENT(ToolFinished, (), (tool_call_id, output, error), "tool_result")
+ENGINE_DESCRIBE_EVENT(ToolOutputChunk, (), (tool_call_id, stream, chunk, truncated), "tool_output")
+ENGINE_DESCRIBE_EVENT(ToolFinished, (), (tool_call_id, output, error, diff), "tool_result")
 ENGINE_DESCRIBE_EVENT(RequestRaised, (OfRequest),
                       (kind, question, reason, options, tool, tool_call_id, input, created_at, expires_at,
-                       suggested_rule, editable),
+                       suggested_rule, editable, diff),
                       "hitl_request")
 ENGINE_DESCRIBE_EVENT(RequestResolved, (OfRequest), (answer, source, input), "hitl_resolved")
 ENGINE_DESCRIBE_EVENT(HookRan, (), (hook_event, decision, reason, tool_call_id, input, system_message),

@@ -46,11 +46,15 @@ json::object store(const ToolCall& call) {
 }
 
 json::object store(const ToolResult& result) {
-  return {{"type", "result"},
-          {"call_id", result.call_id},
-          {"text", result.output.text},
-          {"error", result.output.error_text()},
-          {"media", as_json(result.output.media)}};
+  json::object stored{{"type", "result"},
+                      {"call_id", result.call_id},
+                      {"text", result.output.text},
+                      {"error", result.output.error_text()},
+                      {"media", as_json(result.output.media)}};
+  if (!result.output.diff.empty()) {
+    stored["diff"] = result.output.diff;
+  }
+  return stored;
 }
 
 MediaBlock media_from(const json::object& stored) {
@@ -69,7 +73,8 @@ ToolResult result_from(const json::object& stored) {
   return {text_at(stored, "call_id"),
           {.text = text_at(stored, "text"),
            .error = error.empty() ? std::nullopt : std::optional(parse_tool_error(error)),
-           .media = from_json<std::vector<MediaBlock>>(array_at(stored, "media"))}};
+           .media = from_json<std::vector<MediaBlock>>(array_at(stored, "media")),
+           .diff = text_at(stored, "diff")}};
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ namespace record = journal::record;
 
 BOOST_DESCRIBE_STRUCT(Question, (),
                       (kind, text, reason, options, operation, is_destructive, implied_operation,
-                       survives_restart, suggested_rule, is_editable))
+                       survives_restart, suggested_rule, is_editable, diff))
 BOOST_DESCRIBE_STRUCT(PendingRequest, (),
                       (id, task_id, tool, call_id, input, is_payload, created_at, expires_at, asker,
                        parent_call_id))

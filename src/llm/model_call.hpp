@@ -67,14 +67,22 @@ struct Reply {
   std::string model;
 };
 
-/// Only text and thinking have deltas. The text is valid UTF-8.
+/// A part of a text or of thinking, in valid UTF-8.
 struct ReplyDelta {
   BlockType type = BlockType::text;
   std::string text;
 };
 
-/// Blocks never interleave.
-using ReplyPiece = std::variant<event::BlockStarted, ReplyDelta, event::BlockStopped>;
+/// A part of a call's arguments, with the id and the tool that the call will have in the reply.
+struct CallDelta {
+  std::size_t block_index = 0;
+  std::string call_id;
+  std::string tool;
+  std::string text;
+};
+
+/// Blocks never interleave, except that a call may get more arguments after its block has stopped.
+using ReplyPiece = std::variant<event::BlockStarted, ReplyDelta, event::BlockStopped, CallDelta>;
 
 /// Watches a reply arrive. An exception from any function ends the call and reaches its caller.
 class ReplyObserver {

@@ -124,6 +124,9 @@ Async<Authorisation> Authoriser::settle(Decide decide, Question question, bool a
                                        : conclude({Effect::allow, DecidedBy::hook}, verdict.input);
     }
   }
+  if (question.is_editable && decision.effect == Effect::ask) {
+    question.diff = co_await hook_.diff();
+  }
   bool is_settled = false;
   // A task shows one request at a time, and the answer to an earlier one may settle this too.
   const Answer answer = co_await approver_.ask(std::move(question), stop, [&] {

@@ -23,6 +23,8 @@ class RequestHook {
   virtual ~RequestHook() = default;
 
   virtual Async<Verdict> answer(const Question& question) = 0;
+  /// What the call would change, for the person who is asked. It may be empty.
+  virtual Async<std::string> diff() { co_return ""; }
 };
 
 struct Authorisation {

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "sandbox/launch.hpp"
 
@@ -13,6 +16,23 @@ class Proxy;
 struct OutputLimit {
   std::size_t head = 12'000;
   std::size_t tail = 12'000;
+};
+
+/// Is told how a command's screens change, in the form of `Screen::take_news`.
+class OutputWatcher {
+ public:
+  virtual ~OutputWatcher() = default;
+
+  virtual void on_output(std::string_view news) = 0;
+  virtual void on_errors(std::string_view news) = 0;
+};
+
+/// Makes a command's output what a terminal would show (screen.hpp).
+struct Display {
+  /// Recognises a secret, so that none is left half overwritten. It may be null.
+  std::function<bool(std::string_view)> holds_secret;
+  /// May be null. It must outlive the command.
+  OutputWatcher* watcher = nullptr;
 };
 
 /// A program that is run to its end.
@@ -27,6 +47,10 @@ struct Command {
   /// The command's only route out. With a proxy, it shares a network with its task's jobs. Unused with
   /// SANDBOX_MODE=landlock.
   std::shared_ptr<Proxy> proxy;
+  /// Without one, the output is kept byte for byte.
+  std::optional<Display> display;
+  /// For a job: its standard input is a pipe that stays open, and `input` is unused.
+  bool is_interactive = false;
 };
 
 /// The start and end of a stream, as bytes.

@@ -60,6 +60,8 @@ struct Response {
   std::string body;
   /// If set, it replaces `body`.
   ChunkSource stream;
+  /// How many bytes `stream` gives, if that is known.
+  std::optional<std::uint64_t> stream_length;
 };
 
 Response json_response(const json::value& body, unsigned status = 200);

@@ -88,6 +88,7 @@ class ToolExecutor::Execution : public permissions::RequestHook {
     if (verdict.output) {
       output.text = *verdict.output;
       output.media.clear();
+      output.diff.clear();
     }
     if (verdict.objects()) {
       output.notes.push_back("The call has run, and a hook objects: " + verdict.reason);
@@ -99,6 +100,17 @@ class ToolExecutor::Execution : public permissions::RequestHook {
   Async<Verdict> answer(const Question& question) override {
     co_return co_await scope_.consult(
         {HookEvent::PermissionRequest, subject_, requester_, context_, &question});
+  }
+
+  Async<std::string> diff() override {
+    if (!call_.review.diff) {
+      co_return "";
+    }
+    const std::optional<ToolOutput> refusal = co_await complete_context();
+    if (refusal) {
+      co_return "";
+    }
+    co_return co_await call_.review.diff(call_.input, context_);
   }
 
  private:
@@ -152,7 +164,7 @@ class ToolExecutor::Execution : public permissions::RequestHook {
     co_return std::nullopt;
   }
 
-  Async<std::optional<ToolOutput>> prepare() {
+  Async<std::optional<ToolOutput>> complete_context() {
     if (uses_sandbox(call_.review)) {
       auto limits = co_await executor_.policy_.limits_for(requester_);
       if (!limits) {
@@ -163,6 +175,13 @@ class ToolExecutor::Execution : public permissions::RequestHook {
     }
     context_.review = &call_.review;
     context_.authoriser = &authoriser_;
+    co_return std::nullopt;
+  }
+
+  Async<std::optional<ToolOutput>> prepare() {
+    if (auto refusal = co_await complete_context()) {
+      co_return refusal;
+    }
     if (!co_await scope_.before_run(call_.review, context_)) {
       co_return not_run();
     }
@@ -210,6 +229,9 @@ class ToolExecutor::Execution : public permissions::RequestHook {
 /// A wrapper hands its input to another tool, whose schema and need for permission still hold.
 std::expected<std::shared_ptr<Tool>, ToolOutput> resolve(const std::shared_ptr<Tool>& tool,
                                                          const json::object& input) {
+  if (!tool->missing_setup().empty()) {
+    return std::unexpected(tool_failure(Reason::unavailable, tool->missing_setup()));
+  }
   if (const auto problem = tool->input_problem(input)) {
     return std::unexpected(tool_failure(Reason::invalid_input, *problem));
   }

@@ -62,6 +62,7 @@ class ToolExecutor {
   Async<ToolOutput> run(ReviewedCall call, permissions::Requester requester, CallContext context,
                         CallScope& scope, std::optional<ToolOutput> earlier = std::nullopt);
 
+  [[nodiscard]] const ToolRegistry& registry() const { return registry_; }
   [[nodiscard]] permissions::Policy& policy() const { return policy_; }
 
  private:

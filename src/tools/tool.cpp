@@ -4,6 +4,10 @@
 
 namespace engine::tools {
 
+const std::string& Tool::missing_setup() const {
+  return traits_.wraps && traits_.wraps->tool ? traits_.wraps->tool->missing_setup() : traits_.missing_setup;
+}
+
 std::optional<std::string> Tool::input_problem(const json::object& input) const {
   if (!schema_) {
     schema_ = Schema::compile(definition_.input_schema);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -20,11 +21,13 @@
 
 namespace engine::sandbox {
 class HostRules;
+struct Display;
 }  // namespace engine::sandbox
 
 namespace engine::tools {
 
 class SeenFiles;
+struct CallContext;
 
 /// What must be known about a call before it runs.
 struct CallReview {
@@ -40,6 +43,9 @@ struct CallReview {
   bool irreversible = false;
   /// Set if it must not run at all, so that nobody is asked about it.
   std::optional<ToolOutput> refusal;
+  /// Gives what the call would change, as a unified diff in valid UTF-8, or "". It is called only if a person
+  /// is asked about the call, with the context's `review` and `limits` set. It must change nothing.
+  std::function<Async<std::string>(json::object input, CallContext context)> diff;
 };
 
 /// Valid until the call returns.
@@ -59,6 +65,8 @@ struct CallContext {
   SeenFiles* seen_files = nullptr;
   /// For the programs that the call starts. Null if their writes are not recorded.
   sandbox::WriteObserver* writes = nullptr;
+  /// For the commands whose output a model reads and a client may watch. Null outside a turn.
+  const sandbox::Display* display = nullptr;
   /// The executor sets the rest. The authoriser is for actions that come up while the call runs.
   const CallReview* review = nullptr;
   permissions::Authoriser* authoriser = nullptr;
@@ -93,6 +101,9 @@ struct ToolTraits {
   bool is_inheritable = true;
   /// If set, the executor reviews and runs that tool in its place.
   std::optional<WrappedTool> wraps;
+  /// If the tool is not set up, says what is missing. No model is offered it, and a call gets this as its
+  /// error.
+  std::string missing_setup;
 };
 
 /// The one interface to every tool, whatever its source. `review` and `run` get only input that fits its
@@ -105,6 +116,9 @@ class Tool {
 
   [[nodiscard]] const ToolDefinition& definition() const { return definition_; }
   [[nodiscard]] const ToolTraits& traits() const { return traits_; }
+
+  /// The trait of that name, its own or that of the tool that it wraps.
+  [[nodiscard]] const std::string& missing_setup() const;
 
   /// What is wrong with `input` by the definition's schema, in words that let a model correct it.
   [[nodiscard]] std::optional<std::string> input_problem(const json::object& input) const;

@@ -26,6 +26,9 @@ event::RequestRaised event::raised(const PendingRequest& request) {
   if (!question.suggested_rule.empty()) {
     event.suggested_rule = question.suggested_rule;
   }
+  if (!question.diff.empty()) {
+    event.diff = question.diff;
+  }
   event.editable = question.is_editable;
   return event;
 }

@@ -91,6 +91,14 @@ struct Compacted {
   std::string strategy;
 };
 
+/// A part of a call's input, as the model writes it. The parts of one call add up to a JSON object.
+struct ToolInputDelta {
+  /// The reply, which `ContentDiscarded` may withdraw.
+  std::string message_id;
+  std::string tool_call_id;
+  std::string tool;
+  UserText<Mask::streamed> partial_json;
+};
 struct ToolCalled {
   std::string tool;
   std::string tool_call_id;
@@ -102,10 +110,20 @@ struct ToolProgress {
   std::optional<double> total;
   UserText<Mask::view> message;
 };
+BOOST_DEFINE_ENUM_CLASS(OutputStream, stdout, stderr)
+/// What a running command has printed. After a carriage return, the text replaces the current line.
+struct ToolOutputChunk {
+  std::string tool_call_id;
+  OutputStream stream = OutputStream::stdout;
+  UserText<Mask::streamed> chunk;
+  /// Set on the last chunk of a stream that prints more than is shown.
+  IfPresent<bool> truncated;
+};
 struct ToolFinished {
   std::string tool_call_id;
   UserText<Mask::view> output;
   IfPresent<UserText<Mask::view>> error;
+  IfPresent<UserText<Mask::view>> diff;
 };
 
 /// The root turn commits the requests of its sub-agents, so these events name the sub-agent's call.
@@ -127,6 +145,7 @@ struct RequestRaised : OfRequest {
   std::string expires_at;
   IfPresent<UserText<Mask::approval>> suggested_rule;
   bool editable = false;
+  IfPresent<UserText<Mask::view>> diff;
 };
 struct RequestResolved : OfRequest {
   UserText<Mask::view> answer;
@@ -183,13 +202,15 @@ RequestRaised raised(const PendingRequest& request);
 
 }  // namespace event
 
-using Event = std::variant<
-    event::TurnStarted, event::TurnResumed, event::TurnCompleted, event::TurnCancelled, event::TurnErrored,
-    event::Failure, event::Heartbeat, event::BlockStarted, event::BlockStopped, event::TextDelta,
-    event::ThinkingDelta, event::ContentDiscarded, event::ModelUsed, event::ModelRetry, event::LeftOut,
-    event::CacheHitRatioAlert, event::Compacted, event::ToolCalled, event::ToolProgress, event::ToolFinished,
-    event::RequestRaised, event::RequestResolved, event::Steered, event::SubAgentChanged, event::PlanUpdated,
-    event::WorkingMemoryUpdated, event::MemoryRetrieved, event::HookRan, event::OutcomeChecked>;
+using Event =
+    std::variant<event::TurnStarted, event::TurnResumed, event::TurnCompleted, event::TurnCancelled,
+                 event::TurnErrored, event::Failure, event::Heartbeat, event::BlockStarted,
+                 event::BlockStopped, event::TextDelta, event::ThinkingDelta, event::ContentDiscarded,
+                 event::ModelUsed, event::ModelRetry, event::LeftOut, event::CacheHitRatioAlert,
+                 event::Compacted, event::ToolCalled, event::ToolProgress, event::ToolFinished,
+                 event::RequestRaised, event::RequestResolved, event::Steered, event::SubAgentChanged,
+                 event::PlanUpdated, event::WorkingMemoryUpdated, event::MemoryRetrieved, event::HookRan,
+                 event::OutcomeChecked, event::ToolInputDelta, event::ToolOutputChunk>;
 
 /// Null unless the event is a delta of either kind.
 const event::Delta* delta_in(const Event& any);

@@ -83,6 +83,8 @@ struct ToolOutput {
   Progress progress = Progress::none;
   /// Remarks on the call, such as a hook's. A turn adds them to the text, and /rpc keeps them apart.
   std::vector<std::string> notes;
+  /// What the call changed, as a unified diff in valid UTF-8. It goes to clients, and not into the message.
+  std::string diff;
 
   /// Empty on success.
   [[nodiscard]] std::string error_text() const { return error ? to_string(*error) : ""; }

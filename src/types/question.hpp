@@ -33,6 +33,8 @@ struct Question {
   std::string suggested_rule;
   /// The call has not begun, so the person may change its input.
   bool is_editable = false;
+  /// What the call would change, as a unified diff.
+  std::string diff;
 };
 
 struct Answer {

@@ -19,6 +19,7 @@ class Withholding : public agent::Extension {
   void start(journal::Journal& journal);
 
   Async<> before_tool(agent::Turn& turn, agent::ToolUse& use) override;
+  Async<> before_preview() override { return refresh(); }
   Async<> after_tool(agent::Turn& turn, agent::ToolUse& use, ToolOutput& output) override;
 
  private:

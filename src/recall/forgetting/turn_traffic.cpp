@@ -236,6 +236,7 @@ void censor_records(brain::Database& database, std::int64_t task, const journal:
       for (const std::string_view name : {"text", "reason", "operation"}) {
         journal::censor_value(record.at(name), cutter);
       }
+      censor_member(record, "diff", cutter);
       if (censor_member(record, "suggested_rule", cutter)) {
         record["suggested_rule"] = "";
       }

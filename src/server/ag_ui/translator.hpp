@@ -72,10 +72,11 @@ class Translator {
   void translate(const event::ToolFinished& result);
   void translate(const event::RequestRaised& request);
   void translate(const event::SubAgentChanged& change);
-  void translate(const OneOf<event::ModelRetry, event::LeftOut, event::CacheHitRatioAlert, event::Compacted,
-                             event::ToolProgress, event::RequestResolved, event::Steered, event::PlanUpdated,
-                             event::WorkingMemoryUpdated, event::MemoryRetrieved, event::HookRan,
-                             event::OutcomeChecked> auto& /*custom*/) {
+  void translate(
+      const OneOf<event::ModelRetry, event::LeftOut, event::CacheHitRatioAlert, event::Compacted,
+                  event::ToolProgress, event::RequestResolved, event::Steered, event::PlanUpdated,
+                  event::WorkingMemoryUpdated, event::MemoryRetrieved, event::HookRan, event::OutcomeChecked,
+                  event::ToolInputDelta, event::ToolOutputChunk> auto& /*custom*/) {
     send_as_custom();
   }
 
