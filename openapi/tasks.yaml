@@ -113,6 +113,13 @@ schemas:
       status: {type: string, enum: [idle, running, waiting]}
       created_at: {$ref: Time}
       updated_at: {$ref: Time}
+      cwd:
+        type: [string, "null"]
+        description: Null stands for the first root.
+      roots:
+        type: [array, "null"]
+        items: {type: string}
+        description: Null stands for all the allowed roots.
       usage: {$ref: Usage}
       pending: {type: array, maxItems: 1, items: {$ref: PendingRequest}}
       last_event_id:

@@ -177,6 +177,16 @@ schemas:
         type: string
         description: The IANA name of the user's time zone. It stays for the task.
         examples: [Europe/Paris]
+      cwd?:
+        type: string
+        description: A folder within the task's roots, where tools start. It stays for the task.
+        minLength: 1
+      roots?:
+        type: array
+        description: Folders within the allowed roots. The task reaches no others. They stay for the task.
+        items: {type: string, minLength: 1}
+        minItems: 1
+        maxItems: 32
       approvals?:
         type: string
         description: "`deny` refuses whatever would wait for a person."

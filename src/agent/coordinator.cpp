@@ -29,6 +29,11 @@ bool is_abandoned(const Turn& turn) {
   return is_missing_client(turn) && (turn.state().pending_request() == nullptr || turn.is_request_unseen);
 }
 
+bool takes_folder_away(const Workspace& before, const Workspace& after) {
+  return std::ranges::any_of(before.roots,
+                             [&](const fs::path& root) { return after.root_of(root) == nullptr; });
+}
+
 Error interrupted_by_storage() {
   return {ErrorCode::unavailable, "The turn was interrupted by a storage failure."};
 }
@@ -73,6 +78,9 @@ void Coordinator::resume_open_turns() {
 }
 
 Async<Result<journal::Follower>> Coordinator::execute(TurnRequest request) {
+  if (!request.workspace.roots.empty()) {
+    co_await stop_jobs_in_lost_roots(request);
+  }
   auto follower = start_or_follow(request);
   const Turn* turn = running_turn(request.task_id);
   const bool is_blocked = !follower && (follower.error().code == ErrorCode::task_busy ||
@@ -92,6 +100,21 @@ Async<Result<journal::Follower>> Coordinator::execute(TurnRequest request) {
     std::ignore = co_await cancel(request.task_id);
   }
   co_return start_or_follow(request);
+}
+
+/// A job would go on using the roots that it began with. A request that will start no turn stops nothing.
+Async<> Coordinator::stop_jobs_in_lost_roots(const TurnRequest& request) {
+  const auto task = journal_.tasks.find(request.task_id);
+  if (!task || !check_free(task->id)) {
+    co_return;
+  }
+  const auto repeated = repeated_turn(*task, request);
+  const auto accepted = intake_.accept(request, task);
+  const std::vector<fs::path>& allowed = settings_.allowed_roots;
+  if (repeated && !*repeated && accepted &&
+      takes_folder_away(task->workspace.within(allowed), accepted->workspace.within(allowed))) {
+    co_await registry_.stop_background_work(task->id);
+  }
 }
 
 Result<journal::Follower> Coordinator::start_or_follow(const TurnRequest& request) {

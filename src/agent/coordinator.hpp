@@ -76,6 +76,7 @@ class Coordinator {
   [[nodiscard]] Turn* running_turn(const std::string& task_id) const;
   [[nodiscard]] Result<> check_idle(const std::string& task_id) const;
   [[nodiscard]] Result<> check_free(const std::string& task_id) const;
+  Async<> stop_jobs_in_lost_roots(const TurnRequest& request);
   Result<journal::Follower> start_or_follow(const TurnRequest& request);
   Result<std::optional<journal::StoredTurn>> repeated_turn(const journal::Task& task,
                                                            const TurnRequest& request);

@@ -37,7 +37,8 @@ class DelegateTool : public tools::Tool {
       : tools::Tool({"delegate", describe(catalog), parse_stored_json(input_schema).as_object()}),
         agents_(catalog.agents) {}
 
-  [[nodiscard]] tools::CallReview review(const json::object& input) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& input,
+                                         const Workspace& /*workspace*/) const override {
     return {
         .replayable = true, .footprint = {.runs_program = true}, .targets = {.agent = agent_named_in(input)}};
   }

@@ -4,6 +4,7 @@
 
 #include "agent/context/plain_text.hpp"
 #include "agent/context/token_estimate.hpp"
+#include "agent/task_workspace.hpp"
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "base/time_zone.hpp"
@@ -157,6 +158,8 @@ Result<journal::NewTurn> Intake::accept(const TurnRequest& request,
     agent.model = request.options.model;
   }
   TRY(check_options(request, agent, models_));
+  auto workspace = TRY(choose_workspace(request.workspace, task ? task->workspace : WorkspaceChoice(),
+                                        settings_.allowed_roots));
   auto content = TRY(content_of(request, agent.model));
   auto branch = TRY(branch_of(request, task, journal_));
   std::string context(trim(cleaned(request.context, journal_.redactor.secrets())));
@@ -190,6 +193,7 @@ Result<journal::NewTurn> Intake::accept(const TurnRequest& request,
                           .content = std::move(content),
                           .context = std::move(context),
                           .timezone = request.timezone,
+                          .workspace = std::move(workspace),
                           .branch = std::move(branch),
                           .options = std::move(options),
                           .idempotency_key = request.idempotency_key,

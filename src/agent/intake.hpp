@@ -22,6 +22,8 @@ struct TurnRequest {
   std::string transcript;
   /// An IANA name. Empty keeps the task's.
   std::optional<std::string> timezone;
+  /// As the client wrote them. What is empty keeps the task's.
+  WorkspaceChoice workspace;
   /// A catalog name or a definition. Empty keeps the task's.
   std::optional<json::value> agent;
   journal::TurnOptions options;

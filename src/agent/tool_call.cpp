@@ -118,7 +118,7 @@ Async<std::expected<tools::ReviewedCall, ToolOutput>> admit(const Turn& turn, co
     return std::unexpected(tool_failure(reason, explanation));
   };
   if (const auto tool = call.ran ? turn.find_tool(call.call.name) : nullptr) {
-    if (auto reviewed = co_await executor.review(tool, call.ran->input)) {
+    if (auto reviewed = co_await executor.review(tool, call.ran->input, turn.workspace())) {
       co_return reviewed;
     }
   }
@@ -140,7 +140,7 @@ Async<std::expected<tools::ReviewedCall, ToolOutput>> admit(const Turn& turn, co
     }
     co_return refuse(Reason::unknown_tool, fmt::format("you have no tool named {}", call.call.name));
   }
-  auto reviewed = co_await executor.review(std::move(tool), call.call.input);
+  auto reviewed = co_await executor.review(std::move(tool), call.call.input, turn.workspace());
   if (const int failures = turn.state().failures_of(call.call);
       reviewed && failures >= failures_before_refusal) {
     co_return refuse(

@@ -34,6 +34,8 @@ struct Turn {
   [[nodiscard]] const std::string& task_id() const {
     return parent != nullptr ? parent->task_id() : log->task().id;
   }
+  /// Known once the turn is set up. A sub-agent has its parent's.
+  [[nodiscard]] const Workspace& workspace() const { return requester.workspace; }
   [[nodiscard]] std::optional<Effort> effort() const {
     return options().effort ? options().effort : agent.effort;
   }

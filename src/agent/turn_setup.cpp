@@ -5,6 +5,7 @@
 #include "agent/loop.hpp"
 #include "agent/steps.hpp"
 #include "agent/structured_output.hpp"
+#include "agent/task_workspace.hpp"
 #include "agent/tool_search.hpp"
 #include "base/embedded.hpp"
 #include "base/text.hpp"
@@ -17,17 +18,20 @@ namespace {
 /// Only an agent that can run commands is told how they run.
 std::string describe_places(const Turn& turn) {
   const AgentSettings& settings = turn.settings;
-  const std::vector<fs::path>& roots = settings.allowed_roots;
+  const auto& [roots, cwd] = turn.workspace();
+  const bool starts_at_top = cwd == roots.front();
   std::string other_roots;
   for (std::size_t index = 1; index < roots.size(); ++index) {
     other_roots += ", in " + roots[index].string();
   }
   if (turn.find_tool("bash") == nullptr) {
-    return fmt::format("The person's files are in {}{}.", roots.front().string(), other_roots);
+    return fmt::format("The person's files are in {}{}.{}", roots.front().string(), other_roots,
+                       starts_at_top ? "" : fmt::format(" Relative paths start in {}.", cwd.string()));
   }
   const bool is_online = settings.sandbox_has_namespaces;
-  return fmt::format(fmt::runtime(trim(embedded_file("prompts/commands.md"))),
-                     fmt::arg("first_root", roots.front().string()), fmt::arg("other_roots", other_roots),
+  return fmt::format(fmt::runtime(trim(embedded_file("prompts/commands.md"))), fmt::arg("cwd", cwd.string()),
+                     fmt::arg("first_root", starts_at_top ? "there" : "in " + roots.front().string()),
+                     fmt::arg("other_roots", other_roots),
                      fmt::arg("temporary", is_online ? "/tmp" : "$TMPDIR"),
                      fmt::arg("network", trim(embedded_file(is_online ? "prompts/commands-online.md"
                                                                       : "prompts/commands-offline.md"))));
@@ -56,6 +60,7 @@ Result<permissions::Requester> requester_of(const Turn& turn) {
   }
   const journal::TurnOptions& options = turn.options();
   permissions::Requester requester = turn.loop.policy().requester_for(turn.task_id());
+  requester.workspace = TRY(workspace_of(turn.log->task().workspace, turn.settings.allowed_roots));
   requester.rules.push_back(
       TRY(permissions::parse_rules(turn.agent.permissions, "the agent " + turn.agent.name)));
   requester.rules.push_back(TRY(permissions::parse_rules(options.permissions, "the turn")));

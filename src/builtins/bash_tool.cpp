@@ -67,17 +67,17 @@ class BashTool : public tools::Tool {
         sandbox_(sandbox),
         gateway_(gateway) {}
 
-  [[nodiscard]] tools::CallReview review(const json::object& input) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& input,
+                                         const Workspace& workspace) const override {
     const std::string command(string_at(input, "command"));
     if (command.size() > max_command_bytes) {
       return {.refusal =
                   tool_failure(Reason::too_large,
                                "a command must be under 128 KiB; put long text in a file with write_file")};
     }
-    permissions::CommandVerdict verdict =
-        permissions::check_command(command, {.working_directory = sandbox_.roots().front(),
-                                             .roots = sandbox_.roots(),
-                                             .home = sandbox::Sandbox::home()});
+    permissions::CommandVerdict verdict = permissions::check_command(
+        command,
+        {.working_directory = workspace.cwd, .roots = workspace.roots, .home = sandbox::Sandbox::home()});
     tools::CallReview review{
         .footprint = {.printed = verdict.printed, .runs_program = true, .writes_more = !verdict.read_only},
         .refusal = verdict.may_destroy ? refusal_to_write(command) : std::nullopt};
@@ -110,7 +110,7 @@ class BashTool : public tools::Tool {
       // Read-only commands use no TLS, so they are spared the time that this mount takes.
       command.launch.read_paths = {"/etc/ssl/certs"};
     }
-    const PrintedFiles printed(footprint.printed, sandbox_.roots(), context.seen_files);
+    const PrintedFiles printed(footprint.printed, context.workspace, context.seen_files);
     printed.record_first_versions();
     if (const auto seconds = number_at(input, "timeout_seconds")) {
       command.timeout = std::chrono::ceil<Duration>(std::chrono::duration<double>(*seconds));

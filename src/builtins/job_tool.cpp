@@ -94,7 +94,8 @@ class JobTool : public tools::Tool {
   explicit JobTool(sandbox::Sandbox& sandbox)
       : tools::Tool({"job", description, parse_stored_json(schema).as_object()}), sandbox_(sandbox) {}
 
-  [[nodiscard]] tools::CallReview review(const json::object& input) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& input,
+                                         const Workspace& /*workspace*/) const override {
     return {.replayable = string_at(input, "action") == "list"};
   }
 

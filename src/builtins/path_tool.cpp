@@ -11,10 +11,10 @@ PathTool::PathTool(sandbox::Sandbox& sandbox, const Kind& kind)
       access_(kind.access),
       verb_(kind.verb) {}
 
-tools::CallReview PathTool::review(const json::object& input) const {
+tools::CallReview PathTool::review(const json::object& input, const Workspace& workspace) const {
   const bool is_read = access_ == permissions::PathAccess::read;
   tools::CallReview review{.replayable = is_read};
-  const auto path = check_path(string_at(input, "path"), access_, sandbox_.roots());
+  const auto path = check_path(string_at(input, "path"), access_, workspace);
   if (!path) {
     return review;
   }
@@ -32,7 +32,7 @@ tools::CallReview PathTool::review(const json::object& input) const {
 }
 
 Async<ToolOutput> PathTool::run(json::object input, tools::CallContext context) {
-  auto path = check_path(string_at(input, "path"), access_, sandbox_.roots());
+  auto path = check_path(string_at(input, "path"), access_, context.workspace);
   if (!path) {
     co_return std::move(path.error());
   }

@@ -21,7 +21,7 @@ class PathTool : public tools::Tool {
 
   PathTool(sandbox::Sandbox& sandbox, const Kind& kind);
 
-  [[nodiscard]] tools::CallReview review(const json::object& input) const final;
+  [[nodiscard]] tools::CallReview review(const json::object& input, const Workspace& workspace) const final;
   Async<ToolOutput> run(json::object input, tools::CallContext context) final;
 
  protected:

@@ -51,12 +51,12 @@ FileDescriptor open_regular(const fs::path& path) {
 
 }  // namespace
 
-PrintedFiles::PrintedFiles(const std::vector<fs::path>& named, const std::vector<fs::path>& roots,
+PrintedFiles::PrintedFiles(const std::vector<fs::path>& named, const Workspace& workspace,
                            tools::SeenFiles* seen)
     : seen_(seen) {
   for (const fs::path& each : named | std::views::take(seen == nullptr ? 0 : max_files)) {
     for (const fs::path& match : matches_of(each) | std::views::take(max_files - files_.size())) {
-      if (const auto path = check_path(match.native(), permissions::PathAccess::read, roots)) {
+      if (const auto path = check_path(match.native(), permissions::PathAccess::read, workspace)) {
         files_.push_back(path->resolved);
       }
     }

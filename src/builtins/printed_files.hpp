@@ -5,6 +5,7 @@
 
 #include "base/files.hpp"
 #include "tools/seen_files.hpp"
+#include "types/workspace.hpp"
 
 namespace engine::builtins {
 
@@ -13,8 +14,7 @@ namespace engine::builtins {
 class PrintedFiles {
  public:
   /// `named` holds absolute paths, whose last part may be a pattern. Without `seen`, nothing is recorded.
-  PrintedFiles(const std::vector<fs::path>& named, const std::vector<fs::path>& roots,
-               tools::SeenFiles* seen);
+  PrintedFiles(const std::vector<fs::path>& named, const Workspace& workspace, tools::SeenFiles* seen);
 
   /// Call it before the command runs. A first version can only make write_file more careful, so it needs no
   /// proof that the model saw the file.

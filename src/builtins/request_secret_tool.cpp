@@ -29,7 +29,8 @@ class RequestSecretTool : public tools::Tool {
       : tools::Tool({"request_secret", description, parse_stored_json(schema).as_object()}),
         secrets_(secrets) {}
 
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/,
+                                         const Workspace& /*workspace*/) const override {
     return {.replayable = true, .targets = {.changes_things = true}};
   }
 

@@ -155,7 +155,7 @@ class SearchTool : public PathTool {
       co_return tool_failure(result->exit_code == 2 ? Reason::invalid_input : Reason::command_failed,
                              head_of(trim(result->errors.text()), 2000));
     }
-    Listing listing(sandbox().roots().front(), count_at(input, "limit", 100),
+    Listing listing(context.workspace.cwd, count_at(input, "limit", 100),
                     context.authoriser != nullptr ? context.authoriser->filter_below(path.resolved)
                                                   : permissions::ReadFilter());
     list(result->output.head, path, listing);

@@ -46,7 +46,7 @@ std::optional<fs::path> resolve_links(const fs::path& path) {
 }
 
 std::expected<ToolPath, ToolOutput> check_path(std::string_view given, permissions::PathAccess access,
-                                               const std::vector<fs::path>& roots) {
+                                               const Workspace& workspace) {
   if (given.contains('\0') || given.size() >= PATH_MAX) {
     return refuse(Reason::invalid_input, "a path must be under 4096 bytes, with no NUL character");
   }
@@ -54,15 +54,14 @@ std::expected<ToolPath, ToolOutput> check_path(std::string_view given, permissio
     return refuse(Reason::permission_denied,
                   fmt::format("{} is a Windows spelling of a restricted path", given));
   }
-  const fs::path named = roots.front() / given;
+  const fs::path named = workspace.cwd / given;
   const auto resolved = resolve_links(named);
   if (!resolved) {
     return refuse(Reason::invalid_input,
                   fmt::format("{} has symbolic links that loop or lead too far", given));
   }
-  const auto holds_it = [&](const fs::path& root) { return is_within(*resolved, root); };
-  if (given == "~" || given.starts_with("~/") || std::ranges::none_of(roots, holds_it)) {
-    const std::vector<std::string> names(roots.begin(), roots.end());
+  if (given == "~" || given.starts_with("~/") || workspace.root_of(*resolved) == nullptr) {
+    const std::vector<std::string> names(workspace.roots.begin(), workspace.roots.end());
     return refuse(
         Reason::permission_denied,
         fmt::format("{} leads outside the allowed roots ({}); only bash reaches this task's /tmp and home",

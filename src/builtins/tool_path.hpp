@@ -7,6 +7,7 @@
 
 #include "permissions/shell/restricted_paths.hpp"
 #include "types/message.hpp"
+#include "types/workspace.hpp"
 
 namespace engine::builtins {
 
@@ -23,8 +24,8 @@ struct ToolPath {
   fs::path named;
 };
 
-/// A relative path starts at the first root. The error is the call's output.
+/// A relative path starts at the workspace's `cwd`. The error is the call's output.
 std::expected<ToolPath, ToolOutput> check_path(std::string_view given, permissions::PathAccess access,
-                                               const std::vector<fs::path>& roots);
+                                               const Workspace& workspace);
 
 }  // namespace engine::builtins

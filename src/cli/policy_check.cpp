@@ -55,7 +55,7 @@ std::string judge_command(const std::string& text, const Rules& rules) {
 }
 
 std::string judge_path(const std::string& text, PathAccess access, const Rules& rules) {
-  const auto path = builtins::check_path(text, access, rules.places.roots);
+  const auto path = builtins::check_path(text, access, Workspace::of(rules.places.roots));
   if (!path) {
     return "deny: " + path.error().error.value().message;
   }

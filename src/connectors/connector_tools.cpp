@@ -95,7 +95,8 @@ class ConnectorTool final : public tools::Tool {
         operation_(operation),
         remote_(std::move(remote)) {}
 
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/,
+                                         const Workspace& /*workspace*/) const override {
     return {.replayable = is_read_only(),
             .action = permissions::action::CallConnector{.ref_id = connection_->ref_id(),
                                                          .server = connection_->name(),

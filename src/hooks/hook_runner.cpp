@@ -38,16 +38,18 @@ void HookRunner::drop_task(std::string_view task_id) {
 }
 
 Async<Result<HookReply>> HookRunner::run_command(HookRun run, sandbox::WriteObserver* writes) {
-  sandbox::Command command{.launch = {.arguments = std::get<CommandHandler>(run.hook.handler).arguments,
-                                      .task_id = folders_of(run.requester.task_id),
-                                      .environment = {{"CLAUDE_PROJECT_DIR", run.working_folder},
-                                                      {"CLAUDE_PLUGIN_ROOT", run.file.folder}},
-                                      .read_paths = run.file.read_paths,
-                                      .writes = writes},
-                           .input = dump(run.input) + "\n",
-                           .timeout = run.hook.timeout,
-                           .limit = {.head = max_answer_bytes, .tail = 0},
-                           .end_when_full = true};
+  const Workspace& workspace = run.requester.workspace;
+  sandbox::Command command{
+      .launch = {.arguments = std::get<CommandHandler>(run.hook.handler).arguments,
+                 .task_id = folders_of(run.requester.task_id),
+                 .environment = {{"CLAUDE_PROJECT_DIR", *workspace.root_of(workspace.cwd)},
+                                 {"CLAUDE_PLUGIN_ROOT", run.file.folder}},
+                 .read_paths = run.file.read_paths,
+                 .writes = writes},
+      .input = dump(run.input) + "\n",
+      .timeout = run.hook.timeout,
+      .limit = {.head = max_answer_bytes, .tail = 0},
+      .end_when_full = true};
   const auto result = CO_TRY(co_await commands_.run(std::move(command), run.requester, run.stop));
   if (result.ending == sandbox::Ending::timed_out) {
     co_return timed_out(run.hook);

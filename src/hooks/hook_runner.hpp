@@ -11,7 +11,6 @@ struct HookRun {
   const Hook& hook;
   const json::object& input;
   const permissions::Requester& requester;
-  fs::path working_folder;
   std::stop_token stop;
 };
 

@@ -263,7 +263,8 @@ bool Hooks::applies(const Hook& hook, const Occasion& occasion) const {
   const bool is_named = hook.matches(sdk_name) || hook.matches(call.target) || hook.matches(call.tool) ||
                         (sdk_name == "Agent" && hook.matches("Task"));
   return is_named &&
-         (!hook.condition || restricts(*hook.condition, call, policy_.places()) != permissions::Match::no);
+         (!hook.condition || restricts(*hook.condition, call, policy_.places_for(occasion.requester())) !=
+                                 permissions::Match::no);
 }
 
 Async<Verdict> Hooks::run_all(Occasion occasion) {
@@ -302,7 +303,7 @@ Async<std::optional<Verdict>> Hooks::run_one(const HookFile& file, const Hook& h
     co_return turn->state().verdicts.at(key);
   }
   const json::object input = input_for(occasion);
-  const HookRun run{file, hook, input, occasion.requester(), policy_.places().roots.front(), occasion.stop()};
+  const HookRun run{file, hook, input, occasion.requester(), occasion.stop()};
   Result<HookReply> reply;
   if (turn != nullptr && std::holds_alternative<CommandHandler>(hook.handler)) {
     co_await agent::run_own_program(*turn, std::bind_front(run_into, std::ref(runner_), run, std::ref(reply)),
@@ -333,7 +334,7 @@ json::object Hooks::input_for(const Occasion& occasion) const {
   const permissions::Requester& requester = occasion.requester();
   json::object input{{"session_id", requester.task_id},
                      {"transcript_path", ""},
-                     {"cwd", policy_.places().roots.front().string()},
+                     {"cwd", requester.workspace.cwd.string()},
                      {"permission_mode", name_of(permissions::mode_of(requester))},
                      {"hook_event_name", name_of(occasion.event)}};
   input.insert(occasion.members.begin(), occasion.members.end());

@@ -22,7 +22,7 @@ constexpr std::size_t max_bytes = 32'768;
 
 /// Tools can replace the file at any moment, so the checks apply to the open descriptor, not the path.
 Result<std::string> read_start_of(const fs::path& path, const agent::Turn& turn) {
-  const std::vector<fs::path>& roots = turn.settings.allowed_roots;
+  const std::vector<fs::path>& roots = turn.workspace().roots;
   const FileDescriptor handle(open(path.c_str(), O_PATH | O_CLOEXEC));
   if (!handle.is_open()) {
     return "";
@@ -74,7 +74,7 @@ std::string section_for(const fs::path& path, const agent::Turn& turn) {
 Async<> WorkspaceInstructions::prepare(agent::Turn& turn) {
   if (!turn.agent.workspace_instructions.empty() && !turn.state().instructions) {
     std::string sections;
-    for (const fs::path& root : turn.settings.allowed_roots) {
+    for (const fs::path& root : turn.workspace().roots) {
       sections += section_for(root / turn.agent.workspace_instructions, turn);
     }
     turn.log->commit({.records = {journal::record::Instructed{std::move(sections)}}});

@@ -87,6 +87,7 @@ Result<Task> fork_task(Journal& journal, const Task& source, const std::optional
     leaf = journal.messages.append(task, no_turn, leaf, result, 0);
   }
   journal.tasks.copy_memory(source.key, task);
+  journal.tasks.set_workspace(task, source.workspace);
   journal.tasks.set_leaf(task, leaf);
   journal.tasks.settle(task, event_id);
   transaction.commit();

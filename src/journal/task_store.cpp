@@ -9,6 +9,16 @@ std::optional<std::string> digest_of(std::string_view operation) {
   return operation.empty() ? std::nullopt : std::optional(to_hex(sha256(operation)));
 }
 
+/// The row has `roots` in `column`, and `cwd` in the next.
+WorkspaceChoice read_workspace(const brain::Rows& row, int column) {
+  WorkspaceChoice workspace{.cwd = row.text(column + 1)};
+  if (!row.is_null(column)) {
+    const auto roots = json::value_to<std::vector<std::string>>(parse_stored_json(row.view(column)));
+    workspace.roots.assign(roots.begin(), roots.end());
+  }
+  return workspace;
+}
+
 }  // namespace
 
 std::unexpected<Error> no_such_task(std::string_view task_id) {
@@ -58,6 +68,17 @@ std::optional<std::string> TaskStore::timezone(std::int64_t task) {
 
 void TaskStore::set_timezone(std::int64_t task, std::string_view name) {
   database_.execute("UPDATE tasks SET timezone = ? WHERE key = ?", {name, task});
+}
+
+WorkspaceChoice TaskStore::workspace_of(std::int64_t task) {
+  brain::Rows row = database_.query("SELECT roots, cwd FROM tasks WHERE key = ?", {task});
+  return row.next() ? read_workspace(row, 0) : WorkspaceChoice();
+}
+
+void TaskStore::set_workspace(std::int64_t task, const WorkspaceChoice& workspace) {
+  const std::vector<std::string> roots(workspace.roots.begin(), workspace.roots.end());
+  database_.execute("UPDATE tasks SET roots = nullif(?, '[]'), cwd = nullif(?, '') WHERE key = ?",
+                    {dump(json::value_from(roots)), workspace.cwd.native(), task});
 }
 
 void TaskStore::set_leaf(std::int64_t task, std::optional<std::int64_t> message) {
@@ -150,22 +171,22 @@ std::optional<bool> TaskStore::remembered_answer(std::int64_t task, const Questi
 std::vector<Task> TaskStore::select(std::string_view condition, brain::SqlValues values) {
   const std::string sql =
       "SELECT key, id, agent, leaf, created_at, settled_event_id, expired_event_id, input_tokens, "
-      "output_tokens, cache_hit_tokens, cache_write_tokens, cost_usd FROM tasks WHERE ";
+      "output_tokens, cache_hit_tokens, cache_write_tokens, cost_usd, roots, cwd FROM tasks WHERE ";
   std::vector<Task> tasks;
   for (brain::Rows rows = database_.query(sql + std::string(condition), values); rows.next();) {
-    tasks.push_back(
-        {.key = rows.integer(0),
-         .id = rows.text(1),
-         .agent = parse_stored_json(rows.view(2)),
-         .leaf = rows.optional_integer(3),
-         .created_at = rows.time(4),
-         .settled_event_id = rows.integer(5),
-         .expired_event_id = rows.integer(6),
-         .usage = {.input_tokens = rows.integer(7),
-                   .output_tokens = rows.integer(8),
-                   .cache_hit_tokens = rows.integer(9),
-                   .cache_write_tokens = rows.integer(10),
-                   .cost_usd = rows.is_null(11) ? std::nullopt : std::optional(rows.number(11))}});
+    tasks.push_back({.key = rows.integer(0),
+                     .id = rows.text(1),
+                     .agent = parse_stored_json(rows.view(2)),
+                     .leaf = rows.optional_integer(3),
+                     .created_at = rows.time(4),
+                     .settled_event_id = rows.integer(5),
+                     .expired_event_id = rows.integer(6),
+                     .usage = {.input_tokens = rows.integer(7),
+                               .output_tokens = rows.integer(8),
+                               .cache_hit_tokens = rows.integer(9),
+                               .cache_write_tokens = rows.integer(10),
+                               .cost_usd = rows.is_null(11) ? std::nullopt : std::optional(rows.number(11))},
+                     .workspace = read_workspace(rows, 12)});
   }
   return tasks;
 }

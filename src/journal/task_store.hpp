@@ -25,6 +25,7 @@ struct Task {
   /// Events up to this one are no longer kept.
   std::int64_t expired_event_id = 0;
   Usage usage;
+  WorkspaceChoice workspace;
 };
 
 std::unexpected<Error> no_such_task(std::string_view task_id);
@@ -51,6 +52,8 @@ class TaskStore : public TaskDirectory {
   /// The IANA name that a request gave the task, if any did.
   std::optional<std::string> timezone(std::int64_t task);
   void set_timezone(std::int64_t task, std::string_view name);
+  WorkspaceChoice workspace_of(std::int64_t task) override;
+  void set_workspace(std::int64_t task, const WorkspaceChoice& workspace);
 
   void set_leaf(std::int64_t task, std::optional<std::int64_t> message);
   void settle(std::int64_t task, std::int64_t event_id);

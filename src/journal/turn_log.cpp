@@ -72,6 +72,10 @@ std::unique_ptr<TurnLog> TurnLog::begin(Journal& journal, NewTurn turn) {
   if (turn.timezone) {
     journal.tasks.set_timezone(log->task_.key, *turn.timezone);
   }
+  if (turn.workspace != log->task_.workspace) {
+    journal.tasks.set_workspace(log->task_.key, turn.workspace);
+    log->task_.workspace = std::move(turn.workspace);
+  }
   if (turn.branch) {
     log->task_.leaf = turn.branch->leaf;
     journal.tasks.set_leaf(log->task_.key, turn.branch->leaf);

@@ -47,6 +47,8 @@ struct NewTurn {
   std::string context;
   /// Replaces the task's time zone.
   std::optional<std::string> timezone;
+  /// Replaces the task's folders.
+  WorkspaceChoice workspace;
   /// Set for an edit or a retry, which goes on from an earlier message.
   std::optional<Branch> branch;
   TurnOptions options;

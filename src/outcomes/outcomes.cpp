@@ -69,10 +69,9 @@ Async<> Outcomes::prepare(agent::Turn& turn) {
   if (!wanted || !wanted->check_command) {
     co_return;
   }
-  const std::vector<fs::path>& roots = turn.settings.allowed_roots;
   permissions::CommandVerdict command = co_await workers_.run([&] {
-    return permissions::check_command(*wanted->check_command,
-                                      {roots.front(), roots, sandbox::Sandbox::home()});
+    return permissions::check_command(
+        *wanted->check_command, {turn.workspace().cwd, turn.workspace().roots, sandbox::Sandbox::home()});
   });
   const permissions::Targets targets{.command =
                                          std::make_shared<permissions::CommandVerdict>(std::move(command))};

@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "base/json.hpp"
 #include "net/url.hpp"
+#include "types/workspace.hpp"
 
 namespace engine::permissions {
 
@@ -40,6 +41,7 @@ struct Call {
 struct Requester {
   /// Empty outside a task.
   std::string task_id;
+  Workspace workspace;
   /// Those of its agent and its turn.
   std::vector<std::shared_ptr<const std::vector<Rule>>> rules;
   /// Patterns for the names of tools.

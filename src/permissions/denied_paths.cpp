@@ -79,10 +79,8 @@ class DeniedPaths::Search {
                               "them name folders instead of files",
                               max_paths));
     }
-    const std::vector<fs::path> closed(closed_.begin(), closed_.end());
-    std::ranges::copy_if(closed, std::back_inserter(limits_.closed), [&](const fs::path& path) {
-      return !sandbox::lies_within_any(path.parent_path(), closed);
-    });
+    std::ranges::copy_if(closed_, std::back_inserter(limits_.closed),
+                         [this](const fs::path& path) { return !is_covered(path); });
     limits_.read_only.assign(read_only_.begin(), read_only_.end());
     limits_.pinned.assign(pinned_.begin(), pinned_.end());
     return std::move(limits_);
@@ -98,6 +96,14 @@ class DeniedPaths::Search {
   };
 
   [[nodiscard]] std::size_t count() const { return closed_.size() + read_only_.size() + pinned_.size(); }
+
+  /// Whether a closed folder hides the path already. One above a task's root is not mounted, so it does not.
+  [[nodiscard]] bool is_covered(const fs::path& path) const {
+    return std::ranges::any_of(closed_, [&](const fs::path& folder) {
+      return is_within(path.parent_path(), folder) &&
+             sandbox::lies_within_any(folder, searched_) == sandbox::lies_within_any(path, searched_);
+    });
+  }
 
   void visit(const Folder& folder) {
     const std::optional<PathAccess> taken = restrict(folder.path, folder.is_read_only);

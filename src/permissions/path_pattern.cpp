@@ -60,7 +60,11 @@ void add_absolute(Patterns& patterns, std::string_view text, const RulePlaces& p
     const bool has_dot = text.starts_with("./");
     text.remove_prefix(has_dot ? 2 : 0);
     const bool floats = (is_broad || !has_dot) && matches_at_any_depth(text, is_broad);
-    add_below(patterns, places.roots, fmt::format("{}{}", floats ? "**/" : "", text));
+    const std::string relative = fmt::format("{}{}", floats ? "**/" : "", text);
+    add_below(patterns, places.roots, relative);
+    if (!places.cwd.empty()) {
+      add_below(patterns, {places.cwd}, relative);
+    }
   }
 }
 

@@ -9,9 +9,12 @@ namespace engine::permissions {
 
 /// What the paths in rules are relative to.
 struct RulePlaces {
+  /// ALLOWED_ROOTS, and then the task's own roots.
   std::vector<fs::path> roots;
   /// What `~` stands for: the home of the Engine's user, and that of a command.
   std::vector<fs::path> homes;
+  /// A relative path also starts here, unless this is empty.
+  fs::path cwd;
 };
 
 /// The part of `Read(secrets/**)` in parentheses, which is written as in a .gitignore file.

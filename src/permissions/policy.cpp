@@ -71,16 +71,31 @@ void Policy::set_catalog_rules(const PermissionSettings& settings) {
 }
 
 Requester Policy::requester_for(std::string task_id) const {
-  Requester requester{.task_id = std::move(task_id)};
+  Requester requester{.task_id = std::move(task_id), .workspace = Workspace::of(places_.roots)};
   set_mode(requester, catalog_mode_);
   return requester;
+}
+
+/// The allowed roots stay among them, so that a task cannot leave a rule behind by choosing a folder.
+RulePlaces Policy::places_for(const Requester& requester) const {
+  RulePlaces places = places_;
+  const auto is_new = [&](const fs::path& folder) { return std::ranges::count(places.roots, folder) == 0; };
+  for (const fs::path& root : requester.workspace.roots) {
+    if (is_new(root)) {
+      places.roots.push_back(root);
+    }
+  }
+  if (is_new(requester.workspace.cwd)) {
+    places.cwd = requester.workspace.cwd;
+  }
+  return places;
 }
 
 Rules Policy::rules_for(const Requester& requester, std::string_view tool, const Action* action) {
   const auto task = journal_.tasks.key_of(requester.task_id);
   const auto names_tool = [&](const std::string& pattern) { return matches_pattern(pattern, tool); };
   Rules rules{.addresses = *addresses_,
-              .places = places_,
+              .places = places_for(requester),
               .lists = {catalog_rules_},
               .is_preapproved = std::ranges::any_of(requester.preapproved, names_tool),
               .accepts_edits = requester.accepts_edits,
@@ -107,7 +122,7 @@ Async<Result<sandbox::PathLimits>> Policy::limits_for(const Requester& requester
   Result<sandbox::PathLimits> limits;
   if (!denied.empty()) {
     limits = co_await workers_.run([&] {
-      std::vector<fs::path> searched = rules.places.roots;
+      std::vector<fs::path> searched = requester.workspace.roots;
       for (const fs::path& path : read_paths_) {
         std::error_code absent;
         if (fs::path real = fs::canonical(path, absent); !absent) {
@@ -118,6 +133,7 @@ Async<Result<sandbox::PathLimits>> Policy::limits_for(const Requester& requester
     });
   }
   if (limits) {
+    limits->workspace = requester.workspace;
     limits->roots_are_read_only = requester.is_read_only;
   }
   co_return limits;

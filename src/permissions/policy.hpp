@@ -31,7 +31,7 @@ class Policy {
 
   /// They hold at once, also for running turns. The rules must have been checked.
   void set_catalog_rules(const PermissionSettings& settings);
-  /// A requester in the catalog's mode, with no rules of its own.
+  /// A requester in the catalog's mode, with all of ALLOWED_ROOTS and no rules of its own.
   [[nodiscard]] Requester requester_for(std::string task_id) const;
 
   /// `tool` is the one that is called, and `action` what a remembered answer would be about.
@@ -42,7 +42,7 @@ class Policy {
   std::shared_ptr<sandbox::HostRules> host_rules_for(Requester requester);
 
   RuleStore stored_rules() { return RuleStore(journal_.brain.database()); }
-  [[nodiscard]] const RulePlaces& places() const { return places_; }
+  [[nodiscard]] RulePlaces places_for(const Requester& requester) const;
   /// A connection applies this to the address that its host name resolves to.
   [[nodiscard]] const std::shared_ptr<const net::AddressPolicy>& addresses() const { return addresses_; }
   EventSink& audit_log() { return sink_; }

@@ -52,7 +52,8 @@ class MemoryTool : public tools::Tool {
         memory_(memory),
         journal_(journal) {}
 
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/,
+                                         const Workspace& /*workspace*/) const override {
     return {.targets = {.changes_things = true}};
   }
 
@@ -88,7 +89,8 @@ class SearchTool : public MemoryTool {
  public:
   using MemoryTool::MemoryTool;
 
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/,
+                                         const Workspace& /*workspace*/) const override {
     return {.replayable = true};
   }
 
@@ -216,7 +218,8 @@ class ForgetTool : public MemoryTool {
                    forget_schema),
         eraser_(eraser) {}
 
-  [[nodiscard]] tools::CallReview review(const json::object& input) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& input,
+                                         const Workspace& /*workspace*/) const override {
     std::string lines;
     for (const json::value& id : array_at(input, "ids")) {
       lines += line_for(id.as_string());
@@ -277,7 +280,10 @@ class NoteTool : public MemoryTool {
   using MemoryTool::MemoryTool;
 
   /// A task's own notes are how it plans, so they do not count as a change.
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override { return {}; }
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/,
+                                         const Workspace& /*workspace*/) const override {
+    return {};
+  }
 
   Async<ToolOutput> run(json::object input, tools::CallContext call) override {
     if (call.task_id.empty()) {

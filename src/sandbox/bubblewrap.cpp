@@ -56,9 +56,33 @@ bool copy_if_small_setting(net::ProcessSpec& spec, const fs::path& path) {
   return true;
 }
 
+FileDescriptor open_without_links(const fs::path& path) {
+  const open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+  return FileDescriptor(static_cast<int>(syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
+}
+
+/// Mounts by descriptor, since a running command could swap the name for a link. A name that does not exist
+/// is left alone: a mount point would appear on the host.
+bool mount_in_place(net::ProcessSpec& spec, const char* option, const fs::path& path) {
+  FileDescriptor file = open_without_links(path);
+  if (!file.is_open()) {
+    // On an unexpected error, pass a bad descriptor so that bubblewrap fails rather than runs unprotected.
+    if (errno != ENOENT && errno != ENOTDIR && errno != ELOOP && errno != EACCES) {
+      add(spec, {option, "-1", path});
+    }
+    return false;
+  }
+  add(spec, {option, pass_descriptor(spec, std::move(file)), path});
+  return true;
+}
+
 void mount_grant(net::ProcessSpec& spec, const Grant& grant) {
   make_parents(spec, grant.path);
   if (grant.kind == Grant::Kind::read && copy_if_small_setting(spec, grant.path)) {
+    return;
+  }
+  if (grant.may_be_swapped) {
+    mount_in_place(spec, grant.kind == Grant::Kind::write ? "--bind-fd" : "--ro-bind-fd", grant.path);
     return;
   }
   switch (grant.kind) {
@@ -99,26 +123,6 @@ void mount_private(net::ProcessSpec& spec, const fs::path& inside, const fs::pat
   for (const fs::path& top_folder : tmpfs_folders) {
     add(spec, {"--remount-ro", top_folder});
   }
-}
-
-FileDescriptor open_without_links(const fs::path& path) {
-  const open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
-  return FileDescriptor(static_cast<int>(syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
-}
-
-/// Mounts by descriptor, since a running command could swap the name for a link. A name that does not exist
-/// is left alone: a mount point would appear on the host.
-bool mount_in_place(net::ProcessSpec& spec, const char* option, const fs::path& path) {
-  FileDescriptor file = open_without_links(path);
-  if (!file.is_open()) {
-    // On an unexpected error, pass a bad descriptor so that bubblewrap fails rather than runs unprotected.
-    if (errno != ENOENT && errno != ENOTDIR && errno != ELOOP && errno != EACCES) {
-      add(spec, {option, "-1", path});
-    }
-    return false;
-  }
-  add(spec, {option, pass_descriptor(spec, std::move(file)), path});
-  return true;
 }
 
 /// Git runs what these files name, on the host too. As a mount point, `.git` cannot be renamed away.

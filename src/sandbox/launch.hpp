@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sandbox/sandbox_settings.hpp"
+#include "types/workspace.hpp"
 
 namespace engine::sandbox {
 
@@ -28,8 +29,10 @@ enum class GitAccess {
   approved,
 };
 
-/// What permission rules take away from a program. The paths exist, and have no links in them.
+/// What its task and permission rules take away from a program. The paths have no links in them.
 struct PathLimits {
+  /// Without one, it gets all of ALLOWED_ROOTS.
+  std::optional<Workspace> workspace;
   /// These can be neither read nor changed.
   std::vector<fs::path> closed;
   std::vector<fs::path> read_only;
@@ -49,7 +52,7 @@ struct Launch {
   /// Selects the /tmp and home that it gets; any text will do. If empty, they last only as long as the
   /// process, and with SANDBOX_MODE=landlock there are none.
   std::string task_id;
-  /// The first root if empty, or the home when the roots are not granted.
+  /// The workspace's `cwd` if empty, or the home when the roots are not granted.
   fs::path working_folder;
   /// These override the scrubbed environment, and are not scrubbed themselves.
   Environment environment;

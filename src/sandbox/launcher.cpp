@@ -171,7 +171,7 @@ Result<Launcher::Started> Launcher::spawn_helper(const Launch& launch,
   auto plan = TRY(plan_for(launch, view, task_folders.value_or(PrivateFolders{})));
   auto recorder = launch.writes != nullptr ? launch.writes->begin_recording() : std::vector<FileDescriptor>();
   if (!recorder.empty()) {
-    plan.recorded = writable_within(roots(), view);
+    plan.recorded = writable_within(view.roots, view);
   }
   auto git_files =
       launch.git == GitAccess::guarded ? guard_git(plan, view, settings_) : std::vector<FileDescriptor>();
@@ -229,7 +229,9 @@ Result<helper::Plan> Launcher::plan_for(const Launch& launch, const View& view,
   }
   if (plan.working_folder.empty()) {
     const fs::path home = launch.unconfined || folders.home.empty() ? "/" : folders.home;
-    plan.working_folder = launch.grant_roots ? roots().front() : home;
+    const fs::path& cwd = launch.limits.workspace ? launch.limits.workspace->cwd : roots().front();
+    // A file operation is given whole paths, and can make a `cwd` again that has been removed.
+    plan.working_folder = launch.grant_roots && !launch.file_operation ? cwd : home;
   }
   if (plan.confined) {
     TRY(add_confinement(plan, launch, view, folders));
@@ -264,8 +266,12 @@ Result<> Launcher::add_confinement(helper::Plan& plan, const Launch& launch, con
   plan.memory_bytes = settings_.memory_bytes;
   plan.landlock_abi = landlock_abi_;
   plan.readable = {"/proc"};
-  plan.writable = {"/dev/null",    "/dev/zero",       "/dev/full", "/dev/random",
-                   "/dev/urandom", folders.temporary, folders.home};
+  plan.writable = {"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"};
+  for (const fs::path& folder : {folders.temporary, folders.home}) {
+    // The helper follows no links.
+    std::error_code absent;
+    plan.writable.push_back(has_namespaces ? folder : fs::canonical(folder, absent));
+  }
   for (const Grant& grant : view.grants) {
     if (grant.kind != Grant::Kind::link) {
       (grant.kind == Grant::Kind::write ? plan.writable : plan.readable).push_back(grant.path);

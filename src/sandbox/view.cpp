@@ -77,8 +77,9 @@ Views::Views(const SandboxSettings& settings) : hidden_{"/proc", "/dev", "/sys"}
     hidden_.push_back(resolved(path));
   }
   for (const fs::path& root : settings.roots) {
-    roots_.push_back(request(root_grants_, root, Grant::Kind::write));
+    roots_.push_back(request(root_links_, root, Grant::Kind::write));
   }
+  std::erase_if(root_links_, [](const Grant& grant) { return grant.kind != Grant::Kind::link; });
   for (const fs::path& path : settings.read_paths) {
     request(program_grants_, path, Grant::Kind::read);
   }
@@ -96,14 +97,12 @@ Views::Views(const SandboxSettings& settings) : hidden_{"/proc", "/dev", "/sys"}
 View Views::view_for(const Launch& launch) const {
   View view;
   std::vector<Grant> wanted = launch.file_operation ? std::vector<Grant>() : program_grants_;
-  if (launch.grant_roots && launch.limits.roots_are_read_only) {
-    for (Grant grant : root_grants_) {
-      grant.kind = std::min(grant.kind, Grant::Kind::read);
-      wanted.push_back(std::move(grant));
-    }
-  } else if (launch.grant_roots) {
-    wanted.insert(wanted.end(), root_grants_.begin(), root_grants_.end());
-    view.workspaces = roots_;
+  // A folder such as /usr may hold an allowed root, and must not show what the task's own roots leave out.
+  std::vector<fs::path> withheld;
+  if (launch.grant_roots) {
+    add_roots(launch.limits, view, wanted);
+    std::ranges::copy_if(roots_, std::back_inserter(withheld),
+                         [&](const fs::path& root) { return !lies_within_any(root, view.roots); });
   }
   if (launch.host_network) {
     for (const char* path : network_paths) {
@@ -124,17 +123,30 @@ View Views::view_for(const Launch& launch) const {
     }
   }
   for (const Grant& grant : wanted) {
-    admit(grant, view.grants);
+    admit(grant, withheld, view.grants);
   }
   view.grants = without_repeats(std::move(view.grants));
   std::erase_if(view.workspaces, [&](const fs::path& folder) { return !view.shows(folder); });
   return view;
 }
 
-/// A folder that holds something hidden is given entry by entry, without it. Covering it up instead would not
-/// work with Landlock alone, nor for a file that is replaced while the program runs.
-void Views::admit(const Grant& grant, std::vector<Grant>& admitted) const {
-  if (is_hidden(grant.path)) {
+void Views::add_roots(const PathLimits& limits, View& view, std::vector<Grant>& wanted) const {
+  view.roots = limits.workspace ? limits.workspace->roots : roots_;
+  wanted.insert(wanted.end(), root_links_.begin(), root_links_.end());
+  const Grant::Kind kind = limits.roots_are_read_only ? Grant::Kind::read : Grant::Kind::write;
+  for (const fs::path& root : view.roots) {
+    wanted.push_back({.kind = kind, .path = root, .may_be_swapped = true});
+  }
+  if (!limits.roots_are_read_only) {
+    view.workspaces = view.roots;
+  }
+}
+
+/// A folder that holds something hidden or withheld is given entry by entry, without it. Covering it up
+/// instead would not work with Landlock alone, nor for a file that is replaced while the program runs.
+void Views::admit(const Grant& grant, const std::vector<fs::path>& withheld,
+                  std::vector<Grant>& admitted) const {
+  if (is_hidden(grant.path) || std::ranges::count(withheld, grant.path) > 0) {
     return;
   }
   std::error_code absent;
@@ -149,9 +161,11 @@ void Views::admit(const Grant& grant, std::vector<Grant>& admitted) const {
   }
   if (fs::is_symlink(status)) {
     admitted.push_back({Grant::Kind::link, grant.path, fs::read_symlink(grant.path, absent)});
-  } else if (fs::is_directory(status) && std::ranges::any_of(hidden_, lies_inside)) {
+  } else if (fs::is_directory(status) &&
+             (std::ranges::any_of(hidden_, lies_inside) || std::ranges::any_of(withheld, lies_inside))) {
     for (const fs::directory_entry& entry : entries_of(grant.path)) {
-      admit({.kind = grant.kind, .path = entry.path()}, admitted);
+      admit({.kind = grant.kind, .path = entry.path(), .may_be_swapped = grant.may_be_swapped}, withheld,
+            admitted);
     }
   } else if (fs::is_directory(status) ||
              (fs::is_regular_file(status) && !lies_within_any(grant.path, hidden_))) {

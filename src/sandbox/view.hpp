@@ -16,6 +16,8 @@ struct Grant {
   fs::path path;
   /// For a link, what it points to.
   fs::path target;
+  /// Another command may be able to put a link in its way, so it must be opened without following any.
+  bool may_be_swapped = false;
 };
 
 struct View {
@@ -23,6 +25,8 @@ struct View {
   std::vector<Grant> grants;
   /// The writable folders whose `.git` is to be protected.
   std::vector<fs::path> workspaces;
+  /// The task's, or else ALLOWED_ROOTS. Empty if it gets none.
+  std::vector<fs::path> roots;
 
   [[nodiscard]] bool shows(const fs::path& path) const;
 };
@@ -37,12 +41,14 @@ class Views {
   [[nodiscard]] View view_for(const Launch& launch) const;
 
  private:
-  void admit(const Grant& grant, std::vector<Grant>& admitted) const;
+  void add_roots(const PathLimits& limits, View& view, std::vector<Grant>& wanted) const;
+  void admit(const Grant& grant, const std::vector<fs::path>& withheld, std::vector<Grant>& admitted) const;
   [[nodiscard]] bool is_hidden(const fs::path& path) const;
 
   std::vector<fs::path> hidden_;
   std::vector<fs::path> roots_;
-  std::vector<Grant> root_grants_;
+  /// The links by which the settings name some of the roots.
+  std::vector<Grant> root_links_;
   std::vector<Grant> program_grants_;
 };
 

@@ -1,5 +1,7 @@
 #include "server/request_fields.hpp"
 
+#include <climits>
+
 #include <fmt/format.h>
 
 #include "base/bytes.hpp"
@@ -7,6 +9,16 @@
 
 namespace engine::server {
 namespace {
+
+constexpr std::size_t max_roots = 32;
+
+fs::path folder_named(Fields& fields, std::string_view name, const std::string& text) {
+  if (text.empty() || text.contains('\0') || text.size() >= PATH_MAX) {
+    fields.reject(name, "must name a folder, in under 4096 bytes and with no NUL character");
+    return {};
+  }
+  return text;
+}
 
 void read_base64_source(Fields& source, MediaBlock& media) {
   media.media_type = ascii_lower(source.required_string("media_type"));
@@ -76,6 +88,22 @@ std::shared_ptr<const std::string> read_base64(Fields& source, std::string_view 
   }
   // Encoding it again gives each file one canonical form, which every provider accepts.
   return std::make_shared<std::string>(to_base64(bytes.value_or("")));
+}
+
+WorkspaceChoice read_workspace(Fields& fields) {
+  WorkspaceChoice workspace;
+  if (const auto cwd = fields.string("cwd")) {
+    workspace.cwd = folder_named(fields, "cwd", *cwd);
+  }
+  const auto roots = fields.strings("roots");
+  if (roots && (roots->empty() || roots->size() > max_roots)) {
+    fields.reject("roots", fmt::format("must name between 1 and {} folders", max_roots));
+  } else if (roots) {
+    for (const std::string& root : *roots) {
+      workspace.roots.push_back(folder_named(fields, "roots", root));
+    }
+  }
+  return workspace;
 }
 
 bool is_web_address(std::string_view url) {

@@ -7,6 +7,7 @@
 
 #include "base/fields.hpp"
 #include "types/question.hpp"
+#include "types/workspace.hpp"
 
 namespace engine::server {
 
@@ -15,6 +16,8 @@ void for_each_item(Fields& parent, std::string_view name, const std::function<vo
 
 std::string read_task_id(Fields& fields, std::string_view name = "task_id");
 std::shared_ptr<const std::string> read_base64(Fields& source, std::string_view name);
+/// Reads `roots` and `cwd`.
+WorkspaceChoice read_workspace(Fields& fields);
 bool is_web_address(std::string_view url);
 
 /// Reads how long an answer to a permission request lasts, and the edited input under the name `edit`.

@@ -13,7 +13,8 @@ class DeclaredTool : public tools::Tool {
  public:
   using tools::Tool::Tool;
 
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/,
+                                         const Workspace& /*workspace*/) const override {
     return {.replayable = true, .irreversible = true};
   }
 
@@ -30,7 +31,8 @@ class CommandTool : public tools::Tool {
         launch_{.arguments = command.arguments, .read_paths = command.read_paths},
         runner_(runner) {}
 
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/,
+                                         const Workspace& /*workspace*/) const override {
     return {.footprint = {.runs_program = true, .writes_more = true}};
   }
 

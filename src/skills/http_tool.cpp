@@ -69,7 +69,8 @@ class HttpTool : public tools::Tool {
         url_(net::Url::parse_web(http_.url).value()),
         gateway_(gateway) {}
 
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/,
+                                         const Workspace& /*workspace*/) const override {
     return {.replayable = !has_effects(), .targets = {.url = url_}, .irreversible = has_effects()};
   }
 

@@ -127,7 +127,8 @@ Async<Result<ToolOutput>> Rpc::call(std::string method, json::object params, std
   }
   RpcScope scope(models_, hooks_);
   ToolOutput output;
-  if (auto reviewed = co_await executor_.review(tool, std::move(params))) {
+  const permissions::Requester requester = executor_.policy().requester_for("");
+  if (auto reviewed = co_await executor_.review(tool, std::move(params), requester.workspace)) {
     const std::string call_id = new_id("rpc");
     const tools::CallContext context{.call_id = call_id,
                                      .idempotency_key = call_id,
@@ -136,8 +137,7 @@ Async<Result<ToolOutput>> Rpc::call(std::string method, json::object params, std
                                      .approver = scope,
                                      .events = scope,
                                      .delegator = &scope};
-    output =
-        co_await executor_.run(std::move(*reviewed), executor_.policy().requester_for(""), context, scope);
+    output = co_await executor_.run(std::move(*reviewed), requester, context, scope);
   } else {
     output = std::move(reviewed.error());
   }

@@ -19,7 +19,8 @@ class ScriptTool : public tools::Tool {
         skill_(std::move(skill)),
         runner_(runner) {}
 
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/,
+                                         const Workspace& /*workspace*/) const override {
     return {.footprint = {.runs_program = true, .writes_more = true}};
   }
 
@@ -92,7 +93,8 @@ class PromptTool : public tools::Tool {
         skill_(std::move(skill)),
         runner_(runner) {}
 
-  [[nodiscard]] tools::CallReview review(const json::object& input) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& input,
+                                         const Workspace& /*workspace*/) const override {
     const bool may_act = !skill_->tools.empty() || !skill_->files.empty();
     const bool runs_script = names_script(input);
     return {.replayable = !runs_script, .footprint = {.runs_program = may_act, .writes_more = runs_script}};

@@ -12,7 +12,8 @@ class ClientTool : public Tool {
   using Tool::Tool;
 
   /// A call that is resumed finds its request again, and asks nothing twice. The application may do anything.
-  [[nodiscard]] CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] CallReview review(const json::object& /*input*/,
+                                  const Workspace& /*workspace*/) const override {
     return {.replayable = true, .irreversible = true};
   }
 

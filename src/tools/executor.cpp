@@ -15,7 +15,7 @@ constexpr int max_edits = 8;
 constexpr std::size_t max_quoted_input_bytes = 10'000;
 
 CallReview review_of(const ReviewedCall& call) {
-  CallReview review = call.target->review(call.input);
+  CallReview review = call.target->review(call.input, call.workspace);
   // The command policy knows better than the footprint whether a command only reads.
   if (!review.targets.command && (review.footprint.may_write() || review.irreversible)) {
     review.targets.changes_things = true;
@@ -155,7 +155,7 @@ class ToolExecutor::Execution : public permissions::RequestHook {
     }
     notes_.push_back(fmt::format("{} changed this call's input to: {}", editor,
                                  head_of(dump(input), max_quoted_input_bytes)));
-    auto reviewed = co_await executor_.review(call_.called, std::move(input));
+    auto reviewed = co_await executor_.review(call_.called, std::move(input), call_.workspace);
     if (!reviewed) {
       co_return std::move(reviewed.error());
     }
@@ -173,6 +173,7 @@ class ToolExecutor::Execution : public permissions::RequestHook {
       context_.limits = std::move(*limits);
       context_.hosts = executor_.policy_.host_rules_for(requester_);
     }
+    context_.workspace = call_.workspace;
     context_.review = &call_.review;
     context_.authoriser = &authoriser_;
     co_return std::nullopt;
@@ -251,9 +252,12 @@ std::expected<std::shared_ptr<Tool>, ToolOutput> resolve(const std::shared_ptr<T
 }
 
 Async<std::expected<ReviewedCall, ToolOutput>> ToolExecutor::review(std::shared_ptr<Tool> tool,
-                                                                    json::object input) {
+                                                                    json::object input, Workspace workspace) {
   auto target = CO_TRY(resolve(tool, input));
-  ReviewedCall call{.called = std::move(tool), .target = std::move(target), .input = std::move(input)};
+  ReviewedCall call{.called = std::move(tool),
+                    .target = std::move(target),
+                    .input = std::move(input),
+                    .workspace = std::move(workspace)};
   if (call.target->traits().review_kind == ReviewKind::slow) {
     call.review = co_await workers_.run([&] { return review_of(call); });
   } else {

@@ -26,6 +26,7 @@ struct ReviewedCall {
   /// The tool that runs, which differs for a wrapper.
   std::shared_ptr<Tool> target;
   json::object input;
+  Workspace workspace;
   CallReview review;
 };
 
@@ -55,7 +56,8 @@ class ToolExecutor {
         clock_(clock) {}
 
   /// The error is the result of a call that may not run at all. Nothing has an effect yet.
-  Async<std::expected<ReviewedCall, ToolOutput>> review(std::shared_ptr<Tool> tool, json::object input);
+  Async<std::expected<ReviewedCall, ToolOutput>> review(std::shared_ptr<Tool> tool, json::object input,
+                                                        Workspace workspace);
 
   /// A failure is an output with `error` set. Throws only StorageError. `earlier` is the output of a call
   /// that ran before a restart, which only the hooks have yet to see.

@@ -18,6 +18,7 @@
 #include "types/message.hpp"
 #include "types/span.hpp"
 #include "types/tool_definition.hpp"
+#include "types/workspace.hpp"
 
 namespace engine::sandbox {
 class HostRules;
@@ -70,7 +71,8 @@ struct CallContext {
   /// The executor sets the rest. The authoriser is for actions that come up while the call runs.
   const CallReview* review = nullptr;
   permissions::Authoriser* authoriser = nullptr;
-  /// What the call's programs may not touch, and the hosts that they may reach.
+  Workspace workspace;
+  /// What the call's programs may touch, and the hosts that they may reach.
   sandbox::PathLimits limits;
   std::shared_ptr<sandbox::HostRules> hosts;
 };
@@ -124,7 +126,7 @@ class Tool {
   [[nodiscard]] std::optional<std::string> input_problem(const json::object& input) const;
 
   /// It has no effects.
-  [[nodiscard]] virtual CallReview review(const json::object& input) const = 0;
+  [[nodiscard]] virtual CallReview review(const json::object& input, const Workspace& workspace) const = 0;
 
   /// A failure is an output with `error` set. Returns promptly once `context.stop` is requested, with
   /// whatever it started ended. The output is valid UTF-8 and of bounded size.
@@ -141,7 +143,9 @@ class Tool {
 class ReplayableTool : public Tool {
  public:
   using Tool::Tool;
-  [[nodiscard]] CallReview review(const json::object& /*input*/) const final { return {.replayable = true}; }
+  [[nodiscard]] CallReview review(const json::object& /*input*/, const Workspace& /*workspace*/) const final {
+    return {.replayable = true};
+  }
 };
 
 using ToolList = std::vector<std::shared_ptr<Tool>>;

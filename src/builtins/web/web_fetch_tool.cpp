@@ -49,7 +49,8 @@ class WebFetchTool : public tools::Tool {
   explicit WebFetchTool(WebServices& services)
       : tools::Tool({"web_fetch", description, parse_stored_json(schema).as_object()}), services_(services) {}
 
-  [[nodiscard]] tools::CallReview review(const json::object& input) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& input,
+                                         const Workspace& /*workspace*/) const override {
     return {.replayable = true, .targets = {.url = net::Url::parse_web(string_at(input, "url"))}};
   }
 

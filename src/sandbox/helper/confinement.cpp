@@ -15,6 +15,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "sandbox/helper/copies/descriptor.hpp"
 #include "sandbox/helper/system.hpp"
 
 namespace engine::sandbox::helper {
@@ -53,17 +54,17 @@ std::uint64_t rights_known_to(int abi) {
 
 void allow(int ruleset, const std::vector<std::string>& paths, std::uint64_t rights) {
   for (const std::string& path : paths) {
-    const int descriptor = open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    // Another task's command may have put a link on the way to this task's root.
+    const Descriptor place = open_exactly(path, O_PATH);
     struct stat facts{};
-    if (fstat(descriptor, &facts) != 0) {
+    if (fstat(place.get(), &facts) != 0) {
       continue;
     }
     const landlock_path_beneath_attr rule{
         .allowed_access = S_ISDIR(facts.st_mode) ? rights : rights & rights_of_one_file,
-        .parent_fd = descriptor};
+        .parent_fd = place.get()};
     require(syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0,
             "add a Landlock rule for " + path);
-    close(descriptor);
   }
 }
 

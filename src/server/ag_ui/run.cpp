@@ -145,6 +145,7 @@ class Run {
                                .context = input_.context,
                                .transcript = transcript(),
                                .timezone = input_.timezone,
+                               .workspace = input_.workspace,
                                .agent = input_.agent,
                                .options = input_.options,
                                .idempotency_key = key_of(input_.unanswered.back())};

@@ -130,6 +130,7 @@ void read_forwarded_props(Fields& fields, RunInput& input) {
   Fields props(*given, "forwardedProps");
   input.options = journal::read_turn_options(props);
   input.timezone = props.string("timezone");
+  input.workspace = read_workspace(props);
   if (const json::value* agent = props.find("agent")) {
     input.agent = *agent;
   }

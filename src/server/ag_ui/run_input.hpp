@@ -7,6 +7,7 @@
 
 #include "journal/turn_options.hpp"
 #include "types/event.hpp"
+#include "types/workspace.hpp"
 
 namespace engine::server::ag_ui {
 
@@ -47,6 +48,7 @@ struct RunInput {
   std::optional<json::value> agent;
   journal::TurnOptions options;
   std::optional<std::string> timezone;
+  WorkspaceChoice workspace;
 };
 
 Result<RunInput> read_run_input(json::value body);

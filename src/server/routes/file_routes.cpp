@@ -22,7 +22,7 @@ Result<fs::path> read_path(const Request& request, permissions::PathAccess acces
     return fail(ErrorCode::validation_failed, "`path` must name a file, and not a folder",
                 {{"field", "path"}});
   }
-  const auto path = builtins::check_path(*given, access, roots);
+  const auto path = builtins::check_path(*given, access, Workspace::of(roots));
   if (!path) {
     const ToolError& problem = path.error().error.value();
     return fail(problem.reason == Reason::permission_denied ? ErrorCode::permission_denied

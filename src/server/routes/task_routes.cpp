@@ -28,10 +28,14 @@ json::object describe(const service::TaskSummary& summary, const security::Redac
   if (summary.pending) {
     pending.push_back(journal::publish(*summary.pending, redactor));
   }
+  const auto& [roots, cwd] = task.workspace;
+  const std::vector<std::string> root_names(roots.begin(), roots.end());
   return {{"task_id", task.id},
           {"status", name_of(summary.status)},
           {"created_at", to_iso(task.created_at)},
           {"updated_at", to_iso(from_microseconds(task.settled_event_id))},
+          {"cwd", cwd.empty() ? json::value() : json::value(cwd.native())},
+          {"roots", roots.empty() ? json::value() : json::value_from(root_names)},
           {"usage", as_json(task.usage)},
           {"pending", std::move(pending)},
           {"last_event_id", std::to_string(task.settled_event_id)}};

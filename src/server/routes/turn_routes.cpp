@@ -42,6 +42,7 @@ Result<agent::TurnRequest> read_turn_request(const json::value& body, const Requ
                           .media = read_media(fields, "media"),
                           .context = read_context(fields),
                           .timezone = fields.string("timezone"),
+                          .workspace = read_workspace(fields),
                           .options = journal::read_turn_options(fields),
                           .idempotency_key = request.header("idempotency-key"),
                           .edit_message_id = fields.string("edit_message_id"),

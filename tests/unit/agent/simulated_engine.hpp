@@ -121,7 +121,8 @@ class FakeTool : public tools::Tool {
       : tools::Tool({name, "A tool.", {{"type", "object"}}}, {.requires_permission = name == "risk"}),
         world_(world) {}
 
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/) const override {
+  [[nodiscard]] tools::CallReview review(const json::object& /*input*/,
+                                         const Workspace& /*workspace*/) const override {
     return {.replayable = definition().name == "look"};
   }
 

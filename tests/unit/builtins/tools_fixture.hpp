@@ -22,12 +22,12 @@ class ToolsFixture : public SandboxFixture,
                      private sandbox::SecretSource {
  protected:
   tools::CallReview review(std::string_view name, const json::object& input) {
-    return tool(name)->review(input);
+    return tool(name)->review(input, Workspace::of(sandbox().roots()));
   }
 
   ToolOutput call(std::string_view name, json::object input) {
     const auto called = tool(name);
-    const tools::CallReview reviewed = called->review(input);
+    const tools::CallReview reviewed = review(name, input);
     if (reviewed.refusal) {
       return *reviewed.refusal;
     }
@@ -35,6 +35,7 @@ class ToolsFixture : public SandboxFixture,
                                                    .approver = *this,
                                                    .events = *this,
                                                    .review = &reviewed,
+                                                   .workspace = Workspace::of(sandbox().roots()),
                                                    .hosts = std::make_shared<NoHosts>()}));
   }
 
