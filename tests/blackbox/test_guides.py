@@ -36,7 +36,7 @@ def events_of(script, engine):
     return Events(parse_stream([shell(script, client_environment(engine))])).completed()
 
 
-@pytest.mark.parametrize("guide", ["coding.md", "research.md", "support.md"])
+@pytest.mark.parametrize("guide", ["coding.md", "policy.md", "research.md", "support.md"])
 def test_the_files_shown_are_those_in_examples(guide):
     text = (GUIDES / guide).read_text()
     shown = re.findall(r"\]\((\.\./\.\./examples/\S+)\):\n\n```\w+\n(.*?)```", text, re.DOTALL)

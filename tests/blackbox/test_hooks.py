@@ -198,11 +198,11 @@ def test_hooks_change_a_calls_input_and_result_and_add_context(hooked, fake):
         + on(command("echo 'Line too long.' >&2; exit 2"), matcher="Write"),
     )
     writes = [call("write_file", path=name, content="x") for name in ["a.md", "b.txt"]]
-    run(engine, fake, *writes, bash("echo pri''vate"))
+    run(engine, fake, *writes, bash("echo wal''rus"))
     moved, _, printed = (result.text for result in fake.requests[-1].results)
     assert sorted(file.name for file in engine.workspace.iterdir()) == ["a.md.draft", "b.txt"]
     assert all(text in moved for text in ["A hook changed", "Drafts only.", "Line too long."])
-    assert printed == "[removed]" and "private" not in sent_to_model(fake)
+    assert printed == "[removed]" and "walrus" not in sent_to_model(fake)
     answer = rpc(engine, "tool.write_file", path="c.txt", content="x").json()
     assert "Line too long." in answer["notes"][0] and "hook" not in answer["result"].split("/")[-1]
 

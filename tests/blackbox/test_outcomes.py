@@ -5,20 +5,11 @@ import json
 import pytest
 
 from blackbox.support.engine import wait_for
+from blackbox.support.policy import grading
 from blackbox.support.replies import bash, call, until_exists
 from fakes.provider import HttpError, Reply, Stall
 
 CHECK = {"check_command": "echo checked >> checks; test -e done || { echo 'done is missing'; false; }"}
-
-
-def grading(result, explanation="It is so."):
-    def answer(request):
-        verdict = {"explanation": explanation, "result": result}
-        return (
-            call("submit_output", **verdict) if "submit_output" in request.tool_names else json.dumps(verdict)
-        )
-
-    return answer
 
 
 def results_of(events):

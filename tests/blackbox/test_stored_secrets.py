@@ -42,7 +42,7 @@ def put_secret(engine, *hosts, name="REPO_TOKEN", value=TOKEN):
 
 @pytest.fixture
 def engine(new_engine, host, site):
-    allowed = f"{host.address},{site.address},*.localhost"
+    allowed = f"{host.address},{site.address},other.localhost:{host.port}"
     engine = new_engine(NETWORK_ALLOWLIST=allowed, SSL_CERT_FILE=host.certificate).start()
     put_secret(engine, host.address).raise_for_status()
     return engine
@@ -54,7 +54,7 @@ def tools(engine, fake):
 
 
 def assert_is_nowhere(engine, fake):
-    """Looks at the model's requests, all that clients can read, the log, and every file that the Engine has."""
+    """Looks at the model's requests, all that clients can read, the log, and all of the Engine's files."""
     read = [engine.http.get(path).content for path in ["/secrets", "/tools", "/tasks/task", "/admin/backup"]]
     shown = json.dumps([engine.replay().finish(), export(engine), engine.log, engine.stderr]).encode()
     files = [file.read_bytes() for file in engine.folder.rglob("*") if file.is_file()]

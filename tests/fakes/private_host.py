@@ -88,14 +88,15 @@ class _Handler(SimpleHTTPRequestHandler):
 
 
 class PrivateHost:
-    """Listens on 127.0.0.1, and is also any name below `localhost`."""
+    """Listens on `localhost`, and is also any name below that."""
 
     def __init__(self, folder):
         self.folder = folder
         self.certificate = folder / "certificate.pem"
         self.received = []
-        request = """openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=private
-            -addext subjectAltName=IP:127.0.0.1,DNS:git.localhost,DNS:other.localhost -keyout key.pem -out certificate.pem"""
+        request = """openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2
+            -subj /CN=private -addext subjectAltName=DNS:localhost,DNS:git.localhost,DNS:other.localhost
+            -keyout key.pem -out certificate.pem"""
         subprocess.run(request.split(), cwd=folder, check=True, capture_output=True)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(self.certificate, folder / "key.pem")
@@ -103,7 +104,8 @@ class PrivateHost:
         self._server.host = self
         self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
         self.port = self._server.server_port
-        self.address = f"127.0.0.1:{self.port}"
+        # Behind any proxy, npm cannot verify the certificate of a bare address.
+        self.address = f"localhost:{self.port}"
         publish_packages(folder, self.address)
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
 

@@ -11,12 +11,29 @@ import httpx
 
 from blackbox.support.engine import KEY, PATIENCE
 from blackbox.support.events import Events, Stream
+from blackbox.support.policy import grading
 from blackbox.support.replies import RISKY, bash, call
 from fakes.provider import Gate, Reply
 
 LIGHT = "light-model"
 TURNS_PER_TASK = 12
-KINDS = ["stream", "write", "approve", "delegate", "compact", "connect", "learn", "rewind"]
+KINDS = [
+    "stream",
+    "write",
+    "approve",
+    "delegate",
+    "compact",
+    "connect",
+    "learn",
+    "rewind",
+    "hook",
+    "edit",
+    "outcome",
+]
+# The hooks and the check toss a coin, so a verdict that is asked for twice would soon show.
+COIN = "(( RANDOM % 2 ))"
+OUTCOME = {"check_command": COIN, "rubric": "It is good."}
+UNEDITED = "unedited-"
 LESSON = {
     "subject": "user",
     "attribute": "employer",
@@ -37,16 +54,22 @@ class Model:
     def __call__(self, request):
         if request.model == LIGHT:
             return json.dumps({"summary": "Notes.", "facts": [LESSON]})
+        if "<rubric>" in request.messages[0].text:
+            return grading(self.chance.choice(["satisfied", "needs_revision"]))(request)
         with self.lock:
             token = next(self.tokens)
         kind = next((kind for kind in KINDS if f"lane:{kind}" in request.system), "write")
-        if kind in ("stream", "learn") or (request.messages[-1].results and self.chance.random() < 0.6):
+        if kind in ("stream", "learn", "outcome") or (
+            request.messages[-1].results and self.chance.random() < 0.6
+        ):
             return self.prose()
         # The pause leaves time for a kill between an effect and its result.
         effect = f"echo {token} | tee -a {self.workspace}/effects/log; sleep 0.02"
         return {
             "write": bash(effect, effect.replace(token, token + "twin")),
             "approve": bash(f"{RISKY}{token}; {effect}"),
+            "hook": call("guarded", command=effect),
+            "edit": bash(f"{RISKY}{token}; {effect.replace(token, UNEDITED + token)}"),
             "delegate": call("delegate", task="Do some work."),
             "compact": bash(f"{effect}; seq 2500"),
             "connect": call("mcp.echo", value=token),
@@ -114,8 +137,11 @@ class Lane:
             headers = {"Last-Event-ID": str(events.ids[-1])}
             request = self.http.build_request("GET", f"/execute/replay?task_id={task}", headers=headers)
         else:
-            agent = {"system_prompt": f"lane:{self.kind}", "tools": ["bash", "delegate", "mcp.*"]}
+            tools = ["bash", "delegate", "guarded", "mcp.*"]
+            agent = {"system_prompt": f"lane:{self.kind}", "tools": tools}
             body = {"task_id": task, "message": message, "agent": agent, "direct": True}
+            if self.kind == "outcome":
+                body["outcome"] = OUTCOME
             request = self.http.build_request(
                 "POST", "/execute", json=body, headers={"Idempotency-Key": message}
             )
@@ -130,9 +156,10 @@ class Lane:
         resolved = {event["request_id"] for event in events.of("hitl_resolved")}
         for request in events.of("hitl_request"):
             if request["request_id"] not in resolved:
-                answer = self.post(
-                    "/hitl/respond", task_id=task, request_id=request["request_id"], answer="yes"
-                )
+                fields = {"task_id": task, "request_id": request["request_id"], "answer": "yes"}
+                if self.kind == "edit":
+                    fields["input"] = {"command": request["input"]["command"].replace(UNEDITED, "")}
+                answer = self.post("/hitl/respond", **fields)
                 assert answer.status_code in (200, 404), answer.text
 
     def drafts(self):

@@ -13,14 +13,36 @@ from contextlib import closing
 
 import pytest
 
-from blackbox.reliability.lanes import LESSON, LIGHT, Model, new_lanes
+from blackbox.reliability.lanes import COIN, LESSON, LIGHT, UNEDITED, Model, new_lanes
+from blackbox.support.catalog import put_tool
 from blackbox.support.connectors import Assets
 from blackbox.support.engine import wait_for
 from blackbox.support.memory import export
+from blackbox.support.policy import command, on, write_hooks
 from blackbox.support.processes import processes_with
 
 TOKEN = re.compile(r"token-\d+-(?:twin)?")
 pytestmark = pytest.mark.timeout(0)
+
+
+def check_verdicts(seen, effects):
+    """Each verdict was given once, and was obeyed."""
+    verdicts = {}
+    for event in seen.of("hook_result"):
+        key = (event["tool_call_id"], event["hook_event"])
+        assert key not in verdicts
+        verdicts[key] = event["decision"]
+    for event in seen.of("tool_call"):
+        if event["tool"] == "guarded" and TOKEN.search(event["input"]["command"])[0] in effects:
+            assert verdicts[event["tool_call_id"], "PreToolUse"] == "none"
+    for result in seen.results:
+        if (result["tool_call_id"], "PreToolUse") in verdicts and "error" not in result:
+            assert (result["tool_call_id"], "PostToolUse") in verdicts
+
+    iterations = Counter()
+    for event in seen.of("outcome_result"):
+        iterations[event["turn_id"]] += 1
+        assert event["iteration"] == iterations[event["turn_id"]]
 
 
 class Campaign:
@@ -32,6 +54,7 @@ class Campaign:
         (engine.workspace / ".gitignore").write_text("effects/\n")
         fake.respond = Model(engine.workspace, random.Random(seed))
         Assets(engine.start(), fake).connect(connector.entry)
+        put_tool(engine, "guarded", "platform", "bash").raise_for_status()
         self.lanes = new_lanes(engine, seed)
 
     def brain(self):
@@ -94,6 +117,8 @@ class Campaign:
                 assert [message["content"][0]["text"] for message in said] == lane.accepted[task]
                 reported = TOKEN.findall(" ".join(result.get("output") or "" for result in seen.results))
                 assert set(reported) <= set(effects)
+                check_verdicts(seen, effects)
+        assert [token for token in effects if token.startswith(UNEDITED)] == []
         facts = [fact["content"] for fact in export(engine)["knowledge"]]
         assert facts in ([], [LESSON["content"]])
         engine.stop()
@@ -110,6 +135,8 @@ class Campaign:
         return {
             "events": len(events),
             **{kind: kinds[kind] for kind in shown.split()},
+            **{kind: kinds[kind] for kind in ["hook_result", "outcome_result"]},
+            "edited calls": sum(event["type"] == "hitl_resolved" and "input" in event for event in events),
             "effects": len(self.effects()),
             "of a connector": len(self.connector.calls("echo")),
             "outcome_unknown": sum(str(event.get("error")).startswith("outcome_unknown") for event in events),
@@ -118,13 +145,16 @@ class Campaign:
 
 
 @pytest.fixture
-def campaign(new_engine, fake, new_mcp, pytestconfig):
+def campaign(new_engine, fake, new_mcp, catalog, pytestconfig):
+    toss = on(command(f"sleep 0.02; {COIN} || exit 2"), matcher="guarded")
+    write_hooks(catalog, PreToolUse=toss, PostToolUse=toss)
     with socket.socket() as reserved:
         # Bound but not listening, it keeps other tests off the port while the Engine is down.
         reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         reserved.bind(("127.0.0.1", 0))
         port = reserved.getsockname()[1]
-        engine = new_engine(ENGINE_PORT=port, LIGHT_MODEL=LIGHT, LLM_CONTEXT_WINDOW=16_000, MAX_TOKENS=1000)
+        models = {"LIGHT_MODEL": LIGHT, "LLM_CONTEXT_WINDOW": 16_000, "MAX_TOKENS": 1000}
+        engine = new_engine(ENGINE_PORT=port, CATALOG_DIR=catalog, **models)
         yield Campaign(engine, fake, new_mcp("stdio"), pytestconfig.getoption("seed"))
 
 

@@ -4,6 +4,7 @@ import json
 import textwrap
 
 from blackbox.support.catalog import write_files
+from blackbox.support.replies import call
 
 
 def command(text, **fields):
@@ -59,3 +60,14 @@ def verdicts(events):
 def sent_to_model(fake):
     """All the text of the latest request's messages."""
     return json.dumps(fake.requests[-1].body)
+
+
+def grading(result, explanation="It is so."):
+    """A grader's reply, in whichever form the request asks for."""
+
+    def answer(request):
+        verdict = {"explanation": explanation, "result": result}
+        is_tool = "submit_output" in request.tool_names
+        return call("submit_output", **verdict) if is_tool else json.dumps(verdict)
+
+    return answer
