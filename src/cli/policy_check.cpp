@@ -21,8 +21,15 @@ RuleList stored_rules(const fs::path& brain, const std::string& task_id) {
   if (!task && !task_id.empty()) {
     value_or_throw(Result<>(journal::no_such_task(task_id)));
   }
-  return database && RuleStore(*database).exists() ? RuleStore(*database).in_force(task)
-                                                   : std::make_shared<std::vector<Rule>>();
+  auto rules = std::make_shared<std::vector<Rule>>();
+  if (database && RuleStore(*database).exists()) {
+    RuleStore store(*database);
+    *rules = *store.rules_of(std::nullopt);
+    if (task) {
+      std::ranges::copy(*store.rules_of(task), std::back_inserter(*rules));
+    }
+  }
+  return rules;
 }
 
 std::string describe(const Decision& decision, const std::optional<Action>& action) {

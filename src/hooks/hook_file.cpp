@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/bytes.hpp"
 #include "base/regex.hpp"
@@ -13,6 +14,8 @@
 
 namespace engine::hooks {
 namespace {
+
+using Words = std::vector<std::string>;
 
 /// The Claude Agent SDK has these too. None of them can stop a call, so a file that has them still loads.
 constexpr permissions::shell::NameList absent_events =
@@ -165,8 +168,10 @@ class Reader {
       fields.reject("command", "must not be blank, or hold a NUL character");
     }
     hook.name = head_of(trim(command), 100);
-    note_workspace_scripts(command);
     const auto arguments = fields.strings("args");
+    const std::string line = fmt::format("{} {}", command, fmt::join(arguments.value_or(Words()), " "));
+    note_workspace_scripts(line);
+    warn_of_unset_variables(line);
     if (!arguments) {
       hook.handler = CommandHandler{{"/bin/bash", "-c", "--", with_catalog_files(command), "bash"}};
       return;
@@ -174,7 +179,6 @@ class Reader {
     // The shell only puts the two folders in. It never reads an argument as code.
     std::string script = "exec " + as_shell_word(command);
     for (const std::string& argument : *arguments) {
-      note_workspace_scripts(argument);
       script += " " + as_shell_word(argument);
     }
     hook.handler = CommandHandler{{"/bin/bash", "-c", "--", script, "bash"}};
@@ -227,13 +231,38 @@ class Reader {
     }
   }
 
-  void note_workspace_scripts(const std::string& command) {
-    static const RE2 script(
-        R"re((?:CLAUDE_PROJECT_DIR[^/\s]*/|(?:^|[\s"'])(?:\./)?(\.claude/))([\w./-]+\.(?:sh|py|[cm]?js|ts|rb))\b)re");
-    std::string folder;
+  void note_workspace_scripts(std::string line) {
+    static const RE2 project(R"(\$\{?CLAUDE_PROJECT_DIR[^/\s]*/)");
+    static const RE2 interpreted(
+        R"((?:^|[\s;&|(])(?:(?:ba|z)?sh|source|python3?|node|bun|ruby|perl|tsx|uv run)\s+(?:-\S+\s+)*([\w.][\w./-]*))");
+    static const RE2 executed(R"((?:^|[;&|(])\s*([\w.-]+/[\w./-]+))");
+    // Package managers must go on writing these, and `./x` is in the catalog.
+    static const RE2 not_a_script(R"((\.//)?(node_modules|\.?venv|vendor)/.*|\.\.?/\w.*|[^./]*|\.+/?)");
+    // The doubled slash tells such a path from one in the catalog.
+    RE2::GlobalReplace(&line, project, ".//");
+    std::erase_if(line, [](char byte) { return byte == '"' || byte == '\''; });
+    for (const RE2* form : {&interpreted, &executed}) {
+      std::string path;
+      for (re2::StringPiece rest(line); RE2::FindAndConsume(&rest, *form, &path);) {
+        if (!RE2::FullMatch(path, not_a_script)) {
+          file_.workspace_scripts.push_back(fs::path(path).lexically_normal());
+        }
+      }
+    }
+    // A guard may load the code beside it, and may keep its logs there.
+    if (line.contains(".claude/hooks/")) {
+      file_.workspace_scripts.emplace_back(".claude/hooks/**/*.{sh,bash,py,js,cjs,mjs,ts,rb}");
+    }
+  }
+
+  void warn_of_unset_variables(const std::string& line) {
+    static const RE2 variable(R"(\$\{?(CLAUDE_\w+))");
     std::string name;
-    for (re2::StringPiece rest(command); RE2::FindAndConsume(&rest, script, &folder, &name);) {
-      file_.workspace_scripts.push_back(folder + name);
+    for (re2::StringPiece rest(line); RE2::FindAndConsume(&rest, variable, &name);) {
+      if (name != "CLAUDE_PROJECT_DIR" && name != "CLAUDE_PLUGIN_ROOT") {
+        file_.warnings.push_back(fmt::format(
+            "hooks.json: the Engine does not set ${}; a hook's input is on standard input", name));
+      }
     }
   }
 

@@ -198,11 +198,17 @@ Async<bool> Hooks::accepts_answer(agent::Turn& turn, agent::Outcome& outcome) {
   if (turn.stop.token().stop_requested()) {
     co_return false;
   }
-  if (verdict.halts || (!verdict.objects() && verdict.context.empty())) {
+  auto& answer = std::get<event::TurnCompleted>(outcome);
+  if (verdict.halts) {
+    answer.stop_reason = "hook_stopped";
+    answer.stop_details = json::object{{"explanation", verdict.reason}};
+    co_return true;
+  }
+  if (!verdict.objects() && verdict.context.empty()) {
     co_return true;
   }
   if (state.stop_blocks >= max_stop_blocks) {
-    std::get<event::TurnCompleted>(outcome).stop_reason = "stop_hook_limit";
+    answer.stop_reason = "stop_hook_limit";
     co_return true;
   }
   agent::nudge(*turn.log, journal::record::Nudged{journal::Nudge::stop_hook},
@@ -288,8 +294,7 @@ Async<Verdict> Hooks::run_all(Occasion occasion) {
       occasion.members["tool_response"] = tool_response_of(occasion.point->call, {.text = *verdict->output});
     }
   }
-  const bool ends_itself = occasion.event == HookEvent::Stop || occasion.event == HookEvent::UserPromptSubmit;
-  if (merged.halts && !ends_itself && occasion.turn != nullptr) {
+  if (merged.halts && occasion.event != HookEvent::UserPromptSubmit && occasion.turn != nullptr) {
     occasion.turn->root().log->commit({.records = {journal::record::Halted{merged.reason}}});
   }
   co_return merged;

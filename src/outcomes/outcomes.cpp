@@ -98,7 +98,7 @@ Async<> Outcomes::add_context(agent::Turn& turn) {
 }
 
 Async<bool> Outcomes::accepts_answer(agent::Turn& turn, agent::Outcome& outcome) {
-  if (!turn.options().outcome) {
+  if (!turn.options().outcome || turn.state().halted) {
     co_return true;
   }
   auto& answer = std::get<event::TurnCompleted>(outcome);

@@ -43,7 +43,8 @@ bool is_forbidden(const Decision& decision) {
          decision.source != DecidedBy::remembered;
 }
 
-/// Gives the question the decision's reason. What a rule or a hook asks about is asked every time.
+/// Gives the question the decision's reason. What a rule or a hook asks about is asked every time, so no
+/// answer to it is remembered.
 Question as_decided(Question question, const Decision& decision) {
   if (decision.effect != Effect::ask || decision.reason.empty()) {
     return question;
@@ -54,6 +55,7 @@ Question as_decided(Question question, const Decision& decision) {
     return question;
   }
   question.reason = question.reason.empty() ? reason : reason + "; and " + question.reason;
+  question.suggested_rule.clear();
   question.operation.clear();
   question.implied_operation.clear();
   return question;
@@ -117,7 +119,8 @@ Async<Authorisation> Authoriser::settle(Decide decide, Question question, bool a
     if (verdict.objects()) {
       co_return conclude(denial_by(verdict));
     }
-    if (verdict.decision == HookDecision::allow) {
+    // An ask rule wants a person to see the call.
+    if (verdict.decision == HookDecision::allow && decision.rule.empty()) {
       is_approved_ = true;
       decision = decide();
       co_return is_forbidden(decision) ? conclude(decision)

@@ -7,6 +7,7 @@
 #include <re2/re2.h>
 
 #include "base/text.hpp"
+#include "permissions/shell/name_list.hpp"
 
 namespace engine::permissions {
 namespace {
@@ -96,6 +97,12 @@ bool is_option(const shell::Word& word) {
   return word.text.starts_with('-');
 }
 
+/// Any option may, unless it has its value already or is known to be a switch.
+bool may_take_value(const shell::Word& word) {
+  return is_option(word) && !word.text.contains('=') &&
+         !shell::listed("--no-* --paginate --bare --*-pathspecs", word.text);
+}
+
 }  // namespace
 
 CommandPattern::CommandPattern(std::string_view text) {
@@ -159,7 +166,7 @@ CommandPattern::Match CommandPattern::match_invocation(const Invocation& invocat
   return std::max(match_words(words), match_after_options(words));
 }
 
-/// Finds `push` in `git -C folder push`. Any word that follows an option may be that option's value.
+/// Finds `push` in `git -C folder push`.
 CommandPattern::Match CommandPattern::match_after_options(const shell::Words& words) const {
   Match best = Match::no;
   if (leading_words_.size() < 2 || leading_words_[1].starts_with('-') ||
@@ -167,10 +174,9 @@ CommandPattern::Match CommandPattern::match_after_options(const shell::Words& wo
     return best;
   }
   int tried = 0;
-  for (std::size_t at = 2; at < words.size() && (is_option(words[at - 1]) || is_option(words[at - 2]));
+  for (std::size_t at = 2; at < words.size() && (is_option(words[at - 1]) || may_take_value(words[at - 2]));
        ++at) {
-    const bool may_be_value = is_option(words[at - 1]) && !words[at - 1].text.contains('=');
-    const bool is_unknown = words[at].is_opaque() && !may_be_value;
+    const bool is_unknown = words[at].is_opaque() && !may_take_value(words[at - 1]);
     if (!words[at].text.starts_with(leading_words_[1]) && !is_unknown) {
       continue;
     }

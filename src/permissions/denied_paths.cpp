@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include "base/text.hpp"
 #include "sandbox/helper/path_set.hpp"
 #include "sandbox/view.hpp"
 
@@ -16,7 +17,10 @@ namespace {
 using sandbox::helper::PathSet;
 
 /// Each takes a mount, and bubblewrap's time grows with the square of their number.
-constexpr std::size_t max_paths = 500;
+constexpr std::size_t max_closed_paths = 500;
+/// Past this, a path that may only be read is left to the helper, which refuses each call that would write
+/// it.
+constexpr std::size_t max_read_only_paths = 100;
 constexpr std::size_t max_remembered_rule_sets = 4;
 /// File systems round their clocks, so a change this soon after another may leave the same times.
 constexpr std::time_t clock_resolution_seconds = 2;
@@ -68,16 +72,16 @@ class DeniedPaths::Search {
     for (const fs::path& folder : searched_) {
       waiting_.push_back({folder, false});
     }
-    while (!waiting_.empty() && count() <= max_paths) {
+    while (!waiting_.empty() && !is_full()) {
       const Folder folder = std::move(waiting_.back());
       waiting_.pop_back();
       visit(folder);
     }
-    if (count() > max_paths) {
+    if (is_full()) {
       return fail(ErrorCode::unavailable,
-                  fmt::format("deny rules name over {} paths, which is more than the sandbox can close. Have "
-                              "them name folders instead of files",
-                              max_paths));
+                  fmt::format("rules deny reading over {} paths, such as {}, which is more than the sandbox "
+                              "can close. Have them name fewer files, or a folder that holds them",
+                              max_closed_paths, to_valid_utf8(closed_.rbegin()->native())));
     }
     std::ranges::copy_if(closed_, std::back_inserter(limits_.closed),
                          [this](const fs::path& path) { return !is_covered(path); });
@@ -95,7 +99,9 @@ class DeniedPaths::Search {
     bool is_read_only = false;
   };
 
-  [[nodiscard]] std::size_t count() const { return closed_.size() + read_only_.size() + pinned_.size(); }
+  [[nodiscard]] bool is_full() const {
+    return !closed_.empty() && closed_.size() + pinned_.size() > max_closed_paths;
+  }
 
   /// Whether a closed folder hides the path already. One above a task's root is not mounted, so it does not.
   [[nodiscard]] bool is_covered(const fs::path& path) const {
@@ -139,6 +145,9 @@ class DeniedPaths::Search {
   }
 
   void add(const fs::path& path, PathAccess access, const PathSet& set) {
+    if (access == PathAccess::write && read_only_.size() + pinned_.size() >= max_read_only_paths) {
+      return;
+    }
     std::error_code absent;
     const fs::path real = fs::canonical(path, absent);
     const auto holds_it = [&](const fs::path& folder) { return is_within(real.parent_path(), folder); };

@@ -75,6 +75,10 @@ std::vector<std::string> PathPattern::expand(const RulePlaces& places) const {
   for (const std::string& exception : exceptions) {
     add_absolute(patterns, exception, places, is_broad);
   }
+  // `Edit(*.lock)` is not about git's own lock files, nor `Edit(docs/**)` about the branch docs/fix.
+  if (access == PathAccess::write && is_broad && !text.contains(".git")) {
+    add_below(patterns, places.roots, "**/.git");
+  }
   for (std::string& pattern : patterns) {
     pattern.insert(0, "!");
   }

@@ -102,7 +102,10 @@ Rules Policy::rules_for(const Requester& requester, std::string_view tool, const
               .is_read_only = requester.is_read_only,
               .is_unattended = requester.is_unattended};
   rules.lists.insert(rules.lists.end(), requester.rules.begin(), requester.rules.end());
-  rules.lists.push_back(stored_rules().in_force(task));
+  rules.lists.push_back(stored_rules_.rules_of(std::nullopt));
+  if (task) {
+    rules.lists.push_back(stored_rules_.rules_of(task));
+  }
   if (task && action != nullptr) {
     rules.remembered = journal_.tasks.remembered_answer(*task, question_for(*action));
   }

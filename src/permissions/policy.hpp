@@ -41,7 +41,7 @@ class Policy {
   /// The rules for the connections of one of the requester's commands.
   std::shared_ptr<sandbox::HostRules> host_rules_for(Requester requester);
 
-  RuleStore stored_rules() { return RuleStore(journal_.brain.database()); }
+  RuleStore& stored_rules() { return stored_rules_; }
   [[nodiscard]] RulePlaces places_for(const Requester& requester) const;
   /// A connection applies this to the address that its host name resolves to.
   [[nodiscard]] const std::shared_ptr<const net::AddressPolicy>& addresses() const { return addresses_; }
@@ -58,6 +58,7 @@ class Policy {
   EventSink& sink_;
   RuleList catalog_rules_ = std::make_shared<std::vector<Rule>>();
   PermissionMode catalog_mode_ = PermissionMode::standard;
+  RuleStore stored_rules_{journal_.brain.database()};
   DeniedPaths denied_paths_;
 };
 

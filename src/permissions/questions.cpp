@@ -121,11 +121,7 @@ Question question_for(const Call& call) {
   }
   Question asked = question(action::CallTool{std::string(call.tool), call.input});
   asked.reason.clear();
-  if (!targets.writes.empty() || !targets.reads.empty()) {
-    const bool is_write = !targets.writes.empty();
-    asked.suggested_rule = rule_for_path((is_write ? targets.writes : targets.reads).front(), is_write);
-  }
-  return with_valid_rule(std::move(asked));
+  return asked;
 }
 
 }  // namespace engine::permissions

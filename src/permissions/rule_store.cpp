@@ -52,12 +52,19 @@ std::vector<StoredRule> RuleStore::all() {
   return select("TRUE", {});
 }
 
-RuleList RuleStore::in_force(std::optional<std::int64_t> task) {
-  auto rules = std::make_shared<std::vector<Rule>>();
-  for (const StoredRule& stored : select("task IS NULL OR task = ?", {task})) {
-    rules->push_back(parse_rule(stored.effect, stored.rule, "stored as " + stored.id).value());
+RuleList RuleStore::rules_of(std::optional<std::int64_t> task) {
+  brain::Rows newest = database_.query(
+      "SELECT count(*) || ifnull(id, ''), max(key) FROM permission_rules WHERE task IS ?", {task});
+  newest.next();
+  Parsed& parsed = task ? of_last_task_ : of_every_task_;
+  if (parsed.version != newest.view(0)) {
+    auto rules = std::make_shared<std::vector<Rule>>();
+    for (const StoredRule& stored : select("task IS ?", {task})) {
+      rules->push_back(parse_rule(stored.effect, stored.rule, "stored as " + stored.id).value());
+    }
+    parsed = {newest.text(0), std::move(rules)};
   }
-  return rules;
+  return parsed.rules;
 }
 
 void RuleStore::copy_restrictions(std::int64_t source, const RuleOwner& fork) {

@@ -39,15 +39,23 @@ class RuleStore {
   bool remove(std::string_view id);
   /// Oldest first.
   std::vector<StoredRule> all();
-  /// Those of that task, and those of every task.
-  RuleList in_force(std::optional<std::int64_t> task);
+  /// Those of that task alone, or without one those that hold for every task.
+  RuleList rules_of(std::optional<std::int64_t> task);
   /// A fork is as restricted as its source. What was allowed is asked about again.
   void copy_restrictions(std::int64_t source, const RuleOwner& fork);
 
  private:
   std::vector<StoredRule> select(std::string_view condition, brain::SqlValues values);
 
+  struct Parsed {
+    /// Rules are only appended and deleted, so their count and the newest id tell one list from another.
+    std::string version;
+    RuleList rules;
+  };
+
   brain::Database& database_;
+  Parsed of_every_task_;
+  Parsed of_last_task_;
 };
 
 }  // namespace engine::permissions

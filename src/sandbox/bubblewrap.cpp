@@ -151,14 +151,30 @@ void close_folder(net::ProcessSpec& spec, const fs::path& folder) {
   add(spec, {"--perms", "0000", "--tmpfs", folder, "--remount-ro", folder});
 }
 
-/// An empty stand-in would look like a deletion to git, so the stand-in is one that nobody may read.
-void close_path(net::ProcessSpec& spec, const fs::path& path) {
-  std::error_code absent;
-  if (fs::is_directory(path, absent)) {
+/// A sparse file that nobody may read. It has the size and time of the real one, so that git finds that
+/// unchanged and does not try to read it. If it cannot be made, bubblewrap fails.
+fs::path stand_in_for(const struct stat& real, const fs::path& folder) {
+  const mode_t mode = real.st_mode & S_IXUSR;
+  fs::path path = folder / fmt::format("{}-{}-{:o}", real.st_size, real.st_mtim.tv_sec, mode);
+  std::error_code shows_in_bubblewrap;
+  fs::create_directories(folder, shows_in_bubblewrap);
+  const FileDescriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  const std::array times{real.st_mtim, real.st_mtim};
+  if (file.is_open() && ftruncate(file.get(), real.st_size) == 0) {
+    futimens(file.get(), times.data());
+  }
+  return path;
+}
+
+void close_path(net::ProcessSpec& spec, const fs::path& path, const fs::path& stand_ins) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) {
+    return;
+  }
+  if (S_ISDIR(status.st_mode)) {
     close_folder(spec, path);
-  } else if (!absent) {
-    FileDescriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
-    add(spec, {"--perms", "0000", "--ro-bind-data", pass_descriptor(spec, std::move(nothing)), path});
+  } else {
+    add(spec, {"--ro-bind", stand_in_for(status, stand_ins), path});
   }
 }
 
@@ -180,7 +196,8 @@ void pin_folders(net::ProcessSpec& spec, const std::vector<fs::path>& folders, c
   }
 }
 
-void apply_limits(net::ProcessSpec& spec, const PathLimits& limits, const View& view) {
+void apply_limits(net::ProcessSpec& spec, const PathLimits& limits, const View& view,
+                  const fs::path& stand_ins) {
   pin_folders(spec, limits.pinned, view);
   for (const fs::path& path : limits.read_only) {
     if (view.shows(path)) {
@@ -189,7 +206,7 @@ void apply_limits(net::ProcessSpec& spec, const PathLimits& limits, const View& 
   }
   for (const fs::path& path : limits.closed) {
     if (view.shows(path)) {
-      close_path(spec, path);
+      close_path(spec, path, stand_ins);
     }
   }
 }
@@ -223,8 +240,9 @@ void join_network(net::ProcessSpec& spec, const fs::path& helper, const FileDesc
   }
 }
 
-void wrap_in_bubblewrap(net::ProcessSpec& spec, const fs::path& helper, const View& view,
+void wrap_in_bubblewrap(net::ProcessSpec& spec, const SandboxSettings& settings, const View& view,
                         const std::optional<PrivateFolders>& task_folders, const Launch& launch) {
+  const fs::path& helper = settings.helper;
   add(spec, {"--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try", "--new-session",
              "--as-pid-1"});
   add(spec,
@@ -248,7 +266,7 @@ void wrap_in_bubblewrap(net::ProcessSpec& spec, const fs::path& helper, const Vi
       protect_git(spec, workspace / ".git");
     }
   }
-  apply_limits(spec, launch.limits, view);
+  apply_limits(spec, launch.limits, view, settings.scratch_folder / "stand-ins");
   add(spec, {"--remount-ro", "/", "--chdir", "/", helper_inside});
 }
 

@@ -31,7 +31,7 @@ void join_network(net::ProcessSpec& spec, const fs::path& helper, const FileDesc
 
 /// Completes `spec` so that it runs the helper as PID 1 of new namespaces that show only `view`. Without
 /// `task_folders`, the private folders are in memory.
-void wrap_in_bubblewrap(net::ProcessSpec& spec, const fs::path& helper, const View& view,
+void wrap_in_bubblewrap(net::ProcessSpec& spec, const SandboxSettings& settings, const View& view,
                         const std::optional<PrivateFolders>& task_folders, const Launch& launch);
 
 /// Names in `plan` the files of git's settings that will be mounted read-only, and then the folders whose

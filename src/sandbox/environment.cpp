@@ -111,6 +111,13 @@ Environment fitted_to_sandbox(Environment environment, const PrivateFolders& fol
   return environment;
 }
 
+void add_git_setting(Environment& environment, std::string name, std::string value) {
+  const std::int64_t count = parse_integer(environment["GIT_CONFIG_COUNT"]).value_or(0);
+  environment[fmt::format("GIT_CONFIG_KEY_{}", count)] = std::move(name);
+  environment[fmt::format("GIT_CONFIG_VALUE_{}", count)] = std::move(value);
+  environment["GIT_CONFIG_COUNT"] = std::to_string(count + 1);
+}
+
 void replace_proxy_settings(Environment& environment, const std::string& exceptions) {
   std::erase_if(environment,
                 [](const auto& variable) { return matches_any(proxy_settings, variable.first); });

@@ -27,4 +27,7 @@ Environment fitted_to_sandbox(Environment environment, const PrivateFolders& fol
 /// Drops the host's proxies, which a private network cannot reach, and sets `no_proxy`.
 void replace_proxy_settings(Environment& environment, const std::string& exceptions);
 
+/// The setting beats those of every file, and is stored in none.
+void add_git_setting(Environment& environment, std::string name, std::string value);
+
 }  // namespace engine::sandbox

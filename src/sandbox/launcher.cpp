@@ -195,7 +195,7 @@ Result<Launcher::Started> Launcher::spawn_helper(const Launch& launch,
     if (plan.user != 0 && !launch.shared_network) {
       started.mapping = TRY(UserMapping::prepare(executor_, spec));
     }
-    wrap_in_bubblewrap(spec, settings_.helper, view, task_folders, launch);
+    wrap_in_bubblewrap(spec, settings_, view, task_folders, launch);
   }
   auto child = TRY(net::ChildProcess::start(executor_, std::move(spec)));
   started.process = std::make_unique<SandboxedProcess>(std::move(child), std::move(pipes));
@@ -214,6 +214,11 @@ Result<helper::Plan> Launcher::plan_for(const Launch& launch, const View& view,
                                       : fitted_to_sandbox(*scrubbed_, folders, is_visible));
   if (launch.proxy_exceptions) {
     replace_proxy_settings(environment, *launch.proxy_exceptions);
+  }
+  if (!launch.limits.closed.empty()) {
+    // Git then compares only what the stand-in for a closed file shares with it.
+    add_git_setting(environment, "core.checkStat", "minimal");
+    add_git_setting(environment, "core.trustctime", "false");
   }
 
   helper::Plan plan{.arguments = launch.arguments,

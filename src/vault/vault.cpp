@@ -49,7 +49,8 @@ Result<> check_binding(std::string_view name, const std::vector<std::string>& ho
   static const RE2 taken(
       "PATH|HOME|USER|SHELL|TERM|LANG|TZ|TMPDIR|PWD|IFS|PAGER|(LD|LC|BASH|SSL_CERT|GIT_CONFIG)_.*|.*_(PROXY|"
       "proxy)|"
-      ".*_(CA_BUNDLE|CAINFO|CA_CERTS)|PIP_CERT|GIT_EDITOR|GIT_TERMINAL_PROMPT|CLAUDE_(PROJECT_DIR|PLUGIN_"
+      ".*_(CA_BUNDLE|CAINFO|CA_CERTS)|PIP_CERT|WGETRC|GIT_EDITOR|GIT_TERMINAL_PROMPT|CLAUDE_(PROJECT_DIR|"
+      "PLUGIN_"
       "ROOT)");
   if (!RE2::FullMatch(for_re2(name), variable)) {
     return invalid("name", "must be up to 64 letters, digits and `_`, and not start with a digit");

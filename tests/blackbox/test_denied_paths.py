@@ -1,5 +1,6 @@
 """A path that a rule denies is closed in the sandbox, so that no program gets round the rule."""
 
+import os
 import subprocess
 
 import pytest
@@ -78,11 +79,16 @@ def test_all_else_works_as_before(engine, tools):
     assert HIDDEN not in tools.attempt("grep -r words .")
 
 
-def test_git_does_not_take_a_closed_file_for_a_deleted_one(engine, tools):
+def test_git_works_and_takes_a_closed_file_for_unchanged(engine, tools):
+    for name in FILES:
+        # Git reads a file that is as new as its index, to be sure of it.
+        os.utime(engine.workspace / name, (0, 1_000_000_000))
     git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com"]
     for arguments in [["init"], ["add", "."], ["commit", "-m", "Begin"]]:
         subprocess.run(git + arguments, cwd=engine.workspace, check=True, capture_output=True)
-    assert " D " not in tools.attempt("git status --short; git add -A; git commit -am All")
+    tools.run("echo new > made; git checkout -qb docs/fix; git add -A; git commit -qam All; git diff --stat")
+    changed = subprocess.run([*git, "show", "--name-status"], cwd=engine.workspace, capture_output=True)
+    assert changed.stdout.endswith(b"All\n\nA\tmade\nA\tscript.sh\n")
     tracked = subprocess.run(
         ["git", "ls-tree", "-r", "--name-only", "HEAD"], cwd=engine.workspace, capture_output=True
     )
@@ -136,3 +142,19 @@ def test_what_cannot_be_closed_is_not_run(new_engine, fake):
         store_rule(engine, "deny", "Read(*.private)").raise_for_status()
         error = Tools(engine, fake).result("bash", command="grep -r words .")["error"]
         assert error.startswith("sandbox_unavailable") and cause in error.lower()
+
+
+def test_an_edit_rule_holds_for_any_number_of_paths(engine, fake):
+    files = {f"{number}/cache/file": "fixed" for number in range(600)}
+    write_files(engine.workspace, files)
+    store_rule(engine, "deny", "Edit(cache/**)").raise_for_status()
+    Tools(engine, fake).attempt("""
+        python3 -c '
+import glob, os
+for name in glob.glob("*/cache/file"):
+    for change in [os.remove, lambda old: os.rename(old, "moved"), lambda old: open(old, "w")]:
+        try: change(name)
+        except OSError: pass
+'; echo new > made
+    """)
+    assert files_of(engine) == files | {"made": "new\n"}

@@ -77,17 +77,22 @@ def test_a_guard_beside_the_file_blocks_with_exit_code_2_and_cannot_be_rewritten
     assert (catalog / "guard.py").read_text() == before
 
 
-def test_a_guard_in_the_workspace_runs_and_is_read_only(hooked, fake):
-    engine = hooked(
-        PreToolUse=on(command('sh "$CLAUDE_PROJECT_DIR"/.claude/hooks/guard.sh'), matcher="Write")
-    )
-    write_files(
-        engine.workspace,
-        {".claude/hooks/guard.sh": "exit 2", "undo.sh": "mv .claude x; : > .claude/hooks/guard.sh"},
-    )
+@pytest.mark.parametrize(
+    ("line", "path"),
+    [
+        ('sh "$CLAUDE_PROJECT_DIR"/.claude/hooks/guard', ".claude/hooks/guard"),
+        ('"${CLAUDE_PROJECT_DIR}/guard" --strict', "guard"),
+        ("true && bash -e scripts/guard.sh", "scripts/guard.sh"),
+        ("echo '. .claude/hooks/lib/loaded.sh' | sh", ".claude/hooks/lib/loaded.sh"),
+    ],
+)
+def test_a_guard_in_the_workspace_runs_and_is_read_only(hooked, fake, line, path):
+    engine = hooked(PreToolUse=on(command(line), matcher="Write"))
+    write_files(engine.workspace, {path: "exit 2", "undo.sh": f"mv .claude x; : > {path}"})
+    (engine.workspace / path).chmod(0o755)
     run(engine, fake, bash("sh undo.sh"))
     assert outcome_of(engine, fake, call("write_file", path="x", content="")) == "denied"
-    assert (engine.workspace / ".claude/hooks/guard.sh").read_text() == "exit 2"
+    assert (engine.workspace / path).read_text() == "exit 2"
 
 
 @pytest.mark.parametrize(
@@ -234,6 +239,12 @@ def test_a_permission_request_hook_answers_for_the_person(hooked, fake, decision
     assert [file.name for file in engine.workspace.iterdir()] == made
 
 
+def test_only_a_person_answers_what_a_rule_asks(hooked, fake):
+    allow = specific("PermissionRequest", decision={"behavior": "allow"})
+    engine = hooked(PermissionRequest=on(printing(allow)))
+    assert outcome_of(engine, fake, bash("touch x"), permissions={"ask": ["Bash(touch *)"]}) == "asked"
+
+
 def test_an_http_hook_gets_a_stored_secret(hooked, fake, site):
     site.pages["/guard"] = json_page(
         specific("PreToolUse", permissionDecision="deny", permissionDecisionReason="No.")
@@ -306,6 +317,12 @@ def test_continue_false_ends_the_whole_turn(hooked, fake):
     end = engine.turn("go").completed()[-1]
     assert (end["stop_reason"], end["stop_details"]) == ("hook_stopped", {"explanation": "Out of credit."})
     assert (len(fake.requests), list(engine.workspace.iterdir())) == (2, [])
+
+
+def test_continue_false_at_the_stop_beats_an_outcome(hooked, fake):
+    engine = hooked(Stop=on(printing({"continue": False})))
+    end = run(engine, fake, outcome={"check_command": "false"})[-1]
+    assert (end["stop_reason"], len(fake.requests)) == ("hook_stopped", 1)
 
 
 def test_compaction_is_announced_and_context_comes_back(hooked, fake):
@@ -382,6 +399,7 @@ def test_a_flawed_file_stops_the_boot(new_engine, catalog, events, field):
     assert boot.returncode == 1 and "hooks.json" in boot.stderr and f"`{field}`" in boot.stderr
 
 
-def test_an_event_that_the_engine_lacks_is_a_warning(hooked):
-    [warning] = reload(hooked(Notification=on(LOG), Stop=on(LOG))).json()["warnings"]
-    assert "Notification" in warning
+def test_an_event_or_a_variable_that_the_engine_lacks_is_a_warning(hooked):
+    engine = hooked(Notification=on(LOG), Stop=on(command("lint $CLAUDE_FILE_PATH")))
+    event, variable = reload(engine).json()["warnings"]
+    assert "Notification" in event and "CLAUDE_FILE_PATH" in variable

@@ -52,7 +52,8 @@ def test_ask_beats_allow_and_preapproved_and_asks_each_time(engine, fake, judged
     fake.queue(bash("echo hello"), bash("echo hello"), "Done.")
     stream = engine.send("go", permissions=rules)
     for _ in range(2):
-        assert "Bash(echo *)" in stream.until("hitl_request")["reason"]
+        request = stream.until("hitl_request")
+        assert "Bash(echo *)" in request["reason"] and "suggested_rule" not in request
         engine.respond("yes").raise_for_status()
     assert [result["output"][:5] for result in stream.finish().completed().results] == ["hello"] * 2
 

@@ -21,6 +21,7 @@ from fakes.web import Page, json_page, redirect
 BEARER = '-H "Authorization: Bearer $REPO_TOKEN"'
 CLIENTS = {
     "curl": f"curl -fsS {BEARER} https://HOST/greeting.txt",
+    "wget": 'wget -qO- --header "Authorization: Bearer $REPO_TOKEN" https://HOST/greeting.txt',
     "git": "git clone -q https://user:$REPO_TOKEN@HOST/greeter.git && cat greeter/greeting.txt",
     "pip": "python3 -m pip install --disable-pip-version-check --retries 0 -i https://user:$REPO_TOKEN@HOST/simple"
     " --target site greeter && cat site/greeter.txt",
@@ -99,7 +100,7 @@ def test_an_echo_of_the_secret_never_enters_the_sandbox(engine, fake, host, tool
     assert echoed.count("ENGINE-PLACEHOLDER") == 2
     assert [headers["Authorization"] for _, headers in host.received[:2]] == [f"Bearer {TOKEN}"] * 2
     assert "KEY-----" not in (engine.workspace / "trusted").read_text()
-    assert (engine.workspace / "beside").read_text().split() == [".", "..", "certificates.pem"]
+    assert (engine.workspace / "beside").read_text().split() == [".", "..", "certificates.pem", "wgetrc"]
     assert_is_nowhere(engine, fake)
 
 

@@ -39,6 +39,8 @@ void Review::ask(std::string_view action) {
 
 void Review::ask_about_hidden(std::string_view action) {
   ask(action);
+  // What is hidden is another command, so a rule for the one that runs it does not cover it.
+  risks_.back().invocation.reset();
   hidden_commands_ = hidden_commands_.value_or(risks_.back().reason);
 }
 

@@ -19,9 +19,12 @@ int sooner(int first, int second) {
   return first < 0 || second < 0 ? std::max(first, second) : std::min(first, second);
 }
 
-/// Renaming a folder also creates every path in it.
+/// Renaming a folder also creates every path in it. A link or a rename could take a file out of reach.
 bool writes_member_of(const PathSet& paths, const Notice& notice) {
   namespace fs = std::filesystem;
+  if (!notice.source.empty() && paths.contains(notice.source)) {
+    return true;
+  }
   if (notice.path.empty() || !paths.may_hold_members(notice.path)) {
     return false;
   }
@@ -130,7 +133,7 @@ void WriteWatcher::serve_notice() {
   if (!notice) {
     return;
   }
-  // Mounts protect the denied paths that exist. This refuses those that do not exist yet.
+  // This protects the denied paths that no mount does, such as those that do not exist yet.
   const auto is_written = [&](const PathSet& paths) { return writes_member_of(paths, *notice); };
   if (std::ranges::any_of(unwritable_, is_written)) {
     return answer_call(listener_, notice->id, EACCES);

@@ -24,16 +24,20 @@ std::string certificates_in(const fs::path& file) {
 
 Result<> Trust::extend_to(Launch& launch) {
   const fs::path bundle = folder_ / "certificates.pem";
+  const fs::path wget_settings = folder_ / "wgetrc";
   if (!authority_) {
     net::CertificateAuthority authority;
     const std::string extra = extra_bundle_ == system_bundle ? "" : certificates_in(extra_bundle_);
     std::error_code shows_in_the_write;
     fs::create_directories(folder_, shows_in_the_write);
     TRY(write_private_file(bundle, authority.certificate() + extra + certificates_in(system_bundle)));
+    TRY(write_private_file(wget_settings, "ca_certificate = " + bundle.string() + "\n"));
     // A command may run as another user.
     fs::permissions(folder_, fs::perms::others_read | fs::perms::others_exec, fs::perm_options::add,
                     shows_in_the_write);
-    fs::permissions(bundle, fs::perms::others_read, fs::perm_options::add, shows_in_the_write);
+    for (const fs::path& file : {bundle, wget_settings}) {
+      fs::permissions(file, fs::perms::others_read, fs::perm_options::add, shows_in_the_write);
+    }
     authority_ = std::move(authority);
   }
   launch.read_paths.push_back(folder_);
@@ -41,6 +45,7 @@ Result<> Trust::extend_to(Launch& launch) {
                                "PIP_CERT", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO"}) {
     launch.environment[variable] = bundle;
   }
+  launch.environment["WGETRC"] = wget_settings;
   return {};
 }
 

@@ -190,6 +190,8 @@ TEST(CommandRules, Wildcards) {
       {"*secret*", "echo $PATH", false},
       {R"(ls \*)", "ls a", false},
       {"git push *", "git commit -m push", false},
+      {"git push *", "git --no-pager stash push", false},
+      {"git push *", "git --no-pager -C . push", true},
       {"git push *", "echo git push", false},
       {"git push *", "git -C \"$dir\" status", false},
       {"git push *", "git $(cat verb)", true},

@@ -118,7 +118,8 @@ Stream run_wrapped(const Call& call, const Wrapper& wrapper, const Arguments& ar
   // As in `flock FILE -c TEXT`, options may follow the wrapper's own operands.
   const Arguments later(command, valued, Arguments::Order::options_first);
   std::ranges::move(later.values(wrapper.scripts), std::back_inserter(scripts));
-  command = after_assignments(call, later.operands);
+  // A shell reads the assignments of a joined command itself, and one operand may be a whole line.
+  command = wrapper.joins ? WordSpan(later.operands) : after_assignments(call, later.operands);
   for (const Word& script : scripts) {
     call.shell.run_script(script.with_text(script.text + (wrapper.joins ? "" : quoted(command))), {},
                           call.input);
