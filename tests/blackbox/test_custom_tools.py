@@ -166,7 +166,7 @@ def test_a_bad_definition_names_its_field_and_is_not_kept(engine):
         (422, "input_schema.type", tool("bad", input_schema={"type": "string"})),
         (422, "requires_permission", tool("bad", requires_permission="yes")),
         (422, "requiresPermission", tool("bad", requiresPermission=True)),
-        (422, "implementation.kind", tool("bad", "http")),
+        (422, "implementation.kind", tool("bad", "grpc")),
         (422, "implementation.ref", tool("bad", "command", "ls -l")),
         (422, "implementation.ref", tool("bad", "platform", "bad")),
         (422, "implementation.ref", tool("bad", "skill", "missing")),

@@ -311,7 +311,7 @@ def test_a_bad_request_gets_a_reason_and_the_proxy_goes_on(engine, site, fake):
         send 'GET /page HTTP/1.1\r\n\r\n'
         send 'GET {site.url("/page")} HTTP/1.1\r\nLong: %070000d\r\n\r\n'
         send 'POST {site.url("/page")} HTTP/1.1\r\nContent-Length: 99999999\r\n\r\n'
-        send 'GET {site.url("/page")} HTTP/1.1\r\nHost: other.localhost\r\n\r\n'
+        send 'GET {site.url("/page")} HTTP/1.0\r\nHost: other.localhost\r\n\r\n'
     """)
 
     expected = ["not valid HTTP", "needs a whole http URL", "not valid HTTP", "32 MiB at most", "the page"]
