@@ -23,7 +23,9 @@ schemas:
       - $ref: ContentBlockEvent
       - $ref: DeltaEvent
       - $ref: ContentDiscardedEvent
+      - $ref: ToolInputDeltaEvent
       - $ref: ToolCallEvent
+      - $ref: ToolOutputEvent
       - $ref: ToolProgressEvent
       - $ref: ToolResultEvent
       - $ref: HitlRequestEvent
@@ -99,6 +101,30 @@ schemas:
     properties:
       type: {const: content_discarded}
       message_id: {type: string}
+
+  ToolInputDeltaEvent:
+    description: A part of a call's input, as the model writes it. Only `tool_call` says that the call is made.
+    allOf: [{$ref: EventBase}]
+    properties:
+      type: {const: tool_input_delta}
+      message_id: {type: string}
+      tool_call_id: {type: string}
+      tool: {type: string}
+      partial_json: {type: string}
+
+  ToolOutputEvent:
+    description: What a running command has printed. A command that ends at once has only its `tool_result`.
+    allOf: [{$ref: EventBase}]
+    properties:
+      type: {const: tool_output}
+      tool_call_id: {type: string}
+      stream: {type: string, enum: [stdout, stderr]}
+      chunk:
+        type: string
+        description: Plain text. What follows a carriage return replaces the current line.
+      truncated?:
+        type: boolean
+        description: True on the last chunk of a stream that prints more than is sent.
 
   ToolCallEvent:
     allOf: [{$ref: EventBase}]

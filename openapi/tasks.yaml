@@ -47,6 +47,24 @@ operations:
     errors:
       404: There is no such task.
 
+  GET /tasks/{id}/jobs:
+    operationId: listJobs
+    summary: List a task's background commands, oldest first
+    parameters: [*task]
+    returns: {type: array, items: {$ref: Job}}
+    errors:
+      404: There is no such task.
+
+  DELETE /tasks/{id}/jobs/{job}:
+    operationId: stopJob
+    summary: End a job and all that it started
+    parameters:
+      - *task
+      - {name: job, in: path, required: true, schema: {type: string}}
+    returns: {$ref: Job}
+    errors:
+      404: There is no such task or job.
+
   POST /tasks/{id}/fork:
     operationId: forkTask
     summary: Make a new task with a copy of the history
@@ -229,6 +247,14 @@ schemas:
     allOf: [{$ref: ToolOutcome}]
     properties:
       type: {const: tool_result}
+
+  Job:
+    type: object
+    properties:
+      id: {type: string}
+      command: {type: string}
+      status: {type: string, enum: [running, exited, timed_out, stopped, failed]}
+      exit_code: {type: [integer, "null"]}
 
   ToolOutcome:
     type: object

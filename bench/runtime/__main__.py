@@ -48,6 +48,7 @@ PARTS: dict[str, Callable[[Stage], None]] = {
     "growth": print_growth,
     "sending": lambda stage: print_figures(stage.medians(lambda: sending(stage))),
     "long-task": lambda stage: print_figures(stage.medians(lambda: alone.long_task(stage))),
+    "output": lambda stage: print_figures(stage.medians(lambda: alone.output(stage))),
     "checkpoint": lambda stage: print_figures(alone.checkpoint(stage)),
 }
 

@@ -48,6 +48,29 @@ def long_task(stage: Stage) -> Figures:
     return figures
 
 
+def brain_mebibytes(home: Path) -> float:
+    return sum(file.stat().st_size for file in home.glob("brain.sqlite*")) / 2**20
+
+
+def output(stage: Stage, size: int = 2**30) -> Figures:
+    """One command prints `size` bytes, and the client reads its live output."""
+    programs = {
+        "lines": "yes 'a line of an ordinary build log, with a path/to/some/file.c in it'",
+        "a progress bar": r"seq -f $'\e[32m%.0f files\e[0m [=======>        ]' inf | tr '\n' '\r'",
+    }
+    figures = {}
+    for kind, program in programs.items():
+        with stage.engine() as engine:
+            stage.turn(engine, Order(calls=1, command=f"{program} | head -c 1000"))
+            memory, brain = mebibytes_of(engine.process.pid, "VmRSS"), brain_mebibytes(engine.home)
+            turn = stage.turn(engine, Order(calls=1, command=f"{program} | head -c {size}"))
+            label = f"{size >> 20:,} MiB as {kind}"
+            figures[f"{label}: added peak resident MiB"] = mebibytes_of(engine.process.pid, "VmHWM") - memory
+            figures[f"{label}: MiB added to the brain"] = brain_mebibytes(engine.home) - brain
+            figures[f"{label}: seconds"] = turn.ended_at - turn.sent_at
+    return figures
+
+
 def git_ms(folder: Path, *arguments: str) -> float:
     identity = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com", "-c", "gc.auto=0"]
     began = time.perf_counter()

@@ -93,12 +93,14 @@ void ReplyWriter::on_pieces(std::vector<llm::ReplyPiece> pieces) {
                      }
                      add_delta(entry, redactor_.push(delta.text, rules));
                    },
-                   [](const llm::CallDelta& /*delta*/) {},
+                   [&](const llm::CallDelta& delta) { add_input(entry, delta); },
                    [&](const event::BlockStopped& /*block*/) { close_block(entry); },
                },
                piece);
   }
-  turn_.log->commit(std::move(entry));
+  if (!entry.events.empty() || !entry.records.empty()) {
+    turn_.log->commit(std::move(entry));
+  }
 }
 
 void ReplyWriter::on_retry(event::ModelRetry retry) {
@@ -182,6 +184,30 @@ void ReplyWriter::add_delta(journal::Entry& entry, std::string text) {
   }
 }
 
+void ReplyWriter::add_input(journal::Entry& entry, const llm::CallDelta& delta) {
+  // Clients see nothing of a sub-agent's reply until it is whole, and a wrapped call as another tool's.
+  const auto tool = turn_.find_tool(delta.tool);
+  if (turn_.parent != nullptr || tool == nullptr ||
+      (delta.tool == "use_tool" && !turn_.deferred_tools.empty())) {
+    return;
+  }
+  auto input = inputs_.find(delta.call_id);
+  if (input == inputs_.end()) {
+    const security::scan::Rules for_payload{.values = {turn_.secrets().credentials()}};
+    input = inputs_
+                .try_emplace(delta.call_id, turn_.secrets(),
+                             tool->traits().takes_payload ? for_payload : redactor_.rules())
+                .first;
+  }
+  std::string text = input->second.push(delta.text);
+  auto* previous = entry.events.empty() ? nullptr : std::get_if<event::ToolInputDelta>(&entry.events.back());
+  if (previous != nullptr && previous->tool_call_id == delta.call_id) {
+    previous->partial_json.value += text;
+  } else if (!text.empty()) {
+    entry.events.emplace_back(event::ToolInputDelta{message_id_, delta.call_id, delta.tool, std::move(text)});
+  }
+}
+
 void ReplyWriter::close_block(journal::Entry& entry) {
   if (open_block_) {
     add_delta(entry, redactor_.finish());
@@ -196,6 +222,7 @@ void ReplyWriter::start_over(journal::Entry entry) {
   message_id_ = new_id("msg");
   open_block_.reset();
   text_.clear();
+  inputs_.clear();
 }
 
 }  // namespace engine::agent

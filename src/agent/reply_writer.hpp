@@ -1,11 +1,13 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
 #include "agent/turn.hpp"
 #include "base/ids.hpp"
 #include "llm/model_call.hpp"
+#include "security/json_stream_redactor.hpp"
 #include "security/stream_redactor.hpp"
 
 namespace engine::agent {
@@ -28,6 +30,7 @@ class ReplyWriter : public llm::ReplyObserver {
 
  private:
   void add_delta(journal::Entry& entry, std::string text);
+  void add_input(journal::Entry& entry, const llm::CallDelta& delta);
   void close_block(journal::Entry& entry);
   void start_over(journal::Entry entry);
 
@@ -36,6 +39,8 @@ class ReplyWriter : public llm::ReplyObserver {
   std::string message_id_ = new_id("msg");
   std::optional<event::BlockStarted> open_block_;
   std::string text_;
+  /// By call id.
+  std::map<std::string, security::JsonStreamRedactor> inputs_;
 };
 
 }  // namespace engine::agent

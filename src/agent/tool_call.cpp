@@ -6,6 +6,7 @@
 #include "agent/attendance.hpp"
 #include "agent/budget.hpp"
 #include "agent/entries.hpp"
+#include "agent/live_output.hpp"
 #include "agent/loop.hpp"
 #include "agent/stored_seen_files.hpp"
 #include "agent/sub_agent.hpp"
@@ -30,10 +31,15 @@ class CountGuard {
 /// Records a call's intent, and lets the extensions see the call.
 class TurnScope : public tools::CallScope {
  public:
-  TurnScope(Turn& turn, const ToolCall& call, const Extensions& extensions)
-      : turn_(turn), call_(call), extensions_(extensions) {}
+  TurnScope(Turn& turn, const ToolCall& call, const Extensions& extensions, LiveOutput& live)
+      : turn_(turn), call_(call), extensions_(extensions), live_(live) {}
 
   Async<Verdict> consult(const tools::HookPoint& point) override {
+    if (point.event == HookEvent::PreToolUse) {
+      live_.set_withheld(std::ranges::any_of(extensions_, [&](Extension* extension) {
+        return extension->may_replace_output(turn_, point.call);
+      }));
+    }
     const bool may_show_diff = point.question != nullptr && !point.call.targets.writes.empty();
     Verdict verdict;
     for (Extension* extension : extensions_) {
@@ -96,6 +102,7 @@ class TurnScope : public tools::CallScope {
   Turn& turn_;
   const ToolCall& call_;
   const Extensions& extensions_;
+  LiveOutput& live_;
   std::optional<CountGuard> effect_;
   std::optional<ToolUse> use_;
 };
@@ -108,6 +115,16 @@ std::optional<ToolOutput> output_before_restart(const journal::CallState& call) 
   output.notes = call.ran->notes;
   output.progress = Progress::unknown;
   return output;
+}
+
+Async<> run_then_finish(Async<ToolOutput> call, ToolOutput& output, LiveOutput& live) {
+  try {
+    output = co_await std::move(call);
+  } catch (...) {
+    live.finish();
+    throw;
+  }
+  live.finish();
 }
 
 }  // namespace
@@ -160,7 +177,12 @@ Async<ToolOutput> run_call(Turn& turn, const journal::CallState& state, tools::R
   const SpanContext span = turn.span.child(turn.log->turn().id + call.id);
   SubAgent sub_agent(turn, call.id, span);
   StoredSeenFiles seen_files(turn);
-  TurnScope scope(turn, call, extensions);
+  LiveOutput live(turn, call.id, extensions);
+  const auto holds_secret = [redactor = turn.journal.redactor](std::string_view text) {
+    return !redactor.find(text).empty();
+  };
+  const sandbox::Display display{holds_secret, &live};
+  TurnScope scope(turn, call, extensions, live);
   const tools::CallContext context{
       .task_id = turn.task_id(),
       .turn_id = turn.root().log->turn().id,
@@ -171,9 +193,15 @@ Async<ToolOutput> run_call(Turn& turn, const journal::CallState& state, tools::R
       .approver = approver,
       .events = *turn.log,
       .delegator = &sub_agent,
-      .seen_files = &seen_files};
-  ToolOutput output = co_await executor.run(std::move(reviewed), turn.requester, context, scope,
-                                            output_before_restart(state));
+      .seen_files = &seen_files,
+      .display = &display};
+  ToolOutput output;
+  std::vector<Async<>> jobs;
+  jobs.push_back(run_then_finish(
+      executor.run(std::move(reviewed), turn.requester, context, scope, output_before_restart(state)), output,
+      live));
+  jobs.push_back(live.run());
+  co_await run_together(std::move(jobs));
   for (const std::string& note : std::exchange(output.notes, {})) {
     sandbox::append_line(output.text, fmt::format("[{}]", note));
   }

@@ -167,7 +167,8 @@ server::Routes Runtime::routes() {
   server::add_catalog_routes(routes, catalog_reloader_);
   server::add_skill_routes(routes, skills_, redactor_);
   server::add_tool_routes(routes, registry_, custom_tools_, rpc_, redactor_);
-  server::add_file_routes(routes, sandbox_.roots(), workers_);
+  server::add_job_routes(routes, service_, sandbox_.jobs(), redactor_);
+  server::add_file_routes(routes, sandbox_.roots(), workers_, policy_, redactor_);
   server::add_key_route(routes, api_key_,
                         {settings_.server.min_overlap_seconds, settings_.server.max_overlap_seconds}, *brain_,
                         sink_);

@@ -3,6 +3,7 @@
 #include "base/erased_text.hpp"
 #include "builtins/ask_for_host.hpp"
 #include "builtins/builtin_tools.hpp"
+#include "builtins/job_inputs.hpp"
 #include "builtins/path_tool.hpp"
 #include "builtins/printed_files.hpp"
 #include "permissions/shell/command_policy.hpp"
@@ -31,6 +32,9 @@ constexpr std::string_view schema = R"({
                         "description": "When to end it and return the output so far. The default is 120, or 3600 in the background."},
     "background": {"type": "boolean",
                    "description": "Start it as a job and return at once. Leave out `&`: the job ends when its shell does. Later commands reach its ports on localhost."},
+    "interactive": {"type": "boolean", "description": "Start it as a job whose standard input stays open."},
+    "to_job": {"type": "string", "minLength": 1,
+               "description": "An interactive job's id. `command` is not run, but written to that job's input as whole lines."},
     "change_git_setup": {"type": "boolean",
                          "description": "Ask the user to let it change git hooks, and settings that run programs. Remotes and upstreams do not need this."}
   },
@@ -41,8 +45,12 @@ constexpr std::string_view schema = R"({
 constexpr std::size_t max_command_bytes = (128U << 10U) - 1;
 constexpr std::chrono::hours job_time_limit(1);
 
+bool is_interactive(const json::object& input) {
+  return flag_at(input, "interactive");
+}
+
 bool is_background(const json::object& input) {
-  return flag_at(input, "background");
+  return flag_at(input, "background") || is_interactive(input);
 }
 
 bool changes_git_setup(const json::object& input) {
@@ -61,20 +69,21 @@ std::optional<ToolOutput> refusal_to_write(std::string_view command) {
 
 class BashTool : public tools::Tool {
  public:
-  BashTool(sandbox::Sandbox& sandbox, sandbox::Gateway& gateway, std::string_view note)
+  BashTool(sandbox::Sandbox& sandbox, sandbox::Gateway& gateway, std::shared_ptr<JobInputs> job_inputs,
+           std::string_view note)
       : tools::Tool({"bash", fmt::format("{}{}", description, note), parse_stored_json(schema).as_object()},
                     {.review_kind = tools::ReviewKind::slow}),
         sandbox_(sandbox),
-        gateway_(gateway) {}
+        gateway_(gateway),
+        job_inputs_(std::move(job_inputs)) {}
 
   [[nodiscard]] tools::CallReview review(const json::object& input,
                                          const Workspace& workspace) const override {
-    const std::string command(string_at(input, "command"));
-    if (command.size() > max_command_bytes) {
-      return {.refusal =
-                  tool_failure(Reason::too_large,
-                               "a command must be under 128 KiB; put long text in a file with write_file")};
+    auto judged = command_to_judge(input);
+    if (!judged) {
+      return {.refusal = std::move(judged.error())};
     }
+    const std::string& command = *judged;
     permissions::CommandVerdict verdict = permissions::check_command(
         command,
         {.working_directory = workspace.cwd, .roots = workspace.roots, .home = sandbox::Sandbox::home()});
@@ -98,6 +107,9 @@ class BashTool : public tools::Tool {
 
   Async<ToolOutput> run(json::object input, tools::CallContext context) override {
     const std::string text(string_at(input, "command"));
+    if (const std::string job_id(string_at(input, "to_job")); !job_id.empty()) {
+      co_return co_await job_inputs_->write(job_id, text, context);
+    }
     const tools::Footprint& footprint = context.review->footprint;
     sandbox::Command command{.launch = {.arguments = {"/bin/bash", "-c", "--", text, "bash"},
                                         .task_id = context.task_id,
@@ -106,6 +118,10 @@ class BashTool : public tools::Tool {
                                                                         : sandbox::GitAccess::guarded,
                                         .writes = context.writes},
                              .proxy = std::make_shared<sandbox::Proxy>(gateway_, context.hosts)};
+    command.is_interactive = is_interactive(input);
+    if (context.display != nullptr) {
+      command.display = *context.display;
+    }
     if (footprint.writes_more) {
       // Read-only commands use no TLS, so they are spared the time that this mount takes.
       command.launch.read_paths = {"/etc/ssl/certs"};
@@ -134,12 +150,37 @@ class BashTool : public tools::Tool {
   }
 
  private:
+  /// Input for a job comes through this tool, so that every rule and hook for commands sees it.
+  [[nodiscard]] std::expected<std::string, ToolOutput> command_to_judge(const json::object& input) const {
+    const std::string_view text = string_at(input, "command");
+    const std::string_view job_id = string_at(input, "to_job");
+    if (changes_git_setup(input) && (is_interactive(input) || !job_id.empty())) {
+      return std::unexpected(
+          tool_failure(Reason::invalid_input, "`change_git_setup` cannot go with an interactive job"));
+    }
+    const auto command = job_id.empty() ? std::string(text) : job_inputs_->as_command(job_id, text);
+    if (!command) {
+      return std::unexpected(no_interactive_job());
+    }
+    if (command->size() > max_command_bytes) {
+      return std::unexpected(tool_failure(
+          Reason::too_large, fmt::format("{} must be under 128 KiB; put long text in a file with write_file",
+                                         job_id.empty() ? "a command" : "all of a job's input")));
+    }
+    return *command;
+  }
+
   Async<> run_to_end(sandbox::Command command, ToolOutput& output, std::stop_token stop) {
     output = sandbox::to_tool_output(co_await sandbox_.run(std::move(command), std::move(stop)));
   }
 
   Async<ToolOutput> start_job(sandbox::Command command, std::string text, std::string turn_id,
                               std::stop_token stop) {
+    if (command.display) {
+      // The job outlives this call and its watcher.
+      command.display->watcher = nullptr;
+    }
+    auto limits = command.is_interactive ? std::optional(command.launch.limits) : std::nullopt;
     const auto job = co_await sandbox_.start_job(std::move(command), std::move(text), stop);
     if (!job) {
       co_return job.error().code == ErrorCode::conflict
@@ -147,6 +188,9 @@ class BashTool : public tools::Tool {
           : sandbox::to_tool_output(std::unexpected(job.error()));
     }
     (*job)->turn_id = std::move(turn_id);
+    if (limits) {
+      job_inputs_->add(*job, std::move(*limits));
+    }
     if (stop.stop_requested()) {
       co_await (*job)->end();
       co_return sandbox::to_tool_output((*job)->take_new_output());
@@ -157,13 +201,14 @@ class BashTool : public tools::Tool {
 
   sandbox::Sandbox& sandbox_;
   sandbox::Gateway& gateway_;
+  std::shared_ptr<JobInputs> job_inputs_;
 };
 
 }  // namespace
 
 std::shared_ptr<tools::Tool> make_bash_tool(sandbox::Sandbox& sandbox, sandbox::Gateway& gateway,
-                                            std::string_view note) {
-  return std::make_shared<BashTool>(sandbox, gateway, note);
+                                            std::shared_ptr<JobInputs> job_inputs, std::string_view note) {
+  return std::make_shared<BashTool>(sandbox, gateway, std::move(job_inputs), note);
 }
 
 }  // namespace engine::builtins

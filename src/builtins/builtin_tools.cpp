@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "builtins/job_inputs.hpp"
 #include "sandbox/jobs.hpp"
 
 namespace engine::builtins {
@@ -25,8 +26,9 @@ std::string note_on(const sandbox::BoundSecrets& secrets) {
 }  // namespace
 
 BuiltinTools::BuiltinTools(sandbox::Sandbox& sandbox, sandbox::Gateway& gateway)
-    : sandbox_(sandbox), gateway_(gateway) {
-  tools_ = {make_bash_tool(sandbox, gateway, ""), make_job_tool(sandbox), make_read_file_tool(sandbox)};
+    : sandbox_(sandbox), gateway_(gateway), job_inputs_(std::make_shared<JobInputs>()) {
+  tools_ = {make_bash_tool(sandbox, gateway, job_inputs_, ""), make_job_tool(sandbox),
+            make_read_file_tool(sandbox)};
   std::ranges::move(make_file_tools(sandbox), std::back_inserter(tools_));
   std::ranges::move(make_search_tools(sandbox), std::back_inserter(tools_));
   tools_.push_back(make_ask_user_tool());
@@ -36,7 +38,7 @@ BuiltinTools::BuiltinTools(sandbox::Sandbox& sandbox, sandbox::Gateway& gateway)
 tools::ToolList BuiltinTools::tools() {
   if (std::string note = note_on(gateway_.secrets.bound()); note != secrets_note_) {
     secrets_note_ = std::move(note);
-    tools_.front() = make_bash_tool(sandbox_, gateway_, secrets_note_);
+    tools_.front() = make_bash_tool(sandbox_, gateway_, job_inputs_, secrets_note_);
   }
   return tools_;
 }

@@ -9,9 +9,11 @@
 
 namespace engine::builtins {
 
+class JobInputs;
+
 /// `note` ends its description.
 std::shared_ptr<tools::Tool> make_bash_tool(sandbox::Sandbox& sandbox, sandbox::Gateway& gateway,
-                                            std::string_view note);
+                                            std::shared_ptr<JobInputs> job_inputs, std::string_view note);
 std::shared_ptr<tools::Tool> make_job_tool(sandbox::Sandbox& sandbox);
 std::shared_ptr<tools::Tool> make_read_file_tool(sandbox::Sandbox& sandbox);
 /// `write_file` and `edit_file`.
@@ -36,6 +38,7 @@ class BuiltinTools : public tools::ToolSource {
  private:
   sandbox::Sandbox& sandbox_;
   sandbox::Gateway& gateway_;
+  std::shared_ptr<JobInputs> job_inputs_;
   tools::ToolList tools_;
   /// What the description of `bash` says about the stored secrets.
   std::string secrets_note_;

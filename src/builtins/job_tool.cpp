@@ -15,14 +15,15 @@ namespace {
 constexpr const char* description =
     "Follow this task's jobs, which bash starts with `background`. `output` gives what a job has printed "
     "since you last looked, and says whether it still runs. `stop` ends it and gives the rest. `list` "
-    "shows them all. A job that needs permission for a host gets it only during `output`, so wait there "
+    "shows them all. `close_input` ends an interactive job's standard input. A job that needs permission for "
+    "a host gets it only during `output`, so wait there "
     "for one that downloads.";
 
 constexpr std::string_view schema = R"({
   "type": "object",
   "properties": {
-    "action": {"type": "string", "enum": ["output", "stop", "list"]},
-    "id": {"type": "string", "description": "The job, for output and stop."},
+    "action": {"type": "string", "enum": ["output", "stop", "list", "close_input"]},
+    "id": {"type": "string", "description": "The job, for all but list."},
     "wait_seconds": {"type": "number", "minimum": 0, "maximum": 3600,
                      "description": "For output: how long to wait for the job to end. The default is 0, or 30 with `until`."},
     "until": {"type": "string", "minLength": 1,
@@ -35,20 +36,13 @@ constexpr double seconds_to_wait_for_text = 30;
 constexpr std::size_t max_title = 200;
 
 std::string state_of(const sandbox::Job& job) {
-  if (!job.outcome) {
-    return "running";
-  }
-  if (!*job.outcome) {
-    return "failed";
-  }
-  const sandbox::CommandResult& result = **job.outcome;
-  switch (result.ending) {
-    case sandbox::Ending::exited:
-      return fmt::format("exit code {}", result.exit_code);
-    case sandbox::Ending::timed_out:
+  switch (job.status()) {
+    case sandbox::JobStatus::exited:
+      return fmt::format("exit code {}", job.outcome.value()->exit_code);
+    case sandbox::JobStatus::timed_out:
       return "timed out";
     default:
-      return "stopped";
+      return std::string(name_of(job.status()));
   }
 }
 
@@ -75,6 +69,28 @@ ToolOutput new_output_of(sandbox::Job& job) {
   job.proxy->gate().move_notes_to(output.text);
   return output;
 }
+
+/// Shows a job's output to a call's watcher for as long as this exists, unless another call is watching.
+class Watch {
+ public:
+  Watch(sandbox::CommandProgress& progress, const sandbox::Display* display) {
+    if (display != nullptr && progress.watcher == nullptr) {
+      progress_ = &progress;
+      progress.watcher = display->watcher;
+      progress.report_news();
+    }
+  }
+  Watch(const Watch&) = delete;
+  Watch& operator=(const Watch&) = delete;
+  ~Watch() {
+    if (progress_ != nullptr) {
+      progress_->watcher = nullptr;
+    }
+  }
+
+ private:
+  sandbox::CommandProgress* progress_ = nullptr;
+};
 
 Async<> wait_for(sandbox::Job& job, std::string until, Duration limit, std::stop_token stop) {
   const auto has_printed = [&] {
@@ -120,6 +136,10 @@ class JobTool : public tools::Tool {
     if (action == "stop") {
       co_await job.end();
     } else {
+      if (action == "close_input") {
+        job.progress.input.close();
+      }
+      const Watch watch(job.progress, context.display);
       const std::string until(string_at(input, "until"));
       const std::chrono::duration<double> seconds(
           number_at(input, "wait_seconds").value_or(until.empty() ? 0 : seconds_to_wait_for_text));

@@ -3,6 +3,7 @@
 #include <ranges>
 #include <utility>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <unistd.h>
@@ -79,7 +80,7 @@ void PrintedFiles::record_shown_in(std::string_view output) const {
   for (const fs::path& path : files_) {
     // An empty file is skipped, because every output would seem to contain it.
     const std::uintmax_t size = size_of(path);
-    if (size == 0 || size > output.size()) {
+    if (size == 0 || size > 2 * output.size()) {
       continue;
     }
     // The version is taken first, so that a save in between leaves an old one, which write_file refuses.
@@ -88,6 +89,8 @@ void PrintedFiles::record_shown_in(std::string_view output) const {
     std::string content(size + 1, '\0');
     const bool is_whole = std::cmp_equal(pread(file.get(), content.data(), content.size(), 0), size);
     content.pop_back();
+    // A screen does not show the carriage return of a Windows line end.
+    boost::replace_all(content, "\r\n", "\n");
     if (is_whole && output.contains(content) && version != seen_->version_of(path)) {
       seen_->record_read(path, version);
     }

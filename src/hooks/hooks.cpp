@@ -263,14 +263,24 @@ bool Hooks::applies(const Hook& hook, const Occasion& occasion) const {
   if (occasion.point == nullptr) {
     return !hook.condition && hook.matches(occasion.subject);
   }
-  const permissions::Call& call = occasion.point->call;
+  return names(hook, occasion.point->call, occasion.requester());
+}
+
+bool Hooks::may_replace_output(agent::Turn& turn, const permissions::Call& call) {
+  return std::ranges::any_of(file_->hooks, [&](const Hook& hook) {
+    return (hook.event == HookEvent::PostToolUse || hook.event == HookEvent::PostToolUseFailure) &&
+           names(hook, call, turn.requester);
+  });
+}
+
+bool Hooks::names(const Hook& hook, const permissions::Call& call,
+                  const permissions::Requester& requester) const {
   const std::string sdk_name = permissions::sdk_name_of(call.target);
   // `Task` is the older name of `Agent`.
   const bool is_named = hook.matches(sdk_name) || hook.matches(call.target) || hook.matches(call.tool) ||
                         (sdk_name == "Agent" && hook.matches("Task"));
-  return is_named &&
-         (!hook.condition || restricts(*hook.condition, call, policy_.places_for(occasion.requester())) !=
-                                 permissions::Match::no);
+  return is_named && (!hook.condition || restricts(*hook.condition, call, policy_.places_for(requester)) !=
+                                             permissions::Match::no);
 }
 
 Async<Verdict> Hooks::run_all(Occasion occasion) {

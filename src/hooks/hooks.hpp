@@ -25,6 +25,7 @@ class Hooks : public agent::Extension, public tools::CallHooks {
   Async<Verdict> judge_call(agent::Turn& turn, const tools::HookPoint& point) override {
     return judge(&turn, point);
   }
+  bool may_replace_output(agent::Turn& turn, const permissions::Call& call) override;
 
   Async<> prepare(agent::Turn& turn) override;
   Async<> before_model(agent::Turn& turn) override { return judge_messages(turn); }
@@ -38,6 +39,8 @@ class Hooks : public agent::Extension, public tools::CallHooks {
 
   [[nodiscard]] bool has_hooks_for(HookEvent event) const;
   [[nodiscard]] bool applies(const Hook& hook, const Occasion& occasion) const;
+  [[nodiscard]] bool names(const Hook& hook, const permissions::Call& call,
+                           const permissions::Requester& requester) const;
   Async<Verdict> judge(agent::Turn* turn, const tools::HookPoint& point);
   Async<> judge_messages(agent::Turn& turn);
   Async<> start_session(agent::Turn& turn, std::string source);

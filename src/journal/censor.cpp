@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/overloaded.hpp"
+#include "base/regex.hpp"
 #include "journal/described_events.hpp"
 
 namespace engine::journal {
@@ -51,6 +52,21 @@ void censor_object(json::object& object, const Cutter& cutter, bool keeps_plain_
     censor_value(kept[free_name] = std::move(member.value()), cutter);
   }
   object = std::move(kept);
+}
+
+/// Whether a string or a number in the start of a JSON text has something to cut.
+bool has_cuts(std::string_view start, const Cutter& cutter) {
+  static const RE2 token(R"re(("(?:[^"\\]|\\.)*)"?|(-?[0-9][0-9.eE+-]*))re");
+  auto rest = for_re2(start);
+  std::string text;
+  std::string number;
+  while (RE2::FindAndConsume(&rest, token, &text, &number)) {
+    const auto decoded = parse_json(text + '"');
+    if (!cutter(decoded ? std::string_view(decoded->as_string()) : number).empty()) {
+      return true;
+    }
+  }
+  return false;
 }
 
 void mark_changed(json::object& block) {
@@ -115,6 +131,27 @@ void censor_deltas(const std::vector<std::string*>& deltas, const Cutter& cutter
       }
     }
     *delta = kept;
+  }
+}
+
+void censor_input_deltas(const std::vector<std::string*>& deltas, const Cutter& cutter) {
+  std::string whole;
+  for (const std::string* delta : deltas) {
+    whole += *delta;
+  }
+  std::string remainder;
+  if (const auto input = parse_json(whole)) {
+    json::value kept = *input;
+    censor_input(kept, cutter);
+    if (kept == *input) {
+      return;
+    }
+    remainder = dump(kept);
+  } else if (!has_cuts(whole, cutter)) {
+    return;
+  }
+  for (std::string* delta : deltas) {
+    *delta = std::exchange(remainder, {});
   }
 }
 

@@ -31,6 +31,9 @@ void censor_input(json::value& input, const Cutter& cutter);
 /// Censors the deltas of one streamed text. A word can be split between them, so they are searched as one
 /// text, and each keeps its own part of what remains.
 void censor_deltas(const std::vector<std::string*>& deltas, const Cutter& cutter);
+/// The same for the deltas of a call's input, which add up to JSON or to its start. If anything is cut, the
+/// first delta gets all that remains. Nothing remains of an input that was never finished.
+void censor_input_deltas(const std::vector<std::string*>& deltas, const Cutter& cutter);
 /// Censors every UserText member of `event`.
 void censor_event(Event& event, const Cutter& cutter);
 

@@ -63,6 +63,7 @@ Async<Attempted<Reply>> Attempt::run(net::HttpClient& http, const Clock& clock, 
     co_return reply;
   }
   show_pieces();
+  streamed_calls_.apply_ids(*reply);
   // Lets clients have the last pieces, which would otherwise wait for the synced commit after a reply.
   co_await yield_to_loop();
   CO_TRY(require_answer(*reply, outgoing_));
@@ -109,7 +110,9 @@ Async<Attempted<>> Attempt::follow(net::HttpStream& stream, StopScope& scope) {
 }
 
 void Attempt::show_pieces() {
-  if (std::vector<ReplyPiece> pieces = decoder_->take_pieces(); observer_ != nullptr && !pieces.empty()) {
+  std::vector<ReplyPiece> pieces = decoder_->take_pieces();
+  streamed_calls_.name(pieces);
+  if (observer_ != nullptr && !pieces.empty()) {
     has_shown_pieces_ = true;
     observer_->on_pieces(std::move(pieces));
   }

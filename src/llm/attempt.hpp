@@ -5,6 +5,7 @@
 
 #include "llm/quota_gate.hpp"
 #include "llm/wire/conversation.hpp"
+#include "llm/wire/names.hpp"
 #include "llm/wire/stream_decoder.hpp"
 #include "net/http_client.hpp"
 
@@ -37,6 +38,7 @@ class Attempt {
   ReplyObserver* observer_;
   Conversation conversation_{outgoing_};
   std::unique_ptr<StreamDecoder> decoder_ = make_decoder(outgoing_.wire);
+  StreamedCalls streamed_calls_{outgoing_.request, outgoing_.model.is_claude};
   std::size_t prompt_bytes_ = 0;
   bool is_complete_ = false;
   bool has_shown_pieces_ = false;

@@ -6,6 +6,7 @@
 
 #include "base/fields.hpp"
 #include "base/text.hpp"
+#include "llm/wire/names.hpp"
 #include "llm/wire/reply_builder.hpp"
 
 namespace engine::llm {
@@ -112,15 +113,20 @@ Reply ScriptedModel::answer(const ModelRequest& request, ReplyObserver* observer
   append_by_words(builder, BlockType::thinking, step.thinking);
   append_by_words(builder, BlockType::text, to_valid_utf8(step.text));
   for (const ToolCall& call : step.calls) {
-    builder.append_arguments(builder.open(BlockType::tool_use), dump(call.input));
+    const std::size_t index = builder.open(BlockType::tool_use);
     builder.drafts().back().tool = call.name;
+    builder.append_arguments(index, dump(call.input));
   }
   if (script_) {
     builder.drafts().back().opaque[next_step_key] = position + 1;
   }
   Reply reply = builder.finish(StopReason::end_turn);
   if (observer != nullptr) {
-    observer->on_pieces(builder.take_pieces());
+    std::vector<ReplyPiece> pieces = builder.take_pieces();
+    StreamedCalls calls(request, /*is_claude=*/false);
+    calls.name(pieces);
+    calls.apply_ids(reply);
+    observer->on_pieces(std::move(pieces));
   }
   return reply;
 }

@@ -66,6 +66,28 @@ Plan parse_plan(std::string_view text) {
   return plan;
 }
 
+Result<Plan> revised(Plan earlier, const std::vector<std::string>& titles) {
+  static const RE2 spaces(R"([\s\v]+)");
+  if (titles.size() > max_goals) {
+    return fail(ErrorCode::validation_failed, fmt::format("a plan has at most {} goals", max_goals));
+  }
+  Plan plan;
+  for (std::string title : titles) {
+    RE2::GlobalReplace(&title, spaces, " ");
+    Goal goal{std::string(trim(title))};
+    if (goal.title.empty() || goal.title.size() > max_title_bytes) {
+      return fail(ErrorCode::validation_failed,
+                  fmt::format("goal {} must have 1 to {} bytes", plan.size() + 1, max_title_bytes));
+    }
+    if (const auto same = std::ranges::find(earlier, goal.title, &Goal::title); same != earlier.end()) {
+      goal.done = same->done;
+      earlier.erase(same);
+    }
+    plan.push_back(std::move(goal));
+  }
+  return plan;
+}
+
 std::string as_checklist(const Plan& plan) {
   std::string text;
   for (std::size_t index = 0; index < plan.size(); ++index) {

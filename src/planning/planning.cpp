@@ -21,12 +21,16 @@ constexpr std::size_t earlier_messages_shown = 6;
 constexpr std::size_t bytes_of_earlier_message = 1000;
 
 constexpr const char* description =
-    "Keep a plan for work with several steps. `objective` gets a new plan written; `done` ticks off goals of "
-    "the plan in your working memory, which you should do as each is finished.";
+    "Keep a plan for work with several steps. Write or revise it with `goals`, or give an `objective` to "
+    "have a "
+    "planner write it. `done` ticks off goals of the plan in your working memory, which you should do as "
+    "each is finished.";
 
 constexpr std::string_view input_schema = R"({
   "type": "object",
   "properties": {
+    "goals": {"type": "array", "items": {"type": "string", "pattern": "\\S"}, "minItems": 1,
+              "description": "The whole plan, in order. A goal with an unchanged title keeps its tick."},
     "objective": {"type": "string", "pattern": "\\S", "description": "What to plan, with its constraints"},
     "done": {"type": "array", "items": {"type": "integer", "minimum": 1}, "description": "Goal numbers"}
   }
@@ -98,7 +102,10 @@ class Planning::PlanTool : public tools::ReplayableTool {
       co_return tool_failure(Reason::unavailable, "a plan belongs to a turn");
     }
     if (!input.contains("objective")) {
-      co_return tick_off(array_at(input, "done"), call);
+      co_return update(input, call);
+    }
+    if (input.contains("goals")) {
+      co_return tool_failure(Reason::invalid_input, "give `goals` or an `objective`, and not both");
     }
     if (is_direct(call.task_id)) {
       co_return tool_failure(Reason::unavailable,
@@ -130,12 +137,19 @@ class Planning::PlanTool : public tools::ReplayableTool {
     return journal_.turns.latest(journal_.tasks.find(task_id).value().key).value().options.direct;
   }
 
-  [[nodiscard]] ToolOutput tick_off(const json::array& numbers, const tools::CallContext& call) const {
+  [[nodiscard]] ToolOutput update(const json::object& input, const tools::CallContext& call) const {
     Plan plan = stored_plan(call.task_id);
-    if (plan.empty()) {
-      return tool_failure(Reason::not_found, "there is no plan: give an `objective` to make one");
+    if (input.contains("goals")) {
+      auto written = revised(plan, json::value_to<std::vector<std::string>>(input.at("goals")));
+      if (!written) {
+        return tool_failure(Reason::invalid_input, written.error().message);
+      }
+      plan = std::move(*written);
     }
-    for (const json::value& number : numbers) {
+    if (plan.empty()) {
+      return tool_failure(Reason::not_found, "there is no plan: give `goals` or an `objective` to make one");
+    }
+    for (const json::value& number : array_at(input, "done")) {
       if (number.to_number<double>() > static_cast<double>(plan.size())) {
         return tool_failure(Reason::invalid_input, fmt::format("the plan has {} goals", plan.size()));
       }

@@ -1,7 +1,7 @@
 #pragma once
 
-// planning/ exists so that work with several steps keeps its goals in view. A planner sub-agent writes them
-// into the task's working memory, and the agent ticks them off.
+// planning/ exists so that work with several steps keeps its goals in view. The agent or a planner
+// sub-agent writes them into the task's working memory, and the agent ticks them off.
 
 #include "agent/extension.hpp"
 #include "llm/models.hpp"

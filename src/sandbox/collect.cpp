@@ -8,9 +8,11 @@ namespace {
 
 /// The most that a pipe can hold.
 constexpr std::size_t max_pipe = 1U << 20U;
+/// A few bytes of escape sequences can fill a line, so a screen gets its output in small pieces.
+constexpr std::size_t slice_bytes = 8U << 10U;
 
 /// Once the tree has `ended`, takes what is left in the pipe without waiting for its last writer to close it.
-Async<> drain(net::Pipe& pipe, OutputCapture& capture, Signal& changed, std::stop_token ended,
+Async<> drain(net::Pipe& pipe, OutputCapture& capture, CommandProgress& progress, std::stop_token ended,
               StopScope* stop_when_full) {
   std::size_t read_after_end = 0;
   while (read_after_end <= max_pipe) {
@@ -18,8 +20,11 @@ Async<> drain(net::Pipe& pipe, OutputCapture& capture, Signal& changed, std::sto
     if (bytes.empty()) {
       break;
     }
-    capture.add(bytes);
-    changed.notify_all();
+    for (std::size_t start = 0; start < bytes.size(); start += slice_bytes) {
+      capture.add(std::string_view(bytes).substr(start, slice_bytes));
+      progress.report_news();
+    }
+    progress.changed.notify_all();
     read_after_end += ended.stop_requested() ? bytes.size() : 0;
     if (stop_when_full != nullptr && capture.is_past_limit()) {
       stop_when_full->request_stop();
@@ -65,19 +70,30 @@ class Pauser {
 
 }  // namespace
 
+void CommandProgress::report_news() {
+  if (watcher != nullptr) {
+    watcher->on_output(output.take_news());
+    watcher->on_errors(errors.take_news());
+  }
+}
+
 Async<CommandResult> collect(SandboxedProcess& process, const Command& command, CommandProgress& progress,
                              std::optional<SavePlace> place, std::stop_token stop) {
   StopScope watchdog(co_await boost::asio::this_coro::executor, stop);
   watchdog.stop_after(command.timeout);
-  OutputCapture& output = progress.output = OutputCapture(command.limit, place);
-  OutputCapture& errors = progress.errors = OutputCapture(command.limit, place);
+  OutputCapture& output = progress.output = OutputCapture(command.limit, place, command.display);
+  OutputCapture& errors = progress.errors = OutputCapture(command.limit, place, command.display);
+  progress.watcher = command.display ? command.display->watcher : nullptr;
+  if (command.is_interactive) {
+    progress.input = std::move(process.input());
+  }
   std::stop_source ended;
   CommandResult result;
 
   std::vector<Async<>> jobs;
-  jobs.push_back(drain(process.output(), output, progress.changed, ended.get_token(),
+  jobs.push_back(drain(process.output(), output, progress, ended.get_token(),
                        command.end_when_full ? &watchdog : nullptr));
-  jobs.push_back(drain(process.errors(), errors, progress.changed, ended.get_token(), nullptr));
+  jobs.push_back(drain(process.errors(), errors, progress, ended.get_token(), nullptr));
   jobs.push_back(await_end(process, watchdog, ended, result));
   if (FileDescriptor socket = process.take_proxy_socket(); socket.is_open()) {
     progress.network = std::make_shared<FileDescriptor>(std::move(socket));
@@ -88,6 +104,7 @@ Async<CommandResult> collect(SandboxedProcess& process, const Command& command, 
   progress.changed.notify_all();
   co_await run_together(std::move(jobs));
   progress.network.reset();
+  progress.input.close();
 
   if (command.end_when_full && output.is_past_limit() && !stop.stop_requested()) {
     result.ending = Ending::output_full;

@@ -10,11 +10,17 @@ class Launcher;
 
 /// What can be seen of a command while it runs.
 struct CommandProgress {
+  /// Tells the watcher, if there is one, what it has not yet been told.
+  void report_news();
+
   bool has_started = false;
   /// A socket in its network, if it has a proxy.
   std::shared_ptr<const FileDescriptor> network;
   OutputCapture output;
   OutputCapture errors;
+  OutputWatcher* watcher = nullptr;
+  /// Open while an interactive command runs.
+  net::Pipe input;
   Signal changed;
 };
 

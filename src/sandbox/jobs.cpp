@@ -18,6 +18,23 @@ bool has_ended(const std::shared_ptr<Job>& job) {
 
 }  // namespace
 
+JobStatus Job::status() const {
+  if (!outcome) {
+    return JobStatus::running;
+  }
+  if (!*outcome) {
+    return JobStatus::failed;
+  }
+  switch ((*outcome)->ending) {
+    case Ending::exited:
+      return JobStatus::exited;
+    case Ending::timed_out:
+      return JobStatus::timed_out;
+    default:
+      return JobStatus::stopped;
+  }
+}
+
 Result<CommandResult> Job::take_new_output() {
   if (!outcome) {
     return CommandResult{

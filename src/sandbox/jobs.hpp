@@ -5,9 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "base/enum_names.hpp"
 #include "sandbox/collect.hpp"
 
 namespace engine::sandbox {
+
+/// `failed` means that the sandbox did, and `exited` goes with any exit code.
+BOOST_DEFINE_ENUM_CLASS(JobStatus, running, exited, timed_out, stopped, failed)
 
 /// A command that goes on after the call that started it.
 struct Job {
@@ -23,6 +27,7 @@ struct Job {
   std::optional<Result<CommandResult>> outcome;
 
   [[nodiscard]] bool is_starting() const { return !progress.has_started && !outcome; }
+  [[nodiscard]] JobStatus status() const;
   /// Returns its status, with the output since the last call.
   Result<CommandResult> take_new_output();
   /// Returns once it has ended.

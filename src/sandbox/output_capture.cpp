@@ -18,10 +18,6 @@ namespace {
 constexpr std::string_view name_pattern = "output-########.txt";
 constexpr std::string_view after_name = "; read it with grep or sed in bash.";
 
-std::string as_text(std::string_view bytes) {
-  return fmt::format("{}", fmt::join(split(to_valid_utf8(bytes), '\0'), "\uFFFD"));
-}
-
 std::string how_to_read_the_rest(const CapturedOutput& output) {
   if (output.saved_bytes == 0) {
     return "To read it all, send the output to a file.";
@@ -34,6 +30,10 @@ std::string how_to_read_the_rest(const CapturedOutput& output) {
 }
 
 }  // namespace
+
+std::string as_text(std::string_view bytes) {
+  return fmt::format("{}", fmt::join(split(to_valid_utf8(bytes), '\0'), "\uFFFD"));
+}
 
 bool is_saved_output_name(std::string_view name) {
   return std::ranges::equal(name, name_pattern, [](unsigned char byte, unsigned char wanted) {
@@ -62,7 +62,24 @@ std::string CapturedOutput::text() const {
                      how_to_read_the_rest(*this), as_text(end));
 }
 
+OutputCapture::OutputCapture(OutputLimit limit, std::optional<SavePlace> place,
+                             const std::optional<Display>& display)
+    : limit_(limit), place_(std::move(place)) {
+  if (display) {
+    screen_.emplace(display->holds_secret);
+  }
+}
+
 void OutputCapture::add(std::string_view bytes) {
+  if (screen_) {
+    keep(screen_->take_scrolled());
+    screen_->add(bytes);
+  } else {
+    keep(bytes);
+  }
+}
+
+void OutputCapture::keep(std::string_view bytes) {
   const bool was_past_limit = is_past_limit();
   total_ += bytes.size();
   if (is_past_limit() && !was_past_limit && place_) {
@@ -79,12 +96,17 @@ void OutputCapture::add(std::string_view bytes) {
 }
 
 bool OutputCapture::contains(std::string_view text) const {
-  return (captured_.head + captured_.tail).contains(text);
+  return (captured_.head + captured_.tail).append(screen_ ? screen_->text() : "").contains(text);
 }
 
 CapturedOutput OutputCapture::take() {
+  if (screen_) {
+    keep(screen_->take_all());
+  }
   trim_tail();
-  return std::exchange(*this, OutputCapture(limit_, place_)).captured_;
+  total_ = 0;
+  file_ = FileDescriptor();
+  return std::exchange(captured_, {});
 }
 
 void OutputCapture::start_saving() {

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "sandbox/command.hpp"
+#include "sandbox/screen.hpp"
 
 namespace engine::sandbox {
 
@@ -12,6 +13,9 @@ struct SavePlace {
   fs::path on_host;
   fs::path inside;
 };
+
+/// Valid UTF-8 without NUL.
+std::string as_text(std::string_view bytes);
 
 bool is_saved_output_name(std::string_view name);
 /// The names of the files that a result's text refers to for the rest of its output.
@@ -23,8 +27,9 @@ class OutputCapture {
   static constexpr std::uint64_t max_saved_bytes = 16U << 20U;
 
   OutputCapture() = default;
-  OutputCapture(OutputLimit limit, std::optional<SavePlace> place)
-      : limit_(limit), place_(std::move(place)) {}
+  /// With a `display`, it keeps what a screen would show of the stream.
+  OutputCapture(OutputLimit limit, std::optional<SavePlace> place,
+                const std::optional<Display>& display = {});
 
   void add(std::string_view bytes);
   [[nodiscard]] bool is_past_limit() const { return total_ > limit_.head + limit_.tail; }
@@ -32,14 +37,18 @@ class OutputCapture {
   [[nodiscard]] bool contains(std::string_view text) const;
   /// Gives what has been added, and starts afresh.
   CapturedOutput take();
+  /// See Screen. There is none without a display.
+  std::string take_news() { return screen_ ? screen_->take_news() : ""; }
 
  private:
+  void keep(std::string_view bytes);
   void start_saving();
   void save(std::string_view bytes);
   void trim_tail();
 
   OutputLimit limit_;
   std::optional<SavePlace> place_;
+  std::optional<Screen> screen_;
   std::uint64_t total_ = 0;
   FileDescriptor file_;
   CapturedOutput captured_;

@@ -100,8 +100,8 @@ Async<Result<CommandResult>> Sandbox::execute(Command command, CommandProgress& 
   Result<CommandResult> result = CommandResult{.ending = Ending::cancelled};
   if (!scope.token().stop_requested()) {
     const auto folders = folders_of(lease);
-    const auto process =
-        co_await launcher_->start(command.launch, folders, std::move(command.input), scope.token());
+    auto input = command.is_interactive ? std::nullopt : std::optional(std::move(command.input));
+    const auto process = co_await launcher_->start(command.launch, folders, std::move(input), scope.token());
     if (process) {
       status_ = command.launch.unconfined ? status_ : working_status();
       result = co_await collect(**process, command, progress, save_place(*launcher_, folders), scope.token());

@@ -130,7 +130,7 @@ class Connection : public Client {
     const CountedRequest counted(open_requests_);
     Response response = problem ? unreadable_request(problem) : co_await router_.respond(request);
     // HTTP/1.0 has no chunks: there, closing the connection ends a stream.
-    const bool is_chunked = response.stream && parser_->get().version() >= 11;
+    const bool is_chunked = response.stream && !response.stream_length && parser_->get().version() >= 11;
     const bool is_reusable =
         !problem && parser_->is_done() && parser_->keep_alive() && parser_->get().version() >= 11;
     parser_.reset();
@@ -216,6 +216,8 @@ class Connection : public Client {
     }
     if (is_chunked) {
       head += "Transfer-Encoding: chunked\r\n";
+    } else if (response.stream_length) {
+      head += fmt::format("Content-Length: {}\r\n", *response.stream_length);
     } else if (!response.stream && response.status != 204) {
       head += fmt::format("Content-Length: {}\r\n", response.body.size());
     }

@@ -83,8 +83,11 @@ Async<ToolOutput> ScriptRunner::run_program(sandbox::Launch launch, json::object
   launch.task_id = context.task_id;
   launch.limits = context.limits;
   launch.writes = context.writes;
-  const auto result =
-      co_await sandbox_.run({.launch = std::move(launch), .input = dump(input) + "\n"}, context.stop);
+  sandbox::Command command{.launch = std::move(launch), .input = dump(input) + "\n"};
+  if (context.display != nullptr) {
+    command.display = *context.display;
+  }
+  const auto result = co_await sandbox_.run(std::move(command), context.stop);
   ToolOutput output = sandbox::to_tool_output(result);
   if (!output.error) {
     output.text = result->output.text();

@@ -1,8 +1,10 @@
 #include "workspace/file_transfer.hpp"
 
 #include <cerrno>
+#include <set>
 #include <system_error>
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <linux/openat2.h>
@@ -21,6 +23,9 @@ ErrorCode code_for(int cause) {
   switch (cause) {
     case ENOENT:
       return ErrorCode::not_found;
+    case ENOTEMPTY:
+    case EBUSY:
+      return ErrorCode::conflict;
     case EACCES:
     case EPERM:
     case EROFS:
@@ -74,6 +79,19 @@ Result<FileDescriptor> create_folders(const fs::path& path) {
   return folder;
 }
 
+EntryType type_of(const struct stat& facts) {
+  switch (facts.st_mode & S_IFMT) {
+    case S_IFREG:
+      return EntryType::file;
+    case S_IFDIR:
+      return EntryType::directory;
+    case S_IFLNK:
+      return EntryType::symlink;
+    default:
+      return EntryType::other;
+  }
+}
+
 }  // namespace
 
 Result<std::shared_ptr<Download>> Download::open(const fs::path& path) {
@@ -86,7 +104,14 @@ Result<std::shared_ptr<Download>> Download::open(const fs::path& path) {
   if (!S_ISREG(facts.st_mode)) {
     return not_a_file(path);
   }
-  return std::make_shared<Download>(std::move(file), facts.st_size);
+  return std::make_shared<Download>(std::move(file), facts.st_size,
+                                    fmt::format("{:x}-{:x}-{:x}.{:x}", facts.st_ino, facts.st_size,
+                                                facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec));
+}
+
+void Download::narrow_to(std::uint64_t first, std::uint64_t count) {
+  lseek(file_.get(), static_cast<off_t>(first), SEEK_SET);
+  unread_ = count;
 }
 
 std::string Download::read_some() {
@@ -145,6 +170,50 @@ Result<> Upload::commit() {
     return failure_at(path_);
   }
   fsync(open_beneath(folder_, ".", O_RDONLY).get());
+  return {};
+}
+
+Result<std::vector<FolderEntry>> list_folder(const fs::path& path, std::size_t limit,
+                                             const std::function<bool(const std::string& name)>& is_wanted) {
+  FileDescriptor folder = open_beneath(top_folder(), "." / path.relative_path(), O_RDONLY | O_DIRECTORY);
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(folder.is_open() ? fdopendir(folder.get()) : nullptr,
+                                                    closedir);
+  if (listing == nullptr) {
+    return failure_at(path);
+  }
+  folder.release();
+  std::set<std::string> names;
+  while (const dirent* entry = readdir(listing.get())) {
+    if (const std::string name = entry->d_name; name != "." && name != ".." && is_wanted(name)) {
+      names.insert(name);
+    }
+    if (names.size() > limit) {
+      names.erase(std::prev(names.end()));
+    }
+  }
+  std::vector<FolderEntry> entries;
+  for (const std::string& name : names) {
+    // One that has gone meanwhile is still listed, since a short page would pass for the last.
+    struct stat facts{};
+    fstatat(dirfd(listing.get()), name.c_str(), &facts, AT_SYMLINK_NOFOLLOW);
+    const EntryType type = type_of(facts);
+    entries.push_back(
+        {name, type, type == EntryType::file ? static_cast<std::uint64_t>(facts.st_size) : 0,
+         from_microseconds((facts.st_mtim.tv_sec * 1'000'000) + (facts.st_mtim.tv_nsec / 1000))});
+  }
+  return entries;
+}
+
+Result<> remove_entry(const fs::path& path) {
+  const FileDescriptor folder =
+      open_beneath(top_folder(), "." / path.parent_path().relative_path(), O_PATH | O_DIRECTORY);
+  const fs::path name = path.filename();
+  const bool is_removed =
+      folder.is_open() && (unlinkat(folder.get(), name.c_str(), 0) == 0 ||
+                           (errno == EISDIR && unlinkat(folder.get(), name.c_str(), AT_REMOVEDIR) == 0));
+  if (!is_removed) {
+    return failure_at(path);
+  }
   return {};
 }
 

@@ -5,9 +5,13 @@
 // Every call may wait for the disk.
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
+#include "base/clock.hpp"
+#include "base/enum_names.hpp"
 #include "base/files.hpp"
 
 namespace engine::workspace {
@@ -17,7 +21,15 @@ class Download {
  public:
   static Result<std::shared_ptr<Download>> open(const fs::path& path);
 
-  Download(FileDescriptor file, std::uint64_t size) : file_(std::move(file)), unread_(size) {}
+  Download(FileDescriptor file, std::uint64_t size, std::string version = "")
+      : file_(std::move(file)), unread_(size), version_(std::move(version)) {}
+
+  /// How many bytes are left to read.
+  [[nodiscard]] std::uint64_t size() const { return unread_; }
+  /// Differs whenever the file has been changed or replaced.
+  [[nodiscard]] const std::string& version() const { return version_; }
+  /// Reads only these bytes. Call it before the first read.
+  void narrow_to(std::uint64_t first, std::uint64_t count);
 
   /// The next part, or "" at the end. Throws if the file has become shorter or cannot be read.
   std::string read_some();
@@ -25,6 +37,7 @@ class Download {
  private:
   FileDescriptor file_;
   std::uint64_t unread_;
+  std::string version_;
 };
 
 /// A draft that takes a file's place when it is committed, and is removed if it never is.
@@ -47,5 +60,22 @@ class Upload {
   std::string draft_name_;
   FileDescriptor draft_;
 };
+
+BOOST_DEFINE_ENUM_CLASS(EntryType, file, directory, symlink, other)
+
+struct FolderEntry {
+  std::string name;
+  EntryType type = EntryType::file;
+  /// 0 for anything but a file.
+  std::uint64_t size = 0;
+  Time modified_at;
+};
+
+/// The first `limit` entries that `is_wanted` takes, in the byte order of their names.
+Result<std::vector<FolderEntry>> list_folder(const fs::path& path, std::size_t limit,
+                                             const std::function<bool(const std::string& name)>& is_wanted);
+
+/// Removes a file, a link itself, or an empty folder. The last part of `path` may be a link.
+Result<> remove_entry(const fs::path& path);
 
 }  // namespace engine::workspace

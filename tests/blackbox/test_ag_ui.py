@@ -348,3 +348,24 @@ def test_a_held_turn_is_cancelled_if_nobody_returns(client, new_engine, fake):
     wait_for(lambda: engine.task(thread.id)["status"] == "idle")
     assert engine.replay(thread.id).finish().phases[-1] == "cancelled"
     assert not (engine.workspace / "note").exists()
+
+
+def calls_held(thread):
+    calls = [each["function"] for message in thread.messages for each in message.get("toolCalls", [])]
+    return [json.loads(function["arguments"]) for function in calls]
+
+
+def test_streamed_calls_end_up_as_those_that_were_made(thread, fake):
+    dropped = Reply(calls=[Call("bash", {"command": "echo this is never run"})], fault=StreamError(after=1))
+    broken = Call("bash", arguments='{"command": "echo broken", oops}')
+    slow = {"command": "echo live; sleep 0.5"}
+    refused = Reply("No.", calls=[Call("bash", {"command": "echo refused"})], stop="refusal")
+    fake.queue(dropped, Reply(calls=[broken, Call("bash", slow)]), refused)
+
+    run = thread.run(user("Go."))
+
+    assert calls_held(thread) == [{}, slow]
+    assert [role for role, _ in thread.shown] == ["user", "assistant", "tool", "tool", "assistant"]
+    assert [each["value"]["chunk"] for each in run.of("CUSTOM") if each["name"] == "tool_output"] == [
+        "live\n"
+    ]

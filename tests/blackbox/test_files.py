@@ -5,6 +5,7 @@ import socket
 import pytest
 
 from blackbox.support.engine import KEY, wait_for
+from blackbox.support.policy import store_rule
 from blackbox.support.replies import bash
 
 
@@ -120,3 +121,97 @@ def test_what_is_not_a_file_is_refused_at_once(engine):
     for path in ["pipe", "pipe/file", "folder", "new/", ".", "loop", "a\0b", "x" * 300]:
         assert (get(engine, path).status_code, put(engine, path).status_code) == (422, 422), path
     assert drafts(engine) == []
+
+
+def listed(engine, **parameters):
+    return engine.http.get("/files/list", params=parameters)
+
+
+def delete(engine, path):
+    return engine.http.delete("/files", params={"path": str(path)})
+
+
+def test_a_download_has_a_length_a_type_and_ranges(engine):
+    put(engine, "Report.PDF", b"0123456789")
+
+    def ranged(text, **headers):
+        response = engine.http.get("/files?path=Report.PDF", headers={"Range": text, **headers})
+        content = response.text if response.is_success else None
+        return response.status_code, response.headers.get("content-range"), content
+
+    headers = engine.http.head("/files?path=Report.PDF").headers
+    assert (headers["content-length"], headers["content-type"]) == ("10", "application/pdf")
+    assert ranged("bytes=2-4") == (206, "bytes 2-4/10", "234")
+    for tail in "bytes=7-", "bytes=-3", "Bytes=7-" + "9" * 30:
+        assert ranged(tail) == (206, "bytes 7-9/10", "789")
+    assert ranged("bytes=-99") == (206, "bytes 0-9/10", "0123456789")
+    for outside_it in "bytes=10-", "bytes=-0", f"bytes={'9' * 30}-":
+        assert ranged(outside_it) == (416, "bytes */10", None)
+    for ignored in "bytes=4-2", "lines=1-2", "bytes=0-1,4-5", "bytes=-":
+        assert ranged(ignored) == (200, None, "0123456789")
+    unchanged = {"If-Range": headers["etag"]}
+    assert ranged("bytes=9-", **unchanged) == (206, "bytes 9-9/10", "9")
+    put(engine, "Report.PDF", b"abcdefghij")
+    assert ranged("bytes=9-", **unchanged) == (200, None, "abcdefghij")
+
+
+def test_a_folder_is_listed_in_pages(engine, outside):
+    put(engine, "a/é.txt", b"12345")
+    (engine.workspace / "a/link").symlink_to(outside)
+    (engine.workspace / "a/folder").mkdir()
+    (engine.workspace / os.fsdecode(b"a/g\xff")).touch()
+    os.utime(engine.workspace / "a/é.txt", (0, 86400))
+
+    first = listed(engine, path="a/", limit=2).json()
+    second = listed(engine, path="a", limit=2, cursor=first["next_cursor"]).json()
+
+    entries = first["entries"] + second["entries"]
+    assert [(entry["name"], entry["type"], entry["size"]) for entry in entries] == [
+        ("folder", "directory", 0),
+        ("g\ufffd", "file", 0),
+        ("link", "symlink", 0),
+        ("é.txt", "file", 5),
+    ]
+    assert (entries[-1]["modified_at"], second["next_cursor"]) == ("1970-01-02T00:00:00.000Z", None)
+    assert [entry["name"] for entry in listed(engine).json()["entries"]] == ["a"]
+    (engine.workspace / ".ssh").mkdir()
+    for path, status in {"a/link": 403, "..": 403, ".ssh": 403, "none": 404, "a/é.txt": 422}.items():
+        assert listed(engine, path=path).status_code == status, path
+
+
+def test_delete_removes_only_what_it_names(engine, outside):
+    for name in "a/file", "a/kept", "b/file":
+        put(engine, name)
+    (engine.workspace / ".env").touch()
+    (engine.workspace / "out").symlink_to(outside)
+    (engine.workspace / "link").symlink_to("a/kept")
+
+    refused = {
+        "a": 409,
+        "out/file": 403,
+        ".env": 403,
+        engine.workspace: 403,
+        ".": 422,
+        "a/..": 422,
+        "no": 404,
+    }
+    for path, status in refused.items():
+        assert delete(engine, path).status_code == status, path
+    for path in "a/file", "link", "out/", "b/file", "b/":
+        assert delete(engine, path).json() == {"status": "deleted", "path": str(engine.workspace / path)}
+
+    assert sorted(path.name for path in engine.workspace.rglob("*")) == [".env", "a", "kept"]
+    assert (outside / "file").read_text() == "private"
+
+
+def test_listing_and_deleting_obey_deny_rules(engine):
+    for name in "private/file", "notes/hidden", "notes/fixed":
+        put(engine, name)
+    for rule in "Read(./private/**)", "Read(./notes/hidden)", "Edit(./notes/fixed)":
+        store_rule(engine, "deny", rule).raise_for_status()
+
+    assert "file" not in [entry["name"] for entry in listed(engine, path="private").json().get("entries", [])]
+    assert [entry["name"] for entry in listed(engine, path="notes").json()["entries"]] == ["fixed"]
+    for name in "private/file", "notes/hidden", "notes/fixed":
+        assert delete(engine, name).status_code == 403
+        assert (engine.workspace / name).exists()

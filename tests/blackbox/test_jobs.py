@@ -6,8 +6,9 @@ import uuid
 import pytest
 
 from blackbox.support.engine import wait_for
+from blackbox.support.policy import command, on, outcome_of, store_rule, write_hooks
 from blackbox.support.processes import processes_with
-from blackbox.support.replies import until_exists
+from blackbox.support.replies import call, until_exists
 from blackbox.support.tools import Tools
 from fakes.provider import Call, Reply
 from fakes.web import Page
@@ -152,3 +153,61 @@ def test_a_job_gets_permission_while_the_job_tool_waits_and_keeps_it(new_engine,
 
 def test_a_job_that_cannot_be_named_is_an_error(tools):
     assert tools.result("job", action="stop")["error"] == "invalid_input: stop needs the job's `id`"
+
+
+def test_a_client_lists_jobs_and_stops_one(tools):
+    http = tools.engine.http
+    job, marker = start_endless_job(tools)
+    other = tools.start_job(until_exists("go") + "; exit 3 # password=tr0ub4dor3")
+
+    stopped = http.delete(f"/tasks/task/jobs/{job}").raise_for_status().json()
+
+    assert stopped == {"id": job, "command": "bash endless.sh", "status": "stopped", "exit_code": None}
+    assert not processes_with(marker)
+    first, second = http.get("/tasks/task/jobs").json()
+    assert (first, second["status"]) == (stopped, "running") and "tr0ub4dor3" not in second["command"]
+    (tools.engine.workspace / "go").touch()
+    wait_for(lambda: http.get("/tasks/task/jobs").json()[1]["exit_code"] == 3)
+    assert http.delete(f"/tasks/task/jobs/{other}").json()["status"] == "exited"
+    tools.fake.queue("Hello.")
+    tools.engine.turn("hi", "second").completed()
+    assert http.get("/tasks/second/jobs").json() == []
+    assert http.delete(f"/tasks/second/jobs/{job}").status_code == 404
+    assert http.get("/tasks/none/jobs").status_code == 404
+
+
+def test_the_agent_writes_to_an_interactive_job(tools):
+    job = tools.start_job("python3 -qiu 2>/dev/null", interactive=True)
+    for line in "x = 6", "print(x * 7)\n":
+        assert "error" not in tools.result("bash", command=line, to_job=job)
+    assert tools.result("job", action="output", id=job, until="42\n")["output"] == "42\n[running]"
+    assert tools.result("job", action="close_input", id=job, wait_seconds=60)["output"] == "[exit code 0]"
+
+    for closed in job, tools.start_job(until_exists("go")), "job-none":
+        assert tools.result("bash", command="1", to_job=closed)["error"].startswith("not_found")
+
+
+def test_input_to_a_shell_meets_the_policy_the_rules_and_the_hooks(new_engine, fake, catalog):
+    write_hooks(catalog, PreToolUse=on(command("! grep -q forbidden || exit 2"), matcher="Bash"))
+    engine = new_engine(CATALOG_DIR=catalog).start()
+    (engine.workspace / "build").mkdir()
+    fake.queue(call("bash", command="bash", interactive=True), "Done.")
+    started = engine.turn("go", preapproved=["bash"]).completed().results[0]
+    job = re.search(r"job-\w+", started["output"])[0]
+    store_rule(engine, "deny", "Bash(touch *)").raise_for_status()
+
+    def outcome(text, task_id="task"):
+        return outcome_of(engine, fake, call("bash", command=text, to_job=job), task_id)
+
+    assert outcome("rm -rf build") == "asked"
+    assert outcome("touch made") == "denied"
+    assert outcome("echo forbidden > made") == "denied"
+    assert outcome("verb=touch") == "ran"
+    assert outcome("$verb made") == "denied"
+    outcome("echo > made", "another-task")
+    assert outcome("echo > allowed") == "ran"
+    wait_for((engine.workspace / "allowed").exists)
+    assert sorted(path.name for path in engine.workspace.iterdir()) == ["allowed", "build"]
+
+    store_rule(engine, "deny", "Read(./allowed)").raise_for_status()
+    assert outcome("python3 script.py") == "denied"

@@ -78,3 +78,23 @@ def test_the_plan_survives_compaction(new_engine, fake):
 
     assert "summary" in [event["strategy"] for event in events.of("compaction_event")]
     assert "[x] Locate the fault" in fake.requests[-1].text
+
+
+def test_the_agent_writes_and_revises_its_own_plan_without_a_planner(engine, fake):
+    fake.queue(
+        call("plan", goals=["Look", "Mend\n2. it"], done=[1]),
+        call("plan", goals=["Ask", "Look", "Mend 2. it"]),
+        call("plan", goals=["Too long " * 40]),
+        call("plan", goals=["One"], done=[2]),
+        call("plan", done=[3]),
+        "Done.",
+    )
+    events = engine.turn("go", direct=True).completed()
+
+    assert {request.model for request in fake.requests} == {"fake-model"}
+    assert [statuses(update) for update in events.of("plan_update")] == [
+        ["done", "pending"],
+        ["pending", "done", "pending"],
+        ["pending", "done", "done"],
+    ]
+    assert events.results[-1]["output"] == "1. [ ] Ask\n2. [x] Look\n3. [x] Mend 2. it\n"

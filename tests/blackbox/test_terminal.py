@@ -10,6 +10,7 @@ import threading
 import pytest
 
 from blackbox.support.engine import BINARY, PATIENCE, wait_for
+from blackbox.support.replies import until_exists
 from fakes.provider import Call, Cut, Gate, HttpError, Reply
 
 REMOVE = Reply(calls=[Call("bash", {"command": "rm -rf old"})])
@@ -138,10 +139,12 @@ def test_questions_take_a_line_each_and_none_hangs(engine, fake, tmp_path):
 
 
 def test_control_characters_never_reach_the_terminal(engine, fake):
-    fake.queue(Reply(calls=[Call("bash", {"command": r"printf 'a\033[2Jb'"})]), "\x1b]0;title\x07\u009b1m")
+    fake.queue(
+        Reply(calls=[Call("bash", {"command": r"printf '\033[2Ja\016b'"})]), "\x1b]0;title\x07\u009b1m"
+    )
     result = run(engine, "ask", "Go")
     assert result.stdout == "\\x1B]0;title\\x07\\u{009B}1m\n"
-    assert "a\\x1B[2Jb" in result.stderr
+    assert "a\\x0Eb" in result.stderr
 
 
 def test_marks_are_escaped_only_on_a_terminal(engine, fake, terminal):
@@ -267,3 +270,13 @@ def test_each_failure_says_what_is_wrong(engine, fake, command):
         silent.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{silent.getsockname()[1]}"
         assert f"no Engine is listening at {url}\n  Start one with `engine serve`" in failure("--url", url)
+
+
+def test_a_running_commands_output_is_shown_and_its_progress_is_redrawn(engine, fake, terminal):
+    command = rf"printf '\033[31m%s%%' 10; {until_exists('go')}; printf '\r%s%%\n' 99"
+    fake.queue(Reply(calls=[Call("bash", {"command": command})]), "Done.")
+    client = terminal(engine, "ask", "go")
+    client.expect("  | 10%")
+    (engine.workspace / "go").touch()
+    client.expect("\r\x1b[K  | 99%")
+    assert client.status() == 0 and b"\x1b[31m" not in client.screen

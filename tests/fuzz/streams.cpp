@@ -35,6 +35,9 @@ std::optional<std::string> reply_in(llm::Wire wire, const Parts& parts) {
   const auto reply = decoder->finish();
   bool is_in_block = false;
   for (const llm::ReplyPiece& piece : decoder->take_pieces()) {
+    if (std::holds_alternative<llm::CallDelta>(piece)) {
+      continue;
+    }
     require(is_in_block != std::holds_alternative<event::BlockStarted>(piece), "blocks do not interleave");
     is_in_block = !std::holds_alternative<event::BlockStopped>(piece);
     const auto* delta = std::get_if<llm::ReplyDelta>(&piece);

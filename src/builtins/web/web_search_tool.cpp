@@ -21,6 +21,9 @@ constexpr std::string_view schema = R"({
   "required": ["query"]
 })";
 
+constexpr const char* no_provider =
+    "web search is not set up. Whoever runs the Engine must set BRAVE_API_KEY, TAVILY_API_KEY or SEARXNG_URL";
+
 constexpr std::int64_t default_count = 8;
 constexpr int max_retries = 3;
 constexpr std::size_t max_answer = std::size_t{2} << 20;
@@ -28,15 +31,11 @@ constexpr std::size_t max_answer = std::size_t{2} << 20;
 class WebSearchTool : public tools::ReplayableTool {
  public:
   explicit WebSearchTool(WebServices& services)
-      : ReplayableTool({"web_search", description, parse_stored_json(schema).as_object()}),
+      : ReplayableTool({"web_search", description, parse_stored_json(schema).as_object()},
+                       {.missing_setup = services.settings.search.empty() ? no_provider : ""}),
         services_(services) {}
 
   Async<ToolOutput> run(json::object input, tools::CallContext context) override {
-    if (services_.settings.search.empty()) {
-      co_return tool_failure(Reason::unavailable,
-                             "web search is not set up. Whoever runs the Engine must set "
-                             "BRAVE_API_KEY, TAVILY_API_KEY or SEARXNG_URL");
-    }
     const auto count = static_cast<std::size_t>(integer_at(input, "count").value_or(default_count));
     std::vector<std::string> failures;
     for (const SearchEndpoint& endpoint : services_.settings.search) {

@@ -29,6 +29,19 @@ Destination destination_of_output() {
                                                                        : Destination::pipe;
 }
 
+std::string coloured(const Output& output) {
+  switch (output.style) {
+    case Style::added:
+      return "\x1B[32m" + output.text + "\x1B[39m";
+    case Style::removed:
+      return "\x1B[31m" + output.text + "\x1B[39m";
+    case Style::hunk:
+      return "\x1B[36m" + output.text + "\x1B[39m";
+    default:
+      return output.channel == Channel::note ? "\x1B[2m" + output.text + "\x1B[22m" : output.text;
+  }
+}
+
 }  // namespace
 
 namespace asio = boost::asio;
@@ -52,14 +65,17 @@ Console::Console(const Executor& executor)
     : sources_(std::make_unique<Sources>(executor)),
       input_is_terminal_(isatty(STDIN_FILENO) == 1),
       destination_(destination_of_output()),
-      dims_notes_(isatty(STDERR_FILENO) == 1 && std::getenv("NO_COLOR") == nullptr) {}
+      can_redraw_(isatty(STDERR_FILENO) == 1),
+      has_colours_(can_redraw_ && std::getenv("NO_COLOR") == nullptr) {}
 
 Console::~Console() = default;
 
 void Console::print(const Output& output) {
   std::FILE* stream = output.channel == Channel::answer ? stdout : stderr;
-  const bool dim = dims_notes_ && output.channel == Channel::note;
-  const std::string text = dim ? "\x1B[2m" + output.text + "\x1B[22m" : output.text;
+  std::string text = has_colours_ ? coloured(output) : output.text;
+  if (output.style == Style::redrawn) {
+    text.insert(0, can_redraw_ ? "\r\x1B[K" : "\n");
+  }
   if (std::fwrite(text.data(), 1, text.size(), stream) != text.size() || std::fflush(stream) != 0) {
     lost_output_ = lost_output_ || stream == stdout;
   }

@@ -41,7 +41,8 @@ class Console {
   std::unique_ptr<Sources> sources_;
   bool input_is_terminal_;
   Destination destination_;
-  bool dims_notes_;
+  bool can_redraw_;
+  bool has_colours_;
   std::string unread_;
   bool input_ended_ = false;
   bool lost_output_ = false;

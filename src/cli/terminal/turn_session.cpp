@@ -145,6 +145,7 @@ Async<> TurnSession::answer_requests() {
 Async<std::optional<std::string>> TurnSession::ask_user(json::object request) {
   console_.drop_typed_ahead();
   const std::shared_ptr<void> hidden = is_secret(request) ? Console::hide_typing() : nullptr;
+  view_.show_diff_of(request);
   view_.prompt(prompt_for(request));
   update();
   const auto line = co_await console_.read_line(asking_.get_token());

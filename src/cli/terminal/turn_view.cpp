@@ -1,5 +1,6 @@
 #include "cli/terminal/turn_view.hpp"
 
+#include <limits>
 #include <utility>
 
 #include <fmt/format.h>
@@ -8,6 +9,25 @@
 #include "cli/terminal/requests.hpp"
 
 namespace engine::cli::terminal {
+namespace {
+
+constexpr std::size_t max_result_diff_lines = 60;
+
+std::string_view indent_of(const json::object& event) {
+  return string_at(event, "parent_tool_call_id").empty() ? "" : "    ";
+}
+
+Style style_of(std::string_view diff_line) {
+  if (diff_line.starts_with("@@")) {
+    return Style::hunk;
+  }
+  if (diff_line.starts_with('+')) {
+    return Style::added;
+  }
+  return diff_line.starts_with('-') ? Style::removed : Style::plain;
+}
+
+}  // namespace
 
 void TurnView::show(const json::object& event) {
   const std::string_view type = string_at(event, "type");
@@ -24,6 +44,8 @@ void TurnView::show(const json::object& event) {
     end_reply();
   } else if (type == "tool_call" || type == "tool_result") {
     show_tool_event(type, event);
+  } else if (type == "tool_output") {
+    show_output(event);
   } else if (type == "hitl_request") {
     request_ = event;
   } else if (type == "hitl_resolved") {
@@ -84,7 +106,7 @@ void TurnView::show_verdict(const json::object& event) {
 
 void TurnView::show_tool_event(std::string_view type, const json::object& event) {
   end_reply();
-  const std::string_view indent = string_at(event, "parent_tool_call_id").empty() ? "" : "    ";
+  const std::string_view indent = indent_of(event);
   const std::string_view error = string_at(event, "error");
   if (type == "tool_call") {
     say(Channel::note, fmt::format("{}* {} {}", indent, in_brief(string_at(event, "tool")),
@@ -94,6 +116,55 @@ void TurnView::show_tool_event(std::string_view type, const json::object& event)
     say(Channel::note, fmt::format("{}  -> {}", indent, output.empty() ? "done" : output));
   } else {
     say(Channel::note, fmt::format("{}  -> failed: {}", indent, in_brief(error)));
+  }
+  show_diff(Channel::note, string_at(event, "diff"), max_result_diff_lines);
+}
+
+/// Every line gets a margin, so that a command cannot imitate a prompt of the client's.
+void TurnView::show_output(const json::object& event) {
+  const std::string source =
+      fmt::format("{} {}", string_at(event, "tool_call_id"), string_at(event, "stream"));
+  const std::string margin = fmt::format("{}  | ", indent_of(event));
+  if (open_output_ != source) {
+    end_line();
+  }
+  std::string_view rest = string_at(event, "chunk");
+  while (!rest.empty()) {
+    const std::size_t line_end = rest.find('\n');
+    std::string_view line = rest.substr(0, line_end);
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    const bool is_redrawn = open_line_ && line.contains('\r');
+    line.remove_prefix(line.rfind('\r') + 1);
+    write(Channel::note,
+          fmt::format("{}{}{}", !open_line_ || is_redrawn ? margin : "", in_full(line, ""),
+                      line_end == std::string_view::npos ? "" : "\n"),
+          is_redrawn ? Style::redrawn : Style::plain);
+  }
+  open_output_ = source;
+  if (flag_at(event, "truncated")) {
+    say(Channel::note, "[the rest of this output is not shown]");
+  }
+}
+
+void TurnView::show_diff_of(const json::object& request) {
+  show_diff(Channel::alert, string_at(request, "diff"), std::numeric_limits<std::size_t>::max());
+}
+
+void TurnView::show_diff(Channel channel, std::string_view diff, std::size_t max_lines) {
+  if (diff.empty()) {
+    return;
+  }
+  end_line();
+  const std::string safe = in_full(diff, "");
+  std::vector<std::string_view> lines = split(safe, '\n');
+  if (lines.back().empty()) {
+    lines.pop_back();
+  }
+  for (std::size_t index = 0; index < std::min(lines.size(), max_lines); ++index) {
+    write(channel, fmt::format("    {}\n", lines[index]), style_of(lines[index]));
+  }
+  if (lines.size() > max_lines) {
+    say(channel, fmt::format("    [{} more lines]", lines.size() - max_lines));
   }
 }
 
@@ -151,7 +222,7 @@ void TurnView::discard_reply() {
   }
 }
 
-void TurnView::write(Channel channel, std::string text) {
+void TurnView::write(Channel channel, std::string text, Style style) {
   if (text.empty()) {
     return;
   }
@@ -159,7 +230,8 @@ void TurnView::write(Channel channel, std::string text) {
     end_line();
   }
   open_line_ = text.ends_with('\n') ? std::nullopt : std::optional(channel);
-  output_.push_back({channel, std::move(text)});
+  open_output_.clear();
+  output_.push_back({channel, std::move(text), style});
 }
 
 void TurnView::end_line() {

@@ -22,6 +22,8 @@ class TurnView {
   void show(const json::object& event);
   /// A line from the client itself. `text` is escaped.
   void say(Channel channel, std::string_view text);
+  /// In full, for a request. It prints nothing if the request has no diff.
+  void show_diff_of(const json::object& request);
   /// Leaves the line open for the user's answer.
   void prompt(std::string text);
   /// Ends that line with an answer that did not come from a terminal.
@@ -43,17 +45,21 @@ class TurnView {
   /// Of a hook or an outcome.
   void show_verdict(const json::object& event);
   void show_tool_event(std::string_view type, const json::object& event);
+  void show_output(const json::object& event);
+  void show_diff(Channel channel, std::string_view diff, std::size_t max_lines);
   void add_to_answer(std::string text);
   void end_block();
   void end_reply();
   void discard_reply();
-  void write(Channel channel, std::string text);
+  void write(Channel channel, std::string text, Style style = Style::plain);
   void end_line();
 
   bool live_;
   std::vector<Output> output_;
   /// The channel whose last line has no end yet.
   std::optional<Channel> open_line_;
+  /// The call and the stream that the open line comes from, if it is a command's output.
+  std::string open_output_;
   SafeStream answer_;
   SafeStream thinking_;
   std::string unprinted_reply_;

@@ -41,6 +41,25 @@ bool is_in_history(std::string_view id, const ModelRequest& request) {
       request.messages, [&](const auto& message) { return std::ranges::any_of(message->content, has_id); });
 }
 
+/// `id`, or a new one if that is empty or taken. It joins `taken`.
+std::string unique_id(std::string id, std::set<std::string>& taken, const ModelRequest& request) {
+  if (id.empty() || taken.contains(id) || is_in_history(id, request)) {
+    id = "call_" + to_hex(random_bytes(generated_id_bytes));
+  }
+  taken.insert(id);
+  return id;
+}
+
+/// The tool's schema if its properties go under aliases for Claude, and otherwise null.
+const json::object* aliased_schema(std::string_view name, const ModelRequest& request) {
+  for (const auto& tool : request.tools) {
+    if (tool->name == name && has_unportable_property(tool->input_schema)) {
+      return &tool->input_schema;
+    }
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 std::string with_digest(const std::string& alias, std::string_view name) {
@@ -88,6 +107,45 @@ std::string derived_call_id(std::string_view id) {
   return "call_" + to_hex(sha256(id).substr(0, generated_id_bytes));
 }
 
+const StreamedCalls::Call& StreamedCalls::call_of(const CallDelta& delta) {
+  const auto [found, is_new] = by_block_.try_emplace(delta.block_index);
+  Call& call = found->second;
+  if (is_new) {
+    call.id = unique_id(delta.call_id, ids_, request_);
+    call.tool = ToolAliases(request_.tools).name_of(delta.tool);
+    call.is_hidden = is_claude_ && aliased_schema(call.tool, request_) != nullptr;
+  }
+  return call;
+}
+
+void StreamedCalls::name(std::vector<ReplyPiece>& pieces) {
+  for (ReplyPiece& piece : pieces) {
+    if (auto* delta = std::get_if<CallDelta>(&piece)) {
+      const Call& call = call_of(*delta);
+      delta->call_id = call.id;
+      delta->tool = call.tool;
+    }
+  }
+  std::erase_if(pieces, [this](const ReplyPiece& piece) {
+    const auto* delta = std::get_if<CallDelta>(&piece);
+    return delta != nullptr && call_of(*delta).is_hidden;
+  });
+}
+
+void StreamedCalls::apply_ids(Reply& reply) const {
+  for (std::size_t index = 0; index < reply.content.size(); ++index) {
+    auto* call = std::get_if<ToolCall>(&reply.content[index]);
+    if (call == nullptr) {
+      continue;
+    }
+    if (const auto streamed = by_block_.find(index); streamed != by_block_.end()) {
+      call->id = streamed->second.id;
+    } else if (ids_.contains(call->id)) {
+      call->id.clear();
+    }
+  }
+}
+
 void normalise_calls(Reply& reply, const ModelRequest& request, bool is_claude) {
   const ToolAliases aliases(request.tools);
   std::set<std::string> ids;
@@ -97,14 +155,10 @@ void normalise_calls(Reply& reply, const ModelRequest& request, bool is_claude) 
       continue;
     }
     call->name = aliases.name_of(call->name);
-    for (const auto& tool : request.tools) {
-      if (is_claude && tool->name == call->name && has_unportable_property(tool->input_schema)) {
-        call->input = with_real_names(call->input, tool->input_schema);
-      }
+    if (const json::object* schema = is_claude ? aliased_schema(call->name, request) : nullptr) {
+      call->input = with_real_names(call->input, *schema);
     }
-    if (call->id.empty() || !ids.insert(call->id).second || is_in_history(call->id, request)) {
-      call->id = "call_" + to_hex(random_bytes(generated_id_bytes));
-    }
+    call->id = unique_id(std::move(call->id), ids, request);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -34,6 +35,32 @@ bool is_portable_call_id(std::string_view id);
 bool fits_as_call_id(std::string_view id);
 /// A portable id that depends on `id` alone.
 std::string derived_call_id(std::string_view id);
+
+/// Settles the id and the tool of a call at its first delta, so that observers see those that it will have.
+class StreamedCalls {
+ public:
+  /// `request` must outlive it.
+  StreamedCalls(const ModelRequest& request, bool is_claude) : request_(request), is_claude_(is_claude) {}
+
+  /// It removes the deltas of a call whose properties go under aliases, since they are not its real input.
+  void name(std::vector<ReplyPiece>& pieces);
+  /// Gives the reply's calls the ids that their deltas had. Call it before `normalise_calls`.
+  void apply_ids(Reply& reply) const;
+
+ private:
+  struct Call {
+    std::string id;
+    std::string tool;
+    bool is_hidden = false;
+  };
+
+  const Call& call_of(const CallDelta& delta);
+
+  const ModelRequest& request_;
+  bool is_claude_;
+  std::map<std::size_t, Call> by_block_;
+  std::set<std::string> ids_;
+};
 
 /// Gives the reply's calls the real names of their tools and, for Claude, of their properties. Empty or
 /// repeated ids are replaced.

@@ -57,8 +57,14 @@ void ReplyBuilder::append(BlockType type, std::string_view text) {
 }
 
 void ReplyBuilder::append_arguments(std::size_t index, std::string_view fragment) {
-  drafts_.at(index).text += fragment;
+  Draft& draft = drafts_.at(index);
+  draft.text += fragment;
   bytes_ += fragment.size();
+  // Some servers name the tool after its first arguments.
+  if (!draft.tool.empty() && draft.shown < draft.text.size()) {
+    pieces_.emplace_back(CallDelta{index, draft.call_id, draft.tool, draft.text.substr(draft.shown)});
+    draft.shown = draft.text.size();
+  }
 }
 
 std::vector<ReplyPiece> ReplyBuilder::take_pieces() {

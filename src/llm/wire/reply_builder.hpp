@@ -19,6 +19,8 @@ class ReplyBuilder {
     std::string call_id;
     std::string tool;
     json::object opaque;
+    /// How much of a call's arguments has gone into pieces.
+    std::size_t shown = 0;
   };
 
   /// Closes the open block and returns the new one's index.

@@ -75,6 +75,9 @@ class ResponsesDecoder : public StreamDecoder {
       draft.opaque["encrypted_content"] = encrypted;
     }
     if (const std::string_view arguments = string_at(item, "arguments"); !arguments.empty()) {
+      if (arguments.starts_with(draft.text)) {
+        builder().append_arguments(at, arguments.substr(draft.text.size()));
+      }
       draft.text = arguments;
     }
     if (draft.type == BlockType::text && draft.text.empty()) {

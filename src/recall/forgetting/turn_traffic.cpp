@@ -50,10 +50,22 @@ class EventWalk {
   void run(const std::vector<Envelope*>& events) {
     for (Envelope* envelope : events) {
       advance(*envelope);
+      parent_call_id_ = envelope->parent_call_id;
       std::visit([&](auto& kind) { visit(kind, envelope->event); }, envelope->event);
     }
     for (const auto& [name, stream] : streams_) {
       journal::censor_deltas(stream.deltas, cutter_for(target_, stream.exposure, Author::model));
+    }
+    for (const auto& [name, input] : inputs_) {
+      if (input.exposure.turn == Exposure::Turn::forgotten) {
+        std::ranges::for_each(input.deltas, &std::string::clear);
+      } else {
+        journal::censor_input_deltas(input.deltas, cutter_for(target_, input.exposure, Author::model));
+      }
+    }
+    // These calls have no result yet.
+    for (const auto& [name, output] : outputs_) {
+      journal::censor_deltas(output.deltas, cutter_for(target_, output.exposure, Author::tool));
     }
   }
 
@@ -104,6 +116,16 @@ class EventWalk {
     streams_.try_emplace(name, current_).first->second.deltas.push_back(&delta.text.value);
   }
 
+  void visit(event::ToolInputDelta& delta, Event& /*event*/) {
+    const std::pair name(delta.message_id, delta.tool_call_id);
+    inputs_.try_emplace(name, current_).first->second.deltas.push_back(&delta.partial_json.value);
+  }
+
+  void visit(event::ToolOutputChunk& output, Event& /*event*/) {
+    const std::tuple name(parent_call_id_, output.tool_call_id, output.stream);
+    outputs_.try_emplace(name, current_).first->second.deltas.push_back(&output.chunk.value);
+  }
+
   void visit(event::MemoryRetrieved& retrieved, Event& /*event*/) {
     changes_.recalled_copies.merge(update_recalled_items(target_, retrieved.items.value.as_array()));
   }
@@ -133,10 +155,16 @@ class EventWalk {
       current_.has_seen = current_.has_seen || !ids.empty();
       changes_.recalled_copies.merge(ids);
     }
+    const Author author = result_authors_.try_emplace(result.tool_call_id, Author::tool).first->second;
     if (!output.starts_with(memory_block_start)) {
       conversation_.outputs.add_named_in(output, current_);
-      const Author author = result_authors_.try_emplace(result.tool_call_id, Author::tool).first->second;
       journal::censor_event(event, cutter_for(target_, current_, author));
+    }
+    // A call's live output loses what its result would.
+    for (const auto stream : {event::OutputStream::stdout, event::OutputStream::stderr}) {
+      if (const auto live = outputs_.extract({parent_call_id_, result.tool_call_id, stream})) {
+        journal::censor_deltas(live.mapped().deltas, cutter_for(target_, current_, author));
+      }
     }
   }
 
@@ -177,11 +205,16 @@ class EventWalk {
   std::map<std::string, TurnMessages> turns_;
 
   std::string turn_id_;
+  std::string parent_call_id_;
   const Exposure* position_ = nullptr;
   Exposure current_;
   std::map<std::string, Author> result_authors_;
   /// By message id and type of delta.
   std::map<std::pair<std::string, std::size_t>, Stream> streams_;
+  /// By message id and call id.
+  std::map<std::pair<std::string, std::string>, Stream> inputs_;
+  /// By the ids of the sub-agent's call, if any, and of the call itself.
+  std::map<std::tuple<std::string, std::string, event::OutputStream>, Stream> outputs_;
 };
 
 /// Returns whether the member is there and has changed.

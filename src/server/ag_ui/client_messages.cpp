@@ -1,6 +1,7 @@
 #include "server/ag_ui/client_messages.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace engine::server::ag_ui {
 namespace {
@@ -14,14 +15,14 @@ void append_text(json::object& message, std::string_view delta) {
   (content.is_string() ? content.get_string() : content.emplace_string()).append(delta);
 }
 
-void add_call(json::object& message, const json::object& start, std::string_view arguments) {
+void add_call(json::object& message, const json::object& start) {
   json::value& member = message["toolCalls"];
   json::array& calls = member.is_array() ? member.get_array() : member.emplace_array();
   const std::string_view id = string_at(start, "toolCallId");
   if (std::ranges::none_of(calls, [&](const json::value& call) { return text_at(call, "id") == id; })) {
     calls.push_back({{"id", id},
                      {"type", "function"},
-                     {"function", {{"name", string_at(start, "toolCallName")}, {"arguments", arguments}}}});
+                     {"function", {{"name", string_at(start, "toolCallName")}, {"arguments", ""}}}});
   }
 }
 
@@ -35,10 +36,12 @@ void ClientMessages::apply(const json::object& event) {
   } else if (type == "REASONING_MESSAGE_CONTENT") {
     append_text(message(id, "reasoning", event), string_at(event, "delta"));
   } else if (type == "TOOL_CALL_START") {
-    call_start_ = event;
+    add_call(message(string_at(event, "parentMessageId"), "assistant", event), event);
+    set_arguments(string_at(event, "toolCallId"), "");
   } else if (type == "TOOL_CALL_ARGS") {
-    add_call(message(string_at(call_start_, "parentMessageId"), "assistant", event), call_start_,
-             string_at(event, "delta"));
+    if (json::string* arguments = arguments_of(string_at(event, "toolCallId"))) {
+      arguments->append(string_at(event, "delta"));
+    }
   } else if (type == "TOOL_CALL_RESULT") {
     json::object& result = message(id, "tool", event);
     result["toolCallId"] = event.at("toolCallId");
@@ -60,6 +63,45 @@ bool ClientMessages::drop_from(std::string_view reply_id) {
   };
   messages_.erase(std::remove_if(first, messages_.end(), is_agents), messages_.end());
   return true;
+}
+
+void ClientMessages::set_arguments(std::string_view call_id, std::string_view text) {
+  if (json::string* arguments = arguments_of(call_id)) {
+    *arguments = text;
+  }
+}
+
+void ClientMessages::drop_call(std::string_view call_id) {
+  const auto [holder, call] = find_call(call_id);
+  if (call == nullptr) {
+    return;
+  }
+  json::array& calls = holder->at("toolCalls").as_array();
+  calls.erase(call);
+  if (calls.empty() && text_at(*holder, "content").empty()) {
+    messages_.erase(holder);
+  }
+}
+
+std::pair<json::value*, json::value*> ClientMessages::find_call(std::string_view call_id) {
+  for (json::value& held : std::views::reverse(messages_)) {
+    if (array_at(object_or_empty(held), "toolCalls").empty()) {
+      continue;
+    }
+    for (json::value& call : held.at("toolCalls").as_array()) {
+      if (text_at(call, "id") == call_id) {
+        return {&held, &call};
+      }
+    }
+  }
+  return {};
+}
+
+json::string* ClientMessages::arguments_of(std::string_view call_id) {
+  json::value* call = find_call(call_id).second;
+  json::error_code absent;
+  json::value* arguments = call != nullptr ? call->find_pointer("/function/arguments", absent) : nullptr;
+  return arguments != nullptr ? arguments->if_string() : nullptr;
 }
 
 bool ClientMessages::has_result_of(std::string_view call_id) const {

@@ -19,12 +19,18 @@ class ClientMessages {
   [[nodiscard]] bool has_result_of(std::string_view call_id) const;
   [[nodiscard]] const json::array& all() const { return messages_; }
 
+  void set_arguments(std::string_view call_id, std::string_view text);
+  /// Its message goes too, if that holds nothing else.
+  void drop_call(std::string_view call_id);
+
  private:
+  /// The newest call with that id, after the message that holds it. Both are null if there is none.
+  std::pair<json::value*, json::value*> find_call(std::string_view call_id);
+  json::string* arguments_of(std::string_view call_id);
   json::object& message(std::string_view id, std::string_view role, const json::object& event);
 
   json::array messages_;
   /// The call whose arguments come next, and the reply that makes it.
-  json::object call_start_;
 };
 
 /// The id of the message that holds a reply's reasoning.

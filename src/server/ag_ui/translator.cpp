@@ -30,6 +30,9 @@ json::object interrupt_for(const event::RequestRaised& request) {
   if (request.suggested_rule) {
     metadata["suggested_rule"] = request.suggested_rule->value;
   }
+  if (request.diff) {
+    metadata["diff"] = request.diff->value;
+  }
   return {{"id", request.request_id},
           {"reason", request.kind == QuestionKind::permission ? "tool_call" : "input_required"},
           {"message", request.question.value},
@@ -121,15 +124,19 @@ void Translator::send_as_custom() {
                              {"value", journal::to_json(*current_, run_.thread_id)}}));
 }
 
+void Translator::begin_reply(const std::string& reply_id) {
+  if (reply_id != streaming_reply_) {
+    // If the run is repeated after a lost connection, the client already has part of this reply.
+    retract(reply_id);
+    streaming_reply_ = reply_id;
+  }
+}
+
 void Translator::add_delta(const event::Delta& delta, bool is_reasoning) {
   if (is_muted_) {
     return;
   }
-  if (delta.message_id != streaming_reply_) {
-    // If the run is repeated after a lost connection, the client already has part of this reply.
-    retract(delta.message_id);
-    streaming_reply_ = delta.message_id;
-  }
+  begin_reply(delta.message_id);
   const std::string id = is_reasoning ? reasoning_id(streaming_reply_) : streaming_reply_;
   if (open_block_ == OpenBlock::none && is_reasoning) {
     send("REASONING_START", single("messageId", id));
@@ -153,10 +160,19 @@ void Translator::close_block() {
   open_block_ = OpenBlock::none;
 }
 
+bool Translator::drop_unfinished_calls() {
+  for (const auto& [id, arguments] : unfinished_calls_) {
+    send("TOOL_CALL_END", single("toolCallId", id));
+    client_messages_.drop_call(id);
+  }
+  return !std::exchange(unfinished_calls_, {}).empty();
+}
+
 void Translator::retract(std::string_view reply_id) {
   close_block();
   streaming_reply_.clear();
-  if (!is_muted_ && client_messages_.drop_from(reply_id)) {
+  const bool had_calls = drop_unfinished_calls();
+  if (!is_muted_ && (client_messages_.drop_from(reply_id) || had_calls)) {
     send("MESSAGES_SNAPSHOT", single("messages", client_messages_.all()));
   }
 }
@@ -169,9 +185,32 @@ void Translator::translate(const event::ModelUsed& used) {
   usage_by_model_[used.model] += used;
 }
 
+void Translator::translate(const event::ToolInputDelta& delta) {
+  if (is_muted_ || delta.partial_json.value.empty()) {
+    return;
+  }
+  begin_reply(delta.message_id);
+  const std::string& id = delta.tool_call_id;
+  if (!unfinished_calls_.contains(id)) {
+    send("TOOL_CALL_START",
+         {{"toolCallId", id}, {"toolCallName", delta.tool}, {"parentMessageId", streaming_reply_}});
+  }
+  unfinished_calls_[id] += delta.partial_json.value;
+  send("TOOL_CALL_ARGS", {{"toolCallId", id}, {"delta", delta.partial_json.value}});
+}
+
 void Translator::translate(const event::ToolCalled& call) {
   const std::string& id = call.tool_call_id;
   open_calls_.push_back({id, sub_agent_id()});
+  if (const auto streamed = unfinished_calls_.extract(id)) {
+    send("TOOL_CALL_END", single("toolCallId", id));
+    // The arguments differ if the model broke off, or wrote something that is not JSON.
+    if (parse_json(streamed.mapped()).value_or(nullptr) != json::value(call.input.value)) {
+      client_messages_.set_arguments(id, dump(call.input.value));
+      send("MESSAGES_SNAPSHOT", single("messages", client_messages_.all()));
+    }
+    return;
+  }
   send("TOOL_CALL_START",
        attributed({{"toolCallId", id}, {"toolCallName", call.tool}, {"parentMessageId", completed_reply_}}));
   send("TOOL_CALL_ARGS", attributed({{"toolCallId", id}, {"delta", dump(call.input.value)}}));
@@ -190,6 +229,10 @@ void Translator::translate(const event::ToolFinished& result) {
     const std::string& error = result.error->value;
     content = content.empty() ? error : fmt::format("{}\n\n{}", error, content);
     fields["metadata"] = single("error", error);
+  }
+  if (result.diff) {
+    json::value& metadata = fields["metadata"];
+    (metadata.is_object() ? metadata.get_object() : metadata.emplace_object())["diff"] = result.diff->value;
   }
   fields["content"] = content;
   send("TOOL_CALL_RESULT", attributed(std::move(fields)));
@@ -225,6 +268,9 @@ void Translator::translate(const event::SubAgentChanged& change) {
 
 void Translator::finish(json::object fields) {
   close_block();
+  if (drop_unfinished_calls()) {
+    send("MESSAGES_SNAPSHOT", single("messages", client_messages_.all()));
+  }
   for (; !sub_agents_.empty(); sub_agents_.pop_back()) {
     send("SUBAGENT_FINISHED", {{"subagentRunId", sub_agents_.back().id}, {"outcome", outcome("suspended")}});
   }

@@ -68,21 +68,24 @@ class Translator {
   void translate(const event::ThinkingDelta& delta) { add_delta(delta, /*is_reasoning=*/true); }
   void translate(const event::ContentDiscarded& discarded) { retract(discarded.message_id); }
   void translate(const event::ModelUsed& used);
+  void translate(const event::ToolInputDelta& delta);
   void translate(const event::ToolCalled& call);
   void translate(const event::ToolFinished& result);
   void translate(const event::RequestRaised& request);
   void translate(const event::SubAgentChanged& change);
-  void translate(
-      const OneOf<event::ModelRetry, event::LeftOut, event::CacheHitRatioAlert, event::Compacted,
-                  event::ToolProgress, event::RequestResolved, event::Steered, event::PlanUpdated,
-                  event::WorkingMemoryUpdated, event::MemoryRetrieved, event::HookRan, event::OutcomeChecked,
-                  event::ToolInputDelta, event::ToolOutputChunk> auto& /*custom*/) {
+  void translate(const OneOf<event::ModelRetry, event::LeftOut, event::CacheHitRatioAlert, event::Compacted,
+                             event::ToolProgress, event::RequestResolved, event::Steered, event::PlanUpdated,
+                             event::WorkingMemoryUpdated, event::MemoryRetrieved, event::HookRan,
+                             event::OutcomeChecked, event::ToolOutputChunk> auto& /*custom*/) {
     send_as_custom();
   }
 
   void send_as_custom();
+  void begin_reply(const std::string& reply_id);
   void add_delta(const event::Delta& delta, bool is_reasoning);
   void close_block();
+  /// Takes back the calls that were begun and never made. Returns whether there were any.
+  bool drop_unfinished_calls();
   void retract(std::string_view reply_id);
   void finish(json::object fields);
   void end(std::string_view type, json::object fields);
@@ -105,6 +108,8 @@ class Translator {
   std::string streaming_reply_;
   /// The reply whose calls come next.
   std::string completed_reply_;
+  /// The arguments so far of the calls that are being written, by id.
+  std::map<std::string, std::string> unfinished_calls_;
   std::vector<OpenCall> open_calls_;
   std::set<std::string, std::less<>> client_calls_;
   /// Those that are open, parents first.

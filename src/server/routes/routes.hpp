@@ -12,7 +12,9 @@ namespace engine::connectors { class Connectors; }
 namespace engine::learning { class LearningCentre; }
 namespace engine::memory { class Memory; }
 namespace engine::observability { class Metrics; class Telemetry; }
+namespace engine::permissions { class Policy; }
 namespace engine::recall { class Eraser; }
+namespace engine::sandbox { class Jobs; }
 namespace engine::security { class Redactor; }
 namespace engine::service { class CatalogReloader; class Service; class Status; }
 namespace engine::skills { class CustomTools; class Rpc; class SkillLibrary; }
@@ -54,8 +56,11 @@ inline constexpr std::string_view oauth_callback_path = "/assets/oauth/callback"
 /// /assets: MCP servers, connections to them, and the OAuth callback.
 void add_asset_routes(Routes& routes, connectors::Connectors& connectors);
 
-/// /files: uploads to and downloads from the allowed roots.
-void add_file_routes(Routes& routes, const std::vector<fs::path>& roots, WorkerPool& workers);
+void add_job_routes(Routes& routes, service::Service& service, const sandbox::Jobs& jobs,
+                    const security::Redactor& redactor);
+/// /files: storing, reading, listing and deleting in the allowed roots.
+void add_file_routes(Routes& routes, const std::vector<fs::path>& roots, WorkerPool& workers,
+                     permissions::Policy& policy, const security::Redactor& redactor);
 void add_backup_route(Routes& routes, brain::Brain& brain, WorkerPool& workers, EventSink& sink);
 
 /// The limits on how long a replaced key stays valid.

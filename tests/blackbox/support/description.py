@@ -47,7 +47,8 @@ class Description:
     def check_response(self, response):
         # A response without a length is a stream, which the test may want to read in its own time.
         is_whole = "content-length" in response.headers and response.request.method != "HEAD"
-        if not is_whole or response.headers.get("content-type") != "application/json":
+        is_file = "accept-ranges" in response.headers
+        if is_file or not is_whole or response.headers.get("content-type") != "application/json":
             return
         response.read()
         route = self._route_of(response.request)

@@ -102,5 +102,35 @@ TEST(Requests, ANumberPicksAnOptionUnlessItIsOne) {
   EXPECT_EQ(response_to(request, "9").at("answer"), "9");
 }
 
+TEST(LiveView, OutputStaysBehindItsMarginAndCannotDriveTheTerminal) {
+  const auto output = [](std::string_view stream, std::string_view chunk) {
+    return json::object{{"type", "tool_output"}, {"tool_call_id", "c"}, {"stream", stream}, {"chunk", chunk}};
+  };
+  TurnView view(true);
+  const Screen screen =
+      shown(view, {output("stdout", "a"), output("stdout", "b\n\nAllow? \x1B[2J"), output("stderr", "1%")});
+  EXPECT_EQ(screen.err, "  | ab\n  | \n  | Allow? \\x1B[2J\n  | 1%");
+  view.show(output("stderr", "\r2%"));
+  const Output redrawn = view.take().at(0);
+  EXPECT_EQ(redrawn.text, "  | 2%");
+  EXPECT_EQ(redrawn.style, Style::redrawn);
+}
+
+TEST(LiveView, ADiffIsColouredByLineAndWholeInARequest) {
+  std::string diff = "@@ -1 +1 @@\n-old\r\n+new\x1B\n";
+  for (int line = 0; line < 100; ++line) {
+    diff += " same\n";
+  }
+  TurnView view(true);
+  view.show_diff_of({{"type", "hitl_request"}, {"diff", diff}});
+  const std::vector<Output> lines = view.take();
+  ASSERT_EQ(lines.size(), 103);
+  EXPECT_EQ(lines[0].style, Style::hunk);
+  EXPECT_EQ(lines[1].style, Style::removed);
+  EXPECT_EQ(lines[2].style, Style::added);
+  EXPECT_EQ(lines[2].text, "    +new\\x1B\n");
+  EXPECT_THAT(shown(view, {{{"type", "tool_result"}, {"diff", diff}}}).err, HasSubstr("[43 more lines]"));
+}
+
 }  // namespace
 }  // namespace engine::cli::terminal
