@@ -92,12 +92,12 @@ schemas:
     properties:
       ref_id:
         type: [string, "null"]
-        description: Null while the server is only `available`.
+        description: Null for a server of the catalog that is not connected.
       server_name: {type: string}
       display_name: {type: string}
       transport: {type: string, enum: [stdio, http, sse, websocket, unknown]}
       auth_method: {type: string, enum: [none, api_key, oauth]}
-      status: {type: string, enum: [available, connected, pending_oauth, expired, degraded]}
+      status: {type: string, enum: [available, connected, pending_oauth, expired, degraded, disabled]}
       scopes: {$ref: Strings}
       expires_at: {$ref: TimeOrNull}
       protocol_version: {type: [string, "null"]}
@@ -142,7 +142,18 @@ schemas:
           issuer?: {type: string}
           client_metadata_url?: {type: string}
           scopes?: {$ref: Strings}
+          assume_s256?:
+            type: boolean
+            description: Use PKCE with an authorization server that does not say whether it offers it.
       display_name?: {type: string}
+      disabled?: {type: boolean}
+      includeTools?:
+        $ref: Strings
+        description: Names and patterns of the only tools to offer.
+      excludeTools?: &excluded
+        $ref: Strings
+        description: Names and patterns of tools never to offer.
+      disabledTools?: *excluded
       trusted?: {type: boolean}
       protocol?: {type: string, enum: [auto, legacy, modern]}
       idle_seconds?: {type: number, minimum: 0, maximum: 86400}

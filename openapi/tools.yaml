@@ -117,7 +117,7 @@ operations:
       404: There is no such skill.
 
 schemas:
-  ToolName: {type: string, pattern: '^[A-Za-z_][A-Za-z0-9_-]{0,63}$'}
+  ToolName: {type: string, pattern: '^[A-Za-z_][A-Za-z0-9_.-]{0,63}$'}
 
   Tool:
     type: object

@@ -3,7 +3,6 @@
 #include "app/boot_failure.hpp"
 #include "app/key_file.hpp"
 #include "base/text.hpp"
-#include "connectors/server_entry.hpp"
 #include "security/secrets.hpp"
 #include "server/routes/routes.hpp"
 
@@ -24,7 +23,6 @@ std::unique_ptr<connectors::Connectors> open_connectors(const Settings& settings
                                                         connectors::ConnectorServices services,
                                                         brain::Database& database,
                                                         const std::string& address) {
-  value_or_throw(connectors::check_server_entries(services.catalog), "the catalog's mcp.json: ");
   services.folder = settings.places.data_folder / "connectors";
   services.variables = settings.connectors.variables;
   services.allowed_hosts = settings.network_allowlist;

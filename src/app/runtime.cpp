@@ -9,6 +9,8 @@
 #include "base/log.hpp"
 #include "brain/backup.hpp"
 #include "images/image_scaling.hpp"
+#include "instructions/server_instructions.hpp"
+#include "instructions/skills_in_use.hpp"
 #include "instructions/workspace_instructions.hpp"
 #include "outcomes/outcomes.hpp"
 #include "recall/recall.hpp"
@@ -74,7 +76,9 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<secur
   add_extension<outcomes::Outcomes>(unattended_commands_, workers_);
   add_extension<images::ImageScaling>(sandbox_);
   add_extension<recall::Recall>(memory_, journal_);
+  add_extension<instructions::ServerInstructions>(*connectors_);
   add_extension<instructions::WorkspaceInstructions>();
+  add_extension<instructions::SkillsInUse>();
   extensions_.insert(extensions_.end(), {&withholding_, &planning_, &eraser_, &learning_});
   for (tools::ToolSource* source :
        std::initializer_list<tools::ToolSource*>{&builtin_tools_, &web_tools_, &memory_tools_, &planning_,

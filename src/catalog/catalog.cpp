@@ -1,14 +1,19 @@
 #include "catalog/catalog.hpp"
 
 #include <array>
+#include <set>
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
+#include "catalog/agent_file.hpp"
 #include "catalog/builtin_names.hpp"
 #include "catalog/catalog_files.hpp"
+#include "catalog/mcp_file.hpp"
 #include "catalog/model_table.hpp"
 #include "catalog/skill_file.hpp"
 #include "catalog/spelling.hpp"
+#include "security/unicode.hpp"
 
 namespace engine::catalog {
 namespace {
@@ -26,9 +31,22 @@ class DefinedNames {
                 {{"field", "name"}});
   }
 
+  /// The Markdown files that are part of an agent.json, and so define nothing themselves.
+  std::set<std::string> prompt_files;
+
  private:
   std::map<std::string, std::string> files_;
 };
+
+void warn(Catalog& catalog, std::string_view path, const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) {
+    catalog.warnings.push_back(security::escape_controls(fmt::format("{}: {}", path, warning)));
+  }
+}
+
+void warn_of_skipped_file(Catalog& catalog, std::string_view path, const Error& cause) {
+  warn(catalog, fmt::format("{} is skipped", path), {cause.message});
+}
 
 struct JsonFile {
   const CatalogFiles& files;
@@ -53,6 +71,7 @@ Result<> add_agent(Catalog& catalog, const JsonFile& file) {
   TRY(fields.check());
   agent.system_prompt = TRY(file.files.read_text(found.front()));
   catalog.agents[agent.name] = agent;
+  file.defined.prompt_files.insert(found.front());
   return file.defined.claim("agent", agent.name, file.path);
 }
 
@@ -71,7 +90,11 @@ Result<> add_tool(Catalog& catalog, const JsonFile& file) {
   auto tool = TRY(parse_custom_tool(file.content));
   if (const auto* skill = std::get_if<implementation::Skill>(&tool.implementation);
       skill != nullptr && !catalog.skills.contains(skill->name)) {
-    return unknown_skill(*skill);
+    Error error = unknown_skill(*skill).error();
+    for (const std::string& warning : catalog.warnings) {
+      error.message += warning.starts_with(fmt::format("skills/{}/", skill->name)) ? "; " + warning : "";
+    }
+    return std::unexpected(std::move(error));
   }
   if (auto* command = std::get_if<implementation::Command>(&tool.implementation)) {
     locate_files(*command, file);
@@ -88,19 +111,6 @@ Result<> add_models(Catalog& catalog, const JsonFile& file) {
 
 Result<> add_core_soul(Catalog& catalog, const JsonFile& file) {
   catalog.core_soul = file.content;
-  return {};
-}
-
-Result<> add_mcp_servers(Catalog& catalog, const JsonFile& file) {
-  Fields fields(file.content);
-  const json::object* servers = fields.object("mcpServers");
-  if (servers == nullptr) {
-    fields.reject("mcpServers", "is required");
-    return fields.check();
-  }
-  for (const auto& [name, entry] : *servers) {
-    catalog.mcp_servers[name] = entry;
-  }
   return {};
 }
 
@@ -158,18 +168,72 @@ struct FileKind {
 };
 
 constexpr std::array file_kinds{
-    FileKind{"agents/*/agent.json", add_agent}, FileKind{"mcp.json", add_mcp_servers},
-    FileKind{"tools/*.json", add_tool},         FileKind{"models.json", add_models},
-    FileKind{"core_soul.json", add_core_soul},  FileKind{"permissions.json", add_permissions},
-    FileKind{"hooks.json", add_hooks},
+    FileKind{"agents/*/agent.json", add_agent},    FileKind{"tools/*.json", add_tool},
+    FileKind{"models.json", add_models},           FileKind{"core_soul.json", add_core_soul},
+    FileKind{"permissions.json", add_permissions}, FileKind{"hooks.json", add_hooks},
 };
 
-Result<> add_skill(Catalog& catalog, const CatalogFiles& files, DefinedNames& defined,
-                   const std::string& path) {
-  auto skill = TRY(read_skill_folder(files, path));
-  const std::string name = skill.name;
-  catalog.skills[name] = std::make_shared<Skill>(std::move(skill));
-  return defined.claim("skill", name, path);
+void add_skills(Catalog& catalog, const CatalogFiles& files, DefinedNames& defined) {
+  for (const std::string& path : files.paths_matching("skills/*/SKILL.md")) {
+    std::vector<std::string> warnings;
+    auto skill = read_skill_folder(files, path, warnings);
+    const Result<> claimed =
+        skill ? defined.claim("skill", skill->name, path) : std::unexpected(skill.error());
+    if (claimed) {
+      const std::string name = skill->name;
+      catalog.skills[name] = std::make_shared<Skill>(std::move(*skill));
+      warn(catalog, path, warnings);
+    } else {
+      warn_of_skipped_file(catalog, path, claimed.error());
+    }
+  }
+}
+
+Result<> add_markdown_agent(Catalog& catalog, const CatalogFiles& files, DefinedNames& defined,
+                            const std::string& path) {
+  AgentFile file = parse_agent_file(path, files.read_text(path));
+  if (file.agent) {
+    TRY(defined.claim("agent", file.name, path));
+    catalog.agents[file.name] = std::move(*file.agent);
+    warn(catalog, path, file.warnings);
+  } else if (catalog.agents.contains(file.name)) {
+    // The agent that it was to replace may have more tools.
+    return std::unexpected(file.agent.error());
+  } else {
+    warn_of_skipped_file(catalog, path, file.agent.error());
+  }
+  return {};
+}
+
+/// Collections sort their agents into folders. A folder with an agent.json is that one agent's.
+std::vector<std::string> markdown_agents_in(const CatalogFiles& files, const DefinedNames& defined) {
+  std::vector<std::string> paths = files.paths_matching("agents/*.md");
+  for (const std::string& path : files.paths_matching("agents/*/*.md")) {
+    if (files.paths_matching(fs::path(path).replace_filename("agent.json").native()).empty()) {
+      paths.push_back(path);
+    }
+  }
+  std::erase_if(paths, [&](const std::string& path) {
+    return defined.prompt_files.contains(path) || ascii_lower(path).ends_with("/readme.md");
+  });
+  return paths;
+}
+
+void add_mcp_servers(Catalog& catalog, const CatalogFiles& files) {
+  for (const std::string& path : files.paths_matching("mcp.json")) {
+    const auto document = files.read_json(path);
+    if (!document) {
+      // It may have been meant to replace or disable any of the stock entries.
+      catalog.mcp_servers.clear();
+      warn_of_skipped_file(catalog, path, document.error());
+      return;
+    }
+    std::vector<std::string> warnings;
+    for (const auto& server : servers_in(*document, warnings)) {
+      catalog.mcp_servers[server.key()] = server.value();
+    }
+    warn(catalog, path, warnings);
+  }
 }
 
 void warn_of_misplaced_files(Catalog& catalog, const CatalogFiles& files) {
@@ -183,8 +247,10 @@ void warn_of_misplaced_files(Catalog& catalog, const CatalogFiles& files) {
        {"agent.json", "SKILL.md", "agents/*.json", "agents/*/agent.y*ml", "agents/*/*/agent.json",
         "tools/*.y*ml", "tools/*/*.json", "skills/SKILL.md", "skills/*/*/SKILL.md"}) {
     for (const std::string& path : files.paths_matching(pattern)) {
-      catalog.warnings.push_back(fmt::format(
-          "{} defines nothing: use agents/NAME/agent.json, tools/NAME.json or skills/NAME/SKILL.md", path));
+      catalog.warnings.push_back(
+          fmt::format("{} defines nothing: use agents/NAME.md, agents/NAME/agent.json, tools/NAME.json or "
+                      "skills/NAME/SKILL.md",
+                      path));
     }
   }
 }
@@ -214,11 +280,8 @@ json::array names_in(const auto& definitions) {
 Result<> add_layer(Catalog& catalog, const CatalogFiles& files) {
   DefinedNames defined;
   warn_of_misplaced_files(catalog, files);
-  for (const std::string& path : files.paths_matching("skills/*/SKILL.md")) {
-    if (const auto added = add_skill(catalog, files, defined, path); !added) {
-      return error_in_file(path, added.error());
-    }
-  }
+  add_skills(catalog, files, defined);
+  add_mcp_servers(catalog, files);
   for (const FileKind& kind : file_kinds) {
     for (const std::string& path : files.paths_matching(kind.pattern)) {
       const auto content = files.read_json(path);
@@ -228,6 +291,11 @@ Result<> add_layer(Catalog& catalog, const CatalogFiles& files) {
       if (const auto added = kind.add(catalog, {files, defined, path, *content}); !added) {
         return error_in_file(path, added.error());
       }
+    }
+  }
+  for (const std::string& path : markdown_agents_in(files, defined)) {
+    if (const auto added = add_markdown_agent(catalog, files, defined, path); !added) {
+      return error_in_file(path, added.error());
     }
   }
   return {};

@@ -30,14 +30,14 @@ struct Catalog {
   ModelTable models;
   /// The soul of a new brain, for memory to read.
   json::value core_soul;
-  /// The members of `mcpServers`, as written. connectors/ knows what is valid in them.
+  /// The entries of mcp.json, as written. connectors/ knows what is valid in them.
   json::object mcp_servers;
   /// From permissions.json. permissions/ reads the rules.
   PermissionSettings permissions;
   /// The member `hooks` of hooks.json, as written, and the folder of that file. hooks/ reads them.
   json::object hooks;
   fs::path folder;
-  /// These describe definitions that are valid but probably mistakes.
+  /// These describe skipped files, and definitions that are valid but probably mistakes.
   std::vector<std::string> warnings;
 
   /// The agent that a request's `agent` member names or defines.

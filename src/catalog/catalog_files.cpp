@@ -30,8 +30,12 @@ Result<json::value> parse_handwritten_json(std::string_view text) {
   if (!problem) {
     return parser.release();
   }
-  const std::string cause =
-      text.substr(read.size()).starts_with('`') ? "remove the Markdown fence" : problem.message();
+  std::string cause = problem.message();
+  if (text.substr(read.size()).starts_with('`')) {
+    cause = "remove the Markdown fence";
+  } else if (text.substr(read.size()).starts_with('\x1B')) {
+    cause = "remove the terminal's colour codes";
+  }
   return fail(ErrorCode::validation_failed,
               fmt::format("invalid JSON at line {}: {}", std::ranges::count(read, '\n') + 1, cause));
 }

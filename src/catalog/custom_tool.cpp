@@ -6,6 +6,7 @@
 #include "base/overloaded.hpp"
 #include "base/schema/schema.hpp"
 #include "catalog/builtin_names.hpp"
+#include "catalog/skill.hpp"
 #include "catalog/spelling.hpp"
 #include "net/http_message.hpp"
 #include "net/url.hpp"
@@ -14,10 +15,13 @@ namespace engine::catalog {
 namespace {
 
 std::string read_name(Fields& fields) {
-  static const RE2 valid_name("[A-Za-z_][A-Za-z0-9_-]{0,63}");
+  static const RE2 valid_name("[A-Za-z_][A-Za-z0-9_.-]{0,63}");
   std::string name = fields.required_string("name");
   if (!RE2::FullMatch(name, valid_name)) {
-    fields.reject("name", "must be up to 64 letters, digits, `_` and `-`, and start with a letter or `_`");
+    fields.reject("name",
+                  "must be up to 64 letters, digits, `_`, `-` and `.`, and start with a letter or `_`");
+  } else if (name.starts_with(skill_tool_name(""))) {
+    fields.reject("name", "must not start with `skill.`, which is for skills");
   } else if (is_builtin_tool(name)) {
     fields.reject("name", fmt::format("must not be {}, which is a built-in tool", name));
   }

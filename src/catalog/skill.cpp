@@ -54,6 +54,20 @@ void read_scripts(Fields& fields, Skill& skill) {
   }
 }
 
+Skill read_skill_header(Fields& fields) {
+  Skill skill{.name = fields.required_string("name"),
+              .description = std::string(trim(fields.required_string("description"))),
+              .category = fields.string("category").value_or("general"),
+              .capabilities = fields.strings("capabilities").value_or(std::vector<std::string>())};
+  if (!is_skill_name(skill.name)) {
+    fields.reject("name", "must be up to 64 lower-case letters and digits, with single hyphens between them");
+  }
+  if (skill.description.empty() || count_characters(skill.description) > max_description) {
+    fields.reject("description", fmt::format("must be 1 to {} characters", max_description));
+  }
+  return skill;
+}
+
 }  // namespace
 
 std::string_view interpreter_of(std::string_view name) {
@@ -77,19 +91,9 @@ std::vector<std::string> Skill::scripts() const {
   return names;
 }
 
-Skill read_skill_header(Fields& fields) {
+bool is_skill_name(std::string_view name) {
   static const RE2 valid_name("[a-z0-9]+(-[a-z0-9]+)*");
-  Skill skill{.name = fields.required_string("name"),
-              .description = std::string(trim(fields.required_string("description"))),
-              .category = fields.string("category").value_or("general"),
-              .capabilities = fields.strings("capabilities").value_or(std::vector<std::string>())};
-  if (skill.name.size() > max_name || !RE2::FullMatch(skill.name, valid_name)) {
-    fields.reject("name", "must be up to 64 lower-case letters and digits, with single hyphens between them");
-  }
-  if (skill.description.empty() || count_characters(skill.description) > max_description) {
-    fields.reject("description", fmt::format("must be 1 to {} characters", max_description));
-  }
-  return skill;
+  return name.size() <= max_name && RE2::FullMatch(for_re2(name), valid_name);
 }
 
 Result<Skill> parse_skill(const json::value& document) {

@@ -1,97 +1,87 @@
 #include "catalog/skill_file.hpp"
 
-#include <array>
-
-#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
-#include <yaml-cpp/yaml.h>
 
 #include "base/regex.hpp"
 #include "base/text.hpp"
+#include "catalog/front_matter.hpp"
+#include "catalog/prompt_template.hpp"
+#include "catalog/published_tool_names.hpp"
 #include "catalog/spelling.hpp"
+#include "security/unicode.hpp"
 
 namespace engine::catalog {
 namespace {
 
-constexpr std::size_t max_front_matter_bytes = 16U << 10U;
 constexpr std::uintmax_t max_folder_bytes = 16U << 20U;
+constexpr std::size_t max_borrowed_description_bytes = 300;
 
-json::value scalar_of(const YAML::Node& node) {
-  if (node.IsScalar()) {
-    return json::value(node.Scalar());
-  }
-  return node.IsNull() ? json::value() : json::object();
+using Words = std::vector<std::string>;
+
+/// Turns `Release Notes` into `release-notes`.
+std::string as_skill_name(std::string_view given) {
+  static const RE2 separators(R"([^\pL\pN]+)");
+  std::string words = security::normalise_for_search(given);
+  RE2::GlobalReplace(&words, separators, " ");
+  std::string name(trim(words));
+  std::ranges::replace(name, ' ', '-');
+  return name;
 }
 
-/// Every scalar is text. Nothing is followed deeper than a list, so aliases cannot multiply.
-json::value shallow_copy(const YAML::Node& node) {
-  if (!node.IsSequence()) {
-    return scalar_of(node);
-  }
-  json::array items;
-  for (const auto& item : node) {
-    items.push_back(scalar_of(item));
-  }
-  return items;
-}
-
-Result<json::value> parse_front_matter(const std::string& text) try {
-  const YAML::Node root = YAML::Load(text);
-  if (!root.IsMap()) {
-    return fail(ErrorCode::validation_failed, "the front matter must be lines such as `name: my-skill`");
-  }
-  json::object members;
-  for (const auto& member : root) {
-    if (const std::string name = member.first.Scalar();
-        !members.emplace(name, shallow_copy(member.second)).second) {
-      return fail(ErrorCode::validation_failed, fmt::format("`{}` is given twice", name), {{"field", name}});
+/// The first line of prose stands in for a missing description.
+std::string first_prose_of(std::string_view body) {
+  for (const std::string_view line : split(body, '\n')) {
+    if (!trim(line).empty() && !line.starts_with('#')) {
+      return std::string(head_of(trim(line), max_borrowed_description_bytes));
     }
   }
-  // The specification keeps a client's own fields under `metadata`.
-  if (const YAML::Node metadata = root["metadata"]; metadata && metadata.IsMap()) {
-    for (const char* name : {"category", "capabilities"}) {
-      if (metadata[name]) {
-        members.emplace(name, shallow_copy(metadata[name]));
-      }
-    }
-  }
-  return members;
-} catch (const YAML::Exception& problem) {
-  return fail(ErrorCode::validation_failed,
-              fmt::format("line {} is not YAML ({}); indent with spaces, and quote a value that holds `: `",
-                          problem.mark.line + 1, problem.msg));
+  return "";
 }
 
-/// Turns a member such as `Bash(git add:*), Read` into the list of its words, without what is in brackets.
-void split_into_words(json::object& members, std::string_view name) {
-  static const RE2 next_word(R"(([^\s,(]+)(?:\([^)]*\))?)");
-  auto* member = members.if_contains(name);
-  if (member == nullptr || member->is_object()) {
-    return;
-  }
-  json::array words;
-  for (const json::value& item : member->is_array() ? member->get_array() : json::array(1, *member)) {
-    re2::StringPiece rest = item.is_string() ? item.get_string().c_str() : "";
-    for (std::string word; RE2::FindAndConsume(&rest, next_word, &word);) {
-      words.emplace_back(word);
+/// The specification keeps a client's own fields under `metadata`.
+void lift_metadata(json::object& header) {
+  const json::object metadata = object_at(header, "metadata");
+  for (const char* name : {"category", "capabilities", "context", "parameters"}) {
+    if (metadata.contains(name)) {
+      header.emplace(name, metadata.at(name));
     }
   }
-  *member = std::move(words);
 }
 
-/// Published skills name their tools as the specification's examples do.
-std::string own_tool_name(const std::string& given) {
-  constexpr auto names =
-      std::to_array<std::pair<std::string_view, std::string_view>>({{"Bash", "bash"},
-                                                                    {"Read", "read_file"},
-                                                                    {"Write", "write_file"},
-                                                                    {"Edit", "edit_file"},
-                                                                    {"Grep", "grep"},
-                                                                    {"Glob", "find"},
-                                                                    {"WebFetch", "web_fetch"},
-                                                                    {"WebSearch", "web_search"}});
-  const auto* found = std::ranges::find(names, given, [](const auto& pair) { return pair.first; });
-  return found == names.end() ? given : std::string(found->second);
+/// A field may list words, list objects that have a `name`, or map names to their descriptions.
+Words names_in(json::object header, std::string_view field) {
+  split_into_words(header, field);
+  Words names;
+  for (const auto& member : object_at(header, field)) {
+    names.emplace_back(member.key());
+  }
+  for (const json::value& item : array_at(header, field)) {
+    const json::object& described = object_or_empty(item);
+    if (item.is_string()) {
+      names.emplace_back(item.get_string());
+    } else if (!described.empty()) {
+      names.emplace_back(described.contains("name") ? string_at(described, "name")
+                                                    : std::string_view(described.begin()->key()));
+    }
+  }
+  return names;
+}
+
+bool joins_conversation(const Skill& skill, const json::object& header, Words& warnings) {
+  const std::string context = ascii_lower(trim(string_at(header, "context")));
+  if (context == "inline" && header.contains("allowed-tools")) {
+    warnings.emplace_back("`allowed-tools` has no effect with `context: inline`");
+  }
+  if (context == "inline" || context == "fork") {
+    return context == "inline";
+  }
+  if (header.contains("context")) {
+    warnings.emplace_back("`context` has no effect, since it is neither `inline` nor `fork`");
+  }
+  Skill undeclared = skill;
+  undeclared.declared_parameters = Words();
+  const auto is_required = [](const auto& parameter) { return parameter.second; };
+  return !header.contains("allowed-tools") && std::ranges::none_of(parameters_of(undeclared), is_required);
 }
 
 Result<> read_files(const CatalogFiles& files, const std::string& skill_file, Skill& skill) {
@@ -117,38 +107,54 @@ Result<> read_files(const CatalogFiles& files, const std::string& skill_file, Sk
   return {};
 }
 
-/// The text has LF line ends. The skill has no files yet.
-Result<Skill> parse_skill_file(std::string_view text) {
-  // The first group keeps the opening line, so that YAML's line numbers are the file's.
-  static const RE2 layout(R"((?ms)(\s*^---[ \t]*\n.*?)^---[ \t]*$)");
-  re2::StringPiece body = for_re2(text);
-  std::string front_matter;
-  if (!RE2::Consume(&body, layout, &front_matter) || front_matter.size() > max_front_matter_bytes) {
-    return fail(ErrorCode::validation_failed,
-                "it must start with front matter: up to 16 KiB of YAML between two lines of ---");
-  }
-  // Text that is copied from a web page has no-break spaces, which YAML takes for letters.
-  boost::replace_all(front_matter, "\u00A0", " ");
-  auto header = TRY(parse_front_matter(front_matter));
-  split_into_words(header.as_object(), "allowed-tools");
-  split_into_words(header.as_object(), "capabilities");
+}  // namespace
 
-  Fields fields(header);
-  reject_misspellings(fields, header,
-                      {"name", "description", "allowed-tools", "category", "capabilities", "metadata"});
-  Skill skill = read_skill_header(fields);
-  skill.prompt = trim({body.data(), body.size()});
-  for (const std::string& tool : fields.strings("allowed-tools").value_or(std::vector<std::string>{"*"})) {
-    skill.tools.push_back(own_tool_name(tool));
+Result<Skill> parse_skill_file(const fs::path& path, std::string text, Words& warnings) {
+  MarkdownFile file = TRY(parse_markdown_file(
+      std::move(text), {"name", "description", "allowed-tools", "category", "capabilities", "metadata",
+                        "context", "parameters", "arguments", "disable-model-invocation"}));
+  json::object& header = file.header.get_object();
+  lift_metadata(header);
+  split_into_words(header, "allowed-tools");
+  Fields fields(file.header);
+  reject_misspellings(fields, file.header, {"allowed-tools", "disable-model-invocation"});
+
+  const std::string_view category = string_at(header, "category");
+  Skill skill{
+      .name = as_skill_name(fields.string("name").value_or("")),
+      .description = std::string(trim(fields.string("description").value_or(""))),
+      .category = std::string(category.empty() ? "general" : category),
+      .prompt = std::move(file.body),
+      .capabilities = names_in(header, "capabilities"),
+      .requires_permission = is_set(header, "disable-model-invocation"),
+      .declared_parameters = names_in(header, header.contains("parameters") ? "parameters" : "arguments")};
+  if (!is_skill_name(skill.name)) {
+    skill.name = as_skill_name(path.parent_path().filename().native());
   }
+  if (!is_skill_name(skill.name)) {
+    fields.reject("name", "must be up to 64 letters from A to Z, digits and hyphens");
+  }
+  if (skill.description.empty()) {
+    skill.description = first_prose_of(skill.prompt);
+  }
+  if (skill.description.empty()) {
+    fields.reject("description", "is required");
+  }
+  for (const std::string& tool : fields.strings("allowed-tools").value_or(Words{"*"})) {
+    skill.tools.push_back(own_tool_name(trim(std::string_view(tool).substr(0, tool.find('(')))));
+  }
+  for (const auto& field : header) {
+    if (const std::string name = folded(field.key()); name == "hooks" || name == "disallowedtools") {
+      warnings.push_back(fmt::format("`{}` has no effect", std::string_view(field.key())));
+    }
+  }
+  skill.joins_conversation = !skill.prompt.empty() && joins_conversation(skill, header, warnings);
   return fields.result(std::move(skill));
 }
 
-}  // namespace
-
-Result<Skill> read_skill_folder(const CatalogFiles& files, const std::string& path) {
-  const std::string text = TRY(files.read_text(path));
-  Skill skill = TRY(parse_skill_file(text));
+Result<Skill> read_skill_folder(const CatalogFiles& files, const std::string& path, Words& warnings) {
+  std::string text = TRY(files.read_text(path));
+  Skill skill = TRY(parse_skill_file(path, std::move(text), warnings));
   TRY(read_files(files, path, skill));
   if (skill.prompt.empty() && skill.scripts().empty()) {
     return fail(ErrorCode::validation_failed,

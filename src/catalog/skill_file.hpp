@@ -7,8 +7,13 @@
 
 namespace engine::catalog {
 
-/// Reads the SKILL.md at `path`, as https://agentskills.io/specification describes it, and the files beside
-/// and below it. An error names the field or the line.
-Result<Skill> read_skill_folder(const CatalogFiles& files, const std::string& path);
+/// Reads a SKILL.md, as https://agentskills.io/specification describes it and as people write it, without the
+/// files beside it. The text has LF line ends. An error names the field or the line. `warnings` gets what the
+/// file asks for and does not get.
+Result<Skill> parse_skill_file(const fs::path& path, std::string text, std::vector<std::string>& warnings);
+
+/// The same for the SKILL.md at `path`, with the files beside and below it.
+Result<Skill> read_skill_folder(const CatalogFiles& files, const std::string& path,
+                                std::vector<std::string>& warnings);
 
 }  // namespace engine::catalog

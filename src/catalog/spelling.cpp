@@ -4,17 +4,12 @@
 
 #include <fmt/format.h>
 
+#include "base/regex.hpp"
 #include "base/text.hpp"
 #include "security/unicode.hpp"
 
 namespace engine::catalog {
 namespace {
-
-std::string folded(std::string_view name) {
-  std::string letters = security::normalise_for_search(name);
-  std::erase_if(letters, [](char letter) { return letter == '_' || letter == '-' || letter == ' '; });
-  return letters;
-}
 
 bool differ_by_one_at_most(std::string_view left, std::string_view right) {
   const auto shared_start = std::ranges::mismatch(left, right).in1 - left.begin();
@@ -25,6 +20,21 @@ bool differ_by_one_at_most(std::string_view left, std::string_view right) {
 }
 
 }  // namespace
+
+std::string folded(std::string_view name) {
+  std::string letters = security::normalise_for_search(name);
+  std::erase_if(letters, [](char letter) { return letter == '_' || letter == '-' || letter == ' '; });
+  return letters;
+}
+
+std::string hyphenated(std::string_view name) {
+  static const RE2 at_the_ends(R"(^[^\w-]+|[^\w-]+$)");
+  static const RE2 within(R"(-*[^\w-]\W*)");
+  std::string text(name);
+  RE2::GlobalReplace(&text, at_the_ends, "");
+  RE2::GlobalReplace(&text, within, "-");
+  return text;
+}
 
 void reject_misspellings(Fields& fields, const json::value& object,
                          std::initializer_list<std::string_view> known) {

@@ -92,7 +92,8 @@ std::string judge_tool(const std::string& name, const catalog::Catalog& catalog,
   std::optional<Action> action;
   if (custom != catalog.tools.end() && custom->second->requires_permission) {
     action = action::CallTool{name};
-  } else if (name.contains('.') && !name.starts_with(catalog::skill_tool_name(""))) {
+  } else if (custom == catalog.tools.end() && name.contains('.') &&
+             !name.starts_with(catalog::skill_tool_name(""))) {
     action = action::CallConnector();
   }
   return judge(name, {}, action, rules);

@@ -1,1 +1,1 @@
-engine_module(connectors USES brain net sandbox security tools LINKS OpenSSL::SSL)
+engine_module(connectors USES catalog brain net sandbox security tools LINKS OpenSSL::SSL)

@@ -49,8 +49,9 @@ ConnectionInfo describe_entry(std::string_view server_name, const ServerEntry& e
   ConnectionInfo info{
       .server_name = std::string(server_name),
       .display_name = entry.display_name.empty() ? std::string(server_name) : entry.display_name,
-      .transport = std::string(name_of(entry.approach.transport))};
-  if (!entry.oauth.client_id.empty() || !entry.oauth.client_metadata_url.empty()) {
+      .transport = std::string(name_of(entry.approach.transport)),
+      .status = entry.filter.disabled ? ConnectionStatus::disabled : ConnectionStatus::available};
+  if (entry.oauth.is_expected && entry.may_use_oauth()) {
     info.auth_method = "oauth";
   } else if (!credentials_in(entry).empty()) {
     info.auth_method = "api_key";
@@ -142,6 +143,9 @@ std::unexpected<Error> Connection::failure(ErrorCode code, std::string_view caus
 }
 
 Async<Result<ConnectResult>> Connection::establish(std::string return_url) {
+  if (is_disabled()) {
+    co_return failure(ErrorCode::validation_failed, "its entry, or the catalog's of that name, is disabled");
+  }
   if (!token_manager_->account().challenge) {
     const auto reached = co_await reach_and_list();
     if (reached) {
@@ -239,6 +243,7 @@ Async<Outcome<>> Connection::list_tools(bool background) {
       .protocol_version = facts.protocol_version,
       .has_resources = facts.capabilities.contains("resources"),
       .has_prompts = facts.capabilities.contains("prompts"),
+      .instructions = usable_instructions(services_.secrets.mask(facts.instructions)),
       .tools = usable_tools(name_, listed ? array_at(*listed, "tools") : json::array{}, uses_headers)};
   if (!offer() || *offer_ != fresh) {
     offer_ = std::make_shared<const Offer>(std::move(fresh));
@@ -326,15 +331,40 @@ Async<Outcome<json::object>> Connection::call_tool(RemoteTool tool, json::object
   }
 }
 
+ToolFilter Connection::catalog_filter() const {
+  const json::value* entry = services_.catalog.if_contains(name_);
+  if (entry == nullptr || !entry->is_object()) {
+    return {};
+  }
+  Fields fields(*entry);
+  ToolFilter filter = read_tool_filter(fields, *entry);
+  // A list that cannot be read may have been meant to exclude any tool.
+  filter.disabled |= fields.error().has_value();
+  return filter;
+}
+
+tools::ToolList Connection::allowed_among(tools::ToolList tools) const {
+  const ToolFilter current = catalog_filter();
+  std::erase_if(tools, [&](const auto& tool) {
+    const std::string_view action = std::string_view(tool->definition().name).substr(name_.size() + 1);
+    return !entry_.filter.allows(action) || !current.allows(action);
+  });
+  return tools;
+}
+
 ConnectionInfo Connection::info() {
   const oauth::Account& account = token_manager_->account();
   ConnectionInfo info = describe_entry(name_, entry_);
   info.ref_id = ref_id_;
   info.status = ConnectionStatus::connected;
   if (offer()) {
+    const ToolFilter current = catalog_filter();
     info.transport = name_of(offer_->transport);
     info.protocol_version = offer_->protocol_version;
-    info.tool_count = offer_->tools.size();
+    info.tool_count =
+        static_cast<std::size_t>(std::ranges::count_if(offer_->tools, [&](const RemoteTool& tool) {
+          return entry_.filter.allows(tool.name) && current.allows(tool.name);
+        }));
   }
   if (account.registration) {
     info.auth_method = "oauth";
@@ -343,7 +373,9 @@ ConnectionInfo Connection::info() {
     info.scopes.assign(account.grant->scopes.begin(), account.grant->scopes.end());
     info.expires_at = account.grant->expires_at;
   }
-  if (!offer_ && !account.grant) {
+  if (is_disabled()) {
+    info.status = ConnectionStatus::disabled;
+  } else if (!offer_ && !account.grant) {
     info.status = ConnectionStatus::pending_oauth;
   } else if (wants_wider_scope(account)) {
     info.problem = "it wants wider access: " + sign_in_advice(name_);

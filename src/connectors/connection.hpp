@@ -9,6 +9,7 @@
 #include "connectors/oauth/sign_in.hpp"
 #include "connectors/server_entry.hpp"
 #include "connectors/server_link.hpp"
+#include "tools/tool.hpp"
 
 namespace engine::connectors {
 
@@ -42,12 +43,16 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   /// Null until the server has been reached. A changed offer is a new object.
   const std::shared_ptr<const Offer>& offer();
+  /// Those of its tools that both its own entry and the catalog's present one of that name allow.
+  [[nodiscard]] tools::ToolList allowed_among(tools::ToolList tools) const;
   ConnectionInfo info();
   [[nodiscard]] const std::string& ref_id() const { return ref_id_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const json::value& given_entry() const { return given_entry_; }
 
  private:
+  [[nodiscard]] ToolFilter catalog_filter() const;
+  [[nodiscard]] bool is_disabled() const { return entry_.filter.disabled || catalog_filter().disabled; }
   void save();
   void mask_tokens();
   Async<mcp::Outcome<>> reach_and_list();

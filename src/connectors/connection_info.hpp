@@ -10,7 +10,7 @@
 namespace engine::connectors {
 
 /// `available`: in the catalog, and not connected.
-BOOST_DEFINE_ENUM_CLASS(ConnectionStatus, available, connected, pending_oauth, expired, degraded)
+BOOST_DEFINE_ENUM_CLASS(ConnectionStatus, available, connected, pending_oauth, expired, degraded, disabled)
 
 /// A server as clients see it. It holds no credential.
 struct ConnectionInfo {

@@ -4,6 +4,7 @@
 
 #include "base/ids.hpp"
 #include "base/log.hpp"
+#include "catalog/mcp_file.hpp"
 #include "connectors/connector_tools.hpp"
 #include "connectors/forms.hpp"
 
@@ -48,13 +49,16 @@ class Claim {
 };
 
 Result<json::value> entry_in(const json::value& config, std::string_view name) {
-  const json::object& servers = object_at(object_or_empty(config), "mcpServers");
+  const json::object& members = object_or_empty(config);
+  std::vector<std::string> ignored;
+  const json::object servers = members.contains("mcpServers") || members.contains("servers")
+                                   ? catalog::servers_in(config, ignored)
+                                   : json::object();
   if (servers.empty()) {
     return config;
   }
   if (!servers.contains(name) && servers.size() > 1) {
-    return fail(ErrorCode::validation_failed,
-                fmt::format("`server_config.mcpServers` has no server named {}", name));
+    return fail(ErrorCode::validation_failed, fmt::format("`server_config` has no server named {}", name));
   }
   return servers.contains(name) ? servers.at(name) : servers.begin()->value();
 }
@@ -100,6 +104,7 @@ Result<std::shared_ptr<Connection>> Connectors::connection_for(const ConnectRequ
     entry = held->connection->given_entry();
   } else if (services_.catalog.contains(name)) {
     entry = services_.catalog.at(name);
+    TRY(check_catalog_entry(name, entry));
   } else {
     return fail(ErrorCode::not_found,
                 fmt::format("no server is named {}: give its entry as `server_config`", name));
@@ -217,7 +222,7 @@ std::vector<ConnectionInfo> Connectors::connections() {
 std::vector<ConnectionInfo> Connectors::servers() {
   std::vector<ConnectionInfo> infos = connections();
   for (const auto& [name, entry] : services_.catalog) {
-    if (const auto parsed = parse_server_entry(entry, "", nullptr); parsed && !held_.contains(name)) {
+    if (const auto parsed = check_catalog_entry(name, entry); parsed && !held_.contains(name)) {
       infos.push_back(describe_entry(name, *parsed));
     }
   }
@@ -238,9 +243,22 @@ tools::ToolList Connectors::tools() {
       held->offer_of_tools = held->connection->offer();
       held->tools = tools_of(held->connection, held->offer_of_tools);
     }
-    all.insert(all.end(), held->tools.begin(), held->tools.end());
+    if (held->connection) {
+      std::ranges::move(held->connection->allowed_among(held->tools), std::back_inserter(all));
+    }
   }
   return all;
+}
+
+std::map<std::string, std::string> Connectors::instructions() {
+  std::map<std::string, std::string> by_server;
+  for (const auto& [name, held] : held_) {
+    if (const auto offer = held->connection ? held->connection->offer() : nullptr;
+        offer && !offer->instructions.empty()) {
+      by_server[name] = offer->instructions;
+    }
+  }
+  return by_server;
 }
 
 }  // namespace engine::connectors

@@ -52,6 +52,8 @@ class Connectors final : public tools::ToolSource {
   bool is_healthy();
 
   tools::ToolList tools() override;
+  /// What the connected servers say about how to use them, by name.
+  std::map<std::string, std::string> instructions();
 
  private:
   struct Held;

@@ -84,8 +84,15 @@ std::vector<RemoteTool> usable_tools(std::string_view server, const json::array&
   return tools;
 }
 
+std::string usable_instructions(std::string_view given) {
+  const std::string_view text = trim(given);
+  return security::strip_invisible(head_of(text, max_description_bytes)) +
+         (text.size() > max_description_bytes ? "\n[The rest is cut.]" : "");
+}
+
 BOOST_DESCRIBE_STRUCT(RemoteTool, (), (name, description, input_schema, output_schema, read_only))
-BOOST_DESCRIBE_STRUCT(Offer, (), (transport, protocol_version, has_resources, has_prompts, tools))
+BOOST_DESCRIBE_STRUCT(Offer, (),
+                      (transport, protocol_version, has_resources, has_prompts, instructions, tools))
 
 json::object to_json(const Offer& offer) {
   return as_json(offer);

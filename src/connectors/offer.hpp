@@ -24,6 +24,7 @@ struct Offer {
   std::string protocol_version;
   bool has_resources = false;
   bool has_prompts = false;
+  std::string instructions;
   /// Sorted by name.
   std::vector<RemoteTool> tools;
 
@@ -32,6 +33,9 @@ struct Offer {
 
 /// The usable tools of a `tools/list`, without duplicates and invisible characters. The others are logged.
 std::vector<RemoteTool> usable_tools(std::string_view server, const json::array& listed, bool uses_headers);
+
+/// A server's instructions, of a bounded size and without invisible characters.
+std::string usable_instructions(std::string_view given);
 
 json::object to_json(const Offer& offer);
 Offer offer_from(const json::object& stored);

@@ -109,6 +109,7 @@ void read_program(Fields& fields, ServerEntry& entry) {
 
 void read_oauth(Fields& fields, oauth::ClientSettings& settings) {
   const json::value* oauth = fields.find("oauth");
+  settings.is_expected = oauth != nullptr && *oauth != false;
   if (oauth == nullptr || oauth->is_bool()) {
     return;
   }
@@ -118,6 +119,7 @@ void read_oauth(Fields& fields, oauth::ClientSettings& settings) {
       nested.string("client_secret").value_or(nested.string("clientSecret").value_or(""));
   settings.issuer = nested.string("issuer").value_or("");
   settings.client_metadata_url = nested.string("client_metadata_url").value_or("");
+  settings.assume_s256 = nested.flag("assume_s256").value_or(false);
   const auto scopes = nested.strings("scopes").value_or(std::vector<std::string>{});
   settings.scopes.insert(scopes.begin(), scopes.end());
   const auto document = parse_strict_url(settings.client_metadata_url);
@@ -195,9 +197,13 @@ Result<ServerEntry> parse_server_entry(const json::value& entry, const std::stri
   const std::string type =
       ascii_lower(fields.string("type").value_or(fields.string("transport").value_or("")));
   constexpr auto url_fields = std::to_array<std::string_view>({"url", "serverUrl", "httpUrl"});
-  const auto* url_field =
-      std::ranges::find_if(url_fields, [&fields](auto name) { return fields.find(name) != nullptr; });
-  const bool has_command = fields.find("command") != nullptr;
+  // Some clients write both members, and leave one blank.
+  const auto is_given = [&fields](std::string_view name) {
+    const json::value* value = fields.find(name);
+    return value != nullptr && !(value->is_string() && trim(value->get_string()).empty());
+  };
+  const auto* url_field = std::ranges::find_if(url_fields, is_given);
+  const bool has_command = is_given("command");
   if (has_command == (url_field != url_fields.end())) {
     fields.reject("command", "or `url` must be given, and not both", ErrorCode::invalid_request);
   } else if (has_command) {
@@ -206,15 +212,17 @@ Result<ServerEntry> parse_server_entry(const json::value& entry, const std::stri
     read_address(fields, *url_field, type, parsed);
   }
   read_options(fields, parsed);
+  parsed.filter = read_tool_filter(fields, expanded);
   return fields.result(std::move(parsed));
 }
 
-Result<> check_server_entries(const json::object& servers) {
-  for (const auto& [name, entry] : servers) {
-    TRY(check_server_name(name));
-    TRY(parse_server_entry(entry, "mcpServers." + std::string(name), nullptr));
+Result<ServerEntry> check_catalog_entry(std::string_view name, const json::value& entry) {
+  TRY(check_server_name(name));
+  if (dump(entry).contains("${input:")) {
+    return fail(ErrorCode::validation_failed,
+                "only an editor can ask for ${input:...}: use ${NAME}, from the Engine's environment");
   }
-  return {};
+  return parse_server_entry(entry, std::string(name), nullptr);
 }
 
 }  // namespace engine::connectors

@@ -2,6 +2,7 @@
 
 #include "connectors/mcp/negotiation.hpp"
 #include "connectors/oauth/account.hpp"
+#include "connectors/tool_filter.hpp"
 #include "sandbox/sandbox_settings.hpp"
 
 namespace engine::connectors {
@@ -10,6 +11,7 @@ namespace engine::connectors {
 struct ServerEntry {
   mcp::Approach approach;
   std::string display_name;
+  ToolFilter filter;
   /// Whether to believe the server when it marks a tool as read-only.
   bool trusted = false;
   /// The longest wait for a reply without progress.
@@ -43,7 +45,7 @@ Result<> check_server_name(std::string_view name);
 Result<ServerEntry> parse_server_entry(const json::value& entry, const std::string& path,
                                        const sandbox::Environment* variables);
 
-/// Checks the names and the form of the members of `mcpServers`.
-Result<> check_server_entries(const json::object& servers);
+/// Checks the name and the form of an entry of the catalog.
+Result<ServerEntry> check_catalog_entry(std::string_view name, const json::value& entry);
 
 }  // namespace engine::connectors

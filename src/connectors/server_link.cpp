@@ -112,7 +112,8 @@ void ServerLink::adopt(mcp::Agreement agreement) {
   current_ = open_sessions_.emplace_back(std::make_shared<Running>(session));
   facts_ = {.transport = session->kind(),
             .protocol_version = session->version(),
-            .capabilities = std::move(agreement.capabilities)};
+            .capabilities = std::move(agreement.capabilities),
+            .instructions = std::move(agreement.instructions)};
   remember(facts_.transport, facts_.protocol_version);
   breaker_.record_passed_probe();
   restart_idle_timer();

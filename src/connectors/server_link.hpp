@@ -29,6 +29,7 @@ struct ServerFacts {
   mcp::TransportKind transport = mcp::TransportKind::stdio;
   std::string protocol_version;
   json::object capabilities;
+  std::string instructions;
 };
 
 /// The link to one server. It starts the server for the first request, stops it when idle, reconnects, and

@@ -1,1 +1,1 @@
-engine_module(instructions USES agent permissions)
+engine_module(instructions USES agent connectors permissions)

@@ -56,15 +56,24 @@ Result<> check_hooks(catalog::Catalog& catalog) {
   return {};
 }
 
+/// Such an entry stays in the catalog, so that an attempt to connect it is told the cause.
+void warn_of_flawed_servers(catalog::Catalog& catalog) {
+  for (const auto& server : catalog.mcp_servers) {
+    const std::string_view name = server.key();
+    if (const auto checked = connectors::check_catalog_entry(name, server.value()); !checked) {
+      catalog.warnings.push_back(
+          fmt::format("mcp.json: the server {} is skipped: {}", name, checked.error().message));
+    }
+  }
+}
+
 }  // namespace
 
 Result<catalog::Catalog> load_checked_catalog(const CatalogSource& source) {
   auto catalog = TRY(catalog::load_catalog(source.folder, source.roots, source.reads_hooks));
   TRY(check_hooks(catalog));
   TRY(check_rules(catalog));
-  if (const auto servers = connectors::check_server_entries(catalog.mcp_servers); !servers) {
-    return catalog::error_in_file("mcp.json", servers.error());
-  }
+  warn_of_flawed_servers(catalog);
   if (const auto soul = memory::soul_from_json(catalog.core_soul); !soul) {
     return catalog::error_in_file("core_soul.json", soul.error());
   }

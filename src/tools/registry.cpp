@@ -1,6 +1,7 @@
 #include "tools/registry.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace engine::tools {
 
@@ -12,9 +13,12 @@ std::shared_ptr<Tool> find_tool(const ToolList& tools, std::string_view name) {
 
 ToolList ToolRegistry::tools(const ToolSource* left_out) const {
   ToolList tools;
+  std::unordered_set<std::string_view> names;
   for (ToolSource* source : sources_) {
     if (source != left_out) {
-      std::ranges::move(source->tools(), std::back_inserter(tools));
+      // A custom tool may have the name of a connector's. The earlier source's counts.
+      std::ranges::copy_if(source->tools(), std::back_inserter(tools),
+                           [&](const auto& tool) { return names.insert(tool->definition().name).second; });
     }
   }
   return tools;

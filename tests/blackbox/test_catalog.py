@@ -96,18 +96,9 @@ FAULTS = [
     ("tools/bad.json", '{"name": "bad"\n"description": ""}', "line 2"),
     ("tools/bad.json", "```json\n{}\n```", "Markdown fence"),
     ("tools/bad.json", "\n", "empty"),
-    ("mcp.json", {"mcpServers": {"skill": {"command": "notes"}}}, "skill.NAME"),
-    (
-        "skills/bad/SKILL.md",
-        skill_file("bad", front_matter="metadata:\n\tcategory: a\n"),
-        "indent with spaces",
-    ),
-    (
-        "skills/bad/SKILL.md",
-        skill_file("bad", front_matter="allowed_tools: grep\n"),
-        "spelled `allowed-tools`",
-    ),
-    ("skills/bad/SKILL.md", skill_file("bad", front_matter="name: other\n"), "`name` is given twice"),
+    ("tools/bad.json", "\x1b[1m{}", "colour codes"),
+    ("agents/coder.md", "---\ntools: {bash: false}\n---\nCode.", "`tools`"),
+    ("agents/twin.md", "---\nname: support\n---\nHelp.", "`name` is taken"),
     ("tools/bad.json", json.dumps(tool("bad")).encode("utf-16"), "UTF-8"),
     ("tools/bad.json", tool("bash"), "`name` must not be bash"),
     ("tools/twin.json", tool("lookup"), "`name` is taken: tools/lookup.json"),
@@ -121,12 +112,6 @@ FAULTS = [
         {"name": "support", "system_prompt_path": "../support/system-prompt.md"},
         "`name` is taken",
     ),
-    ("skills/twin/SKILL.md", skill_file("greet"), "`name` is taken: skills/greet/SKILL.md"),
-    ("skills/bad/SKILL.md", skill_file("../bad"), "`name`"),
-    ("skills/bad/SKILL.md", "# No front matter", "front matter"),
-    ("skills/bad/SKILL.md", skill_file("bad", ""), "needs instructions"),
-    ("skills/bad/SKILL.md", skill_file("bad", front_matter="license: see: below\n"), "line 4"),
-    ("mcp.json", {"mcpServers": {"notes": {"command": "notes", "args": "-v"}}}, "notes.args`"),
     ("core_soul.json", {"values": "honesty"}, "`values`"),
     ("models.json", {"models": {"m": {"context_window": "big"}}}, "`models.m.context_window`"),
 ]
@@ -147,12 +132,6 @@ def test_a_broken_catalog_names_its_fault_and_leaves_the_old_one_in_force(engine
         assert (checked.returncode, checked.stderr) == (1, f"engine: {response.json()['message']}\n")
         assert everything(engine) == before
     assert "added" in reload(engine).json()["skills"]
-
-
-def test_a_link_cannot_bring_another_file_into_a_skill(engine, catalog):
-    (catalog / "skills/greet/notes.txt").symlink_to(catalog / "tools/lookup.json")
-
-    assert "skills/greet/notes.txt is a link that leaves" in reload(engine).json()["message"]
 
 
 def test_files_as_windows_saves_them_read_like_clean_ones(engine, catalog):

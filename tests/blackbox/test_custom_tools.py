@@ -188,7 +188,7 @@ def test_a_tool_runs_a_connectors_action_once_its_server_is_connected(new_engine
             catalog, {"tools/repeat.json": definition, "mcp.json": {"mcpServers": {"crm": mcp.entry}}}
         )
         reload(engine).raise_for_status()
-        assert [server["server_name"] for server in engine.http.get("/assets/servers").json()] == ["crm"]
+        assert "crm" in [server["server_name"] for server in engine.http.get("/assets/servers").json()]
         assert rpc(engine, "tool.repeat").status_code == 503
 
         Assets(engine, fake).connect(name="crm")

@@ -15,18 +15,19 @@ constexpr Duration probe_timeout = std::chrono::seconds(3);
 /// The second start is given less time: the probe may have hung the server, or it may not speak MCP at all.
 constexpr Duration second_start_timeout = std::chrono::seconds(10);
 
-using Capabilities = Outcome<json::object>;
+/// The result in which a server describes itself.
+using Introduction = Outcome<json::object>;
 
-Async<Capabilities> discover(Session& session, CallOptions options) {
+Async<Introduction> discover(Session& session, CallOptions options) {
   session.use_version(modern_version);
   const auto result = CO_TRY(co_await complete_request(session, "server/discover", {}, std::move(options)));
   if (!lists_version(array_at(result, "supportedVersions"), modern_version)) {
     co_return fault(FaultKind::rejected, fmt::format("it does not offer the revision {}", modern_version));
   }
-  co_return object_at(result, "capabilities");
+  co_return result;
 }
 
-Async<Capabilities> handshake(Session& session, CallOptions options) {
+Async<Introduction> handshake(Session& session, CallOptions options) {
   session.use_version("");
   json::object params{{"protocolVersion", legacy_versions.front()},
                       {"capabilities", client_capabilities()},
@@ -38,7 +39,7 @@ Async<Capabilities> handshake(Session& session, CallOptions options) {
                     fmt::format("it speaks the unknown revision \"{}\"", excerpt_of(version)));
   }
   CO_TRY(co_await session.confirm_handshake(std::string(version), options));
-  co_return object_at(result, "capabilities");
+  co_return result;
 }
 
 /// Whether the server may be an older one, given how the probe failed.
@@ -57,7 +58,7 @@ bool may_be_legacy(const Fault& probe, TransportKind transport) {
   return probe.kind != FaultKind::stopped;
 }
 
-Async<Capabilities> probe_then_handshake(Session& session, CallOptions options) {
+Async<Introduction> probe_then_handshake(Session& session, CallOptions options) {
   CallOptions probing = options;
   if (session.kind() != TransportKind::http) {
     probing.timeout = std::min(probe_timeout, options.timeout.value_or(probe_timeout));
@@ -84,19 +85,21 @@ Async<Outcome<Agreement>> attempt(Dialer& dialer, Approach approach, std::stop_t
   }
   Session& session = **opened;
   const CallOptions options{.stop = std::move(stop), .timeout = approach.timeout};
-  Capabilities capabilities;
+  Introduction introduction;
   if (approach.era == Era::legacy || approach.transport == TransportKind::sse) {
-    capabilities = co_await handshake(session, options);
+    introduction = co_await handshake(session, options);
   } else if (approach.era == Era::modern) {
-    capabilities = co_await discover(session, options);
+    introduction = co_await discover(session, options);
   } else {
-    capabilities = co_await probe_then_handshake(session, options);
+    introduction = co_await probe_then_handshake(session, options);
   }
-  if (!capabilities) {
+  if (!introduction) {
     co_await session.close();
-    co_return std::unexpected(capabilities.error());
+    co_return std::unexpected(introduction.error());
   }
-  co_return Agreement{.session = *opened, .capabilities = std::move(*capabilities)};
+  co_return Agreement{.session = *opened,
+                      .capabilities = object_at(*introduction, "capabilities"),
+                      .instructions = std::string(string_at(*introduction, "instructions"))};
 }
 
 }  // namespace

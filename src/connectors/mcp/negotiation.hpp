@@ -17,6 +17,8 @@ struct Approach {
 struct Agreement {
   std::shared_ptr<Session> session;
   json::object capabilities;
+  /// What the server says about how to use it.
+  std::string instructions;
 };
 
 /// Opens a session in the newest revision that the server speaks. It probes with `server/discover`, falls

@@ -99,11 +99,49 @@ class OutputBuilder {
   ToolOutput output_;
 };
 
-bool some_text_equals(const json::array& content, const json::value& structured) {
-  return std::ranges::any_of(content, [&structured](const json::value& block) {
-    const auto parsed = parse_json(string_at(object_or_empty(block), "text"));
-    return parsed && *parsed == structured;
-  });
+/// Whether a block is `value` itself, its text, or its JSON with at most a label or a fence around it.
+bool block_says(const json::value& block, const json::value& value) {
+  const json::object& members = object_or_empty(block);
+  const std::string_view text =
+      trim(string_at(members.contains("resource") ? object_at(members, "resource") : members, "text"));
+  if (block == value || (value.is_string() && members.contains("text") && trim(value.get_string()) == text)) {
+    return true;
+  }
+  const std::size_t start = text.find(value.is_array() ? '[' : '{');
+  const std::size_t end = text.rfind(value.is_array() ? ']' : '}');
+  const bool is_framed = value.is_structured() && start < end && end != std::string_view::npos;
+  const auto parsed = parse_json(is_framed ? text.substr(start, end - start + 1) : text);
+  return parsed && *parsed == value;
+}
+
+/// SDKs send a list as one block for each item.
+bool content_says(const json::array& content, const json::value& value) {
+  const auto says_it = [&](const json::value& block) { return block_says(block, value); };
+  return std::ranges::any_of(content, says_it) ||
+         (value.is_array() && !content.empty() && std::ranges::equal(content, value.get_array(), block_says));
+}
+
+/// What the structured content adds to the blocks, if anything.
+std::optional<json::value> not_yet_said(const json::array& content, json::value structured) {
+  constexpr std::size_t min_repeat_bytes = 100;
+  constexpr std::size_t max_compared_members = 16;
+  if (content_says(content, structured) || (structured.is_null() && !content.empty())) {
+    return std::nullopt;
+  }
+  json::object* members = structured.if_object();
+  if (members == nullptr || members->size() > max_compared_members) {
+    return structured;
+  }
+  // Older revisions allow only an object, so SDKs wrap anything else, as in {"result": ...}.
+  if (members->size() == 1 && content_says(content, members->begin()->value())) {
+    return std::nullopt;
+  }
+  for (auto& member : *members) {
+    if (dump(member.value()).size() >= min_repeat_bytes && content_says(content, member.value())) {
+      member.value() = "[as above]";
+    }
+  }
+  return structured;
 }
 
 std::optional<std::string> violation_of(const json::object& output_schema, const json::value* structured) {
@@ -126,9 +164,8 @@ ToolOutput output_of_call(const json::object& result, const json::object& output
     builder.add_block(object_or_empty(block));
   }
   const json::value* structured = result.if_contains("structuredContent");
-  if (structured != nullptr && !some_text_equals(content, *structured) &&
-      (content.empty() || !structured->is_null())) {
-    builder.add_text(dump(*structured));
+  if (const auto rest = structured != nullptr ? not_yet_said(content, *structured) : std::nullopt) {
+    builder.add_text(dump(*rest));
   }
   if (flag_at(result, "isError")) {
     ToolOutput output = builder.finish();

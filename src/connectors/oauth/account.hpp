@@ -19,6 +19,10 @@ struct ClientSettings {
   std::string client_metadata_url;
   /// Asked for instead of those that the server's metadata lists.
   Scopes scopes;
+  /// Use PKCE with an authorization server that does not say whether it supports it.
+  bool assume_s256 = false;
+  /// The entry says that its server wants a sign-in.
+  bool is_expected = false;
 };
 
 /// Who the Engine is to one authorization server. Its secret goes to these endpoints and nowhere else.

@@ -64,16 +64,14 @@ bool covers(std::string_view resource, const net::Url& server) {
          (server.path + "/").starts_with(without_final_slash(url->path) + "/");
 }
 
-Result<Provider> provider_of(const json::object& metadata) {
-  if (!strings_at(metadata, "code_challenge_methods_supported").contains("S256")) {
-    return failure("the authorization server does not offer PKCE with S256");
-  }
+Provider provider_of(const json::object& metadata) {
   return Provider{.issuer = std::string(string_at(metadata, "issuer")),
                   .authorization_endpoint = std::string(string_at(metadata, "authorization_endpoint")),
                   .token_endpoint = std::string(string_at(metadata, "token_endpoint")),
                   .registration_endpoint = std::string(string_at(metadata, "registration_endpoint")),
                   .revocation_endpoint = std::string(string_at(metadata, "revocation_endpoint")),
                   .token_auth_methods = strings_at(metadata, "token_endpoint_auth_methods_supported"),
+                  .challenge_methods = strings_at(metadata, "code_challenge_methods_supported"),
                   .scopes = strings_at(metadata, "scopes_supported"),
                   .takes_metadata_documents = flag_at(metadata, "client_id_metadata_document_supported"),
                   .sends_iss = flag_at(metadata, "authorization_response_iss_parameter_supported")};
@@ -101,7 +99,8 @@ Async<Result<Provider>> provider_at_origin(const Web& web, std::string origin) {
     co_return Provider{.issuer = origin,
                        .authorization_endpoint = origin + "/authorize",
                        .token_endpoint = origin + "/token",
-                       .registration_endpoint = origin + "/register"};
+                       .registration_endpoint = origin + "/register",
+                       .challenge_methods = {"S256"}};
   }
   if (!net::have_same_origin(string_at(metadata, "issuer"), origin)) {
     co_return failure(fmt::format("the metadata at {} claims an issuer on another origin", origin));

@@ -13,6 +13,8 @@ struct Provider {
   std::string registration_endpoint;
   std::string revocation_endpoint;
   std::set<std::string> token_auth_methods;
+  /// The PKCE methods that it lists.
+  std::set<std::string> challenge_methods;
   Scopes scopes;
   bool takes_metadata_documents = false;
   bool sends_iss = false;

@@ -33,6 +33,17 @@ Scopes scopes_to_request(const Discovery& discovery, const Challenge& challenge,
   return scopes;
 }
 
+Result<> check_pkce(const Provider& provider, const ClientSettings& settings) {
+  const bool is_silent = provider.challenge_methods.empty();
+  if (provider.challenge_methods.contains("S256") || (is_silent && settings.assume_s256)) {
+    return {};
+  }
+  return failure(is_silent
+                     ? "the authorization server does not say that it offers PKCE with S256; if it does, "
+                       "set `oauth.assume_s256` in the entry"
+                     : "the authorization server does not offer PKCE with S256");
+}
+
 std::string authorization_url(const std::string& endpoint, const SignIn& sign_in) {
   return endpoint + (endpoint.contains('?') ? "&" : "?") +
          encode_form({{"response_type", "code"},
@@ -74,6 +85,7 @@ Async<Result<std::string>> begin_sign_in(TokenManager& token_manager, SignInRequ
   const std::string issuer = before.registration ? before.registration->issuer : request.settings.issuer;
   const auto discovery =
       CO_TRY(co_await discover(token_manager.web(), request.server_url, challenge, issuer));
+  CO_TRY(check_pkce(discovery.provider, request.settings));
   const auto client = CO_TRY(co_await obtain_client(token_manager.web(), discovery, request.settings,
                                                     before.registration, request.redirect_uri));
   const SignIn sign_in{.client = client,

@@ -4,6 +4,7 @@
 
 #include "base/bytes.hpp"
 #include "base/ids.hpp"
+#include "base/text.hpp"
 #include "memory/bundle/export.hpp"
 #include "memory/item_json.hpp"
 
@@ -47,6 +48,19 @@ Result<Alias> name_from(const json::value& value, std::string_view prefix) {
 std::unexpected<Error> not_a_bundle() {
   return fail(ErrorCode::invalid_request,
               fmt::format("this is not a memory bundle: its `format` must be \"{}\"", bundle_format));
+}
+
+/// Other programs that rewrite a bundle may spell 1 as 1.0 or "1".
+Result<> check_version(const json::value& value) {
+  const auto version = parse_number(value.is_string() ? std::string(trim(value.get_string())) : dump(value));
+  if (version == bundle_version) {
+    return {};
+  }
+  return fail(ErrorCode::validation_failed,
+              version > bundle_version
+                  ? fmt::format("this release reads version {} alone; a later one needs a newer Engine",
+                                bundle_version)
+                  : fmt::format("it must be the number {}", bundle_version));
 }
 
 }  // namespace
@@ -101,10 +115,8 @@ Result<> BundleImporter::add_member(const std::string& member, const json::value
     has_format_ = value.is_string() && value.get_string() == bundle_format;
     return has_format_ ? Result<>() : not_a_bundle();
   }
-  if (member == "version" && value != bundle_version) {
-    return fail(
-        ErrorCode::validation_failed,
-        fmt::format("this release reads version {} alone; a later one needs a newer Engine", bundle_version));
+  if (member == "version") {
+    return check_version(value);
   }
   if (member == "episodes" || member == "knowledge" || member == "people" || member == "relationships" ||
       section_named(member) != nullptr) {

@@ -245,3 +245,15 @@ def test_a_malformed_key_stops_the_boot_without_being_shown(new_engine):
     assert result.returncode == 1
     assert "AD_ENCRYPTION_KEY" in result.stderr
     assert "not-a-fernet-key" not in result.stderr
+
+
+def test_an_entry_can_assume_s256_of_a_server_that_does_not_say(assets, mcp, issuer):
+    assuming = mcp.entry | {"oauth": {"assume_s256": True}}
+    issuer.pkce_metadata = {"code_challenge_methods_supported": ["plain"]}
+    assert "does not offer PKCE with S256" in assets.try_connect(assuming).json()["message"]
+
+    issuer.pkce_metadata = {}
+    assert "`oauth.assume_s256`" in assets.try_connect(mcp.entry).json()["message"]
+    assert issuer.registrations == 0
+    assets.sign_in(assuming).raise_for_status()
+    assert assets.output("echo", value="in") == "in"

@@ -112,17 +112,14 @@ def test_the_catalog_lists_servers_to_connect_by_name(new_engine, fake, new_mcp,
     engine = new_engine(CATALOG_DIR=catalog.parent, WHERE=mcp.url).start()
 
     def listed():
-        [server] = engine.http.get("/assets/servers").json()
+        [server] = [
+            each for each in engine.http.get("/assets/servers").json() if each["server_name"] == "mcp"
+        ]
         return [server[key] for key in ("server_name", "display_name", "transport", "auth_method", "status")]
 
     assert listed() == ["mcp", "The Fake", "http", "none", "available"]
     Assets(engine, fake).connect()
     assert listed()[-1] == "connected"
-
-    catalog.write_text('{"mcpServers": {"broken": {"command": "x", "args": "y"}}}')
-    result = new_engine(CATALOG_DIR=catalog.parent).cli("serve")
-    assert "mcp.json" in result.stderr
-    assert "mcpServers.broken.args" in result.stderr
 
 
 @pytest.fixture
@@ -196,7 +193,7 @@ def test_the_command_line_adds_lists_and_removes(new_engine, new_mcp, running):
     assert "is removed" in mcp("remove", "pasted")
     assert mcp("remove", "pasted").startswith("failed")
 
-    assert [line.split()[:3] for line in mcp("list").splitlines()[1:]] == [
+    assert [line.split()[:3] for line in mcp("list").splitlines()[1:] if "available" not in line] == [
         ["local", "connected", "stdio"],
         ["remote", "connected", "http"],
     ]

@@ -22,6 +22,9 @@ def confined(value, address, name=None):
         if name == "server_config":
             settings = {key: value[key] for key in value if key in CONNECTOR_SETTINGS}
             return confined(settings, address) | {"url": address}
+        if "server_name" in value and not isinstance(value.get("server_config"), dict):
+            # A name alone could be that of a stock connector.
+            value = value | {"server_config": {}}
         if value.get("kind") == "command":
             return {"kind": "command", "ref": ["true"]}
         return {key: confined(member, address, key) for key, member in value.items()}

@@ -18,6 +18,7 @@ class FakeAuthorizationServer:
         self.expires_in = expires_in
         self.needed_scopes = {}
         self.outage = False
+        self.pkce_metadata = {"code_challenge_methods_supported": ["S256"]}
         self.may_refresh = threading.Event()
         self.may_refresh.set()
 
@@ -59,9 +60,7 @@ class FakeAuthorizationServer:
                 "revocation": "revoke",
             }
             metadata = {f"{name}_endpoint": f"{self.web.url}/{path}" for name, path in endpoints.items()}
-            exchange.reply(
-                200, metadata | {"issuer": self.web.url, "code_challenge_methods_supported": ["S256"]}
-            )
+            exchange.reply(200, metadata | {"issuer": self.web.url} | self.pkce_metadata)
         elif url.path == "/register":
             self.registrations += 1
             self.client_secret = self.issue()

@@ -69,22 +69,20 @@ class Server:
 
     def dispatch(self, message, send):
         method, params, options = message["method"], message.get("params", {}), self.options
-        capabilities = {"tools": {"listChanged": True}}
+        about = {"capabilities": {"tools": {"listChanged": True}}}
+        if "instructions" in options:
+            about["instructions"] = options["instructions"]
         if options["era"] == "modern":
             if params.get("_meta", {}).get("io.modelcontextprotocol/protocolVersion") != MODERN:
                 raise RpcError(-32602, "the protocol version is missing")
             if method == "server/discover":
-                return {"supportedVersions": [MODERN], "capabilities": capabilities}
+                return {"supportedVersions": [MODERN], **about}
             if method == "subscriptions/listen":
                 send({"jsonrpc": "2.0", "method": "notifications/subscriptions/acknowledged"})
                 self.listeners.append(send)
                 return None
         elif method == "initialize":
-            return {
-                "protocolVersion": "2025-06-18",
-                "capabilities": capabilities,
-                "serverInfo": {"name": "fake"},
-            }
+            return {"protocolVersion": "2025-06-18", "serverInfo": {"name": "fake"}, **about}
         if method == "tools/list":
             return self.list_tools(params.get("cursor"))
         if method == "tools/call":

@@ -1,0 +1,108 @@
+#include "instructions/skills_in_use.hpp"
+
+#include <fmt/format.h>
+
+#include "agent/context/shown_history.hpp"
+#include "agent/tool_search.hpp"
+#include "base/text.hpp"
+#include "instructions/compacted.hpp"
+
+namespace engine::instructions {
+namespace {
+
+struct SkillUse {
+  ToolCall call;
+  /// The result, and its place in the conversation.
+  std::string text;
+  std::int64_t position = 0;
+};
+
+bool reads_skill_file(const ToolCall& call) {
+  return call.name == "read_file" && ascii_lower(string_at(call.input, "path")).ends_with("/skill.md") &&
+         integer_at(call.input, "offset").value_or(0) <= 1;
+}
+
+/// The calls that may have loaded a skill, newest first.
+std::vector<SkillUse> find_uses(brain::Database& reader, std::int64_t leaf) {
+  std::vector<SkillUse> uses;
+  std::map<std::string, SkillUse> results_of_round;
+  journal::MessageStore(reader).walk_back(leaf, [&](const journal::StoredMessage& stored) {
+    for (const ToolResult* result : blocks_of<ToolResult>(stored.message)) {
+      if (!result->output.error) {
+        results_of_round[result->call_id] = {.text = result->output.text, .position = stored.position};
+      }
+    }
+    for (const ToolCall* call : blocks_of<ToolCall>(stored.message)) {
+      SkillUse& use = results_of_round[call->id];
+      if (use.text.starts_with(catalog::skill_text_heading) ||
+          (!use.text.empty() && reads_skill_file(*call))) {
+        use.call = agent::unwrapped(*call);
+        uses.push_back(std::move(use));
+      }
+    }
+    if (stored.message.role == Role::assistant) {
+      results_of_round.clear();
+    }
+    return true;
+  });
+  return uses;
+}
+
+/// The skill's tool or file. Empty if the result only looks like a skill's, or the agent no longer has it.
+std::string skill_of(const ToolCall& call, const agent::Turn& turn) {
+  if (reads_skill_file(call)) {
+    const fs::path path = fs::path(string_at(call.input, "path")).lexically_normal();
+    const bool is_listed = turn.state().instructions.value_or("").contains(path.native() + "): ");
+    return is_listed ? path.native() : "";
+  }
+  const auto tool = turn.find_tool(call.name);
+  if (tool == nullptr) {
+    return "";
+  }
+  const std::string& name = tool->traits().wraps ? tool->traits().wraps->name : call.name;
+  return name.starts_with(catalog::skill_tool_name("")) ? name : "";
+}
+
+bool is_shown_whole(const SkillUse& use, const journal::History& history) {
+  if (use.position < history.view.first_kept) {
+    return false;
+  }
+  const auto shown = agent::shown_message(history, history.view, use.position);
+  return blocks_of<ToolResult>(*shown).at(0)->output.text == use.text;
+}
+
+}  // namespace
+
+Async<> SkillsInUse::add_context(agent::Turn& turn) {
+  if (turn.tools.empty() || !is_newly_compacted(turn.log->history())) {
+    co_return;
+  }
+  const std::int64_t leaf = turn.log->task().leaf.value();
+  const auto uses =
+      co_await turn.journal.brain.read([leaf](brain::Database& reader) { return find_uses(reader, leaf); });
+  const journal::History& history = turn.log->history();
+  std::size_t room = max_added_bytes(turn);
+  std::set<std::string> seen{""};
+  journal::Entry entry;
+  for (const SkillUse& use : uses) {
+    const std::string skill = skill_of(use.call, turn);
+    if (!seen.insert(skill).second || is_shown_whole(use, history)) {
+      continue;
+    }
+    const bool fits = use.text.size() <= room;
+    room -= fits ? use.text.size() : 0;
+    ContextBlock block{
+        "skill " + skill,
+        fits ? fmt::format("[You loaded {} earlier, and it still applies.]\n\n{}", skill, use.text)
+             : fmt::format("[You loaded {} earlier. Load it again before you rely on it.]", skill)};
+    if (const ContextBlock* shown = shown_block(history, block.source);
+        shown == nullptr || (fits && shown->text != block.text)) {
+      entry.context.push_back(std::move(block));
+    }
+  }
+  if (!entry.context.empty() && history.entries.back().message->role != Role::assistant) {
+    turn.log->commit(std::move(entry));
+  }
+}
+
+}  // namespace engine::instructions
