@@ -77,7 +77,7 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<secur
   add_extension<images::ImageScaling>(sandbox_);
   add_extension<recall::Recall>(memory_, journal_);
   add_extension<instructions::ServerInstructions>(*connectors_);
-  add_extension<instructions::WorkspaceInstructions>();
+  add_extension<instructions::WorkspaceInstructions>(workers_);
   add_extension<instructions::SkillsInUse>();
   extensions_.insert(extensions_.end(), {&withholding_, &planning_, &eraser_, &learning_});
   for (tools::ToolSource* source :

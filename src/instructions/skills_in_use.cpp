@@ -5,7 +5,7 @@
 #include "agent/context/shown_history.hpp"
 #include "agent/tool_search.hpp"
 #include "base/text.hpp"
-#include "instructions/compacted.hpp"
+#include "instructions/added_context.hpp"
 
 namespace engine::instructions {
 namespace {
@@ -51,7 +51,7 @@ std::vector<SkillUse> find_uses(brain::Database& reader, std::int64_t leaf) {
 /// The skill's tool or file. Empty if the result only looks like a skill's, or the agent no longer has it.
 std::string skill_of(const ToolCall& call, const agent::Turn& turn) {
   if (reads_skill_file(call)) {
-    const fs::path path = fs::path(string_at(call.input, "path")).lexically_normal();
+    const fs::path path = (turn.workspace().cwd / string_at(call.input, "path")).lexically_normal();
     const bool is_listed = turn.state().instructions.value_or("").contains(path.native() + "): ");
     return is_listed ? path.native() : "";
   }
@@ -80,29 +80,17 @@ Async<> SkillsInUse::add_context(agent::Turn& turn) {
   const std::int64_t leaf = turn.log->task().leaf.value();
   const auto uses =
       co_await turn.journal.brain.read([leaf](brain::Database& reader) { return find_uses(reader, leaf); });
-  const journal::History& history = turn.log->history();
-  std::size_t room = max_added_bytes(turn);
   std::set<std::string> seen{""};
-  journal::Entry entry;
+  AddedContext context(turn);
   for (const SkillUse& use : uses) {
     const std::string skill = skill_of(use.call, turn);
-    if (!seen.insert(skill).second || is_shown_whole(use, history)) {
-      continue;
-    }
-    const bool fits = use.text.size() <= room;
-    room -= fits ? use.text.size() : 0;
-    ContextBlock block{
-        "skill " + skill,
-        fits ? fmt::format("[You loaded {} earlier, and it still applies.]\n\n{}", skill, use.text)
-             : fmt::format("[You loaded {} earlier. Load it again before you rely on it.]", skill)};
-    if (const ContextBlock* shown = shown_block(history, block.source);
-        shown == nullptr || (fits && shown->text != block.text)) {
-      entry.context.push_back(std::move(block));
+    if (seen.insert(skill).second && !is_shown_whole(use, turn.log->history())) {
+      context.add({"skill " + skill,
+                   fmt::format("[You loaded {} earlier, and it still applies.]\n\n{}", skill, use.text)},
+                  fmt::format("[You loaded {} earlier. Load it again before you rely on it.]", skill));
     }
   }
-  if (!entry.context.empty() && history.entries.back().message->role != Role::assistant) {
-    turn.log->commit(std::move(entry));
-  }
+  context.commit();
 }
 
 }  // namespace engine::instructions

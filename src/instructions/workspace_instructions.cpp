@@ -1,88 +1,117 @@
 #include "instructions/workspace_instructions.hpp"
 
-#include <algorithm>
+#include <ranges>
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include "agent/intake.hpp"
-#include "agent/loop.hpp"
-#include "agent/turn.hpp"
+#include "agent/tool_call.hpp"
 #include "base/embedded.hpp"
+#include "base/regex.hpp"
 #include "base/text.hpp"
-#include "permissions/policy.hpp"
-#include "permissions/read_filter.hpp"
-#include "permissions/shell/restricted_paths.hpp"
+#include "catalog/catalog_files.hpp"
+#include "instructions/added_context.hpp"
+#include "instructions/workspace_skills.hpp"
+#include "security/unicode.hpp"
 
 namespace engine::instructions {
 namespace {
 
-constexpr std::size_t max_bytes = 32'768;
+constexpr std::size_t max_prompt_bytes = 4 * max_instruction_bytes;
+constexpr std::size_t max_paths = 200;
 
-/// Tools can replace the file at any moment, so the checks apply to the open descriptor, not the path.
-Result<std::string> read_start_of(const fs::path& path, const agent::Turn& turn) {
-  const std::vector<fs::path>& roots = turn.workspace().roots;
-  const FileDescriptor handle(open(path.c_str(), O_PATH | O_CLOEXEC));
-  if (!handle.is_open()) {
-    return "";
-  }
-  const fs::path opened = fmt::format("/proc/self/fd/{}", handle.get());
-  std::error_code ignored;
-  const fs::path target = fs::read_symlink(opened, ignored);
-  if (std::ranges::none_of(roots, [&](const fs::path& root) { return is_within(target, root); }) ||
-      !fs::is_regular_file(opened, ignored)) {
-    return fail(ErrorCode::permission_denied, "it is not a regular file within the workspace");
-  }
-  if (const auto what = permissions::why_restricted(target, permissions::PathAccess::read)) {
-    return fail(ErrorCode::permission_denied, "it leads to " + *what);
-  }
-  if (permissions::ReadFilter(turn.loop.policy().rules_for(turn.requester)).leaves_out(target)) {
-    return fail(ErrorCode::permission_denied, "a permission rule guards it");
-  }
-  const FileDescriptor file(open(opened.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  // A little more than is kept, so that a credential at the cut is still recognised.
-  std::string bytes(max_bytes + 1024, '\0');
-  const ssize_t count = read(file.get(), bytes.data(), bytes.size());
-  if (count < 0) {
-    return fail(ErrorCode::permission_denied, "it is not readable");
-  }
-  bytes.resize(static_cast<std::size_t>(count));
-  if (bytes.contains('\0')) {
-    return fail(ErrorCode::validation_failed, "it is not UTF-8 text");
-  }
-  std::erase(bytes, '\r');
-  return to_valid_utf8(without_bom(bytes));
+std::string for_model(std::string_view text, const agent::Turn& turn) {
+  return agent::masked_for_model(security::strip_invisible(text), turn.secrets());
 }
 
-std::string section_for(const fs::path& path, const agent::Turn& turn) {
-  const auto content = read_start_of(path, turn);
-  if (!content) {
-    return fmt::format("\n## {}\n\n[Not read, since {}. Tell the user.]\n", path.string(),
-                       content.error().message);
+std::string section_for(const InstructionFile& file, const agent::Turn& turn) {
+  const std::string heading = for_model(fmt::format("\n## {}\n\n", to_valid_utf8(file.path.native())), turn);
+  if (!file.text) {
+    return fmt::format("{}[Not read, since {}. Tell the user.]\n", heading, file.text.error().message);
   }
-  const std::string text = agent::cleaned(trim(*content), turn.secrets());
-  if (text.empty()) {
-    return "";
+  const std::string text = for_model(*file.text, turn);
+  const bool goes_on = std::max(text.size(), file.text->size()) > max_instruction_bytes;
+  return fmt::format("{}{}\n{}", heading,
+                     catalog::with_lf_line_ends(std::string(head_of(text, max_instruction_bytes))),
+                     goes_on ? "[The file goes on: read the rest with read_file.]\n" : "");
+}
+
+std::string reminder_of(const InstructionFile& file, const agent::Turn& turn) {
+  return for_model(
+      fmt::format("\n[{} has instructions for its folder: read it.]\n", to_valid_utf8(file.path.native())),
+      turn);
+}
+
+/// Any word of a command may be a path. One that is not leads to no folder.
+void add_paths_of(const ToolCall& call, std::vector<std::string>& paths) {
+  static const RE2 next_word(R"(([^\s'"`;&|<>()=*]+))");
+  paths.emplace_back(string_at(call.input, "path"));
+  re2::StringPiece rest = for_re2(string_at(call.input, "command"));
+  for (std::string word; paths.size() < max_paths && RE2::FindAndConsume(&rest, next_word, &word);) {
+    paths.push_back(word);
   }
-  return fmt::format("\n## {}\n\n{}\n{}", path.string(), head_of(text, max_bytes),
-                     text.size() > max_bytes ? "[The file goes on: read the rest with read_file.]\n" : "");
+}
+
+/// The paths of the last reply's calls. After a compaction, also those of the earlier ones, newest first.
+std::vector<std::string> recent_paths(const journal::History& history) {
+  const bool starts_again = is_newly_compacted(history);
+  std::vector<std::string> paths;
+  for (const journal::HistoryEntry& entry : std::views::reverse(history.entries)) {
+    for (const ToolCall* call : blocks_of<ToolCall>(*entry.message)) {
+      add_paths_of(*call, paths);
+    }
+    if (entry.message->role == Role::assistant && !starts_again) {
+      break;
+    }
+  }
+  if (starts_again) {
+    paths.insert(paths.end(), history.view.files.rbegin(), history.view.files.rend());
+  }
+  std::erase(paths, "");
+  paths.resize(std::min(paths.size(), max_paths));
+  return paths;
 }
 
 }  // namespace
 
 Async<> WorkspaceInstructions::prepare(agent::Turn& turn) {
   if (!turn.agent.workspace_instructions.empty() && !turn.state().instructions) {
+    const InstructionFiles files(turn);
+    const bool takes_skills = files.follows_conventions() && turn.find_tool("read_file") != nullptr;
+    const auto [found, skills] = co_await workers_.run([&] {
+      return std::pair(files.in(files.starting_folders()), takes_skills ? list_skills(files) : "");
+    });
     std::string sections;
-    for (const fs::path& root : turn.workspace().roots) {
-      sections += section_for(root / turn.agent.workspace_instructions, turn);
+    for (const InstructionFile& file : found) {
+      sections += sections.size() < max_prompt_bytes ? section_for(file, turn) : reminder_of(file, turn);
+    }
+    if (!skills.empty()) {
+      sections += fmt::format("\n{}\n{}", embedded_file("prompts/workspace-skills.md"),
+                              for_model(to_valid_utf8(skills), turn));
     }
     turn.log->commit({.records = {journal::record::Instructed{std::move(sections)}}});
   }
   if (const std::string sections = turn.state().instructions.value_or(""); !sections.empty()) {
     turn.system_prompt += fmt::format("\n{}{}", embedded_file("prompts/workspace-instructions.md"), sections);
   }
-  co_return;
+}
+
+Async<> WorkspaceInstructions::add_context(agent::Turn& turn) {
+  if (turn.agent.workspace_instructions.empty()) {
+    co_return;
+  }
+  const std::vector<std::string> paths = recent_paths(turn.log->history());
+  if (paths.empty()) {
+    co_return;
+  }
+  const InstructionFiles files(turn);
+  const auto found = co_await workers_.run([&] { return files.in(files.folders_towards(paths)); });
+  AddedContext context(turn);
+  for (const InstructionFile& file : found) {
+    context.add({"instructions " + to_valid_utf8(file.path.native()),
+                 std::string(embedded_file("prompts/workspace-instructions.md")) + section_for(file, turn)},
+                reminder_of(file, turn));
+  }
+  context.commit();
 }
 
 }  // namespace engine::instructions
