@@ -1,5 +1,5 @@
 # The Engine finds its helpers beside itself and vec0.so in ../lib/engine, so these folders are not options.
-install(TARGETS engine engine-checkpoint engine-sandbox DESTINATION bin)
+install(TARGETS engine engine-checkpoint engine-document engine-sandbox DESTINATION bin)
 install(DIRECTORY packaging/systemd/ DESTINATION lib/systemd/system)
 
 set(documents share/doc/engine)
@@ -32,7 +32,8 @@ approvals, and streams what happens as server-sent events. One process
 serves one user from one SQLite file.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # That build of bubblewrap is the first with --bind-fd.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap (>= 0.8.0-2+deb12u1), ca-certificates, git, graphicsmagick, jq, ripgrep, tzdata")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap (>= 0.8.0-2+deb12u1), ca-certificates, git, graphicsmagick, \
+jq, poppler-data, poppler-utils, ripgrep, tzdata")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS curl)
 # For the scripts of skills and custom tools.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "nodejs, python3")

@@ -262,7 +262,7 @@ schemas:
           - type: object
             properties:
               type: {const: base64}
-              media_type: {type: string, examples: [image/png]}
+              media_type: {type: string, examples: [image/png, application/pdf, text/csv]}
               data: {type: string, contentEncoding: base64}
           - type: object
             properties:

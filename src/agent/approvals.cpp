@@ -229,7 +229,7 @@ Result<> answer_pending_request(Turn& turn, Answer answer) {
     if (auto* text = std::get_if<TextBlock>(&block)) {
       text->text = cleaned(text->text, secrets);
     } else {
-      TRY(turn.models.check_media(turn.agent.model, std::get<MediaBlock>(block)));
+      TRY(check_media(turn.models, turn.agent.model, std::get<MediaBlock>(block)));
     }
   }
   if (turn.state().pending_request()->question.kind == QuestionKind::permission) {

@@ -98,6 +98,11 @@ std::string cleaned(std::string_view text, const security::Secrets& secrets) {
   return secrets.mask(security::strip_invisible(text));
 }
 
+Result<> check_media(const llm::Models& models, std::string_view model, const MediaBlock& media) {
+  const bool has_bytes = media.base64 ? !media.base64->empty() : !media.digest.empty();
+  return media.kind == MediaKind::document && has_bytes ? Result<>() : models.check_media(model, media);
+}
+
 ContextBlock time_of_sending(journal::Journal& journal, const AgentSettings& settings,
                              std::optional<std::int64_t> task, const std::optional<std::string>& given) {
   const std::optional<std::string> zone = !given && task ? journal.tasks.timezone(*task) : given;
@@ -120,10 +125,13 @@ Result<std::string> Intake::accept_message(std::string_view message, std::string
   return text;
 }
 
-Result<> Intake::check_media(const MediaBlock& media, const TurnRequest& request) const {
+std::string Intake::model_for(const TurnRequest& request) const {
   const auto agent = catalog_.agent_for(requested_agent(request, journal_.tasks.find(request.task_id)));
-  const std::string& model = request.options.model;
-  return models_.check_media(model.empty() && agent ? agent->model : model, media);
+  return request.options.model.empty() && agent ? agent->model : request.options.model;
+}
+
+Result<> Intake::check_media(const MediaBlock& media, const TurnRequest& request) const {
+  return agent::check_media(models_, model_for(request), media);
 }
 
 Result<std::vector<Block>> Intake::content_of(const TurnRequest& request, std::string_view model) const {
@@ -135,7 +143,7 @@ Result<std::vector<Block>> Intake::content_of(const TurnRequest& request, std::s
     content.emplace_back(TextBlock{TRY(accept_message(request.message, model))});
   }
   for (const MediaBlock& media : request.media) {
-    TRY(models_.check_media(model, media));
+    TRY(agent::check_media(models_, model, media));
     content.emplace_back(media);
   }
   if (!request.transcript.empty()) {

@@ -16,6 +16,9 @@ struct TurnRequest {
   std::string task_id;
   std::string message;
   std::vector<MediaBlock> media;
+  /// The model is told of such a document, where the request would otherwise be refused. It is for clients
+  /// that would send the same message again with every later one.
+  bool keeps_unreadable_documents = false;
   /// What the application tells the model along with the message. Clients do not see it again.
   std::string context;
   /// For a new task: the conversation so far, as the application has it.
@@ -39,6 +42,10 @@ std::string digest_of(const TurnRequest& request);
 /// A person's text as it is stored: without invisible characters and the Engine's own credentials.
 std::string cleaned(std::string_view text, const security::Secrets& secrets);
 
+/// Whether `model` can be shown the media. The bytes of a document always pass, since their text can stand
+/// in.
+Result<> check_media(const llm::Models& models, std::string_view model, const MediaBlock& media);
+
 inline constexpr std::string_view time_source = "time";
 
 /// Tells the model that a message is sent now, in the zone `given`, or else the task's, or else the Engine's.
@@ -59,7 +66,9 @@ class Intake {
                                                 const std::optional<journal::Task>& task) const;
   /// The cleaned text of a message for `model`, unless it is blank or larger than the model's window.
   [[nodiscard]] Result<std::string> accept_message(std::string_view message, std::string_view model) const;
-  /// Checks that the model which `request` would get accepts the media.
+  /// The name of the model that `request` would get.
+  [[nodiscard]] std::string model_for(const TurnRequest& request) const;
+  /// Checks that this model accepts the media.
   [[nodiscard]] Result<> check_media(const MediaBlock& media, const TurnRequest& request) const;
 
  private:

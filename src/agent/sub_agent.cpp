@@ -40,7 +40,7 @@ std::vector<Block> first_message_of(const tools::Delegation& delegation, Turn& p
   std::vector<Block> content{TextBlock{delegation.task}};
   const std::string& model = delegation.model.empty() ? parent.agent.model : delegation.model;
   for (MediaBlock& media : attachments_of_request(parent.root())) {
-    if (parent.models.check_media(model, media)) {
+    if (check_media(parent.models, model, media)) {
       // The digest names the bytes that the task already holds.
       media.base64 = nullptr;
       content.emplace_back(std::move(media));

@@ -79,7 +79,7 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<secur
   add_extension<instructions::ServerInstructions>(*connectors_);
   add_extension<instructions::WorkspaceInstructions>(workers_);
   add_extension<instructions::SkillsInUse>();
-  extensions_.insert(extensions_.end(), {&withholding_, &planning_, &eraser_, &learning_});
+  extensions_.insert(extensions_.end(), {&withholding_, &attachments_, &planning_, &eraser_, &learning_});
   for (tools::ToolSource* source :
        std::initializer_list<tools::ToolSource*>{&builtin_tools_, &web_tools_, &memory_tools_, &planning_,
                                                  &delegate_, &skills_, &custom_tools_, connectors_.get()}) {

@@ -95,6 +95,7 @@ class Runtime {
   std::vector<std::unique_ptr<agent::Extension>> own_extensions_;
   hooks::Hooks hooks_{settings_.hooks, unattended_commands_, gateway_, policy_, *secrets_};
   withholding::Withholding withholding_{sandbox_.roots(), *secrets_, workers_};
+  attachments::Attachments attachments_{sandbox_, *model_client_, *secrets_, withholding_, workers_};
   planning::Planning planning_{journal_, memory_, *model_client_};
   recall::Eraser eraser_{memory_, journal_, sandbox_, workers_, sink_, extensions_};
   learning::LearningCentre learning_{journal_, memory_, *model_client_, sink_,
@@ -126,8 +127,8 @@ class Runtime {
   Pruner pruner_{journal_, memory_.working(), sink_, settings_};
   TaskGroup background_{loop_.executor()};
 
-  service::Service service_{coordinator_, intake_,   journal_, memory_.working(),
-                            eraser_,      rewinder_, policy_,  vault_};
+  service::Service service_{coordinator_, intake_,   attachments_, journal_, memory_.working(),
+                            eraser_,      rewinder_, policy_,      vault_};
   service::Status status_{*brain_, *model_client_, sandbox_, memory_, *connectors_, coordinator_, learning_};
   service::CatalogReloader catalog_reloader_{
       catalog_, catalog_source(settings_), {*model_client_, delegate_, policy_, hooks_}, workers_, sink_};

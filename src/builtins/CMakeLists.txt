@@ -1,2 +1,2 @@
 pkg_check_modules(gumbo REQUIRED IMPORTED_TARGET gumbo)
-engine_module(builtins USES tools sandbox shell security journal net vault LINKS PkgConfig::gumbo)
+engine_module(builtins USES documents tools sandbox shell security journal net vault LINKS PkgConfig::gumbo)

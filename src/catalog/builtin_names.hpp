@@ -18,7 +18,7 @@ inline constexpr auto platform_tool_names = std::to_array<std::string_view>(
 
 /// The tools that a turn or a skill makes for itself.
 inline constexpr auto turn_tool_names =
-    std::to_array<std::string_view>({"delegate", "plan", "read_history", "read_skill_file",
+    std::to_array<std::string_view>({"delegate", "plan", "read_attachment", "read_history", "read_skill_file",
                                      "run_skill_script", "search_tools", "submit_output", "use_tool"});
 
 inline bool is_platform_tool(std::string_view name) {

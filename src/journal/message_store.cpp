@@ -69,7 +69,14 @@ bool MessageStore::has_prepared_image(std::string_view digest) {
   return database_.query("SELECT 1 FROM prepared_images WHERE digest = ?", {digest}).next();
 }
 
+bool MessageStore::has_media(std::int64_t task) {
+  return database_.query("SELECT 1 FROM media_uses WHERE task = ?", {task}).next();
+}
+
 void MessageStore::load_for_model(MediaBlock& media) {
+  if (media.kind == MediaKind::document && media.is_prepared) {
+    return;
+  }
   brain::Rows prepared = database_.query(
       "SELECT media_type, base64, note FROM prepared_images WHERE digest = ?", {media.digest});
   if (media.kind == MediaKind::image && prepared.next()) {

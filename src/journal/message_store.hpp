@@ -34,6 +34,7 @@ class MessageStore {
   void walk_back(std::optional<std::int64_t> leaf, const std::function<bool(StoredMessage&)>& visit);
   void load_media(Message& message);
   void load_media(MediaBlock& media);
+  bool has_media(std::int64_t task);
 
   /// From now on `history` gives this for the stored image of its digest. Without `base64`, the original's
   /// bytes stay.

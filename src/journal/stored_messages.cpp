@@ -33,6 +33,10 @@ json::object store(const MediaBlock& block) {
   } else {
     stored["url"] = block.url;
   }
+  if (block.kind == MediaKind::document && !block.note.empty()) {
+    stored["extracted"] = block.note;
+    stored["is_sent_as_text"] = block.is_prepared;
+  }
   return stored;
 }
 
@@ -61,7 +65,9 @@ MediaBlock media_from(const json::object& stored) {
   MediaBlock block{.kind = from_json<MediaKind>(stored.at("kind")),
                    .media_type = text_at(stored, "media_type"),
                    .url = text_at(stored, "url"),
-                   .digest = text_at(stored, "digest")};
+                   .digest = text_at(stored, "digest"),
+                   .is_prepared = flag_at(stored, "is_sent_as_text"),
+                   .note = text_at(stored, "extracted")};
   if (stored.contains("base64")) {
     block.base64 = std::make_shared<std::string>(string_at(stored, "base64"));
   }

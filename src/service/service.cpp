@@ -14,6 +14,13 @@ constexpr std::int64_t default_tasks_per_page = 50;
 
 }  // namespace
 
+Async<Result<journal::Follower>> Service::start(agent::TurnRequest request) {
+  if (!request.media.empty() && !request.retry_message_id) {
+    CO_TRY(co_await attachments_.read_documents(request, intake_.model_for(request)));
+  }
+  co_return co_await coordinator_.execute(std::move(request));
+}
+
 Result<std::string> Service::respond(const std::string& task_id, const std::optional<std::string>& request_id,
                                      Answer answer) {
   const PendingRequest* pending = coordinator_.pending_request_of(task_id);

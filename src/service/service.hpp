@@ -4,6 +4,7 @@
 // protocol translates its requests into these calls, and the typed events that come back into its own form.
 
 #include "agent/coordinator.hpp"
+#include "attachments/attachments.hpp"
 #include "journal/transcript.hpp"
 #include "permissions/policy.hpp"
 #include "recall/forgetting/eraser.hpp"
@@ -37,11 +38,12 @@ struct Paging {
 /// Any member may throw StorageError. Those that concern a turn are documented in Coordinator.
 class Service {
  public:
-  Service(agent::Coordinator& coordinator, const agent::Intake& intake, journal::Journal& journal,
-          memory::WorkingMemory& notes, recall::Eraser& eraser, rewind::Rewinder& rewinder,
-          permissions::Policy& policy, vault::Vault& vault)
+  Service(agent::Coordinator& coordinator, const agent::Intake& intake, attachments::Attachments& attachments,
+          journal::Journal& journal, memory::WorkingMemory& notes, recall::Eraser& eraser,
+          rewind::Rewinder& rewinder, permissions::Policy& policy, vault::Vault& vault)
       : coordinator_(coordinator),
         intake_(intake),
+        attachments_(attachments),
         journal_(journal),
         notes_(notes),
         eraser_(eraser),
@@ -49,9 +51,7 @@ class Service {
         policy_(policy),
         vault_(vault) {}
 
-  Async<Result<journal::Follower>> start(agent::TurnRequest request) {
-    return coordinator_.execute(std::move(request));
-  }
+  Async<Result<journal::Follower>> start(agent::TurnRequest request);
   Result<std::optional<journal::Follower>> follow(const agent::ReplayRequest& request) {
     return coordinator_.replay(request);
   }
@@ -109,6 +109,7 @@ class Service {
 
   agent::Coordinator& coordinator_;
   const agent::Intake& intake_;
+  attachments::Attachments& attachments_;
   journal::Journal& journal_;
   memory::WorkingMemory& notes_;
   recall::Eraser& eraser_;

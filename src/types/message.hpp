@@ -46,8 +46,10 @@ struct MediaBlock {
   /// Names the stored copy of `base64`; the journal sets it.
   std::string digest;
   /// Whether an image is ready for a model: it was within the limits, or `base64` is now a smaller copy.
+  /// For a document, whether every model gets `note` in place of the bytes.
   bool is_prepared = false;
-  /// Tells the model how a smaller copy differs from the original.
+  /// Tells the model how a smaller copy differs from the original. For a document it is the text, which a
+  /// model gets if it does not take the bytes.
   std::string note;
 
   bool operator==(const MediaBlock&) const = default;

@@ -36,6 +36,11 @@ void Withholding::start(journal::Journal& journal) {
   }
 }
 
+Async<std::string> Withholding::mask(std::string text) {
+  co_await refresh();
+  co_return co_await workers_.run([&] { return security::mask_values(text, secrets_.file_secrets()); });
+}
+
 Async<> Withholding::before_tool(agent::Turn& /*turn*/, agent::ToolUse& use) {
   // The call may move or delete a restricted file, and print it too.
   if (use.review.footprint.may_write()) {

@@ -13,10 +13,13 @@ namespace engine::withholding {
 class Withholding : public agent::Extension {
  public:
   Withholding(std::vector<fs::path> roots, security::Secrets& secrets, WorkerPool& workers)
-      : files_(std::move(roots), secrets), workers_(workers) {}
+      : files_(std::move(roots), secrets), secrets_(secrets), workers_(workers) {}
 
   /// Call it before a client is shown anything, since stored results may hold such secrets.
   void start(journal::Journal& journal);
+
+  /// Masks the secrets of all restricted files, for text that no call has read.
+  Async<std::string> mask(std::string text);
 
   Async<> before_tool(agent::Turn& turn, agent::ToolUse& use) override;
   Async<> before_preview() override { return refresh(); }
@@ -28,6 +31,7 @@ class Withholding : public agent::Extension {
   std::shared_ptr<const security::scan::KnownValues> values_to_withhold(agent::Turn& turn);
 
   RestrictedFiles files_;
+  const security::Secrets& secrets_;
   WorkerPool& workers_;
 };
 

@@ -251,10 +251,13 @@ def test_media_that_the_model_cannot_take_is_left_out_and_it_is_told(thread, fak
         {"type": "image", "source": {"type": "data", "mimeType": "image/png", "value": PIXEL}},
         {"type": "audio", "source": {"type": "data", "mimeType": "audio/wav", "value": PIXEL}},
         {"type": "document", "source": {"type": "file", "value": "file-1"}},
+        {"type": "document", "source": {"type": "data", "mimeType": "text/csv", "value": "YTti"}},
+        {"type": "document", "source": {"type": "data", "mimeType": "text/csv", "value": PIXEL}},
     ]
     thread.run(user([{"type": "text", "text": "Look."}, *parts])).succeeded()
     assert len(fake.requests[0].messages[0].media) == 1
     assert said(fake.requests[0]).count("An attachment was left out") == 2
+    assert "A1: a | B1: b" in said(fake.requests[0]) and "cannot be read" in said(fake.requests[0])
 
 
 def test_bad_input_is_refused_by_its_field_and_opens_no_task(engine):

@@ -99,3 +99,31 @@ def test_support(new_engine, fake, tmp_path):
     assert transcript.endswith(b"assistant: The refund is queued.\n")
     assert sorted(fake.requests[0].tool_names) == ["ask_user", "find_order", "refund_order"]
     assert json.loads(shell(inspect, client_environment(engine) | settings)) == REFUND
+
+
+@pytest.mark.parametrize("fake", ["openai_compatible", "anthropic"], indirect=True)
+def test_analysis(new_engine, fake):
+    upload, ask = commands_of("analysis.md")
+    *shown, answer = re.findall(r"```text\n(.*?)\n```", (GUIDES / "analysis.md").read_text(), re.DOTALL)
+    engine = new_engine(LLM_CONTEXT_WINDOW=200_000).start()
+
+    def search_report(request):
+        return call("read_attachment", id=re.search(r"media_\w{16}", request.text)[0], query="revenue target")
+
+    def conclude(request):
+        workbook, report = (result.text for result in request.results)
+        row = r'Sheet "(\w+)" ---\n(?:A.*\n)*?A\d+: South .* (F\d+): (\d+)'
+        sheet, cell, revenue = re.search(row, workbook).groups()
+        page, target = re.search(r"Page (\d+) ---\s.* South region at ([\d,]+)", report, re.DOTALL).groups()
+        verdict = "Yes" if int(revenue) >= int(target.replace(",", "")) else "No"
+        return (
+            f"{verdict}. South made {int(revenue):,} euros (sheet {sheet}, cell {cell}), "
+            f"against a target of {target} (report, page {page})."
+        )
+
+    fake.queue(call("read_file", path="sales.xlsx"), search_report, conclude)
+    shell(upload, client_environment(engine))
+    events = events_of(ask, engine)
+    assert "1,100,000" not in fake.requests[0].text and fake.requests[0].media == []
+    assert all(text in result["output"] for text, result in zip(shown, events.results, strict=True))
+    assert events.text == answer

@@ -16,6 +16,15 @@ constexpr std::size_t max_media_bytes = 16'000'000;
 
 using ShownMedia = std::vector<ShownMedium>;
 
+/// Without the documents that are sent as text, which no limit on media concerns.
+ShownMedia sent_media(const journal::History& history) {
+  ShownMedia sent = shown_media(history);
+  std::erase_if(sent, [](const ShownMedium& medium) {
+    return medium.block.kind == MediaKind::document && medium.block.is_prepared;
+  });
+  return sent;
+}
+
 std::size_t bytes_of(std::span<const ShownMedium> media) {
   std::size_t bytes = 0;
   for (const ShownMedium& medium : media) {
@@ -146,7 +155,7 @@ ShownMedia shown_media(const journal::History& history) {
 
 void limit_media(Turn& turn) {
   clear_rejections_of_other_model(turn);
-  const ShownMedia shown = shown_media(turn.log->history());
+  const ShownMedia shown = sent_media(turn.log->history());
   // Each change empties the provider's cache, so half of the limit is freed at once.
   if (shown.size() > max_media || bytes_of(shown) > max_media_bytes) {
     omit_oldest_media(turn, shown, max_media / 2, max_media_bytes / 2);
@@ -154,13 +163,13 @@ void limit_media(Turn& turn) {
 }
 
 bool omit_older_half_of_media(Turn& turn) {
-  const ShownMedia shown = shown_media(turn.log->history());
+  const ShownMedia shown = sent_media(turn.log->history());
   return omit_oldest_media(turn, shown, shown.size() / 2, bytes_of(shown) / 2);
 }
 
 Async<bool> recover_from_media(Turn& turn, Error refusal) {
   const std::string_view reason = string_at(refusal.details, "reason");
-  const ShownMedia shown = shown_media(turn.log->history());
+  const ShownMedia shown = sent_media(turn.log->history());
   if (shown.empty() || (reason != "media" && reason != "invalid_request")) {
     co_return false;
   }

@@ -10,6 +10,11 @@ namespace {
 constexpr std::int64_t tokens_per_block = 8;
 constexpr std::int64_t tokens_per_medium = 1600;
 
+std::int64_t tokens_of(const MediaBlock& media) {
+  const bool is_text = media.kind == MediaKind::document && media.is_prepared;
+  return estimate_tokens(media.note) + (is_text ? 0 : tokens_per_medium);
+}
+
 }  // namespace
 
 std::int64_t estimate_tokens(std::string_view text) {
@@ -20,12 +25,16 @@ std::int64_t estimate_tokens(std::string_view text) {
 
 std::int64_t estimate_tokens(const Message& message) {
   const auto estimate_block = Overloaded{
-      [](const MediaBlock& /*media*/) { return tokens_per_medium; },
+      [](const MediaBlock& media) { return tokens_of(media); },
       [](const ToolCall& call) { return estimate_tokens(call.id + call.name + dump(call.input)); },
       [](const ToolResult& result) {
         const ToolOutput& output = result.output;
-        return estimate_tokens(result.call_id) + estimate_tokens(output.text) +
-               estimate_tokens(output.error_text()) + tokens_per_medium * std::ssize(output.media);
+        std::int64_t tokens = estimate_tokens(result.call_id) + estimate_tokens(output.text) +
+                              estimate_tokens(output.error_text());
+        for (const MediaBlock& media : output.media) {
+          tokens += tokens_of(media);
+        }
+        return tokens;
       },
       [](const auto& textual) { return estimate_tokens(textual.text); },
   };

@@ -6,6 +6,7 @@
 #include "base/event_loop.hpp"
 #include "base/files.hpp"
 #include "cli/doctor/checks.hpp"
+#include "documents/documents.hpp"
 #include "sandbox/sandbox.hpp"
 
 namespace engine::cli::doctor {
@@ -21,7 +22,8 @@ struct Program {
 constexpr std::array programs{Program{"/bin/bash", "bash", "the bash tool"},
                               Program{"rg", "ripgrep", "the grep and find tools"},
                               Program{"git", "git", "checkpoints and work in repositories"},
-                              Program{"gm", "graphicsmagick", "scaling down large images", "version"}};
+                              Program{"gm", "graphicsmagick", "scaling down large images", "version"},
+                              Program{"pdftotext", "poppler-utils", "reading PDFs", "-v"}};
 
 /// Stands in for the default root, which only an Engine's first start creates.
 class TemporaryRoot {
@@ -65,6 +67,12 @@ Async<> examine(sandbox::Sandbox& sandbox, Findings& findings) {
           fmt::format("{} does not run in it, and is needed for {}", program.name, program.needed_by),
           fmt::format("Install the {} package, or add its folder to SANDBOX_READ_PATHS.", program.package));
     }
+  }
+  documents::Source sample{.bytes = "a,b", .media_type = "text/csv"};
+  if (const auto pages = co_await documents::extract(sandbox, std::move(sample), {}); !pages) {
+    findings.fail(
+        "documents", pages.error().message,
+        "Install the Engine again: engine-document must stay beside it, and needs libzip and expat.");
   }
 }
 

@@ -12,6 +12,11 @@
 namespace engine::llm {
 namespace {
 
+/// A document's note takes its place, and does not go with it.
+std::string_view caption_of(const MediaBlock& media) {
+  return media.kind == MediaKind::document ? std::string_view() : media.note;
+}
+
 constexpr std::string_view restart_key = "reasoning_restarts";
 
 bool is_blank(std::string_view text) {
@@ -132,7 +137,7 @@ void Conversation::add_user_block(const Block& block) {
                  [&](const ContextBlock& context) { add_text(context.text); },
                  [&](const MediaBlock& media) {
                    rounds_.back().user.parts.push_back(admit(media));
-                   add_text(media.note);
+                   add_text(caption_of(media));
                  },
                  [&](const ToolResult& result) { add_result(result); },
                  [](const auto& /*only_a_model_writes_these*/) {},
@@ -165,7 +170,7 @@ void Conversation::add_result(const ToolResult& result) {
       text = keep(joined(text, *note));
     } else {
       sent.media.push_back(&media);
-      text = media.note.empty() ? text : keep(joined(text, media.note));
+      text = caption_of(media).empty() ? text : keep(joined(text, caption_of(media)));
     }
   }
   sent.text = is_blank(text) ? "(no text output)" : text;
@@ -189,7 +194,11 @@ void Conversation::close_user_turn() {
 }
 
 Part Conversation::admit(const MediaBlock& media) {
-  if (const auto obstacle = media_obstacle(outgoing_.wire, outgoing_.model, media)) {
+  const auto obstacle = media_obstacle(outgoing_.wire, outgoing_.model, media);
+  if (media.kind == MediaKind::document && !media.note.empty() && (obstacle || media.is_prepared)) {
+    return media.note;
+  }
+  if (obstacle) {
     return keep(fmt::format("[{} left out: this model {}]", name_of(media.kind), *obstacle));
   }
   has_media_ = true;

@@ -10,6 +10,7 @@ namespace engine::sandbox::helper {
 ///
 /// - `read PATH LINE LINES BYTE` prints a media type, a line break and the content. For `text/plain` that is
 ///   one page, from byte BYTE of line LINE (counted from 0 and from 1). Standard error says how to go on.
+///   The type is `document`, with no content, for what engine-document must read, and if LINES is 0.
 /// - `write PATH SEEN` replaces or creates the file with standard input, and prints what it did.
 /// - `edit PATH SIZE one|all SEEN` replaces the first SIZE bytes of standard input with the rest, and prints
 ///   what it did.

@@ -34,13 +34,16 @@ std::string_view image_type_of(std::string_view start) {
   return start.starts_with("RIFF") && start.find("WEBP") == 8 ? "image/webp"sv : ""sv;
 }
 
+/// Whether it is a PDF, a zip archive, an old Office file, or text that is not read byte by byte.
+bool needs_extractor(std::string_view start) {
+  return start.starts_with("%PDF-") || start.starts_with("PK\x03\x04") ||
+         start.starts_with("\xD0\xCF\x11\xE0") || !wide_encoding_of(start).empty();
+}
+
 void refuse_unless_text(const TargetFile& file, std::string_view start) {
-  if (const std::string wide(wide_encoding_of(start)); !wide.empty()) {
-    die("binary_file: " + file.path() + " is " + wide + "; read it with bash and `iconv -f " + wide + "`");
-  }
   if (is_binary(start)) {
     die("binary_file: " + file.path() + " (" + std::to_string(file.size()) +
-        " bytes) is neither text nor a PNG, JPEG, GIF or WebP image; inspect it with bash");
+        " bytes) is not text, a document or a PNG, JPEG, GIF or WebP image; inspect it with bash");
   }
 }
 
@@ -122,6 +125,10 @@ void print_page(const TargetFile& file, PageRequest request) {
     }
     write_to(STDOUT_FILENO,
              std::string(type) + "\n" + start + read_from(descriptor, max_image_bytes - start.size()));
+    return;
+  }
+  if (request.lines == 0 || needs_extractor(start)) {
+    write_to(STDOUT_FILENO, "document\n");
     return;
   }
   refuse_unless_text(file, start);

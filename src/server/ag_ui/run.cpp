@@ -142,6 +142,7 @@ class Run {
     agent::TurnRequest request{.task_id = input_.thread_id,
                                .message = std::move(content.text),
                                .media = std::move(content.media),
+                               .keeps_unreadable_documents = true,
                                .context = input_.context,
                                .transcript = transcript(),
                                .timezone = input_.timezone,

@@ -99,7 +99,7 @@ TEST_F(FileTools, ImagesAreMediaAndOtherBinariesAreNamed) {
   EXPECT_EQ(image.media[0].media_type, "image/png");
   EXPECT_EQ(from_base64(*image.media[0].base64), png);
   EXPECT_THAT(call("read_file", {{"path", "program"}}).error_text(), StartsWith("binary_file"));
-  EXPECT_THAT(call("read_file", {{"path", "wide.txt"}}).error_text(), HasSubstr("UTF-16"));
+  EXPECT_THAT(call("read_file", {{"path", "wide.txt"}}).text, StartsWith("hi\n"));
 }
 
 TEST_F(FileTools, WritingMakesFoldersAndKeepsModeBomAndLineEnds) {

@@ -1,0 +1,1 @@
+engine_module(attachments USES agent documents withholding)
