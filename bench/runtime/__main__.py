@@ -8,6 +8,7 @@ from pathlib import Path
 from bench.runtime import alone
 from bench.runtime.chart import chart, rounded
 from bench.runtime.compared import CLAUDE, CODEX, ENGINE, compare
+from bench.runtime.file_search import file_search
 from bench.runtime.growth import growth, sending
 from bench.runtime.stage import Figures, Stage
 
@@ -36,16 +37,16 @@ def print_comparison(stage: Stage) -> None:
     CHART.write_text(chart(comparisons))
 
 
-def print_growth(stage: Stage) -> None:
-    sizes = growth(stage)
+def print_sizes(heading: str, sizes: dict[str, Figures]) -> None:
     rows = ([size, *map(rounded, figures.values())] for size, figures in sizes.items())
-    print_table(["The brain holds", *next(iter(sizes.values()))], rows)
+    print_table([heading, *next(iter(sizes.values()))], rows)
 
 
 PARTS: dict[str, Callable[[Stage], None]] = {
     "peers": print_comparison,
     "crowd": lambda stage: print_figures(stage.medians(lambda: alone.crowd(stage))),
-    "growth": print_growth,
+    "growth": lambda stage: print_sizes("The brain holds", growth(stage)),
+    "file-search": lambda stage: print_sizes("Files", file_search(stage)),
     "sending": lambda stage: print_figures(stage.medians(lambda: sending(stage))),
     "long-task": lambda stage: print_figures(stage.medians(lambda: alone.long_task(stage))),
     "output": lambda stage: print_figures(stage.medians(lambda: alone.output(stage))),

@@ -80,9 +80,9 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<secur
   add_extension<instructions::WorkspaceInstructions>(workers_);
   add_extension<instructions::SkillsInUse>();
   extensions_.insert(extensions_.end(), {&withholding_, &attachments_, &planning_, &eraser_, &learning_});
-  for (tools::ToolSource* source :
-       std::initializer_list<tools::ToolSource*>{&builtin_tools_, &web_tools_, &memory_tools_, &planning_,
-                                                 &delegate_, &skills_, &custom_tools_, connectors_.get()}) {
+  for (tools::ToolSource* source : std::initializer_list<tools::ToolSource*>{
+           &builtin_tools_, &file_search_, &web_tools_, &memory_tools_, &planning_, &delegate_, &skills_,
+           &custom_tools_, connectors_.get()}) {
     registry_.add(*source);
   }
   memory_.add_bundle_section(stored_skills_);
@@ -92,6 +92,7 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<secur
 Runtime::~Runtime() {
   sink_.close();
   workers_.stop();
+  file_search_.stop();
   loop_.abandon_work();
 }
 
@@ -105,6 +106,7 @@ std::string Runtime::start(FileDescriptor socket) {
   coordinator_.resume_open_turns();
   background_.spawn(probe_soon(sandbox_, background_.token()));
   background_.spawn(memory_.run(background_.token()));
+  background_.spawn(file_search_.run(background_.token()));
   background_.spawn(learning_.run(background_.token()));
   background_.spawn(pruner_.run(background_.token()));
   brain::remove_backup_draft(*brain_);

@@ -18,6 +18,7 @@
 #include "builtins/builtin_tools.hpp"
 #include "builtins/web/web_tools.hpp"
 #include "connectors/connectors.hpp"
+#include "file_search/file_search.hpp"
 #include "hooks/hooks.hpp"
 #include "learning/learning_centre.hpp"
 #include "memory/memory.hpp"
@@ -103,6 +104,12 @@ class Runtime {
 
   tools::ToolRegistry registry_;
   builtins::BuiltinTools builtin_tools_{sandbox_, gateway_};
+  file_search::FileSearch file_search_{
+      sandbox_, settings_.places.data_folder / "file-index",
+      settings_.memory.embeds_files
+          ? memory::make_http_embedder(http_, *settings_.memory.embedding, model_client_.get())
+          : nullptr,
+      redactor_};
   builtins::WebServices web_services_;
   builtins::WebTools web_tools_{web_services_};
   recall::MemoryTools memory_tools_{memory_, journal_, eraser_};

@@ -6,12 +6,13 @@
 
 namespace engine::builtins {
 
-Async<std::expected<Printed, ToolOutput>> run_file_operation(sandbox::Sandbox& sandbox,
+Async<std::expected<Printed, ToolOutput>> run_file_operation(sandbox::Sandbox& sandbox, ToolPath path,
                                                              std::vector<std::string> arguments,
                                                              std::string input, sandbox::GitAccess git,
                                                              tools::CallContext context) {
   sandbox::Command command{.launch = {.arguments = std::move(arguments),
                                       .file_operation = true,
+                                      .task_id = path.task_id,
                                       .limits = context.limits,
                                       .git = git,
                                       .writes = context.writes},

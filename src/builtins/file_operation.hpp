@@ -1,5 +1,6 @@
 #pragma once
 
+#include "builtins/tool_path.hpp"
 #include "sandbox/sandbox.hpp"
 #include "tools/tool.hpp"
 
@@ -12,8 +13,8 @@ struct Printed {
   std::string note;
 };
 
-/// Runs one of the operations in sandbox/helper/file_operations.hpp, in the sandbox.
-Async<std::expected<Printed, ToolOutput>> run_file_operation(sandbox::Sandbox& sandbox,
+/// Runs one of the operations in sandbox/helper/file_operations.hpp, in a sandbox that has `path`.
+Async<std::expected<Printed, ToolOutput>> run_file_operation(sandbox::Sandbox& sandbox, ToolPath path,
                                                              std::vector<std::string> arguments,
                                                              std::string input, sandbox::GitAccess git,
                                                              tools::CallContext context);

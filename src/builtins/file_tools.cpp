@@ -1,7 +1,5 @@
 #include <set>
 
-#include <fmt/format.h>
-
 #include "base/text.hpp"
 #include "builtins/builtin_tools.hpp"
 #include "builtins/file_operation.hpp"
@@ -34,7 +32,7 @@ constexpr PathTool::Kind edit_file{
     .description =
         "Replace text in a file in the workspace, and leave the rest as it is. Read the file first: old_text "
         "must match exactly, indentation included, and only once unless replace_all is set. LF matches CRLF, "
-        "and the file keeps its line ends.",
+        "and the file keeps its line ends. For several changes to one file, give edits instead.",
     .schema = R"({
       "type": "object",
       "properties": {
@@ -42,9 +40,22 @@ constexpr PathTool::Kind edit_file{
         "old_text": {"type": "string", "minLength": 1,
                      "description": "The text to replace, with enough around it to be unique."},
         "new_text": {"type": "string", "description": "What takes its place. Empty deletes it."},
-        "replace_all": {"type": "boolean", "description": "Replace every occurrence."}
+        "replace_all": {"type": "boolean", "description": "Replace every occurrence."},
+        "edits": {
+          "type": "array", "maxItems": 100,
+          "description": "Applied in order, each to the result of the one before. If one fails, none is made.",
+          "items": {
+            "type": "object",
+            "properties": {
+              "old_text": {"type": "string", "minLength": 1},
+              "new_text": {"type": "string"},
+              "replace_all": {"type": "boolean"}
+            },
+            "required": ["old_text", "new_text"]
+          }
+        }
       },
-      "required": ["path", "old_text", "new_text"]
+      "required": ["path"]
     })",
     .access = permissions::PathAccess::write,
     .verb = "Edit"};
@@ -73,6 +84,16 @@ class FileLocks {
   Signal unlocked_;
 };
 
+/// What the helper is to do to a file.
+struct Change {
+  std::string operation;
+  /// Those that follow the ones which every change has.
+  std::vector<std::string> arguments;
+  std::string input;
+  /// A mask in old_text matches only where the file really has one.
+  bool looks_for_mask = false;
+};
+
 /// A tool that changes the file at its path.
 class WritingTool : public PathTool {
  public:
@@ -80,30 +101,72 @@ class WritingTool : public PathTool {
       : PathTool(sandbox, kind), locks_(std::move(locks)) {}
 
  protected:
-  /// Runs a file operation when no other call writes the file, and tells it which version the caller knows.
-  Async<ToolOutput> change(ToolPath path, std::vector<std::string> arguments, std::string input,
-                           tools::CallContext context) {
-    const FileLocks::Lock lock = co_await locks_->lock(path.resolved, context.stop);
-    if (!lock) {
-      co_return tool_failure(Reason::cancelled, "the call was ended before it changed the file");
-    }
-    tools::SeenFiles* seen = context.seen_files;
-    arguments.push_back(seen != nullptr ? seen->version_of(path.resolved) : "");
-    // A path in a `.git` is restricted, so the person has agreed to exactly this write.
-    const bool is_approved = path.restriction && path.resolved.native().contains("/.git/");
-    const auto printed = co_await run_file_operation(
-        sandbox(), std::move(arguments), std::move(input),
-        is_approved ? sandbox::GitAccess::mounts_only : sandbox::GitAccess::guarded, context);
-    if (!printed) {
-      co_return printed.error();
-    }
-    if (seen != nullptr) {
-      seen->record(path.resolved, printed->version);
-    }
-    co_return ToolOutput{.text = to_valid_utf8(printed->output)};
+  /// `seen` is the version of the file that the conversation knows, if any.
+  [[nodiscard]] virtual std::expected<Change, ToolOutput> plan(const ToolPath& path,
+                                                               const json::object& input,
+                                                               std::string_view seen) const = 0;
+
+  void complete_review(tools::CallReview& review, const json::object& /*input*/,
+                       const ToolPath& /*path*/) const override {
+    review.diff = [this](json::object input, tools::CallContext context) {
+      return preview(std::move(input), std::move(context));
+    };
   }
 
  private:
+  enum class Mode { apply, preview };
+
+  Async<ToolOutput> run_on(ToolPath path, json::object input, tools::CallContext context) final {
+    const FileLocks::Lock lock = co_await locks_->lock(path.on_host, context.stop);
+    if (!lock) {
+      co_return tool_failure(Reason::cancelled, "the call was ended before it changed the file");
+    }
+    co_return co_await change(Mode::apply, std::move(path), std::move(input), std::move(context));
+  }
+
+  Async<std::string> preview(json::object input, tools::CallContext context) const {
+    auto path = locate(input, context);
+    if (!path) {
+      co_return "";
+    }
+    co_return (co_await change(Mode::preview, std::move(*path), std::move(input), std::move(context))).diff;
+  }
+
+  Async<ToolOutput> change(Mode mode, ToolPath path, json::object input, tools::CallContext context) const {
+    tools::SeenFiles* seen_files = context.seen_files;
+    const std::string seen = seen_files != nullptr ? seen_files->version_of(path.resolved) : "";
+    auto planned = plan(path, input, seen);
+    if (!planned) {
+      co_return std::move(planned.error());
+    }
+    const fs::path name_in_diff = fs::path(shown_path(path.resolved, context.workspace)).relative_path();
+    std::vector<std::string> arguments{planned->operation,
+                                       path.resolved,
+                                       seen,
+                                       name_in_diff,
+                                       is_free_to_read(path, context) ? "quote" : "conceal",
+                                       mode == Mode::preview ? "preview" : "apply"};
+    arguments.insert(arguments.end(), planned->arguments.begin(), planned->arguments.end());
+    // A path in a `.git` is restricted, so the person has agreed to exactly this write.
+    const bool is_approved = path.restriction && path.resolved.native().contains("/.git/");
+    const auto git =
+        is_approved || mode == Mode::preview ? sandbox::GitAccess::mounts_only : sandbox::GitAccess::guarded;
+    const auto printed = co_await run_file_operation(sandbox(), path, std::move(arguments),
+                                                     std::move(planned->input), git, context);
+    if (!printed) {
+      const std::optional<ToolError>& error = printed.error().error;
+      co_return (planned->looks_for_mask && error && error->reason == Reason::no_match) ? mask_refusal()
+                                                                                        : printed.error();
+    }
+    if (seen_files != nullptr && mode == Mode::apply) {
+      seen_files->record(path.resolved, printed->version);
+    }
+    const std::string_view output = printed->output;
+    const std::size_t summary_end = output.find('\0');
+    co_return ToolOutput{.text = to_valid_utf8(output.substr(0, summary_end)),
+                         .diff = to_valid_utf8(output.substr(summary_end + 1))};
+  }
+
   std::shared_ptr<FileLocks> locks_;
 };
 
@@ -112,17 +175,25 @@ class WriteFileTool : public WritingTool {
   using WritingTool::WritingTool;
 
  private:
-  Async<ToolOutput> run_on(ToolPath path, json::object input, tools::CallContext context) override {
+  [[nodiscard]] std::expected<Change, ToolOutput> plan(const ToolPath& path, const json::object& input,
+                                                       std::string_view seen) const override {
     const std::string_view content = string_at(input, "content");
     if (security::contains_mask(content)) {
-      co_return mask_refusal();
+      return std::unexpected(mask_refusal());
     }
     if (string_at(input, "path").ends_with('/')) {
-      co_return tool_failure(Reason::not_a_file, "the path ends with a slash, so it names a folder");
+      return std::unexpected(
+          tool_failure(Reason::not_a_file, "the path ends with a slash, so it names a folder"));
     }
-    std::vector<std::string> arguments{"write", path.resolved};
-    co_return co_await change(std::move(path), std::move(arguments), std::string(content),
-                              std::move(context));
+    // The model may have meant to create a file, and does not know of this one.
+    if (std::error_code absent;
+        path.spelled != path.named && seen.empty() && fs::exists(path.on_host, absent)) {
+      return std::unexpected(
+          tool_failure(Reason::file_changed,
+                       "a file whose path looks the same exists, and was not overwritten. To "
+                       "replace it, read it first"));
+    }
+    return Change{.operation = "write", .input = std::string(content)};
   }
 };
 
@@ -131,19 +202,40 @@ class EditFileTool : public WritingTool {
   using WritingTool::WritingTool;
 
  private:
-  Async<ToolOutput> run_on(ToolPath path, json::object input, tools::CallContext context) override {
-    const std::string_view old_text = string_at(input, "old_text");
-    const std::string_view new_text = string_at(input, "new_text");
-    // A mask in old_text matches only where the file really has one.
-    if (security::contains_mask(new_text) && !security::contains_mask(old_text)) {
-      co_return mask_refusal();
+  void complete_review(tools::CallReview& review, const json::object& input,
+                       const ToolPath& path) const override {
+    WritingTool::complete_review(review, input, path);
+    const bool is_single = array_at(input, "edits").empty();
+    if (input.contains("old_text") != is_single || input.contains("new_text") != is_single) {
+      review.refusal = tool_failure(Reason::invalid_input, "give either old_text and new_text, or edits");
     }
-    std::vector<std::string> arguments{"edit", path.resolved, std::to_string(old_text.size()),
-                                       flag_at(input, "replace_all") ? "all" : "one"};
-    const ToolOutput output = co_await change(std::move(path), std::move(arguments),
-                                              fmt::format("{}{}", old_text, new_text), std::move(context));
-    const bool found_no_match = output.error && output.error->reason == Reason::no_match;
-    co_return (found_no_match && security::contains_mask(old_text)) ? mask_refusal() : output;
+  }
+
+  [[nodiscard]] std::expected<Change, ToolOutput> plan(const ToolPath& /*path*/, const json::object& input,
+                                                       std::string_view /*seen*/) const override {
+    std::vector<const json::object*> edits;
+    for (const json::value& edit : array_at(input, "edits")) {
+      edits.push_back(&edit.as_object());
+    }
+    if (edits.empty()) {
+      edits.push_back(&input);
+    }
+    Change change{.operation = "edit"};
+    for (const json::object* edit : edits) {
+      const std::string_view old_text = string_at(*edit, "old_text");
+      const std::string_view new_text = string_at(*edit, "new_text");
+      if (security::contains_mask(old_text)) {
+        change.looks_for_mask = true;
+      } else if (security::contains_mask(new_text)) {
+        return std::unexpected(mask_refusal());
+      }
+      const bool replaces_all = flag_at(edit->contains("replace_all") ? *edit : input, "replace_all");
+      change.arguments.insert(
+          change.arguments.end(),
+          {std::to_string(old_text.size()), std::to_string(new_text.size()), replaces_all ? "all" : "one"});
+      change.input.append(old_text).append(new_text);
+    }
+    return change;
   }
 };
 

@@ -25,7 +25,13 @@ class PathTool : public tools::Tool {
   Async<ToolOutput> run(json::object input, tools::CallContext context) final;
 
  protected:
+  virtual void complete_review(tools::CallReview& /*review*/, const json::object& /*input*/,
+                               const ToolPath& /*path*/) const {}
   virtual Async<ToolOutput> run_on(ToolPath path, json::object input, tools::CallContext context) = 0;
+
+  /// The call's path as it is now. It fails if that is not the file which the review judged.
+  [[nodiscard]] std::expected<ToolPath, ToolOutput> locate(const json::object& input,
+                                                           const tools::CallContext& context) const;
   [[nodiscard]] sandbox::Sandbox& sandbox() const { return sandbox_; }
 
  private:
@@ -33,6 +39,9 @@ class PathTool : public tools::Tool {
   permissions::PathAccess access_;
   std::string_view verb_;
 };
+
+/// Whether the task could read the file without asking anybody.
+bool is_free_to_read(const ToolPath& path, const tools::CallContext& context);
 
 /// A member that the schema has shown to be a whole number, which JSON may spell as 5.0.
 std::uint64_t count_at(const json::object& input, std::string_view key, std::uint64_t otherwise);

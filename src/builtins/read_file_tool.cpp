@@ -83,7 +83,7 @@ class ReadFileTool : public PathTool {
         "read", path.resolved, std::to_string(std::max<std::uint64_t>(count_at(input, "offset", 1), 1)),
         std::to_string(wants_document(path.resolved, input) ? 0 : count_at(input, "limit", UINT32_MAX)),
         std::to_string(count_at(input, "byte_offset", 0))};
-    const auto printed = co_await run_file_operation(sandbox(), std::move(arguments), "",
+    const auto printed = co_await run_file_operation(sandbox(), path, std::move(arguments), "",
                                                      sandbox::GitAccess::mounts_only, context);
     if (!printed) {
       co_return printed.error();
@@ -98,7 +98,8 @@ class ReadFileTool : public PathTool {
     const std::string type = printed->output.substr(0, printed->output.find('\n'));
     const std::string_view content = std::string_view(printed->output).substr(type.size() + 1);
     if (type == "document") {
-      documents::Source source{.path = path.resolved, .launch = {.limits = context.limits}};
+      documents::Source source{.path = path.resolved,
+                               .launch = {.task_id = path.task_id, .limits = context.limits}};
       documents::ExcerptRequest request{.selection = std::move(input)};
       co_return documents::to_tool_output(
           co_await documents::read_excerpt(sandbox(), std::move(source), std::move(request), context.stop));

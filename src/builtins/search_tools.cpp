@@ -3,8 +3,7 @@
 #include "base/text.hpp"
 #include "builtins/builtin_tools.hpp"
 #include "builtins/path_tool.hpp"
-#include "sandbox/command_report.hpp"
-#include "sandbox/environment.hpp"
+#include "builtins/ripgrep.hpp"
 
 namespace engine::builtins {
 namespace {
@@ -33,30 +32,35 @@ constexpr PathTool::Kind grep{
     .access = permissions::PathAccess::read,
     .verb = "Search"};
 
-constexpr PathTool::Kind find{
-    .name = "find",
-    .description =
-        "List the files in the workspace whose names match a glob, one path a line, in order. It skips .git "
-        "and the folders that .gitignore names.",
-    .schema = R"({
+constexpr PathTool::Kind find{.name = "find",
+                              .description =
+                                  "List the files in the workspace that match a glob and any filters, one "
+                                  "path a line, in order. It skips "
+                                  ".git and the folders that .gitignore names.",
+                              .schema = R"({
       "type": "object",
       "properties": {
         "pattern": {"type": "string", "minLength": 1,
-                    "description": "A glob. *.py matches at any depth, src/**/*.ts starts at path, and * lists all."},
+                    "description": "A glob. *.py matches at any depth, and src/**/*.ts starts at path. The default is *."},
         "path": {"type": "string", "description": "The folder to search. The default is the workspace."},
+        "type": {"type": "string", "enum": ["file", "directory", "symlink"], "description": "The default is file."},
+        "newer_than": {"type": "string", "pattern": "^[0-9]{1,9}[smhdw]$",
+                       "description": "Changed within this time, such as 30m, 12h or 7d."},
+        "older_than": {"type": "string", "pattern": "^[0-9]{1,9}[smhdw]$"},
+        "min_size": {"type": "integer", "minimum": 0, "description": "In bytes."},
+        "max_size": {"type": "integer", "minimum": 0},
         "ignore_case": {"type": "boolean"},
         "include_ignored": {"type": "boolean", "description": "Also list what .gitignore names."},
         "limit": {"type": "integer", "minimum": 1, "maximum": 1000, "description": "The most paths. The default is 100."}
-      },
-      "required": ["pattern"]
+      }
     })",
-    .access = permissions::PathAccess::read,
-    .verb = "List"};
+                              .access = permissions::PathAccess::read,
+                              .verb = "List"};
 
 /// The lines of a search's answer, up to a number of hits and a size.
 class Listing {
  public:
-  Listing(fs::path workspace, std::uint64_t limit, permissions::ReadFilter filter)
+  Listing(Workspace workspace, std::uint64_t limit, permissions::ReadFilter filter)
       : workspace_(std::move(workspace)), hits_left_(limit), filter_(std::move(filter)) {}
 
   /// False once it is full.
@@ -67,8 +71,7 @@ class Listing {
     is_cut_ = (is_hit && hits_left_ == 0) || text_.size() > max_bytes;
     if (!is_cut_) {
       hits_left_ -= is_hit ? 1 : 0;
-      const fs::path shown = is_within(file, workspace_) ? file.lexically_relative(workspace_) : file;
-      text_ += fmt::format("{}{}\n", shown.native(), rest);
+      text_ += fmt::format("{}{}\n", shown_path(file, workspace_), rest);
     }
     return !is_cut_;
   }
@@ -89,21 +92,26 @@ class Listing {
  private:
   static constexpr std::size_t max_bytes = 50'000;
 
-  fs::path workspace_;
+  Workspace workspace_;
   std::uint64_t hits_left_;
   permissions::ReadFilter filter_;
   std::string text_;
   bool is_cut_ = false;
 };
 
-void add_glob(std::vector<std::string>& arguments, std::string_view glob, const fs::path& folder) {
+/// Globs start at the folder that is searched. The result is empty if everything matches.
+std::string_view glob_within(const fs::path& folder, std::string_view glob) {
   for (const std::string& start : {folder.native() + "/", std::string("./")}) {
     if (glob.starts_with(start)) {
       glob.remove_prefix(start.size() - 1);
     }
   }
   // A glob that matches everything would also match the ignored folders, and so bring them back.
-  if (!glob.empty() && glob != "*" && glob != "**" && glob != "**/*") {
+  return glob == "*" || glob == "**" || glob == "**/*" ? "" : glob;
+}
+
+void add_glob(std::vector<std::string>& arguments, std::string_view given, const fs::path& folder) {
+  if (const std::string_view glob = glob_within(folder, given); !glob.empty()) {
     arguments.push_back(fmt::format("--glob={}", glob));
   }
 }
@@ -112,50 +120,46 @@ class SearchTool : public PathTool {
  public:
   using PathTool::PathTool;
 
+ protected:
+  /// Gives the command whose output is listed, from the ripgrep that `add_arguments` has shaped.
+  virtual Async<std::expected<sandbox::Command, ToolOutput>> last_step(sandbox::Command search,
+                                                                       const json::object& /*input*/,
+                                                                       std::stop_token /*stop*/) const {
+    co_return search;
+  }
+
  private:
   virtual void add_arguments(std::vector<std::string>& arguments, const json::object& input,
                              const fs::path& folder) const = 0;
   virtual void list(std::string_view printed, const ToolPath& path, Listing& listing) const = 0;
 
-  [[nodiscard]] sandbox::Command command_for(const fs::path& target, const fs::path& folder,
-                                             const json::object& input) const {
-    std::vector<std::string> arguments{"rg",          "--no-config", "--no-messages",   "--null",
-                                       "--sort=path", "--hidden",    "--no-require-git"};
+  [[nodiscard]] sandbox::Command command_for(const ToolPath& path, const json::object& input,
+                                             const tools::CallContext& context) const {
+    std::error_code absent;
+    const fs::path folder =
+        fs::is_regular_file(path.on_host, absent) ? path.resolved.parent_path() : path.resolved;
+    std::vector<std::string> options{"--sort=path"};
     if (flag_at(input, "include_ignored")) {
-      arguments.emplace_back("--no-ignore");
+      options.emplace_back("--no-ignore");
     }
-    add_arguments(arguments, input, folder);
-    arguments.insert(arguments.end(), {"--glob=!.git", "--", target});
-    // Globs start at the working folder.
-    return {.launch = {.arguments = std::move(arguments),
-                       .working_folder = folder,
-                       .environment = {{"PATH", std::string(sandbox::system_path)}}},
-            .timeout = std::chrono::minutes(1),
-            .limit = {.head = 512U << 10U, .tail = 0},
-            .end_when_full = true};
+    add_arguments(options, input, folder);
+    return ripgrep({.task_id = path.task_id, .working_folder = folder, .limits = context.limits}, options,
+                   {path.resolved});
   }
 
   Async<ToolOutput> run_on(ToolPath path, json::object input, tools::CallContext context) override {
-    std::error_code problem;
-    const fs::file_status status = fs::status(path.resolved, problem);
-    if (!fs::is_directory(status) && !fs::is_regular_file(status)) {
-      const std::string cause = problem ? problem.message() : "it is a pipe, socket or device";
-      co_return tool_failure(problem ? Reason::not_found : Reason::not_a_file,
-                             to_valid_utf8(path.resolved.native() + ": " + cause));
+    if (auto refusal = refusal_to_search(path)) {
+      co_return std::move(*refusal);
     }
-    const fs::path folder = fs::is_directory(status) ? path.resolved : path.resolved.parent_path();
-    sandbox::Command command = command_for(path.resolved, folder, input);
-    command.launch.limits = context.limits;
-    const auto result = co_await sandbox().run(std::move(command), context.stop);
-    if (!result || result->ending == sandbox::Ending::cancelled) {
-      co_return ToolOutput{.error = sandbox::to_tool_output(result).error};
+    auto command = co_await last_step(command_for(path, input, context), input, context.stop);
+    if (!command) {
+      co_return std::move(command.error());
     }
-    // With --no-messages, ripgrep complains only of the pattern or the glob.
-    if (result->exit_code > 1 && result->output.head.empty() && !result->errors.head.empty()) {
-      co_return tool_failure(result->exit_code == 2 ? Reason::invalid_input : Reason::command_failed,
-                             head_of(trim(result->errors.text()), 2000));
+    auto result = co_await sandbox().run(std::move(*command), context.stop);
+    if (has_failed(result)) {
+      co_return failure_of(std::move(result));
     }
-    Listing listing(context.workspace.cwd, count_at(input, "limit", 100),
+    Listing listing(context.workspace, count_at(input, "limit", 100),
                     context.authoriser != nullptr ? context.authoriser->filter_below(path.resolved)
                                                   : permissions::ReadFilter());
     list(result->output.head, path, listing);
@@ -210,6 +214,26 @@ class GrepTool : public SearchTool {
   }
 };
 
+/// `age` is a number and a unit, as the schema has checked.
+std::int64_t seconds_in(std::string_view age, std::int64_t otherwise) {
+  constexpr std::string_view units = "smhdw";
+  constexpr std::array<std::int64_t, 5> seconds{1, 60, 3600, 86'400, 604'800};
+  if (age.empty()) {
+    return otherwise;
+  }
+  return parse_integer(age.substr(0, age.size() - 1)).value() * seconds.at(units.find(age.back()));
+}
+
+std::string_view type_in(const json::object& input) {
+  return input.contains("type") ? string_at(input, "type") : "file";
+}
+
+bool has_filters(const json::object& input) {
+  return type_in(input) != "file" ||
+         std::ranges::any_of(std::array{"newer_than", "older_than", "min_size", "max_size"},
+                             [&](const char* name) { return input.contains(name); });
+}
+
 class FindTool : public SearchTool {
  public:
   explicit FindTool(sandbox::Sandbox& sandbox) : SearchTool(sandbox, find) {}
@@ -221,7 +245,34 @@ class FindTool : public SearchTool {
     if (flag_at(input, "ignore_case")) {
       arguments.emplace_back("--glob-case-insensitive");
     }
-    add_glob(arguments, string_at(input, "pattern"), folder);
+    if (type_in(input) == "file") {
+      add_glob(arguments, string_at(input, "pattern"), folder);
+    }
+  }
+
+  /// ripgrep knows what is ignored, but lists only files and only by name. The helper does the rest.
+  Async<std::expected<sandbox::Command, ToolOutput>> last_step(sandbox::Command search,
+                                                               const json::object& input,
+                                                               std::stop_token stop) const override {
+    if (!has_filters(input)) {
+      co_return search;
+    }
+    sandbox::Command select = search;
+    select.input = CO_TRY(co_await list_files(sandbox(), std::move(search), stop));
+    const fs::path& folder = select.launch.working_folder;
+    const std::string_view type = type_in(input);
+    select.launch.file_operation = true;
+    select.launch.arguments = {
+        "select",
+        folder,
+        std::string(type),
+        std::string(type == "file" ? "" : glob_within(folder, string_at(input, "pattern"))),
+        flag_at(input, "ignore_case") ? "any-case" : "exact-case",
+        std::to_string(count_at(input, "min_size", 0)),
+        std::to_string(count_at(input, "max_size", INT64_MAX)),
+        std::to_string(seconds_in(string_at(input, "older_than"), 0)),
+        std::to_string(seconds_in(string_at(input, "newer_than"), INT64_MAX))};
+    co_return select;
   }
 
   void list(std::string_view printed, const ToolPath& /*path*/, Listing& listing) const override {

@@ -12,9 +12,9 @@ inline constexpr std::string_view plan_tool_name = "plan";
 
 /// The tools that a custom tool may wrap.
 inline constexpr auto platform_tool_names = std::to_array<std::string_view>(
-    {"ask_user", "bash", "edit_file", "find", "grep", "job", "knowledge_search", "knowledge_write",
-     "memory_episode_write", "memory_forget", "memory_search", "read_file", "request_secret", "web_fetch",
-     "web_search", "working_memory_write", "write_file"});
+    {"ask_user", "bash", "edit_file", "file_search", "find", "grep", "job", "knowledge_search",
+     "knowledge_write", "memory_episode_write", "memory_forget", "memory_search", "read_file",
+     "request_secret", "web_fetch", "web_search", "working_memory_write", "write_file"});
 
 /// The tools that a turn or a skill makes for itself.
 inline constexpr auto turn_tool_names =

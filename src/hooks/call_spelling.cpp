@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "permissions/shell/name_list.hpp"
 #include "sandbox/command_report.hpp"
 
@@ -31,6 +34,9 @@ constexpr Alias aliases[] = {
     {"delegate", "agent", "subagent_type"},
 };
 
+using Spellings = std::pair<std::string_view, std::string_view>;
+constexpr Spellings edit_members[] = {{"old_text", "old_string"}, {"new_text", "new_string"}};
+
 json::value scaled(const json::value& value, double factor) {
   return factor != 1 && value.is_number() ? json::value(value.to_number<double>() * factor) : value;
 }
@@ -40,6 +46,37 @@ std::optional<std::string> file_of(const permissions::Call& call) {
   const auto& paths = call.targets.writes.empty() ? call.targets.reads : call.targets.writes;
   return listed(file_tools, call.target) && !paths.empty() ? std::optional(paths.front().string())
                                                            : std::nullopt;
+}
+
+/// Each edit gets the SDK's names too. A guard that knows only single edits finds all their texts in the
+/// usual members, so that a list is no way past it.
+void spell_edits(json::object& input, json::array edits) {
+  for (const auto& [own, sdk] : edit_members) {
+    std::vector<std::string> texts;
+    for (json::value& edit : edits) {
+      texts.emplace_back(string_at(edit.as_object(), own));
+      edit.as_object()[sdk] = texts.back();
+    }
+    input[sdk] = fmt::to_string(fmt::join(texts, "\n"));
+  }
+  input["edits"] = std::move(edits);
+}
+
+/// Of two spellings that differ, the one that the hook changed counts.
+void read_edits(json::array& edits, const json::array& shown) {
+  for (std::size_t index = 0; index < edits.size(); ++index) {
+    json::object* edit = edits[index].if_object();
+    for (const auto& [own, sdk] : edit_members) {
+      if (edit == nullptr || !edit->contains(sdk)) {
+        continue;
+      }
+      const json::value given = edit->at(sdk);
+      if (!edit->contains(own) || index >= shown.size() || shown[index].at(sdk) != given) {
+        (*edit)[own] = given;
+      }
+      edit->erase(sdk);
+    }
+  }
 }
 
 }  // namespace
@@ -54,6 +91,9 @@ json::object tool_input_of(const permissions::Call& call) {
         input[alias.sdk] = scaled(*value, alias.scale);
       }
     }
+  }
+  if (call.target == "edit_file" && !array_at(call.input, "edits").empty()) {
+    spell_edits(input, array_at(call.input, "edits"));
   }
   if (const auto file = file_of(call)) {
     input["file_path"] = *file;
@@ -93,6 +133,10 @@ json::object input_from(json::object updated, const permissions::Call& call) {
       updated.emplace(alias.own, *own);
     }
     updated.erase(alias.sdk);
+  }
+  if (json::value* edits = updated.if_contains("edits");
+      call.target == "edit_file" && edits && edits->is_array()) {
+    read_edits(edits->get_array(), array_at(shown, "edits"));
   }
   if (call.target.starts_with(skill_prefix) && !call.input.contains("skill")) {
     updated.erase("skill");

@@ -278,7 +278,8 @@ bool Hooks::names(const Hook& hook, const permissions::Call& call,
   const std::string sdk_name = permissions::sdk_name_of(call.target);
   // `Task` is the older name of `Agent`.
   const bool is_named = hook.matches(sdk_name) || hook.matches(call.target) || hook.matches(call.tool) ||
-                        (sdk_name == "Agent" && hook.matches("Task"));
+                        (sdk_name == "Agent" && hook.matches("Task")) ||
+                        (sdk_name == "Edit" && call.input.contains("edits") && hook.matches("MultiEdit"));
   return is_named && (!hook.condition || restricts(*hook.condition, call, policy_.places_for(requester)) !=
                                              permissions::Match::no);
 }

@@ -13,7 +13,7 @@ namespace {
 using shell::listed;
 
 // These are in lower case.
-constexpr shell::NameList reading_tools = "read read_file grep glob find ls";
+constexpr shell::NameList reading_tools = "read read_file grep glob find ls file_search";
 constexpr shell::NameList writing_tools = "edit edit_file write write_file multiedit notebookedit";
 
 std::unexpected<Error> malformed(std::string_view problem) {

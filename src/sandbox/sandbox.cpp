@@ -173,6 +173,12 @@ fs::path Sandbox::temporary_folder_of(std::string_view task_id) const {
   return task_folders_->temporary_folder_of(task_id);
 }
 
+fs::path Sandbox::temporary_folder_seen_by(std::string_view task_id) const {
+  const fs::path on_host =
+      task_id.empty() ? launcher_->settings().scratch_folder : temporary_folder_of(task_id);
+  return launcher_->as_seen_inside({.temporary = on_host}).temporary;
+}
+
 void Sandbox::drop_task(std::string_view task_id) {
   for (const auto& job : jobs_->of_task(task_id)) {
     job->stop.request_stop();

@@ -75,6 +75,8 @@ class Sandbox {
   void drop_task(std::string_view task_id);
   /// Where the task's /tmp is on the host, if it has one.
   [[nodiscard]] fs::path temporary_folder_of(std::string_view task_id) const;
+  /// Where the task's commands find it. For no task, a folder that holds it whatever the task.
+  [[nodiscard]] fs::path temporary_folder_seen_by(std::string_view task_id) const;
 
  private:
   [[nodiscard]] SandboxStatus working_status() const;

@@ -77,7 +77,7 @@ class ToolExecutor::Execution : public permissions::RequestHook {
       output.error->message = executor_.secrets_.mask(output.error->message);
     }
     co_await scope_.after_run(call_.review, output);
-    output.notes = std::move(notes_);
+    output.notes.insert(output.notes.begin(), notes_.begin(), notes_.end());
     co_return co_await show_to_hooks(std::move(output));
   }
 

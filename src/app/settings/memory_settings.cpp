@@ -82,8 +82,14 @@ std::optional<memory::EmbeddingSettings> read_embedding(SettingsReader& reader, 
 MemorySettings read_memory_settings(SettingsReader& reader, const llm::LlmSettings& llm) {
   const std::chrono::duration<double, std::chrono::hours::period> hours(
       reader.number("LC_BATCH_INTERVAL_HOURS", 1e-6, 1e6).value_or(6));
-  return {read_embedding(reader, llm), reader.flag("USE_INMEMORY_WM").value_or(false),
-          std::chrono::ceil<Duration>(hours)};
+  MemorySettings settings{.embedding = read_embedding(reader, llm),
+                          .volatile_working_memory = reader.flag("USE_INMEMORY_WM").value_or(false),
+                          .batch_interval = std::chrono::ceil<Duration>(hours),
+                          .embeds_files = reader.flag("FILE_SEARCH_EMBEDDINGS").value_or(false)};
+  if (settings.embeds_files && !settings.embedding) {
+    reader.reject("FILE_SEARCH_EMBEDDINGS", "needs an embedder: set EMBEDDING_PROVIDER");
+  }
+  return settings;
 }
 
 }  // namespace engine::app

@@ -13,6 +13,8 @@ struct MemorySettings {
   std::optional<memory::EmbeddingSettings> embedding;
   bool volatile_working_memory = false;
   Duration batch_interval;
+  /// The embedder gets the text of the workspace's files too.
+  bool embeds_files = false;
 };
 
 /// The embedder shares the key and the address that `llm` has for the same provider, unless it is given its

@@ -47,6 +47,10 @@ double score_in(const Scores& scores, ItemKey key) {
   return found != scores.end() && found->key == key ? found->score : 0;
 }
 
+double unrelated_level(const Scores& closest, std::size_t count) {
+  return closest.size() < count ? 0 : std::max(closest.back().score - 1e-6, 0.0);
+}
+
 void Evidence::add_word(const Term& term, std::span<const Posting> exact, std::span<const Posting> near) {
   const double worth = term.weight * rarity(exact.size());
   const double near_worth = near_word_weight * std::min(worth, term.weight * rarity(near.size()));

@@ -16,6 +16,10 @@ using Scores = std::vector<Scored>;
 
 double score_in(const Scores& scores, ItemKey key);
 
+/// The cosine of an unrelated item, given the closest ones, highest first, of which `count` were asked for.
+/// Models differ in what a cosine means, so the last of them is taken as that level.
+double unrelated_level(const Scores& closest, std::size_t count);
+
 /// An item whose matches count in part towards a hit. The hit's own item has a share of 1.
 struct Contributor {
   ItemKey key;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
 #include <sqlite3.h>
 
 namespace engine::memory {
@@ -48,9 +49,9 @@ void add_to_totals(brain::Database& database, std::int64_t row, int sign) {
 }
 
 /// Returns false if there was nothing to merge.
-bool merge_segments(brain::Database& database, int pages) {
+bool merge_segments(brain::Database& database, std::string_view table, int pages) {
   const auto before = sqlite3_total_changes64(database.handle());
-  database.execute("INSERT INTO memory_keywords (memory_keywords, rank) VALUES ('merge', ?)", {pages});
+  database.execute(fmt::format("INSERT INTO {0} ({0}, rank) VALUES ('merge', ?)", table), {pages});
   return sqlite3_total_changes64(database.handle()) - before >= 2;
 }
 
@@ -66,9 +67,9 @@ std::uint64_t take_varint(std::string_view& bytes) {
 /// FTS5 drops deleted words only when it merges into its top level. In SQLite 3.40 each full merge also adds
 /// levels, and at 2,000 the index reads as corrupt. This reads the "structure record" of the FTS5
 /// documentation.
-bool has_sound_levels(brain::Database& database) {
+bool has_sound_levels(brain::Database& database, std::string_view table) {
   constexpr std::uint64_t max_levels = 1000;
-  brain::Rows row = database.query("SELECT substr(block, 5) FROM memory_keywords_data WHERE id = 10");
+  brain::Rows row = database.query(fmt::format("SELECT substr(block, 5) FROM {}_data WHERE id = 10", table));
   row.next();
   std::string_view record = row.view(0);
   const std::uint64_t levels = take_varint(record);
@@ -86,6 +87,17 @@ bool has_sound_levels(brain::Database& database) {
 }
 
 }  // namespace
+
+void for_each_match(brain::Database& database, std::string_view table, std::string_view expression,
+                    const std::function<void(std::int64_t row, int occurrences)>& visit) {
+  database.set_up_once(add_occurrences_function);
+  brain::Rows rows = database.query(
+      fmt::format("SELECT rowid, occurrences({0}) FROM {0} WHERE {0} MATCH ? ORDER BY rowid", table),
+      {expression});
+  while (rows.next()) {
+    visit(rows.integer(0), static_cast<int>(rows.integer(1)));
+  }
+}
 
 void add_keywords(brain::Database& database, ItemKey key, Store store, const IndexedTerms& terms) {
   const auto length = std::min(static_cast<std::int64_t>(terms.length), length_span - 1);
@@ -113,17 +125,11 @@ PerStore<KeywordTotals> keyword_totals(brain::Database& database) {
 }
 
 PerStore<std::vector<Posting>> find_postings(brain::Database& database, std::string_view expression) {
-  database.set_up_once(add_occurrences_function);
-  brain::Rows rows = database.query(
-      "SELECT rowid, occurrences(memory_keywords) FROM memory_keywords WHERE memory_keywords MATCH ? ORDER "
-      "BY rowid",
-      {expression});
   PerStore<std::vector<Posting>> postings;
-  while (rows.next()) {
-    const std::int64_t row = rows.integer(0);
+  for_each_match(database, memory_keyword_table, expression, [&](std::int64_t row, int occurrences) {
     postings.at(row % key_span / length_span)
-        .push_back({row / key_span, static_cast<int>(rows.integer(1)), static_cast<int>(row % length_span)});
-  }
+        .push_back({row / key_span, occurrences, static_cast<int>(row % length_span)});
+  });
   return postings;
 }
 
@@ -131,17 +137,17 @@ bool has_postings(brain::Database& database, std::string_view expression) {
   return database.query("SELECT 1 FROM memory_keywords WHERE memory_keywords MATCH ?", {expression}).next();
 }
 
-void begin_keyword_purge(brain::Database& database) {
+void begin_keyword_purge(brain::Database& database, std::string_view table) {
   // A negative count starts a merge of everything.
-  merge_segments(database, -pages_per_step);
+  merge_segments(database, table, -pages_per_step);
 }
 
-bool continue_keyword_purge(brain::Database& database) {
-  if (merge_segments(database, pages_per_step)) {
+bool continue_keyword_purge(brain::Database& database, std::string_view table) {
+  if (merge_segments(database, table, pages_per_step)) {
     return true;
   }
-  if (!has_sound_levels(database)) {
-    database.execute("INSERT INTO memory_keywords (memory_keywords) VALUES ('rebuild')");
+  if (!has_sound_levels(database, table)) {
+    database.execute(fmt::format("INSERT INTO {0} ({0}) VALUES ('rebuild')", table));
   }
   return false;
 }

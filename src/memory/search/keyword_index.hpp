@@ -2,6 +2,7 @@
 
 // One FTS5 table for all stores. It says which items hold a term; scoring is done outside it.
 
+#include <functional>
 #include <vector>
 
 #include "brain/database.hpp"
@@ -22,6 +23,12 @@ struct KeywordTotals {
   std::int64_t words = 0;
 };
 
+inline constexpr std::string_view memory_keyword_table = "memory_keywords";
+
+/// Calls `visit` with each row of an FTS5 table that matches, in order, and with how often it does.
+void for_each_match(brain::Database& database, std::string_view table, std::string_view expression,
+                    const std::function<void(std::int64_t row, int occurrences)>& visit);
+
 void add_keywords(brain::Database& database, ItemKey key, Store store, const IndexedTerms& terms);
 void remove_keywords(brain::Database& database, ItemKey key);
 
@@ -33,7 +40,7 @@ bool has_postings(brain::Database& database, std::string_view expression);
 
 /// FTS5 only marks words as deleted. These rewrite the index without them: begin, then continue until false.
 /// Other writes may come in between.
-void begin_keyword_purge(brain::Database& database);
-bool continue_keyword_purge(brain::Database& database);
+void begin_keyword_purge(brain::Database& database, std::string_view table = memory_keyword_table);
+bool continue_keyword_purge(brain::Database& database, std::string_view table = memory_keyword_table);
 
 }  // namespace engine::memory

@@ -60,8 +60,6 @@ void add_words(PerStore<Evidence>& evidence, brain::Database& database, const Qu
   }
 }
 
-/// Models differ in what a cosine means, so the last of the closest is taken as the level of an unrelated
-/// item.
 void add_meaning(PerStore<Evidence>& evidence, brain::Database& database, const MemoryQuery& query,
                  const QueryVector& meaning) {
   const auto wanted = wanted_by(query);
@@ -69,7 +67,7 @@ void add_meaning(PerStore<Evidence>& evidence, brain::Database& database, const 
     if (wanted[store] > 0) {
       const std::size_t count = std::max(min_closest, wanted[store] * 2);
       Scores closest = find_closest(database, meaning, static_cast<Store>(store), count);
-      const double floor = closest.size() < count ? 0 : std::max(closest.back().score - 1e-6, 0.0);
+      const double floor = unrelated_level(closest, count);
       evidence[store].add_meaning(std::move(closest), floor);
     }
   }

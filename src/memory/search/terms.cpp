@@ -112,6 +112,26 @@ std::vector<Word> query_words(std::string_view query) {
       fmt::format("{} {}", head_of(query, max_query_bytes / 2), tail_of(query, max_query_bytes / 2)));
 }
 
+std::vector<Term> terms_for(std::vector<Word> words, bool has_date) {
+  if (has_date || !std::ranges::all_of(words, is_stop_word, &Word::text)) {
+    std::erase_if(words, [](const Word& word) { return is_stop_word(word.text); });
+  }
+  std::vector<Term> terms;
+  for (const Word& word : words) {
+    if (word.unspaced) {
+      add_unspaced_terms(terms, word.text);
+    } else {
+      terms.push_back(spaced_term(word.text));
+    }
+  }
+  std::set<std::string> seen;
+  std::erase_if(terms, [&seen](const Term& term) { return !seen.insert(term.exact).second; });
+  if (terms.size() > max_query_terms) {
+    terms.erase(terms.begin() + max_query_terms / 2, terms.end() - max_query_terms / 2);
+  }
+  return terms;
+}
+
 }  // namespace
 
 IndexedTerms indexed_terms(std::string_view text, std::string_view speaker, std::optional<Time> said_at) {
@@ -141,22 +161,12 @@ QueryTerms query_terms(std::string_view query, Time now) {
   if (!terms.periods.empty()) {
     terms.date = date_term(terms.periods);
   }
-  if (terms.date || !std::ranges::all_of(words, is_stop_word, &Word::text)) {
-    std::erase_if(words, [](const Word& word) { return is_stop_word(word.text); });
-  }
-  for (const Word& word : words) {
-    if (word.unspaced) {
-      add_unspaced_terms(terms.words, word.text);
-    } else {
-      terms.words.push_back(spaced_term(word.text));
-    }
-  }
-  std::set<std::string> seen;
-  std::erase_if(terms.words, [&seen](const Term& term) { return !seen.insert(term.exact).second; });
-  if (terms.words.size() > max_query_terms) {
-    terms.words.erase(terms.words.begin() + max_query_terms / 2, terms.words.end() - max_query_terms / 2);
-  }
+  terms.words = terms_for(std::move(words), terms.date.has_value());
   return terms;
+}
+
+std::vector<Term> word_terms(std::string_view query) {
+  return terms_for(query_words(query), /*has_date=*/false);
 }
 
 std::string speaker_expression(std::string_view word) {

@@ -41,6 +41,9 @@ struct QueryTerms {
 /// Drops stop words unless there is nothing else. Of a long query, only the start and end count.
 QueryTerms query_terms(std::string_view query, Time now);
 
+/// The same for a search in which a date is words like any others.
+std::vector<Term> word_terms(std::string_view query);
+
 /// Finds the episodes whose speaker has this word in their name.
 std::string speaker_expression(std::string_view word);
 

@@ -34,25 +34,6 @@ std::string signs_table(brain::Database& database, std::int64_t index) {
   return fmt::format("memory_signs_{}", index);
 }
 
-brain::Blob bytes_of(const Vector& vector) {
-  return {{reinterpret_cast<const char*>(vector.data()), vector.size() * sizeof(float)}};
-}
-
-Vector vector_from(std::string_view bytes) {
-  Vector vector(bytes.size() / sizeof(float));
-  std::memcpy(vector.data(), bytes.data(), bytes.size());
-  return vector;
-}
-
-/// Padded to whole machine words, which sqlite-vec compares fastest.
-std::string signs_of(const Vector& vector) {
-  std::string signs((vector.size() + 63) / 64 * 8, '\0');
-  for (std::size_t index = 0; index < vector.size(); ++index) {
-    signs[index / 8] = static_cast<char>(signs[index / 8] | (vector[index] > 0 ? 1 << (index % 8) : 0));
-  }
-  return signs;
-}
-
 bool has_index(brain::Database& database, std::int64_t index) {
   return database.query_integer("SELECT 1 FROM memory_vector_indexes WHERE key = ? AND model != ''", {index})
       .has_value();
@@ -81,6 +62,24 @@ std::optional<brain::Rows> shortlist(brain::Database& database, const QueryVecto
 }
 
 }  // namespace
+
+brain::Blob bytes_of(const Vector& vector) {
+  return {{reinterpret_cast<const char*>(vector.data()), vector.size() * sizeof(float)}};
+}
+
+Vector vector_from(std::string_view bytes) {
+  Vector vector(bytes.size() / sizeof(float));
+  std::memcpy(vector.data(), bytes.data(), bytes.size());
+  return vector;
+}
+
+std::string signs_of(const Vector& vector) {
+  std::string signs((vector.size() + 63) / 64 * 8, '\0');
+  for (std::size_t index = 0; index < vector.size(); ++index) {
+    signs[index / 8] = static_cast<char>(signs[index / 8] | (vector[index] > 0 ? 1 << (index % 8) : 0));
+  }
+  return signs;
+}
 
 std::vector<VectorIndex> vector_indexes(brain::Database& database) {
   std::vector<VectorIndex> indexes;

@@ -32,6 +32,11 @@ struct ItemToEmbed {
   std::string text;
 };
 
+brain::Blob bytes_of(const Vector& vector);
+Vector vector_from(std::string_view bytes);
+/// A bit for each dimension, padded to whole machine words, which are the fastest to compare.
+std::string signs_of(const Vector& vector);
+
 /// Newest first.
 std::vector<VectorIndex> vector_indexes(brain::Database& database);
 VectorIndex create_vector_index(brain::Database& database, std::string model, Vector probe);

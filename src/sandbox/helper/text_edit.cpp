@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sandbox/helper/nearest_match.hpp"
 #include "sandbox/helper/text_encoding.hpp"
 
 namespace engine::sandbox::helper {
@@ -103,10 +104,13 @@ bool may_start_inside_character(std::string_view text, std::size_t match) {
          text[match] >= '@';
 }
 
-std::string why_no_match(std::string_view old_text) {
+std::string why_no_match(std::string_view text, std::string_view old_text, bool may_quote) {
   if (old_text.contains("\uFFFD")) {
     return "no_match: old_text holds U+FFFD, which stands for bytes that are not UTF-8; match the text "
            "beside them";
+  }
+  if (const auto nearest = may_quote ? describe_nearest_match(text, old_text) : std::nullopt) {
+    return "no_match: old_text is not in the file. " + *nearest;
   }
   return "no_match: old_text is not in the file; read the file again and copy the text exactly, white space "
          "included";
@@ -127,7 +131,7 @@ std::expected<Edited, std::string> edit_text(std::string_view content, Edit edit
   const std::string wanted = with_lf(edit.old_text);
   const std::size_t first = find_from(text, wanted, 0);
   if (first == npos) {
-    return std::unexpected(why_no_match(wanted));
+    return std::unexpected(why_no_match(text, wanted, edit.may_quote));
   }
   Edited edited{.first_line = line_at(text, first)};
   if (const std::size_t second = find_from(text, wanted, first + 1); second != npos && !edit.replace_all) {

@@ -13,6 +13,8 @@ struct Edit {
   std::string_view old_text;
   std::string_view new_text;
   bool replace_all = false;
+  /// An error may quote the file.
+  bool may_quote = false;
 };
 
 struct Edited {

@@ -48,6 +48,18 @@ bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](char byte) { return static_cast<unsigned char>(byte) < 0x80; });
 }
 
+Character first_character(std::string_view text) {
+  const std::size_t size = character_length(text);
+  if (size == 0) {
+    return {U'\uFFFD', 1};
+  }
+  char32_t value = static_cast<unsigned char>(text.front()) & (0xFFU >> size);
+  for (const unsigned char byte : text.substr(1, size - 1)) {
+    value = (value << 6U) | (byte & 0x3FU);
+  }
+  return {value, size};
+}
+
 std::optional<std::size_t> first_invalid_byte(std::string_view content) {
   for (std::size_t at = 0; at < content.size();) {
     const std::size_t length = character_length(content.substr(at));

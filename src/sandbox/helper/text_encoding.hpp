@@ -16,6 +16,14 @@ std::string_view wide_encoding_of(std::string_view content);
 /// Whether it has a NUL near its start.
 bool is_binary(std::string_view content);
 bool is_ascii(std::string_view text);
+
+struct Character {
+  char32_t value;
+  std::size_t size;
+};
+/// `text` is not empty. A byte that is not UTF-8 reads as U+FFFD.
+Character first_character(std::string_view text);
+
 /// The position of the first byte that is not part of a UTF-8 character.
 std::optional<std::size_t> first_invalid_byte(std::string_view content);
 

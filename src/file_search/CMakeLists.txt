@@ -1,0 +1,1 @@
+engine_module(file_search USES builtins documents memory)
