@@ -104,6 +104,47 @@ operations:
       404: There is no such task, message or rewind.
       409: The task is not idle.
 
+  GET /tasks/{id}/diff:
+    operationId: getTaskDiff
+    summary: Read what a task has changed in its files, as patches for `git apply`
+    parameters:
+      - *task
+      - name: message_id
+        in: query
+        description: Only the turn that this message belongs to.
+        schema: {type: string}
+    returns:
+      type: object
+      properties:
+        files:
+          type: array
+          items:
+            type: object
+            properties:
+              path: {type: string}
+              root:
+                type: string
+                description: The folder at which the patch's paths start.
+              action: {type: string, enum: [create, modify, delete]}
+              patch:
+                type: string
+                description: Empty if it is `omitted`.
+              omitted?: {type: string, enum: [restricted, secret, too_large, no_copy, not_utf8]}
+              mixed?:
+                const: true
+                description: The patch also has someone else's change, which could not be told apart.
+        not_shown:
+          type: array
+          description: Changes that may be the task's, but are not recorded as such.
+          items:
+            type: object
+            properties:
+              path: {type: [string, "null"]}
+              reason: {type: string}
+    errors:
+      404: There is no such task or message.
+      503: The patches cannot be made now.
+
   POST /feedback:
     operationId: giveFeedback
     summary: Store feedback for the Learning Centre

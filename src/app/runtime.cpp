@@ -57,7 +57,7 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<secur
       journal_(*brain_, clock_, redactor_, boot_id()),
       memory_(*brain_, clock_, redactor_, sink_,
               memory_options(settings_.memory, catalog_, http_, model_client_.get())),
-      checkpoints_(loop.executor(), brain_->database(), clock_, sandbox_,
+      checkpoints_(loop.executor(), brain_->database(), journal_.tasks, clock_, sandbox_,
                    settings_.places.data_folder / "checkpoints", settings_.agent.checkpoint_lifetime),
       web_services_{.settings = settings_.web,
                     .http = http_,
@@ -167,6 +167,7 @@ server::Routes Runtime::routes() {
   server::add_secret_routes(routes, vault_);
   server::add_task_routes(routes, service_, redactor_);
   server::add_rewind_route(routes, service_, redactor_);
+  server::add_diff_route(routes, differ_, workers_);
   server::add_learning_routes(routes, learning_, redactor_);
   server::add_memory_routes(routes, memory_, eraser_, redactor_);
   server::add_asset_routes(routes, *connectors_);

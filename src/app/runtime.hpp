@@ -28,6 +28,7 @@
 #include "planning/planning.hpp"
 #include "recall/forgetting/eraser.hpp"
 #include "recall/memory_tools.hpp"
+#include "rewind/differ.hpp"
 #include "rewind/rewinder.hpp"
 #include "sandbox/network/gateway.hpp"
 #include "server/http_server.hpp"
@@ -131,6 +132,7 @@ class Runtime {
                                   intake_,          turn_loop_,      registry_};
   rewind::Rewinder rewinder_{coordinator_, journal_, memory_.forgetting(),
                              checkpoints_, sandbox_, extensions_};
+  rewind::Differ differ_{journal_, checkpoints_, policy_, catalog_, workers_};
   Pruner pruner_{journal_, memory_.working(), sink_, settings_};
   TaskGroup background_{loop_.executor()};
 

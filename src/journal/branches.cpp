@@ -61,6 +61,18 @@ std::set<std::int64_t> path_to(const MessageTree& tree, std::optional<std::int64
   return path;
 }
 
+std::set<std::int64_t> turns_of_message(Journal& journal, std::int64_t task, std::int64_t message) {
+  std::set<std::int64_t> turns;
+  for (brain::Rows rows = journal.brain.database().query(
+           "SELECT turn FROM messages WHERE task = ? AND (key = ? OR (parent = ? AND role = 'assistant'))",
+           {task, message, message});
+       rows.next();) {
+    turns.insert(rows.integer(0));
+  }
+  turns.erase(no_turn);
+  return turns;
+}
+
 bool is_shared_with_fork(Journal& journal, std::string_view message_id) {
   return journal.messages.tasks_with(message_id).size() > 1;
 }

@@ -27,6 +27,10 @@ MessageTree message_tree(Journal& journal, std::int64_t task);
 /// The keys of `leaf` and its ancestors.
 std::set<std::int64_t> path_to(const MessageTree& tree, std::optional<std::int64_t> leaf);
 
+/// The keys of the turn in which a message was written, and of those that answered it again. A fork's copy
+/// has none.
+std::set<std::int64_t> turns_of_message(Journal& journal, std::int64_t task, std::int64_t message);
+
 /// Whether another task has a copy of the message. That copy stays when this task is rewound past it.
 bool is_shared_with_fork(Journal& journal, std::string_view message_id);
 

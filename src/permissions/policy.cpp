@@ -4,6 +4,7 @@
 #include "permissions/questions.hpp"
 #include "permissions/reached_hosts.hpp"
 #include "sandbox/network/host_gate.hpp"
+#include "sandbox/worktrees.hpp"
 
 namespace engine::permissions {
 
@@ -126,6 +127,11 @@ Async<Result<sandbox::PathLimits>> Policy::limits_for(const Requester& requester
   if (!denied.empty()) {
     limits = co_await workers_.run([&] {
       std::vector<fs::path> searched = requester.workspace.roots;
+      for (sandbox::Repository& repository : sandbox::repositories_of(requester.workspace.roots)) {
+        if (repository.is_outside_roots) {
+          searched.push_back(std::move(repository.folder));
+        }
+      }
       for (const fs::path& path : read_paths_) {
         std::error_code absent;
         if (fs::path real = fs::canonical(path, absent); !absent) {

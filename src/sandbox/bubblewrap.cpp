@@ -7,6 +7,8 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <linux/openat2.h>
+#include <re2/re2.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -18,6 +20,9 @@ namespace {
 
 constexpr const char* helper_inside = "/.engine-sandbox";
 constexpr std::array git_settings{"config", "config.worktree"};
+/// Bubblewrap's time grows with the square of the mounts. Past this many records of other worktrees, one
+/// mount covers them all, and no worktree can be added.
+constexpr std::size_t max_mounted_records = 64;
 /// The size limit of each tmpfs.
 constexpr const char* tmpfs_bytes = "536870912";
 
@@ -39,6 +44,16 @@ void make_parents(net::ProcessSpec& spec, const fs::path& path) {
   }
 }
 
+/// Java takes the home folder from here, and not from $HOME. No other home is in the sandbox.
+FileDescriptor with_sandbox_home(FileDescriptor passwd) {
+  static const RE2 home(R"((?m)^((?:[^:\n]*:){5})[^:\n]*)", RE2::Latin1);
+  std::string users = read_whole_file("/etc/passwd").value_or("");
+  RE2::GlobalReplace(&users, home, "\\1" + folders_in_bubblewrap().home.native());
+  FileDescriptor copy(memfd_create("passwd", MFD_CLOEXEC));
+  const bool is_written = pwrite(copy.get(), users.data(), users.size(), 0) == std::ssize(users);
+  return is_written ? std::move(copy) : std::move(passwd);
+}
+
 /// Bubblewrap reads the whole mount table for every bind, so a small file is much quicker to copy than to
 /// mount.
 bool copy_if_small_setting(net::ProcessSpec& spec, const fs::path& path) {
@@ -51,6 +66,9 @@ bool copy_if_small_setting(net::ProcessSpec& spec, const fs::path& path) {
   if (fstat(file.get(), &facts) != 0 || facts.st_mode != (S_IFREG | 0644U) ||
       facts.st_size > max_copied_bytes) {
     return false;
+  }
+  if (path == "/etc/passwd") {
+    file = with_sandbox_home(std::move(file));
   }
   add(spec, {"--perms", "0644", "--file", pass_descriptor(spec, std::move(file)), path});
   return true;
@@ -178,6 +196,26 @@ void close_path(net::ProcessSpec& spec, const fs::path& path, const fs::path& st
   }
 }
 
+void protect_other_checkouts(net::ProcessSpec& spec, const Repository& repository, const View& view) {
+  const auto mount_if_shown = [&](const char* option, const fs::path& path) {
+    if (view.shows(path)) {
+      mount_in_place(spec, option, path);
+    }
+  };
+  std::vector<fs::path> foreign = repository.foreign_paths();
+  if (repository.foreign_records.size() > max_mounted_records) {
+    const fs::path records = repository.folder / "worktrees";
+    std::erase_if(foreign, [&](const fs::path& path) { return path.parent_path() == records; });
+    mount_if_shown("--ro-bind-fd", records);
+    for (const fs::path& record : repository.own_records) {
+      mount_if_shown("--bind-fd", record);
+    }
+  }
+  for (const fs::path& path : foreign) {
+    mount_if_shown("--ro-bind-fd", path);
+  }
+}
+
 /// A folder cannot be renamed while it is a mount point anywhere in the namespace. Mounting on it in a second
 /// view, which is then covered, leaves no boundary in the first that would make renames into it fail.
 void pin_folders(net::ProcessSpec& spec, const std::vector<fs::path>& folders, const View& view) {
@@ -262,19 +300,34 @@ void wrap_in_bubblewrap(net::ProcessSpec& spec, const SandboxSettings& settings,
     if (is_within(helper, workspace)) {
       protect_helper(spec, helper, workspace);
     }
-    if (launch.git != GitAccess::approved) {
-      protect_git(spec, workspace / ".git");
+  }
+  if (launch.git != GitAccess::approved) {
+    for (const fs::path& git : view.protected_git_paths()) {
+      protect_git(spec, git);
+    }
+  }
+  for (const Repository& repository : view.repositories) {
+    if (!view.workspaces.empty()) {
+      protect_other_checkouts(spec, repository, view);
     }
   }
   apply_limits(spec, launch.limits, view, settings.scratch_folder / "stand-ins");
+  // These come last, since a later mount of a folder above one would uncover it.
+  for (const Repository& repository : view.repositories) {
+    for (const fs::path& worktree : repository.foreign_worktrees) {
+      if (view.shows(worktree)) {
+        close_folder(spec, worktree);
+      }
+    }
+  }
   add(spec, {"--remount-ro", "/", "--chdir", "/", helper_inside});
 }
 
 std::vector<FileDescriptor> open_past_git_mounts(const View& view, helper::Plan& plan) {
   std::vector<FileDescriptor> files;
-  for (const fs::path& workspace : view.workspaces) {
+  for (const fs::path& git : view.protected_git_paths()) {
     for (const char* name : git_settings) {
-      const fs::path path = workspace / ".git" / name;
+      const fs::path path = git / name;
       if (FileDescriptor file = open_without_links(path); file.is_open()) {
         plan.mounted_settings.push_back(path);
         files.push_back(std::move(file));

@@ -107,6 +107,11 @@ Environment fitted_to_sandbox(Environment environment, const PrivateFolders& fol
   environment["GIT_EDITOR"] = "true";
   environment["GIT_TERMINAL_PROMPT"] = "0";
   environment["GIT_CONFIG_NOSYSTEM"] = "1";
+  // With Landlock alone, Java finds the host's home in /etc/passwd. Maven splits its options at spaces.
+  if (folders.temporary != "/tmp" && !folders.home.empty() && !folders.home.native().contains(' ')) {
+    environment.try_emplace("MAVEN_OPTS", fmt::format("-Duser.home={} -Djava.io.tmpdir={}",
+                                                      folders.home.native(), folders.temporary.native()));
+  }
   environment.try_emplace("LANG", "C.UTF-8");
   return environment;
 }

@@ -13,6 +13,8 @@
 
 #include "base/text.hpp"
 #include "sandbox/helper/git/layout.hpp"
+#include "sandbox/helper/path_set.hpp"
+#include "sandbox/writes/file_state.hpp"
 
 namespace engine::sandbox {
 namespace {
@@ -71,15 +73,36 @@ Result<SandboxedProcess::Pipes> connect(const Executor& executor, net::ProcessSp
                                  .proxy = FileDescriptor(proxy[0])};
 }
 
-/// The parts of `roots` that the view lets a program write. What is hidden in a root is not among them.
-std::vector<std::string> writable_within(const std::vector<fs::path>& roots, const View& view) {
-  std::vector<std::string> parts;
+/// What the view lets a program write of its roots, which leaves out what is hidden in them. A shared `.git`
+/// counts too, so that a rewind can say that its refs have changed.
+std::vector<std::string> recorded_paths(const View& view) {
+  std::vector<std::string> paths;
   for (const Grant& grant : view.grants) {
-    if (grant.kind == Grant::Kind::write && lies_within_any(grant.path, roots)) {
-      parts.push_back(grant.path);
+    if (grant.kind != Grant::Kind::write) {
+      continue;
+    }
+    if (lies_within_any(grant.path, view.roots) || is_in_repository(grant.path.native())) {
+      paths.push_back(grant.path);
+    } else {
+      std::ranges::copy_if(view.roots, std::back_inserter(paths),
+                           [&](const fs::path& root) { return is_within(root, grant.path); });
     }
   }
-  return parts;
+  return paths;
+}
+
+/// Without mounts, the helper refuses the writes that would spoil another checkout, as `git worktree prune`
+/// would.
+void refuse_writes_to_other_checkouts(helper::Plan& plan, const View& view) {
+  for (const Repository& repository : view.repositories) {
+    std::vector<std::string> patterns;
+    for (const fs::path& path : repository.foreign_paths()) {
+      patterns.push_back(helper::literal_pattern(path.native()));
+    }
+    if (!patterns.empty()) {
+      plan.unwritable.push_back(std::move(patterns));
+    }
+  }
 }
 
 /// Adds the guard of git's hooks and settings to `plan`, and returns the descriptors that go with it.
@@ -89,7 +112,13 @@ std::vector<FileDescriptor> guard_git(helper::Plan& plan, const View& view, cons
     return files;
   }
   plan.guarded.assign(view.workspaces.begin(), view.workspaces.end());
-  plan.outer_repositories = helper::git::find_outer_repositories(plan.guarded);
+  for (const Repository& repository : view.repositories) {
+    if (repository.is_outside_roots) {
+      plan.guarded.push_back(repository.folder);
+      plan.guarded.insert(plan.guarded.end(), repository.own_records.begin(), repository.own_records.end());
+    }
+  }
+  plan.outer_repositories = helper::git::find_outer_repositories(plan.guarded, settings.roots);
   if (settings.mode == SandboxMode::full) {
     files = open_past_git_mounts(view, plan);
   }
@@ -171,7 +200,7 @@ Result<Launcher::Started> Launcher::spawn_helper(const Launch& launch,
   auto plan = TRY(plan_for(launch, view, task_folders.value_or(PrivateFolders{})));
   auto recorder = launch.writes != nullptr ? launch.writes->begin_recording() : std::vector<FileDescriptor>();
   if (!recorder.empty()) {
-    plan.recorded = writable_within(view.roots, view);
+    plan.recorded = recorded_paths(view);
   }
   auto git_files =
       launch.git == GitAccess::guarded ? guard_git(plan, view, settings_) : std::vector<FileDescriptor>();
@@ -219,6 +248,15 @@ Result<helper::Plan> Launcher::plan_for(const Launch& launch, const View& view,
     // Git then compares only what the stand-in for a closed file shares with it.
     add_git_setting(environment, "core.checkStat", "minimal");
     add_git_setting(environment, "core.trustctime", "false");
+  }
+  const auto has_other_worktrees = [](const Repository& repository) {
+    return !repository.foreign_records.empty();
+  };
+  if (std::ranges::any_of(view.repositories, has_other_worktrees)) {
+    // `git gc` would fail, since it may not change their records.
+    for (const char* name : {"gc.worktreePruneExpire", "gc.reflogExpire", "gc.reflogExpireUnreachable"}) {
+      add_git_setting(environment, name, "never");
+    }
   }
 
   helper::Plan plan{.arguments = launch.arguments,
@@ -291,6 +329,7 @@ Result<> Launcher::add_confinement(helper::Plan& plan, const Launch& launch, con
     plan.writable.insert(plan.writable.end(), {"/dev/shm", "/dev/pts", "/dev/tty"});
   } else {
     plan.override_permissions = foreign_owner().has_value();
+    refuse_writes_to_other_checkouts(plan, view);
   }
   return {};
 }

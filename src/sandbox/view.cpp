@@ -3,22 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "sandbox/system_paths.hpp"
+
 namespace engine::sandbox {
 namespace {
 
-constexpr std::array system_paths{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64",
-                                  // Not all of /etc: root can read its secrets even without capabilities.
-                                  "/etc/alternatives", "/etc/fonts", "/etc/group", "/etc/hosts",
-                                  "/etc/ld.so.cache", "/etc/localtime", "/etc/mime.types",
-                                  "/etc/nsswitch.conf", "/etc/os-release", "/etc/passwd", "/etc/protocols",
-                                  "/etc/services", "/etc/ssl/openssl.cnf"};
 constexpr std::array network_paths{"/etc/resolv.conf", "/etc/ssl/certs"};
-
-/// Debian links some runtimes' own files into /etc, under names with a version.
-bool is_runtime_setting(const std::string& name, SandboxMode mode) {
-  // Python fails only if it can see its folder but not read it, as happens with Landlock alone.
-  return name.starts_with("java-") || (name.starts_with("python3.") && mode == SandboxMode::landlock);
-}
 
 fs::path resolved(const fs::path& path) {
   std::error_code unreachable;
@@ -72,7 +62,23 @@ bool View::shows(const fs::path& path) const {
   });
 }
 
-Views::Views(const SandboxSettings& settings) : hidden_{"/proc", "/dev", "/sys"} {
+std::vector<fs::path> View::protected_git_paths() const {
+  std::vector<fs::path> paths;
+  for (const Repository& repository : repositories) {
+    if (!workspaces.empty() && shows(repository.folder)) {
+      paths.push_back(repository.folder);
+    }
+  }
+  for (const fs::path& workspace : workspaces) {
+    paths.push_back(workspace / ".git");
+  }
+  // A mount hides the earlier ones below it, so a folder must come before what it holds.
+  std::ranges::sort(paths);
+  paths.erase(std::ranges::unique(paths).begin(), paths.end());
+  return paths;
+}
+
+Views::Views(const SandboxSettings& settings) : mode_(settings.mode), hidden_{"/proc", "/dev", "/sys"} {
   for (const fs::path& path : settings.hidden) {
     hidden_.push_back(resolved(path));
   }
@@ -83,26 +89,21 @@ Views::Views(const SandboxSettings& settings) : hidden_{"/proc", "/dev", "/sys"}
   for (const fs::path& path : settings.read_paths) {
     request(program_grants_, path, Grant::Kind::read);
   }
-  for (const char* path : system_paths) {
+  const SystemPaths system = find_system_paths(settings.mode);
+  for (const fs::path& path : system.readable) {
     request(program_grants_, path, Grant::Kind::read);
   }
-  for (const fs::directory_entry& entry : entries_of("/etc")) {
-    if (is_runtime_setting(entry.path().filename(), settings.mode)) {
-      request(program_grants_, entry.path(), Grant::Kind::read);
-    }
-  }
+  hidden_.insert(hidden_.end(), system.secret.begin(), system.secret.end());
   program_grants_ = without_repeats(std::move(program_grants_));
 }
 
 View Views::view_for(const Launch& launch) const {
   View view;
   std::vector<Grant> wanted = launch.file_operation ? std::vector<Grant>() : program_grants_;
-  // A folder such as /usr may hold an allowed root, and must not show what the task's own roots leave out.
   std::vector<fs::path> withheld;
   if (launch.grant_roots) {
-    add_roots(launch.limits, view, wanted);
-    std::ranges::copy_if(roots_, std::back_inserter(withheld),
-                         [&](const fs::path& root) { return !lies_within_any(root, view.roots); });
+    add_roots(launch, view, wanted);
+    withheld = withheld_from(view);
   }
   if (launch.host_network) {
     for (const char* path : network_paths) {
@@ -130,16 +131,40 @@ View Views::view_for(const Launch& launch) const {
   return view;
 }
 
-void Views::add_roots(const PathLimits& limits, View& view, std::vector<Grant>& wanted) const {
+void Views::add_roots(const Launch& launch, View& view, std::vector<Grant>& wanted) const {
+  const PathLimits& limits = launch.limits;
+  const Grant::Kind kind = limits.roots_are_read_only ? Grant::Kind::read : Grant::Kind::write;
   view.roots = limits.workspace ? limits.workspace->roots : roots_;
   wanted.insert(wanted.end(), root_links_.begin(), root_links_.end());
-  const Grant::Kind kind = limits.roots_are_read_only ? Grant::Kind::read : Grant::Kind::write;
   for (const fs::path& root : view.roots) {
     wanted.push_back({.kind = kind, .path = root, .may_be_swapped = true});
   }
   if (!limits.roots_are_read_only) {
     view.workspaces = view.roots;
   }
+  // A file operation has no use for git, and touches only a path in the roots.
+  if (!launch.file_operation) {
+    view.repositories = repositories_of(view.roots);
+  }
+  for (const Repository& repository : view.repositories) {
+    if (repository.is_outside_roots) {
+      wanted.push_back({.kind = kind, .path = repository.folder, .may_be_swapped = true});
+    }
+  }
+}
+
+/// What a wider grant must not show, as /usr would show an allowed root in /usr/src.
+std::vector<fs::path> Views::withheld_from(const View& view) const {
+  std::vector<fs::path> withheld;
+  std::ranges::copy_if(roots_, std::back_inserter(withheld),
+                       [&](const fs::path& root) { return !lies_within_any(root, view.roots); });
+  for (const Repository& repository : view.repositories) {
+    // With mounts, these are covered up instead, so that git can make its lock files beside them.
+    if (mode_ == SandboxMode::landlock) {
+      std::ranges::copy(repository.foreign_worktrees, std::back_inserter(withheld));
+    }
+  }
+  return withheld;
 }
 
 /// A folder that holds something hidden or withheld is given entry by entry, without it. Covering it up

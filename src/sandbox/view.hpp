@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "sandbox/launch.hpp"
+#include "sandbox/worktrees.hpp"
 
 namespace engine::sandbox {
 
@@ -27,8 +28,12 @@ struct View {
   std::vector<fs::path> workspaces;
   /// The task's, or else ALLOWED_ROOTS. Empty if it gets none.
   std::vector<fs::path> roots;
+  std::vector<Repository> repositories;
 
   [[nodiscard]] bool shows(const fs::path& path) const;
+  /// The git directories whose hooks and settings are mounted read-only. The `.git` of a workspace may be a
+  /// file, or absent.
+  [[nodiscard]] std::vector<fs::path> protected_git_paths() const;
 };
 
 /// Decides what confined programs see of the host. The settings' paths are resolved once, so that no link
@@ -41,10 +46,12 @@ class Views {
   [[nodiscard]] View view_for(const Launch& launch) const;
 
  private:
-  void add_roots(const PathLimits& limits, View& view, std::vector<Grant>& wanted) const;
+  void add_roots(const Launch& launch, View& view, std::vector<Grant>& wanted) const;
+  [[nodiscard]] std::vector<fs::path> withheld_from(const View& view) const;
   void admit(const Grant& grant, const std::vector<fs::path>& withheld, std::vector<Grant>& admitted) const;
   [[nodiscard]] bool is_hidden(const fs::path& path) const;
 
+  SandboxMode mode_;
   std::vector<fs::path> hidden_;
   std::vector<fs::path> roots_;
   /// The links by which the settings name some of the roots.

@@ -17,6 +17,13 @@ bool has_content(const sandbox::FileState& state) {
                    state.kind == sandbox::FileKind::unreadable;
 }
 
+std::string_view action_between(const sandbox::FileState& before, const sandbox::FileState& after) {
+  if (after.kind == sandbox::FileKind::absent) {
+    return "delete";
+  }
+  return before.kind == sandbox::FileKind::absent ? "create" : "modify";
+}
+
 std::vector<NetChange> net_changes(const FileHistory& history) {
   std::map<std::string_view, NetChange> by_path;
   // By path, whether it is known that the task made the last change.

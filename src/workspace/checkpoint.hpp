@@ -45,6 +45,9 @@ struct NetChange {
 /// Whether a state is a file with something in it.
 bool has_content(const sandbox::FileState& state);
 
+/// `create`, `modify` or `delete`.
+std::string_view action_between(const sandbox::FileState& before, const sandbox::FileState& after);
+
 /// In path order, without the paths that ended as they began, unless someone else's content was replaced
 /// there.
 std::vector<NetChange> net_changes(const FileHistory& history);

@@ -9,6 +9,7 @@
 
 #include "base/ids.hpp"
 #include "base/text.hpp"
+#include "workspace/work_tree.hpp"
 
 namespace engine::workspace {
 namespace {
@@ -64,14 +65,27 @@ Async<Result<PresentPaths>> CheckpointHelper::inspect(std::map<std::string, sand
   co_return present;
 }
 
-Async<Result<std::vector<std::string>>> CheckpointHelper::without_ignored(std::vector<std::string> paths) {
-  std::vector<std::string> arguments = outermost(sandbox_.roots());
-  arguments.insert(arguments.begin(), "ignored");
+Async<Result<std::vector<std::string>>> CheckpointHelper::without_ignored(std::vector<std::string> paths,
+                                                                          WorkspaceChoice chosen) {
+  const Workspace allowed = Workspace::of(sandbox_.roots());
+  // The task's roots are named, so that the repositories of those that are linked worktrees are mounted.
+  Workspace mounted = allowed;
+  std::ranges::copy_if(chosen.roots, std::back_inserter(mounted.roots),
+                       [&](const fs::path& root) { return allowed.root_of(root) != nullptr; });
+  std::set<fs::path> folders(mounted.roots.begin(), mounted.roots.end());
+  if (allowed.root_of(chosen.cwd) != nullptr) {
+    folders.insert(chosen.cwd);
+  }
+  for (const fs::path& folder : std::set(folders)) {
+    folders.insert(work_tree_of(folder, allowed).value_or(folder));
+  }
+  std::vector<std::string> arguments{"ignored"};
+  arguments.insert(arguments.end(), folders.begin(), folders.end());
   std::string input;
   for (const std::string& path : paths) {
     sandbox::put_field(input, path);
   }
-  const auto output = CO_TRY(co_await run(std::move(arguments), std::move(input), {}));
+  const auto output = CO_TRY(co_await run(std::move(arguments), std::move(input), {}, std::move(mounted)));
   const std::vector<std::string_view> listed = split(output, '\0');
   const std::set<std::string_view> ignored(listed.begin(), listed.end());
   std::erase_if(paths, [&](const std::string& path) { return ignored.contains(path); });
@@ -89,6 +103,11 @@ Async<Result<RestoreFailures>> CheckpointHelper::restore(const sandbox::FileChan
   co_return failures;
 }
 
+Async<Result<std::string>> CheckpointHelper::diff(fs::path root, bool as_binary,
+                                                  const sandbox::FileChanges& changes) {
+  return run({"diff", root, as_binary ? "binary" : "text"}, sandbox::to_fields(changes), {});
+}
+
 Async<Result<>> CheckpointHelper::collect(std::string snapshot, std::string change_fields) {
   std::vector<std::string> arguments{"collect", std::move(snapshot)};
   CO_TRY(co_await run(std::move(arguments), std::move(change_fields), {}));
@@ -96,7 +115,7 @@ Async<Result<>> CheckpointHelper::collect(std::string snapshot, std::string chan
 }
 
 Async<Result<std::string>> CheckpointHelper::run(std::vector<std::string> arguments, std::string input,
-                                                 std::stop_token stop) {
+                                                 std::stop_token stop, std::optional<Workspace> workspace) {
   CO_TRY(prepare_store());
   const fs::path program = program_folder() / "engine-checkpoint";
   arguments.insert(arguments.begin(), program);
@@ -104,6 +123,7 @@ Async<Result<std::string>> CheckpointHelper::run(std::vector<std::string> argume
                                       .working_folder = store_,
                                       .read_paths = {program},
                                       .write_paths = {store_},
+                                      .limits = {.workspace = std::move(workspace)},
                                       .git = sandbox::GitAccess::mounts_only},
                            .input = std::move(input),
                            .timeout = time_limit,

@@ -33,14 +33,18 @@ class CheckpointHelper {
   Async<Result<Snapshot>> take_snapshot(std::string base, std::stop_token stop);
   /// `wanted` has the state that each path is to get.
   Async<Result<PresentPaths>> inspect(std::map<std::string, sandbox::FileState> wanted);
-  Async<Result<std::vector<std::string>>> without_ignored(std::vector<std::string> paths);
+  Async<Result<std::vector<std::string>>> without_ignored(std::vector<std::string> paths,
+                                                          WorkspaceChoice chosen);
+  /// `changes` lie below `root`, and are by path and then oldest first. Returns PatchRecords, as fields.
+  Async<Result<std::string>> diff(fs::path root, bool as_binary, const sandbox::FileChanges& changes);
   /// `steps` are in path order. One that has been taken already is skipped.
   Async<Result<RestoreFailures>> restore(const sandbox::FileChanges& steps);
   /// Erases every copy that neither the snapshot, `change_fields` nor a recorder's log needs.
   Async<Result<>> collect(std::string snapshot, std::string change_fields);
 
  private:
-  Async<Result<std::string>> run(std::vector<std::string> arguments, std::string input, std::stop_token stop);
+  Async<Result<std::string>> run(std::vector<std::string> arguments, std::string input, std::stop_token stop,
+                                 std::optional<Workspace> workspace = std::nullopt);
 
   sandbox::Sandbox& sandbox_;
   fs::path store_;

@@ -33,15 +33,16 @@ FileHistory history_behind(const sandbox::FileChanges& steps) {
 
 }  // namespace
 
-Checkpoints::Checkpoints(Executor executor, brain::Database& database, const Clock& clock,
-                         sandbox::Sandbox& sandbox, fs::path folder, Duration lifetime)
+Checkpoints::Checkpoints(Executor executor, brain::Database& database, TaskDirectory& tasks,
+                         const Clock& clock, sandbox::Sandbox& sandbox, fs::path folder, Duration lifetime)
     : background_(std::move(executor)),
       database_(database),
+      tasks_(tasks),
       clock_(clock),
       lifetime_(lifetime),
       store_(database),
       helper_(sandbox, std::move(folder)),
-      recordings_(background_.executor(), database, clock, helper_, helper_mutex_) {}
+      recordings_(background_.executor(), database, tasks, clock, helper_, helper_mutex_) {}
 
 void Checkpoints::start() {
   recordings_.recover();
@@ -70,8 +71,13 @@ Async<std::vector<std::string>> Checkpoints::files_changed(TaskPosition position
     co_return paths;
   }
   background_.spawn(clean_up());
-  auto unignored = co_await helper_.without_ignored(paths);
+  auto unignored = co_await without_ignored(position.task, paths);
   co_return unignored ? std::move(*unignored) : std::move(paths);
+}
+
+Async<Result<std::string>> Checkpoints::diff(fs::path root, bool as_binary, sandbox::FileChanges changes) {
+  const auto lock = co_await helper_mutex_.lock();
+  co_return co_await helper_.diff(std::move(root), as_binary, changes);
 }
 
 Async<Result<RestorePlan>> Checkpoints::restore(RestoreRequest request) {

@@ -27,8 +27,8 @@ struct RestoreRequest {
 class Checkpoints {
  public:
   /// With no `lifetime`, nothing is recorded.
-  Checkpoints(Executor executor, brain::Database& database, const Clock& clock, sandbox::Sandbox& sandbox,
-              fs::path folder, Duration lifetime);
+  Checkpoints(Executor executor, brain::Database& database, TaskDirectory& tasks, const Clock& clock,
+              sandbox::Sandbox& sandbox, fs::path folder, Duration lifetime);
 
   /// Finishes the recordings and the restore that a crash interrupted, and drops what has expired.
   void start();
@@ -40,6 +40,15 @@ class Checkpoints {
   Async<> advance(TaskPosition position) { return recordings_.advance(position); }
   /// The files and links that the turn changed up to its last `advance`, without ignored ones.
   Async<std::vector<std::string>> files_changed(TaskPosition position);
+
+  // These three serve a diff.
+  /// Stores what the task's programs have written so far.
+  Async<> flush(std::int64_t task) { return recordings_.flush(task); }
+  Async<Result<std::vector<std::string>>> without_ignored(std::int64_t task, std::vector<std::string> paths) {
+    return helper_.without_ignored(std::move(paths), tasks_.workspace_of(task));
+  }
+  /// See `CheckpointHelper::diff`.
+  Async<Result<std::string>> diff(fs::path root, bool as_binary, sandbox::FileChanges changes);
 
   /// Takes back the changes in a range, or says what that would do. The restore is a checkpoint itself. Once
   /// `in_same_commit` is committed, the steps are taken, after a restart if need be.
@@ -58,6 +67,7 @@ class Checkpoints {
 
   TaskGroup background_;
   brain::Database& database_;
+  TaskDirectory& tasks_;
   const Clock& clock_;
   Duration lifetime_;
   CheckpointStore store_;

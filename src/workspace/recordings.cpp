@@ -11,6 +11,7 @@
 #include "base/ids.hpp"
 #include "base/log.hpp"
 #include "brain/transaction.hpp"
+#include "sandbox/view.hpp"
 #include "sandbox/writes/write_log.hpp"
 
 namespace engine::workspace {
@@ -44,6 +45,14 @@ void drop_recorded(sandbox::FileChanges& differences, const FileHistory& recorde
     return change != by_path.end() && agrees(difference.before, change->second.before) &&
            agrees(difference.after, change->second.after);
   });
+}
+
+/// A snapshot covers all the allowed roots. `roots` are those of a task, or empty if it has chosen none.
+Checkpoint limited_to(Checkpoint checkpoint, const std::vector<fs::path>& roots) {
+  std::erase_if(checkpoint.changes, [&](const sandbox::FileChange& change) {
+    return !roots.empty() && !sandbox::lies_within_any(change.path, roots);
+  });
+  return checkpoint;
 }
 
 }  // namespace
@@ -291,8 +300,9 @@ Async<> Recordings::take_snapshot(std::shared_ptr<Recording> starting, std::stop
   }
   brain::Transaction transaction(database_);
   for (const auto& writer : possible_writers) {
-    if (store_.update_recording(*writer) && (!unsure.changes.empty() || !unsure.gap.empty())) {
-      store_.add(writer->position, unsure, clock_.now());
+    const Checkpoint own = limited_to(unsure, tasks_.workspace_of(writer->position.task).roots);
+    if (store_.update_recording(*writer) && (!own.changes.empty() || !own.gap.empty())) {
+      store_.add(writer->position, own, clock_.now());
     }
   }
   store_.set_latest_snapshot(taken ? taken->name : "");

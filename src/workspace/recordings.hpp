@@ -6,6 +6,7 @@
 #include "base/async_mutex.hpp"
 #include "base/task_group.hpp"
 #include "net/pipe.hpp"
+#include "types/task_directory.hpp"
 #include "workspace/checkpoint_helper.hpp"
 #include "workspace/checkpoint_store.hpp"
 
@@ -18,11 +19,12 @@ namespace engine::workspace {
 class Recordings {
  public:
   /// `helper_mutex` is held for every use of `helper`.
-  Recordings(Executor executor, brain::Database& database, const Clock& clock, CheckpointHelper& helper,
-             AsyncMutex& helper_mutex)
+  Recordings(Executor executor, brain::Database& database, TaskDirectory& tasks, const Clock& clock,
+             CheckpointHelper& helper, AsyncMutex& helper_mutex)
       : background_(std::move(executor)),
         database_(database),
         store_(database),
+        tasks_(tasks),
         clock_(clock),
         helper_(helper),
         helper_mutex_(helper_mutex) {}
@@ -77,6 +79,7 @@ class Recordings {
   TaskGroup background_;
   brain::Database& database_;
   CheckpointStore store_;
+  TaskDirectory& tasks_;
   const Clock& clock_;
   CheckpointHelper& helper_;
   AsyncMutex& helper_mutex_;

@@ -4,13 +4,16 @@ import json
 import os
 import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
-from blackbox.support.engine import PATIENCE, REPOSITORY
+from blackbox.support.engine import PATIENCE, REPOSITORY, wait_for
 from blackbox.support.events import Events, parse_stream
 from blackbox.support.examples import REFUND, SUPPORT_CALLS, client_environment
-from blackbox.support.replies import bash, call
+from blackbox.support.replies import bash, call, until_exists
+from blackbox.support.rewind import git, tree
 from fakes.web import Page
 
 GUIDES = REPOSITORY / "docs/guides"
@@ -127,3 +130,54 @@ def test_analysis(new_engine, fake):
     assert "1,100,000" not in fake.requests[0].text and fake.requests[0].media == []
     assert all(text in result["output"] for text, result in zip(shown, events.results, strict=True))
     assert events.text == answer
+
+
+FIXES = {
+    "ansi": ("ansi.py", "RED = 32", "RED = 31"),
+    "isatty": ("ansitowin32.py", "return not stream_isatty()", "return stream_isatty()"),
+    "winterm": ("winterm.py", "(value >> 3)", "(value >> 4)"),
+}
+
+
+def test_worktrees(new_engine, fake, tmp_path):
+    prepare, send, apply, take_back = commands_of("worktrees.md")
+    settings = exported_by(prepare, tmp_path)
+    project = Path(settings.pop("PROJECT"))
+    engine = new_engine(**settings).start()
+    environment = client_environment(engine) | {"PROJECT": str(project)}
+    all_have_streamed = project / "main/.git/streamed"
+
+    def fix(request):
+        name = re.search(r"tests\.(\w+)_test", json.dumps(request.body))[1]
+        file, old, new = FIXES[name]
+        run_tests = f"python3 -m unittest -v colorama.tests.{name}_test"
+        # The tests are quick, so the first run is held open until all three have been seen at once.
+        held_run = bash(f"{run_tests}; {until_exists(all_have_streamed)}")
+        edit = call("edit_file", path=f"colorama/{file}", old_text=old, new_text=new)
+        return [held_run, edit, bash(run_tests), bash("git status --short"), "Fixed."][len(request.results)]
+
+    def has_streamed(name):
+        stream = project / f"{name}.events"
+        return stream.exists() and re.search(r'"type":"tool_output".*FAILED', stream.read_text())
+
+    fake.queue(*[fix] * 15)
+    with ThreadPoolExecutor() as background:
+        sent = background.submit(shell, send, environment)
+        wait_for(lambda: all(map(has_streamed, FIXES)))
+        all_have_streamed.touch()
+        sent.result()
+    for name, (file, _, _) in FIXES.items():
+        events = Events(parse_stream([(project / f"{name}.events").read_bytes()])).completed()
+        assert "\nOK" in events.results[2]["output"]
+        assert events.results[-1]["output"].split("[exit")[0].split() == ["M", f"colorama/{file}"]
+
+    shell(apply, environment)
+    assert git(project / "main", "diff", "--shortstat").startswith(" 3 files changed, 3 insertions")
+    for name in FIXES:
+        others = [folder for folder in [project / "main", *project.glob("trees/*")] if folder.name != name]
+        before = [tree(folder) for folder in others]
+        assert (
+            json.loads(shell(take_back.replace("name=ansi", f"name={name}"), environment))["conflicts"] == []
+        )
+        assert git(project / "trees" / name, "status", "--short", "--ignored") == ""
+        assert [tree(folder) for folder in others] == before

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from blackbox.support.catalog import create_skill, write_files
+from blackbox.support.engine import wait_for
 from blackbox.support.policy import command, on, outcome_of, store_rule, write_hooks
 from blackbox.support.replies import bash, call
 from blackbox.support.rewind import actions, rewind, tree, work
@@ -202,3 +203,15 @@ def test_a_rewind_takes_back_the_work_in_folders_that_the_task_has_left(engine, 
     work(engine, fake, "rm plan.txt", roots=["bank"])
     assert actions(rewind(engine, first)) == {"shop/src/cart.py": "modify", "bank/plan.txt": "create"}
     assert tree(engine.workspace) == before
+
+
+def test_writes_that_cannot_be_recorded_are_looked_for_only_in_the_tasks_roots(engine, fake):
+    hidden = "python3 -c \"import ctypes; ctypes.CDLL(None).prctl(4, 0); open('new', 'w').write('x')\""
+    fake.queue(bash(f"{hidden}; until [ -e go ]; do sleep 0.01; done"), "Done.")
+    stream = engine.send("go", preapproved=["bash"], roots=["shop"])
+    wait_for((engine.workspace / "shop/new").exists)
+    (engine.workspace / "bank/plan.txt").write_text("a person's")
+    (engine.workspace / "shop/go").touch()
+    message = stream.finish().completed()[0]["message_id"]
+    assert actions(rewind(engine, message, force=True)) == {"shop/new": "delete", "shop/go": "delete"}
+    assert (engine.workspace / "bank/plan.txt").read_text() == "a person's"

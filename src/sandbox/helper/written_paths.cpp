@@ -15,6 +15,8 @@ using Action = Notice::Action;
 
 /// How many calls and open files are looked at for each notice. The rest wait for the timer.
 constexpr std::size_t settled_per_notice = 4;
+constexpr std::size_t max_results = 256;
+constexpr std::uint64_t max_result_bytes = 16U << 20U;
 
 /// Writing such a file changes it under its other names too, and those are not known.
 bool has_other_names(const std::string& path) {
@@ -173,7 +175,7 @@ void WrittenPaths::log_after(Written& written) {
     }
     written.after = written.before;
   } else if (S_ISREG(written.left.mode)) {
-    FileState now = read_state(written.path);
+    FileState now = read_state(written.path, keeps_result(written) ? &copies_ : nullptr);
     if (!is_changed_by_another(written)) {
       written.after = std::move(now);
     } else if (written.left == written.found) {
@@ -181,6 +183,18 @@ void WrittenPaths::log_after(Written& written) {
     }
   }
   write_log::put_after(log_, written.path, written.after);
+}
+
+/// A diff needs what the program left, also after someone else has changed the file again. An installation or
+/// a build writes more than anyone would read as a diff, and is not slowed by copies of it all.
+bool WrittenPaths::keeps_result(const Written& written) {
+  const auto size = static_cast<std::uint64_t>(written.left.size);
+  if (results_kept_ == max_results || size > max_result_bytes - result_bytes_kept_) {
+    return false;
+  }
+  ++results_kept_;
+  result_bytes_kept_ += size;
+  return true;
 }
 
 void WrittenPaths::finish(const Call& call) {

@@ -51,6 +51,7 @@ class WrittenPaths {
   void touch_moved(const std::string& from, const std::string& to, Call& call);
   void begin(Written& written);
   void log_after(Written& written);
+  bool keeps_result(const Written& written);
   void finish(const Call& call);
   void observe(Written& written);
   static bool is_changed_by_another(const Written& written);
@@ -63,6 +64,8 @@ class WrittenPaths {
   std::vector<Call> calls_;
   std::vector<Written*> open_;
   std::string log_;
+  std::size_t results_kept_ = 0;
+  std::uint64_t result_bytes_kept_ = 0;
 };
 
 }  // namespace engine::sandbox::helper

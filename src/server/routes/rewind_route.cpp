@@ -21,13 +21,6 @@ Result<rewind::RewindRequest> read_request(const json::value& body, std::string 
   return fields.result(std::move(request));
 }
 
-std::string_view action_of(const sandbox::FileChange& step) {
-  if (step.after.kind == sandbox::FileKind::absent) {
-    return "delete";
-  }
-  return step.before.kind == sandbox::FileKind::absent ? "create" : "modify";
-}
-
 json::array describe(const std::vector<memory::AffectedItem>& items) {
   json::array described;
   for (const memory::AffectedItem& item : items) {
@@ -55,7 +48,8 @@ json::array irreversible_effects(const rewind::RewindReport& report, const secur
 json::value describe_files(const workspace::RestorePlan& plan) {
   json::array files;
   for (const sandbox::FileChange& step : plan.steps) {
-    files.push_back({{"path", to_valid_utf8(step.path)}, {"action", action_of(step)}});
+    files.push_back(
+        {{"path", to_valid_utf8(step.path)}, {"action", workspace::action_between(step.before, step.after)}});
   }
   json::array conflicts;
   for (const std::string& path : plan.conflicts) {

@@ -14,6 +14,7 @@ namespace engine::memory { class Memory; }
 namespace engine::observability { class Metrics; class Telemetry; }
 namespace engine::permissions { class Policy; }
 namespace engine::recall { class Eraser; }
+namespace engine::rewind { class Differ; }
 namespace engine::sandbox { class Jobs; }
 namespace engine::security { class Redactor; }
 namespace engine::service { class CatalogReloader; class Service; class Status; }
@@ -37,6 +38,7 @@ void add_secret_routes(Routes& routes, vault::Vault& vault);
 /// /tasks: reading, forking and deleting conversations.
 void add_task_routes(Routes& routes, service::Service& service, const security::Redactor& redactor);
 void add_rewind_route(Routes& routes, service::Service& service, const security::Redactor& redactor);
+void add_diff_route(Routes& routes, rewind::Differ& differ, WorkerPool& workers);
 
 /// /memory: searching, writing, forgetting, export and import.
 void add_memory_routes(Routes& routes, memory::Memory& memory, recall::Eraser& eraser,

@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "sandbox/helper/git/layout.hpp"
 #include "workspace/checkpoint_helper/git.hpp"
 #include "workspace/checkpoint_helper/operations.hpp"
 
@@ -7,6 +8,7 @@ namespace engine::workspace::checkpoint_helper {
 namespace {
 
 namespace fs = std::filesystem;
+namespace git = sandbox::helper::git;
 using Paths = std::set<std::string>;
 
 bool is_file(const std::string& path) {
@@ -27,8 +29,11 @@ Paths folders_above(const auto& paths, const std::string& root) {
 
 /// Takes what the repository tracks, and the folders on the way to that, out of `ignored`.
 void unignore_tracked(Paths& ignored, const std::string& repository) try {
-  std::ifstream tracked =
-      Git(R"(env GIT_INDEX_FILE="$SUBJECT/.git/index" git ls-files -z 2>/dev/null)", repository).finish();
+  const std::string index = git::git_directory_of(repository) / "index";
+  if (!is_file(index)) {
+    return;
+  }
+  std::ifstream tracked = Git(R"(env GIT_INDEX_FILE="$SUBJECT" git ls-files -z 2>/dev/null)", index).finish();
   std::string path;
   for (std::string name; std::getline(tracked, name, '\0');) {
     path.assign(repository).append("/").append(name);
@@ -42,7 +47,8 @@ void unignore_tracked(Paths& ignored, const std::string& repository) try {
 }  // namespace
 
 Paths ignored_among(const std::vector<std::string>& paths, const std::string& root) {
-  const bool has_excludes = is_file(root + "/.git/info/exclude");
+  const std::string excludes = git::common_directory_of(git::git_directory_of(root)) / "info/exclude";
+  const bool has_excludes = is_file(excludes);
   bool has_rules = has_excludes;
   // Git refuses to go on after a path that lies behind a link.
   Paths behind_links;
@@ -56,8 +62,9 @@ Paths ignored_among(const std::vector<std::string>& paths, const std::string& ro
   if (!has_rules) {
     return {};
   }
+  setenv("EXCLUDES", excludes.c_str(), 1);
   Git check(std::string(R"(git -C "$SUBJECT" )") +
-                (has_excludes ? "-c core.excludesFile=.git/info/exclude" : "") +
+                (has_excludes ? R"(-c core.excludesFile="$EXCLUDES")" : "") +
                 " check-ignore --no-index --stdin -z",
             root);
   for (const std::string& path : paths) {
@@ -72,9 +79,7 @@ Paths ignored_among(const std::vector<std::string>& paths, const std::string& ro
     ignored.insert(root + name.substr(1));
   }
   for (const std::string& folder : folders_above(ignored, root)) {
-    if (is_file(folder + "/.git/index")) {
-      unignore_tracked(ignored, folder);
-    }
+    unignore_tracked(ignored, folder);
   }
   return ignored;
 }

@@ -1,7 +1,8 @@
-// engine-checkpoint: puts files back, takes snapshots, and garbage-collects the store of copies. The Engine
-// runs it in the sandbox, in the store. Input and output are the fields of file_state.hpp;
+// engine-checkpoint: puts files back, takes snapshots, makes patches, and garbage-collects the store of
+// copies. The Engine runs it in the sandbox, in the store. Input and output are the fields of file_state.hpp;
 // workspace/checkpoint_helper.cpp is the other side.
 
+#include <algorithm>
 #include <filesystem>
 #include <future>
 #include <iostream>
@@ -64,16 +65,30 @@ std::string inspect_command(std::string_view wanted_states) {
   return output;
 }
 
-std::string ignored_command(std::span<const std::string> roots, std::string_view path_fields) {
-  std::string output;
-  for (const std::string& root : roots) {
-    std::vector<std::string> paths;
-    for (std::string_view fields = path_fields; !fields.empty();) {
-      if (const std::string_view path = sandbox::take_field(fields); path.starts_with(root + "/")) {
-        paths.emplace_back(path);
-      }
+/// `folders` are in path order. One that lies in another has rules of its own if it is a work tree, or if the
+/// other ignores it, as a repository ignores the folder in which its worktrees are kept.
+std::string ignored_command(std::span<const std::string> folders, std::string_view path_fields) {
+  std::map<std::string, std::vector<std::string>> paths_by_top;
+  const auto top_of = [&](std::string_view path) {
+    const auto holds_it = [&](const auto& entry) { return path.starts_with(entry.first + "/"); };
+    return std::find_if(paths_by_top.rbegin(), paths_by_top.rend(), holds_it);
+  };
+  for (const std::string& folder : folders) {
+    const auto top = top_of(folder);
+    if (std::error_code absent; top == paths_by_top.rend() || fs::exists(folder + "/.git", absent) ||
+                                !ignored_among({folder}, top->first).empty()) {
+      paths_by_top.try_emplace(folder);
     }
-    for (const std::string& path : ignored_among(paths, root)) {
+  }
+  while (!path_fields.empty()) {
+    const std::string_view path = sandbox::take_field(path_fields);
+    if (const auto top = top_of(path); top != paths_by_top.rend()) {
+      top->second.emplace_back(path);
+    }
+  }
+  std::string output;
+  for (const auto& [top, paths] : paths_by_top) {
+    for (const std::string& path : paths.empty() ? std::set<std::string>() : ignored_among(paths, top)) {
       sandbox::put_field(output, path);
     }
   }
@@ -100,7 +115,7 @@ void collect_command(const std::string& base, std::string_view change_fields) {
 }
 
 void run(const std::vector<std::string>& arguments) {
-  const std::set<std::string> commands{"scan", "inspect", "ignored", "restore", "collect"};
+  const std::set<std::string> commands{"scan", "inspect", "ignored", "restore", "diff", "collect"};
   if (arguments.empty() || !commands.contains(arguments.front())) {
     throw std::runtime_error("engine-checkpoint is for the Engine to run");
   }
@@ -115,6 +130,8 @@ void run(const std::vector<std::string>& arguments) {
     std::cout << ignored_command(std::span(arguments).subspan(1), input);
   } else if (command == "restore") {
     std::cout << restore_command(input);
+  } else if (command == "diff") {
+    std::cout << diff(arguments.at(1), arguments.at(2) == "binary", input);
   } else {
     collect_command(arguments.at(1), input);
   }

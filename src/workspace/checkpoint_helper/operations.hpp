@@ -22,4 +22,8 @@ std::set<std::string> ignored_among(const std::vector<std::string>& paths, const
 /// the reason is empty if someone else has changed the path.
 std::map<std::string, std::string> restore(const sandbox::FileChanges& steps, Store& store);
 
+/// Makes a patch for each path in `change_fields`, which has one writer's changes below `root`, by path and
+/// then oldest first. Returns the records of workspace/patch_record.hpp.
+std::string diff(const std::string& root, bool as_binary, std::string_view change_fields);
+
 }  // namespace engine::workspace::checkpoint_helper

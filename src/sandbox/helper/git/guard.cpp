@@ -55,7 +55,8 @@ Guard::Guard(const Plan& plan, std::function<void(const fs::path&)> before_chang
   // A program that evades the notices could use these two files to bypass the mounts, so they are always
   // compared at the end.
   for (const fs::path root : plan_.guarded) {
-    for (const fs::path& path : {root / ".git/commondir", root / ".git/config.worktree"}) {
+    const fs::path git = is_git_directory(root) ? root : root / ".git";
+    for (const fs::path& path : {git / "commondir", git / "config.worktree"}) {
       at_start_[path] = read_guarded_file(path);
     }
   }

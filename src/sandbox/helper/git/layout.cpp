@@ -271,8 +271,11 @@ Layout layout_of(const fs::path& folder, const std::vector<OuterRepository>& out
   return reader.take_layout();
 }
 
-std::vector<OuterRepository> find_outer_repositories(const std::vector<std::string>& roots) {
+std::vector<OuterRepository> find_outer_repositories(const std::vector<std::string>& roots,
+                                                     const std::vector<fs::path>& allowed_roots) {
   std::set<fs::path> folders;
+  std::ranges::copy_if(allowed_roots, std::inserter(folders, folders.end()),
+                       [&](const fs::path& root) { return !is_within_any(root, roots); });
   for (const fs::path root : roots) {
     // A root's own repository counts if it may be kept elsewhere, or name a place in another root.
     if (roots.size() > 1 || !is_folder(root / ".git")) {
@@ -314,9 +317,19 @@ fs::path target_of_pointer(const fs::path& file, std::string_view content) {
   return resolve(named_by_pointer(file, content), [](const fs::path& /*link*/) {});
 }
 
+fs::path git_directory_of(const fs::path& work_tree) {
+  const std::string pointer = content_of(work_tree / ".git");
+  return pointer.empty() ? work_tree / ".git" : target_of_pointer(work_tree / ".git", pointer);
+}
+
+fs::path common_directory_of(const fs::path& git) {
+  const std::string pointer = content_of(git / "commondir");
+  return pointer.empty() ? git : target_of_pointer(git / "commondir", pointer);
+}
+
 fs::path main_work_tree_of(const fs::path& folder) {
-  const fs::path git = target_of_pointer(folder / ".git", content_of(folder / ".git"));
-  const fs::path common = target_of_pointer(git / "commondir", content_of(git / "commondir"));
+  const fs::path git = git_directory_of(folder);
+  const fs::path common = common_directory_of(git);
   return common != git && common.filename() == ".git" ? common.parent_path() : folder;
 }
 

@@ -41,14 +41,19 @@ struct Layout {
 /// one of `outer_repositories`.
 Layout layout_of(const fs::path& folder, const std::vector<OuterRepository>& outer_repositories = {});
 /// Call it on the host. Finds the repositories that hold a root or belong to one, and that lead git into the
-/// roots from where the helper does not look.
-std::vector<OuterRepository> find_outer_repositories(const std::vector<std::string>& roots);
+/// roots from where the helper does not look. Those of `allowed_roots` count too, which a task may not see.
+std::vector<OuterRepository> find_outer_repositories(const std::vector<std::string>& roots,
+                                                     const std::vector<fs::path>& allowed_roots);
 
 bool is_git_directory(const fs::path& folder);
 /// Whether making a file of this name can turn its folder into a git directory.
 bool is_mark_of_git_directory(std::string_view name);
 /// Where a `.git` file or a `commondir` with this content leads.
 fs::path target_of_pointer(const fs::path& file, std::string_view content);
+/// The `.git` of a work tree, or the folder that it names if it is a file.
+fs::path git_directory_of(const fs::path& work_tree);
+/// The git directory that `git` shares with other work trees, or else `git` itself.
+fs::path common_directory_of(const fs::path& git);
 /// The work tree that `folder` was added to with `git worktree`, or else `folder` itself.
 fs::path main_work_tree_of(const fs::path& folder);
 
