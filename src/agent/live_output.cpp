@@ -30,6 +30,13 @@ void drop_last_line(std::string& text) {
 
 }  // namespace
 
+sandbox::Display display_for(const Turn& turn, sandbox::OutputWatcher* watcher) {
+  const auto holds_secret = [redactor = turn.journal.redactor](std::string_view text) {
+    return !redactor.find(text).empty();
+  };
+  return {holds_secret, watcher};
+}
+
 LiveOutput::LiveOutput(Turn& turn, std::string call_id, const Extensions& extensions)
     : turn_(turn),
       call_id_(std::move(call_id)),

@@ -11,6 +11,9 @@
 
 namespace engine::agent {
 
+/// For a command whose output the turn's model will read. `watcher` may be null.
+sandbox::Display display_for(const Turn& turn, sandbox::OutputWatcher* watcher);
+
 /// Sends what one call's commands print as `tool_output` events, in batches and masked as a view. A call that
 /// ends before its first batch is due sends none.
 class LiveOutput : public sandbox::OutputWatcher {

@@ -178,10 +178,7 @@ Async<ToolOutput> run_call(Turn& turn, const journal::CallState& state, tools::R
   SubAgent sub_agent(turn, call.id, span);
   StoredSeenFiles seen_files(turn);
   LiveOutput live(turn, call.id, extensions);
-  const auto holds_secret = [redactor = turn.journal.redactor](std::string_view text) {
-    return !redactor.find(text).empty();
-  };
-  const sandbox::Display display{holds_secret, &live};
+  const sandbox::Display display = display_for(turn, &live);
   TurnScope scope(turn, call, extensions, live);
   const tools::CallContext context{
       .task_id = turn.task_id(),

@@ -269,7 +269,7 @@ bool Hooks::applies(const Hook& hook, const Occasion& occasion) const {
 bool Hooks::may_replace_output(agent::Turn& turn, const permissions::Call& call) {
   return std::ranges::any_of(file_->hooks, [&](const Hook& hook) {
     return (hook.event == HookEvent::PostToolUse || hook.event == HookEvent::PostToolUseFailure) &&
-           names(hook, call, turn.requester);
+           !hook.only_observes && names(hook, call, turn.requester);
   });
 }
 

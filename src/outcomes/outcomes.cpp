@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "agent/entries.hpp"
+#include "agent/live_output.hpp"
 #include "agent/loop.hpp"
 #include "agent/tool_call.hpp"
 #include "outcomes/grader.hpp"
@@ -38,7 +39,8 @@ Async<> run_into(builtins::CommandRunner& commands, agent::Turn& turn, Result<sa
                  .task_id = turn.task_id(),
                  .writes = writes},
       .timeout = std::chrono::ceil<Duration>(std::chrono::duration<double>(wanted.timeout_seconds)),
-      .limit = {.head = 4000, .tail = 8000}};
+      .limit = {.head = 4000, .tail = 8000},
+      .display = agent::display_for(turn, nullptr)};
   result = co_await commands.run(std::move(command), turn.requester, turn.stop.token());
 }
 

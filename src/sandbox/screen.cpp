@@ -54,6 +54,7 @@ void Screen::add(std::string_view bytes) {
     }
     bytes.remove_prefix(std::max<std::size_t>(size, 1));
   }
+  clear_remnant_if_secret();
 }
 
 std::string Screen::take_scrolled() {
@@ -72,14 +73,17 @@ std::string Screen::take_news() {
 }
 
 void Screen::read_control(char byte) {
+  if (byte == escape) {
+    state_ = State::escape;
+    return;
+  }
+  clear_remnant_if_secret();
   if (byte == '\n') {
     new_line();
   } else if (byte == '\r') {
     move_to(line_start(cursor_));
   } else if (byte == '\b') {
     move_left(1);
-  } else if (byte == escape) {
-    state_ = State::escape;
   }
 }
 
@@ -110,9 +114,11 @@ void Screen::read_escaped(char byte) {
     parameters_.clear();
     run_sequence(byte == '7' ? 's' : 'u');
   } else if (byte == 'M') {
-    move_in_line(line_above(cursor_, 1), column());
+    parameters_.clear();
+    run_sequence('A');
   } else if (byte == 'c') {
-    erase_in_screen(2);
+    parameters_ = "2";
+    run_sequence('J');
   }
 }
 
@@ -123,6 +129,9 @@ void Screen::run_sequence(char command) {
   const std::vector<std::string_view> parameters = split(parameters_, ';');
   const std::size_t mode = number_in(parameters.front());
   const std::size_t count = std::max<std::size_t>(mode, 1);
+  if (command != 'K' || mode != 0) {
+    clear_remnant_if_secret();
+  }
   switch (command) {
     case 'A':
     case 'F':
@@ -164,7 +173,12 @@ void Screen::run_sequence(char command) {
 }
 
 void Screen::write(std::string_view run) {
-  if (cursor_ < line_end(cursor_)) {
+  if (!unchecked_.empty() && cursor_ < line_end(cursor_)) {
+    if (cursor_ == line_start(cursor_)) {
+      // A progress bar covers all of its old line, which then needs no check.
+      overwritten_.swap(unchecked_);
+      unchecked_.clear();
+    }
     clear_line_if_secret();
   }
   if (overhang_ > 0) {
@@ -225,6 +239,13 @@ void Screen::clear_line_if_secret() {
     clear_line();
   }
   unchecked_.clear();
+}
+
+void Screen::clear_remnant_if_secret() {
+  if (!overwritten_.empty() && cursor_ < line_end(cursor_) && holds_secret_(overwritten_)) {
+    replace(cursor_, line_end(cursor_), "");
+  }
+  overwritten_.clear();
 }
 
 void Screen::replace(std::size_t begin, std::size_t end, std::string_view text) {

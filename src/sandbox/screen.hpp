@@ -43,6 +43,7 @@ class Screen {
   void erase_in_screen(std::size_t mode);
   void clear_line();
   void clear_line_if_secret();
+  void clear_remnant_if_secret();
   void replace(std::size_t begin, std::size_t end, std::string_view text);
   std::string take_front(std::size_t size);
 
@@ -75,6 +76,8 @@ class Screen {
   /// Where the cursor last moved to, and what it had written on this line before that.
   std::size_t run_start_ = 0;
   std::string unchecked_;
+  /// The same, while the cursor is writing over it from the start of the line.
+  std::string overwritten_;
 
   /// How much of the text `take_news` has given, and the first byte that has changed since.
   std::size_t reported_ = 0;

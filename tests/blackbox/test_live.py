@@ -7,7 +7,7 @@ import pytest
 
 from blackbox.support.engine import KEY
 from blackbox.support.erasure import MARK, files_with, forget_message
-from blackbox.support.policy import on, printing, specific, write_hooks
+from blackbox.support.policy import command, on, printing, specific, write_hooks
 from blackbox.support.replies import bash, call, until_exists
 from blackbox.support.tools import Tools
 from fakes.provider import PROVIDERS, Call, Gate, Reply, StreamError
@@ -72,6 +72,13 @@ def test_a_call_whose_result_a_hook_may_replace_is_not_shown_live(new_engine, fa
     fake.queue(bash("echo private; sleep 0.4"), "Done.")
     events = new_engine(CATALOG_DIR=catalog).start().turn("go").completed()
     assert (events.of("tool_output"), events.results[0]["output"]) == ([], "withheld")
+
+
+def test_a_hook_that_only_observes_leaves_output_live(new_engine, fake, catalog):
+    write_hooks(catalog, PostToolUse=on(command("true") | {"async": True}))
+    assert (
+        printed(run_in_steps(new_engine(CATALOG_DIR=catalog).start(), fake, "echo a", "echo b")) == "a\nb\n"
+    )
 
 
 def test_an_awaited_job_is_shown_live(engine, fake):

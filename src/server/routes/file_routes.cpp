@@ -146,7 +146,7 @@ Result<permissions::Targets> entry_to_delete(const Request& request, const std::
   }
   const builtins::ToolPath folder =
       TRY(checked(path.parent_path().native(), permissions::PathAccess::write, roots));
-  const permissions::Targets entry{.writes = {folder.resolved / name, folder.named / name}};
+  permissions::Targets entry{.writes = {folder.resolved / name, folder.named / name}};
   for (const fs::path& each : entry.writes) {
     if (std::ranges::count(roots, each) > 0) {
       return bad_path(ErrorCode::permission_denied, "a root cannot be deleted");

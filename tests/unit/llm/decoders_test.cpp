@@ -53,9 +53,11 @@ TEST(ChatDecoder, InterleavedCallsGiveBlocksThatDoNotInterleave) {
       {call_delta(R"("index":0,"id":"a",)", "f", "{"), call_delta(R"("index":1,"id":"b",)", "g", "{"),
        call_delta(R"("index":0,)", "", "}"), call_delta(R"("index":1,)", "", "}"), finish("tool_calls")});
   EXPECT_THAT(summaries(decoded), testing::ElementsAre("f{}", "g{}"));
-  ASSERT_EQ(decoded.pieces.size(), 4);
-  EXPECT_EQ(std::get<event::BlockStopped>(decoded.pieces[1]).block_index, 0);
-  EXPECT_EQ(std::get<event::BlockStarted>(decoded.pieces[2]).block_index, 1);
+  ASSERT_EQ(decoded.pieces.size(), 8);
+  EXPECT_EQ(std::get<event::BlockStopped>(decoded.pieces[2]).block_index, 0);
+  EXPECT_EQ(std::get<event::BlockStarted>(decoded.pieces[3]).block_index, 1);
+  EXPECT_EQ(std::get<CallDelta>(decoded.pieces[5]).call_id, "a");
+  EXPECT_EQ(std::get<CallDelta>(decoded.pieces[6]).call_id, "b");
 }
 
 TEST(ChatDecoder, OnlyWholeArgumentsMakeACallThatRuns) {

@@ -40,6 +40,8 @@ TEST(Screen, ShowsWhatATerminalWouldHoweverTheOutputIsSplit) {
       {"at \0337one\0338two", "at two"},
       {"\033[99999999999999999999999A\033[;Hx", "x"},
       {"key=hunter2\r is set\n", " is set\n"},
+      {"key=hunter2\rab\033[1mc\033[Cd", "abc d"},
+      {"key=hunter2\b\bx", "         x"},
       {"key=hunter2\r\n", "key=hunter2\n"},
   };
   for (const auto& [output, expected] : cases) {
