@@ -8,6 +8,7 @@ import pytest
 
 from blackbox.support.ag_ui import Thread, resolved, tool_message, user
 from blackbox.support.engine import KEY, wait_for
+from blackbox.support.policy import store_rule
 from blackbox.support.replies import RISKY, bash, call, until_exists
 from fakes.provider import Call, Gate, HttpError, Reply, StreamError
 
@@ -372,3 +373,11 @@ def test_streamed_calls_end_up_as_those_that_were_made(thread, fake):
     assert [each["value"]["chunk"] for each in run.of("CUSTOM") if each["name"] == "tool_output"] == [
         "live\n"
     ]
+
+
+def test_an_edits_diff_is_in_its_interrupt_and_its_result(thread, engine, fake):
+    store_rule(engine, "ask", "Edit(./notes)").raise_for_status()
+    fake.queue(call("write_file", path="notes", content="new\n"), "Done.")
+    interrupt = thread.run(user("Go.")).interrupt
+    [result] = thread.run(resume=resolved(interrupt, approved=True)).of("TOOL_CALL_RESULT")
+    assert "\n+new\n" in interrupt["metadata"]["diff"] and "\n+new\n" in result["metadata"]["diff"]

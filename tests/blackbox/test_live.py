@@ -1,6 +1,7 @@
 """`tool_output` and `tool_input_delta`, and terminal output as the model gets it."""
 
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from blackbox.support.engine import KEY
 from blackbox.support.erasure import MARK, files_with, forget_message
 from blackbox.support.policy import command, on, printing, specific, write_hooks
 from blackbox.support.replies import bash, call, until_exists
+from blackbox.support.secrets import private_key
 from blackbox.support.tools import Tools
 from fakes.provider import PROVIDERS, Call, Gate, Reply, StreamError
 
@@ -187,3 +189,24 @@ def test_a_tool_that_is_not_set_up_is_not_offered_and_says_why(engine, fake):
     [result] = engine.turn("go").completed().results
     assert "web_search" not in fake.requests[0].tool_names and "web_fetch" in fake.requests[0].tool_names
     assert result["error"].startswith("unavailable") and "BRAVE_API_KEY" in result["error"]
+
+
+def test_forgetting_reaches_a_diff(engine, fake):
+    said = "My locker code is zq7-4419-xk."
+    fake.queue("Noted.", call("write_file", path="note", content=f"Keep this.\n{said}\n"), "Done.")
+    engine.turn(said).completed()
+    assert said in engine.turn("Write it down.").completed().results[0]["diff"]
+
+    forget_message(engine, said)
+
+    events = engine.replay().finish()
+    assert "+Keep this.\n" in events.results[0]["diff"] and "zq7" not in json.dumps(events)
+
+
+def test_a_private_key_is_masked_in_live_output_and_on_both_sides_of_a_diff(engine, fake):
+    key = private_key(random.Random(1)).strip() + "\n"
+    (engine.workspace / "note").write_text(key)
+    seen = printed(run_in_steps(engine, fake, "echo a; head -n 3 note", "tail -n +4 note"))
+    for content in "gone\n", key:
+        seen += Tools(engine, fake).result("write_file", path="note", content=content)["diff"]
+    assert [line for line in key.splitlines()[1:-1] if line in seen] == []

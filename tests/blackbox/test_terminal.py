@@ -10,6 +10,7 @@ import threading
 import pytest
 
 from blackbox.support.engine import BINARY, PATIENCE, wait_for
+from blackbox.support.policy import store_rule
 from blackbox.support.replies import until_exists
 from fakes.provider import Call, Cut, Gate, HttpError, Reply
 
@@ -280,3 +281,14 @@ def test_a_running_commands_output_is_shown_and_its_progress_is_redrawn(engine, 
     (engine.workspace / "go").touch()
     client.expect("\r\x1b[K  | 99%")
     assert client.status() == 0 and b"\x1b[31m" not in client.screen
+
+
+def test_an_edits_diff_is_shown_before_its_approval_and_after_it(engine, fake):
+    (engine.workspace / "notes").write_text("kept\nold\x1b[2J\n")
+    store_rule(engine, "ask", "Edit(./notes)").raise_for_status()
+    fake.queue(
+        Reply(calls=[Call("edit_file", {"path": "notes", "old_text": "old", "new_text": "new"})]), "Done."
+    )
+    before, after = run(engine, "ask", "Go", typed="y\n").stderr.split("Allow?")
+    lines = "     kept\n    -old\\x1B[2J\n    +new\\x1B[2J\n"
+    assert lines in before and lines in after
