@@ -72,6 +72,10 @@ Async<Result<>> Attachments::read_documents(agent::TurnRequest& request, std::st
 }
 
 Async<> Attachments::prepare(agent::Turn& turn) {
+  // A sub-agent may be asked about a document of an earlier turn, which its own messages do not have.
+  if (turn.parent != nullptr && turn.parent->find_tool(attachment_tool_name) != nullptr) {
+    offer_tool(turn);
+  }
   if (turn.log->history().view.first_kept == 0 || !turn.journal.messages.has_media(turn.log->task().key)) {
     co_return;
   }

@@ -1,1 +1,1 @@
-engine_module(recall USES agent memory observability rewind sandbox)
+engine_module(recall USES agent attachments memory observability rewind sandbox)

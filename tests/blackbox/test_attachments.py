@@ -6,7 +6,7 @@ import pytest
 
 from blackbox.support.documents import REPORT, attachment, changed, pdf_of, sample
 from blackbox.support.engine import KEY
-from blackbox.support.erasure import forget_message
+from blackbox.support.erasure import forget_message, texts
 from blackbox.support.images import block, data_of
 from blackbox.support.memory import brain_bytes
 from blackbox.support.replies import bash, call
@@ -109,9 +109,15 @@ def test_a_sub_agent_reads_it_and_another_task_cannot(engine, fake):
     def read_it(request):
         return call("read_attachment", id=id_in(request), query="revenue target")
 
-    fake.queue(call("delegate", task="Find the target."), read_it, "Found.", "Done.", "Seen.")
+    fake.queue(call("delegate", task="Find the target."), read_it, "Found.", "Done.")
     engine.turn("Look.", media=[LONG_PDF]).completed()
     assert "--- Page 137 ---" in fake.requests[2].results[0].text
+
+    fake.queue(
+        call("delegate", task=f"Search {id_in(fake.requests[0])}."), read_it, "Found.", "Done.", "Seen."
+    )
+    engine.turn("Once more.").completed()
+    assert "--- Page 137 ---" in fake.requests[-2].results[0].text
 
     engine.turn("Look.", "other", media=[attachment("scan.pdf")]).completed()
     assert read_page(engine, fake, id_in(fake.requests[0]), "other").startswith("not_found")
@@ -123,6 +129,13 @@ def test_it_goes_with_its_task_or_its_message_and_no_other_does(engine, fake, wa
     gone, kept = (attachment("a.csv", f"{word},1\n".encode() * 30_000) for word in ["zebrafish", "axolotl"])
     engine.turn("Here is my aquarium list.", media=[gone]).completed()
     engine.turn("Look.", "kept", media=[kept]).completed()
+    (engine.workspace / "other.txt").write_text("unrelated")
+    reads = [
+        call("read_attachment", id=id_in(fake.requests[0]), cells="A9"),
+        call("read_file", path="other.txt"),
+    ]
+    fake.queue(*reads)
+    assert "A9: zebrafish" in engine.turn("Read on.").results[0]["output"]
     fake.queue(call("read_attachment", id=id_in(fake.requests[1]), cells="A29999"))
     engine.turn("Read on.", "kept").completed()
     before = engine.task("kept")
@@ -131,6 +144,11 @@ def test_it_goes_with_its_task_or_its_message_and_no_other_does(engine, fake, wa
         engine.http.delete("/tasks/task").raise_for_status()
     else:
         forget_message(engine, "aquarium")
+        assert texts(engine, "task")[-4:] == ["Read on.", "[forgotten]", "unrelated", "Seen."]
+        assert [result["output"] for result in engine.replay().finish().results] == [
+            "[forgotten]",
+            "unrelated",
+        ]
     assert engine.task("kept") == before
     fake.queue(call("read_attachment", id=id_in(fake.requests[1]), cells="A30000"))
     assert "A30000: axolotl" in engine.turn("Read on.", "kept").results[0]["output"]

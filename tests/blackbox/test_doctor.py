@@ -123,6 +123,16 @@ def test_a_binary_that_was_copied_without_its_companions(new_engine, embedder):
     assert "vec0.so" in found["embedder"]
 
 
+def test_a_missing_document_reader_is_found(new_engine):
+    engine = new_engine()
+    for helper in ["engine-sandbox", "engine-checkpoint"]:
+        shutil.copy(BINARY.parent / helper, engine.folder)
+    command = [shutil.copy(BINARY, engine.folder), "doctor", "--offline"]
+    options = {"env": engine.environment, "cwd": engine.folder, "timeout": PATIENCE}
+    found = faults(subprocess.run(command, capture_output=True, text=True, **options))
+    assert list(found) == ["documents"] and "engine-document" in found["documents"]
+
+
 def test_a_missing_layer_and_an_exposed_brain_are_warnings(stopped):
     (stopped.data / "brain.sqlite").chmod(0o644)
     stopped.settings["SANDBOX_MODE"] = "landlock"

@@ -156,6 +156,21 @@ def test_a_word_document(read):
     assert body_of(read("python-docx.docx", pages="1")) == "--- Part 1: Steps ---\n# Steps\n1. Mix\n2. Bake\n"
 
 
+def test_what_word_writes_and_other_producers_do_not(read):
+    def run(text):
+        return f"<m:r><m:t>{text}</m:t></m:r>"
+
+    paragraph = (
+        '<w:p><w:r><w:fldChar w:fldCharType="begin"/><w:instrText>DATE</w:instrText><w:t>Today </w:t></w:r>'
+        f"<m:oMath><m:f><m:num>{run('a+b')}</m:num><m:den>{run('2')}</m:den></m:f></m:oMath>"
+        '<w:r><mc:AlternateContent><mc:Choice><s:symEx xmlns:s="symex" s:char="1F60A"/></mc:Choice>'
+        "<mc:Fallback><w:t>😊</w:t></mc:Fallback></mc:AlternateContent></w:r></w:p>"
+    )
+    content = f"<w:body><w:sdt><w:sdtContent>{paragraph}</w:sdtContent></w:sdt>"
+    text = read("a.docx", changed("python-docx.docx", (BODY, "<w:body>", content)), pages="1")
+    assert body_of(text) == "--- Part 1 ---\nToday (a+b)/(2)😊\n"
+
+
 def test_word_pages_are_cited_only_if_the_file_accounts_for_them(read):
     # Word marks where its layout turned the page, after the author's own break too.
     turn = "<w:lastRenderedPageBreak/>"
@@ -260,7 +275,7 @@ def test_what_cannot_be_read_gets_an_error_that_names_the_cause(attempt, engine)
         ("a.xlsx", sample("libreoffice.xlsx")[:5000], {}, "unreadable: .* cut short"),
         ("a.pdf", b"<html>404</html>", {}, "unreadable: .* misnamed"),
         ("a.docx", b"", {}, "unreadable: .* empty"),
-        ("a.ipynb", b'{"cells": [', {}, "unreadable: .* not valid JSON"),
+        ("a.ipynb", b'{"cells": [\n,', {}, "unreadable: .* not valid JSON: .* line 2"),
         ("a.csv", b'a,b\n1,"2\n3,4\n', {"cells": "A:B"}, "unreadable: .* row 2"),
         ("a.csv", b"a\nK\xf6ln", {"cells": "A:B"}, "wrong_encoding: line 2"),
         ("a.docx", word_with("</w:body>", ""), {}, "unreadable: .* mismatched tag"),
@@ -301,3 +316,10 @@ def test_documents_are_read_with_landlock_alone(new_engine):
     engine = new_engine(SANDBOX_MODE="landlock").start()
     (engine.workspace / "a.pdf").write_bytes(sample("libreoffice.pdf"))
     assert "--- Page 2 ---\nResults" in rpc(engine, "tool.read_file", path="a.pdf").json()["result"]
+
+
+def test_a_document_in_the_tasks_tmp_is_read(engine, fake):
+    tools = Tools(engine, fake)
+    (engine.workspace / "a.pdf").write_bytes(sample("libreoffice.pdf"))
+    tools.run("cp a.pdf /tmp/copy.pdf")
+    assert "--- Page 2 ---\nResults" in tools.result("read_file", path="/tmp/copy.pdf")["output"]

@@ -33,7 +33,15 @@ EXAMPLE = HERE.parents[1] / "examples/analysis"
 def convert(source, target, scratch):
     """Has LibreOffice open `source`, and save it in the format of `target`."""
     profile = f"-env:UserInstallation=file://{scratch}/profile"
-    command = ["soffice", profile, "--headless", "--convert-to", target.suffix[1:], "--outdir", scratch / "out"]
+    command = [
+        "soffice",
+        profile,
+        "--headless",
+        "--convert-to",
+        target.suffix[1:],
+        "--outdir",
+        scratch / "out",
+    ]
     subprocess.run([*command, source], check=True)
     shutil.move(scratch / "out" / (source.stem + target.suffix), target)
 
@@ -188,7 +196,9 @@ def main(scratch):
     with (HERE / "openpyxl.xlsx").open("rb") as plain, (HERE / "encrypted.xlsx").open("wb") as encrypted:
         OOXMLFile(plain).encrypt("secret", encrypted)
     pdf = HERE / "libreoffice.pdf"
-    subprocess.run(["qpdf", "--encrypt", "secret", "owner", "256", "--", pdf, HERE / "encrypted.pdf"], check=True)
+    subprocess.run(
+        ["qpdf", "--encrypt", "secret", "owner", "256", "--", pdf, HERE / "encrypted.pdf"], check=True
+    )
     page = subprocess.run(["pdftoppm", "-mono", "-r", "50", "-l", "1", pdf], check=True, capture_output=True)
     Image.open(io.BytesIO(page.stdout)).save(HERE / "scan.pdf")
 

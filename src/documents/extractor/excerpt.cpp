@@ -43,6 +43,17 @@ std::vector<std::size_t> find_phrase(const std::vector<std::string_view>& lines,
   return found;
 }
 
+std::string heading_of(const Page& page, bool is_continued) {
+  return page.label.empty() ? ""
+                            : fmt::format("--- {}{} ---\n", page.label, is_continued ? ", continued" : "");
+}
+
+void end_line(std::string& text) {
+  if (!text.empty() && !text.ends_with('\n')) {
+    text += '\n';
+  }
+}
+
 }  // namespace
 
 void keep_matches(Document& document, std::string_view query) {
@@ -78,15 +89,13 @@ Excerpt cut_excerpt(const Document& document, const Window& window) {
       if (++number < window.offset) {
         continue;
       }
-      std::string heading;
-      if (!page.label.empty() && (number == first || number == window.offset)) {
-        heading = fmt::format("--- {}{} ---\n", page.label, number == first ? "" : ", continued");
-      }
+      const bool needs_heading = number == first || number == window.offset;
+      const std::string heading = needs_heading ? heading_of(page, number > first) : "";
       const bool is_full = number - window.offset >= window.max_lines ||
                            text.size() + heading.size() + line.size() > window.max_bytes;
       if (is_full && number > window.offset) {
         excerpt.next_offset = number;
-        text += text.ends_with('\n') ? "" : "\n";
+        end_line(text);
         return excerpt;
       }
       text.append(heading).append(line);
@@ -95,7 +104,7 @@ Excerpt cut_excerpt(const Document& document, const Window& window) {
   if (window.offset > std::max<std::size_t>(number, 1)) {
     refuse("invalid_input", fmt::format("the offset is past the end: there are {}", counted(number, "line")));
   }
-  text += text.empty() || text.ends_with('\n') ? "" : "\n";
+  end_line(text);
   return excerpt;
 }
 

@@ -67,9 +67,8 @@ Document read_text(std::string_view bytes, const Claim& claim, const Selection& 
   const std::string_view wide = sandbox::helper::wide_encoding_of(bytes);
   if (wide.empty() && claim.charset().empty() && sandbox::helper::is_binary(bytes)) {
     refuse("unsupported_type",
-           "the file is not a PDF, a Word, Excel or PowerPoint file, or a notebook. Nor is it text, unless "
-           "it is "
-           "UTF-16 without a byte order mark");
+           "the file is not a PDF or an Office document, and has NUL bytes, so it is not text either. UTF-16 "
+           "needs a byte order mark");
   }
   std::string text = decode(bytes, claim.charset());
   if (claim.is_notebook()) {

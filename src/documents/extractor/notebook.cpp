@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <boost/json.hpp>
 #include <fmt/format.h>
 #include <re2/re2.h>
@@ -55,7 +57,7 @@ std::string describe_data(const json::value& data, const Selection& selection, D
       return fmt::format("(a picture, {}) {}", type, text_of(member(data, "text/plain")));
     }
   }
-  const std::string plain = text_of(member(data, "text/plain"));
+  std::string plain = text_of(member(data, "text/plain"));
   // For these objects the plain text is only the name of a class.
   const bool is_placeholder = plain.empty() || plain.starts_with("<IPython.core.display.");
   for (const char* type : {"text/markdown", "text/latex", "text/html"}) {
@@ -91,11 +93,13 @@ Document read_notebook(std::string_view text, const Selection& selection) {
   json::parse_options options;
   options.max_depth = max_depth;
   boost::system::error_code error;
-  const json::value notebook = json::parse(text, error, {}, options);
+  json::parser parser({}, options);
+  const std::size_t parsed = parser.write(text.data(), text.size(), error);
   if (error) {
-    refuse("unreadable",
-           "the notebook is broken: it is not valid JSON, but has a fault of this kind: " + error.message());
+    refuse("unreadable", fmt::format("the notebook is not valid JSON: {} in line {}", error.message(),
+                                     std::ranges::count(text.substr(0, parsed), '\n') + 1));
   }
+  const json::value notebook = parser.release();
   if (!member(notebook, "cells").is_array()) {
     refuse("unreadable",
            "the notebook has no list of `cells`, so it is not in format 4. Save it again in Jupyter");

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "agent/context/shown_history.hpp"
+#include "attachments/attachment_tool.hpp"
 #include "base/text.hpp"
 #include "catalog/builtin_names.hpp"
 #include "journal/stored_json.hpp"
@@ -192,6 +193,10 @@ class Walk {
       erase_said(body.blocks);
     }
     for (json::value& block : body.blocks) {
+      if (shows_erased_media(block.as_object())) {
+        journal::erase_block(block.as_object());
+        result.erased_results.insert(key);
+      }
       visit_block(block.as_object(), node, exposure);
     }
     if (visible_part(body.blocks) != visible_part(before.blocks)) {
@@ -330,6 +335,20 @@ class Walk {
         erased_media_.erase(media_name(block));
       }
     }
+  }
+
+  /// Whether the block is the result of a call that read an erased attachment by its id.
+  [[nodiscard]] bool shows_erased_media(const json::object& block) const {
+    const auto call = calls_.find(std::string(string_at(block, "call_id")));
+    if (call == calls_.end()) {
+      return false;
+    }
+    const std::string_view tool = string_at(call->second, "name");
+    const std::string_view id = trim(string_at(object_at(call->second, "input"), "id"));
+    return (tool == attachments::attachment_tool_name || tool == agent::history_tool_name) &&
+           std::ranges::any_of(erased_media_, [&](const std::string& digest) {
+             return agent::id_of({.digest = digest}) == id;
+           });
   }
 
   /// A view carries a request's attachments past a compaction, and names the media that a provider rejected.

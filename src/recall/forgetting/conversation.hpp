@@ -35,6 +35,8 @@ struct CensoredConversation {
   Exposure at_leaf;
   /// The keys of the messages whose text was erased or cut.
   std::set<std::int64_t> cut_messages;
+  /// The keys of the results that showed an erased attachment, and so were erased whole.
+  std::set<std::int64_t> erased_results;
   /// What is left of the task's notes.
   std::vector<memory::Note> notes;
   SavedOutputs outputs;

@@ -44,6 +44,9 @@ class EventWalk {
       if (node.role == Role::tool) {
         turn.results.push_back(exposure);
       }
+      if (conversation.erased_results.contains(key)) {
+        erased_results_.insert(exposure);
+      }
     }
   }
 
@@ -51,6 +54,7 @@ class EventWalk {
     for (Envelope* envelope : events) {
       advance(*envelope);
       parent_call_id_ = envelope->parent_call_id;
+      is_own_event_ = envelope->parent_call_id.empty();
       std::visit([&](auto& kind) { visit(kind, envelope->event); }, envelope->event);
     }
     for (const auto& [name, stream] : streams_) {
@@ -148,6 +152,10 @@ class EventWalk {
   }
 
   void visit(event::ToolFinished& result, Event& event) {
+    if (is_own_event_ && erased_results_.contains(position_)) {
+      journal::censor_event(event, journal::cut_all);
+      return;
+    }
     std::string& output = result.output.value;
     if (output.contains(memory_block_start)) {
       std::set<std::string> ids = update_lines(output);
@@ -201,6 +209,9 @@ class EventWalk {
   const Target& target_;
   CensoredConversation& conversation_;
   TaskChanges& changes_;
+  std::set<const Exposure*> erased_results_;
+  /// The current event is not a sub-agent's.
+  bool is_own_event_ = true;
   std::map<std::string, const Exposure*> by_id_;
   std::map<std::string, TurnMessages> turns_;
 

@@ -17,7 +17,13 @@ std::string text_of_runs(const Element& paragraph) {
   std::string text;
   for (const Element& run : paragraph.children) {
     const std::string& piece = run.child("t").text;
-    text += run.name == "br" ? "\n" : run.child("rPr").number("baseline") > 0 ? raised(piece) : piece;
+    if (run.name == "br") {
+      text += '\n';
+    } else if (run.name == "m") {
+      text += text_of_equation(run);
+    } else {
+      text += run.child("rPr").number("baseline") > 0 ? raised(piece) : piece;
+    }
   }
   return text;
 }
@@ -123,6 +129,27 @@ std::string text_of_shapes(Package& package, const Relationships& links, const E
     append(text, "\n", piece);
   }
   return text;
+}
+
+std::string text_of_equation(const Element& equation) {
+  const std::string& name = equation.name;
+  std::string text = name == "t" ? equation.text : "";
+  for (const Element& child : equation.children) {
+    const bool is_next_argument = child.name == "e" && &child != &equation.child("e");
+    append(text, is_next_argument ? ", " : "", text_of_equation(child));
+  }
+  if (name == "nary") {
+    const std::string_view sign = equation.child("naryPr").child("chr").attribute("val");
+    return fmt::format("{}{}", sign.empty() ? "\u222B" : sign, text);
+  }
+  if (name == "del" && !text.empty()) {
+    return "[-" + text + "-]";
+  }
+  static const std::map<std::string_view, std::string_view> prefixes{
+      {"num", ""},  {"d", ""},    {"mr", ""},        {"den", "/"},
+      {"sup", "^"}, {"sub", "_"}, {"deg", "degree"}, {"rad", "root"}};
+  const auto prefix = prefixes.find(name);
+  return prefix == prefixes.end() || text.empty() ? text : fmt::format("{}({})", prefix->second, text);
 }
 
 std::string raised(std::string_view text) {

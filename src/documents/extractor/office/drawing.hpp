@@ -9,6 +9,9 @@ namespace engine::documents::extractor {
 /// The text of all that `parent` holds. `links` are those of its part.
 std::string text_of_shapes(Package& package, const Relationships& links, const Element& parent);
 
+/// On one line, such as (a+b)/(2).
+std::string text_of_equation(const Element& equation);
+
 /// Marks a superscript, since 10 to the 6th must not read as 106.
 std::string raised(std::string_view text);
 std::string on_one_line(std::string_view text);

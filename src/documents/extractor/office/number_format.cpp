@@ -157,7 +157,7 @@ std::string NumberFormat::apply(std::string_view stored, bool counts_from_1904) 
     return std::string(stored);
   }
   const bool is_natural = stored.find_first_not_of("0123456789") == npos;
-  const std::string number = is_natural ? std::string(stored) : plain(value);
+  std::string number = is_natural ? std::string(stored) : plain(value);
   const bool is_in_calendar = std::abs(value) < end_of_dates;
   const std::int64_t milliseconds = is_in_calendar ? std::llround(std::abs(value) * milliseconds_per_day) : 0;
   switch (kind_) {

@@ -24,10 +24,11 @@ constexpr std::uint64_t small_part_bytes = std::uint64_t{8} << 20U;
 }  // namespace
 
 Relationships::Relationships(const Element& list, const std::string& part) {
+  const fs::path folder = fs::path("/" + part).parent_path();
   for (const Element& link : list.children) {
     std::string target(link.attribute("Target"));
     if (link.attribute("TargetMode") != "External") {
-      target = (fs::path("/" + part).parent_path() / target).lexically_normal().relative_path();
+      target = (folder / target).lexically_normal().relative_path();
     }
     const std::string_view type = link.attribute("Type");
     by_type_.emplace(type.substr(type.rfind('/') + 1), target);

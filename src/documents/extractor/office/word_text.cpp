@@ -1,6 +1,7 @@
 #include "documents/extractor/office/word_text.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <utility>
 
 #include <fmt/format.h>
@@ -35,6 +36,13 @@ std::optional<std::string> character_of(const Element& element) {
   }
   if (name == "sym") {
     return fmt::format("[symbol {} of {}]", element.attribute("char"), element.attribute("font"));
+  }
+  // Word writes an emoji like this, and as text only in the fallback.
+  if (name == "symEx") {
+    const std::string_view digits = element.attribute("char");
+    std::int32_t code_point = -1;
+    std::from_chars(digits.begin(), digits.end(), code_point, 16);
+    return utf8_of(code_point);
   }
   if (name == "checkBox") {
     const Element& checked = element.child("checked");
@@ -84,7 +92,7 @@ std::string WordText::text_of(const Element& element) {
     return text_of_drawing(element);
   }
   if (name == "oMath") {
-    return text_of_formula(element);
+    return text_of_equation(element);
   }
   if (name == "altChunk") {
     return "[Embedded content in another format, which is not shown]\n";
@@ -188,28 +196,6 @@ std::string WordText::text_of_change(const Element& change) {
   has_tracked_changes_ = true;
   const bool is_added = change.name == "ins" || change.name == "moveTo";
   return is_added ? "{+" + text + "+}" : "[-" + text + "-]";
-}
-
-/// An equation on one line, such as (a+b)/(2).
-std::string WordText::text_of_formula(const Element& formula) {
-  if (formula.name == "r") {
-    return text_of_run(formula);
-  }
-  std::string text;
-  for (const Element& child : formula.children) {
-    const bool is_next_argument = child.name == "e" && &child != &formula.child("e");
-    append(text, is_next_argument ? ", " : "", text_of_formula(child));
-  }
-  const std::string& name = formula.name;
-  if (name == "nary") {
-    const std::string_view sign = formula.child("naryPr").child("chr").attribute("val");
-    return fmt::format("{}{}", sign.empty() ? "\u222B" : sign, text);
-  }
-  static const std::map<std::string_view, std::string_view> prefixes{
-      {"num", ""},  {"d", ""},    {"mr", ""},        {"den", "/"},
-      {"sup", "^"}, {"sub", "_"}, {"deg", "degree"}, {"rad", "root"}};
-  const auto prefix = prefixes.find(name);
-  return prefix == prefixes.end() || text.empty() ? text : fmt::format("{}({})", prefix->second, text);
 }
 
 std::string WordText::refer_to_note(const std::string& kind, std::int32_t id) {

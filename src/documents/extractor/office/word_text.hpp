@@ -30,7 +30,6 @@ class WordText {
   std::string text_of_table(const Element& table);
   std::string text_of_drawing(const Element& drawing);
   std::string text_of_change(const Element& change);
-  std::string text_of_formula(const Element& formula);
   std::string refer_to_note(const std::string& kind, std::int32_t id);
 
   Package& package_;
