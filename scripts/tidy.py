@@ -39,7 +39,7 @@ def fingerprint(file: Path, settings: str) -> str:
 def compiler_flags(command: str) -> list[str]:
     """Leaves out the precompiled header, which only the compiler that made it can read."""
     words = shlex.split(command.replace("-isystem ", "-isystem"))
-    return [word for word in words if word.startswith(("-D", "-I", "-isystem", "-std="))]
+    return [word for word in words if word.startswith(("-D", "-I", "-isystem", "-std=", "-fdelayed-"))]
 
 
 def precompile(tidy: str, build: Path, flags: list[str]) -> Path:

@@ -25,7 +25,7 @@ class ChatCompletions:
     def command(self, call_id: str, command: str, request: bytes) -> Frames:
         return self.call(call_id, "bash", {"command": command})
 
-    def call(self, call_id: str, name: str, arguments: dict[str, str], after_words: int = 0) -> Frames:
+    def call(self, call_id: str, name: str, arguments: dict[str, Any], after_words: int = 0) -> Frames:
         function = {"name": name, "arguments": json.dumps(arguments)}
         call = {"index": 0, "id": call_id, "type": "function", "function": function}
         delta = {"content": WORD * after_words, "tool_calls": [call]}

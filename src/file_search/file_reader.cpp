@@ -29,7 +29,7 @@ FileText text_of(const std::vector<documents::Page>& pages) {
 
 }  // namespace
 
-Async<std::expected<std::string, ToolOutput>> FileReader::list(std::vector<fs::path> tops) {
+Async<std::expected<std::string, ToolOutput>> FileReader::list(const std::vector<fs::path>& tops) {
   // Threads cost ripgrep more than they save when it only lists.
   return builtins::list_files(
       sandbox_, builtins::ripgrep({.limits = limits_}, {"--files", "--threads=1"}, tops), stop_);

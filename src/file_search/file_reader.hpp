@@ -19,7 +19,7 @@ class FileReader {
       : sandbox_(sandbox), limits_(std::move(limits)), stop_(std::move(stop)) {}
 
   /// The paths that are not ignored, each with a NUL after it.
-  Async<std::expected<std::string, ToolOutput>> list(std::vector<fs::path> tops);
+  Async<std::expected<std::string, ToolOutput>> list(const std::vector<fs::path>& tops);
   /// Take the result apart with `take_text`, on a worker.
   Async<std::expected<std::string, ToolOutput>> read(std::span<SurveyedFile* const> files);
   /// The text of a document, or the reason why it has none.
