@@ -47,7 +47,8 @@ Pieces pieces_of_command(std::string_view text) {
 }
 
 std::string with_single_spaces(std::string_view text) {
-  static const RE2 spaces("[ \t]+");
+  // A rule that was pasted from a web page may have no-break spaces.
+  static const RE2 spaces(R"([\t\p{Zs}]+)");
   std::string single(text);
   RE2::GlobalReplace(&single, spaces, " ");
   return single;

@@ -192,6 +192,7 @@ TEST(CommandRules, Wildcards) {
       {"git push *", "git commit -m push", false},
       {"git push *", "git --no-pager stash push", false},
       {"git push *", "git --no-pager -C . push", true},
+      {"git\u00A0push *", "git push", true},
       {"git push *", "echo git push", false},
       {"git push *", "git -C \"$dir\" status", false},
       {"git push *", "git $(cat verb)", true},
