@@ -28,7 +28,7 @@ Result<> check_within(std::string_view field, const fs::path& folder, const std:
 Result<fs::path> resolve_folder(std::string_view field, const fs::path& given,
                                 const std::vector<fs::path>& roots) {
   std::error_code problem;
-  const fs::path folder = fs::canonical(given, problem);
+  fs::path folder = fs::canonical(given, problem);
   TRY(check_within(field, problem ? given.lexically_normal() : folder, roots));
   if (problem) {
     return refuse(field, given, "cannot be used: " + problem.message());

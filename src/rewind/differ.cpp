@@ -54,6 +54,13 @@ std::optional<Omission> why_not_kept(const sandbox::FileChanges& changes) {
   return std::nullopt;
 }
 
+/// Git takes these for its own files, and will not put them in a tree.
+bool is_reserved_by_git(const sandbox::FileChange& change) {
+  const std::string path = ascii_lower(change.path);
+  const bool is_link = change.before.kind == FileKind::link || change.after.kind == FileKind::link;
+  return sandbox::is_in_repository(path) || (is_link && path.ends_with("/.gitmodules"));
+}
+
 /// A restricted file's content stays out under another name too, as after `mv`.
 void omit_restricted(TaskDiff& diff, const workspace::OwnChanges& own,
                      const permissions::ReadFilter& filter) {
@@ -67,7 +74,8 @@ void omit_restricted(TaskDiff& diff, const workspace::OwnChanges& own,
     }
   }
   for (auto& [path, file] : diff.files) {
-    if (is_restricted(path) || contents.contains(file.changes.back().after.content)) {
+    if (is_restricted(path) || std::ranges::any_of(file.changes, is_reserved_by_git) ||
+        contents.contains(file.changes.back().after.content)) {
       file.omitted = Omission::restricted;
     }
   }

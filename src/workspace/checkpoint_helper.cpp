@@ -103,7 +103,7 @@ Async<Result<RestoreFailures>> CheckpointHelper::restore(const sandbox::FileChan
   co_return failures;
 }
 
-Async<Result<std::string>> CheckpointHelper::diff(fs::path root, bool as_binary,
+Async<Result<std::string>> CheckpointHelper::diff(const fs::path& root, bool as_binary,
                                                   const sandbox::FileChanges& changes) {
   return run({"diff", root, as_binary ? "binary" : "text"}, sandbox::to_fields(changes), {});
 }

@@ -36,7 +36,7 @@ class CheckpointHelper {
   Async<Result<std::vector<std::string>>> without_ignored(std::vector<std::string> paths,
                                                           WorkspaceChoice chosen);
   /// `changes` lie below `root`, and are by path and then oldest first. Returns PatchRecords, as fields.
-  Async<Result<std::string>> diff(fs::path root, bool as_binary, const sandbox::FileChanges& changes);
+  Async<Result<std::string>> diff(const fs::path& root, bool as_binary, const sandbox::FileChanges& changes);
   /// `steps` are in path order. One that has been taken already is skipped.
   Async<Result<RestoreFailures>> restore(const sandbox::FileChanges& steps);
   /// Erases every copy that neither the snapshot, `change_fields` nor a recorder's log needs.

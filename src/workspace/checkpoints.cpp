@@ -77,7 +77,7 @@ Async<std::vector<std::string>> Checkpoints::files_changed(TaskPosition position
 
 Async<Result<std::string>> Checkpoints::diff(fs::path root, bool as_binary, sandbox::FileChanges changes) {
   const auto lock = co_await helper_mutex_.lock();
-  co_return co_await helper_.diff(std::move(root), as_binary, changes);
+  co_return co_await helper_.diff(root, as_binary, changes);
 }
 
 Async<Result<RestorePlan>> Checkpoints::restore(RestoreRequest request) {

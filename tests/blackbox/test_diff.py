@@ -138,13 +138,13 @@ def test_a_restricted_or_denied_file_is_named_without_its_content(engine, fake):
     write_files(engine.workspace, {".env": "A=old words\n", ".env.local": "B=moved words\n"})
     script = "echo words | tee -a .env plan.private turn.txt; mv .env.local moved; echo open > open"
     (engine.workspace / "change.sh").write_text(script)
-    work(engine, fake, "bash change.sh")
+    work(engine, fake, "bash change.sh", "touch .GIT; ln -s open .gitmodules")
     work(engine, fake, permissions={"deny": ["Read(turn.txt)"]})
     store_rule(engine, "deny", "Read(*.private)").raise_for_status()
     files = files_of(engine)
     assert changed_lines(files.pop("open")) == ["+open"]
     assert {name: (file["omitted"], file["patch"]) for name, file in files.items()} == dict.fromkeys(
-        [".env", ".env.local", "moved", "plan.private", "turn.txt"], ("restricted", "")
+        [".env", ".env.local", "moved", "plan.private", "turn.txt", ".GIT", ".gitmodules"], ("restricted", "")
     )
 
 
