@@ -65,9 +65,9 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<secur
                     .addresses = policy_.addresses(),
                     .vouched_urls = builtins::VouchedUrls(journal_),
                     .page_reader = builtins::PageReader(loop.executor())},
-      connectors_(open_connectors(
-          settings_, {loop.executor(), clock_, workers_, http_, sandbox_, *secrets_, catalog_.mcp_servers},
-          brain_->database(), address_)),
+      connectors_(open_connectors(settings_,
+                                  {loop.executor(), clock_, workers_, http_, sandbox_, *secrets_, catalog_},
+                                  brain_->database(), address_)),
       router_(routes(), api_key_, settings_.server.cors_origins, redactor_),
       server_(loop.executor(), router_) {
   add_extension<rewind::Checkpointing>(checkpoints_);

@@ -1,5 +1,7 @@
 #include <set>
 
+#include <re2/re2.h>
+
 #include "base/text.hpp"
 #include "builtins/builtin_tools.hpp"
 #include "builtins/file_operation.hpp"
@@ -9,6 +11,14 @@
 
 namespace engine::builtins {
 namespace {
+
+/// The context of a change may show the end of a private key without the line that masking knows it by.
+std::string with_key_ends_masked(std::string diff) {
+  static const RE2 end(
+      R"((\n[ +-][ \t]*)(?:[A-Za-z0-9+/=]+\r?\n[ +-][ \t]*)+(-----END [A-Z0-9 ]*PRIVATE KEY))");
+  RE2::GlobalReplace(&diff, end, "\\1[REDACTED:private-key]\\1\\2");
+  return diff;
+}
 
 constexpr PathTool::Kind write_file{
     .name = "write_file",
@@ -164,7 +174,7 @@ class WritingTool : public PathTool {
     const std::string_view output = printed->output;
     const std::size_t summary_end = output.find('\0');
     co_return ToolOutput{.text = to_valid_utf8(output.substr(0, summary_end)),
-                         .diff = to_valid_utf8(output.substr(summary_end + 1))};
+                         .diff = with_key_ends_masked(to_valid_utf8(output.substr(summary_end + 1)))};
   }
 
   std::shared_ptr<FileLocks> locks_;

@@ -81,7 +81,7 @@ bool is_free_to_read(const ToolPath& path, const tools::CallContext& context) {
   const permissions::ReadFilter filter =
       context.authoriser != nullptr ? context.authoriser->filter_below({}) : permissions::ReadFilter();
   return std::ranges::none_of(std::array{path.resolved, path.named, path.spelled}, [&](const fs::path& name) {
-    return filter.leaves_out(name) || permissions::why_restricted(name, permissions::PathAccess::read);
+    return filter.guards(name) || permissions::why_restricted(name, permissions::PathAccess::read);
   });
 }
 

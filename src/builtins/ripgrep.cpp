@@ -14,6 +14,22 @@ bool has_complained(const sandbox::CommandResult& result) {
   return result.exit_code > 1 && result.output.head.empty() && !result.errors.head.empty();
 }
 
+/// The ignore files between a root and the top of the repository that it lies in. The sandbox hides them.
+std::vector<fs::path> ignore_files_above(const fs::path& root) {
+  std::vector<fs::path> files;
+  std::error_code absent;
+  for (fs::path folder = root; !fs::exists(folder / ".git", absent);) {
+    if (!folder.has_relative_path()) {
+      return {};
+    }
+    folder = folder.parent_path();
+    if (fs::is_regular_file(fs::symlink_status(folder / ".gitignore", absent))) {
+      files.push_back(folder / ".gitignore");
+    }
+  }
+  return files;
+}
+
 }  // namespace
 
 std::optional<ToolOutput> refusal_to_search(const ToolPath& path) {
@@ -35,6 +51,10 @@ sandbox::Command ripgrep(sandbox::Launch launch, const std::vector<std::string>&
   arguments.insert(arguments.end(), options.begin(), options.end());
   arguments.insert(arguments.end(), {"--glob=!.git", "--"});
   arguments.insert(arguments.end(), targets.begin(), targets.end());
+  const Workspace workspace = launch.limits.workspace.value_or(Workspace());
+  for (const fs::path& root : workspace.roots) {
+    std::ranges::move(ignore_files_above(root), std::back_inserter(launch.read_paths));
+  }
   launch.environment = {{"PATH", std::string(sandbox::system_path)}};
   launch.git = sandbox::GitAccess::mounts_only;
   return {.launch = std::move(launch),

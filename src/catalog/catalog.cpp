@@ -223,7 +223,7 @@ void add_mcp_servers(Catalog& catalog, const CatalogFiles& files) {
   for (const std::string& path : files.paths_matching("mcp.json")) {
     const auto document = files.read_json(path);
     if (!document) {
-      // It may have been meant to replace or disable any of the stock entries.
+      catalog.is_mcp_file_unreadable = true;
       catalog.mcp_servers.clear();
       warn_of_skipped_file(catalog, path, document.error());
       return;

@@ -32,6 +32,8 @@ struct Catalog {
   json::value core_soul;
   /// The entries of mcp.json, as written. connectors/ knows what is valid in them.
   json::object mcp_servers;
+  /// The file may then have been meant to replace, narrow or disable any server.
+  bool is_mcp_file_unreadable = false;
   /// From permissions.json. permissions/ reads the rules.
   PermissionSettings permissions;
   /// The member `hooks` of hooks.json, as written, and the folder of that file. hooks/ reads them.

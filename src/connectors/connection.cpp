@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/log.hpp"
+#include "catalog/catalog.hpp"
 #include "connectors/entry_credentials.hpp"
 #include "connectors/entry_dialer.hpp"
 #include "connectors/mcp/request_headers.hpp"
@@ -332,9 +333,9 @@ Async<Outcome<json::object>> Connection::call_tool(RemoteTool tool, json::object
 }
 
 ToolFilter Connection::catalog_filter() const {
-  const json::value* entry = services_.catalog.if_contains(name_);
+  const json::value* entry = services_.catalog.mcp_servers.if_contains(name_);
   if (entry == nullptr || !entry->is_object()) {
-    return {};
+    return {.disabled = services_.catalog.is_mcp_file_unreadable};
   }
   Fields fields(*entry);
   ToolFilter filter = read_tool_filter(fields, *entry);

@@ -9,6 +9,10 @@
 #include "sandbox/sandbox_settings.hpp"
 #include "security/secrets.hpp"
 
+namespace engine::catalog {
+struct Catalog;
+}
+
 namespace engine::connectors {
 
 /// What connectors use of the rest of the Engine. All of it must outlive them.
@@ -19,8 +23,8 @@ struct ConnectorServices {
   net::HttpClient& http;
   sandbox::Sandbox& sandbox;
   security::Secrets& secrets;
-  /// The catalog's entries by name. A connection keeps the entry that it was made with.
-  const json::object& catalog;
+  /// It has the entries of mcp.json. A connection keeps the entry that it was made with.
+  const catalog::Catalog& catalog;
 
   /// Holds a home folder for each stdio server.
   fs::path folder = {};

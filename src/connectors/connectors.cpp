@@ -4,6 +4,7 @@
 
 #include "base/ids.hpp"
 #include "base/log.hpp"
+#include "catalog/catalog.hpp"
 #include "catalog/mcp_file.hpp"
 #include "connectors/connector_tools.hpp"
 #include "connectors/forms.hpp"
@@ -102,8 +103,8 @@ Result<std::shared_ptr<Connection>> Connectors::connection_for(const ConnectRequ
     entry = TRY(entry_in(*request.server_config, name));
   } else if (held != nullptr) {
     entry = held->connection->given_entry();
-  } else if (services_.catalog.contains(name)) {
-    entry = services_.catalog.at(name);
+  } else if (services_.catalog.mcp_servers.contains(name)) {
+    entry = services_.catalog.mcp_servers.at(name);
     TRY(check_catalog_entry(name, entry));
   } else {
     return fail(ErrorCode::not_found,
@@ -221,7 +222,7 @@ std::vector<ConnectionInfo> Connectors::connections() {
 
 std::vector<ConnectionInfo> Connectors::servers() {
   std::vector<ConnectionInfo> infos = connections();
-  for (const auto& [name, entry] : services_.catalog) {
+  for (const auto& [name, entry] : services_.catalog.mcp_servers) {
     if (const auto parsed = check_catalog_entry(name, entry); parsed && !held_.contains(name)) {
       infos.push_back(describe_entry(name, *parsed));
     }

@@ -27,21 +27,28 @@ Async<std::expected<Findings, ToolOutput>> FileSearch::search(Scope scope, Query
                                                               sandbox::PathLimits limits,
                                                               std::stop_token stop) {
   FileReader reader(sandbox_, std::move(limits), stop);
-  const auto held = co_await lock(stop);
-  if (!held) {
-    co_return std::unexpected(not_run());
-  }
+  const auto asked = std::chrono::steady_clock::now();
   std::string cause;
-  // The second attempt starts from an empty index.
-  for (int attempt = 0; attempt < 2; ++attempt) {
+  // After a failure, the second attempt starts from an empty index.
+  for (int failures = 0; failures < 2;) {
+    auto held = co_await lock(stop);
+    if (!held) {
+      co_return std::unexpected(not_run());
+    }
     try {
-      Search search({index_, worker_, reader, embedder_.get(), redactor_}, stop);
+      Search search({index_, worker_, reader, embedder_.get(), redactor_, waiting_}, asked, stop);
       auto findings = co_await search.run(scope, query);
-      searched_.notify_all();
-      co_return findings;
+      if (!search.gave_way()) {
+        searched_.notify_all();
+        co_return findings;
+      }
+      held.reset();
+      co_await yield_to_loop();
+      continue;
     } catch (const brain::StorageError& failure) {
       log_loss(failure);
       cause = failure.what();
+      ++failures;
     }
     co_await worker_.run([this] { index_.erase(); });
   }
@@ -91,7 +98,10 @@ Async<bool> FileSearch::maintain(std::function<bool()> step, std::stop_token sto
 
 Async<std::shared_ptr<void>> FileSearch::lock(std::stop_token stop) {
   while (is_locked_) {
-    if (co_await unlocked_.wait(stop) == Wake::stopped) {
+    ++waiting_;
+    const Wake wake = co_await unlocked_.wait(stop);
+    --waiting_;
+    if (wake == Wake::stopped) {
       co_return nullptr;
     }
   }

@@ -47,6 +47,7 @@ class FileSearch : public tools::ToolSource {
   /// Only this thread uses the index. A long first search then holds up none of the Engine's other work.
   WorkerPool worker_{1};
   bool is_locked_ = false;
+  int waiting_ = 0;
   Signal unlocked_;
   Signal searched_;
 };

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
+#include "base/regex.hpp"
 #include "base/text.hpp"
 
 namespace engine::file_search {
@@ -27,6 +29,23 @@ std::string_view first_passage(std::string_view text) {
     }
   }
   return most;
+}
+
+/// A piece from the middle of a key would not be recognised as one, and so not be masked.
+std::string without_private_keys(std::string_view text) {
+  static const RE2 key(
+      R"((?s)(.*?-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----)([\w\s+/=:,\\-]*?)(-----END ))");
+  re2::StringPiece rest = for_re2(text);
+  std::string kept;
+  std::string before;
+  std::string body;
+  std::string end;
+  while (RE2::Consume(&rest, key, &before, &body, &end)) {
+    // Later lines keep their numbers.
+    std::erase_if(body, [](char byte) { return byte != '\n'; });
+    kept.append(before).append(body).append(end);
+  }
+  return kept.append(rest.data(), rest.size());
 }
 
 bool is_upper(char byte) {
@@ -57,6 +76,11 @@ void append_parts(std::string& text, std::string_view name) {
 }  // namespace
 
 std::vector<Passage> passages_of(std::string_view text) {
+  std::string without_keys;
+  if (text.contains("PRIVATE KEY")) {
+    without_keys = without_private_keys(text);
+    text = without_keys;
+  }
   std::vector<Passage> passages;
   std::ptrdiff_t line = 1;
   const auto pass = [&](std::size_t bytes) {

@@ -18,6 +18,9 @@ constexpr Duration max_embedding_time = 10s;
 /// A request that is under way at that time may take until this.
 constexpr Duration embedding_timeout = 60s;
 
+/// How long a search indexes while others wait.
+constexpr Duration fair_share = 2s;
+
 constexpr std::size_t max_batch_files = 2000;
 constexpr std::int64_t max_batch_bytes = 4 << 20;
 /// The most that common self-hosted embedders take by default.
@@ -44,7 +47,12 @@ Async<std::expected<Findings, ToolOutput>> Search::run(const Scope& scope, Query
     files_ = survey(services_.index, scope, *listing_, std::move(known));
     queue_stale_files();
   });
+  // A long survey must not use up the share.
+  began_ = std::chrono::steady_clock::now();
   CO_TRY(co_await refresh());
+  if (gave_way_) {
+    co_return Findings();
+  }
   if (services_.embedder != nullptr && !files_.empty()) {
     query.meaning = co_await find_meaning(query.text);
   }
@@ -95,7 +103,12 @@ Async<Search::Done> Search::refresh() {
 
 bool Search::may_index(std::int64_t bytes) {
   is_disk_full_ = is_disk_full_ || !services_.index.has_room_for(bytes);
-  return !is_disk_full_ && std::chrono::steady_clock::now() - began_ < max_indexing_time;
+  const auto now = std::chrono::steady_clock::now();
+  if (is_disk_full_ || now - asked_ >= max_indexing_time) {
+    return false;
+  }
+  gave_way_ = services_.waiting > 0 && now - began_ >= fair_share;
+  return !gave_way_;
 }
 
 Async<Search::Done> Search::index_texts(Batch batch) {

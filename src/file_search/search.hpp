@@ -35,9 +35,16 @@ class Search {
     /// May be null.
     memory::Embedder* embedder;
     const security::Redactor& redactor;
+    /// How many others wait for the index.
+    const int& waiting;
   };
 
-  Search(Services services, std::stop_token stop) : services_(services), stop_(std::move(stop)) {}
+  /// `asked` is when the search was first tried.
+  Search(Services services, std::chrono::steady_clock::time_point asked, std::stop_token stop)
+      : services_(services), stop_(std::move(stop)), asked_(asked) {}
+
+  /// Whether it stopped indexing to let another search in. It has then found nothing, and must run again.
+  [[nodiscard]] bool gave_way() const { return gave_way_; }
 
   /// The scope must outlive the call.
   Async<std::expected<Findings, ToolOutput>> run(const Scope& scope, Query query);
@@ -62,12 +69,14 @@ class Search {
 
   Services services_;
   std::stop_token stop_;
-  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point asked_;
+  std::chrono::steady_clock::time_point began_;
   std::expected<std::string, ToolOutput> listing_;
   std::vector<SurveyedFile> files_;
   std::vector<SurveyedFile*> stale_texts_;
   std::vector<SurveyedFile*> stale_documents_;
   bool is_disk_full_ = false;
+  bool gave_way_ = false;
   Findings findings_;
 };
 

@@ -28,6 +28,7 @@ constexpr Alias aliases[] = {
     {file_tools, "path", "file_path"},
     {"edit_file", "old_text", "old_string"},
     {"edit_file", "new_text", "new_string"},
+    {"file_search", "query", "pattern"},
     {"bash", "background", "run_in_background"},
     {"bash", "timeout_seconds", "timeout", 1000},
     {"delegate", "task", "prompt"},
@@ -79,6 +80,29 @@ void read_edits(json::array& edits, const json::array& shown) {
   }
 }
 
+bool has_edits(const json::object& input) {
+  const json::array& edits = array_at(input, "edits");
+  return !edits.empty() && std::ranges::all_of(edits, &json::value::is_object);
+}
+
+/// Takes in what a hook did to the joined texts of a list. That has a meaning only for a list of one: in any
+/// other they stay beside the list, which the tool refuses.
+void read_joined_texts(json::object& updated, const json::object& shown) {
+  read_edits(updated.at("edits").as_array(), array_at(shown, "edits"));
+  const std::size_t count = array_at(updated, "edits").size();
+  json::object joined;
+  spell_edits(joined, array_at(updated, "edits"));
+  for (const auto& [own, sdk] : edit_members) {
+    const std::string text(string_at(updated, sdk));
+    if (!updated.contains(sdk) || text == string_at(shown, sdk) || text == string_at(joined, sdk)) {
+      updated.erase(sdk);
+    } else if (count == 1) {
+      updated.at("edits").at(0).as_object()[own] = text;
+      updated.erase(sdk);
+    }
+  }
+}
+
 }  // namespace
 
 json::object tool_input_of(const permissions::Call& call) {
@@ -119,7 +143,14 @@ json::object tool_response_of(const permissions::Call& call, const ToolOutput& o
 }
 
 json::object input_from(json::object updated, const permissions::Call& call) {
-  const json::object shown = tool_input_of(call);
+  json::object shown = tool_input_of(call);
+  if (call.target == "edit_file" && has_edits(updated)) {
+    read_joined_texts(updated, shown);
+  } else if (call.target == "edit_file" && has_edits(call.input)) {
+    // The hook has made a single edit of the list, so both of its texts are new.
+    shown.erase("old_string");
+    shown.erase("new_string");
+  }
   for (const Alias& alias : aliases) {
     const json::value* given = listed(alias.tools, call.target) ? updated.if_contains(alias.sdk) : nullptr;
     if (given == nullptr) {
@@ -134,12 +165,15 @@ json::object input_from(json::object updated, const permissions::Call& call) {
     }
     updated.erase(alias.sdk);
   }
-  if (json::value* edits = updated.if_contains("edits");
-      call.target == "edit_file" && edits && edits->is_array()) {
-    read_edits(edits->get_array(), array_at(shown, "edits"));
-  }
   if (call.target.starts_with(skill_prefix) && !call.input.contains("skill")) {
     updated.erase("skill");
+  }
+  return updated;
+}
+
+json::object for_next_hook(json::object updated, const permissions::Call& call) {
+  if (const json::object input = input_from(updated, call); call.target == "edit_file" && has_edits(input)) {
+    spell_edits(updated, array_at(input, "edits"));
   }
   return updated;
 }

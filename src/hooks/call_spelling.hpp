@@ -13,6 +13,8 @@ json::object tool_response_of(const permissions::Call& call, const ToolOutput& o
 
 /// The input for the Engine's tool that a hook's `updatedInput` stands for.
 json::object input_from(json::object updated, const permissions::Call& call);
+/// A hook's `updatedInput`, with the joined texts of its edits brought up to date.
+json::object for_next_hook(json::object updated, const permissions::Call& call);
 /// The text that a hook's `updatedToolOutput` stands for.
 std::string output_from(const json::value& updated);
 

@@ -279,6 +279,7 @@ bool Hooks::names(const Hook& hook, const permissions::Call& call,
   // `Task` is the older name of `Agent`.
   const bool is_named = hook.matches(sdk_name) || hook.matches(call.target) || hook.matches(call.tool) ||
                         (sdk_name == "Agent" && hook.matches("Task")) ||
+                        (sdk_name == "Grep" && hook.matches("grep")) ||
                         (sdk_name == "Edit" && call.input.contains("edits") && hook.matches("MultiEdit"));
   return is_named && (!hook.condition || restricts(*hook.condition, call, policy_.places_for(requester)) !=
                                              permissions::Match::no);
@@ -299,7 +300,7 @@ Async<Verdict> Hooks::run_all(Occasion occasion) {
     merged.merge(*verdict);
     // Each hook works on what the one before it has left, so that no edit undoes another.
     if (verdict->input && occasion.point != nullptr) {
-      occasion.members["tool_input"] = *verdict->input;
+      occasion.members["tool_input"] = for_next_hook(*verdict->input, occasion.point->call);
     }
     if (verdict->output && occasion.members.contains("tool_response")) {
       occasion.members["tool_response"] = tool_response_of(occasion.point->call, {.text = *verdict->output});

@@ -17,7 +17,6 @@ InstructionFiles::InstructionFiles(const agent::Turn& turn)
     : name_(turn.agent.workspace_instructions), workspace_(turn.workspace()) {
   const permissions::Rules rules = turn.loop.policy().rules_for(turn.requester);
   filter_ = permissions::ReadFilter(rules);
-  is_reading_denied_ = permissions::denial_of_tool("read_file", rules).has_value();
 }
 
 bool InstructionFiles::follows_conventions() const {
@@ -95,7 +94,7 @@ Result<std::string> InstructionFiles::read_start_of(const fs::path& path) const 
   if (const auto what = permissions::why_restricted(target, permissions::PathAccess::read)) {
     return fail(ErrorCode::permission_denied, "it leads to " + *what);
   }
-  if (is_reading_denied_ || filter_.leaves_out(path) || filter_.leaves_out(target)) {
+  if (filter_.guards(path) || filter_.guards(target)) {
     return fail(ErrorCode::permission_denied, "a permission rule guards it");
   }
   const FileDescriptor file(open(opened.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));

@@ -44,7 +44,6 @@ class InstructionFiles {
   std::string name_;
   Workspace workspace_;
   permissions::ReadFilter filter_;
-  bool is_reading_denied_ = false;
 };
 
 }  // namespace engine::instructions

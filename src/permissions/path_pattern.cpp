@@ -1,9 +1,11 @@
 #include "permissions/path_pattern.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 #include <re2/re2.h>
+#include <utf8proc.h>
 
 #include "base/text.hpp"
 #include "sandbox/helper/path_set.hpp"
@@ -27,6 +29,19 @@ Patterns without_braces(const std::string& text) {
     patterns.push_back(fmt::format("{}{}{}", before, choice, after));
   }
   return patterns;
+}
+
+/// A name that macOS saved has its accents decomposed, and one that is typed has them composed.
+std::set<std::string> spellings_of(const std::string& text) {
+  std::set<std::string> spellings{text};
+  for (const auto normalise : {utf8proc_NFC, utf8proc_NFD}) {
+    const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> normal(
+        normalise(reinterpret_cast<const utf8proc_uint8_t*>(text.c_str())), &std::free);
+    if (normal) {
+      spellings.emplace(reinterpret_cast<const char*>(normal.get()));
+    }
+  }
+  return spellings;
 }
 
 void add_below(Patterns& patterns, const std::vector<fs::path>& folders, std::string_view rest) {
@@ -83,7 +98,9 @@ std::vector<std::string> PathPattern::expand(const RulePlaces& places) const {
     pattern.insert(0, "!");
   }
   for (const std::string& choice : without_braces(text)) {
-    add_absolute(patterns, choice, places, is_broad);
+    for (const std::string& spelling : spellings_of(choice)) {
+      add_absolute(patterns, spelling, places, is_broad);
+    }
   }
   return patterns;
 }

@@ -16,8 +16,11 @@ class ReadFilter {
   explicit ReadFilter(const Rules& rules, const fs::path& approved = {});
 
   [[nodiscard]] bool leaves_out(const fs::path& file) const;
+  /// Whether `read_file` could not read it unasked, also because of a rule for that whole tool.
+  [[nodiscard]] bool guards(const fs::path& file) const { return restricts_read_file_ || leaves_out(file); }
 
  private:
+  bool restricts_read_file_ = false;
   std::vector<sandbox::helper::PathSet> guarded_;
 };
 

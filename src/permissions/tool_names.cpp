@@ -19,7 +19,7 @@ constexpr SdkNames sdk_names[] = {
     {"bash", "Bash"},
     {"read_file", "Read"},
     {"grep", "Grep", "Read"},
-    {"file_search", "file_search", "Read"},
+    {"file_search", "Grep", "Read grep"},
     {"find", "Glob", "Read LS"},
     {"write_file", "Write", "Edit"},
     {"edit_file", "Edit", "MultiEdit"},

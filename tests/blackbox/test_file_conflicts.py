@@ -296,3 +296,13 @@ def test_a_write_keeps_extended_attributes(tools, file):
 
     assert write(tools) is None
     assert os.getxattr(file, "user.origin") == b"the person"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.docx", b"PK\x03\x04\x00"), ("a.pdf", b"%PDF-1.7\n"), ("a.ipynb", b'{"cells": []}')],
+)
+def test_plain_text_does_not_replace_a_document(engine, fake, name, content):
+    (engine.workspace / name).write_bytes(content)
+    result = Tools(engine, fake).result("write_file", path=name, content="# Its text")
+    assert result["error"].startswith("binary_file") and (engine.workspace / name).read_bytes() == content

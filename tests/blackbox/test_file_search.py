@@ -1,7 +1,9 @@
 """`file_search`: what it finds, what it leaves out, and what its index keeps."""
 
+import base64
 import json
 import os
+import random
 import re
 import shutil
 from contextlib import closing
@@ -11,7 +13,7 @@ import pytest
 from blackbox.support.catalog import write_files
 from blackbox.support.documents import pdf_of, sample
 from blackbox.support.engine import KEY, wait_for
-from blackbox.support.policy import store_rule
+from blackbox.support.policy import command, on, outcome_of, store_rule, write_hooks
 from blackbox.support.replies import call
 from blackbox.support.tools import Tools
 from blackbox.support.volume import MIB, Volume
@@ -210,3 +212,40 @@ def test_meaning_counts_once_the_operator_chooses_it(new_engine, fake, embedder)
     embedder.status = 503
     assert places(tools, "badger") == ["long: line 12"]
     assert "Only keywords were used" in tools.seen_by_model.text
+
+
+def test_a_guard_on_grep_holds_for_it_too(new_engine, fake, catalog):
+    write_hooks(catalog, PreToolUse=on(command("! grep -q walrus || exit 2"), matcher="Read|Grep"))
+    engine = new_engine(CATALOG_DIR=catalog).start()
+    assert outcome_of(engine, fake, call("file_search", query="walrus")) == "denied"
+    seal = call("file_search", query="seal")
+    assert outcome_of(engine, fake, seal, permissions={"ask": ["grep"]}) == "asked"
+    assert outcome_of(engine, fake, seal) == "ran"
+
+
+def test_no_piece_of_a_private_key_is_shown(engine, tools):
+    lines = [base64.b64encode(random.Random(seed).randbytes(48)).decode() for seed in range(26)]
+    key = "\n  ".join(["-----BEGIN RSA PRIVATE KEY-----", *lines, "-----END RSA PRIVATE KEY-----"])
+    write_files(engine.workspace, {"deploy.yaml": f"key: |\n  {key}\nreplicas: 2\n"})
+
+    found = search(tools, "replicas")
+    diff = tools.result("edit_file", path="deploy.yaml", old_text="replicas: 2", new_text="replicas: 3")[
+        "diff"
+    ]
+
+    assert "-30]" in found and "replicas: 2" in found and "+replicas: 3" in diff
+    assert not [line for line in lines if line in found + diff or is_in_index(engine, line)]
+
+
+def test_a_root_within_a_repository_keeps_its_ignore_rules(engine, fake):
+    files = {
+        ".git/HEAD": "",
+        ".gitignore": "local.txt\n",
+        "api/local.txt": "walrus",
+        "api/kept.txt": "walrus",
+    }
+    write_files(engine.workspace, files)
+    for reply in [call("file_search", query="walrus"), call("grep", pattern="walrus")]:
+        fake.queue(reply, "Done.")
+        [result] = engine.turn("go", roots=[str(engine.workspace / "api")]).results
+        assert "kept.txt" in result["output"] and "local.txt" not in result["output"]

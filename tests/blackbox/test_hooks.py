@@ -403,3 +403,24 @@ def test_an_event_or_a_variable_that_the_engine_lacks_is_a_warning(hooked):
     engine = hooked(Notification=on(LOG), Stop=on(command("lint $CLAUDE_FILE_PATH")))
     event, variable = reload(engine).json()["warnings"]
     assert "Notification" in event and "CLAUDE_FILE_PATH" in variable
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "given['new_string'] = 'NEW'",
+        "given['edits'][0]['new_string'] = 'NEW'",
+        "given = dict(file_path=given['file_path'], old_string='one', new_string='NEW')",
+    ],
+)
+def test_a_hook_may_rewrite_a_list_of_edits_and_the_next_sees_that(hooked, fake, change):
+    rewrite = f"""
+        import json, sys
+        given = json.load(sys.stdin)["tool_input"]
+        {change}
+        print(json.dumps(dict(hookSpecificOutput=dict(updatedInput=given))))
+    """
+    engine = hooked({"rewrite.py": rewrite}, PreToolUse=on(command("python3 ./rewrite.py"), LOG))
+    (engine.workspace / "a.txt").write_text("one")
+    run(engine, fake, call("edit_file", path="a.txt", edits=[{"old_text": "one", "new_text": "two"}]))
+    assert (engine.workspace / "a.txt").read_text() == logged(engine)[0]["tool_input"]["new_string"] == "NEW"

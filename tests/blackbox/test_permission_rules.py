@@ -359,3 +359,11 @@ def test_a_client_tool_is_handed_the_edited_input(engine, fake):
     assert engine.respond("paid", input={"cents": 1}).status_code == 422
     engine.respond("paid").raise_for_status()
     stream.finish().completed()
+
+
+@pytest.mark.parametrize("effect", ["ask", "deny"])
+def test_an_edit_quotes_nothing_if_reading_is_restricted(engine, fake, effect):
+    (engine.workspace / "pay.txt").write_text("salary of Ann: 91000\n")
+    fake.queue(call("edit_file", path="pay.txt", old_text="salary of Ann: ?", new_text="x"), "Done.")
+    [result] = engine.turn("go", permissions={effect: ["Read"]}).results
+    assert "error" in result and "91000" not in str(result)

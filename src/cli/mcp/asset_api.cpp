@@ -26,7 +26,7 @@ class AssetApi::LocalServer {
         sandbox_(api.loop_.executor(), api.settings_.sandbox),
         connectors_(app::open_connectors(
             api.settings_,
-            {api.loop_.executor(), clock_, api.workers_, api.http_, sandbox_, secrets_, catalog_.mcp_servers},
+            {api.loop_.executor(), clock_, api.workers_, api.http_, sandbox_, secrets_, catalog_},
             brain_->database(), api.address_)),
         key_({.current = sha256(api.key_)}, clock_, secrets_),
         router_(routes(), key_, {}, redactor_),

@@ -60,6 +60,17 @@ void report(const std::string& version, const std::string& summary, const std::s
   write_to(STDOUT_FILENO, version + '\n' + summary + '\0' + diff);
 }
 
+/// `read_file` shows such a file as text, which invites writing that text back.
+void refuse_to_flatten(std::string_view path, std::string_view before, std::string_view content) {
+  const auto loses = [&](std::string_view signature) {
+    return before.starts_with(signature) && !content.starts_with(signature);
+  };
+  if (loses("PK\3\4") || loses("%PDF-") || (path.ends_with(".ipynb") && loses("{"))) {
+    die("binary_file: this is a document or an archive, and plain text would destroy it. Change it with a "
+        "program in bash, or write to another name");
+  }
+}
+
 void write_file(Change change) {
   const std::string& path = change.path;
   std::string content = read_from(STDIN_FILENO);
@@ -84,6 +95,7 @@ void write_file(Change change) {
     if (const auto conflict = encoding_conflict(*before, content)) {
       die(*conflict);
     }
+    refuse_to_flatten(path, *before, content);
     refuse_new_marks(*before, content);
     content = in_style_of(*before, std::move(content));
   }

@@ -134,3 +134,15 @@ def test_the_stock_connectors_wait_to_be_connected(assets, engine, fake):
     assert (assets.connections, reload(engine).json()["warnings"]) == ([], [])
     assets.offered()
     assert not any(name.encode() in fake.requests[-1].raw.lower() for name in ("linear", "notion", "slack"))
+
+
+def test_a_file_that_breaks_turns_no_excluded_tool_back_on(assets, engine, catalog, new_mcp):
+    mcp = new_mcp(tools=TOOLS)
+    text = json.dumps({"mcpServers": {"mcp": mcp.entry}})
+    write_files(catalog, {"mcp.json": text})
+    reload(engine).raise_for_status()
+    assets.connect()
+    for content, is_offered in [(text[:-1], False), (text, True)]:
+        write_files(catalog, {"mcp.json": content})
+        reload(engine).raise_for_status()
+        assert ("mcp.delete_page" in listed(engine, "/tools")) == is_offered

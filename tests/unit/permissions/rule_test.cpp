@@ -221,14 +221,23 @@ TEST(CommandRules, ASuggestedRuleCoversItsLine) {
 TEST(PathRules, AnchorsAndDepth) {
   // The last two say whether a deny rule, and an allow rule, names the path.
   const std::vector<std::tuple<std::string, std::string, bool, bool>> cases{
-      {".env", "/work/a/.env", true, true},          {"./.env", "/work/a/.env", true, false},
-      {"src/**", "/work/src/a/b", true, true},       {"src/**", "/work/a/src/b", true, false},
-      {"/src/**", "/work/a/src/b", false, false},    {"a/b/**", "/work/x/a/b/c", false, false},
-      {"src/*.c", "/work/src/a/b.c", false, false},  {"src/**/*.c", "/work/src/b.c", true, true},
-      {"keys/", "/work/a/keys/b", true, true},       {"/work/a", "/work/a/b", true, true},
-      {"//etc/hosts", "/etc/hosts", true, true},     {"/etc/hosts", "/etc/hosts", false, false},
-      {"~/.ssh/**", "/home/me/.ssh/id", true, true}, {"*.{pem,key}", "/work/a.key", true, true},
-      {"*.env", "/elsewhere/a.env", false, false},   {"../other/**", "/other/a", true, true}};
+      {".env", "/work/a/.env", true, true},
+      {"./.env", "/work/a/.env", true, false},
+      {"src/**", "/work/src/a/b", true, true},
+      {"src/**", "/work/a/src/b", true, false},
+      {"/src/**", "/work/a/src/b", false, false},
+      {"a/b/**", "/work/x/a/b/c", false, false},
+      {"src/*.c", "/work/src/a/b.c", false, false},
+      {"src/**/*.c", "/work/src/b.c", true, true},
+      {"keys/", "/work/a/keys/b", true, true},
+      {"/work/a", "/work/a/b", true, true},
+      {"//etc/hosts", "/etc/hosts", true, true},
+      {"/etc/hosts", "/etc/hosts", false, false},
+      {"~/.ssh/**", "/home/me/.ssh/id", true, true},
+      {"*.{pem,key}", "/work/a.key", true, true},
+      {"r\u00E9sum\u00E9", "/work/re\u0301sume\u0301", true, true},
+      {"*.env", "/elsewhere/a.env", false, false},
+      {"../other/**", "/other/a", true, true}};
   for (const auto& [pattern, path, denies, allows] : cases) {
     for (const auto& [effect, expected] :
          {std::pair(Effect::deny, denies), std::pair(Effect::allow, allows)}) {
