@@ -10,6 +10,8 @@ namespace {
 constexpr Duration first_interval(100);
 constexpr Duration interval_step(1);
 constexpr Duration max_interval(2000);
+/// Looking for secrets in large roots takes time, which must stay a small share of the whole.
+constexpr int interval_per_cost = 20;
 
 constexpr std::size_t max_chunk_bytes = 16U << 10U;
 constexpr std::size_t max_stream_bytes = 512U << 10U;
@@ -62,12 +64,13 @@ void LiveOutput::add(Stream& stream, std::string_view news) {
 Async<> LiveOutput::run() {
   const std::stop_token finished = finished_.get_token();
   Duration interval = first_interval;
+  Duration cost{};
   for (bool is_first = true, is_last = false; !is_last; is_first = false) {
     while (!has_news_ && !finished.stop_requested()) {
       co_await changed_.wait(finished);
     }
     if (!finished.stop_requested()) {
-      co_await sleep_for(interval, finished);
+      co_await sleep_for(std::clamp(cost * interval_per_cost, interval, max_interval), finished);
     }
     is_last = finished.stop_requested();
     if (is_last && is_first) {
@@ -82,9 +85,11 @@ Async<> LiveOutput::run() {
       overflows.at(index) = streams_.at(index).has_overflowed;
     }
     // This follows the taking of the batch, so it finds every secret that was on disk when that was printed.
+    const auto began = std::chrono::steady_clock::now();
     for (Extension* extension : extensions_) {
       co_await extension->before_preview();
     }
+    cost = std::chrono::floor<Duration>(std::chrono::steady_clock::now() - began);
     for (std::size_t index = 0; index < streams_.size(); ++index) {
       co_await send(streams_.at(index), std::move(batches.at(index)), is_last, overflows.at(index));
     }

@@ -6,6 +6,7 @@
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "permissions/shell/command_policy.hpp"
+#include "sandbox/network/proxy.hpp"
 
 namespace engine::builtins {
 namespace {
@@ -72,6 +73,8 @@ Async<ToolOutput> JobInputs::write(std::string job_id, std::string text, tools::
     entry.sent += lines;
   }
   job->turn_id = context.turn_id;
+  // What this input does is the work of this turn, whose rules may be stricter.
+  job->proxy->gate().set_rules(context.hosts);
   StopScope writing(co_await boost::asio::this_coro::executor, context.stop);
   writing.stop_after(write_limit);
   entry.is_writing = true;

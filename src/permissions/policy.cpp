@@ -127,7 +127,7 @@ Async<Result<sandbox::PathLimits>> Policy::limits_for(const Requester& requester
   if (!denied.empty()) {
     limits = co_await workers_.run([&] {
       std::vector<fs::path> searched = requester.workspace.roots;
-      for (sandbox::Repository& repository : sandbox::repositories_of(requester.workspace.roots)) {
+      for (sandbox::Repository& repository : sandbox::repositories_of(requester.workspace)) {
         if (repository.is_outside_roots) {
           searched.push_back(std::move(repository.folder));
         }

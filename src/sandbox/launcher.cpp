@@ -91,8 +91,8 @@ std::vector<std::string> recorded_paths(const View& view) {
   return paths;
 }
 
-/// Without mounts, the helper refuses the writes that would spoil another checkout, as `git worktree prune`
-/// would.
+/// The helper refuses the writes that would spoil another checkout, as `git worktree prune` would. Mounts are
+/// not enough, since one on a file drops off when git on the host replaces that file.
 void refuse_writes_to_other_checkouts(helper::Plan& plan, const View& view) {
   for (const Repository& repository : view.repositories) {
     std::vector<std::string> patterns;
@@ -329,8 +329,8 @@ Result<> Launcher::add_confinement(helper::Plan& plan, const Launch& launch, con
     plan.writable.insert(plan.writable.end(), {"/dev/shm", "/dev/pts", "/dev/tty"});
   } else {
     plan.override_permissions = foreign_owner().has_value();
-    refuse_writes_to_other_checkouts(plan, view);
   }
+  refuse_writes_to_other_checkouts(plan, view);
   return {};
 }
 

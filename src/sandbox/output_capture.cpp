@@ -101,7 +101,13 @@ bool OutputCapture::contains(std::string_view text) const {
 
 CapturedOutput OutputCapture::take() {
   if (screen_) {
-    keep(screen_->take_all());
+    std::string rest = screen_->take_all();
+    // Data with carriage returns, such as a column of a CRLF file, would otherwise be falsified in silence.
+    if (screen_->take_has_lost_text()) {
+      rest += rest.ends_with('\n') ? "" : "\n";
+      rest += "[Some output was overwritten, as on a terminal; `cat -v` shows it all.]\n";
+    }
+    keep(rest);
   }
   trim_tail();
   total_ = 0;

@@ -30,6 +30,17 @@ std::size_t width_of(std::string_view text) {
   return static_cast<std::size_t>(std::ranges::count_if(text, starts_character));
 }
 
+/// A progress bar changes only numbers and symbols.
+bool changes_letters(std::string_view before, std::string_view after) {
+  for (std::size_t at = 0; at < std::min(before.size(), after.size()); ++at) {
+    const auto is_letter = [](unsigned char byte) { return std::isalpha(byte) != 0; };
+    if (before[at] != after[at] && (is_letter(before[at]) || is_letter(after[at]))) {
+      return true;
+    }
+  }
+  return false;
+}
+
 std::size_t number_in(std::string_view parameter) {
   return static_cast<std::size_t>(std::max<std::int64_t>(parse_integer(parameter).value_or(0), 0));
 }
@@ -185,7 +196,9 @@ void Screen::write(std::string_view run) {
     replace(cursor_, cursor_, std::string(overhang_, ' '));
     cursor_ += std::exchange(overhang_, 0);
   }
-  replace(cursor_, cursor_ == text_.size() ? cursor_ : after_columns(cursor_, width_of(run)), run);
+  const std::size_t end = cursor_ == text_.size() ? cursor_ : after_columns(cursor_, width_of(run));
+  has_lost_text_ = has_lost_text_ || changes_letters(text().substr(cursor_, end - cursor_), run);
+  replace(cursor_, end, run);
   cursor_ += run.size();
 }
 
@@ -219,6 +232,7 @@ void Screen::erase_in_screen(std::size_t mode) {
     replace(cursor_, text_.size(), "");
   } else if (mode == 2) {
     cleared_at_ = top();
+    has_lost_text_ = has_lost_text_ || cleared_at_ < text_.size();
     move_to(cleared_at_);
     replace(cleared_at_, text_.size(), "");
   }

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace engine::sandbox {
 
@@ -29,6 +30,8 @@ class Screen {
   /// The text that was added since the last call. If earlier text has changed, it is instead a carriage
   /// return and everything from the first changed line on.
   std::string take_news();
+  /// Whether words have been overwritten, or the screen cleared, since the last call.
+  bool take_has_lost_text() { return std::exchange(has_lost_text_, false); }
 
  private:
   enum class State { text, escape, intermediate, sequence, control_string };
@@ -66,6 +69,7 @@ class Screen {
   std::string parameters_;
 
   std::string text_;
+  bool has_lost_text_ = false;
   std::size_t cursor_ = 0;
   /// How many columns the cursor is past the end of its line.
   std::size_t overhang_ = 0;

@@ -144,7 +144,7 @@ void Views::add_roots(const Launch& launch, View& view, std::vector<Grant>& want
   }
   // A file operation has no use for git, and touches only a path in the roots.
   if (!launch.file_operation) {
-    view.repositories = repositories_of(view.roots);
+    view.repositories = repositories_of(limits.workspace.value_or(Workspace::of(roots_)));
   }
   for (const Repository& repository : view.repositories) {
     if (repository.is_outside_roots) {

@@ -53,10 +53,19 @@ std::vector<fs::path> Repository::foreign_paths() const {
   return paths;
 }
 
-std::vector<Repository> repositories_of(const std::vector<fs::path>& roots) {
+std::vector<Repository> repositories_of(const Workspace& workspace) {
+  const std::vector<fs::path>& roots = workspace.roots;
+  std::vector<fs::path> checkouts = roots;
+  std::error_code absent;
+  for (fs::path folder = workspace.cwd; folder.has_relative_path() && lies_within_any(folder, roots);
+       folder = folder.parent_path()) {
+    if (fs::exists(folder / ".git", absent)) {
+      checkouts.push_back(folder);
+      break;
+    }
+  }
   std::vector<Repository> repositories;
-  for (const fs::path& root : roots) {
-    std::error_code absent;
+  for (const fs::path& root : checkouts) {
     const fs::file_status git = fs::symlink_status(root / ".git", absent);
     fs::path folder;
     if (fs::is_directory(git)) {

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "base/files.hpp"
+#include "types/workspace.hpp"
 
 namespace engine::sandbox {
 
@@ -26,8 +26,9 @@ struct Repository {
   std::vector<fs::path> foreign_worktrees;
 };
 
-/// The repositories of the roots that are checkouts. One that lies outside the roots counts only if its
-/// record points back to the root, since a command may have written the root's `.git` file.
-std::vector<Repository> repositories_of(const std::vector<fs::path>& roots);
+/// The repositories of the roots that are checkouts, and of the checkout that holds `cwd`. One that lies
+/// outside the roots counts only if its record points back to the root, since a command may have written the
+/// root's `.git` file.
+std::vector<Repository> repositories_of(const Workspace& workspace);
 
 }  // namespace engine::sandbox

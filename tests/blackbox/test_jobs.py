@@ -6,6 +6,7 @@ import uuid
 import pytest
 
 from blackbox.support.engine import wait_for
+from blackbox.support.erasure import forget_message
 from blackbox.support.policy import command, on, outcome_of, store_rule, write_hooks
 from blackbox.support.processes import processes_with
 from blackbox.support.replies import call, until_exists
@@ -211,3 +212,26 @@ def test_input_to_a_shell_meets_the_policy_the_rules_and_the_hooks(new_engine, f
 
     store_rule(engine, "deny", "Read(./allowed)").raise_for_status()
     assert outcome("python3 script.py") == "denied"
+
+
+def test_input_to_a_job_meets_the_host_rules_of_its_own_turn(new_engine, fake, site):
+    engine = new_engine(**site.env()).start()
+    tools = Tools(engine, fake)
+    store_rule(engine, "allow", "network(docs.localhost)").raise_for_status()
+    job = tools.start_job("xargs -n 1 curl -sS --noproxy ''", interactive=True)
+    write = call("bash", command=site.url("/page", "docs.localhost"), to_job=job)
+    fake.queue(write, call("job", action="output", id=job, until="denies it"), "Done.")
+
+    events = engine.turn("go", preapproved=["*"], permissions={"deny": ["network(docs.localhost)"]})
+
+    assert "denies it" in events.results[1]["output"] and site.visits == []
+
+
+def test_forgetting_reaches_a_jobs_command(engine, fake):
+    commands = ["sleep 600", "sleep 600 # zq7-4419-xk"]
+    for message, line in zip(["Wait.", "My locker code is zq7-4419-xk."], commands, strict=True):
+        fake.queue(call("bash", command=line, background=True), "Done.")
+        engine.turn(message).completed()
+    forget_message(engine, "My locker")
+    kept, cut = (job["command"] for job in engine.http.get("/tasks/task/jobs").json())
+    assert kept == commands[0] and "4419" not in cut

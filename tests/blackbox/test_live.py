@@ -98,6 +98,12 @@ def test_the_model_reads_two_progress_bars_and_the_warning_between_them(engine, 
     assert Tools(engine, fake).run(script) == "fetch 2000/2000\nwarning: disk is slow\nbuild 2000/2000"
 
 
+def test_the_model_is_told_when_a_carriage_return_hides_data(engine, fake):
+    (engine.workspace / "sales.csv").write_bytes(b"alice,1000\r\n")
+    assert "`cat -v`" in Tools(engine, fake).run("awk -F, '{print $2, $1}' sales.csv")
+    assert Tools(engine, fake).run("cat sales.csv") == "alice,1000"
+
+
 def test_a_flood_of_output_is_capped_and_adds_little_to_memory_or_the_brain(new_engine, fake):
     engine = new_engine(ASAN_OPTIONS="quarantine_size_mb=0").start()
 

@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
+from blackbox.support.engine import wait_for
 from blackbox.support.policy import store_rule
-from blackbox.support.replies import bash, call
+from blackbox.support.replies import bash, call, until_exists
 from blackbox.support.repository import create_repository
 from blackbox.support.rewind import actions, git, rewind, tree, work
 from blackbox.support.tools import Tools
@@ -174,3 +175,21 @@ def test_a_rewind_restores_the_files_and_names_the_commit(engine, fake, main):
     report = rewind(engine, work(engine, fake, edit, "git commit -qam German"))
     assert tree(engine.workspace) == before and report["not_restored"] == []
     assert {effect["kind"] for effect in report["irreversible"]} == {"repository_refs", "repository_index"}
+
+
+def test_git_works_in_a_worktree_that_only_cwd_names(new_engine, fake, main):
+    engine = new_engine().start()
+    git(main, "worktree", "add", engine.workspace / "one")
+    fake.queue(bash("git branch --show-current"), "Done.")
+    assert engine.turn("go", cwd="one").results[0]["output"].startswith("one\n")
+
+
+def test_the_main_checkouts_head_stays_safe_after_a_person_has_switched(engine, tools, main):
+    script = f"touch begun; {until_exists('go')}; git --git-dir={main}/.git symbolic-ref HEAD refs/heads/fix"
+    (engine.workspace / "script.sh").write_text(script)
+    stream = tools.start("bash", command="bash script.sh")
+    wait_for((engine.workspace / "begun").exists)
+    git(main, "switch", "-c", "mine")
+    (engine.workspace / "go").touch()
+    assert "error" in stream.finish().results[0]
+    assert git(main, "branch", "--show-current") == "mine\n"

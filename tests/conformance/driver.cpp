@@ -8,6 +8,7 @@
 
 #include "base/event_loop.hpp"
 #include "brain/brain.hpp"
+#include "catalog/catalog.hpp"
 #include "connectors/connectors.hpp"
 #include "connectors/forms.hpp"
 #include "net/http_client.hpp"
@@ -151,7 +152,7 @@ bool run_scenario(const std::string& url) {
   WorkerPool workers;
   RecordingSink sink;
   security::Secrets secrets;
-  const json::object catalog;
+  const catalog::Catalog catalog;
   net::HttpClient http(loop.executor());
   sandbox::Sandbox sandbox(loop.executor(), {.roots = {folder.path()}});
   const auto brain = brain::Brain::open(folder.path() / "brain.sqlite", workers, sink).value();

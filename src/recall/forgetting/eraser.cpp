@@ -2,6 +2,7 @@
 
 #include "journal/erasure.hpp"
 #include "recall/forgetting/brain_copies.hpp"
+#include "sandbox/jobs.hpp"
 
 namespace engine::recall {
 
@@ -112,6 +113,14 @@ Async<> Eraser::erase_in_outputs(BrainErasure& erasure, bool is_dry_run) {
   std::map<std::string, fs::path> folders;
   for (const auto& [task_id, outputs] : erasure.outputs) {
     folders[task_id] = sandbox_.temporary_folder_of(task_id);
+    if (!is_dry_run && outputs.unnamed.has_seen) {
+      const Exposure later{.has_seen = true, .supplied = outputs.unnamed.supplied};
+      for (const auto& job : sandbox_.jobs().of_task(task_id)) {
+        json::value title(job->title);
+        journal::censor_value(title, cutter_for(erasure.target, later, Author::model));
+        job->title = title.as_string();
+      }
+    }
   }
   co_await workers_.run([&] {
     for (const auto& [task_id, folder] : folders) {

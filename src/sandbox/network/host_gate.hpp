@@ -26,6 +26,9 @@ class HostGate {
 
   explicit HostGate(std::shared_ptr<HostRules> rules) : rules_(std::move(rules)) {}
 
+  /// They hold for the connections from now on.
+  void set_rules(std::shared_ptr<HostRules> rules) { rules_ = std::move(rules); }
+
   /// A refusal says why. No name is looked up before this has passed.
   Async<Result<>> admit(net::Url url, std::stop_token stop);
   /// For a host that was admitted and then not reached, by the address policy or otherwise.
