@@ -65,7 +65,8 @@ def test_a_secret_is_masked_across_chunks_colours_and_redraws(engine, fake, secr
 
 
 def test_a_secret_is_not_left_half_overwritten(engine, fake):
-    assert Tools(engine, fake).run(f"printf 'token {TOKEN}\\ris set now.\\n'") == "is set now."
+    line, note = Tools(engine, fake).run(f"printf 'token {TOKEN}\\ris set now.\\n'").splitlines()
+    assert line == "is set now." and "overwritten" in note
 
 
 def test_a_call_whose_result_a_hook_may_replace_is_not_shown_live(new_engine, fake, catalog):
