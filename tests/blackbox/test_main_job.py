@@ -44,7 +44,9 @@ def test_the_latest_commit_is_found_and_summarised(engine, fake, client):
     events = CLIENTS[client](engine.url) or engine.turn(repository.REQUEST)
 
     assert repository.SUBJECT in events.completed().text
-    assert [event["type"] for event in events] == [
+    # How many of these there are depends on timing.
+    previews = {"tool_input_delta", "tool_output"}
+    assert [event["type"] for event in events if event["type"] not in previews] == [
         *[
             "thread_lifecycle",
             "content_block_start",
@@ -63,6 +65,8 @@ def test_the_latest_commit_is_found_and_summarised(engine, fake, client):
         ],
     ]
     assert events.of("tool_call")[0]["input"] == {"command": repository.COMMAND}
+    written = "".join(event["partial_json"] for event in events.of("tool_input_delta"))
+    assert json.loads(written) == {"command": repository.COMMAND}
     assert "greeting.txt" in events.results[0]["output"]
     assert "error" not in events.results[0]
     assert events[-1]["stop_reason"] == "end_turn"

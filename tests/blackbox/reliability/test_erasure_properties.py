@@ -56,14 +56,18 @@ def differences(before, after, path=""):
 
 
 def joined_deltas(events):
-    """The same events, with the whole text of each reply in its first delta, wherever a cut has moved it."""
-    whole = defaultdict(str)
+    """The same events, with all of a reply or an input in its first delta, wherever a cut has moved it."""
+    texts, inputs = defaultdict(str), defaultdict(str)
     for event in events.values():
-        whole[event.get("message_id")] += event.get("text", "")
-    return {
-        key: event | {"text": whole.pop(event["message_id"], "")} if "text" in event else event
-        for key, event in events.items()
-    }
+        texts[event.get("message_id")] += event.get("text", "")
+        inputs[event.get("tool_call_id")] += event.get("partial_json", "")
+
+    def joined(event):
+        if "partial_json" in event:
+            return event | {"partial_json": json.loads(inputs.pop(event["tool_call_id"], "") or "null")}
+        return event | {"text": texts.pop(event["message_id"], "")} if "text" in event else event
+
+    return {key: joined(event) for key, event in events.items()}
 
 
 class Expectation:
