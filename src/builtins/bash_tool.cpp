@@ -122,8 +122,9 @@ class BashTool : public tools::Tool {
     if (context.display != nullptr) {
       command.display = *context.display;
     }
+    // Read-only commands use no toolchain and no TLS, so they are spared the time that those mounts take.
+    command.launch.uses_toolchains = footprint.writes_more;
     if (footprint.writes_more) {
-      // Read-only commands use no TLS, so they are spared the time that this mount takes.
       command.launch.read_paths = {"/etc/ssl/certs"};
     }
     const PrintedFiles printed(footprint.printed, context.workspace, context.seen_files);

@@ -56,6 +56,7 @@ sandbox::Command ripgrep(sandbox::Launch launch, const std::vector<std::string>&
     std::ranges::move(ignore_files_above(root), std::back_inserter(launch.read_paths));
   }
   launch.environment = {{"PATH", std::string(sandbox::system_path)}};
+  launch.uses_toolchains = false;
   launch.git = sandbox::GitAccess::mounts_only;
   return {.launch = std::move(launch),
           .timeout = std::chrono::minutes(1),

@@ -36,7 +36,9 @@ std::optional<std::string_view> known_name(std::string_view given, Names known) 
 
 /// Fields are separated before YAML sees them, so that a stray quote in one cannot swallow the next.
 Result<std::vector<Field>> fields_in(std::string_view front_matter) {
-  static const RE2 field_start(R"(( *)["']?([\pL\d_][\pL\d_. -]*?)["']?\s*:(.*))");
+  // The ranges stand for the letters of other scripts, since `\pL` takes a millisecond to compile.
+  static const RE2 field_start(R"(( *)["']?([\w\x{C0}-\x{1FFF}\x{3040}-\x{D7FF}])"
+                               R"([\w\x{C0}-\x{1FFF}\x{3040}-\x{D7FF}. -]*?)["']?\s*:(.*))");
   // Descriptions of agents often hold sample conversations, without indentation.
   static const RE2 prose(R"(Context|[Uu]ser|[Aa]ssistant|https?|Examples?|.* .*)");
   std::vector<Field> fields;

@@ -20,6 +20,10 @@ using Words = std::vector<std::string>;
 
 /// Turns `Release Notes` into `release-notes`.
 std::string as_skill_name(std::string_view given) {
+  // Compiling the pattern below takes a millisecond, which the stock skills must not add to each start.
+  if (is_skill_name(given)) {
+    return std::string(given);
+  }
   static const RE2 separators(R"([^\pL\pN]+)");
   std::string words = security::normalise_for_search(given);
   RE2::GlobalReplace(&words, separators, " ");

@@ -63,6 +63,8 @@ struct Launch {
   std::vector<fs::path> write_paths;
   PathLimits limits;
   bool host_network = false;
+  /// Whether it sees the settings of toolchains such as Maven. Each is a mount, which takes time.
+  bool uses_toolchains = true;
   /// Set if it gets a socket for a proxy: the `no_proxy` that goes with it.
   std::optional<std::string> proxy_exceptions;
   /// A socket in the network namespace that it joins. If null, it gets a new one.

@@ -52,11 +52,11 @@ SystemPaths find_system_paths(SandboxMode mode) {
   paths.readable.assign(programs.begin(), programs.end());
   paths.readable.insert(paths.readable.end(), common_settings.begin(), common_settings.end());
   std::error_code absent;
-  std::ranges::copy_if(toolchain_data, std::back_inserter(paths.readable),
+  std::ranges::copy_if(toolchain_data, std::back_inserter(paths.of_toolchains),
                        [&](const char* path) { return fs::exists(path, absent); });
   for (const fs::directory_entry& entry : fs::directory_iterator("/etc", absent)) {
     if (is_toolchain_setting(entry.path().filename(), mode)) {
-      paths.readable.push_back(entry.path());
+      paths.of_toolchains.push_back(entry.path());
       find_secrets(entry, paths.secret);
     }
   }

@@ -12,6 +12,7 @@ namespace engine::sandbox {
 struct SystemPaths {
   /// Not all exist.
   std::vector<fs::path> readable;
+  std::vector<fs::path> of_toolchains;
   /// What lies in those and is kept from the host's other users, such as a file of passwords.
   std::vector<fs::path> secret;
 };

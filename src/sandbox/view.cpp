@@ -93,6 +93,9 @@ Views::Views(const SandboxSettings& settings) : mode_(settings.mode), hidden_{"/
   for (const fs::path& path : system.readable) {
     request(program_grants_, path, Grant::Kind::read);
   }
+  for (const fs::path& path : system.of_toolchains) {
+    request(toolchain_grants_, path, Grant::Kind::read);
+  }
   hidden_.insert(hidden_.end(), system.secret.begin(), system.secret.end());
   program_grants_ = without_repeats(std::move(program_grants_));
 }
@@ -100,6 +103,9 @@ Views::Views(const SandboxSettings& settings) : mode_(settings.mode), hidden_{"/
 View Views::view_for(const Launch& launch) const {
   View view;
   std::vector<Grant> wanted = launch.file_operation ? std::vector<Grant>() : program_grants_;
+  if (!launch.file_operation && launch.uses_toolchains) {
+    wanted.insert(wanted.end(), toolchain_grants_.begin(), toolchain_grants_.end());
+  }
   std::vector<fs::path> withheld;
   if (launch.grant_roots) {
     add_roots(launch, view, wanted);

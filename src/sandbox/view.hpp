@@ -57,6 +57,7 @@ class Views {
   /// The links by which the settings name some of the roots.
   std::vector<Grant> root_links_;
   std::vector<Grant> program_grants_;
+  std::vector<Grant> toolchain_grants_;
 };
 
 }  // namespace engine::sandbox
