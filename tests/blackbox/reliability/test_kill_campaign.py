@@ -76,7 +76,7 @@ class Campaign:
 
     def kill_and_restart(self, while_down):
         engine = self.engine
-        self.let_work(self.chance.randint(1, 12))
+        self.let_work(self.chance.randint(1, 3 * len(self.lanes)))
         engine.kill()
         wait_for(
             lambda: not processes_with(f"{engine.folder}/") and not processes_with(str(self.connector.folder))
