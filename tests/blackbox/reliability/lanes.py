@@ -70,7 +70,7 @@ class Model:
             "approve": bash(f"{RISKY}{token}; {effect}"),
             "hook": call("guarded", command=effect),
             "edit": bash(f"{RISKY}{token}; {effect.replace(token, UNEDITED + token)}"),
-            "delegate": call("delegate", task="Do some work."),
+            "delegate": call("delegate", task=f"Do the work {token}."),
             "compact": bash(f"{effect}; seq 2500"),
             "connect": call("mcp.echo", value=token),
             "rewind": bash(f"echo {token} | tee -a draft > {token}"),
