@@ -27,28 +27,26 @@ void resolve_pending(Turn& turn, Answer answer, std::function<void()> in_same_co
   turn.sink.record(waited);
 }
 
-std::unexpected<Error> invalid(std::string_view field, std::string_view problem) {
-  return fail(ErrorCode::validation_failed, fmt::format("`{}` {}", field, problem), {{"field", field}});
-}
-
 Result<> check_edit(const Turn& turn, const PendingRequest& request, const Answer& answer) {
   const json::object& input = answer.input.value();
   if (!request.question.is_editable) {
-    return invalid("input", "cannot be given, since this request is not about a call that has yet to begin");
+    return invalid_field("input",
+                         "cannot be given, since this request is not about a call that has yet to begin");
   }
   if (answer.remember > Remember::once) {
-    return invalid("remember", "cannot go with `input`, since the suggested rule is for the call as it was");
+    return invalid_field("remember",
+                         "cannot go with `input`, since the suggested rule is for the call as it was");
   }
   if (turn.secrets().found_in(json::value(input))) {
-    return invalid("input", "holds one of the Engine's own credentials");
+    return invalid_field("input", "holds one of the Engine's own credentials");
   }
   if (security::contains_mask(dump(input))) {
-    return invalid("input", "holds a [REDACTED:...] mask: send the text that it stands for");
+    return invalid_field("input", "holds a [REDACTED:...] mask: send the text that it stands for");
   }
   // The executor checks again, also for a tool that only a sub-agent has.
   if (const auto tool = turn.find_tool(request.tool)) {
     if (const auto resolved = tools::resolve(tool, input); !resolved) {
-      return invalid("input", "does not fit the tool: " + resolved.error().error.value().message);
+      return invalid_field("input", "does not fit the tool: " + resolved.error().error.value().message);
     }
   }
   return {};
@@ -60,7 +58,7 @@ Result<std::function<void()>> rule_writer_for(Turn& turn, const Question& questi
     return nullptr;
   }
   if (question.suggested_rule.empty()) {
-    return invalid("remember", "can only be `once`, since this request has no `suggested_rule`");
+    return invalid_field("remember", "can only be `once`, since this request has no `suggested_rule`");
   }
   const auto effect = answer.grants_permission() ? permissions::Effect::allow : permissions::Effect::deny;
   std::optional<permissions::RuleOwner> owner;
@@ -77,7 +75,7 @@ Result<> answer_permission(Turn& turn, Answer answer) {
   const PendingRequest& request = *turn.state().pending_request();
   answer.text = ascii_lower(trim(answer.text));
   if (answer.text != "yes" && answer.text != "no") {
-    return invalid("answer", "to a permission request must be yes or no");
+    return invalid_field("answer", "to a permission request must be yes or no");
   }
   // A client may send back the input that it was shown, masks and all, without meaning an edit.
   const json::object shown = journal::publish(request, turn.journal.redactor).at("input").as_object();
@@ -236,7 +234,8 @@ Result<> answer_pending_request(Turn& turn, Answer answer) {
     return answer_permission(turn, std::move(answer));
   }
   if (answer.input || answer.remember > Remember::once) {
-    return invalid(answer.input ? "input" : "remember", "goes only with the answer to a permission request");
+    return invalid_field(answer.input ? "input" : "remember",
+                         "goes only with the answer to a permission request");
   }
   resolve_pending(turn, std::move(answer));
   return {};

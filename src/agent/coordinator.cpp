@@ -236,6 +236,17 @@ TaskStatus Coordinator::status_of(const std::string& task_id) const {
   return is_working(*turn) ? TaskStatus::running : TaskStatus::waiting;
 }
 
+std::map<std::string, TaskStatus> Coordinator::active_tasks() const {
+  std::map<std::string, TaskStatus> active;
+  for (const auto& [task_id, turn] : turns_) {
+    active[task_id] = status_of(task_id);
+  }
+  for (const std::string& task_id : held_) {
+    active[task_id] = status_of(task_id);
+  }
+  return active;
+}
+
 const PendingRequest* Coordinator::pending_request_of(const std::string& task_id) const {
   const Turn* turn = running_turn(task_id);
   return turn != nullptr ? turn->state().pending_request() : nullptr;

@@ -60,6 +60,8 @@ class Coordinator {
   Result<std::shared_ptr<void>> hold(const std::string& task_id);
 
   [[nodiscard]] TaskStatus status_of(const std::string& task_id) const;
+  /// By id, the status of each task that is not idle.
+  [[nodiscard]] std::map<std::string, TaskStatus> active_tasks() const;
   [[nodiscard]] const PendingRequest* pending_request_of(const std::string& task_id) const;
   /// Oldest first.
   [[nodiscard]] std::vector<PendingRequest> pending_requests() const;

@@ -3,11 +3,16 @@
 #include <utility>
 
 #include <boost/algorithm/string/case_conv.hpp>
+#include <fmt/format.h>
 
 namespace engine {
 
 std::unexpected<Error> fail(ErrorCode code, std::string message, boost::json::object details) {
   return std::unexpected(Error{code, std::move(message), std::move(details)});
+}
+
+std::unexpected<Error> invalid_field(std::string_view field, std::string_view problem, ErrorCode code) {
+  return fail(code, fmt::format("`{}` {}", field, problem), {{"field", field}});
 }
 
 std::string name_of(ErrorCode code) {

@@ -31,6 +31,9 @@ template <class T = void>
 using Result = std::expected<T, Error>;
 
 std::unexpected<Error> fail(ErrorCode code, std::string message, boost::json::object details = {});
+/// Refuses one field of a request. `problem` continues its name, as in "must be shorter".
+std::unexpected<Error> invalid_field(std::string_view field, std::string_view problem,
+                                     ErrorCode code = ErrorCode::validation_failed);
 
 /// The published name, such as "TASK_NOT_FOUND".
 std::string name_of(ErrorCode code);

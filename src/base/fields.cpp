@@ -14,8 +14,7 @@ Fields::Fields(const json::value& value, std::string path)
   if (path_.empty()) {
     error_ = Error{ErrorCode::invalid_request, "expected a JSON object", {}};
   } else {
-    error_ =
-        Error{ErrorCode::validation_failed, fmt::format("`{}` must be an object", path_), {{"field", path_}}};
+    error_ = invalid_field(path_, "must be an object").error();
   }
 }
 
@@ -106,8 +105,7 @@ std::string Fields::path_of(std::string_view name) const {
 
 void Fields::reject(std::string_view name, std::string_view problem, ErrorCode code) {
   if (!error_) {
-    const std::string field = path_of(name);
-    error_ = Error{code, fmt::format("`{}` {}", field, problem), {{"field", field}}};
+    error_ = invalid_field(path_of(name), problem, code).error();
   }
 }
 

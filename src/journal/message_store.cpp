@@ -74,7 +74,7 @@ bool MessageStore::has_media(std::int64_t task) {
 }
 
 void MessageStore::load_for_model(MediaBlock& media) {
-  if (media.kind == MediaKind::document && media.is_prepared) {
+  if (media.is_text_only()) {
     return;
   }
   brain::Rows prepared = database_.query(

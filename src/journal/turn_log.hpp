@@ -8,6 +8,7 @@
 #include "brain/transaction.hpp"
 #include "journal/follower.hpp"
 #include "journal/journal.hpp"
+#include "journal/task_labels.hpp"
 #include "security/result_secrets.hpp"
 #include "types/event.hpp"
 
@@ -49,6 +50,8 @@ struct NewTurn {
   std::optional<std::string> timezone;
   /// Replaces the task's folders.
   WorkspaceChoice workspace;
+  /// Replaces the task's title and metadata.
+  std::optional<Labels> labels;
   /// Set for an edit or a retry, which goes on from an earlier message.
   std::optional<Branch> branch;
   TurnOptions options;

@@ -76,22 +76,19 @@ Result<> ModelClient::check_media(std::string_view model, const MediaBlock& medi
 Result<> ModelClient::check_options(const ModelRequest& request) const {
   const Model model = directory_.find(request.model);
   const ModelFacts& facts = model.facts;
-  const auto refuse = [&](std::string_view field, std::string_view problem) {
-    return fail(ErrorCode::validation_failed, fmt::format("`{}` {}", field, problem), {{"field", field}});
-  };
   if (const auto obstacles = directory_.obstacles(model); !obstacles.empty()) {
-    return refuse("model", fmt::format("cannot be used: {}", fmt::join(obstacles, "; ")));
+    return invalid_field("model", fmt::format("cannot be used: {}", fmt::join(obstacles, "; ")));
   }
   const Outgoing outgoing{.request = request, .model = facts, .wire = wire_of(model)};
   if (const auto obstacle = outgoing.temperature_obstacle()) {
-    return refuse("temperature", fmt::format("is refused: {} {}", facts.origin, *obstacle));
+    return invalid_field("temperature", fmt::format("is refused: {} {}", facts.origin, *obstacle));
   }
   const std::int64_t min_output = outgoing.wire == Wire::responses ? min_responses_output : 1;
   const std::int64_t max_output =
       std::min(facts.max_output_tokens.value_or(facts.context_window), facts.context_window);
   if (request.max_tokens && (request.max_tokens < min_output || request.max_tokens > max_output)) {
-    return refuse("max_output_tokens",
-                  fmt::format("must be from {} to {} for {}", min_output, max_output, facts.origin));
+    return invalid_field("max_output_tokens",
+                         fmt::format("must be from {} to {} for {}", min_output, max_output, facts.origin));
   }
   return {};
 }

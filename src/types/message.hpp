@@ -12,6 +12,7 @@
 #include "base/clock.hpp"
 #include "base/json.hpp"
 #include "types/tool_error.hpp"
+#include "types/usage.hpp"
 
 namespace engine {
 
@@ -51,6 +52,9 @@ struct MediaBlock {
   /// Tells the model how a smaller copy differs from the original. For a document it is the text, which a
   /// model gets if it does not take the bytes.
   std::string note;
+
+  /// Whether it is a document that every model gets as text.
+  [[nodiscard]] bool is_text_only() const { return kind == MediaKind::document && is_prepared; }
 
   bool operator==(const MediaBlock&) const = default;
 };
@@ -109,6 +113,8 @@ struct Message {
   /// For an assistant message, the "provider:model" that wrote it.
   std::string origin;
   Time created_at;
+  /// For an assistant message, what its model call consumed, if that is known.
+  std::optional<Usage> usage;
 };
 
 ToolOutput tool_failure(Reason reason, std::string_view explanation);

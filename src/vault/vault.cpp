@@ -17,10 +17,6 @@ constexpr std::size_t max_secrets = 200;
 constexpr std::size_t max_hosts = 50;
 constexpr std::size_t max_value_bytes = 8192;
 
-std::unexpected<Error> invalid(std::string_view field, std::string_view problem) {
-  return fail(ErrorCode::validation_failed, fmt::format("`{}` {}", field, problem), {{"field", field}});
-}
-
 /// It depends on the name alone, so that one which a command has saved, as in a git remote, goes on working.
 std::string placeholder_for(std::string_view name) {
   return "ENGINE-PLACEHOLDER-" + to_hex(sha256(name).substr(0, 8));
@@ -28,12 +24,14 @@ std::string placeholder_for(std::string_view name) {
 
 Result<> check_value(std::string_view value) {
   if (value.size() < security::Secrets::min_length || value.size() > max_value_bytes) {
-    return invalid("value", fmt::format("must have from {} to {} bytes; a shorter one could not be told from "
-                                        "ordinary text, and so could not be masked",
-                                        security::Secrets::min_length, max_value_bytes));
+    return invalid_field("value",
+                         fmt::format("must have from {} to {} bytes; a shorter one could not be told from "
+                                     "ordinary text, and so could not be masked",
+                                     security::Secrets::min_length, max_value_bytes));
   }
   if (std::ranges::any_of(value, [](unsigned char byte) { return std::iscntrl(byte) != 0; })) {
-    return invalid("value", "must be one line without control characters, since it is sent in a header");
+    return invalid_field("value",
+                         "must be one line without control characters, since it is sent in a header");
   }
   return {};
 }
@@ -53,21 +51,21 @@ Result<> check_binding(std::string_view name, const std::vector<std::string>& ho
       "PLUGIN_"
       "ROOT)");
   if (!RE2::FullMatch(for_re2(name), variable)) {
-    return invalid("name", "must be up to 64 letters, digits and `_`, and not start with a digit");
+    return invalid_field("name", "must be up to 64 letters, digits and `_`, and not start with a digit");
   }
   if (RE2::FullMatch(for_re2(name), taken)) {
-    return invalid("name", "is that of a variable which commands need for themselves");
+    return invalid_field("name", "is that of a variable which commands need for themselves");
   }
   if (hosts.empty() || hosts.size() > max_hosts) {
-    return invalid("hosts", fmt::format("must list from 1 to {} hosts", max_hosts));
+    return invalid_field("hosts", fmt::format("must list from 1 to {} hosts", max_hosts));
   }
   for (const std::string& host : hosts) {
     static const RE2 too_wide(R"(\s*(\*(\.[^.]*\.?)?(:\d+)?)?\s*|.*,.*)");
     if (const auto parsed = net::HostList::parse(host); !parsed) {
-      return invalid("hosts", "is not usable: " + parsed.error().message);
+      return invalid_field("hosts", "is not usable: " + parsed.error().message);
     }
     if (RE2::FullMatch(host, too_wide) && !host.starts_with("*.localhost")) {
-      return invalid("hosts", "must each be one host, or the names below one, such as *.example.com");
+      return invalid_field("hosts", "must each be one host, or the names below one, such as *.example.com");
     }
   }
   return {};

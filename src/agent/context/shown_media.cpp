@@ -19,9 +19,7 @@ using ShownMedia = std::vector<ShownMedium>;
 /// Without the documents that are sent as text, which no limit on media concerns.
 ShownMedia sent_media(const journal::History& history) {
   ShownMedia sent = shown_media(history);
-  std::erase_if(sent, [](const ShownMedium& medium) {
-    return medium.block.kind == MediaKind::document && medium.block.is_prepared;
-  });
+  std::erase_if(sent, [](const ShownMedium& medium) { return medium.block.is_text_only(); });
   return sent;
 }
 

@@ -11,7 +11,7 @@ constexpr std::int64_t tokens_per_block = 8;
 constexpr std::int64_t tokens_per_medium = 1600;
 
 std::int64_t tokens_of(const MediaBlock& media) {
-  const bool is_text = media.kind == MediaKind::document && media.is_prepared;
+  const bool is_text = media.is_text_only();
   return estimate_tokens(media.note) + (is_text ? 0 : tokens_per_medium);
 }
 

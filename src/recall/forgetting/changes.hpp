@@ -16,6 +16,7 @@ struct TaskChanges {
   std::set<std::string> recalled_copies;
   /// The keys of the notes that go or change.
   std::set<std::string> notes;
+  bool title_changed = false;
   std::set<std::int64_t> events;
   /// File names in its /tmp.
   std::set<std::string> outputs_erased;
