@@ -79,13 +79,23 @@ std::optional<memory::EmbeddingSettings> read_embedding(SettingsReader& reader, 
 
 }  // namespace
 
-MemorySettings read_memory_settings(SettingsReader& reader, const llm::LlmSettings& llm) {
+EncoderSettings read_encoder_settings(SettingsReader& reader, const Places& places) {
+  const fs::path default_folder = places.data_folder / "encoder";
+  return {.folder = reader.path("EMBEDDING_MODEL_DIR").value_or(default_folder),
+          .default_folder = default_folder,
+          .hub = reader.url("HF_ENDPOINT").value_or("https://huggingface.co"),
+          .is_wanted = equals_ignoring_case(reader.text("EMBEDDING_PROVIDER").value_or("local"), "local")};
+}
+
+MemorySettings read_memory_settings(SettingsReader& reader, const llm::LlmSettings& llm,
+                                    const Places& places) {
   const std::chrono::duration<double, std::chrono::hours::period> hours(
       reader.number("LC_BATCH_INTERVAL_HOURS", 1e-6, 1e6).value_or(6));
   MemorySettings settings{.embedding = read_embedding(reader, llm),
                           .volatile_working_memory = reader.flag("USE_INMEMORY_WM").value_or(false),
                           .batch_interval = std::chrono::ceil<Duration>(hours),
-                          .embeds_files = reader.flag("FILE_SEARCH_EMBEDDINGS").value_or(false)};
+                          .embeds_files = reader.flag("FILE_SEARCH_EMBEDDINGS").value_or(false),
+                          .encoder = read_encoder_settings(reader, places)};
   if (settings.embeds_files && !settings.embedding) {
     reader.reject("FILE_SEARCH_EMBEDDINGS", "needs an embedder: set EMBEDDING_PROVIDER");
   }

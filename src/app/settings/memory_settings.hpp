@@ -2,11 +2,24 @@
 
 #include <optional>
 
+#include "app/settings/places.hpp"
 #include "app/settings/settings_reader.hpp"
 #include "llm/llm_settings.hpp"
 #include "memory/vectors/embedding_wire.hpp"
 
 namespace engine::app {
+
+/// What it takes to set up the built-in encoder.
+struct EncoderSettings {
+  /// EMBEDDING_MODEL_DIR.
+  fs::path folder;
+  /// Its default, which is in the data folder.
+  fs::path default_folder;
+  /// HF_ENDPOINT.
+  std::string hub;
+  /// EMBEDDING_PROVIDER is unset or `local`.
+  bool is_wanted = false;
+};
 
 struct MemorySettings {
   /// Empty means keyword search.
@@ -15,10 +28,16 @@ struct MemorySettings {
   Duration batch_interval;
   /// The embedder gets the text of the workspace's files too.
   bool embeds_files = false;
+  EncoderSettings encoder;
+  /// For the log and the doctor.
+  std::vector<std::string> warnings;
 };
+
+EncoderSettings read_encoder_settings(SettingsReader& reader, const Places& places);
 
 /// The embedder shares the key and the address that `llm` has for the same provider, unless it is given its
 /// own.
-MemorySettings read_memory_settings(SettingsReader& reader, const llm::LlmSettings& llm);
+MemorySettings read_memory_settings(SettingsReader& reader, const llm::LlmSettings& llm,
+                                    const Places& places);
 
 }  // namespace engine::app

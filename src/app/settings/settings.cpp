@@ -167,7 +167,7 @@ Settings read_settings(SettingsReader& reader) {
                                                                {"ERROR", Level::error}})
                            .value_or(settings.log_level);
   settings.agent = read_agent_settings(reader, settings.places);
-  settings.memory = read_memory_settings(reader, settings.llm);
+  settings.memory = read_memory_settings(reader, settings.llm, settings.places);
   settings.telemetry = read_telemetry_settings(reader);
   settings.sandbox = read_sandbox_settings(reader, settings.places);
   settings.agent.sandbox_has_namespaces = settings.sandbox.mode == sandbox::SandboxMode::full;
@@ -261,6 +261,18 @@ Result<ClientSettings> load_client_settings(const Variables& environment) {
       TRY(is_trusted(dot_env, environment) ? with_dot_env(environment, dot_env) : environment);
   SettingsReader reader(variables);
   ClientSettings settings{.places = read_places(reader), .server = read_server_settings(reader)};
+  if (!reader.problems().empty()) {
+    return needs_fixing(reader.problems());
+  }
+  return settings;
+}
+
+Result<EncoderSettings> load_encoder_settings(const Variables& environment) {
+  const fs::path dot_env = fs::current_path() / ".env";
+  const auto variables =
+      TRY(is_trusted(dot_env, environment) ? with_dot_env(environment, dot_env) : environment);
+  SettingsReader reader(variables);
+  EncoderSettings settings = read_encoder_settings(reader, read_places(reader));
   if (!reader.problems().empty()) {
     return needs_fixing(reader.problems());
   }

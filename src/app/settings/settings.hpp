@@ -76,4 +76,7 @@ struct ClientSettings {
 /// Reads from the same sources as `load_settings`, and reports only the bad values among its own settings.
 Result<ClientSettings> load_client_settings(const Variables& environment);
 
+/// Likewise for `engine memory setup`, which must work before the other settings do.
+Result<EncoderSettings> load_encoder_settings(const Variables& environment);
+
 }  // namespace engine::app

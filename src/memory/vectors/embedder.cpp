@@ -69,6 +69,18 @@ class HttpEmbedder : public Embedder {
 
 }  // namespace
 
+Async<Result<std::vector<Embedding>>> Embedder::embed_with_words(std::vector<std::string> texts,
+                                                                 EmbeddingPurpose purpose,
+                                                                 std::stop_token stop) {
+  std::vector<Vector> vectors = CO_TRY(co_await embed(std::move(texts), purpose, std::move(stop)));
+  std::vector<Embedding> embeddings;
+  embeddings.reserve(vectors.size());
+  for (Vector& vector : vectors) {
+    embeddings.push_back({.vector = std::move(vector)});
+  }
+  co_return embeddings;
+}
+
 std::shared_ptr<Embedder> make_http_embedder(net::HttpClient& http, EmbeddingSettings settings,
                                              llm::ModelClient* accounts) {
   return std::make_shared<HttpEmbedder>(http, std::move(settings), accounts);

@@ -2,6 +2,7 @@
 
 // The embedding protocols of OpenAI and Gemini, with no I/O.
 
+#include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,7 +13,7 @@
 
 namespace engine::memory {
 
-enum class EmbeddingProvider { openai, gemini, openai_compatible };
+enum class EmbeddingProvider { openai, gemini, openai_compatible, local };
 
 struct EmbeddingSettings {
   EmbeddingProvider provider = EmbeddingProvider::openai;
@@ -22,6 +23,10 @@ struct EmbeddingSettings {
   /// With `/v1` for OpenAI and compatible servers, and without a version for Gemini.
   std::string base_url;
   std::string api_key;
+  /// Where the built-in encoder, which is the provider `local`, is kept.
+  std::filesystem::path model_dir;
+  /// The model's published files, from which `model_dir` is filled on first use.
+  std::optional<std::filesystem::path> snapshot_dir;
   /// The longest that a search waits for its query's embedding.
   Duration deadline = std::chrono::seconds(1);
 };
