@@ -200,6 +200,7 @@ schemas:
         properties:
           words: {$ref: Strings}
           coverage: {type: number}
+          relevance: {type: number}
           similarity: {type: [number, "null"]}
           neighbour: {type: boolean}
           speaker: {type: boolean}

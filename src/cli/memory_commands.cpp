@@ -10,6 +10,7 @@
 #include "memory/bundle/export.hpp"
 #include "memory/item_json.hpp"
 #include "memory/search/search.hpp"
+#include "memory/vectors/embeddings.hpp"
 #include "net/http_client.hpp"
 #include "observability/logging_sink.hpp"
 #include "security/unicode.hpp"

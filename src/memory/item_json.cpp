@@ -16,6 +16,7 @@ json::value text_or_null(std::string_view text) {
 json::object to_json(Reasons why) {
   why.coverage = rounded(why.coverage);
   why.similarity = why.similarity.transform(rounded);
+  why.relevance = rounded(why.relevance);
   return as_json(why);
 }
 

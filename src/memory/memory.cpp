@@ -7,6 +7,7 @@
 #include "memory/bundle/export.hpp"
 #include "memory/item_json.hpp"
 #include "memory/search/search.hpp"
+#include "memory/vectors/embeddings.hpp"
 
 namespace engine::memory {
 
@@ -22,7 +23,8 @@ Memory::Memory(brain::Brain& brain, const Clock& clock, const security::Redactor
       working_(brain.database(), clock, options.volatile_working_memory),
       forgetting_(ledger_, knowledge_),
       scrubber_(brain),
-      stages_(ledger_) {
+      stages_(ledger_),
+      weights_(options.weights) {
   soul_.seed(options.core_soul);
   ledger_.on_rewritten = [this](ItemKey key) {
     // An embedder that is configured later must find the item too.
@@ -32,10 +34,12 @@ Memory::Memory(brain::Brain& brain, const Clock& clock, const security::Redactor
     }
   };
   if (options.embedder) {
-    embeddings_.emplace(brain.database(), options.embedder, sink);
+    embeddings_ = std::make_unique<Embeddings>(brain.database(), options.embedder, sink);
     ledger_.on_added = [this] { embeddings_->notice_new_item(); };
   }
 }
+
+Memory::~Memory() = default;
 
 Async<> Memory::run(std::stop_token stop) {
   try {

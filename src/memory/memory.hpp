@@ -18,10 +18,15 @@
 #include "memory/search/query.hpp"
 #include "memory/soul.hpp"
 #include "memory/stages.hpp"
-#include "memory/vectors/embeddings.hpp"
+#include "memory/vectors/embedder.hpp"
+#include "memory/vectors/embedding_status.hpp"
 #include "memory/working_memory.hpp"
+#include "types/event_sink.hpp"
 
 namespace engine::memory {
+
+class Embeddings;
+struct RankingWeights;
 
 struct MemoryOptions {
   /// The soul of a new brain.
@@ -31,6 +36,8 @@ struct MemoryOptions {
   std::shared_ptr<Embedder> embedder;
   /// The limit on all current rules together.
   std::size_t max_rule_bytes = 32'000;
+  /// Without them, search uses the stock weights.
+  std::shared_ptr<const RankingWeights> weights;
 };
 
 /// Gives the next part of something, or "" at its end.
@@ -43,6 +50,7 @@ class Memory {
  public:
   Memory(brain::Brain& brain, const Clock& clock, const security::Redactor& redactor, EventSink& sink,
          const MemoryOptions& options = {});
+  ~Memory();
 
   /// Finishes what a crash cut short, and then embeds items as they come, until `stop`.
   Async<> run(std::stop_token stop);
@@ -93,7 +101,8 @@ class Memory {
   Forgetting forgetting_;
   Scrubber scrubber_;
   Stages stages_;
-  std::optional<Embeddings> embeddings_;
+  std::unique_ptr<Embeddings> embeddings_;
+  std::shared_ptr<const RankingWeights> weights_;
   AsyncMutex imports_;
   BundleSections bundle_sections_;
 };

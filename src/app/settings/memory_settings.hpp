@@ -4,6 +4,7 @@
 
 #include "app/settings/places.hpp"
 #include "app/settings/settings_reader.hpp"
+#include "base/files.hpp"
 #include "llm/llm_settings.hpp"
 #include "memory/vectors/embedding_wire.hpp"
 
@@ -31,6 +32,8 @@ struct MemorySettings {
   EncoderSettings encoder;
   /// For the log and the doctor.
   std::vector<std::string> warnings;
+  /// Replaces the stock weights of search.
+  std::optional<fs::path> ranking_file;
 };
 
 EncoderSettings read_encoder_settings(SettingsReader& reader, const Places& places);

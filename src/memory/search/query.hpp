@@ -27,6 +27,8 @@ struct MemoryQuery {
   /// Leaves out this task's episodes.
   std::string except_task_id;
   SearchMode mode = SearchMode::hybrid;
+  /// Gives each hit its `signals`.
+  bool explain = false;
 };
 
 /// Why something was found.
@@ -43,8 +45,18 @@ struct Reasons {
   /// The query names its speaker, or its date.
   bool speaker = false;
   bool date = false;
+  /// How sure it is that the query calls for this memory, from 0 to 1. It means the same for every query.
+  double relevance = 0;
 };
-BOOST_DESCRIBE_STRUCT(Reasons, (), (words, coverage, similarity, neighbour, speaker, date))
+BOOST_DESCRIBE_STRUCT(Reasons, (), (words, coverage, similarity, neighbour, speaker, date, relevance))
+
+/// A part of a text, in bytes.
+struct Passage {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+
+  bool operator==(const Passage&) const = default;
+};
 
 template <class Item>
 struct Hit {
@@ -52,6 +64,10 @@ struct Hit {
   /// Orders the hits of one store for one query.
   double score = 0;
   Reasons why;
+  /// The part of its text that is closest to the query in meaning, if it has been embedded.
+  std::optional<Passage> passage;
+  /// What the score was made from, by name, if the query asked.
+  json::object signals;
 };
 
 /// Each list is best first.

@@ -5,20 +5,13 @@
 #include <string>
 
 #include "memory/vectors/embedder.hpp"
+#include "memory/vectors/embedding_status.hpp"
 #include "memory/vectors/vector_index.hpp"
 #include "types/event_sink.hpp"
 
 namespace engine::memory {
 
 inline constexpr std::size_t max_embedded_query_bytes = 1000;
-
-struct EmbeddingStatus {
-  std::string model;
-  /// Items that have no vector of that model yet.
-  std::int64_t pending = 0;
-  /// Why the last attempt to embed them failed, if it did.
-  std::optional<std::string> problem;
-};
 
 struct QueryMeaning {
   std::optional<QueryVector> vector;

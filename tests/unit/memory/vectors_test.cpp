@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "memory/memory_fixture.hpp"
+#include "memory/vectors/vector_index.hpp"
 
 namespace engine::memory {
 namespace {
