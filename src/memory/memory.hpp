@@ -28,6 +28,8 @@ namespace engine::memory {
 class Embeddings;
 struct RankingWeights;
 
+class Profile;
+
 struct MemoryOptions {
   /// The soul of a new brain.
   Soul core_soul;
@@ -59,6 +61,7 @@ class Memory {
   Knowledge& knowledge() { return knowledge_; }
   People& people() { return people_; }
   SoulStore& soul() { return soul_; }
+  Profile profile();
   WorkingMemory& working() { return working_; }
   Forgetting& forgetting() { return forgetting_; }
 

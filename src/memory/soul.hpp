@@ -18,9 +18,9 @@ struct Soul {
   bool operator==(const Soul&) const = default;
 };
 
-BOOST_DEFINE_ENUM_CLASS(SoulPart, identity, value, pattern)
+BOOST_DEFINE_ENUM_CLASS(SoulPart, identity, value, pattern, profile)
 
-/// Sets the identity, or adds or removes a value or pattern.
+/// Sets the identity, or adds or removes a value, a pattern or an entry of the user's profile.
 struct SoulChange {
   /// Given by the store.
   std::string id;

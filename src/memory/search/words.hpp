@@ -10,6 +10,10 @@ struct Word {
   std::string text;
   /// A run of a script such as Chinese or Thai, in which `text` may be many words.
   bool unspaced = false;
+  /// `text` with its accents, which stemmers and word lists need.
+  std::string spelling;
+  /// The ASCII character that follows it, or 0.
+  char followed_by = 0;
 
   bool operator==(const Word&) const = default;
 };
