@@ -339,6 +339,7 @@ schemas:
             notes:
               $ref: Strings
               description: The keys of the working notes that go or change.
+            title_changed: {type: boolean}
             events:
               $ref: Count
               description: How many stored events go or change.

@@ -9,6 +9,17 @@ operations:
         in: query
         description: The `next_cursor` of the page before.
         schema: {type: string, pattern: '^[0-9]+$'}
+      - name: q
+        in: query
+        description: Each of its words must be in the title, or in what the user or the assistant wrote.
+        schema: {type: string, maxLength: 250}
+      - {name: status, in: query, schema: {$ref: TaskStatus}}
+      - name: metadata
+        in: query
+        description: Pairs that the task must have, each as `metadata[KEY]=VALUE`.
+        style: deepObject
+        explode: true
+        schema: {$ref: Metadata}
     returns:
       type: object
       properties:
@@ -23,11 +34,32 @@ operations:
       - &task {name: id, in: path, required: true, schema: {$ref: TaskId}}
       - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000}}
       - *cursor
+      - name: branch
+        in: query
+        description: The id of a message. The conversation is then the newest one that holds it.
+        schema: {type: string}
     returns:
       allOf: [{$ref: Task}]
       properties:
         messages: {type: array, items: {$ref: Message}}
         next_cursor: {type: [string, "null"]}
+        branches:
+          type: array
+          description: The conversations that edits and retries have left, newest first.
+          items: {$ref: Branch}
+    errors:
+      404: There is no such task or branch.
+
+  PATCH /tasks/{id}:
+    operationId: updateTask
+    summary: Change a task's title or metadata
+    parameters: [*task]
+    body:
+      type: object
+      properties:
+        title?: {$ref: TitleChange}
+        metadata?: {$ref: MetadataChange}
+    returns: {$ref: Task}
     errors:
       404: There is no such task.
 
@@ -169,7 +201,11 @@ schemas:
     type: object
     properties:
       task_id: {$ref: TaskId}
-      status: {type: string, enum: [idle, running, waiting]}
+      title:
+        type: [string, "null"]
+        description: The one that was given, or else the start of the first message. Null if that has no text.
+      metadata: {$ref: Metadata}
+      status: {$ref: TaskStatus}
       created_at: {$ref: Time}
       updated_at: {$ref: Time}
       cwd:
@@ -184,6 +220,34 @@ schemas:
       last_event_id:
         $ref: EventId
         description: Replay from here continues the messages.
+
+  TaskStatus: {type: string, enum: [idle, running, waiting]}
+
+  TitleChange:
+    type: string
+    maxLength: 512
+    description: The task's title. An empty one goes back to the start of the first message.
+
+  Metadata:
+    type: object
+    additionalProperties: {type: string}
+
+  MetadataChange:
+    type: object
+    description: Pairs for the task, which may have 16. Null removes a pair, and those that are not named stay.
+    maxProperties: 32
+    propertyNames: {minLength: 1, maxLength: 64}
+    additionalProperties: {type: [string, "null"], maxLength: 512}
+
+  Branch:
+    type: object
+    properties:
+      message_id:
+        type: string
+        description: Its first message that no newer branch has.
+      parent_id:
+        type: [string, "null"]
+        description: The message before that one.
 
   Rewind:
     type: object
@@ -259,6 +323,14 @@ schemas:
     properties:
       id: {type: string}
       role: {type: string, enum: [user, assistant, tool]}
+      provider?: {type: string}
+      model?:
+        type: string
+        description: The model that wrote a reply.
+      usage?: {$ref: Usage}
+      versions?:
+        $ref: Strings
+        description: The ids of the messages that edits and retries have put in this place, itself included, oldest first.
       created_at: {$ref: Time}
       content:
         type: array

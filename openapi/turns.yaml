@@ -173,6 +173,8 @@ schemas:
         description: The output limit of each reply, thinking included. Above the model's own it gives a 422.
         minimum: 1
         maximum: 1000000000000
+      title?: {$ref: TitleChange}
+      metadata?: {$ref: MetadataChange}
       timezone?:
         type: string
         description: The IANA name of the user's time zone. It stays for the task.

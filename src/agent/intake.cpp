@@ -187,6 +187,12 @@ Result<journal::NewTurn> Intake::accept(const TurnRequest& request,
     return fail(ErrorCode::permission_denied,
                 "`permissions` or `outcome` holds one of the Engine's own credentials");
   }
+  std::optional<journal::Labels> labels;
+  if (!request.labels.empty()) {
+    labels = TRY(
+        journal::changed(task ? journal::labels_of(journal_.brain.database(), task->key) : journal::Labels(),
+                         request.labels, journal_.redactor.secrets()));
+  }
   std::function<void()> in_same_commit;
   if (branch) {
     in_same_commit = [this,
@@ -202,6 +208,7 @@ Result<journal::NewTurn> Intake::accept(const TurnRequest& request,
                           .context = std::move(context),
                           .timezone = request.timezone,
                           .workspace = std::move(workspace),
+                          .labels = std::move(labels),
                           .branch = std::move(branch),
                           .options = std::move(options),
                           .idempotency_key = request.idempotency_key,

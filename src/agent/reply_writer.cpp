@@ -128,7 +128,8 @@ void ReplyWriter::complete(llm::Reply reply) {
   Message message{.id = message_id_,
                   .role = Role::assistant,
                   .content = std::move(reply.content),
-                  .origin = reply.origin};
+                  .origin = reply.origin,
+                  .usage = reply.usage};
   journal::record::Replied replied{
       .message_id = message_id_, .end = end_of(reply.stop_reason), .details = std::move(reply.stop_details)};
 

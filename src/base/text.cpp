@@ -84,6 +84,15 @@ std::string_view tail_of(std::string_view text, std::size_t bytes) {
   return text.substr(start);
 }
 
+std::string_view first_characters(std::string_view text, std::size_t count) {
+  for (std::size_t index = 0; index < text.size(); ++index) {
+    if (!is_continuation(text[index]) && count-- == 0) {
+      return text.substr(0, index);
+    }
+  }
+  return text;
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view space = " \t\r\n\f\v";
   const auto first = text.find_first_not_of(space);

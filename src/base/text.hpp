@@ -16,6 +16,8 @@ std::string_view without_bom(std::string_view text);
 /// The start or end of `text`, at most `bytes` long, cut between code points.
 std::string_view head_of(std::string_view text, std::size_t bytes);
 std::string_view tail_of(std::string_view text, std::size_t bytes);
+/// The first `count` code points of UTF-8 text.
+std::string_view first_characters(std::string_view text, std::size_t count);
 
 /// Without ASCII white space at either end.
 std::string_view trim(std::string_view text);

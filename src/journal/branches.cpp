@@ -4,6 +4,7 @@
 
 #include "base/ids.hpp"
 #include "brain/transaction.hpp"
+#include "journal/task_labels.hpp"
 
 namespace engine::journal {
 namespace {
@@ -100,6 +101,7 @@ Result<Task> fork_task(Journal& journal, const Task& source, const std::optional
   }
   journal.tasks.copy_memory(source.key, task);
   journal.tasks.set_workspace(task, source.workspace);
+  set_labels(journal.brain.database(), task, labels_of(journal.brain.database(), source.key));
   journal.tasks.set_leaf(task, leaf);
   journal.tasks.settle(task, event_id);
   transaction.commit();

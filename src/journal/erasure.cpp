@@ -5,6 +5,7 @@
 #include "journal/event_json.hpp"
 #include "journal/released_frames.hpp"
 #include "journal/stored_json.hpp"
+#include "journal/task_labels.hpp"
 
 namespace engine::journal {
 namespace {
@@ -110,6 +111,17 @@ void finish_rewrite(brain::Database& database, std::int64_t task) {
                        {task}) > 0) {
     drop_unused_media(database);
   }
+}
+
+bool edit_title(brain::Database& database, std::int64_t task,
+                const std::function<std::string(std::string_view)>& edit) {
+  // A copy in format 10 has no titles.
+  if (!database.query_integer("SELECT 1 FROM pragma_table_info('tasks') WHERE name = 'title'")) {
+    return false;
+  }
+  const std::string title = labels_of(database, task).title;
+  return database.execute("UPDATE tasks SET title = ?1 WHERE key = ?2 AND title != ?1", {edit(title), task}) >
+         0;
 }
 
 void edit_records(brain::Database& database, std::int64_t task,

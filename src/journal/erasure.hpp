@@ -55,6 +55,9 @@ void write_body(brain::Database& database, std::int64_t message, const MessageBo
 /// Call this after messages have changed. It invalidates the task's signed reasoning, and drops unused media.
 void finish_rewrite(brain::Database& database, std::int64_t task);
 
+/// Lets `edit` change the title that the task was given, and returns whether it did.
+bool edit_title(brain::Database& database, std::int64_t task,
+                const std::function<std::string(std::string_view)>& edit);
 /// Lets `edit` change each record of the task's open turn.
 void edit_records(brain::Database& database, std::int64_t task,
                   const std::function<void(json::object&)>& edit);

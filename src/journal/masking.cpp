@@ -113,10 +113,18 @@ json::object publish(const Message& message, const security::Redactor& redactor)
   for (const Block& block : message.content) {
     add_block(content, block, message.role == Role::assistant ? redactor.for_prose() : redactor);
   }
-  return {{"id", message.id},
-          {"role", name_of(message.role)},
-          {"content", std::move(content)},
-          {"created_at", to_iso(message.created_at)}};
+  json::object published{{"id", message.id},
+                         {"role", name_of(message.role)},
+                         {"content", std::move(content)},
+                         {"created_at", to_iso(message.created_at)}};
+  if (const std::size_t colon = message.origin.find(':'); colon != std::string::npos) {
+    published["provider"] = message.origin.substr(0, colon);
+    published["model"] = message.origin.substr(colon + 1);
+  }
+  if (message.usage) {
+    published["usage"] = as_json(*message.usage);
+  }
+  return published;
 }
 
 }  // namespace engine::journal

@@ -16,12 +16,13 @@ std::int64_t MessageStore::append(std::int64_t task, std::int64_t turn, std::opt
       database_.execute("INSERT OR IGNORE INTO media_uses VALUES (?, ?)", {task, media->digest});
     }
   }
+  const auto usage = message.usage.transform([](const Usage& spent) { return dump(as_json(spent)); });
   const auto position = database_.query_integer("SELECT position + 1 FROM messages WHERE key = ?", {parent});
   return database_.insert(
       "INSERT INTO messages (id, task, turn, parent, position, role, origin, created_at, context_tokens, "
-      "content) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "content, usage) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       {message.id, task, turn, parent, position.value_or(0), name_of(message.role), message.origin,
-       message.created_at, context_tokens, dump(as_json(message.content))});
+       message.created_at, context_tokens, dump(as_json(message.content)), usage});
 }
 
 void MessageStore::add_context(std::int64_t message, const ContextBlock& block) {
@@ -128,8 +129,9 @@ std::int64_t MessageStore::copy_path(std::int64_t leaf, std::int64_t task, std::
   for (const std::int64_t key : keys) {
     copy = database_.insert(
         "INSERT INTO messages (task, turn, parent, id, position, role, origin, created_at, context_tokens, "
-        "context_view, content) SELECT ?, ?, ?, id, position, role, origin, created_at, context_tokens, "
-        "context_view, content FROM messages WHERE key = ?",
+        "context_view, content, usage) SELECT ?, ?, ?, id, position, role, origin, created_at, "
+        "context_tokens, "
+        "context_view, content, usage FROM messages WHERE key = ?",
         {task, turn, copy, key});
   }
   return copy.value();
@@ -175,7 +177,7 @@ bool MessageStore::belongs_to(std::int64_t message, std::int64_t task) {
 
 StoredMessage MessageStore::get(std::int64_t key) {
   brain::Rows row = database_.query(
-      "SELECT parent, position, context_tokens, context_view, id, role, content, origin, created_at "
+      "SELECT parent, position, context_tokens, context_view, id, role, content, origin, created_at, usage "
       "FROM messages WHERE key = ?",
       {key});
   if (!row.next()) {
@@ -192,6 +194,9 @@ StoredMessage MessageStore::get(std::int64_t key) {
                                    .created_at = row.time(8)}};
   if (!row.is_null(3)) {
     stored.view = from_json<ContextView>(parse_stored_json(row.view(3)));
+  }
+  if (!row.is_null(9)) {
+    stored.message.usage = from_json<Usage>(parse_stored_json(row.view(9)));
   }
   return stored;
 }

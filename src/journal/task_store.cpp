@@ -33,11 +33,6 @@ Task TaskStore::get(std::int64_t key) {
   return select_one("key = ?", {key}).value();
 }
 
-std::vector<Task> TaskStore::list(std::int64_t before, std::int64_t limit) {
-  return select("settled_event_id < ? AND +root IS NULL ORDER BY settled_event_id DESC LIMIT ?",
-                {before, limit});
-}
-
 std::optional<Task> TaskStore::most_recently_active() {
   return select_one("key = (SELECT task FROM events ORDER BY last_id DESC LIMIT 1)", {});
 }

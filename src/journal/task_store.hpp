@@ -40,8 +40,6 @@ class TaskStore : public TaskDirectory {
     return find(id).transform([](const Task& task) { return task.key; });
   }
   Task get(std::int64_t key);
-  /// Most recently active first, among those whose `settled_event_id` is below `before`.
-  std::vector<Task> list(std::int64_t before, std::int64_t limit);
   std::optional<Task> most_recently_active();
 
   /// Creates the task, or sets the agent of the one that exists.

@@ -29,33 +29,57 @@ bool is_only_context(const Message& message) {
   return message.role == Role::user && std::ranges::all_of(message.content, is_context);
 }
 
+Result<std::optional<std::int64_t>> last_message_of(MessageStore& store, const Task& task,
+                                                    const BranchMap& branches, const TranscriptRange& range) {
+  if (range.cursor) {
+    if (!store.belongs_to(*range.cursor, task.key)) {
+      return invalid_field("cursor", "is not from this task");
+    }
+    return range.cursor;
+  }
+  if (!range.branch) {
+    return task.leaf;
+  }
+  const auto through = store.find(task.key, *range.branch);
+  const auto leaf = through ? branches.leaf_after(through->key) : std::nullopt;
+  if (!leaf) {
+    return invalid_field("branch", "is not a message on a branch of this task", ErrorCode::not_found);
+  }
+  return leaf;
+}
+
+Result<TranscriptPage> read_page(brain::Database& database, const Task& task, const TranscriptRange& range,
+                                 const security::Redactor& redactor) {
+  MessageStore store(database);
+  const BranchMap branches(database, task.key, task.leaf, range.branch.has_value());
+  TranscriptPage page{.branches = branches.left()};
+  std::vector<std::pair<std::int64_t, std::shared_ptr<const Message>>> newest_first;
+  store.walk_back(TRY(last_message_of(store, task, branches, range)), [&](StoredMessage& stored) {
+    if (!is_only_context(stored.message)) {
+      store.load_media(stored.message);
+      newest_first.emplace_back(stored.key, std::make_shared<Message>(std::move(stored.message)));
+    }
+    page.earlier = stored.parent;
+    return newest_first.size() < range.limit;
+  });
+  security::ResultSecrets results = results_up_to(store, page.earlier);
+  for (; !newest_first.empty(); newest_first.pop_back()) {
+    const auto& [key, message] = newest_first.back();
+    json::object published = publish(*message, redactor.after(results));
+    if (const auto versions = branches.versions_of(key); !versions.empty()) {
+      published["versions"] = json::value_from(versions);
+    }
+    page.messages.push_back(std::move(published));
+    add_results(results, message);
+  }
+  return page;
+}
+
 }  // namespace
 
-Async<Result<TranscriptPage>> read_transcript(Journal& journal, std::int64_t task,
-                                              std::optional<std::int64_t> last, std::size_t limit) {
-  return journal.brain.read(
-      [=, &redactor = journal.redactor](brain::Database& reader) -> Result<TranscriptPage> {
-        MessageStore store(reader);
-        if (last && !store.belongs_to(*last, task)) {
-          return fail(ErrorCode::validation_failed, "`cursor` is not from this task", {{"field", "cursor"}});
-        }
-        TranscriptPage page;
-        std::vector<std::shared_ptr<const Message>> newest_first;
-        store.walk_back(last, [&](StoredMessage& stored) {
-          if (!is_only_context(stored.message)) {
-            store.load_media(stored.message);
-            newest_first.push_back(std::make_shared<Message>(std::move(stored.message)));
-          }
-          page.earlier = stored.parent;
-          return newest_first.size() < limit;
-        });
-        security::ResultSecrets results = results_up_to(store, page.earlier);
-        for (; !newest_first.empty(); newest_first.pop_back()) {
-          page.messages.push_back(publish(*newest_first.back(), redactor.after(results)));
-          add_results(results, newest_first.back());
-        }
-        return page;
-      });
+Async<Result<TranscriptPage>> read_transcript(Journal& journal, Task task, TranscriptRange range) {
+  co_return co_await journal.brain.read(
+      [&](brain::Database& reader) { return read_page(reader, task, range, journal.redactor); });
 }
 
 }  // namespace engine::journal

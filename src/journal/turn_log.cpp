@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/ids.hpp"
+#include "journal/branch_map.hpp"
 #include "journal/masking.hpp"
 
 namespace engine::journal {
@@ -76,6 +77,10 @@ std::unique_ptr<TurnLog> TurnLog::begin(Journal& journal, NewTurn turn) {
     journal.tasks.set_workspace(log->task_.key, turn.workspace);
     log->task_.workspace = std::move(turn.workspace);
   }
+  if (turn.labels) {
+    set_labels(journal.brain.database(), log->task_.key, *turn.labels);
+  }
+  const std::optional<std::int64_t> leaf_before = log->task_.leaf;
   if (turn.branch) {
     log->task_.leaf = turn.branch->leaf;
     journal.tasks.set_leaf(log->task_.key, turn.branch->leaf);
@@ -85,6 +90,9 @@ std::unique_ptr<TurnLog> TurnLog::begin(Journal& journal, NewTurn turn) {
   log->turn_.task = log->task_.key;
   log->turn_.start_cursor = events.back().id - 1;
   log->turn_.key = journal.turns.add(log->turn_);
+  if (leaf_before && leaf_before != log->task_.leaf) {
+    add_branch(journal.brain.database(), log->task_.key, log->turn_.key, *leaf_before, log->task_.leaf);
+  }
   const auto leaf = log->write(entry, events);
   transaction.commit();
 

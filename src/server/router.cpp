@@ -54,7 +54,7 @@ void add_cors_headers(const std::vector<std::string>& origins, const Request& re
     response.headers.emplace_back("Access-Control-Expose-Headers", "X-Request-Id, Retry-After");
     return;
   }
-  response.headers.emplace_back("Access-Control-Allow-Methods", "GET, POST, PUT, DELETE");
+  response.headers.emplace_back("Access-Control-Allow-Methods", "GET, POST, PUT, PATCH, DELETE");
   response.headers.emplace_back("Access-Control-Max-Age", "600");
   if (const auto wanted = request.header("access-control-request-headers")) {
     response.headers.emplace_back("Access-Control-Allow-Headers", *wanted);

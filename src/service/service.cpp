@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "brain/transaction.hpp"
+#include "journal/task_search.hpp"
 #include "recall/working_notes.hpp"
 
 namespace engine::service {
@@ -68,44 +69,83 @@ Result<> Service::revoke_rule(std::string_view id) {
   return {};
 }
 
-TaskList Service::list_tasks(Paging paging) {
-  const std::int64_t limit = paging.limit.value_or(default_tasks_per_page);
-  TaskList list;
-  for (journal::Task& task : journal_.tasks.list(paging.cursor.value_or(unbounded), limit + 1)) {
-    if (std::ssize(list.tasks) < limit) {
-      list.tasks.push_back(summary_of(std::move(task)));
-    } else {
-      list.next_cursor = list.tasks.back().task.settled_event_id;
-    }
+Async<TaskList> Service::list_tasks(TaskQuery query, Paging paging, std::stop_token stop) {
+  // The filter and the answer use the same statuses, although turns move on during the search.
+  const std::map<std::string, agent::TaskStatus> active = coordinator_.active_tasks();
+  const std::vector<PendingRequest> requests = coordinator_.pending_requests();
+  const auto status_of = [&](const std::string& task_id) {
+    const auto found = active.find(task_id);
+    return found != active.end() ? found->second : agent::TaskStatus::idle;
+  };
+  journal::TaskFilter filter{.text = std::move(query.text),
+                             .metadata = std::move(query.metadata),
+                             .before = paging.cursor.value_or(unbounded)};
+  if (query.status) {
+    filter.accepts = [&](const std::string& task_id) { return status_of(task_id) == query.status; };
   }
-  return list;
+  const auto limit = static_cast<std::size_t>(paging.limit.value_or(default_tasks_per_page));
+  std::vector<journal::LabelledTask> found = co_await journal_.brain.read([&](brain::Database& reader) {
+    return journal::find_tasks(reader, filter, limit + 1, journal_.redactor, stop);
+  });
+
+  TaskList list;
+  if (found.size() > limit) {
+    found.pop_back();
+    list.next_cursor = found.back().task.settled_event_id;
+  }
+  for (auto& [task, labels] : found) {
+    TaskSummary summary{.labels = std::move(labels), .status = status_of(task.id)};
+    if (const auto waiting = std::ranges::find(requests, task.id, &PendingRequest::task_id);
+        waiting != requests.end()) {
+      summary.pending = *waiting;
+    }
+    summary.task = std::move(task);
+    list.tasks.push_back(std::move(summary));
+  }
+  co_return list;
 }
 
-Async<Result<TaskDetail>> Service::read_task(std::string task_id, Paging paging) {
+Async<Result<TaskDetail>> Service::read_task(std::string task_id, Paging paging,
+                                             std::optional<std::string> branch) {
   const auto task = find_task(task_id);
   if (!task) {
     co_return journal::no_such_task(task_id);
   }
   // The status, the leaf and the event id are taken together, since the turn may move on during the read.
-  TaskDetail detail{.summary = summary_of(*task)};
-  const auto limit = static_cast<std::size_t>(paging.limit.value_or(unbounded));
-  detail.transcript = CO_TRY(co_await journal::read_transcript(
-      journal_, task->key, paging.cursor ? paging.cursor : task->leaf, limit));
+  TaskDetail detail{.summary = co_await summary_of(*task)};
+  journal::TranscriptRange range{.cursor = paging.cursor,
+                                 .branch = std::move(branch),
+                                 .limit = static_cast<std::size_t>(paging.limit.value_or(unbounded))};
+  detail.transcript = CO_TRY(co_await journal::read_transcript(journal_, *task, std::move(range)));
   co_return detail;
 }
 
-Result<TaskSummary> Service::fork(const std::string& task_id, const std::optional<std::string>& message_id,
-                                  const std::string& new_task_id) {
+Async<Result<TaskSummary>> Service::relabel(std::string task_id, journal::LabelChange change) {
+  const auto task = find_task(task_id);
+  if (!task) {
+    co_return journal::no_such_task(task_id);
+  }
+  brain::Database& database = journal_.brain.database();
+  const journal::Labels labels =
+      CO_TRY(journal::changed(journal::labels_of(database, task->key), change, journal_.redactor.secrets()));
+  brain::Transaction transaction(database, brain::Durability::synced);
+  journal::set_labels(database, task->key, labels);
+  transaction.commit();
+  co_return co_await summary_of(*task);
+}
+
+Async<Result<TaskSummary>> Service::fork(std::string task_id, std::optional<std::string> message_id,
+                                         std::string new_task_id) {
   const auto source = find_task(task_id);
   if (!source) {
-    return journal::no_such_task(task_id);
+    co_return journal::no_such_task(task_id);
   }
   brain::Transaction transaction(journal_.brain.database(), brain::Durability::synced);
-  journal::Task task = TRY(recall::fork_with_notes(journal_, notes_, *source, message_id, new_task_id));
+  journal::Task task = CO_TRY(recall::fork_with_notes(journal_, notes_, *source, message_id, new_task_id));
   rewinder_.note_fork(*source, task);
   policy_.stored_rules().copy_restrictions(source->key, {task.key, task.id});
   transaction.commit();
-  return summary_of(std::move(task));
+  co_return co_await summary_of(std::move(task));
 }
 
 std::optional<journal::StoredTurn> Service::latest_turn(const std::string& task_id) {
@@ -128,13 +168,15 @@ bool Service::has_message(const std::string& task_id, const std::string& message
                   std::ranges::any_of(journal_.turns.fold(turn->key).steers, has_id));
 }
 
-TaskSummary Service::summary_of(journal::Task task) const {
+Async<TaskSummary> Service::summary_of(journal::Task task) {
   TaskSummary summary{.status = coordinator_.status_of(task.id)};
   if (const PendingRequest* waiting = coordinator_.pending_request_of(task.id)) {
     summary.pending = *waiting;
   }
+  summary.labels = co_await journal_.brain.read(
+      [&](brain::Database& reader) { return journal::shown_labels(reader, task, journal_.redactor); });
   summary.task = std::move(task);
-  return summary;
+  co_return summary;
 }
 
 }  // namespace engine::service

@@ -15,6 +15,8 @@ namespace engine::service {
 
 struct TaskSummary {
   journal::Task task;
+  /// As a client sees them.
+  journal::Labels labels;
   agent::TaskStatus status = agent::TaskStatus::idle;
   std::optional<PendingRequest> pending;
 };
@@ -33,6 +35,13 @@ struct TaskDetail {
 struct Paging {
   std::optional<std::int64_t> limit;
   std::optional<std::int64_t> cursor;
+};
+
+/// See journal::TaskFilter.
+struct TaskQuery {
+  std::string text;
+  std::optional<agent::TaskStatus> status;
+  std::map<std::string, std::string> metadata;
 };
 
 /// Any member may throw StorageError. Those that concern a turn are documented in Coordinator.
@@ -70,10 +79,13 @@ class Service {
     return coordinator_.pending_request_of(task_id);
   }
 
-  TaskList list_tasks(Paging paging);
-  Async<Result<TaskDetail>> read_task(std::string task_id, Paging paging);
-  Result<TaskSummary> fork(const std::string& task_id, const std::optional<std::string>& message_id,
-                           const std::string& new_task_id);
+  Async<TaskList> list_tasks(TaskQuery query, Paging paging, std::stop_token stop);
+  /// With `branch`, the conversation is the newest one that holds that message.
+  Async<Result<TaskDetail>> read_task(std::string task_id, Paging paging,
+                                      std::optional<std::string> branch = {});
+  Async<Result<TaskSummary>> relabel(std::string task_id, journal::LabelChange change);
+  Async<Result<TaskSummary>> fork(std::string task_id, std::optional<std::string> message_id,
+                                  std::string new_task_id);
   Async<Result<rewind::RewindReport>> rewind(rewind::RewindRequest request) {
     return rewinder_.rewind(std::move(request));
   }
@@ -105,7 +117,7 @@ class Service {
   }
 
  private:
-  [[nodiscard]] TaskSummary summary_of(journal::Task task) const;
+  Async<TaskSummary> summary_of(journal::Task task);
 
   agent::Coordinator& coordinator_;
   const agent::Intake& intake_;

@@ -148,6 +148,7 @@ class Sweep {
         censor_conversation(database_, task, outline, target, options, changes);
     censor_events(database_, task, outline, target, conversation, changes);
     censor_records(database_, task, outline, target, conversation);
+    changes.title_changed = cut_title(task, conversation) || changes.title_changed;
     for (const std::int64_t sub_agent : outline.sub_agents) {
       visit_sub_agent(sub_agent, conversation.at_leaf);
     }
@@ -165,6 +166,16 @@ class Sweep {
         cut_feedback_on(node.id, exposure);
       }
     }
+  }
+
+  /// Applications make a title from the conversation, so it is cut like a later reply.
+  bool cut_title(std::int64_t task, const CensoredConversation& conversation) {
+    const auto has_seen = [](const auto& entry) { return entry.second.has_seen; };
+    const Exposure later{.has_seen = std::ranges::any_of(conversation.exposures, has_seen),
+                         .supplied = conversation.at_leaf.supplied};
+    return journal::edit_title(database_, task, [&](std::string_view title) {
+      return journal::censored(title, cutter_for(result_.target, later, Author::model));
+    });
   }
 
   void visit_sub_agent(std::int64_t task, const Exposure& of_root) {

@@ -22,6 +22,7 @@ json::object to_json(const BrainChanges& changes) {
                                    {"messages_changed", listed(task.messages_changed)},
                                    {"recalled_copies", listed(task.recalled_copies)},
                                    {"notes", listed(task.notes)},
+                                   {"title_changed", task.title_changed},
                                    {"events", task.events.size()},
                                    {"outputs_erased", listed(task.outputs_erased)},
                                    {"outputs_changed", listed(task.outputs_changed)},

@@ -11,11 +11,34 @@ namespace engine::server {
 namespace {
 
 constexpr std::int64_t max_page = 1000;
+constexpr std::size_t max_query_bytes = 1000;
 
 Result<service::Paging> read_paging(const Request& request) {
   const auto limit = TRY(request.integer_parameter("limit", 1, max_page));
   const auto cursor = TRY(request.integer_parameter("cursor", 0, std::numeric_limits<std::int64_t>::max()));
   return service::Paging{limit, cursor};
+}
+
+Result<service::TaskQuery> read_query(const Request& request) {
+  service::TaskQuery query{.text = request.parameter("q").value_or("")};
+  if (query.text.size() > max_query_bytes) {
+    return invalid_field("q", "must be at most 1000 bytes");
+  }
+  if (const auto status = request.parameter("status")) {
+    query.status = enum_named<agent::TaskStatus>(*status);
+    if (!query.status) {
+      return invalid_field("status", "must be one of: idle, running, waiting");
+    }
+  }
+  constexpr std::string_view opening = "metadata[";
+  for (const auto& [name, value] : request.parameters) {
+    if (name.starts_with(opening) && name.ends_with(']')) {
+      query.metadata[name.substr(opening.size(), name.size() - opening.size() - 1)] = value;
+    } else if (name == "metadata" || name.starts_with(opening) || name.starts_with("metadata.")) {
+      return invalid_field("metadata", "must be given as metadata[KEY]=VALUE");
+    }
+  }
+  return query;
 }
 
 json::value cursor_for(std::optional<std::int64_t> position) {
@@ -31,6 +54,8 @@ json::object describe(const service::TaskSummary& summary, const security::Redac
   const auto& [roots, cwd] = task.workspace;
   const std::vector<std::string> root_names(roots.begin(), roots.end());
   return {{"task_id", task.id},
+          {"title", summary.labels.title.empty() ? json::value() : json::value(summary.labels.title)},
+          {"metadata", json::value_from(summary.labels.metadata)},
           {"status", name_of(summary.status)},
           {"created_at", to_iso(task.created_at)},
           {"updated_at", to_iso(from_microseconds(task.settled_event_id))},
@@ -43,7 +68,14 @@ json::object describe(const service::TaskSummary& summary, const security::Redac
 
 Async<Result<Response>> list_tasks(service::Service& service, const security::Redactor& redactor,
                                    Request& request) {
-  const service::TaskList list = service.list_tasks(CO_TRY(read_paging(request)));
+  service::TaskQuery query = CO_TRY(read_query(request));
+  const service::Paging paging = CO_TRY(read_paging(request));
+  // A search box gives up on a request with each key that is pressed.
+  const std::stop_token hung_up = query.text.empty() ? std::stop_token() : request.client->watch();
+  const service::TaskList list = co_await service.list_tasks(std::move(query), paging, hung_up);
+  if (hung_up.stop_requested()) {
+    co_return fail(ErrorCode::invalid_request, "The client hung up");
+  }
   json::array described;
   for (const service::TaskSummary& summary : list.tasks) {
     described.push_back(describe(summary, redactor));
@@ -54,11 +86,28 @@ Async<Result<Response>> list_tasks(service::Service& service, const security::Re
 Async<Result<Response>> get_task(service::Service& service, const security::Redactor& redactor,
                                  Request& request) {
   const service::Paging paging = CO_TRY(read_paging(request));
-  service::TaskDetail detail = CO_TRY(co_await service.read_task(request.parameters["id"], paging));
+  service::TaskDetail detail =
+      CO_TRY(co_await service.read_task(request.parameters["id"], paging, request.parameter("branch")));
   json::object body = describe(detail.summary, redactor);
   body["messages"] = std::move(detail.transcript.messages);
   body["next_cursor"] = cursor_for(detail.transcript.earlier);
+  json::array& branches = body["branches"].emplace_array();
+  for (const journal::LeftBranch& branch : detail.transcript.branches) {
+    branches.push_back(
+        json::object{{"message_id", branch.message_id}, {"parent_id", or_null(branch.parent_id)}});
+  }
   co_return json_response(std::move(body));
+}
+
+Async<Result<Response>> relabel_task(service::Service& service, const security::Redactor& redactor,
+                                     Request& request) {
+  const json::value body = CO_TRY(co_await request.json_body());
+  Fields fields(body);
+  journal::LabelChange change = journal::read_label_change(fields);
+  CO_TRY(fields.check());
+  const service::TaskSummary task =
+      CO_TRY(co_await service.relabel(request.parameters["id"], std::move(change)));
+  co_return json_response(describe(task, redactor));
 }
 
 Async<Result<Response>> fork_conversation(service::Service& service, const security::Redactor& redactor,
@@ -68,7 +117,8 @@ Async<Result<Response>> fork_conversation(service::Service& service, const secur
   const std::string new_task_id = read_task_id(fields, "new_task_id");
   const auto message_id = fields.string("message_id");
   CO_TRY(fields.check());
-  const service::TaskSummary fork = CO_TRY(service.fork(request.parameters["id"], message_id, new_task_id));
+  const service::TaskSummary fork =
+      CO_TRY(co_await service.fork(request.parameters["id"], message_id, new_task_id));
   co_return json_response(describe(fork, redactor));
 }
 
@@ -84,6 +134,7 @@ Async<Result<Response>> erase_task(service::Service& service, Request& request) 
 void add_task_routes(Routes& routes, service::Service& service, const security::Redactor& redactor) {
   routes.push_back({"GET", "/tasks", with(list_tasks, service, redactor)});
   routes.push_back({"GET", "/tasks/{id}", with(get_task, service, redactor)});
+  routes.push_back({"PATCH", "/tasks/{id}", with(relabel_task, service, redactor)});
   routes.push_back({"DELETE", "/tasks/{id}", with(erase_task, service)});
   routes.push_back({"POST", "/tasks/{id}/fork", with(fork_conversation, service, redactor)});
 }

@@ -43,6 +43,7 @@ Result<agent::TurnRequest> read_turn_request(const json::value& body, const Requ
                           .context = read_context(fields),
                           .timezone = fields.string("timezone"),
                           .workspace = read_workspace(fields),
+                          .labels = journal::read_label_change(fields),
                           .options = journal::read_turn_options(fields),
                           .idempotency_key = request.header("idempotency-key"),
                           .edit_message_id = fields.string("edit_message_id"),
