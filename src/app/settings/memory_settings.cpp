@@ -84,6 +84,7 @@ EncoderSettings read_encoder_settings(SettingsReader& reader, const Places& plac
   return {.folder = reader.path("EMBEDDING_MODEL_DIR").value_or(default_folder),
           .default_folder = default_folder,
           .hub = reader.url("HF_ENDPOINT").value_or("https://huggingface.co"),
+          .hub_timeout = reader.seconds("HF_HUB_DOWNLOAD_TIMEOUT").value_or(std::chrono::seconds(60)),
           .is_wanted = equals_ignoring_case(reader.text("EMBEDDING_PROVIDER").value_or("local"), "local")};
 }
 

@@ -18,6 +18,8 @@ struct EncoderSettings {
   fs::path default_folder;
   /// HF_ENDPOINT.
   std::string hub;
+  /// HF_HUB_DOWNLOAD_TIMEOUT: the longest that the hub may be silent.
+  Duration hub_timeout;
   /// EMBEDDING_PROVIDER is unset or `local`.
   bool is_wanted = false;
 };
