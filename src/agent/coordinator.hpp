@@ -26,6 +26,13 @@ struct ReplayRequest {
   bool is_exact = false;
 };
 
+struct ModelContext {
+  llm::ModelRequest request;
+  ModelFacts model;
+  /// The size of the request: the provider's last count, and an estimate for what has come since.
+  std::int64_t tokens = 0;
+};
+
 /// Owns the running turns, one at most for each task, and is the entry point for all operations on them.
 /// Any member may throw StorageError.
 class Coordinator {
@@ -58,6 +65,9 @@ class Coordinator {
 
   /// Keeps an idle task from starting a turn, and has it count as running, until the result is destroyed.
   Result<std::shared_ptr<void>> hold(const std::string& task_id);
+
+  /// What the task's model is sent at this point. It changes nothing.
+  Async<Result<ModelContext>> context_of(std::string task_id);
 
   [[nodiscard]] TaskStatus status_of(const std::string& task_id) const;
   /// By id, the status of each task that is not idle.

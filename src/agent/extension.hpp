@@ -40,6 +40,9 @@ class Extension {
 
   /// When a turn starts or resumes, once it has its agent and tools. It may add to the system prompt.
   virtual Async<> prepare(Turn& /*turn*/) { co_return; }
+  /// Called in place of all other hooks, for a turn that only shows what its model would be sent. It adds the
+  /// same to the system prompt and the tools as they would, and changes nothing outside the turn.
+  virtual Async<> preview(Turn& /*turn*/) { co_return; }
   /// Before each model call, and before the history is fitted into the window.
   virtual Async<> before_model(Turn& /*turn*/) { co_return; }
   /// After that, to put context on the newest message.
@@ -53,6 +56,11 @@ class Extension {
   virtual Async<> before_tool(Turn& /*turn*/, ToolUse& /*use*/) { co_return; }
   /// Just before any call runs, in the commit of its intent if it has one.
   virtual void on_dispatch(Turn& /*turn*/, const ToolUse& /*use*/) {}
+  /// Once a call is dispatched. If it gives an output, the tool does not run.
+  virtual Async<std::optional<ToolOutput>> answer_call(Turn& /*turn*/, const ToolUse& /*use*/,
+                                                       const tools::CallContext& /*context*/) {
+    co_return std::nullopt;
+  }
   /// Whether `judge_call` could put another output in place of this call's, which is then not shown live.
   virtual bool may_replace_output(Turn& /*turn*/, const permissions::Call& /*call*/) { return false; }
   /// Before clients are shown a diff to approve, or a batch of a running command's output.

@@ -31,6 +31,8 @@ class Loop {
 
   /// Takes a turn, new or resumed, to its outcome.
   Async<Outcome> run(Turn& turn);
+  /// Sets up a turn on a draft log, so that it has the prompt and the tools that it would run with.
+  Async<Result<>> preview(Turn& turn);
   /// Stores that outcome.
   void close(Turn& turn, Outcome outcome);
 

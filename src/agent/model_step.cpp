@@ -31,30 +31,6 @@ std::optional<std::int64_t> output_limit(const Turn& turn) {
   return std::max(std::min(left, given.value_or(turn.model().output_allowance)), min_output_tokens);
 }
 
-llm::ModelRequest request_for(Turn& turn) {
-  const journal::History& history = turn.log->history();
-  llm::ModelRequest request{.model = turn.agent.model,
-                            .system = turn.system_prompt,
-                            .messages = shown_messages(history),
-                            .tools_off = turn.state().tools_off,
-                            .max_tokens = output_limit(turn),
-                            .effort = turn.effort(),
-                            .temperature = turn.options().temperature,
-                            .may_be_empty = !turn.state().continued_text.empty(),
-                            .task_id = turn.task_id(),
-                            .parent_span = turn.span.id,
-                            .purpose = "turn"};
-  request.stale_reasoning_before =
-      request.messages.size() - static_cast<std::size_t>(history.end() - history.view.rewritten_before);
-  for (const auto& tool : shown_tools(turn)) {
-    request.tools.emplace_back(tool, &tool->definition());
-  }
-  if (turn.find_tool(output_tool_name) == nullptr) {
-    request.output_schema = turn.options().output_schema;
-  }
-  return request;
-}
-
 void watch_cache(Turn& turn, CacheMonitor& monitor, const Usage& usage) {
   if (!turn.settings.monitor_cache) {
     return;
@@ -119,6 +95,30 @@ Async<Result<>> call_model(Turn& turn, const Recovery& recovery, CacheMonitor& c
 }
 
 }  // namespace
+
+llm::ModelRequest request_for(Turn& turn) {
+  const journal::History& history = turn.log->history();
+  llm::ModelRequest request{.model = turn.agent.model,
+                            .system = turn.system_prompt,
+                            .messages = shown_messages(history),
+                            .tools_off = turn.state().tools_off,
+                            .max_tokens = output_limit(turn),
+                            .effort = turn.effort(),
+                            .temperature = turn.options().temperature,
+                            .may_be_empty = !turn.state().continued_text.empty(),
+                            .task_id = turn.task_id(),
+                            .parent_span = turn.span,
+                            .purpose = "turn"};
+  request.stale_reasoning_before =
+      request.messages.size() - static_cast<std::size_t>(history.end() - history.view.rewritten_before);
+  for (const auto& tool : shown_tools(turn)) {
+    request.tools.emplace_back(tool, &tool->definition());
+  }
+  if (turn.find_tool(output_tool_name) == nullptr) {
+    request.output_schema = turn.options().output_schema;
+  }
+  return request;
+}
 
 Async<Result<>> ask_model(Turn& turn, const Extensions& extensions, CacheMonitor& cache_monitor) {
   Recovery recovery(turn);

@@ -5,6 +5,8 @@
 
 namespace engine::hooks {
 
+class HttpStandIn;
+
 struct HookSettings {
   /// HOOKS_SETTINGS_LOAD_ENABLED.
   bool loads_file = true;
@@ -13,6 +15,8 @@ struct HookSettings {
   bool runs_at_stop = true;
   /// What a handler's `allowedEnvVars` can name: the environment, without the Engine's own credentials.
   std::map<std::string, std::string> variables;
+  /// Set in a replay, where it answers for every `http` handler.
+  HttpStandIn* http_stand_in = nullptr;
 };
 
 }  // namespace engine::hooks

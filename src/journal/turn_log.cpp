@@ -110,6 +110,14 @@ std::unique_ptr<TurnLog> TurnLog::reopen(Journal& journal, StoredTurn turn) {
   return log;
 }
 
+std::unique_ptr<TurnLog> TurnLog::draft(Journal& journal, Task task, StoredTurn turn, History history) {
+  auto log = std::make_unique<TurnLog>(journal, std::move(task), std::move(turn), TurnState());
+  log->history_ = std::move(history);
+  log->erasures_seen_ = journal.erasures;
+  log->is_draft_ = true;
+  return log;
+}
+
 std::unique_ptr<TurnLog> TurnLog::sub_log(const std::string& call_id, NewTurn turn) {
   TurnLog& root = root_ != nullptr ? *root_ : *this;
   brain::Transaction transaction(journal_.brain.database());
@@ -137,6 +145,10 @@ TurnLog::TurnLog(Journal& journal, Task task, StoredTurn turn, TurnState state)
     : journal_(journal), task_(std::move(task)), turn_(std::move(turn)), state_(std::move(state)) {}
 
 void TurnLog::commit(Entry entry) {
+  if (is_draft_) {
+    advance(std::move(entry), {}, task_.leaf);
+    return;
+  }
   if (root_ != nullptr) {
     commit_with_root(std::move(entry));
     return;

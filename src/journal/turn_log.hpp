@@ -70,6 +70,9 @@ class TurnLog : public TurnEvents {
   /// Resumes a turn that is open in the brain.
   static std::unique_ptr<TurnLog> reopen(Journal& journal, StoredTurn turn);
 
+  /// A log whose commits change only its own state and history, to find out what a turn would do.
+  static std::unique_ptr<TurnLog> draft(Journal& journal, Task task, StoredTurn turn, History history);
+
   TurnLog(Journal& journal, Task task, StoredTurn turn, TurnState state);
 
   /// Opens the log of the sub-agent that `call_id` starts, or reopens it after a restart. Its tool events and
@@ -118,6 +121,7 @@ class TurnLog : public TurnEvents {
   /// The positions in the history that `result_secrets_` covers.
   std::optional<std::pair<std::int64_t, std::int64_t>> results_read_;
   bool was_reopened_ = false;
+  bool is_draft_ = false;
   TurnLog* root_ = nullptr;
   std::string parent_call_id_;
   std::int64_t erasures_seen_ = 0;

@@ -8,6 +8,7 @@
 #include "base/fields.hpp"
 #include "types/effort.hpp"
 #include "types/permission_settings.hpp"
+#include "types/span.hpp"
 
 namespace engine::journal {
 
@@ -48,6 +49,8 @@ struct TurnOptions {
   json::array client_tools;
   /// Calls with effects wait while no client follows the turn.
   bool needs_client = false;
+  /// A route sets it with `server::trace_headers_of`.
+  TraceHeaders caller;
 };
 
 /// Options are stored under the names that `POST /execute` takes, so one reader serves both.

@@ -72,6 +72,8 @@ struct LlmSettings {
   std::optional<double> max_usd_per_day;
   /// LLM_SCRIPT: the path of the scripted provider's replies. Empty: none.
   std::string script_path;
+  /// For a replay: the script itself. Every model is then the scripted one, whatever its name.
+  std::string replayed_script;
 
   /// LLM_IDLE_TIMEOUT_SECONDS (fractions allowed): how long a provider may send nothing.
   Duration idle_timeout = std::chrono::seconds(300);

@@ -10,6 +10,7 @@
 #include "types/effort.hpp"
 #include "types/event.hpp"
 #include "types/message.hpp"
+#include "types/span.hpp"
 #include "types/tool_definition.hpp"
 #include "types/usage.hpp"
 
@@ -38,10 +39,13 @@ struct ModelRequest {
   /// History was rewritten up to here, so the signed reasoning of messages with a lower index is not sent.
   std::size_t stale_reasoning_before = 0;
   std::string task_id;
-  /// The id of the span that makes the call, if any does.
-  std::string parent_span;
+  /// The span that makes the call, if any does.
+  SpanContext parent_span;
   /// For the ledger: "turn", "summary", "learning" and so on.
   std::string purpose;
+  /// For a sub-agent, the call that started it and its parent's last reply, by which a script finds its part.
+  std::string parent_call_id;
+  std::shared_ptr<const Message> parent_reply;
 };
 
 enum class StopReason {

@@ -113,7 +113,8 @@ void ModelClient::record_embedding(std::string_view model, std::int64_t tokens, 
   const ModelFacts found = facts(model);
   Usage usage{.input_tokens = tokens};
   usage.cost_usd = cost_of(usage, found.prices);
-  account({.purpose = "embedding"}, found.origin, usage, nullptr, took);
+  const ModelRequest request{.purpose = "embedding"};
+  account(begin_attempt(request, found.origin), request, usage, Reply(), took);
 }
 
 ProviderStatus ModelClient::status() const {

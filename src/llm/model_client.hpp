@@ -108,9 +108,10 @@ class ModelClient : public Models {
   /// Sends a request for a few tokens, to learn whether the provider takes what is in it.
   Async<bool> is_refused(ModelRequest request, const Model& model, std::stop_token stop);
 
-  /// Records a call in the ledger, and reports its span.
-  void account(const ModelRequest& request, const std::string& origin, const Usage& usage,
-               const Failure* failure, Duration took);
+  Span begin_attempt(const ModelRequest& request, const std::string& origin);
+  /// Records an attempt in the ledger, and reports its span.
+  void account(Span begun, const ModelRequest& request, const Usage& usage, const Attempted<Reply>& reply,
+               Duration took);
   void note_outcome(const Attempted<Reply>& outcome);
   static void announce_retry(Call& call, const Model& model, const Failure& failure, Duration delay);
 

@@ -85,7 +85,7 @@ Async<Attempted<Reply>> ModelClient::ask(Call& call, const Model& model) {
     // Without a network to wait for, a long script would otherwise hold the loop.
     co_await yield_to_loop();
     reply = scripted_.answer(call.request, call.observer);
-    account(call.request, model.facts.origin, reply->usage, nullptr, Duration(0));
+    account(begin_attempt(call.request, model.facts.origin), call.request, reply->usage, reply, Duration(0));
   } else {
     reply = co_await ask_with_retries(call, model);
   }
@@ -201,11 +201,12 @@ Async<Attempted<Reply>> ModelClient::ask_once(Call& call, const Model& model, co
                            call.request.task_id,
                            {{"unpaired", attempt.history_repairs()}}});
   }
+  Span span = begin_attempt(call.request, model.facts.origin);
   Attempted<Reply> reply = co_await attempt.run(services_.http, services_.clock, pass, call.stop);
   call.has_shown_pieces = attempt.has_shown_pieces();
   call.estimated_input_tokens = attempt.estimated_input_tokens();
   const Usage usage = attempt.usage();
-  account(call.request, model.facts.origin, usage, reply ? nullptr : &reply.error(),
+  account(std::move(span), call.request, usage, reply,
           std::chrono::round<Duration>(std::chrono::steady_clock::now() - began));
   if (reply) {
     reply->usage = usage;
@@ -215,8 +216,17 @@ Async<Attempted<Reply>> ModelClient::ask_once(Call& call, const Model& model, co
   co_return reply;
 }
 
-void ModelClient::account(const ModelRequest& request, const std::string& origin, const Usage& usage,
-                          const Failure* failure, Duration took) {
+Span ModelClient::begin_attempt(const ModelRequest& request, const std::string& origin) {
+  Span span{request.parent_span.child(), span::ModelCall{Usage(), origin, request.purpose}};
+  span.context.task_id = request.task_id;
+  services_.sink.begin_span(span);
+  return span;
+}
+
+void ModelClient::account(Span begun, const ModelRequest& request, const Usage& usage,
+                          const Attempted<Reply>& reply, Duration took) {
+  const std::string origin = std::get<span::ModelCall>(begun.work).model;
+  const Failure* failure = reply ? nullptr : &reply.error();
   span::ModelCall call{usage, origin, request.purpose,
                        std::string(failure == nullptr ? "ok" : name_of(failure->kind))};
   log::Level level = log::Level::info;
@@ -233,8 +243,7 @@ void ModelClient::account(const ModelRequest& request, const std::string& origin
     level = log::Level::error;
     call.message = problem.what();
   }
-  const SpanContext caller{request.task_id, request.parent_span};
-  services_.sink.record({caller.child(), std::move(call), took, level});
+  services_.sink.record({begun.context, std::move(call), took, level});
 }
 
 void ModelClient::note_outcome(const Attempted<Reply>& outcome) {

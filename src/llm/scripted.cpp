@@ -12,7 +12,11 @@
 namespace engine::llm {
 namespace {
 
-using Step = ScriptedModel::Step;
+struct Step {
+  std::string thinking;
+  std::string text;
+  std::vector<ToolCall> calls;
+};
 
 constexpr std::string_view label = "[scripted provider: no model was called]";
 /// Each reply carries its place in the script, which therefore survives compaction.
@@ -83,13 +87,19 @@ void append_by_words(ReplyBuilder& builder, BlockType type, std::string_view tex
 
 }  // namespace
 
+struct ScriptedModel::Script {
+  std::vector<Step> steps;
+};
+
 Result<ScriptedModel> ScriptedModel::from_script(std::string_view json_text) {
   const auto entries = TRY(parse_json(json_text));
   if (!entries.is_array()) {
     return fail(ErrorCode::validation_failed, "the script must be a JSON list");
   }
   ScriptedModel model;
-  std::vector<Step>& steps = model.script_.emplace();
+  const auto script = std::make_shared<Script>();
+  model.script_ = script;
+  std::vector<Step>& steps = script->steps;
   for (const json::value& entry : entries.get_array()) {
     steps.push_back(TRY(read_step(entry, fmt::format("[{}]", steps.size()))));
   }
@@ -105,8 +115,8 @@ Reply ScriptedModel::answer(const ModelRequest& request, ReplyObserver* observer
     step.text = label;
   } else if (!script_) {
     step = improvise(request);
-  } else if (position < script_->size()) {
-    step = (*script_)[position];
+  } else if (position < script_->steps.size()) {
+    step = script_->steps[position];
   }
 
   ReplyBuilder builder;

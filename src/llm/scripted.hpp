@@ -1,8 +1,7 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include <memory>
+#include <string_view>
 
 #include "llm/model_call.hpp"
 
@@ -12,11 +11,7 @@ namespace engine::llm {
 /// tasks. docs/providers.md gives the script's format.
 class ScriptedModel {
  public:
-  struct Step {
-    std::string thinking;
-    std::string text;
-    std::vector<ToolCall> calls;
-  };
+  struct Script;
 
   /// Without a script, it runs a message that starts with `!` through `bash` and reports the result.
   ScriptedModel() = default;
@@ -26,7 +21,7 @@ class ScriptedModel {
   Reply answer(const ModelRequest& request, ReplyObserver* observer) const;
 
  private:
-  std::optional<std::vector<Step>> script_;
+  std::shared_ptr<const Script> script_;
 };
 
 }  // namespace engine::llm

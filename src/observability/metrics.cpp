@@ -70,6 +70,8 @@ class Metrics::Families {
 
   void count(const span::Wait& /*wait*/, Duration /*took*/) {}
   void count(const span::Recall& /*recall*/, Duration /*took*/) {}
+  void count(const span::SubAgent& /*sub_agent*/, Duration /*took*/) {}
+  void count(const span::ToolUse& /*use*/, Duration /*took*/) {}
 
   Counters& counters(const std::string& name, const std::string& help) {
     return prometheus::BuildCounter().Name(name).Help(help).Register(registry);

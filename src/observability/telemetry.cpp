@@ -44,6 +44,14 @@ void Telemetry::record(const Span& span) {
   report(to_report(span));
 }
 
+void Telemetry::begin_span(const Span& /*span*/) {}
+
+void Telemetry::end_span(const Span& /*span*/) {}
+
+bool Telemetry::wants_content() const {
+  return false;
+}
+
 void Telemetry::report(Report report) {
   log_.report(report);
   enqueue(std::move(report));

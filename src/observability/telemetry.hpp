@@ -16,6 +16,8 @@
 
 namespace engine::observability {
 
+class Tracer;
+
 /// The sink of a serving Engine: it logs each report and span, counts it and stores it. Warnings and errors
 /// that were only logged are stored too. Reports wait a moment, to be stored together in one unsynced commit
 /// that is no part of any step.
@@ -31,6 +33,11 @@ class Telemetry : public EventSink {
 
   void report(Report report) override;
   void record(const Span& span) override;
+  void begin_span(const Span& span) override;
+  void end_span(const Span& span) override;
+  [[nodiscard]] bool wants_content() const override;
+  /// Sends the spans that wait, until that is done, fails or is stopped.
+  Async<> send_last_spans(std::stop_token stop);
   /// Notified after each batch of reports, so soon after every turn's end.
   Signal& flushed() { return flushed_; }
 
@@ -75,6 +82,8 @@ class Telemetry : public EventSink {
   Alarm next_flush_;
   Time no_messages_until_;
   log::Tap tap_;
+  /// Null if traces are off.
+  std::shared_ptr<Tracer> tracer_;
 };
 
 }  // namespace engine::observability

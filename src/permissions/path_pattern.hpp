@@ -15,6 +15,8 @@ struct RulePlaces {
   std::vector<fs::path> homes;
   /// A relative path also starts here, unless this is empty.
   fs::path cwd;
+  /// An absolute path also starts here, unless this is empty. A replay has its copies of the roots below it.
+  fs::path mirror;
 };
 
 /// The part of `Read(secrets/**)` in parentheses, which is written as in a .gitignore file.

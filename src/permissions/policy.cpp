@@ -29,6 +29,9 @@ class Policy::CommandHosts : public sandbox::HostRules {
   CommandHosts(Policy& policy, Requester requester) : policy_(policy), requester_(std::move(requester)) {}
 
   std::optional<sandbox::HostVerdict> judge(const net::Url& url) override {
+    if (policy_.is_offline_) {
+      return sandbox::HostVerdict{.source = "replay", .refusal = "a replay reaches no host"};
+    }
     const Action action = action::ReachHost{url};
     Decision decision = decide(action, policy_.rules_for(requester_, "", &action));
     if (decision.effect == Effect::ask) {
@@ -64,7 +67,8 @@ Policy::Policy(journal::Journal& journal, WorkerPool& workers, PolicySettings se
           net::AddressPolicy{.allowed_hosts = std::move(settings.allowlist)})),
       places_(std::move(settings.places)),
       read_paths_(std::move(settings.read_paths)),
-      sink_(sink) {}
+      sink_(sink),
+      is_offline_(settings.is_offline) {}
 
 void Policy::set_catalog_rules(const PermissionSettings& settings) {
   catalog_rules_ = parse_rules(settings, "permissions.json").value();

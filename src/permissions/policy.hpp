@@ -17,6 +17,8 @@ struct PolicySettings {
   RulePlaces places;
   /// SANDBOX_READ_PATHS.
   std::vector<fs::path> read_paths;
+  /// No command reaches any host, whatever the rules say.
+  bool is_offline = false;
 };
 
 /// Gives `requester` the mode, in place of any that it had.
@@ -60,6 +62,7 @@ class Policy {
   PermissionMode catalog_mode_ = PermissionMode::standard;
   RuleStore stored_rules_{journal_.brain.database()};
   DeniedPaths denied_paths_;
+  bool is_offline_ = false;
 };
 
 }  // namespace engine::permissions

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "types/span.hpp"
 
 namespace engine::server {
 namespace {
@@ -45,6 +46,10 @@ Async<Result<json::value>> Request::json_body() const {
     }
     text += part;
   }
+}
+
+TraceHeaders trace_headers_of(const Request& request) {
+  return {request.header("traceparent").value_or(""), request.header("tracestate").value_or("")};
 }
 
 Response json_response(const json::value& body, unsigned status) {

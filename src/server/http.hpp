@@ -14,6 +14,10 @@
 #include "base/async.hpp"
 #include "base/json.hpp"
 
+namespace engine {
+struct TraceHeaders;
+}
+
 namespace engine::server {
 
 inline constexpr std::uint64_t default_body_limit = std::uint64_t{32} << 20U;
@@ -63,6 +67,9 @@ struct Response {
   /// How many bytes `stream` gives, if that is known.
   std::optional<std::uint64_t> stream_length;
 };
+
+/// For the work that a request starts, which then continues the caller's trace.
+TraceHeaders trace_headers_of(const Request& request);
 
 Response json_response(const json::value& body, unsigned status = 200);
 Response error_response(const Error& error);

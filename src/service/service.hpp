@@ -86,6 +86,7 @@ class Service {
   Async<Result<TaskSummary>> relabel(std::string task_id, journal::LabelChange change);
   Async<Result<TaskSummary>> fork(std::string task_id, std::optional<std::string> message_id,
                                   std::string new_task_id);
+  Async<Result<agent::ModelContext>> context_of(std::string task_id);
   Async<Result<rewind::RewindReport>> rewind(rewind::RewindRequest request) {
     return rewinder_.rewind(std::move(request));
   }

@@ -26,7 +26,7 @@ class RpcScope : public tools::CallScope, public Approver, public TurnEvents, pu
   Async<Verdict> consult(const tools::HookPoint& point) override { return hooks_.consult(point); }
 
   Async<bool> before_run(const tools::CallReview& review, tools::CallContext& context) override {
-    span_id_ = context.span.id;
+    span_ = context.span;
     has_started_program_ = review.footprint.runs_program;
     co_return true;
   }
@@ -49,7 +49,7 @@ class RpcScope : public tools::CallScope, public Approver, public TurnEvents, pu
         .model = delegation.model,
         .system = delegation.system_prompt,
         .messages = {std::make_shared<Message>(Message{.content = {TextBlock{delegation.task}}})},
-        .parent_span = span_id_,
+        .parent_span = span_,
         .purpose = "rpc"};
     auto reply = co_await models_.complete(std::move(request), nullptr, stop);
     if (!reply) {
@@ -71,7 +71,7 @@ class RpcScope : public tools::CallScope, public Approver, public TurnEvents, pu
  private:
   llm::Models& models_;
   tools::CallHooks& hooks_;
-  std::string span_id_;
+  SpanContext span_;
   bool has_started_program_ = false;
   std::optional<Error> failure_;
 };

@@ -36,6 +36,8 @@ class CallScope : public CallHooks {
   /// Called once the call is authorised. It may complete `context`. If it returns false, the call does not
   /// run.
   virtual Async<bool> before_run(const CallReview& review, CallContext& context) = 0;
+  /// Called next. If it gives an output, the tool does not run.
+  virtual Async<std::optional<ToolOutput>> answer(const CallContext& /*context*/) { co_return std::nullopt; }
   /// Called if `before_run` returned true, however the call ended.
   virtual Async<> after_run(const CallReview& review, ToolOutput& output) = 0;
 };

@@ -27,6 +27,15 @@ class EventSink {
   /// Never throws and never waits. Call it on the event loop.
   virtual void report(Report report) = 0;
   virtual void record(const Span& span) { report(to_report(span)); }
+
+  // The rest serve traces, and do nothing while those are off.
+
+  /// Work has begun that a crash could interrupt. It may be called again for work that resumes.
+  virtual void begin_span(const Span& /*span*/) {}
+  /// Like `record`, for a span that only traces get. Call it in the commit that ends its work, if there is
+  /// one.
+  virtual void end_span(const Span& /*span*/) {}
+  [[nodiscard]] virtual bool wants_content() const { return false; }
 };
 
 }  // namespace engine

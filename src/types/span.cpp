@@ -13,17 +13,19 @@ BOOST_DESCRIBE_STRUCT(ToolCall, (), (tool, waited_ms, failed))
 BOOST_DESCRIBE_STRUCT(Permission, (), (tool, granted, source, rule))
 BOOST_DESCRIBE_STRUCT(Wait, (), (tool, source))
 BOOST_DESCRIBE_STRUCT(Recall, (), ())
+BOOST_DESCRIBE_STRUCT(SubAgent, (), (agent, outcome))
+BOOST_DESCRIBE_STRUCT(ToolUse, (), (tool, error))
 
 constexpr std::size_t id_bytes = 8;
 
 }  // namespace span
 
 SpanContext SpanContext::child(std::string_view name) const {
-  return {task_id, to_hex(sha256(name).substr(0, span::id_bytes)), id};
+  return {task_id, to_hex(sha256(name).substr(0, span::id_bytes)), id, trace};
 }
 
 SpanContext SpanContext::child() const {
-  return {task_id, to_hex(random_bytes(span::id_bytes)), id};
+  return {task_id, to_hex(random_bytes(span::id_bytes)), id, trace};
 }
 
 Report to_report(const Span& span) {

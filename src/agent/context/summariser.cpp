@@ -42,7 +42,7 @@ Async<Result<std::string>> update_notes(Turn& turn, const std::string& model, st
                             fmt::arg("words", summary_bytes / bytes_per_word)),
       .messages = {std::make_shared<Message>(Message{.role = Role::user, .content = {TextBlock{text}}})},
       .task_id = turn.task_id(),
-      .parent_span = turn.span.id,
+      .parent_span = turn.span,
       .purpose = "summary"};
   auto reply = CO_TRY(co_await turn.models.complete(std::move(request), nullptr, turn.stop.token()));
   journal::Entry entry;

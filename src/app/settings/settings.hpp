@@ -54,6 +54,9 @@ struct Settings {
   net::HostList network_allowlist;
   ConnectorSettings connectors;
   hooks::HookSettings hooks;
+  /// Set in a replay, which reaches no host. The roots are below it, at the paths that they had when
+  /// recorded.
+  fs::path replay_folder;
 
   /// The value of every secret setting.
   std::vector<std::string> credentials;
