@@ -19,6 +19,24 @@ info:
 security:
   - engineKey: []
   - bearer: []
+webhooks:
+  event:
+    post:
+      operationId: receiveWebhook
+      summary: What the Engine posts to a webhook's address, signed as Standard Webhooks describes
+      security: []
+      parameters:
+        - {name: webhook-id, in: header, required: true, schema: {type: string}}
+        - {name: webhook-timestamp, in: header, required: true, schema: {type: integer}}
+        - {name: webhook-signature, in: header, required: true, schema: {type: string}}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: WebhookEvent}
+      responses:
+        2XX: {description: It is delivered. After any other status but 410 it is sent again.}
+        410: {description: The webhook is disabled.}
 components:
   securitySchemes:
     engineKey: {type: apiKey, in: header, name: X-Engine-Key}

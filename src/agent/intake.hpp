@@ -35,6 +35,10 @@ struct TurnRequest {
   std::optional<std::string> edit_message_id;
   /// If set, `message` and `media` are not used.
   std::optional<std::string> retry_message_id;
+  /// The request is refused if it would change what lasts for the task, such as its agent or its roots.
+  bool keeps_task_settings = false;
+  /// If set, it must succeed at the moment when the turn is accepted.
+  std::function<Result<>()> precondition;
 };
 
 /// Tells whether two requests carry the same message.

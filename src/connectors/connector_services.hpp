@@ -9,6 +9,10 @@
 #include "sandbox/sandbox_settings.hpp"
 #include "security/secrets.hpp"
 
+namespace engine {
+class Announcer;
+}
+
 namespace engine::catalog {
 struct Catalog;
 }
@@ -25,6 +29,8 @@ struct ConnectorServices {
   security::Secrets& secrets;
   /// It has the entries of mcp.json. A connection keeps the entry that it was made with.
   const catalog::Catalog& catalog;
+  /// If there is one, it is told of a sign-in that expires.
+  Announcer* announcer = nullptr;
 
   /// Holds a home folder for each stdio server.
   fs::path folder = {};

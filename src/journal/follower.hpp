@@ -42,6 +42,7 @@ class Follower {
   Async<EventBatch> next(std::stop_token stop);
 
   [[nodiscard]] const std::string& task_id() const { return task_id_; }
+  [[nodiscard]] const std::string& turn_id() const { return turn_id_; }
 
  private:
   EventBatch read();

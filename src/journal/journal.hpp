@@ -13,20 +13,27 @@
 #include "journal/turn_store.hpp"
 #include "security/redactor.hpp"
 
+namespace engine {
+class Announcer;
+}
+
 namespace engine::journal {
 
 /// The journal's tables on the event loop's connection. A TurnLog writes them and a Follower reads them.
 struct Journal {
   Journal(brain::Brain& its_brain, const Clock& its_clock, const security::Redactor& its_redactor,
-          std::string boot_id)
+          std::string boot_id, Announcer* its_announcer = nullptr)
       : brain(its_brain),
         clock(its_clock),
         redactor(its_redactor),
+        announcer(its_announcer),
         event_ids(brain.database(), clock, std::move(boot_id)) {}
 
   brain::Brain& brain;
   const Clock& clock;
   const security::Redactor& redactor;
+  /// It may be null.
+  Announcer* announcer;
   EventIds event_ids;
   TaskStore tasks{brain.database()};
   TurnStore turns{brain.database()};

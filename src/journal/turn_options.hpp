@@ -51,6 +51,8 @@ struct TurnOptions {
   bool needs_client = false;
   /// A route sets it with `server::trace_headers_of`.
   TraceHeaders caller;
+  /// A token for this task started the turn, and not the key's holder.
+  bool by_token = false;
 };
 
 /// Options are stored under the names that `POST /execute` takes, so one reader serves both.

@@ -37,6 +37,8 @@ class TurnStore {
   /// Leaves out sub-agents, which are resumed by the calls that started them.
   std::vector<StoredTurn> open_turns();
   std::optional<StoredTurn> latest(std::int64_t task);
+  /// The latest that no token started.
+  std::optional<StoredTurn> latest_by_key_holder(std::int64_t task);
   std::optional<StoredTurn> with_idempotency_key(std::int64_t task, std::string_view key);
 
   void append(std::int64_t turn, const Record& record);

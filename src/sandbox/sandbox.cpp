@@ -8,6 +8,7 @@
 #include "sandbox/launcher.hpp"
 #include "sandbox/network/proxy.hpp"
 #include "sandbox/task_folders.hpp"
+#include "types/announcer.hpp"
 
 namespace engine::sandbox {
 namespace {
@@ -35,11 +36,12 @@ std::optional<SavePlace> save_place(const Launcher& launcher, const std::optiona
 
 }  // namespace
 
-Sandbox::Sandbox(const Executor& executor, SandboxSettings settings)
+Sandbox::Sandbox(const Executor& executor, SandboxSettings settings, Announcer* announcer)
     : launcher_(std::make_shared<Launcher>(executor, std::move(settings))),
       task_folders_(std::make_shared<TaskFolders>(executor, launcher_)),
       jobs_(std::make_unique<Jobs>()),
-      running_jobs_(executor) {}
+      running_jobs_(executor),
+      announcer_(announcer) {}
 
 Sandbox::~Sandbox() = default;
 
@@ -151,10 +153,20 @@ Async<Result<std::shared_ptr<Job>>> Sandbox::start_job(Command command, std::str
 }
 
 Async<> Sandbox::run_job(Command command, std::shared_ptr<Job> job) {
+  if (announcer_ != nullptr) {
+    announcer_->job_started(job->task_id, job->id);
+  }
   try {
     job->outcome = co_await execute(std::move(command), job->progress, job->stop.get_token());
   } catch (const std::exception& fault) {
     job->outcome.emplace(fail(ErrorCode::internal, fault.what()));
+  }
+  if (announcer_ != nullptr) {
+    EndedJob ended{.task_id = job->task_id, .job_id = job->id, .status = name_of(job->status())};
+    if (job->status() == JobStatus::exited) {
+      ended.exit_code = job->outcome.value()->exit_code;
+    }
+    announcer_->job_ended(ended);
   }
   job->progress.changed.notify_all();
 }

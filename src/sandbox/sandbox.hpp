@@ -13,6 +13,10 @@
 #include "sandbox/command.hpp"
 #include "sandbox/sandbox_settings.hpp"
 
+namespace engine {
+class Announcer;
+}
+
 namespace engine::sandbox {
 
 struct Job;
@@ -36,8 +40,8 @@ struct SandboxStatus {
 /// an `unavailable` error with the cause and the remedy, never a weaker sandbox.
 class Sandbox {
  public:
-  /// Starts no process and writes nothing.
-  Sandbox(const Executor& executor, SandboxSettings settings);
+  /// Starts no process and writes nothing. `announcer`, if there is one, is told of jobs.
+  Sandbox(const Executor& executor, SandboxSettings settings, Announcer* announcer = nullptr);
   ~Sandbox();
 
   /// Tries the sandbox, sets the status and logs it. Spawn it once the Engine listens; commands do not wait
@@ -87,6 +91,7 @@ class Sandbox {
   std::shared_ptr<TaskFolders> task_folders_;
   std::unique_ptr<Jobs> jobs_;
   TaskGroup running_jobs_;
+  Announcer* announcer_;
   SandboxStatus status_;
   /// Each command holds a copy.
   std::shared_ptr<void> activity_ = std::make_shared<bool>();

@@ -13,6 +13,7 @@
 
 #include "base/async.hpp"
 #include "base/json.hpp"
+#include "server/caller.hpp"
 
 namespace engine {
 struct TraceHeaders;
@@ -44,6 +45,7 @@ struct Request {
   std::map<std::string, std::string> headers;
   /// Nothing of the body is read until the handler asks.
   Client* client = nullptr;
+  Caller caller;
 
   [[nodiscard]] std::optional<std::string> header(const std::string& lower_case_name) const;
   [[nodiscard]] std::optional<std::string> parameter(const std::string& name) const;
@@ -66,6 +68,8 @@ struct Response {
   ChunkSource stream;
   /// How many bytes `stream` gives, if that is known.
   std::optional<std::uint64_t> stream_length;
+  /// Gives the stream's last chunk if the router has to end it, as when its token expires.
+  std::function<std::string(const Error&)> encode_error;
 };
 
 /// For the work that a request starts, which then continues the caller's trace.
@@ -82,6 +86,7 @@ struct Route {
   std::string_view path;
   Handler handler;
   bool needs_key = true;
+  TokenAccess token;
 };
 
 using Routes = std::vector<Route>;

@@ -104,6 +104,9 @@ class Service {
   // much of it the task already has.
   std::optional<journal::Task> find_task(const std::string& task_id) { return journal_.tasks.find(task_id); }
   std::optional<journal::StoredTurn> latest_turn(const std::string& task_id);
+  std::optional<journal::StoredTurn> latest_turn_by_key_holder(const journal::Task& task) {
+    return journal_.turns.latest_by_key_holder(task.key);
+  }
   std::optional<journal::StoredTurn> turn_with_key(const std::string& task_id,
                                                    const std::string& idempotency_key);
   /// Whether the task has that message, or its turn has it waiting.
@@ -111,6 +114,10 @@ class Service {
   /// The RequestRaised events of a task's latest turn, answered or not. None once its events have expired.
   std::vector<Envelope> requests_of(const journal::StoredTurn& latest) {
     return journal_.events.requests(latest.task, latest.start_cursor);
+  }
+  /// Whether a turn could start with these settings, as things stand.
+  Result<> check_turn(const agent::TurnRequest& request) {
+    return intake_.accept(request, find_task(request.task_id)).transform([](const auto& /*accepted*/) {});
   }
   /// Whether the model that `request` would get takes the media.
   Result<> check_media(const MediaBlock& media, const agent::TurnRequest& request) {

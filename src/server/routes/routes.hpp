@@ -21,11 +21,13 @@ namespace engine::service { class CatalogReloader; class Service; class Status; 
 namespace engine::skills { class CustomTools; class Rpc; class SkillLibrary; }
 namespace engine::tools { class ToolRegistry; }
 namespace engine::vault { class Vault; }
+namespace engine::webhooks { class Webhooks; }
 // clang-format on
 
 namespace engine::server {
 
 class ApiKey;
+class Tokens;
 
 /// /execute, with its replay, cancel and steer routes.
 void add_turn_routes(Routes& routes, service::Service& service);
@@ -35,6 +37,9 @@ void add_hitl_routes(Routes& routes, service::Service& service, const security::
 /// /permissions/rules.
 void add_rule_routes(Routes& routes, service::Service& service, const security::Redactor& redactor);
 void add_secret_routes(Routes& routes, vault::Vault& vault);
+void add_webhook_routes(Routes& routes, webhooks::Webhooks& webhooks);
+/// /tokens: making and revoking tokens for one task.
+void add_token_routes(Routes& routes, Tokens& tokens, service::Service& service);
 /// /tasks: reading, forking and deleting conversations.
 void add_task_routes(Routes& routes, service::Service& service, const security::Redactor& redactor);
 void add_rewind_route(Routes& routes, service::Service& service, const security::Redactor& redactor);

@@ -3,6 +3,7 @@
 #include "server/request_fields.hpp"
 #include "server/routes/routes.hpp"
 #include "server/sse_encoder.hpp"
+#include "server/turn_settings.hpp"
 #include "service/service.hpp"
 
 namespace engine::server {
@@ -24,14 +25,6 @@ Response events_of(std::optional<journal::Follower> follower) {
       std::bind_front(next_frames, std::make_shared<journal::Follower>(std::move(*follower))));
 }
 
-std::string read_context(const Fields& fields) {
-  const json::value* context = fields.find("context");
-  if (context == nullptr) {
-    return "";
-  }
-  return context->is_string() ? std::string(context->get_string()) : dump(*context);
-}
-
 Result<agent::TurnRequest> read_turn_request(const json::value& body, const Request& request) {
   Fields fields(body);
   if (fields.find("message") == nullptr && fields.find("retry_message_id") == nullptr) {
@@ -40,17 +33,10 @@ Result<agent::TurnRequest> read_turn_request(const json::value& body, const Requ
   agent::TurnRequest turn{.task_id = read_task_id(fields),
                           .message = fields.string("message").value_or(""),
                           .media = read_media(fields, "media"),
-                          .context = read_context(fields),
-                          .timezone = fields.string("timezone"),
-                          .workspace = read_workspace(fields),
-                          .labels = journal::read_label_change(fields),
-                          .options = journal::read_turn_options(fields),
                           .idempotency_key = request.header("idempotency-key"),
                           .edit_message_id = fields.string("edit_message_id"),
                           .retry_message_id = fields.string("retry_message_id")};
-  if (const json::value* agent = fields.find("agent")) {
-    turn.agent = *agent;
-  }
+  read_turn_settings(fields, turn);
   if (turn.idempotency_key && turn.idempotency_key->size() > max_idempotency_key_bytes) {
     fields.reject("Idempotency-Key", "must be at most 512 bytes");
   }
