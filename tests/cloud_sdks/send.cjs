@@ -17,7 +17,9 @@ function claude(client) {
 
 function bedrock(credentials) {
   const { AnthropicBedrockMantle } = load("@anthropic-ai/bedrock-sdk");
-  return claude(new AnthropicBedrockMantle({ baseURL: `${url}/anthropic`, awsRegion: "eu-west-1", ...credentials }));
+  return claude(
+    new AnthropicBedrockMantle({ baseURL: `${url}/anthropic`, awsRegion: "eu-west-1", ...credentials }),
+  );
 }
 
 function foundry(credentials) {
