@@ -60,7 +60,8 @@ class DelegateTool : public tools::Tool {
         .workspace_instructions = agent.workspace_instructions,
         .model = agent.model,
         .effort = agent.effort,
-        .permissions = agent.permissions};
+        .permissions = agent.permissions,
+        .memory = agent.memory};
     if (input.contains("tools")) {
       delegation.tools = json::value_to<std::vector<std::string>>(input.at("tools"));
       std::erase_if(delegation.tools, [&](const std::string& tool) { return !agent.may_use(tool); });

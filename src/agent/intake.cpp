@@ -168,6 +168,7 @@ Result<journal::NewTurn> Intake::accept(const TurnRequest& request,
   TRY(check_options(request, agent, models_));
   auto workspace = TRY(choose_workspace(request.workspace, task ? task->workspace : WorkspaceChoice(),
                                         settings_.allowed_roots));
+  auto memory = TRY(choose_memory(task ? task->memory : MemoryAccess(), agent.memory, request.memory));
   auto content = TRY(content_of(request, agent.model));
   auto branch = TRY(branch_of(request, task, journal_));
   std::string context(trim(cleaned(request.context, journal_.redactor.secrets())));
@@ -208,6 +209,7 @@ Result<journal::NewTurn> Intake::accept(const TurnRequest& request,
                           .context = std::move(context),
                           .timezone = request.timezone,
                           .workspace = std::move(workspace),
+                          .memory = std::move(memory),
                           .labels = std::move(labels),
                           .branch = std::move(branch),
                           .options = std::move(options),

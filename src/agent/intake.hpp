@@ -27,6 +27,7 @@ struct TurnRequest {
   std::optional<std::string> timezone;
   /// As the client wrote them. What is empty keeps the task's.
   WorkspaceChoice workspace;
+  MemoryChoice memory;
   journal::LabelChange labels;
   /// A catalog name or a definition. Empty keeps the task's.
   std::optional<json::value> agent;

@@ -20,6 +20,7 @@ json::object definition_of(const tools::Delegation& delegation, const Turn& pare
           {"workspace_instructions", delegation.workspace_instructions},
           {"tools", json::value_from(delegation.tools)},
           {"permissions", to_json(delegation.permissions)},
+          {"memory", to_json(delegation.memory)},
           {"model", delegation.model.empty() ? parent.agent.model : delegation.model},
           {"effort", delegation.effort ? json::value(name_of(*delegation.effort)) : json::value()}};
 }

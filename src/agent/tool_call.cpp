@@ -191,7 +191,8 @@ Async<ToolOutput> run_call(Turn& turn, const journal::CallState& state, tools::R
       .events = *turn.log,
       .delegator = &sub_agent,
       .seen_files = &seen_files,
-      .display = &display};
+      .display = &display,
+      .memory = turn.memory};
   ToolOutput output;
   std::vector<Async<>> jobs;
   jobs.push_back(run_then_finish(

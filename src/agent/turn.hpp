@@ -75,6 +75,8 @@ struct Turn {
 
   catalog::AgentDefinition agent;
   permissions::Requester requester;
+  /// Its task's or, for a sub-agent, its parent's less what its own definition turns off.
+  MemoryAccess memory;
   std::string system_prompt;
   tools::ToolList tools;
   /// What its sub-agents choose from: not the tools that work on this turn itself.

@@ -111,6 +111,8 @@ Result<> set_up(Turn& turn, const catalog::Catalog& catalog, const tools::ToolRe
     turn.agent.model = turn.options().model;
   }
   turn.requester = TRY(requester_of(turn));
+  turn.memory = turn.parent == nullptr ? turn.log->task().memory
+                                       : TRY(choose_memory(turn.parent->memory, turn.agent.memory));
   turn.inheritable_tools = tools_of(turn, registry);
   turn.tools.insert(turn.tools.begin(), turn.inheritable_tools.begin(), turn.inheritable_tools.end());
   add_client_tools(turn);

@@ -17,7 +17,8 @@ AgentDefinition read_agent(Fields& fields) {
                         .effort = read_effort(fields),
                         .tools = fields.strings("tools").value_or(std::vector<std::string>()),
                         .workspace_instructions = fields.string("workspace_instructions").value_or(""),
-                        .permissions = read_permissions(fields)};
+                        .permissions = read_permissions(fields),
+                        .memory = read_memory_choice(fields)};
   if (agent.workspace_instructions.contains('/') || agent.workspace_instructions.contains('\0')) {
     fields.reject("workspace_instructions",
                   "must be the name of a file, such as AGENTS.md, without a folder");

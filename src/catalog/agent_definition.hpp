@@ -5,6 +5,7 @@
 
 #include "base/fields.hpp"
 #include "types/effort.hpp"
+#include "types/memory_access.hpp"
 #include "types/permission_settings.hpp"
 
 namespace engine::catalog {
@@ -22,6 +23,7 @@ struct AgentDefinition {
   /// The name of a file, such as AGENTS.md, that joins the prompt from each allowed root that has one.
   std::string workspace_instructions;
   PermissionSettings permissions;
+  MemoryChoice memory;
 
   [[nodiscard]] bool may_use(std::string_view tool) const;
 };

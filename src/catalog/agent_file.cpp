@@ -23,6 +23,7 @@ const std::initializer_list<std::string_view> known_fields{"name",
                                                            "disallowedTools",
                                                            "permissionMode",
                                                            "permissions",
+                                                           "memory",
                                                            "readonly",
                                                            "skills",
                                                            "disabled",
@@ -30,7 +31,7 @@ const std::initializer_list<std::string_view> known_fields{"name",
 
 void check_unknown_fields(Fields& fields, const json::value& header, Words& warnings) {
   static const RE2 may_restrict("(?i)tool|permission|allow|deny|denied|sandbox");
-  reject_misspellings(fields, header, {"tools", "readonly"});
+  reject_misspellings(fields, header, {"tools", "readonly", "memory"});
   for (const auto& field : header.get_object()) {
     const std::string name(field.key());
     if (std::ranges::count(known_fields, name) > 0) {
@@ -100,6 +101,12 @@ Result<AgentDefinition> read_agent_file(MarkdownFile file, const std::string& na
     split_into_words(header, list);
   }
   header.emplace("workspace_instructions", "AGENTS.md");
+  // Other programs use these words to say in which folder an agent keeps its notes.
+  if (const std::string_view place = string_at(header, "memory");
+      place == "user" || place == "project" || place == "local") {
+    warnings.push_back(fmt::format("`memory: {}` has no effect: give `recall`, `store` or `scope`", place));
+    header.erase("memory");
+  }
   Fields fields(file.header);
   check_unknown_fields(fields, file.header, warnings);
   AgentDefinition agent = read_agent(fields);

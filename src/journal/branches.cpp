@@ -99,6 +99,7 @@ Result<Task> fork_task(Journal& journal, const Task& source, const std::optional
   for (Message& result : missing_results(journal.messages, leaf, now)) {
     leaf = journal.messages.append(task, no_turn, leaf, result, 0);
   }
+  journal.tasks.set_memory(task, source.memory);
   journal.tasks.copy_memory(source.key, task);
   journal.tasks.set_workspace(task, source.workspace);
   set_labels(journal.brain.database(), task, labels_of(journal.brain.database(), source.key));

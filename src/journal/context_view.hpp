@@ -33,6 +33,9 @@ struct ContextView {
   std::vector<std::string> rejected_media;
   std::string rejected_by;
 
+  /// Context blocks from these sources are left out, and so are tool results that are such a block.
+  std::vector<std::string> hidden_sources;
+
   /// Names the system prompt and tool list that were last sent.
   std::string prefix_digest;
   /// Messages before this were written with a different prefix, so their signed reasoning is no longer valid.

@@ -17,8 +17,8 @@ Record record_from_stored(const json::value& stored);
 
 BOOST_DESCRIBE_STRUCT(ContextView, (),
                       (first_kept, summary, requests, files, attachments, attachments_turn, cleared_before,
-                       clipped_before, clip_bytes, media_before, rejected_media, rejected_by, prefix_digest,
-                       rewritten_before))
+                       clipped_before, clip_bytes, media_before, rejected_media, rejected_by, hidden_sources,
+                       prefix_digest, rewritten_before))
 
 inline std::string text_at(const json::object& stored, std::string_view key) {
   return std::string(string_at(stored, key));

@@ -76,6 +76,13 @@ void TaskStore::set_workspace(std::int64_t task, const WorkspaceChoice& workspac
                     {dump(json::value_from(roots)), workspace.cwd.native(), task});
 }
 
+void TaskStore::set_memory(std::int64_t task, const MemoryAccess& access) {
+  database_.execute(
+      "UPDATE tasks SET soul = iif(memory_recall = ?1 AND memory_scope = ?3, soul, NULL), "
+      "memory_recall = ?1, memory_store = ?2, memory_scope = ?3 WHERE key = ?4",
+      {access.recall, access.store, access.scope, task});
+}
+
 void TaskStore::set_leaf(std::int64_t task, std::optional<std::int64_t> message) {
   database_.execute("UPDATE tasks SET leaf = ? WHERE key = ?", {message, task});
 }
@@ -166,22 +173,26 @@ std::optional<bool> TaskStore::remembered_answer(std::int64_t task, const Questi
 std::vector<Task> TaskStore::select(std::string_view condition, brain::SqlValues values) {
   const std::string sql =
       "SELECT key, id, agent, leaf, created_at, settled_event_id, expired_event_id, input_tokens, "
-      "output_tokens, cache_hit_tokens, cache_write_tokens, cost_usd, roots, cwd FROM tasks WHERE ";
+      "output_tokens, cache_hit_tokens, cache_write_tokens, cost_usd, roots, cwd, memory_recall, "
+      "memory_store, memory_scope FROM tasks WHERE ";
   std::vector<Task> tasks;
   for (brain::Rows rows = database_.query(sql + std::string(condition), values); rows.next();) {
-    tasks.push_back({.key = rows.integer(0),
-                     .id = rows.text(1),
-                     .agent = parse_stored_json(rows.view(2)),
-                     .leaf = rows.optional_integer(3),
-                     .created_at = rows.time(4),
-                     .settled_event_id = rows.integer(5),
-                     .expired_event_id = rows.integer(6),
-                     .usage = {.input_tokens = rows.integer(7),
-                               .output_tokens = rows.integer(8),
-                               .cache_hit_tokens = rows.integer(9),
-                               .cache_write_tokens = rows.integer(10),
-                               .cost_usd = rows.is_null(11) ? std::nullopt : std::optional(rows.number(11))},
-                     .workspace = read_workspace(rows, 12)});
+    tasks.push_back(
+        {.key = rows.integer(0),
+         .id = rows.text(1),
+         .agent = parse_stored_json(rows.view(2)),
+         .leaf = rows.optional_integer(3),
+         .created_at = rows.time(4),
+         .settled_event_id = rows.integer(5),
+         .expired_event_id = rows.integer(6),
+         .usage = {.input_tokens = rows.integer(7),
+                   .output_tokens = rows.integer(8),
+                   .cache_hit_tokens = rows.integer(9),
+                   .cache_write_tokens = rows.integer(10),
+                   .cost_usd = rows.is_null(11) ? std::nullopt : std::optional(rows.number(11))},
+         .workspace = read_workspace(rows, 12),
+         .memory = {
+             .recall = rows.integer(14) != 0, .store = rows.integer(15) != 0, .scope = rows.text(16)}});
   }
   return tasks;
 }

@@ -7,6 +7,7 @@
 
 #include "base/json.hpp"
 #include "brain/database.hpp"
+#include "types/memory_access.hpp"
 #include "types/question.hpp"
 #include "types/task_directory.hpp"
 #include "types/usage.hpp"
@@ -26,6 +27,8 @@ struct Task {
   std::int64_t expired_event_id = 0;
   Usage usage;
   WorkspaceChoice workspace;
+  /// A sub-agent has its own in `agent::Turn::memory`.
+  MemoryAccess memory;
 };
 
 std::unexpected<Error> no_such_task(std::string_view task_id);
@@ -52,6 +55,8 @@ class TaskStore : public TaskDirectory {
   void set_timezone(std::int64_t task, std::string_view name);
   WorkspaceChoice workspace_of(std::int64_t task) override;
   void set_workspace(std::int64_t task, const WorkspaceChoice& workspace);
+  /// If that changes what the task sees, it is given the soul anew.
+  void set_memory(std::int64_t task, const MemoryAccess& access);
 
   void set_leaf(std::int64_t task, std::optional<std::int64_t> message);
   void settle(std::int64_t task, std::int64_t event_id);

@@ -81,6 +81,10 @@ std::unique_ptr<TurnLog> TurnLog::begin(Journal& journal, NewTurn turn) {
     set_labels(journal.brain.database(), log->task_.key, *turn.labels);
   }
   const std::optional<std::int64_t> leaf_before = log->task_.leaf;
+  if (turn.memory && *turn.memory != log->task_.memory) {
+    journal.tasks.set_memory(log->task_.key, *turn.memory);
+    log->task_.memory = std::move(*turn.memory);
+  }
   if (turn.branch) {
     log->task_.leaf = turn.branch->leaf;
     journal.tasks.set_leaf(log->task_.key, turn.branch->leaf);

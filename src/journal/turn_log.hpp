@@ -50,6 +50,8 @@ struct NewTurn {
   std::optional<std::string> timezone;
   /// Replaces the task's folders.
   WorkspaceChoice workspace;
+  /// Replaces what the task may do with memory.
+  std::optional<MemoryAccess> memory;
   /// Replaces the task's title and metadata.
   std::optional<Labels> labels;
   /// Set for an edit or a retry, which goes on from an earlier message.

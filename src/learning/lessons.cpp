@@ -177,7 +177,8 @@ class ProposalChecker {
   [[nodiscard]] memory::Provenance provenance_of(const Evidence& evidence) const {
     const std::string_view quotation =
         evidence.step->is_from_user() ? head_of(evidence.sentences, max_content_bytes) : "";
-    return {.sources = {{part_.task_id, evidence.step->source_id, std::string(quotation)}}};
+    return {.sources = {{part_.task_id, evidence.step->source_id, std::string(quotation)}},
+            .scope = part_.scope};
   }
 
   [[nodiscard]] memory::Fact fact_from(const json::object& proposal, const Evidence& evidence) const {

@@ -33,6 +33,8 @@ struct TrajectoryPart {
   /// What it covers, including what gave no step.
   std::vector<ReachedMessage> messages;
   std::vector<Feedback> feedback;
+  /// The scope of the task, to which all that is learned from it goes.
+  std::string scope;
 };
 
 /// Fills about `bytes` with the first of `messages`, and then with feedback. Text counts only if memory holds

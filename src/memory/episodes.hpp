@@ -23,6 +23,8 @@ struct Episode {
   Provenance provenance;
   /// Given by the store: when a fact learned from the same messages was replaced by a later value.
   std::optional<Time> replaced_at;
+  /// When the owner corrected something that it says. That counts as a replacement too.
+  std::optional<Time> outdated_at;
 };
 
 class Episodes {
@@ -33,6 +35,10 @@ class Episodes {
   /// same content from the same first message again returns the first one's id. Fails if the content is blank
   /// or too long, and with `conflict` if a message is forgotten or set aside.
   Result<std::string> add(Episode episode);
+
+  /// Gives the episode of that id this content, speaker and time.
+  Result<> correct(Episode episode);
+  void mark_outdated(std::string_view id);
 
   [[nodiscard]] std::optional<Episode> find(std::string_view id) const;
   /// The episode that holds this message word for word.

@@ -146,7 +146,7 @@ TaskItems Forgetting::release_task(std::string_view task_id,
   for (const ItemKey key :
        keys_of(database.query("SELECT item FROM memory_episodes WHERE task_id = ?", {task_id}))) {
     const ItemRecord episode = read_record(database, key);
-    std::vector<std::string> origins = read_provenance(database, key).origins;
+    std::vector<std::string> origins = read_links(database, key).origins;
     // An origin may be an item, and only messages count here.
     std::erase_if(origins, [&](const std::string& id) { return find_record(database, id).has_value(); });
     if (!rests_on(episode, origins, heirs)) {

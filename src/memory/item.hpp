@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/clock.hpp"
 #include "base/enum_names.hpp"
 
 namespace engine::memory {
@@ -66,6 +67,15 @@ struct Provenance {
   /// covers, or the addition to the soul that a removal takes back. It is erased with any of them. The brain
   /// and bundles have them under the name `echoes`.
   std::vector<std::string> origins;
+  /// The scope in which it was learned, and in which it stays. Empty for none.
+  std::string scope;
+  /// When its owner last corrected it.
+  std::optional<Time> corrected_at;
 };
+
+/// A scope sees itself and the unscoped.
+constexpr bool is_seen_from(std::string_view scope, std::string_view scope_of_item) {
+  return scope_of_item.empty() || scope_of_item == scope;
+}
 
 }  // namespace engine::memory

@@ -90,10 +90,13 @@ json::object to_json(const SoulChange& change) {
           {"changed_at", to_json(change.changed_at)}};
 }
 
-json::object full_soul_json(brain::Database& database) {
-  const std::vector<SoulChange> changes = read_soul_history(database);
+json::object full_soul_json(brain::Database& database, std::optional<std::string_view> scope) {
+  std::vector<SoulChange> changes = read_soul_history(database);
+  std::erase_if(changes, [&](const SoulChange& change) {
+    return scope && !is_seen_from(*scope, change.provenance.scope);
+  });
   const Soul core = read_core_soul(database);
-  json::object full = to_json(with_changes(core, changes));
+  json::object full = to_json(with_changes(core, changes, scope.value_or("")));
   full["metadata"] = {{"version", changes.size() + 1},
                       {"updated_at", to_json(changes.empty() ? std::nullopt : changes.back().changed_at)}};
   full["core"] = to_json(core);

@@ -14,8 +14,9 @@ json::object to_json(const Fact& fact, Time now);
 json::object to_json(const Relationship& relationship);
 json::object to_json(const Person& person);
 json::object to_json(const SoulChange& change);
-/// The soul with its core and history.
-json::object full_soul_json(brain::Database& database);
+/// The soul as `scope` sees it, with its core and history. Without a scope, the history has every scope's
+/// changes.
+json::object full_soul_json(brain::Database& database, std::optional<std::string_view> scope);
 
 /// One store's hits, each with its `score` and `why`.
 json::array to_json(const SearchResults& found, Store store, Time now);

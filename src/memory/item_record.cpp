@@ -20,7 +20,7 @@ ItemRecord read_record(brain::Database& database, ItemKey key) {
                     .subject = row.text(3),
                     .value = row.text(4),
                     .is_verbatim = row.integer(5) != 0,
-                    .sources = read_provenance(database, key).sources};
+                    .sources = read_links(database, key).sources};
   for (brain::Rows replies = database.query(
            "SELECT written_for FROM memory_sources WHERE item = ? AND written_for IS NOT NULL", {key});
        replies.next();) {

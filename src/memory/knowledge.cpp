@@ -27,6 +27,10 @@ std::string value_key(const Fact& fact) {
       sha256(comparable_statement(has_value ? fact.value : fact.content) + fact.masked_values).substr(0, 16));
 }
 
+std::string subject_key(const Fact& fact) {
+  return scoped_key(fact.provenance.scope, fact.subject);
+}
+
 void confirm(Fact& fact, Time now) {
   const double before = confidence_at(fact, now);
   fact.confidence = before + (1 - before) / 4;
@@ -78,13 +82,31 @@ std::optional<ItemKey> revive_fact(brain::Database& database, const Fact& fact) 
   if (!fact.attribute.empty() || fact.valid_until) {
     return std::nullopt;
   }
-  const auto key =
-      database.query_integer(R"(
+  const auto key = database.query_integer(R"(
       SELECT key FROM memory_facts JOIN memory_items ON key = item
       WHERE subject_key = ? AND attribute_key = '' AND value_key = ? AND type = ? AND valid_until IS NULL
         AND set_aside AND NOT EXISTS (SELECT 1 FROM memory_echoes AS echo WHERE echo.item = key))",
-                             {comparable_name(fact.subject), value_key(fact), name_of(fact.type)});
+                                          {subject_key(fact), value_key(fact), name_of(fact.type)});
   return revive(database, key);
+}
+
+/// Finds a fact with the same value, if it had not ended by then and no other value comes in between. A value
+/// that returns after another is a new fact, unless it is one that was learned from this very message.
+std::optional<ItemKey> duplicate_of(brain::Database& database, const Fact& fact) {
+  const auto& sources = fact.provenance.sources;
+  return database.query_integer(
+      R"(
+      SELECT item FROM memory_facts AS twin JOIN memory_live ON key = item
+      WHERE subject_key = ?1 AND attribute_key = ?2 AND value_key = ?3 AND type = ?4 AND (
+        EXISTS (SELECT 1 FROM memory_sources WHERE item = twin.item AND message_id = ?7)
+        OR (valid_from = ?5 AND stated_until = ?6)
+        OR ((valid_until IS NULL OR valid_until > ?5) AND (?6 IS NULL OR ?6 > valid_from) AND NOT EXISTS (
+          SELECT 1 FROM memory_facts AS other JOIN memory_live ON key = other.item
+          WHERE ?2 != '' AND other.subject_key = ?1 AND other.attribute_key = ?2
+            AND other.valid_from > ?5 AND other.valid_from < twin.valid_from)))
+      ORDER BY valid_from LIMIT 1)",
+      {subject_key(fact), comparable_name(fact.attribute), value_key(fact), name_of(fact.type),
+       fact.valid_from, fact.valid_until, sources.empty() ? "" : sources.front().message_id});
 }
 
 }  // namespace
@@ -95,7 +117,7 @@ Result<StoredFact> Knowledge::store(Fact fact) {
   fact.reopened = false;
   TRY(clean(fact));
   TRY(ledger_.check(fact.provenance));
-  const auto duplicate = duplicate_of(fact);
+  const auto duplicate = duplicate_of(ledger_.database(), fact);
   if (fact.type == FactType::rule && !duplicate && fact.valid_until.value_or(Time::max()) > ledger_.now()) {
     TRY(check_rule_fits(fact));
   }
@@ -145,20 +167,20 @@ std::optional<Fact> Knowledge::find(std::string_view id) const {
   return key ? read_fact(ledger_.database(), *key) : std::nullopt;
 }
 
-std::vector<Fact> Knowledge::current(std::size_t limit, std::optional<FactType> type) const {
+std::vector<Fact> Knowledge::current(std::size_t limit, std::string_view scope) const {
   return read_all(ledger_.database(), read_fact,
                   "SELECT item FROM memory_facts CROSS JOIN memory_live ON key = item "
-                  "WHERE (valid_until IS NULL OR valid_until > ?1) AND (?2 = '' OR type = ?2) "
-                  "ORDER BY confirmed_at DESC, item DESC LIMIT ?3",
-                  {ledger_.now(), type ? name_of(*type) : "", limit});
+                  "WHERE (valid_until IS NULL OR valid_until > ?) AND scope IN ('', ?) "
+                  "ORDER BY confirmed_at DESC, item DESC LIMIT ?",
+                  {ledger_.now(), scope, limit});
 }
 
-std::vector<Fact> Knowledge::current_rules() const {
-  return read_all(
-      ledger_.database(), read_fact,
-      "SELECT item FROM memory_facts CROSS JOIN memory_live ON key = item "
-      "WHERE type = 'rule' AND (valid_until IS NULL OR valid_until > ?) ORDER BY confirmed_at DESC",
-      {ledger_.now()});
+std::vector<Fact> Knowledge::current_rules(std::string_view scope) const {
+  return read_all(ledger_.database(), read_fact,
+                  "SELECT item FROM memory_facts CROSS JOIN memory_live ON key = item "
+                  "WHERE type = 'rule' AND (valid_until IS NULL OR valid_until > ?) AND scope IN ('', ?) "
+                  "ORDER BY confirmed_at DESC",
+                  {ledger_.now(), scope});
 }
 
 Result<> Knowledge::check_rule_fits(const Fact& rule) const {
@@ -182,15 +204,17 @@ Result<> Knowledge::check_rule_fits(const Fact& rule) const {
       {{"field", "content"}});
 }
 
-std::vector<Fact> Knowledge::about(std::string_view subject) const {
+std::vector<Fact> Knowledge::about(std::string_view subject, std::string_view scope) const {
   return read_all(ledger_.database(), read_fact,
                   "SELECT item FROM memory_facts WHERE subject_key = ? ORDER BY valid_from, item",
-                  {comparable_name(subject)});
+                  {scoped_key(scope, subject)});
 }
 
-std::vector<Fact> Knowledge::learned_from(std::string_view message_id) const {
+std::vector<Fact> Knowledge::learned_from(std::string_view message_id, std::string_view scope) const {
   return read_all(ledger_.database(), read_fact,
-                  "SELECT item FROM memory_sources WHERE message_id = ? ORDER BY item", {message_id});
+                  "SELECT item FROM memory_sources CROSS JOIN memory_items ON key = item "
+                  "WHERE message_id = ? AND scope = ? ORDER BY item",
+                  {message_id, scope});
 }
 
 Result<std::optional<ItemKey>> Knowledge::insert(Fact fact, StageKey stage) {
@@ -199,7 +223,7 @@ Result<std::optional<ItemKey>> Knowledge::insert(Fact fact, StageKey stage) {
     fact.masked_values = fact.id;
   }
   TRY(clean(fact));
-  return duplicate_of(fact) ? std::nullopt : std::optional(write(fact, stage));
+  return duplicate_of(ledger_.database(), fact) ? std::nullopt : std::optional(write(fact, stage));
 }
 
 void Knowledge::settle_since(ItemKey first) {
@@ -278,30 +302,10 @@ ItemKey Knowledge::write(const Fact& fact, StageKey stage) {
                                    .stage = stage});
   ledger_.database().execute(
       "INSERT INTO memory_facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      {key, fact.subject, fact.attribute, fact.value, comparable_name(fact.subject),
-       comparable_name(fact.attribute), value_key(fact), name_of(fact.type), fact.source, fact.confidence,
-       fact.confirmed_at, fact.valid_from, fact.stated_until, fact.valid_until, fact.replaced_by,
-       fact.reopened});
+      {key, fact.subject, fact.attribute, fact.value, subject_key(fact), comparable_name(fact.attribute),
+       value_key(fact), name_of(fact.type), fact.source, fact.confidence, fact.confirmed_at, fact.valid_from,
+       fact.stated_until, fact.valid_until, fact.replaced_by, fact.reopened});
   return key;
-}
-
-/// Finds a fact with the same value, if it had not ended by then and no other value comes in between. A value
-/// that returns after another is a new fact, unless it is one that was learned from this very message.
-std::optional<ItemKey> Knowledge::duplicate_of(const Fact& fact) const {
-  const auto& sources = fact.provenance.sources;
-  return ledger_.database().query_integer(
-      R"(
-      SELECT item FROM memory_facts AS twin JOIN memory_live ON key = item
-      WHERE subject_key = ?1 AND attribute_key = ?2 AND value_key = ?3 AND type = ?4 AND (
-        EXISTS (SELECT 1 FROM memory_sources WHERE item = twin.item AND message_id = ?7)
-        OR (valid_from = ?5 AND stated_until = ?6)
-        OR ((valid_until IS NULL OR valid_until > ?5) AND (?6 IS NULL OR ?6 > valid_from) AND NOT EXISTS (
-          SELECT 1 FROM memory_facts AS other JOIN memory_live ON key = other.item
-          WHERE ?2 != '' AND other.subject_key = ?1 AND other.attribute_key = ?2
-            AND other.valid_from > ?5 AND other.valid_from < twin.valid_from)))
-      ORDER BY valid_from LIMIT 1)",
-      {comparable_name(fact.subject), comparable_name(fact.attribute), value_key(fact), name_of(fact.type),
-       fact.valid_from, fact.valid_until, sources.empty() ? "" : sources.front().message_id});
 }
 
 void Knowledge::merge(ItemKey key, const Fact& duplicate) {

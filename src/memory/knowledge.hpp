@@ -30,6 +30,10 @@ class Knowledge {
   /// rule does not fit beside the others, and with `conflict` if a message is forgotten or set aside.
   Result<StoredFact> store(Fact fact);
 
+  /// Overwrites the fact of that id, which keeps its sources. Fails as `store` does, and with `conflict` if
+  /// it would duplicate another.
+  Result<StoredFact> correct(Fact fact);
+
   // Each of these is false if there is no such fact.
   /// Moves its confidence a quarter of the way to 1, and restarts the decay.
   bool reinforce(std::string_view id);
@@ -41,17 +45,23 @@ class Knowledge {
   bool reopen(std::string_view id);
 
   [[nodiscard]] std::optional<Fact> find(std::string_view id) const;
-  /// Those that have not ended, the most recently confirmed first.
-  [[nodiscard]] std::vector<Fact> current(std::size_t limit, std::optional<FactType> type = {}) const;
-  /// All rules that have not ended, at a cost that does not grow with the number of facts.
-  [[nodiscard]] std::vector<Fact> current_rules() const;
-  /// Everything about a subject, ended or not, oldest first.
-  [[nodiscard]] std::vector<Fact> about(std::string_view subject) const;
-  /// What was learned from a message.
-  [[nodiscard]] std::vector<Fact> learned_from(std::string_view message_id) const;
+  /// Those that `scope` sees and that have not ended, the most recently confirmed first.
+  [[nodiscard]] std::vector<Fact> current(std::size_t limit, std::string_view scope = "") const;
+  /// All such rules, at a cost that does not grow with the number of facts.
+  [[nodiscard]] std::vector<Fact> current_rules(std::string_view scope = "") const;
+  /// Everything about a subject in that very scope, ended or not, oldest first.
+  [[nodiscard]] std::vector<Fact> about(std::string_view subject, std::string_view scope = "") const;
+  /// What was learned from a message in that very scope.
+  [[nodiscard]] std::vector<Fact> learned_from(std::string_view message_id,
+                                               std::string_view scope = "") const;
+  /// Whether the fact is unscoped, and `scope` has a later value of its attribute.
+  [[nodiscard]] bool is_overridden(const Fact& fact, std::string_view scope) const;
 
   /// Adds it under the id that it has, unless it is a duplicate. Call `settle_since` once it is visible.
   Result<std::optional<ItemKey>> insert(Fact fact, StageKey stage);
+  /// Once a stage is visible: merges its facts into the same ones that were stored while it was being filled.
+  /// Returns how many that were.
+  std::size_t merge_staged(StageKey stage);
   /// Settles every subject and attribute that has a fact from `first` on.
   void settle_since(ItemKey first);
   /// Recomputes the windows of the visible facts that share this item's subject and attribute, if it has
@@ -66,7 +76,6 @@ class Knowledge {
   [[nodiscard]] Result<> check_rule_fits(const Fact& rule) const;
   Result<> clean(Fact& fact) const;
   ItemKey write(const Fact& fact, StageKey stage);
-  [[nodiscard]] std::optional<ItemKey> duplicate_of(const Fact& fact) const;
   void merge(ItemKey key, const Fact& duplicate);
   bool change(std::string_view id, const std::function<void(Fact&)>& edit);
   void save(ItemKey key, const Fact& fact);

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "memory/search/keyword_index.hpp"
+#include "memory/search/words.hpp"
 #include "memory/vectors/vector_index.hpp"
 #include "security/unicode.hpp"
 
@@ -52,8 +53,9 @@ Result<> ItemLedger::check(const Provenance& provenance) const {
 
 ItemKey ItemLedger::add(const LedgerEntry& entry) {
   const ItemKey key = database_.insert(
-      "INSERT INTO memory_items (id, kind, stage, text) VALUES (?, ?, ?, ?)",
-      {entry.id, std::to_underlying(entry.kind), std::to_underlying(entry.stage), entry.text});
+      "INSERT INTO memory_items (id, kind, stage, text, scope, corrected_at) VALUES (?, ?, ?, ?, ?, ?)",
+      {entry.id, std::to_underlying(entry.kind), std::to_underlying(entry.stage), entry.text,
+       entry.provenance.scope, entry.provenance.corrected_at});
   add_provenance(key, entry.provenance);
   if (const auto store = store_of(entry.kind)) {
     add_keywords(
@@ -154,6 +156,27 @@ std::string id_of(brain::Database& database, ItemKey key) {
 }
 
 Provenance read_provenance(brain::Database& database, ItemKey key) {
+  Provenance provenance = read_links(database, key);
+  if (brain::Rows row = database.query("SELECT scope, corrected_at FROM memory_items WHERE key = ?", {key});
+      row.next()) {
+    provenance.scope = row.text(0);
+    provenance.corrected_at = row.is_null(1) ? std::nullopt : std::optional(row.time(1));
+  }
+  return provenance;
+}
+
+std::string scoped_key(std::string_view scope, std::string_view name) {
+  // Neither a scope nor a comparable name can hold a line feed.
+  return scope.empty() ? comparable_name(name) : fmt::format("{}\n{}", scope, comparable_name(name));
+}
+
+std::optional<ItemKey> first_staged(brain::Database& database, StageKey stage) {
+  return database.query_integer(
+      "SELECT key FROM memory_items WHERE stage = ? AND stage > 0 ORDER BY key LIMIT 1",
+      {std::to_underlying(stage)});
+}
+
+Provenance read_links(brain::Database& database, ItemKey key) {
   Provenance provenance;
   brain::Rows sources = database.query(
       "SELECT task_id, message_id, quotation FROM memory_sources WHERE item = ? ORDER BY rowid", {key});

@@ -53,6 +53,8 @@ class ItemLedger {
   bool add_provenance(ItemKey key, const Provenance& provenance);
   /// Replaces the item's text and keywords, and deletes its vectors.
   void rewrite(ItemKey key, std::string_view text);
+  /// Does the same for the owner, and notes when. Write the item's other columns first.
+  void correct(ItemKey key, std::string_view text);
   /// Deletes the item with its rows in every table and index.
   void erase(ItemKey key);
 
@@ -79,6 +81,12 @@ std::optional<ItemKey> revive(brain::Database& database, std::optional<ItemKey> 
 std::optional<ItemKey> find_item(brain::Database& database, std::string_view id, ItemKind kind);
 std::string id_of(brain::Database& database, ItemKey key);
 Provenance read_provenance(brain::Database& database, ItemKey key);
+/// The sources and the origins alone, which is all that the copy of a released brain has.
+Provenance read_links(brain::Database& database, ItemKey key);
+/// A subject or a name in comparable form. It is never equal to one of another scope.
+std::string scoped_key(std::string_view scope, std::string_view name);
+/// The first item of a stage, if it has any.
+std::optional<ItemKey> first_staged(brain::Database& database, StageKey stage);
 /// The first column of every row.
 std::vector<ItemKey> keys_of(brain::Rows rows);
 

@@ -117,8 +117,8 @@ Async<Result<ImportReport>> Memory::import_bundle(ByteSource source) {
   co_return importer.report();
 }
 
-json::object Memory::full_soul() const {
-  return full_soul_json(brain_.database());
+json::object Memory::full_soul(std::string_view scope) const {
+  return full_soul_json(brain_.database(), scope);
 }
 
 Async<Result<>> Memory::stage_bundle(const ByteSource& source, BundleImporter& importer, StageKey stage) {

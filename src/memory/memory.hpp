@@ -81,8 +81,8 @@ class Memory {
   Async<Result<OpenFile>> export_bundle();
   /// Adds all of a bundle or nothing of it. Imports run one at a time.
   Async<Result<ImportReport>> import_bundle(ByteSource source);
-  /// The soul with its core and its history.
-  [[nodiscard]] json::object full_soul() const;
+  /// The soul as `scope` sees it, with its core and its history.
+  [[nodiscard]] json::object full_soul(std::string_view scope = "") const;
 
   [[nodiscard]] Time now() const { return ledger_.now(); }
 

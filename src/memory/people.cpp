@@ -21,19 +21,20 @@ std::vector<Alias> read_aliases(brain::Database& database, ItemKey person) {
   return aliases;
 }
 
-std::optional<ItemKey> name_item(brain::Database& database, std::string_view name) {
+std::optional<ItemKey> name_item(brain::Database& database, std::string_view name, std::string_view scope) {
   return database.query_integer(
       "SELECT item FROM memory_names JOIN memory_live ON key = item WHERE name_key = ?",
-      {comparable_name(name)});
+      {scoped_key(scope, name)});
 }
 
 /// Makes a person of this name visible again, since a new one would duplicate them once they are brought
 /// back.
-std::optional<ItemKey> revive_person(brain::Database& database, std::string_view name) {
+std::optional<ItemKey> revive_person(brain::Database& database, std::string_view name,
+                                     std::string_view scope) {
   const auto key = database.query_integer(
       "SELECT item FROM memory_names JOIN memory_items ON key = item "
       "WHERE name_key = ? AND item = person AND set_aside",
-      {comparable_name(name)});
+      {scoped_key(scope, name)});
   return revive(database, key);
 }
 
@@ -54,10 +55,10 @@ Result<Person> People::add(std::string name, std::vector<std::string> aliases, c
   brain::Database& database = ledger_.database();
   // Two people may share a nickname, so only a person's own name joins them.
   const auto own_name = std::ranges::find_if(aliases, [&](const std::string& alias) {
-    const auto item = name_item(database, alias);
-    return item && item == key_of(alias);
+    const auto item = name_item(database, alias, provenance.scope);
+    return item && item == key_of(alias, provenance.scope);
   });
-  if (!key_of(name) && own_name != aliases.end()) {
+  if (!key_of(name, provenance.scope) && own_name != aliases.end()) {
     std::swap(name, *own_name);
   }
   brain::Transaction transaction(database);
@@ -95,6 +96,7 @@ Result<Person> People::add_with_relationships(Person person) {
   auto added = TRY(add(std::move(person.name), std::move(aliases), person.provenance));
   for (Relationship& relationship : person.relationships) {
     relationship.person = added.name;
+    relationship.provenance.scope = person.provenance.scope;
     TRY(relate(relationship));
   }
   transaction.commit();
@@ -106,8 +108,8 @@ std::optional<Person> People::find(std::string_view id) const {
   return key ? read_person(ledger_.database(), *key) : std::nullopt;
 }
 
-std::optional<Person> People::named(std::string_view name) const {
-  const auto key = key_of(name);
+std::optional<Person> People::named(std::string_view name, std::string_view scope) const {
+  const auto key = key_of(name, scope);
   return key ? read_person(ledger_.database(), *key) : std::nullopt;
 }
 
@@ -119,7 +121,7 @@ Result<ItemKey> People::insert_name(Alias name, std::optional<ItemKey> person, S
                                    .provenance = name.provenance,
                                    .stage = stage});
   ledger_.database().execute("INSERT INTO memory_names VALUES (?, ?, ?)",
-                             {key, person.value_or(key), comparable_name(name.name)});
+                             {key, person.value_or(key), scoped_key(name.provenance.scope, name.name)});
   return key;
 }
 
@@ -135,11 +137,11 @@ Result<> People::insert(Relationship relationship, ItemKey person, ItemKey other
   return {};
 }
 
-std::optional<ItemKey> People::key_of(std::string_view name, StageKey stage) const {
+std::optional<ItemKey> People::key_of(std::string_view name, std::string_view scope, StageKey stage) const {
   return ledger_.database().query_integer(R"(
       SELECT person FROM memory_names JOIN memory_items AS name ON name.key = item
       WHERE name_key = ?1 AND ((?2 > 0 AND stage = ?2) OR EXISTS (SELECT 1 FROM memory_live WHERE key = item)))",
-                                          {comparable_name(name), std::to_underlying(stage)});
+                                          {scoped_key(scope, name), std::to_underlying(stage)});
 }
 
 std::optional<ItemKey> People::key_of(ItemKey person, std::string_view relation, ItemKey other) const {
@@ -151,7 +153,8 @@ std::optional<ItemKey> People::key_of(ItemKey person, std::string_view relation,
 
 Result<ItemKey> People::find_or_add(std::string name, const Provenance& provenance) {
   TRY(ledger_.clean_name("name", name));
-  if (const auto known = key_of(name).or_else([&] { return revive_person(ledger_.database(), name); })) {
+  const auto revived = [&] { return revive_person(ledger_.database(), name, provenance.scope); };
+  if (const auto known = key_of(name, provenance.scope).or_else(revived)) {
     ledger_.add_provenance(*known, provenance);
     return *known;
   }
@@ -160,11 +163,11 @@ Result<ItemKey> People::find_or_add(std::string name, const Provenance& provenan
 
 Result<> People::add_alias(ItemKey person, std::string name, const Provenance& provenance) {
   TRY(ledger_.clean_name("aliases", name));
-  const auto owner = key_of(name);
+  const auto owner = key_of(name, provenance.scope);
   if (!owner) {
     insert_name({new_id("alias"), std::move(name), provenance}, person, StageKey::none).value();
   } else if (owner == person) {
-    ledger_.add_provenance(name_item(ledger_.database(), name).value(), provenance);
+    ledger_.add_provenance(name_item(ledger_.database(), name, provenance.scope).value(), provenance);
   }
   return {};
 }

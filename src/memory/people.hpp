@@ -32,8 +32,9 @@ struct Person {
   Provenance provenance;
 };
 
-/// The social graph. What else is known of a person is kept as facts with the name as their subject. Writes
-/// fail if a name is blank or too long, and with `conflict` if a message is forgotten or set aside.
+/// The social graph, of which each scope has its own. What else is known of a person is kept as facts with
+/// the name as their subject. Writes fail if a name is blank or too long, and with `conflict` if a message is
+/// forgotten or set aside.
 class People {
  public:
   explicit People(ItemLedger& ledger) : ledger_(ledger) {}
@@ -48,15 +49,29 @@ class People {
 
   [[nodiscard]] std::optional<Person> find(std::string_view id) const;
   /// By name or alias, in any letter case.
-  [[nodiscard]] std::optional<Person> named(std::string_view name) const;
+  [[nodiscard]] std::optional<Person> named(std::string_view name, std::string_view scope = "") const;
+  [[nodiscard]] std::optional<Relationship> find_relationship(std::string_view id) const;
+
+  // These fail with `conflict` if the result would be the same as another item.
+  /// Gives a person or an alias another name.
+  Result<> rename(std::string_view id, std::string name);
+  /// Adds an alias to the person of that id.
+  Result<> give_alias(std::string_view id, std::string name);
+  /// Overwrites the relationship of that id, and adds either person who is new.
+  Result<> correct(Relationship relationship);
 
   // Each of these adds an item under the id that it has, without looking for a duplicate or a tombstone.
   /// An alias of `person`, or without one a new person.
   Result<ItemKey> insert_name(Alias name, std::optional<ItemKey> person, StageKey stage);
   Result<> insert(Relationship relationship, ItemKey person, ItemKey other, StageKey stage);
 
-  /// Who goes by this name, among those who are visible or in `stage`.
-  [[nodiscard]] std::optional<ItemKey> key_of(std::string_view name, StageKey stage = StageKey::none) const;
+  /// Once a stage is visible: merges its people into those who were given the same name while it was being
+  /// filled. Returns the kinds of the items that went.
+  std::vector<ItemKind> merge_staged(StageKey stage);
+
+  /// Who goes by this name in that very scope, among those who are visible or in `stage`.
+  [[nodiscard]] std::optional<ItemKey> key_of(std::string_view name, std::string_view scope,
+                                              StageKey stage = StageKey::none) const;
   [[nodiscard]] std::optional<ItemKey> key_of(ItemKey person, std::string_view relation, ItemKey other) const;
 
  private:

@@ -62,8 +62,8 @@ void add_list_changes(std::vector<SoulChange>& changes, SoulPart part,
 std::optional<ItemKey> last_addition(brain::Database& database, const SoulChange& change) {
   return database.query_integer(
       "SELECT max(item) FROM memory_soul_changes CROSS JOIN memory_live ON key = item "
-      "WHERE part = ? AND NOT is_removal AND text = ?",
-      {name_of(change.part), change.text});
+      "WHERE part = ? AND NOT is_removal AND text = ? AND scope = ?",
+      {name_of(change.part), change.text, change.provenance.scope});
 }
 
 void write_core(brain::Database& database, const Soul& core) {
@@ -92,8 +92,8 @@ Result<> SoulStore::replace_core(Soul core) {
   return {};
 }
 
-Soul SoulStore::current() const {
-  return with_changes(read_core_soul(ledger_.database()), history());
+Soul SoulStore::current(std::string_view scope) const {
+  return with_changes(read_core_soul(ledger_.database()), history(), scope);
 }
 
 std::vector<SoulChange> SoulStore::history() const {
@@ -101,7 +101,7 @@ std::vector<SoulChange> SoulStore::history() const {
 }
 
 Result<bool> SoulStore::apply(SoulChange change) {
-  Soul soul = current();
+  Soul soul = current(change.provenance.scope);
   return apply_to(soul, std::move(change));
 }
 
@@ -174,9 +174,11 @@ void SoulStore::write(const SoulChange& change, StageKey stage) {
       {key, name_of(change.part), change.is_removal, change.source, change.changed_at});
 }
 
-Soul with_changes(Soul core, const std::vector<SoulChange>& changes) {
+Soul with_changes(Soul core, const std::vector<SoulChange>& changes, std::string_view scope) {
   for (const SoulChange& change : changes) {
-    fold(core, change);
+    if (is_seen_from(scope, change.provenance.scope)) {
+      fold(core, change);
+    }
   }
   return core;
 }

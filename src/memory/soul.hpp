@@ -45,8 +45,9 @@ class SoulStore {
   void seed(const Soul& core);
   Result<> replace_core(Soul core);
 
-  [[nodiscard]] Soul current() const;
-  /// Oldest first.
+  /// With the changes that `scope` sees.
+  [[nodiscard]] Soul current(std::string_view scope = "") const;
+  /// The changes of every scope, oldest first.
   [[nodiscard]] std::vector<SoulChange> history() const;
 
   /// False if the soul was like that already.
@@ -65,7 +66,8 @@ class SoulStore {
   ItemLedger& ledger_;
 };
 
-Soul with_changes(Soul core, const std::vector<SoulChange>& changes);
+/// Applies the changes that `scope` sees.
+Soul with_changes(Soul core, const std::vector<SoulChange>& changes, std::string_view scope = "");
 Soul read_core_soul(brain::Database& database);
 std::vector<SoulChange> read_soul_history(brain::Database& database);
 

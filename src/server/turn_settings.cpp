@@ -19,6 +19,7 @@ void read_turn_settings(Fields& fields, agent::TurnRequest& turn) {
   turn.context = read_context(fields);
   turn.timezone = fields.string("timezone");
   turn.workspace = read_workspace(fields);
+  turn.memory = read_memory_choice(fields);
   turn.labels = journal::read_label_change(fields);
   turn.options = journal::read_turn_options(fields);
   turn.agent.reset();

@@ -7,6 +7,7 @@
 
 #include "base/async.hpp"
 #include "types/effort.hpp"
+#include "types/memory_access.hpp"
 #include "types/message.hpp"
 #include "types/permission_settings.hpp"
 
@@ -29,6 +30,7 @@ struct Delegation {
   std::optional<Effort> effort;
   /// Only what restricts counts, since a sub-agent may do no more than its parent.
   PermissionSettings permissions;
+  MemoryChoice memory;
   /// If set, its answer is JSON that fits this.
   std::optional<json::object> output_schema;
   /// Parts of the delegating tool itself, such as a skill's scripts. It cannot hand them on.

@@ -15,6 +15,7 @@
 #include "tools/footprint.hpp"
 #include "types/approver.hpp"
 #include "types/event.hpp"
+#include "types/memory_access.hpp"
 #include "types/message.hpp"
 #include "types/span.hpp"
 #include "types/tool_definition.hpp"
@@ -68,6 +69,7 @@ struct CallContext {
   sandbox::WriteObserver* writes = nullptr;
   /// For the commands whose output a model reads and a client may watch. Null outside a turn.
   const sandbox::Display* display = nullptr;
+  MemoryAccess memory;
   /// The executor sets the rest. The authoriser is for actions that come up while the call runs.
   const CallReview* review = nullptr;
   permissions::Authoriser* authoriser = nullptr;
@@ -101,6 +103,9 @@ struct ToolTraits {
   bool requires_permission = false;
   /// Sub-agents may have it.
   bool is_inheritable = true;
+  /// It is left out where recall from long-term memory is off, or storing in it.
+  bool needs_recall = false;
+  bool needs_storing = false;
   /// If set, the executor reviews and runs that tool in its place.
   std::optional<WrappedTool> wraps;
   /// If the tool is not set up, says what is missing. No model is offered it, and a call gets this as its

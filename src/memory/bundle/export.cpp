@@ -85,7 +85,7 @@ Result<> write_bundle(brain::Database& database, const security::Redactor& redac
   BundleWriter writer(database, redactor, out);
   writer.write_text(fmt::format("{{\"format\":\"{}\",\"version\":{},\"exported_at\":\"{}\",\n\"soul\":",
                                 bundle_format, bundle_version, to_iso(now)));
-  writer.write_json(full_soul_json(database));
+  writer.write_json(full_soul_json(database, std::nullopt));
   writer.write_list("episodes", "SELECT item FROM memory_episodes ORDER BY item", read_episode);
   writer.write_list("knowledge", "SELECT item FROM memory_facts ORDER BY item", read_fact);
   writer.write_list("people", "SELECT item FROM memory_names WHERE item = person ORDER BY item", read_person);

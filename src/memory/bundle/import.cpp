@@ -199,7 +199,7 @@ Result<> BundleImporter::add_relationship(const json::value& value) {
     return fields.check();
   }
   const auto find_or_add = [&](const std::string& name) {
-    const auto known = people_.key_of(name, stage_);
+    const auto known = people_.key_of(name, relationship.provenance.scope, stage_);
     return known ? *known : add_name({new_id("person"), name, relationship.provenance}, std::nullopt);
   };
   const ItemKey person = TRY(find_or_add(relationship.person));
@@ -241,7 +241,7 @@ Result<> BundleImporter::add_soul_change(const json::value& value) {
 
 /// Returns the person who has the name in the end.
 Result<ItemKey> BundleImporter::add_name(Alias name, std::optional<ItemKey> person) {
-  if (const auto owner = people_.key_of(name.name, stage_)) {
+  if (const auto owner = people_.key_of(name.name, name.provenance.scope, stage_)) {
     ++report_.skipped;
     return *owner;
   }

@@ -27,6 +27,8 @@ struct MemoryQuery {
   /// Leaves out this task's episodes.
   std::string except_task_id;
   SearchMode mode = SearchMode::hybrid;
+  /// Only the items of this scope and the unscoped ones count.
+  std::string scope;
   /// Gives each hit its `signals`.
   bool explain = false;
 };

@@ -147,6 +147,7 @@ class Run {
                                .transcript = transcript(),
                                .timezone = input_.timezone,
                                .workspace = input_.workspace,
+                               .memory = input_.memory,
                                .agent = input_.agent,
                                .options = input_.options,
                                .idempotency_key = key_of(input_.unanswered.back())};

@@ -49,6 +49,7 @@ struct RunInput {
   journal::TurnOptions options;
   std::optional<std::string> timezone;
   WorkspaceChoice workspace;
+  MemoryChoice memory;
 };
 
 Result<RunInput> read_run_input(json::value body);

@@ -9,6 +9,7 @@
 namespace engine { class EventSink; class WorkerPool; }
 namespace engine::brain { class Brain; class DiskReserve; }
 namespace engine::connectors { class Connectors; }
+namespace engine::journal { struct Journal; }
 namespace engine::learning { class LearningCentre; }
 namespace engine::memory { class Memory; }
 namespace engine::observability { class Metrics; class Telemetry; }
