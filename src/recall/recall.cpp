@@ -137,6 +137,17 @@ Async<> Recall::prepare(agent::Turn& turn) {
   co_return;
 }
 
+Async<> Recall::before_model(agent::Turn& turn) {
+  const journal::History& history = turn.log->history();
+  if (const bool is_hidden = !history.view.hidden_sources.empty(); is_hidden == turn.memory.recall) {
+    journal::ContextView view = history.view;
+    view.hidden_sources.assign(turn.memory.recall ? 0 : 1, std::string(recall_source));
+    view.rewritten_before = history.end();
+    turn.log->commit({.view = std::move(view)});
+  }
+  co_return;
+}
+
 void Recall::on_close(agent::Turn& turn) {
   store_episodes(turn, memory_);
 }

@@ -112,7 +112,8 @@ std::optional<Error> as_refusal(const ToolError& error) {
 
 }  // namespace
 
-Async<Result<ToolOutput>> Rpc::call(std::string method, json::object params, std::stop_token stop) {
+Async<Result<ToolOutput>> Rpc::call(std::string method, json::object params, MemoryAccess memory,
+                                    std::stop_token stop) {
   const std::shared_ptr<tools::Tool> tool = tool_for(method, registry_.tools());
   if (!tool) {
     co_return fail(
@@ -136,7 +137,8 @@ Async<Result<ToolOutput>> Rpc::call(std::string method, json::object params, std
                                      .stop = stop,
                                      .approver = scope,
                                      .events = scope,
-                                     .delegator = &scope};
+                                     .delegator = &scope,
+                                     .memory = std::move(memory)};
     output = co_await executor_.run(std::move(*reviewed), requester, context, scope);
   } else {
     output = std::move(reviewed.error());

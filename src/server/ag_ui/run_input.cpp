@@ -131,6 +131,7 @@ void read_forwarded_props(Fields& fields, RunInput& input) {
   input.options = journal::read_turn_options(props);
   input.timezone = props.string("timezone");
   input.workspace = read_workspace(props);
+  input.memory = read_memory_choice(props);
   if (const json::value* agent = props.find("agent")) {
     input.agent = *agent;
   }

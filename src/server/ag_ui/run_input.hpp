@@ -7,6 +7,7 @@
 
 #include "journal/turn_options.hpp"
 #include "types/event.hpp"
+#include "types/memory_access.hpp"
 #include "types/workspace.hpp"
 
 namespace engine::server::ag_ui {

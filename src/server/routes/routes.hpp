@@ -46,9 +46,11 @@ void add_task_routes(Routes& routes, service::Service& service, const security::
 void add_rewind_route(Routes& routes, service::Service& service, const security::Redactor& redactor);
 void add_diff_route(Routes& routes, rewind::Differ& differ, WorkerPool& workers);
 
-/// /memory: searching, writing, forgetting, export and import.
+/// /memory: searching, forgetting, the soul, export and import.
 void add_memory_routes(Routes& routes, memory::Memory& memory, recall::Eraser& eraser,
                        const security::Redactor& redactor);
+/// /memory: adding, listing, reading and correcting items.
+void add_memory_item_routes(Routes& routes, memory::Memory& memory, journal::Journal& journal);
 /// /feedback and /admin/learning/run.
 void add_learning_routes(Routes& routes, learning::LearningCentre& learning,
                          const security::Redactor& redactor);

@@ -69,9 +69,11 @@ Async<Result<Response>> call(skills::Rpc& rpc, const security::Redactor& redacto
   Fields fields(body);
   std::string method = fields.required_string("method");
   const json::object* params = fields.object("params");
+  const MemoryChoice choice = read_memory_choice(fields);
   CO_TRY(fields.check());
+  const MemoryAccess access = CO_TRY(choose_memory({}, {}, choice));
   const auto output = CO_TRY(co_await rpc.call(
-      std::move(method), params != nullptr ? *params : json::object(), request.client->watch()));
+      std::move(method), params != nullptr ? *params : json::object(), access, request.client->watch()));
   co_return rpc_response(output, redactor.secrets());
 }
 
