@@ -94,7 +94,7 @@ Async<Result<journal::Follower>> Coordinator::execute(TurnRequest request) {
   while (feed->has_followers() && !feed->ended && !deadline.timed_out()) {
     co_await feed->changed.wait(deadline.token());
   }
-  if (!feed->ended && is_abandoned(*turn)) {
+  if (!feed->ended && (is_abandoned(*turn) || (request.replaces_waiting_turn && !feed->has_followers()))) {
     // A message that will be refused cancels nothing.
     CO_TRY(intake_.accept(request, journal_.tasks.find(request.task_id)));
     std::ignore = co_await cancel(request.task_id);

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "agent/context/plain_text.hpp"
 #include "agent/context/token_estimate.hpp"
 #include "agent/task_workspace.hpp"
 #include "base/bytes.hpp"
@@ -63,11 +62,15 @@ Result<std::optional<journal::Branch>> branch_of(const TurnRequest& request,
                                                  const std::optional<journal::Task>& task,
                                                  journal::Journal& journal) {
   const bool is_edit = request.edit_message_id.has_value();
-  if (!is_edit && !request.retry_message_id) {
+  if (!is_edit && !request.retry_message_id && !request.after_message_id) {
     return std::nullopt;
   }
   if (!task) {
     return journal::no_such_task(request.task_id);
+  }
+  if (request.after_message_id) {
+    const auto last = TRY(journal::find_message(journal, *task, *request.after_message_id, "messages"));
+    return journal::Branch{.leaf = last.key};
   }
   const std::string_view field = is_edit ? "edit_message_id" : "retry_message_id";
   const auto found = TRY(journal::find_message(
@@ -81,6 +84,17 @@ Result<std::optional<journal::Branch>> branch_of(const TurnRequest& request,
   }
   const bool stays = !is_edit && role == Role::user;
   return journal::Branch{.leaf = stays ? found.key : found.parent, .message_id = found.message.id};
+}
+
+std::vector<Message> cleaned_messages(std::vector<Message> messages, const security::Secrets& secrets) {
+  for (Message& message : messages) {
+    for (Block& block : message.content) {
+      if (auto* written = std::get_if<TextBlock>(&block)) {
+        written->text = cleaned(written->text, secrets);
+      }
+    }
+  }
+  return messages;
 }
 
 }  // namespace
@@ -146,14 +160,6 @@ Result<std::vector<Block>> Intake::content_of(const TurnRequest& request, std::s
     TRY(agent::check_media(models_, model, media));
     content.emplace_back(media);
   }
-  if (!request.transcript.empty()) {
-    auto text = accept_message(request.transcript, model);
-    if (!text) {
-      return fail(text.error().code, "The earlier messages are larger than the model's window",
-                  {{"field", "messages"}});
-    }
-    content.emplace_back(ContextBlock{std::string(transcript_source), std::move(*text)});
-  }
   return content;
 }
 
@@ -194,17 +200,23 @@ Result<journal::NewTurn> Intake::accept(const TurnRequest& request,
         journal::changed(task ? journal::labels_of(journal_.brain.database(), task->key) : journal::Labels(),
                          request.labels, journal_.redactor.secrets()));
   }
-  std::function<void()> in_same_commit;
+  std::optional<BranchChange> change;
   if (branch) {
-    in_same_commit = [this,
-                      change = BranchChange{task->leaf, branch->leaf, request.edit_message_id.has_value()}] {
-      for (Extension* extension : extensions_) {
-        extension->on_branch(change);
-      }
-    };
+    change = BranchChange{task->leaf, branch->leaf, !request.retry_message_id};
   }
+  std::function<void()> in_same_commit = [this, change, other_writes = request.in_same_commit] {
+    if (change) {
+      for (Extension* extension : extensions_) {
+        extension->on_branch(*change);
+      }
+    }
+    if (other_writes) {
+      other_writes();
+    }
+  };
   return journal::NewTurn{.task_id = request.task_id,
                           .agent = std::move(agent_given),
+                          .earlier = cleaned_messages(request.earlier, journal_.redactor.secrets()),
                           .content = std::move(content),
                           .context = std::move(context),
                           .timezone = request.timezone,

@@ -21,8 +21,9 @@ struct TurnRequest {
   bool keeps_unreadable_documents = false;
   /// What the application tells the model along with the message. Clients do not see it again.
   std::string context;
-  /// For a new task: the conversation so far, as the application has it.
-  std::string transcript;
+  /// For a new task: the conversation so far, as the application has it. Each message has an id, and only
+  /// text.
+  std::vector<Message> earlier;
   /// An IANA name. Empty keeps the task's.
   std::optional<std::string> timezone;
   /// As the client wrote them. What is empty keeps the task's.
@@ -36,6 +37,12 @@ struct TurnRequest {
   std::optional<std::string> edit_message_id;
   /// If set, `message` and `media` are not used.
   std::optional<std::string> retry_message_id;
+  /// The new message follows this one, which is on another branch.
+  std::optional<std::string> after_message_id;
+  /// A chat's turn that no client follows is cancelled to make way, even if it waits for an answer.
+  bool replaces_waiting_turn = false;
+  /// Other writes that belong in the commit that opens the turn. It is called last.
+  std::function<void()> in_same_commit;
   /// The request is refused if it would change what lasts for the task, such as its agent or its roots.
   bool keeps_task_settings = false;
   /// If set, it must succeed at the moment when the turn is accepted.

@@ -9,9 +9,6 @@
 namespace engine::journal {
 namespace {
 
-/// Copies belong to no turn.
-constexpr std::int64_t no_turn = 0;
-
 /// A result for each call of the last round up to `leaf` that has none yet.
 std::vector<Message> missing_results(MessageStore& messages, std::int64_t leaf, Time now) {
   std::vector<Message> missing;

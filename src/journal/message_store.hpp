@@ -8,6 +8,9 @@
 
 namespace engine::journal {
 
+/// Stands for the turn of a message that was written elsewhere: a fork's copy, or a chat client's history.
+inline constexpr std::int64_t no_turn = 0;
+
 /// A message and its place in the task's tree.
 struct StoredMessage {
   std::int64_t key = 0;

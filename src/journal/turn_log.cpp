@@ -97,6 +97,10 @@ std::unique_ptr<TurnLog> TurnLog::begin(Journal& journal, NewTurn turn) {
   if (leaf_before && leaf_before != log->task_.leaf) {
     add_branch(journal.brain.database(), log->task_.key, log->turn_.key, *leaf_before, log->task_.leaf);
   }
+  for (Message& message : turn.earlier) {
+    message.created_at = now;
+    log->task_.leaf = journal.messages.append(log->task_.key, no_turn, log->task_.leaf, message, 0);
+  }
   const auto leaf = log->write(entry, events);
   transaction.commit();
 

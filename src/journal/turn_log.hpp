@@ -42,6 +42,8 @@ struct Branch {
 struct NewTurn {
   std::string task_id;
   json::value agent;
+  /// Stored before the user's message. Like a fork's copies, they belong to no turn.
+  std::vector<Message> earlier;
   /// The user's message. Without one, the turn answers the conversation as it stands.
   std::vector<Block> content;
   /// See record::ContextGiven.

@@ -13,6 +13,8 @@
 
 namespace engine::service {
 
+class Chats;
+
 struct TaskSummary {
   journal::Task task;
   /// As a client sees them.
@@ -100,8 +102,9 @@ class Service {
                                              const std::optional<std::string>& task_id);
   Result<> revoke_rule(std::string_view id);
 
-  // These are for protocols whose clients send the whole conversation each time, and so must find out how
-  // much of it the task already has.
+  /// For protocols whose clients send the whole conversation each time.
+  Chats chats();
+
   std::optional<journal::Task> find_task(const std::string& task_id) { return journal_.tasks.find(task_id); }
   std::optional<journal::StoredTurn> latest_turn(const std::string& task_id);
   std::optional<journal::StoredTurn> latest_turn_by_key_holder(const journal::Task& task) {

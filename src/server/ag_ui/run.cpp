@@ -1,6 +1,7 @@
 #include "server/ag_ui/run.hpp"
 
 #include "base/bytes.hpp"
+#include "base/ids.hpp"
 #include "server/ag_ui/translator.hpp"
 
 namespace engine::server::ag_ui {
@@ -144,7 +145,7 @@ class Run {
                                .media = std::move(content.media),
                                .keeps_unreadable_documents = true,
                                .context = input_.context,
-                               .transcript = transcript(),
+                               .earlier = earlier_messages(),
                                .timezone = input_.timezone,
                                .workspace = input_.workspace,
                                .memory = input_.memory,
@@ -184,11 +185,13 @@ class Run {
     return content;
   }
 
-  [[nodiscard]] std::string transcript() const {
+  [[nodiscard]] std::vector<Message> earlier_messages() const {
     if (input_.transcript.empty() || service_.find_task(input_.thread_id)) {
-      return "";
+      return {};
     }
-    return "The conversation so far, as the application has it:\n\n" + input_.transcript;
+    const std::string text = "The conversation so far, as the application has it:\n\n" + input_.transcript;
+    const ContextBlock block{"transcript", text};
+    return {Message{.id = new_id("msg"), .role = Role::user, .content = {block}}};
   }
 
   /// Identifies a client's message: as its turn's Idempotency-Key, or as its id if it steers a turn.

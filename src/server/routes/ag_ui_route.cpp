@@ -15,7 +15,7 @@ Async<Result<Response>> run_agent(service::Service& service, Request& request) {
 
 }  // namespace
 
-void add_ag_ui_route(Routes& routes, service::Service& service) {
+void add_ag_ui_route(Routes& routes, service::Service& service, WorkerPool& /*workers*/) {
   routes.push_back({"POST", "/ag-ui", with(run_agent, service)});
 }
 

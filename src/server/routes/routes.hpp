@@ -32,7 +32,9 @@ class Tokens;
 
 /// /execute, with its replay, cancel and steer routes.
 void add_turn_routes(Routes& routes, service::Service& service);
-void add_ag_ui_route(Routes& routes, service::Service& service);
+void add_ag_ui_route(Routes& routes, service::Service& service, WorkerPool& workers);
+/// /ai-sdk/chat, with a chat's stream and its messages.
+void add_ai_sdk_routes(Routes& routes, service::Service& service, WorkerPool& workers);
 /// /hitl: approvals and questions.
 void add_hitl_routes(Routes& routes, service::Service& service, const security::Redactor& redactor);
 /// /permissions/rules.
