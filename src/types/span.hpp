@@ -60,7 +60,6 @@ struct Turn {
   /// The code of the error that ended it, if one did.
   std::string error;
 };
-/// Only traces get this kind.
 struct SubAgent {
   static constexpr std::string_view kind = "sub_agent";
   std::string agent;
