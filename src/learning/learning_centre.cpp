@@ -104,7 +104,9 @@ Async<json::object> LearningCentre::run_batch() {
 }
 
 void LearningCentre::on_close(agent::Turn& turn) {
-  mark_unread(turn.log->task().key);
+  if (turn.memory.store) {
+    mark_unread(turn.log->task().key);
+  }
 }
 
 void LearningCentre::mark_unread(std::int64_t task) {
@@ -112,7 +114,8 @@ void LearningCentre::mark_unread(std::int64_t task) {
   backlog_changed_.notify_all();
 }
 
-Result<std::string> LearningCentre::add_feedback(const std::string& task_id, Feedback feedback) {
+Result<std::optional<std::string>> LearningCentre::add_feedback(const std::string& task_id,
+                                                                Feedback feedback) {
   const auto task = journal_.tasks.find(task_id);
   if (!task) {
     return journal::no_such_task(task_id);
@@ -127,6 +130,9 @@ Result<std::string> LearningCentre::add_feedback(const std::string& task_id, Fee
     });
   } else {
     TRY(journal::find_message(journal_, *task, feedback.message_id, "message_id"));
+  }
+  if (!task->memory.store) {
+    return std::nullopt;
   }
   feedback.id = new_id("feedback");
   feedback.comment = journal_.redactor.redact(security::strip_invisible(feedback.comment));
@@ -158,17 +164,25 @@ Async<Result<>> LearningCentre::learn_task(std::int64_t task, Tally& tally) {
       model_client_.facts(model_client_.light_model()).context_window, min_part_bytes, max_part_bytes));
   while (const auto progress = backlog_.progress(task)) {
     const std::int64_t erasures = journal_.erasures;
-    const TrajectoryPart part = co_await read_part(task, progress->learned_to, bytes);
+    const MemoryAccess access = journal_.tasks.get(task).memory;
+    const auto is_out_of_date = [&] {
+      return erasures != journal_.erasures || access != journal_.tasks.get(task).memory;
+    };
+    TrajectoryPart part;
+    if (access.store) {
+      part = co_await read_part(task, progress->learned_to, bytes);
+    }
+    part.scope = access.scope;
     if (part.messages.empty() && part.feedback.empty()) {
       backlog_.finish(task, *progress);
       break;
     }
     Result<json::object> lessons;
-    if (has_evidence(part)) {
+    if (has_evidence(part) && !is_out_of_date()) {
       lessons = co_await ask_model(part, bytes);
     }
-    if (erasures != journal_.erasures) {
-      // The model may have read what has been forgotten since.
+    if (is_out_of_date()) {
+      // The part may hold what has since been forgotten, or said in a scope or with storing off.
       continue;
     }
     if (lessons) {
@@ -232,14 +246,14 @@ Async<Result<json::object>> LearningCentre::ask_model(const TrajectoryPart& part
 /// use again.
 Async<std::vector<memory::Fact>> LearningCentre::known_facts(const TrajectoryPart& part, std::size_t bytes) {
   const std::size_t limit = std::min(max_known_facts, bytes / bytes_per_known_fact);
-  memory::MemoryQuery query{.facts = limit, .mode = memory::SearchMode::keyword};
+  memory::MemoryQuery query{.facts = limit, .mode = memory::SearchMode::keyword, .scope = part.scope};
   for (const Step& step : part.steps) {
     query.text += step.is_from_user() ? step.text + "\n" : "";
   }
   memory::SearchResults found = co_await memory_.search(std::move(query));
   std::vector<memory::Fact> known;
   std::ranges::transform(found.facts, std::back_inserter(known), &memory::Hit<memory::Fact>::item);
-  for (memory::Fact& fact : memory_.knowledge().current(limit)) {
+  for (memory::Fact& fact : memory_.knowledge().current(limit, part.scope)) {
     if (known.size() < limit && std::ranges::count(known, fact.id, &memory::Fact::id) == 0) {
       known.push_back(std::move(fact));
     }

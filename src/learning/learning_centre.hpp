@@ -37,8 +37,9 @@ class LearningCentre : public agent::Extension {
   /// A fork may have inherited the deleted task's unread messages.
   void on_deleted(const journal::Task& /*task*/) override { backlog_changed_.notify_all(); }
 
-  /// Returns its id. Without a `message_id` it is about the task's last message.
-  Result<std::string> add_feedback(const std::string& task_id, Feedback feedback);
+  /// Returns its id. Without a `message_id` it is about the task's last message. Returns nothing,
+  /// and keeps nothing, if the task has storing turned off.
+  Result<std::optional<std::string>> add_feedback(const std::string& task_id, Feedback feedback);
 
  private:
   void mark_unread(std::int64_t task);

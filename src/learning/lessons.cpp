@@ -39,7 +39,8 @@ class ProposalChecker {
                             .occurred_at = part_.steps.back().at,
                             .task_id = part_.task_id,
                             .source = "learning",
-                            .is_summary = true};
+                            .is_summary = true,
+                            .provenance = {.scope = part_.scope}};
     for (const Step& step : part_.steps) {
       episode.provenance.origins.push_back(step.source_id);
     }
@@ -127,7 +128,8 @@ class ProposalChecker {
   bool end_fact(const json::object& proposal) {
     const auto evidence = evidence_for(proposal);
     const auto fact = memory_.knowledge().find(string_at(proposal, "id"));
-    if (!evidence || !fact || fact->valid_until || fact->confirmed_at >= evidence->step->at ||
+    if (!evidence || !fact || fact->provenance.scope != part_.scope || fact->valid_until ||
+        fact->confirmed_at >= evidence->step->at ||
         memory_.forgetting().is_withdrawn(evidence->step->source_id)) {
       return false;
     }
@@ -209,17 +211,20 @@ class ProposalChecker {
   Tally& tally_;
 };
 
-/// Moves the confidence of what was learned from the message, and of the recalled facts that it states.
-void apply_signal(const Feedback& feedback, memory::Memory& memory, brain::Database& database) {
+/// Moves the confidence of what was learned from the message, and of the recalled facts that it states. Only
+/// facts of the task's own scope are moved.
+void apply_signal(const Feedback& feedback, std::string_view scope, memory::Memory& memory,
+                  brain::Database& database) {
   std::set<std::string> ids;
-  for (const memory::Fact& fact : memory.knowledge().learned_from(feedback.message_id)) {
+  for (const memory::Fact& fact : memory.knowledge().learned_from(feedback.message_id, scope)) {
     ids.insert(fact.id);
   }
   if (const auto said = memory.episodes().said_in(feedback.message_id); said && said->speaker != "user") {
     for (const std::string& id : journal::items_recalled_with(database, feedback.message_id)) {
       const auto fact = memory.knowledge().find(id);
-      if (fact && (fact->value.empty() ? memory::support_for(fact->content, said->content) >= min_support
-                                       : mentions(said->content, fact->value))) {
+      if (fact && fact->provenance.scope == scope &&
+          (fact->value.empty() ? memory::support_for(fact->content, said->content) >= min_support
+                               : mentions(said->content, fact->value))) {
         ids.insert(id);
       }
     }
@@ -273,7 +278,7 @@ void apply_lessons(const json::object& lessons, const TrajectoryPart& part, memo
     checker.add_summary(summary);
   }
   for (const Feedback& feedback : part.feedback) {
-    apply_signal(feedback, memory, database);
+    apply_signal(feedback, part.scope, memory, database);
     ++tally.signals;
   }
 }

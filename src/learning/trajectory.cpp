@@ -50,7 +50,16 @@ class PartBuilder {
  private:
   std::vector<Step> steps_of(const Message& message) {
     std::vector<Step> steps;
-    if (const auto episode = memory_.episodes().said_in(message.id)) {
+    const auto episode = memory_.episodes().said_in(message.id);
+    const bool is_outdated = episode && episode->outdated_at;
+    if (message.role == Role::user && episode) {
+      is_request_outdated_ = is_outdated;
+    }
+    // It would teach again what the owner has corrected.
+    if (is_outdated || is_request_outdated_) {
+      return steps;
+    }
+    if (episode) {
       const bool is_from_user = message.role == Role::user;
       steps.push_back({is_from_user ? Step::Kind::user : Step::Kind::assistant, message.id,
                        message.created_at, shortened(episode->content, is_from_user ? bytes_ : bytes_ / 4)});
@@ -89,6 +98,7 @@ class PartBuilder {
   const security::Redactor& redactor_;
   std::size_t used_ = 0;
   std::string reply_id_;
+  bool is_request_outdated_ = false;
 };
 
 }  // namespace

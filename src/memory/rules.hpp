@@ -1,6 +1,6 @@
 #pragma once
 
-// Rules are followed in every task, so a model has little say in what they hold.
+// Rules are followed in every task that sees their scope, so a model has little say in what they hold.
 
 #include <algorithm>
 
@@ -21,7 +21,7 @@ inline Fact rule_of(std::string instruction, std::string source, Provenance prov
 
 inline bool would_replace_rule(const Knowledge& knowledge, const Fact& fact) {
   return !fact.attribute.empty() &&
-         std::ranges::any_of(knowledge.about(fact.subject), [&](const Fact& known) {
+         std::ranges::any_of(knowledge.about(fact.subject, fact.provenance.scope), [&](const Fact& known) {
            return known.type == FactType::rule && !known.valid_until &&
                   comparable_name(known.attribute) == comparable_name(fact.attribute);
          });

@@ -62,8 +62,8 @@ void add_list_changes(std::vector<SoulChange>& changes, SoulPart part,
 std::optional<ItemKey> last_addition(brain::Database& database, const SoulChange& change) {
   return database.query_integer(
       "SELECT max(item) FROM memory_soul_changes CROSS JOIN memory_live ON key = item "
-      "WHERE part = ? AND NOT is_removal AND text = ? AND scope = ?",
-      {name_of(change.part), change.text, change.provenance.scope});
+      "WHERE part = ? AND NOT is_removal AND text = ? AND (scope = ? OR (scope = '' AND ?))",
+      {name_of(change.part), change.text, change.provenance.scope, change.is_removal});
 }
 
 void write_core(brain::Database& database, const Soul& core) {
@@ -130,8 +130,8 @@ Result<bool> SoulStore::apply_to(Soul& soul, SoulChange change) {
   return differs;
 }
 
-Result<> SoulStore::replace(const Soul& wanted, const std::string& source) {
-  Soul present = current();
+Result<> SoulStore::replace(const Soul& wanted, const std::string& source, const std::string& scope) {
+  Soul present = current(scope);
   std::vector<SoulChange> changes;
   if (wanted.identity != present.identity) {
     const bool is_removal = wanted.identity.empty();
@@ -145,6 +145,7 @@ Result<> SoulStore::replace(const Soul& wanted, const std::string& source) {
   brain::Transaction transaction(ledger_.database(), brain::Durability::synced);
   for (SoulChange& change : changes) {
     change.source = source;
+    change.provenance.scope = scope;
     std::ignore = TRY(apply_to(present, std::move(change)));
   }
   transaction.commit();

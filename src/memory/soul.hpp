@@ -52,8 +52,8 @@ class SoulStore {
 
   /// False if the soul was like that already.
   Result<bool> apply(SoulChange change);
-  /// Makes the changes that turn the soul into `wanted`, all or none.
-  Result<> replace(const Soul& wanted, const std::string& source);
+  /// Makes the changes that turn the soul of `scope` into `wanted`, all or none.
+  Result<> replace(const Soul& wanted, const std::string& source, const std::string& scope = "");
 
   /// Adds it under the id that it has, without looking for a duplicate or a tombstone.
   Result<> insert(SoulChange change, StageKey stage);

@@ -129,6 +129,9 @@ class ToolExecutor::Execution : public permissions::RequestHook {
       if (context_.stop.stop_requested()) {
         co_return not_run();
       }
+      if (auto refusal = call_.target->refusal_for(call_.input, context_)) {
+        co_return refusal;
+      }
       permissions::Authorisation given = co_await authoriser_.authorise_call(
           call_.review.action, hooks, approved_input == call_.input, context_.stop);
       if (!given.edit) {

@@ -132,6 +132,11 @@ class Tool {
 
   /// It has no effects.
   [[nodiscard]] virtual CallReview review(const json::object& input, const Workspace& workspace) const = 0;
+  /// Refuses a call for where it comes from, before anybody is asked about it.
+  [[nodiscard]] virtual std::optional<ToolOutput> refusal_for(const json::object& /*input*/,
+                                                              const CallContext& /*context*/) const {
+    return std::nullopt;
+  }
 
   /// A failure is an output with `error` set. Returns promptly once `context.stop` is requested, with
   /// whatever it started ended. The output is valid UTF-8 and of bounded size.

@@ -21,7 +21,7 @@ Async<Result<Response>> give_feedback(learning::LearningCentre& learning, Reques
   }
   CO_TRY(fields.check());
   const auto id = CO_TRY(learning.add_feedback(task_id, std::move(feedback)));
-  co_return json_response({{"status", "stored"}, {"id", id}});
+  co_return json_response({{"status", id ? "stored" : "ignored"}, {"id", or_null(id)}});
 }
 
 Async<Result<Response>> run_batch(learning::LearningCentre& learning, const security::Redactor& redactor,
