@@ -21,6 +21,10 @@ std::optional<StoredTurn> TurnStore::latest(std::int64_t task) {
   return select_one("task = ? ORDER BY key DESC LIMIT 1", {task});
 }
 
+std::optional<StoredTurn> TurnStore::with_id(std::int64_t task, std::string_view id) {
+  return select_one("task = ? AND id = ?", {task, id});
+}
+
 std::optional<StoredTurn> TurnStore::with_idempotency_key(std::int64_t task, std::string_view key) {
   return select_one("task = ? AND idempotency_key = ?", {task, key});
 }

@@ -39,6 +39,7 @@ class TurnStore {
   std::optional<StoredTurn> latest(std::int64_t task);
   /// The latest that no token started.
   std::optional<StoredTurn> latest_by_key_holder(std::int64_t task);
+  std::optional<StoredTurn> with_id(std::int64_t task, std::string_view id);
   std::optional<StoredTurn> with_idempotency_key(std::int64_t task, std::string_view key);
 
   void append(std::int64_t turn, const Record& record);
