@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <stdexcept>
 #include <system_error>
 
 #include <boost/algorithm/hex.hpp>
 #include <openssl/evp.h>
+#include <openssl/hmac.h>
 #include <openssl/sha.h>
 #include <sys/random.h>
 
@@ -33,6 +35,15 @@ std::string sha256(std::string_view bytes) {
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
   SHA256(raw(bytes), bytes.size(), raw_buffer(digest));
   return digest;
+}
+
+std::string hmac_sha256(std::string_view key, std::string_view bytes) {
+  std::string mac(SHA256_DIGEST_LENGTH, '\0');
+  if (HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), raw(bytes), bytes.size(), raw_buffer(mac),
+           nullptr) == nullptr) {
+    throw std::runtime_error("OpenSSL could not compute an HMAC");
+  }
+  return mac;
 }
 
 std::string to_hex(std::string_view bytes) {

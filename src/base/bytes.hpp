@@ -10,6 +10,7 @@ namespace engine {
 std::string random_bytes(std::size_t count);
 /// The 32 raw bytes of the digest.
 std::string sha256(std::string_view bytes);
+std::string hmac_sha256(std::string_view key, std::string_view bytes);
 
 std::string to_hex(std::string_view bytes);
 /// The standard alphabet, padded.

@@ -9,7 +9,6 @@
 #include <fmt/format.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
-#include <openssl/hmac.h>
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
@@ -29,15 +28,6 @@ enum class Direction { decrypt = 0, encrypt = 1 };
 
 const unsigned char* raw(std::string_view bytes) {
   return reinterpret_cast<const unsigned char*>(bytes.data());
-}
-
-std::string mac_of(std::string_view key, std::string_view bytes) {
-  std::array<unsigned char, mac_size> mac{};
-  if (HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), raw(bytes), bytes.size(), mac.data(),
-           nullptr) == nullptr) {
-    throw std::runtime_error("OpenSSL could not compute an HMAC");
-  }
-  return {mac.begin(), mac.end()};
 }
 
 /// AES-128-CBC with PKCS#7 padding. Returns nothing if the padding is wrong.
@@ -105,7 +95,7 @@ std::string Fernet::encrypt(std::string_view plaintext, Time now, std::string_vi
   std::string token = token_version + big_endian_seconds(now);
   token += iv;
   token += run_cipher(Direction::encrypt, key.encryption, iv, plaintext).value();
-  token += mac_of(key.signing, token);
+  token += hmac_sha256(key.signing, token);
   return to_base64url(token);
 }
 
@@ -116,7 +106,8 @@ Result<std::string> Fernet::decrypt(std::string_view token) const {
   }
   const std::string_view body = std::string_view(*bytes).substr(0, bytes->size() - mac_size);
   const auto key = std::ranges::find_if(keys_, [&](const Key& candidate) {
-    return CRYPTO_memcmp(mac_of(candidate.signing, body).data(), bytes->data() + body.size(), mac_size) == 0;
+    return CRYPTO_memcmp(hmac_sha256(candidate.signing, body).data(), bytes->data() + body.size(),
+                         mac_size) == 0;
   });
   if (key == keys_.end()) {
     return fail(ErrorCode::validation_failed,
