@@ -81,9 +81,9 @@ void Episodes::write(const Episode& episode, StageKey stage) {
                                    .said_at = episode.occurred_at,
                                    .provenance = episode.provenance,
                                    .stage = stage});
-  ledger_.database().execute(
-      "INSERT INTO memory_episodes VALUES (?, ?, ?, ?, ?, ?)",
-      {key, episode.is_summary, episode.occurred_at, episode.task_id, episode.speaker, episode.source});
+  ledger_.database().execute("INSERT INTO memory_episodes VALUES (?, ?, ?, ?, ?, ?, ?)",
+                             {key, episode.is_summary, episode.occurred_at, episode.task_id, episode.speaker,
+                              episode.source, episode.outdated_at});
 }
 
 std::optional<std::string> Episodes::duplicate_of(const Episode& episode) const {
