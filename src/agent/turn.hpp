@@ -60,7 +60,7 @@ struct Turn {
   /// Requested by a cancel, and when the budget's time is up.
   StopScope stop;
   Turn* parent = nullptr;
-  /// The parent of its steps: its own span or, for a sub-agent, that of the call which started it.
+  /// The parent of its steps.
   SpanContext span;
   /// How many calls that may have effects are running, in it and in its sub-agents.
   int active_effects = 0;

@@ -86,6 +86,11 @@ Async<> Attachments::prepare(agent::Turn& turn) {
   }
 }
 
+Async<> Attachments::preview(agent::Turn& turn) {
+  co_await prepare(turn);
+  co_await before_model(turn);
+}
+
 Async<> Attachments::before_model(agent::Turn& turn) {
   const auto is_cause = [](const journal::HistoryEntry& entry) { return needs_tool(*entry.message); };
   if (std::ranges::any_of(turn.log->history().entries, is_cause)) {

@@ -20,6 +20,7 @@ class Attachments : public agent::Extension {
   Async<Result<>> read_documents(agent::TurnRequest& request, std::string model);
 
   Async<> prepare(agent::Turn& turn) override;
+  Async<> preview(agent::Turn& turn) override;
   Async<> before_model(agent::Turn& turn) override;
   Async<> after_tool(agent::Turn& turn, agent::ToolUse& use, ToolOutput& output) override;
 

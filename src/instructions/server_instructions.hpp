@@ -14,6 +14,7 @@ class ServerInstructions : public agent::Extension {
   explicit ServerInstructions(connectors::Connectors& connectors) : connectors_(connectors) {}
 
   Async<> prepare(agent::Turn& turn) override;
+  Async<> preview(agent::Turn& turn) override { return prepare(turn); }
 
  private:
   connectors::Connectors& connectors_;

@@ -16,6 +16,7 @@ class WorkspaceInstructions : public agent::Extension {
   /// Those from the roots down to `cwd` join the system prompt. They are read once a turn and kept in its
   /// journal, so neither an edit nor a restart changes them before the next.
   Async<> prepare(agent::Turn& turn) override;
+  Async<> preview(agent::Turn& turn) override { return prepare(turn); }
   /// Those of any other folder follow the first call that names a path in it.
   Async<> add_context(agent::Turn& turn) override;
 

@@ -14,6 +14,10 @@
 #include "types/tool_definition.hpp"
 #include "types/usage.hpp"
 
+namespace engine::security::scan {
+class KnownValues;
+}
+
 namespace engine::llm {
 
 /// Tools are shared, since a copy of every schema would be the largest part of a streaming turn's memory.
@@ -46,6 +50,8 @@ struct ModelRequest {
   /// For a sub-agent, the call that started it and its parent's last reply, by which a script finds its part.
   std::string parent_call_id;
   std::shared_ptr<const Message> parent_reply;
+  /// See SpanContent.
+  std::shared_ptr<const security::scan::KnownValues> result_secrets;
 };
 
 enum class StopReason {

@@ -25,6 +25,8 @@ class RequestHook {
   virtual Async<Verdict> answer(const Question& question) = 0;
   /// What the call would change, for the person who is asked. It may be empty.
   virtual Async<std::string> diff() { co_return ""; }
+  /// Told of each action that comes up while the call runs, before it is judged.
+  virtual void on_action(const Action& /*action*/) {}
 };
 
 struct Authorisation {

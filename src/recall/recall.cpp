@@ -148,6 +148,13 @@ Async<> Recall::before_model(agent::Turn& turn) {
   co_return;
 }
 
+Async<> Recall::preview(agent::Turn& turn) {
+  // A task that has no soul yet is given one, which must not last.
+  const brain::Transaction rolled_back(journal_.brain.database());
+  turn.system_prompt += soul_prompt(turn, memory_);
+  co_return;
+}
+
 void Recall::on_close(agent::Turn& turn) {
   store_episodes(turn, memory_);
 }

@@ -16,6 +16,7 @@ class Recall : public agent::Extension {
 
   /// Ends the system prompt with the soul as it was at the task's first turn.
   Async<> prepare(agent::Turn& turn) override;
+  Async<> preview(agent::Turn& turn) override;
   /// While recall is off, the model is not shown what earlier turns recalled either.
   Async<> before_model(agent::Turn& turn) override;
   /// A new message of the user gets the working notes and the memories that its history does not show yet.

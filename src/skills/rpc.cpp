@@ -113,7 +113,7 @@ std::optional<Error> as_refusal(const ToolError& error) {
 }  // namespace
 
 Async<Result<ToolOutput>> Rpc::call(std::string method, json::object params, MemoryAccess memory,
-                                    std::stop_token stop) {
+                                    std::stop_token stop, TraceHeaders caller) {
   const std::shared_ptr<tools::Tool> tool = tool_for(method, registry_.tools());
   if (!tool) {
     co_return fail(
@@ -133,7 +133,7 @@ Async<Result<ToolOutput>> Rpc::call(std::string method, json::object params, Mem
     const std::string call_id = new_id("rpc");
     const tools::CallContext context{.call_id = call_id,
                                      .idempotency_key = call_id,
-                                     .span = SpanContext().child(),
+                                     .span = SpanContext::root("", call_id, caller),
                                      .stop = stop,
                                      .approver = scope,
                                      .events = scope,

@@ -16,7 +16,7 @@ class Rpc {
   /// `method` is tool.NAME, skill.NAME or memory.OP. A call that is refused is an error. One that ran and
   /// failed is an output with `error` set.
   Async<Result<ToolOutput>> call(std::string method, json::object params, MemoryAccess memory,
-                                 std::stop_token stop);
+                                 std::stop_token stop, TraceHeaders caller = {});
 
  private:
   const tools::ToolRegistry& registry_;

@@ -38,6 +38,8 @@ class CallScope : public CallHooks {
   virtual Async<bool> before_run(const CallReview& review, CallContext& context) = 0;
   /// Called next. If it gives an output, the tool does not run.
   virtual Async<std::optional<ToolOutput>> answer(const CallContext& /*context*/) { co_return std::nullopt; }
+  /// See RequestHook.
+  virtual void on_action(const permissions::Action& /*action*/) {}
   /// Called if `before_run` returned true, however the call ended.
   virtual Async<> after_run(const CallReview& review, ToolOutput& output) = 0;
 };

@@ -46,6 +46,8 @@ void add_token_routes(Routes& routes, Tokens& tokens, service::Service& service)
 /// /tasks: reading, forking and deleting conversations.
 void add_task_routes(Routes& routes, service::Service& service, const security::Redactor& redactor);
 void add_rewind_route(Routes& routes, service::Service& service, const security::Redactor& redactor);
+void add_context_route(Routes& routes, service::Service& service, const security::Redactor& redactor,
+                       WorkerPool& workers);
 void add_diff_route(Routes& routes, rewind::Differ& differ, WorkerPool& workers);
 
 /// /memory: searching, forgetting, the soul, export and import.
