@@ -120,7 +120,8 @@ class Service {
   }
   /// Whether a turn could start with these settings, as things stand.
   Result<> check_turn(const agent::TurnRequest& request) {
-    return intake_.accept(request, find_task(request.task_id)).transform([](const auto& /*accepted*/) {});
+    TRY(intake_.accept(request, find_task(request.task_id)));
+    return {};
   }
   /// Whether the model that `request` would get takes the media.
   Result<> check_media(const MediaBlock& media, const agent::TurnRequest& request) {
