@@ -20,6 +20,10 @@ RUN --mount=type=bind,from=build,source=/packages,target=/packages \
     && useradd --uid 10001 --user-group --home-dir /data --no-create-home engine \
     && install -d -o engine -g engine -m 0700 /data \
     && mkdir /catalog
+# Every container of the image maps this one copy. `--build-arg EMBEDDING_PROVIDER=none` leaves it out.
+ARG EMBEDDING_PROVIDER HF_ENDPOINT
+ENV EMBEDDING_MODEL_DIR=/usr/share/engine/encoder
+RUN engine memory setup --if-needed
 USER 10001:10001
 ENV ENGINE_HOST=0.0.0.0 ENGINE_PORT=8000 ENGINE_DATA_DIR=/data CATALOG_DIR=/catalog
 VOLUME /data

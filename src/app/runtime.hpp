@@ -9,6 +9,7 @@
 #include "agent/coordinator.hpp"
 #include "agent/delegate_tool.hpp"
 #include "agent/loop.hpp"
+#include "app/memory_options.hpp"
 #include "app/open_connectors.hpp"
 #include "app/policy_settings.hpp"
 #include "app/pruner.hpp"
@@ -107,9 +108,8 @@ class Runtime {
   builtins::BuiltinTools builtin_tools_{sandbox_, gateway_};
   file_search::FileSearch file_search_{
       sandbox_, settings_.places.data_folder / "file-index",
-      settings_.memory.embeds_files
-          ? memory::make_http_embedder(http_, *settings_.memory.embedding, model_client_.get())
-          : nullptr,
+      settings_.memory.embeds_files ? make_embedder(http_, *settings_.memory.embedding, model_client_.get())
+                                    : nullptr,
       redactor_};
   builtins::WebServices web_services_;
   builtins::WebTools web_tools_{web_services_};

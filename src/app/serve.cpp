@@ -68,6 +68,9 @@ std::shared_ptr<security::Secrets> start_log(const Settings& settings) {
   for (const std::string& warning : settings.warnings) {
     log::warning("app", warning);
   }
+  for (const std::string& warning : settings.memory.warnings) {
+    log::warning("memory", warning);
+  }
   return secrets;
 }
 

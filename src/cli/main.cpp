@@ -13,6 +13,7 @@
 #include "builtins/web/page_reader.hpp"
 #include "cli/commands.hpp"
 #include "cli/doctor/doctor.hpp"
+#include "cli/encoder_commands.hpp"
 #include "cli/operate/commands.hpp"
 #include "cli/terminal/commands.hpp"
 
@@ -22,6 +23,7 @@ namespace {
 constexpr const char* help_footer = R"(Examples:
   engine serve --welcome     Try it without a model, and print a curl line
   engine doctor              Check this machine and the settings
+  engine memory setup        Fetch the encoder, so that memory is searched by meaning
   engine ask "Hello"         Talk to the Engine that is running
   engine COMMAND --help      A command's options
 
@@ -65,6 +67,31 @@ void add_doctor(CLI::App& app, int& status) {
   command->callback([=, &status] { status = doctor::run(*environment, offline->count() > 0); });
 }
 
+void add_encoder_commands(CLI::App& memory) {
+  const auto environment = std::make_shared<app::Variables>(app::process_environment());
+  const auto options = std::make_shared<EncoderSetupOptions>();
+  CLI::App* setup = memory.add_subcommand("setup", "Fetch the built-in encoder, for search by meaning");
+  setup->footer("It downloads 480 MB from Hugging Face, or from HF_ENDPOINT, and keeps 127 MB.");
+  setup->add_option("--from", options->from,
+                    "A folder with model.safetensors and tokenizer.json, in place of a download");
+  setup->add_flag("--if-needed", options->if_needed,
+                  "Do nothing if EMBEDDING_PROVIDER names another embedder");
+  setup->callback([=] { set_up_encoder(*environment, *options); });
+
+  const auto encoding = std::make_shared<EncodeOptions>();
+  CLI::App* encode = memory.add_subcommand(
+      "encode", "Print the built-in encoder's vectors for each JSON string on standard input, one to a line");
+  encode->add_option("--instructions", encoding->instruction_set,
+                     "avx512, avx2 or baseline; the fastest by default");
+  encode->add_flag("--words", encoding->with_words, "Print each word's place and vector too");
+  encode->callback([=] { encode_lines(*environment, *encoding); });
+
+  for (CLI::App* command : {setup, encode}) {
+    add_setting_option(*command, "--data-dir", "ENGINE_DATA_DIR", environment);
+    add_setting_option(*command, "--model-dir", "EMBEDDING_MODEL_DIR", environment);
+  }
+}
+
 void add_memory(CLI::App& app) {
   struct Arguments {
     std::vector<std::string> words;
@@ -75,8 +102,10 @@ void add_memory(CLI::App& app) {
   const auto given = std::make_shared<Arguments>();
   const auto environment = std::make_shared<app::Variables>(app::process_environment());
   const auto settings = [=] { return app::value_or_throw(app::load_settings(*environment)); };
-  CLI::App* memory = app.add_subcommand("memory", "Search, export or import what the Engine remembers")
-                         ->require_subcommand(1);
+  CLI::App* memory =
+      app.add_subcommand("memory",
+                         "Search, export or import what the Engine remembers, or set up its encoder")
+          ->require_subcommand(1);
 
   CLI::App* search = memory->add_subcommand("search", "Search facts, people and episodes");
   search->add_option("query", given->words, "What to look for")->required();
@@ -98,6 +127,7 @@ void add_memory(CLI::App& app) {
   for (CLI::App* command : {search, out, in}) {
     add_setting_option(*command, "--data-dir", "ENGINE_DATA_DIR", environment);
   }
+  add_encoder_commands(*memory);
 }
 
 void add_mcp(CLI::App& app) {

@@ -136,7 +136,7 @@ void search_memory_command(const app::Settings& settings, const std::string& tex
   const memory::MemoryQuery query{.text = text, .episodes = limit, .facts = limit, .people = limit};
   std::optional<memory::QueryVector> meaning;
   if (settings.memory.embedding && memory::could_find_anything(*database, query)) {
-    const auto embedder = memory::make_http_embedder(context.http, *settings.memory.embedding);
+    const auto embedder = app::make_embedder(context.http, *settings.memory.embedding);
     if (auto vector = context.loop.run(embed_query(*database, *embedder, context.redactor.redact(text)))) {
       meaning = std::move(*vector);
     } else {

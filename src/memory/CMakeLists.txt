@@ -1,4 +1,4 @@
-engine_module(memory USES brain llm net security LINKS SQLite::SQLite3)
+engine_module(memory USES brain encoder llm net security LINKS SQLite::SQLite3)
 
 # npm installs the one package that suits this machine.
 file(GLOB sqlite_vec ${ENGINE_NPM_SOURCES}/sqlite-vec-linux-*/vec0.so)

@@ -1,11 +1,14 @@
 import itertools
+import os
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("blackbox.support")
 
 from blackbox.support.description import Description  # noqa: E402
+from blackbox.support.encoder import MODEL, REVISION, SOURCES  # noqa: E402
 from blackbox.support.engine import Engine  # noqa: E402
 from fakes.embedder import FakeEmbedder  # noqa: E402
 from fakes.mcp import FakeMcp  # noqa: E402
@@ -34,6 +37,30 @@ def fake(request):
 def embedder():
     with FakeEmbedder() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def encoder_snapshot():
+    """The encoder's published files, downloaded once into Hugging Face's cache. Never write here."""
+    # It is slow to import, and most runs do not need it.
+    import huggingface_hub
+
+    try:
+        files = [huggingface_hub.hf_hub_download(MODEL, name, revision=REVISION) for name in SOURCES]
+    except huggingface_hub.errors.LocalEntryNotFoundError:
+        pytest.skip(f"{MODEL} is not in the cache, and Hugging Face cannot be reached")
+    return Path(files[0]).parent
+
+
+@pytest.fixture(scope="session")
+def encoder_dir(encoder_snapshot, tmp_path_factory):
+    """A folder with the encoder set up, for `encoder_env`. All tests share it, so never write here."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "encoder"
+    engine = Engine(tmp_path_factory.mktemp("setup"), EMBEDDING_MODEL_DIR=folder)
+    run = engine.cli("memory", "setup", "--from", encoder_snapshot)
+    assert run.returncode == 0, run.stderr
+    return folder
 
 
 @pytest.fixture

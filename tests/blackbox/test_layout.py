@@ -9,7 +9,7 @@ ROWS = [
     ["base"],
     ["types"],
     ["brain", "net", "security"],
-    ["journal", "llm", "sandbox", "observability"],
+    ["encoder", "journal", "llm", "sandbox", "observability"],
     ["documents"],
     ["permissions", "memory", "catalog", "workspace", "vault"],
     ["tools"],

@@ -1,5 +1,8 @@
 #include "app/settings/memory_settings.hpp"
 
+#include <fmt/format.h>
+
+#include "encoder/setup/location.hpp"
 #include "llm/model_names.hpp"
 
 namespace engine::app {
@@ -28,9 +31,11 @@ const EmbedderDefaults* read_embedder(SettingsReader& reader, const llm::LlmSett
     return talks_to_openai && reader.text("OPENAI_API_KEY") ? &openai : nullptr;
   }
   return reader
-      .choice<const EmbedderDefaults*>(
-          "EMBEDDING_PROVIDER",
-          {{"none", nullptr}, {"openai", &openai}, {"gemini", &gemini}, {"openai_compatible", &compatible}})
+      .choice<const EmbedderDefaults*>("EMBEDDING_PROVIDER", {{"none", nullptr},
+                                                              {"local", nullptr},
+                                                              {"openai", &openai},
+                                                              {"gemini", &gemini},
+                                                              {"openai_compatible", &compatible}})
       .value_or(nullptr);
 }
 
@@ -53,9 +58,9 @@ void read_access(SettingsReader& reader, memory::EmbeddingSettings& embedding,
   }
 }
 
-std::optional<memory::EmbeddingSettings> read_embedding(SettingsReader& reader, const llm::LlmSettings& llm) {
+std::optional<memory::EmbeddingSettings> read_hosted_embedding(SettingsReader& reader,
+                                                               const llm::LlmSettings& llm) {
   const auto dimensions = reader.integer("EMBEDDING_DIM", 1, memory::max_vector_width);
-  const auto deadline = reader.integer("EMBEDDING_DEADLINE_MS", 1, 600'000);
   const EmbedderDefaults* defaults = read_embedder(reader, llm);
   if (defaults == nullptr) {
     reader.secret("EMBEDDING_API_KEY");
@@ -69,12 +74,43 @@ std::optional<memory::EmbeddingSettings> read_embedding(SettingsReader& reader, 
   } else if (embedding.model == defaults->model) {
     embedding.dimensions = defaults->dimensions;
   }
-  embedding.deadline = Duration(deadline.value_or(embedding.deadline.count()));
   if (embedding.model.empty()) {
     reader.reject("EMBEDDING_MODEL", "must be set for an openai_compatible embedder");
   }
   read_access(reader, embedding, *defaults, llm.access.at(defaults->shares_access_with));
   return embedding;
+}
+
+/// An encoder that is asked for by name but missing is no reason to refuse service: search says that it is by
+/// keyword until the encoder has been set up.
+std::optional<memory::EmbeddingSettings> read_local_embedding(SettingsReader& reader,
+                                                              const EncoderSettings& settings,
+                                                              std::vector<std::string>& warnings) {
+  if (!settings.is_wanted) {
+    return std::nullopt;
+  }
+  const auto found = encoder::find_encoder(settings.folder, settings.default_folder);
+  if (!found && !reader.text("EMBEDDING_PROVIDER")) {
+    if (reader.text("EMBEDDING_MODEL_DIR")) {
+      warnings.push_back(
+          fmt::format("EMBEDDING_MODEL_DIR names {}, where no encoder can be read: run "
+                      "`engine memory setup`",
+                      settings.folder.string()));
+    }
+    return std::nullopt;
+  }
+  reader.secret("EMBEDDING_API_KEY");
+  for (const char* name : {"EMBEDDING_MODEL", "EMBEDDING_DIM", "EMBEDDING_BASE_URL", "EMBEDDING_API_KEY"}) {
+    if (reader.text(name)) {
+      warnings.push_back(fmt::format(
+          "{} is ignored, since the built-in encoder is used: set EMBEDDING_PROVIDER for another", name));
+    }
+  }
+  const encoder::Location location = found.value_or(encoder::Location{.folder = settings.folder});
+  return memory::EmbeddingSettings{.provider = memory::EmbeddingProvider::local,
+                                   .model = std::string(encoder::model_name),
+                                   .model_dir = location.folder,
+                                   .snapshot_dir = location.snapshot};
 }
 
 }  // namespace
@@ -92,13 +128,24 @@ MemorySettings read_memory_settings(SettingsReader& reader, const llm::LlmSettin
                                     const Places& places) {
   const std::chrono::duration<double, std::chrono::hours::period> hours(
       reader.number("LC_BATCH_INTERVAL_HOURS", 1e-6, 1e6).value_or(6));
-  MemorySettings settings{.embedding = read_embedding(reader, llm),
-                          .volatile_working_memory = reader.flag("USE_INMEMORY_WM").value_or(false),
+  MemorySettings settings{.volatile_working_memory = reader.flag("USE_INMEMORY_WM").value_or(false),
                           .batch_interval = std::chrono::ceil<Duration>(hours),
                           .embeds_files = reader.flag("FILE_SEARCH_EMBEDDINGS").value_or(false),
                           .encoder = read_encoder_settings(reader, places)};
+  settings.embedding = read_local_embedding(reader, settings.encoder, settings.warnings).or_else([&] {
+    return read_hosted_embedding(reader, llm);
+  });
+  if (const auto deadline = reader.integer("EMBEDDING_DEADLINE_MS", 1, 600'000);
+      deadline && settings.embedding) {
+    settings.embedding->deadline = Duration(*deadline);
+  }
   if (settings.embeds_files && !settings.embedding) {
-    reader.reject("FILE_SEARCH_EMBEDDINGS", "needs an embedder: set EMBEDDING_PROVIDER");
+    settings.embeds_files = false;
+    if (settings.encoder.is_wanted) {
+      settings.warnings.emplace_back("FILE_SEARCH_EMBEDDINGS has no embedder: run `engine memory setup`");
+    } else {
+      reader.reject("FILE_SEARCH_EMBEDDINGS", "needs an embedder: set EMBEDDING_PROVIDER");
+    }
   }
   return settings;
 }

@@ -3,9 +3,13 @@
 
 #include <fmt/format.h>
 
+#include "app/memory_options.hpp"
 #include "base/event_loop.hpp"
 #include "brain/migrations.hpp"
 #include "cli/doctor/checks.hpp"
+#include "encoder/encoder.hpp"
+#include "encoder/kernels/instruction_sets.hpp"
+#include "encoder/setup/sources.hpp"
 #include "llm/model_client.hpp"
 #include "memory/vectors/embedder.hpp"
 #include "memory/vectors/vector_index.hpp"
@@ -94,6 +98,33 @@ Async<> check_embedding(memory::Embedder& embedder, Findings& findings) {
   }
 }
 
+/// Reads the whole model file, or the published files if it has yet to be made of them. It writes nothing.
+Result<std::string> describe_encoder(const memory::EmbeddingSettings& settings) {
+  auto opened = encoder::ModelFile::open(settings.model_dir);
+  if (!opened && settings.snapshot_dir) {
+    for (const encoder::Source& source : encoder::sources) {
+      TRY(encoder::open_source(*settings.snapshot_dir, source));
+    }
+    return fmt::format("the built-in encoder will be prepared from {} on first use",
+                       settings.snapshot_dir->string());
+  }
+  const encoder::ModelFile model = TRY(std::move(opened));
+  TRY(model.verify());
+  const encoder::InstructionSet fastest = encoder::supported_instruction_sets().front();
+  TRY(encoder::encode(model, *fastest.kernels, "This is a test."));
+  return fmt::format("the built-in encoder in {} is intact, and runs with {} instructions",
+                     settings.model_dir.string(), fastest.name);
+}
+
+void check_encoder(const memory::EmbeddingSettings& settings, Findings& findings) {
+  if (const auto description = describe_encoder(settings)) {
+    findings.ok("embedder", *description);
+  } else {
+    findings.fail("embedder", description.error().message + ", so memory is searched by keyword",
+                  "Run `engine memory setup`, or correct EMBEDDING_MODEL_DIR.");
+  }
+}
+
 }  // namespace
 
 void check_provider(const app::Settings& settings, const ModelTable& models, bool offline,
@@ -137,18 +168,27 @@ void check_provider(const app::Settings& settings, const ModelTable& models, boo
 }
 
 void check_embedder(const app::Settings& settings, bool offline, Findings& findings) {
+  for (const std::string& warning : settings.memory.warnings) {
+    findings.warn("embedder", warning, "encoder.md says which embedder is used.");
+  }
+  if (!settings.memory.embedding && settings.memory.encoder.is_wanted) {
+    return findings.warn("embedder", "the built-in encoder is not set up, so memory is searched by keyword",
+                         "Run `engine memory setup` to search by meaning, or set EMBEDDING_PROVIDER=none.");
+  }
   if (!settings.memory.embedding) {
     return findings.ok("embedder", "there is none, so memory is searched by keyword");
   }
   CallEnvironment environment;
-  const auto embedder = memory::make_http_embedder(environment.http, *settings.memory.embedding);
+  const auto embedder = app::make_embedder(environment.http, *settings.memory.embedding);
   try {
     memory::create_vector_index(environment.database, embedder->model(), memory::Vector{1});
   } catch (const brain::StorageError& failure) {
     findings.fail("embedder", failure.what(),
                   "Install the Engine again: lib/engine must stay beside its bin folder.");
   }
-  if (offline) {
+  if (settings.memory.embedding->provider == memory::EmbeddingProvider::local) {
+    check_encoder(*settings.memory.embedding, findings);
+  } else if (offline) {
     findings.ok("embedder", embedder->model() + " is configured; it was not called");
   } else {
     environment.loop.run(check_embedding(*embedder, findings));
