@@ -6,8 +6,13 @@
 #   errors: {404: TEXT}   responses in the error shape, beyond those that every route of its kind has
 #   $ref: Name            a schema of any of the files
 #   name?: SCHEMA         among `properties`, an optional one; the others are required
+#   allOf: [{$ref: Name}] also has the members of that schema; they are written out in the document
+#
+# The SDKs are generated from the document: an `operationId` names a method, and an object written in `body` or `returns`
+# becomes the schema `NameRequest` or `NameResponse`. A test checks that openapi-python-client can read all of it.
 #
 # An object with free members says `additionalProperties`. In the tests, the others may hold only what is named.
+# A schema with only a description takes any JSON.
 
 openapi: 3.1.0
 info:
@@ -78,9 +83,11 @@ components:
     Time: {type: string, format: date-time}
     TimeOrNull: {type: [string, "null"], format: date-time}
     GivenTime:
-      type: string
       description: An ISO 8601 date, or date and time. No offset means UTC.
-      anyOf: [{format: date-time}, {format: date}, {pattern: '^\d{4}-\d\d-\d\d[T ]\d\d:\d\d'}]
+      anyOf:
+        - {type: string, format: date-time}
+        - {type: string, format: date}
+        - {type: string, pattern: '^\d{4}-\d\d-\d\d[T ]\d\d:\d\d'}
     Strings: {type: array, items: {type: string}}
     Count: {type: integer, minimum: 0}
     AnyObject: {type: object, additionalProperties: true}

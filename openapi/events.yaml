@@ -78,7 +78,6 @@ schemas:
         description: How many more there are.
       output?:
         description: When `completed`, the answer that fits `output_schema`.
-        additionalProperties: true
       error?: {$ref: ErrorCode}
 
   ContentBlockEvent:
@@ -274,7 +273,6 @@ schemas:
       key: {type: string}
       value:
         description: Null if the note was erased.
-        additionalProperties: true
 
   PlanUpdateEvent:
     allOf: [{$ref: EventBase}]

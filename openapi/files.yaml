@@ -36,8 +36,9 @@ operations:
       200:
         description: Its bytes, not redacted, with a type that goes by its extension.
         content: &bytes
-          "*/*":
+          application/octet-stream: &binary
             schema: {type: string, format: binary}
+          "*/*": *binary
       206:
         description: The bytes that `Content-Range` names.
         content: *bytes

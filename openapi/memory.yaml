@@ -397,7 +397,7 @@ schemas:
     description: Items also carry their ids and what else the Engine needs to restore them.
     properties:
       format: {const: engine-memory}
-      version?: {const: 1}
+      version?: {type: integer, enum: [1]}
       exported_at?: {$ref: Time}
       soul?: {$ref: FullSoul}
       episodes?:

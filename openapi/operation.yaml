@@ -49,8 +49,10 @@ operations:
       200:
         description: A SQLite file, not redacted.
         content:
-          application/vnd.sqlite3:
+          # Generators know only the general type.
+          application/octet-stream: &binary
             schema: {type: string, format: binary}
+          application/vnd.sqlite3: *binary
 
   POST /admin/reload-catalog:
     operationId: reloadCatalog

@@ -130,7 +130,9 @@ operations:
         force?:
           type: boolean
           description: Also replaces the files in `conflicts`, unless one holds content that has no other copy.
-      oneOf: [{required: [message_id]}, {required: [undo]}]
+      if: {required: [undo]}
+      then: {not: {required: [message_id]}}
+      else: {required: [message_id]}
     returns: {$ref: Rewind}
     errors:
       404: There is no such task, message or rewind.
@@ -163,7 +165,7 @@ operations:
                 description: Empty if it is `omitted`.
               omitted?: {type: string, enum: [restricted, secret, too_large, no_copy, not_utf8]}
               mixed?:
-                const: true
+                type: boolean
                 description: The patch also has someone else's change, which could not be told apart.
         not_shown:
           type: array

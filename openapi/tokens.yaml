@@ -32,9 +32,9 @@ schemas:
         description: The task need not exist yet.
       scopes: {type: array, items: {$ref: TokenScope}, minItems: 1}
       ttl_seconds?: {type: integer, minimum: 1, maximum: 86400, default: 900}
+      client_tools?: {$ref: ClientTools}
       context?:
         description: Text or JSON from the application, which goes with each message that the token sends.
-        additionalProperties: true
 
   Token:
     type: object

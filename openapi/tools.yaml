@@ -133,39 +133,54 @@ schemas:
     oneOf:
       - type: "null"
         description: Nothing runs. The client reads the call's input from the stream.
-      - type: object
-        description: Wraps a built-in tool or a skill.
+      - $ref: WrapperImplementation
+      - $ref: McpImplementation
+      - $ref: CommandImplementation
+      - $ref: HttpImplementation
+      - $ref: ClientImplementation
+
+  WrapperImplementation:
+    type: object
+    description: Wraps a built-in tool or a skill.
+    properties:
+      kind: {type: string, enum: [platform, skill]}
+      ref: {type: string}
+
+  McpImplementation:
+    type: object
+    description: Wraps a connector's tool.
+    properties:
+      kind: {const: mcp}
+      ref:
+        type: object
         properties:
-          kind: {type: string, enum: [platform, skill]}
-          ref: {type: string}
-      - type: object
-        description: Wraps a connector's tool.
+          server: {type: string}
+          action: {type: string}
+
+  CommandImplementation:
+    type: object
+    description: Runs a program in the sandbox, with the input as JSON on its standard input.
+    properties:
+      kind: {const: command}
+      ref: {$ref: Strings, minItems: 1}
+
+  HttpImplementation:
+    type: object
+    description: Calls the product's API. `${NAME}` in a header stands for a stored secret.
+    properties:
+      kind: {const: http}
+      ref:
+        type: object
         properties:
-          kind: {const: mcp}
-          ref:
-            type: object
-            properties:
-              server: {type: string}
-              action: {type: string}
-      - type: object
-        description: Runs a program in the sandbox, with the input as JSON on its standard input.
-        properties:
-          kind: {const: command}
-          ref: {$ref: Strings, minItems: 1}
-      - type: object
-        description: Calls the product's API. `${NAME}` in a header stands for a stored secret.
-        properties:
-          kind: {const: http}
-          ref:
-            type: object
-            properties:
-              url: {type: string}
-              method?: {type: string, enum: [GET, POST, PUT, PATCH, DELETE]}
-              headers?: {type: object, additionalProperties: {type: string}}
-      - type: object
-        description: The application runs it, and answers a `client_tool` request.
-        properties:
-          kind: {const: client}
+          url: {type: string}
+          method?: {type: string, enum: [GET, POST, PUT, PATCH, DELETE]}
+          headers?: {type: object, additionalProperties: {type: string}}
+
+  ClientImplementation:
+    type: object
+    description: The application runs it, and answers a `client_tool` request.
+    properties:
+      kind: {const: client}
 
   SkillName: {type: string, maxLength: 64, pattern: '^[a-z0-9]+(-[a-z0-9]+)*$'}
 

@@ -137,14 +137,15 @@ schemas:
         description: >-
           Text or JSON from the application. The model and its sub-agents have it for the whole turn, and memory
           does not store it.
-        additionalProperties: true
+      client_tools?: {$ref: ClientTools}
       edit_message_id?:
         type: string
         description: Replaces that user message with `message`, and runs from there.
       retry_message_id?:
         type: string
         description: Answers that user message again, or asks again for that reply.
-    anyOf: [{required: [message]}, {required: [retry_message_id]}]
+    if: {not: {required: [retry_message_id]}}
+    then: {required: [message]}
 
   TurnOptions:
     type: object
@@ -209,6 +210,22 @@ schemas:
         $ref: AnyObject
         description: A JSON Schema for the final answer, which the closing event gives as `output`.
 
+  ClientTools:
+    type: array
+    description: Tools for this turn, whatever the agent's are. A call raises a `client_tool` request.
+    maxItems: 128
+    items: {$ref: ClientTool}
+
+  ClientTool:
+    type: object
+    properties:
+      name: {$ref: ToolName}
+      description?: {type: string}
+      input_schema?: {$ref: AnyObject}
+      requires_permission?:
+        type: boolean
+        description: Asks on every call.
+
   Effort:
     type: string
     description: How hard the model thinks. It gets the nearest level that it has.
@@ -260,14 +277,18 @@ schemas:
     properties:
       type: {type: string, enum: [image, document, audio, video]}
       source:
-        oneOf:
-          - type: object
-            properties:
-              type: {const: base64}
-              media_type: {type: string, examples: [image/png, application/pdf, text/csv]}
-              data: {type: string, contentEncoding: base64}
-          - type: object
-            properties:
-              type: {const: url}
-              url: {type: string}
-              media_type?: {type: string}
+        oneOf: [{$ref: Base64Source}, {$ref: UrlSource}]
+
+  Base64Source:
+    type: object
+    properties:
+      type: {const: base64}
+      media_type: {type: string, examples: [image/png, application/pdf, text/csv]}
+      data: {type: string, contentEncoding: base64}
+
+  UrlSource:
+    type: object
+    properties:
+      type: {const: url}
+      url: {type: string}
+      media_type?: {type: string}

@@ -92,14 +92,17 @@ tools::ToolList tools_of(const Turn& turn, const tools::ToolRegistry& registry) 
 }
 
 /// The client offered them for this turn, so the agent's list does not filter them, and they replace tools of
-/// the same name.
+/// the same name. The replacement of a tool that asks on every call asks too.
 void add_client_tools(Turn& turn) {
   for (const json::value& offered : turn.options().client_tools) {
     const json::object& tool = offered.as_object();
     ToolDefinition definition{std::string(string_at(tool, "name")),
                               std::string(string_at(tool, "description")), object_at(tool, "input_schema")};
-    std::erase_if(turn.tools, [&](const auto& other) { return other->definition().name == definition.name; });
-    turn.tools.push_back(tools::make_client_tool(std::move(definition), /*requires_permission=*/false));
+    const auto replaced = turn.find_tool(definition.name);
+    const bool asks =
+        flag_at(tool, "requires_permission") || (replaced && replaced->traits().requires_permission);
+    std::erase(turn.tools, replaced);
+    turn.tools.push_back(tools::make_client_tool(std::move(definition), asks));
   }
 }
 

@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <cctype>
+#include <set>
+
 #include <fmt/format.h>
 #include <yaml-cpp/yaml.h>
 
@@ -13,6 +17,7 @@ namespace {
 
 /// The document's skeleton. It also explains the shorthand that is expanded here.
 constexpr std::string_view skeleton_file = "openapi/document.yaml";
+constexpr std::string_view schemas_path = "#/components/schemas/";
 
 json::object& member_object(json::object& parent, std::string_view name) {
   return parent.emplace(name, json::object()).first->value().as_object();
@@ -43,6 +48,10 @@ void derive_required(json::object& schema) {
   }
 }
 
+std::string path_of_schema(std::string_view name) {
+  return fmt::format("{}{}", schemas_path, name);
+}
+
 json::value json_from(const YAML::Node& node) {
   if (node.IsScalar()) {
     const bool is_quoted = node.Tag() == "!";
@@ -64,7 +73,7 @@ json::value json_from(const YAML::Node& node) {
     members[member.first.Scalar()] = json_from(member.second);
   }
   if (members.contains("$ref")) {
-    members["$ref"] = fmt::format("#/components/schemas/{}", string_at(members, "$ref"));
+    members["$ref"] = path_of_schema(string_at(members, "$ref"));
   }
   if (members.contains("properties")) {
     derive_required(members);
@@ -78,6 +87,96 @@ json::object read_yaml(std::string_view text) {
 
 json::object json_content(json::value schema) {
   return {{"application/json", json::object{{"schema", std::move(schema)}}}};
+}
+
+/// Moves an object's schema among the named ones, so that generated code has a good name for it.
+json::value named(json::value schema, std::string name, json::object& schemas) {
+  if (!schema.as_object().contains("properties") && !schema.as_object().contains("allOf")) {
+    return schema;
+  }
+  name.front() = static_cast<char>(std::toupper(name.front()));
+  schemas[name] = std::move(schema);
+  return json::object{{"$ref", path_of_schema(name)}};
+}
+
+/// OpenAPI 3.1 cannot say that a schema is for each event. A client that does not split the stream gets text.
+void allow_whole_stream(json::object& responses) {
+  boost::system::error_code missing;
+  json::value* success = responses.if_contains("200");
+  json::value* schema =
+      success != nullptr ? success->find_pointer("/content/text~1event-stream/schema", missing) : nullptr;
+  if (schema != nullptr) {
+    const json::object whole{{"type", "string"}, {"description", "The whole stream, as text."}};
+    *schema = json::object{{"anyOf", json::array{*schema, whole}}};
+  }
+}
+
+/// Adds the members and the constraints of `part` to `whole`, over any that it has.
+void merge_schema(json::object& whole, const json::object& part) {
+  for (const auto& [keyword, value] : part) {
+    if (keyword == "properties") {
+      for (const auto& [name, member] : value.as_object()) {
+        member_object(whole, "properties")[name] = member;
+      }
+    } else if (keyword == "required") {
+      json::array& required = whole.emplace(keyword, json::array()).first->value().as_array();
+      for (const json::value& name : value.as_array()) {
+        if (std::ranges::find(required, name) == required.end()) {
+          required.push_back(name);
+        }
+      }
+    } else {
+      whole[keyword] = value;
+    }
+  }
+}
+
+/// Writes each `allOf` out as one object, since generators lose members of such schemas, often in silence.
+/// The names of the schemas that were merged into others go to `bases`.
+void flatten(json::value& value, const json::object& schemas, std::set<std::string>& bases) {
+  if (json::array* items = value.if_array()) {
+    for (json::value& item : *items) {
+      flatten(item, schemas, bases);
+    }
+  }
+  json::object* schema = value.if_object();
+  if (schema == nullptr) {
+    return;
+  }
+  for (auto& member : *schema) {
+    flatten(member.value(), schemas, bases);
+  }
+  if (!schema->contains("allOf")) {
+    return;
+  }
+  json::value parts = take(*schema, "allOf");
+  json::object whole;
+  for (json::value& part : parts.as_array()) {
+    if (const std::string_view path = string_at(part.as_object(), "$ref"); !path.empty()) {
+      const std::string name(path.substr(schemas_path.size()));
+      bases.insert(name);
+      part = schemas.at(name);
+      flatten(part, schemas, bases);
+    }
+    take(part.as_object(), "description");
+    take(part.as_object(), "examples");
+    merge_schema(whole, part.as_object());
+  }
+  merge_schema(whole, *schema);
+  value = std::move(whole);
+}
+
+json::object flattened(json::value document) {
+  const json::object written = document.at_pointer("/components/schemas").as_object();
+  std::set<std::string> bases;
+  flatten(document, written, bases);
+  const std::string text = dump(document);
+  for (const std::string& name : bases) {
+    if (!text.contains(path_of_schema(name) + '"')) {
+      document.at_pointer("/components/schemas").as_object().stable_erase(name);
+    }
+  }
+  return std::move(document.as_object());
 }
 
 json::object common_errors(const Route& route, const json::object& operation) {
@@ -97,8 +196,10 @@ json::object common_errors(const Route& route, const json::object& operation) {
   return errors;
 }
 
-json::object describe(const Route& route, json::object operation) {
+json::object describe(const Route& route, json::object operation, json::object& schemas) {
+  const std::string name(string_at(operation, "operationId"));
   if (json::value schema = take(operation, "body"); !schema.is_null()) {
+    schema = named(std::move(schema), name + "Request", schemas);
     operation["requestBody"] = {{"required", true}, {"content", json_content(std::move(schema))}};
   }
   if (!route.needs_key) {
@@ -109,8 +210,10 @@ json::object describe(const Route& route, json::object operation) {
   const json::object usual_errors = common_errors(route, operation);
   json::object& responses = member_object(operation, "responses");
   if (!returned.is_null()) {
-    responses["200"] = {{"description", "Success."}, {"content", json_content(returned)}};
+    responses["200"] = {{"description", "Success."},
+                        {"content", json_content(named(returned, name + "Response", schemas))}};
   }
+  allow_whole_stream(responses);
   for (const json::object* errors : {&object_or_empty(own_errors), &usual_errors}) {
     for (const auto& [status, cause] : *errors) {
       responses.emplace(status,
@@ -138,12 +241,13 @@ json::object document_of(const Routes& routes) {
       schemas[name] = std::move(schema);
     }
   }
-  json::object& paths = member_object(document, "paths");
+  json::object paths;
   for (const Route& route : routes) {
     const json::object& written = object_at(operations, fmt::format("{} {}", route.method, route.path));
-    member_object(paths, route.path)[ascii_lower(route.method)] = describe(route, written);
+    member_object(paths, route.path)[ascii_lower(route.method)] = describe(route, written, schemas);
   }
-  return document;
+  document["paths"] = std::move(paths);
+  return flattened(std::move(document));
 }
 
 Async<Result<Response>> get_document(const Routes& routes, WorkerPool& workers, Request& /*request*/) {

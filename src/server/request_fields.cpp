@@ -1,16 +1,19 @@
 #include "server/request_fields.hpp"
 
+#include <algorithm>
 #include <climits>
 
 #include <fmt/format.h>
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
+#include "catalog/custom_tool.hpp"
 
 namespace engine::server {
 namespace {
 
 constexpr std::size_t max_roots = 32;
+constexpr std::size_t max_client_tools = 128;
 
 fs::path folder_named(Fields& fields, std::string_view name, const std::string& text) {
   if (text.empty() || text.contains('\0') || text.size() >= PATH_MAX) {
@@ -61,6 +64,29 @@ Block read_content_block(Fields& block) {
   return read_media_block(block);
 }
 
+/// A client's tool is validated and stored like a custom tool.
+void read_client_tool(Fields& tool, std::string_view schema_name, json::array& tools) {
+  const std::string name = tool.required_string("name");
+  const std::string description = tool.string("description").value_or("");
+  const json::object* schema = tool.object(schema_name);
+  const auto parsed =
+      catalog::parse_custom_tool({{"name", name},
+                                  {"description", description.empty() ? name : description},
+                                  {"input_schema", schema != nullptr ? *schema : json::object()},
+                                  {"requires_permission", tool.flag("requires_permission").value_or(false)}});
+  const auto has_name = [&](const json::value& earlier) {
+    return string_at(earlier.as_object(), "name") == name;
+  };
+  if (!parsed) {
+    tool.reject(string_at(parsed.error().details, "field") == "name" ? std::string_view("name") : schema_name,
+                "cannot be used: " + parsed.error().message);
+  } else if (std::ranges::any_of(tools, has_name)) {
+    tool.reject("name", "is the name of an earlier tool");
+  } else {
+    tools.push_back(to_json(*parsed));
+  }
+}
+
 }  // namespace
 
 void for_each_item(Fields& parent, std::string_view name, const std::function<void(Fields&)>& read) {
@@ -104,6 +130,15 @@ WorkspaceChoice read_workspace(Fields& fields) {
     }
   }
   return workspace;
+}
+
+json::array read_client_tools(Fields& fields, std::string_view name, std::string_view schema_name) {
+  if (const json::array* given = fields.array(name); given != nullptr && given->size() > max_client_tools) {
+    fields.reject(name, fmt::format("must have at most {} items", max_client_tools));
+  }
+  json::array tools;
+  for_each_item(fields, name, [&](Fields& tool) { read_client_tool(tool, schema_name, tools); });
+  return tools;
 }
 
 bool is_web_address(std::string_view url) {

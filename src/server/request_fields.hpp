@@ -18,6 +18,8 @@ std::string read_task_id(Fields& fields, std::string_view name = "task_id");
 std::shared_ptr<const std::string> read_base64(Fields& source, std::string_view name);
 /// Reads `roots` and `cwd`.
 WorkspaceChoice read_workspace(Fields& fields);
+/// Reads the list `name` of tools that the client runs. Each has its JSON Schema in the member `schema_name`.
+json::array read_client_tools(Fields& fields, std::string_view name, std::string_view schema_name);
 bool is_web_address(std::string_view url);
 
 /// Reads how long an answer to a permission request lasts, and the edited input under the name `edit`.

@@ -22,6 +22,7 @@ void read_turn_settings(Fields& fields, agent::TurnRequest& turn) {
   turn.memory = read_memory_choice(fields);
   turn.labels = journal::read_label_change(fields);
   turn.options = journal::read_turn_options(fields);
+  turn.options.client_tools = read_client_tools(fields, "client_tools", "input_schema");
   turn.agent.reset();
   if (const json::value* agent = fields.find("agent")) {
     turn.agent = *agent;

@@ -47,6 +47,10 @@ def test_every_schema_is_written_once_and_used(description):
     used = {value.rsplit("/", 1)[1] for name, value in members_in(description.document) if name == "$ref"}
     assert used == schemas.keys()
     assert len(set(written("schemas"))) == len(written("schemas"))
+    # What is written in an operation gets one of these names.
+    names = [operation["operationId"].lower() for operation in description.operations.values()]
+    taken = {name + suffix for name in names for suffix in ("request", "response")}
+    assert taken.isdisjoint(map(str.lower, written("schemas")))
 
 
 def test_the_document_is_valid_openapi_3_1(description):

@@ -5,13 +5,11 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "catalog/custom_tool.hpp"
 #include "server/request_fields.hpp"
 
 namespace engine::server::ag_ui {
 namespace {
 
-constexpr std::size_t max_tools = 128;
 constexpr std::size_t max_unanswered = 100;
 
 void add_paragraph(std::string& text, std::string_view more) {
@@ -90,28 +88,6 @@ void read_message(Fields& message, RunInput& input) {
   }
 }
 
-/// A client's tool is validated and stored like a custom tool.
-void read_tool(Fields& tool, json::array& tools) {
-  const std::string name = tool.required_string("name");
-  const std::string description = tool.string("description").value_or("");
-  const json::object* parameters = tool.object("parameters");
-  const auto parsed =
-      catalog::parse_custom_tool({{"name", name},
-                                  {"description", description.empty() ? name : description},
-                                  {"input_schema", parameters != nullptr ? *parameters : json::object()}});
-  const auto has_name = [&](const json::value& earlier) {
-    return string_at(earlier.as_object(), "name") == name;
-  };
-  if (!parsed) {
-    tool.reject(string_at(parsed.error().details, "field") == "name" ? "name" : "parameters",
-                "cannot be used: " + parsed.error().message);
-  } else if (std::ranges::any_of(tools, has_name)) {
-    tool.reject("name", "is the name of an earlier tool");
-  } else {
-    tools.push_back(to_json(*parsed));
-  }
-}
-
 void read_resume_entry(Fields& entry, RunInput& input) {
   ResumeEntry& read = input.resume[entry.required_string("interruptId")];
   entry.required_string("status");
@@ -154,12 +130,9 @@ Result<RunInput> read_run_input(json::value body) {
   if (fields.array("messages") == nullptr) {
     fields.reject("messages", "is required", ErrorCode::invalid_request);
   }
-  if (const json::array* tools = fields.array("tools"); tools != nullptr && tools->size() > max_tools) {
-    fields.reject("tools", fmt::format("must have at most {} items", max_tools));
-  }
   read_forwarded_props(fields, input);
   for_each_item(fields, "messages", [&](Fields& message) { read_message(message, input); });
-  for_each_item(fields, "tools", [&](Fields& tool) { read_tool(tool, input.options.client_tools); });
+  input.options.client_tools = read_client_tools(fields, "tools", "parameters");
   for_each_item(fields, "resume", [&](Fields& entry) { read_resume_entry(entry, input); });
   for_each_item(fields, "context", [&](Fields& entry) {
     const std::string description = entry.string("description").value_or("");

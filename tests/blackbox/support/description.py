@@ -16,7 +16,8 @@ def closed(schema, is_whole=True):
         result["items"] = closed(schema["items"])
     for keyword in schema.keys() & {"allOf", "anyOf", "oneOf"}:
         result[keyword] = [closed(part, is_whole=False) for part in schema[keyword]]
-    return result | {"unevaluatedProperties": False} if is_whole else result
+    is_any_value = schema.keys() <= {"description"}
+    return result | {"unevaluatedProperties": False} if is_whole and not is_any_value else result
 
 
 class Description:
