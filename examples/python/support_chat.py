@@ -1,43 +1,39 @@
 """support_chat.py TASK [MESSAGE]: sends a message to the support agent or, without one, takes up the task."""
 
-import os
 import sys
+from typing import Any
 
-from engine_client import Conversation, Json
+from engine_agent_sdk import Engine, FollowOptions
+from engine_agent_sdk.types import PendingRequest
 
 ORDERS = {"1042": {"item": "teapot", "paid_cents": 2400, "status": "delivered"}}
 
 
-def find_order(arguments: Json) -> object:
+def find_order(arguments: dict[str, Any]) -> object:
     return ORDERS[arguments["order"]]
 
 
-def ask(request: Json) -> str:
-    is_permission = request["kind"] == "permission"
-    print(f"\n{request['question']}", "[yes/no]" if is_permission else "", file=sys.stderr)
-    answer = input().strip()
-    return "no" if is_permission and answer.lower() != "yes" else answer
+def ask(request: PendingRequest, choices: str = "") -> str:
+    print(f"\n{request['question']}", choices, file=sys.stderr)
+    return input().strip()
 
 
-def show_progress(event: Json) -> None:
-    if event["type"] == "text_delta":
-        print(event["text"], end="", file=sys.stderr, flush=True)
-    elif event["type"] == "content_discarded":
-        print(" [withdrawn]", file=sys.stderr)
-
-
-conversation = Conversation(
-    url=os.environ.get("ENGINE_URL", "http://127.0.0.1:8000"),
-    key=os.environ["ENGINE_API_KEY"],
-    task_id=sys.argv[1],
-    ask=ask,
-    tools={"find_order": find_order},
-    on_event=show_progress,
-)
+options: FollowOptions = {
+    "handlers": {"find_order": find_order},
+    "on_approval": lambda request: ask(request, "[yes/no]").lower() == "yes",
+    "on_question": ask,
+}
+engine = Engine()
+task_id = sys.argv[1]
 if len(sys.argv) > 2:
-    conversation.send(sys.argv[2], agent="support")
+    turn = engine.stream(task_id=task_id, message=sys.argv[2], agent="support", **options)
 else:
-    conversation.reload()
+    turn = engine.follow(task_id, **options)
+for text in turn.text_stream():
+    print(text, end="", file=sys.stderr, flush=True)
 print(file=sys.stderr)
-for message in conversation.messages.values():
-    print(f"{message.role}: {message.text}")
+
+for message in engine.get_task(task_id)["messages"]:
+    for block in message["content"]:
+        if block["type"] == "text":
+            print(f"{message['role']}: {block['text']}")

@@ -10,6 +10,7 @@ pytest.register_assert_rewrite("blackbox.support")
 from blackbox.support.description import Description  # noqa: E402
 from blackbox.support.encoder import MODEL, REVISION, SOURCES  # noqa: E402
 from blackbox.support.engine import Engine  # noqa: E402
+from blackbox.support.sdks import make_node_project  # noqa: E402
 from fakes.embedder import FakeEmbedder  # noqa: E402
 from fakes.mcp import FakeMcp  # noqa: E402
 from fakes.provider import FakeProvider  # noqa: E402
@@ -126,3 +127,9 @@ def catalog(tmp_path):
     """An empty folder for CATALOG_DIR."""
     (tmp_path / "catalog").mkdir()
     return tmp_path / "catalog"
+
+
+@pytest.fixture(scope="session")
+def node_project(tmp_path_factory):
+    """A folder in which Node finds the TypeScript SDK."""
+    return make_node_project(tmp_path_factory.mktemp("node"))

@@ -1,4 +1,4 @@
-"""The Python and TypeScript clients under examples/, as processes that talk to the real binary."""
+"""The Python and TypeScript programs under examples/, as processes that talk to the real binary."""
 
 import json
 import subprocess
@@ -6,10 +6,11 @@ import sys
 
 import pytest
 
-from blackbox.support.engine import PATIENCE, REPOSITORY
+from blackbox.support.engine import PATIENCE
 from blackbox.support.examples import EXAMPLES, REFUND, SUPPORT_CALLS, client_environment
 from blackbox.support.replies import call
-from fakes.provider import Gate, HttpError, Reply, Stall
+from blackbox.support.sdks import TSC
+from fakes.provider import Gate, Reply
 
 
 class Chat:
@@ -24,11 +25,11 @@ class Chat:
             assert more, self.shown
             self.shown += more
 
-    def finish(self, typed="", status=0):
+    def finish(self, typed=""):
         """Returns the lines of the transcript."""
         transcript, rest = self.process.communicate(typed.encode(), PATIENCE)
         self.shown += rest
-        assert self.process.returncode == status, self.shown
+        assert self.process.returncode == 0, self.shown
         return transcript.decode().splitlines()
 
     def kill(self):
@@ -38,14 +39,11 @@ class Chat:
 
 
 @pytest.fixture(scope="module", params=["python", "typescript"])
-def program(request, tmp_path_factory):
+def program(request):
     if request.param == "python":
         return [sys.executable, EXAMPLES / "python/support_chat.py"]
-    built = tmp_path_factory.mktemp("typescript")
-    compiler = REPOSITORY / "deps/test/node_modules/.bin/tsc"
-    subprocess.run(
-        [compiler, "--noCheck", "--project", EXAMPLES / "typescript", "--outDir", built], check=True
-    )
+    built = request.getfixturevalue("node_project")
+    subprocess.run([TSC, "--noCheck", "--project", EXAMPLES / "typescript", "--outDir", built], check=True)
     return ["node", built / "support-chat.mjs"]
 
 
@@ -79,26 +77,6 @@ def test_client_tools_approvals_and_questions(chat, engine, fake, answer):
     assert refunds(engine) == ([REFUND] if answer == "yes" else [])
 
 
-def test_a_restart_in_mid_reply_withdraws_its_text(chat, engine, fake):
-    fake.queue(Reply(["First try. ", "More."], fault=Stall(after=1)), "Second try.")
-    client = chat("Hello")
-    client.wait_to_see("First")
-    engine.kill()
-    engine.start(ENGINE_PORT=engine.port)
-    assert client.finish() == ["user: Hello", "assistant: Second try."]
-
-
-def test_an_answer_given_while_the_engine_is_down_arrives_once(chat, engine, fake):
-    fake.queue(*SUPPORT_CALLS, "Done.")
-    client = chat("Refund it")
-    client.wait_to_see("[yes/no]")
-    engine.kill()
-    client.process.stdin.write(b"yes\n")
-    engine.start(ENGINE_PORT=engine.port)
-    assert client.finish() == ["user: Refund it", "assistant: Done."]
-    assert (client.shown.count(b"[yes/no]"), refunds(engine)) == (1, [REFUND])
-
-
 def test_reloads_at_an_approval_in_mid_reply_and_afterwards(chat, engine, fake):
     gate = Gate(after=1)
     fake.queue(Reply("One moment.", calls=SUPPORT_CALLS[1].calls), Reply(["It is ", "queued."], gate=gate))
@@ -118,11 +96,3 @@ def test_reloads_at_an_approval_in_mid_reply_and_afterwards(chat, engine, fake):
     assert third.finish() == whole
     assert chat().finish() == whole
     assert refunds(engine) == [REFUND]
-
-
-def test_errors_are_raised_with_their_code(chat, fake):
-    fake.queue(HttpError(401))
-    for message, code in [([], b"TASK_NOT_FOUND"), (["Hello"], b"LLM_PROVIDER_ERROR")]:
-        client = chat(*message)
-        client.finish(status=1)
-        assert code in client.shown

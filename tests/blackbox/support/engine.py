@@ -96,6 +96,10 @@ class Engine:
         self.process.kill()
         self.wait()
 
+    def kill_and_restart(self):
+        self.kill()
+        self.start(ENGINE_PORT=self.port)
+
     def stop(self):
         """Ends it gracefully. A sanitizer's finding shows here, as a failed exit."""
         self.process.send_signal(signal.SIGTERM)

@@ -1,0 +1,20 @@
+"""What differs between the two clients. This file and its twin in `_sync` are both written by hand."""
+
+import asyncio
+import inspect
+from asyncio import sleep
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeAlias, TypeVar
+
+__all__ = ["Returned", "call", "sleep"]
+
+T = TypeVar("T")
+Returned: TypeAlias = T | Awaitable[T]
+
+
+async def call(function: Callable[[Any], object], argument: object) -> object:
+    """A plain function runs in a thread, so that it may block."""
+    if inspect.iscoroutinefunction(function):
+        return await function(argument)
+    result = await asyncio.to_thread(function, argument)
+    return await result if inspect.isawaitable(result) else result

@@ -1,0 +1,17 @@
+"""What differs between the two clients. This file and its twin in `_async` are both written by hand."""
+
+import asyncio
+import inspect
+from collections.abc import Callable
+from time import sleep
+from typing import Annotated, Any, TypeVar
+
+__all__ = ["Returned", "call", "sleep"]
+
+T = TypeVar("T")
+Returned = Annotated[T, "as it is"]
+
+
+def call(function: Callable[[Any], object], argument: object) -> object:
+    result = function(argument)
+    return asyncio.run(result) if inspect.iscoroutine(result) else result
