@@ -41,6 +41,8 @@ class Tool:
 
 def tool(function: Callable[..., object], *, requires_permission: bool = False) -> Tool:
     """Makes a tool of a function. The model is shown its name, its docstring and its parameters' types."""
+    if not inspect.isroutine(function):
+        raise TypeError(f"A tool must be a function or a Tool, not {function!r}")
     # Pydantic is slow to import, and only tools need it.
     from pydantic import TypeAdapter
 

@@ -44,6 +44,7 @@ export function asAnswer(given: unknown, { kind }: PendingRequest): Answer {
 
 export function definitionsOf(tools: Record<string, LocalTool>): ClientTool[] {
   return Object.entries(tools).map(([name, tool]) => {
+    if (typeof tool === "function") throw new TypeError(`${name} needs a definition, or belongs in handlers`);
     const { run, ...definition } = checked(tool, [
       "description",
       "input_schema",
@@ -73,6 +74,7 @@ export class Responder {
 
   constructor(
     private readonly transport: Transport,
+    private readonly taskId: string,
     private readonly callbacks: Callbacks,
     private readonly signal: AbortSignal | undefined,
   ) {
@@ -85,11 +87,11 @@ export class Responder {
   }
 
   /** Answers the request if it still waits. It stops waiting for the callback once `cancelled` aborts. */
-  async settle({ task_id, request_id }: PendingRequest, cancelled: AbortSignal): Promise<void> {
+  async settle({ request_id }: PendingRequest, cancelled: AbortSignal): Promise<void> {
     // The event may be old, and nothing may run for a request that has been answered or withdrawn since.
     const { pending } = await this.transport.json<GetTaskResponse>({
       method: "GET",
-      path: `/tasks/${segment(task_id)}`,
+      path: `/tasks/${segment(this.taskId)}`,
       query: { limit: 1 },
       isForTurn: true,
       signal: this.signal,
@@ -103,8 +105,8 @@ export class Responder {
     this.answers.delete(request_id);
   }
 
-  async send({ task_id, request_id }: PendingRequest, answer: Answer): Promise<void> {
-    const json = { ...answer, task_id, request_id };
+  async send({ request_id }: PendingRequest, answer: Answer): Promise<void> {
+    const json = { ...answer, task_id: this.taskId, request_id };
     await this.transport.json({ method: "POST", path: "/hitl/respond", json, isForTurn: true });
   }
 

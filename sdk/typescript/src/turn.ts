@@ -34,7 +34,7 @@ export class Turn extends TurnState implements AsyncIterable<Event> {
     super(options.live ?? true);
     this.#transport = transport;
     this.#signal = options.signal;
-    this.#responder = new Responder(transport, options, options.signal);
+    this.#responder = new Responder(transport, taskId, options, options.signal);
     if ("last_event_id" in origin) {
       this.continueFrom(origin);
     } else {
