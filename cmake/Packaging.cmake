@@ -33,7 +33,7 @@ serves one user from one SQLite file.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # That build of bubblewrap is the first with --bind-fd.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap (>= 0.8.0-2+deb12u1), ca-certificates, git, graphicsmagick, \
-jq, poppler-data, poppler-utils, ripgrep, tzdata")
+jq, libstemmer0d, poppler-data, poppler-utils, ripgrep, tzdata")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS curl)
 # For the scripts of skills and custom tools.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "nodejs, python3")

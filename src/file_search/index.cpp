@@ -10,7 +10,7 @@ namespace engine::file_search {
 namespace {
 
 /// Raise it when the tables, the passages or their terms change. An index of another version is rebuilt.
-constexpr std::int64_t format_version = 1;
+constexpr std::int64_t format_version = 2;
 /// The text, its terms, their index, and all three again in the log.
 constexpr std::uint64_t disk_bytes_per_byte = 8;
 /// A row of keywords is numbered by its passage's key and then its length, so a match needs no look-up.

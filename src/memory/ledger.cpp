@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "memory/search/keyword_index.hpp"
+#include "memory/search/reindex.hpp"
 #include "memory/search/words.hpp"
 #include "memory/vectors/vector_index.hpp"
 #include "security/unicode.hpp"
@@ -90,14 +91,8 @@ void ItemLedger::rewrite(ItemKey key, std::string_view text) {
   remove_signs(database_, key);
   database_.execute("DELETE FROM memory_vectors WHERE item = ?", {key});
   database_.execute("UPDATE memory_items SET text = ? WHERE key = ?", {text, key});
-  brain::Rows row = database_.query(
-      "SELECT kind, speaker, occurred_at FROM memory_items LEFT JOIN memory_episodes ON item = key WHERE key "
-      "= ?",
-      {key});
-  row.next();
-  if (const auto store = store_of(static_cast<ItemKind>(row.integer(0)))) {
-    const auto said_at = row.is_null(2) ? std::nullopt : std::optional(row.time(2));
-    add_keywords(database_, key, *store, indexed_terms(text, row.view(1), said_at));
+  if (const auto item = terms_of_item(database_, key)) {
+    add_keywords(database_, key, item->store, item->terms);
   }
   if (on_rewritten) {
     on_rewritten(key);

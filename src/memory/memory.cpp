@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "memory/bundle/export.hpp"
 #include "memory/item_json.hpp"
+#include "memory/search/reindex.hpp"
 #include "memory/search/search.hpp"
 #include "memory/vectors/embeddings.hpp"
 
@@ -50,9 +51,12 @@ Async<> Memory::run(std::stop_token stop) {
   } catch (const brain::StorageError& failure) {
     log::error("memory", "cannot tidy up after a crash", {.extra = {{"cause", failure.what()}}});
   }
+  std::vector<Async<>> jobs;
+  jobs.push_back(reindex_keywords(brain_, stop));
   if (embeddings_) {
-    co_await embeddings_->run(stop);
+    jobs.push_back(embeddings_->run(stop));
   }
+  co_await run_together(std::move(jobs));
 }
 
 Async<SearchResults> Memory::search(MemoryQuery query, std::stop_token stop) {

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "base/text.hpp"
+#include "memory/search/date_phrases.hpp"
 
 namespace engine::memory {
 namespace {
@@ -14,46 +15,55 @@ namespace chrono = std::chrono;
 
 constexpr int years_back = 5;
 constexpr std::size_t max_periods = 20;
+/// A shorter word for "today" or "yesterday", such as "ma" or "hier", means other things in other languages.
+constexpr std::size_t min_unmistakable_bytes = 5;
+constexpr std::size_t max_unspaced_phrase_bytes = 24;
+
+/// What may follow the digits of a day or a year, as in "8th", "1er" and "2024ko".
+constexpr auto number_endings = std::to_array<std::string_view>(
+    {"st", "nd", "rd", "th", "er", "o", "a", "e", "de", "te", "ste", "η", "ησ", "ko", "eko", "an", "ean"});
 
 /// The words from some position on. Past the end they are empty.
 struct Ahead {
   std::span<const Word> words;
+  const TextLanguages& query;
 
   std::string_view operator[](std::size_t index) const {
     return index < words.size() ? std::string_view(words[index].text) : "";
   }
+
+  [[nodiscard]] std::vector<DatePhrase> phrases(std::size_t index) const {
+    return phrases_at(words.subspan(std::min(index, words.size())), query);
+  }
+
+  /// The languages in which the word at `index` is of this kind.
+  [[nodiscard]] LanguageSet languages_where(std::size_t index, PhraseKind kind) const {
+    LanguageSet found;
+    for (const DatePhrase& phrase : phrases(index)) {
+      if (phrase.kind == kind && (phrase.is_likely || phrase.language[english])) {
+        found |= phrase.language;
+      }
+    }
+    return found;
+  }
+
+  /// `index`, or the next if the word there is one such as "of".
+  [[nodiscard]] std::size_t past_link(std::size_t index) const {
+    return index + (std::ranges::count(phrases(index), PhraseKind::link, &DatePhrase::kind) > 0 ? 1 : 0);
+  }
 };
 
-/// The position of `word` among `names`, counted from 1. A name of more than `min_prefix` letters may be cut
-/// down to that many.
-std::optional<int> position_in(std::initializer_list<std::string_view> names, std::string_view word,
-                               std::size_t min_prefix = std::string_view::npos) {
-  const auto* found = std::ranges::find_if(names, [&](std::string_view name) {
-    return name == word || (word.size() >= min_prefix && name.starts_with(word));
-  });
-  return found == names.end() ? std::nullopt : std::optional(static_cast<int>(found - names.begin()) + 1);
-}
-
-std::optional<int> number_in(std::string_view word, int min, int max) {
-  const auto number = parse_integer(word);
-  return number && *number >= min && *number <= max ? std::optional(static_cast<int>(*number)) : std::nullopt;
+std::string_view without_ending(std::string_view word) {
+  const std::size_t digits = std::min(word.find_first_not_of("0123456789"), word.size());
+  return std::ranges::count(number_endings, word.substr(digits)) > 0 ? word.substr(0, digits) : word;
 }
 
 std::optional<int> year_of(std::string_view word) {
-  return number_in(word, 1900, 2199);
-}
-
-std::optional<int> month_of(std::string_view word) {
-  return position_in({"january", "february", "march", "april", "may", "june", "july", "august", "september",
-                      "october", "november", "december"},
-                     word, 3);
+  return number_in(without_ending(word), 1900, 2199);
 }
 
 std::optional<int> day_of(std::string_view word) {
-  if (word.size() > 2 && position_in({"st", "nd", "rd", "th"}, word.substr(word.size() - 2))) {
-    word.remove_suffix(2);
-  }
-  return number_in(word, 1, 31);
+  return number_in(without_ending(word), 1, 31);
 }
 
 struct NamedDate {
@@ -61,14 +71,43 @@ struct NamedDate {
   std::optional<int> month;
   std::optional<int> day;
   std::size_t length = 0;
+  /// The day and the month may be the other way round.
+  bool is_ambiguous = false;
 };
 
-std::optional<NamedDate> numeric_date(Ahead ahead) {
+/// As 2026-05-08 or 2026-05.
+std::optional<NamedDate> year_first_date(Ahead ahead) {
   const NamedDate date{year_of(ahead[0]), number_in(ahead[1], 1, 12), day_of(ahead[2]), 3};
   if (!date.year || !date.month) {
     return std::nullopt;
   }
   return date.day ? date : NamedDate{date.year, date.month, std::nullopt, 2};
+}
+
+/// As 21.01.2024, 1/21/2024, 21.01.24 or 01/2024. With full stops the day comes first everywhere.
+std::optional<NamedDate> year_last_date(Ahead ahead) {
+  const auto first = number_in(ahead[0], 1, 31);
+  const char mark = ahead.words.front().followed_by;
+  if (!first || !std::string_view("./-").contains(mark)) {
+    return std::nullopt;
+  }
+  if (const auto year = year_of(ahead[1]); year && *first <= 12) {
+    return NamedDate{year, first, std::nullopt, 2};
+  }
+  const auto second = number_in(ahead[1], 1, 31);
+  if (!second || ahead.words[1].followed_by != mark || std::min(*first, *second) > 12) {
+    return std::nullopt;
+  }
+  // A version such as 1.2.24 has no leading zeros, and an address such as 10.10.10.10 goes on.
+  const bool has_short_year = ahead[2].size() == 2 && !number_in(ahead[3], 0, 999) &&
+                              (mark == '/' || (ahead[0].size() == 2 && ahead[1].size() == 2));
+  const auto year = has_short_year
+                        ? number_in(ahead[2], 0, 99).transform([](int last) { return 2000 + last; })
+                        : year_of(ahead[2]);
+  if (!year) {
+    return std::nullopt;
+  }
+  return *second > 12 ? NamedDate{year, first, second, 3} : NamedDate{year, second, first, 3, mark != '.'};
 }
 
 std::optional<NamedDate> east_asian_date(Ahead ahead) {
@@ -89,28 +128,69 @@ std::optional<NamedDate> east_asian_date(Ahead ahead) {
   return date.length > 0 ? std::optional(date) : std::nullopt;
 }
 
-/// "May" and "2000" are dates only beside a number or after a word such as "in".
-std::optional<NamedDate> english_date(Ahead ahead, std::string_view before) {
+struct MonthName {
+  int month = 0;
+  std::size_t length = 0;
+  /// The languages in which it is beyond doubt. An abbreviation such as "set" or "ago" never is.
+  LanguageSet certain_in;
+  bool is_inflected = true;
+};
+
+std::optional<MonthName> month_at(Ahead ahead, std::size_t index) {
+  std::optional<MonthName> name;
+  for (const DatePhrase& phrase : ahead.phrases(index)) {
+    if (phrase.kind != PhraseKind::month && phrase.kind != PhraseKind::short_month) {
+      continue;
+    }
+    name = name.value_or(MonthName{phrase.value, phrase.length});
+    const bool is_credible =
+        phrase.is_likely || phrase.language[english] || !ahead.query.is_plainly_english();
+    if (phrase.kind == PhraseKind::month && phrase.value == name->month && is_credible) {
+      name->certain_in |= phrase.language;
+    }
+    name->is_inflected = name->is_inflected && phrase.is_inflected;
+  }
+  return name;
+}
+
+/// A month's name with a day, a year or both, in any order that a language has. "May" and "2000" alone are
+/// dates only beside a word such as "in". `introduced_in` has the languages in which one came before.
+std::optional<NamedDate> worded_date(Ahead ahead, LanguageSet introduced_in) {
   NamedDate date;
-  const auto take = [&](std::optional<int> (*read)(std::string_view)) {
-    const std::size_t filler = date.length > 0 && ahead[date.length] == "of" ? 1 : 0;
-    const auto number = read(ahead[date.length + filler]);
-    date.length += number ? filler + 1 : 0;
-    return number;
+  const auto take = [&](std::optional<int>& part, std::optional<int> (*read)(std::string_view)) {
+    const std::size_t index = date.length > 0 ? ahead.past_link(date.length) : 0;
+    if (!part && (part = read(ahead[index]))) {
+      date.length = index + 1;
+    }
   };
-  date.day = take(day_of);
-  date.month = take(month_of);
-  if (date.day && !date.month) {
-    return std::nullopt;
+  take(date.year, year_of);
+  if (!date.year) {
+    take(date.day, day_of);
   }
-  if (date.month && !date.day) {
-    date.day = take(day_of);
+  const std::size_t month_index = date.length > 0 ? ahead.past_link(date.length) : 0;
+  const auto name = month_at(ahead, month_index);
+  if (!name || (date.year && name->certain_in.none())) {
+    const bool is_year = date.year && (introduced_in | ahead.languages_where(1, PhraseKind::after)).any();
+    return is_year ? std::optional(date) : std::nullopt;
   }
-  date.year = take(year_of);
-  const bool introduced =
-      position_in({"in", "during", "of", "since", "last", "this", "early", "mid", "late"}, before)
-          .has_value();
-  return date.length > 1 || (date.length == 1 && introduced) ? std::optional(date) : std::nullopt;
+  date.month = name->month;
+  date.length = month_index + name->length;
+  take(date.day, day_of);
+  take(date.year, year_of);
+  const LanguageSet marked_in = introduced_in | ahead.languages_where(date.length, PhraseKind::after);
+  const bool is_date = date.year || (name->certain_in.any() && (date.day || name->is_inflected)) ||
+                       (name->certain_in & marked_in).any();
+  return is_date ? std::optional(date) : std::nullopt;
+}
+
+std::optional<NamedDate> named_date(Ahead all, std::size_t index) {
+  const Ahead ahead{all.words.subspan(index), all.query};
+  for (const auto read : {east_asian_date, year_first_date, year_last_date}) {
+    if (const auto date = read(ahead)) {
+      return date;
+    }
+  }
+  return worded_date(ahead, index > 0 ? all.languages_where(index - 1, PhraseKind::before) : LanguageSet());
 }
 
 Period whole_month(chrono::year_month month) {
@@ -133,29 +213,39 @@ void add_periods(std::vector<Period>& periods, const NamedDate& date, Day today)
       periods.push_back({Day(day), Day(day)});
     }
   }
+  if (date.is_ambiguous && date.day != date.month) {
+    const auto swapped = chrono::year(date.year.value()) / date.day.value() / date.month.value();
+    if (swapped.ok()) {
+      periods.push_back({Day(swapped), Day(swapped)});
+    }
+  }
 }
 
 Day latest(chrono::weekday weekday, Day until) {
   return until - (chrono::weekday(until) - weekday);
 }
 
-/// The day, week, month or year that lies `count` of them back.
-std::optional<Period> counted_back(std::string_view unit, int count, Day today) {
+/// Nothing if the phrase does not count from today.
+std::optional<Period> counted_back(const DatePhrase& phrase, Day today) {
   const chrono::year_month_day date(today);
-  if (unit.ends_with('s')) {
-    unit.remove_suffix(1);
+  switch (phrase.kind) {
+    case PhraseKind::days:
+      return Period{today - chrono::days(phrase.value), today - chrono::days(phrase.value)};
+    case PhraseKind::weeks: {
+      const Day monday = latest(chrono::Monday, today) - chrono::weeks(phrase.value);
+      return Period{monday, monday + chrono::days(6)};
+    }
+    case PhraseKind::months:
+      return whole_month(date.year() / date.month() - chrono::months(phrase.value));
+    case PhraseKind::years:
+      return whole_year(date.year() - chrono::years(phrase.value));
+    case PhraseKind::weekday: {
+      const Day day = latest(chrono::weekday(phrase.value), today - chrono::days(1));
+      return Period{day, day};
+    }
+    default:
+      return std::nullopt;
   }
-  if (unit == "day") {
-    return Period{today - chrono::days(count), today - chrono::days(count)};
-  }
-  if (unit == "week") {
-    const Day monday = latest(chrono::Monday, today) - chrono::weeks(count);
-    return Period{monday, monday + chrono::days(6)};
-  }
-  if (unit == "month") {
-    return whole_month(date.year() / date.month() - chrono::months(count));
-  }
-  return unit == "year" ? std::optional(whole_year(date.year() - chrono::years(count))) : std::nullopt;
 }
 
 struct RelativeDate {
@@ -164,78 +254,49 @@ struct RelativeDate {
 };
 
 std::optional<RelativeDate> relative_date(Ahead ahead, Day today) {
-  const auto spanning = [](std::size_t length, std::optional<Period> period) {
-    return period ? std::optional(RelativeDate{*period, length}) : std::nullopt;
-  };
-  if (const auto nth = position_in({"today", "yesterday"}, ahead[0])) {
-    return spanning(1, counted_back("day", *nth - 1, today));
+  for (const DatePhrase& phrase : ahead.phrases(0)) {
+    const auto period = counted_back(phrase, today);
+    if (period && (phrase.is_likely || phrase.length > 1 || ahead[0].size() >= min_unmistakable_bytes)) {
+      return RelativeDate{*period, phrase.length};
+    }
   }
-  const auto weekday =
-      position_in({"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}, ahead[1]);
-  if (weekday && ahead[0] == "last") {
-    const Day day = latest(chrono::weekday(*weekday), today - chrono::days(1));
-    return RelativeDate{{day, day}, 2};
-  }
-  if (const auto nth = position_in({"this", "last"}, ahead[0])) {
-    return spanning(2, counted_back(ahead[1], *nth - 1, today));
-  }
-  if (ahead[2] != "ago") {
-    return std::nullopt;
-  }
-  const auto spelled =
-      position_in({"one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"},
-                  ahead[0] == "a" ? "one" : ahead[0]);
-  const auto count = spelled ? spelled : number_in(ahead[0], 1, 999);
-  return count ? spanning(3, counted_back(ahead[1], *count, today)) : std::nullopt;
+  return std::nullopt;
 }
 
-/// Chinese and Japanese have these inside a longer run.
-void add_unspaced_relative_dates(std::vector<Period>& periods, std::string_view run, Day today) {
-  struct Phrase {
-    std::string_view text;
-    std::string_view unit;
-    int count;
-  };
-  constexpr std::array<Phrase, 10> phrases{{{"今天", "day", 0},
-                                            {"今日", "day", 0},
-                                            {"昨天", "day", 1},
-                                            {"昨日", "day", 1},
-                                            {"上周", "week", 1},
-                                            {"先週", "week", 1},
-                                            {"上个月", "month", 1},
-                                            {"先月", "month", 1},
-                                            {"去年", "year", 1},
-                                            {"昨年", "year", 1}}};
-  for (const Phrase& phrase : phrases) {
-    if (run.contains(phrase.text)) {
-      periods.push_back(counted_back(phrase.unit, phrase.count, today).value());
+/// Such a run holds other words beside a date's.
+bool is_long_run(const Word& word) {
+  return word.unspaced && script_of(word) != Script::hangul;
+}
+
+/// Chinese and Japanese have these anywhere in a run.
+void add_dates_within(std::vector<Period>& periods, const Word& run, const TextLanguages& query, Day today) {
+  for (const std::string_view character : characters_of(run.text)) {
+    const std::string_view rest(character.begin(), std::string_view(run.text).end());
+    const std::array word{
+        Word{.text = std::string(head_of(rest, max_unspaced_phrase_bytes)), .unspaced = true}};
+    if (const auto date = relative_date({word, query}, today); date && periods.size() < max_periods) {
+      periods.push_back(date->period);
     }
   }
 }
 
-std::optional<NamedDate> named_date(Ahead ahead, std::string_view before) {
-  if (const auto date = east_asian_date(ahead)) {
-    return date;
-  }
-  const auto date = numeric_date(ahead);
-  return date ? date : english_date(ahead, before);
-}
-
 }  // namespace
 
-std::vector<Period> take_periods(std::vector<Word>& words, Day today) {
+std::vector<Period> take_periods(std::vector<Word>& words, const TextLanguages& query, Day today) {
   std::vector<Period> periods;
   for (std::size_t index = 0; index < words.size() && periods.size() < max_periods;) {
-    const Ahead ahead{std::span(words).subspan(index)};
-    if (const auto relative = relative_date(ahead, today)) {
+    if (is_long_run(words[index])) {
+      add_dates_within(periods, words[index++], query, today);
+    } else if (const auto relative = relative_date({std::span(words).subspan(index), query}, today)) {
       periods.push_back(relative->period);
       const auto first = words.begin() + static_cast<std::ptrdiff_t>(index);
-      words.erase(first, first + static_cast<std::ptrdiff_t>(relative->length));
-    } else if (const auto named = named_date(ahead, index > 0 ? Ahead{words}[index - 1] : "")) {
+      const auto end = first + static_cast<std::ptrdiff_t>(relative->length);
+      words.erase(first, is_long_run(end[-1]) ? end - 1 : end);
+    } else if (const auto named = named_date({words, query}, index)) {
       add_periods(periods, *named, today);
       index += named->length;
     } else {
-      add_unspaced_relative_dates(periods, words[index++].text, today);
+      ++index;
     }
   }
   return periods;

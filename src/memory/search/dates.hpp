@@ -7,6 +7,8 @@
 
 namespace engine::memory {
 
+class TextLanguages;
+
 using Day = std::chrono::sys_days;
 
 /// Both days are included.
@@ -17,10 +19,10 @@ struct Period {
   bool operator==(const Period&) const = default;
 };
 
-/// The periods that a query names, in UTC: dates, months and years in English, as 2026-05-08 or as
-/// 2026年5月8日, and words such as "yesterday", "last week" and "3 days ago". A date without a year means
+/// The periods that a query names, in UTC: dates, months and years, in words or as 2026-05-08, 8.5.2026 or
+/// 2026年5月8日, and words such as "yesterday", "letzte Woche" and "3 days ago". A date without a year means
 /// that date in each of the last five years. Words that count from today are removed from `words`, since an
 /// old message meant other days by them.
-std::vector<Period> take_periods(std::vector<Word>& words, Day today);
+std::vector<Period> take_periods(std::vector<Word>& words, const TextLanguages& query, Day today);
 
 }  // namespace engine::memory

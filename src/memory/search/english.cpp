@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "base/embedded.hpp"
 #include "base/text.hpp"
+#include "memory/search/sorted_table.hpp"
 
 namespace engine::memory {
 namespace {
@@ -34,6 +36,14 @@ constexpr std::string_view irregular_forms =
 
 bool is_stop_word(std::string_view word) {
   return stop_words.contains(fmt::format(" {} ", word));
+}
+
+bool is_everyday_word(std::string_view word) {
+  static const std::string_view table = embedded_file("data/common-words.txt");
+  const auto is_listed = [](std::string_view form) {
+    return !form.empty() && first_entry_from(table, form, " \n") == form;
+  };
+  return is_listed(word) || (word.ends_with('s') && is_listed(word.substr(0, word.size() - 1)));
 }
 
 std::vector<std::string_view> forms_of(std::string_view word) {

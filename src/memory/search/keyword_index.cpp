@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sqlite3.h>
+
+#include "brain/transaction.hpp"
 
 namespace engine::memory {
 namespace {
@@ -14,17 +17,23 @@ constexpr std::int64_t key_span = length_span * 4;
 
 constexpr int pages_per_step = 32;
 
+/// Empty levels cost two bytes each, so a few do no harm.
+constexpr std::size_t max_levels = 32;
+
+/// One word can match several of an expression's alternatives, so the most frequent of them counts.
 void count_occurrences(const Fts5ExtensionApi* api, Fts5Context* match, sqlite3_context* result,
-                       int /*count*/, sqlite3_value** /*arguments*/) {
+                       int /*argument_count*/, sqlite3_value** /*arguments*/) {
   int occurrences = 0;
   for (int phrase = 0; phrase < api->xPhraseCount(match); ++phrase) {
     Fts5PhraseIter position;
     int column = 0;
     int offset = 0;
+    int count = 0;
     for (api->xPhraseFirst(match, phrase, &position, &column, &offset); column >= 0;
          api->xPhraseNext(match, &position, &column, &offset)) {
-      ++occurrences;
+      ++count;
     }
+    occurrences = std::max(occurrences, count);
   }
   sqlite3_result_int(result, occurrences);
 }
@@ -64,26 +73,61 @@ std::uint64_t take_varint(std::string_view& bytes) {
   return value;
 }
 
-/// FTS5 drops deleted words only when it merges into its top level. In SQLite 3.40 each full merge also adds
-/// levels, and at 2,000 the index reads as corrupt. This reads the "structure record" of the FTS5
-/// documentation.
-bool has_sound_levels(brain::Database& database, std::string_view table) {
-  constexpr std::uint64_t max_levels = 1000;
-  brain::Rows row = database.query(fmt::format("SELECT substr(block, 5) FROM {}_data WHERE id = 10", table));
+/// The "structure record" of the FTS5 documentation, which lists the index's segments by level.
+struct Structure {
+  std::string cookie;
+  std::string counters;
+  std::vector<std::string> levels;
+};
+
+Structure read_structure(brain::Database& database, std::string_view table) {
+  brain::Rows row = database.query(fmt::format("SELECT block FROM {}_data WHERE id = 10", table));
   row.next();
-  std::string_view record = row.view(0);
-  const std::uint64_t levels = take_varint(record);
-  take_varint(record);  // all segments
-  take_varint(record);  // the write counter
-  std::uint64_t segments = 0;
-  for (std::uint64_t level = 0; level < levels; ++level) {
-    take_varint(record);  // segments being merged
-    segments = take_varint(record);
-    for (std::uint64_t field = 0; field < segments * 3; ++field) {
+  Structure structure{.cookie = std::string(row.view(0).substr(0, 4))};
+  std::string_view record = row.view(0).substr(4);
+  const auto take_fields = [&record](std::uint64_t count) {
+    const std::string_view start = record;
+    for (; count > 0 && !record.empty(); --count) {
       take_varint(record);
     }
+    return std::string(start.substr(0, start.size() - record.size()));
+  };
+  const std::uint64_t levels = take_varint(record);
+  structure.counters = take_fields(2);
+  while (structure.levels.size() < levels && !record.empty()) {
+    // A level has the number of segments being merged, the number of all, and three fields for each.
+    std::string_view ahead = record;
+    take_varint(ahead);
+    structure.levels.push_back(take_fields(2 + 3 * take_varint(ahead)));
   }
-  return segments > 0 && levels < max_levels;
+  return structure;
+}
+
+/// FTS5 drops deleted words only when it merges into its top level, so that must not be an empty one. SQLite
+/// 3.40 also adds two levels with each full merge, and at 2,000 the index reads as corrupt. Only a rebuild of
+/// the whole index would remove them, so this edits the record.
+void drop_empty_levels(brain::Database& database, std::string_view table) {
+  // A merge of no pages makes this connection read the record again when it next needs it.
+  merge_segments(database, table, 0);
+  auto [cookie, counters, levels] = read_structure(database, table);
+  const std::string empty(2, '\0');
+  for (std::size_t level = levels.size(); level-- > 0;) {
+    if (levels[level] == empty && (level + 1 == levels.size() || levels.size() > max_levels)) {
+      levels.erase(levels.begin() + static_cast<std::ptrdiff_t>(level));
+    }
+  }
+  // FTS5 has at most 64 levels in use, so their number is a varint of one byte.
+  const std::string record =
+      fmt::format("{}{}{}{}", cookie, static_cast<char>(levels.size()), counters, fmt::join(levels, ""));
+  database.execute(fmt::format("UPDATE {}_data SET block = ? WHERE id = 10", table), {brain::Blob{record}});
+}
+
+/// An index of one segment is never merged, whatever deleted words that holds.
+void add_segment(brain::Database& database, std::string_view table) {
+  brain::Transaction transaction(database);
+  database.execute(fmt::format("INSERT INTO {} (rowid, terms) VALUES (-1, 'x')", table));
+  database.execute(fmt::format("DELETE FROM {} WHERE rowid = -1", table));
+  transaction.commit();
 }
 
 }  // namespace
@@ -104,6 +148,12 @@ void add_keywords(brain::Database& database, ItemKey key, Store store, const Ind
   const std::int64_t row = key * key_span + std::to_underlying(store) * length_span + length;
   database.execute("INSERT INTO memory_keywords (rowid, terms) VALUES (?, ?)", {row, terms.text});
   add_to_totals(database, row, 1);
+}
+
+std::optional<std::string> stored_keywords(brain::Database& database, ItemKey key) {
+  brain::Rows row = database.query("SELECT terms FROM memory_keywords WHERE rowid BETWEEN ? AND ?",
+                                   {key * key_span, (key + 1) * key_span - 1});
+  return row.next() ? std::optional(row.text(0)) : std::nullopt;
 }
 
 void remove_keywords(brain::Database& database, ItemKey key) {
@@ -138,18 +188,18 @@ bool has_postings(brain::Database& database, std::string_view expression) {
 }
 
 void begin_keyword_purge(brain::Database& database, std::string_view table) {
+  add_segment(database, table);
+  brain::Transaction transaction(database);
+  // By default FTS5 leaves a merge unfinished when writes have made two or three new segments meanwhile.
+  database.execute(fmt::format("INSERT INTO {0} ({0}, rank) VALUES ('usermerge', 2)", table));
+  drop_empty_levels(database, table);
   // A negative count starts a merge of everything.
   merge_segments(database, table, -pages_per_step);
+  transaction.commit();
 }
 
 bool continue_keyword_purge(brain::Database& database, std::string_view table) {
-  if (merge_segments(database, table, pages_per_step)) {
-    return true;
-  }
-  if (!has_sound_levels(database, table)) {
-    database.execute(fmt::format("INSERT INTO {0} ({0}) VALUES ('rebuild')", table));
-  }
-  return false;
+  return merge_segments(database, table, pages_per_step);
 }
 
 }  // namespace engine::memory

@@ -30,6 +30,8 @@ void for_each_match(brain::Database& database, std::string_view table, std::stri
                     const std::function<void(std::int64_t row, int occurrences)>& visit);
 
 void add_keywords(brain::Database& database, ItemKey key, Store store, const IndexedTerms& terms);
+/// The `text` of the terms that an item is filed under, if it is.
+std::optional<std::string> stored_keywords(brain::Database& database, ItemKey key);
 void remove_keywords(brain::Database& database, ItemKey key);
 
 // These count items that are not visible too.

@@ -19,14 +19,16 @@ struct IndexedTerms {
   std::size_t length = 0;
 };
 
-/// Text without spaces is filed under each character and each pair of characters.
+/// Text without spaces is filed under each character and each pair of characters, and a word that may not be
+/// English also under its stems. If this changes, raise the format of file_search's index, and let a
+/// migration set `reindex_from`.
 IndexedTerms indexed_terms(std::string_view text, std::string_view speaker, std::optional<Time> said_at);
 
 /// One thing that a query asks for.
 struct Term {
   std::string word;
   std::string exact;
-  /// What counts for less: words that begin alike, or the days after a date. May be empty.
+  /// What counts for less: words that share a stem or begin alike, or the days after a date. May be empty.
   std::string near;
   double weight = 1;
 };

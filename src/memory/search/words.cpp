@@ -106,14 +106,19 @@ std::vector<Word> words_of(std::string_view text) {
       in_word = true;
       if (unspaced || words.back().text.size() < max_word_bytes) {
         append_without_accent(words.back().text, next);
+        words.back().spelling += next.bytes;
       }
     } else if (!is_mark(next.value)) {
+      if (in_word && next.bytes.size() == 1) {
+        words.back().followed_by = next.bytes.front();
+      }
       in_word = false;
       if (utf8proc_category(next.value) == UTF8PROC_CATEGORY_SO) {
-        words.push_back({std::string(next.bytes)});
+        words.push_back({.text = std::string(next.bytes), .spelling = std::string(next.bytes)});
       }
     } else if (in_word && !is_optional_mark(next.value)) {
       words.back().text += next.bytes;
+      words.back().spelling += next.bytes;
     }
   }
   return words;

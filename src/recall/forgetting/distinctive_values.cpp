@@ -4,7 +4,6 @@
 #include <array>
 #include <cctype>
 
-#include "base/embedded.hpp"
 #include "base/text.hpp"
 #include "memory/search/english.hpp"
 #include "memory/search/words.hpp"
@@ -22,24 +21,8 @@ constexpr std::size_t max_words_to_determiner = 2;
 constexpr std::array<std::string_view, 13> determiners{"a",  "an",  "the",  "this", "that", "these", "those",
                                                        "my", "our", "your", "his",  "her",  "their"};
 
-/// The list is sorted. It is made on first use, so an Engine that forgets nothing never reads the list.
-const std::vector<std::string_view>& common_words() {
-  static const std::vector<std::string_view> words = [] {
-    std::vector<std::string_view> all;
-    for (const std::string_view line : split(trim(embedded_file("data/common-words.txt")), '\n')) {
-      std::ranges::copy(split(line, ' '), std::back_inserter(all));
-    }
-    return all;
-  }();
-  return words;
-}
-
 bool is_common(std::string_view word) {
-  const auto is_listed = [](std::string_view form) {
-    return std::ranges::binary_search(common_words(), form);
-  };
-  return word.size() < min_name_bytes || memory::is_stop_word(word) || is_listed(word) ||
-         (word.ends_with('s') && is_listed(word.substr(0, word.size() - 1)));
+  return word.size() < min_name_bytes || memory::is_stop_word(word) || memory::is_everyday_word(word);
 }
 
 bool has_digit(std::string_view text) {

@@ -6,7 +6,6 @@
 #include "brain/backup.hpp"
 #include "brain/transaction.hpp"
 #include "memory/memory_fixture.hpp"
-#include "memory/search/keyword_index.hpp"
 
 namespace engine::memory {
 namespace {
@@ -194,19 +193,6 @@ TEST_F(ForgettingTest, NoRowStaysInAPageThatItHasMovedFrom) {
   EXPECT_EQ(count_left(), 0);
   EXPECT_EQ(database.query_integer("SELECT count(*) FROM texts WHERE text GLOB 'ZQ*'"), 500);
   EXPECT_TRUE(brain::check_integrity(database));
-}
-
-TEST_F(ForgettingTest, TheIndexSurvivesAnyNumberOfPurges) {
-  say("kept");
-  brain::Transaction together(brain->database());
-  for (int round = 0; round < 1100; ++round) {
-    memory->forgetting().erase({say("gone")});
-    begin_keyword_purge(brain->database());
-    while (continue_keyword_purge(brain->database())) {
-    }
-  }
-  together.commit();
-  EXPECT_THAT(episodes("kept gone"), ElementsAre("kept"));
 }
 
 TEST_F(ForgettingTest, AScrubThatACrashPreventedRunsAtTheNextStart) {

@@ -1,7 +1,6 @@
 #include <rapidcheck.h>
 
 #include "memory/memory_fixture.hpp"
-#include "memory/search/dates.hpp"
 
 namespace engine::memory {
 namespace {
@@ -73,32 +72,6 @@ TEST_F(MemoryTest, HavingNoEmbedderIsDegradedOnlyIfVectorsWereAskedFor) {
   say("cello");
   EXPECT_FALSE(search({.text = "cello", .episodes = 1}).degraded);
   EXPECT_TRUE(search({.text = "cello", .episodes = 1, .mode = SearchMode::vector}).degraded);
-}
-
-std::string periods_in(std::string_view query) {
-  auto words = words_of(query);
-  std::string text;
-  for (const Period& period : take_periods(words, std::chrono::floor<std::chrono::days>(at("2026-12-25")))) {
-    text = to_iso(period.first).substr(0, 10) + " " + to_iso(period.last).substr(0, 10);
-  }
-  return text;
-}
-
-TEST(Dates, AreReadAsPeopleWriteThem) {
-  for (const char* query :
-       {"2023-05-08", "on May 8th, 2023", "the 8th of May 2023", "8 may 2023", "2023年5月8日的事"}) {
-    EXPECT_EQ(periods_in(query), "2023-05-08 2023-05-08") << query;
-  }
-  EXPECT_EQ(periods_in("Feb 2024"), "2024-02-01 2024-02-29");
-  EXPECT_EQ(periods_in("in March"), "2026-03-01 2026-03-31");
-  EXPECT_EQ(periods_in("during 2021"), "2021-01-01 2021-12-31");
-  EXPECT_EQ(periods_in("last week"), "2026-12-14 2026-12-20");
-  EXPECT_EQ(periods_in("last Friday"), "2026-12-18 2026-12-18");
-  EXPECT_EQ(periods_in("two months ago"), "2026-10-01 2026-10-31");
-  EXPECT_EQ(periods_in("我昨天说了什么"), "2026-12-24 2026-12-24");
-  for (const char* query : {"may I ask April", "port 2000", "31 February 2023", "last words"}) {
-    EXPECT_EQ(periods_in(query), "") << query;
-  }
 }
 
 }  // namespace

@@ -1,0 +1,258 @@
+#include "memory/search/languages.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+
+#include <utf8proc.h>
+
+#include "base/embedded.hpp"
+#include "base/text.hpp"
+#include "memory/search/english.hpp"
+#include "memory/search/sorted_table.hpp"
+
+namespace engine::memory {
+namespace {
+
+constexpr std::size_t max_clues = 1000;
+constexpr std::size_t max_bytes_with_names = 16'000;
+
+// A stop word or a telling letter gives two points, and an everyday English word one.
+constexpr int points_per_clue = 2;
+constexpr int min_sure_points = 2 * points_per_clue;
+/// Short stop words are often names, or words of another language.
+constexpr std::size_t min_unmistakable_bytes = 5;
+
+constexpr auto unspaced_first_person = std::to_array<std::string_view>({"我", "私", "僕", "俺", "わたし"});
+
+constexpr LanguageSet only_english(1U << english);
+
+struct ScriptRange {
+  std::int32_t first;
+  std::int32_t last;
+  Script script;
+};
+
+constexpr auto script_ranges = std::to_array<ScriptRange>({{'a', 0x024F, Script::latin},
+                                                           {0x0370, 0x03FF, Script::greek},
+                                                           {0x0400, 0x052F, Script::cyrillic},
+                                                           {0x0530, 0x058F, Script::armenian},
+                                                           {0x05D0, 0x05F2, Script::hebrew},
+                                                           {0x0620, 0x064A, Script::arabic},
+                                                           {0x0900, 0x0963, Script::devanagari},
+                                                           {0x0B80, 0x0BE5, Script::tamil},
+                                                           {0xAC00, 0xD7AF, Script::hangul}});
+
+struct Listing {
+  LanguageSet stop_word_in;
+  LanguageSet first_person_in;
+};
+
+Listing listing_of(const Word& word, Script script) {
+  static const std::string_view table = embedded_file("data/stop-words.txt");
+  // Accents tell Latin words apart, as in the Swedish "här" (here) and "hår" (hair).
+  const std::string key = (script == Script::latin ? word.spelling : word.text) + '\t';
+  Listing listing;
+  if (const std::string_view line = first_entry_from(table, key); line.starts_with(key)) {
+    const std::vector<std::string_view> columns = split(line, '\t');
+    listing.stop_word_in = languages_named(columns.at(1), script);
+    listing.first_person_in = languages_named(columns.size() > 2 ? columns[2] : "", script);
+  }
+  listing.stop_word_in[english] = is_stop_word(word.spelling);
+  return listing;
+}
+
+LanguageSet languages_with_letters_of(const Word& word, Script script) {
+  LanguageSet found;
+  for (const std::string_view letter : characters_of(word.spelling)) {
+    for (std::size_t language = 0; letter.size() > 1 && language < languages.size(); ++language) {
+      if (languages[language].script == script && languages[language].letters.contains(letter)) {
+        found.set(language);
+      }
+    }
+  }
+  return found;
+}
+
+std::set<std::string, std::less<>> capitalised_within_sentences(std::string_view text) {
+  const auto is_lower = [](unsigned char byte) { return std::islower(byte) != 0; };
+  std::set<std::string, std::less<>> words;
+  for (std::size_t at = 2; at < text.size(); ++at) {
+    if (std::isupper(static_cast<unsigned char>(text[at])) != 0 && text[at - 1] == ' ' &&
+        !std::string_view(".!?:\n").contains(text[at - 2])) {
+      const std::string_view rest = text.substr(at + 1);
+      const auto lower = static_cast<std::size_t>(std::ranges::find_if_not(rest, is_lower) - rest.begin());
+      if (lower > 0) {
+        words.insert(ascii_lower(text.substr(at, lower + 1)));
+      }
+    }
+  }
+  return words;
+}
+
+using Points = std::array<int, languages.size()>;
+
+LanguageSet with_at_least(const Points& points, int minimum) {
+  LanguageSet found;
+  for (std::size_t language = 0; language < points.size(); ++language) {
+    found[language] = points[language] >= minimum;
+  }
+  return found;
+}
+
+}  // namespace
+
+Script script_of(const Word& word) {
+  std::int32_t first = 0;
+  utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(word.text.data()), std::ssize(word.text),
+                   &first);
+  const auto* range = std::ranges::find_if(
+      script_ranges, [first](const ScriptRange& next) { return first >= next.first && first <= next.last; });
+  return range == script_ranges.end() ? Script::other : range->script;
+}
+
+LanguageSet languages_written_in(Script script) {
+  LanguageSet found;
+  for (std::size_t language = 0; language < languages.size(); ++language) {
+    found[language] = languages[language].script == script;
+  }
+  return found;
+}
+
+LanguageSet languages_named(std::string_view codes, Script script) {
+  LanguageSet found;
+  for (std::size_t language = 0; language < languages.size(); ++language) {
+    // Every code has two letters, so none can match across a space.
+    found[language] = languages[language].script == script && codes.contains(languages[language].code);
+  }
+  return found;
+}
+
+/// What one word says about its language.
+struct TextLanguages::Clue {
+  Script script;
+  LanguageSet speaks_for;
+  bool is_everyday_english = false;
+};
+
+TextLanguages::TextLanguages(std::string_view text, std::span<const Word> words)
+    : names_(capitalised_within_sentences(text.substr(0, max_bytes_with_names))) {
+  std::set<std::string_view> seen;
+  std::map<Script, std::vector<Clue>> clues;
+  for (const Word& word : words) {
+    if (seen.size() == max_clues) {
+      break;
+    }
+    if (seen.insert(word.spelling).second) {
+      const Clue clue = clue_from(word);
+      clues[clue.script].push_back(clue);
+    }
+  }
+  for (auto& [script, of_script] : clues) {
+    weigh(std::move(of_script), script);
+  }
+}
+
+TextLanguages::Clue TextLanguages::clue_from(const Word& word) const {
+  Clue clue{.script = script_of(word)};
+  if (clue.script == Script::other || names_.contains(word.spelling)) {
+    return clue;
+  }
+  clue.speaks_for = listing_of(word, clue.script).stop_word_in;
+  if (clue.speaks_for.none()) {
+    clue.speaks_for = languages_with_letters_of(word, clue.script);
+  }
+  clue.is_everyday_english = !clue.speaks_for[english] && is_everyday_word(word.spelling);
+  return clue;
+}
+
+/// Takes the best language, and then looks for another in the words which that one does not explain.
+void TextLanguages::weigh(std::vector<Clue> clues, Script script) {
+  const LanguageSet all = languages_written_in(script);
+  const bool is_all_english = std::ranges::all_of(
+      clues, [](const Clue& clue) { return clue.speaks_for[english] || clue.is_everyday_english; });
+  for (bool is_first = true;; is_first = false) {
+    Points points{};
+    for (const Clue& clue : clues) {
+      for (std::size_t language = 0; language < points.size(); ++language) {
+        points[language] += clue.speaks_for[language] ? points_per_clue : 0;
+      }
+      points[english] += clue.is_everyday_english ? 1 : 0;
+    }
+    const int best = std::ranges::max(points);
+    const LanguageSet leaders = with_at_least(points, best) & all;
+    if (is_first || best >= min_sure_points) {
+      likeliest_ |= leaders;
+    }
+    if (best < min_sure_points) {
+      break;
+    }
+    // Related languages share most stop words, so one word less rules nothing out.
+    const LanguageSet rivals = with_at_least(points, best - points_per_clue);
+    possible_ |= rivals;
+    // "Ben is in Paris" has three Dutch stop words.
+    established_ |= rivals[english] ? only_english : leaders;
+    std::erase_if(clues, [&](const Clue& clue) {
+      return (clue.speaks_for & leaders).any() || (leaders[english] && clue.is_everyday_english);
+    });
+  }
+  if (script == Script::latin) {
+    is_plainly_english_ = (possible_ & all) == only_english || (is_all_english && likeliest_[english]);
+  }
+}
+
+LanguageSet TextLanguages::likeliest(Script script) const {
+  const LanguageSet all = languages_written_in(script);
+  return (likeliest_ & all).any() ? likeliest_ & all : all;
+}
+
+LanguageSet TextLanguages::possible(Script script) const {
+  const LanguageSet all = languages_written_in(script);
+  return (possible_ & all).any() ? possible_ & all : all;
+}
+
+bool TextLanguages::is_stop_word(const Word& word) const {
+  const Script script = script_of(word);
+  const LanguageSet listed = listing_of(word, script).stop_word_in;
+  if (script != Script::latin) {
+    return listed.any();
+  }
+  const LanguageSet established = established_ & languages_written_in(script);
+  if (listed[english] && (established.none() || established[english])) {
+    return true;
+  }
+  if (names_.contains(word.spelling)) {
+    return false;
+  }
+  const bool is_unmistakable = word.spelling != word.text || word.text.size() >= min_unmistakable_bytes;
+  return (listed & established).any() ||
+         (is_unmistakable && !likeliest_[english] && (listed & likeliest_).any());
+}
+
+bool TextLanguages::is_first_person(const Word& word) const {
+  const Script script = script_of(word);
+  if (word.unspaced && script != Script::hangul) {
+    return std::ranges::any_of(unspaced_first_person, [&](auto form) { return word.text.contains(form); });
+  }
+  const LanguageSet likely =
+      is_plainly_english_ && script == Script::latin ? only_english : likeliest(script);
+  return !names_.contains(word.spelling) && (listing_of(word, script).first_person_in & likely).any();
+}
+
+bool StopWords::contains(std::string_view word) const {
+  return std::ranges::all_of(words_of(word), std::bind_front(&TextLanguages::is_stop_word, &languages_));
+}
+
+bool has_content_words(std::string_view text) {
+  const std::vector<Word> words = words_of(text);
+  const TextLanguages found(text, words);
+  return !std::ranges::all_of(words, std::bind_front(&TextLanguages::is_stop_word, &found));
+}
+
+bool speaks_in_first_person(std::string_view text) {
+  const std::vector<Word> words = words_of(text);
+  const TextLanguages found(text, words);
+  return std::ranges::any_of(words, std::bind_front(&TextLanguages::is_first_person, &found));
+}
+
+}  // namespace engine::memory

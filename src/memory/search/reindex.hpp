@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <stop_token>
+
+#include "base/async.hpp"
+#include "brain/brain.hpp"
+#include "memory/item.hpp"
+#include "memory/search/terms.hpp"
+
+namespace engine::memory {
+
+struct ItemTerms {
+  Store store;
+  IndexedTerms terms;
+};
+
+/// What a stored item is to be filed under. Nothing if it is of a kind that is not searched.
+std::optional<ItemTerms> terms_of_item(brain::Database& database, ItemKey key);
+
+/// Files the items of an older release under today's terms, the newest first. Each keeps its old terms until
+/// one transaction replaces them, so search and forgetting work as ever. The next start goes on where `stop`
+/// or a crash ended it.
+Async<> reindex_keywords(brain::Brain& brain, std::stop_token stop);
+
+}  // namespace engine::memory
