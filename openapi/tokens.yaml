@@ -17,7 +17,6 @@ operations:
       type: object
       properties:
         status: {const: deleted}
-        task_id: {$ref: TaskId}
         revoked: {$ref: Count}
 
 schemas:

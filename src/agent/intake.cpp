@@ -165,6 +165,9 @@ Result<std::vector<Block>> Intake::content_of(const TurnRequest& request, std::s
 
 Result<journal::NewTurn> Intake::accept(const TurnRequest& request,
                                         const std::optional<journal::Task>& task) const {
+  if (request.precondition) {
+    TRY(request.precondition());
+  }
   json::value agent_given = requested_agent(request, task);
   journal_.redactor.secrets().mask(agent_given);
   auto agent = TRY(catalog_.agent_for(agent_given));
@@ -175,6 +178,13 @@ Result<journal::NewTurn> Intake::accept(const TurnRequest& request,
   auto workspace = TRY(choose_workspace(request.workspace, task ? task->workspace : WorkspaceChoice(),
                                         settings_.allowed_roots));
   auto memory = TRY(choose_memory(task ? task->memory : MemoryAccess(), agent.memory, request.memory));
+  if (request.keeps_task_settings && task &&
+      (agent_given != task->agent || workspace != task->workspace || memory != task->memory)) {
+    return fail(
+        ErrorCode::permission_denied,
+        "Since this token was made, the task was given another `agent`, `roots`, `cwd` or `memory` than "
+        "the token has: get a new one");
+  }
   auto content = TRY(content_of(request, agent.model));
   auto branch = TRY(branch_of(request, task, journal_));
   std::string context(trim(cleaned(request.context, journal_.redactor.secrets())));

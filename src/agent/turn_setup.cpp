@@ -65,8 +65,17 @@ Result<permissions::Requester> requester_of(const Turn& turn) {
       TRY(permissions::parse_rules(turn.agent.permissions, "the agent " + turn.agent.name)));
   requester.rules.push_back(TRY(permissions::parse_rules(options.permissions, "the turn")));
   requester.preapproved = options.preapproved;
-  if (const auto mode = options.permissions.mode ? options.permissions.mode : turn.agent.permissions.mode) {
+  if (const auto mode = turn.agent.permissions.mode) {
     permissions::set_mode(requester, *mode);
+  }
+  if (const auto mode = options.permissions.mode) {
+    // A token's turn may have its mode from an earlier turn, so it does not lift the agent's or the
+    // catalog's.
+    const bool stays_read_only = options.by_token && requester.is_read_only;
+    const bool stays_unattended = options.by_token && requester.is_unattended;
+    permissions::set_mode(requester, *mode);
+    requester.is_read_only |= stays_read_only;
+    requester.is_unattended |= stays_unattended;
   }
   requester.is_unattended |= options.unattended;
   return requester;

@@ -53,8 +53,8 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<secur
       http_(loop.executor()),
       model_client_(value_or_throw(llm::ModelClient::create(
           settings_.llm, catalog_.models, {http_, brain_->database(), clock_, sink_, *secrets_}))),
-      sandbox_(loop.executor(), settings_.sandbox),
-      journal_(*brain_, clock_, redactor_, boot_id()),
+      sandbox_(loop.executor(), settings_.sandbox, &webhooks_),
+      journal_(*brain_, clock_, redactor_, boot_id(), &webhooks_),
       memory_(*brain_, clock_, redactor_, sink_,
               memory_options(settings_.memory, catalog_, http_, model_client_.get())),
       checkpoints_(loop.executor(), brain_->database(), journal_.tasks, clock_, sandbox_,
@@ -65,10 +65,10 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<secur
                     .addresses = policy_.addresses(),
                     .vouched_urls = builtins::VouchedUrls(journal_),
                     .page_reader = builtins::PageReader(loop.executor())},
-      connectors_(open_connectors(settings_,
-                                  {loop.executor(), clock_, workers_, http_, sandbox_, *secrets_, catalog_},
-                                  brain_->database(), address_)),
-      router_(routes(), api_key_, settings_.server.cors_origins, redactor_),
+      connectors_(open_connectors(
+          settings_, {loop.executor(), clock_, workers_, http_, sandbox_, *secrets_, catalog_, &webhooks_},
+          brain_->database(), address_)),
+      router_(routes(), api_key_, tokens_, settings_.server.cors_origins, redactor_),
       server_(loop.executor(), router_) {
   add_extension<rewind::Checkpointing>(checkpoints_);
   // A hook may block a message, so hooks come before all that reads one.
@@ -103,6 +103,7 @@ std::string Runtime::start(FileDescriptor socket) {
   background_.spawn(recover_disk());
   checkpoints_.start();
   withholding_.start(journal_);
+  webhooks_.start();
   coordinator_.resume_open_turns();
   background_.spawn(probe_soon(sandbox_, background_.token()));
   background_.spawn(memory_.run(background_.token()));
@@ -120,7 +121,7 @@ Async<> Runtime::recover_disk() {
 
 Async<bool> Runtime::wait_until_idle(Duration duration, std::stop_token stop) {
   while (co_await server_.wait_until_unused(duration, stop)) {
-    const auto work = status_.work_under_way();
+    const auto work = status_.work_under_way(duration);
     if (!work) {
       server_.stop_accepting();
       co_return true;
@@ -139,6 +140,7 @@ Async<> Runtime::drain() {
   endings.push_back(background_.join(last_second.token()));
   endings.push_back(server_.close(1s));
   endings.push_back(connectors_->shut_down(last_second.token()));
+  endings.push_back(webhooks_.shut_down(last_second.token()));
   co_await run_together(std::move(endings));
 }
 
@@ -165,6 +167,8 @@ server::Routes Runtime::routes() {
   server::add_hitl_routes(routes, service_, redactor_);
   server::add_rule_routes(routes, service_, redactor_);
   server::add_secret_routes(routes, vault_);
+  server::add_webhook_routes(routes, webhooks_);
+  server::add_token_routes(routes, tokens_, service_);
   server::add_task_routes(routes, service_, redactor_);
   server::add_rewind_route(routes, service_, redactor_);
   server::add_diff_route(routes, differ_, workers_);

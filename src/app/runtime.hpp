@@ -39,6 +39,7 @@
 #include "skills/custom_tools.hpp"
 #include "skills/rpc.hpp"
 #include "vault/vault.hpp"
+#include "webhooks/webhooks.hpp"
 #include "withholding/withholding.hpp"
 
 namespace engine::app {
@@ -80,7 +81,13 @@ class Runtime {
   brain::DiskReserve reserve_{loop_.executor(), settings_.places.brain};
   std::unique_ptr<brain::Brain> brain_;
   server::ApiKey api_key_;
+  server::Tokens tokens_{brain_->database(), api_key_, clock_};
   net::HttpClient http_;
+  webhooks::Webhooks webhooks_{
+      {loop_.executor(), clock_, http_, sink_, webhooks::receiver_addresses(settings_.network_allowlist)},
+      brain_->database(),
+      load_fernet(settings_, *secrets_),
+      *secrets_};
   std::unique_ptr<llm::ModelClient> model_client_;
   sandbox::Sandbox sandbox_;
   journal::Journal journal_;
@@ -138,7 +145,8 @@ class Runtime {
 
   service::Service service_{coordinator_, intake_,   attachments_, journal_, memory_.working(),
                             eraser_,      rewinder_, policy_,      vault_};
-  service::Status status_{*brain_, *model_client_, sandbox_, memory_, *connectors_, coordinator_, learning_};
+  service::Status status_{*brain_,      *model_client_, sandbox_,  memory_,
+                          *connectors_, coordinator_,   learning_, webhooks_};
   service::CatalogReloader catalog_reloader_{
       catalog_, catalog_source(settings_), {*model_client_, delegate_, policy_, hooks_}, workers_, sink_};
   server::Router router_;

@@ -5,11 +5,13 @@
 #include <fmt/format.h>
 
 #include "base/log.hpp"
+#include "brain/transaction.hpp"
 #include "catalog/catalog.hpp"
 #include "connectors/entry_credentials.hpp"
 #include "connectors/entry_dialer.hpp"
 #include "connectors/mcp/request_headers.hpp"
 #include "connectors/oauth/token_requests.hpp"
+#include "types/announcer.hpp"
 
 namespace engine::connectors {
 
@@ -26,6 +28,11 @@ bool wants_wider_scope(const oauth::Account& account) {
 bool was_token_refused(const oauth::Account& account) {
   return account.challenge && account.grant && !account.grant->access_token.empty() &&
          !wants_wider_scope(account);
+}
+
+bool is_signed_out(const oauth::Account& account) {
+  const bool has_lost_token = account.grant && account.grant->access_token.empty();
+  return !wants_wider_scope(account) && (account.challenge || has_lost_token);
 }
 
 std::vector<std::string> secrets_of(const oauth::Account& account) {
@@ -69,6 +76,7 @@ Result<std::shared_ptr<Connection>> Connection::create(const ConnectorServices& 
   }
   auto connection = std::make_shared<Connection>(services, store, std::move(record), std::move(entry));
   connection->stored_ = stored;
+  connection->was_signed_out_ = is_signed_out(connection->token_manager_->account());
   connection->mask_tokens();
   connection->token_manager_->on_change = [weak = std::weak_ptr(connection)] {
     if (const auto self = weak.lock()) {
@@ -114,12 +122,18 @@ void Connection::mask_tokens() {
 }
 
 void Connection::save() {
-  if (stored_) {
-    store_.save({.ref_id = ref_id_,
-                 .server_name = name_,
-                 .entry = given_entry_,
-                 .account = token_manager_->account()});
+  if (!stored_) {
+    return;
   }
+  const oauth::Account& account = token_manager_->account();
+  brain::Transaction transaction(store_.database(), brain::Durability::synced);
+  store_.save({.ref_id = ref_id_, .server_name = name_, .entry = given_entry_, .account = account});
+  if (services_.announcer != nullptr && !was_signed_out_ && is_signed_out(account) &&
+      info().status == ConnectionStatus::expired) {
+    services_.announcer->connection_expired(ref_id_, name_);
+  }
+  transaction.commit();
+  was_signed_out_ = is_signed_out(account);
 }
 
 void Connection::persist() {
@@ -380,7 +394,7 @@ ConnectionInfo Connection::info() {
     info.status = ConnectionStatus::pending_oauth;
   } else if (wants_wider_scope(account)) {
     info.problem = "it wants wider access: " + sign_in_advice(name_);
-  } else if (account.challenge || (account.grant && account.grant->access_token.empty())) {
+  } else if (is_signed_out(account)) {
     info.status = ConnectionStatus::expired;
     info.problem = sign_in_advice(name_);
   } else if (link_->is_degraded() || !offer_) {

@@ -76,6 +76,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   /// Oldest first.
   std::deque<std::string> masked_tokens_;
   bool stored_ = false;
+  /// Whether the account needed a new sign-in when it was last saved.
+  bool was_signed_out_ = false;
   bool establishing_ = false;
   bool following_changes_ = false;
   TaskGroup background_{services_.executor};

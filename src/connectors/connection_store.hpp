@@ -26,6 +26,8 @@ class ConnectionStore {
   ConnectionStore(brain::Database& database, const Clock& clock, security::Fernet fernet)
       : database_(database), clock_(clock), fernet_(std::move(fernet)) {}
 
+  [[nodiscard]] brain::Database& database() const { return database_; }
+
   /// Also re-encrypts each record with the newest key. A locked record is left as it is.
   std::vector<ConnectionRecord> load_all();
   /// Syncs to disk. Replaces any other connection of the same server name.

@@ -7,6 +7,7 @@
 #include "base/ids.hpp"
 #include "journal/branch_map.hpp"
 #include "journal/masking.hpp"
+#include "types/announcer.hpp"
 
 namespace engine::journal {
 namespace {
@@ -253,6 +254,9 @@ std::optional<std::int64_t> TurnLog::write(Entry& entry, std::span<const Envelop
   }
   if (!events.empty()) {
     journal_.events.append(task_.key, events);
+    if (journal_.announcer != nullptr) {
+      journal_.announcer->events_stored(task_.id, events);
+    }
     if (settles(entry)) {
       journal_.tasks.settle(task_.key, events.back().id);
     }

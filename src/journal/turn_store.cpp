@@ -6,10 +6,11 @@ namespace engine::journal {
 
 std::int64_t TurnStore::add(const StoredTurn& turn) {
   return database_.insert(
-      "INSERT INTO turns (id, task, options, started_at, idempotency_key, request_digest, start_cursor) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?)",
+      "INSERT INTO turns (id, task, options, started_at, idempotency_key, request_digest, start_cursor, "
+      "by_token) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
       {turn.id, turn.task, dump(to_json(turn.options)), turn.started_at, turn.idempotency_key,
-       turn.request_digest, turn.start_cursor});
+       turn.request_digest, turn.start_cursor, turn.options.by_token});
 }
 
 std::vector<StoredTurn> TurnStore::open_turns() {
@@ -23,6 +24,10 @@ std::optional<StoredTurn> TurnStore::latest(std::int64_t task) {
 
 std::optional<StoredTurn> TurnStore::with_id(std::int64_t task, std::string_view id) {
   return select_one("task = ? AND id = ?", {task, id});
+}
+
+std::optional<StoredTurn> TurnStore::latest_by_key_holder(std::int64_t task) {
+  return select_one("task = ? AND NOT by_token ORDER BY key DESC LIMIT 1", {task});
 }
 
 std::optional<StoredTurn> TurnStore::with_idempotency_key(std::int64_t task, std::string_view key) {
@@ -60,7 +65,7 @@ void TurnStore::mark_end_seen(std::int64_t turn) {
 std::vector<StoredTurn> TurnStore::select(std::string_view condition, brain::SqlValues values) {
   const std::string sql =
       "SELECT key, id, task, options, started_at, idempotency_key, request_digest, start_cursor, "
-      "last_event_id, end_unseen FROM turns WHERE ";
+      "last_event_id, end_unseen, by_token FROM turns WHERE ";
   std::vector<StoredTurn> turns;
   for (brain::Rows rows = database_.query(sql + std::string(condition), values); rows.next();) {
     const json::value options = parse_stored_json(rows.view(3));
@@ -78,6 +83,7 @@ std::vector<StoredTurn> TurnStore::select(std::string_view condition, brain::Sql
     // `read_turn_options` skips these two, because `POST /execute` does not take them.
     turns.back().options.client_tools = array_at(options.as_object(), "client_tools");
     turns.back().options.needs_client = flag_at(options.as_object(), "needs_client");
+    turns.back().options.by_token = rows.integer(10) != 0;
   }
   return turns;
 }

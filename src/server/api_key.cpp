@@ -8,6 +8,12 @@
 namespace engine::server {
 namespace {
 
+bool are_equal(std::string_view digest, std::string_view other) {
+  return digest.size() == other.size() && CRYPTO_memcmp(digest.data(), other.data(), digest.size()) == 0;
+}
+
+}  // namespace
+
 std::optional<std::string> presented_key(const Request& request) {
   if (auto key = request.header("x-engine-key")) {
     return key;
@@ -19,12 +25,6 @@ std::optional<std::string> presented_key(const Request& request) {
   }
   return std::string(trim(std::string_view(authorization).substr(scheme.size())));
 }
-
-bool are_equal(std::string_view digest, std::string_view other) {
-  return digest.size() == other.size() && CRYPTO_memcmp(digest.data(), other.data(), digest.size()) == 0;
-}
-
-}  // namespace
 
 Result<> ApiKey::check(const Request& request) {
   const auto key = presented_key(request);
@@ -56,6 +56,24 @@ bool ApiKey::has_current_key(const Request& request) const {
 
 bool ApiKey::is_current(std::string_view digest) const {
   return are_equal(keys_.current, digest);
+}
+
+Time ApiKey::valid_until(std::string_view digest) const {
+  if (is_current(digest)) {
+    return Time::max();
+  }
+  const auto retired = std::ranges::find(keys_.retired, digest, &RetiredKey::digest);
+  return retired != keys_.retired.end() ? retired->valid_until : Time();
+}
+
+std::vector<std::string> ApiKey::accepted_digests() const {
+  std::vector<std::string> digests{keys_.current};
+  for (const RetiredKey& key : keys_.retired) {
+    if (key.valid_until > clock_.now()) {
+      digests.push_back(key.digest);
+    }
+  }
+  return digests;
 }
 
 Time ApiKey::rotate(brain::Database& database, std::string digest, Duration overlap) {

@@ -185,7 +185,8 @@ json::object common_errors(const Route& route, const json::object& operation) {
                       {"500", "A fault of the Engine's own."},
                       {"503", "The Engine is draining, has no free slot, or cannot write."}};
   if (route.needs_key) {
-    errors["401"] = "The key is missing, wrong or rotated out.";
+    errors["401"] = "The key is missing, wrong or rotated out, or the token has ended.";
+    errors["403"] = "The request has a token that does not allow it.";
   }
   if (operation.contains("requestBody")) {
     errors["413"] = "The body, or a part of it, is too large.";

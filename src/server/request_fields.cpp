@@ -165,4 +165,19 @@ std::vector<Block> read_content_blocks(Fields& request, std::string_view name) {
   return blocks;
 }
 
+Result<> check_blocks(const Caller& caller, const json::value& body, std::string_view name) {
+  if (caller.grant() == nullptr) {
+    return {};
+  }
+  const json::array& blocks = array_at(object_or_empty(body), name);
+  for (std::size_t index = 0; index < blocks.size(); ++index) {
+    const std::string path = fmt::format("{}[{}]", name, index);
+    TRY(caller.check_fields(blocks[index], {"type", "text", "source"}, path));
+    if (const json::value* source = object_or_empty(blocks[index]).if_contains("source")) {
+      TRY(caller.check_fields(*source, {"type", "media_type", "data"}, path + ".source"));
+    }
+  }
+  return {};
+}
+
 }  // namespace engine::server

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/fields.hpp"
+#include "server/caller.hpp"
 #include "types/question.hpp"
 #include "types/workspace.hpp"
 
@@ -30,5 +31,8 @@ std::vector<MediaBlock> read_media(Fields& request, std::string_view name);
 
 /// The same with text blocks allowed too, as `content_blocks` of `POST /hitl/respond` has them.
 std::vector<Block> read_content_blocks(Fields& request, std::string_view name);
+
+/// Refuses a token's request if a block in the list `name` is more than text or inline media.
+Result<> check_blocks(const Caller& caller, const json::value& body, std::string_view name);
 
 }  // namespace engine::server

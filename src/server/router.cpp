@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "brain/database.hpp"
+#include "server/token_stream.hpp"
 
 namespace engine::server {
 namespace {
@@ -29,6 +30,25 @@ void add_path_parameters(const Route& route, Request& request) {
 
 std::string path_of(const Request& request) {
   return fmt::format("/{}", fmt::join(request.segments, "/"));
+}
+
+/// `route` is null if there is none. A token is not told whether there is.
+Result<> admit_token(const Route* route, const Grant& grant, Request& request) {
+  if (route == nullptr || route->token.scopes.empty()) {
+    return fail(ErrorCode::permission_denied, "A token does not reach this route");
+  }
+  const TokenAccess& access = route->token;
+  if (std::ranges::find_first_of(access.scopes, grant.scopes) == access.scopes.end()) {
+    return request.caller.check_scope(access.scopes.front());
+  }
+  if (access.task_parameter.empty()) {
+    return {};
+  }
+  std::string& task_id = request.parameters[std::string(access.task_parameter)];
+  if (task_id.empty()) {
+    task_id = grant.task_id;
+  }
+  return request.caller.check_task(task_id);
 }
 
 bool is_preflight(const Request& request) {
@@ -90,15 +110,34 @@ Async<Result<Response>> Router::route(Request& request) {
   }
   const std::string_view method = request.method == "HEAD" ? "GET" : std::string_view(request.method);
   const auto found = std::ranges::find_if(
-      routes_, [&](const Route& route) { return route.method == method && matches_path(route, request); });
-  if (found == routes_.end() || found->needs_key) {
-    CO_TRY(key_.check(request));
+      routes_, [&](const Route& each) { return each.method == method && matches_path(each, request); });
+  const Route* route = found != routes_.end() ? &*found : nullptr;
+  if (route == nullptr || route->needs_key) {
+    request.caller = CO_TRY(authenticate(request));
   }
-  if (found == routes_.end()) {
+  if (route != nullptr) {
+    add_path_parameters(*route, request);
+  }
+  if (const Grant* grant = request.caller.grant()) {
+    CO_TRY(admit_token(route, *grant, request));
+  }
+  if (route == nullptr) {
     co_return unrouted(request);
   }
-  add_path_parameters(*found, request);
-  co_return co_await found->handler(request);
+  Response response = CO_TRY(co_await route->handler(request));
+  end_stream_with_token(response, request.caller);
+  co_return response;
+}
+
+Result<Caller> Router::authenticate(const Request& request) {
+  const Result<> as_key = key_.check(request);
+  if (as_key) {
+    return Caller();
+  }
+  if (const auto presented = presented_key(request); presented && Tokens::looks_like_token(*presented)) {
+    return tokens_.authenticate(*presented);
+  }
+  return std::unexpected(as_key.error());
 }
 
 Response Router::unrouted(const Request& request) const {

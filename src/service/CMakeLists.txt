@@ -1,1 +1,1 @@
-engine_module(service USES attachments agent connectors hooks learning recall rewind)
+engine_module(service USES attachments agent connectors hooks learning recall rewind webhooks)

@@ -15,6 +15,11 @@ constexpr std::int64_t default_tasks_per_page = 50;
 
 }  // namespace
 
+bool declines_secret(const Answer& answer) {
+  const std::string_view value = trim(answer.text);
+  return value.empty() || equals_ignoring_case(value, "no");
+}
+
 Async<Result<journal::Follower>> Service::start(agent::TurnRequest request) {
   if (!request.media.empty() && !request.retry_message_id) {
     CO_TRY(co_await attachments_.read_documents(request, intake_.model_for(request)));
@@ -28,7 +33,7 @@ Result<std::string> Service::respond(const std::string& task_id, const std::opti
   if (pending != nullptr && pending->question.kind == QuestionKind::secret &&
       request_id.value_or(pending->id) == pending->id) {
     const std::string value(trim(answer.text));
-    const bool declines = value.empty() || equals_ignoring_case(value, "no");
+    const bool declines = declines_secret(answer);
     if (!declines) {
       const auto hosts =
           json::value_to<std::vector<std::string>>(json::value(array_at(pending->input, "hosts")));

@@ -46,6 +46,9 @@ struct TaskQuery {
   std::map<std::string, std::string> metadata;
 };
 
+/// Whether an answer to a `secret` request gives no value.
+bool declines_secret(const Answer& answer);
+
 /// Any member may throw StorageError. Those that concern a turn are documented in Coordinator.
 class Service {
  public:

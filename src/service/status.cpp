@@ -4,6 +4,7 @@
 
 #include "base/version.hpp"
 #include "sandbox/jobs.hpp"
+#include "webhooks/webhooks.hpp"
 
 namespace engine::service {
 namespace {
@@ -31,6 +32,8 @@ std::vector<observability::Reading> Status::readings() const {
       {"engine_open_turns", "Turns that run or wait.", static_cast<double>(coordinator_.open_turns())},
       {"engine_pending_requests", "Requests that wait for an answer.",
        static_cast<double>(coordinator_.pending_requests().size())},
+      {"engine_pending_webhook_deliveries", "Deliveries that wait in the outbox.",
+       static_cast<double>(webhooks_.count_pending())},
       {"engine_brain_bytes", "The size of the brain, without its log.",
        static_cast<double>(bytes.value_or(0))}};
   for (const auto& [name, state] : subsystems()) {
@@ -42,7 +45,7 @@ std::vector<observability::Reading> Status::readings() const {
   return readings;
 }
 
-std::optional<std::string_view> Status::work_under_way() const {
+std::optional<std::string_view> Status::work_under_way(Duration idle_time) const {
   if (coordinator_.is_busy()) {
     return "turn";
   }
@@ -51,6 +54,9 @@ std::optional<std::string_view> Status::work_under_way() const {
   }
   if (learning_.is_busy()) {
     return "batch";
+  }
+  if (webhooks_.is_busy(idle_time)) {
+    return "webhook";
   }
   // An embedder that is down must not keep a whole fleet awake.
   if (const auto status = memory_.embedding_status(); status && status->pending > 0 && !status->problem) {

@@ -8,6 +8,10 @@
 #include "observability/metrics.hpp"
 #include "sandbox/sandbox.hpp"
 
+namespace engine::webhooks {
+class Webhooks;
+}
+
 namespace engine::service {
 
 /// Answers the questions that concern several parts of the Engine at once.
@@ -15,20 +19,21 @@ class Status : public brain::SpaceReclaimer {
  public:
   Status(brain::Brain& brain, llm::ModelClient& models, sandbox::Sandbox& sandbox, memory::Memory& memory,
          connectors::Connectors& connectors, const agent::Coordinator& coordinator,
-         const learning::LearningCentre& learning)
+         const learning::LearningCentre& learning, webhooks::Webhooks& webhooks)
       : brain_(brain),
         models_(models),
         sandbox_(sandbox),
         memory_(memory),
         connectors_(connectors),
         coordinator_(coordinator),
-        learning_(learning) {}
+        learning_(learning),
+        webhooks_(webhooks) {}
 
   /// The state of each part, for /health.
   [[nodiscard]] json::object subsystems() const;
   [[nodiscard]] std::vector<observability::Reading> readings() const;
-  /// Names what keeps the Engine from being idle, if anything does.
-  [[nodiscard]] std::optional<std::string_view> work_under_way() const;
+  /// Names what keeps the Engine from being idle, if anything does. It would leave after `idle_time`.
+  [[nodiscard]] std::optional<std::string_view> work_under_way(Duration idle_time) const;
   [[nodiscard]] bool can_reclaim_space() const override;
 
  private:
@@ -39,6 +44,7 @@ class Status : public brain::SpaceReclaimer {
   connectors::Connectors& connectors_;
   const agent::Coordinator& coordinator_;
   const learning::LearningCentre& learning_;
+  webhooks::Webhooks& webhooks_;
 };
 
 }  // namespace engine::service

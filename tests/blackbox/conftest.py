@@ -14,6 +14,7 @@ from blackbox.support.sdks import make_node_project  # noqa: E402
 from fakes.embedder import FakeEmbedder  # noqa: E402
 from fakes.mcp import FakeMcp  # noqa: E402
 from fakes.provider import FakeProvider  # noqa: E402
+from fakes.receiver import FakeReceiver  # noqa: E402
 from fakes.web import FakeSite  # noqa: E402
 
 
@@ -81,6 +82,29 @@ def new_mcp(tmp_path):
 def site():
     with closing(FakeSite()) as server:
         yield server
+
+
+@pytest.fixture
+def new_receiver(description):
+    """Makes receivers of webhooks. Whatever they are sent must be signed, and be as openapi/ describes it."""
+    receivers = []
+
+    def make():
+        receivers.append(FakeReceiver())
+        return receivers[-1]
+
+    yield make
+    for receiver in receivers:
+        receiver.close()
+    for receiver in receivers:
+        assert receiver.refusals == []
+        for attempt in receiver.attempts:
+            description.check_webhook(attempt.payload)
+
+
+@pytest.fixture
+def receiver(new_receiver):
+    return new_receiver()
 
 
 @pytest.fixture(scope="session")

@@ -14,6 +14,7 @@
 #include "sandbox/sandbox.hpp"
 #include "server/http_server.hpp"
 #include "server/routes/routes.hpp"
+#include "webhooks/webhooks.hpp"
 
 namespace engine::cli {
 
@@ -23,13 +24,16 @@ class AssetApi::LocalServer {
       : brain_(std::move(brain)),
         catalog_(app::value_or_throw(catalog::load_catalog(
             api.settings_.places.catalog, api.settings_.places.roots, /*reads_hooks=*/false))),
+        webhooks_({api.loop_.executor(), clock_, api.http_, sink_,
+                   webhooks::receiver_addresses(api.settings_.network_allowlist)},
+                  brain_->database(), app::load_fernet(api.settings_, secrets_), secrets_),
         sandbox_(api.loop_.executor(), api.settings_.sandbox),
         connectors_(app::open_connectors(
             api.settings_,
-            {api.loop_.executor(), clock_, api.workers_, api.http_, sandbox_, secrets_, catalog_},
+            {api.loop_.executor(), clock_, api.workers_, api.http_, sandbox_, secrets_, catalog_, &webhooks_},
             brain_->database(), api.address_)),
         key_({.current = sha256(api.key_)}, clock_, secrets_),
-        router_(routes(), key_, {}, redactor_),
+        router_(routes(), key_, tokens_, {}, redactor_),
         server_(api.loop_.executor(), router_) {
     // The Engine's own port if it is free, since a registered client has a fixed redirect address.
     auto address = server_.listen("127.0.0.1", api.settings_.server.port);
@@ -70,9 +74,13 @@ class AssetApi::LocalServer {
   security::Redactor redactor_{secrets_};
   std::unique_ptr<brain::Brain> brain_;
   catalog::Catalog catalog_;
+  observability::LoggingSink sink_;
+  /// A sign-in can expire while this holds the brain. The Engine delivers what is left in the outbox.
+  webhooks::Webhooks webhooks_;
   sandbox::Sandbox sandbox_;
   std::unique_ptr<connectors::Connectors> connectors_;
   server::ApiKey key_;
+  server::Tokens tokens_{brain_->database(), key_, clock_};
   server::Router router_;
   server::HttpServer server_;
   std::optional<Result<server::Response>> callback_;

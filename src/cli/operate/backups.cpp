@@ -15,6 +15,7 @@
 #include "journal/turn_store.hpp"
 #include "observability/logging_sink.hpp"
 #include "server/key_set.hpp"
+#include "server/tokens.hpp"
 
 namespace engine::cli::operate {
 namespace {
@@ -118,6 +119,7 @@ std::size_t prepare_for_use(const fs::path& file, const std::optional<server::Ke
   if (keys) {
     server::store_keys(database, *keys);
   }
+  server::revoke_all_tokens(database);
   const std::size_t cancelled = cancel_running_turns(database);
   // Closing would do this too, but could not say if it failed.
   database.execute_script("PRAGMA wal_checkpoint(TRUNCATE)");

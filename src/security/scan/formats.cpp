@@ -93,6 +93,7 @@ constexpr auto key_formats = std::to_array<KeyFormat>({
     {"SG.", "sendgrid-key", dotted, 22, Shape::two_parts},
     {"dop_v1_", "digitalocean-token", plain, 64},
     {"shpat_", "shopify-token", plain, 32},
+    {"engt_", "engine-token", plain, 64},
     {"AGE-SECRET-KEY-1", kind::private_key, capitals, 58},
 });
 
@@ -225,7 +226,7 @@ std::optional<Finding> find_formatted(Probe& probe) {
     case '-':
       return find_private_key(probe);
     case 'e':
-      return find_jwt(probe);
+      return probe.peek(1) == 'y' ? find_jwt(probe) : find_makers_key(probe);
     default:
       return find_makers_key(probe);
   }

@@ -8,6 +8,8 @@ namespace {
 
 Async<Result<Response>> respond(service::Service& service, Request& request) {
   const auto body = CO_TRY(co_await request.json_body());
+  CO_TRY(request.caller.check_body(body, "task_id", {"request_id", "answer", "feedback", "content_blocks"}));
+  CO_TRY(check_blocks(request.caller, body, "content_blocks"));
   Fields fields(body);
   const std::string task_id = read_task_id(fields);
   const auto request_id = fields.string("request_id");
@@ -19,6 +21,10 @@ Async<Result<Response>> respond(service::Service& service, Request& request) {
                 .content = read_content_blocks(fields, "content_blocks")};
   read_consent(fields, "input", answer);
   CO_TRY(fields.check());
+  // An answer that is sent again must stay harmless when a later request waits.
+  const PendingRequest* pending = service.pending_request_of(task_id);
+  const bool is_for_pending = pending != nullptr && request_id.value_or(pending->id) == pending->id;
+  CO_TRY(request.caller.check_answer(answer, is_for_pending ? pending : nullptr));
   const auto answered = CO_TRY(service.respond(task_id, request_id, std::move(answer)));
   co_return json_response({{"status", "resumed"}, {"request_id", answered}});
 }
@@ -35,7 +41,10 @@ Async<Result<Response>> list_pending(const service::Service& service, const secu
 }  // namespace
 
 void add_hitl_routes(Routes& routes, service::Service& service, const security::Redactor& redactor) {
-  routes.push_back({"POST", "/hitl/respond", with(respond, service)});
+  routes.push_back({.method = "POST",
+                    .path = "/hitl/respond",
+                    .handler = with(respond, service),
+                    .token = {.scopes = {TokenScope::answer}}});
   routes.push_back({"GET", "/hitl/pending", with(list_pending, service, redactor)});
 }
 

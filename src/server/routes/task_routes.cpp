@@ -133,7 +133,10 @@ Async<Result<Response>> erase_task(service::Service& service, Request& request) 
 
 void add_task_routes(Routes& routes, service::Service& service, const security::Redactor& redactor) {
   routes.push_back({"GET", "/tasks", with(list_tasks, service, redactor)});
-  routes.push_back({"GET", "/tasks/{id}", with(get_task, service, redactor)});
+  routes.push_back({.method = "GET",
+                    .path = "/tasks/{id}",
+                    .handler = with(get_task, service, redactor),
+                    .token = {.scopes = {TokenScope::read}, .task_parameter = "id"}});
   routes.push_back({"PATCH", "/tasks/{id}", with(relabel_task, service, redactor)});
   routes.push_back({"DELETE", "/tasks/{id}", with(erase_task, service)});
   routes.push_back({"POST", "/tasks/{id}/fork", with(fork_conversation, service, redactor)});

@@ -17,12 +17,20 @@ Async<std::string> next_frames(std::shared_ptr<journal::Follower> follower, std:
   co_return events ? encode_sse(*events, follower->task_id()) : "";
 }
 
+std::string error_frame(const std::shared_ptr<journal::Follower>& follower, const Error& error) {
+  const Envelope unstored{
+      .turn_id = follower->turn_id(), .at = Clock().now(), .event = event::failure_of(error)};
+  return encode_sse({&unstored, 1}, follower->task_id());
+}
+
 Response events_of(std::optional<journal::Follower> follower) {
   if (!follower) {
     return event_stream(nullptr);
   }
-  return event_stream(
-      std::bind_front(next_frames, std::make_shared<journal::Follower>(std::move(*follower))));
+  const auto shared = std::make_shared<journal::Follower>(std::move(*follower));
+  Response response = event_stream(std::bind_front(next_frames, shared));
+  response.encode_error = std::bind_front(error_frame, shared);
+  return response;
 }
 
 Result<agent::TurnRequest> read_turn_request(const json::value& body, const Request& request) {
@@ -48,7 +56,14 @@ Result<agent::TurnRequest> read_turn_request(const json::value& body, const Requ
 
 Async<Result<Response>> execute(service::Service& service, Request& request) {
   json::value body = CO_TRY(co_await request.json_body());
+  CO_TRY(request.caller.check_body(body, "task_id", {"message", "media"}));
+  CO_TRY(check_blocks(request.caller, body, "media"));
   agent::TurnRequest turn = CO_TRY(read_turn_request(body, request));
+  CO_TRY(request.caller.confine(turn, service));
+  // With keys of its own, a token can neither follow a turn of the key's holder nor take the place of one.
+  if (turn.options.by_token && turn.idempotency_key) {
+    turn.idempotency_key->insert(0, "token\n");
+  }
   // The body can hold many megabytes of media, which `turn` has copied.
   body = nullptr;
   journal::Follower follower = CO_TRY(co_await service.start(std::move(turn)));
@@ -85,6 +100,7 @@ Async<Result<Response>> replay(service::Service& service, Request& request) {
 
 Async<Result<Response>> cancel(service::Service& service, Request& request) {
   const auto body = CO_TRY(co_await request.json_body());
+  CO_TRY(request.caller.check_body(body, "task_id", {}));
   Fields fields(body);
   const std::string task_id = read_task_id(fields);
   CO_TRY(fields.check());
@@ -94,6 +110,7 @@ Async<Result<Response>> cancel(service::Service& service, Request& request) {
 
 Async<Result<Response>> steer(service::Service& service, Request& request) {
   const auto body = CO_TRY(co_await request.json_body());
+  CO_TRY(request.caller.check_body(body, "task_id", {"message"}));
   Fields fields(body);
   const std::string task_id = read_task_id(fields);
   const std::string message = fields.required_string("message");
@@ -105,10 +122,16 @@ Async<Result<Response>> steer(service::Service& service, Request& request) {
 }  // namespace
 
 void add_turn_routes(Routes& routes, service::Service& service) {
-  routes.push_back({"POST", "/execute", with(execute, service)});
-  routes.push_back({"GET", "/execute/replay", with(replay, service)});
-  routes.push_back({"POST", "/execute/cancel", with(cancel, service)});
-  routes.push_back({"POST", "/execute/steer", with(steer, service)});
+  const TokenAccess sending{.scopes = {TokenScope::send}};
+  const TokenAccess reading{.scopes = {TokenScope::read}, .task_parameter = "task_id"};
+  routes.push_back(
+      {.method = "POST", .path = "/execute", .handler = with(execute, service), .token = sending});
+  routes.push_back(
+      {.method = "GET", .path = "/execute/replay", .handler = with(replay, service), .token = reading});
+  routes.push_back(
+      {.method = "POST", .path = "/execute/cancel", .handler = with(cancel, service), .token = sending});
+  routes.push_back(
+      {.method = "POST", .path = "/execute/steer", .handler = with(steer, service), .token = sending});
 }
 
 }  // namespace engine::server

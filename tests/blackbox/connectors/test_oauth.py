@@ -8,6 +8,7 @@ from cryptography.fernet import Fernet
 
 from blackbox.support.connectors import Assets, browse, callback_url
 from blackbox.support.engine import wait_for
+from blackbox.support.webhooks import delivered, subscribe
 from fakes.mcp import FakeAuthorizationServer
 
 
@@ -143,6 +144,22 @@ def test_an_outage_keeps_the_login_and_a_refusal_expires_it(assets, mcp, issuer)
     assert assets.sign_in().json()["status"] == "connected"
     assert assets.output("echo", value="again") == "again"
     assert (assets.only["status"], issuer.registrations) == ("connected", 1)
+
+
+def test_each_expiry_of_a_login_is_announced_once(engine, assets, mcp, issuer, receiver):
+    subscribe(engine, receiver, events=["connection.expired"])
+    assets.sign_in(mcp.entry)
+    expiry = ("connection.expired", {"ref_id": assets.only["ref_id"], "server_name": "mcp"})
+    for count in range(2):
+        assert delivered(engine, receiver) == [expiry] * count
+        issuer.access_tokens.clear()
+        issuer.refresh_tokens.clear()
+        assert assets.use("echo")["error"].startswith("mcp_token_expired")
+        engine.kill()
+        engine.start()
+        assert assets.use("echo")["error"].startswith("mcp_token_expired")
+        assert assets.sign_in().json()["status"] == "connected"
+    assert delivered(engine, receiver) == [expiry] * 2
 
 
 def test_a_server_that_refuses_good_tokens_for_a_while_needs_no_sign_in(assets, mcp, issuer):

@@ -45,6 +45,9 @@ class Description:
         self._check("an AG-UI event", {"$ref": "#/components/schemas/AgUiEvent"}, event)
         return event
 
+    def check_webhook(self, payload):
+        self._check("a webhook", {"$ref": "#/components/schemas/WebhookEvent"}, payload)
+
     def check_response(self, response):
         # A response without a length is a stream, which the test may want to read in its own time.
         is_whole = "content-length" in response.headers and response.request.method != "HEAD"

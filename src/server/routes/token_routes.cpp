@@ -1,0 +1,75 @@
+#include <algorithm>
+#include <set>
+
+#include "server/request_fields.hpp"
+#include "server/routes/routes.hpp"
+#include "server/tokens.hpp"
+#include "server/turn_settings.hpp"
+#include "service/service.hpp"
+
+namespace engine::server {
+namespace {
+
+constexpr std::int64_t default_ttl_seconds = 900;
+constexpr std::int64_t max_ttl_seconds = 86'400;
+constexpr std::size_t max_settings_bytes = 256U << 10U;
+
+std::vector<TokenScope> read_scopes(Fields& fields) {
+  const auto names = fields.strings("scopes");
+  if (!names) {
+    fields.reject("scopes", "is required", ErrorCode::invalid_request);
+    return {};
+  }
+  std::set<TokenScope> scopes;
+  for (const std::string& name : *names) {
+    if (const auto scope = enum_named<TokenScope>(name)) {
+      scopes.insert(*scope);
+    } else {
+      fields.reject("scopes", "may list only: read, send, answer");
+    }
+  }
+  if (scopes.empty()) {
+    fields.reject("scopes", "must not be empty");
+  }
+  return {scopes.begin(), scopes.end()};
+}
+
+Async<Result<Response>> create_token(Tokens& tokens, service::Service& service, Request& request) {
+  json::value body = CO_TRY(co_await request.json_body());
+  // They are decrypted for each request that has the token.
+  if (dump(body).size() > max_settings_bytes) {
+    co_return fail(ErrorCode::too_large, "A token's settings may have at most 256 KiB");
+  }
+  Terms terms{.settings = std::move(body)};
+  Fields fields(terms.settings);
+  terms.task_id = read_task_id(fields);
+  terms.scopes = read_scopes(fields);
+  const auto ttl = fields.integer("ttl_seconds", 1, max_ttl_seconds).value_or(default_ttl_seconds);
+  agent::TurnRequest sample{.task_id = terms.task_id, .message = "A message."};
+  read_turn_settings(fields, sample);
+  CO_TRY(fields.check());
+  // A mistake in the settings goes to the backend that made it, and not later to a browser.
+  if (std::ranges::count(terms.scopes, TokenScope::send) > 0) {
+    CO_TRY(service.check_turn(sample));
+  }
+  const NewToken made = CO_TRY(tokens.create(request, terms, std::chrono::seconds(ttl)));
+  co_return json_response({{"token", made.token}, {"expires_at", to_iso(made.expires_at)}});
+}
+
+Async<Result<Response>> revoke_tokens(Tokens& tokens, Request& request) {
+  const auto task_id = request.parameter("task_id");
+  if (!task_id) {
+    co_return invalid_field("task_id", "is required", ErrorCode::invalid_request);
+  }
+  const int revoked = tokens.revoke(*task_id);
+  co_return json_response({{"status", "deleted"}, {"revoked", revoked}});
+}
+
+}  // namespace
+
+void add_token_routes(Routes& routes, Tokens& tokens, service::Service& service) {
+  routes.push_back({"POST", "/tokens", with(create_token, tokens, service)});
+  routes.push_back({"DELETE", "/tokens", with(revoke_tokens, tokens)});
+}
+
+}  // namespace engine::server

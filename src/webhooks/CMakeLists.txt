@@ -1,0 +1,1 @@
+engine_module(webhooks USES brain net security types)
