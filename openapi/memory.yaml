@@ -53,6 +53,8 @@ operations:
       type: object
       properties:
         ids: {$ref: Strings}
+    errors:
+      409: "`task_id` names a task that has storing turned off, or is in another scope."
 
   POST /memory/knowledge:
     operationId: addFact
@@ -80,6 +82,7 @@ operations:
       type: object
       properties:
         name: {type: string, minLength: 1}
+        scope?: {$ref: Scope}
         aliases?: {$ref: Strings}
         relationships?:
           type: array
@@ -89,6 +92,168 @@ operations:
               relation: {type: string, minLength: 1, examples: [sister]}
               other: {type: string, minLength: 1, examples: [user]}
     returns: {$ref: Person}
+
+  GET /memory/episodes:
+    operationId: listEpisodes
+    summary: List messages and summaries, the latest to be stored first
+    parameters:
+      - &limit {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
+      - &cursor
+        name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        schema: {type: string, pattern: "^[0-9]{1,18}$"}
+      - &in_scope
+        name: scope
+        in: query
+        description: Only the items of this scope. Empty means the unscoped. Without it, all are listed.
+        schema: {type: string, maxLength: 128}
+      - &from_task
+        name: task_id
+        in: query
+        description: Only what came from this task.
+        schema: {type: string}
+      - {name: type, in: query, schema: {type: string, enum: [message, summary]}}
+      - {name: speaker, in: query, schema: {type: string}}
+      - &since
+        name: since
+        in: query
+        description: The earliest `occurred_at` of an episode, or `valid_from` of a fact.
+        schema: {$ref: GivenTime}
+      - &until
+        name: until
+        in: query
+        description: That time must be before this.
+        schema: {$ref: GivenTime}
+    returns:
+      type: object
+      properties:
+        items: {type: array, items: {$ref: StoredEpisode}}
+        next_cursor: {type: [string, "null"]}
+
+  GET /memory/knowledge:
+    operationId: listFacts
+    summary: List facts, rules and heuristics, the latest to be stored first
+    parameters:
+      - *limit
+      - *cursor
+      - *in_scope
+      - *from_task
+      - {name: type, in: query, schema: {$ref: FactType}}
+      - {name: subject, in: query, schema: {type: string}}
+      - {name: attribute, in: query, schema: {type: string}}
+      - {name: status, in: query, schema: {type: string, enum: [current, ended]}}
+      - *since
+      - *until
+    returns:
+      type: object
+      properties:
+        items: {type: array, items: {$ref: StoredFact}}
+        next_cursor: {type: [string, "null"]}
+
+  GET /memory/social:
+    operationId: listSocial
+    summary: List people, or relationships, the latest to be stored first
+    parameters:
+      - *limit
+      - *cursor
+      - *in_scope
+      - *from_task
+      - {name: type, in: query, schema: {type: string, enum: [person, relationship], default: person}}
+      - name: name
+        in: query
+        description: Only the people with this name or alias, or their relationships.
+        schema: {type: string}
+    returns:
+      type: object
+      properties:
+        items: {type: array, items: {$ref: SocialItem}}
+        next_cursor: {type: [string, "null"]}
+
+  GET /memory/scopes:
+    operationId: listScopes
+    summary: List the scopes that have items
+    returns: {type: array, items: {$ref: ScopeSummary}}
+
+  GET /memory/episodes/{id}:
+    operationId: getEpisode
+    summary: Read a message or a summary, with its sources
+    parameters: [*item]
+    returns: {$ref: StoredEpisode}
+    errors:
+      404: There is no such episode.
+
+  GET /memory/knowledge/{id}:
+    operationId: getFact
+    summary: Read a fact, a rule or a heuristic, with its sources
+    parameters: [*item]
+    returns: {$ref: StoredFact}
+    errors:
+      404: There is no such fact.
+
+  GET /memory/social/{id}:
+    operationId: getSocialItem
+    summary: Read a person or a relationship, with its sources
+    parameters: [*item]
+    returns: {$ref: SocialItem}
+    errors:
+      404: There is no such item.
+
+  PATCH /memory/episodes/{id}:
+    operationId: correctEpisode
+    summary: Correct what memory holds of a message or a summary
+    description: &patching A member that equals the item's own is ignored. Any other that is not listed is refused.
+    parameters: [*item]
+    body:
+      type: object
+      properties:
+        content?: {type: string, minLength: 1}
+        speaker?: {type: [string, "null"]}
+        occurred_at?: {$ref: GivenTime}
+    returns: {allOf: [{$ref: StoredEpisode}, {$ref: Correction}]}
+    errors:
+      404: There is no such episode.
+
+  PATCH /memory/knowledge/{id}:
+    operationId: correctFact
+    summary: Correct a fact, a rule or a heuristic
+    description: *patching
+    parameters: [*item]
+    body:
+      type: object
+      properties:
+        content?: {type: string, minLength: 1}
+        subject?: {type: string, minLength: 1}
+        attribute?: {type: [string, "null"]}
+        value?: {type: [string, "null"]}
+        type?: {$ref: FactType}
+        confidence?: {type: number, minimum: 0, maximum: 1}
+        valid_from?: {$ref: GivenTime}
+        valid_until?:
+          anyOf: [{$ref: GivenTime}, {type: "null"}]
+    returns: {allOf: [{$ref: StoredFact}, {$ref: Correction}]}
+    errors:
+      404: There is no such fact.
+      409: Another fact says the same, or a later value ends this one before `valid_until`.
+
+  PATCH /memory/social/{id}:
+    operationId: correctSocialItem
+    summary: Correct a person or a relationship
+    description: *patching
+    parameters: [*item]
+    body:
+      type: object
+      properties:
+        name?: {type: string, minLength: 1, description: Of a person.}
+        aliases?: {$ref: Strings, maxItems: 100, description: Of a person. It replaces the list.}
+        person?: {type: string, minLength: 1, description: Of a relationship.}
+        relation?: {type: string, minLength: 1, description: Of a relationship.}
+        other?: {type: string, minLength: 1, description: Of a relationship.}
+    returns:
+      oneOf: [{$ref: CorrectedPerson}, {$ref: CorrectedRelationship}]
+    errors:
+      404: There is no such item.
+      409: Somebody else has that name, or the relationship is known already.
 
   DELETE /memory/episodes/{id}:
     operationId: forgetEpisode
@@ -123,16 +288,24 @@ operations:
   GET /memory/soul:
     operationId: getSoul
     summary: Read the soul
+    parameters:
+      - &of_scope
+        name: scope
+        in: query
+        description: The soul as this scope has it.
+        schema: {$ref: Scope}
     returns: {$ref: Soul}
 
   GET /memory/soul/full:
     operationId: getFullSoul
     summary: Read the soul with its history
+    parameters: [*of_scope]
     returns: {$ref: FullSoul}
 
   PUT /memory/soul:
     operationId: putSoul
     summary: Replace the parts of the soul that are given
+    parameters: [*of_scope]
     body:
       type: object
       properties:
@@ -181,10 +354,64 @@ operations:
       409: An item comes from a message that was forgotten.
 
 schemas:
+  Scope:
+    type: string
+    description: The name of a part of memory that only its own tasks and searches see.
+    minLength: 1
+    maxLength: 128
+    examples: [work]
+
+  MemoryChoice:
+    type: object
+    description: What a task may do with long-term memory. It stays for the task.
+    additionalProperties: false
+    properties:
+      recall?: {type: boolean, description: Whether the model is shown memory. True at first.}
+      store?: {type: boolean, description: True at first. Once off it stays off.}
+      scope?:
+        description: Once it is in one, the task cannot leave it.
+        anyOf: [{$ref: Scope}, {type: "null"}]
+
+  MemoryAccess:
+    type: object
+    properties:
+      recall: {type: boolean}
+      store: {type: boolean}
+      scope: {type: [string, "null"]}
+
+  ScopeSummary:
+    type: object
+    properties:
+      scope: {$ref: Scope}
+      episodes: {$ref: Count}
+      knowledge: {$ref: Count}
+      social: {$ref: Count, description: How many people it has.}
+
+  StoredEpisode: {allOf: [{$ref: Episode}, {$ref: Provenance}]}
+  StoredFact: {allOf: [{$ref: Fact}, {$ref: Provenance}]}
+  StoredPerson: {allOf: [{$ref: Person}, {$ref: Provenance}]}
+  StoredRelationship: {allOf: [{$ref: Relationship}, {$ref: Provenance}]}
+  SocialItem: {oneOf: [{$ref: StoredPerson}, {$ref: StoredRelationship}]}
+  CorrectedPerson: {allOf: [{$ref: StoredPerson}, {$ref: Correction}]}
+  CorrectedRelationship: {allOf: [{$ref: StoredRelationship}, {$ref: Correction}]}
+
+  Correction:
+    type: object
+    properties:
+      changed:
+        $ref: Strings
+        description: The ids of the other items that were renamed, ended, erased or marked as replaced with it.
+      left:
+        $ref: Strings
+        description: The ids of the items that may still say the old thing, and stay as they are.
+
   MemoryQuery:
     type: object
     properties:
       query: {type: string, minLength: 1, examples: [where do I work]}
+      scope?:
+        $ref: Scope
+        description: This scope is searched as well as the unscoped items.
       limit?: {type: integer, minimum: 1, maximum: 100, default: 20}
       mode?: {type: string, enum: [hybrid, keyword, vector], default: hybrid}
       as_of?:
@@ -214,6 +441,8 @@ schemas:
       task_id?: {type: [string, "null"], maxLength: 512}
       speaker?: {type: [string, "null"]}
       source?: {type: string}
+      scope?:
+        anyOf: [{$ref: Scope}, {type: "null"}]
 
   Episode:
     type: object
@@ -226,6 +455,7 @@ schemas:
       source: {type: string}
       is_summary: {type: boolean}
       replaced_at: {$ref: TimeOrNull}
+      scope?: {type: [string, "null"]}
 
   FactType: {type: string, enum: [fact, rule, heuristic]}
 
@@ -241,6 +471,8 @@ schemas:
       type?: {$ref: FactType}
       confidence?: {type: number, minimum: 0, maximum: 1}
       source?: {type: string}
+      scope?:
+        anyOf: [{$ref: Scope}, {type: "null"}]
       valid_from?: {$ref: GivenTime}
       valid_until?:
         anyOf: [{$ref: GivenTime}, {type: "null"}]
@@ -259,6 +491,7 @@ schemas:
       valid_from: {$ref: Time}
       valid_until: {$ref: TimeOrNull}
       replaced_by: {type: [string, "null"]}
+      scope?: {type: [string, "null"]}
 
   Person:
     type: object
@@ -267,6 +500,7 @@ schemas:
       name: {type: string}
       aliases: {$ref: Strings}
       relationships: {type: array, items: {$ref: Relationship}}
+      scope?: {type: [string, "null"]}
 
   Relationship:
     type: object
@@ -275,6 +509,7 @@ schemas:
       person: {type: string}
       relation: {type: string}
       other: {type: string}
+      scope?: {type: [string, "null"]}
 
   Erasure:
     allOf: [{$ref: ErasureChanges}]
@@ -378,6 +613,7 @@ schemas:
             text: {type: string}
             source: {type: string}
             changed_at: {$ref: Time}
+            scope?: {type: [string, "null"]}
 
   Provenance:
     type: object
@@ -390,14 +626,17 @@ schemas:
             task_id: {type: [string, "null"]}
             message_id: {type: string}
             quotation: {type: [string, "null"]}
-      echoes?: {$ref: Strings}
+      echoes?:
+        $ref: Strings
+        description: What else it was made from, such as the messages that a summary covers.
+      corrected_at?: {$ref: TimeOrNull}
 
   Bundle:
     type: object
     description: Items also carry their ids and what else the Engine needs to restore them.
     properties:
       format: {const: engine-memory}
-      version?: {type: integer, enum: [1]}
+      version?: {type: number, enum: [1, 1.1], description: 1.1 if any item has a scope.}
       exported_at?: {$ref: Time}
       soul?: {$ref: FullSoul}
       episodes?:
@@ -422,3 +661,4 @@ schemas:
     properties:
       id?: {type: string}
       name: {type: string}
+      scope?: {type: [string, "null"]}

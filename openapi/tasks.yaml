@@ -192,8 +192,11 @@ operations:
     returns:
       type: object
       properties:
-        status: {const: stored}
-        id: {type: string}
+        status:
+          type: string
+          description: Feedback on a task that has storing turned off is ignored, and has no id.
+          enum: [stored, ignored]
+        id: {type: [string, "null"]}
     errors:
       404: There is no such task or message.
       409: The task has been rewound to its start, and no `message_id` was given.
@@ -208,6 +211,7 @@ schemas:
         description: The one that was given, or else the start of the first message. Null if that has no text.
       metadata: {$ref: Metadata}
       status: {$ref: TaskStatus}
+      memory: {$ref: MemoryAccess}
       created_at: {$ref: Time}
       updated_at: {$ref: Time}
       cwd:

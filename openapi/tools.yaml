@@ -56,6 +56,7 @@ operations:
           minLength: 1
           examples: [tool.read_file, skill.summarizer, memory.search]
         params?: {$ref: AnyObject}
+        memory?: {$ref: MemoryChoice}
     returns:
       type: object
       properties:

@@ -18,7 +18,9 @@ operations:
     errors:
       403: Its rules or its outcome hold one of the Engine's credentials.
       404: The task or the message to edit or retry does not exist.
-      409: The task is busy or waits for an answer, or the Idempotency-Key was used with another message.
+      409: >-
+        The task is busy or waits for an answer, the Idempotency-Key was used with another message, or `memory` would make
+        the task less private.
       410: The events of the repeated turn are no longer kept.
 
   GET /execute/replay:
@@ -198,6 +200,7 @@ schemas:
         $ref: Strings
         description: Names of tools that need no permission in this turn. `*` stands for any text.
       permissions?: {$ref: Permissions}
+      memory?: {$ref: MemoryChoice}
       outcome?: {$ref: Outcome}
       budget?:
         type: object
@@ -241,6 +244,7 @@ schemas:
       effort?: {$ref: Effort}
       tools?: {$ref: Strings}
       permissions?: {$ref: Permissions}
+      memory?: {$ref: MemoryChoice}
       workspace_instructions?:
         type: string
         description: The name of a file, such as AGENTS.md, that joins the prompt from each allowed root.

@@ -77,6 +77,12 @@ Async<ToolOutput> SubAgent::delegate(tools::Delegation delegation, std::stop_tok
     co_return tool_failure(Reason::too_deep,
                            fmt::format("sub-agents nest {} levels at most: do this yourself", max_levels));
   }
+  // Its report would carry what it recalled into this conversation.
+  if (const std::string& scope = delegation.memory.scope; !scope.empty() && scope != parent_.memory.scope) {
+    co_return tool_failure(
+        Reason::permission_denied,
+        fmt::format("{} works only in its own scope of memory, which this task is not in", delegation.name));
+  }
   auto log = parent_.log->sub_log(call_id_, {.agent = definition_of(delegation, parent_),
                                              .content = first_message_of(delegation, parent_),
                                              .options = options_for(delegation, parent_)});

@@ -90,12 +90,18 @@ void remove_denied_tools(Turn& turn) {
   });
 }
 
+bool is_turned_off(const tools::Tool& tool, const MemoryAccess& memory) {
+  const auto& wrapped = tool.traits().wraps;
+  const tools::ToolTraits& traits = wrapped && wrapped->tool ? wrapped->tool->traits() : tool.traits();
+  return (traits.needs_recall && !memory.recall) || (traits.needs_storing && !memory.store);
+}
+
 tools::ToolList tools_of(const Turn& turn, const tools::ToolRegistry& registry) {
   const bool is_sub_agent = turn.parent != nullptr;
   tools::ToolList tools = is_sub_agent ? turn.parent->inheritable_tools : registry.tools();
   std::erase_if(tools, [&](const auto& tool) {
     return !tool->missing_setup().empty() || !turn.agent.may_use(tool->definition().name) ||
-           (is_sub_agent && !tool->traits().is_inheritable);
+           (is_sub_agent && !tool->traits().is_inheritable) || is_turned_off(*tool, turn.memory);
   });
   return tools;
 }

@@ -174,6 +174,7 @@ server::Routes Runtime::routes() {
   server::add_diff_route(routes, differ_, workers_);
   server::add_learning_routes(routes, learning_, redactor_);
   server::add_memory_routes(routes, memory_, eraser_, redactor_);
+  server::add_memory_item_routes(routes, memory_, journal_);
   server::add_asset_routes(routes, *connectors_);
   server::add_catalog_routes(routes, catalog_reloader_);
   server::add_skill_routes(routes, skills_, redactor_);

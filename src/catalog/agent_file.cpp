@@ -95,18 +95,26 @@ void read_restrictions(Fields& fields, const json::object& header, PermissionSet
   }
 }
 
-Result<AgentDefinition> read_agent_file(MarkdownFile file, const std::string& name, Words& warnings) {
-  json::object& header = file.header.get_object();
-  for (const char* list : {"tools", "allowed-tools", "disallowedTools", "skills"}) {
-    split_into_words(header, list);
-  }
-  header.emplace("workspace_instructions", "AGENTS.md");
+void prepare_memory_field(json::object& header, Words& warnings) {
   // Other programs use these words to say in which folder an agent keeps its notes.
   if (const std::string_view place = string_at(header, "memory");
       place == "user" || place == "project" || place == "local") {
     warnings.push_back(fmt::format("`memory: {}` has no effect: give `recall`, `store` or `scope`", place));
     header.erase("memory");
   }
+  if (json::value* memory = header.if_contains("memory"); memory != nullptr && memory->is_object()) {
+    make_flag(memory->get_object(), "recall");
+    make_flag(memory->get_object(), "store");
+  }
+}
+
+Result<AgentDefinition> read_agent_file(MarkdownFile file, const std::string& name, Words& warnings) {
+  json::object& header = file.header.get_object();
+  for (const char* list : {"tools", "allowed-tools", "disallowedTools", "skills"}) {
+    split_into_words(header, list);
+  }
+  header.emplace("workspace_instructions", "AGENTS.md");
+  prepare_memory_field(header, warnings);
   Fields fields(file.header);
   check_unknown_fields(fields, file.header, warnings);
   AgentDefinition agent = read_agent(fields);

@@ -59,7 +59,7 @@ Result<> add_agent(Catalog& catalog, const JsonFile& file) {
   Fields fields(file.content);
   reject_misspellings(fields, file.content,
                       {"name", "description", "model", "effort", "tools", "system_prompt_path",
-                       "workspace_instructions", "permissions"});
+                       "workspace_instructions", "permissions", "memory"});
   AgentDefinition agent = read_agent(fields);
   agent.name = fields.required_string("name");
   const fs::path prompt_name = fields.string("system_prompt_path").value_or("system-prompt.md");

@@ -173,6 +173,13 @@ void split_into_words(json::object& header, std::string_view name) {
   *member = std::move(words);
 }
 
+void make_flag(json::object& object, std::string_view name) {
+  if (bool flag = false;
+      YAML::convert<bool>::decode(YAML::Node(ascii_lower(trim(string_at(object, name)))), flag)) {
+    object[name] = flag;
+  }
+}
+
 bool is_set(const json::object& header, std::string_view name) {
   return YAML::Node(ascii_lower(trim(string_at(header, name)))).as<bool>(false);
 }

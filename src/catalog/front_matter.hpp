@@ -24,6 +24,9 @@ Result<MarkdownFile> parse_markdown_file(std::string text, std::initializer_list
 /// Turns a field such as `Bash(git add:*), Read` into the list of its words. Brackets stay with their word.
 void split_into_words(json::object& header, std::string_view name);
 
+/// Turns a member that spells true or false as YAML may into a JSON boolean. Anything else stays as it is.
+void make_flag(json::object& object, std::string_view name);
+
 /// Whether a field says `true`, as YAML may spell it.
 bool is_set(const json::object& header, std::string_view name);
 

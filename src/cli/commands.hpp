@@ -28,7 +28,7 @@ std::string catalog_verdict(const std::optional<std::string>& folder);
 // `engine memory ...`. Each works whether or not an Engine is serving the brain, and throws BootFailure.
 
 void search_memory_command(const app::Settings& settings, const std::string& text, std::size_t limit,
-                           bool as_json);
+                           const std::optional<std::string>& scope, bool as_json);
 
 // A `file` of "-" is standard output or input.
 void export_memory_command(const app::Settings& settings, const fs::path& file);

@@ -97,6 +97,7 @@ void add_memory(CLI::App& app) {
     std::vector<std::string> words;
     std::size_t limit = 10;
     bool as_json = false;
+    std::optional<std::string> scope;
     std::string file = "-";
   };
   const auto given = std::make_shared<Arguments>();
@@ -110,10 +111,11 @@ void add_memory(CLI::App& app) {
   CLI::App* search = memory->add_subcommand("search", "Search facts, people and episodes");
   search->add_option("query", given->words, "What to look for")->required();
   search->add_option("--limit", given->limit, "The most hits of each kind")->check(CLI::Range(1, 100));
+  search->add_option("--scope", given->scope, "Search this scope as well as the unscoped");
   search->add_flag("--json", given->as_json, "Print the hits as the HTTP API gives them");
   search->callback([=] {
     search_memory_command(settings(), fmt::to_string(fmt::join(given->words, " ")), given->limit,
-                          given->as_json);
+                          given->scope, given->as_json);
   });
 
   CLI::App* out = memory->add_subcommand("export", "Write all memory as a JSON bundle");

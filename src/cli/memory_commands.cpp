@@ -15,6 +15,7 @@
 #include "observability/logging_sink.hpp"
 #include "security/unicode.hpp"
 #include "skills/stored_skills.hpp"
+#include "types/memory_access.hpp"
 
 namespace engine::cli {
 namespace {
@@ -130,10 +131,15 @@ Result<json::value> import_bundle(const app::Settings& settings, std::FILE* bund
 }  // namespace
 
 void search_memory_command(const app::Settings& settings, const std::string& text, std::size_t limit,
-                           bool as_json) {
+                           const std::optional<std::string>& scope, bool as_json) {
+  const json::value options = json::object{{"scope", or_null(scope)}};
+  Fields fields(options);
+  const std::string scope_name = read_scope(fields);
+  app::value_or_throw(fields.check());
   CommandContext context(settings);
   const auto database = open_for_reading(settings.places.brain);
-  const memory::MemoryQuery query{.text = text, .episodes = limit, .facts = limit, .people = limit};
+  const memory::MemoryQuery query{
+      .text = text, .episodes = limit, .facts = limit, .people = limit, .scope = scope_name};
   std::optional<memory::QueryVector> meaning;
   if (settings.memory.embedding && memory::could_find_anything(*database, query)) {
     const auto embedder = app::make_embedder(context.http, *settings.memory.embedding);

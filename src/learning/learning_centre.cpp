@@ -245,6 +245,9 @@ Async<Result<json::object>> LearningCentre::ask_model(const TrajectoryPart& part
 /// Returns the facts that the part may correct, and then the latest ones, whose attributes the model should
 /// use again.
 Async<std::vector<memory::Fact>> LearningCentre::known_facts(const TrajectoryPart& part, std::size_t bytes) {
+  if (!journal_.tasks.find(part.task_id).value().memory.recall) {
+    co_return std::vector<memory::Fact>();
+  }
   const std::size_t limit = std::min(max_known_facts, bytes / bytes_per_known_fact);
   memory::MemoryQuery query{.facts = limit, .mode = memory::SearchMode::keyword, .scope = part.scope};
   for (const Step& step : part.steps) {

@@ -6,22 +6,24 @@
 namespace engine::memory {
 namespace {
 
-/// When a fact learned from the episode was replaced. If the later value came from the same episode, the
-/// episode describes the change and is not out of date.
-std::optional<Time> replacement_time(brain::Database& database, ItemKey episode) {
+/// When a fact of its own scope that was learned from the episode was replaced, or else when it became
+/// outdated. If the later value came from the same episode, the episode describes the change and is not out
+/// of date.
+std::optional<Time> replacement_time(brain::Database& database, ItemKey episode, std::string_view scope) {
   const auto time = database.query_integer(R"(
       WITH messages (id) AS (
         SELECT message_id FROM memory_sources WHERE item = ?1
         UNION ALL SELECT origin FROM memory_echoes WHERE item = ?1),
-      learned (key, id) AS (
-        SELECT key, memory_live.id FROM messages
+      learned (key, id, scope) AS (
+        SELECT key, memory_live.id, scope FROM messages
         CROSS JOIN memory_sources ON message_id = messages.id
         CROSS JOIN memory_live ON key = item
-        UNION ALL SELECT key, memory_live.id FROM messages CROSS JOIN memory_live USING (id))
-      SELECT min(valid_until) FROM learned CROSS JOIN memory_facts ON item = key
-      WHERE replaced_by IS NOT NULL AND replaced_by NOT IN (SELECT id FROM learned))",
-                                           {episode});
-  return time ? std::optional(from_microseconds(*time)) : std::nullopt;
+        UNION ALL SELECT key, memory_live.id, scope FROM messages CROSS JOIN memory_live USING (id))
+      SELECT coalesce(min(valid_until), (SELECT outdated_at FROM memory_episodes WHERE item = ?1))
+      FROM learned CROSS JOIN memory_facts ON item = key
+      WHERE scope = ?2 AND replaced_by IS NOT NULL AND replaced_by NOT IN (SELECT id FROM learned))",
+                                           {episode, scope});
+  return time.transform(from_microseconds);
 }
 
 }  // namespace
@@ -37,6 +39,25 @@ Result<std::string> Episodes::add(Episode episode) {
   write(episode, StageKey::none);
   transaction.commit();
   return episode.id;
+}
+
+Result<> Episodes::correct(Episode episode) {
+  TRY(clean(episode));
+  brain::Database& database = ledger_.database();
+  const ItemKey key = find_item(database, episode.id, ItemKind::episode).value();
+  brain::Transaction transaction(database);
+  database.execute("UPDATE memory_episodes SET occurred_at = ?, speaker = ?, outdated_at = ? WHERE item = ?",
+                   {episode.occurred_at, episode.speaker, episode.outdated_at, key});
+  ledger_.correct(key, episode.content);
+  transaction.commit();
+  return {};
+}
+
+void Episodes::mark_outdated(std::string_view id) {
+  ledger_.database().execute(
+      "UPDATE memory_episodes SET outdated_at = coalesce(outdated_at, ?) "
+      "WHERE item = (SELECT key FROM memory_items WHERE id = ?)",
+      {ledger_.now(), id});
 }
 
 std::optional<Episode> Episodes::find(std::string_view id) const {
@@ -89,15 +110,15 @@ void Episodes::write(const Episode& episode, StageKey stage) {
 std::optional<std::string> Episodes::duplicate_of(const Episode& episode) const {
   brain::Rows duplicate = ledger_.database().query(
       "SELECT id FROM memory_sources JOIN memory_live ON key = item WHERE message_id = ? AND kind = ? AND "
-      "text = ?",
-      {episode.provenance.sources.front().message_id, std::to_underlying(ItemKind::episode),
-       episode.content});
+      "text = ? AND scope = ?",
+      {episode.provenance.sources.front().message_id, std::to_underlying(ItemKind::episode), episode.content,
+       episode.provenance.scope});
   return duplicate.next() ? std::optional(duplicate.text(0)) : std::nullopt;
 }
 
 std::optional<Episode> read_episode(brain::Database& database, ItemKey key) {
   brain::Rows row = database.query(
-      "SELECT id, text, occurred_at, task_id, speaker, source, is_summary "
+      "SELECT id, text, occurred_at, task_id, speaker, source, is_summary, scope, outdated_at "
       "FROM memory_episodes JOIN memory_live ON key = item WHERE item = ?",
       {key});
   if (!row.next()) {
@@ -111,7 +132,8 @@ std::optional<Episode> read_episode(brain::Database& database, ItemKey key) {
                  .source = row.text(5),
                  .is_summary = row.integer(6) != 0,
                  .provenance = read_provenance(database, key),
-                 .replaced_at = replacement_time(database, key)};
+                 .replaced_at = replacement_time(database, key, row.view(7)),
+                 .outdated_at = row.optional_integer(8).transform(from_microseconds)};
 }
 
 }  // namespace engine::memory

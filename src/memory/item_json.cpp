@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "types/memory_access.hpp"
+
 namespace engine::memory {
 namespace {
 
@@ -24,7 +26,7 @@ template <class Item, class... Context>
 json::array hits_json(const std::vector<Hit<Item>>& hits, Context... context) {
   json::array list;
   for (const auto& hit : hits) {
-    json::object item = memory::to_json(hit.item, context...);
+    json::object item = with_scope(memory::to_json(hit.item, context...), hit.item.provenance);
     item["score"] = rounded(hit.score);
     item["why"] = to_json(hit.why);
     list.push_back(std::move(item));
@@ -118,6 +120,13 @@ json::value to_json(std::optional<Time> time) {
   return time ? json::value(to_iso(*time)) : json::value();
 }
 
+json::object with_scope(json::object item, const Provenance& provenance) {
+  if (!provenance.scope.empty()) {
+    item["scope"] = provenance.scope;
+  }
+  return item;
+}
+
 json::object with_provenance(json::object item, const Provenance& provenance) {
   json::array& sources = item["sources"].emplace_array();
   for (const Source& source : provenance.sources) {
@@ -128,7 +137,10 @@ json::object with_provenance(json::object item, const Provenance& provenance) {
   if (!provenance.origins.empty()) {
     item["echoes"] = json::value_from(provenance.origins);
   }
-  return item;
+  if (provenance.corrected_at) {
+    item["corrected_at"] = to_json(provenance.corrected_at);
+  }
+  return with_scope(std::move(item), provenance);
 }
 
 std::optional<Time> time_from(Fields& fields, std::string_view name) {
@@ -147,7 +159,8 @@ Episode episode_from(Fields& fields) {
                   .occurred_at = time_from(fields, "occurred_at"),
                   .task_id = fields.string("task_id").value_or(""),
                   .speaker = fields.string("speaker").value_or(""),
-                  .source = fields.string("source").value_or("api")};
+                  .source = fields.string("source").value_or("api"),
+                  .provenance = {.scope = read_scope(fields)}};
   if (episode.task_id.size() > max_memory_label_bytes) {
     fields.reject("task_id", "must be at most 512 bytes");
   }
@@ -165,7 +178,8 @@ Fact fact_from(Fields& fields) {
       .confidence = fields.number("confidence", 0, 1).value_or(Fact().confidence),
       .source = fields.string("source").value_or("api"),
       .valid_from = time_from(fields, "valid_from"),
-      .valid_until = time_from(fields, "valid_until")};
+      .valid_until = time_from(fields, "valid_until"),
+      .provenance = {.scope = read_scope(fields)}};
 }
 
 }  // namespace engine::memory

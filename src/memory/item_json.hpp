@@ -22,7 +22,10 @@ json::object full_soul_json(brain::Database& database, std::optional<std::string
 json::array to_json(const SearchResults& found, Store store, Time now);
 
 json::value to_json(std::optional<Time> time);
-/// Adds `sources` and, if there are any, the origins as `echoes`.
+/// Adds `scope`, if the item has one.
+json::object with_scope(json::object item, const Provenance& provenance);
+/// Adds `sources` and, of these, those that the item has: the origins as `echoes`, `corrected_at` and
+/// `scope`.
 json::object with_provenance(json::object item, const Provenance& provenance);
 
 // These read what a client may give. The store checks the rest.

@@ -1,12 +1,15 @@
 #include "memory/knowledge.hpp"
 
 #include <algorithm>
+#include <limits>
+#include <tuple>
 
 #include <fmt/format.h>
 
 #include "base/bytes.hpp"
 #include "base/ids.hpp"
 #include "brain/transaction.hpp"
+#include "memory/overrides.hpp"
 #include "memory/search/words.hpp"
 
 namespace engine::memory {
@@ -90,23 +93,64 @@ std::optional<ItemKey> revive_fact(brain::Database& database, const Fact& fact) 
   return revive(database, key);
 }
 
-/// Finds a fact with the same value, if it had not ended by then and no other value comes in between. A value
-/// that returns after another is a new fact, unless it is one that was learned from this very message.
-std::optional<ItemKey> duplicate_of(brain::Database& database, const Fact& fact) {
+/// Finds another fact with the same value, if it had not ended by then and no other value comes in between. A
+/// value that returns after another is a new fact, unless it is one that was learned from this very message.
+/// Only the items before `end` are looked at.
+std::optional<ItemKey> duplicate_of(brain::Database& database, const Fact& fact,
+                                    ItemKey end = std::numeric_limits<ItemKey>::max()) {
   const auto& sources = fact.provenance.sources;
   return database.query_integer(
       R"(
-      SELECT item FROM memory_facts AS twin JOIN memory_live ON key = item
-      WHERE subject_key = ?1 AND attribute_key = ?2 AND value_key = ?3 AND type = ?4 AND (
-        EXISTS (SELECT 1 FROM memory_sources WHERE item = twin.item AND message_id = ?7)
+      SELECT item FROM memory_facts CROSS JOIN memory_live ON key = item
+      WHERE subject_key = ?1 AND attribute_key = ?2 AND value_key = ?3 AND item < ?8 AND type = ?4 AND id != ?9 AND (
+        +item IN (SELECT item FROM memory_sources WHERE message_id = ?7)
         OR (valid_from = ?5 AND stated_until = ?6)
-        OR ((valid_until IS NULL OR valid_until > ?5) AND (?6 IS NULL OR ?6 > valid_from) AND NOT EXISTS (
-          SELECT 1 FROM memory_facts AS other JOIN memory_live ON key = other.item
-          WHERE ?2 != '' AND other.subject_key = ?1 AND other.attribute_key = ?2
-            AND other.valid_from > ?5 AND other.valid_from < twin.valid_from)))
+        OR ((valid_until IS NULL OR valid_until > ?5) AND (?6 IS NULL OR ?6 > valid_from) AND valid_from <= coalesce((
+          SELECT next.valid_from FROM memory_facts AS next CROSS JOIN memory_live AS live ON live.key = next.item
+          WHERE next.subject_key = ?1 AND next.attribute_key = ?2 AND next.attribute_key != ''
+            AND next.valid_from > ?5 AND live.id != ?9
+          ORDER BY next.valid_from LIMIT 1), valid_from)))
       ORDER BY valid_from LIMIT 1)",
       {subject_key(fact), comparable_name(fact.attribute), value_key(fact), name_of(fact.type),
-       fact.valid_from, fact.valid_until, sources.empty() ? "" : sources.front().message_id});
+       fact.valid_from, fact.valid_until, sources.empty() ? "" : sources.front().message_id, end, fact.id});
+}
+
+/// A fact of the stage that has the same value as this one, and no other value between them. The windows
+/// must be settled.
+std::optional<ItemKey> staged_twin_of(brain::Database& database, ItemKey key, StageKey stage) {
+  return database.query_integer(R"(
+      SELECT twin.item FROM memory_facts AS fact
+      CROSS JOIN memory_facts AS twin USING (subject_key, attribute_key, value_key, type)
+      CROSS JOIN memory_items AS other ON other.key = twin.item
+      WHERE fact.item = ? AND other.stage = ? AND coalesce(twin.valid_until, fact.valid_from) >= fact.valid_from
+        AND coalesce(fact.valid_until, twin.valid_from) >= twin.valid_from)",
+                                {key, std::to_underlying(stage)});
+}
+
+/// Any other fact that has this one's subject and attribute.
+std::optional<ItemKey> neighbour_of(brain::Database& database, ItemKey key) {
+  return database.query_integer(
+      "SELECT other.item FROM memory_facts AS one JOIN memory_facts AS other USING (subject_key, "
+      "attribute_key) "
+      "WHERE one.item = ?1 AND other.item != ?1 LIMIT 1",
+      {key});
+}
+
+bool has_same_attribute(const Fact& one, const Fact& other) {
+  return subject_key(one) == subject_key(other) &&
+         comparable_name(one.attribute) == comparable_name(other.attribute);
+}
+
+bool has_same_words(const Fact& one, const Fact& other) {
+  return std::tie(one.subject, one.attribute, one.value, one.content, one.type) ==
+         std::tie(other.subject, other.attribute, other.value, other.content, other.type);
+}
+
+/// For a fact that comes with its secrets masked already. Nothing shows that two masks stand for the same.
+void keep_masks_apart(Fact& fact) {
+  if (security::contains_mask(fact.content) || security::contains_mask(fact.value)) {
+    fact.masked_values = fact.id;
+  }
 }
 
 }  // namespace
@@ -115,6 +159,7 @@ Result<StoredFact> Knowledge::store(Fact fact) {
   fact.stated_until = fact.valid_until;
   fact.replaced_by.reset();
   fact.reopened = false;
+  fact.id = new_id("fact");
   TRY(clean(fact));
   TRY(ledger_.check(fact.provenance));
   const auto duplicate = duplicate_of(ledger_.database(), fact);
@@ -125,8 +170,6 @@ Result<StoredFact> Knowledge::store(Fact fact) {
   const auto known = duplicate ? duplicate : revive_fact(ledger_.database(), fact);
   if (known) {
     merge(*known, fact);
-  } else {
-    fact.id = new_id("fact");
   }
   const ItemKey key = known ? *known : write(fact, StageKey::none);
   std::vector<std::string> replaced = settle(key);
@@ -134,6 +177,54 @@ Result<StoredFact> Knowledge::store(Fact fact) {
   StoredFact stored{read_fact(ledger_.database(), key).value(), duplicate.has_value(), std::move(replaced)};
   std::erase(stored.replaced, stored.fact.id);
   return stored;
+}
+
+Result<StoredFact> Knowledge::correct(Fact fact) {
+  brain::Database& database = ledger_.database();
+  const ItemKey key = find_item(database, fact.id, ItemKind::fact).value();
+  const Fact before = read_fact(database, key).value();
+  keep_masks_apart(fact);
+  TRY(clean(fact));
+  const bool is_reworded = !has_same_words(fact, before);
+  if (const auto twin = is_reworded ? duplicate_of(database, fact) : std::nullopt) {
+    const std::string id = id_of(database, *twin);
+    return fail(ErrorCode::conflict, fmt::format("{} says that already: delete this one instead", id),
+                {{"id", id}});
+  }
+  if (fact.type == FactType::rule && fact.valid_until.value_or(Time::max()) > ledger_.now() &&
+      (is_reworded || fact.valid_until != before.stated_until)) {
+    TRY(check_rule_fits(fact));
+  }
+
+  brain::Transaction transaction(database);
+  fact.stated_until = fact.valid_until;
+  if (fact.stated_until != before.stated_until) {
+    database.execute("DELETE FROM memory_endings WHERE item = ?", {key});
+  }
+  if (has_same_attribute(fact, before) && fact.stated_until == before.stated_until) {
+    fact.valid_until = before.valid_until;
+  } else {
+    fact.replaced_by.reset();
+  }
+  const auto old_neighbour = neighbour_of(database, key);
+  save(key, fact);
+  if (is_reworded) {
+    database.execute(
+        "UPDATE memory_facts SET subject = ?, attribute = ?, value = ?, subject_key = ?, attribute_key = ?, "
+        "value_key = ?, type = ? WHERE item = ?",
+        {fact.subject, fact.attribute, fact.value, subject_key(fact), comparable_name(fact.attribute),
+         value_key(fact), name_of(fact.type), key});
+    ledger_.correct(key, fact.content);
+  } else {
+    database.execute("UPDATE memory_items SET corrected_at = ? WHERE key = ?", {ledger_.now(), key});
+  }
+  std::vector<std::string> replaced = settle(key);
+  if (old_neighbour) {
+    settle(*old_neighbour);
+  }
+  transaction.commit();
+  std::erase(replaced, fact.id);
+  return StoredFact{.fact = read_fact(database, key).value(), .replaced = std::move(replaced)};
 }
 
 bool Knowledge::reinforce(std::string_view id) {
@@ -176,23 +267,33 @@ std::vector<Fact> Knowledge::current(std::size_t limit, std::string_view scope) 
 }
 
 std::vector<Fact> Knowledge::current_rules(std::string_view scope) const {
-  return read_all(ledger_.database(), read_fact,
-                  "SELECT item FROM memory_facts CROSS JOIN memory_live ON key = item "
-                  "WHERE type = 'rule' AND (valid_until IS NULL OR valid_until > ?) AND scope IN ('', ?) "
-                  "ORDER BY confirmed_at DESC",
-                  {ledger_.now(), scope});
+  std::vector<Fact> rules =
+      read_all(ledger_.database(), read_fact,
+               "SELECT item FROM memory_facts CROSS JOIN memory_live ON key = item "
+               "WHERE type = 'rule' AND (valid_until IS NULL OR valid_until > ?) AND scope IN ('', ?) "
+               "ORDER BY confirmed_at DESC",
+               {ledger_.now(), scope});
+  std::erase_if(
+      rules, [&](const Fact& rule) { return is_overridden(ledger_.database(), rule, scope, ledger_.now()); });
+  return rules;
 }
 
 Result<> Knowledge::check_rule_fits(const Fact& rule) const {
-  // Each is shown to the model with its id and date.
+  // Each is shown to the model with its id and date. An unscoped rule must fit beside those of every scope.
   constexpr std::size_t bytes_around_each = 120;
-  std::size_t bytes = rule.content.size() + bytes_around_each;
-  for (const Fact& other : current_rules()) {
-    const bool is_replaced = !rule.attribute.empty() &&
-                             comparable_name(other.subject) == comparable_name(rule.subject) &&
-                             comparable_name(other.attribute) == comparable_name(rule.attribute);
-    bytes += is_replaced ? 0 : other.content.size() + bytes_around_each;
-  }
+  const auto others = ledger_.database().query_integer(
+      R"(
+      WITH sizes (scope, bytes) AS (
+        SELECT scope, sum(length(CAST(text AS BLOB)) + ?1) FROM memory_facts CROSS JOIN memory_live ON key = item
+        WHERE type = 'rule' AND (valid_until IS NULL OR valid_until > ?2) AND id != ?3
+          AND NOT (attribute_key != '' AND subject_key = ?4 AND attribute_key = ?5)
+        GROUP BY scope)
+      SELECT coalesce((SELECT bytes FROM sizes WHERE scope = ''), 0)
+           + coalesce((SELECT max(bytes) FROM sizes WHERE scope != '' AND ?6 IN ('', scope)), 0))",
+      {bytes_around_each, ledger_.now(), rule.id, subject_key(rule), comparable_name(rule.attribute),
+       rule.provenance.scope});
+  const std::size_t bytes =
+      static_cast<std::size_t>(others.value()) + rule.content.size() + bytes_around_each;
   if (bytes <= max_rule_bytes_) {
     return {};
   }
@@ -218,12 +319,33 @@ std::vector<Fact> Knowledge::learned_from(std::string_view message_id, std::stri
 }
 
 Result<std::optional<ItemKey>> Knowledge::insert(Fact fact, StageKey stage) {
-  if (security::contains_mask(fact.content) || security::contains_mask(fact.value)) {
-    // Nothing shows that two masks stand for the same secret.
-    fact.masked_values = fact.id;
-  }
+  keep_masks_apart(fact);
   TRY(clean(fact));
-  return duplicate_of(ledger_.database(), fact) ? std::nullopt : std::optional(write(fact, stage));
+  brain::Database& database = ledger_.database();
+  // What has been stored since the stage began is left to `merge_staged`.
+  const ItemKey end = first_staged(database, stage).value_or(std::numeric_limits<ItemKey>::max());
+  return duplicate_of(database, fact, end) ? std::nullopt : std::optional(write(fact, stage));
+}
+
+std::size_t Knowledge::merge_staged(StageKey stage) {
+  brain::Database& database = ledger_.database();
+  std::size_t merged = 0;
+  for (const ItemKey key :
+       database.query_integers("SELECT item FROM memory_facts CROSS JOIN memory_items ON key = item "
+                               "WHERE item > ? AND stage = 0 AND NOT set_aside",
+                               {first_staged(database, stage)})) {
+    while (const auto twin = staged_twin_of(database, key, stage)) {
+      Fact staged = read_fact(database, *twin).value();
+      staged.valid_until.reset();
+      std::erase_if(staged.provenance.sources,
+                    [&](const Source& source) { return source.message_id == staged.id; });
+      ledger_.erase(*twin);
+      merge(key, staged);
+      settle(key);
+      ++merged;
+    }
+  }
+  return merged;
 }
 
 void Knowledge::settle_since(ItemKey first) {

@@ -54,8 +54,6 @@ class Knowledge {
   /// What was learned from a message in that very scope.
   [[nodiscard]] std::vector<Fact> learned_from(std::string_view message_id,
                                                std::string_view scope = "") const;
-  /// Whether the fact is unscoped, and `scope` has a later value of its attribute.
-  [[nodiscard]] bool is_overridden(const Fact& fact, std::string_view scope) const;
 
   /// Adds it under the id that it has, unless it is a duplicate. Call `settle_since` once it is visible.
   Result<std::optional<ItemKey>> insert(Fact fact, StageKey stage);

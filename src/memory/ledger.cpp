@@ -99,6 +99,12 @@ void ItemLedger::rewrite(ItemKey key, std::string_view text) {
   }
 }
 
+void ItemLedger::correct(ItemKey key, std::string_view text) {
+  rewrite(key, text);
+  database_.execute("UPDATE memory_items SET corrected_at = ? WHERE key = ?", {now(), key});
+  database_.execute("UPDATE memory_state SET unscrubbed = unscrubbed + 1");
+}
+
 void ItemLedger::erase(ItemKey key) {
   remove_keywords(database_, key);
   remove_signs(database_, key);

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "base/ids.hpp"
 #include "brain/transaction.hpp"
+#include "memory/item_record.hpp"
 #include "memory/search/words.hpp"
 
 namespace engine::memory {
@@ -46,6 +49,29 @@ std::optional<ItemKey> revive_relationship(brain::Database& database, ItemKey pe
       "WHERE person = ? AND other = ? AND relation_key = ? AND set_aside",
       {person, other, comparable_name(relation)});
   return revive(database, key);
+}
+
+std::unexpected<Error> name_is_taken(brain::Database& database, std::string_view name, ItemKey owner) {
+  const std::string id = id_of(database, owner);
+  return fail(ErrorCode::conflict, fmt::format("{} already goes by the name `{}`", id, name), {{"id", id}});
+}
+
+/// Erases an item in favour of one that says the same, which takes over its messages.
+ItemKind merge_into(ItemLedger& ledger, ItemKey kept, ItemKey duplicate) {
+  ItemRecord record = read_record(ledger.database(), duplicate);
+  std::erase_if(record.sources, [&](const Source& source) { return source.message_id == record.id; });
+  ledger.add_provenance(kept, {.sources = std::move(record.sources)});
+  ledger.erase(duplicate);
+  return record.kind;
+}
+
+/// The first two columns of every row.
+std::vector<std::pair<ItemKey, ItemKey>> pairs_of(brain::Rows rows) {
+  std::vector<std::pair<ItemKey, ItemKey>> pairs;
+  while (rows.next()) {
+    pairs.emplace_back(rows.integer(0), rows.integer(1));
+  }
+  return pairs;
 }
 
 }  // namespace
@@ -111,6 +137,93 @@ std::optional<Person> People::find(std::string_view id) const {
 std::optional<Person> People::named(std::string_view name, std::string_view scope) const {
   const auto key = key_of(name, scope);
   return key ? read_person(ledger_.database(), *key) : std::nullopt;
+}
+
+std::optional<Relationship> People::find_relationship(std::string_view id) const {
+  const auto key = find_item(ledger_.database(), id, ItemKind::relationship);
+  return key ? read_relationship(ledger_.database(), *key) : std::nullopt;
+}
+
+Result<> People::rename(std::string_view id, std::string name) {
+  TRY(ledger_.clean_name("name", name));
+  brain::Database& database = ledger_.database();
+  const ItemKey key = find_record(database, id).value().key;
+  const std::string scope = read_provenance(database, key).scope;
+  if (const auto same = name_item(database, name, scope); same && same != key) {
+    return name_is_taken(database, name, key_of(name, scope).value());
+  }
+  brain::Transaction transaction(database);
+  database.execute("UPDATE memory_names SET name_key = ? WHERE item = ?", {scoped_key(scope, name), key});
+  ledger_.correct(key, name);
+  transaction.commit();
+  return {};
+}
+
+Result<> People::give_alias(std::string_view id, std::string name) {
+  TRY(ledger_.clean_name("aliases", name));
+  brain::Database& database = ledger_.database();
+  const ItemKey person = find_item(database, id, ItemKind::person).value();
+  const Provenance provenance{.scope = read_provenance(database, person).scope};
+  const auto owner = key_of(name, provenance.scope);
+  if (owner && owner != person) {
+    return name_is_taken(database, name, *owner);
+  }
+  return owner ? Result<>() : add_alias(person, std::move(name), provenance);
+}
+
+Result<> People::correct(Relationship relationship) {
+  TRY(ledger_.clean_name("person", relationship.person));
+  TRY(ledger_.clean_name("relation", relationship.relation));
+  TRY(ledger_.clean_name("other", relationship.other));
+  brain::Database& database = ledger_.database();
+  const ItemKey key = find_item(database, relationship.id, ItemKind::relationship).value();
+  const std::string& scope = relationship.provenance.scope;
+  const auto person_named = [&](const std::string& name) {
+    const auto known = key_of(name, scope);
+    return known ? *known : find_or_add(name, {.scope = scope}).value();
+  };
+  brain::Transaction transaction(database);
+  const ItemKey person = person_named(relationship.person);
+  const ItemKey other = person_named(relationship.other);
+  if (const auto same = key_of(person, relationship.relation, other); same && same != key) {
+    const std::string id = id_of(database, *same);
+    return fail(ErrorCode::conflict, fmt::format("{} says that already: delete this one instead", id),
+                {{"id", id}});
+  }
+  database.execute("UPDATE memory_relationships SET person = ?, other = ?, relation_key = ? WHERE item = ?",
+                   {person, other, comparable_name(relationship.relation), key});
+  ledger_.correct(key, relationship.relation);
+  transaction.commit();
+  return {};
+}
+
+std::vector<ItemKind> People::merge_staged(StageKey stage) {
+  brain::Database& database = ledger_.database();
+  const auto first = first_staged(database, stage);
+  std::vector<ItemKind> merged;
+  for (const auto& [kept, staged] : pairs_of(database.query(R"(
+      SELECT name.item, twin.item FROM memory_names AS name
+      CROSS JOIN memory_items AS own ON own.key = name.item
+      CROSS JOIN memory_names AS twin USING (name_key)
+      CROSS JOIN memory_items AS its ON its.key = twin.item
+      WHERE name.item > ? AND own.stage = 0 AND NOT own.set_aside AND its.stage = ?)",
+                                                            {first, std::to_underlying(stage)}))) {
+    const auto owner = database.query_integer("SELECT person FROM memory_names WHERE item = ?", {kept});
+    database.execute("UPDATE memory_names SET person = ? WHERE person = ?", {owner, staged});
+    database.execute("UPDATE memory_relationships SET person = ? WHERE person = ?", {owner, staged});
+    database.execute("UPDATE memory_relationships SET other = ? WHERE other = ?", {owner, staged});
+    merged.push_back(merge_into(ledger_, kept, staged));
+  }
+  for (const auto& [kept, staged] : pairs_of(database.query(R"(
+      SELECT min(link.item), twin.item FROM memory_relationships AS twin
+      CROSS JOIN memory_items AS its ON its.key = twin.item
+      CROSS JOIN memory_relationships AS link USING (person, other, relation_key)
+      CROSS JOIN memory_items AS own ON own.key = link.item
+      WHERE twin.item >= ?1 AND its.stage = ?2 AND own.stage != ?2 AND NOT own.set_aside GROUP BY twin.item)",
+                                                            {first, std::to_underlying(stage)}))) {
+    merged.push_back(merge_into(ledger_, kept, staged));
+  }
+  return merged;
 }
 
 Result<ItemKey> People::insert_name(Alias name, std::optional<ItemKey> person, StageKey stage) {

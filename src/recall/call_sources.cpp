@@ -12,8 +12,8 @@ constexpr double min_support = 0.3;
 }  // namespace
 
 CallSources::CallSources(journal::Journal& journal, const memory::Forgetting& forgetting,
-                         const std::string& task_id)
-    : journal_(journal) {
+                         const std::string& task_id, std::string scope)
+    : journal_(journal), scope_(std::move(scope)) {
   const auto task = journal.tasks.find(task_id);
   int read = 0;
   journal.messages.walk_back(task ? task->leaf : std::nullopt, [&](const journal::StoredMessage& stored) {
@@ -46,7 +46,7 @@ memory::Provenance CallSources::provenance_of(std::string_view text, std::string
   if (best != nullptr) {
     return provenance_from(best->id);
   }
-  return reply_id_.empty() ? memory::Provenance() : provenance_from(reply_id_);
+  return reply_id_.empty() ? memory::Provenance{.scope = scope_} : provenance_from(reply_id_);
 }
 
 std::optional<QuotedInstruction> CallSources::instruction(std::string_view quotation,
@@ -62,7 +62,7 @@ std::optional<QuotedInstruction> CallSources::instruction(std::string_view quota
 /// A fork's copy of a message belongs to the task that it came from, or deleting the fork would forget it.
 memory::Provenance CallSources::provenance_from(const std::string& message_id, std::string quotation) const {
   const journal::Task task = journal_.tasks.get(journal_.messages.tasks_with(message_id).front());
-  return {.sources = {{task.id, message_id, std::move(quotation)}}};
+  return {.sources = {{task.id, message_id, std::move(quotation)}}, .scope = scope_};
 }
 
 }  // namespace engine::recall

@@ -16,10 +16,11 @@ struct QuotedInstruction {
 };
 
 /// Finds the messages on which a tool call's write rests, among the latest of its task. Outside a task there
-/// are none.
+/// are none. Each provenance that it gives is in `scope`.
 class CallSources {
  public:
-  CallSources(journal::Journal& journal, const memory::Forgetting& forgetting, const std::string& task_id);
+  CallSources(journal::Journal& journal, const memory::Forgetting& forgetting, const std::string& task_id,
+              std::string scope = "");
 
   /// The user's message that holds `quotation`, or else the one that best supports `text`. If none does, the
   /// model found it out, and its reply is the source.
@@ -44,6 +45,7 @@ class CallSources {
                                                    std::string quotation = "") const;
 
   journal::Journal& journal_;
+  std::string scope_;
   std::string reply_id_;
   /// Newest first.
   std::vector<Request> requests_;

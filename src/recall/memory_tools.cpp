@@ -47,8 +47,9 @@ ToolOutput refused(const Error& error) {
 class MemoryTool : public tools::Tool {
  public:
   MemoryTool(memory::Memory& memory, journal::Journal& journal, std::string_view name,
-             std::string description, std::string_view schema)
-      : tools::Tool({std::string(name), std::move(description), parse_stored_json(schema).as_object()}),
+             std::string description, std::string_view schema, tools::ToolTraits traits = {})
+      : tools::Tool({std::string(name), std::move(description), parse_stored_json(schema).as_object()},
+                    std::move(traits)),
         memory_(memory),
         journal_(journal) {}
 
@@ -57,9 +58,21 @@ class MemoryTool : public tools::Tool {
     return {.targets = {.changes_things = true}};
   }
 
+  /// A turn is not offered such a tool, but /rpc can name it.
+  [[nodiscard]] std::optional<ToolOutput> refusal_for(const json::object& /*input*/,
+                                                      const tools::CallContext& call) const override {
+    if (traits().needs_recall && !call.memory.recall) {
+      return tool_failure(Reason::permission_denied, "recall from memory is turned off here");
+    }
+    if (traits().needs_storing && !call.memory.store) {
+      return tool_failure(Reason::permission_denied, "storing in memory is turned off here");
+    }
+    return std::nullopt;
+  }
+
  protected:
   [[nodiscard]] CallSources sources_of(const tools::CallContext& call) const {
-    return {journal_, memory_.forgetting(), call.task_id};
+    return {journal_, memory_.forgetting(), call.task_id, call.memory.scope};
   }
 
   /// Ties the write to the reply, so that a rewind past the call takes back what it wrote, even if that rests
@@ -100,7 +113,8 @@ class SearchTool : public MemoryTool {
     memory::SearchResults found = co_await memory_.search({.text = std::string(string_at(input, "query")),
                                                            .episodes = others,
                                                            .facts = limit,
-                                                           .people = others},
+                                                           .people = others,
+                                                           .scope = call.memory.scope},
                                                           call.stop);
     drop_forgotten(found, memory_.forgetting());
 
@@ -215,14 +229,14 @@ class ForgetTool : public MemoryTool {
       : MemoryTool(memory, journal, forget_tool_name,
                    "Erase memories for good when the user asks. Search first, and give the id "
                    "of every entry that holds it.",
-                   forget_schema),
+                   forget_schema, {.needs_recall = true}),
         eraser_(eraser) {}
 
   [[nodiscard]] tools::CallReview review(const json::object& input,
                                          const Workspace& /*workspace*/) const override {
     std::string lines;
     for (const json::value& id : array_at(input, "ids")) {
-      lines += line_for(id.as_string());
+      lines += find(id.as_string()).line;
     }
     if (lines.empty()) {
       return {};
@@ -230,11 +244,36 @@ class ForgetTool : public MemoryTool {
     return {.action = permissions::action::Forget{std::move(lines)}, .irreversible = true};
   }
 
+  /// The question would show the items, so a call that names one of another scope is refused before it.
+  [[nodiscard]] std::optional<ToolOutput> refusal_for(const json::object& input,
+                                                      const tools::CallContext& call) const override {
+    if (auto refusal = MemoryTool::refusal_for(input, call)) {
+      return refusal;
+    }
+    for (const json::value& id : array_at(input, "ids")) {
+      const Found item = find(id.as_string());
+      if (!memory::is_seen_from(call.memory.scope, item.scope)) {
+        return no_such_item();
+      }
+      if (!item.line.empty() && item.scope != call.memory.scope) {
+        return tool_failure(
+            Reason::permission_denied,
+            fmt::format("nothing was erased: {} is shared with other conversations, and this one can only "
+                        "change its own scope. Tell the user to forget it from outside the scope",
+                        std::string_view(id.as_string())));
+      }
+    }
+    return std::nullopt;
+  }
+
   Async<ToolOutput> run(json::object input, tools::CallContext call) override {
     auto ids = json::value_to<std::vector<std::string>>(input.at("ids"));
-    std::erase_if(ids, [this](const std::string& id) { return line_for(id).empty(); });
+    std::erase_if(ids, [&](const std::string& id) {
+      const Found item = find(id);
+      return item.line.empty() || item.scope != call.memory.scope;
+    });
     if (ids.empty()) {
-      co_return tool_failure(Reason::not_found, "no memory has such an id: find the ids with memory_search");
+      co_return no_such_item();
     }
     note_shown(call, ids);
     ForgetRequest request{.ids = ids, .asking_task_id = call.task_id};
@@ -260,16 +299,28 @@ class ForgetTool : public MemoryTool {
   }
 
  private:
-  /// Empty if there is no such item.
-  [[nodiscard]] std::string line_for(std::string_view id) const {
+  struct Found {
+    /// Empty if there is no such item.
+    std::string line;
+    std::string scope;
+  };
+
+  static ToolOutput no_such_item() {
+    return tool_failure(Reason::not_found, "no memory has such an id: find the ids with memory_search");
+  }
+
+  [[nodiscard]] Found find(std::string_view id) const {
+    const auto describe = [](const auto& item) {
+      return Found{line_of(item, bytes_per_item_to_forget), item.provenance.scope};
+    };
     if (const auto episode = memory_.episodes().find(id)) {
-      return line_of(*episode, bytes_per_item_to_forget);
+      return describe(*episode);
     }
     if (const auto fact = memory_.knowledge().find(id)) {
-      return line_of(*fact, bytes_per_item_to_forget);
+      return describe(*fact);
     }
     const auto person = memory_.people().find(id);
-    return person ? line_of(*person, bytes_per_item_to_forget) : "";
+    return person ? describe(*person) : Found();
   }
 
   Eraser& eraser_;
@@ -305,21 +356,24 @@ class NoteTool : public MemoryTool {
 }  // namespace
 
 MemoryTools::MemoryTools(memory::Memory& memory, journal::Journal& journal, Eraser& eraser)
-    : tools_{std::make_shared<SearchTool>(memory, journal, "memory_search",
-                                          "Search earlier conversations, facts and people.", search_schema),
-             std::make_shared<SearchTool>(memory, journal, "knowledge_search",
-                                          "Search stored facts and rules.", search_schema),
-             std::make_shared<KnowledgeWriteTool>(memory, journal, "knowledge_write",
-                                                  "Store or correct lasting knowledge. A rule is a standing "
-                                                  "instruction; soul changes your character.",
-                                                  knowledge_schema),
-             std::make_shared<EpisodeWriteTool>(
-                 memory, journal, "memory_episode_write",
-                 "Record an event worth recalling. Messages are kept without this.", episode_schema),
-             std::make_shared<ForgetTool>(memory, journal, eraser),
-             std::make_shared<NoteTool>(
-                 memory, journal, "working_memory_write",
-                 "Keep a note for this task that outlasts summarising. An empty value erases it.",
-                 note_schema)} {}
+    : tools_{
+          std::make_shared<SearchTool>(memory, journal, "memory_search",
+                                       "Search earlier conversations, facts and people.", search_schema,
+                                       tools::ToolTraits{.needs_recall = true}),
+          std::make_shared<SearchTool>(memory, journal, "knowledge_search", "Search stored facts and rules.",
+                                       search_schema, tools::ToolTraits{.needs_recall = true}),
+          std::make_shared<KnowledgeWriteTool>(memory, journal, "knowledge_write",
+                                               "Store or correct lasting knowledge. A rule is a standing "
+                                               "instruction; soul changes your character.",
+                                               knowledge_schema, tools::ToolTraits{.needs_storing = true}),
+          std::make_shared<EpisodeWriteTool>(
+              memory, journal, "memory_episode_write",
+              "Record an event worth recalling. Messages are kept without this.", episode_schema,
+              tools::ToolTraits{.needs_storing = true}),
+          std::make_shared<ForgetTool>(memory, journal, eraser),
+          std::make_shared<NoteTool>(
+              memory, journal, "working_memory_write",
+              "Keep a note for this task that outlasts summarising. An empty value erases it.",
+              note_schema)} {}
 
 }  // namespace engine::recall

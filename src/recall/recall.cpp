@@ -47,7 +47,8 @@ void follow_corrections(memory::SearchResults& found, const memory::Knowledge& k
     if (!is_stale(hit) || !is_relevant(hit.why)) {
       continue;
     }
-    for (const memory::Fact& old : knowledge.learned_from(hit.item.provenance.sources.front().message_id)) {
+    for (const memory::Fact& old :
+         knowledge.learned_from(hit.item.provenance.sources.front().message_id, hit.item.provenance.scope)) {
       std::optional<memory::Fact> latest = old;
       while (latest && latest->replaced_by) {
         latest = knowledge.find(*latest->replaced_by);
@@ -61,7 +62,7 @@ void follow_corrections(memory::SearchResults& found, const memory::Knowledge& k
 }
 
 Async<memory::SearchResults> search_for(agent::Turn& turn, memory::Memory& memory, std::string text) {
-  if (memory::content_words(head_of(text, 1000)).empty()) {
+  if (!turn.memory.recall || memory::content_words(head_of(text, 1000)).empty()) {
     co_return memory::SearchResults();
   }
   const bool shows_whole_task = turn.log->history().view.first_kept == 0;
@@ -71,7 +72,8 @@ Async<memory::SearchResults> search_for(agent::Turn& turn, memory::Memory& memor
                               .episodes = wanted_episodes,
                               .facts = wanted_facts,
                               .people = wanted_people,
-                              .except_task_id = shows_whole_task ? turn.task_id() : ""},
+                              .except_task_id = shows_whole_task ? turn.task_id() : "",
+                              .scope = turn.memory.scope},
                              turn.stop.token());
   turn.sink.record({turn.span.child(), span::Recall(), std::chrono::floor<Duration>(turn.now() - started)});
   drop_forgotten(found, memory.forgetting());
@@ -102,8 +104,11 @@ std::vector<memory::Note> current_notes(agent::Turn& turn, memory::Memory& memor
 
 void add_recalled(journal::Entry& entry, agent::Turn& turn, memory::Memory& memory,
                   const memory::SearchResults& found) {
+  if (!turn.memory.recall) {
+    return;
+  }
   Selection selection =
-      select_memories(memory.knowledge().current_rules(), found, turn.log->history(),
+      select_memories(memory.knowledge().current_rules(turn.memory.scope), found, turn.log->history(),
                       std::min(max_recalled_tokens, agent::input_limit(turn) / recall_parts_of_window));
   if (turn.parent == nullptr && (!selection.report.empty() || found.degraded)) {
     entry.events.emplace_back(event::MemoryRetrieved{std::move(selection.report), found.degraded});
@@ -121,12 +126,16 @@ void add_recalled(journal::Entry& entry, agent::Turn& turn, memory::Memory& memo
 
 std::string soul_prompt(agent::Turn& turn, memory::Memory& memory) {
   const journal::Task& task = turn.root().log->task();
-  std::string soul = turn.journal.tasks.soul(task.key, [&] { return describe(memory.soul().current()); });
+  std::string soul =
+      turn.journal.tasks.soul(task.key, [&] { return describe(memory.soul().current(task.memory.scope)); });
+  const std::size_t patterns = soul.rfind(fmt::format("\n\n{}", patterns_heading));
+  if (!turn.memory.recall) {
+    return task.agent.is_string() ? soul.substr(0, patterns) : "";
+  }
   if (task.agent.is_string()) {
     return soul;
   }
   // An agent that a request defines has the identity that the application gave it.
-  const std::size_t patterns = soul.rfind(fmt::format("\n\n{}", patterns_heading));
   return patterns == std::string::npos ? "" : soul.substr(patterns);
 }
 

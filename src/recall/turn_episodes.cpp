@@ -48,6 +48,9 @@ void remember_branch(journal::Journal& journal, memory::Forgetting& forgetting,
 }
 
 void store_episodes(agent::Turn& turn, memory::Memory& memory) {
+  if (!turn.memory.store) {
+    return;
+  }
   auto messages = turn.journal.messages.messages_of_turn(turn.log->task().key, turn.log->turn().key);
   const memory::Forgetting& forgetting = memory.forgetting();
   if (std::ranges::any_of(messages,
@@ -56,12 +59,13 @@ void store_episodes(agent::Turn& turn, memory::Memory& memory) {
   }
   std::string request_id;
   for (const Message& message : messages) {
-    memory::Episode episode{.content = std::string(head_of(text_of(message), max_episode_bytes)),
-                            .occurred_at = message.created_at,
-                            .task_id = turn.task_id(),
-                            .speaker = std::string(name_of(message.role)),
-                            .source = "conversation",
-                            .provenance = {.sources = {{turn.task_id(), message.id}}}};
+    memory::Episode episode{
+        .content = std::string(head_of(text_of(message), max_episode_bytes)),
+        .occurred_at = message.created_at,
+        .task_id = turn.task_id(),
+        .speaker = std::string(name_of(message.role)),
+        .source = "conversation",
+        .provenance = {.sources = {{turn.task_id(), message.id}}, .scope = turn.memory.scope}};
     if (episode.content.empty() || episode.content == erased_text) {
       continue;
     }

@@ -6,8 +6,9 @@
 
 namespace engine::recall {
 
-/// Remembers what the user and the assistant said in a turn, word for word. Call it in the commit that ends
-/// the turn. The replies of a turn that forgot something are left out, since they may tell it in other words.
+/// Remembers what the user and the assistant said in a turn, word for word, unless storing is off. Call it in
+/// the commit that ends the turn. The replies of a turn that forgot something are left out, since they may
+/// tell it in other words.
 void store_episodes(agent::Turn& turn, memory::Memory& memory);
 
 /// What an edit replaces is set aside, and what leads up to the new leaf is remembered again.

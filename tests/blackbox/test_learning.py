@@ -8,6 +8,7 @@ import pytest
 
 from blackbox.support import memory
 from blackbox.support.engine import wait_for
+from blackbox.support.memory import learn
 from blackbox.support.recall import recalled, say
 from blackbox.support.replies import bash, call
 from blackbox.support.rewind import rewind, work
@@ -33,10 +34,6 @@ def employer(name, quotation):
 def teach(fake, **lessons):
     """The light model proposes the same, whatever it reads."""
     fake.respond = lambda _: f"```json\n{json.dumps(lessons)}\n```"
-
-
-def learn(engine):
-    return engine.http.post("/admin/learning/run").raise_for_status().json()
 
 
 def batch_requests(fake):

@@ -113,3 +113,51 @@ def test_the_command_line_says_what_is_missing(new_engine):
     assert "there is no brain" in engine.cli("memory", "search", "anything").stderr
     assert "No such file" in engine.cli("memory", "import", "missing.json").stderr
     assert not engine.data.exists()
+
+
+def test_what_is_posted_during_an_import_that_holds_it_is_stored_once(engine):
+    def employer(name, **fields):
+        return {"subject": "user", "attribute": "employer", "value": name, "content": name, **fields}
+
+    tea = {"subject": "user", "content": "Likes tea"}
+    sister = {"relation": "sister", "other": "user"}
+    jobs = [("Acme", "2019-01-01"), ("Globex", "2020-01-01"), ("Acme", "2021-01-01")]
+    bundle = {
+        "format": "engine-memory",
+        "knowledge": [tea, tea | {"scope": "home"}, *(employer(name, valid_from=day) for name, day in jobs)],
+        "people": [{"name": "Ana", "aliases": ["Ani", "Annie"]}],
+        "relationships": [{"person": "Ana", **sister}, {"person": "Ana", "relation": "boss", "other": "Bo"}],
+        "episodes": [{"content": "The last item"}],
+    }
+
+    def parts():
+        body = json.dumps(bundle).encode()
+        yield body[:-1] + b" " * 100_000
+        wait_for(lambda: rows(engine, "SELECT count(*) FROM memory_episodes"))
+        post(engine, "knowledge", tea)
+        post(engine, "knowledge", employer("Acme"))
+        post(engine, "social", {"name": "ana", "aliases": ["Ani"], "relationships": [sister]})
+        yield body[-1:]
+
+    imported = engine.http.post("/memory/import", content=parts()).raise_for_status().json()["imported"]
+    assert (imported["knowledge"], imported["people"], imported["relationships"]) == (3, 1, 1)
+    after = export(engine)
+    assert after["version"] == 1.1
+    assert [
+        (fact["content"], fact.get("scope"), bool(fact["valid_until"])) for fact in after["knowledge"]
+    ] == [
+        ("Likes tea", "home", False),
+        ("Acme", None, True),
+        ("Globex", None, True),
+        ("Likes tea", None, False),
+        ("Acme", None, False),
+    ]
+    assert after["knowledge"][-1]["valid_from"].startswith("2021")
+    people = {
+        person["name"]: sorted(alias["name"] for alias in person["aliases"]) for person in after["people"]
+    }
+    assert (people, len(after["people"])) == ({"Bo": [], "ana": ["Ani", "Annie"], "user": []}, 3)
+    assert [(link["person"], link["relation"]) for link in after["relationships"]] == [
+        ("ana", "boss"),
+        ("ana", "sister"),
+    ]

@@ -70,7 +70,8 @@ def test_the_routes_that_it_calls_open_are_those_that_need_no_key(engine, descri
 
 def test_a_405_allows_the_described_methods(engine, description):
     for path, methods in description.document["paths"].items():
-        assert set(engine.http.patch(path).headers["Allow"].lower().split(", ")) == methods.keys(), path
+        allowed = engine.http.request("TRACE", path).headers["Allow"]
+        assert set(allowed.lower().split(", ")) == methods.keys(), path
 
 
 def test_it_names_every_error_code(description):

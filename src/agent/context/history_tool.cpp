@@ -21,9 +21,10 @@ constexpr std::string_view input_schema = R"({
 })";
 
 std::optional<ToolOutput> find_result(journal::MessageStore& store, std::int64_t leaf,
-                                      std::string_view call_id) {
+                                      std::string_view call_id, const std::vector<std::string>& hidden) {
   std::optional<ToolOutput> found;
   store.walk_back(leaf, [&](journal::StoredMessage& stored) {
+    hide_sources(stored.message, hidden);
     for (const ToolResult* result : blocks_of<ToolResult>(stored.message)) {
       if (result->call_id == call_id) {
         store.load_media(stored.message);
@@ -49,9 +50,11 @@ std::optional<ToolOutput> find_media(journal::MessageStore& store, std::int64_t 
   return found;
 }
 
-ToolOutput transcript(journal::MessageStore& store, std::int64_t leaf, bool user_only) {
+ToolOutput transcript(journal::MessageStore& store, std::int64_t leaf, bool user_only,
+                      const std::vector<std::string>& hidden) {
   std::vector<std::string> texts;
-  store.walk_back(leaf, [&](const journal::StoredMessage& stored) {
+  store.walk_back(leaf, [&](journal::StoredMessage& stored) {
+    hide_sources(stored.message, hidden);
     if (!user_only || stored.message.role == Role::user) {
       texts.push_back(as_plain_text(stored.message, max_result_bytes));
     }
@@ -62,7 +65,7 @@ ToolOutput transcript(journal::MessageStore& store, std::int64_t leaf, bool user
 
 class HistoryTool : public tools::ReplayableTool {
  public:
-  HistoryTool(journal::Journal& journal, const journal::TurnLog& log, std::size_t page_bytes)
+  HistoryTool(journal::Journal& journal, journal::TurnLog& log, std::size_t page_bytes)
       : ReplayableTool({std::string(history_tool_name),
                         "Reads earlier parts of this conversation that are no longer shown.",
                         parse_stored_json(input_schema).as_object()}),
@@ -72,13 +75,15 @@ class HistoryTool : public tools::ReplayableTool {
 
   Async<ToolOutput> run(json::object input, tools::CallContext /*context*/) override {
     const std::string id(string_at(input, "id"));
+    const std::vector<std::string> hidden = log_.history().view.hidden_sources;
     auto output =
-        co_await journal_.brain.read([id, leaf = log_.task().leaf.value()](brain::Database& reader) {
+        co_await journal_.brain.read([id, hidden, leaf = log_.task().leaf.value()](brain::Database& reader) {
           journal::MessageStore store(reader);
           if (id == "user" || id == "all") {
-            return std::optional(transcript(store, leaf, id == "user"));
+            return std::optional(transcript(store, leaf, id == "user", hidden));
           }
-          return id.starts_with("media_") ? find_media(store, leaf, id) : find_result(store, leaf, id);
+          return id.starts_with("media_") ? find_media(store, leaf, id)
+                                          : find_result(store, leaf, id, hidden);
         });
     if (!output) {
       co_return tool_failure(Reason::not_found,
@@ -91,13 +96,13 @@ class HistoryTool : public tools::ReplayableTool {
 
  private:
   journal::Journal& journal_;
-  const journal::TurnLog& log_;
+  journal::TurnLog& log_;
   std::size_t page_bytes_;
 };
 
 }  // namespace
 
-std::shared_ptr<tools::Tool> make_history_tool(journal::Journal& journal, const journal::TurnLog& log,
+std::shared_ptr<tools::Tool> make_history_tool(journal::Journal& journal, journal::TurnLog& log,
                                                std::size_t page_bytes) {
   return std::make_shared<HistoryTool>(journal, log, page_bytes);
 }

@@ -9,7 +9,7 @@ namespace engine::agent {
 
 /// Lets the model read again, `page_bytes` at a time, what compaction has taken from its view of this
 /// conversation.
-std::shared_ptr<tools::Tool> make_history_tool(journal::Journal& journal, const journal::TurnLog& log,
+std::shared_ptr<tools::Tool> make_history_tool(journal::Journal& journal, journal::TurnLog& log,
                                                std::size_t page_bytes);
 
 }  // namespace engine::agent

@@ -76,6 +76,21 @@ bool leaves_something_out(const journal::ContextView& view) {
   return view.first_kept > 0 || view.cleared_before > 0 || view.clipped_before > 0 || view.media_before > 0;
 }
 
+void hide_sources(Message& message, const std::vector<std::string>& sources) {
+  for (const std::string& source : sources) {
+    std::erase_if(message.content, [&](const Block& block) {
+      const auto* context = std::get_if<ContextBlock>(&block);
+      return context != nullptr && context->source == source;
+    });
+    for (Block& block : message.content) {
+      auto* result = std::get_if<ToolResult>(&block);
+      if (result != nullptr && result->output.text.starts_with(fmt::format("<{}>\n", source))) {
+        result->output.text = fmt::format("[This result is left out, since {} is turned off.]", source);
+      }
+    }
+  }
+}
+
 Message summary_message(const journal::ContextView& view) {
   std::string text = fmt::format(
       "The earlier part of this conversation was replaced by the notes below. Go on from them. {} shows any "
@@ -106,10 +121,11 @@ std::shared_ptr<const Message> shown_message(const journal::History& history,
       stored->role == Role::tool && position < std::max(view.cleared_before, view.clipped_before);
   const bool may_hide_media =
       (position < view.media_before || !view.rejected_media.empty()) && !media_in(*stored).empty();
-  if (!may_be_shortened && !may_hide_media) {
+  if (!may_be_shortened && !may_hide_media && view.hidden_sources.empty()) {
     return stored;
   }
   auto shown = std::make_shared<Message>(*stored);
+  hide_sources(*shown, view.hidden_sources);
   hide_media(*shown, view, position);
   for (Block& block : shown->content) {
     if (auto* result = std::get_if<ToolResult>(&block)) {

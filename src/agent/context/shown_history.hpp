@@ -16,6 +16,9 @@ inline constexpr std::string_view history_tool_name = "read_history";
 
 bool leaves_something_out(const journal::ContextView& view);
 
+/// Leaves out what ContextView::hidden_sources names.
+void hide_sources(Message& message, const std::vector<std::string>& sources);
+
 /// The message that stands for all before `view.first_kept`. Its position is the last of theirs.
 Message summary_message(const journal::ContextView& view);
 

@@ -20,7 +20,9 @@ constexpr std::size_t bytes_per_word = 8;
 std::string transcript_of(const journal::History& history, std::int64_t end) {
   std::string transcript;
   for (std::int64_t position = history.view.first_kept; position < end; ++position) {
-    const std::string text = as_plain_text(*history.at(position).message, max_result_bytes);
+    Message message = *history.at(position).message;
+    hide_sources(message, history.view.hidden_sources);
+    const std::string text = as_plain_text(message, max_result_bytes);
     transcript += with_middle_cut(text, max_message_bytes, "[...]");
   }
   return transcript;

@@ -13,6 +13,9 @@ namespace {
 json::object to_bundle_json(const Episode& episode) {
   json::object item = to_json(episode);
   item.erase("replaced_at");
+  if (episode.outdated_at) {
+    item["outdated_at"] = to_json(episode.outdated_at);
+  }
   return with_provenance(std::move(item), episode.provenance);
 }
 
@@ -83,8 +86,10 @@ Result<> write_bundle(brain::Database& database, const security::Redactor& redac
                       const BundleSections& sections, Time now, std::FILE* out) {
   const brain::Transaction snapshot(database);
   BundleWriter writer(database, redactor, out);
-  writer.write_text(fmt::format("{{\"format\":\"{}\",\"version\":{},\"exported_at\":\"{}\",\n\"soul\":",
-                                bundle_format, bundle_version, to_iso(now)));
+  const bool has_scopes = database.query("SELECT 1 FROM memory_live WHERE scope != '' LIMIT 1").next();
+  writer.write_text(
+      fmt::format("{{\"format\":\"{}\",\"version\":{},\"exported_at\":\"{}\",\n\"soul\":", bundle_format,
+                  has_scopes ? scoped_bundle_version : bundle_version, to_iso(now)));
   writer.write_json(full_soul_json(database, std::nullopt));
   writer.write_list("episodes", "SELECT item FROM memory_episodes ORDER BY item", read_episode);
   writer.write_list("knowledge", "SELECT item FROM memory_facts ORDER BY item", read_fact);

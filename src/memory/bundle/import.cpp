@@ -1,5 +1,7 @@
 #include "memory/bundle/import.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "base/bytes.hpp"
@@ -7,6 +9,7 @@
 #include "base/text.hpp"
 #include "memory/bundle/export.hpp"
 #include "memory/item_json.hpp"
+#include "types/memory_access.hpp"
 
 namespace engine::memory {
 namespace {
@@ -25,7 +28,9 @@ std::string id_from(Fields& fields, std::string_view prefix, const json::value& 
 }
 
 Provenance provenance_from(Fields& fields) {
-  Provenance provenance{.origins = fields.strings("echoes").value_or(std::vector<std::string>())};
+  Provenance provenance{.origins = fields.strings("echoes").value_or(std::vector<std::string>()),
+                        .scope = read_scope(fields),
+                        .corrected_at = time_from(fields, "corrected_at")};
   if (const json::array* sources = fields.array("sources")) {
     for (const json::value& value : *sources) {
       Fields source(value, "sources");
@@ -53,13 +58,13 @@ std::unexpected<Error> not_a_bundle() {
 /// Other programs that rewrite a bundle may spell 1 as 1.0 or "1".
 Result<> check_version(const json::value& value) {
   const auto version = parse_number(value.is_string() ? std::string(trim(value.get_string())) : dump(value));
-  if (version == bundle_version) {
+  if (version == bundle_version || version == scoped_bundle_version) {
     return {};
   }
   return fail(ErrorCode::validation_failed,
               version > bundle_version
-                  ? fmt::format("this release reads version {} alone; a later one needs a newer Engine",
-                                bundle_version)
+                  ? fmt::format("this release reads versions {} and {}; a later one needs a newer Engine",
+                                bundle_version, scoped_bundle_version)
                   : fmt::format("it must be the number {}", bundle_version));
 }
 
@@ -100,11 +105,22 @@ Result<> BundleImporter::finish() {
   if (first_fact_) {
     knowledge_.settle_since(*first_fact_);
   }
+  merge_with_later_writes();
   // An import shows that the owner wants these items again, even those that were forgotten.
   ledger_.database().execute(
       "DELETE FROM memory_tombstones WHERE EXISTS (SELECT 1 FROM memory_items WHERE id = message_id)");
   TRY(finish_sections());
   return finish_soul();
+}
+
+/// A staged item is hidden, so a client or a turn may have stored the same while the bundle was being read.
+void BundleImporter::merge_with_later_writes() {
+  const std::size_t facts = knowledge_.merge_staged(stage_);
+  const std::vector<ItemKind> social = people_.merge_staged(stage_);
+  report_.knowledge -= facts;
+  report_.people -= static_cast<std::size_t>(std::ranges::count(social, ItemKind::person));
+  report_.relationships -= static_cast<std::size_t>(std::ranges::count(social, ItemKind::relationship));
+  report_.skipped += facts + social.size();
 }
 
 Result<> BundleImporter::add_member(const std::string& member, const json::value& value) {
@@ -154,6 +170,7 @@ Result<> BundleImporter::add_episode(const json::value& value) {
   Episode episode = episode_from(fields);
   episode.id = id_from(fields, "ep", value);
   episode.is_summary = fields.flag("is_summary").value_or(false);
+  episode.outdated_at = time_from(fields, "outdated_at");
   episode.provenance = provenance_from(fields);
   if (fields.error() || is_known(episode.id)) {
     return fields.check();
@@ -184,7 +201,8 @@ Result<> BundleImporter::add_person(const json::value& value) {
   const Alias name = TRY(name_from(value, "person"));
   const ItemKey person = TRY(add_name(name, std::nullopt));
   for (const json::value& entry : array_at(object_or_empty(value), "aliases")) {
-    const Alias alias = TRY(name_from(entry, "alias"));
+    Alias alias = TRY(name_from(entry, "alias"));
+    alias.provenance.scope = name.provenance.scope;
     std::ignore = TRY(add_name(alias, person));
   }
   return {};

@@ -62,6 +62,7 @@ class BundleImporter {
   /// Whether the brain has an item with this id. If so, it is counted as skipped.
   bool is_known(const std::string& id);
   [[nodiscard]] BundleSection* section_named(std::string_view name) const;
+  void merge_with_later_writes();
   Result<> finish_sections();
   Result<> finish_soul();
 

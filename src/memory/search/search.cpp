@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "brain/transaction.hpp"
+#include "memory/overrides.hpp"
 #include "memory/search/hits.hpp"
 
 namespace engine::memory {
@@ -108,6 +109,7 @@ SearchResults search_memory(brain::Database& database, const MemoryQuery& query,
   if (query.people > 0) {
     found.people = person_hits(database, evidence[social], query);
   }
+  drop_overridden(database, found, query, now);
   return found;
 }
 

@@ -5,11 +5,37 @@
 #include "sandbox/jobs.hpp"
 
 namespace engine::recall {
+namespace {
+
+/// It changes whenever an item is stored, gains a source, is corrected or is erased.
+auto state_of_memory(const journal::Journal& journal) {
+  return std::pair(journal.erasures,
+                   journal.brain.database().query_integer("SELECT max(rowid) FROM memory_sources"));
+}
+
+/// Reading the sources is most of the work for a person with many facts, so a worker does it. If memory keeps
+/// changing meanwhile, the loop does, since nothing can change under it.
+Async<Result<Target>> find_target(journal::Journal& journal, const ForgetRequest& request) {
+  constexpr int max_attempts = 2;
+  for (int attempt = 0; attempt < max_attempts; ++attempt) {
+    const auto state = state_of_memory(journal);
+    Result<Target> target = co_await journal.brain.read([&](brain::Database& reader) {
+      const brain::Transaction snapshot(reader);
+      return target_of(reader, request.ids, request.kinds);
+    });
+    if (state == state_of_memory(journal)) {
+      co_return target;
+    }
+  }
+  co_return target_of(journal.brain.database(), request.ids, request.kinds);
+}
+
+}  // namespace
 
 // The copies go first. If the Engine is killed on the way, the brain still has the target, and the same
 // request can be sent again.
 Async<Result<Changes>> Eraser::forget(ForgetRequest request) {
-  auto target = CO_TRY(target_of(journal_.brain.database(), request.ids, request.kinds));
+  auto target = CO_TRY(co_await find_target(journal_, request));
   const Erase erase = [&](const BrainStores& stores) { return forget_in(stores, target); };
   Changes changes{.left = target.left};
   changes.copies = co_await erase_in_copies(erase, request.is_dry_run);

@@ -41,6 +41,14 @@ std::vector<journal::Cut> cuts_in(const Target& target, const Exposure& exposure
 
 /// `item` is what a line or an event shows of a changed item.
 void update_shown_item(const Target& target, json::object& item) {
+  if (const auto corrected = target.new_lines.find(std::string(string_at(item, "id")));
+      corrected != target.new_lines.end()) {
+    json::object line = corrected->second;
+    if (const json::value* why = item.if_contains("why")) {
+      line["why"] = *why;
+    }
+    item = std::move(line);
+  }
   const std::string_view shown = string_at(item, "text");
   const auto known = target.new_texts.find(std::string(string_at(item, "id")));
   const bool is_excerpt = shown.starts_with("[...]") || shown.ends_with("[...]");

@@ -133,6 +133,9 @@ class TargetBuilder {
     for (const memory::Source& source : episode.sources) {
       target_.message_ids.insert(source.message_id);
       add_text(text_of_message(source.message_id).value_or(episode.text));
+      if (memory::read_provenance(database_, episode.key).corrected_at) {
+        add_text(episode.text);
+      }
       for (const std::string& id : replaced_versions(database_, source.message_id)) {
         target_.message_ids.insert(id);
         add_text(text_of_message(id).value());

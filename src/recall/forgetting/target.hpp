@@ -32,6 +32,8 @@ struct Target {
   std::string asking_task_id;
   /// By id, what is left of the items that have been cut so far.
   std::map<std::string, std::string> new_texts;
+  /// By id, the lines that take the place of those of corrected items.
+  std::map<std::string, json::object> new_lines;
 };
 
 /// `not_found` if one of the ids is not an item of those kinds. No kinds means any.

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "memory/item_json.hpp"
 #include "memory/memory.hpp"
 #include "recall/forgetting/eraser.hpp"
@@ -15,7 +13,8 @@ constexpr std::uint64_t max_bundle_bytes = std::uint64_t{4} << 30U;
 Result<memory::MemoryQuery> read_query(const json::value& body, memory::Store store) {
   Fields fields(body);
   memory::MemoryQuery query{.text = fields.required_string("query"),
-                            .as_of = memory::time_from(fields, "as_of")};
+                            .as_of = memory::time_from(fields, "as_of"),
+                            .scope = read_scope(fields)};
   const auto limit = static_cast<std::size_t>(fields.integer("limit", 1, 100).value_or(20));
   query.episodes = store == memory::Store::episodes ? limit : 0;
   query.facts = store == memory::Store::knowledge ? limit : 0;
@@ -39,73 +38,6 @@ Async<Result<Response>> search(memory::Store store, memory::Memory& memory,
   co_return response;
 }
 
-Result<std::vector<memory::Episode>> read_episodes(const json::value& body) {
-  const std::span<const json::value> given =
-      body.is_array() ? std::span(body.get_array().data(), body.get_array().size()) : std::span(&body, 1);
-  std::vector<memory::Episode> episodes;
-  for (const json::value& value : given) {
-    Fields fields(value, body.is_array() ? fmt::format("[{}]", episodes.size()) : "");
-    episodes.push_back(memory::episode_from(fields));
-    TRY(fields.check());
-  }
-  return episodes;
-}
-
-Async<Result<Response>> add_episodes(memory::Memory& memory, Request& request) {
-  json::value body = CO_TRY(co_await request.json_body());
-  auto episodes = CO_TRY(read_episodes(body));
-  body = nullptr;
-  const auto ids = CO_TRY(co_await memory.add_episodes(std::move(episodes)));
-  co_return json_response(json::object{{"ids", json::value_from(ids)}});
-}
-
-Async<Result<Response>> add_fact(memory::Memory& memory, Request& request) {
-  const auto body = CO_TRY(co_await request.json_body());
-  Fields fields(body);
-  memory::Fact fact = memory::fact_from(fields);
-  CO_TRY(fields.check());
-  const memory::StoredFact stored = CO_TRY(memory.knowledge().store(std::move(fact)));
-  json::object item = to_json(stored.fact, memory.now());
-  item["merged"] = stored.merged;
-  item["replaced"] = json::value_from(stored.replaced);
-  co_return json_response(item);
-}
-
-Async<Result<Response>> reopen_fact(memory::Memory& memory, Request& request) {
-  const std::string& id = request.parameters["id"];
-  if (!memory.knowledge().reopen(id)) {
-    co_return fail(ErrorCode::not_found, "there is no such fact: " + id);
-  }
-  co_return json_response(to_json(memory.knowledge().find(id).value(), memory.now()));
-}
-
-Result<memory::Person> person_from(const json::value& body) {
-  Fields fields(body);
-  memory::Person person{.name = fields.required_string("name")};
-  for (std::string& alias : fields.strings("aliases").value_or(std::vector<std::string>())) {
-    person.aliases.push_back({.name = std::move(alias)});
-  }
-  if (const json::array* relationships = fields.array("relationships")) {
-    for (const json::value& value : *relationships) {
-      Fields given(value, "relationships");
-      person.relationships.push_back(
-          {.relation = given.required_string("relation"), .other = given.required_string("other")});
-      fields.adopt(given);
-    }
-  }
-  if (person.aliases.size() + person.relationships.size() > 100) {
-    fields.reject("aliases", "and `relationships` must have at most 100 entries between them");
-  }
-  return fields.result(std::move(person));
-}
-
-Async<Result<Response>> add_person(memory::Memory& memory, Request& request) {
-  const json::value body = CO_TRY(co_await request.json_body());
-  const memory::Person person = CO_TRY(person_from(body));
-  const memory::Person stored = CO_TRY(memory.people().add_with_relationships(person));
-  co_return json_response(to_json(stored));
-}
-
 Async<Result<Response>> forget(std::vector<memory::ItemKind> kinds, recall::Eraser& eraser,
                                Request& request) {
   const std::string& id = request.parameters["id"];
@@ -115,17 +47,29 @@ Async<Result<Response>> forget(std::vector<memory::ItemKind> kinds, recall::Eras
   co_return erasure_response(changes, "id", id, is_dry_run);
 }
 
+Result<std::string> scope_in_query(const Request& request) {
+  const json::value parameters = json::value_from(request.parameters);
+  Fields fields(parameters);
+  std::string scope = read_scope(fields);
+  return fields.result(std::move(scope));
+}
+
 Async<Result<Response>> get_soul(bool is_full, memory::Memory& memory, const security::Redactor& redactor,
-                                 Request& /*request*/) {
-  json::value soul = is_full ? memory.full_soul() : to_json(memory.soul().current());
+                                 Request& request) {
+  const std::string scope = CO_TRY(scope_in_query(request));
+  json::value soul = is_full ? memory.full_soul(scope) : to_json(memory.soul().current(scope));
   co_return redacted_response(std::move(soul), redactor.for_memory());
 }
 
 Async<Result<Response>> put_soul(memory::Memory& memory, Request& request) {
   const json::value body = CO_TRY(co_await request.json_body());
-  const memory::Soul soul = CO_TRY(memory::soul_from_json(body, memory.soul().current()));
-  CO_TRY(memory.soul().replace(soul, "api"));
-  co_return json_response(to_json(memory.soul().current()));
+  const std::string scope = CO_TRY(scope_in_query(request));
+  if (object_or_empty(body).contains("scope")) {
+    co_return invalid_field("scope", "belongs in the query, as in ?scope=work");
+  }
+  const memory::Soul soul = CO_TRY(memory::soul_from_json(body, memory.soul().current(scope)));
+  CO_TRY(memory.soul().replace(soul, "api", scope));
+  co_return json_response(to_json(memory.soul().current(scope)));
 }
 
 Async<Result<Response>> get_status(memory::Memory& memory, const security::Redactor& redactor,
@@ -174,10 +118,6 @@ void add_memory_routes(Routes& routes, memory::Memory& memory, recall::Eraser& e
           {"POST", "/memory/episodes/search", searching(memory::Store::episodes)},
           {"POST", "/memory/knowledge/search", searching(memory::Store::knowledge)},
           {"POST", "/memory/social/search", searching(memory::Store::social)},
-          {"POST", "/memory/episodes", with(add_episodes, memory)},
-          {"POST", "/memory/knowledge", with(add_fact, memory)},
-          {"POST", "/memory/knowledge/{id}/reopen", with(reopen_fact, memory)},
-          {"POST", "/memory/social", with(add_person, memory)},
           {"DELETE", "/memory/episodes/{id}", forgetting({memory::ItemKind::episode})},
           {"DELETE", "/memory/knowledge/{id}", forgetting({memory::ItemKind::fact})},
           {"DELETE", "/memory/social/{id}",

@@ -61,6 +61,7 @@ json::object describe(const service::TaskSummary& summary, const security::Redac
           {"updated_at", to_iso(from_microseconds(task.settled_event_id))},
           {"cwd", cwd.empty() ? json::value() : json::value(cwd.native())},
           {"roots", roots.empty() ? json::value() : json::value_from(root_names)},
+          {"memory", to_json(task.memory)},
           {"usage", as_json(task.usage)},
           {"pending", std::move(pending)},
           {"last_event_id", std::to_string(task.settled_event_id)}};

@@ -31,3 +31,18 @@ def await_vectors(engine):
 
 def brain_bytes(engine):
     return b"".join(file.read_bytes() for file in engine.data.glob("brain.sqlite*"))
+
+
+def listed(engine, store, **filters):
+    """Every item, over as many pages as it takes."""
+    items, cursor = [], {}
+    while True:
+        page = engine.http.get(f"/memory/{store}", params=filters | cursor).raise_for_status().json()
+        items += page["items"]
+        if page["next_cursor"] is None:
+            return items
+        cursor = {"cursor": page["next_cursor"]}
+
+
+def learn(engine):
+    return engine.http.post("/admin/learning/run").raise_for_status().json()
