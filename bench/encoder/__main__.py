@@ -5,7 +5,6 @@ It needs the packages in requirements.txt, and an encoder that `engine memory se
 
 import argparse
 import json
-import statistics
 import subprocess
 import tempfile
 import time
@@ -19,7 +18,7 @@ import onnxruntime
 from bench.encoder.reference import export_for_onnx_runtime, load_model, sample_texts
 
 QUERY = "Can you suggest a good steakhouse for Friday night?"
-ROUNDS = 60
+ROUNDS = 30
 
 # Gives a text's vector, and the seconds that it took.
 Contender = Callable[[str], tuple[list[float], float]]
@@ -27,8 +26,11 @@ Contender = Callable[[str], tuple[list[float], float]]
 
 def engine_contender(binary: str, instructions: str) -> Contender | None:
     command = [binary, "memory", "encode", "--instructions", instructions]
-    if subprocess.run(command, stdin=subprocess.DEVNULL, check=False).returncode != 0:
+    trial = subprocess.run(command, input="", capture_output=True, text=True, check=False)
+    if "this CPU has" in trial.stderr:
         return None
+    if trial.returncode != 0:
+        raise SystemExit(trial.stderr)
     process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     def encode(text: str) -> tuple[list[float], float]:
@@ -62,14 +64,13 @@ def cosine(left: Any, right: Any) -> float:
     return float(np.dot(left, right) / np.linalg.norm(left) / np.linalg.norm(right))
 
 
-def median_milliseconds(contenders: dict[str, Contender], text: str) -> dict[str, float]:
-    """They take turns, so that all meet the same noise. Each is timed after a call that warms the caches."""
+def best_milliseconds(contenders: dict[str, Contender], text: str) -> dict[str, float]:
+    """They take turns, so that all meet the same noise. A turn is two calls, so that one has warm caches."""
     seconds: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(ROUNDS):
         for name, encode in contenders.items():
-            encode(text)
-            seconds[name].append(encode(text)[1])
-    return {name: 1000 * statistics.median(times) for name, times in seconds.items()}
+            seconds[name] += [encode(text)[1], encode(text)[1]]
+    return {name: 1000 * min(times) for name, times in seconds.items()}
 
 
 def main() -> None:
@@ -92,7 +93,7 @@ def main() -> None:
                 contenders[name] = onnx_contender(file, model.tokenizer, threads)
 
     timed = [QUERY, model.tokenizer.decode(model.tokenizer(texts[-1])["input_ids"][1:63])]
-    times = [median_milliseconds(contenders, text) for text in timed]
+    times = [best_milliseconds(contenders, text) for text in timed]
     sizes = [len(model.tokenizer(text)["input_ids"]) for text in timed]
     print(f"| | Lowest cosine | {sizes[0]} tokens, ms | {sizes[1]} tokens, ms |\n|---|--:|--:|--:|")
     for name, encode in contenders.items():

@@ -18,7 +18,9 @@ SAMPLES = Path(__file__).resolve().parents[2] / "tests/encoder"
 
 
 def load_model() -> SentenceTransformer:
-    return SentenceTransformer(MODEL, revision=REVISION, device="cpu")
+    # ONNX Runtime recognises plain attention, and can fuse it.
+    options = {"attn_implementation": "eager"}
+    return SentenceTransformer(MODEL, revision=REVISION, device="cpu", model_kwargs=options)
 
 
 def sample_texts() -> dict[str, str]:
@@ -30,7 +32,6 @@ def export_for_onnx_runtime(model: SentenceTransformer, folder: Path) -> dict[st
     """The model with its own weights, and with 8-bit weights and activations."""
     files = {"float": folder / "float.onnx", "8-bit": folder / "8-bit.onnx"}
     network = model[0].auto_model
-    network.set_attn_implementation("eager")
     torch.onnx.export(
         network,
         (torch.tensor([[0, 35378, 2]]),),
