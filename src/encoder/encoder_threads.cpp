@@ -2,6 +2,7 @@
 
 #include <boost/asio/post.hpp>
 #include <boost/asio/thread_pool.hpp>
+#include <malloc.h>
 #include <pthread.h>
 #include <sys/resource.h>
 
@@ -71,6 +72,7 @@ Async<Result<Encoding>> EncoderThreads::encode(std::string text, Priority priori
   if (!foreground_) {
     foreground_ = std::make_unique<Thread>("encoder", 0);
     background_ = std::make_unique<Thread>("encoder-backlog", background_niceness);
+    trim_.emplace(co_await asio::this_coro::executor);
   }
   CO_TRY(co_await open_model(stop));
   auto job = [model = model_, &kernels = kernels_, text = std::move(text)] {
@@ -90,6 +92,8 @@ Async<Result<Encoding>> EncoderThreads::encode(std::string text, Priority priori
     }
     encoding = co_await background_->run<Encoding>(std::move(job), stop);
   }
+  // The word vectors of a batch take megabytes, which the heap would keep while the Engine is idle.
+  trim_->set(std::chrono::seconds(1), [] { malloc_trim(0); });
   if (!encoding && !stop.stop_requested()) {
     // The file is damaged. Opening it again finds the one that `engine memory setup` puts in its place.
     model_.reset();

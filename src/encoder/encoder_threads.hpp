@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 
@@ -38,6 +39,7 @@ class EncoderThreads {
   std::unique_ptr<Thread> background_;
   std::size_t foreground_texts_ = 0;
   Signal foreground_idle_;
+  std::optional<Alarm> trim_;
 };
 
 }  // namespace engine::encoder

@@ -1,7 +1,6 @@
 #include "encoder/setup/location.hpp"
 
 #include <fmt/format.h>
-#include <malloc.h>
 
 #include "encoder/setup/model_folder.hpp"
 #include "encoder/setup/sources.hpp"
@@ -44,8 +43,6 @@ Result<ModelFile> open_or_prepare(const Location& location) {
   }
   const ModelFolder folder = TRY(ModelFolder::lock(location.folder));
   TRY(folder.install(*location.snapshot));
-  // Reading the vocabulary took tens of megabytes, which the heap would keep.
-  malloc_trim(0);
   return ModelFile::open(location.folder);
 }
 
