@@ -169,6 +169,11 @@ class DeleteTaskResponseLeftItem(TypedDict):
     """Deleting this episode erases the whole message."""
 
 
+class DeleteWebhookResponse(TypedDict):
+    status: Literal["deleted"]
+    id: str
+
+
 class DeletedName(TypedDict):
     status: Literal["deleted"]
     name: str
@@ -455,6 +460,10 @@ class ListFilesResponse(TypedDict):
 ListJobsResponse: TypeAlias = list[Job]
 
 
+class ListWebhookDeliveriesQuery(TypedDict):
+    limit: NotRequired[int]
+
+
 class McpImplementationRef(TypedDict):
     server: str
     action: str
@@ -568,6 +577,11 @@ class Relationship(TypedDict):
 class RespondResponse(TypedDict):
     status: Literal["resumed"]
     request_id: str
+
+
+class RevokeTokensResponse(TypedDict):
+    status: Literal["deleted"]
+    revoked: Count
 
 
 class RewindMemoryRemovedItem(TypedDict):
@@ -1104,6 +1118,13 @@ class ContentDiscardedEvent(TypedDict):
     """On a sub-agent's events, the call that started it."""
     type: Literal["content_discarded"]
     message_id: str
+
+
+class CreateWebhookRequest(TypedDict):
+    url: str
+    """An http or https address, which may be a private one."""
+    events: NotRequired[list[WebhookType]]
+    """The default is every type, including those of later releases."""
 
 
 class DeleteTaskResponsePassedItem(TypedDict):
@@ -2170,6 +2191,9 @@ class ListTasksResponse(TypedDict):
 ListToolsResponse: TypeAlias = list[Tool]
 
 
+ListWebhooksResponse: TypeAlias = list[Webhook]
+
+
 class QueryEventsResponse(TypedDict):
     events: NotRequired[list[StoredEvent]]
     groups: NotRequired[list[AnyObject]]
@@ -2327,3 +2351,6 @@ class Bundle(TypedDict):
     people: NotRequired[list[BundlePerson]]
     relationships: NotRequired[list[BundleRelationship]]
     skills: NotRequired[list[NewSkill]]
+
+
+ListWebhookDeliveriesResponse: TypeAlias = list[WebhookDelivery]

@@ -481,6 +481,44 @@ export class Api {
     });
   }
 
+  /** Revoke every token of a task. */
+  async revokeTokens(taskId: string): Promise<types.RevokeTokensResponse> {
+    return this.transport.json({ method: "DELETE", path: "/tokens", query: { task_id: taskId } });
+  }
+
+  /** Make a short-lived token for one task, to use as a bearer key. */
+  async createToken(body: types.TokenRequest): Promise<types.Token> {
+    return this.transport.json({
+      method: "POST",
+      path: "/tokens",
+      json: checked(body, [
+        "agent",
+        "direct",
+        "model",
+        "effort",
+        "super_thinking",
+        "temperature",
+        "max_output_tokens",
+        "title",
+        "metadata",
+        "timezone",
+        "cwd",
+        "roots",
+        "approvals",
+        "preapproved",
+        "permissions",
+        "outcome",
+        "budget",
+        "output_schema",
+        "task_id",
+        "scopes",
+        "ttl_seconds",
+        "client_tools",
+        "context",
+      ]),
+    });
+  }
+
   /** List the tools, without those that a turn makes for itself. */
   async listTools(): Promise<types.ListToolsResponse> {
     return this.transport.json({ method: "GET", path: "/tools" });
@@ -506,6 +544,33 @@ export class Api {
       method: "GET",
       path: "/usage",
       query: { ...checked(query, ["task_id", "from", "to", "limit"]) },
+    });
+  }
+
+  /** List the webhooks with the state of their deliveries, oldest first. */
+  async listWebhooks(): Promise<types.ListWebhooksResponse> {
+    return this.transport.json({ method: "GET", path: "/webhooks" });
+  }
+
+  /** Have events posted to an address. */
+  async createWebhook(body: types.CreateWebhookRequest): Promise<types.NewWebhook> {
+    return this.transport.json({ method: "POST", path: "/webhooks", json: checked(body, ["url", "events"]) });
+  }
+
+  /** Remove a webhook and the deliveries that wait for it. */
+  async deleteWebhook(id: string): Promise<types.DeleteWebhookResponse> {
+    return this.transport.json({ method: "DELETE", path: `/webhooks/${segment(id)}` });
+  }
+
+  /** List the deliveries that wait, oldest first. */
+  async listWebhookDeliveries(
+    id: string,
+    query: types.ListWebhookDeliveriesQuery = {},
+  ): Promise<types.ListWebhookDeliveriesResponse> {
+    return this.transport.json({
+      method: "GET",
+      path: `/webhooks/${segment(id)}/deliveries`,
+      query: { ...checked(query, ["limit"]) },
     });
   }
 }

@@ -348,6 +348,15 @@ export interface components {
       message_id: string;
     };
     Count: number;
+    CreateWebhookRequest: {
+      /**
+       * @description An http or https address, which may be a private one.
+       * @example https://app.example.com/engine-events
+       */
+      url: string;
+      /** @description The default is every type, including those of later releases. */
+      events?: components["schemas"]["WebhookType"][];
+    };
     DeleteFileResponse: {
       /** @constant */
       status: "deleted";
@@ -435,6 +444,11 @@ export interface components {
         error: string | null;
       }[];
       task_id: components["schemas"]["TaskId"];
+    };
+    DeleteWebhookResponse: {
+      /** @constant */
+      status: "deleted";
+      id: string;
     };
     DeletedName: {
       /** @constant */
@@ -1107,6 +1121,12 @@ export interface components {
       next_cursor: string | null;
     };
     ListToolsResponse: components["schemas"]["Tool"][];
+    ListWebhookDeliveriesQuery: {
+      /** @default 100 */
+      limit?: number;
+    };
+    ListWebhookDeliveriesResponse: components["schemas"]["WebhookDelivery"][];
+    ListWebhooksResponse: components["schemas"]["Webhook"][];
     LlmRetryEvent: {
       task_id: components["schemas"]["TaskId"];
       turn_id: string;
@@ -1422,6 +1442,11 @@ export interface components {
       /** @constant */
       status: "resumed";
       request_id: string;
+    };
+    RevokeTokensResponse: {
+      /** @constant */
+      status: "deleted";
+      revoked: components["schemas"]["Count"];
     };
     Rewind: {
       task_id: components["schemas"]["TaskId"];
@@ -2239,10 +2264,12 @@ export type ConnectionExpiredWebhook = components["schemas"]["ConnectionExpiredW
 export type ContentBlockEvent = components["schemas"]["ContentBlockEvent"];
 export type ContentDiscardedEvent = components["schemas"]["ContentDiscardedEvent"];
 export type Count = components["schemas"]["Count"];
+export type CreateWebhookRequest = components["schemas"]["CreateWebhookRequest"];
 export type DeleteFileResponse = components["schemas"]["DeleteFileResponse"];
 export type DeleteRuleResponse = components["schemas"]["DeleteRuleResponse"];
 export type DeleteTaskQuery = components["schemas"]["DeleteTaskQuery"];
 export type DeleteTaskResponse = components["schemas"]["DeleteTaskResponse"];
+export type DeleteWebhookResponse = components["schemas"]["DeleteWebhookResponse"];
 export type DeletedName = components["schemas"]["DeletedName"];
 export type DeltaEvent = components["schemas"]["DeltaEvent"];
 export type DisconnectServerResponse = components["schemas"]["DisconnectServerResponse"];
@@ -2301,6 +2328,9 @@ export type ListSkillsResponse = components["schemas"]["ListSkillsResponse"];
 export type ListTasksQuery = components["schemas"]["ListTasksQuery"];
 export type ListTasksResponse = components["schemas"]["ListTasksResponse"];
 export type ListToolsResponse = components["schemas"]["ListToolsResponse"];
+export type ListWebhookDeliveriesQuery = components["schemas"]["ListWebhookDeliveriesQuery"];
+export type ListWebhookDeliveriesResponse = components["schemas"]["ListWebhookDeliveriesResponse"];
+export type ListWebhooksResponse = components["schemas"]["ListWebhooksResponse"];
 export type LlmRetryEvent = components["schemas"]["LlmRetryEvent"];
 export type McpImplementation = components["schemas"]["McpImplementation"];
 export type MediaBlock = components["schemas"]["MediaBlock"];
@@ -2331,6 +2361,7 @@ export type ReloadCatalogResponse = components["schemas"]["ReloadCatalogResponse
 export type RequestOpenedWebhook = components["schemas"]["RequestOpenedWebhook"];
 export type RespondRequest = components["schemas"]["RespondRequest"];
 export type RespondResponse = components["schemas"]["RespondResponse"];
+export type RevokeTokensResponse = components["schemas"]["RevokeTokensResponse"];
 export type Rewind = components["schemas"]["Rewind"];
 export type RewindTaskRequest = components["schemas"]["RewindTaskRequest"];
 export type RotateKeyRequest = components["schemas"]["RotateKeyRequest"];

@@ -333,6 +333,16 @@ class AsyncApi:
         )
         return cast(types.Rewind, await self._transport.send(request))
 
+    async def revoke_tokens(self, task_id: str) -> types.RevokeTokensResponse:
+        """Revoke every token of a task."""
+        request = Request("DELETE", "/tokens", query={"task_id": task_id})
+        return cast(types.RevokeTokensResponse, await self._transport.send(request))
+
+    async def create_token(self, **fields: Unpack[types.TokenRequest]) -> types.Token:
+        """Make a short-lived token for one task, to use as a bearer key."""
+        request = Request("POST", "/tokens", json=checked(fields, types.TokenRequest))
+        return cast(types.Token, await self._transport.send(request))
+
     async def list_tools(self) -> types.ListToolsResponse:
         """List the tools, without those that a turn makes for itself."""
         request = Request("GET", "/tools")
@@ -352,3 +362,29 @@ class AsyncApi:
         """Read tokens and cost by day, model, purpose and task."""
         request = Request("GET", "/usage", query={**checked(query, types.GetUsageQuery)})
         return cast(types.GetUsageResponse, await self._transport.send(request))
+
+    async def list_webhooks(self) -> types.ListWebhooksResponse:
+        """List the webhooks with the state of their deliveries, oldest first."""
+        request = Request("GET", "/webhooks")
+        return cast(types.ListWebhooksResponse, await self._transport.send(request))
+
+    async def create_webhook(self, **fields: Unpack[types.CreateWebhookRequest]) -> types.NewWebhook:
+        """Have events posted to an address."""
+        request = Request("POST", "/webhooks", json=checked(fields, types.CreateWebhookRequest))
+        return cast(types.NewWebhook, await self._transport.send(request))
+
+    async def delete_webhook(self, id: str) -> types.DeleteWebhookResponse:
+        """Remove a webhook and the deliveries that wait for it."""
+        request = Request("DELETE", f"/webhooks/{segment(id)}")
+        return cast(types.DeleteWebhookResponse, await self._transport.send(request))
+
+    async def list_webhook_deliveries(
+        self, id: str, **query: Unpack[types.ListWebhookDeliveriesQuery]
+    ) -> types.ListWebhookDeliveriesResponse:
+        """List the deliveries that wait, oldest first."""
+        request = Request(
+            "GET",
+            f"/webhooks/{segment(id)}/deliveries",
+            query={**checked(query, types.ListWebhookDeliveriesQuery)},
+        )
+        return cast(types.ListWebhookDeliveriesResponse, await self._transport.send(request))
