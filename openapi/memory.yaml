@@ -636,7 +636,7 @@ schemas:
     description: Items also carry their ids and what else the Engine needs to restore them.
     properties:
       format: {const: engine-memory}
-      version?: {type: number, enum: [1, 1.1], description: 1.1 if any item has a scope.}
+      version?: {type: number, minimum: 1, maximum: 1.1, description: "1, or 1.1 if any item has a scope."}
       exported_at?: {$ref: Time}
       soul?: {$ref: FullSoul}
       episodes?:
