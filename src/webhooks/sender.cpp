@@ -76,6 +76,23 @@ Async<> Sender::finish(std::stop_token stop) {
   this->stop();
 }
 
+void Sender::disable() {
+  brain::Transaction transaction(store_.database(), brain::Durability::synced);
+  store_.disable(webhook_.key);
+  give_up_some();
+  transaction.commit();
+  webhook_.is_disabled = true;
+  stop();
+  dispatch_after(0ms);
+}
+
+bool Sender::give_up_some() {
+  brain::Transaction transaction(store_.database());
+  const bool were_any = store_.give_up_some(webhook_.key);
+  transaction.commit();
+  return were_any;
+}
+
 void Sender::stop() {
   attempts_.cancel();
   next_dispatch_.cancel();
@@ -88,7 +105,11 @@ void Sender::dispatch_after(Duration delay) {
 }
 
 void Sender::dispatch() try {
-  if (attempts_.is_cancelled()) {
+  if (webhook_.is_disabled || attempts_.is_cancelled()) {
+    next_due_.reset();
+    if (webhook_.is_disabled && give_up_some()) {
+      dispatch_after(0ms);
+    }
     return;
   }
   // An Engine that sleeps when it is idle may be gone again before a retry is due, so a start tries them all.
@@ -186,7 +207,7 @@ void Sender::record(const Delivery& delivery, const net::HttpResult<net::HttpStr
   if (!response) {
     record_failure(delivery, response.error().message, std::nullopt);
   } else if (response->status() == status_gone) {
-    disable(delivery);
+    record_gone(delivery);
   } else if (response->status() / 100 != 2) {
     record_failure(delivery, describe_status(response->status()), retry_after_in(response->headers()));
   } else {
@@ -220,13 +241,10 @@ void Sender::record_failure(const Delivery& delivery, const std::string& error,
   }
 }
 
-void Sender::disable(const Delivery& delivery) {
-  brain::Transaction transaction(store_.database(), brain::Durability::synced);
+void Sender::record_gone(const Delivery& delivery) {
   store_.note_failure(delivery, describe_status(status_gone), delivery.due_at);
-  const int given_up = store_.disable(webhook_.key);
-  transaction.commit();
-  webhook_.is_disabled = true;
-  stop();
+  const std::int64_t given_up = store_.progress_of(webhook_.key).pending;
+  disable();
   services_.sink.report({.kind = "webhook_disabled",
                          .level = log::Level::warning,
                          .fields = {{"id", webhook_.id}, {"given_up", given_up}}});

@@ -39,12 +39,15 @@ class Sender : public std::enable_shared_from_this<Sender> {
   void wake();
   /// Whether it has work that began, or is due, within `patience` of its last new event or success.
   [[nodiscard]] bool is_busy(Duration patience) const;
-  /// Sends what is due, until `stop`. Then it stops for good.
+  /// Sends what is due, until `stop`. Then it sends no more.
   Async<> finish(std::stop_token stop);
-  /// Abandons the attempts under way, and makes no more.
-  void stop();
+  /// Stops sending, also in later runs, and begins to give up all that waits.
+  void disable();
+  /// Gives up some of what waits. Returns whether there was any.
+  bool give_up_some();
 
  private:
+  void stop();
   void dispatch_after(Duration delay);
   void dispatch();
   bool trim();
@@ -54,7 +57,7 @@ class Sender : public std::enable_shared_from_this<Sender> {
   void record(const Delivery& delivery, const net::HttpResult<net::HttpStream>& response);
   void record_failure(const Delivery& delivery, const std::string& error,
                       std::optional<Duration> retry_after);
-  void disable(const Delivery& delivery);
+  void record_gone(const Delivery& delivery);
   void report_given_up(const Delivery& delivery, std::string_view reason) const;
 
   const Services& services_;

@@ -44,11 +44,8 @@ void Store::remove(std::int64_t webhook) {
   database_.execute("DELETE FROM webhooks WHERE key = ?", {webhook});
 }
 
-int Store::disable(std::int64_t webhook) {
-  const int count = database_.execute("DELETE FROM webhook_deliveries WHERE webhook = ?", {webhook});
-  database_.execute("UPDATE webhooks SET disabled = TRUE, given_up = given_up + ? WHERE key = ?",
-                    {count, webhook});
-  return count;
+void Store::disable(std::int64_t webhook) {
+  database_.execute("UPDATE webhooks SET disabled = TRUE WHERE key = ?", {webhook});
 }
 
 Progress Store::progress_of(std::int64_t webhook) {
@@ -113,6 +110,17 @@ bool Store::give_up(const Delivery& delivery) {
   database_.execute("UPDATE webhooks SET given_up = given_up + ? WHERE key = ?",
                     {was_there, delivery.webhook});
   return was_there;
+}
+
+bool Store::give_up_some(std::int64_t webhook) {
+  const int count = database_.execute(
+      "DELETE FROM webhook_deliveries WHERE key IN (SELECT key FROM webhook_deliveries WHERE webhook = ? "
+      "LIMIT ?)",
+      {webhook, rows_per_slice});
+  if (count > 0) {
+    database_.execute("UPDATE webhooks SET given_up = given_up + ? WHERE key = ?", {count, webhook});
+  }
+  return count > 0;
 }
 
 void Store::add_job(std::string_view job_id, std::string_view task_id) {

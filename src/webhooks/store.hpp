@@ -61,8 +61,7 @@ class Store {
   std::int64_t add(const Webhook& webhook);
   void reseal(const Webhook& webhook);
   void remove(std::int64_t webhook);
-  /// Gives up all that waits, and returns how many deliveries those were.
-  int disable(std::int64_t webhook);
+  void disable(std::int64_t webhook);
   Progress progress_of(std::int64_t webhook);
 
   void enqueue(std::int64_t webhook, std::string_view id, std::string_view body, Time now);
@@ -79,6 +78,8 @@ class Store {
   void note_failure(const Delivery& delivery, std::string_view error, Time retry_at);
   /// False if it had gone already.
   bool give_up(const Delivery& delivery);
+  /// Returns whether there were any.
+  bool give_up_some(std::int64_t webhook);
 
   void add_job(std::string_view job_id, std::string_view task_id);
   void remove_job(std::string_view job_id);

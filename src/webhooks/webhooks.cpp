@@ -131,14 +131,17 @@ Result<NewWebhook> Webhooks::add(std::string_view url, const std::vector<std::st
   return made;
 }
 
-Result<> Webhooks::remove(std::string_view id) {
-  const auto sender = TRY(sender_of(id));
+Async<Result<>> Webhooks::remove(std::string id) {
+  const auto sender = CO_TRY(sender_of(id));
+  sender->disable();
+  while (sender->give_up_some()) {
+    co_await yield_to_loop();
+  }
   brain::Transaction transaction(store_.database(), brain::Durability::synced);
   store_.remove(sender->webhook().key);
   transaction.commit();
-  sender->stop();
   std::erase(senders_, sender);
-  return {};
+  co_return Result<>();
 }
 
 std::vector<WebhookInfo> Webhooks::list() {

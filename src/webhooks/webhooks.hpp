@@ -55,7 +55,7 @@ class Webhooks : public Announcer {
 
   /// `events` is empty for every type.
   Result<NewWebhook> add(std::string_view url, const std::vector<std::string>& events);
-  Result<> remove(std::string_view id);
+  Async<Result<>> remove(std::string id);
   /// Oldest first, as are the deliveries.
   std::vector<WebhookInfo> list();
   Result<std::vector<Delivery>> deliveries_of(std::string_view id, std::int64_t limit);

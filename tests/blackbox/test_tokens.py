@@ -154,6 +154,13 @@ def test_its_idempotency_keys_are_its_own(engine, fake, browser_of):
     assert texts == ["For the backend.", "For the browser.", "For the browser.", "For the backend."]
 
 
+def test_it_does_not_steer_a_turn_of_the_backend(engine, fake, browser_of):
+    fake.queue(Reply("Never.", gate=Gate()))
+    engine.send("go", preapproved=["*"])
+    steered = browser_of(engine).http.post("/execute/steer", json={"task_id": "task", "message": RISKY})
+    assert steered.status_code == 403
+
+
 def test_any_field_but_the_message_and_inline_media_is_refused(engine, fake, description, browser_of, site):
     browser = browser_of(engine)
     schemas = description.document["components"]["schemas"]

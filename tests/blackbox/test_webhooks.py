@@ -261,6 +261,12 @@ def test_a_full_outbox_gives_up_its_oldest_and_reports_it(engine, fake, receiver
     [report] = stored(engine, "webhook_given_up")
     assert (report["task_id"], report["reason"]) == ("oldest", "outbox_full")
 
+    receiver.status = 410
+    receiver.may_answer.set()
+    wait_for(lambda: listed(engine)[0]["pending"] == 0)
+    [state] = listed(engine)
+    assert (state["status"], state["delivered"] + state["given_up"]) == ("disabled", 10_001)
+
 
 def test_it_stays_for_the_first_retries_then_sleeps_and_delivers_when_woken(new_engine, fake, receiver):
     with closing(SocketUnit(new_engine(ENGINE_IDLE_EXIT_SECONDS=0.02))) as unit:

@@ -115,6 +115,11 @@ Async<Result<Response>> steer(service::Service& service, Request& request) {
   const std::string task_id = read_task_id(fields);
   const std::string message = fields.required_string("message");
   CO_TRY(fields.check());
+  // The backend may have allowed its own turn more than it allows a token's.
+  if (const auto turn = request.caller.grant() != nullptr ? service.latest_turn(task_id) : std::nullopt;
+      turn && !turn->last_event_id && !turn->options.by_token) {
+    co_return fail(ErrorCode::permission_denied, "A token can steer only a turn that a token started");
+  }
   const std::string message_id = CO_TRY(service.steer(task_id, message, new_id("msg")));
   co_return json_response({{"status", "queued"}, {"message_id", message_id}});
 }

@@ -53,7 +53,7 @@ Async<Result<Response>> add_webhook(webhooks::Webhooks& webhooks, Request& reque
 
 Async<Result<Response>> delete_webhook(webhooks::Webhooks& webhooks, Request& request) {
   const std::string& id = request.parameters.at("id");
-  CO_TRY(webhooks.remove(id));
+  CO_TRY(co_await webhooks.remove(id));
   co_return json_response({{"status", "deleted"}, {"id", id}});
 }
 
