@@ -79,7 +79,7 @@ operations:
 schemas:
   EventField:
     type: string
-    enum: [kind, level, task_id, message, day, hour, minute, turn_id, model, purpose, outcome, tool, source, error,
+    enum: [kind, level, task_id, message, day, hour, minute, turn_id, model, purpose, outcome, tool, agent, source, error,
            reason, logger, request_id, id, by, span_id, parent_span_id, duration_ms, waited_ms, input_tokens, output_tokens,
            cache_hit_tokens, cache_write_tokens, cost_usd, ratio, failed, granted]
 

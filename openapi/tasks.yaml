@@ -138,6 +138,15 @@ operations:
       404: There is no such task, message or rewind.
       409: The task is not idle.
 
+  GET /tasks/{id}/context:
+    operationId: getTaskContext
+    summary: See what a task's model is sent at this point
+    parameters: [*task]
+    returns: {$ref: ModelContext}
+    errors:
+      404: There is no such task.
+      422: The task's agent or folders are no longer there.
+
   GET /tasks/{id}/diff:
     operationId: getTaskDiff
     summary: Read what a task has changed in its files, as patches for `git apply`
@@ -347,6 +356,51 @@ schemas:
             - $ref: MediaBlock
             - $ref: ToolUseBlock
             - $ref: ToolResultBlock
+
+  ModelContext:
+    type: object
+    properties:
+      model: {type: string}
+      provider: {type: string}
+      system: {type: string}
+      tools: {type: array, items: {$ref: OfferedTool}}
+      messages: {type: array, items: {$ref: ContextMessage}}
+      tokens:
+        type: integer
+        description: The size of the request. It is the provider's last count, and an estimate for what has come since.
+      context_window: {type: integer}
+
+  OfferedTool:
+    type: object
+    properties:
+      name: {type: string}
+      description: {type: string}
+      input_schema: {$ref: AnyObject}
+
+  ContextMessage:
+    type: object
+    properties:
+      role: {type: string, enum: [user, assistant, tool]}
+      content:
+        type: array
+        items:
+          oneOf:
+            - $ref: TextBlock
+            - $ref: ContextBlock
+            - $ref: ThinkingBlock
+            - $ref: MediaBlock
+            - $ref: ToolUseBlock
+            - $ref: ToolResultBlock
+
+  ContextBlock:
+    description: Text that the Engine has added for the model, and that a task's messages do not show.
+    type: object
+    properties:
+      type: {const: context}
+      source:
+        type: string
+        description: What added it, such as `time`, `summary` or `hook`.
+      text: {type: string}
 
   ThinkingBlock:
     type: object

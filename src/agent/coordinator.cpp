@@ -7,6 +7,7 @@
 #include "agent/approvals.hpp"
 #include "agent/attendance.hpp"
 #include "agent/loop.hpp"
+#include "agent/spans.hpp"
 
 namespace engine::agent {
 namespace {
@@ -48,18 +49,11 @@ Async<Outcome> outcome_of(Turn& turn) {
   }
 }
 
-void report_end(const Turn& turn, const Outcome& outcome) {
-  EventSink& sink = turn.sink;
-  std::string_view ending = "completed";
+void report_end(Turn& turn, const Outcome& outcome) {
   if (const auto* error = std::get_if<Error>(&outcome)) {
-    ending = "errored";
-    sink.report({"turn_failed", log::Level::error, turn.task_id(), to_json(*error)});
-  } else if (turn.state().cancel_requested || std::holds_alternative<event::TurnCancelled>(outcome)) {
-    ending = "cancelled";
+    turn.sink.report({"turn_failed", log::Level::error, turn.task_id(), to_json(*error)});
   }
-  const journal::StoredTurn& stored = turn.log->turn();
-  const auto took = std::chrono::floor<Duration>(turn.now() - stored.started_at);
-  sink.record({turn.span, span::Turn{stored.id, std::string(ending)}, took});
+  turn.sink.record(span_of(turn, &outcome));
 }
 
 }  // namespace
@@ -363,7 +357,10 @@ bool Coordinator::close_stranded_turn(const journal::Task& task, Outcome outcome
   if (!latest || latest->last_event_id) {
     return false;
   }
-  close_turn(*journal::TurnLog::reopen(journal_, std::move(*latest)), std::move(outcome));
+  const auto turn =
+      loop_.make_turn(journal::TurnLog::reopen(journal_, std::move(*latest)), background_.executor());
+  const Span span = span_of(*turn, &outcome);
+  close_turn(*turn->log, std::move(outcome), [&] { turn->sink.end_span(span); });
   return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "agent/budget.hpp"
 #include "agent/entries.hpp"
+#include "agent/spans.hpp"
 #include "agent/steps.hpp"
 
 namespace engine::agent {
@@ -59,7 +60,7 @@ void deliver_steers(Turn& turn) {
 std::unique_ptr<Turn> Loop::make_turn(std::unique_ptr<journal::TurnLog> log, const Executor& executor,
                                       const std::stop_token& stop) {
   journal::Journal& journal = log->journal();
-  SpanContext span = SpanContext{log->task().id}.child(log->turn().id);
+  SpanContext span = SpanContext::root(log->task().id, log->turn().id, log->turn().options.caller);
   // NOLINTNEXTLINE(modernize-make-unique): a Turn cannot be moved, so make_unique cannot be given one.
   return std::unique_ptr<Turn>(new Turn{.loop = *this,
                                         .settings = settings_,
@@ -73,6 +74,7 @@ std::unique_ptr<Turn> Loop::make_turn(std::unique_ptr<journal::TurnLog> log, con
 }
 
 Async<Outcome> Loop::run(Turn& turn) {
+  sink_.begin_span(span_of(turn, nullptr));
   const Result<> prepared = co_await prepare(turn);
   turn.phase = TurnPhase::working;
   Outcome outcome;
@@ -94,8 +96,18 @@ Async<Outcome> Loop::run(Turn& turn) {
   co_return outcome;
 }
 
+Async<Result<>> Loop::preview(Turn& turn) {
+  CO_TRY(set_up(turn, catalog_, registry_));
+  for (Extension* extension : extensions_) {
+    co_await extension->preview(turn);
+  }
+  co_return Result<>();
+}
+
 void Loop::close(Turn& turn, Outcome outcome) {
+  const Span span = span_of(turn, &outcome);
   close_turn(*turn.log, std::move(outcome), [&] {
+    sink_.end_span(span);
     for (Extension* extension : extensions_) {
       extension->on_close(turn);
     }

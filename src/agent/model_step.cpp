@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include <fmt/format.h>
 
 #include "agent/context/calls_as_prose.hpp"
@@ -8,6 +10,7 @@
 #include "agent/context/truncation.hpp"
 #include "agent/recovery.hpp"
 #include "agent/reply_writer.hpp"
+#include "agent/spans.hpp"
 #include "agent/steps.hpp"
 #include "agent/structured_output.hpp"
 
@@ -29,6 +32,15 @@ std::optional<std::int64_t> output_limit(const Turn& turn) {
     return given;
   }
   return std::max(std::min(left, given.value_or(turn.model().output_allowance)), min_output_tokens);
+}
+
+std::shared_ptr<const Message> last_reply_of(Turn& turn) {
+  for (const journal::HistoryEntry& entry : std::views::reverse(turn.log->history().entries)) {
+    if (entry.message->role == Role::assistant) {
+      return entry.message;
+    }
+  }
+  return nullptr;
 }
 
 void watch_cache(Turn& turn, CacheMonitor& monitor, const Usage& usage) {
@@ -108,7 +120,12 @@ llm::ModelRequest request_for(Turn& turn) {
                             .may_be_empty = !turn.state().continued_text.empty(),
                             .task_id = turn.task_id(),
                             .parent_span = turn.span,
-                            .purpose = "turn"};
+                            .purpose = "turn",
+                            .result_secrets = result_secrets_for_traces(turn)};
+  if (turn.parent != nullptr) {
+    request.parent_call_id = turn.log->parent_call_id();
+    request.parent_reply = last_reply_of(*turn.parent);
+  }
   request.stale_reasoning_before =
       request.messages.size() - static_cast<std::size_t>(history.end() - history.view.rewritten_before);
   for (const auto& tool : shown_tools(turn)) {

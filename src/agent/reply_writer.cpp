@@ -1,6 +1,7 @@
 #include "agent/reply_writer.hpp"
 
 #include "agent/entries.hpp"
+#include "agent/spans.hpp"
 #include "agent/tool_search.hpp"
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
@@ -61,6 +62,17 @@ std::vector<journal::Record> guard_credentials(std::vector<Block>& content,
     }
   }
   return refusals;
+}
+
+/// These calls end with the reply, and never come to a tool round.
+std::vector<Span> spans_of_refused(Turn& turn, const std::vector<ToolCall>& calls,
+                                   const std::vector<journal::Record>& refusals) {
+  std::vector<Span> spans;
+  for (const journal::Record& refusal : refusals) {
+    const ToolResult& result = std::get<journal::record::Held>(refusal).result;
+    spans.push_back(span_of(turn, *std::ranges::find(calls, result.call_id, &ToolCall::id), &result.output));
+  }
+  return spans;
 }
 
 void mark_payloads(std::vector<Block>& content, const Turn& turn) {
@@ -146,6 +158,11 @@ void ReplyWriter::complete(llm::Reply reply) {
           journal::record::Held{{call.id, tool_failure(Reason::unavailable, "tool use was turned off")}});
     }
   }
+  entry.in_same_commit = [this, spans = spans_of_refused(turn_, replied.calls, refusals)] {
+    for (const Span& span : spans) {
+      turn_.sink.end_span(span);
+    }
+  };
   if (replied.calls.empty()) {
     replied.text = text_of(message);
   }

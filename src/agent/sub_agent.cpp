@@ -6,6 +6,7 @@
 #include "agent/context/shown_media.hpp"
 #include "agent/intake.hpp"
 #include "agent/loop.hpp"
+#include "agent/spans.hpp"
 #include "base/overloaded.hpp"
 
 namespace engine::agent {
@@ -89,13 +90,15 @@ Async<ToolOutput> SubAgent::delegate(tools::Delegation delegation, std::stop_tok
   const auto child = parent_.loop.make_turn(std::move(log), parent_.executor, stop);
   Turn& turn = *child;
   turn.parent = &parent_;
-  turn.span = span_;
+  turn.span = span_.child(turn.log->turn().id);
   turn.tools = std::move(delegation.own_tools);
   using Phase = event::SubAgentPhase;
   event::SubAgentChanged change{.agent = delegation.name,
                                 .phase = turn.log->was_reopened() ? Phase::resumed : Phase::started};
   turn.log->emit(change);
 
+  const Outcome outcome = co_await turn.loop.run(turn);
+  turn.sink.record(span_of(turn, &outcome));
   ToolOutput output =
       std::visit(Overloaded{
                      [&](const event::TurnCompleted& completed) {
@@ -115,7 +118,7 @@ Async<ToolOutput> SubAgent::delegate(tools::Delegation delegation, std::stop_tok
                        return failure;
                      },
                  },
-                 co_await turn.loop.run(turn));
+                 outcome);
   turn.log->emit(change);
   co_return output;
 }

@@ -5,9 +5,11 @@
 #include "agent/approvals.hpp"
 #include "agent/attendance.hpp"
 #include "agent/budget.hpp"
+#include "agent/call_steps.hpp"
 #include "agent/entries.hpp"
 #include "agent/live_output.hpp"
 #include "agent/loop.hpp"
+#include "agent/spans.hpp"
 #include "agent/stored_seen_files.hpp"
 #include "agent/sub_agent.hpp"
 #include "base/bytes.hpp"
@@ -48,8 +50,12 @@ class TurnScope : public tools::CallScope {
       }
       verdict.merge(co_await extension->judge_call(turn_, point));
     }
+    is_output_replaced_ |= point.output != nullptr && verdict.output;
     co_return verdict;
   }
+
+  void on_action(const permissions::Action& action) override { steps_.keep_action(action); }
+  void keep_notes(const ToolOutput& output) const { steps_.keep_notes(output.notes, is_output_replaced_); }
 
   Async<bool> before_run(const tools::CallReview& review, tools::CallContext& context) override {
     ToolUse& use = use_.emplace(ToolUse{.call = call_, .review = review, .stop = context.stop});
@@ -72,7 +78,17 @@ class TurnScope : public tools::CallScope {
                          .in_same_commit = tell_extensions});
     }
     context.writes = use.writes.get();
+    context.hosts = steps_.watching(std::move(context.hosts));
     co_return true;
+  }
+
+  Async<std::optional<ToolOutput>> answer(const tools::CallContext& context) override {
+    for (Extension* extension : extensions_) {
+      if (auto output = co_await extension->answer_call(turn_, use_.value(), context)) {
+        co_return output;
+      }
+    }
+    co_return std::nullopt;
   }
 
   Async<> after_run(const tools::CallReview& /*review*/, ToolOutput& output) override {
@@ -105,6 +121,8 @@ class TurnScope : public tools::CallScope {
   LiveOutput& live_;
   std::optional<CountGuard> effect_;
   std::optional<ToolUse> use_;
+  CallSteps steps_{turn_, call_.id};
+  bool is_output_replaced_ = false;
 };
 
 std::optional<ToolOutput> output_before_restart(const journal::CallState& call) {
@@ -174,7 +192,7 @@ Async<ToolOutput> run_call(Turn& turn, const journal::CallState& state, tools::R
                            std::stop_token stop) {
   const ToolCall& call = state.call;
   CallApprover approver(turn, call);
-  const SpanContext span = turn.span.child(turn.log->turn().id + call.id);
+  const SpanContext span = span_context_of(turn, call);
   SubAgent sub_agent(turn, call.id, span);
   StoredSeenFiles seen_files(turn);
   LiveOutput live(turn, call.id, extensions);
@@ -200,6 +218,7 @@ Async<ToolOutput> run_call(Turn& turn, const journal::CallState& state, tools::R
       live));
   jobs.push_back(live.run());
   co_await run_together(std::move(jobs));
+  scope.keep_notes(output);
   for (const std::string& note : std::exchange(output.notes, {})) {
     sandbox::append_line(output.text, fmt::format("[{}]", note));
   }

@@ -2,6 +2,7 @@
 
 #include "agent/approvals.hpp"
 #include "agent/entries.hpp"
+#include "agent/spans.hpp"
 #include "agent/steps.hpp"
 #include "agent/tool_call.hpp"
 
@@ -20,6 +21,7 @@ class ToolRound {
       if (call.held) {
         continue;
       }
+      turn_.sink.begin_span(span_of(turn_, call.call, nullptr));
       if (auto reviewed = co_await admit(turn_, call, executor_)) {
         unfinished_.push_back({index, std::move(*reviewed)});
         jobs.push_back(run_when_free(std::prev(unfinished_.end())));
@@ -68,7 +70,8 @@ class ToolRound {
     const ToolCall& call = state.calls[index].call;
     // A resumed call may finish without returning to the request that it raised before the restart.
     CallApprover(turn_, call).withdraw();
-    journal::Entry entry;
+    const Span span = span_of(turn_, call, &output);
+    journal::Entry entry{.in_same_commit = [&] { turn_.sink.end_span(span); }};
     if (index == state.delivered) {
       add_result(entry, call, std::move(output));
     } else {

@@ -11,7 +11,9 @@ permissions::PolicySettings policy_settings(const Settings& settings) {
   if (const fs::path home = path_in_environment(settings, "HOME"); home.is_absolute()) {
     places.homes.push_back(home);
   }
-  return {settings.network_allowlist, std::move(places), settings.sandbox.read_paths};
+  places.mirror = settings.replay_folder;
+  return {settings.network_allowlist, std::move(places), settings.sandbox.read_paths,
+          /*is_offline=*/!settings.replay_folder.empty()};
 }
 
 fs::path path_in_environment(const Settings& settings, const std::string& name) {

@@ -14,6 +14,7 @@
 #include "instructions/workspace_instructions.hpp"
 #include "outcomes/outcomes.hpp"
 #include "recall/recall.hpp"
+#include "replay/replayer.hpp"
 #include "rewind/checkpointing.hpp"
 #include "server/routes/routes.hpp"
 
@@ -41,7 +42,8 @@ Async<> probe_soon(sandbox::Sandbox& sandbox, std::stop_token stop) {
 
 }  // namespace
 
-Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<security::Secrets>& secrets)
+Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<security::Secrets>& secrets,
+                 replay::Replayer* replayer)
     : loop_(loop),
       settings_(std::move(settings)),
       secrets_(secrets),
@@ -80,6 +82,10 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<secur
   add_extension<instructions::WorkspaceInstructions>(workers_);
   add_extension<instructions::SkillsInUse>();
   extensions_.insert(extensions_.end(), {&withholding_, &attachments_, &planning_, &eraser_, &learning_});
+  if (replayer != nullptr) {
+    extensions_.push_back(&replayer->referee());
+    registry_.add(*replayer);
+  }
   for (tools::ToolSource* source : std::initializer_list<tools::ToolSource*>{
            &builtin_tools_, &file_search_, &web_tools_, &memory_tools_, &planning_, &delegate_, &skills_,
            &custom_tools_, connectors_.get()}) {
@@ -142,6 +148,15 @@ Async<> Runtime::drain() {
   endings.push_back(connectors_->shut_down(last_second.token()));
   endings.push_back(webhooks_.shut_down(last_second.token()));
   co_await run_together(std::move(endings));
+  // This comes last, since the work that has just been stopped has spans too.
+  StopScope last_export(loop_.executor(), {});
+  last_export.stop_after(2s);
+  co_await sink_.send_last_spans(last_export.token());
+}
+
+replay::Stage Runtime::stage() {
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only a replay changes the jobs from outside.
+  return {service_, catalog_, custom_tools_, stored_skills_, const_cast<sandbox::Jobs&>(sandbox_.jobs())};
 }
 
 std::string Runtime::api_key_digest() {
@@ -171,6 +186,7 @@ server::Routes Runtime::routes() {
   server::add_token_routes(routes, tokens_, service_);
   server::add_task_routes(routes, service_, redactor_);
   server::add_rewind_route(routes, service_, redactor_);
+  server::add_context_route(routes, service_, redactor_, workers_);
   server::add_diff_route(routes, differ_, workers_);
   server::add_learning_routes(routes, learning_, redactor_);
   server::add_memory_routes(routes, memory_, eraser_, redactor_);

@@ -42,13 +42,20 @@
 #include "webhooks/webhooks.hpp"
 #include "withholding/withholding.hpp"
 
+namespace engine::replay {
+class Replayer;
+struct Stage;
+}  // namespace engine::replay
+
 namespace engine::app {
 
 /// The composition root: every part of a serving Engine, each after those it uses. Throws BootFailure.
 class Runtime {
  public:
-  /// `secrets` holds the credentials among the settings.
-  Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<security::Secrets>& secrets);
+  /// `secrets` holds the credentials among the settings. With a `replayer`, this is the Engine of a replay,
+  /// which is never started.
+  Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<security::Secrets>& secrets,
+          replay::Replayer* replayer = nullptr);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
@@ -60,6 +67,8 @@ class Runtime {
   Async<bool> wait_until_idle(Duration duration, std::stop_token stop);
   /// Lets running turns finish for up to 25 s. The rest resume at the next start.
   Async<> drain();
+
+  replay::Stage stage();
 
  private:
   template <class Kind>

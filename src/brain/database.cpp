@@ -69,8 +69,9 @@ std::string_view Rows::view(int column) const {
 Database::Database(const fs::path& file, Access access) {
   const int mode =
       access == Access::read_only ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
-  connection_ = or_storage_error(
-      [&] { return std::make_unique<SQLite::Database>(file.string(), mode | SQLITE_OPEN_NOMUTEX); });
+  connection_ = or_storage_error([&] {
+    return std::make_unique<SQLite::Database>(file.string(), mode | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI);
+  });
 }
 
 Database::~Database() = default;

@@ -15,6 +15,7 @@
 #include "cli/doctor/doctor.hpp"
 #include "cli/encoder_commands.hpp"
 #include "cli/operate/commands.hpp"
+#include "cli/replay_commands.hpp"
 #include "cli/terminal/commands.hpp"
 
 namespace engine::cli {
@@ -183,6 +184,34 @@ void add_reports(CLI::App& app) {
   }
 }
 
+void add_recordings(CLI::App& app, int& status) {
+  const auto environment = std::make_shared<app::Variables>(app::process_environment());
+  const auto options = std::make_shared<RecordOptions>();
+  CLI::App* record =
+      app.add_subcommand("record", "Write a task to a file, for `replay` or the scripted provider");
+  record->add_option("task", options->task_id, "The task's id")->required();
+  record->add_option("file,-o,--output", options->file, "Standard output if absent");
+  record->add_option("--include", options->included, "A further file or folder of the workspace to put in")
+      ->allow_extra_args(false);
+  record->add_flag("--no-trial", options->skips_trial,
+                   "Do not replay it once to find out which results vary");
+  record->callback([=] { record_command(*environment, *options); });
+
+  const auto files = std::make_shared<std::vector<std::string>>();
+  CLI::App* replay =
+      app.add_subcommand("replay", "Run recorded tasks against today's catalog, rules and hooks");
+  replay->footer(
+      "It needs no model, and works in a temporary folder. It exits with 1 at a difference, and with 2 if a "
+      "file cannot be replayed.");
+  replay->add_option("file", *files, "From `engine record`")->required();
+  add_setting_option(*replay, "--catalog", "CATALOG_DIR", environment);
+  replay->callback([=, &status] { status = replay_command(*environment, *files); });
+
+  for (CLI::App* command : {record, replay}) {
+    add_setting_option(*command, "--data-dir", "ENGINE_DATA_DIR", environment);
+  }
+}
+
 void add_backups(CLI::App& app) {
   const auto environment = std::make_shared<app::Variables>(app::process_environment());
   const auto file = std::make_shared<std::string>();
@@ -294,6 +323,7 @@ int main(int argc, char** argv) {
     engine::cli::add_ask(app, status);
     engine::cli::add_chat(app, status);
     engine::cli::add_rewind(app);
+    engine::cli::add_recordings(app, status);
     engine::cli::add_doctor(app, status);
     // Only the Engine itself runs this one, so it is in no group of the help.
     app.add_subcommand(engine::builtins::PageReader::command)

@@ -35,17 +35,6 @@ bool is_signed_out(const oauth::Account& account) {
   return !wants_wider_scope(account) && (account.challenge || has_lost_token);
 }
 
-std::vector<std::string> secrets_of(const oauth::Account& account) {
-  std::vector<std::string> secrets;
-  if (account.registration) {
-    secrets.push_back(account.registration->client_secret);
-  }
-  if (const auto& grant = account.grant) {
-    secrets.insert(secrets.end(), {grant->client.client_secret, grant->access_token, grant->refresh_token});
-  }
-  return secrets;
-}
-
 std::string sign_in_advice(std::string_view server_name) {
   return fmt::format("the user must sign in again, with `engine mcp add {}` or POST /assets/connect",
                      server_name);
@@ -111,7 +100,7 @@ Connection::Connection(const ConnectorServices& services, ConnectionStore& store
 void Connection::mask_tokens() {
   // A superseded token may still be valid for a while, so the last few stay masked.
   constexpr std::size_t kept = 16;
-  for (const std::string& token : secrets_of(token_manager_->account())) {
+  for (const std::string& token : credentials_in(token_manager_->account())) {
     services_.secrets.add(token);
     std::erase(masked_tokens_, token);
     masked_tokens_.push_back(token);

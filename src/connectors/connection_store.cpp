@@ -20,9 +20,8 @@ struct JsonCodec<connectors::oauth::Scopes> {
 
 namespace engine::connectors {
 
-std::vector<ConnectionRecord> ConnectionStore::load_all() {
+std::vector<ConnectionRecord> ConnectionStore::read_all() const {
   std::vector<ConnectionRecord> records;
-  std::map<std::string, std::string> opened;
   for (brain::Rows rows = database_.query("SELECT ref_id, server_name, sealed FROM connections");
        rows.next();) {
     ConnectionRecord& record = records.emplace_back(rows.text(0), rows.text(1));
@@ -32,25 +31,35 @@ std::vector<ConnectionRecord> ConnectionStore::load_all() {
       const json::value sealed = parse_stored_json(*plaintext);
       record.entry = sealed.at("entry");
       record.account = from_json<oauth::Account>(object_at(sealed.as_object(), "oauth"));
-      opened[record.ref_id] = *plaintext;
     }
-  }
-  for (const auto& [ref_id, plaintext] : opened) {
-    database_.execute("UPDATE connections SET sealed = ? WHERE ref_id = ?",
-                      {fernet_.encrypt(plaintext, clock_.now()), ref_id});
   }
   return records;
 }
 
+std::vector<ConnectionRecord> ConnectionStore::load_all() {
+  std::vector<ConnectionRecord> records = read_all();
+  for (const ConnectionRecord& record : records) {
+    if (!record.locked) {
+      database_.execute("UPDATE connections SET sealed = ? WHERE ref_id = ?",
+                        {sealed(record), record.ref_id});
+    }
+  }
+  return records;
+}
+
+std::string ConnectionStore::sealed(const ConnectionRecord& record) const {
+  const json::object content{{"entry", record.entry}, {"oauth", as_json(record.account)}};
+  return fernet_.encrypt(dump(content), clock_.now());
+}
+
 void ConnectionStore::save(const ConnectionRecord& record) {
-  const json::object sealed{{"entry", record.entry}, {"oauth", as_json(record.account)}};
   brain::Transaction transaction(database_, brain::Durability::synced);
   database_.execute("DELETE FROM connections WHERE server_name = ? AND ref_id != ?",
                     {record.server_name, record.ref_id});
   database_.execute(
       "INSERT INTO connections (ref_id, server_name, sealed) VALUES (?, ?, ?) "
       "ON CONFLICT (ref_id) DO UPDATE SET sealed = excluded.sealed",
-      {record.ref_id, record.server_name, fernet_.encrypt(dump(sealed), clock_.now())});
+      {record.ref_id, record.server_name, sealed(record)});
   transaction.commit();
 }
 

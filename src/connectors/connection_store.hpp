@@ -28,7 +28,8 @@ class ConnectionStore {
 
   [[nodiscard]] brain::Database& database() const { return database_; }
 
-  /// Also re-encrypts each record with the newest key. A locked record is left as it is.
+  [[nodiscard]] std::vector<ConnectionRecord> read_all() const;
+  /// The same, and it re-encrypts each record with the newest key. A locked record is left as it is.
   std::vector<ConnectionRecord> load_all();
   /// Syncs to disk. Replaces any other connection of the same server name.
   void save(const ConnectionRecord& record);
@@ -38,6 +39,8 @@ class ConnectionStore {
   void save_offer(std::string_view ref_id, const Offer& offer);
 
  private:
+  [[nodiscard]] std::string sealed(const ConnectionRecord& record) const;
+
   brain::Database& database_;
   const Clock& clock_;
   security::Fernet fernet_;

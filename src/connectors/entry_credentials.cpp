@@ -78,4 +78,15 @@ std::vector<std::string> credentials_in(const ServerEntry& entry) {
   return found;
 }
 
+std::vector<std::string> credentials_in(const oauth::Account& account) {
+  std::vector<std::string> secrets;
+  if (account.registration) {
+    secrets.push_back(account.registration->client_secret);
+  }
+  if (const auto& grant = account.grant) {
+    secrets.insert(secrets.end(), {grant->client.client_secret, grant->access_token, grant->refresh_token});
+  }
+  return secrets;
+}
+
 }  // namespace engine::connectors

@@ -8,5 +8,6 @@ namespace engine::connectors {
 /// that are named or shaped like a credential, and passwords in URLs. Paths and plain settings are left out,
 /// because what is listed here is masked everywhere.
 std::vector<std::string> credentials_in(const ServerEntry& entry);
+std::vector<std::string> credentials_in(const oauth::Account& account);
 
 }  // namespace engine::connectors

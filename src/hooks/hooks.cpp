@@ -12,7 +12,9 @@
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "hooks/call_spelling.hpp"
+#include "hooks/http_stand_in.hpp"
 #include "journal/erasure.hpp"
+#include "journal/past_steps.hpp"
 #include "journal/stored_json.hpp"
 #include "permissions/matching.hpp"
 #include "permissions/tool_names.hpp"
@@ -77,6 +79,33 @@ journal::Entry entry_for(const std::string& key, const HookAnswer& answer, HookE
     entry.context.push_back({context_source, "From a hook of the application:\n\n" + verdict.context});
   }
   return entry;
+}
+
+HttpExchange question_to(const HookRun& run) {
+  return {.event = std::string(name_of(run.hook.event)),
+          .host = run.hook.name,
+          .handler = run.hook.id,
+          .call_id = journal::text_at(run.input, "tool_use_id"),
+          .parent_call_id = journal::text_at(run.input, "agent_id")};
+}
+
+/// A replay cannot ask a server again. It does not compact either, so those hooks do not come up in it.
+void keep_exchange(agent::Turn& turn, const HookRun& run, const Result<HookReply>& reply) {
+  if (!std::holds_alternative<HttpHandler>(run.hook.handler) || run.hook.event == HookEvent::PreCompact ||
+      string_at(run.input, "source") == "compact") {
+    return;
+  }
+  HttpExchange exchange = question_to(run);
+  if (!reply) {
+    exchange.error = reply.error().message;
+  } else if (!run.hook.only_observes) {
+    exchange.response = reply->output;
+  }
+  json::value body = as_json(exchange);
+  turn.secrets().mask(body);
+  const journal::TurnLog& root = *turn.root().log;
+  journal::PastSteps(turn.journal.brain.database())
+      .add(root.task().key, {root.turn().id, "", journal::StepKind::http_hook, std::move(body.as_object())});
 }
 
 Async<> run_into(HookRunner& runner, HookRun run, Result<HookReply>& reply, sandbox::WriteObserver* writes) {
@@ -325,6 +354,8 @@ Async<std::optional<Verdict>> Hooks::run_one(const HookFile& file, const Hook& h
   if (turn != nullptr && std::holds_alternative<CommandHandler>(hook.handler)) {
     co_await agent::run_own_program(*turn, std::bind_front(run_into, std::ref(runner_), run, std::ref(reply)),
                                     run.stop);
+  } else if (settings_.http_stand_in != nullptr) {
+    reply = settings_.http_stand_in->answer_hook(question_to(run));
   } else {
     reply = co_await runner_.run(run, nullptr);
   }
@@ -342,7 +373,9 @@ Async<std::optional<Verdict>> Hooks::run_one(const HookFile& file, const Hook& h
     verdict = {HookDecision::deny, "the input that it gave holds one of the Engine's own credentials"};
   }
   if (turn != nullptr) {
-    turn->log->commit(entry_for(key, answer, occasion.event, occasion.point));
+    journal::Entry entry = entry_for(key, answer, occasion.event, occasion.point);
+    entry.in_same_commit = [&] { keep_exchange(*turn, run, reply); };
+    turn->log->commit(std::move(entry));
   }
   co_return verdict;
 }

@@ -7,6 +7,7 @@
 #include "base/ids.hpp"
 #include "journal/branch_map.hpp"
 #include "journal/masking.hpp"
+#include "journal/past_steps.hpp"
 #include "types/announcer.hpp"
 
 namespace engine::journal {
@@ -45,6 +46,42 @@ std::string asking_call_of(const Event& event) {
   const event::OfRequest* request = std::get_if<event::RequestRaised>(&event);
   request = request != nullptr ? request : std::get_if<event::RequestResolved>(&event);
   return request != nullptr ? request->parent_call_id : "";
+}
+
+/// Empty for a turn that completed as usual. `events` are those of its last commit.
+json::object unusual_ending_in(std::span<const Envelope> events) {
+  const Event& last = events.back().event;
+  if (const auto* completed = std::get_if<event::TurnCompleted>(&last)) {
+    return completed->stop_reason == "end_turn" ? json::object()
+                                                : json::object{{"ending", completed->stop_reason}};
+  }
+  return {{"ending", std::holds_alternative<event::TurnCancelled>(last) ? "cancelled" : "errored"}};
+}
+
+/// What is kept of the record once its turn has ended, if anything.
+std::optional<PastStep> past_step_for(const Record& record, const TurnState& state,
+                                      const std::string& turn_id) {
+  if (const auto* replied = std::get_if<record::Replied>(&record);
+      replied && replied->end != ReplyEnd::end_turn) {
+    return PastStep{turn_id, replied->message_id, StepKind::reply_end, {{"end", name_of(replied->end)}}};
+  }
+  const auto* answered = std::get_if<record::Answered>(&record);
+  const PendingRequest* request = answered != nullptr ? state.pending_request() : nullptr;
+  if (request == nullptr || request->question.kind != QuestionKind::permission ||
+      answered->answer.source == Answer::Source::withdrawn) {
+    return std::nullopt;
+  }
+  const Answer& answer = answered->answer;
+  json::object body{{"answer", answer.grants_permission() ? "yes" : "no"},
+                    {"feedback", answer.feedback},
+                    {"while_running", !request->question.is_editable}};
+  if (answer.remember) {
+    body["remember"] = name_of(*answer.remember);
+  }
+  if (answer.input) {
+    body["input"] = *answer.input;
+  }
+  return PastStep{request->asker, request->call_id, StepKind::approval, std::move(body)};
 }
 
 }  // namespace
@@ -122,7 +159,6 @@ std::unique_ptr<TurnLog> TurnLog::reopen(Journal& journal, StoredTurn turn) {
 std::unique_ptr<TurnLog> TurnLog::draft(Journal& journal, Task task, StoredTurn turn, History history) {
   auto log = std::make_unique<TurnLog>(journal, std::move(task), std::move(turn), TurnState());
   log->history_ = std::move(history);
-  log->erasures_seen_ = journal.erasures;
   log->is_draft_ = true;
   return log;
 }
@@ -195,7 +231,7 @@ void TurnLog::abandon(const std::optional<Error>& error) {
 }
 
 const History& TurnLog::history() {
-  if (!history_ || erasures_seen_ != journal_.erasures) {
+  if (!history_ || (erasures_seen_ != journal_.erasures && !is_draft_)) {
     history_ = journal_.messages.history(task_.leaf.value());
     erasures_seen_ = journal_.erasures;
     results_read_.reset();
@@ -263,6 +299,11 @@ std::optional<std::int64_t> TurnLog::write(Entry& entry, std::span<const Envelop
   }
   if (entry.closes_turn) {
     journal_.turns.close(turn_.key, events.back().id);
+    if (json::object ending = unusual_ending_in(events); !ending.empty()) {
+      PastSteps(journal_.brain.database())
+          .add(task_.key, {turn_.id, "", StepKind::turn_end, std::move(ending)});
+    }
+    PastSteps(journal_.brain.database()).add_sub_agents(task_.key);
     journal_.tasks.drop_sub_agents(task_.key);
   }
   if (entry.in_same_commit) {
@@ -273,6 +314,9 @@ std::optional<std::int64_t> TurnLog::write(Entry& entry, std::span<const Envelop
 
 void TurnLog::write_record(const Record& record) {
   journal_.turns.append(turn_.key, record);
+  if (const auto step = past_step_for(record, state_, turn_.id)) {
+    PastSteps(journal_.brain.database()).add((root_ != nullptr ? *root_ : *this).task_.key, *step);
+  }
   if (const auto* spent = std::get_if<record::Spent>(&record)) {
     journal_.tasks.add_usage(task_.key, spent->usage);
   } else if (std::holds_alternative<record::Resumed>(record)) {

@@ -82,6 +82,10 @@ BOOST_DESCRIBE_STRUCT(TurnOptions, (),
 
 json::object to_json(const TurnOptions& options) {
   json::object stored = as_json(options);
+  if (!options.caller.traceparent.empty()) {
+    stored["traceparent"] = options.caller.traceparent;
+    stored["tracestate"] = options.caller.tracestate;
+  }
   stored["approvals"] = options.unattended ? "deny" : "ask";
   stored["permissions"] = engine::to_json(options.permissions);
   return stored;

@@ -84,6 +84,8 @@ std::vector<StoredTurn> TurnStore::select(std::string_view condition, brain::Sql
     turns.back().options.client_tools = array_at(options.as_object(), "client_tools");
     turns.back().options.needs_client = flag_at(options.as_object(), "needs_client");
     turns.back().options.by_token = rows.integer(10) != 0;
+    turns.back().options.caller = {text_at(options.as_object(), "traceparent"),
+                                   text_at(options.as_object(), "tracestate")};
   }
   return turns;
 }

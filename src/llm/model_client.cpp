@@ -12,11 +12,14 @@
 namespace engine::llm {
 namespace {
 
-Result<ScriptedModel> load_script(const std::string& path) {
-  if (path.empty()) {
+Result<ScriptedModel> load_script(const LlmSettings& settings) {
+  if (!settings.replayed_script.empty()) {
+    return ScriptedModel::from_script(settings.replayed_script);
+  }
+  if (settings.script_path.empty()) {
     return ScriptedModel();
   }
-  return ScriptedModel::from_script(TRY(read_whole_file(path)));
+  return ScriptedModel::from_script(TRY(read_whole_file(settings.script_path)));
 }
 
 }  // namespace
@@ -31,7 +34,7 @@ Result<std::unique_ptr<ModelClient>> ModelClient::create(LlmSettings settings, M
     const std::vector<std::string> obstacles = directory.obstacles(directory.find(name));
     problems.insert(obstacles.begin(), obstacles.end());
   }
-  Result<ScriptedModel> scripted = load_script(given.script_path);
+  Result<ScriptedModel> scripted = load_script(given);
   if (!scripted) {
     problems.insert(fmt::format("LLM_SCRIPT {}: {}", given.script_path, scripted.error().message));
   }

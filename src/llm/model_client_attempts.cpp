@@ -8,12 +8,30 @@
 #include "llm/endpoints.hpp"
 #include "llm/model_client.hpp"
 #include "llm/retry_policy.hpp"
+#include "types/span_content.hpp"
 
 namespace engine::llm {
 namespace {
 
 std::unexpected<Failure> stopped() {
   return std::unexpected(Failure{FailureKind::stopped, "the call was cancelled"});
+}
+
+/// As OpenTelemetry's conventions name them.
+std::string_view finish_reason_of(StopReason reason) {
+  switch (reason) {
+    case StopReason::end_turn:
+      return "stop";
+    case StopReason::tool_use:
+      return "tool_call";
+    case StopReason::max_tokens:
+      return "length";
+    case StopReason::refusal:
+      return "content_filter";
+    case StopReason::pause:
+      return "pause";
+  }
+  std::unreachable();
 }
 
 /// Tells the observer if the accepted request left out reasoning or effort.
@@ -217,7 +235,10 @@ Async<Attempted<Reply>> ModelClient::ask_once(Call& call, const Model& model, co
 }
 
 Span ModelClient::begin_attempt(const ModelRequest& request, const std::string& origin) {
-  Span span{request.parent_span.child(), span::ModelCall{Usage(), origin, request.purpose}};
+  Span span{request.parent_span.child(), span::ModelCall{.model = origin,
+                                                         .purpose = request.purpose,
+                                                         .max_tokens = request.max_tokens,
+                                                         .temperature = request.temperature}};
   span.context.task_id = request.task_id;
   services_.sink.begin_span(span);
   return span;
@@ -225,10 +246,11 @@ Span ModelClient::begin_attempt(const ModelRequest& request, const std::string& 
 
 void ModelClient::account(Span begun, const ModelRequest& request, const Usage& usage,
                           const Attempted<Reply>& reply, Duration took) {
-  const std::string origin = std::get<span::ModelCall>(begun.work).model;
   const Failure* failure = reply ? nullptr : &reply.error();
-  span::ModelCall call{usage, origin, request.purpose,
-                       std::string(failure == nullptr ? "ok" : name_of(failure->kind))};
+  auto& call = std::get<span::ModelCall>(begun.work);
+  static_cast<Usage&>(call) = usage;
+  call.outcome = failure == nullptr ? "ok" : name_of(failure->kind);
+  call.finish_reason = reply ? finish_reason_of(reply->stop_reason) : "";
   log::Level level = log::Level::info;
   if (failure != nullptr && failure->kind != FailureKind::stopped) {
     level = log::Level::warning;
@@ -236,14 +258,24 @@ void ModelClient::account(Span begun, const ModelRequest& request, const Usage& 
   }
   try {
     if (failure == nullptr || usage.input_tokens > 0) {
-      ledger_.record(request, origin, usage);
+      ledger_.record(request, call.model, usage);
     }
   } catch (const brain::StorageError& problem) {
     // The reply is paid for, so the caller gets its own chance to store it.
     level = log::Level::error;
     call.message = problem.what();
   }
-  services_.sink.record({begun.context, std::move(call), took, level});
+  if (services_.sink.wants_content()) {
+    begun.content =
+        std::make_shared<SpanContent>(SpanContent{.system = request.system,
+                                                  .input = request.messages,
+                                                  .output = reply ? reply->content : std::vector<Block>(),
+                                                  .error = call.message.value_or(""),
+                                                  .result_secrets = request.result_secrets});
+  }
+  begun.duration = took;
+  begun.level = level;
+  services_.sink.record(begun);
 }
 
 void ModelClient::note_outcome(const Attempted<Reply>& outcome) {

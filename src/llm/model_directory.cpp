@@ -63,6 +63,9 @@ ModelDirectory::ModelDirectory(LlmSettings settings, ModelTable table, const Clo
     : settings_(std::move(settings)), table_(std::move(table)), clock_(clock) {}
 
 Model ModelDirectory::find(std::string_view name) const {
+  if (!settings_.replayed_script.empty()) {
+    return describe(Provider::scripted, "scripted");
+  }
   auto [provider, model] = split_model_name(name.empty() ? settings_.model : name, settings_.provider);
   if (const auto usual = table_.default_models.find(std::string(name_of(provider)));
       model.empty() && usual != table_.default_models.end()) {

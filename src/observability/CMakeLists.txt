@@ -1,2 +1,3 @@
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
-engine_module(observability USES brain security LINKS PkgConfig::prometheus SQLite::SQLite3)
+find_path(protozero_folder protozero/pbf_writer.hpp REQUIRED)
+engine_module(observability USES brain net security LINKS PkgConfig::prometheus SQLite::SQLite3)

@@ -33,6 +33,7 @@ inline constexpr auto event_fields = std::to_array<EventField>({
     {"purpose", FieldType::text},
     {"outcome", FieldType::text},
     {"tool", FieldType::text},
+    {"agent", FieldType::text},
     {"source", FieldType::text},
     {"error", FieldType::text},
     {"reason", FieldType::text},

@@ -4,6 +4,7 @@
 
 #include "brain/transaction.hpp"
 #include "observability/query.hpp"
+#include "observability/traces/tracer.hpp"
 
 namespace engine::observability {
 namespace {
@@ -19,19 +20,27 @@ Telemetry::Telemetry(const Executor& executor, const Clock& clock, const securit
                      TelemetrySettings settings)
     : clock_(clock),
       redactor_(redactor),
-      settings_(settings),
+      settings_(std::move(settings)),
       next_flush_(executor),
-      tap_(std::bind_front(&Telemetry::note_logged, this)) {}
+      tap_(std::bind_front(&Telemetry::note_logged, this)),
+      tracer_(settings_.traces ? std::make_shared<Tracer>(executor, clock, redactor, *settings_.traces)
+                               : nullptr) {}
 
 void Telemetry::open(brain::Brain& brain, TaskDirectory& tasks) {
   brain_ = &brain;
   tasks_ = &tasks;
+  if (tracer_) {
+    tracer_->open(brain, tasks);
+  }
   flush();
 }
 
 void Telemetry::close() {
   flush();
   brain_ = nullptr;
+  if (tracer_) {
+    tracer_->close();
+  }
 }
 
 void Telemetry::record(const Span& span) {
@@ -41,15 +50,33 @@ void Telemetry::record(const Span& span) {
   if (call != nullptr && span.duration.value() - Duration(call->waited_ms) >= settings_.slow_tool) {
     report({"slow_tool", log::Level::warning, span.context.task_id, to_report(span).fields});
   }
+  // A trace has a turn from the commit that ends it, and the whole of a call in place of its tool's run.
+  if (call == nullptr && !std::holds_alternative<span::Turn>(span.work)) {
+    end_span(span);
+  }
   report(to_report(span));
 }
 
-void Telemetry::begin_span(const Span& /*span*/) {}
+void Telemetry::begin_span(const Span& span) {
+  if (tracer_) {
+    tracer_->begin(span);
+  }
+}
 
-void Telemetry::end_span(const Span& /*span*/) {}
+void Telemetry::end_span(const Span& span) {
+  if (tracer_) {
+    tracer_->end(span);
+  }
+}
 
 bool Telemetry::wants_content() const {
-  return false;
+  return tracer_ && settings_.traces->captures_content;
+}
+
+Async<> Telemetry::send_last_spans(std::stop_token stop) {
+  if (tracer_) {
+    co_await tracer_->finish(stop);
+  }
 }
 
 void Telemetry::report(Report report) {
@@ -126,6 +153,9 @@ void Telemetry::store(std::vector<StoredEvent> events) try {
 
 void Telemetry::drop_messages() {
   no_messages_until_ = clock_.now() + 1h;
+  if (tracer_) {
+    tracer_->drop_content();
+  }
   // A new task could take a deleted one's id before these are stored.
   for (Waiting& waiting : waiting_) {
     if (!tasks_->key_of(waiting.report.task_id)) {

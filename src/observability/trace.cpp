@@ -67,6 +67,9 @@ std::string describe(const StoredSpan& span) {
   if (span.kind == "tool_call") {
     return fmt::format("tool {}{}", span.text("tool"), flag_at(*span.event, "failed") ? ": failed" : "");
   }
+  if (span.kind == "sub_agent") {
+    return fmt::format("sub-agent {}: {}", span.text("agent"), span.text("outcome"));
+  }
   if (span.kind == "request_resolved") {
     return fmt::format("waiting for an answer to {}", span.text("tool"));
   }
@@ -127,12 +130,13 @@ std::string summary_of(const std::vector<StoredSpan>& spans, std::chrono::micros
 }
 
 /// How many tool calls the span is within, which is how deep its sub-agent is. A call's permission and its
-/// wait stay level with the call.
+/// wait stay level with the call. `calls` has the calls and the sub-agents.
 std::size_t depth_of(const StoredSpan& span, const std::map<std::string_view, const StoredSpan*>& calls) {
   std::size_t depth = 0;
-  for (auto call = calls.find(span.text("parent_span_id")); call != calls.end() && depth < calls.size();
-       call = calls.find(call->second->text("parent_span_id"))) {
-    ++depth;
+  auto call = calls.find(span.text("parent_span_id"));
+  for (std::size_t steps = 0; call != calls.end() && steps < calls.size(); ++steps) {
+    depth += call->second->kind == "tool_call" ? 1 : 0;
+    call = calls.find(call->second->text("parent_span_id"));
   }
   const bool is_part_of_call = span.kind == "permission_decision" || span.kind == "request_resolved";
   return depth - (is_part_of_call && calls.contains(span.text("parent_span_id")) ? 1 : 0);
@@ -145,7 +149,7 @@ std::string render_turn(std::vector<StoredSpan> spans, const StoredSpan& last) {
   Time end = last.end;
   std::map<std::string_view, const StoredSpan*> calls;
   for (const StoredSpan& span : spans) {
-    if (span.kind == "tool_call" && !span.text("span_id").empty()) {
+    if ((span.kind == "tool_call" || span.kind == "sub_agent") && !span.text("span_id").empty()) {
       calls[span.text("span_id")] = &span;
     }
     start = std::min(start, span.start);

@@ -92,6 +92,7 @@ Async<Authorisation> Authoriser::authorise_call(std::optional<Action> action, Ve
 }
 
 Async<std::optional<ToolOutput>> Authoriser::authorise(Action action, std::stop_token stop) {
+  hook_.on_action(action);
   const auto* fetch = std::get_if<action::FetchPage>(&action);
   const auto decide_now = [&] {
     Rules rules = policy_.rules_for(requester_, call_.tool, &action);

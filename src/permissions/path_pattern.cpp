@@ -51,6 +51,13 @@ void add_below(Patterns& patterns, const std::vector<fs::path>& folders, std::st
   }
 }
 
+void add_from_top(Patterns& patterns, std::string_view rest, const RulePlaces& places) {
+  add_below(patterns, {""}, rest);
+  if (!places.mirror.empty()) {
+    add_below(patterns, {places.mirror}, rest);
+  }
+}
+
 bool matches_at_any_depth(std::string_view text, bool is_broad) {
   if (is_broad && text.ends_with("/**")) {
     text.remove_suffix(3);
@@ -61,15 +68,20 @@ bool matches_at_any_depth(std::string_view text, bool is_broad) {
 
 void add_absolute(Patterns& patterns, std::string_view text, const RulePlaces& places, bool is_broad) {
   if (text.starts_with("//")) {
-    add_below(patterns, {""}, text.substr(2));
+    add_from_top(patterns, text.substr(2), places);
   } else if (text == "~" || text.starts_with("~/")) {
     add_below(patterns, places.homes, text.substr(1));
+    for (const fs::path& home : places.mirror.empty() ? std::vector<fs::path>() : places.homes) {
+      add_below(patterns, {places.mirror / home.relative_path()}, text.substr(1));
+    }
   } else if (text.starts_with('/')) {
     add_below(patterns, places.roots, text);
     // One slash means the top of a root. A path that spells a root out plainly means that root.
-    const auto is_spelled_out = [&](const fs::path& root) { return is_within(text, root); };
+    const auto is_spelled_out = [&](const fs::path& root) {
+      return is_within(text, root) || is_within(places.mirror.native() + std::string(text), root);
+    };
     if (std::ranges::any_of(places.roots, is_spelled_out)) {
-      add_below(patterns, {""}, text.substr(1));
+      add_from_top(patterns, text.substr(1), places);
     }
   } else {
     const bool has_dot = text.starts_with("./");

@@ -66,6 +66,10 @@ Result<std::shared_ptr<Job>> Jobs::add(std::string task_id, std::string title) {
   auto job = jobs_.emplace_back(std::make_shared<Job>());
   // The id is random, because a counter would reuse ids after a restart.
   job->id = "job-" + to_hex(random_bytes(4));
+  if (const auto reserved = reserved_ids_.lower_bound(title);
+      reserved != reserved_ids_.end() && reserved->first == title) {
+    job->id = reserved_ids_.extract(reserved).mapped();
+  }
   job->task_id = std::move(task_id);
   job->title = std::move(title);
   return job;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -40,6 +41,10 @@ class Jobs {
   /// Fails with `conflict` if the task runs too many.
   Result<std::shared_ptr<Job>> add(std::string task_id, std::string title);
   void remove(const Job& job);
+  /// The next job with this title gets this id. A replay needs it, since recorded calls name their jobs.
+  void reserve_id(std::string title, std::string id) {
+    reserved_ids_.emplace(std::move(title), std::move(id));
+  }
 
   /// Oldest first.
   [[nodiscard]] std::vector<std::shared_ptr<Job>> of_task(std::string_view task_id) const;
@@ -53,6 +58,7 @@ class Jobs {
 
  private:
   std::vector<std::shared_ptr<Job>> jobs_;
+  std::multimap<std::string, std::string> reserved_ids_;
 };
 
 }  // namespace engine::sandbox

@@ -49,7 +49,11 @@ Async<Result<json::value>> Request::json_body() const {
 }
 
 TraceHeaders trace_headers_of(const Request& request) {
-  return {request.header("traceparent").value_or(""), request.header("tracestate").value_or("")};
+  // They are stored with the turn. W3C Trace Context lets a longer state be left out.
+  constexpr std::size_t max_bytes = 512;
+  const std::string state = request.header("tracestate").value_or("");
+  return {request.header("traceparent").value_or("").substr(0, max_bytes),
+          state.size() <= max_bytes ? state : ""};
 }
 
 Response json_response(const json::value& body, unsigned status) {

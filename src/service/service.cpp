@@ -125,6 +125,10 @@ Async<Result<TaskDetail>> Service::read_task(std::string task_id, Paging paging,
   co_return detail;
 }
 
+Async<Result<agent::ModelContext>> Service::context_of(std::string task_id) {
+  return coordinator_.context_of(std::move(task_id));
+}
+
 Async<Result<TaskSummary>> Service::relabel(std::string task_id, journal::LabelChange change) {
   const auto task = find_task(task_id);
   if (!task) {

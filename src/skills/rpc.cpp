@@ -7,6 +7,7 @@
 #include "catalog/builtin_names.hpp"
 #include "catalog/skill.hpp"
 #include "permissions/policy.hpp"
+#include "tools/call_span.hpp"
 
 namespace engine::skills {
 namespace {
@@ -129,11 +130,14 @@ Async<Result<ToolOutput>> Rpc::call(std::string method, json::object params, Mem
   RpcScope scope(models_, hooks_);
   ToolOutput output;
   const permissions::Requester requester = executor_.policy().requester_for("");
-  if (auto reviewed = co_await executor_.review(tool, std::move(params), requester.workspace)) {
-    const std::string call_id = new_id("rpc");
-    const tools::CallContext context{.call_id = call_id,
-                                     .idempotency_key = call_id,
-                                     .span = SpanContext::root("", call_id, caller),
+  const ToolCall call{new_id("rpc"), tool->definition().name, std::move(params)};
+  const SpanContext span = SpanContext::root("", call.id, caller);
+  EventSink& sink = executor_.policy().audit_log();
+  sink.begin_span(tools::span_of_call(span, call, nullptr, sink));
+  if (auto reviewed = co_await executor_.review(tool, call.input, requester.workspace)) {
+    const tools::CallContext context{.call_id = call.id,
+                                     .idempotency_key = call.id,
+                                     .span = span,
                                      .stop = stop,
                                      .approver = scope,
                                      .events = scope,
@@ -143,6 +147,7 @@ Async<Result<ToolOutput>> Rpc::call(std::string method, json::object params, Mem
   } else {
     output = std::move(reviewed.error());
   }
+  sink.end_span(tools::span_of_call(span, call, &output, sink));
   if (const auto failure = scope.failure() ? scope.failure() : output.error.and_then(as_refusal)) {
     co_return std::unexpected(*failure);
   }

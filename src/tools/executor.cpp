@@ -39,6 +39,14 @@ Progress expected_progress(const CallReview& review) {
   return review.irreversible || footprint.writes_more || delegates ? Progress::unknown : Progress::none;
 }
 
+/// An exception is a fault of the Engine, which the operator must hear of as well as the model.
+ToolOutput failure_from(const std::exception& fault, std::string_view tool, const std::string& task_id,
+                        EventSink& sink) {
+  const std::string cause = to_valid_utf8(fault.what());
+  sink.report({"tool_exception", log::Level::error, task_id, {{"tool", tool}, {"cause", cause}}});
+  return tool_failure(Reason::internal_error, cause);
+}
+
 bool uses_sandbox(const CallReview& review) {
   const Footprint& footprint = review.footprint;
   return footprint.runs_program ? !review.replayable : !footprint.reads.empty() || !footprint.writes.empty();
@@ -101,6 +109,8 @@ class ToolExecutor::Execution : public permissions::RequestHook {
     co_return co_await scope_.consult(
         {HookEvent::PermissionRequest, subject_, requester_, context_, &question});
   }
+
+  void on_action(const permissions::Action& action) override { scope_.on_action(action); }
 
   Async<std::string> diff() override {
     if (!call_.review.diff) {
@@ -197,11 +207,15 @@ class ToolExecutor::Execution : public permissions::RequestHook {
     const Duration waited_before = context_.approver.waited();
     ToolOutput output;
     try {
-      output = co_await call_.target->run(call_.input, context_);
+      if (auto answer = co_await scope_.answer(context_)) {
+        output = std::move(*answer);
+      } else {
+        output = co_await call_.target->run(call_.input, context_);
+      }
     } catch (const brain::StorageError&) {
       throw;
     } catch (const std::exception& fault) {
-      output = tool_failure(Reason::internal_error, fault.what());
+      output = failure_from(fault, call_.called->definition().name, context_.task_id, executor_.sink_);
     }
     const span::ToolCall ran{.tool = call_.called->definition().name,
                              .waited_ms = (context_.approver.waited() - waited_before).count(),
@@ -273,16 +287,22 @@ Async<std::expected<ReviewedCall, ToolOutput>> ToolExecutor::review(std::shared_
 }
 
 Async<ToolOutput> ToolExecutor::run(ReviewedCall call, permissions::Requester requester, CallContext context,
-                                    CallScope& scope, std::optional<ToolOutput> earlier) try {
-  Execution execution(*this, std::move(call), std::move(requester), std::move(context), scope);
-  if (earlier) {
-    co_return co_await execution.show_to_hooks(std::move(*earlier));
+                                    CallScope& scope, std::optional<ToolOutput> earlier) {
+  const std::string tool = call.called->definition().name;
+  const std::string task_id = context.task_id;
+  try {
+    Execution execution(*this, std::move(call), std::move(requester), std::move(context), scope);
+    if (earlier) {
+      co_return co_await execution.show_to_hooks(std::move(*earlier));
+    }
+    co_return co_await execution.run();
+  } catch (const brain::StorageError&) {
+    throw;
+  } catch (const std::exception& fault) {
+    ToolOutput output = failure_from(fault, tool, task_id, sink_);
+    output.error->message = secrets_.mask(output.error->message);
+    co_return output;
   }
-  co_return co_await execution.run();
-} catch (const brain::StorageError&) {
-  throw;
-} catch (const std::exception& fault) {
-  co_return tool_failure(Reason::internal_error, secrets_.mask(fault.what()));
 }
 
 }  // namespace engine::tools

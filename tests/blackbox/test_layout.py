@@ -19,7 +19,7 @@ ROWS = [
     ["attachments"],
     ["recall"],
     ["planning", "service"],
-    ["server"],
+    ["server", "replay"],
     ["app"],
     ["cli"],
 ]

@@ -216,11 +216,13 @@ def test_spans_have_their_parents_across_a_restart(engine, fake):
     calls = {span["tool"]: span for span in stored(engine, "tool_call")}
     assert "parent_span_id" not in turn
     assert calls["delegate"]["parent_span_id"] == turn["span_id"]
-    assert calls["bash"]["parent_span_id"] == calls["delegate"]["span_id"]
+    [sub_agent] = stored(engine, "sub_agent")
+    assert sub_agent["parent_span_id"] == calls["delegate"]["span_id"]
+    assert calls["bash"]["parent_span_id"] == sub_agent["span_id"]
     for kind in "permission_decision", "request_resolved":
         assert [span["parent_span_id"] for span in stored(engine, kind)] == [calls["bash"]["span_id"]]
     parents = [span["parent_span_id"] for span in stored(engine, "model_call")]
-    assert sorted(parents) == sorted([turn["span_id"], calls["delegate"]["span_id"]] * 2)
+    assert sorted(parents) == sorted([turn["span_id"], sub_agent["span_id"]] * 2)
     trace = output_of(engine, "trace", "task")
     assert "|  tool delegate" in trace and "|    tool bash" in trace and "|    waiting" in trace
 

@@ -2,22 +2,7 @@ import pytest
 
 from blackbox.support.engine import wait_for
 from blackbox.support.processes import processes_with
-from blackbox.support.replies import RISKY, bash, call, until_exists
-from fakes.provider import Call, Reply
-
-
-def by_first_message(**scripts):
-    """Gives each agent its own replies, chosen by its first message and by how many it has had."""
-
-    def respond(request):
-        replies = scripts[request.messages[0].texts[0]]
-        return replies[sum(message.role == "assistant" for message in request.messages)]
-
-    return respond
-
-
-def delegate(*tasks, **arguments):
-    return Reply(calls=[Call("delegate", {"task": task, **arguments}) for task in tasks])
+from blackbox.support.replies import RISKY, bash, by_first_message, call, delegate, until_exists
 
 
 def test_sub_agents_run_in_parallel_and_only_their_tool_events_show(engine, fake):

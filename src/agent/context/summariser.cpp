@@ -6,6 +6,7 @@
 #include "agent/context/shown_history.hpp"
 #include "agent/context/token_estimate.hpp"
 #include "agent/entries.hpp"
+#include "agent/spans.hpp"
 #include "base/embedded.hpp"
 #include "base/text.hpp"
 
@@ -45,7 +46,8 @@ Async<Result<std::string>> update_notes(Turn& turn, const std::string& model, st
       .messages = {std::make_shared<Message>(Message{.role = Role::user, .content = {TextBlock{text}}})},
       .task_id = turn.task_id(),
       .parent_span = turn.span,
-      .purpose = "summary"};
+      .purpose = "summary",
+      .result_secrets = result_secrets_for_traces(turn)};
   auto reply = CO_TRY(co_await turn.models.complete(std::move(request), nullptr, turn.stop.token()));
   journal::Entry entry;
   add_usage(entry, reply.model, reply.usage);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "app/settings/model_settings.hpp"
+#include "app/settings/trace_settings.hpp"
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "base/time_zone.hpp"
@@ -169,6 +170,7 @@ Settings read_settings(SettingsReader& reader) {
   settings.agent = read_agent_settings(reader, settings.places);
   settings.memory = read_memory_settings(reader, settings.llm, settings.places);
   settings.telemetry = read_telemetry_settings(reader);
+  settings.telemetry.traces = read_trace_settings(reader, settings.warnings);
   settings.sandbox = read_sandbox_settings(reader, settings.places);
   settings.agent.sandbox_has_namespaces = settings.sandbox.mode == sandbox::SandboxMode::full;
   settings.web = read_web_settings(reader);

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "journal/message_store.hpp"
+#include "journal/past_steps.hpp"
 #include "llm/ledger.hpp"
 #include "memory/wording.hpp"
 #include "observability/event_table.hpp"
@@ -152,6 +153,7 @@ class Sweep {
     for (const std::int64_t sub_agent : outline.sub_agents) {
       visit_sub_agent(sub_agent, conversation.at_leaf);
     }
+    erase_past_steps(task, conversation);
     save_notes(outline.id, conversation.notes);
     result_.outputs[outline.id].merge(conversation.outputs);
     if (outline.open_turn && !is_turn_ending_) {
@@ -176,6 +178,30 @@ class Sweep {
     return journal::edit_title(database_, task, [&](std::string_view title) {
       return journal::censored(title, cutter_for(result_.target, later, Author::model));
     });
+  }
+
+  /// They serve only recordings, which a cut text would make wrong. So if any of them may hold the target,
+  /// all lose their text.
+  void erase_past_steps(std::int64_t task, const CensoredConversation& conversation) {
+    const Traces& traces = result_.target.traces;
+    bool may_hold_target = std::ranges::any_of(
+        conversation.exposures, [](const auto& entry) { return entry.second.turn != Exposure::Turn::other; });
+    const auto shows_item = [&](std::string_view line) {
+      return traces.fate_of(item_shown_by(line)) != Traces::ItemFate::kept;
+    };
+    const journal::Cutter search = [&](std::string_view text) {
+      may_hold_target = may_hold_target || std::ranges::any_of(split(text, '\n'), shows_item) ||
+                        !traces.find(text, Traces::Search::runs_and_values, {}).empty();
+      return std::vector<journal::Cut>();
+    };
+    journal::PastSteps steps(database_);
+    for (journal::PastStep& step : steps.of_task(task)) {
+      json::value body = std::move(step.body);
+      journal::censor_value(body, search);
+    }
+    if (may_hold_target) {
+      steps.erase_text(task);
+    }
   }
 
   void visit_sub_agent(std::int64_t task, const Exposure& of_root) {

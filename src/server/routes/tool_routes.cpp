@@ -72,8 +72,9 @@ Async<Result<Response>> call(skills::Rpc& rpc, const security::Redactor& redacto
   const MemoryChoice choice = read_memory_choice(fields);
   CO_TRY(fields.check());
   const MemoryAccess access = CO_TRY(choose_memory({}, {}, choice));
-  const auto output = CO_TRY(co_await rpc.call(
-      std::move(method), params != nullptr ? *params : json::object(), access, request.client->watch()));
+  const auto output =
+      CO_TRY(co_await rpc.call(std::move(method), params != nullptr ? *params : json::object(), access,
+                               request.client->watch(), trace_headers_of(request)));
   co_return rpc_response(output, redactor.secrets());
 }
 

@@ -45,6 +45,7 @@ Result<agent::TurnRequest> read_turn_request(const json::value& body, const Requ
                           .edit_message_id = fields.string("edit_message_id"),
                           .retry_message_id = fields.string("retry_message_id")};
   read_turn_settings(fields, turn);
+  turn.options.caller = trace_headers_of(request);
   if (turn.idempotency_key && turn.idempotency_key->size() > max_idempotency_key_bytes) {
     fields.reject("Idempotency-Key", "must be at most 512 bytes");
   }

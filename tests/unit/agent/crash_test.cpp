@@ -211,5 +211,28 @@ TEST_F(Crashes, AtAnyCommitLoseNothingAndRepeatNothing) {
   }
 }
 
+TEST(AnExceptionInATool, IsReportedAsAnErrorAndFailsOnlyItsCall) {
+  std::size_t exceptions = 0;
+  for (std::uint32_t seed = 1; seed <= 5; ++seed) {
+    const ScratchFolder folder;
+    World world(seed);
+    world.tools_throw = true;
+    Client client(world);
+    Process process(world, folder.path() / "brain");
+    process.event_loop().run(client.follow(process.coordinator()));
+
+    EXPECT_THAT(client.seen, testing::Not(testing::HasSubstr("failed unexpectedly")));
+    for (const Report& report : process.reports()) {
+      if (report.kind == "tool_exception") {
+        ++exceptions;
+        EXPECT_EQ(report.level, log::Level::error);
+        EXPECT_EQ(string_at(report.fields, "cause"), "a fault in the tool");
+        EXPECT_THAT(client.seen, testing::HasSubstr("internal_error: a fault in the tool"));
+      }
+    }
+  }
+  EXPECT_GT(exceptions, 0U);
+}
+
 }  // namespace
 }  // namespace engine::agent::simulation

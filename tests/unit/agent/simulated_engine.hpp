@@ -36,6 +36,7 @@ struct World {
   int commits = 0;
   /// A dead process goes on in memory until it is destroyed, so whatever it does from then on is ignored.
   bool is_dead = false;
+  bool tools_throw = false;
   int replies_left = 3 + static_cast<int>(random() % 6);
   int calls_made = 0;
   /// By call id, how often its effect has happened.
@@ -127,6 +128,9 @@ class FakeTool : public tools::Tool {
   }
 
   Async<ToolOutput> run(json::object input, tools::CallContext context) override {
+    if (world_.tools_throw) {
+      throw std::logic_error("a fault in the tool");
+    }
     if (definition().name != "look" && !world_.is_dead) {
       ++world_.effects[context.call_id];
       world_.inputs[context.call_id] = string_at(input, "task");
@@ -191,6 +195,7 @@ class Process : private tools::ToolSource, private sandbox::SecretSource {
   EventLoop& event_loop() { return loop_; }
   journal::Journal& journal() { return journal_; }
   Coordinator& coordinator() { return coordinator_; }
+  [[nodiscard]] const std::vector<Report>& reports() const { return sink_.reports; }
 
  private:
   static int refuses_commit(void* its_world) {

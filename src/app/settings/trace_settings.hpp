@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "app/settings/settings_reader.hpp"
+#include "observability/telemetry_settings.hpp"
+
+namespace engine::app {
+
+/// Reads the OTEL_* variables. Null if traces are off. Those that have no effect are named in `warnings`.
+std::shared_ptr<const observability::TraceSettings> read_trace_settings(SettingsReader& reader,
+                                                                        std::vector<std::string>& warnings);
+
+}  // namespace engine::app

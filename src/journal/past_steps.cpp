@@ -1,0 +1,53 @@
+#include "journal/past_steps.hpp"
+
+namespace engine::journal {
+namespace {
+
+/// An erasure also runs on the copies that earlier releases left.
+bool has_table(brain::Database& database) {
+  return database.query_integer("SELECT 1 FROM sqlite_schema WHERE name = 'past_steps'").has_value();
+}
+
+}  // namespace
+
+void PastSteps::add(std::int64_t task, const PastStep& step) {
+  database_.execute("INSERT INTO past_steps (task, turn_id, subject, kind, body) VALUES (?, ?, ?, ?, ?)",
+                    {task, step.turn_id, step.subject, name_of(step.kind), dump(step.body)});
+}
+
+void PastSteps::add_sub_agents(std::int64_t task) {
+  database_.execute(R"(
+      INSERT INTO past_steps (task, turn_id, subject, kind, body)
+      SELECT root, turns.id, tasks.id, 'message',
+        '{"id":' || json_quote(messages.id) || ',"role":' || json_quote(role) || ',"content":' || content || '}'
+      FROM tasks CROSS JOIN messages ON messages.task = tasks.key CROSS JOIN turns ON turns.key = turn
+      WHERE root = ? ORDER BY messages.key)",
+                    {task});
+}
+
+std::vector<PastStep> PastSteps::of_task(std::int64_t task) {
+  std::vector<PastStep> steps;
+  if (!has_table(database_)) {
+    return steps;
+  }
+  for (brain::Rows rows = database_.query(
+           "SELECT turn_id, subject, kind, coalesce(body, '{}') FROM past_steps WHERE task = ? ORDER BY key",
+           {task});
+       rows.next();) {
+    steps.push_back({rows.text(0), rows.text(1), enum_named<StepKind>(rows.view(2)).value(),
+                     parse_stored_json(rows.view(3)).as_object()});
+  }
+  return steps;
+}
+
+void PastSteps::erase_text(std::int64_t task) {
+  if (!has_table(database_)) {
+    return;
+  }
+  database_.execute(R"(
+      UPDATE past_steps SET body = iif(kind = 'approval', json_remove(body, '$.feedback', '$.input'), NULL)
+      WHERE task = ? AND kind NOT IN ('reply_end', 'turn_end'))",
+                    {task});
+}
+
+}  // namespace engine::journal

@@ -1,0 +1,19 @@
+#pragma once
+
+// The protobuf messages of OTLP's trace service.
+
+#include <map>
+#include <span>
+
+#include "observability/traces/trace_span.hpp"
+
+namespace engine::observability {
+
+/// An ExportTraceServiceRequest.
+std::string encode_request(const std::map<std::string, std::string>& resource,
+                           std::span<const TraceSpan> spans);
+
+/// How many spans an ExportTraceServiceResponse says were rejected. Any other body says none.
+std::int64_t rejected_in(std::string_view response);
+
+}  // namespace engine::observability

@@ -1,0 +1,1 @@
+engine_module(replay USES agent connectors hooks service skills withholding workspace LINKS -l:libz.a)
