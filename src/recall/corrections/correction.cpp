@@ -158,6 +158,7 @@ class Corrector {
     }
     keys.erase(item.key);
     std::vector<memory::ItemRecord> items;
+    items.reserve(keys.size());
     for (const memory::ItemKey key : keys) {
       items.push_back(memory::read_record(database_, key));
     }

@@ -44,6 +44,7 @@ class History:
     def __init__(self, engine, fake, seed):
         self.engine, self.fake, self.random = engine, fake, random.Random(seed)
         self.tasks = {}
+        self.scopes_entered_late = set()
         self.count = 0
         fake.respond = self.teach
 
@@ -96,6 +97,8 @@ class History:
         choice = {name: False for name in ("recall", "store") if self.random.random() < 0.15}
         if not access["scope"] and (scope := self.random.choice(SCOPES)):
             choice["scope"] = scope
+            if not is_new:
+                self.scopes_entered_late.add(scope)
         access |= choice
         agent = {"system_prompt": "Help.", "tools": ["*"], "memory": choice}
         fields = self.random.choice([{"memory": choice}, {"agent": agent}])
@@ -110,8 +113,9 @@ class History:
         assert places_in(seen) <= {"open", access["scope"], "" if access["store"] else "private"}
         if is_new and not access["recall"]:
             assert {found[0] for found in MARK.finditer(seen)} == {mark}
-        # To forget a fact is to cut the sentence that stated it, which an older task may have said unscoped.
-        if is_new and access["scope"]:
+        # Forgetting cuts the sentence that stated a fact, which a task may have said before it had a scope.
+        may_cut_unscoped = "Erased:" in seen and access["scope"] in self.scopes_entered_late
+        if access["scope"] and not may_cut_unscoped:
             assert outside(memory.export(self.engine), access["scope"]) == outside(before, access["scope"])
 
     def fork(self):
