@@ -312,7 +312,20 @@ operations:
         identity?: {type: string}
         values?: {$ref: Strings, maxItems: 200}
         patterns?: {$ref: Strings, maxItems: 200}
+        profile?:
+          type: array
+          maxItems: 20
+          description: The user's whole profile. A text has at most 300 bytes.
+          items: {$ref: WantedProfileEntry}
     returns: {$ref: Soul}
+
+  DELETE /memory/soul/{id}:
+    operationId: forgetSoulChange
+    summary: Forget an entry of the user's profile with its facts, or another change to the soul
+    parameters: [*item, *dry_run]
+    returns: {$ref: Erasure}
+    errors:
+      404: There is no such item.
 
   GET /memory/status:
     operationId: getMemoryStatus
@@ -592,6 +605,31 @@ schemas:
       identity: {type: string}
       values: {$ref: Strings}
       patterns: {$ref: Strings}
+      profile?:
+        type: array
+        description: What a model is always shown about the user. It is left out while it is empty.
+        items: {$ref: ProfileEntry}
+
+  ProfileEntry:
+    allOf: [{$ref: Provenance}]
+    properties:
+      id: {type: string}
+      text: {type: string}
+      source: {type: string}
+      changed_at: {$ref: Time}
+      fact_ids:
+        $ref: Strings
+        description: The facts that it states. It ends and is forgotten with any of them.
+
+  WantedProfileEntry:
+    oneOf: [{type: string}, {$ref: RewordedProfileEntry}]
+
+  RewordedProfileEntry:
+    type: object
+    additionalProperties: true
+    properties:
+      id?: {type: string, description: The entry that this is a new wording of.}
+      text: {type: string}
 
   FullSoul:
     allOf: [{$ref: Soul}]
@@ -608,7 +646,7 @@ schemas:
           allOf: [{$ref: Provenance}]
           properties:
             id: {type: string}
-            part: {type: string, enum: [identity, value, pattern]}
+            part: {type: string, enum: [identity, value, pattern, profile]}
             action: {type: string, enum: [added, removed]}
             text: {type: string}
             source: {type: string}

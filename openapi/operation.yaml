@@ -82,6 +82,7 @@ operations:
         rules: {$ref: Count}
         people: {$ref: Count}
         soul_changes: {$ref: Count}
+        profile: {$ref: Count}
         merged: {$ref: Count}
         closed: {$ref: Count}
         signals: {$ref: Count}

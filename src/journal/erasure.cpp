@@ -190,6 +190,10 @@ std::vector<std::string> items_recalled_with(brain::Database& database, std::str
   return ids;
 }
 
+void drop_soul(brain::Database& database, std::int64_t task) {
+  database.execute("UPDATE tasks SET soul = NULL WHERE key = ?", {task});
+}
+
 std::vector<std::int64_t> drop_souls_with(brain::Database& database, std::string_view text) {
   return database.query_integers("UPDATE tasks SET soul = NULL WHERE instr(soul, ?) RETURNING key", {text});
 }

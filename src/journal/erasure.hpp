@@ -70,6 +70,8 @@ std::set<std::int64_t> event_ids_of(brain::Database& database, std::int64_t task
 std::vector<std::int64_t> tasks_that_recalled(brain::Database& database, std::string_view item_id);
 /// The ids of the items that were shown in the tasks which hold this message.
 std::vector<std::string> items_recalled_with(brain::Database& database, std::string_view message_id);
+/// The task gets the current soul at its next turn.
+void drop_soul(brain::Database& database, std::int64_t task);
 /// Tasks whose soul holds `text` get the current one at their next turn. Returns them.
 std::vector<std::int64_t> drop_souls_with(brain::Database& database, std::string_view text);
 

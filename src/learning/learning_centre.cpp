@@ -7,6 +7,7 @@
 #include "base/ids.hpp"
 #include "brain/transaction.hpp"
 #include "journal/branches.hpp"
+#include "memory/profile.hpp"
 #include "security/unicode.hpp"
 
 namespace engine::learning {
@@ -229,7 +230,8 @@ std::vector<journal::StoredMessage> LearningCentre::restored_messages(std::int64
 }
 
 Async<Result<json::object>> LearningCentre::ask_model(const TrajectoryPart& part, std::size_t bytes) {
-  const std::string text = describe(part, co_await known_facts(part, bytes));
+  const std::vector<memory::Fact> known = co_await known_facts(part, bytes);
+  const std::string text = describe(part, known, memory_.profile().entries(part.scope));
   llm::ModelRequest request{
       .model = model_client_.light_model(),
       .system = std::string(embedded_file("prompts/learning.md")),

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "journal/erasure.hpp"
 #include "memory/own_words.hpp"
+#include "memory/profile.hpp"
 #include "memory/rules.hpp"
 #include "memory/side_effects.hpp"
 #include "memory/wording.hpp"
@@ -16,7 +17,7 @@
 namespace engine::learning {
 namespace {
 
-constexpr std::array lists{"facts", "people", "rules", "soul", "heuristics", "ended"};
+constexpr std::array lists{"facts", "people", "rules", "soul", "heuristics", "ended", "leave_profile"};
 constexpr std::size_t max_proposals_per_list = 50;
 constexpr std::size_t max_content_bytes = 2000;
 constexpr double min_support = 0.5;
@@ -61,8 +62,45 @@ class ProposalChecker {
                                   ? memory::support_for(fact.content, evidence->sentences) > min_support
                                   : mentions(evidence->step->text, value);
     fact.value = fact.attribute.empty() ? "" : value;
-    return is_supported && !memory::would_replace_rule(memory_.knowledge(), fact) &&
-           store(std::move(fact), tally_.facts);
+    if (!is_supported || memory::would_replace_rule(memory_.knowledge(), fact)) {
+      return false;
+    }
+    const auto stored = store(std::move(fact), tally_.facts);
+    if (stored && (flag_at(proposal, "profile") || memory_.profile().awaits(*stored))) {
+      for_profile_.push_back(
+          {stored->id, evidence->step, std::string(string_at(proposal, "quotation")), std::string(value)});
+    }
+    return stored.has_value();
+  }
+
+  /// An entry leaves only to make room for another.
+  bool leave_profile(const json::object& proposal) {
+    to_leave_.emplace_back(string_at(proposal, "id"));
+    return true;
+  }
+
+  /// Call it last, when the part's facts have ended those that they replace. The profile takes only the
+  /// user's own words, since every later conversation is shown them.
+  void update_profile() {
+    memory::Profile profile = memory_.profile();
+    for (const auto& [fact_id, step, quotation, value] : for_profile_) {
+      const auto fact = memory_.knowledge().find(fact_id);
+      const auto words = memory::own_clauses(step->text, quotation);
+      const bool is_stated = words && (value.empty() || mentions(*words, value));
+      if (!fact || !is_stated || words->size() > memory::max_profile_entry_bytes) {
+        ++tally_.rejected;
+        continue;
+      }
+      const memory::Source said_in{part_.task_id, step->source_id};
+      auto added = profile.add(*fact, *words, "learning", said_in);
+      for (; !added && !to_leave_.empty(); to_leave_.pop_back()) {
+        if (profile.drop(to_leave_.back(), {.sources = {said_in}, .scope = part_.scope})) {
+          added = profile.add(*fact, *words, "learning", said_in);
+        }
+      }
+      tally_.profile += added.value_or(false) ? 1 : 0;
+      tally_.rejected += added ? 0 : 1;
+    }
   }
 
   bool add_heuristic(const json::object& proposal) {
@@ -73,7 +111,7 @@ class ProposalChecker {
     memory::Fact fact = fact_from(proposal, *evidence);
     fact.type = memory::FactType::heuristic;
     fact.confidence = heuristic_confidence;
-    return store(std::move(fact), tally_.heuristics);
+    return store(std::move(fact), tally_.heuristics).has_value();
   }
 
   bool add_rule(const json::object& proposal) {
@@ -83,7 +121,7 @@ class ProposalChecker {
     }
     memory::Fact rule = memory::rule_of(evidence->sentences, "learning", provenance_of(*evidence));
     rule.valid_from = rule.confirmed_at = evidence->step->at;
-    return store(std::move(rule), tally_.rules);
+    return store(std::move(rule), tally_.rules).has_value();
   }
 
   bool change_soul(const json::object& proposal) {
@@ -156,6 +194,13 @@ class ProposalChecker {
     std::string sentences;
   };
 
+  struct ProfileProposal {
+    std::string fact_id;
+    const Step* step;
+    std::string quotation;
+    std::string value;
+  };
+
   [[nodiscard]] std::optional<Evidence> evidence_for(const json::object& proposal,
                                                      bool failures_count = false) const {
     for (const Step& step : std::views::reverse(part_.steps)) {
@@ -192,16 +237,17 @@ class ProposalChecker {
             .provenance = provenance_of(evidence)};
   }
 
-  bool store(memory::Fact fact, int& count) {
+  std::optional<memory::Fact> store(memory::Fact fact, int& count) {
     if (fact.content.size() > max_content_bytes) {
-      return false;
+      return std::nullopt;
     }
     const auto stored = memory_.knowledge().store(std::move(fact));
-    if (stored) {
-      ++(stored->merged ? tally_.merged : count);
-      tally_.closed += static_cast<int>(stored->replaced.size());
+    if (!stored) {
+      return std::nullopt;
     }
-    return stored.has_value();
+    ++(stored->merged ? tally_.merged : count);
+    tally_.closed += static_cast<int>(stored->replaced.size());
+    return stored->fact;
   }
 
   const TrajectoryPart& part_;
@@ -209,6 +255,8 @@ class ProposalChecker {
   brain::Database& database_;
   EventSink& sink_;
   Tally& tally_;
+  std::vector<ProfileProposal> for_profile_;
+  std::vector<std::string> to_leave_;
 };
 
 /// Moves the confidence of what was learned from the message, and of the recalled facts that it states. Only
@@ -265,7 +313,8 @@ void apply_lessons(const json::object& lessons, const TrajectoryPart& part, memo
   ProposalChecker checker(part, memory, database, sink, tally);
   constexpr std::array checks{&ProposalChecker::add_fact,      &ProposalChecker::add_person,
                               &ProposalChecker::add_rule,      &ProposalChecker::change_soul,
-                              &ProposalChecker::add_heuristic, &ProposalChecker::end_fact};
+                              &ProposalChecker::add_heuristic, &ProposalChecker::end_fact,
+                              &ProposalChecker::leave_profile};
   for (std::size_t kind = 0; kind < lists.size(); ++kind) {
     std::size_t seen = 0;
     for (const json::value& proposal : array_at(lessons, lists.at(kind))) {
@@ -274,6 +323,7 @@ void apply_lessons(const json::object& lessons, const TrajectoryPart& part, memo
       tally.rejected += is_taken ? 0 : 1;
     }
   }
+  checker.update_profile();
   if (const std::string_view summary = trim(string_at(lessons, "summary")); !summary.empty()) {
     checker.add_summary(summary);
   }

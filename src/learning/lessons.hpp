@@ -14,6 +14,8 @@ struct Tally {
   int rules = 0;
   int people = 0;
   int soul_changes = 0;
+  /// Entries that the user's profile gained.
+  int profile = 0;
   /// Items that were known already.
   int merged = 0;
   /// Facts that were replaced or ended.
@@ -23,8 +25,8 @@ struct Tally {
   int rejected = 0;
 };
 BOOST_DESCRIBE_STRUCT(Tally, (),
-                      (parts, episodes, facts, heuristics, rules, people, soul_changes, merged, closed,
-                       signals, rejected))
+                      (parts, episodes, facts, heuristics, rules, people, soul_changes, profile, merged,
+                       closed, signals, rejected))
 
 /// The JSON object in a model's reply, if it has the shape that the prompt asks for.
 Result<json::object> parse_lessons(std::string_view reply);

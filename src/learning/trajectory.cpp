@@ -113,7 +113,8 @@ TrajectoryPart make_part(std::string task_id, const std::vector<journal::StoredM
   return std::move(builder.part);
 }
 
-std::string describe(const TrajectoryPart& part, const std::vector<memory::Fact>& known) {
+std::string describe(const TrajectoryPart& part, const std::vector<memory::Fact>& known,
+                     const std::vector<memory::SoulChange>& profile) {
   std::string text = "Known:\n";
   for (const memory::Fact& fact : known) {
     text += dump(json::object{{"id", fact.id},
@@ -122,6 +123,14 @@ std::string describe(const TrajectoryPart& part, const std::vector<memory::Fact>
                               {"attribute", fact.attribute},
                               {"content", shortened(fact.content, tool_bytes)}}) +
             "\n";
+  }
+  text += profile.empty() ? "" : "\nProfile:\n";
+  for (const memory::SoulChange& entry : profile) {
+    json::object line{{"text", shortened(entry.text, tool_bytes)}};
+    if (!entry.provenance.origins.empty()) {
+      line["id"] = entry.provenance.origins.front();
+    }
+    text += dump(line) + "\n";
   }
   text += "\nConversation:\n";
   for (const Step& step : part.steps) {

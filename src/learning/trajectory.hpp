@@ -44,6 +44,7 @@ TrajectoryPart make_part(std::string task_id, const std::vector<journal::StoredM
                          const security::Redactor& redactor);
 
 /// The message that the model gets.
-std::string describe(const TrajectoryPart& part, const std::vector<memory::Fact>& known);
+std::string describe(const TrajectoryPart& part, const std::vector<memory::Fact>& known,
+                     const std::vector<memory::SoulChange>& profile);
 
 }  // namespace engine::learning

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "memory/bundle/export.hpp"
 #include "memory/item_json.hpp"
+#include "memory/profile.hpp"
 #include "memory/search/reindex.hpp"
 #include "memory/search/search.hpp"
 #include "memory/vectors/embeddings.hpp"
@@ -57,6 +58,10 @@ Async<> Memory::run(std::stop_token stop) {
     jobs.push_back(embeddings_->run(stop));
   }
   co_await run_together(std::move(jobs));
+}
+
+Profile Memory::profile() {
+  return {ledger_, soul_};
 }
 
 Async<SearchResults> Memory::search(MemoryQuery query, std::stop_token stop) {
@@ -122,7 +127,8 @@ Async<Result<ImportReport>> Memory::import_bundle(ByteSource source) {
 }
 
 json::object Memory::full_soul(std::string_view scope) const {
-  return full_soul_json(brain_.database(), scope);
+  return with_profile(full_soul_json(brain_.database(), scope),
+                      read_profile(brain_.database(), scope, now()));
 }
 
 Async<Result<>> Memory::stage_bundle(const ByteSource& source, BundleImporter& importer, StageKey stage) {

@@ -35,6 +35,12 @@ constexpr std::array<Marks, 11> quotation_marks{{{"\"", "\""},
                                                  {"'", "'"},
                                                  {"`", "`"}}};
 
+constexpr auto clause_marks =
+    std::to_array<std::string_view>({", ", "; ", " - ", " – ", "—", "，", "、", "；", "، ", "\n"});
+constexpr auto conjunctions =
+    std::to_array<std::string_view>({" and ", " but ", " und ", " aber ", " et ", " y ", " pero ", " e ",
+                                     " och ", " og ", " és ", " ve ", " и "});
+
 bool is_letter_at(std::string_view text, std::size_t position) {
   return position < text.size() && std::isalnum(static_cast<unsigned char>(text[position])) != 0;
 }
@@ -232,6 +238,37 @@ std::optional<std::string> own_sentences(std::string_view message, std::string_v
   blank_out_quotations(own, min_quoted_words);
   auto sentences = sentences_quoted(own, quotation);
   return sentences && !sentences->contains(blank) ? sentences : std::nullopt;
+}
+
+std::optional<std::string> own_clauses(std::string_view message, std::string_view quotation) {
+  const auto sentences = own_sentences(message, quotation);
+  if (!sentences) {
+    return std::nullopt;
+  }
+  const std::vector<PlacedWord> words = placed_words(*sentences);
+  const auto quoted =
+      std::ranges::search(words, placed_words(quotation), {}, &PlacedWord::text, &PlacedWord::text);
+  if (quoted.empty()) {
+    return std::nullopt;
+  }
+  const std::string_view text = *sentences;
+  std::size_t begin = 0;
+  std::size_t end = text.size();
+  const auto cut_at = [&](std::string_view mark) {
+    if (const std::size_t at = text.substr(0, quoted.front().begin).rfind(mark);
+        at != std::string_view::npos) {
+      begin = std::max(begin, at + mark.size());
+    }
+    end = std::min(end, text.find(mark, quoted.back().end));
+  };
+  std::ranges::for_each(clause_marks, cut_at);
+  std::ranges::for_each(conjunctions, cut_at);
+  std::string clauses(trim(text.substr(begin, end - begin)));
+  // A few words in quotation marks count as part of the user's sentence, but are not theirs by themselves.
+  std::string unquoted = *sentences;
+  blank_out_quotations(unquoted, 0);
+  const bool has_own_words = !placed_words(std::string_view(unquoted).substr(begin, end - begin)).empty();
+  return has_own_words ? std::optional(std::move(clauses)) : std::nullopt;
 }
 
 std::optional<std::string> instruction_in(std::string_view message, std::string_view quotation,

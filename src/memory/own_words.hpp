@@ -13,6 +13,10 @@ namespace engine::memory {
 /// forwarded.
 std::optional<std::string> own_sentences(std::string_view message, std::string_view quotation);
 
+/// The user's own words that hold `quotation`, from the nearest comma or "and" before it to the nearest after
+/// it. Shorter, they could lack a "not".
+std::optional<std::string> own_clauses(std::string_view message, std::string_view quotation);
+
 /// What is to be kept of a proposed rule or soul change: the user's own sentences, if `quotation` is in their
 /// `message` and supports it. Keeping their words and not the model's leaves no room to add or invert
 /// anything.

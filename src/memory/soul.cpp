@@ -16,6 +16,9 @@ constexpr std::size_t max_list_entries = 200;
 
 /// Applies the change. Returns false if it made no difference.
 bool fold(Soul& soul, const SoulChange& change) {
+  if (change.part == SoulPart::profile) {
+    return false;
+  }
   if (change.part == SoulPart::identity) {
     const std::string identity = change.is_removal ? "" : change.text;
     return std::exchange(soul.identity, identity) != identity;
@@ -66,6 +69,31 @@ std::optional<ItemKey> last_addition(brain::Database& database, const SoulChange
       {name_of(change.part), change.text, change.provenance.scope, change.is_removal});
 }
 
+/// An entry of the profile is hidden with its fact, and a removal with its entry.
+std::vector<SoulChange> read_changes(brain::Database& database, bool includes_profile) {
+  brain::Rows rows = database.query(R"(
+      SELECT key, id, part, is_removal, text, source, changed_at
+      FROM memory_soul_changes AS change CROSS JOIN memory_live ON key = item
+      WHERE part != 'profile' OR (? AND NOT EXISTS (
+        SELECT 1 FROM memory_echoes AS link CROSS JOIN memory_items AS origin ON origin.id = link.origin
+        LEFT JOIN memory_echoes AS further ON further.item = origin.key
+        LEFT JOIN memory_items AS fact ON fact.id = further.origin
+        WHERE link.item = change.item AND (origin.set_aside OR fact.set_aside)))
+      ORDER BY item)",
+                                    {includes_profile});
+  std::vector<SoulChange> history;
+  while (rows.next()) {
+    history.push_back({.id = rows.text(1),
+                       .part = enum_named<SoulPart>(rows.view(2)).value(),
+                       .is_removal = rows.integer(3) != 0,
+                       .text = rows.text(4),
+                       .source = rows.text(5),
+                       .changed_at = rows.time(6),
+                       .provenance = read_provenance(database, rows.integer(0))});
+  }
+  return history;
+}
+
 void write_core(brain::Database& database, const Soul& core) {
   database.execute("UPDATE memory_state SET core_soul = ?", {dump(to_json(core))});
 }
@@ -93,7 +121,8 @@ Result<> SoulStore::replace_core(Soul core) {
 }
 
 Soul SoulStore::current(std::string_view scope) const {
-  return with_changes(read_core_soul(ledger_.database()), history(), scope);
+  return with_changes(read_core_soul(ledger_.database()),
+                      read_changes(ledger_.database(), /*includes_profile=*/false), scope);
 }
 
 std::vector<SoulChange> SoulStore::history() const {
@@ -191,20 +220,7 @@ Soul read_core_soul(brain::Database& database) {
 }
 
 std::vector<SoulChange> read_soul_history(brain::Database& database) {
-  brain::Rows rows = database.query(
-      "SELECT key, id, part, is_removal, text, source, changed_at "
-      "FROM memory_soul_changes CROSS JOIN memory_live ON key = item ORDER BY item");
-  std::vector<SoulChange> history;
-  while (rows.next()) {
-    history.push_back({.id = rows.text(1),
-                       .part = enum_named<SoulPart>(rows.view(2)).value(),
-                       .is_removal = rows.integer(3) != 0,
-                       .text = rows.text(4),
-                       .source = rows.text(5),
-                       .changed_at = rows.time(6),
-                       .provenance = read_provenance(database, rows.integer(0))});
-  }
-  return history;
+  return read_changes(database, /*includes_profile=*/true);
 }
 
 Result<Soul> soul_from_json(const json::value& value, Soul base, std::string path) {

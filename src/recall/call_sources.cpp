@@ -1,5 +1,7 @@
 #include "recall/call_sources.hpp"
 
+#include <algorithm>
+
 #include "memory/own_words.hpp"
 #include "memory/wording.hpp"
 
@@ -57,6 +59,12 @@ std::optional<QuotedInstruction> CallSources::instruction(std::string_view quota
     }
   }
   return std::nullopt;
+}
+
+std::optional<std::string> CallSources::own_clauses(std::string_view message_id,
+                                                    std::string_view quotation) const {
+  const auto request = std::ranges::find(requests_, message_id, &Request::id);
+  return request == requests_.end() ? std::nullopt : memory::own_clauses(request->text, quotation);
 }
 
 /// A fork's copy of a message belongs to the task that it came from, or deleting the fork would forget it.

@@ -29,6 +29,9 @@ class CallSources {
   /// Nothing unless a message of the user holds `quotation`, and that supports `proposed`.
   [[nodiscard]] std::optional<QuotedInstruction> instruction(std::string_view quotation,
                                                              std::string_view proposed) const;
+  /// The user's own clauses around `quotation` in this message, if it is one of theirs.
+  [[nodiscard]] std::optional<std::string> own_clauses(std::string_view message_id,
+                                                       std::string_view quotation) const;
   [[nodiscard]] std::string newest_request_id() const {
     return requests_.empty() ? "" : requests_.front().id;
   }

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include "brain/transaction.hpp"
+#include "memory/profile.hpp"
 #include "memory/rules.hpp"
 #include "memory/side_effects.hpp"
 #include "recall/call_sources.hpp"
 #include "recall/forgetting/eraser.hpp"
 #include "recall/memory_lines.hpp"
 #include "recall/selection.hpp"
+#include "recall/soul_prompt.hpp"
 #include "recall/working_notes.hpp"
 
 namespace engine::recall {
@@ -148,7 +150,7 @@ class KnowledgeWriteTool : public MemoryTool {
     const CallSources sources = sources_of(call);
     if (type != "rule" && type != "soul") {
       memory::Provenance provenance = sources.provenance_of(content, string_at(input, "quotation"));
-      co_return write(sources, [&] { return store_fact(input, std::move(provenance)); });
+      co_return write(sources, [&] { return store_fact(input, std::move(provenance), sources); });
     }
     auto instruction = sources.instruction(string_at(input, "quotation"), content);
     if (!instruction) {
@@ -166,7 +168,8 @@ class KnowledgeWriteTool : public MemoryTool {
   }
 
  private:
-  ToolOutput store_fact(const json::object& input, memory::Provenance provenance) {
+  ToolOutput store_fact(const json::object& input, memory::Provenance provenance,
+                        const CallSources& sources) {
     memory::Fact fact{
         .subject = input.contains("subject") ? std::string(string_at(input, "subject")) : "user",
         .attribute = std::string(string_at(input, "attribute")),
@@ -179,11 +182,26 @@ class KnowledgeWriteTool : public MemoryTool {
       return tool_failure(Reason::permission_denied,
                           "that subject and attribute hold one of the user's rules");
     }
-    return store(std::move(fact));
+    const auto stored = memory_.knowledge().store(fact);
+    if (stored && !fact.provenance.sources.empty() && memory_.profile().awaits(stored->fact)) {
+      pass_on_profile_entry(stored->fact, fact.provenance.sources.front(), string_at(input, "quotation"),
+                            sources);
+    }
+    return outcome_of(stored);
   }
 
-  ToolOutput store(memory::Fact fact) {
-    const auto stored = memory_.knowledge().store(std::move(fact));
+  /// The fact takes the place of the one that it replaced only in the user's own words.
+  void pass_on_profile_entry(const memory::Fact& fact, const memory::Source& said_in,
+                             std::string_view quotation, const CallSources& sources) {
+    const auto words = sources.own_clauses(said_in.message_id, quotation.empty() ? fact.value : quotation);
+    if (words && memory::is_stated_by(fact, *words)) {
+      std::ignore = memory_.profile().add(fact, *words, "tool", said_in);
+    }
+  }
+
+  ToolOutput store(memory::Fact fact) { return outcome_of(memory_.knowledge().store(std::move(fact))); }
+
+  static ToolOutput outcome_of(const Result<memory::StoredFact>& stored) {
     if (!stored) {
       return refused(stored.error());
     }
@@ -318,6 +336,9 @@ class ForgetTool : public MemoryTool {
     }
     if (const auto fact = memory_.knowledge().find(id)) {
       return describe(*fact);
+    }
+    if (const auto entry = memory_.profile().find(id)) {
+      return {line_of(*entry), entry->provenance.scope};
     }
     const auto person = memory_.people().find(id);
     return person ? describe(*person) : Found();

@@ -10,6 +10,7 @@
 #include "memory/wording.hpp"
 #include "recall/memory_lines.hpp"
 #include "recall/selection.hpp"
+#include "recall/soul_prompt.hpp"
 #include "recall/turn_episodes.hpp"
 #include "recall/working_notes.hpp"
 
@@ -22,20 +23,6 @@ constexpr std::int64_t notes_parts_of_window = 6;
 constexpr std::size_t wanted_episodes = 10;
 constexpr std::size_t wanted_facts = 10;
 constexpr std::size_t wanted_people = 3;
-
-std::string list_of(std::string_view heading, const std::vector<std::string>& items) {
-  return items.empty() ? "" : fmt::format("\n\n{}\n- {}", heading, fmt::join(items, "\n- "));
-}
-
-constexpr std::string_view patterns_heading = "What you have learned about working with this person:";
-
-std::string describe(const memory::Soul& soul) {
-  if (soul == memory::Soul()) {
-    return "";
-  }
-  return fmt::format("\n\n# Who you are\n\n{}{}{}", soul.identity, list_of("Your values:", soul.values),
-                     list_of(patterns_heading, soul.patterns));
-}
 
 /// An episode that holds a replaced value is swapped for the current fact, which may share no word with the
 /// query.
@@ -124,21 +111,6 @@ void add_recalled(journal::Entry& entry, agent::Turn& turn, memory::Memory& memo
   };
 }
 
-std::string soul_prompt(agent::Turn& turn, memory::Memory& memory) {
-  const journal::Task& task = turn.root().log->task();
-  std::string soul =
-      turn.journal.tasks.soul(task.key, [&] { return describe(memory.soul().current(task.memory.scope)); });
-  const std::size_t patterns = soul.rfind(fmt::format("\n\n{}", patterns_heading));
-  if (!turn.memory.recall) {
-    return task.agent.is_string() ? soul.substr(0, patterns) : "";
-  }
-  if (task.agent.is_string()) {
-    return soul;
-  }
-  // An agent that a request defines has the identity that the application gave it.
-  return patterns == std::string::npos ? "" : soul.substr(patterns);
-}
-
 }  // namespace
 
 Async<> Recall::prepare(agent::Turn& turn) {
@@ -183,6 +155,7 @@ Async<> Recall::add_context(agent::Turn& turn) {
   if (newest->role == Role::assistant || (!is_new && !may_lack_rules)) {
     co_return;
   }
+  add_profile_changes(turn, memory_);
   const memory::SearchResults found =
       is_new ? co_await search_for(turn, memory_, std::move(text)) : memory::SearchResults();
   journal::Entry entry;

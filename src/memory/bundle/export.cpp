@@ -6,6 +6,7 @@
 #include "memory/bundle/bundle_file.hpp"
 #include "memory/item_json.hpp"
 #include "memory/knowledge.hpp"
+#include "memory/profile.hpp"
 
 namespace engine::memory {
 namespace {
@@ -90,7 +91,7 @@ Result<> write_bundle(brain::Database& database, const security::Redactor& redac
   writer.write_text(
       fmt::format("{{\"format\":\"{}\",\"version\":{},\"exported_at\":\"{}\",\n\"soul\":", bundle_format,
                   has_scopes ? scoped_bundle_version : bundle_version, to_iso(now)));
-  writer.write_json(full_soul_json(database, std::nullopt));
+  writer.write_json(with_profile(full_soul_json(database, std::nullopt), read_profile(database, "", now)));
   writer.write_list("episodes", "SELECT item FROM memory_episodes ORDER BY item", read_episode);
   writer.write_list("knowledge", "SELECT item FROM memory_facts ORDER BY item", read_fact);
   writer.write_list("people", "SELECT item FROM memory_names WHERE item = person ORDER BY item", read_person);

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "memory/bundle/export.hpp"
 #include "memory/item_json.hpp"
+#include "memory/profile.hpp"
 #include "types/memory_access.hpp"
 
 namespace engine::memory {
@@ -48,6 +49,20 @@ Result<Alias> name_from(const json::value& value, std::string_view prefix) {
   Fields fields(object);
   return fields.result(
       Alias{id_from(fields, prefix, value), fields.required_string("name"), provenance_from(fields)});
+}
+
+/// Makes the unscoped profile that of a bundle's soul, if that lists one.
+Result<> take_profile(const json::object& soul, Profile profile) {
+  auto wanted = wanted_profile_from(soul).value();
+  if (!wanted) {
+    return {};
+  }
+  // An entry from the bundle's history whose fact does not hold here must not come back without its sources.
+  const std::vector<ProfileEntry> standing = profile.entries("");
+  std::erase_if(*wanted, [&](const WantedEntry& entry) {
+    return profile.find(entry.id) && std::ranges::count(standing, entry.id, &ProfileEntry::id) == 0;
+  });
+  return profile.replace(std::move(*wanted), "import", "");
 }
 
 std::unexpected<Error> not_a_bundle() {
@@ -232,6 +247,7 @@ Result<> BundleImporter::add_relationship(const json::value& value) {
 
 Result<> BundleImporter::add_soul(const json::value& value) {
   TRY(soul_from_json(value));
+  TRY(wanted_profile_from(value));
   given_soul_ = value.as_object();
   for (const json::value& change : array_at(*given_soul_, "history")) {
     TRY(add_soul_change(change));
@@ -241,15 +257,16 @@ Result<> BundleImporter::add_soul(const json::value& value) {
 
 Result<> BundleImporter::add_soul_change(const json::value& value) {
   Fields fields(value, "history");
-  SoulChange change{.id = id_from(fields, "soul", value),
-                    .part = enum_named<SoulPart>(
-                                fields.one_of("part", {"identity", "value", "pattern"}).value_or("pattern"))
-                                .value(),
-                    .is_removal = fields.one_of("action", {"added", "removed"}) == "removed",
-                    .text = fields.required_string("text"),
-                    .source = fields.string("source").value_or("import"),
-                    .changed_at = time_from(fields, "changed_at"),
-                    .provenance = provenance_from(fields)};
+  SoulChange change{
+      .id = id_from(fields, "soul", value),
+      .part = enum_named<SoulPart>(
+                  fields.one_of("part", {"identity", "value", "pattern", "profile"}).value_or("pattern"))
+                  .value(),
+      .is_removal = fields.one_of("action", {"added", "removed"}) == "removed",
+      .text = fields.required_string("text"),
+      .source = fields.string("source").value_or("import"),
+      .changed_at = time_from(fields, "changed_at"),
+      .provenance = provenance_from(fields)};
   if (fields.error() || is_known(change.id)) {
     return fields.check();
   }
@@ -305,6 +322,7 @@ Result<> BundleImporter::finish_soul() {
     const Soul core = TRY(soul_from_json(*given_core, {}, "soul.core"));
     TRY(soul_.replace_core(core));
   }
+  TRY(take_profile(*given_soul_, Profile(ledger_, soul_)));
   return soul_.replace(soul_from_json(*given_soul_, soul_.current()).value(), "import");
 }
 

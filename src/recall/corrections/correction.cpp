@@ -8,6 +8,7 @@
 #include "brain/transaction.hpp"
 #include "journal/erasure.hpp"
 #include "memory/listing.hpp"
+#include "memory/profile.hpp"
 #include "recall/corrections/patches.hpp"
 #include "recall/corrections/recalled_copies.hpp"
 #include "recall/corrections/rewording.hpp"
@@ -97,7 +98,12 @@ class Corrector {
     }
     result_.changed.insert(stored.replaced.begin(), stored.replaced.end());
     if (statement_of(stored.fact) != statement_of(before)) {
+      const bool was_in_profile = memory_.profile().has_entry_for(stored.fact);
       erase_restatements(id_);
+      // Unless the owner has written the content, it is a model's.
+      if (was_in_profile && changes.contains("content")) {
+        memory_.profile().add_content_of(stored.fact);
+      }
       follow_rewording(statement_of(before), statement_of(stored.fact), before.provenance.scope);
     }
     return {};
@@ -217,7 +223,7 @@ class Corrector {
     }
     const memory::Erasure erasure = memory_.forgetting().erase(ids);
     for (const memory::ItemRecord& item : erasure.erased) {
-      journal::drop_souls_with(database_, item.text);
+      journal::drop_souls_with(database_, item.id);
       result_.changed.insert(item.id);
     }
   }

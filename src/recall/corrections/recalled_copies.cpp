@@ -47,6 +47,9 @@ void refresh_task(memory::Memory& memory, journal::Journal& journal, std::int64_
     if (const std::string line = current_line(memory, id); !line.empty()) {
       target.traces.add_item(id, Traces::ItemFate::changed);
       target.new_lines[id] = parse_stored_json(line).as_object();
+    } else if (memory.forgetting().is_withdrawn(id)) {
+      // The correction has erased this entry of the profile.
+      target.traces.add_item(id, Traces::ItemFate::erased);
     }
   }
   brain::Transaction transaction(journal.brain.database());

@@ -134,6 +134,11 @@ class Sweep {
       const std::vector<std::int64_t> with_soul = journal::drop_souls_with(database_, item.text);
       had_it_in_soul_.insert(with_soul.begin(), with_soul.end());
       queue(with_soul);
+      // A task is noted for each entry of the profile that it is shown, and its copy names the entry by id.
+      had_it_in_soul_.insert(tasks.begin(), tasks.end());
+      if (!tasks.empty()) {
+        journal::drop_souls_with(database_, item.id);
+      }
     }
   }
 

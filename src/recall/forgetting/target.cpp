@@ -17,16 +17,26 @@
 namespace engine::recall {
 namespace {
 
-/// The item, and what goes with a person: their aliases, their relationships and the facts about them.
+/// The item, and what goes with a person: their aliases, their relationships and the facts about them. An
+/// entry of the profile and its facts say the same, so they go together.
 void add_items(std::map<memory::ItemKey, memory::ItemRecord>& items, brain::Database& database,
                memory::ItemRecord item) {
   for (const auto& keys :
        {memory::facts_about(database, item.key), memory::dependants_of(database, item.key)}) {
-    for (const memory::ItemKey key : keys) {
-      items.emplace(key, memory::read_record(database, key));
+    for (const memory::ItemKey other : keys) {
+      items.emplace(other, memory::read_record(database, other));
     }
   }
-  items.emplace(item.key, std::move(item));
+  const bool may_state_facts = item.kind == memory::ItemKind::soul_change;
+  const memory::ItemKey key = item.key;
+  items.emplace(key, std::move(item));
+  for (const std::string& id :
+       may_state_facts ? memory::read_links(database, key).origins : std::vector<std::string>()) {
+    auto fact = memory::find_record(database, id);
+    if (fact && fact->kind == memory::ItemKind::fact && !items.contains(fact->key)) {
+      add_items(items, database, std::move(*fact));
+    }
+  }
 }
 
 std::string without_masks(std::string text) {

@@ -5,6 +5,7 @@
 
 #include "memory/item_json.hpp"
 #include "memory/listing.hpp"
+#include "memory/profile.hpp"
 #include "recall/corrections/correction.hpp"
 #include "server/redacted_response.hpp"
 #include "server/routes/routes.hpp"
@@ -62,6 +63,10 @@ Async<Result<Response>> add_fact(memory::Memory& memory, Request& request) {
   memory::Fact fact = memory::fact_from(fields);
   CO_TRY(fields.check());
   const memory::StoredFact stored = CO_TRY(memory.knowledge().store(std::move(fact)));
+  // A duplicate keeps the content that a model gave it.
+  if (!stored.merged && memory.profile().awaits(stored.fact)) {
+    memory.profile().add_content_of(stored.fact);
+  }
   json::object item = memory::with_scope(to_json(stored.fact, memory.now()), stored.fact.provenance);
   item["merged"] = stored.merged;
   item["replaced"] = json::value_from(stored.replaced);

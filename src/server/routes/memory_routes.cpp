@@ -1,5 +1,6 @@
 #include "memory/item_json.hpp"
 #include "memory/memory.hpp"
+#include "memory/profile.hpp"
 #include "recall/forgetting/eraser.hpp"
 #include "server/redacted_response.hpp"
 #include "server/routes/erasure.hpp"
@@ -54,10 +55,14 @@ Result<std::string> scope_in_query(const Request& request) {
   return fields.result(std::move(scope));
 }
 
+json::object soul_json(memory::Memory& memory, std::string_view scope) {
+  return memory::with_profile(to_json(memory.soul().current(scope)), memory.profile().entries(scope));
+}
+
 Async<Result<Response>> get_soul(bool is_full, memory::Memory& memory, const security::Redactor& redactor,
                                  Request& request) {
   const std::string scope = CO_TRY(scope_in_query(request));
-  json::value soul = is_full ? memory.full_soul(scope) : to_json(memory.soul().current(scope));
+  json::value soul = is_full ? memory.full_soul(scope) : soul_json(memory, scope);
   co_return redacted_response(std::move(soul), redactor.for_memory());
 }
 
@@ -68,8 +73,9 @@ Async<Result<Response>> put_soul(memory::Memory& memory, Request& request) {
     co_return invalid_field("scope", "belongs in the query, as in ?scope=work");
   }
   const memory::Soul soul = CO_TRY(memory::soul_from_json(body, memory.soul().current(scope)));
-  CO_TRY(memory.soul().replace(soul, "api", scope));
-  co_return json_response(to_json(memory.soul().current(scope)));
+  auto profile = CO_TRY(memory::wanted_profile_from(body));
+  CO_TRY(memory.profile().replace_with_soul(soul, std::move(profile), scope));
+  co_return json_response(soul_json(memory, scope));
 }
 
 Async<Result<Response>> get_status(memory::Memory& memory, const security::Redactor& redactor,
@@ -122,6 +128,7 @@ void add_memory_routes(Routes& routes, memory::Memory& memory, recall::Eraser& e
           {"DELETE", "/memory/knowledge/{id}", forgetting({memory::ItemKind::fact})},
           {"DELETE", "/memory/social/{id}",
            forgetting({memory::ItemKind::person, memory::ItemKind::alias, memory::ItemKind::relationship})},
+          {"DELETE", "/memory/soul/{id}", forgetting({memory::ItemKind::soul_change})},
           {"GET", "/memory/soul", with(std::bind_front(get_soul, false), memory, redactor)},
           {"GET", "/memory/soul/full", with(std::bind_front(get_soul, true), memory, redactor)},
           {"PUT", "/memory/soul", with(put_soul, memory)},
