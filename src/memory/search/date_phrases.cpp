@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "base/embedded.hpp"
 #include "base/text.hpp"
 #include "memory/search/snowball.hpp"
@@ -50,6 +52,15 @@ bool share_stem(std::string_view left, std::string_view right, LanguageSet langu
   return false;
 }
 
+/// What the table's word must start with. Only its ending may differ, and in English not even that.
+std::string_view start_of(const Word& word, const TextLanguages& query) {
+  if (query.is_plainly_english() && script_of(word) == Script::latin) {
+    return word.text;
+  }
+  const auto letters = characters_of(word.text);
+  return {letters[0].begin(), letters[letters.size() > 1 && !word.unspaced ? 1 : 0].end()};
+}
+
 std::optional<DatePhrase> match(const Line& line, std::span<const Word> words, const TextLanguages& query) {
   const std::vector<std::string_view> wanted = line.words();
   if (wanted.size() > words.size()) {
@@ -84,13 +95,10 @@ std::vector<DatePhrase> phrases_at(std::span<const Word> words, const TextLangua
   if (words.empty()) {
     return {};
   }
-  // Only a word's ending may differ from the table's.
-  const auto letters = characters_of(words.front().text);
-  std::vector<std::string_view> lines = lines_starting(
-      letters.size() > 1 && !words.front().unspaced ? std::string_view(letters[0].begin(), letters[1].end())
-                                                    : letters[0]);
-  if (count_in(words.front(), "")) {
-    std::ranges::copy(lines_starting(count_sign), std::back_inserter(lines));
+  std::vector<std::string_view> lines = lines_starting(start_of(words[0], query));
+  if (words.size() > 1 && count_in(words[0], "")) {
+    std::ranges::copy(lines_starting(fmt::format("{} {}", count_sign, start_of(words[1], query))),
+                      std::back_inserter(lines));
   }
   std::vector<DatePhrase> phrases;
   for (const std::string_view line : lines) {

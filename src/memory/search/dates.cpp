@@ -185,6 +185,11 @@ std::optional<NamedDate> worded_date(Ahead ahead, LanguageSet introduced_in) {
 
 std::optional<NamedDate> named_date(Ahead all, std::size_t index) {
   const Ahead ahead{all.words.subspan(index), all.query};
+  if (index > 0 && all.words[index - 1].followed_by == '.' && number_in(all[index - 1], 0, 999) &&
+      ahead.words.front().followed_by == '.') {
+    // This is the middle of an address or a version.
+    return std::nullopt;
+  }
   for (const auto read : {east_asian_date, year_first_date, year_last_date}) {
     if (const auto date = read(ahead)) {
       return date;

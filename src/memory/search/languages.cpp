@@ -23,6 +23,9 @@ constexpr int min_sure_points = 2 * points_per_clue;
 /// Short stop words are often names, or words of another language.
 constexpr std::size_t min_unmistakable_bytes = 5;
 
+/// The list of everyday words has none this short, and some are stop words elsewhere.
+constexpr auto short_english_words =
+    std::to_array<std::string_view>({"ah", "go", "ha", "hi", "oh", "ok", "us"});
 constexpr auto unspaced_first_person = std::to_array<std::string_view>({"我", "私", "僕", "俺", "わたし"});
 
 constexpr LanguageSet only_english(1U << english);
@@ -162,7 +165,9 @@ TextLanguages::Clue TextLanguages::clue_from(const Word& word) const {
   if (clue.speaks_for.none()) {
     clue.speaks_for = languages_with_letters_of(word, clue.script);
   }
-  clue.is_everyday_english = !clue.speaks_for[english] && is_everyday_word(word.spelling);
+  clue.is_everyday_english =
+      !clue.speaks_for[english] &&
+      (is_everyday_word(word.spelling) || std::ranges::count(short_english_words, word.spelling) > 0);
   return clue;
 }
 

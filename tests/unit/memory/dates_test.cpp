@@ -65,9 +65,10 @@ TEST(Dates, AreReadInOtherLanguages) {
 }
 
 TEST(Dates, AreNotSeenInOtherWordsAndNumbers) {
-  expect_period("", {"may I ask April", "I may", "port 2000", "31 February 2023", "last words",
-                     "version 1.2.24", "13/13/2024", "set 5 alarms", "Wer ist hier?", "où est ma voiture",
-                     "hablé con Julio", "en Julia", "add the mayo 2 minutes later", "it lasted weeks"});
+  expect_period("",
+                {"may I ask April", "I may", "port 2000", "31 February 2023", "last words", "version 1.2.24",
+                 "10.10.10.10", "13/13/2024", "set 5 alarms", "Wer ist hier?", "où est ma voiture",
+                 "hablé con Julio", "en Julia", "add the mayo 2 minutes later", "it lasted weeks"});
 }
 
 TEST(Dates, ThatCountFromTodayAreNoSearchWords) {
