@@ -617,6 +617,7 @@ schemas:
       text: {type: string}
       source: {type: string}
       changed_at: {$ref: Time}
+      scope?: {type: string}
       fact_ids:
         $ref: Strings
         description: The facts that it states. It ends and is forgotten with any of them.

@@ -11,6 +11,7 @@
 #include "brain/transaction.hpp"
 #include "memory/item_json.hpp"
 #include "memory/knowledge.hpp"
+#include "memory/overrides.hpp"
 #include "memory/search/words.hpp"
 #include "memory/wording.hpp"
 
@@ -47,10 +48,17 @@ ProfileEntry entry_from(const brain::Rows& row, brain::Database& database) {
 
 std::vector<ProfileEntry> read_standing(brain::Database& database, std::string_view scope, Time now,
                                         std::size_t limit) {
+  const auto is_overridden_here = [&](const std::string& fact_id) {
+    const auto key = scope.empty() ? std::nullopt : find_item(database, fact_id, ItemKind::fact);
+    return key && is_overridden(database, read_fact(database, *key).value(), scope, now);
+  };
   std::vector<ProfileEntry> entries;
   for (brain::Rows rows = database.query(standing_sql, {scope, now});
        entries.size() < limit && rows.next();) {
-    entries.push_back(entry_from(rows, database));
+    ProfileEntry entry = entry_from(rows, database);
+    if (std::ranges::none_of(entry.provenance.origins, is_overridden_here)) {
+      entries.push_back(std::move(entry));
+    }
   }
   std::ranges::reverse(entries);
   return entries;
@@ -88,7 +96,12 @@ void add_other_facts(ProfileEntry& entry, brain::Database& database) {
   for (const Fact& fact :
        read_all(database, read_fact, "SELECT item FROM memory_sources WHERE message_id = ?",
                 {provenance.sources.front().message_id})) {
-    if (is_stated_by(fact, entry.text) && fact.type == FactType::fact &&
+    // Forgetting the entry will erase these too, so some words in common are not enough.
+    const bool is_stated =
+        fact.value.empty() ? support_for(fact.content, entry.text) == 1 : is_stated_by(fact, entry.text);
+    const bool is_of_same_sentence = std::ranges::any_of(
+        fact.provenance.sources, [&](const Source& source) { return source.quotation.contains(entry.text); });
+    if (is_stated && is_of_same_sentence && fact.type == FactType::fact &&
         fact.provenance.scope == provenance.scope && !fact.valid_until && !states(entry, fact.id)) {
       provenance.origins.push_back(fact.id);
     }
@@ -140,16 +153,18 @@ bool Profile::awaits(const Fact& fact) const {
   // The attribute's latest entry decides. Values that got none may have come since, such as one from a file.
   constexpr std::string_view sql = R"(
       SELECT NOT EXISTS (SELECT 1 FROM memory_echoes AS removal CROSS JOIN memory_live ON key = removal.item
-                         WHERE removal.origin = entry.id AND scope = entry.scope)
-      FROM memory_items AS successor CROSS JOIN memory_facts AS one ON one.item = successor.key
-      CROSS JOIN memory_facts AS earlier USING (subject_key, attribute_key)
-      CROSS JOIN memory_live AS replaced ON replaced.key = earlier.item
+                         WHERE removal.origin = entry.id AND scope IN ('', ?1))
+      FROM memory_facts AS earlier CROSS JOIN memory_live AS replaced ON replaced.key = earlier.item
       CROSS JOIN memory_echoes AS link ON link.origin = replaced.id
       CROSS JOIN memory_soul_changes AS change ON change.item = link.item
       CROSS JOIN memory_live AS entry ON entry.key = link.item
-      WHERE successor.id = ? AND one.attribute_key != '' AND earlier.replaced_by IS NOT NULL
+      WHERE subject_key IN (?2, ?3) AND attribute_key = ?4 AND attribute_key != '' AND entry.scope IN ('', ?1)
+        AND (replaced_by IS NOT NULL OR replaced.scope != ?1)
       ORDER BY entry.key DESC LIMIT 1)";
-  return ledger_.database().query_integer(sql, {fact.id}) == 1;
+  const std::string& scope = fact.provenance.scope;
+  return ledger_.database().query_integer(
+             sql, {scope, scoped_key(scope, fact.subject), scoped_key("", fact.subject),
+                   comparable_name(fact.attribute)}) == 1;
 }
 
 Result<bool> Profile::add(const Fact& fact, std::string words, const std::string& source,
@@ -268,6 +283,11 @@ bool is_stated_by(const Fact& fact, std::string_view words) {
     return support_for(fact.content, words) >= min_support;
   }
   return support_for(fact.value, words) == 1 || sentences_quoted(words, fact.value);
+}
+
+bool is_profile_entry(brain::Database& database, ItemKey key) {
+  return database.query("SELECT 1 FROM memory_soul_changes WHERE item = ? AND part = 'profile'", {key})
+      .next();
 }
 
 std::vector<ProfileEntry> read_profile(brain::Database& database, std::string_view scope, Time now) {

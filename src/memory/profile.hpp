@@ -69,6 +69,8 @@ class Profile {
 /// Whether the words hold the fact's value or, if it has none, half of its words.
 bool is_stated_by(const Fact& fact, std::string_view words);
 
+bool is_profile_entry(brain::Database& database, ItemKey key);
+
 /// As `Profile::entries`, on any connection.
 std::vector<ProfileEntry> read_profile(brain::Database& database, std::string_view scope, Time now);
 

@@ -1,5 +1,7 @@
 #include "recall/memory_tools.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "brain/transaction.hpp"
@@ -337,7 +339,12 @@ class ForgetTool : public MemoryTool {
     if (const auto fact = memory_.knowledge().find(id)) {
       return describe(*fact);
     }
-    if (const auto entry = memory_.profile().find(id)) {
+    // An entry takes its facts with it, and the owner may have reworded an unscoped one within a scope.
+    const auto entry = memory_.profile().find(id);
+    const auto is_of_same_scope = [&](const std::string& fact_id) {
+      return find(fact_id).scope == entry->provenance.scope;
+    };
+    if (entry && std::ranges::all_of(entry->provenance.origins, is_of_same_scope)) {
       return {line_of(*entry), entry->provenance.scope};
     }
     const auto person = memory_.people().find(id);

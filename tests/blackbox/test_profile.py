@@ -70,7 +70,7 @@ def test_it_costs_nothing_while_it_is_empty(engine, fake):
 def test_the_users_own_words_are_in_every_new_task_with_their_sources(engine, fake):
     assert introduce(engine, fake)["profile"] == 2
     job, _ = entries(engine)
-    message_id = engine.task("told")["messages"][0]["message_id"]
+    message_id = engine.task("told")["messages"][0]["id"]
     assert job["sources"] == [{"task_id": "told", "message_id": message_id, "quotation": JOB}]
     assert job["fact_ids"] == [item_with(engine, "knowledge", "Zorblax")["id"]]
     assert in_system(say(engine, fake, "Suggest a steakhouse", "new")) == [JOB, DIET]
@@ -239,6 +239,23 @@ def test_forgetting_reaches_its_history_and_every_task_that_was_shown_it(engine,
     assert in_system(say(engine, fake, "Hello", "newer")) == ["I eat no meat."]
 
 
+def test_forgetting_one_fact_leaves_the_entries_of_its_other_sentences(engine, fake):
+    tell(engine, fake, f"{JOB}. {DIET}", "told", for_profile(employer("Zorblax", JOB)), diet())
+    _, kept = entries(engine)
+    forget_fact(engine, "Zorblax")
+    assert (entries(engine), files_with(engine, "Zorblax")) == ([kept], [])
+
+
+def test_forgetting_another_fact_in_an_entrys_words_takes_the_entry_and_not_its_fact(engine, fake):
+    message = "I'm a vegetarian who hates zorblax sauce."
+    dislike = fact("The user dislikes zorblax sauce.", "hates zorblax sauce", "zorblax sauce")
+    tell(engine, fake, message, "told", diet("I'm a vegetarian"), dislike)
+    assert in_system(say(engine, fake, "Hello", "other")) == [message]
+    forget_fact(engine, "zorblax")
+    assert (profile(engine), files_with(engine, "zorblax")) == ([], [])
+    assert item_with(engine, "knowledge", "vegetarian")
+
+
 def test_deleting_its_task_takes_it_from_the_copies_of_others(engine, fake):
     introduce(engine, fake)
     put_profile(engine, [entries(engine)[1], "Kept"]).raise_for_status()
@@ -288,6 +305,13 @@ def test_what_a_scope_learns_stays_in_it(engine, fake):
 
     put_profile(engine, [], {"scope": "work"}).raise_for_status()
     assert (profile(engine), profile(engine, scope="work")) == ([DIET], [])
+
+
+def test_a_scope_that_has_a_later_value_is_shown_that_alone(engine, fake):
+    introduce(engine, fake)
+    later = employer("Globex", "Globex hired me")
+    tell(engine, fake, "Globex hired me", "work", later, memory={"scope": "work"})
+    assert (profile(engine), profile(engine, scope="work")) == ([JOB, DIET], [DIET, "Globex hired me"])
 
 
 def test_a_task_with_memory_turned_off_neither_gives_nor_gets_it(engine, fake):

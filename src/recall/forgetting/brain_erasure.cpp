@@ -6,6 +6,7 @@
 #include "journal/message_store.hpp"
 #include "journal/past_steps.hpp"
 #include "llm/ledger.hpp"
+#include "memory/profile.hpp"
 #include "memory/wording.hpp"
 #include "observability/event_table.hpp"
 #include "recall/forgetting/distinctive_values.hpp"
@@ -248,11 +249,17 @@ class Sweep {
   void cut_items_of(const std::string& message_id, const Exposure& exposure, Author author,
                     bool is_in_journal) {
     const journal::Cutter own = cutter_for(result_.target, exposure, author);
+    std::set<std::string> cut_entries;
     for (const memory::ItemKey key : memory::items_linked_to(database_, message_id)) {
       const memory::ItemRecord item = memory::read_record(database_, key);
       const auto source = std::ranges::find(item.sources, message_id, &memory::Source::message_id);
       const bool is_source = source != item.sources.end();
-      if (is_source && !source->quotation.empty()) {
+      if (memory::is_profile_entry(database_, key)) {
+        // An entry is the user's exact words, and would mislead with a part of them missing.
+        if (!item.sources.front().quotation.empty() && journal::censored(item.text, own) != item.text) {
+          cut_entries.insert(item.id);
+        }
+      } else if (is_source && !source->quotation.empty()) {
         cut_quotation(item, *source, own);
       }
       if (item.is_verbatim && is_source) {
@@ -260,6 +267,9 @@ class Sweep {
       } else if (item.kind == memory::ItemKind::episode && (!item.is_verbatim || !is_in_journal)) {
         rewrite(item, journal::censored(item.text, cutter_for(result_.target, exposure, Author::model)));
       }
+    }
+    if (!cut_entries.empty()) {
+      erase(cut_entries, {});
     }
   }
 

@@ -9,6 +9,7 @@
 #include "journal/erasure.hpp"
 #include "journal/message_store.hpp"
 #include "memory/people.hpp"
+#include "memory/profile.hpp"
 #include "memory/wording.hpp"
 #include "recall/forgetting/distinctive_values.hpp"
 #include "rewind/rewind_store.hpp"
@@ -307,8 +308,10 @@ class TargetBuilder {
     for (const memory::Source& source : item.sources) {
       for (const memory::ItemKey key : memory::items_linked_to(database_, source.message_id)) {
         const memory::ItemRecord other = memory::read_record(database_, key);
+        // An entry of the profile claims no more than its facts do.
         const bool is_claim =
-            other.kind == memory::ItemKind::fact || other.kind == memory::ItemKind::soul_change;
+            other.kind == memory::ItemKind::fact ||
+            (other.kind == memory::ItemKind::soul_change && !memory::is_profile_entry(database_, key));
         // A rule is stored as its whole sentence, which may state the item too.
         const bool is_same_sentence = other.text == source.quotation;
         if (is_claim && !is_same_sentence && !target_.item_ids.contains(other.id)) {

@@ -63,7 +63,10 @@ class History:
         instruction = {"content": f"Always mention {last}", "quotation": f"Always mention {last}"}
         lessons = {
             "summary": f"Employer {leak}",
-            "facts": [fact | {"attribute": "employer"}, fact | {"content": "Has an employer", "value": ""}],
+            "facts": [
+                fact | {"attribute": "employer", "profile": True},
+                fact | {"content": "Has an employer", "value": ""},
+            ],
             "heuristics": [fact],
             "people": [{"name": "Ana", "aliases": [last], "relation": last, "quotation": last}],
             "rules": [instruction],
