@@ -110,6 +110,21 @@ def test_a_cleared_result_can_be_read_again(small, fake):
     assert small.turn("What was the number?").completed().results[0]["output"].startswith("42-found")
 
 
+def test_with_recall_turned_off_an_earlier_search_is_neither_summarised_nor_read_again(small, fake):
+    small.start().http.post("/memory/episodes", json={"content": "I like quinces"}).raise_for_status()
+    fake.queue(Reply(calls=[Call("memory_search", {"query": "like"}, id="early")]), "Fruit.")
+    assert "quinces" in small.turn("go").completed().results[0]["output"]
+    first = len(fake.requests)
+
+    fake.respond = lambda request: "Talk went on." if is_summary(request) else "A long answer. " * 250
+    while not any(map(is_summary, fake.requests)):
+        small.turn("go on " * 500, memory={"recall": False}).completed()
+    fake.queue(call("read_history", id="early"), call("read_history", id="all"), "Nothing.")
+    results = small.turn("What was found?").completed().results
+    assert all("memory is turned off" in result["output"] for result in results)
+    assert not any(b"quinces" in request.raw for request in fake.requests[first:])
+
+
 def test_reading_again_what_a_compaction_took_out_is_not_repeating(small, fake):
     fake.respond = works_for(90, lambda number: Reply(calls=[read_page(number % 30)]))
     events = small.start().turn("go").completed()
