@@ -112,3 +112,26 @@ def test_the_checkpoints_of_the_first_release_restore(new_engine):
     assert tree(workspace) == {"removed": (0o100600, b"kept in a pack")}
     rewind(engine, undo=report["rewind_id"], task_id="chat")
     assert tree(workspace) == {"notes.txt": (0o100644, "café\n".encode())}
+
+
+def test_an_edit_in_the_first_release_shows_as_a_branch(new_engine):
+    """The kept brain has no edit, so this adds a second version of a task's first message."""
+    engine = new_engine(**SETTINGS)
+    engine.data.mkdir()
+    (engine.data / "brain.sqlite").write_bytes(
+        gzip.decompress((RELEASES / "0.1.0/brain.sqlite.gz").read_bytes())
+    )
+    with closing(sqlite3.connect(engine.data / "brain.sqlite")) as brain, brain:
+        [(original, task)] = brain.execute("SELECT id, task FROM messages WHERE key = 1")
+        edit = brain.execute(
+            "INSERT INTO messages VALUES (NULL, 'msg-edit', ?, 9, NULL, 0, 'user', '', 0, 0, NULL, ?)",
+            [task, json.dumps([{"type": "text", "text": "I work at Initech."}])],
+        )
+        brain.execute("UPDATE tasks SET leaf = ? WHERE key = ?", [edit.lastrowid, task])
+    engine.start()
+
+    chat = engine.task("chat")
+    assert (chat["title"], chat["messages"][0]["versions"]) == ("I work at Initech.", [original, "msg-edit"])
+    left = engine.http.get("/tasks/chat", params={"branch": original}).json()
+    assert left["messages"][1:] == engine.task("fork")["messages"][1:]
+    assert engine.task("fork")["branches"] == []

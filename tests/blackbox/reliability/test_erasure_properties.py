@@ -29,6 +29,13 @@ def messages_of(state):
     }
 
 
+def without_title(task):
+    """The title is no state of its own, as long as it is the start of the first message."""
+    first = task["messages"][0]["content"][0]["text"] if task["messages"] else ""
+    assert " ".join(first.split()).startswith((task["title"] or "").removesuffix("…"))
+    return task | {"title": None}
+
+
 def sources_of(item):
     return {source["message_id"] for source in item["sources"]}
 
@@ -164,7 +171,8 @@ class Expectation:
             for store in ("episodes", "knowledge")
         }
         tasks = {
-            task_id: task | {"messages": [self.comparable_message(message) for message in task["messages"]]}
+            task_id: without_title(task)
+            | {"messages": [self.comparable_message(message) for message in task["messages"]]}
             for task_id, task in state["tasks"].items()
         }
         events = {task_id: self.comparable_events(events) for task_id, events in state["events"].items()}
