@@ -59,7 +59,8 @@ void add_id(Writer& message, Tag tag, std::string_view hex) {
   std::string bytes;
   for (; hex.size() >= 2; hex.remove_prefix(2)) {
     unsigned char byte = 0;
-    std::from_chars(hex.data(), hex.data() + 2, byte, 16);
+    const std::string_view digits = hex.substr(0, 2);
+    std::from_chars(digits.data(), digits.data() + digits.size(), byte, 16);
     bytes.push_back(static_cast<char>(byte));
   }
   message.add_bytes(tag, bytes);
