@@ -4,7 +4,7 @@ operations:
     summary: Run the agent for an AG-UI 1.0 client
     description: >-
       A thread is a task. A run ends with its turn, or when the turn needs an answer. While no client follows the turn,
-      its next call with effects waits, and a new message cancels it.
+      its next call with effects waits, and a new message cancels it. A run without messages is sent the thread's.
     body: {$ref: AgUiInput}
     responses:
       200:
@@ -19,7 +19,8 @@ operations:
                   contentMediaType: application/json
                   contentSchema: {$ref: AgUiEvent}
     errors:
-      409: The thread is busy or waits for an answer, or the message's id was used with other content.
+      403: A token sent more than a message or a plain answer.
+      409: The thread is busy or waits for an answer.
       410: The events of the turn are no longer kept.
 
 schemas:
@@ -46,6 +47,9 @@ schemas:
           properties:
             description: {type: string}
             value: {type: string}
+      state?:
+        description: Any JSON. The model has it as context.
+        additionalProperties: true
       forwardedProps?: {$ref: TurnOptions}
       resume?:
         type: array
@@ -60,6 +64,8 @@ schemas:
                 approved?: {type: boolean}
                 answer?: {type: string}
                 feedback?: {type: string}
+                editedArgs?: {$ref: AnyObject}
+                remember?: {type: string, enum: [once, task, always]}
     examples: [{threadId: demo, runId: run-1, messages: [{id: message-1, role: user, content: Hello}]}]
 
   AgUiMessage:

@@ -179,6 +179,7 @@ server::Routes Runtime::routes() {
   server::add_health_route(routes, status_);
   server::add_turn_routes(routes, service_);
   server::add_ag_ui_route(routes, service_, workers_);
+  server::add_ai_sdk_routes(routes, service_, workers_);
   server::add_hitl_routes(routes, service_, redactor_);
   server::add_rule_routes(routes, service_, redactor_);
   server::add_secret_routes(routes, vault_);

@@ -34,10 +34,19 @@ std::optional<std::int64_t> first_message_of(brain::Database& database, const Ta
                                 {task.leaf});
 }
 
+/// A chat client's history may begin with a greeting, and then the user's first message comes later.
+std::optional<std::int64_t> first_request_of(brain::Database& database, const Task& task) {
+  return database.query_integer(R"(
+      SELECT iif(content ->> '$[0].type' = 'context',
+                 (SELECT min(key) FROM messages WHERE task = ?1 AND key > ?2 AND role = 'user'), key)
+      FROM messages WHERE key = ?2)",
+                                {task.key, first_message_of(database, task)});
+}
+
 std::string title_from_first_message(brain::Database& database, const Task& task,
                                      const security::Redactor& redactor) {
   std::string text;
-  MessageStore(database).walk_back(first_message_of(database, task), [&](const StoredMessage& first) {
+  MessageStore(database).walk_back(first_request_of(database, task), [&](const StoredMessage& first) {
     text = text_of(first.message);
     return false;
   });

@@ -1,13 +1,12 @@
 """POST /ag-ui, as the protocol's own client uses it."""
 
 import json
-import subprocess
-from pathlib import Path
 
 import pytest
 
 from blackbox.support.ag_ui import Thread, resolved, tool_message, user
 from blackbox.support.engine import KEY, wait_for
+from blackbox.support.node import node_client
 from blackbox.support.policy import store_rule
 from blackbox.support.replies import RISKY, bash, call, until_exists
 from fakes.provider import Call, Gate, HttpError, Reply, StreamError
@@ -22,12 +21,8 @@ PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgG
 
 @pytest.fixture(scope="module")
 def client():
-    program = Path(__file__).parent / "support/ag_ui_client.mjs"
-    with subprocess.Popen(
-        ["node", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as node:
+    with node_client("ag_ui_client.mjs") as node:
         yield node
-        node.kill()
 
 
 @pytest.fixture
@@ -89,6 +84,7 @@ def test_a_call_can_be_edited_or_remembered_as_it_is_approved(thread, engine, fa
     assert {"editedArgs", "remember"} <= first["responseSchema"]["properties"].keys()
     run = thread.run(resume=resolved(first, approved=True, editedArgs={"command": "echo edited"}))
     assert run.of("TOOL_CALL_RESULT")[0]["content"].startswith("edited")
+    assert calls_held(thread)[0] == {"command": "echo edited"}
     thread.run(resume=resolved(run.interrupt, approved=True, remember="always")).succeeded()
     [stored] = engine.http.get("/permissions/rules").json()
     assert stored["rule"] == run.interrupt["metadata"]["suggested_rule"]
@@ -223,18 +219,100 @@ def test_a_failed_turn_is_a_run_error_and_its_message_is_not_sent_twice(thread, 
     assert said(fake.requests[-1]).count("Anyone?") == 1 and "Still\n\nthere?" in said(fake.requests[-1])
 
 
-def test_context_and_an_earlier_history_reach_the_model_but_not_the_task(thread, engine, fake):
-    fake.queue("Yes.")
-    earlier = [
-        {"id": "1", "role": "system", "content": "Be brief."},
-        user("I am Ada."),
-        {"id": "2", "role": "assistant", "content": "Hello, Ada."},
-    ]
-    thread.run(*earlier, user("Is it open?"), context=[{"description": "Page", "value": f"Orders {KEY}"}])
+def test_context_and_state_reach_the_model_but_not_the_task(thread, engine, fake):
+    fake.queue("Yes.", "No.")
+    system = {"id": "1", "role": "system", "content": "Be brief."}
+    context = [{"description": "Page", "value": f"Orders {KEY}"}]
+    thread.run(system, user("Is it open?"), context=context, state={"order": 17})
 
-    for text in ("Be brief.", "User: I am Ada.", "Assistant: Hello, Ada.", "Page:\nOrders [REDACTED"):
+    for text in ("Be brief.", "Page:\nOrders [REDACTED", '{"order":17}'):
         assert text in said(fake.requests[0])
     assert engine.task(thread.id)["messages"][0]["content"] == [{"type": "text", "text": "Is it open?"}]
+    thread.run(user("And this?"), state={"order": 18})
+    assert '{"order":18}' in "".join(fake.requests[1].messages[-1].texts)
+
+
+def test_a_new_thread_with_a_long_history_is_compacted(new_engine, fake):
+    engine = new_engine(LIGHT_MODEL="light-model", LLM_CONTEXT_WINDOW=32_000).start()
+    fake.respond = lambda request: "Notes on all of it." if request.model == "light-model" else "Answered."
+    earlier = [
+        {
+            "id": str(number),
+            "role": ("user", "assistant")[number % 2],
+            "content": f"Line {number} of the talk.",
+        }
+        for number in range(5000)
+    ]
+    asked = {"threadId": "long", "runId": "1", "messages": [*earlier, user("And now?")]}
+    assert "Answered." in engine.http.post("/ag-ui", json=asked).raise_for_status().text
+
+    read = "".join(said(request) for request in fake.requests if request.model == "light-model")
+    [answering] = [said(request) for request in fake.requests if request.model != "light-model"]
+    assert "Line 1 of" in read and "Line 2501 of" in read and "Line 2501 of" not in answering
+    assert "Notes on all of it." in answering and "Line 4999 of" in answering
+    assert len(engine.task("long")["messages"]) == 5002
+
+
+@pytest.mark.parametrize("keeps_id", [True, False])
+@pytest.mark.parametrize("reloads", [False, True])
+def test_an_edited_message_makes_a_branch(thread, engine, fake, keeps_id, reloads):
+    fake.queue("A.", "B.", "C.", "D.")
+    thread.run(user("Ask A."))
+    thread.run(user("Ask B."))
+    if reloads:
+        thread.reload()
+    edited = user("Ask C.") | ({"id": thread.messages[2]["id"]} if keeps_id else {})
+    thread.run(edited, keep=2).succeeded()
+    thread.run(user("Ask D.")).succeeded()
+
+    assert "Ask B." not in said(fake.requests[-1]) and len(engine.task(thread.id)["branches"]) == 1
+    thread.reload()
+    assert [text for _, text in thread.shown] == ["Ask A.", "A.", "Ask C.", "C.", "Ask D.", "D."]
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_the_same_messages_regenerate_only_once_the_runs_end_was_delivered(thread, engine, fake, restart):
+    def run_again(**options):
+        if restart:
+            engine.kill()
+            engine.start()
+        thread.attempt(keep=1, **options)
+        return thread.shown[-1][1], (engine.workspace / "count").read_text().count("ran")
+
+    gates = Gate(after=1), Gate(after=1)
+    for name, gate in zip(("First.", "Second."), gates, strict=True):
+        fake.queue(bash("echo ran >> count"), Reply(["Done: ", name], gate=gate))
+    thread.attempt(user("Count."), abort_at="TEXT_MESSAGE_CONTENT")
+    gates[0].release()
+    wait_for(lambda: not engine.running_tasks())
+    assert run_again() == ("Done: First.", 1)
+
+    # The client has the end now, and the Engine has noted that by the time it answers anything else.
+    engine.task(thread.id)
+    assert run_again(abort_at="TEXT_MESSAGE_CONTENT")[1] == 2
+    gates[1].release()
+    wait_for(lambda: not engine.running_tasks())
+    assert run_again() == ("Done: Second.", 2)
+    assert len(fake.requests) == 4
+
+
+def test_a_run_without_messages_gets_the_history_and_then_the_open_turn(thread, engine, fake):
+    looking = Reply("Looking.", thinking="Hm.", calls=[Call("bash", {"command": "echo seen"})])
+    fake.queue(looking, "A pixel.", bash("echo first"), bash(RISKY), "Clean.", "Cleaner.")
+    image = {"type": "image", "source": {"type": "data", "mimeType": "image/png", "value": PIXEL}}
+    thread.run(user([{"type": "text", "text": "Look."}, image]))
+    shown = thread.shown
+    assert thread.reload().succeeded().types == ["RUN_STARTED", "MESSAGES_SNAPSHOT", "RUN_FINISHED"]
+    assert thread.shown == shown
+
+    interrupt = thread.run(user("Clean up.")).interrupt
+    shown = thread.shown
+    engine.kill()
+    engine.start()
+    assert thread.reload().interrupt == interrupt and thread.shown == shown
+    thread.run(resume=resolved(interrupt, approved=True)).succeeded()
+    thread.run(keep=6).succeeded()
+    assert thread.shown[5:] == [("user", "Clean up."), ("assistant", "Cleaner.")]
 
 
 def test_forwarded_props_are_the_options_of_a_turn(thread, fake):

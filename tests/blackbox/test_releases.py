@@ -1,6 +1,7 @@
 """The brain and the export of every release, kept in tests/releases, open in this one."""
 
 import gzip
+import hashlib
 import json
 import sqlite3
 import subprocess
@@ -135,3 +136,29 @@ def test_an_edit_in_the_first_release_shows_as_a_branch(new_engine):
     left = engine.http.get("/tasks/chat", params={"branch": original}).json()
     assert left["messages"][1:] == engine.task("fork")["messages"][1:]
     assert engine.task("fork")["branches"] == []
+
+
+@pytest.mark.parametrize("fake", ["anthropic"], indirect=True)
+def test_an_ag_ui_thread_of_the_first_release_keeps_its_clients_ids(new_engine, fake):
+    engine = new_engine(**SETTINGS, ENGINE_API_KEY=RETIRED_KEY)
+    engine.data.mkdir()
+    file = engine.data / "brain.sqlite"
+    file.write_bytes(gzip.decompress((RELEASES / "0.1.0/brain.sqlite.gz").read_bytes()))
+    # That release kept a client's id for a message only in the idempotency key of its turn.
+    key = "msg-" + hashlib.sha256(hashlib.sha256(b"waiting").digest() + b"first").hexdigest()[:24]
+    with closing(sqlite3.connect(file)) as brain, brain:
+        brain.execute("UPDATE turns SET idempotency_key = ? WHERE last_event_id IS NULL", [key])
+    engine.start()
+
+    def run(text):
+        asked = {
+            "threadId": "waiting",
+            "runId": "1",
+            "messages": [{"id": "first", "role": "user", "content": text}],
+        }
+        return engine.http.post("/ag-ui", json=asked).raise_for_status().text
+
+    assert engine.pending()[0]["request_id"] in run("Clean up.") and fake.requests == []
+    engine.cancel("waiting")
+    fake.queue("Left.")
+    assert "Left." in run("Leave it.") and len(engine.task("waiting")["messages"]) == 2

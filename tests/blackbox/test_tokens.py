@@ -30,6 +30,10 @@ OPEN_TO_TOKENS = {
     "GET /execute/replay": {"read"},
     "GET /tasks/{id}": {"read"},
     "POST /hitl/respond": {"answer"},
+    "POST /ag-ui": {"read", "send", "answer"},
+    "POST /ai-sdk/chat": {"send", "answer"},
+    "GET /ai-sdk/chat/{id}/stream": {"read"},
+    "GET /ai-sdk/chat/{id}/messages": {"read"},
 }
 
 

@@ -30,7 +30,6 @@ class ClientMessages {
   json::object& message(std::string_view id, std::string_view role, const json::object& event);
 
   json::array messages_;
-  /// The call whose arguments come next, and the reply that makes it.
 };
 
 /// The id of the message that holds a reply's reasoning.

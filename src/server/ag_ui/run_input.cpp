@@ -6,17 +6,15 @@
 
 #include "base/text.hpp"
 #include "server/request_fields.hpp"
+#include "server/turn_settings.hpp"
 
 namespace engine::server::ag_ui {
 namespace {
 
-constexpr std::size_t max_unanswered = 100;
+using chat::Content;
 
-void add_paragraph(std::string& text, std::string_view more) {
-  if (!text.empty() && !more.empty()) {
-    text += "\n\n";
-  }
-  text += more;
+bool is_empty(const json::value& value) {
+  return value.is_null() || value == json::value(json::object()) || value == json::value(json::array());
 }
 
 void read_media_part(Fields& part, MediaKind kind, Content& content) {
@@ -59,24 +57,14 @@ Content read_content(Fields& message) {
   return content;
 }
 
-void note_reply(Fields& message, RunInput& input) {
-  for (const UserMessage& said : input.unanswered) {
-    add_paragraph(input.transcript, "User: " + said.content.text);
-  }
-  if (const auto text = message.string("content")) {
-    add_paragraph(input.transcript, "Assistant: " + *text);
-  }
-  input.unanswered.clear();
-  input.tool_results.clear();
-}
-
 void read_message(Fields& message, RunInput& input) {
   std::string id = message.required_string("id");
   const std::string role = message.required_string("role");
   if (role == "user") {
-    input.unanswered.push_back({std::move(id), read_content(message)});
+    input.chat.add_message(Role::user, std::move(id), read_content(message));
   } else if (role == "assistant" && !message.string("subagentRunId")) {
-    note_reply(message, input);
+    input.chat.add_message(Role::assistant, std::move(id), {.text = message.string("content").value_or("")});
+    input.tool_results.clear();
   } else if (role == "tool") {
     Content result = read_content(message);
     if (const auto error = message.string("error")) {
@@ -84,7 +72,7 @@ void read_message(Fields& message, RunInput& input) {
     }
     input.tool_results[message.required_string("toolCallId")] = std::move(result);
   } else if (role == "system" || role == "developer") {
-    add_paragraph(input.context, message.string("content").value_or(""));
+    input.chat.add_context(message.string("content").value_or(""));
   }
 }
 
@@ -104,43 +92,46 @@ void read_forwarded_props(Fields& fields, RunInput& input) {
     return;
   }
   Fields props(*given, "forwardedProps");
-  input.options = journal::read_turn_options(props);
-  input.timezone = props.string("timezone");
-  input.workspace = read_workspace(props);
-  input.memory = read_memory_choice(props);
-  if (const json::value* agent = props.find("agent")) {
-    input.agent = *agent;
-  }
+  read_turn_settings(props, input.chat.settings);
   fields.adopt(props);
 }
 
 }  // namespace
 
-void Content::add_text(std::string_view more) {
-  add_paragraph(text, more);
-}
-
-void Content::note_left_out(std::string_view cause) {
-  add_text(fmt::format("[An attachment was left out: {}]", cause));
+Result<> check_members(const Caller& caller, const json::value& body) {
+  TRY(caller.check_body(body, "threadId",
+                        {"runId", "parentRunId", "protocolVersion", "messages", "resume", "tools", "context",
+                         "state", "forwardedProps"}));
+  for (const std::string_view name : {"tools", "context", "state", "forwardedProps"}) {
+    const json::value* given = object_or_empty(body).if_contains(name);
+    if (caller.grant() != nullptr && given != nullptr && !is_empty(*given)) {
+      return chat::not_for_tokens(name, fmt::format("`{}`", name));
+    }
+  }
+  return {};
 }
 
 Result<RunInput> read_run_input(json::value body) {
   Fields fields(body);
-  RunInput input{.thread_id = read_task_id(fields, "threadId"), .run_id = fields.required_string("runId")};
+  RunInput input;
+  input.chat.settings.task_id = read_task_id(fields, "threadId");
+  input.run_id = fields.required_string("runId");
   if (fields.array("messages") == nullptr) {
     fields.reject("messages", "is required", ErrorCode::invalid_request);
   }
   read_forwarded_props(fields, input);
   for_each_item(fields, "messages", [&](Fields& message) { read_message(message, input); });
-  input.options.client_tools = read_client_tools(fields, "tools", "parameters");
+  std::ranges::move(read_client_tools(fields, "tools", "parameters"),
+                    std::back_inserter(input.chat.settings.options.client_tools));
   for_each_item(fields, "resume", [&](Fields& entry) { read_resume_entry(entry, input); });
   for_each_item(fields, "context", [&](Fields& entry) {
     const std::string description = entry.string("description").value_or("");
-    add_paragraph(input.context, description + ":\n" + entry.string("value").value_or(""));
+    input.chat.add_context(description + ":\n" + entry.string("value").value_or(""));
   });
-  if (input.unanswered.size() > max_unanswered) {
-    fields.reject("messages", fmt::format("must end with at most {} of the user's messages", max_unanswered));
+  if (const json::value* state = fields.find("state"); state != nullptr && !is_empty(*state)) {
+    input.chat.add_context("The application's state:\n" + dump(*state));
   }
+  input.chat.check_length(fields);
   TRY(fields.check());
   input.messages = std::move(body.at("messages").as_array());
   return input;

@@ -79,8 +79,16 @@ void Translator::pause(const event::RequestRaised& request) {
   finish(single("outcome", std::move(success)));
 }
 
-void Translator::fail(ErrorCode code, std::string_view message) {
-  end("RUN_ERROR", {{"code", name_of(code)}, {"message", message}});
+std::string Translator::interruption(const Error& error) const {
+  return chat::frame_of({{"type", "RUN_ERROR"}, {"code", name_of(error.code)}, {"message", error.message}});
+}
+
+void Translator::send_snapshot() {
+  send("MESSAGES_SNAPSHOT", single("messages", client_messages_.all()));
+}
+
+void Translator::succeed() {
+  finish(single("outcome", outcome("success")));
 }
 
 void Translator::translate(const event::TurnCompleted& completed) {
@@ -107,15 +115,24 @@ void Translator::translate(const event::TurnCancelled& /*cancelled*/) {
 
 void Translator::translate(const event::Failure& failure) {
   if (current_->turn_id == run_.turn_id) {
-    fail(failure.error, failure.message.value);
+    end("RUN_ERROR", {{"code", name_of(failure.error)}, {"message", failure.message.value}});
   } else {
     send_as_custom();
   }
 }
 
 void Translator::translate(const event::RequestRaised& request) {
+  asking_call_ = request.tool_call_id;
   if (request.kind == QuestionKind::client_tool) {
     client_calls_.insert(request.tool_call_id);
+  }
+}
+
+void Translator::translate(const event::RequestResolved& resolved) {
+  send_as_custom();
+  if (resolved.input && !is_muted_) {
+    client_messages_.set_arguments(asking_call_, dump(resolved.input->value));
+    send_snapshot();
   }
 }
 
@@ -173,7 +190,7 @@ void Translator::retract(std::string_view reply_id) {
   streaming_reply_.clear();
   const bool had_calls = drop_unfinished_calls();
   if (!is_muted_ && (client_messages_.drop_from(reply_id) || had_calls)) {
-    send("MESSAGES_SNAPSHOT", single("messages", client_messages_.all()));
+    send_snapshot();
   }
 }
 
@@ -207,7 +224,7 @@ void Translator::translate(const event::ToolCalled& call) {
     // The arguments differ if the model broke off, or wrote something that is not JSON.
     if (parse_json(streamed.mapped()).value_or(nullptr) != json::value(call.input.value)) {
       client_messages_.set_arguments(id, dump(call.input.value));
-      send("MESSAGES_SNAPSHOT", single("messages", client_messages_.all()));
+      send_snapshot();
     }
     return;
   }
@@ -227,7 +244,7 @@ void Translator::translate(const event::ToolFinished& result) {
   std::string content = result.output.value;
   if (result.error) {
     const std::string& error = result.error->value;
-    content = content.empty() ? error : fmt::format("{}\n\n{}", error, content);
+    content = chat::text_of_result(error, content);
     fields["metadata"] = single("error", error);
   }
   if (result.diff) {
@@ -269,7 +286,7 @@ void Translator::translate(const event::SubAgentChanged& change) {
 void Translator::finish(json::object fields) {
   close_block();
   if (drop_unfinished_calls()) {
-    send("MESSAGES_SNAPSHOT", single("messages", client_messages_.all()));
+    send_snapshot();
   }
   for (; !sub_agents_.empty(); sub_agents_.pop_back()) {
     send("SUBAGENT_FINISHED", {{"subagentRunId", sub_agents_.back().id}, {"outcome", outcome("suspended")}});
@@ -312,7 +329,7 @@ void Translator::send(std::string_view type, json::object fields) {
   }
   fields["type"] = type;
   client_messages_.apply(fields);
-  frames_.append("data: ").append(dump(fields)).append("\n\n");
+  frames_ += chat::frame_of(fields);
 }
 
 }  // namespace engine::server::ag_ui

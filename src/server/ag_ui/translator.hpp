@@ -7,18 +7,15 @@
 #include <vector>
 
 #include "server/ag_ui/client_messages.hpp"
-#include "types/event.hpp"
+#include "server/chat/stream.hpp"
 
 namespace engine::server::ag_ui {
-
-template <class T, class... Choices>
-concept OneOf = (std::same_as<T, Choices> || ...);
 
 /// Turns a turn's events into the server-sent events of one AG-UI run.
 ///
 /// A turn that asks for something spans several runs. Each reads the turn from its start, to learn which
 /// calls and sub-agents are open, and sends only what the client has not seen.
-class Translator {
+class Translator : public chat::Encoder {
  public:
   struct Run {
     std::string thread_id;
@@ -31,13 +28,16 @@ class Translator {
 
   Translator(Run run, json::array client_messages);
 
-  void add(const Envelope& envelope);
-  /// Ends the run at the request that was added last.
-  void pause(const event::RequestRaised& request);
-  void fail(ErrorCode code, std::string_view message);
+  void add(const Envelope& envelope) override;
+  void pause(const event::RequestRaised& request) override;
+  [[nodiscard]] std::string interruption(const Error& error) const override;
+  [[nodiscard]] bool has_ended() const override { return has_ended_; }
+  std::string take() override { return std::exchange(frames_, {}); }
 
-  [[nodiscard]] bool has_ended() const { return has_ended_; }
-  std::string take() { return std::exchange(frames_, {}); }
+  /// Replaces the client's messages with those that it should have.
+  void send_snapshot();
+  /// Ends a run that has no turn to follow.
+  void succeed();
 
  private:
   struct OpenCall {
@@ -72,11 +72,12 @@ class Translator {
   void translate(const event::ToolCalled& call);
   void translate(const event::ToolFinished& result);
   void translate(const event::RequestRaised& request);
+  void translate(const event::RequestResolved& resolved);
   void translate(const event::SubAgentChanged& change);
-  void translate(const OneOf<event::ModelRetry, event::LeftOut, event::CacheHitRatioAlert, event::Compacted,
-                             event::ToolProgress, event::RequestResolved, event::Steered, event::PlanUpdated,
-                             event::WorkingMemoryUpdated, event::MemoryRetrieved, event::HookRan,
-                             event::OutcomeChecked, event::ToolOutputChunk> auto& /*custom*/) {
+  void translate(const chat::OneOf<event::ModelRetry, event::LeftOut, event::CacheHitRatioAlert,
+                                   event::Compacted, event::ToolProgress, event::Steered, event::PlanUpdated,
+                                   event::WorkingMemoryUpdated, event::MemoryRetrieved, event::HookRan,
+                                   event::OutcomeChecked, event::ToolOutputChunk> auto& /*custom*/) {
     send_as_custom();
   }
 
@@ -112,6 +113,8 @@ class Translator {
   std::map<std::string, std::string> unfinished_calls_;
   std::vector<OpenCall> open_calls_;
   std::set<std::string, std::less<>> client_calls_;
+  /// The call that the last request was about.
+  std::string asking_call_;
   /// Those that are open, parents first.
   std::vector<SubAgent> sub_agents_;
   std::map<std::string, Usage> usage_by_model_;

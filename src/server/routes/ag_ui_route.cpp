@@ -1,22 +1,26 @@
 #include "server/ag_ui/run.hpp"
 #include "server/routes/routes.hpp"
-#include "server/sse_encoder.hpp"
-#include "service/service.hpp"
+#include "types/span.hpp"
 
 namespace engine::server {
 namespace {
 
-Async<Result<Response>> run_agent(service::Service& service, Request& request) {
+Async<Result<Response>> run_agent(service::Service& service, WorkerPool& workers, Request& request) {
   json::value body = CO_TRY(co_await request.json_body());
-  ag_ui::RunInput input = CO_TRY(ag_ui::read_run_input(std::move(body)));
-  ChunkSource events = CO_TRY(co_await ag_ui::start_run(service, std::move(input)));
-  co_return event_stream(std::move(events));
+  CO_TRY(ag_ui::check_members(request.caller, body));
+  auto input = CO_TRY(co_await workers.run([&] { return ag_ui::read_run_input(std::move(body)); }));
+  CO_TRY(chat::check_messages(request.caller, input.chat));
+  input.chat.settings.options.caller = trace_headers_of(request);
+  co_return co_await ag_ui::start_run(service, workers, request.caller, std::move(input));
 }
 
 }  // namespace
 
-void add_ag_ui_route(Routes& routes, service::Service& service, WorkerPool& /*workers*/) {
-  routes.push_back({"POST", "/ag-ui", with(run_agent, service)});
+void add_ag_ui_route(Routes& routes, service::Service& service, WorkerPool& workers) {
+  routes.push_back({.method = "POST",
+                    .path = "/ag-ui",
+                    .handler = with(run_agent, service, workers),
+                    .token = {.scopes = {TokenScope::read, TokenScope::send, TokenScope::answer}}});
 }
 
 }  // namespace engine::server

@@ -42,16 +42,18 @@ class Run(list):
 
 
 class Thread:
-    def __init__(self, client, engine):
+    def __init__(self, client, engine, thread_id=None, key=KEY):
         self.client = client
         self.engine = engine
-        self.id = str(uuid.uuid4())
+        self.id = thread_id or str(uuid.uuid4())
+        self.key = key
         self.messages = []
 
-    def attempt(self, *messages, abort_at=None, **parameters):
-        """Adds the messages to the client's own, runs, and returns the client's report."""
-        order = {"url": f"{self.engine.url}/ag-ui", "key": KEY, "threadId": self.id, "abortAt": abort_at}
-        print(json.dumps(order | {"messages": messages, "parameters": parameters}), file=self.client.stdin)
+    def attempt(self, *messages, abort_at=None, keep=None, **parameters):
+        """Adds the messages to the client's own, or to its first `keep`, runs, and returns its report."""
+        order = {"url": f"{self.engine.url}/ag-ui", "key": self.key, "threadId": self.id}
+        order |= {"messages": messages, "abortAt": abort_at, "keep": keep, "parameters": parameters}
+        print(json.dumps(order), file=self.client.stdin)
         self.client.stdin.flush()
         report = json.loads(self.client.stdout.readline())
         self.messages = report["messages"]
@@ -61,6 +63,10 @@ class Thread:
         report = self.attempt(*messages, **parameters)
         assert (report["failure"], report["warnings"]) == (None, [])
         return Run(map(self.engine.description.checked_ag_ui_event, report["events"]))
+
+    def reload(self, **parameters):
+        """Runs with nothing but the thread's id, as a page does when it is loaded again."""
+        return self.run(keep=0, **parameters)
 
     @property
     def shown(self):

@@ -13,12 +13,13 @@ let warnings;
 console.warn = (...words) => warnings.push(words.join(" "));
 
 for await (const line of createInterface({ input: process.stdin })) {
-  const { url, key, threadId, messages, parameters, abortAt } = JSON.parse(line);
-  if (agent?.threadId !== threadId) {
+  const { url, key, threadId, messages, parameters, abortAt, keep } = JSON.parse(line);
+  if (agent?.threadId !== threadId || keep === 0) {
     agent = new HttpAgent({ url, threadId, headers: { Authorization: `Bearer ${key}` } });
   }
   agent.url = url;
-  agent.addMessages(messages);
+  agent.setMessages([...agent.messages.slice(0, keep ?? undefined), ...messages]);
+  if (parameters.state) agent.setState(parameters.state);
   warnings = [];
   const events = [];
   const onEvent = ({ event }) => {

@@ -45,6 +45,10 @@ class Description:
         self._check("an AG-UI event", {"$ref": "#/components/schemas/AgUiEvent"}, event)
         return event
 
+    def checked_ai_sdk_chunk(self, chunk):
+        self._check("an AI SDK chunk", {"$ref": "#/components/schemas/AiSdkChunk"}, chunk)
+        return chunk
+
     def check_webhook(self, payload):
         self._check("a webhook", {"$ref": "#/components/schemas/WebhookEvent"}, payload)
 

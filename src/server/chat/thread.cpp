@@ -1,0 +1,197 @@
+#include "server/chat/thread.hpp"
+
+#include <fmt/format.h>
+
+#include "agent/context/plain_text.hpp"
+#include "base/ids.hpp"
+#include "base/text.hpp"
+#include "security/unicode.hpp"
+
+namespace engine::server::chat {
+namespace {
+
+constexpr std::size_t max_earlier_messages = 20'000;
+
+/// Providers want a conversation to begin with the user, and an application's may begin with a greeting.
+Message opening_message() {
+  const ContextBlock note{std::string(agent::transcript_source), "[The user has opened the chat.]"};
+  return {.id = new_id("msg"), .role = Role::user, .content = {note}};
+}
+
+}  // namespace
+
+Async<Result<FollowedTurn>> Thread::submit(Repeat repeat, bool replaces_waiting_turn) {
+  CO_TRY(caller_.check_scope(TokenScope::send));
+  const auto found = chats_.reconcile(id(), input_.messages);
+  const auto* repeated = std::get_if<service::RepeatedMessage>(&found);
+  if (repeated != nullptr && !wants_new_reply(*repeated, repeat)) {
+    co_return follow_from_start(repeated->turn.value());
+  }
+  const auto prepare = [this](const auto& kind) { return request_for(kind); };
+  agent::TurnRequest request = CO_TRY(std::visit(prepare, found));
+  request.options.needs_client = true;
+  request.keeps_unreadable_documents = true;
+  request.replaces_waiting_turn = replaces_waiting_turn;
+  const std::string key = request.idempotency_key.value();
+  journal::Follower follower = CO_TRY(co_await service_.start(std::move(request)));
+  co_return FollowedTurn{chats_.turn_with_key(id(), key).value(), std::move(follower)};
+}
+
+bool Thread::wants_new_reply(const service::RepeatedMessage& message, Repeat repeat) {
+  if (!message.turn) {
+    return true;
+  }
+  const journal::StoredTurn& turn = *message.turn;
+  if (repeat == Repeat::reconnects || (repeat == Repeat::edits && message.is_edit)) {
+    return false;
+  }
+  if (repeat != Repeat::regenerates || chats_.was_end_delivered(turn)) {
+    return chats_.was_end_delivered(turn);
+  }
+  if (turn.last_event_id) {
+    return chats_.was_cancelled(turn);
+  }
+  const auto requests =
+      service_.pending_request_of(id()) != nullptr ? chats_.requests_of(turn) : std::vector<Envelope>();
+  return !requests.empty() && chats_.was_delivered(turn, requests.back().id);
+}
+
+// Each request's idempotency key says what it changes, so that two copies that arrive together make one turn.
+
+Result<agent::TurnRequest> Thread::request_for(const service::RepeatedMessage& message) {
+  agent::TurnRequest request = input_.settings;
+  request.retry_message_id = message.id;
+  request.idempotency_key = fmt::format("{}/{}", message.id, message.turn ? message.turn->id : "");
+  TRY(caller_.confine(request, service_));
+  request.in_same_commit = [chats = chats_, task_id = id(), key = message.key]() mutable {
+    chats.note_turn(task_id, {}, key);
+  };
+  return request;
+}
+
+Result<agent::TurnRequest> Thread::request_for(const service::NewMessages& added) {
+  if (added.follow_unknown_history && caller_.grant() != nullptr) {
+    return not_for_tokens("messages", "earlier messages that the task does not have");
+  }
+  const service::ChatMessage& last = input_.messages.back();
+  agent::TurnRequest request = input_.settings;
+  request.edit_message_id = added.edit_message_id;
+  request.after_message_id = added.after_message_id;
+  request.idempotency_key = last.key;
+  if (added.edit_message_id) {
+    request.idempotency_key = fmt::format("{}/{}/{}", last.key, *added.edit_message_id, last.digest);
+  }
+  Content content = joined(added.first);
+  request.message = content.text;
+  request.media = content.media;
+  TRY(caller_.confine(request, service_));
+
+  // A client keeps a message that was refused for its size, which must not block all that come after it.
+  if (added.first + 1 < input_.messages.size()) {
+    request.media.clear();
+    if (const auto fits = service_.check_turn(request);
+        !fits && fits.error().code == ErrorCode::context_overflow) {
+      content = joined(input_.messages.size() - 1);
+      content.add_text("[What the user sent just before this was left out, since it is too long.]");
+    }
+  }
+  content = without_unsupported_media(std::move(content), request);
+  request.message = std::move(content.text);
+  request.media = std::move(content.media);
+
+  auto aliases = TRY(add_history(request, added.begin_task ? added.first : 0));
+  for (const service::ChatMessage& message : std::span(input_.messages).subspan(added.first)) {
+    aliases.push_back({.key = message.key, .digest = message.digest});
+  }
+  request.in_same_commit = [chats = chats_, task_id = id(), aliases = std::move(aliases)]() mutable {
+    chats.note_turn(task_id, aliases, std::nullopt);
+  };
+  return request;
+}
+
+/// Gives a new task the first `count` of the client's messages.
+Result<std::vector<service::ChatAlias>> Thread::add_history(agent::TurnRequest& request,
+                                                            std::size_t count) const {
+  if (count > max_earlier_messages) {
+    return invalid_field(
+        "messages", fmt::format("may bring a new task at most {} earlier messages", max_earlier_messages));
+  }
+  std::vector<service::ChatAlias> aliases;
+  for (const service::ChatMessage& message : std::span(input_.messages).first(count)) {
+    Content content{.text = security::strip_invisible(message.text)};
+    if (!message.media.empty()) {
+      content.note_left_out("only the text of earlier messages is kept");
+    }
+    if (trim(content.text).empty()) {
+      continue;
+    }
+    if (request.earlier.empty() && message.role != Role::user) {
+      request.earlier.push_back(opening_message());
+    }
+    request.earlier.push_back(
+        {.id = new_id("msg"), .role = message.role, .content = {TextBlock{std::move(content.text)}}});
+    aliases.push_back({message.key, message.digest, request.earlier.back().id});
+  }
+  return aliases;
+}
+
+Result<> Thread::steer() {
+  const auto found = chats_.reconcile(id(), input_.messages);
+  const auto* added = std::get_if<service::NewMessages>(&found);
+  if (added == nullptr) {
+    return {};
+  }
+  TRY(caller_.check_scope(TokenScope::send));
+  Content content = joined(added->first);
+  if (!content.media.empty()) {
+    content.note_left_out("a message that joins a running turn takes only text");
+  }
+  std::ignore = TRY(service_.steer(id(), content.text, input_.messages.back().key));
+  return {};
+}
+
+Result<> Thread::respond(const PendingRequest& pending, Answer answer) {
+  TRY(caller_.check_answer(answer, &pending));
+  std::ignore = TRY(service_.respond(id(), pending.id, std::move(answer)));
+  return {};
+}
+
+Result<FollowedTurn> Thread::follow(journal::StoredTurn turn, bool has_answered) {
+  if (!has_answered || !caller_.check_scope(TokenScope::answer)) {
+    TRY(caller_.check_scope(TokenScope::read));
+  }
+  return follow_from_start(std::move(turn));
+}
+
+Result<FollowedTurn> Thread::follow_from_start(journal::StoredTurn turn) {
+  auto follower = TRY(service_.follow({.task_id = id(), .cursor = turn.start_cursor, .is_exact = true}));
+  return FollowedTurn{std::move(turn), std::move(follower.value())};
+}
+
+Answer Thread::result_of(Content content) const {
+  const agent::TurnRequest request{.task_id = id(), .options = {.model = input_.settings.options.model}};
+  content = without_unsupported_media(std::move(content), request);
+  return {.text = std::move(content.text), .content = {content.media.begin(), content.media.end()}};
+}
+
+Content Thread::joined(std::size_t first) const {
+  Content content;
+  for (const service::ChatMessage& message : std::span(input_.messages).subspan(first)) {
+    content.add_text(message.text);
+    content.media.insert(content.media.end(), message.media.begin(), message.media.end());
+  }
+  return content;
+}
+
+Content Thread::without_unsupported_media(Content content, const agent::TurnRequest& request) const {
+  for (MediaBlock& media : std::exchange(content.media, {})) {
+    if (const auto fits = service_.check_media(media, request)) {
+      content.media.push_back(std::move(media));
+    } else {
+      content.note_left_out(fits.error().message);
+    }
+  }
+  return content;
+}
+
+}  // namespace engine::server::chat
