@@ -49,8 +49,8 @@ bool Tokens::looks_like_token(std::string_view credential) {
 Result<NewToken> Tokens::create(const Request& request, const Terms& terms, Duration lifetime) {
   const Time now = clock_.now();
   const std::string key_digest = sha256(presented_key(request).value());
-  const NewToken made{.token = std::string(token_prefix) + to_hex(random_bytes(token_bytes)),
-                      .expires_at = std::min<Time>(now + lifetime, key_.valid_until(key_digest))};
+  NewToken made{.token = std::string(token_prefix) + to_hex(random_bytes(token_bytes)),
+                .expires_at = std::min<Time>(now + lifetime, key_.valid_until(key_digest))};
   if (made.expires_at <= now) {
     return fail(ErrorCode::key_rotation_pending, "This API key was replaced: use the new one");
   }

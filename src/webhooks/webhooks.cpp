@@ -112,7 +112,7 @@ bool Webhooks::is_busy(Duration idle_time) const {
 }
 
 Result<NewWebhook> Webhooks::add(std::string_view url, const std::vector<std::string>& events) {
-  const NewWebhook made{.id = new_id("webhook"), .secret = new_secret()};
+  NewWebhook made{.id = new_id("webhook"), .secret = new_secret()};
   const Time now = services_.clock.now();
   Webhook webhook{.id = made.id, .sealed_secret = fernet_.encrypt(made.secret, now), .created_at = now};
   webhook.url = TRY(read_receiver_url(url, *services_.addresses));
