@@ -142,6 +142,31 @@ def test_refused_and_cancelled_calls_and_rpc_leave_no_orphan(traced, fake, colle
     assert tree(collector) == [("execute_tool bash", [("decide_permission", [])])]
 
 
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        (
+            "/ag-ui",
+            {"threadId": "t", "runId": "r", "messages": [{"id": "m", "role": "user", "content": "Hi."}]},
+        ),
+        (
+            "/ai-sdk/chat",
+            {
+                "id": "t",
+                "trigger": "submit-message",
+                "messages": [{"id": "m", "role": "user", "parts": [{"type": "text", "text": "Hi."}]}],
+            },
+        ),
+    ],
+)
+def test_the_routes_for_front_ends_continue_a_trace_too(traced, fake, collector, path, body):
+    fake.queue("Hello.")
+    engine = traced()
+    engine.http.post(path, json=body, headers=SAMPLED).raise_for_status()
+    engine.stop()
+    assert tree(collector) == [("invoke_agent", [CHAT])]
+
+
 def test_a_malformed_traceparent_is_ignored(traced, fake, collector):
     malformed = [
         "nonsense",
