@@ -152,6 +152,18 @@ def test_it_follows_a_replaced_fact_and_what_was_sent_stays(engine, fake, replac
     assert changes_in(say(engine, fake, "And again", "old")) == []
 
 
+def test_an_entry_that_came_after_a_tasks_start_outlasts_compactions(new_engine, fake):
+    engine = new_engine(LLM_CONTEXT_WINDOW=16_000, MAX_TOKENS=1000, LIGHT_MODEL=LIGHT).start()
+    say(engine, fake, "Hello", "long")
+    put_profile(engine, [DIET]).raise_for_status()
+    fake.respond = lambda request: "Notes." if request.model == LIGHT else "Words. " * 400
+    compactions = 0
+    for number in range(16):
+        compactions += len(engine.turn(f"Part {number}. " * 300, "long").completed().of("compaction_event"))
+        assert fake.requests[-1].text.count(DIET) == 1
+    assert compactions > 0
+
+
 def test_an_entry_ends_with_its_fact(engine, fake):
     introduce(engine, fake)
     ended = {"id": item_with(engine, "knowledge", "Zorblax")["id"], "quotation": "I left Zorblax"}

@@ -11,6 +11,7 @@
 #include "encoder/kernels/instruction_sets.hpp"
 #include "encoder/setup/sources.hpp"
 #include "llm/model_client.hpp"
+#include "memory/search/snowball.hpp"
 #include "memory/vectors/embedder.hpp"
 #include "memory/vectors/vector_index.hpp"
 #include "net/http_client.hpp"
@@ -116,6 +117,16 @@ Result<std::string> describe_encoder(const memory::EmbeddingSettings& settings) 
                      settings.model_dir.string(), fastest.name);
 }
 
+/// The Engine loads the library only when a text needs it, so it starts without it.
+void check_stemmer(Findings& findings) {
+  try {
+    memory::snowball_stem("german", "wörter");
+  } catch (const std::runtime_error& failure) {
+    findings.fail("memory", failure.what(),
+                  "Memory cannot store or search some texts until it is installed.");
+  }
+}
+
 void check_encoder(const memory::EmbeddingSettings& settings, Findings& findings) {
   if (const auto description = describe_encoder(settings)) {
     findings.ok("embedder", *description);
@@ -168,6 +179,7 @@ void check_provider(const app::Settings& settings, const ModelTable& models, boo
 }
 
 void check_embedder(const app::Settings& settings, bool offline, Findings& findings) {
+  check_stemmer(findings);
   for (const std::string& warning : settings.memory.warnings) {
     findings.warn("embedder", warning, "encoder.md says which embedder is used.");
   }

@@ -159,7 +159,8 @@ std::optional<NamedDate> worded_date(Ahead ahead, LanguageSet introduced_in) {
   NamedDate date;
   const auto take = [&](std::optional<int>& part, std::optional<int> (*read)(std::string_view)) {
     const std::size_t index = date.length > 0 ? ahead.past_link(date.length) : 0;
-    if (!part && (part = read(ahead[index]))) {
+    if (const auto number = read(ahead[index]); number && !part) {
+      part = number;
       date.length = index + 1;
     }
   };

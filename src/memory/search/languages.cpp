@@ -136,6 +136,13 @@ struct TextLanguages::Clue {
   Script script;
   LanguageSet speaks_for;
   bool is_everyday_english = false;
+
+  void add_to(Points& points) const {
+    for (std::size_t language = 0; language < points.size(); ++language) {
+      points[language] += speaks_for[language] ? points_per_clue : 0;
+    }
+    points[english] += is_everyday_english ? 1 : 0;
+  }
 };
 
 TextLanguages::TextLanguages(std::string_view text, std::span<const Word> words)
@@ -179,10 +186,7 @@ void TextLanguages::weigh(std::vector<Clue> clues, Script script) {
   for (bool is_first = true;; is_first = false) {
     Points points{};
     for (const Clue& clue : clues) {
-      for (std::size_t language = 0; language < points.size(); ++language) {
-        points[language] += clue.speaks_for[language] ? points_per_clue : 0;
-      }
-      points[english] += clue.is_everyday_english ? 1 : 0;
+      clue.add_to(points);
     }
     const int best = std::ranges::max(points);
     const LanguageSet leaders = with_at_least(points, best) & all;
