@@ -49,7 +49,6 @@ schemas:
             value: {type: string}
       state?:
         description: Any JSON. The model has it as context.
-        additionalProperties: true
       forwardedProps?: {$ref: TurnOptions}
       resume?:
         type: array

@@ -16,4 +16,9 @@ export default defineConfig(
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: process.cwd() } },
   },
+  {
+    // It is generated, and a schema's alternatives may overlap.
+    files: ["sdk/typescript/src/types.ts"],
+    rules: { "@typescript-eslint/no-redundant-type-constituents": "off" },
+  },
 );

@@ -42,18 +42,6 @@ class AgUiInputContextItem(TypedDict):
     value: str
 
 
-class AgUiInputResumeItemPayload(TypedDict):
-    approved: NotRequired[bool]
-    answer: NotRequired[str]
-    feedback: NotRequired[str]
-
-
-class AgUiInputResumeItem(TypedDict):
-    interruptId: str
-    status: Literal["resolved", "cancelled"]
-    payload: NotRequired[AgUiInputResumeItemPayload]
-
-
 class AgUiMediaPartSource(TypedDict):
     type: Literal["data", "url", "file"]
     value: str
@@ -63,6 +51,33 @@ class AgUiMediaPartSource(TypedDict):
 class AgUiMediaPart(TypedDict):
     type: Literal["image", "document", "audio", "video"]
     source: AgUiMediaPartSource
+
+
+class AiSdkChunk(TypedDict):
+    """The AI SDK defines the other members. A `data-` chunk carries the Engine's event of that name."""
+
+    type: str
+
+
+class AiSdkFrame(TypedDict):
+    data: Literal["[DONE]"] | str
+
+
+AiSdkInputRoot: TypeAlias = str
+
+
+class AiSdkInputBudget(TypedDict):
+    max_steps: NotRequired[int]
+    max_tokens: NotRequired[int]
+    max_seconds: NotRequired[float]
+    max_usd: NotRequired[float]
+
+
+class AiSdkPart(TypedDict):
+    """The AI SDK defines the other members."""
+
+    type: str
+    text: NotRequired[str]
 
 
 AnyObject: TypeAlias = dict[str, Any]
@@ -111,12 +126,6 @@ class BundledNameSource(TypedDict):
     quotation: str | None
 
 
-class CallDirectlyRequest(TypedDict):
-    method: str
-    """`tool.NAME`, `skill.NAME` or `memory.OP`."""
-    params: NotRequired[AnyObject]
-
-
 class ClientImplementation(TypedDict):
     """The application runs it, and answers a `client_tool` request."""
 
@@ -142,6 +151,52 @@ class Connected(TypedDict):
 class ConnectionExpiredWebhookData(TypedDict):
     ref_id: str
     server_name: str
+
+
+class ContextBlock(TypedDict):
+    """Text that the Engine has added for the model, and that a task's messages do not show."""
+
+    type: Literal["context"]
+    source: str
+    """What added it, such as `time`, `summary` or `hook`."""
+    text: str
+
+
+class CorrectEpisodeResponseSource(TypedDict):
+    task_id: str | None
+    message_id: str
+    quotation: str | None
+
+
+class CorrectFactResponseSource(TypedDict):
+    task_id: str | None
+    message_id: str
+    quotation: str | None
+
+
+class CorrectSocialItemRequest(TypedDict):
+    name: NotRequired[str]
+    """Of a person."""
+    aliases: NotRequired[list[str]]
+    """Of a person. It replaces the list."""
+    person: NotRequired[str]
+    """Of a relationship."""
+    relation: NotRequired[str]
+    """Of a relationship."""
+    other: NotRequired[str]
+    """Of a relationship."""
+
+
+class CorrectedPersonSource(TypedDict):
+    task_id: str | None
+    message_id: str
+    quotation: str | None
+
+
+class CorrectedRelationshipSource(TypedDict):
+    task_id: str | None
+    message_id: str
+    quotation: str | None
 
 
 Count: TypeAlias = int
@@ -235,6 +290,7 @@ EventField: TypeAlias = Literal[
     "purpose",
     "outcome",
     "tool",
+    "agent",
     "source",
     "error",
     "reason",
@@ -292,6 +348,11 @@ class ForgetFactQuery(TypedDict):
 
 
 class ForgetPersonQuery(TypedDict):
+    dry_run: NotRequired[bool]
+    """Lists what would go or change, and changes nothing."""
+
+
+class ForgetSoulChangeQuery(TypedDict):
     dry_run: NotRequired[bool]
     """Lists what would go or change, and changes nothing."""
 
@@ -409,8 +470,9 @@ class GetUsageResponseByTaskItem(TypedDict):
 
 
 class GiveFeedbackResponse(TypedDict):
-    status: Literal["stored"]
-    id: str
+    status: Literal["stored", "ignored"]
+    """Feedback on a task that has storing turned off is ignored, and has no id."""
+    id: str | None
 
 
 GivenTime: TypeAlias = str
@@ -437,6 +499,40 @@ class Job(TypedDict):
     exit_code: int | None
 
 
+class ListEpisodesQuery(TypedDict):
+    limit: NotRequired[int]
+    cursor: NotRequired[str]
+    """The `next_cursor` of the page before."""
+    scope: NotRequired[str]
+    """Only the items of this scope. Empty means the unscoped. Without it, all are listed."""
+    task_id: NotRequired[str]
+    """Only what came from this task."""
+    type: NotRequired[Literal["message", "summary"]]
+    speaker: NotRequired[str]
+    since: NotRequired[GivenTime]
+    """The earliest `occurred_at` of an episode, or `valid_from` of a fact."""
+    until: NotRequired[GivenTime]
+    """That time must be before this."""
+
+
+class ListFactsQuery(TypedDict):
+    limit: NotRequired[int]
+    cursor: NotRequired[str]
+    """The `next_cursor` of the page before."""
+    scope: NotRequired[str]
+    """Only the items of this scope. Empty means the unscoped. Without it, all are listed."""
+    task_id: NotRequired[str]
+    """Only what came from this task."""
+    type: NotRequired[FactType]
+    subject: NotRequired[str]
+    attribute: NotRequired[str]
+    status: NotRequired[Literal["current", "ended"]]
+    since: NotRequired[GivenTime]
+    """The earliest `occurred_at` of an episode, or `valid_from` of a fact."""
+    until: NotRequired[GivenTime]
+    """That time must be before this."""
+
+
 class ListFilesQuery(TypedDict):
     path: NotRequired[str]
     """Within the allowed roots. The default is the first root."""
@@ -460,6 +556,19 @@ class ListFilesResponse(TypedDict):
 ListJobsResponse: TypeAlias = list[Job]
 
 
+class ListSocialQuery(TypedDict):
+    limit: NotRequired[int]
+    cursor: NotRequired[str]
+    """The `next_cursor` of the page before."""
+    scope: NotRequired[str]
+    """Only the items of this scope. Empty means the unscoped. Without it, all are listed."""
+    task_id: NotRequired[str]
+    """Only what came from this task."""
+    type: NotRequired[Literal["person", "relationship"]]
+    name: NotRequired[str]
+    """Only the people with this name or alias, or their relationships."""
+
+
 class ListWebhookDeliveriesQuery(TypedDict):
     limit: NotRequired[int]
 
@@ -476,12 +585,10 @@ class McpImplementation(TypedDict):
     ref: McpImplementationRef
 
 
-class MemoryQuery(TypedDict):
-    query: str
-    limit: NotRequired[int]
-    mode: NotRequired[Literal["hybrid", "keyword", "vector"]]
-    as_of: NotRequired[GivenTime]
-    """For knowledge, the time at which facts must hold."""
+class MemoryAccess(TypedDict):
+    recall: bool
+    store: bool
+    scope: str | None
 
 
 class MemoryRetrievalEventItem(TypedDict):
@@ -498,31 +605,16 @@ MetadataChange: TypeAlias = dict[str, str | None]
 """Pairs for the task, which may have 16. Null removes a pair, and those that are not named stay."""
 
 
-class NewEpisode(TypedDict):
-    content: str
-    occurred_at: NotRequired[GivenTime]
-    task_id: NotRequired[str | None]
-    speaker: NotRequired[str | None]
-    source: NotRequired[str]
-
-
-class NewFact(TypedDict):
-    subject: str
-    content: str
-    attribute: NotRequired[str | None]
-    """Something of which the subject has one at a time, such as `employer`."""
-    value: NotRequired[str | None]
-    type: NotRequired[FactType]
-    confidence: NotRequired[float]
-    source: NotRequired[str]
-    valid_from: NotRequired[GivenTime]
-    valid_until: NotRequired[GivenTime | None]
-
-
 class NewWebhook(TypedDict):
     id: str
     secret: str
     """It signs the deliveries, and is shown only here."""
+
+
+class OfferedTool(TypedDict):
+    name: str
+    description: str
+    input_schema: AnyObject
 
 
 Operand: TypeAlias = str | float | bool
@@ -546,6 +638,12 @@ class PlanUpdateEventGoal(TypedDict):
     status: Literal["pending", "done"]
 
 
+class ProfileEntrySource(TypedDict):
+    task_id: str | None
+    message_id: str
+    quotation: str | None
+
+
 class PutFileResponse(TypedDict):
     path: str
     size: Count
@@ -557,12 +655,6 @@ class PutSecretRequest(TypedDict):
     """Where it may be sent."""
 
 
-class PutSoulRequest(TypedDict):
-    identity: NotRequired[str]
-    values: NotRequired[list[str]]
-    patterns: NotRequired[list[str]]
-
-
 QueryEventsRequestMeasure: TypeAlias = str
 """A count, or a function of a field that is a number or a flag."""
 
@@ -572,6 +664,7 @@ class Relationship(TypedDict):
     person: str
     relation: str
     other: str
+    scope: NotRequired[str | None]
 
 
 class RespondResponse(TypedDict):
@@ -630,6 +723,12 @@ class RewindTaskRequest(TypedDict):
     """Also replaces the files in `conflicts`, unless one holds content that has no other copy."""
 
 
+class RewordedProfileEntry(TypedDict):
+    id: NotRequired[str]
+    """The entry that this is a new wording of."""
+    text: str
+
+
 class RotateKeyRequest(TypedDict):
     key_hash: str
     """The new key's SHA-256."""
@@ -642,6 +741,18 @@ Rule: TypeAlias = str
 
 
 RuleEffect: TypeAlias = Literal["allow", "ask", "deny"]
+
+
+Scope: TypeAlias = str
+"""The name of a part of memory that only its own tasks and searches see."""
+
+
+class ScopeSummary(TypedDict):
+    scope: Scope
+    episodes: Count
+    knowledge: Count
+    social: Count
+    """How many people it has."""
 
 
 Scripts: TypeAlias = dict[str, str]
@@ -665,6 +776,30 @@ class SkillSummary(TypedDict):
 class SteerTurnResponse(TypedDict):
     status: Literal["queued"]
     message_id: str
+
+
+class StoredEpisodeSource(TypedDict):
+    task_id: str | None
+    message_id: str
+    quotation: str | None
+
+
+class StoredFactSource(TypedDict):
+    task_id: str | None
+    message_id: str
+    quotation: str | None
+
+
+class StoredPersonSource(TypedDict):
+    task_id: str | None
+    message_id: str
+    quotation: str | None
+
+
+class StoredRelationshipSource(TypedDict):
+    task_id: str | None
+    message_id: str
+    quotation: str | None
 
 
 Strings: TypeAlias = list[str]
@@ -930,6 +1065,9 @@ class UsageTotal(TypedDict):
     calls: Count
 
 
+WantedProfileEntry: TypeAlias = str | RewordedProfileEntry
+
+
 WebhookType: TypeAlias = Literal[
     "turn.completed", "turn.errored", "turn.cancelled", "request.opened", "job.ended", "connection.expired"
 ]
@@ -954,9 +1092,6 @@ class WrapperImplementation(TypedDict):
     ref: str
 
 
-AddEpisodesRequest: TypeAlias = NewEpisode | list[NewEpisode]
-
-
 class AddEpisodesResponse(TypedDict):
     ids: Strings
 
@@ -973,12 +1108,14 @@ class AddFactResponse(TypedDict):
     valid_from: Time
     valid_until: TimeOrNull
     replaced_by: str | None
+    scope: NotRequired[str | None]
     merged: bool
     replaced: Strings
 
 
 class AddPersonRequest(TypedDict):
     name: str
+    scope: NotRequired[Scope]
     aliases: NotRequired[Strings]
     relationships: NotRequired[list[AddPersonRequestRelationship]]
 
@@ -996,6 +1133,20 @@ class AgUiInputTool(TypedDict):
     parameters: NotRequired[AnyObject]
 
 
+class AgUiInputResumeItemPayload(TypedDict):
+    approved: NotRequired[bool]
+    answer: NotRequired[str]
+    feedback: NotRequired[str]
+    editedArgs: NotRequired[AnyObject]
+    remember: NotRequired[Literal["once", "task", "always"]]
+
+
+class AgUiInputResumeItem(TypedDict):
+    interruptId: str
+    status: Literal["resolved", "cancelled"]
+    payload: NotRequired[AgUiInputResumeItemPayload]
+
+
 class AgUiMessage(TypedDict):
     id: str
     role: Literal["user", "assistant", "tool", "system", "developer", "reasoning", "activity"]
@@ -1004,14 +1155,23 @@ class AgUiMessage(TypedDict):
     error: NotRequired[str]
 
 
+class AiSdkMessage(TypedDict):
+    id: str
+    role: Literal["system", "user", "assistant"]
+    parts: list[AiSdkPart]
+
+
 class BundleEpisode(TypedDict):
     content: str
     occurred_at: NotRequired[GivenTime]
     task_id: NotRequired[str | None]
     speaker: NotRequired[str | None]
     source: NotRequired[str]
+    scope: NotRequired[Scope | None]
     sources: NotRequired[list[BundleEpisodeSource]]
     echoes: NotRequired[Strings]
+    """What else it was made from, such as the messages that a summary covers."""
+    corrected_at: NotRequired[TimeOrNull]
 
 
 class BundleKnowledgeItem(TypedDict):
@@ -1023,10 +1183,13 @@ class BundleKnowledgeItem(TypedDict):
     type: NotRequired[FactType]
     confidence: NotRequired[float]
     source: NotRequired[str]
+    scope: NotRequired[Scope | None]
     valid_from: NotRequired[GivenTime]
     valid_until: NotRequired[GivenTime | None]
     sources: NotRequired[list[BundleKnowledgeItemSource]]
     echoes: NotRequired[Strings]
+    """What else it was made from, such as the messages that a summary covers."""
+    corrected_at: NotRequired[TimeOrNull]
 
 
 class BundleRelationship(TypedDict):
@@ -1034,15 +1197,21 @@ class BundleRelationship(TypedDict):
     person: str
     relation: str
     other: str
+    scope: NotRequired[str | None]
     sources: NotRequired[list[BundleRelationshipSource]]
     echoes: NotRequired[Strings]
+    """What else it was made from, such as the messages that a summary covers."""
+    corrected_at: NotRequired[TimeOrNull]
 
 
 class BundledName(TypedDict):
     sources: NotRequired[list[BundledNameSource]]
     echoes: NotRequired[Strings]
+    """What else it was made from, such as the messages that a summary covers."""
+    corrected_at: NotRequired[TimeOrNull]
     id: NotRequired[str]
     name: str
+    scope: NotRequired[str | None]
 
 
 class CacheHitRatioAlertEvent(TypedDict):
@@ -1118,6 +1287,98 @@ class ContentDiscardedEvent(TypedDict):
     """On a sub-agent's events, the call that started it."""
     type: Literal["content_discarded"]
     message_id: str
+
+
+class CorrectEpisodeRequest(TypedDict):
+    content: NotRequired[str]
+    speaker: NotRequired[str | None]
+    occurred_at: NotRequired[GivenTime]
+
+
+class CorrectEpisodeResponse(TypedDict):
+    id: str
+    content: str
+    occurred_at: Time
+    task_id: str | None
+    speaker: str | None
+    source: str
+    is_summary: bool
+    replaced_at: TimeOrNull
+    scope: NotRequired[str | None]
+    sources: NotRequired[list[CorrectEpisodeResponseSource]]
+    echoes: NotRequired[Strings]
+    """What else it was made from, such as the messages that a summary covers."""
+    corrected_at: NotRequired[TimeOrNull]
+    changed: Strings
+    """The ids of the other items that were renamed, ended, erased or marked as replaced with it."""
+    left: Strings
+    """The ids of the items that may still say the old thing, and stay as they are."""
+
+
+class CorrectFactRequest(TypedDict):
+    content: NotRequired[str]
+    subject: NotRequired[str]
+    attribute: NotRequired[str | None]
+    value: NotRequired[str | None]
+    type: NotRequired[FactType]
+    confidence: NotRequired[float]
+    valid_from: NotRequired[GivenTime]
+    valid_until: NotRequired[GivenTime | None]
+
+
+class CorrectFactResponse(TypedDict):
+    id: str
+    subject: str
+    attribute: str | None
+    value: str | None
+    content: str
+    type: FactType
+    confidence: float
+    source: str
+    valid_from: Time
+    valid_until: TimeOrNull
+    replaced_by: str | None
+    scope: NotRequired[str | None]
+    sources: NotRequired[list[CorrectFactResponseSource]]
+    echoes: NotRequired[Strings]
+    """What else it was made from, such as the messages that a summary covers."""
+    corrected_at: NotRequired[TimeOrNull]
+    changed: Strings
+    """The ids of the other items that were renamed, ended, erased or marked as replaced with it."""
+    left: Strings
+    """The ids of the items that may still say the old thing, and stay as they are."""
+
+
+class CorrectedPerson(TypedDict):
+    id: str
+    name: str
+    aliases: Strings
+    relationships: list[Relationship]
+    scope: NotRequired[str | None]
+    sources: NotRequired[list[CorrectedPersonSource]]
+    echoes: NotRequired[Strings]
+    """What else it was made from, such as the messages that a summary covers."""
+    corrected_at: NotRequired[TimeOrNull]
+    changed: Strings
+    """The ids of the other items that were renamed, ended, erased or marked as replaced with it."""
+    left: Strings
+    """The ids of the items that may still say the old thing, and stay as they are."""
+
+
+class CorrectedRelationship(TypedDict):
+    id: str
+    person: str
+    relation: str
+    other: str
+    scope: NotRequired[str | None]
+    sources: NotRequired[list[CorrectedRelationshipSource]]
+    echoes: NotRequired[Strings]
+    """What else it was made from, such as the messages that a summary covers."""
+    corrected_at: NotRequired[TimeOrNull]
+    changed: Strings
+    """The ids of the other items that were renamed, ended, erased or marked as replaced with it."""
+    left: Strings
+    """The ids of the items that may still say the old thing, and stay as they are."""
 
 
 class CreateWebhookRequest(TypedDict):
@@ -1335,6 +1596,7 @@ class Fact(TypedDict):
     valid_from: Time
     valid_until: TimeOrNull
     replaced_by: str | None
+    scope: NotRequired[str | None]
 
 
 FilterFilter = TypedDict(
@@ -1370,12 +1632,25 @@ class FullSoulMetadata(TypedDict):
 class FullSoulHistoryItem(TypedDict):
     sources: NotRequired[list[FullSoulHistoryItemSource]]
     echoes: NotRequired[Strings]
+    """What else it was made from, such as the messages that a summary covers."""
+    corrected_at: NotRequired[TimeOrNull]
     id: str
-    part: Literal["identity", "value", "pattern"]
+    part: Literal["identity", "value", "pattern", "profile"]
     action: Literal["added", "removed"]
     text: str
     source: str
     changed_at: Time
+    scope: NotRequired[str | None]
+
+
+class GetFullSoulQuery(TypedDict):
+    scope: NotRequired[Scope]
+    """The soul as this scope has it."""
+
+
+class GetSoulQuery(TypedDict):
+    scope: NotRequired[Scope]
+    """The soul as this scope has it."""
 
 
 class GetUsageQuery(TypedDict):
@@ -1536,9 +1811,15 @@ class ListAgentsResponseListAgentsResponseItem(TypedDict):
 ListAgentsResponse: TypeAlias = list[ListAgentsResponseListAgentsResponseItem]
 
 
+ListAiSdkMessagesResponse: TypeAlias = list[AiSdkMessage]
+
+
 class ListRulesQuery(TypedDict):
     task_id: NotRequired[TaskId]
     """Only those that hold for this task."""
+
+
+ListScopesResponse: TypeAlias = list[ScopeSummary]
 
 
 ListSkillsResponse: TypeAlias = list[SkillSummary]
@@ -1573,6 +1854,27 @@ class MediaBlock(TypedDict):
     source: Base64Source | UrlSource
 
 
+class MemoryChoice(TypedDict):
+    """What a task may do with long-term memory. It stays for the task."""
+
+    recall: NotRequired[bool]
+    """Whether the model is shown memory. True at first."""
+    store: NotRequired[bool]
+    """True at first. Once off it stays off."""
+    scope: NotRequired[Scope | None]
+    """Once it is in one, the task cannot leave it."""
+
+
+class MemoryQuery(TypedDict):
+    query: str
+    scope: NotRequired[Scope]
+    """This scope is searched as well as the unscoped items."""
+    limit: NotRequired[int]
+    mode: NotRequired[Literal["hybrid", "keyword", "vector"]]
+    as_of: NotRequired[GivenTime]
+    """For knowledge, the time at which facts must hold."""
+
+
 class MemoryRetrievalEvent(TypedDict):
     task_id: TaskId
     turn_id: str
@@ -1596,6 +1898,29 @@ class Message(TypedDict):
     """The ids of the messages that edits and retries have put in this place, itself included, oldest first."""
     created_at: Time
     content: list[TextBlock | ThinkingBlock | MediaBlock | ToolUseBlock | ToolResultBlock]
+
+
+class NewEpisode(TypedDict):
+    content: str
+    occurred_at: NotRequired[GivenTime]
+    task_id: NotRequired[str | None]
+    speaker: NotRequired[str | None]
+    source: NotRequired[str]
+    scope: NotRequired[Scope | None]
+
+
+class NewFact(TypedDict):
+    subject: str
+    content: str
+    attribute: NotRequired[str | None]
+    """Something of which the subject has one at a time, such as `employer`."""
+    value: NotRequired[str | None]
+    type: NotRequired[FactType]
+    confidence: NotRequired[float]
+    source: NotRequired[str]
+    scope: NotRequired[Scope | None]
+    valid_from: NotRequired[GivenTime]
+    valid_until: NotRequired[GivenTime | None]
 
 
 class NewSkill(TypedDict):
@@ -1654,6 +1979,7 @@ class Person(TypedDict):
     name: str
     aliases: Strings
     relationships: list[Relationship]
+    scope: NotRequired[str | None]
 
 
 class PlanUpdateEvent(TypedDict):
@@ -1664,6 +1990,33 @@ class PlanUpdateEvent(TypedDict):
     """On a sub-agent's events, the call that started it."""
     type: Literal["plan_update"]
     goals: list[PlanUpdateEventGoal]
+
+
+class ProfileEntry(TypedDict):
+    sources: NotRequired[list[ProfileEntrySource]]
+    echoes: NotRequired[Strings]
+    """What else it was made from, such as the messages that a summary covers."""
+    corrected_at: NotRequired[TimeOrNull]
+    id: str
+    text: str
+    source: str
+    changed_at: Time
+    scope: NotRequired[str]
+    fact_ids: Strings
+    """The facts that it states. It ends and is forgotten with any of them."""
+
+
+class PutSoulQuery(TypedDict):
+    scope: NotRequired[Scope]
+    """The soul as this scope has it."""
+
+
+class PutSoulRequest(TypedDict):
+    identity: NotRequired[str]
+    values: NotRequired[list[str]]
+    patterns: NotRequired[list[str]]
+    profile: NotRequired[list[WantedProfileEntry]]
+    """The user's whole profile. A text has at most 300 bytes."""
 
 
 class PutToolRequest(TypedDict):
@@ -1770,6 +2123,7 @@ class RunLearningResponse(TypedDict):
     rules: Count
     people: Count
     soul_changes: Count
+    profile: Count
     merged: Count
     closed: Count
     signals: Count
@@ -1796,6 +2150,7 @@ class SearchEpisodesResponseSearchEpisodesResponseItem(TypedDict):
     source: str
     is_summary: bool
     replaced_at: TimeOrNull
+    scope: NotRequired[str | None]
     score: float
     why: SearchEpisodesResponseSearchEpisodesResponseItemWhy
 
@@ -1825,6 +2180,7 @@ class SearchKnowledgeResponseSearchKnowledgeResponseItem(TypedDict):
     valid_from: Time
     valid_until: TimeOrNull
     replaced_by: str | None
+    scope: NotRequired[str | None]
     score: float
     why: SearchKnowledgeResponseSearchKnowledgeResponseItemWhy
 
@@ -1847,6 +2203,7 @@ class SearchPeopleResponseSearchPeopleResponseItem(TypedDict):
     name: str
     aliases: Strings
     relationships: list[Relationship]
+    scope: NotRequired[str | None]
     score: float
     why: SearchPeopleResponseSearchPeopleResponseItemWhy
 
@@ -1947,6 +2304,8 @@ class Soul(TypedDict):
     identity: str
     values: Strings
     patterns: Strings
+    profile: NotRequired[list[ProfileEntry]]
+    """What a model is always shown about the user. It is left out while it is empty."""
 
 
 class SteerDeliveredEvent(TypedDict):
@@ -1965,6 +2324,22 @@ class SteerTurnRequest(TypedDict):
     message: str
 
 
+class StoredEpisode(TypedDict):
+    id: str
+    content: str
+    occurred_at: Time
+    task_id: str | None
+    speaker: str | None
+    source: str
+    is_summary: bool
+    replaced_at: TimeOrNull
+    scope: NotRequired[str | None]
+    sources: NotRequired[list[StoredEpisodeSource]]
+    echoes: NotRequired[Strings]
+    """What else it was made from, such as the messages that a summary covers."""
+    corrected_at: NotRequired[TimeOrNull]
+
+
 class StoredEvent(TypedDict):
     """The other members depend on `kind`."""
 
@@ -1974,6 +2349,49 @@ class StoredEvent(TypedDict):
     level: Literal["debug", "info", "warning", "error"]
     task_id: str | None
     message: str | None
+
+
+class StoredFact(TypedDict):
+    id: str
+    subject: str
+    attribute: str | None
+    value: str | None
+    content: str
+    type: FactType
+    confidence: float
+    source: str
+    valid_from: Time
+    valid_until: TimeOrNull
+    replaced_by: str | None
+    scope: NotRequired[str | None]
+    sources: NotRequired[list[StoredFactSource]]
+    echoes: NotRequired[Strings]
+    """What else it was made from, such as the messages that a summary covers."""
+    corrected_at: NotRequired[TimeOrNull]
+
+
+class StoredPerson(TypedDict):
+    id: str
+    name: str
+    aliases: Strings
+    relationships: list[Relationship]
+    scope: NotRequired[str | None]
+    sources: NotRequired[list[StoredPersonSource]]
+    echoes: NotRequired[Strings]
+    """What else it was made from, such as the messages that a summary covers."""
+    corrected_at: NotRequired[TimeOrNull]
+
+
+class StoredRelationship(TypedDict):
+    id: str
+    person: str
+    relation: str
+    other: str
+    scope: NotRequired[str | None]
+    sources: NotRequired[list[StoredRelationshipSource]]
+    echoes: NotRequired[Strings]
+    """What else it was made from, such as the messages that a summary covers."""
+    corrected_at: NotRequired[TimeOrNull]
 
 
 class StoredRule(TypedDict):
@@ -2001,6 +2419,7 @@ class Task(TypedDict):
     """The one that was given, or else the start of the first message. Null if that has no text."""
     metadata: Metadata
     status: TaskStatus
+    memory: MemoryAccess
     created_at: Time
     updated_at: Time
     cwd: str | None
@@ -2071,12 +2490,25 @@ WebhookEvent: TypeAlias = (
 """The body of a delivery. It holds ids, and no text of a conversation."""
 
 
+AddEpisodesRequest: TypeAlias = NewEpisode | list[NewEpisode]
+
+
 class BundlePerson(TypedDict):
     sources: NotRequired[list[BundlePersonSource]]
     echoes: NotRequired[Strings]
+    """What else it was made from, such as the messages that a summary covers."""
+    corrected_at: NotRequired[TimeOrNull]
     id: NotRequired[str]
     name: str
+    scope: NotRequired[str | None]
     aliases: NotRequired[list[BundledName]]
+
+
+class CallDirectlyRequest(TypedDict):
+    method: str
+    """`tool.NAME`, `skill.NAME` or `memory.OP`."""
+    params: NotRequired[AnyObject]
+    memory: NotRequired[MemoryChoice]
 
 
 class CallDirectlyResponse(TypedDict):
@@ -2093,6 +2525,14 @@ class ConnectServerRequest(TypedDict):
     server_config: NotRequired[ServerConfig]
     return_url: NotRequired[str]
     """Where the browser goes after a sign-in."""
+
+
+class ContextMessage(TypedDict):
+    role: Literal["user", "assistant", "tool"]
+    content: list[TextBlock | ContextBlock | ThinkingBlock | MediaBlock | ToolUseBlock | ToolResultBlock]
+
+
+CorrectSocialItemResponse: TypeAlias = CorrectedPerson | CorrectedRelationship
 
 
 Event: TypeAlias = (
@@ -2128,6 +2568,8 @@ class FullSoul(TypedDict):
     identity: str
     values: Strings
     patterns: Strings
+    profile: NotRequired[list[ProfileEntry]]
+    """What a model is always shown about the user. It is left out while it is empty."""
     metadata: FullSoulMetadata
     core: Soul
     history: list[FullSoulHistoryItem]
@@ -2139,6 +2581,7 @@ class GetTaskResponse(TypedDict):
     """The one that was given, or else the start of the first message. Null if that has no text."""
     metadata: Metadata
     status: TaskStatus
+    memory: MemoryAccess
     created_at: Time
     updated_at: Time
     cwd: str | None
@@ -2163,11 +2606,22 @@ class InlineAgent(TypedDict):
     effort: NotRequired[Effort]
     tools: NotRequired[Strings]
     permissions: NotRequired[Permissions]
+    memory: NotRequired[MemoryChoice]
     workspace_instructions: NotRequired[str]
     """The name of a file, such as AGENTS.md, that joins the prompt from each allowed root."""
 
 
 ListConnectionsResponse: TypeAlias = list[Server]
+
+
+class ListEpisodesResponse(TypedDict):
+    items: list[StoredEpisode]
+    next_cursor: str | None
+
+
+class ListFactsResponse(TypedDict):
+    items: list[StoredFact]
+    next_cursor: str | None
 
 
 class ListPendingRequestsResponse(TypedDict):
@@ -2194,11 +2648,25 @@ ListToolsResponse: TypeAlias = list[Tool]
 ListWebhooksResponse: TypeAlias = list[Webhook]
 
 
+class ModelContext(TypedDict):
+    model: str
+    provider: str
+    system: str
+    tools: list[OfferedTool]
+    messages: list[ContextMessage]
+    tokens: int
+    """The size of the request. It is the provider's last count, and an estimate for what has come since."""
+    context_window: int
+
+
 class QueryEventsResponse(TypedDict):
     events: NotRequired[list[StoredEvent]]
     groups: NotRequired[list[AnyObject]]
     """In place of `events`, with `group_by` or `measures`. Members have the query's names."""
     next_cursor: str | None
+
+
+SocialItem: TypeAlias = StoredPerson | StoredRelationship
 
 
 class TokenRequest(TypedDict):
@@ -2228,6 +2696,7 @@ class TokenRequest(TypedDict):
     preapproved: NotRequired[Strings]
     """Names of tools that need no permission in this turn. `*` stands for any text."""
     permissions: NotRequired[Permissions]
+    memory: NotRequired[MemoryChoice]
     outcome: NotRequired[Outcome]
     budget: NotRequired[TokenRequestBudget]
     output_schema: NotRequired[AnyObject]
@@ -2268,6 +2737,7 @@ class TurnOptions(TypedDict):
     preapproved: NotRequired[Strings]
     """Names of tools that need no permission in this turn. `*` stands for any text."""
     permissions: NotRequired[Permissions]
+    memory: NotRequired[MemoryChoice]
     outcome: NotRequired[Outcome]
     budget: NotRequired[TurnOptionsBudget]
     output_schema: NotRequired[AnyObject]
@@ -2301,6 +2771,7 @@ class TurnRequest(TypedDict):
     preapproved: NotRequired[Strings]
     """Names of tools that need no permission in this turn. `*` stands for any text."""
     permissions: NotRequired[Permissions]
+    memory: NotRequired[MemoryChoice]
     outcome: NotRequired[Outcome]
     budget: NotRequired[TurnRequestBudget]
     output_schema: NotRequired[AnyObject]
@@ -2335,15 +2806,58 @@ class AgUiInput(TypedDict):
     messages: list[AgUiMessage]
     tools: NotRequired[list[AgUiInputTool]]
     context: NotRequired[list[AgUiInputContextItem]]
+    state: NotRequired[Any]
+    """Any JSON. The model has it as context."""
     forwardedProps: NotRequired[TurnOptions]
     resume: NotRequired[list[AgUiInputResumeItem]]
+
+
+class AiSdkInput(TypedDict):
+    """What the AI SDK's default transport sends, with the settings of a turn."""
+
+    agent: NotRequired[str | InlineAgent]
+    """A catalog name or a definition. It stays for the task."""
+    direct: NotRequired[bool]
+    """Turns planning off."""
+    model: NotRequired[str]
+    """`name` or `provider:name`, for this turn, whatever the agent's is."""
+    effort: NotRequired[Effort]
+    super_thinking: NotRequired[bool]
+    """The same as `effort: high`."""
+    temperature: NotRequired[float]
+    """A model that does not take it gives a 422."""
+    max_output_tokens: NotRequired[int]
+    """The output limit of each reply, thinking included. Above the model's own it gives a 422."""
+    title: NotRequired[TitleChange]
+    metadata: NotRequired[MetadataChange]
+    timezone: NotRequired[str]
+    """The IANA name of the user's time zone. It stays for the task."""
+    cwd: NotRequired[str]
+    """A folder within the task's roots, where tools start. It stays for the task."""
+    roots: NotRequired[list[AiSdkInputRoot]]
+    """Folders within the allowed roots. The task reaches no others. They stay for the task."""
+    approvals: NotRequired[Literal["ask", "deny"]]
+    """`deny` refuses whatever would wait for a person."""
+    preapproved: NotRequired[Strings]
+    """Names of tools that need no permission in this turn. `*` stands for any text."""
+    permissions: NotRequired[Permissions]
+    memory: NotRequired[MemoryChoice]
+    outcome: NotRequired[Outcome]
+    budget: NotRequired[AiSdkInputBudget]
+    output_schema: NotRequired[AnyObject]
+    """A JSON Schema for the final answer, which the closing event gives as `output`."""
+    id: TaskId
+    messages: list[AiSdkMessage]
+    trigger: NotRequired[Literal["submit-message", "regenerate-message"]]
+    messageId: NotRequired[str]
 
 
 class Bundle(TypedDict):
     """Items also carry their ids and what else the Engine needs to restore them."""
 
     format: Literal["engine-memory"]
-    version: NotRequired[Literal[1]]
+    version: NotRequired[float]
+    """1, or 1.1 if any item has a scope."""
     exported_at: NotRequired[Time]
     soul: NotRequired[FullSoul]
     episodes: NotRequired[list[BundleEpisode]]
@@ -2351,6 +2865,11 @@ class Bundle(TypedDict):
     people: NotRequired[list[BundlePerson]]
     relationships: NotRequired[list[BundleRelationship]]
     skills: NotRequired[list[NewSkill]]
+
+
+class ListSocialResponse(TypedDict):
+    items: list[SocialItem]
+    next_cursor: str | None
 
 
 ListWebhookDeliveriesResponse: TypeAlias = list[WebhookDelivery]

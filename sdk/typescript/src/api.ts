@@ -20,6 +20,7 @@ export const TURN_FIELDS = [
   "approvals",
   "preapproved",
   "permissions",
+  "memory",
   "outcome",
   "budget",
   "output_schema",
@@ -62,6 +63,11 @@ export class Api {
   /** List the agents of the catalog. */
   async listAgents(): Promise<types.ListAgentsResponse> {
     return this.transport.json({ method: "GET", path: "/agents" });
+  }
+
+  /** Read a chat's conversation as UI messages. */
+  async listAiSdkMessages(id: string): Promise<types.ListAiSdkMessagesResponse> {
+    return this.transport.json({ method: "GET", path: `/ai-sdk/chat/${segment(id)}/messages` });
   }
 
   /** Finish a sign-in whose redirect the application received. */
@@ -183,6 +189,17 @@ export class Api {
     });
   }
 
+  /** List messages and summaries, the latest to be stored first. */
+  async listEpisodes(query: types.ListEpisodesQuery = {}): Promise<types.ListEpisodesResponse> {
+    return this.transport.json({
+      method: "GET",
+      path: "/memory/episodes",
+      query: {
+        ...checked(query, ["limit", "cursor", "scope", "task_id", "type", "speaker", "since", "until"]),
+      },
+    });
+  }
+
   /** Store one episode, or several in conversation order; all or none. */
   async addEpisodes(body: types.AddEpisodesRequest): Promise<types.AddEpisodesResponse> {
     return this.transport.json({ method: "POST", path: "/memory/episodes", json: body });
@@ -193,7 +210,7 @@ export class Api {
     return this.transport.json({
       method: "POST",
       path: "/memory/episodes/search",
-      json: checked(body, ["query", "limit", "mode", "as_of"]),
+      json: checked(body, ["query", "scope", "limit", "mode", "as_of"]),
     });
   }
 
@@ -206,6 +223,20 @@ export class Api {
     });
   }
 
+  /** Read a message or a summary, with its sources. */
+  async getEpisode(id: string): Promise<types.StoredEpisode> {
+    return this.transport.json({ method: "GET", path: `/memory/episodes/${segment(id)}` });
+  }
+
+  /** Correct what memory holds of a message or a summary. */
+  async correctEpisode(id: string, body: types.CorrectEpisodeRequest): Promise<types.CorrectEpisodeResponse> {
+    return this.transport.json({
+      method: "PATCH",
+      path: `/memory/episodes/${segment(id)}`,
+      json: checked(body, ["content", "speaker", "occurred_at"]),
+    });
+  }
+
   /** Export all memory and custom skills, without credentials. */
   async exportMemory(): Promise<types.Bundle> {
     return this.transport.json({ method: "GET", path: "/memory/export" });
@@ -214,6 +245,28 @@ export class Api {
   /** Import a bundle of up to 4 GiB; atomic and repeatable. */
   async importMemory(body: types.Bundle): Promise<types.ImportMemoryResponse> {
     return this.transport.json({ method: "POST", path: "/memory/import", json: body });
+  }
+
+  /** List facts, rules and heuristics, the latest to be stored first. */
+  async listFacts(query: types.ListFactsQuery = {}): Promise<types.ListFactsResponse> {
+    return this.transport.json({
+      method: "GET",
+      path: "/memory/knowledge",
+      query: {
+        ...checked(query, [
+          "limit",
+          "cursor",
+          "scope",
+          "task_id",
+          "type",
+          "subject",
+          "attribute",
+          "status",
+          "since",
+          "until",
+        ]),
+      },
+    });
   }
 
   /** Store a fact, which may merge with a duplicate or replace earlier values. */
@@ -229,6 +282,7 @@ export class Api {
         "type",
         "confidence",
         "source",
+        "scope",
         "valid_from",
         "valid_until",
       ]),
@@ -240,7 +294,7 @@ export class Api {
     return this.transport.json({
       method: "POST",
       path: "/memory/knowledge/search",
-      json: checked(body, ["query", "limit", "mode", "as_of"]),
+      json: checked(body, ["query", "scope", "limit", "mode", "as_of"]),
     });
   }
 
@@ -253,9 +307,46 @@ export class Api {
     });
   }
 
+  /** Read a fact, a rule or a heuristic, with its sources. */
+  async getFact(id: string): Promise<types.StoredFact> {
+    return this.transport.json({ method: "GET", path: `/memory/knowledge/${segment(id)}` });
+  }
+
+  /** Correct a fact, a rule or a heuristic. */
+  async correctFact(id: string, body: types.CorrectFactRequest): Promise<types.CorrectFactResponse> {
+    return this.transport.json({
+      method: "PATCH",
+      path: `/memory/knowledge/${segment(id)}`,
+      json: checked(body, [
+        "content",
+        "subject",
+        "attribute",
+        "value",
+        "type",
+        "confidence",
+        "valid_from",
+        "valid_until",
+      ]),
+    });
+  }
+
   /** Undo the replacement of a fact. */
   async reopenFact(id: string): Promise<types.Fact> {
     return this.transport.json({ method: "POST", path: `/memory/knowledge/${segment(id)}/reopen` });
+  }
+
+  /** List the scopes that have items. */
+  async listScopes(): Promise<types.ListScopesResponse> {
+    return this.transport.json({ method: "GET", path: "/memory/scopes" });
+  }
+
+  /** List people, or relationships, the latest to be stored first. */
+  async listSocial(query: types.ListSocialQuery = {}): Promise<types.ListSocialResponse> {
+    return this.transport.json({
+      method: "GET",
+      path: "/memory/social",
+      query: { ...checked(query, ["limit", "cursor", "scope", "task_id", "type", "name"]) },
+    });
   }
 
   /** Store a person, or add to one who is known. */
@@ -263,7 +354,7 @@ export class Api {
     return this.transport.json({
       method: "POST",
       path: "/memory/social",
-      json: checked(body, ["name", "aliases", "relationships"]),
+      json: checked(body, ["name", "scope", "aliases", "relationships"]),
     });
   }
 
@@ -272,7 +363,7 @@ export class Api {
     return this.transport.json({
       method: "POST",
       path: "/memory/social/search",
-      json: checked(body, ["query", "limit", "mode", "as_of"]),
+      json: checked(body, ["query", "scope", "limit", "mode", "as_of"]),
     });
   }
 
@@ -285,23 +376,58 @@ export class Api {
     });
   }
 
+  /** Read a person or a relationship, with its sources. */
+  async getSocialItem(id: string): Promise<types.SocialItem> {
+    return this.transport.json({ method: "GET", path: `/memory/social/${segment(id)}` });
+  }
+
+  /** Correct a person or a relationship. */
+  async correctSocialItem(
+    id: string,
+    body: types.CorrectSocialItemRequest,
+  ): Promise<types.CorrectSocialItemResponse> {
+    return this.transport.json({
+      method: "PATCH",
+      path: `/memory/social/${segment(id)}`,
+      json: checked(body, ["name", "aliases", "person", "relation", "other"]),
+    });
+  }
+
   /** Read the soul. */
-  async getSoul(): Promise<types.Soul> {
-    return this.transport.json({ method: "GET", path: "/memory/soul" });
+  async getSoul(query: types.GetSoulQuery = {}): Promise<types.Soul> {
+    return this.transport.json({
+      method: "GET",
+      path: "/memory/soul",
+      query: { ...checked(query, ["scope"]) },
+    });
   }
 
   /** Replace the parts of the soul that are given. */
-  async putSoul(body: types.PutSoulRequest): Promise<types.Soul> {
+  async putSoul(body: types.PutSoulRequest, query: types.PutSoulQuery = {}): Promise<types.Soul> {
     return this.transport.json({
       method: "PUT",
       path: "/memory/soul",
-      json: checked(body, ["identity", "values", "patterns"]),
+      json: body,
+      query: { ...checked(query, ["scope"]) },
     });
   }
 
   /** Read the soul with its history. */
-  async getFullSoul(): Promise<types.FullSoul> {
-    return this.transport.json({ method: "GET", path: "/memory/soul/full" });
+  async getFullSoul(query: types.GetFullSoulQuery = {}): Promise<types.FullSoul> {
+    return this.transport.json({
+      method: "GET",
+      path: "/memory/soul/full",
+      query: { ...checked(query, ["scope"]) },
+    });
+  }
+
+  /** Forget an entry of the user's profile with its facts, or another change to the soul. */
+  async forgetSoulChange(id: string, query: types.ForgetSoulChangeQuery = {}): Promise<types.Erasure> {
+    return this.transport.json({
+      method: "DELETE",
+      path: `/memory/soul/${segment(id)}`,
+      query: { ...checked(query, ["dry_run"]) },
+    });
   }
 
   /** Read the state of embedding. */
@@ -353,7 +479,11 @@ export class Api {
 
   /** Call a tool, a skill or a memory operation, with no task. */
   async callDirectly(body: types.CallDirectlyRequest): Promise<types.CallDirectlyResponse> {
-    return this.transport.json({ method: "POST", path: "/rpc", json: checked(body, ["method", "params"]) });
+    return this.transport.json({
+      method: "POST",
+      path: "/rpc",
+      json: checked(body, ["method", "params", "memory"]),
+    });
   }
 
   /** List the stored secrets, without their values. */
@@ -444,6 +574,11 @@ export class Api {
     });
   }
 
+  /** See what a task's model is sent at this point. */
+  async getTaskContext(id: string): Promise<types.ModelContext> {
+    return this.transport.json({ method: "GET", path: `/tasks/${segment(id)}/context` });
+  }
+
   /** Read what a task has changed in its files, as patches for `git apply`. */
   async getTaskDiff(id: string, query: types.GetTaskDiffQuery = {}): Promise<types.GetTaskDiffResponse> {
     return this.transport.json({
@@ -507,6 +642,7 @@ export class Api {
         "approvals",
         "preapproved",
         "permissions",
+        "memory",
         "outcome",
         "budget",
         "output_schema",

@@ -20,11 +20,13 @@ export interface components {
       valid_from: components["schemas"]["Time"];
       valid_until: components["schemas"]["TimeOrNull"];
       replaced_by: string | null;
+      scope?: string | null;
       merged: boolean;
       replaced: components["schemas"]["Strings"];
     };
     AddPersonRequest: {
       name: string;
+      scope?: components["schemas"]["Scope"];
       aliases?: components["schemas"]["Strings"];
       relationships?: {
         /** @example sister */
@@ -93,6 +95,8 @@ export interface components {
         description: string;
         value: string;
       }[];
+      /** @description Any JSON. The model has it as context. */
+      state?: unknown;
       forwardedProps?: components["schemas"]["TurnOptions"];
       resume?: {
         interruptId: string;
@@ -102,6 +106,9 @@ export interface components {
           approved?: boolean;
           answer?: string;
           feedback?: string;
+          editedArgs?: components["schemas"]["AnyObject"];
+          /** @enum {string} */
+          remember?: "once" | "task" | "always";
         };
       }[];
     };
@@ -122,6 +129,97 @@ export interface components {
       content?: string | (components["schemas"]["TextBlock"] | components["schemas"]["AgUiMediaPart"])[];
       toolCallId?: string;
       error?: string;
+    };
+    /** @description The AI SDK defines the other members. A `data-` chunk carries the Engine's event of that name. */
+    AiSdkChunk: {
+      type: string;
+    } & {
+      [key: string]: unknown;
+    };
+    AiSdkFrame: {
+      data: "[DONE]" | string;
+    };
+    /**
+     * @description What the AI SDK's default transport sends, with the settings of a turn.
+     * @example {
+     *       "id": "demo",
+     *       "trigger": "submit-message",
+     *       "messages": [
+     *         {
+     *           "id": "message-1",
+     *           "role": "user",
+     *           "parts": [
+     *             {
+     *               "type": "text",
+     *               "text": "Hello"
+     *             }
+     *           ]
+     *         }
+     *       ]
+     *     }
+     */
+    AiSdkInput: {
+      /** @description A catalog name or a definition. It stays for the task. */
+      agent?: string | components["schemas"]["InlineAgent"];
+      /** @description Turns planning off. */
+      direct?: boolean;
+      /** @description `name` or `provider:name`, for this turn, whatever the agent's is. */
+      model?: string;
+      effort?: components["schemas"]["Effort"];
+      /** @description The same as `effort: high`. */
+      super_thinking?: boolean;
+      /** @description A model that does not take it gives a 422. */
+      temperature?: number;
+      /** @description The output limit of each reply, thinking included. Above the model's own it gives a 422. */
+      max_output_tokens?: number;
+      title?: components["schemas"]["TitleChange"];
+      metadata?: components["schemas"]["MetadataChange"];
+      /**
+       * @description The IANA name of the user's time zone. It stays for the task.
+       * @example Europe/Paris
+       */
+      timezone?: string;
+      /** @description A folder within the task's roots, where tools start. It stays for the task. */
+      cwd?: string;
+      /** @description Folders within the allowed roots. The task reaches no others. They stay for the task. */
+      roots?: string[];
+      /**
+       * @description `deny` refuses whatever would wait for a person.
+       * @enum {string}
+       */
+      approvals?: "ask" | "deny";
+      /** @description Names of tools that need no permission in this turn. `*` stands for any text. */
+      preapproved?: components["schemas"]["Strings"];
+      permissions?: components["schemas"]["Permissions"];
+      memory?: components["schemas"]["MemoryChoice"];
+      outcome?: components["schemas"]["Outcome"];
+      budget?: {
+        max_steps?: number;
+        max_tokens?: number;
+        max_seconds?: number;
+        max_usd?: number;
+      };
+      /** @description A JSON Schema for the final answer, which the closing event gives as `output`. */
+      output_schema?: components["schemas"]["AnyObject"];
+      id: components["schemas"]["TaskId"];
+      messages: components["schemas"]["AiSdkMessage"][];
+      /** @enum {string} */
+      trigger?: "submit-message" | "regenerate-message";
+      messageId?: string;
+    };
+    AiSdkMessage: {
+      id: string;
+      /** @enum {string} */
+      role: "system" | "user" | "assistant";
+      parts: components["schemas"]["AiSdkPart"][];
+    };
+    /** @description The AI SDK defines the other members. */
+    AiSdkPart: {
+      /** @example text */
+      type: string;
+      text?: string;
+    } & {
+      [key: string]: unknown;
     };
     AnyObject: {
       [key: string]: unknown;
@@ -147,8 +245,8 @@ export interface components {
     Bundle: {
       /** @constant */
       format: "engine-memory";
-      /** @enum {integer} */
-      version?: 1;
+      /** @description 1, or 1.1 if any item has a scope. */
+      version?: number;
       exported_at?: components["schemas"]["Time"];
       soul?: components["schemas"]["FullSoul"];
       episodes?: ({
@@ -157,12 +255,15 @@ export interface components {
         task_id?: string | null;
         speaker?: string | null;
         source?: string;
+        scope?: components["schemas"]["Scope"] | null;
         sources?: {
           task_id: string | null;
           message_id: string;
           quotation: string | null;
         }[];
+        /** @description What else it was made from, such as the messages that a summary covers. */
         echoes?: components["schemas"]["Strings"];
+        corrected_at?: components["schemas"]["TimeOrNull"];
       } & {
         [key: string]: unknown;
       })[];
@@ -175,6 +276,7 @@ export interface components {
         type?: components["schemas"]["FactType"];
         confidence?: number;
         source?: string;
+        scope?: components["schemas"]["Scope"] | null;
         valid_from?: components["schemas"]["GivenTime"];
         valid_until?: components["schemas"]["GivenTime"] | null;
         sources?: {
@@ -182,7 +284,9 @@ export interface components {
           message_id: string;
           quotation: string | null;
         }[];
+        /** @description What else it was made from, such as the messages that a summary covers. */
         echoes?: components["schemas"]["Strings"];
+        corrected_at?: components["schemas"]["TimeOrNull"];
       } & {
         [key: string]: unknown;
       })[];
@@ -192,9 +296,12 @@ export interface components {
           message_id: string;
           quotation: string | null;
         }[];
+        /** @description What else it was made from, such as the messages that a summary covers. */
         echoes?: components["schemas"]["Strings"];
+        corrected_at?: components["schemas"]["TimeOrNull"];
         id?: string;
         name: string;
+        scope?: string | null;
         aliases?: components["schemas"]["BundledName"][];
       }[];
       relationships?: {
@@ -202,12 +309,15 @@ export interface components {
         person: string;
         relation: string;
         other: string;
+        scope?: string | null;
         sources?: {
           task_id: string | null;
           message_id: string;
           quotation: string | null;
         }[];
+        /** @description What else it was made from, such as the messages that a summary covers. */
         echoes?: components["schemas"]["Strings"];
+        corrected_at?: components["schemas"]["TimeOrNull"];
       }[];
       skills?: components["schemas"]["NewSkill"][];
     };
@@ -217,9 +327,12 @@ export interface components {
         message_id: string;
         quotation: string | null;
       }[];
+      /** @description What else it was made from, such as the messages that a summary covers. */
       echoes?: components["schemas"]["Strings"];
+      corrected_at?: components["schemas"]["TimeOrNull"];
       id?: string;
       name: string;
+      scope?: string | null;
     };
     CacheHitRatioAlertEvent: {
       task_id: components["schemas"]["TaskId"];
@@ -241,6 +354,7 @@ export interface components {
        */
       method: string;
       params?: components["schemas"]["AnyObject"];
+      memory?: components["schemas"]["MemoryChoice"];
     };
     CallDirectlyResponse: {
       result: string;
@@ -346,6 +460,142 @@ export interface components {
       /** @constant */
       type: "content_discarded";
       message_id: string;
+    };
+    /** @description Text that the Engine has added for the model, and that a task's messages do not show. */
+    ContextBlock: {
+      /** @constant */
+      type: "context";
+      /** @description What added it, such as `time`, `summary` or `hook`. */
+      source: string;
+      text: string;
+    };
+    ContextMessage: {
+      /** @enum {string} */
+      role: "user" | "assistant" | "tool";
+      content: (
+        | components["schemas"]["TextBlock"]
+        | components["schemas"]["ContextBlock"]
+        | components["schemas"]["ThinkingBlock"]
+        | components["schemas"]["MediaBlock"]
+        | components["schemas"]["ToolUseBlock"]
+        | components["schemas"]["ToolResultBlock"]
+      )[];
+    };
+    CorrectEpisodeRequest: {
+      content?: string;
+      speaker?: string | null;
+      occurred_at?: components["schemas"]["GivenTime"];
+    };
+    CorrectEpisodeResponse: {
+      id: string;
+      content: string;
+      occurred_at: components["schemas"]["Time"];
+      task_id: string | null;
+      speaker: string | null;
+      source: string;
+      is_summary: boolean;
+      replaced_at: components["schemas"]["TimeOrNull"];
+      scope?: string | null;
+      sources?: {
+        task_id: string | null;
+        message_id: string;
+        quotation: string | null;
+      }[];
+      /** @description What else it was made from, such as the messages that a summary covers. */
+      echoes?: components["schemas"]["Strings"];
+      corrected_at?: components["schemas"]["TimeOrNull"];
+      /** @description The ids of the other items that were renamed, ended, erased or marked as replaced with it. */
+      changed: components["schemas"]["Strings"];
+      /** @description The ids of the items that may still say the old thing, and stay as they are. */
+      left: components["schemas"]["Strings"];
+    };
+    CorrectFactRequest: {
+      content?: string;
+      subject?: string;
+      attribute?: string | null;
+      value?: string | null;
+      type?: components["schemas"]["FactType"];
+      confidence?: number;
+      valid_from?: components["schemas"]["GivenTime"];
+      valid_until?: components["schemas"]["GivenTime"] | null;
+    };
+    CorrectFactResponse: {
+      id: string;
+      subject: string;
+      attribute: string | null;
+      value: string | null;
+      content: string;
+      type: components["schemas"]["FactType"];
+      confidence: number;
+      source: string;
+      valid_from: components["schemas"]["Time"];
+      valid_until: components["schemas"]["TimeOrNull"];
+      replaced_by: string | null;
+      scope?: string | null;
+      sources?: {
+        task_id: string | null;
+        message_id: string;
+        quotation: string | null;
+      }[];
+      /** @description What else it was made from, such as the messages that a summary covers. */
+      echoes?: components["schemas"]["Strings"];
+      corrected_at?: components["schemas"]["TimeOrNull"];
+      /** @description The ids of the other items that were renamed, ended, erased or marked as replaced with it. */
+      changed: components["schemas"]["Strings"];
+      /** @description The ids of the items that may still say the old thing, and stay as they are. */
+      left: components["schemas"]["Strings"];
+    };
+    CorrectSocialItemRequest: {
+      /** @description Of a person. */
+      name?: string;
+      /** @description Of a person. It replaces the list. */
+      aliases?: components["schemas"]["Strings"];
+      /** @description Of a relationship. */
+      person?: string;
+      /** @description Of a relationship. */
+      relation?: string;
+      /** @description Of a relationship. */
+      other?: string;
+    };
+    CorrectSocialItemResponse:
+      components["schemas"]["CorrectedPerson"] | components["schemas"]["CorrectedRelationship"];
+    CorrectedPerson: {
+      id: string;
+      name: string;
+      aliases: components["schemas"]["Strings"];
+      relationships: components["schemas"]["Relationship"][];
+      scope?: string | null;
+      sources?: {
+        task_id: string | null;
+        message_id: string;
+        quotation: string | null;
+      }[];
+      /** @description What else it was made from, such as the messages that a summary covers. */
+      echoes?: components["schemas"]["Strings"];
+      corrected_at?: components["schemas"]["TimeOrNull"];
+      /** @description The ids of the other items that were renamed, ended, erased or marked as replaced with it. */
+      changed: components["schemas"]["Strings"];
+      /** @description The ids of the items that may still say the old thing, and stay as they are. */
+      left: components["schemas"]["Strings"];
+    };
+    CorrectedRelationship: {
+      id: string;
+      person: string;
+      relation: string;
+      other: string;
+      scope?: string | null;
+      sources?: {
+        task_id: string | null;
+        message_id: string;
+        quotation: string | null;
+      }[];
+      /** @description What else it was made from, such as the messages that a summary covers. */
+      echoes?: components["schemas"]["Strings"];
+      corrected_at?: components["schemas"]["TimeOrNull"];
+      /** @description The ids of the other items that were renamed, ended, erased or marked as replaced with it. */
+      changed: components["schemas"]["Strings"];
+      /** @description The ids of the items that may still say the old thing, and stay as they are. */
+      left: components["schemas"]["Strings"];
     };
     Count: number;
     CreateWebhookRequest: {
@@ -638,6 +888,7 @@ export interface components {
       | "purpose"
       | "outcome"
       | "tool"
+      | "agent"
       | "source"
       | "error"
       | "reason"
@@ -678,6 +929,7 @@ export interface components {
       valid_from: components["schemas"]["Time"];
       valid_until: components["schemas"]["TimeOrNull"];
       replaced_by: string | null;
+      scope?: string | null;
     };
     /** @enum {string} */
     FactType: "fact" | "rule" | "heuristic";
@@ -730,6 +982,13 @@ export interface components {
        */
       dry_run?: boolean;
     };
+    ForgetSoulChangeQuery: {
+      /**
+       * @description Lists what would go or change, and changes nothing.
+       * @default false
+       */
+      dry_run?: boolean;
+    };
     ForkTaskRequest: {
       new_task_id: components["schemas"]["TaskId"];
       /** @description The last message to copy. */
@@ -739,6 +998,8 @@ export interface components {
       identity: string;
       values: components["schemas"]["Strings"];
       patterns: components["schemas"]["Strings"];
+      /** @description What a model is always shown about the user. It is left out while it is empty. */
+      profile?: components["schemas"]["ProfileEntry"][];
       metadata: {
         version: components["schemas"]["Count"];
         updated_at: components["schemas"]["TimeOrNull"];
@@ -750,16 +1011,23 @@ export interface components {
           message_id: string;
           quotation: string | null;
         }[];
+        /** @description What else it was made from, such as the messages that a summary covers. */
         echoes?: components["schemas"]["Strings"];
+        corrected_at?: components["schemas"]["TimeOrNull"];
         id: string;
         /** @enum {string} */
-        part: "identity" | "value" | "pattern";
+        part: "identity" | "value" | "pattern" | "profile";
         /** @enum {string} */
         action: "added" | "removed";
         text: string;
         source: string;
         changed_at: components["schemas"]["Time"];
+        scope?: string | null;
       }[];
+    };
+    GetFullSoulQuery: {
+      /** @description The soul as this scope has it. */
+      scope?: components["schemas"]["Scope"];
     };
     GetHealthResponse: {
       /** @constant */
@@ -783,6 +1051,10 @@ export interface components {
         pending: components["schemas"]["Count"];
         problem: string | null;
       } | null;
+    };
+    GetSoulQuery: {
+      /** @description The soul as this scope has it. */
+      scope?: components["schemas"]["Scope"];
     };
     GetTaskDiffQuery: {
       /** @description Only the turn that this message belongs to. */
@@ -821,6 +1093,7 @@ export interface components {
       title: string | null;
       metadata: components["schemas"]["Metadata"];
       status: components["schemas"]["TaskStatus"];
+      memory: components["schemas"]["MemoryAccess"];
       created_at: components["schemas"]["Time"];
       updated_at: components["schemas"]["Time"];
       /** @description Null stands for the first root. */
@@ -906,9 +1179,12 @@ export interface components {
       comment?: string;
     };
     GiveFeedbackResponse: {
-      /** @constant */
-      status: "stored";
-      id: string;
+      /**
+       * @description Feedback on a task that has storing turned off is ignored, and has no id.
+       * @enum {string}
+       */
+      status: "stored" | "ignored";
+      id: string | null;
     };
     /** @description An ISO 8601 date, or date and time. No offset means UTC. */
     GivenTime: string;
@@ -1026,6 +1302,7 @@ export interface components {
       effort?: components["schemas"]["Effort"];
       tools?: components["schemas"]["Strings"];
       permissions?: components["schemas"]["Permissions"];
+      memory?: components["schemas"]["MemoryChoice"];
       /** @description The name of a file, such as AGENTS.md, that joins the prompt from each allowed root. */
       workspace_instructions?: string;
     };
@@ -1070,7 +1347,52 @@ export interface components {
       model: string | null;
       tools: components["schemas"]["Strings"];
     }[];
+    ListAiSdkMessagesResponse: components["schemas"]["AiSdkMessage"][];
     ListConnectionsResponse: components["schemas"]["Server"][];
+    ListEpisodesQuery: {
+      /** @default 50 */
+      limit?: number;
+      /** @description The `next_cursor` of the page before. */
+      cursor?: string;
+      /** @description Only the items of this scope. Empty means the unscoped. Without it, all are listed. */
+      scope?: string;
+      /** @description Only what came from this task. */
+      task_id?: string;
+      /** @enum {string} */
+      type?: "message" | "summary";
+      speaker?: string;
+      /** @description The earliest `occurred_at` of an episode, or `valid_from` of a fact. */
+      since?: components["schemas"]["GivenTime"];
+      /** @description That time must be before this. */
+      until?: components["schemas"]["GivenTime"];
+    };
+    ListEpisodesResponse: {
+      items: components["schemas"]["StoredEpisode"][];
+      next_cursor: string | null;
+    };
+    ListFactsQuery: {
+      /** @default 50 */
+      limit?: number;
+      /** @description The `next_cursor` of the page before. */
+      cursor?: string;
+      /** @description Only the items of this scope. Empty means the unscoped. Without it, all are listed. */
+      scope?: string;
+      /** @description Only what came from this task. */
+      task_id?: string;
+      type?: components["schemas"]["FactType"];
+      subject?: string;
+      attribute?: string;
+      /** @enum {string} */
+      status?: "current" | "ended";
+      /** @description The earliest `occurred_at` of an episode, or `valid_from` of a fact. */
+      since?: components["schemas"]["GivenTime"];
+      /** @description That time must be before this. */
+      until?: components["schemas"]["GivenTime"];
+    };
+    ListFactsResponse: {
+      items: components["schemas"]["StoredFact"][];
+      next_cursor: string | null;
+    };
     ListFilesQuery: {
       /**
        * @description Within the allowed roots. The default is the first root.
@@ -1102,9 +1424,31 @@ export interface components {
       task_id?: components["schemas"]["TaskId"];
     };
     ListRulesResponse: components["schemas"]["StoredRule"][];
+    ListScopesResponse: components["schemas"]["ScopeSummary"][];
     ListSecretsResponse: components["schemas"]["Secret"][];
     ListServersResponse: components["schemas"]["Server"][];
     ListSkillsResponse: components["schemas"]["SkillSummary"][];
+    ListSocialQuery: {
+      /** @default 50 */
+      limit?: number;
+      /** @description The `next_cursor` of the page before. */
+      cursor?: string;
+      /** @description Only the items of this scope. Empty means the unscoped. Without it, all are listed. */
+      scope?: string;
+      /** @description Only what came from this task. */
+      task_id?: string;
+      /**
+       * @default person
+       * @enum {string}
+       */
+      type?: "person" | "relationship";
+      /** @description Only the people with this name or alias, or their relationships. */
+      name?: string;
+    };
+    ListSocialResponse: {
+      items: components["schemas"]["SocialItem"][];
+      next_cursor: string | null;
+    };
     ListTasksQuery: {
       /** @default 50 */
       limit?: number;
@@ -1154,9 +1498,25 @@ export interface components {
       type: "image" | "document" | "audio" | "video";
       source: components["schemas"]["Base64Source"] | components["schemas"]["UrlSource"];
     };
+    MemoryAccess: {
+      recall: boolean;
+      store: boolean;
+      scope: string | null;
+    };
+    /** @description What a task may do with long-term memory. It stays for the task. */
+    MemoryChoice: {
+      /** @description Whether the model is shown memory. True at first. */
+      recall?: boolean;
+      /** @description True at first. Once off it stays off. */
+      store?: boolean;
+      /** @description Once it is in one, the task cannot leave it. */
+      scope?: components["schemas"]["Scope"] | null;
+    };
     MemoryQuery: {
       /** @example where do I work */
       query: string;
+      /** @description This scope is searched as well as the unscoped items. */
+      scope?: components["schemas"]["Scope"];
       /** @default 20 */
       limit?: number;
       /**
@@ -1213,12 +1573,23 @@ export interface components {
     MetadataChange: {
       [key: string]: string | null;
     };
+    ModelContext: {
+      model: string;
+      provider: string;
+      system: string;
+      tools: components["schemas"]["OfferedTool"][];
+      messages: components["schemas"]["ContextMessage"][];
+      /** @description The size of the request. It is the provider's last count, and an estimate for what has come since. */
+      tokens: number;
+      context_window: number;
+    };
     NewEpisode: {
       content: string;
       occurred_at?: components["schemas"]["GivenTime"];
       task_id?: string | null;
       speaker?: string | null;
       source?: string;
+      scope?: components["schemas"]["Scope"] | null;
     };
     NewFact: {
       subject: string;
@@ -1229,6 +1600,7 @@ export interface components {
       type?: components["schemas"]["FactType"];
       confidence?: number;
       source?: string;
+      scope?: components["schemas"]["Scope"] | null;
       valid_from?: components["schemas"]["GivenTime"];
       valid_until?: components["schemas"]["GivenTime"] | null;
     };
@@ -1254,6 +1626,11 @@ export interface components {
       id: string;
       /** @description It signs the deliveries, and is shown only here. */
       secret: string;
+    };
+    OfferedTool: {
+      name: string;
+      description: string;
+      input_schema: components["schemas"]["AnyObject"];
     };
     /** @description It must have the field's type. */
     Operand: string | number | boolean;
@@ -1312,6 +1689,7 @@ export interface components {
       name: string;
       aliases: components["schemas"]["Strings"];
       relationships: components["schemas"]["Relationship"][];
+      scope?: string | null;
     };
     PlanUpdateEvent: {
       task_id: components["schemas"]["TaskId"];
@@ -1328,6 +1706,23 @@ export interface components {
         status: "pending" | "done";
       }[];
     };
+    ProfileEntry: {
+      sources?: {
+        task_id: string | null;
+        message_id: string;
+        quotation: string | null;
+      }[];
+      /** @description What else it was made from, such as the messages that a summary covers. */
+      echoes?: components["schemas"]["Strings"];
+      corrected_at?: components["schemas"]["TimeOrNull"];
+      id: string;
+      text: string;
+      source: string;
+      changed_at: components["schemas"]["Time"];
+      scope?: string;
+      /** @description The facts that it states. It ends and is forgotten with any of them. */
+      fact_ids: components["schemas"]["Strings"];
+    };
     PutFileResponse: {
       path: string;
       size: components["schemas"]["Count"];
@@ -1337,10 +1732,16 @@ export interface components {
       /** @description Where it may be sent. */
       hosts: string[];
     };
+    PutSoulQuery: {
+      /** @description The soul as this scope has it. */
+      scope?: components["schemas"]["Scope"];
+    };
     PutSoulRequest: {
       identity?: string;
       values?: components["schemas"]["Strings"];
       patterns?: components["schemas"]["Strings"];
+      /** @description The user's whole profile. A text has at most 300 bytes. */
+      profile?: components["schemas"]["WantedProfileEntry"][];
     };
     PutToolRequest: {
       description: string;
@@ -1393,6 +1794,7 @@ export interface components {
       person: string;
       relation: string;
       other: string;
+      scope?: string | null;
     };
     ReloadCatalogResponse: {
       /** @constant */
@@ -1501,6 +1903,13 @@ export interface components {
       /** @description Also replaces the files in `conflicts`, unless one holds content that has no other copy. */
       force?: boolean;
     };
+    RewordedProfileEntry: {
+      /** @description The entry that this is a new wording of. */
+      id?: string;
+      text: string;
+    } & {
+      [key: string]: unknown;
+    };
     RotateKeyRequest: {
       /** @description The new key's SHA-256. */
       key_hash: string;
@@ -1528,6 +1937,7 @@ export interface components {
       rules: components["schemas"]["Count"];
       people: components["schemas"]["Count"];
       soul_changes: components["schemas"]["Count"];
+      profile: components["schemas"]["Count"];
       merged: components["schemas"]["Count"];
       closed: components["schemas"]["Count"];
       signals: components["schemas"]["Count"];
@@ -1543,6 +1953,18 @@ export interface components {
         task_id: components["schemas"]["TaskId"];
       }[];
     };
+    /**
+     * @description The name of a part of memory that only its own tasks and searches see.
+     * @example work
+     */
+    Scope: string;
+    ScopeSummary: {
+      scope: components["schemas"]["Scope"];
+      episodes: components["schemas"]["Count"];
+      knowledge: components["schemas"]["Count"];
+      /** @description How many people it has. */
+      social: components["schemas"]["Count"];
+    };
     /** @description The text of each file, by its relative path. */
     Scripts: {
       [key: string]: string;
@@ -1556,6 +1978,7 @@ export interface components {
       source: string;
       is_summary: boolean;
       replaced_at: components["schemas"]["TimeOrNull"];
+      scope?: string | null;
       score: number;
       why: {
         words: components["schemas"]["Strings"];
@@ -1579,6 +2002,7 @@ export interface components {
       valid_from: components["schemas"]["Time"];
       valid_until: components["schemas"]["TimeOrNull"];
       replaced_by: string | null;
+      scope?: string | null;
       score: number;
       why: {
         words: components["schemas"]["Strings"];
@@ -1595,6 +2019,7 @@ export interface components {
       name: string;
       aliases: components["schemas"]["Strings"];
       relationships: components["schemas"]["Relationship"][];
+      scope?: string | null;
       score: number;
       why: {
         words: components["schemas"]["Strings"];
@@ -1708,10 +2133,13 @@ export interface components {
       category: string;
       confidence: number;
     };
+    SocialItem: components["schemas"]["StoredPerson"] | components["schemas"]["StoredRelationship"];
     Soul: {
       identity: string;
       values: components["schemas"]["Strings"];
       patterns: components["schemas"]["Strings"];
+      /** @description What a model is always shown about the user. It is left out while it is empty. */
+      profile?: components["schemas"]["ProfileEntry"][];
     };
     SteerDeliveredEvent: {
       task_id: components["schemas"]["TaskId"];
@@ -1733,6 +2161,25 @@ export interface components {
       status: "queued";
       message_id: string;
     };
+    StoredEpisode: {
+      id: string;
+      content: string;
+      occurred_at: components["schemas"]["Time"];
+      task_id: string | null;
+      speaker: string | null;
+      source: string;
+      is_summary: boolean;
+      replaced_at: components["schemas"]["TimeOrNull"];
+      scope?: string | null;
+      sources?: {
+        task_id: string | null;
+        message_id: string;
+        quotation: string | null;
+      }[];
+      /** @description What else it was made from, such as the messages that a summary covers. */
+      echoes?: components["schemas"]["Strings"];
+      corrected_at?: components["schemas"]["TimeOrNull"];
+    };
     /** @description The other members depend on `kind`. */
     StoredEvent: {
       event_id: components["schemas"]["Count"];
@@ -1744,6 +2191,58 @@ export interface components {
       message: string | null;
     } & {
       [key: string]: unknown;
+    };
+    StoredFact: {
+      id: string;
+      subject: string;
+      attribute: string | null;
+      value: string | null;
+      content: string;
+      type: components["schemas"]["FactType"];
+      confidence: number;
+      source: string;
+      valid_from: components["schemas"]["Time"];
+      valid_until: components["schemas"]["TimeOrNull"];
+      replaced_by: string | null;
+      scope?: string | null;
+      sources?: {
+        task_id: string | null;
+        message_id: string;
+        quotation: string | null;
+      }[];
+      /** @description What else it was made from, such as the messages that a summary covers. */
+      echoes?: components["schemas"]["Strings"];
+      corrected_at?: components["schemas"]["TimeOrNull"];
+    };
+    StoredPerson: {
+      id: string;
+      name: string;
+      aliases: components["schemas"]["Strings"];
+      relationships: components["schemas"]["Relationship"][];
+      scope?: string | null;
+      sources?: {
+        task_id: string | null;
+        message_id: string;
+        quotation: string | null;
+      }[];
+      /** @description What else it was made from, such as the messages that a summary covers. */
+      echoes?: components["schemas"]["Strings"];
+      corrected_at?: components["schemas"]["TimeOrNull"];
+    };
+    StoredRelationship: {
+      id: string;
+      person: string;
+      relation: string;
+      other: string;
+      scope?: string | null;
+      sources?: {
+        task_id: string | null;
+        message_id: string;
+        quotation: string | null;
+      }[];
+      /** @description What else it was made from, such as the messages that a summary covers. */
+      echoes?: components["schemas"]["Strings"];
+      corrected_at?: components["schemas"]["TimeOrNull"];
     };
     StoredRule: {
       id: string;
@@ -1771,6 +2270,7 @@ export interface components {
       title: string | null;
       metadata: components["schemas"]["Metadata"];
       status: components["schemas"]["TaskStatus"];
+      memory: components["schemas"]["MemoryAccess"];
       created_at: components["schemas"]["Time"];
       updated_at: components["schemas"]["Time"];
       /** @description Null stands for the first root. */
@@ -1871,6 +2371,7 @@ export interface components {
       /** @description Names of tools that need no permission in this turn. `*` stands for any text. */
       preapproved?: components["schemas"]["Strings"];
       permissions?: components["schemas"]["Permissions"];
+      memory?: components["schemas"]["MemoryChoice"];
       outcome?: components["schemas"]["Outcome"];
       budget?: {
         max_steps?: number;
@@ -2057,6 +2558,7 @@ export interface components {
       /** @description Names of tools that need no permission in this turn. `*` stands for any text. */
       preapproved?: components["schemas"]["Strings"];
       permissions?: components["schemas"]["Permissions"];
+      memory?: components["schemas"]["MemoryChoice"];
       outcome?: components["schemas"]["Outcome"];
       budget?: {
         max_steps?: number;
@@ -2100,6 +2602,7 @@ export interface components {
       /** @description Names of tools that need no permission in this turn. `*` stands for any text. */
       preapproved?: components["schemas"]["Strings"];
       permissions?: components["schemas"]["Permissions"];
+      memory?: components["schemas"]["MemoryChoice"];
       outcome?: components["schemas"]["Outcome"];
       budget?: {
         max_steps?: number;
@@ -2169,6 +2672,7 @@ export interface components {
       cost_usd: number | null;
       calls: components["schemas"]["Count"];
     };
+    WantedProfileEntry: string | components["schemas"]["RewordedProfileEntry"];
     Webhook: {
       id: string;
       url: string;
@@ -2243,6 +2747,11 @@ export type AgUiEvent = components["schemas"]["AgUiEvent"];
 export type AgUiInput = components["schemas"]["AgUiInput"];
 export type AgUiMediaPart = components["schemas"]["AgUiMediaPart"];
 export type AgUiMessage = components["schemas"]["AgUiMessage"];
+export type AiSdkChunk = components["schemas"]["AiSdkChunk"];
+export type AiSdkFrame = components["schemas"]["AiSdkFrame"];
+export type AiSdkInput = components["schemas"]["AiSdkInput"];
+export type AiSdkMessage = components["schemas"]["AiSdkMessage"];
+export type AiSdkPart = components["schemas"]["AiSdkPart"];
 export type AnyObject = components["schemas"]["AnyObject"];
 export type Base64Source = components["schemas"]["Base64Source"];
 export type Branch = components["schemas"]["Branch"];
@@ -2263,6 +2772,16 @@ export type Connected = components["schemas"]["Connected"];
 export type ConnectionExpiredWebhook = components["schemas"]["ConnectionExpiredWebhook"];
 export type ContentBlockEvent = components["schemas"]["ContentBlockEvent"];
 export type ContentDiscardedEvent = components["schemas"]["ContentDiscardedEvent"];
+export type ContextBlock = components["schemas"]["ContextBlock"];
+export type ContextMessage = components["schemas"]["ContextMessage"];
+export type CorrectEpisodeRequest = components["schemas"]["CorrectEpisodeRequest"];
+export type CorrectEpisodeResponse = components["schemas"]["CorrectEpisodeResponse"];
+export type CorrectFactRequest = components["schemas"]["CorrectFactRequest"];
+export type CorrectFactResponse = components["schemas"]["CorrectFactResponse"];
+export type CorrectSocialItemRequest = components["schemas"]["CorrectSocialItemRequest"];
+export type CorrectSocialItemResponse = components["schemas"]["CorrectSocialItemResponse"];
+export type CorrectedPerson = components["schemas"]["CorrectedPerson"];
+export type CorrectedRelationship = components["schemas"]["CorrectedRelationship"];
 export type Count = components["schemas"]["Count"];
 export type CreateWebhookRequest = components["schemas"]["CreateWebhookRequest"];
 export type DeleteFileResponse = components["schemas"]["DeleteFileResponse"];
@@ -2290,10 +2809,13 @@ export type FinishSignInRequest = components["schemas"]["FinishSignInRequest"];
 export type ForgetEpisodeQuery = components["schemas"]["ForgetEpisodeQuery"];
 export type ForgetFactQuery = components["schemas"]["ForgetFactQuery"];
 export type ForgetPersonQuery = components["schemas"]["ForgetPersonQuery"];
+export type ForgetSoulChangeQuery = components["schemas"]["ForgetSoulChangeQuery"];
 export type ForkTaskRequest = components["schemas"]["ForkTaskRequest"];
 export type FullSoul = components["schemas"]["FullSoul"];
+export type GetFullSoulQuery = components["schemas"]["GetFullSoulQuery"];
 export type GetHealthResponse = components["schemas"]["GetHealthResponse"];
 export type GetMemoryStatusResponse = components["schemas"]["GetMemoryStatusResponse"];
+export type GetSoulQuery = components["schemas"]["GetSoulQuery"];
 export type GetTaskDiffQuery = components["schemas"]["GetTaskDiffQuery"];
 export type GetTaskDiffResponse = components["schemas"]["GetTaskDiffResponse"];
 export type GetTaskQuery = components["schemas"]["GetTaskQuery"];
@@ -2315,16 +2837,24 @@ export type InputOmittedEvent = components["schemas"]["InputOmittedEvent"];
 export type Job = components["schemas"]["Job"];
 export type JobEndedWebhook = components["schemas"]["JobEndedWebhook"];
 export type ListAgentsResponse = components["schemas"]["ListAgentsResponse"];
+export type ListAiSdkMessagesResponse = components["schemas"]["ListAiSdkMessagesResponse"];
 export type ListConnectionsResponse = components["schemas"]["ListConnectionsResponse"];
+export type ListEpisodesQuery = components["schemas"]["ListEpisodesQuery"];
+export type ListEpisodesResponse = components["schemas"]["ListEpisodesResponse"];
+export type ListFactsQuery = components["schemas"]["ListFactsQuery"];
+export type ListFactsResponse = components["schemas"]["ListFactsResponse"];
 export type ListFilesQuery = components["schemas"]["ListFilesQuery"];
 export type ListFilesResponse = components["schemas"]["ListFilesResponse"];
 export type ListJobsResponse = components["schemas"]["ListJobsResponse"];
 export type ListPendingRequestsResponse = components["schemas"]["ListPendingRequestsResponse"];
 export type ListRulesQuery = components["schemas"]["ListRulesQuery"];
 export type ListRulesResponse = components["schemas"]["ListRulesResponse"];
+export type ListScopesResponse = components["schemas"]["ListScopesResponse"];
 export type ListSecretsResponse = components["schemas"]["ListSecretsResponse"];
 export type ListServersResponse = components["schemas"]["ListServersResponse"];
 export type ListSkillsResponse = components["schemas"]["ListSkillsResponse"];
+export type ListSocialQuery = components["schemas"]["ListSocialQuery"];
+export type ListSocialResponse = components["schemas"]["ListSocialResponse"];
 export type ListTasksQuery = components["schemas"]["ListTasksQuery"];
 export type ListTasksResponse = components["schemas"]["ListTasksResponse"];
 export type ListToolsResponse = components["schemas"]["ListToolsResponse"];
@@ -2334,15 +2864,19 @@ export type ListWebhooksResponse = components["schemas"]["ListWebhooksResponse"]
 export type LlmRetryEvent = components["schemas"]["LlmRetryEvent"];
 export type McpImplementation = components["schemas"]["McpImplementation"];
 export type MediaBlock = components["schemas"]["MediaBlock"];
+export type MemoryAccess = components["schemas"]["MemoryAccess"];
+export type MemoryChoice = components["schemas"]["MemoryChoice"];
 export type MemoryQuery = components["schemas"]["MemoryQuery"];
 export type MemoryRetrievalEvent = components["schemas"]["MemoryRetrievalEvent"];
 export type Message = components["schemas"]["Message"];
 export type Metadata = components["schemas"]["Metadata"];
 export type MetadataChange = components["schemas"]["MetadataChange"];
+export type ModelContext = components["schemas"]["ModelContext"];
 export type NewEpisode = components["schemas"]["NewEpisode"];
 export type NewFact = components["schemas"]["NewFact"];
 export type NewSkill = components["schemas"]["NewSkill"];
 export type NewWebhook = components["schemas"]["NewWebhook"];
+export type OfferedTool = components["schemas"]["OfferedTool"];
 export type Operand = components["schemas"]["Operand"];
 export type Outcome = components["schemas"]["Outcome"];
 export type OutcomeResultEvent = components["schemas"]["OutcomeResultEvent"];
@@ -2350,8 +2884,10 @@ export type PendingRequest = components["schemas"]["PendingRequest"];
 export type Permissions = components["schemas"]["Permissions"];
 export type Person = components["schemas"]["Person"];
 export type PlanUpdateEvent = components["schemas"]["PlanUpdateEvent"];
+export type ProfileEntry = components["schemas"]["ProfileEntry"];
 export type PutFileResponse = components["schemas"]["PutFileResponse"];
 export type PutSecretRequest = components["schemas"]["PutSecretRequest"];
+export type PutSoulQuery = components["schemas"]["PutSoulQuery"];
 export type PutSoulRequest = components["schemas"]["PutSoulRequest"];
 export type PutToolRequest = components["schemas"]["PutToolRequest"];
 export type QueryEventsRequest = components["schemas"]["QueryEventsRequest"];
@@ -2364,11 +2900,14 @@ export type RespondResponse = components["schemas"]["RespondResponse"];
 export type RevokeTokensResponse = components["schemas"]["RevokeTokensResponse"];
 export type Rewind = components["schemas"]["Rewind"];
 export type RewindTaskRequest = components["schemas"]["RewindTaskRequest"];
+export type RewordedProfileEntry = components["schemas"]["RewordedProfileEntry"];
 export type RotateKeyRequest = components["schemas"]["RotateKeyRequest"];
 export type RotateKeyResponse = components["schemas"]["RotateKeyResponse"];
 export type Rule = components["schemas"]["Rule"];
 export type RuleEffect = components["schemas"]["RuleEffect"];
 export type RunLearningResponse = components["schemas"]["RunLearningResponse"];
+export type Scope = components["schemas"]["Scope"];
+export type ScopeSummary = components["schemas"]["ScopeSummary"];
 export type Scripts = components["schemas"]["Scripts"];
 export type SearchEpisodesResponse = components["schemas"]["SearchEpisodesResponse"];
 export type SearchKnowledgeResponse = components["schemas"]["SearchKnowledgeResponse"];
@@ -2381,11 +2920,16 @@ export type Skill = components["schemas"]["Skill"];
 export type SkillFields = components["schemas"]["SkillFields"];
 export type SkillName = components["schemas"]["SkillName"];
 export type SkillSummary = components["schemas"]["SkillSummary"];
+export type SocialItem = components["schemas"]["SocialItem"];
 export type Soul = components["schemas"]["Soul"];
 export type SteerDeliveredEvent = components["schemas"]["SteerDeliveredEvent"];
 export type SteerTurnRequest = components["schemas"]["SteerTurnRequest"];
 export type SteerTurnResponse = components["schemas"]["SteerTurnResponse"];
+export type StoredEpisode = components["schemas"]["StoredEpisode"];
 export type StoredEvent = components["schemas"]["StoredEvent"];
+export type StoredFact = components["schemas"]["StoredFact"];
+export type StoredPerson = components["schemas"]["StoredPerson"];
+export type StoredRelationship = components["schemas"]["StoredRelationship"];
 export type StoredRule = components["schemas"]["StoredRule"];
 export type Strings = components["schemas"]["Strings"];
 export type SubagentLifecycleEvent = components["schemas"]["SubagentLifecycleEvent"];
@@ -2420,6 +2964,7 @@ export type UrlSource = components["schemas"]["UrlSource"];
 export type Usage = components["schemas"]["Usage"];
 export type UsageEvent = components["schemas"]["UsageEvent"];
 export type UsageTotal = components["schemas"]["UsageTotal"];
+export type WantedProfileEntry = components["schemas"]["WantedProfileEntry"];
 export type Webhook = components["schemas"]["Webhook"];
 export type WebhookDelivery = components["schemas"]["WebhookDelivery"];
 export type WebhookEvent = components["schemas"]["WebhookEvent"];

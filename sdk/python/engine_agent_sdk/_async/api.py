@@ -35,6 +35,11 @@ class AsyncApi:
         request = Request("GET", "/agents")
         return cast(types.ListAgentsResponse, await self._transport.send(request))
 
+    async def list_ai_sdk_messages(self, id: str) -> types.ListAiSdkMessagesResponse:
+        """Read a chat's conversation as UI messages."""
+        request = Request("GET", f"/ai-sdk/chat/{segment(id)}/messages")
+        return cast(types.ListAiSdkMessagesResponse, await self._transport.send(request))
+
     async def finish_sign_in(self, **fields: Unpack[types.FinishSignInRequest]) -> types.Connected:
         """Finish a sign-in whose redirect the application received."""
         request = Request("POST", "/assets/callback", json=checked(fields, types.FinishSignInRequest))
@@ -121,6 +126,11 @@ class AsyncApi:
         request = Request("POST", "/hitl/respond", json=checked(fields, types.RespondRequest))
         return cast(types.RespondResponse, await self._transport.send(request))
 
+    async def list_episodes(self, **query: Unpack[types.ListEpisodesQuery]) -> types.ListEpisodesResponse:
+        """List messages and summaries, the latest to be stored first."""
+        request = Request("GET", "/memory/episodes", query={**checked(query, types.ListEpisodesQuery)})
+        return cast(types.ListEpisodesResponse, await self._transport.send(request))
+
     async def add_episodes(self, body: types.AddEpisodesRequest) -> types.AddEpisodesResponse:
         """Store one episode, or several in conversation order; all or none."""
         request = Request("POST", "/memory/episodes", json=body)
@@ -138,6 +148,20 @@ class AsyncApi:
         )
         return cast(types.Erasure, await self._transport.send(request))
 
+    async def get_episode(self, id: str) -> types.StoredEpisode:
+        """Read a message or a summary, with its sources."""
+        request = Request("GET", f"/memory/episodes/{segment(id)}")
+        return cast(types.StoredEpisode, await self._transport.send(request))
+
+    async def correct_episode(
+        self, id: str, **fields: Unpack[types.CorrectEpisodeRequest]
+    ) -> types.CorrectEpisodeResponse:
+        """Correct what memory holds of a message or a summary."""
+        request = Request(
+            "PATCH", f"/memory/episodes/{segment(id)}", json=checked(fields, types.CorrectEpisodeRequest)
+        )
+        return cast(types.CorrectEpisodeResponse, await self._transport.send(request))
+
     async def export_memory(self) -> types.Bundle:
         """Export all memory and custom skills, without credentials."""
         request = Request("GET", "/memory/export")
@@ -147,6 +171,11 @@ class AsyncApi:
         """Import a bundle of up to 4 GiB; atomic and repeatable."""
         request = Request("POST", "/memory/import", json=body)
         return cast(types.ImportMemoryResponse, await self._transport.send(request))
+
+    async def list_facts(self, **query: Unpack[types.ListFactsQuery]) -> types.ListFactsResponse:
+        """List facts, rules and heuristics, the latest to be stored first."""
+        request = Request("GET", "/memory/knowledge", query={**checked(query, types.ListFactsQuery)})
+        return cast(types.ListFactsResponse, await self._transport.send(request))
 
     async def add_fact(self, **fields: Unpack[types.NewFact]) -> types.AddFactResponse:
         """Store a fact, which may merge with a duplicate or replace earlier values."""
@@ -165,10 +194,34 @@ class AsyncApi:
         )
         return cast(types.Erasure, await self._transport.send(request))
 
+    async def get_fact(self, id: str) -> types.StoredFact:
+        """Read a fact, a rule or a heuristic, with its sources."""
+        request = Request("GET", f"/memory/knowledge/{segment(id)}")
+        return cast(types.StoredFact, await self._transport.send(request))
+
+    async def correct_fact(
+        self, id: str, **fields: Unpack[types.CorrectFactRequest]
+    ) -> types.CorrectFactResponse:
+        """Correct a fact, a rule or a heuristic."""
+        request = Request(
+            "PATCH", f"/memory/knowledge/{segment(id)}", json=checked(fields, types.CorrectFactRequest)
+        )
+        return cast(types.CorrectFactResponse, await self._transport.send(request))
+
     async def reopen_fact(self, id: str) -> types.Fact:
         """Undo the replacement of a fact."""
         request = Request("POST", f"/memory/knowledge/{segment(id)}/reopen")
         return cast(types.Fact, await self._transport.send(request))
+
+    async def list_scopes(self) -> types.ListScopesResponse:
+        """List the scopes that have items."""
+        request = Request("GET", "/memory/scopes")
+        return cast(types.ListScopesResponse, await self._transport.send(request))
+
+    async def list_social(self, **query: Unpack[types.ListSocialQuery]) -> types.ListSocialResponse:
+        """List people, or relationships, the latest to be stored first."""
+        request = Request("GET", "/memory/social", query={**checked(query, types.ListSocialQuery)})
+        return cast(types.ListSocialResponse, await self._transport.send(request))
 
     async def add_person(self, **fields: Unpack[types.AddPersonRequest]) -> types.Person:
         """Store a person, or add to one who is known."""
@@ -187,20 +240,43 @@ class AsyncApi:
         )
         return cast(types.Erasure, await self._transport.send(request))
 
-    async def get_soul(self) -> types.Soul:
+    async def get_social_item(self, id: str) -> types.SocialItem:
+        """Read a person or a relationship, with its sources."""
+        request = Request("GET", f"/memory/social/{segment(id)}")
+        return cast(types.SocialItem, await self._transport.send(request))
+
+    async def correct_social_item(
+        self, id: str, **fields: Unpack[types.CorrectSocialItemRequest]
+    ) -> types.CorrectSocialItemResponse:
+        """Correct a person or a relationship."""
+        request = Request(
+            "PATCH", f"/memory/social/{segment(id)}", json=checked(fields, types.CorrectSocialItemRequest)
+        )
+        return cast(types.CorrectSocialItemResponse, await self._transport.send(request))
+
+    async def get_soul(self, **query: Unpack[types.GetSoulQuery]) -> types.Soul:
         """Read the soul."""
-        request = Request("GET", "/memory/soul")
+        request = Request("GET", "/memory/soul", query={**checked(query, types.GetSoulQuery)})
         return cast(types.Soul, await self._transport.send(request))
 
-    async def put_soul(self, **fields: Unpack[types.PutSoulRequest]) -> types.Soul:
+    async def put_soul(self, body: types.PutSoulRequest, **query: Unpack[types.PutSoulQuery]) -> types.Soul:
         """Replace the parts of the soul that are given."""
-        request = Request("PUT", "/memory/soul", json=checked(fields, types.PutSoulRequest))
+        request = Request("PUT", "/memory/soul", json=body, query={**checked(query, types.PutSoulQuery)})
         return cast(types.Soul, await self._transport.send(request))
 
-    async def get_full_soul(self) -> types.FullSoul:
+    async def get_full_soul(self, **query: Unpack[types.GetFullSoulQuery]) -> types.FullSoul:
         """Read the soul with its history."""
-        request = Request("GET", "/memory/soul/full")
+        request = Request("GET", "/memory/soul/full", query={**checked(query, types.GetFullSoulQuery)})
         return cast(types.FullSoul, await self._transport.send(request))
+
+    async def forget_soul_change(
+        self, id: str, **query: Unpack[types.ForgetSoulChangeQuery]
+    ) -> types.Erasure:
+        """Forget an entry of the user's profile with its facts, or another change to the soul."""
+        request = Request(
+            "DELETE", f"/memory/soul/{segment(id)}", query={**checked(query, types.ForgetSoulChangeQuery)}
+        )
+        return cast(types.Erasure, await self._transport.send(request))
 
     async def get_memory_status(self) -> types.GetMemoryStatusResponse:
         """Read the state of embedding."""
@@ -301,6 +377,11 @@ class AsyncApi:
         """Change a task's title or metadata."""
         request = Request("PATCH", f"/tasks/{segment(id)}", json=checked(fields, types.UpdateTaskRequest))
         return cast(types.Task, await self._transport.send(request))
+
+    async def get_task_context(self, id: str) -> types.ModelContext:
+        """See what a task's model is sent at this point."""
+        request = Request("GET", f"/tasks/{segment(id)}/context")
+        return cast(types.ModelContext, await self._transport.send(request))
 
     async def get_task_diff(
         self, id: str, **query: Unpack[types.GetTaskDiffQuery]
