@@ -427,6 +427,7 @@ schemas:
         description: This scope is searched as well as the unscoped items.
       limit?: {type: integer, minimum: 1, maximum: 100, default: 20}
       mode?: {type: string, enum: [hybrid, keyword, vector], default: hybrid}
+      explain?: {type: boolean, default: false, description: Gives each hit its `signals`.}
       as_of?:
         $ref: GivenTime
         description: For knowledge, the time at which facts must hold.
@@ -435,6 +436,10 @@ schemas:
     type: object
     properties:
       score: {type: number}
+      signals?:
+        type: object
+        description: With `explain`, what the score and the relevance were made from.
+        additionalProperties: {type: number}
       why:
         type: object
         properties:

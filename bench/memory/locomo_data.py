@@ -1,14 +1,14 @@
 """Reads the LoCoMo conversations and their questions."""
 
 import json
-import random
 import re
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
+# The fifth category has questions with no answer.
+CATEGORIES = {1, 2, 3, 4}
 
 
 @dataclass(frozen=True)
@@ -17,12 +17,12 @@ class Turn:
     speaker: str
     content: str
     occurred_at: str
+    scope: str | None = None
 
 
 @dataclass(frozen=True)
 class Question:
     text: str
-    category: int
     evidence: frozenset[int]  # Positions among the conversation's turns.
 
 
@@ -48,7 +48,7 @@ def _conversation(sample: dict[str, Any]) -> Conversation:
             positions[turn["dia_id"]] = len(turns)
             turns.append(Turn(name, turn["speaker"], turn["text"] + caption, date))
     questions = [
-        Question(item["question"], item["category"], evidence)
+        Question(item["question"], evidence)
         for item in sample["qa"]
         if item["category"] in CATEGORIES and (evidence := _evidence(item["evidence"], positions))
     ]
@@ -59,16 +59,3 @@ def _evidence(labels: list[str], positions: dict[str, int]) -> frozenset[int]:
     """A few labels are joined or mistyped. Those that name no turn are dropped."""
     named = (f"D{int(a)}:{int(b)}" for a, b in re.findall(r"D:?(\d+):(\d+)", " ".join(labels)))
     return frozenset(positions[label] for label in named if label in positions)
-
-
-def shuffled_turns(conversations: list[Conversation], count: int) -> list[Turn]:
-    """As many different turns as wanted, each of two sentences drawn at random, twenty to a task."""
-    chance = random.Random(1)
-    turns = [turn for conversation in conversations for turn in conversation.turns]
-    sentences = sorted({part for turn in turns for part in re.split(r"(?<=[.!?]) +", turn.content)})
-    made = []
-    for index in range(count):
-        like = turns[index % len(turns)]
-        content = " ".join(chance.sample(sentences, 2))
-        made.append(Turn(f"task-{index // 20}", like.speaker, content, like.occurred_at))
-    return made

@@ -1,6 +1,7 @@
 #include "app/memory_options.hpp"
 
 #include "app/boot_failure.hpp"
+#include "app/ranking_weights.hpp"
 #include "llm/model_client.hpp"
 #include "memory/vectors/local_embedder.hpp"
 
@@ -26,6 +27,7 @@ memory::MemoryOptions memory_options(const MemorySettings& settings, const catal
     const auto share = static_cast<std::size_t>(model_client->facts("").context_window * 4 / 6);
     options.max_rule_bytes = std::min(options.max_rule_bytes, share);
   }
+  options.weights = ranking_weights(settings);
   return options;
 }
 

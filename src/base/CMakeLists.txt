@@ -3,7 +3,7 @@ engine_module(base LINKS OpenSSL::Crypto ${CCTZ_LIBRARY})
 
 file(GLOB_RECURSE embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
      ${PROJECT_SOURCE_DIR}/migrations/* ${PROJECT_SOURCE_DIR}/catalog/* ${PROJECT_SOURCE_DIR}/openapi/*
-     ${PROJECT_SOURCE_DIR}/prompts/* ${PROJECT_SOURCE_DIR}/data/*.txt)
+     ${PROJECT_SOURCE_DIR}/prompts/* ${PROJECT_SOURCE_DIR}/data/*.txt ${PROJECT_SOURCE_DIR}/data/*.json)
 list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
 add_custom_command(
   OUTPUT embedded_files.cpp

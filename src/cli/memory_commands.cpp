@@ -3,6 +3,7 @@
 
 #include "app/boot_failure.hpp"
 #include "app/memory_options.hpp"
+#include "app/ranking_weights.hpp"
 #include "base/event_loop.hpp"
 #include "base/text.hpp"
 #include "cli/brain_reader.hpp"
@@ -11,6 +12,7 @@
 #include "memory/item_json.hpp"
 #include "memory/search/search.hpp"
 #include "memory/vectors/embeddings.hpp"
+#include "memory/vectors/word_vectors.hpp"
 #include "net/http_client.hpp"
 #include "observability/logging_sink.hpp"
 #include "security/unicode.hpp"
@@ -48,13 +50,13 @@ Async<Result<memory::QueryVector>> embed_query(brain::Database& database, memory
   }
   StopScope wait(co_await boost::asio::this_coro::executor, {});
   wait.stop_after(std::max<Duration>(embedder.deadline(), std::chrono::seconds(10)));
-  const auto vectors =
-      CO_TRY(co_await embedder.embed({std::string(head_of(text, memory::max_embedded_query_bytes))},
-                                     memory::EmbeddingPurpose::query, wait.token()));
-  if (vectors.front().size() != index->probe.size() || !memory::has_direction(vectors.front())) {
+  auto embeddings = CO_TRY(co_await embedder.embed_with_words(std::vector(1, text),
+                                                              memory::EmbeddingPurpose::query, wait.token()));
+  const memory::Vector& vector = embeddings.front().vector;
+  if (vector.size() != index->probe.size() || !memory::has_direction(vector)) {
     co_return fail(ErrorCode::conflict, "the embedder's vector does not fit the brain's");
   }
-  co_return memory::QueryVector{index->key, vectors.front()};
+  co_return memory::to_query_vector(text, std::move(embeddings.front()), *index);
 }
 
 void print_lines(const memory::SearchResults& found, const security::Redactor& redactor) {
@@ -143,7 +145,8 @@ void search_memory_command(const app::Settings& settings, const std::string& tex
   std::optional<memory::QueryVector> meaning;
   if (settings.memory.embedding && memory::could_find_anything(*database, query)) {
     const auto embedder = app::make_embedder(context.http, *settings.memory.embedding);
-    if (auto vector = context.loop.run(embed_query(*database, *embedder, context.redactor.redact(text)))) {
+    if (auto vector = context.loop.run(
+            embed_query(*database, *embedder, memory::text_to_embed(text, context.redactor)))) {
       meaning = std::move(*vector);
     } else {
       fmt::print(stderr, "engine: searching by keyword alone: {}\n",
@@ -151,7 +154,8 @@ void search_memory_command(const app::Settings& settings, const std::string& tex
     }
   }
   const Time now = context.clock.now();
-  const memory::SearchResults found = memory::search_memory(*database, query, meaning, now);
+  const memory::SearchResults found =
+      memory::search_memory(*database, query, meaning, app::ranking_weights(settings.memory).get(), now);
   if (!as_json) {
     print_lines(found, context.redactor);
     return;

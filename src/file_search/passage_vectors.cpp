@@ -1,13 +1,10 @@
 #include "file_search/passage_vectors.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
-#include <numeric>
 
 #include "base/bytes.hpp"
 #include "brain/transaction.hpp"
-#include "memory/vectors/vector_index.hpp"
+#include "memory/vectors/vector_math.hpp"
 
 namespace engine::file_search {
 namespace {
@@ -23,18 +20,6 @@ void add_signs(brain::Database& database, memory::ItemKey key, std::string_view 
 std::optional<memory::Vector> stored_vector(brain::Database& database, std::string_view digest) {
   brain::Rows row = database.query("SELECT vector FROM vectors WHERE digest = ?", {brain::Blob{digest}});
   return row.next() ? std::optional(memory::vector_from(row.view(0))) : std::nullopt;
-}
-
-int differing_bits(std::string_view left, std::string_view right) {
-  int count = 0;
-  for (std::size_t at = 0; at < left.size(); at += sizeof(std::uint64_t)) {
-    std::uint64_t left_word = 0;
-    std::uint64_t right_word = 0;
-    std::memcpy(&left_word, left.data() + at, sizeof left_word);
-    std::memcpy(&right_word, right.data() + at, sizeof right_word);
-    count += std::popcount(left_word ^ right_word);
-  }
-  return count;
 }
 
 void keep_best(memory::Scores& scores, std::size_t count) {
@@ -110,7 +95,7 @@ memory::Scores find_closest(Index& index, const memory::Vector& query, std::size
   memory::Scores closest;
   for (brain::Rows rows = database.query("SELECT key, signs FROM signs"); rows.next();) {
     if (rows.view(1).size() == signs.size() && is_wanted(rows.integer(0))) {
-      closest.push_back({rows.integer(0), -static_cast<double>(differing_bits(signs, rows.view(1)))});
+      closest.push_back({rows.integer(0), -static_cast<double>(memory::differing_bits(signs, rows.view(1)))});
     }
   }
   keep_best(closest, std::max(shortlist_size, count));
@@ -118,9 +103,7 @@ memory::Scores find_closest(Index& index, const memory::Vector& query, std::size
     brain::Rows row =
         database.query("SELECT vector FROM signs JOIN vectors USING (digest) WHERE key = ?", {passage.key});
     const memory::Vector vector = row.next() ? memory::vector_from(row.view(0)) : memory::Vector();
-    passage.score = vector.size() == query.size()
-                        ? std::inner_product(query.begin(), query.end(), vector.begin(), 0.0)
-                        : 0;
+    passage.score = vector.size() == query.size() ? memory::dot(query, vector) : 0;
   }
   keep_best(closest, count);
   return closest;

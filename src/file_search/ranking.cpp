@@ -55,6 +55,19 @@ class Corpus {
   std::vector<Member> by_id_;
 };
 
+/// Turns cosines, highest first, into scores in the order of their keys. The closest gets half of
+/// `good_match`. Models differ in what a cosine means, so the last of a full list is taken as unrelated.
+memory::Scores meaning_scores(memory::Scores closest, double good_match) {
+  const double floor = closest.size() < closest_passages ? 0 : std::max(closest.back().score - 1e-6, 0.0);
+  std::erase_if(closest, [floor](const memory::Scored& passage) { return passage.score <= floor; });
+  const double range = closest.empty() ? 1 : closest.front().score - floor;
+  for (memory::Scored& passage : closest) {
+    passage.score = good_match / 2 * (passage.score - floor) / range;
+  }
+  std::ranges::sort(closest, {}, &memory::Scored::key);
+  return closest;
+}
+
 /// In the order of their keys.
 memory::Scores score_passages(Index& index, const Corpus& corpus, const Query& query) {
   const auto postings_of = [&](std::string_view expression) {
@@ -65,13 +78,12 @@ memory::Scores score_passages(Index& index, const Corpus& corpus, const Query& q
   for (const memory::Term& term : memory::word_terms(with_name_parts(query.text))) {
     evidence.add_word(term, postings_of(term.exact), postings_of(term.near));
   }
-  if (!query.meaning.empty()) {
-    memory::Scores closest = find_closest(index, query.meaning, closest_passages,
-                                          [&](memory::ItemKey key) { return !corpus.path_of(key).empty(); });
-    const double floor = memory::unrelated_level(closest, closest_passages);
-    evidence.add_meaning(std::move(closest), floor);
+  if (query.meaning.empty()) {
+    return evidence.sums();
   }
-  return evidence.candidates();
+  memory::Scores closest = find_closest(index, query.meaning, closest_passages,
+                                        [&](memory::ItemKey key) { return !corpus.path_of(key).empty(); });
+  return memory::sum_of(evidence.sums(), meaning_scores(std::move(closest), evidence.good_match()));
 }
 
 bool is_better(const memory::Scored& left, const memory::Scored& right) {

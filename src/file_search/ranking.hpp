@@ -21,7 +21,7 @@ struct FileHit {
   std::vector<Passage> passages;
 };
 
-/// Scores passages as memory scores its items, and orders `files` by their best ones.
+/// Scores passages by their keywords and their meaning, and orders `files` by their best ones.
 std::vector<FileHit> rank(Index& index, std::span<const SurveyedFile> files, const Query& query);
 
 }  // namespace engine::file_search

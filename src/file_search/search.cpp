@@ -152,7 +152,7 @@ Async<memory::Vector> Search::find_meaning(std::string query) {
   memory::Embedder& embedder = *services_.embedder;
   StopScope wait(co_await boost::asio::this_coro::executor, stop_);
   wait.stop_after(embedder.deadline());
-  std::vector<std::string> texts{services_.redactor.redact(head_of(query, memory::max_embedded_query_bytes))};
+  std::vector<std::string> texts{memory::text_to_embed(query, services_.redactor)};
   auto vectors = co_await embedder.embed(std::move(texts), memory::EmbeddingPurpose::query, wait.token());
   if (!vectors) {
     findings_.shortfalls.push_back(

@@ -29,6 +29,9 @@ json::array hits_json(const std::vector<Hit<Item>>& hits, Context... context) {
     json::object item = with_scope(memory::to_json(hit.item, context...), hit.item.provenance);
     item["score"] = rounded(hit.score);
     item["why"] = to_json(hit.why);
+    if (!hit.signals.empty()) {
+      item["signals"] = hit.signals;
+    }
     list.push_back(std::move(item));
   }
   return list;

@@ -70,13 +70,12 @@ Async<SearchResults> Memory::search(MemoryQuery query, std::stop_token stop) {
   }
   QueryMeaning meaning;
   if (embeddings_ && query.mode != SearchMode::keyword) {
-    meaning = co_await embeddings_->meaning_of(
-        redactor_.for_memory().redact(head_of(query.text, max_embedded_query_bytes * 2)), stop);
+    meaning = co_await embeddings_->meaning_of(text_to_embed(query.text, redactor_.for_memory()), stop);
   } else if (query.mode == SearchMode::vector) {
     meaning.degraded = "there is no embedder";
   }
   SearchResults found = co_await brain_.read([&, time = now()](brain::Database& reader) {
-    return search_memory(reader, query, meaning.vector, time);
+    return search_memory(reader, query, meaning.vector, weights_.get(), time);
   });
   found.degraded = std::move(meaning.degraded);
   co_return found;

@@ -20,12 +20,6 @@ bool is_overridden(brain::Database& database, const Fact& fact, std::string_view
 }
 
 void drop_overridden(brain::Database& database, SearchResults& found, const MemoryQuery& query, Time now) {
-  const auto is_foreign = [&](const auto& hit) {
-    return !is_seen_from(query.scope, hit.item.provenance.scope);
-  };
-  std::erase_if(found.episodes, is_foreign);
-  std::erase_if(found.facts, is_foreign);
-  std::erase_if(found.people, is_foreign);
   std::erase_if(found.facts, [&](const Hit<Fact>& hit) {
     // A query that names a date asks what held then.
     return !hit.why.date && is_overridden(database, hit.item, query.scope, query.as_of.value_or(now));

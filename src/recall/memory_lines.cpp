@@ -13,19 +13,13 @@ std::string to_the_minute(Time time) {
   return to_iso(time).substr(0, 16) + "Z";
 }
 
-std::string excerpt(std::string_view text, std::size_t bytes, const std::vector<std::string>& words) {
+std::string excerpt(std::string_view text, std::size_t bytes, std::optional<memory::Passage> passage) {
   if (text.size() <= bytes) {
     return std::string(text);
   }
-  // The word that occurs latest for the first time is likely to be the rarest.
-  const std::string lower = ascii_lower(text);
-  std::size_t found = 0;
-  for (const std::string& word : words) {
-    if (const std::size_t position = lower.find(word); position != std::string::npos) {
-      found = std::max(found, position);
-    }
-  }
-  const std::size_t skipped = std::min(found - std::min(found, bytes / 2), text.size() - bytes);
+  const auto [begin, end] = passage.value_or(memory::Passage());
+  const std::size_t margin = (bytes - std::min(bytes, end - begin)) / 2;
+  const std::size_t skipped = std::min(begin - std::min(begin, margin), text.size() - bytes);
   const std::string_view rest = tail_of(text, text.size() - skipped);
   return fmt::format("{}{}{}", skipped > 0 ? "[...] " : "", head_of(rest, bytes),
                      rest.size() > bytes ? " [...]" : "");
@@ -51,7 +45,7 @@ std::string data_line(const json::object& fields) {
 }
 
 std::string line_of(const memory::Episode& episode, std::size_t bytes,
-                    const std::vector<std::string>& words) {
+                    std::optional<memory::Passage> passage) {
   json::object fields{{"id", episode.id},
                       {"type", episode.is_summary ? "summary" : "message"},
                       {"at", to_the_minute(episode.occurred_at.value())}};
@@ -61,11 +55,11 @@ std::string line_of(const memory::Episode& episode, std::size_t bytes,
   if (episode.replaced_at) {
     fields["replaced"] = to_the_minute(*episode.replaced_at);
   }
-  fields["text"] = excerpt(episode.content, bytes, words);
+  fields["text"] = excerpt(episode.content, bytes, passage);
   return data_line(fields);
 }
 
-std::string line_of(const memory::Fact& fact, std::size_t bytes, const std::vector<std::string>& words) {
+std::string line_of(const memory::Fact& fact, std::size_t bytes, std::optional<memory::Passage> passage) {
   json::object fields{{"id", fact.id},
                       {"type", name_of(fact.type)},
                       {"at", to_the_minute(fact.valid_from.value())},
@@ -76,11 +70,11 @@ std::string line_of(const memory::Fact& fact, std::size_t bytes, const std::vect
   if (fact.valid_until) {
     fields[fact.replaced_by ? "replaced" : "until"] = to_the_minute(*fact.valid_until);
   }
-  fields["text"] = excerpt(fact.content, bytes, words);
+  fields["text"] = excerpt(fact.content, bytes, passage);
   return data_line(fields);
 }
 
-std::string line_of(const memory::Person& person, std::size_t bytes, const std::vector<std::string>& words) {
+std::string line_of(const memory::Person& person, std::size_t bytes, std::optional<memory::Passage> passage) {
   std::string text = person.name;
   for (const memory::Alias& alias : person.aliases) {
     text += ", also called " + alias.name;
@@ -88,7 +82,7 @@ std::string line_of(const memory::Person& person, std::size_t bytes, const std::
   for (const memory::Relationship& link : person.relationships) {
     text += fmt::format("; {} is {} of {}", link.person, link.relation, link.other);
   }
-  return data_line({{"id", person.id}, {"type", "person"}, {"text", excerpt(text, bytes, words)}});
+  return data_line({{"id", person.id}, {"type", "person"}, {"text", excerpt(text, bytes, passage)}});
 }
 
 std::vector<std::string> ids_shown_by(const memory::Person& person) {

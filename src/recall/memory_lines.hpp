@@ -22,12 +22,12 @@ std::string memory_block(std::string_view lines);
 /// Compact JSON with `<` escaped, and a line end.
 std::string data_line(const json::object& fields);
 
-/// A text longer than `bytes` is cut to the part around one of `words`.
+/// A text longer than `bytes` is cut to the part around `passage`, or else to its start.
 std::string line_of(const memory::Episode& episode, std::size_t bytes,
-                    const std::vector<std::string>& words = {});
-std::string line_of(const memory::Fact& fact, std::size_t bytes, const std::vector<std::string>& words = {});
+                    std::optional<memory::Passage> passage = {});
+std::string line_of(const memory::Fact& fact, std::size_t bytes, std::optional<memory::Passage> passage = {});
 std::string line_of(const memory::Person& person, std::size_t bytes,
-                    const std::vector<std::string>& words = {});
+                    std::optional<memory::Passage> passage = {});
 
 /// The ids of the items whose text a line shows.
 std::vector<std::string> ids_shown_by(const memory::Person& person);

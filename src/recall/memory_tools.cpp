@@ -126,7 +126,7 @@ class SearchTool : public MemoryTool {
     std::vector<std::string> ids;
     const auto add = [&](const auto& hits) {
       for (const auto& hit : hits) {
-        lines += line_of(hit.item, bytes_per_found_item, hit.why.words);
+        lines += line_of(hit.item, bytes_per_found_item, hit.passage);
         std::ranges::move(ids_shown_by(hit.item), std::back_inserter(ids));
       }
     };

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-
 #include "agent/context/compaction.hpp"
 #include "base/text.hpp"
 #include "journal/branches.hpp"
-#include "memory/wording.hpp"
 #include "recall/memory_lines.hpp"
+#include "recall/retrieval.hpp"
 #include "recall/selection.hpp"
 #include "recall/soul_prompt.hpp"
 #include "recall/turn_episodes.hpp"
@@ -20,53 +18,6 @@ namespace {
 constexpr std::int64_t max_recalled_tokens = 2000;
 constexpr std::int64_t recall_parts_of_window = 16;
 constexpr std::int64_t notes_parts_of_window = 6;
-constexpr std::size_t wanted_episodes = 10;
-constexpr std::size_t wanted_facts = 10;
-constexpr std::size_t wanted_people = 3;
-
-/// An episode that holds a replaced value is swapped for the current fact, which may share no word with the
-/// query.
-void follow_corrections(memory::SearchResults& found, const memory::Knowledge& knowledge) {
-  const auto is_stale = [](const memory::Hit<memory::Episode>& hit) {
-    return hit.item.replaced_at && !hit.why.date;
-  };
-  for (const memory::Hit<memory::Episode>& hit : found.episodes) {
-    if (!is_stale(hit) || !is_relevant(hit.why)) {
-      continue;
-    }
-    for (const memory::Fact& old :
-         knowledge.learned_from(hit.item.provenance.sources.front().message_id, hit.item.provenance.scope)) {
-      std::optional<memory::Fact> latest = old;
-      while (latest && latest->replaced_by) {
-        latest = knowledge.find(*latest->replaced_by);
-      }
-      if (latest && !latest->valid_until) {
-        found.facts.push_back({*latest, found.facts.empty() ? 1 : found.facts.front().score, hit.why});
-      }
-    }
-  }
-  std::erase_if(found.episodes, is_stale);
-}
-
-Async<memory::SearchResults> search_for(agent::Turn& turn, memory::Memory& memory, std::string text) {
-  if (!turn.memory.recall || memory::content_words(head_of(text, 1000)).empty()) {
-    co_return memory::SearchResults();
-  }
-  const bool shows_whole_task = turn.log->history().view.first_kept == 0;
-  const Time started = turn.now();
-  memory::SearchResults found =
-      co_await memory.search({.text = std::move(text),
-                              .episodes = wanted_episodes,
-                              .facts = wanted_facts,
-                              .people = wanted_people,
-                              .except_task_id = shows_whole_task ? turn.task_id() : "",
-                              .scope = turn.memory.scope},
-                             turn.stop.token());
-  turn.sink.record({turn.span.child(), span::Recall(), std::chrono::floor<Duration>(turn.now() - started)});
-  drop_forgotten(found, memory.forgetting());
-  follow_corrections(found, memory.knowledge());
-  co_return found;
-}
 
 /// The notes on the turn's own branch. A note from another branch would be stored in a message that it does
 /// not follow from, where erasing its source would not find it.
@@ -156,8 +107,9 @@ Async<> Recall::add_context(agent::Turn& turn) {
     co_return;
   }
   add_profile_changes(turn, memory_);
-  const memory::SearchResults found =
-      is_new ? co_await search_for(turn, memory_, std::move(text)) : memory::SearchResults();
+  const memory::SearchResults found = is_new && turn.memory.recall
+                                          ? co_await retrieve(turn, memory_, std::move(text))
+                                          : memory::SearchResults();
   journal::Entry entry;
   if (auto notes = is_root ? notes_not_shown(current_notes(turn, memory_, *newest), turn.log->history(),
                                              agent::input_limit(turn) / notes_parts_of_window)
@@ -167,7 +119,9 @@ Async<> Recall::add_context(agent::Turn& turn) {
   if (is_new) {
     entry.records.emplace_back(journal::record::Recalled{newest->id});
   }
-  add_recalled(entry, turn, memory_, found);
+  if (turn.memory.recall) {
+    add_recalled(entry, turn, memory_, found);
+  }
   if (is_new || !entry.context.empty()) {
     turn.log->commit(std::move(entry));
   }

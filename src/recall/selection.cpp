@@ -4,22 +4,21 @@
 #include <map>
 
 #include "agent/context/token_estimate.hpp"
+#include "memory/vectors/passages.hpp"
 #include "recall/memory_lines.hpp"
 
 namespace engine::recall {
 namespace {
 
-constexpr double min_coverage = 0.05;
-constexpr double min_similarity = 0.3;
-constexpr double min_share_of_best = 0.25;
+constexpr std::int64_t min_item_bytes = memory::max_passage_bytes;
 constexpr std::int64_t max_item_bytes = 1000;
 
 class Selector {
  public:
   Selector(const journal::History& history, std::int64_t tokens)
       : shown_items_(memories_shown_in(history)),
-        item_bytes_(static_cast<std::size_t>(std::min(max_item_bytes, tokens))),
-        budget_(tokens) {
+        item_bytes_(static_cast<std::size_t>(std::clamp(tokens, min_item_bytes, max_item_bytes))),
+        budget_(tokens - agent::estimate_tokens(memory_block(""))) {
     for (const journal::HistoryEntry& entry : history.entries) {
       shown_messages_.insert(entry.message->id);
       for (const TextBlock* block : blocks_of<TextBlock>(*entry.message)) {
@@ -35,7 +34,7 @@ class Selector {
 
   /// A rule goes whole, and outside the budget: the store has a limit of its own on them.
   void offer_rule(const memory::Fact& rule) {
-    if (!is_shown(rule)) {
+    if (!shown_items_.contains(rule.id) && !is_in_history(rule)) {
       std::string line = line_of(rule, rule.content.size());
       json::object fields = parse_stored_json(line).as_object();
       add(rule, std::move(line), std::move(fields), {{"standing_rule", true}});
@@ -45,9 +44,7 @@ class Selector {
   template <class Item>
   void offer_hits(const std::vector<memory::Hit<Item>>& hits) {
     for (const memory::Hit<Item>& hit : hits) {
-      if (is_relevant(hit.why) && hit.score >= min_share_of_best * hits.front().score) {
-        offer(hit.item, hit.why.words, as_json(hit.why));
-      }
+      offer(hit);
     }
   }
 
@@ -60,25 +57,28 @@ class Selector {
 
  private:
   template <class Item>
-  void offer(const Item& item, const std::vector<std::string>& words, json::object why) {
-    if (is_shown(item) || says_nothing_new(item)) {
+  void offer(const memory::Hit<Item>& hit) {
+    if (is_in_history(hit.item) || says_nothing_new(hit.item)) {
       return;
     }
-    std::string line = line_of(item, item_bytes_, words);
+    std::string line = line_of(hit.item, item_bytes_, hit.passage);
     json::object fields = parse_stored_json(line).as_object();
     const std::int64_t tokens = agent::estimate_tokens(line);
     if (used_ + tokens > limit_ || !texts_.emplace(string_at(fields, "text")).second) {
       return;
     }
+    // What an earlier message was given keeps its room. Otherwise each message on one subject would be given
+    // a full budget of ever worse hits.
     used_ += tokens;
-    add(item, std::move(line), std::move(fields), std::move(why));
+    if (!shown_items_.contains(hit.item.id)) {
+      add(hit.item, std::move(line), std::move(fields), as_json(hit.why));
+    }
   }
 
-  [[nodiscard]] bool is_shown(const auto& item) const {
-    const auto is_in_history = [this](const memory::Source& source) {
+  [[nodiscard]] bool is_in_history(const auto& item) const {
+    return std::ranges::all_of(item.provenance.sources, [this](const memory::Source& source) {
       return shown_messages_.contains(source.message_id);
-    };
-    return shown_items_.contains(item.id) || std::ranges::all_of(item.provenance.sources, is_in_history);
+    });
   }
 
   void add(const auto& item, std::string line, json::object fields, json::object why) {
@@ -90,8 +90,12 @@ class Selector {
   }
 
   [[nodiscard]] bool says_nothing_new(const auto& item) const { return shown_texts_.contains(item.content); }
-  /// The user is in the graph only as the other side of relationships.
-  static bool says_nothing_new(const memory::Person& person) { return person.name == "user"; }
+  /// A rule that holds is there already, outside the budget.
+  [[nodiscard]] bool says_nothing_new(const memory::Fact& fact) const {
+    return shown_texts_.contains(fact.content) ||
+           (fact.type == memory::FactType::rule && shown_items_.contains(fact.id));
+  }
+  static bool says_nothing_new(const memory::Person& /*person*/) { return false; }
 
   static Time order_of(const memory::Episode& episode) { return episode.occurred_at.value(); }
   static Time order_of(const auto& /*timeless*/) { return Time::min(); }
@@ -109,10 +113,6 @@ class Selector {
 };
 
 }  // namespace
-
-bool is_relevant(const memory::Reasons& why) {
-  return why.coverage >= min_coverage || why.similarity >= min_similarity || why.date;
-}
 
 void drop_forgotten(memory::SearchResults& found, const memory::Forgetting& forgetting) {
   const auto is_gone = [&](const auto& hit) { return forgetting.is_withdrawn(hit.item.id); };

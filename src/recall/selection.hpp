@@ -18,12 +18,10 @@ struct Selection {
   json::array report;
 };
 
-/// What the history does not show already: every standing rule, and the best of the relevant hits that fit in
+/// What the history does not show already: every standing rule, and the best hits that fit in a block of
 /// `tokens`.
 Selection select_memories(const std::vector<memory::Fact>& rules, const memory::SearchResults& found,
                           const journal::History& history, std::int64_t tokens);
-
-bool is_relevant(const memory::Reasons& why);
 
 /// A search reads a snapshot, so it can find what was forgotten while it ran.
 void drop_forgotten(memory::SearchResults& found, const memory::Forgetting& forgetting);

@@ -147,6 +147,7 @@ MemorySettings read_memory_settings(SettingsReader& reader, const llm::LlmSettin
       reader.reject("FILE_SEARCH_EMBEDDINGS", "needs an embedder: set EMBEDDING_PROVIDER");
     }
   }
+  settings.ranking_file = reader.path("MEMORY_RANKING_FILE");
   return settings;
 }
 

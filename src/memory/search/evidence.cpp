@@ -9,7 +9,8 @@ namespace {
 constexpr double saturation = 1.2;
 constexpr double length_penalty = 0.5;
 constexpr double near_word_weight = 0.75;
-constexpr double meaning_weight = 0.5;
+/// A store may be all about one thing, so a word that every item holds still counts.
+constexpr double min_rarity = 0.4;
 constexpr double days_after_weight = 0.5;
 
 template <class Combine>
@@ -36,10 +37,6 @@ Scores flat_scores(std::span<const Posting> postings, double score) {
   return scores;
 }
 
-double best_of(const Scores& scores) {
-  return scores.empty() ? 0 : std::ranges::max(scores, {}, &Scored::score).score;
-}
-
 }  // namespace
 
 double score_in(const Scores& scores, ItemKey key) {
@@ -47,88 +44,52 @@ double score_in(const Scores& scores, ItemKey key) {
   return found != scores.end() && found->key == key ? found->score : 0;
 }
 
-double unrelated_level(const Scores& closest, std::size_t count) {
-  return closest.size() < count ? 0 : std::max(closest.back().score - 1e-6, 0.0);
+Scores sum_of(const Scores& left, const Scores& right) {
+  return merged(left, right, std::plus());
 }
 
 void Evidence::add_word(const Term& term, std::span<const Posting> exact, std::span<const Posting> near) {
   const double worth = term.weight * rarity(exact.size());
   const double near_worth = near_word_weight * std::min(worth, term.weight * rarity(near.size()));
-  parts_.push_back({term.word, worth, merged(bm25(exact, worth), bm25(near, near_worth), std::ranges::max)});
+  keywords_.push_back(
+      {term.word, worth, merged(bm25(exact, worth), bm25(near, near_worth), std::ranges::max)});
+  sums_ = sum_of(sums_, keywords_.back().scores);
   full_match_ += worth;
 }
 
-void Evidence::add_meaning(Scores closest, double floor) {
-  std::erase_if(closest, [floor](const Scored& item) { return item.score <= floor; });
-  std::ranges::sort(closest, {}, &Scored::key);
-  similarities_ = closest;
-  // The closest item gets half of a good keyword match. Where the words found little, that is more than they
-  // did.
-  const double best_words = best_of(summed());
-  const double good_match = best_words > 0 ? std::sqrt(best_words * full_match_) : 1;
-  const double range = best_of(closest) - floor;
-  for (Scored& item : closest) {
-    item.score = meaning_weight * good_match * (item.score - floor) / range;
-  }
-  parts_.push_back({"", 0, std::move(closest)});
+void Evidence::add_date(std::span<const Posting> on, std::span<const Posting> after) {
+  dates_ = merged(flat_scores(on, 1), flat_scores(after, days_after_weight), std::ranges::max);
 }
 
-void Evidence::add_date(std::span<const Posting> on, std::span<const Posting> after) {
-  date_ = merged(flat_scores(on, 1), flat_scores(after, days_after_weight), std::ranges::max);
+double Evidence::good_match() const {
+  return sums_.empty() ? 1 : std::sqrt(std::ranges::max(sums_, {}, &Scored::score).score * full_match_);
 }
 
 Scores Evidence::candidates() const {
-  Scores days = date_;
+  if (dates_.empty()) {
+    return sums_;
+  }
+  Scores days = dates_;
   for (Scored& item : days) {
     item.score = 0;
   }
-  Scores all = merged(summed(), days, std::plus());
-  if (!date_.empty()) {
-    for (Scored& item : all) {
-      item.score = dated(item.key, item.score);
-    }
+  Scores all = sum_of(sums_, days);
+  for (Scored& item : all) {
+    item.score = dated(item.key, item.score);
   }
   return all;
 }
 
-Rating Evidence::rate(std::span<const Contributor> contributors) const {
-  Rating rating;
-  for (const QueryPart& part : parts_) {
-    double own = 0;
-    double best = 0;
-    for (const Contributor& contributor : contributors) {
-      const double score = contributor.share * score_in(part.scores, contributor.key);
-      own = contributor.share == 1 ? std::max(own, score) : own;
-      best = std::max(best, score);
-    }
-    rating.score += best;
-    rating.why.neighbour = rating.why.neighbour || best > own;
-    if (best > 0 && !part.word.empty()) {
-      rating.why.coverage += part.rarity / full_match_;
-    }
-    if (own > 0 && !part.word.empty()) {
-      rating.why.words.push_back(part.word);
-    }
-  }
-  for (const Contributor& contributor : contributors) {
-    if (const double cosine = score_in(similarities_, contributor.key);
-        cosine > 0 && contributor.share == 1) {
-      rating.why.similarity = std::max(rating.why.similarity.value_or(0), cosine);
-    }
-  }
-  return rating;
-}
-
 /// The date counts as a word would, and then doubles the whole.
 double Evidence::dated(ItemKey key, double score) const {
-  const double match = score_in(date_, key);
-  return (score + match * rarity(date_.size())) * (1 + match);
+  const double match = score_in(dates_, key);
+  return (score + match * rarity(dates_.size())) * (1 + match);
 }
 
 double Evidence::rarity(std::size_t items) const {
   const auto holders = static_cast<double>(std::max<std::size_t>(items, 1));
   const auto all = std::max(static_cast<double>(totals_.items), holders);
-  return std::log(1 + (all - holders + 0.5) / (holders + 0.5));
+  return std::max(std::log(1 + (all - holders + 0.5) / (holders + 0.5)), min_rarity);
 }
 
 Scores Evidence::bm25(std::span<const Posting> postings, double weight) const {
@@ -140,14 +101,6 @@ Scores Evidence::bm25(std::span<const Posting> postings, double weight) const {
     scores.push_back({key, weight * occurrences * (saturation + 1) / (occurrences + damping)});
   }
   return scores;
-}
-
-Scores Evidence::summed() const {
-  Scores sum;
-  for (const QueryPart& part : parts_) {
-    sum = merged(sum, part.scores, std::plus());
-  }
-  return sum;
 }
 
 }  // namespace engine::memory

@@ -1,24 +1,32 @@
 #pragma once
 
-// From evidence to each store's hits. Only what is visible comes out.
+// What each store makes of a ranker's matches. Only what the query may see comes out.
 
 #include <set>
 
-#include "memory/search/evidence.hpp"
+#include "memory/search/ranker.hpp"
 
 namespace engine::memory {
 
-/// A message is also found by the two on either side of it, by the best match in its task, and by a speaker
-/// whose name has one of `speakers`.
-std::vector<Hit<Episode>> episode_hits(brain::Database& database, const Evidence& evidence,
-                                       const MemoryQuery& query, const std::set<std::string>& speakers);
+/// What a query says of the messages that it wants, beside its keywords.
+struct EpisodeHints {
+  /// The query's words that are in a speaker's name.
+  std::set<std::string> speakers;
+  /// It says "I" or "my", and so means the speaker `user`.
+  bool is_in_first_person = false;
+  /// It asks about its date, and does not only mention it, as "how are you today?" does.
+  bool asks_for_date = false;
+};
+
+/// A message is also found by the two on either side of it, and by the best match in its task.
+std::vector<Hit<Episode>> episode_hits(brain::Database& database, Ranker& ranker, const MemoryQuery& query,
+                                       const EpisodeHints& hints);
 
 /// Confidence counts, and so does having held in one of `periods`.
-std::vector<Hit<Fact>> fact_hits(brain::Database& database, const Evidence& evidence,
-                                 const MemoryQuery& query, const std::vector<Period>& periods, Time now);
+std::vector<Hit<Fact>> fact_hits(brain::Database& database, Ranker& ranker, const MemoryQuery& query,
+                                 const std::vector<Period>& periods, Time now);
 
 /// A person is found by name, by alias and by relationship.
-std::vector<Hit<Person>> person_hits(brain::Database& database, const Evidence& evidence,
-                                     const MemoryQuery& query);
+std::vector<Hit<Person>> person_hits(brain::Database& database, Ranker& ranker, const MemoryQuery& query);
 
 }  // namespace engine::memory

@@ -1,11 +1,14 @@
 #include "memory/vectors/embeddings.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include <fmt/format.h>
 
+#include "base/embedded.hpp"
 #include "base/text.hpp"
+#include "memory/vectors/passages.hpp"
+#include "memory/vectors/vector_math.hpp"
+#include "memory/vectors/word_vectors.hpp"
 
 namespace engine::memory {
 namespace {
@@ -14,17 +17,26 @@ using namespace std::chrono_literals;
 
 /// The most that common self-hosted servers take by default.
 constexpr std::size_t batch_size = 32;
-/// A token has at least a byte, so this fits OpenAI's 8,192. Only the start of a longer text is embedded.
-constexpr std::size_t max_text_bytes = 8000;
+/// A secret is only recognised whole, so more is masked than is sent.
+constexpr std::size_t max_masked_bytes = 64 * 1024;
 constexpr std::size_t min_text_bytes = 128;
 constexpr std::string_view probe_text = "The ferry to the island leaves at seven, unless it snows.";
 
 bool is_same_model(const Vector& probe, const Vector& other) {
-  return probe == other || (probe.size() == other.size() &&
-                            std::inner_product(probe.begin(), probe.end(), other.begin(), 0.0) > 0.98);
+  return probe == other || (probe.size() == other.size() && dot(probe, other) > 0.98);
 }
 
 }  // namespace
+
+std::string text_to_embed(std::string_view query, const security::Redactor& redactor) {
+  std::string text = redactor.redact(head_of(query, max_masked_bytes));
+  if (text.size() <= max_passage_bytes) {
+    return text;
+  }
+  // The end of what was masked is not the end of a longer query, and may hold part of a secret.
+  const std::string_view end = query.size() > max_masked_bytes ? "" : tail_of(text, max_passage_bytes / 2);
+  return fmt::format("{}\n{}", head_of(text, max_passage_bytes - end.size()), end);
+}
 
 Async<> Embeddings::run(std::stop_token stop) {
   Duration pause = 1s;
@@ -78,8 +90,8 @@ Async<QueryMeaning> Embeddings::meaning_of(std::string query, std::stop_token st
     co_return QueryMeaning{.degraded = wait.timed_out() ? late : vector.error().message};
   }
   QueryMeaning meaning;
-  if (has_direction(*vector)) {
-    meaning.vector = {index_->key, std::move(*vector)};
+  if (has_direction(vector->vector)) {
+    meaning.vector = std::move(*vector);
   }
   // A few items waiting for their vectors is normal, and their keywords find them meanwhile.
   const auto behind = count_items_after(database_, index_->filled_to, batch_size);
@@ -99,7 +111,7 @@ bool Embeddings::fits(const Vector& vector) const {
 
 bool Embeddings::has_work() const {
   return (query_waits_ && !index_) || count_items_after(database_, filled_to(), 1) > 0 ||
-         (index_ && vector_indexes(database_).size() > 1);
+         (index_ && (index_->spread == 0 || vector_indexes(database_).size() > 1));
 }
 
 /// Until the model has been asked, its name is trusted.
@@ -116,21 +128,23 @@ Async<Result<>> Embeddings::work(std::stop_token stop) {
   if (!index_) {
     co_return co_await identify_model(stop);
   }
-  auto items = items_to_embed(database_, *index_, batch_size);
-  if (items.empty()) {
-    mark_full(database_, *index_);
+  if (index_->spread == 0) {
+    co_return co_await embed_references(stop);
+  }
+  if (auto passages = passages_to_embed(database_, *index_, batch_size); !passages.empty()) {
+    co_return co_await embed_batch({.passages = std::move(passages), .rewrites = rewrites_}, stop);
+  }
+  if (count_items_after(database_, index_->filled_to, 1) == 0) {
     co_await drop_other_indexes();
-    co_return Result<>();
   }
-  for (ItemToEmbed& item : items) {
-    item.text.resize(head_of(item.text, max_text_bytes).size());
-  }
-  co_return co_await embed_batch({.items = std::move(items), .rewrites = rewrites_}, stop);
+  co_await yield_to_loop();
+  co_return Result<>();
 }
 
 Async<Result<>> Embeddings::identify_model(std::stop_token stop) {
-  auto probes =
-      CO_TRY(co_await embedder_->embed({std::string(probe_text)}, EmbeddingPurpose::document, stop));
+  // A search may be waiting. The built-in encoder gives a query the same vector as a document, and sooner.
+  const auto purpose = embedder_->has_word_vectors() ? EmbeddingPurpose::query : EmbeddingPurpose::document;
+  auto probes = CO_TRY(co_await embedder_->embed({std::string(probe_text)}, purpose, stop));
   Vector& probe = probes.front();
   const auto indexes = vector_indexes(database_);
   const auto known = std::ranges::find_if(indexes, [&](const VectorIndex& index) {
@@ -148,39 +162,60 @@ Async<Result<>> Embeddings::identify_model(std::stop_token stop) {
   co_return Result<>();
 }
 
+Async<Result<>> Embeddings::embed_references(std::stop_token stop) {
+  // Like a query, they have no speaker. Otherwise every item without one would seem close to every query.
+  const auto lines = split(trim(embedded_file("data/reference-texts.txt")), '\n');
+  const std::vector<std::string> texts(lines.begin(), lines.end());
+  auto answer = co_await embed_documents(texts, stop);
+  if (!answer && answer.error().code == ErrorCode::validation_failed) {
+    // The server may take fewer texts at a time. Search can do without those that it refuses singly.
+    answer.emplace();
+    for (const std::string& text : texts) {
+      auto one = co_await embed_documents(std::vector(1, text), stop);
+      if (one) {
+        answer->push_back(std::move(one->front()));
+      } else if (one.error().code != ErrorCode::validation_failed) {
+        co_return std::unexpected(one.error());
+      }
+    }
+    CO_TRY(co_await embedder_->embed({std::string(probe_text)}, EmbeddingPurpose::document, stop));
+  }
+  const std::vector<StoredEmbedding> references = CO_TRY(std::move(answer));
+  if (index_) {
+    add_references(database_, *index_, references);
+  }
+  co_return Result<>();
+}
+
 Async<Result<>> Embeddings::embed_batch(Batch batch, std::stop_token stop) {
   std::vector<std::string> texts;
-  std::ranges::transform(batch.items, std::back_inserter(texts), &ItemToEmbed::text);
-  auto answer = co_await embedder_->embed(std::move(texts), EmbeddingPurpose::document, stop);
+  std::ranges::transform(batch.passages, std::back_inserter(texts), &PassageToEmbed::text);
+  auto answer = co_await embed_documents(std::move(texts), stop);
   if (!answer && answer.error().code == ErrorCode::validation_failed) {
     co_return co_await embed_refused(std::move(batch), stop);
   }
-  const std::vector<Vector> vectors = CO_TRY(std::move(answer));
-  if (!fits(vectors.front())) {
-    index_.reset();
-    co_return fail(ErrorCode::llm_provider_error, "the width of the embedder's vectors changed");
-  }
+  const std::vector<StoredEmbedding> embeddings = CO_TRY(std::move(answer));
   if (batch.rewrites == rewrites_) {
-    add_vectors(database_, *index_, batch.items, vectors);
+    add_vectors(database_, *index_, batch.passages, embeddings);
   }
   co_return Result<>();
 }
 
 /// One text must not hold up the rest. If the embedder still takes the probe, this halves the batch, tries
-/// the one text again, halves that, and in the end leaves the item to its keywords.
+/// the one text again, halves that, and in the end leaves the passage to its keywords.
 Async<Result<>> Embeddings::embed_refused(Batch batch, std::stop_token stop) {
   CO_TRY(co_await embedder_->embed({std::string(probe_text)}, EmbeddingPurpose::document, stop));
-  std::vector<ItemToEmbed>& items = batch.items;
-  std::string& text = items.front().text;
-  if (items.size() > 1) {
-    items.resize(items.size() / 2);
+  std::vector<PassageToEmbed>& passages = batch.passages;
+  std::string& text = passages.front().text;
+  if (passages.size() > 1) {
+    passages.resize(passages.size() / 2);
   } else if (batch.retries_left > 0) {
     --batch.retries_left;
   } else if (text.size() > min_text_bytes) {
     text.resize(head_of(text, text.size() / 2).size());
   } else {
     if (index_ && batch.rewrites == rewrites_) {
-      add_vectors(database_, *index_, items, std::array{Vector()});
+      add_vectors(database_, *index_, passages, std::array{StoredEmbedding()});
     }
     co_return Result<>();
   }
@@ -196,15 +231,15 @@ Async<> Embeddings::drop_other_indexes() {
 }
 
 /// On success `index_` is set, and fits the vector.
-Async<Result<Vector>> Embeddings::query_vector(std::string query, std::stop_token stop) {
+Async<Result<QueryVector>> Embeddings::query_vector(std::string query, std::stop_token stop) {
   const auto ask_for_index = [this] {
     query_waits_ = !index_;
     wanted_.notify_all();
   };
   ask_for_index();
-  query.resize(head_of(query, max_embedded_query_bytes).size());
-  auto vectors = CO_TRY(co_await embedder_->embed({std::move(query)}, EmbeddingPurpose::query, stop));
-  Vector& vector = vectors.front();
+  auto embeddings =
+      CO_TRY(co_await embedder_->embed_with_words(std::vector(1, query), EmbeddingPurpose::query, stop));
+  const Vector& vector = embeddings.front().vector;
   reachable_.notify_all();
   if (!fits(vector)) {
     index_.reset();
@@ -214,7 +249,22 @@ Async<Result<Vector>> Embeddings::query_vector(std::string query, std::stop_toke
   if (!fits(vector)) {
     co_return fail(ErrorCode::llm_provider_error, problem_.value_or("the embedder's model is not known yet"));
   }
-  co_return std::move(vector);
+  co_return to_query_vector(query, std::move(embeddings.front()), *index_);
+}
+
+/// On success `index_` is set, and fits the vectors.
+Async<Result<std::vector<StoredEmbedding>>> Embeddings::embed_documents(std::vector<std::string> texts,
+                                                                        std::stop_token stop) {
+  auto embeddings = CO_TRY(co_await embedder_->embed_with_words(texts, EmbeddingPurpose::document, stop));
+  if (!fits(embeddings.front().vector)) {
+    index_.reset();
+    co_return fail(ErrorCode::llm_provider_error, "the width of the embedder's vectors changed");
+  }
+  std::vector<StoredEmbedding> stored;
+  for (std::size_t position = 0; position < texts.size(); ++position) {
+    stored.push_back(to_stored(texts[position], std::move(embeddings[position])));
+  }
+  co_return stored;
 }
 
 }  // namespace engine::memory

@@ -6,12 +6,14 @@
 
 #include "memory/vectors/embedder.hpp"
 #include "memory/vectors/embedding_status.hpp"
-#include "memory/vectors/vector_index.hpp"
+#include "memory/vectors/meaning.hpp"
+#include "security/redactor.hpp"
 #include "types/event_sink.hpp"
 
 namespace engine::memory {
 
-inline constexpr std::size_t max_embedded_query_bytes = 1000;
+/// What an embedder is sent of a query: no secrets, and of a long one only the start and the end.
+std::string text_to_embed(std::string_view query, const security::Redactor& redactor);
 
 struct QueryMeaning {
   std::optional<QueryVector> vector;
@@ -30,14 +32,14 @@ class Embeddings {
   void notice_new_item() { wanted_.notify_all(); }
   void notice_rewritten_item(ItemKey key);
 
-  /// Returns within the embedder's deadline.
+  /// `query` is from `text_to_embed`. Returns within the embedder's deadline.
   Async<QueryMeaning> meaning_of(std::string query, std::stop_token stop);
 
   [[nodiscard]] EmbeddingStatus status() const;
 
  private:
   struct Batch {
-    std::vector<ItemToEmbed> items;
+    std::vector<PassageToEmbed> passages;
     /// A refusal can be transient, so a single text is retried before it is shortened.
     int retries_left = 3;
     /// As `rewrites_` was when the items were read. If it has risen, their texts may be out of date.
@@ -49,10 +51,13 @@ class Embeddings {
   [[nodiscard]] ItemKey filled_to() const;
   Async<Result<>> work(std::stop_token stop);
   Async<Result<>> identify_model(std::stop_token stop);
+  Async<Result<>> embed_references(std::stop_token stop);
   Async<Result<>> embed_batch(Batch batch, std::stop_token stop);
   Async<Result<>> embed_refused(Batch batch, std::stop_token stop);
   Async<> drop_other_indexes();
-  Async<Result<Vector>> query_vector(std::string query, std::stop_token stop);
+  Async<Result<QueryVector>> query_vector(std::string query, std::stop_token stop);
+  Async<Result<std::vector<StoredEmbedding>>> embed_documents(std::vector<std::string> texts,
+                                                              std::stop_token stop);
 
   brain::Database& database_;
   std::shared_ptr<Embedder> embedder_;

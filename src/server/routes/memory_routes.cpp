@@ -23,6 +23,7 @@ Result<memory::MemoryQuery> read_query(const json::value& body, memory::Store st
   if (const auto mode = fields.one_of("mode", {"hybrid", "keyword", "vector"}); mode && mode != "hybrid") {
     query.mode = mode == "keyword" ? memory::SearchMode::keyword : memory::SearchMode::vector;
   }
+  query.explain = fields.flag("explain").value_or(false);
   return fields.result(std::move(query));
 }
 

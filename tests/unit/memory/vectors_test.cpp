@@ -3,8 +3,11 @@
 #include <random>
 
 #include <fmt/format.h>
+#include <rapidcheck.h>
 
+#include "base/text.hpp"
 #include "memory/memory_fixture.hpp"
+#include "memory/vectors/passages.hpp"
 #include "memory/vectors/vector_index.hpp"
 
 namespace engine::memory {
@@ -43,7 +46,7 @@ struct FakeEmbedder : Embedder {
     }
     std::vector<Vector> vectors;
     for (const std::string& text : texts) {
-      if (text.size() > 200 || text.contains("poison")) {
+      if (text.size() > max_bytes || text.contains("poison")) {
         co_return fail(ErrorCode::validation_failed, "refused");
       }
       vectors.push_back(vector_of(text));
@@ -54,6 +57,7 @@ struct FakeEmbedder : Embedder {
 
   std::string name = "fake";
   std::size_t width = 100;
+  std::size_t max_bytes = 200;
   unsigned variant = 0;
   Duration limit = 1min;
   bool hangs = false;
@@ -153,7 +157,8 @@ TEST_F(VectorsTest, ARebuildKeepsTheOldVectorsAndResumes) {
   await_failure();
   EXPECT_EQ(count("memory_vector_indexes"), 1);
 
-  embedder->calls_left = 3;
+  // They are for the probe, the reference texts and two batches.
+  embedder->calls_left = 4;
   restart();
   await_failure();
   EXPECT_EQ(count("memory_vectors"), 164);
@@ -168,11 +173,50 @@ TEST_F(VectorsTest, ARebuildKeepsTheOldVectorsAndResumes) {
 
 TEST_F(VectorsTest, OneRefusedTextHoldsUpNoOther) {
   say("poison");
-  say("long " + std::string(900, 'x'));
+  say("long " + std::string(400, 'x'));
   say("canine");
   await_vectors();
-  EXPECT_EQ(count("memory_vectors"), 2);
+  EXPECT_EQ(count("memory_vectors WHERE length(vector) > 0"), 2);
   EXPECT_EQ(episodes("cur").at(0), "canine");
+}
+
+TEST_F(VectorsTest, ALongTextIsEmbeddedWholeAndResumesInTheMiddle) {
+  embedder->max_bytes = max_passage_bytes;
+  embedder->calls_left = 3;
+  std::string text;
+  for (int paragraph = 0; paragraph < 50; ++paragraph) {
+    text += std::string(400, paragraph == 45 ? 'c' : 'w') + "\n\n";
+  }
+  const std::string id = say(text);
+  await_failure();
+  EXPECT_EQ(count("memory_vectors"), 32);
+
+  embedder->calls_left = 100;
+  embedder->embedded = 0;
+  restart();
+  await_vectors();
+  EXPECT_EQ(embedder->embedded, 18 + 1);
+  EXPECT_EQ(search({.text = "cur", .episodes = 1}).episodes.at(0).passage, (Passage{45 * 402UL, 46 * 402UL}));
+
+  say("weather");
+  await_vectors();
+  memory->forgetting().erase({id});
+  EXPECT_EQ(count("memory_vectors"), 1);
+  EXPECT_EQ(count("memory_signs_1"), 1);
+}
+
+TEST(Passages, AreShortWholeCharactersAndNeverEmpty) {
+  const auto pieces =
+      rc::gen::element<std::string>("word ", "Stop. ", "\n\n", "語", "é", "。", std::string(300, 'x'));
+  EXPECT_TRUE(rc::check([&] {
+    const std::string text =
+        fmt::to_string(fmt::join(*rc::gen::container<std::vector<std::string>>(pieces), ""));
+    for (std::string_view rest = text; !rest.empty();) {
+      const std::string_view passage = first_passage_of(rest);
+      RC_ASSERT(!passage.empty() && passage.size() <= max_passage_bytes && is_valid_utf8(passage));
+      rest.remove_prefix(passage.size());
+    }
+  }));
 }
 
 TEST_F(VectorsTest, TheShortlistKeepsTheClosest) {
