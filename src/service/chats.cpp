@@ -73,11 +73,13 @@ std::variant<RepeatedMessage, NewMessages> Chats::reconcile(const std::string& t
   auto versions = store_.versions(task->key, last.key, last.id);
   std::erase_if(versions, [&](const auto& version) { return !store_.node(version.key).is_request; });
   if (const auto same = matching(*task, last, versions)) {
-    const auto turn_id = store_.latest_turn_for(same->key);
-    return RepeatedMessage{.key = same->key,
-                           .id = same->id,
-                           .turn = turn_id ? journal_.turns.with_id(task->key, *turn_id) : std::nullopt,
-                           .is_edit = versions.size() > 1 && same->key == versions.front().key};
+    const auto turn = latest_turn_for(*task, same->key);
+    const auto was_answered_later = [&](const journal::MessageVersion& version) {
+      const auto other = latest_turn_for(*task, version.key);
+      return other && (!turn || other->key > turn->key);
+    };
+    const bool is_edit = versions.size() > 1 && std::ranges::none_of(versions, was_answered_later);
+    return RepeatedMessage{.key = same->key, .id = same->id, .turn = turn, .is_edit = is_edit};
   }
   // Messages that were joined into the one that is edited are joined into its new version too.
   NewMessages added{.first = first_new(messages, [&](const ChatMessage& message) {
@@ -91,6 +93,11 @@ std::variant<RepeatedMessage, NewMessages> Chats::reconcile(const std::string& t
     added.edit_message_id = versions.front().id;
   }
   return added;
+}
+
+std::optional<journal::StoredTurn> Chats::latest_turn_for(const journal::Task& task, std::int64_t message) {
+  const auto turn_id = store_.latest_turn_for(message);
+  return turn_id ? journal_.turns.with_id(task.key, *turn_id) : std::nullopt;
 }
 
 std::optional<journal::MessageVersion> Chats::matching(const journal::Task& task, const ChatMessage& message,

@@ -4,7 +4,9 @@
 // own. This finds out how that conversation differs from the task's, and remembers what such clients have
 // been sent.
 
+#include <set>
 #include <span>
+#include <variant>
 
 #include "agent/intake.hpp"
 #include "journal/chat_store.hpp"
@@ -32,7 +34,7 @@ struct RepeatedMessage {
   std::string id;
   /// The turn that answered it last, unless it was written elsewhere.
   std::optional<journal::StoredTurn> turn;
-  /// It is the latest edit of an earlier message with the same id.
+  /// Its id has other versions, and the last edit was to this one.
   bool is_edit = false;
 };
 
@@ -105,6 +107,7 @@ class Chats {
   Async<Result<ChatHistory>> history(std::string task_id);
 
  private:
+  std::optional<journal::StoredTurn> latest_turn_for(const journal::Task& task, std::int64_t message);
   /// Which of the versions has the client's content.
   std::optional<journal::MessageVersion> matching(const journal::Task& task, const ChatMessage& message,
                                                   std::span<const journal::MessageVersion> versions);

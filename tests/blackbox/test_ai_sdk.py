@@ -311,6 +311,16 @@ def test_an_edit_and_a_regeneration_make_branches(chat, engine, fake, reloads):
     assert chat.shown == chat.reload().shown and len(engine.task(chat.id)["branches"]) == 3
 
 
+def test_a_message_can_be_edited_back_and_forth(chat, fake):
+    fake.queue("0", "1", "2", "3")
+    message_id = chat.send("Red.").messages[0]["id"]
+    for number, text in enumerate(["Blue.", "Red.", "Blue."], 1):
+        [post] = chat.do("sendMessage", {"text": text, "messageId": message_id}).report["requests"]
+        chat.post_again(post)
+        assert chat.shown == [[text], [str(number)]] and len(fake.requests) == number + 1
+    assert chat.reload().shown == [["Blue."], ["3"]]
+
+
 def test_a_client_can_go_back_to_an_earlier_branch(chat, fake):
     fake.queue(bash("echo first"), "First.", "Second.", "Next.")
     first_branch = chat.send("Ask.").messages
@@ -490,7 +500,9 @@ def test_however_a_turn_is_interrupted_the_client_ends_with_its_whole_message(cl
 
         parts = [part.get("toolCallId", part.get("text")) for part in chat.messages[1]["parts"]]
         assert sorted(filter(None, parts)) == sorted([*made, "Done."]) and len(chat.messages) == 2, seed
-        assert {each["state"] for each in chat.calls} <= {"output-available", "output-denied"}, seed
+        # The history shows a denied call as an error.
+        endings = {each.get("errorText", each["state"]).split(":")[0] for each in chat.calls}
+        assert endings <= {"output-available", "output-denied", "permission_denied"}, seed
         ran = [each["toolCallId"] for each in chat.calls if each["type"] == "tool-bash" and "output" in each]
         (effects := engine.workspace / "effects").touch()
         assert sorted(effects.read_text().split()) == sorted(ran), seed

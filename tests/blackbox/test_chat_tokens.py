@@ -94,6 +94,15 @@ def test_an_ag_ui_thread_runs_on_a_token_and_can_do_nothing_else(engine, fake):
         assert thread.shown[-1] == ("assistant", "Done.")
 
 
+def test_a_token_cannot_add_a_message_to_the_backends_turn(engine, fake):
+    fake.queue(bash(RISKY))
+    request = engine.send("Clean up.", TASK).until("hitl_request")
+    resume = resolved({"id": request["request_id"]}, approved=True)
+    asked = {"threadId": TASK, "runId": "1", "messages": [user("And more.")], "resume": resume}
+    assert status_of(engine, token_for(engine), "/ag-ui", asked) == 403
+    assert [each["request_id"] for each in engine.pending()] == [request["request_id"]]
+
+
 @pytest.mark.parametrize(
     ("path", "body", "last_frame"),
     [

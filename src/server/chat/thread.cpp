@@ -142,6 +142,10 @@ Result<> Thread::steer() {
     return {};
   }
   TRY(caller_.check_scope(TokenScope::send));
+  // The backend may have allowed its own turn more than it allows a token's.
+  if (caller_.grant() != nullptr && !service_.latest_turn(id()).value().options.by_token) {
+    return fail(ErrorCode::permission_denied, "A token can steer only a turn that a token started");
+  }
   Content content = joined(added->first);
   if (!content.media.empty()) {
     content.note_left_out("a message that joins a running turn takes only text");
