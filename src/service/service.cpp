@@ -162,21 +162,6 @@ std::optional<journal::StoredTurn> Service::latest_turn(const std::string& task_
   return task ? journal_.turns.latest(task->key) : std::nullopt;
 }
 
-std::optional<journal::StoredTurn> Service::turn_with_key(const std::string& task_id,
-                                                          const std::string& idempotency_key) {
-  const auto task = find_task(task_id);
-  return task ? journal_.turns.with_idempotency_key(task->key, idempotency_key) : std::nullopt;
-}
-
-bool Service::has_message(const std::string& task_id, const std::string& message_id) {
-  const auto turn = latest_turn(task_id);
-  const auto has_id = [&](const journal::record::SteerQueued& steer) {
-    return steer.message_id == message_id;
-  };
-  return turn && (journal_.messages.find(turn->task, message_id) ||
-                  std::ranges::any_of(journal_.turns.fold(turn->key).steers, has_id));
-}
-
 Async<TaskSummary> Service::summary_of(journal::Task task) {
   TaskSummary summary{.status = coordinator_.status_of(task.id)};
   if (const PendingRequest* waiting = coordinator_.pending_request_of(task.id)) {

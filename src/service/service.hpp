@@ -113,14 +113,6 @@ class Service {
   std::optional<journal::StoredTurn> latest_turn_by_key_holder(const journal::Task& task) {
     return journal_.turns.latest_by_key_holder(task.key);
   }
-  std::optional<journal::StoredTurn> turn_with_key(const std::string& task_id,
-                                                   const std::string& idempotency_key);
-  /// Whether the task has that message, or its turn has it waiting.
-  bool has_message(const std::string& task_id, const std::string& message_id);
-  /// The RequestRaised events of a task's latest turn, answered or not. None once its events have expired.
-  std::vector<Envelope> requests_of(const journal::StoredTurn& latest) {
-    return journal_.events.requests(latest.task, latest.start_cursor);
-  }
   /// Whether a turn could start with these settings, as things stand.
   Result<> check_turn(const agent::TurnRequest& request) {
     TRY(intake_.accept(request, find_task(request.task_id)));
