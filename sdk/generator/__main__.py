@@ -37,11 +37,9 @@ def main() -> None:
     parser.add_argument(
         "--check", action="store_true", help="change nothing, and fail if a file would change"
     )
-    parser.add_argument("--document", type=Path, help="read this file, and do not start ENGINE_BINARY")
     arguments = parser.parse_args()
 
-    document = json.loads(arguments.document.read_text()) if arguments.document else served_document()
-    operations, schemas = read_operations(document)
+    operations, schemas = read_operations(served_document())
     files = python.generate(operations, schemas) | typescript.generate(operations, schemas)
     stale = [path for path, code in files.items() if not path.exists() or path.read_text() != code]
     if arguments.check and stale:

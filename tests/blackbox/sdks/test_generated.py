@@ -3,8 +3,6 @@
 import json
 import subprocess
 
-import pytest
-
 from blackbox.support.engine import REPOSITORY
 from blackbox.support.examples import client_environment
 from blackbox.support.replies import RISKY, bash
@@ -39,24 +37,13 @@ json.dump({
 """
 
 
-@pytest.fixture
-def document(description, tmp_path):
-    (tmp_path / "openapi.json").write_text(json.dumps(description.document))
-    return tmp_path / "openapi.json"
-
-
 def test_the_sdks_are_up_to_date():
     subprocess.run([REPOSITORY / "scripts/generate-sdks", "--check"], check=True)
 
 
-def test_a_change_to_the_description_shows_as_drift(description, document):
-    document.write_text(document.read_text().replace('"stop_reason"', '"why_it_stopped"'))
-    command = [REPOSITORY / "scripts/generate-sdks", "--check", "--document", document]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 1 and "types.py" in result.stderr and "types.ts" in result.stderr
-
-
-def test_openapi_python_client_makes_a_whole_client_that_works(description, document, engine, fake, tmp_path):
+def test_openapi_python_client_makes_a_whole_client_that_works(description, engine, fake, tmp_path):
+    document = tmp_path / "openapi.json"
+    document.write_text(json.dumps(description.document))
     (tmp_path / "settings.yaml").write_text("post_hooks: []")
     options = ["--path", document, "--config", "settings.yaml", "--meta", "none", "--output-path", "client"]
     command = [GENERATOR / "openapi-python-client", "generate", "--fail-on-warning", *options]
