@@ -15,6 +15,7 @@ export default defineConfig(
     files: ["**/*.{ts,tsx,mts}"],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: process.cwd() } },
+    rules: { "@typescript-eslint/no-unused-vars": ["error", { varsIgnorePattern: "^_$" }] },
   },
   {
     // It is generated, and a schema's alternatives may overlap.

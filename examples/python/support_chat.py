@@ -22,6 +22,7 @@ options: FollowOptions = {
     "handlers": {"find_order": find_order},
     "on_approval": lambda request: ask(request, "[yes/no]").lower() == "yes",
     "on_question": ask,
+    "live": True,
 }
 engine = Engine()
 task_id = sys.argv[1]

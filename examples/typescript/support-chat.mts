@@ -23,6 +23,7 @@ const options: FollowOptions = {
   handlers: { find_order: findOrder },
   onApproval: async (request) => (await ask(request, "[yes/no]")).toLowerCase() === "yes",
   onQuestion: ask,
+  live: true,
 };
 const engine = new Engine();
 const [taskId, message] = process.argv.slice(2);

@@ -34,6 +34,8 @@ class TurnState:
         """After `follow`, the task's messages up to where the events begin."""
         self._live = live
         self._text = TurnText()
+        # What the last event adds to output that can only be appended to.
+        self._piece = ""
         self._error: TurnError | None = None
         self._cursor: int | None = None
         self._is_in_reply = False
@@ -78,16 +80,17 @@ class TurnState:
             return
         if event["type"] == "content_discarded" and not self._live:
             self._held = without_reply(self._held, event["message_id"])
-            return
-        self._held.append(event)
-        self._is_in_reply = (self._is_in_reply or event["type"] in CONTENT) and not ends_reply(event)
+            self._is_in_reply = False
+        else:
+            self._held.append(event)
+            self._is_in_reply = (self._is_in_reply or event["type"] in CONTENT) and not ends_reply(event)
         if self._live or not self._is_in_reply:
             self._ready += self._held
             self._held = []
 
     def _deliver(self) -> Event:
         event = self._ready.popleft()
-        self._text.apply(event)
+        self._piece = self._text.apply(event)
         if event["type"] == "hitl_request":
             self.request = event
         elif event["type"] == "hitl_resolved":

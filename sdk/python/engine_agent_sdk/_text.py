@@ -18,7 +18,7 @@ class TurnText:
     """Keeps the replies that stand, and works out what to append to a screen that cannot take text back."""
 
     def __init__(self, withdrawal_mark: str = "") -> None:
-        self._withdrawal_mark = withdrawal_mark
+        self.withdrawal_mark = withdrawal_mark
         self._parts: list[str] = []
         self._reply_id = ""
         self._reply_start = 0
@@ -77,6 +77,6 @@ class TurnText:
         return "" if self._withdrawn.startswith(self._repeated) else self._start_over()
 
     def _start_over(self) -> str:
-        shown = self._withdrawal_mark + self._repeated.removeprefix(SEPARATOR)
+        shown = self.withdrawal_mark + self._repeated.removeprefix(SEPARATOR)
         self._withdrawn = self._repeated = ""
         return shown

@@ -31,7 +31,9 @@ export class TurnState {
 
   protected error: TurnError | undefined;
   protected cursor: number | undefined;
-  private readonly turnText = new TurnText();
+  protected readonly turnText = new TurnText();
+  /** What the last event adds to output that can only be appended to. */
+  protected piece = "";
   private isInReply = false;
   private held: Event[] = [];
   private ready: Event[] = [];
@@ -74,10 +76,11 @@ export class TurnState {
     if (event.type === "heartbeat") return;
     if (event.type === "content_discarded" && !this.live) {
       this.held = withoutReply(this.held, event.message_id);
-      return;
+      this.isInReply = false;
+    } else {
+      this.held.push(event);
+      this.isInReply = (this.isInReply || isContent(event)) && !endsReply(event);
     }
-    this.held.push(event);
-    this.isInReply = (this.isInReply || isContent(event)) && !endsReply(event);
     if (this.live || !this.isInReply) {
       this.ready = this.ready.slice(this.delivered).concat(this.held);
       this.delivered = 0;
@@ -95,7 +98,7 @@ export class TurnState {
   }
 
   private apply(event: Event): void {
-    this.turnText.apply(event);
+    this.piece = this.turnText.apply(event);
     if (event.type === "hitl_request") {
       this.request = event;
     } else if (event.type === "hitl_resolved") {

@@ -14,6 +14,7 @@ export function endsReply(event: Event): boolean {
 /** Keeps the replies that stand, and works out what to append to a screen that cannot take text back. */
 export class TurnText {
   whole = "";
+  withdrawalMark = "";
   private replyId = "";
   private replyStart = 0;
   // The places at which the model stopped to act. A reply that was only cut off by the output limit has none,
@@ -22,8 +23,6 @@ export class TurnText {
   // What is on the screen but was discarded, and how much of it the next try has repeated so far.
   private withdrawn = "";
   private repeated = "";
-
-  constructor(private readonly withdrawalMark = "") {}
 
   get lastReply(): string {
     const start = this.stops.filter((stop) => stop < this.whole.length).at(-1);

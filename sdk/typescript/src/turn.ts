@@ -2,13 +2,12 @@ import { UnreachableError } from "./errors.js";
 import { type Answer, asAnswer, type Callbacks, Responder } from "./responder.js";
 import type { Retries } from "./retries.js";
 import { TurnState } from "./state.js";
-import { TurnText } from "./text.js";
 import type { Transport } from "./transport.js";
 import type { Event, GetTaskResponse, PendingRequest } from "./types.js";
 import type { Request } from "./wire.js";
 
 export interface FollowOptions extends Callbacks {
-  /** False holds each reply until it is whole, so that no discarded content is ever seen. */
+  /** True gives a reply as it is written, when it may yet be discarded. The default holds it till whole. */
   live?: boolean;
   /** Stops following. The turn goes on in the Engine: `cancel` stops that. */
   signal?: AbortSignal;
@@ -31,7 +30,7 @@ export class Turn extends TurnState implements AsyncIterable<Event> {
     options: FollowOptions,
     origin: Request | GetTaskResponse,
   ) {
-    super(options.live ?? true);
+    super(options.live ?? false);
     this.#transport = transport;
     this.#signal = options.signal;
     this.#responder = new Responder(transport, taskId, options, options.signal);
@@ -47,14 +46,13 @@ export class Turn extends TurnState implements AsyncIterable<Event> {
   }
 
   /**
-   * The text in pieces, for output that can only be appended to. If a reply is discarded and the next try begins
-   * with the same words, they are not repeated. If it differs, `withdrawalMark` comes first.
+   * The text in pieces, for output that can only be appended to. With `live`, a reply may be discarded after it
+   * was shown. Words that the next try repeats are not given again, and if it differs, `withdrawalMark` comes first.
    */
   async *textStream(withdrawalMark = " [withdrawn]\n\n"): AsyncGenerator<string> {
-    const text = new TurnText(withdrawalMark);
-    for await (const event of this.#events(false)) {
-      const piece = text.apply(event);
-      if (piece) yield piece;
+    this.turnText.withdrawalMark = withdrawalMark;
+    for await (const _ of this.#events(false)) {
+      if (this.piece) yield this.piece;
     }
   }
 

@@ -19,7 +19,7 @@ const puppet = (name) => async (argument) => {
 const options = {
   handlers: Object.fromEntries(plan.handlers.map((name) => [name, puppet(name)])),
   tools: {},
-  live: plan.live,
+  ...plan.options,
 };
 for (const kind of plan.callbacks) options[`on${kind[0].toUpperCase()}${kind.slice(1)}`] = puppet(kind);
 for (const settings of plan.tools) {
@@ -37,8 +37,11 @@ try {
   const turn = plan.send
     ? engine.stream({ ...plan.send, ...options, idempotencyKey: plan.idempotency_key })
     : await engine.follow("task", options);
-  if (plan.reads === "text") {
-    for await (const text of turn.textStream()) show({ text });
+  while (plan.reads === "text" && turn.status === "running") {
+    for await (const text of turn.textStream()) {
+      show({ text });
+      break;
+    }
   }
   while (plan.reads === "events" && turn.status === "running") {
     for await (const event of turn) {

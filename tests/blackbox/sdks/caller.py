@@ -35,7 +35,7 @@ def find_order(order: str):
 options = {f"on_{kind}": puppet(kind) for kind in plan["callbacks"]}
 options["handlers"] = {name: puppet(name) for name in plan["handlers"]}
 options["tools"] = [tool(find_order, **settings) for settings in plan["tools"]]
-options["live"] = plan["live"]
+options |= plan["options"]
 if plan["idempotency_key"]:
     options["idempotency_key"] = plan["idempotency_key"]
 
@@ -47,9 +47,9 @@ def show_end(turn):
 def run():
     engine = Engine(**plan["client"])
     turn = engine.stream(**plan["send"], **options) if plan["send"] else engine.follow("task", **options)
-    if plan["reads"] == "text":
-        for text in turn.text_stream():
-            show(text=text)
+    # The loop is left after each piece.
+    while plan["reads"] == "text" and (text := next(turn.text_stream(), None)):
+        show(text=text)
     while plan["reads"] == "events" and turn.status == "running":
         for event in turn:
             show(event=event)

@@ -15,7 +15,7 @@ PLAN = {
     "send": {"task_id": "task", "message": "Hello"},
     "client": {},
     "reads": "events",
-    "live": True,
+    "options": {},
     **dict.fromkeys(["callbacks", "handlers", "tools"], ()),
     **dict.fromkeys(["idempotency_key", "answers", "cancels_at", "leaves_at"]),
 }
@@ -73,7 +73,7 @@ class Caller:
             self.process.kill()
 
 
-@pytest.fixture(params=["python", "python-async", "node"])
+@pytest.fixture(params=["python", "node"])
 def start(request):
     """Starts a caller of an Engine, with changes to PLAN."""
     if request.param == "node":

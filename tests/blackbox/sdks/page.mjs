@@ -12,6 +12,7 @@ async function main() {
   const turn = engine.stream({
     task_id: "task",
     message: "Refund it",
+    live: true,
     handlers: { find_order: (input) => seen.calls.push(input) && "teapot" },
     onApproval: (request) => seen.calls.push(request.input) > 0,
   });

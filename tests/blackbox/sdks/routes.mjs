@@ -56,7 +56,7 @@ await assert.rejects(unlucky.addEpisodes({ content: "Once" }), { name: "Unreacha
 assert.equal(sent, 1);
 
 const aborting = new AbortController();
-const left = engine.stream({ task_id: id, message: "Wait", signal: aborting.signal });
+const left = engine.stream({ task_id: id, message: "Wait", live: true, signal: aborting.signal });
 await assert.rejects(
   async () => {
     for await (const event of left) if (event.type === "text_delta") aborting.abort();

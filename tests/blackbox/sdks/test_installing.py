@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -38,15 +39,16 @@ def clone(tmp_path):
 
 def install_python(source, clone, project):
     pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
-    wanted = f"git+{clone.as_uri()}#subdirectory=sdk/python"
+    install = [*pip, "install", "--no-compile", "--target", project]
     if source == "package":
         subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", clone, clone / "sdk/python"], check=True)
-        [wanted] = clone.glob("*.whl")
-    subprocess.run([*pip, "install", "--no-compile", "--target", project, wanted], check=True)
+        subprocess.run([*install, *clone.glob("*.whl")], check=True)
+    else:
+        subprocess.run([*install, "--no-deps", f"git+{clone.as_uri()}#subdirectory=sdk/python"], check=True)
     assert (project / "engine_agent_sdk/py.typed").exists()
     (project / "main.py").write_text(example_in(PYTHON_SDK / "README.md", "python"))
-    # Without its site's packages, it has only what the SDK says that it needs.
-    return [sys.executable, "-S", "main.py"]
+    # Without its site's packages, it has only what the SDK says that it needs. Once is enough to show that.
+    return [sys.executable, *(["-S"] if source == "package" else []), "main.py"]
 
 
 def install_typescript(source, clone, project):
@@ -67,15 +69,18 @@ def install_typescript(source, clone, project):
 
 
 def assert_main_job_survives_a_kill(engine, fake, command, **options):
-    def summary(request, **faults):
-        return Reply(["It says: \n", request.results[0].text], **faults)
+    def summary(request):
+        return Reply(["It says: \n", request.results[0].text])
 
     repository.create_repository(engine.workspace)
-    fake.queue(bash(repository.COMMAND), lambda request: summary(request, fault=Stall(after=1)), summary)
-    with subprocess.Popen(command, stdout=subprocess.PIPE, bufsize=0, **options) as program:
-        printed = program.stdout.read(1)
+    stall = Stall(after=1)
+    fake.queue(bash(repository.COMMAND), Reply(["Other words \n", "x"], fault=stall), summary)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, **options) as program:
+        stall.wait_reached()
+        with closing(engine.replay("first")) as onlooker:
+            onlooker.until("text_delta")
         engine.kill_and_restart()
-        printed += program.communicate(timeout=PATIENCE)[0]
+        printed = program.communicate(timeout=PATIENCE)[0]
     assert program.returncode == 0
 
     stored = engine.replay("first").finish().completed()

@@ -6,6 +6,7 @@ from contextlib import closing
 from blackbox.support.activation import SocketUnit
 from blackbox.support.engine import wait_for
 from blackbox.support.replies import RISKY, bash, call
+from blackbox.support.sdks import with_asyncio_too
 from fakes.provider import Reply, Stall
 
 FIND = call("find_order", order="1042")
@@ -16,6 +17,7 @@ def assert_one_whole_turn(caller, engine):
     assert [message["role"] for message in engine.task()["messages"]].count("user") == 1
 
 
+@with_asyncio_too
 def test_kills_at_every_stage(start, engine, fake, new_relay):
     unheard = Stall()
     fake.queue(
@@ -24,7 +26,9 @@ def test_kills_at_every_stage(start, engine, fake, new_relay):
     fake.queue("Second try.")
     first_life = engine.process
     relay = new_relay(engine, lambda _, response: (b"" if engine.process is first_life else response, None))
-    caller = start(engine, client={"url": relay.url}, tools=[{}], callbacks=["approval"])
+    caller = start(
+        engine, client={"url": relay.url}, tools=[{}], callbacks=["approval"], options={"live": True}
+    )
 
     unheard.wait_reached()
     engine.kill_and_restart()

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from blackbox.support.engine import KEY, PATIENCE, wait_for
 from blackbox.support.examples import client_environment
-from blackbox.support.replies import call
+from blackbox.support.replies import RISKY, bash, call
 from engine_agent_sdk import ApiError, AsyncEngine, Engine, UnreachableError, WebhookError, verify_webhook
 from fakes.provider import Reply, Stall
 from fakes.web import Page
@@ -114,3 +114,22 @@ def test_a_result_that_the_engine_refuses_becomes_a_failure(client, fake):
     fake.queue(call("dump"), "Done.")
     assert client.run(task_id="task", message="Dump", tools=[dump]).text == "Done."
     assert "its result was refused" in fake.requests[-1].results[0].text
+
+
+def test_cancel_ends_the_wait_for_a_callback(engine, fake):
+    fake.queue(bash(RISKY))
+
+    async def main():
+        asked = asyncio.Event()
+
+        async def never_answer(_):
+            asked.set()
+            await asyncio.Event().wait()
+
+        turn = AsyncEngine(engine.url, KEY).stream(task_id="task", message="Go", on_approval=never_answer)
+        waiting = asyncio.create_task(turn.wait())
+        await asked.wait()
+        await turn.cancel()
+        return await asyncio.wait_for(waiting, PATIENCE)
+
+    assert asyncio.run(main()).status == "cancelled"

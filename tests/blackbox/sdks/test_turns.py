@@ -4,11 +4,14 @@ import json
 
 from blackbox.support.examples import EXAMPLES
 from blackbox.support.replies import RISKY, bash, call
-from fakes.provider import Call, Cut, HttpError, Reply, Stall
+from blackbox.support.sdks import with_asyncio_too
+from fakes.provider import Call, Cut, Gate, HttpError, Reply, Stall
 
 FIND = call("find_order", order="1042")
+LIVE = {"live": True}
 
 
+@with_asyncio_too
 def test_tools_approvals_questions_and_secrets(start, engine, fake):
     # Some readers of lines would break the text at these characters.
     answer = "Voilà\u2028\x85 🫖\r\nend"
@@ -50,7 +53,8 @@ def test_tools_approvals_questions_and_secrets(start, engine, fake):
     assert "Look up an order." in json.dumps(fake.requests[0].body)
 
 
-def test_a_printer_is_told_of_discarded_text_only_if_the_next_try_differs(start, engine, fake):
+@with_asyncio_too
+def test_a_live_printer_is_told_of_discarded_text_only_if_the_next_try_differs(start, engine, fake):
     fake.queue(
         Reply(["I will ", "look. ", "x"], fault=Cut(after=2)),
         Reply(["I wi", "x"], fault=Cut(after=1)),
@@ -58,15 +62,18 @@ def test_a_printer_is_told_of_discarded_text_only_if_the_next_try_differs(start,
         Reply(["It is red", "x"], fault=Cut(after=1)),
         Reply(["It is ", "blue."]),
     )
-    caller = start(engine, reads="text")
+    caller = start(engine, reads="text", options=LIVE)
     end = caller.finish()
     assert "".join(caller.all("text")) == "I will look. Wait.\n\nIt is red [withdrawn]\n\nIt is blue."
     assert (end["text"], end["final_text"]) == ("I will look. Wait.\n\nIt is blue.", "It is blue.")
 
 
-def test_a_caller_who_wants_whole_replies_never_sees_discarded_content(start, engine, fake):
-    fake.queue(Reply(["Wrong", "x"], thinking="Hm.", fault=Cut(after=2)), Reply(["Ri", "ght."]))
-    caller = start(engine, live=False)
+def test_discarded_content_is_dropped_and_a_retry_is_told_at_once(start, engine, fake):
+    gate = Gate(after=1)
+    fake.queue(Reply(["Wrong", "x"], thinking="Hm.", fault=Cut(after=2)), Reply(["Ri", "ght."], gate=gate))
+    caller = start(engine)
+    caller.until_event("llm_retry")
+    gate.release()
     assert caller.finish()["text"] == "Right."
     stored = engine.replay().finish()
     assert stored.of("content_discarded") and stored.of("thinking_delta")
@@ -76,9 +83,10 @@ def test_a_caller_who_wants_whole_replies_never_sees_discarded_content(start, en
     ]
 
 
+@with_asyncio_too
 def test_a_caller_can_leave_the_loop_answer_by_hand_and_cancel(start, engine, fake):
     fake.queue(bash(RISKY), Reply(["So far", "x"], fault=Stall(after=1)))
-    caller = start(engine, answers="yes", leaves_at="tool_call", cancels_at="text_delta")
+    caller = start(engine, answers="yes", leaves_at="tool_call", cancels_at="text_delta", options=LIVE)
     end = caller.finish()
     assert (end["status"], end["text"].strip()) == ("cancelled", caller.events.text.strip())
     assert caller.events == engine.replay().finish()
@@ -104,6 +112,19 @@ def test_no_request_is_answered_by_mistake_and_another_process_can_take_it_up(st
     refused, found = (result.text for result in fake.requests[-1].results)
     assert "permission_denied" in refused and found == "teapot"
     assert start(engine, send=None).finish()["status"] == "idle"
+
+
+def test_a_request_that_was_answered_elsewhere_keeps_that_answer(start, engine, fake):
+    fake.queue(bash(RISKY), bash("rm -rf other"), "Done.")
+    caller = start(engine, callbacks=["approval"])
+    request = caller.until_called("approval")
+    answer = {"task_id": "task", "request_id": request["request_id"], "answer": "no"}
+    engine.http.post("/hitl/respond", json=answer).raise_for_status()
+    caller.reply(returns=True)
+    assert caller.until_called("approval")["request_id"] != request["request_id"]
+    caller.reply(returns=False)
+    assert caller.finish()["text"] == "Done."
+    assert [event["answer"] for event in caller.events.of("hitl_resolved")] == ["no", "no"]
 
 
 def test_errors_are_typed_and_carry_the_cause(start, engine, fake):
