@@ -107,9 +107,10 @@ Async<Result<>> EncoderThreads::open_model(std::stop_token stop) {
       co_return stopped();
     }
   }
-  if (model_) {
+  if (model_ && !model_->has_changed()) {
     co_return Result<>();
   }
+  model_.reset();
   is_opening_ = true;
   auto job = [location = location_] { return open_or_prepare(location); };
   auto opened = co_await foreground_->run<ModelFile>(std::move(job), stop);

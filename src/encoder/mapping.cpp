@@ -9,9 +9,16 @@
 #include <sys/stat.h>
 
 namespace engine::encoder {
+namespace {
+
+std::int64_t modification_time(const struct stat& status) {
+  return (static_cast<std::int64_t>(status.st_mtim.tv_sec) * 1'000'000) + (status.st_mtim.tv_nsec / 1000);
+}
+
+}  // namespace
 
 Result<Mapping> Mapping::of_file(const fs::path& path) {
-  const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status{};
   if (!file.is_open() || fstat(file.get(), &status) != 0) {
     return file_failure("read", path);
@@ -24,7 +31,16 @@ Result<Mapping> Mapping::of_file(const fs::path& path) {
   if (address == MAP_FAILED) {
     return file_failure("map", path);
   }
-  return Mapping(address, size);
+  Mapping mapping(address, size);
+  mapping.file_ = std::move(file);
+  mapping.modified_at_ = modification_time(status);
+  return mapping;
+}
+
+bool Mapping::has_changed() const {
+  struct stat status{};
+  return fstat(file_.get(), &status) != 0 || static_cast<std::size_t>(status.st_size) != bytes().size() ||
+         modification_time(status) != modified_at_;
 }
 
 Mapping Mapping::of_zeros(std::size_t size) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string_view>
 
@@ -16,6 +17,9 @@ class Mapping {
   static Mapping of_zeros(std::size_t size);
 
   [[nodiscard]] std::string_view bytes() const { return {memory_.get(), memory_.get_deleter().size}; }
+  /// Whether the file has been written to since it was mapped. Reading what was cut off would end the
+  /// process.
+  [[nodiscard]] bool has_changed() const;
   template <class T>
   [[nodiscard]] T& as() const {
     return *reinterpret_cast<T*>(memory_.get());
@@ -30,6 +34,8 @@ class Mapping {
   Mapping(void* address, std::size_t size) : memory_(static_cast<char*>(address), Unmap{size}) {}
 
   std::unique_ptr<char, Unmap> memory_;
+  FileDescriptor file_;
+  std::int64_t modified_at_ = 0;
 };
 
 /// "cannot ACTION PATH", and what `errno` says.

@@ -100,6 +100,8 @@ class ModelFile {
 
   [[nodiscard]] const Network& network() const { return contents().network.content; }
   [[nodiscard]] Result<const TokenEmbedding*> embedding(std::uint32_t token) const;
+  /// Once it has, it must be opened again.
+  [[nodiscard]] bool has_changed() const { return mapping_.has_changed(); }
   /// Checks every embedding too.
   [[nodiscard]] Result<> verify() const;
 

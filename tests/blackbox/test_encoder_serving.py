@@ -137,6 +137,19 @@ def test_a_damaged_file_leaves_keywords_working_until_it_is_replaced(
     assert finds_by_meaning(engine)
 
 
+def test_a_file_that_is_overwritten_in_place_is_opened_again(new_engine, encoder_dir, tmp_path):
+    file = shutil.copytree(encoder_dir, tmp_path / "model") / MODEL_FILE
+    engine = remember(new_engine(**encoder_env(file.parent)).start())
+    assert finds_by_meaning(engine)
+
+    os.truncate(file, 1000)
+    assert degradation(engine)
+    shutil.copyfile(encoder_dir / MODEL_FILE, file)
+    wait_for(lambda: not degradation(engine))
+    assert finds_by_meaning(engine)
+    file.unlink()
+
+
 def test_a_backlog_holds_up_neither_a_query_nor_a_stop(new_engine, encoder_dir):
     engine = remember(new_engine(**encoder_env(encoder_dir)).start())
     await_vectors(engine)
