@@ -53,7 +53,7 @@ Async<> Memory::run(std::stop_token stop) {
     log::error("memory", "cannot tidy up after a crash", {.extra = {{"cause", failure.what()}}});
   }
   std::vector<Async<>> jobs;
-  jobs.push_back(reindex_keywords(brain_, stop));
+  jobs.push_back(reindex_keywords(brain_, scrubber_, stop));
   if (embeddings_) {
     jobs.push_back(embeddings_->run(stop));
   }

@@ -36,6 +36,10 @@ Async<Result<>> Scrubber::scrub() {
   co_return Result<>();
 }
 
+Async<> Scrubber::let_finish() {
+  const auto lock = co_await scrubs_.lock();
+}
+
 Async<> Scrubber::purge_keywords() {
   begin_keyword_purge(database_);
   do {

@@ -16,6 +16,8 @@ class Scrubber {
   [[nodiscard]] bool is_due() const;
   /// Works in short steps on the event loop. `unavailable` if a reader holds the log for a minute.
   Async<Result<>> scrub();
+  /// A job that reads the brain again and again calls this in between, or a scrub would wait for its end.
+  Async<> let_finish();
 
  private:
   Async<> purge_keywords();

@@ -80,7 +80,7 @@ std::optional<ItemTerms> terms_of_item(brain::Database& database, ItemKey key) {
                    indexed_terms(fmt::format("{} {}", row.view(1), row.view(2)), row.view(3), said_at)};
 }
 
-Async<> reindex_keywords(brain::Brain& brain, std::stop_token stop) {
+Async<> reindex_keywords(brain::Brain& brain, Scrubber& scrubber, std::stop_token stop) {
   brain::Database& database = brain.database();
   try {
     ItemKey next = database.query_integer("SELECT reindex_from FROM memory_state").value();
@@ -89,6 +89,7 @@ Async<> reindex_keywords(brain::Brain& brain, std::stop_token stop) {
           co_await brain.read([next](brain::Database& reader) { return read_batch(reader, next); });
       write_batch(database, batch);
       next = batch.next;
+      co_await scrubber.let_finish();
     }
   } catch (const brain::StorageError& failure) {
     log::error("memory", "cannot re-index keywords until the next start",

@@ -6,6 +6,7 @@
 #include "base/async.hpp"
 #include "brain/brain.hpp"
 #include "memory/item.hpp"
+#include "memory/scrub.hpp"
 #include "memory/search/terms.hpp"
 
 namespace engine::memory {
@@ -21,6 +22,6 @@ std::optional<ItemTerms> terms_of_item(brain::Database& database, ItemKey key);
 /// Files the items of an older release under today's terms, the newest first. Each keeps its old terms until
 /// one transaction replaces them, so search and forgetting work as ever. The next start goes on where `stop`
 /// or a crash ended it.
-Async<> reindex_keywords(brain::Brain& brain, std::stop_token stop);
+Async<> reindex_keywords(brain::Brain& brain, Scrubber& scrubber, std::stop_token stop);
 
 }  // namespace engine::memory

@@ -36,7 +36,9 @@ class KeywordIndexTest : public MemoryTest {
     together.commit();
   }
 
-  void start_reindexing() { background.spawn(reindex_keywords(*brain, stop.get_token())); }
+  void start_reindexing() {
+    background.spawn(reindex_keywords(*brain, scrubber.emplace(*brain), stop.get_token()));
+  }
   void finish_reindexing() {
     run_until([this] { return background.size() == 0; });
   }
@@ -50,6 +52,8 @@ class KeywordIndexTest : public MemoryTest {
   void check_index() {
     database().execute("INSERT INTO memory_keywords (memory_keywords) VALUES ('integrity-check')");
   }
+
+  std::optional<Scrubber> scrubber;
 };
 
 TEST_F(KeywordIndexTest, AnOldIndexGainsStemsAndGoesOnAfterARestart) {
@@ -109,6 +113,20 @@ TEST_F(KeywordIndexTest, NoStemOutlivesItsTextWheneverThatIsForgotten) {
   EXPECT_THAT(episodes("Haus"), ElementsAre("Ich habe die Häuser"));
   EXPECT_EQ(keyword_totals(database())[0].items, 201);
   check_index();
+}
+
+TEST_F(KeywordIndexTest, ReindexingWaitsForAScrub) {
+  finish_reindexing();
+  const std::string gone = say("Ich habe die Qzorblaxungen");
+  say_many();
+  make_index_old();
+  memory->forgetting().erase({gone});
+
+  start_reindexing();
+  EXPECT_TRUE(loop.run(scrubber->scrub()));
+  EXPECT_GT(left_to_reindex(), 100);
+  finish_reindexing();
+  EXPECT_EQ(left_to_reindex(), 0);
 }
 
 TEST_F(KeywordIndexTest, APurgeDropsEveryDeletedWordWhateverIsWrittenMeanwhile) {
