@@ -18,6 +18,7 @@ constexpr std::size_t max_periods = 20;
 /// A shorter word for "today" or "yesterday", such as "ma" or "hier", means other things in other languages.
 constexpr std::size_t min_unmistakable_bytes = 5;
 constexpr std::size_t max_unspaced_phrase_bytes = 24;
+constexpr std::string_view date_marks = "./-";
 
 /// What may follow the digits of a day or a year, as in "8th", "1er" and "2024ko".
 constexpr auto number_endings = std::to_array<std::string_view>(
@@ -75,20 +76,33 @@ struct NamedDate {
   bool is_ambiguous = false;
 };
 
-/// As 2026-05-08 or 2026-05.
+/// As 2026-05-08, 2026-05-08T10:00 or 2026-05.
 std::optional<NamedDate> year_first_date(Ahead ahead) {
-  const NamedDate date{year_of(ahead[0]), number_in(ahead[1], 1, 12), day_of(ahead[2]), 3};
+  const std::string_view day =
+      ahead[2].find('t') == 2 && ahead[2].size() > 3 ? ahead[2].substr(0, 2) : ahead[2];
+  const NamedDate date{year_of(ahead[0]), number_in(ahead[1], 1, 12), day_of(day), 3};
   if (!date.year || !date.month) {
     return std::nullopt;
   }
-  return date.day ? date : NamedDate{date.year, date.month, std::nullopt, 2};
+  if (date.day) {
+    return date;
+  }
+  // "In 2024 5 people came" names no month.
+  return date_marks.contains(ahead.words.front().followed_by)
+             ? std::optional(NamedDate{date.year, date.month, std::nullopt, 2})
+             : std::nullopt;
+}
+
+/// As POSIX reads a year of two digits.
+int with_century(int year) {
+  return year + (year < 69 ? 2000 : 1900);
 }
 
 /// As 21.01.2024, 1/21/2024, 21.01.24 or 01/2024. With full stops the day comes first everywhere.
 std::optional<NamedDate> year_last_date(Ahead ahead) {
   const auto first = number_in(ahead[0], 1, 31);
   const char mark = ahead.words.front().followed_by;
-  if (!first || !std::string_view("./-").contains(mark)) {
+  if (!first || !date_marks.contains(mark)) {
     return std::nullopt;
   }
   if (const auto year = year_of(ahead[1]); year && *first <= 12) {
@@ -99,11 +113,10 @@ std::optional<NamedDate> year_last_date(Ahead ahead) {
     return std::nullopt;
   }
   // A version such as 1.2.24 has no leading zeros, and an address such as 10.10.10.10 goes on.
-  const bool has_short_year = ahead[2].size() == 2 && !number_in(ahead[3], 0, 999) &&
-                              (mark == '/' || (ahead[0].size() == 2 && ahead[1].size() == 2));
-  const auto year = has_short_year
-                        ? number_in(ahead[2], 0, 99).transform([](int last) { return 2000 + last; })
-                        : year_of(ahead[2]);
+  const bool goes_on = number_in(ahead[3], 0, 999) && ahead.words[2].followed_by == mark;
+  const bool has_short_year =
+      ahead[2].size() == 2 && !goes_on && (mark == '/' || (ahead[0].size() == 2 && ahead[1].size() == 2));
+  const auto year = has_short_year ? number_in(ahead[2], 0, 99).transform(with_century) : year_of(ahead[2]);
   if (!year) {
     return std::nullopt;
   }
@@ -142,9 +155,13 @@ std::optional<MonthName> month_at(Ahead ahead, std::size_t index) {
     if (phrase.kind != PhraseKind::month && phrase.kind != PhraseKind::short_month) {
       continue;
     }
-    name = name.value_or(MonthName{phrase.value, phrase.length});
     const bool is_credible =
         phrase.is_likely || phrase.language[english] || !ahead.query.is_plainly_english();
+    // "Set 2024 goals" is not about September.
+    if (phrase.kind == PhraseKind::short_month && !is_credible) {
+      continue;
+    }
+    name = name.value_or(MonthName{phrase.value, phrase.length});
     if (phrase.kind == PhraseKind::month && phrase.value == name->month && is_credible) {
       name->certain_in |= phrase.language;
     }
@@ -262,7 +279,10 @@ struct RelativeDate {
 std::optional<RelativeDate> relative_date(Ahead ahead, Day today) {
   for (const DatePhrase& phrase : ahead.phrases(0)) {
     const auto period = counted_back(phrase, today);
-    if (period && (phrase.is_likely || phrase.length > 1 || ahead[0].size() >= min_unmistakable_bytes)) {
+    // Danas is a name, as well as the Serbian for "today".
+    const bool is_unmistakable = phrase.length > 1 || (ahead[0].size() >= min_unmistakable_bytes &&
+                                                       !ahead.query.is_name(ahead.words.front()));
+    if (period && (phrase.is_likely || is_unmistakable)) {
       return RelativeDate{*period, phrase.length};
     }
   }

@@ -1,7 +1,6 @@
 #include "memory/search/languages.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 
 #include <utf8proc.h>
@@ -10,6 +9,7 @@
 #include "base/text.hpp"
 #include "memory/search/english.hpp"
 #include "memory/search/sorted_table.hpp"
+#include "security/code_points.hpp"
 
 namespace engine::memory {
 namespace {
@@ -20,12 +20,15 @@ constexpr std::size_t max_bytes_with_names = 16'000;
 // A stop word or a telling letter gives two points, and an everyday English word one.
 constexpr int points_per_clue = 2;
 constexpr int min_sure_points = 2 * points_per_clue;
-/// Short stop words are often names, or words of another language.
-constexpr std::size_t min_unmistakable_bytes = 5;
 
 /// The list of everyday words has none this short, and some are stop words elsewhere.
 constexpr auto short_english_words =
     std::to_array<std::string_view>({"ah", "go", "ha", "hi", "oh", "ok", "us"});
+/// Stop words that are also common given names. They are no evidence of a language.
+constexpr auto given_names = std::to_array<std::string_view>(
+    {"ada", "ali", "ben", "dan", "ella", "elle", "kim", "lena", "mia", "nora", "ole", "sam", "sara", "том"});
+/// The English stop words that are names when they have a capital. The others are then part of a title.
+constexpr auto english_names = std::to_array<std::string_view>({"don", "it", "who", "will"});
 constexpr auto unspaced_first_person = std::to_array<std::string_view>({"我", "私", "僕", "俺", "わたし"});
 
 constexpr LanguageSet only_english(1U << english);
@@ -77,20 +80,68 @@ LanguageSet languages_with_letters_of(const Word& word, Script script) {
   return found;
 }
 
-std::set<std::string, std::less<>> capitalised_within_sentences(std::string_view text) {
-  const auto is_lower = [](unsigned char byte) { return std::islower(byte) != 0; };
-  std::set<std::string, std::less<>> words;
-  for (std::size_t at = 2; at < text.size(); ++at) {
-    if (std::isupper(static_cast<unsigned char>(text[at])) != 0 && text[at - 1] == ' ' &&
-        !std::string_view(".!?:\n").contains(text[at - 2])) {
-      const std::string_view rest = text.substr(at + 1);
-      const auto lower = static_cast<std::size_t>(std::ranges::find_if_not(rest, is_lower) - rest.begin());
-      if (lower > 0) {
-        words.insert(ascii_lower(text.substr(at, lower + 1)));
+bool is_among(std::span<const std::string_view> list, std::string_view word) {
+  return std::ranges::count(list, word) > 0;
+}
+
+bool is_everyday_english(std::string_view word) {
+  return is_everyday_word(word) || is_among(short_english_words, word);
+}
+
+enum class Writing { plain, capitalised, in_capitals };
+
+/// How the word at the start of `text` is written, going by its first two characters.
+Writing writing_of(std::string_view text) {
+  const auto category = [](const security::CodePoint& character) {
+    return utf8proc_category(static_cast<utf8proc_int32_t>(character.value));
+  };
+  const security::CodePoint first = security::first_code_point(text);
+  if (category(first) != UTF8PROC_CATEGORY_LU) {
+    return Writing::plain;
+  }
+  switch (category(security::first_code_point(text.substr(first.size)))) {
+    case UTF8PROC_CATEGORY_LL:
+      return Writing::capitalised;
+    case UTF8PROC_CATEGORY_LU:
+      return Writing::in_capitals;
+    default:
+      return Writing::plain;
+  }
+}
+
+bool is_written_as_name(std::string_view word, Writing writing, bool starts_sentence) {
+  if (is_stop_word(word) && !is_among(english_names, word)) {
+    return false;
+  }
+  if (writing == Writing::in_capitals) {
+    return is_among(english_names, word) || !is_everyday_english(word);
+  }
+  return !starts_sentence || is_among(given_names, word);
+}
+
+std::set<std::string, std::less<>> names_in(std::string_view text) {
+  std::set<std::string, std::less<>> capitalised;
+  std::set<std::string, std::less<>> abbreviations;
+  bool is_shouted = true;
+  for (const std::string_view line : split(text, '\n')) {
+    bool starts_sentence = true;
+    for (const std::string_view piece : split(line, ' ')) {
+      if (piece.empty()) {
+        continue;
       }
+      const Writing writing = writing_of(piece);
+      is_shouted = is_shouted && (writing == Writing::in_capitals || piece.size() == 1);
+      const std::vector<Word> words = writing == Writing::plain ? std::vector<Word>() : words_of(piece);
+      if (!words.empty() && is_written_as_name(words.front().spelling, writing, starts_sentence)) {
+        (writing == Writing::in_capitals ? abbreviations : capitalised).insert(words.front().spelling);
+      }
+      starts_sentence = std::string_view(".!?:").contains(piece.back());
     }
   }
-  return words;
+  if (!is_shouted) {
+    capitalised.merge(abbreviations);
+  }
+  return capitalised;
 }
 
 using Points = std::array<int, languages.size()>;
@@ -146,7 +197,7 @@ struct TextLanguages::Clue {
 };
 
 TextLanguages::TextLanguages(std::string_view text, std::span<const Word> words)
-    : names_(capitalised_within_sentences(text.substr(0, max_bytes_with_names))) {
+    : names_(names_in(head_of(text, max_bytes_with_names))) {
   std::set<std::string_view> seen;
   std::map<Script, std::vector<Clue>> clues;
   for (const Word& word : words) {
@@ -165,22 +216,40 @@ TextLanguages::TextLanguages(std::string_view text, std::span<const Word> words)
 
 TextLanguages::Clue TextLanguages::clue_from(const Word& word) const {
   Clue clue{.script = script_of(word)};
-  if (clue.script == Script::other || names_.contains(word.spelling)) {
+  if (clue.script == Script::other) {
     return clue;
   }
-  clue.speaks_for = listing_of(word, clue.script).stop_word_in;
+  if (!is_name(word) && !is_among(given_names, word.spelling)) {
+    clue.speaks_for = listing_of(word, clue.script).stop_word_in;
+    clue.is_everyday_english = !clue.speaks_for[english] && is_everyday_english(word.spelling);
+  }
   if (clue.speaks_for.none()) {
     clue.speaks_for = languages_with_letters_of(word, clue.script);
   }
-  clue.is_everyday_english =
-      !clue.speaks_for[english] &&
-      (is_everyday_word(word.spelling) || std::ranges::count(short_english_words, word.spelling) > 0);
   return clue;
+}
+
+/// A dropped word cannot be found, so English counts against the others: a word that may be English is half a
+/// clue, and an English stop word that the language lacks cancels one.
+LanguageSet TextLanguages::beyond_doubt(std::span<const Clue> clues) {
+  Points points{};
+  for (const Clue& clue : clues) {
+    const bool may_be_english = clue.speaks_for[english] || clue.is_everyday_english;
+    for (std::size_t language = 0; language < points.size(); ++language) {
+      if (clue.speaks_for[language]) {
+        points[language] += may_be_english ? 1 : points_per_clue;
+      } else if (clue.speaks_for[english]) {
+        points[language] -= points_per_clue;
+      }
+    }
+  }
+  return with_at_least(points, min_sure_points) | only_english;
 }
 
 /// Takes the best language, and then looks for another in the words which that one does not explain.
 void TextLanguages::weigh(std::vector<Clue> clues, Script script) {
   const LanguageSet all = languages_written_in(script);
+  const LanguageSet sure = beyond_doubt(clues);
   const bool is_all_english = std::ranges::all_of(
       clues, [](const Clue& clue) { return clue.speaks_for[english] || clue.is_everyday_english; });
   for (bool is_first = true;; is_first = false) {
@@ -199,8 +268,8 @@ void TextLanguages::weigh(std::vector<Clue> clues, Script script) {
     // Related languages share most stop words, so one word less rules nothing out.
     const LanguageSet rivals = with_at_least(points, best - points_per_clue);
     possible_ |= rivals;
-    // "Ben is in Paris" has three Dutch stop words.
-    established_ |= rivals[english] ? only_english : leaders;
+    // "The van is in Paris" has three Dutch stop words.
+    established_ |= rivals[english] ? only_english : leaders & sure;
     std::erase_if(clues, [&](const Clue& clue) {
       return (clue.speaks_for & leaders).any() || (leaders[english] && clue.is_everyday_english);
     });
@@ -221,6 +290,9 @@ LanguageSet TextLanguages::possible(Script script) const {
 }
 
 bool TextLanguages::is_stop_word(const Word& word) const {
+  if (is_name(word)) {
+    return false;
+  }
   const Script script = script_of(word);
   const LanguageSet listed = listing_of(word, script).stop_word_in;
   if (script != Script::latin) {
@@ -230,12 +302,9 @@ bool TextLanguages::is_stop_word(const Word& word) const {
   if (listed[english] && (established.none() || established[english])) {
     return true;
   }
-  if (names_.contains(word.spelling)) {
-    return false;
-  }
-  const bool is_unmistakable = word.spelling != word.text || word.text.size() >= min_unmistakable_bytes;
-  return (listed & established).any() ||
-         (is_unmistakable && !likeliest_[english] && (listed & likeliest_).any());
+  // A word with an accent is evidence enough by itself.
+  const bool has_accent = word.spelling != word.text;
+  return (listed & established).any() || (has_accent && !likeliest_[english] && (listed & likeliest_).any());
 }
 
 bool TextLanguages::is_first_person(const Word& word) const {
@@ -243,9 +312,14 @@ bool TextLanguages::is_first_person(const Word& word) const {
   if (word.unspaced && script != Script::hangul) {
     return std::ranges::any_of(unspaced_first_person, [&](auto form) { return word.text.contains(form); });
   }
+  const LanguageSet listed = listing_of(word, script).first_person_in;
+  // "Ben" is also the Turkish for "I".
+  if (is_among(given_names, word.spelling)) {
+    return (listed & established_).any();
+  }
   const LanguageSet likely =
       is_plainly_english_ && script == Script::latin ? only_english : likeliest(script);
-  return !names_.contains(word.spelling) && (listing_of(word, script).first_person_in & likely).any();
+  return !is_name(word) && (listed & likely).any();
 }
 
 bool StopWords::contains(std::string_view word) const {

@@ -88,6 +88,8 @@ class TextLanguages {
   /// Whether its Latin words are English, with no sign of another language.
   [[nodiscard]] bool is_plainly_english() const { return is_plainly_english_; }
 
+  /// Whether it is written as a name is, such as Dan or EU.
+  [[nodiscard]] bool is_name(const Word& word) const { return names_.contains(word.spelling); }
   /// A stop word of one language is a content word or a name in another, so it needs evidence of its
   /// language.
   [[nodiscard]] bool is_stop_word(const Word& word) const;
@@ -97,9 +99,9 @@ class TextLanguages {
  private:
   struct Clue;
   [[nodiscard]] Clue clue_from(const Word& word) const;
+  static LanguageSet beyond_doubt(std::span<const Clue> clues);
   void weigh(std::vector<Clue> clues, Script script);
 
-  /// The words that have a capital inside a sentence, such as the names Dan and Mia.
   std::set<std::string, std::less<>> names_;
   LanguageSet likeliest_;
   LanguageSet possible_;

@@ -27,19 +27,22 @@ void expect_period(std::string_view period, std::initializer_list<const char*> q
 }
 
 TEST(Dates, AreReadAsPeopleWriteThemInEnglish) {
-  expect_period("2023-05-08 2023-05-08",
-                {"2023-05-08", "on May 8th, 2023", "the 8th of May 2023", "8 may 2023"});
+  expect_period("2023-05-08 2023-05-08", {"2023-05-08", "on May 8th, 2023", "the 8th of May 2023",
+                                          "8 may 2023", "2023-05-08T10:00:00Z"});
   expect_period("2024-02-01 2024-02-29", {"Feb 2024", "02/2024", "February, 2024"});
   expect_period("2026-03-01 2026-03-31", {"in March"});
-  expect_period("2021-01-01 2021-12-31", {"during 2021"});
+  expect_period("2021-01-01 2021-12-31", {"during 2021", "in 2021 5 people came"});
+  expect_period("2026-12-23 2026-12-23", {"the day before yesterday"});
   expect_period("2026-12-14 2026-12-20", {"last week", "a week ago"});
   expect_period("2026-12-18 2026-12-18", {"last Friday"});
   expect_period("2026-10-01 2026-10-31", {"two months ago"});
 }
 
 TEST(Dates, AreReadInDigitsInAnyOrder) {
-  expect_period("2024-01-21 2024-01-21", {"21.01.2024", "am 21.1.2024?", "21/01/2024", "1/21/2024",
-                                          "21-01-2024", "21.01.24", "1/21/24", "2024. 1. 21.", "٢١/٠١/٢٠٢٤"});
+  expect_period("2024-01-21 2024-01-21",
+                {"21.01.2024", "am 21.1.2024?", "21/01/2024", "1/21/2024", "21-01-2024", "21.01.24",
+                 "1/21/24", "1/21/24 10:30", "2024. 1. 21.", "٢١/٠١/٢٠٢٤"});
+  expect_period("1998-12-25 1998-12-25", {"12/25/98"});
   EXPECT_THAT(terms_of("03.04.2024").periods, testing::SizeIs(1));
   expect_period("2024-04-03 2024-04-03", {"03.04.2024"});
   EXPECT_THAT(terms_of("03/04/2024").periods, testing::SizeIs(2));
@@ -65,10 +68,10 @@ TEST(Dates, AreReadInOtherLanguages) {
 }
 
 TEST(Dates, AreNotSeenInOtherWordsAndNumbers) {
-  expect_period("",
-                {"may I ask April", "I may", "port 2000", "31 February 2023", "last words", "version 1.2.24",
-                 "10.10.10.10", "13/13/2024", "set 5 alarms", "Wer ist hier?", "où est ma voiture",
-                 "hablé con Julio", "en Julia", "add the mayo 2 minutes later", "it lasted weeks"});
+  expect_period("", {"may I ask April", "I may", "port 2000", "31 February 2023", "last words",
+                     "version 1.2.24", "10.10.10.10", "13/13/2024", "set 5 alarms", "Wer ist hier?",
+                     "où est ma voiture", "hablé con Julio", "en Julia", "add the mayo 2 minutes later",
+                     "it lasted weeks", "set 2024 goals", "Who is Danas?"});
 }
 
 TEST(Dates, ThatCountFromTodayAreNoSearchWords) {

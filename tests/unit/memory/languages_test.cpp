@@ -77,6 +77,18 @@ TEST(StopWords, OfOneLanguageAreContentInAnother) {
   EXPECT_THAT(asked_in("Quando viene la mia amica Mia?"), testing::Contains("mia"));
 }
 
+TEST(StopWords, NeverSwallowAName) {
+  EXPECT_THAT(asked_in("what did dan and ben say"), ElementsAre("dan", "ben", "say"));
+  EXPECT_THAT(asked_in("who is ana de la cruz"), ElementsAre("ana", "de", "la", "cruz"));
+  EXPECT_THAT(asked_in("dan van rental"), ElementsAre("dan", "van", "rental"));
+  EXPECT_THAT(asked_in("Ben van der Berg"), testing::Contains("ben"));
+  EXPECT_THAT(asked_in("Where does Will live?"), ElementsAre("will", "live"));
+  EXPECT_THAT(asked_in("Will he read The Hobbit?"), ElementsAre("read", "hobbit"));
+  EXPECT_THAT(asked_in("UN EU summit"), ElementsAre("un", "eu", "summit"));
+  EXPECT_THAT(asked_in("WO IST DIE KATZE?"), ElementsAre("katze"));
+  EXPECT_THAT(asked_in("Где живёт Брюс Ли?"), ElementsAre("живёт", "брюс", "ли"));
+}
+
 TEST(StopWords, AreToldFromContentAsTheTextWritesThem) {
   const StopWords german("Wo ist die Katze, bitte?");
   EXPECT_TRUE(german.contains("Wo"));
@@ -90,11 +102,11 @@ TEST(StopWords, AreToldFromContentAsTheTextWritesThem) {
 TEST(FirstPerson, IsReadInTheTextsOwnLanguage) {
   for (const char* text :
        {"Where do I live?", "my cat", "Wo wohne ich?", "Où est ma clé ?", "¿Dónde está mi coche?",
-        "Где моя машина?", "내 여권", "我的护照", "Hvor bor jeg?"}) {
+        "Где моя машина?", "내 여권", "我的护照", "Hvor bor jeg?", "Ben nerede yaşıyorum?"}) {
     EXPECT_TRUE(speaks_in_first_person(text)) << text;
   }
   for (const char* text : {"Where does Ana live?", "Hvor bor han i Oslo?", "Dove sono i gatti?", "Call Mia",
-                           "It takes ten min", ""}) {
+                           "It takes ten min", "Sam allergy", "EU passport", ""}) {
     EXPECT_FALSE(speaks_in_first_person(text)) << text;
   }
 }
