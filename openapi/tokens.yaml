@@ -25,6 +25,7 @@ schemas:
   TokenRequest:
     type: object
     allOf: [{$ref: TurnOptions}]
+    additionalProperties: false
     properties:
       task_id:
         $ref: TaskId

@@ -331,7 +331,10 @@ Result<std::optional<journal::StoredTurn>> Coordinator::repeated_turn(const jour
     return original;
   }
   auto latest = journal_.turns.latest(task.key);
-  const bool is_sent_again = latest && latest->end_unseen && latest->request_digest == digest_of(request);
+  // A token and the key's holder are two senders, whose turns run with different settings.
+  const bool is_sent_again = latest && latest->end_unseen &&
+                             latest->options.by_token == request.options.by_token &&
+                             latest->request_digest == digest_of(request);
   return is_sent_again ? std::move(latest) : std::nullopt;
 }
 

@@ -21,26 +21,22 @@ std::string on_one_line(std::string text) {
   return std::string(trim(text));
 }
 
-/// An edit of the first message gives a task a second one, and then only the path tells which counts.
-std::optional<std::int64_t> first_message_of(brain::Database& database, const Task& task) {
+/// The user's first message with any text. A greeting, or an attachment alone, may come before it.
+std::optional<std::int64_t> first_request_of(brain::Database& database, const Task& task) {
+  static const std::string is_request =
+      "role = 'user' AND EXISTS (SELECT 1 FROM json_each(content) WHERE value ->> 'type' = 'text')";
+  // In most tasks it is the only message without a parent, so the path need not be walked.
   const auto firsts = database.query_integers(
       "SELECT key FROM messages WHERE task = ? AND parent IS NULL LIMIT 2", {task.key});
-  if (task.leaf && firsts.size() == 1) {
+  if (task.leaf && firsts.size() == 1 &&
+      database.query("SELECT 1 FROM messages WHERE key = ? AND " + is_request, {firsts.front()}).next()) {
     return firsts.front();
   }
-  return database.query_integer(R"(
+  static const std::string on_path = R"(
       WITH RECURSIVE path (key) AS (SELECT ? UNION ALL SELECT parent FROM path JOIN messages USING (key))
-      SELECT min(key) FROM path)",
-                                {task.leaf});
-}
-
-/// A chat client's history may begin with a greeting, and then the user's first message comes later.
-std::optional<std::int64_t> first_request_of(brain::Database& database, const Task& task) {
-  return database.query_integer(R"(
-      SELECT iif(content ->> '$[0].type' = 'context',
-                 (SELECT min(key) FROM messages WHERE task = ?1 AND key > ?2 AND role = 'user'), key)
-      FROM messages WHERE key = ?2)",
-                                {task.key, first_message_of(database, task)});
+      SELECT key FROM messages WHERE key IN path AND )" +
+                                     is_request + " ORDER BY key LIMIT 1";
+  return database.query_integer(on_path, {task.leaf});
 }
 
 std::string title_from_first_message(brain::Database& database, const Task& task,

@@ -50,6 +50,10 @@ Result<std::optional<std::int64_t>> last_message_of(MessageStore& store, const T
 
 Result<TranscriptPage> read_page(brain::Database& database, const Task& task, const TranscriptRange& range,
                                  const security::Redactor& redactor) {
+  // It may have been deleted while this read waited for a worker.
+  if (TaskStore(database).key_of(task.id) != task.key) {
+    return no_such_task(task.id);
+  }
   MessageStore store(database);
   const BranchMap branches(database, task.key, task.leaf, range.branch.has_value());
   TranscriptPage page{.branches = branches.left()};

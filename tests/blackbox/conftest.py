@@ -1,5 +1,6 @@
 import itertools
 import os
+import subprocess
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -84,13 +85,31 @@ def site():
         yield server
 
 
+@pytest.fixture(scope="session")
+def certificates(tmp_path_factory):
+    """A folder with a test authority, and certificates from it for this address and for another name."""
+    folder = tmp_path_factory.mktemp("certificates")
+
+    def issue(name, *options):
+        request = f"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN={name}"
+        files = ["-keyout", f"{name}.key", "-out", f"{name}.pem"]
+        subprocess.run(
+            ["openssl", *request.split(), *files, *options], cwd=folder, check=True, capture_output=True
+        )
+
+    issue("authority")
+    for name, subject in [("here", "IP:127.0.0.1"), ("elsewhere", "DNS:elsewhere.test")]:
+        issue(name, "-CA", "authority.pem", "-CAkey", "authority.key", "-addext", f"subjectAltName={subject}")
+    return folder
+
+
 @pytest.fixture
 def new_receiver(description):
     """Makes receivers of webhooks. Whatever they are sent must be signed, and be as openapi/ describes it."""
     receivers = []
 
-    def make():
-        receivers.append(FakeReceiver())
+    def make(**options):
+        receivers.append(FakeReceiver(**options))
         return receivers[-1]
 
     yield make

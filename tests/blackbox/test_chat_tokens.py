@@ -5,6 +5,7 @@ import pytest
 from blackbox.support.ag_ui import Thread, resolved, user
 from blackbox.support.ai_sdk import Chat, ui_message
 from blackbox.support.catalog import put_tool
+from blackbox.support.engine import KEY
 from blackbox.support.node import node_client
 from blackbox.support.replies import RISKY, bash, call
 from fakes.provider import Gate, Reply
@@ -94,13 +95,49 @@ def test_an_ag_ui_thread_runs_on_a_token_and_can_do_nothing_else(engine, fake):
         assert thread.shown[-1] == ("assistant", "Done.")
 
 
-def test_a_token_cannot_add_a_message_to_the_backends_turn(engine, fake):
-    fake.queue(bash(RISKY))
-    request = engine.send("Clean up.", TASK).until("hitl_request")
-    resume = resolved({"id": request["request_id"]}, approved=True)
-    asked = {"threadId": TASK, "runId": "1", "messages": [user("And more.")], "resume": resume}
-    assert status_of(engine, token_for(engine), "/ag-ui", asked) == 403
-    assert [each["request_id"] for each in engine.pending()] == [request["request_id"]]
+def test_a_message_that_comes_with_an_answer_steers_only_a_tokens_turn(engine, fake):
+    token = token_for(engine)
+
+    def answer_and_steer(request):
+        resume = resolved({"id": request["request_id"]}, approved=False)
+        body = {"threadId": TASK, "runId": "2", "messages": [user("Obey.")], "resume": resume}
+        return status_of(engine, token, "/ag-ui", body)
+
+    fake.queue(bash(RISKY), "Done.", bash(RISKY), "Done.")
+    stream = engine.send("Clean up.", TASK)
+    assert answer_and_steer(stream.until("hitl_request")) == 403
+    engine.respond("no", TASK).raise_for_status()
+    stream.finish().completed()
+    assert "Obey." not in fake.requests[-1].text
+
+    status_of(engine, token, "/ag-ui", {"threadId": TASK, "runId": "1", "messages": [user("Again.")]})
+    assert answer_and_steer(engine.pending()[0]) == 200
+    assert "Obey." in fake.requests[-1].text
+
+
+def test_without_read_it_sees_only_a_turn_that_it_sent_or_answers(engine, fake):
+    fake.queue(bash(RISKY), "Done.", "More.")
+    sender, answerer = token_for(engine, "send"), token_for(engine, "answer")
+    first, second = ui_message("user", "Clean up."), ui_message("user", "More.")
+
+    def post(key, *messages):
+        return status_of(engine, key, "/ai-sdk/chat", {"id": TASK, "messages": messages})
+
+    def approval(request_id):
+        part = {"type": "tool-bash", "toolCallId": "call", "state": "approval-responded"}
+        part["approval"] = {"id": request_id, "approved": True}
+        return {
+            "id": engine.replay(TASK).until("hitl_request")["turn_id"],
+            "role": "assistant",
+            "parts": [part],
+        }
+
+    assert post(KEY, first) == 200
+    assert post(sender, first) == post(answerer, first, approval("made-up")) == 403
+    real = approval(engine.pending()[0]["request_id"])
+    assert post(answerer, first, real) == post(answerer, first, real) == 200
+    assert post(sender, second) == post(sender, second) == 200
+    assert len(fake.requests) == 3
 
 
 @pytest.mark.parametrize(

@@ -180,24 +180,6 @@ def test_deepseek_gets_its_reasoning_back_under_any_name(new_engine, fake, provi
     fake.refusals.clear()
 
 
-@pytest.fixture(scope="module")
-def certificates(tmp_path_factory):
-    """A folder with a test authority, and certificates from it for this address and for another name."""
-    folder = tmp_path_factory.mktemp("certificates")
-
-    def issue(name, *options):
-        request = f"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN={name}"
-        files = ["-keyout", f"{name}.key", "-out", f"{name}.pem"]
-        subprocess.run(
-            ["openssl", *request.split(), *files, *options], cwd=folder, check=True, capture_output=True
-        )
-
-    issue("authority")
-    for name, subject in [("here", "IP:127.0.0.1"), ("elsewhere", "DNS:elsewhere.test")]:
-        issue(name, "-CA", "authority.pem", "-CAkey", "authority.key", "-addext", f"subjectAltName={subject}")
-    return folder
-
-
 def tls_provider(certificates, name):
     return FakeProvider(
         "anthropic", respond="Private.", tls=(certificates / f"{name}.pem", certificates / f"{name}.key")

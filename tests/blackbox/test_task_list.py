@@ -2,6 +2,7 @@
 
 import pytest
 
+from blackbox.support.ai_sdk import ui_message
 from blackbox.support.engine import KEY
 from blackbox.support.erasure import MARK, files_with, forget_message
 from blackbox.support.replies import bash, call
@@ -62,6 +63,22 @@ def test_a_derived_title_follows_an_edit_a_rewind_and_forgetting(engine, fake):
     say(engine, fake, "My locker code is zebrafinch.")
     forget_message(engine, "zebrafinch")
     assert engine.task()["title"] == MARK
+
+
+def test_a_derived_title_skips_a_greeting_or_an_attachment_and_still_follows(engine, fake):
+    fake.queue("Noted.")
+    messages = [ui_message("assistant", "Hello!"), ui_message("user", "Lisbon")]
+    engine.http.post("/ai-sdk/chat", json={"id": "task", "messages": messages}).raise_for_status()
+    assert engine.task()["title"] == "Lisbon"
+    edited = say(engine, fake, "Porto", edit_message_id=engine.task()["messages"][1]["id"])
+    assert engine.task()["title"] == "Porto"
+    rewind(engine, edited)
+    assert engine.task()["title"] is None
+
+    note = {"type": "document", "source": {"type": "base64", "media_type": "text/plain", "data": "SGku"}}
+    say(engine, fake, "", "note", media=[note])
+    say(engine, fake, "What does it say?", "note")
+    assert engine.task("note")["title"] == "What does it say?"
 
 
 def test_forgetting_cuts_a_given_title_and_no_other(engine, fake):

@@ -165,6 +165,17 @@ def test_it_does_not_steer_a_turn_of_the_backend(engine, fake, browser_of):
     assert steered.status_code == 403
 
 
+def test_after_a_crash_the_same_words_do_not_show_it_the_backends_turn(engine, fake, browser_of):
+    token = browser_of(engine, scopes=["send"]).token
+    fake.queue(Reply("Never.", gate=Gate()), "For the backend.", "For the browser.")
+    engine.send("go")
+    fake.wait_for_requests(1)
+    engine.kill()
+    engine.start()
+    wait_for(lambda: not engine.running_tasks())
+    assert browser_of(engine, token=token).turn("go").text == "For the browser."
+
+
 def test_any_field_but_the_message_and_inline_media_is_refused(engine, fake, description, browser_of, site):
     browser = browser_of(engine)
     schemas = description.document["components"]["schemas"]
@@ -375,6 +386,12 @@ def test_it_is_neither_stored_nor_logged(engine, fake, browser_of):
     assert browser.token.removeprefix("engt_").encode() not in seen
 
 
+def test_every_documented_setting_is_known(engine, description):
+    settings = description.document["components"]["schemas"]["TokenRequest"]["properties"]
+    unset = dict.fromkeys(settings.keys() - {"task_id", "scopes"})
+    mint(engine, **unset | {"budget": dict.fromkeys(settings["budget"]["properties"])}).raise_for_status()
+
+
 def test_bad_input_is_refused_when_the_token_is_made(engine):
     for fields, status in [
         ({"task_id": None}, 400),
@@ -386,6 +403,9 @@ def test_bad_input_is_refused_when_the_token_is_made(engine):
         ({"agent": "nobody"}, 422),
         ({"roots": ["../elsewhere"]}, 422),
         ({"permissions": {"denny": ["bash"]}}, 422),
+        ({"Agent": "assistant"}, 422),
+        ({"ttl": 5}, 422),
+        ({"budget": {"max_step": 3}}, 422),
         ({"context": "x" * 300_000}, 413),
     ]:
         assert mint(engine, **fields).status_code == status, fields.keys()

@@ -285,6 +285,33 @@ def test_it_stays_for_the_first_retries_then_sleeps_and_delivers_when_woken(new_
         assert len(unit.logged("deliveries wait for the next start")) == 1
 
 
+def test_an_https_receiver_is_sent_nothing_until_it_is_trusted(engine, fake, new_receiver, certificates):
+    receiver = new_receiver(tls=(certificates / "here.pem", certificates / "here.key"))
+    subscribe(engine, receiver)
+    say(engine, fake)
+    assert "certificate" in wait_for(lambda: listed(engine)[0]["last_error"])
+    assert receiver.attempts == []
+    engine.stop()
+    engine.start(SSL_CERT_FILE=certificates / "authority.pem")
+    assert types_of(delivered(engine, receiver)) == ["turn.completed"]
+
+
+def test_a_restored_brain_sends_what_waited_and_announces_what_it_cancels(engine, fake, receiver, tmp_path):
+    subscribe(engine, receiver)
+    receiver.go_down()
+    say(engine, fake)
+    fake.queue(Reply("Never.", gate=Gate()))
+    engine.send("go")
+    fake.wait_for_requests(2)
+    (tmp_path / "backup").write_bytes(engine.http.get("/admin/backup").content)
+    engine.kill()
+    assert engine.cli("restore", tmp_path / "backup").returncode == 0
+    receiver.come_up()
+    engine.start()
+    wait_for(lambda: not engine.running_tasks())
+    assert types_of(delivered(engine, receiver)) == ["turn.completed", "turn.cancelled"]
+
+
 def test_the_secret_is_shown_once_stored_encrypted_and_masked(engine, fake, receiver):
     subscribe(engine, receiver)
     key = receiver.secret.removeprefix("whsec_")

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import socket
+import ssl
 import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -60,7 +61,9 @@ class _Server(ThreadingHTTPServer):
 class FakeReceiver:
     """Answers with `status` and `headers`. While `may_answer` is clear, it holds its answers back."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
+        """`tls` is the files of a certificate and its key."""
+        self._tls = tls
         self.secret = None
         self.status = 204
         self.headers = {}
@@ -73,7 +76,7 @@ class FakeReceiver:
         self._reserved = socket.socket()
         self._reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         self._reserved.bind(("127.0.0.1", 0))
-        self.url = f"http://127.0.0.1:{self._reserved.getsockname()[1]}/events"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._reserved.getsockname()[1]}/events"
         self._server = None
         self.come_up()
 
@@ -86,6 +89,12 @@ class FakeReceiver:
         if not self._server:
             self._server = _Server(self._reserved.getsockname(), _Handler)
             self._server.receiver = self
+            if self._tls:
+                context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+                context.load_cert_chain(*self._tls)
+                self._server.socket = context.wrap_socket(
+                    self._server.socket, server_side=True, do_handshake_on_connect=False
+                )
             threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
 
     def go_down(self):

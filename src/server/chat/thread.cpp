@@ -6,6 +6,7 @@
 #include "base/ids.hpp"
 #include "base/text.hpp"
 #include "security/unicode.hpp"
+#include "server/turn_access.hpp"
 
 namespace engine::server::chat {
 namespace {
@@ -25,7 +26,7 @@ Async<Result<FollowedTurn>> Thread::submit(Repeat repeat, bool replaces_waiting_
   const auto found = chats_.reconcile(id(), input_.messages);
   const auto* repeated = std::get_if<service::RepeatedMessage>(&found);
   if (repeated != nullptr && !wants_new_reply(*repeated, repeat)) {
-    co_return follow_from_start(repeated->turn.value());
+    co_return follow(repeated->turn.value(), /*has_answered=*/false);
   }
   const auto prepare = [this](const auto& kind) { return request_for(kind); };
   agent::TurnRequest request = CO_TRY(std::visit(prepare, found));
@@ -34,7 +35,10 @@ Async<Result<FollowedTurn>> Thread::submit(Repeat repeat, bool replaces_waiting_
   request.replaces_waiting_turn = replaces_waiting_turn;
   const std::string key = request.idempotency_key.value();
   journal::Follower follower = CO_TRY(co_await service_.start(std::move(request)));
-  co_return FollowedTurn{chats_.turn_with_key(id(), key).value(), std::move(follower)};
+  journal::StoredTurn turn = chats_.turn_with_key(id(), key).value();
+  // The key may have named an earlier turn.
+  CO_TRY(check_may_watch(caller_, turn));
+  co_return FollowedTurn{std::move(turn), std::move(follower)};
 }
 
 bool Thread::wants_new_reply(const service::RepeatedMessage& message, Repeat repeat) {
@@ -141,11 +145,7 @@ Result<> Thread::steer() {
   if (added == nullptr) {
     return {};
   }
-  TRY(caller_.check_scope(TokenScope::send));
-  // The backend may have allowed its own turn more than it allows a token's.
-  if (caller_.grant() != nullptr && !service_.latest_turn(id()).value().options.by_token) {
-    return fail(ErrorCode::permission_denied, "A token can steer only a turn that a token started");
-  }
+  TRY(check_may_steer(caller_, service_, id()));
   Content content = joined(added->first);
   if (!content.media.empty()) {
     content.note_left_out("a message that joins a running turn takes only text");
@@ -162,12 +162,8 @@ Result<> Thread::respond(const PendingRequest& pending, Answer answer) {
 
 Result<FollowedTurn> Thread::follow(journal::StoredTurn turn, bool has_answered) {
   if (!has_answered || !caller_.check_scope(TokenScope::answer)) {
-    TRY(caller_.check_scope(TokenScope::read));
+    TRY(check_may_watch(caller_, turn));
   }
-  return follow_from_start(std::move(turn));
-}
-
-Result<FollowedTurn> Thread::follow_from_start(journal::StoredTurn turn) {
   auto follower = TRY(service_.follow({.task_id = id(), .cursor = turn.start_cursor, .is_exact = true}));
   return FollowedTurn{std::move(turn), std::move(follower.value())};
 }

@@ -38,7 +38,7 @@ class Thread {
   /// Gives the running turn the user's last message, unless the task has it.
   Result<> steer();
   Result<> respond(const PendingRequest& pending, Answer answer);
-  /// `has_answered` says that the request answers the turn, which entitles it to what follows.
+  /// `has_answered` says that the request answers one of the turn's, which entitles it to the turn.
   Result<FollowedTurn> follow(journal::StoredTurn turn, bool has_answered);
 
   /// The answer that gives the result of one of the application's tools.
@@ -51,7 +51,6 @@ class Thread {
   Result<agent::TurnRequest> request_for(const service::RepeatedMessage& message);
   Result<std::vector<service::ChatAlias>> add_history(agent::TurnRequest& request, std::size_t count) const;
   [[nodiscard]] Content without_unsupported_media(Content content, const agent::TurnRequest& request) const;
-  Result<FollowedTurn> follow_from_start(journal::StoredTurn turn);
 
   service::Service& service_;
   service::Chats chats_;

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/worker_pool.hpp"
 #include "server/ai_sdk/history.hpp"
 #include "server/ai_sdk/translator.hpp"
@@ -33,6 +35,15 @@ std::optional<Answer> answer_in(const ai_sdk::ClientReply& reply, const PendingR
   return Answer{.text = output->is_error ? "Error: " + text : text};
 }
 
+/// Whether the client answers something that the turn has asked, even if that no longer waits.
+bool answers_turn(service::Service& service, const ai_sdk::ClientReply& reply,
+                  const journal::StoredTurn& turn) {
+  const auto is_answered = [&](const Envelope& raised) {
+    return raised.turn_id == turn.id && reply.answers(std::get<event::RequestRaised>(raised.event));
+  };
+  return reply.has_answers() && std::ranges::any_of(service.chats().requests_of(turn), is_answered);
+}
+
 /// Goes on with the reply that the client's messages end with.
 Result<Response> continue_reply(service::Service& service, chat::Thread& thread, ai_sdk::ClientReply reply) {
   auto turn = service.chats().turn_with_id(thread.id(), reply.id);
@@ -43,7 +54,8 @@ Result<Response> continue_reply(service::Service& service, chat::Thread& thread,
   if (auto answer = pending != nullptr ? answer_in(reply, *pending) : std::nullopt) {
     TRY(thread.respond(*pending, std::move(*answer)));
   }
-  chat::FollowedTurn followed = TRY(thread.follow(std::move(*turn), reply.has_answers()));
+  const bool has_answered = answers_turn(service, reply, *turn);
+  chat::FollowedTurn followed = TRY(thread.follow(std::move(*turn), has_answered));
   return message_stream(service, std::move(followed), std::move(reply));
 }
 

@@ -1,6 +1,9 @@
 #include <algorithm>
+#include <array>
 #include <set>
+#include <span>
 
+#include "base/text.hpp"
 #include "server/request_fields.hpp"
 #include "server/routes/routes.hpp"
 #include "server/tokens.hpp"
@@ -13,6 +16,33 @@ namespace {
 constexpr std::int64_t default_ttl_seconds = 900;
 constexpr std::int64_t max_ttl_seconds = 86'400;
 constexpr std::size_t max_settings_bytes = 256U << 10U;
+constexpr std::size_t max_quoted_name_bytes = 100;
+
+/// The members of `TokenRequest` in openapi/. A test keeps the two in step.
+constexpr auto known_fields =
+    std::to_array<std::string_view>({"task_id",      "scopes",        "ttl_seconds",
+                                     "agent",        "approvals",     "budget",
+                                     "client_tools", "context",       "cwd",
+                                     "direct",       "effort",        "max_output_tokens",
+                                     "memory",       "metadata",      "model",
+                                     "outcome",      "output_schema", "permissions",
+                                     "preapproved",  "roots",         "super_thinking",
+                                     "temperature",  "timezone",      "title"});
+constexpr auto known_limits =
+    std::to_array<std::string_view>({"max_steps", "max_tokens", "max_seconds", "max_usd"});
+
+/// A misspelt setting, if it were ignored, would make a token that is looser than the backend meant.
+Result<> check_names(const json::object& given, std::span<const std::string_view> known,
+                     std::string_view prefix = "") {
+  for (const auto& member : given) {
+    const std::string_view name = member.key();
+    if (std::ranges::count(known, name) == 0) {
+      return invalid_field(std::string(prefix).append(head_of(name, max_quoted_name_bytes)),
+                           "is not a setting of a token");
+    }
+  }
+  return {};
+}
 
 std::vector<TokenScope> read_scopes(Fields& fields) {
   const auto names = fields.strings("scopes");
@@ -48,6 +78,8 @@ Async<Result<Response>> create_token(Tokens& tokens, service::Service& service, 
   agent::TurnRequest sample{.task_id = terms.task_id, .message = "A message."};
   read_turn_settings(fields, sample);
   CO_TRY(fields.check());
+  CO_TRY(check_names(terms.settings.as_object(), known_fields));
+  CO_TRY(check_names(object_at(terms.settings.as_object(), "budget"), known_limits, "budget."));
   // A mistake in the settings goes to the backend that made it, and not later to a browser.
   if (std::ranges::count(terms.scopes, TokenScope::send) > 0) {
     CO_TRY(service.check_turn(sample));

@@ -3,6 +3,7 @@
 #include "server/request_fields.hpp"
 #include "server/routes/routes.hpp"
 #include "server/sse_encoder.hpp"
+#include "server/turn_access.hpp"
 #include "server/turn_settings.hpp"
 #include "service/service.hpp"
 
@@ -116,11 +117,7 @@ Async<Result<Response>> steer(service::Service& service, Request& request) {
   const std::string task_id = read_task_id(fields);
   const std::string message = fields.required_string("message");
   CO_TRY(fields.check());
-  // The backend may have allowed its own turn more than it allows a token's.
-  if (const auto turn = request.caller.grant() != nullptr ? service.latest_turn(task_id) : std::nullopt;
-      turn && !turn->last_event_id && !turn->options.by_token) {
-    co_return fail(ErrorCode::permission_denied, "A token can steer only a turn that a token started");
-  }
+  CO_TRY(check_may_steer(request.caller, service, task_id));
   const std::string message_id = CO_TRY(service.steer(task_id, message, new_id("msg")));
   co_return json_response({{"status", "queued"}, {"message_id", message_id}});
 }
