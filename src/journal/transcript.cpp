@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "brain/transaction.hpp"
 #include "journal/masking.hpp"
 #include "security/result_secrets.hpp"
 
@@ -50,7 +51,8 @@ Result<std::optional<std::int64_t>> last_message_of(MessageStore& store, const T
 
 Result<TranscriptPage> read_page(brain::Database& database, const Task& task, const TranscriptRange& range,
                                  const security::Redactor& redactor) {
-  // It may have been deleted while this read waited for a worker.
+  // The task may be deleted before or during the read, which therefore sees one state of the brain.
+  const brain::Transaction snapshot(database);
   if (TaskStore(database).key_of(task.id) != task.key) {
     return no_such_task(task.id);
   }

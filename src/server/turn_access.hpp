@@ -10,7 +10,7 @@ namespace engine::server {
 /// Refuses a token's message for a running turn of the key's holder, who may have allowed that turn more.
 Result<> check_may_steer(const Caller& caller, service::Service& service, const std::string& task_id);
 
-/// `send` is enough to watch a turn that a token started. Any other needs `read`.
+/// For a message that is sent again: `send` is enough to watch a token's turn, and any other needs `read`.
 Result<> check_may_watch(const Caller& caller, const journal::StoredTurn& turn);
 
 }  // namespace engine::server

@@ -167,8 +167,11 @@ Async<TaskSummary> Service::summary_of(journal::Task task) {
   if (const PendingRequest* waiting = coordinator_.pending_request_of(task.id)) {
     summary.pending = *waiting;
   }
-  summary.labels = co_await journal_.brain.read(
-      [&](brain::Database& reader) { return journal::shown_labels(reader, task, journal_.redactor); });
+  summary.labels = co_await journal_.brain.read([&](brain::Database& reader) {
+    // The task may be deleted during the read.
+    const brain::Transaction snapshot(reader);
+    return journal::shown_labels(reader, task, journal_.redactor);
+  });
   summary.task = std::move(task);
   co_return summary;
 }

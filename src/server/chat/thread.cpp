@@ -26,7 +26,8 @@ Async<Result<FollowedTurn>> Thread::submit(Repeat repeat, bool replaces_waiting_
   const auto found = chats_.reconcile(id(), input_.messages);
   const auto* repeated = std::get_if<service::RepeatedMessage>(&found);
   if (repeated != nullptr && !wants_new_reply(*repeated, repeat)) {
-    co_return follow(repeated->turn.value(), /*has_answered=*/false);
+    CO_TRY(check_may_watch(caller_, repeated->turn.value()));
+    co_return follow_from_start(repeated->turn.value());
   }
   const auto prepare = [this](const auto& kind) { return request_for(kind); };
   agent::TurnRequest request = CO_TRY(std::visit(prepare, found));
@@ -162,8 +163,12 @@ Result<> Thread::respond(const PendingRequest& pending, Answer answer) {
 
 Result<FollowedTurn> Thread::follow(journal::StoredTurn turn, bool has_answered) {
   if (!has_answered || !caller_.check_scope(TokenScope::answer)) {
-    TRY(check_may_watch(caller_, turn));
+    TRY(caller_.check_scope(TokenScope::read));
   }
+  return follow_from_start(std::move(turn));
+}
+
+Result<FollowedTurn> Thread::follow_from_start(journal::StoredTurn turn) {
   auto follower = TRY(service_.follow({.task_id = id(), .cursor = turn.start_cursor, .is_exact = true}));
   return FollowedTurn{std::move(turn), std::move(follower.value())};
 }

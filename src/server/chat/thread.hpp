@@ -51,6 +51,7 @@ class Thread {
   Result<agent::TurnRequest> request_for(const service::RepeatedMessage& message);
   Result<std::vector<service::ChatAlias>> add_history(agent::TurnRequest& request, std::size_t count) const;
   [[nodiscard]] Content without_unsupported_media(Content content, const agent::TurnRequest& request) const;
+  Result<FollowedTurn> follow_from_start(journal::StoredTurn turn);
 
   service::Service& service_;
   service::Chats chats_;
