@@ -167,6 +167,20 @@ std::set<std::int64_t> edit_events(brain::Database& database, std::int64_t task,
   return changed;
 }
 
+void edit_commit(brain::Database& database, std::int64_t task, std::int64_t last_id,
+                 const std::function<void(Event&)>& edit) {
+  std::vector<Envelope> commit;
+  if (brain::Rows row =
+          database.query("SELECT body FROM events WHERE last_id = ? AND task = ?", {last_id, task});
+      row.next()) {
+    commit = decode_commit(parse_stored_json(row.view(0)).as_object(), last_id);
+  }
+  if (!commit.empty()) {
+    std::ranges::for_each(commit, edit, &Envelope::event);
+    database.execute("UPDATE events SET body = ? WHERE last_id = ?", {encode_commit(commit), last_id});
+  }
+}
+
 std::set<std::int64_t> event_ids_of(brain::Database& database, std::int64_t task) {
   std::set<std::int64_t> ids;
   for (const auto& commit : CommitRows(database, task).read()) {

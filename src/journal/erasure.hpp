@@ -65,6 +65,10 @@ void edit_records(brain::Database& database, std::int64_t task,
 /// on undisturbed. Returns the ids of those that changed.
 std::set<std::int64_t> edit_events(brain::Database& database, std::int64_t task, std::string_view task_id,
                                    const std::function<void(const std::vector<Envelope*>&)>& edit);
+/// Lets `edit` change each event of the one commit that ends with `last_id`, if the task still has that. It
+/// does not work on a copy in format 10.
+void edit_commit(brain::Database& database, std::int64_t task, std::int64_t last_id,
+                 const std::function<void(Event&)>& edit);
 std::set<std::int64_t> event_ids_of(brain::Database& database, std::int64_t task);
 
 std::vector<std::int64_t> tasks_that_recalled(brain::Database& database, std::string_view item_id);

@@ -230,8 +230,13 @@ std::vector<journal::StoredMessage> LearningCentre::restored_messages(std::int64
 }
 
 Async<Result<json::object>> LearningCentre::ask_model(const TrajectoryPart& part, std::size_t bytes) {
-  const std::vector<memory::Fact> known = co_await known_facts(part, bytes);
-  const std::string text = describe(part, known, memory_.profile().entries(part.scope));
+  std::vector<memory::Fact> known;
+  std::vector<memory::ProfileEntry> profile;
+  if (journal_.tasks.find(part.task_id).value().memory.recall) {
+    known = co_await known_facts(part, bytes);
+    profile = memory_.profile().entries(part.scope);
+  }
+  const std::string text = describe(part, known, profile);
   llm::ModelRequest request{
       .model = model_client_.light_model(),
       .system = std::string(embedded_file("prompts/learning.md")),
@@ -247,9 +252,6 @@ Async<Result<json::object>> LearningCentre::ask_model(const TrajectoryPart& part
 /// Returns the facts that the part may correct, and then the latest ones, whose attributes the model should
 /// use again.
 Async<std::vector<memory::Fact>> LearningCentre::known_facts(const TrajectoryPart& part, std::size_t bytes) {
-  if (!journal_.tasks.find(part.task_id).value().memory.recall) {
-    co_return std::vector<memory::Fact>();
-  }
   const std::size_t limit = std::min(max_known_facts, bytes / bytes_per_known_fact);
   memory::MemoryQuery query{.facts = limit, .mode = memory::SearchMode::keyword, .scope = part.scope};
   for (const Step& step : part.steps) {

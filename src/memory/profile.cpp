@@ -10,6 +10,7 @@
 #include "base/ids.hpp"
 #include "brain/transaction.hpp"
 #include "memory/item_json.hpp"
+#include "memory/item_record.hpp"
 #include "memory/knowledge.hpp"
 #include "memory/overrides.hpp"
 #include "memory/search/words.hpp"
@@ -144,11 +145,6 @@ bool Profile::is_unused() const {
   return !ledger_.database().query("SELECT 1 FROM memory_soul_changes WHERE part = 'profile'").next();
 }
 
-bool Profile::has_entry_for(const Fact& fact) const {
-  return std::ranges::any_of(entries(fact.provenance.scope),
-                             [&](const ProfileEntry& entry) { return states(entry, fact.id); });
-}
-
 bool Profile::awaits(const Fact& fact) const {
   // The attribute's latest entry decides. Values that got none may have come since, such as one from a file.
   constexpr std::string_view sql = R"(
@@ -198,6 +194,23 @@ Result<bool> Profile::add(const Fact& fact, std::string words, const std::string
 void Profile::add_content_of(const Fact& fact) {
   // A fact that does not fit is still recalled like any other.
   std::ignore = add(fact, fact.content, std::string(owner_source));
+}
+
+bool Profile::reword(ItemKey entry, std::string words) {
+  if (!ledger_.clean_text("profile", words) || words.size() > max_profile_entry_bytes) {
+    return false;
+  }
+  ledger_.correct(entry, words);
+  ledger_.database().execute("UPDATE memory_soul_changes SET source = ? WHERE item = ?",
+                             {owner_source, entry});
+  for (const ItemKey removal : dependants_of(ledger_.database(), entry)) {
+    ledger_.rewrite(removal, words);
+  }
+  return true;
+}
+
+void Profile::tie_only_to(ItemKey entry, std::string_view fact_id) {
+  ledger_.database().execute("DELETE FROM memory_echoes WHERE item = ? AND origin != ?", {entry, fact_id});
 }
 
 bool Profile::drop(std::string_view fact_id, const Provenance& cause) {
@@ -283,6 +296,11 @@ bool is_stated_by(const Fact& fact, std::string_view words) {
     return support_for(fact.content, words) >= min_support;
   }
   return support_for(fact.value, words) == 1 || sentences_quoted(words, fact.value);
+}
+
+std::set<ItemKey> profile_items(brain::Database& database) {
+  const auto keys = database.query_integers("SELECT item FROM memory_soul_changes WHERE part = 'profile'");
+  return {keys.begin(), keys.end()};
 }
 
 bool is_profile_entry(brain::Database& database, ItemKey key) {

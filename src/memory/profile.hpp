@@ -5,6 +5,7 @@
 // are the facts that it states. It stands for as long as they hold, and is erased with them.
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -38,7 +39,6 @@ class Profile {
   /// Whether there is no entry even in its history.
   [[nodiscard]] bool is_unused() const;
 
-  [[nodiscard]] bool has_entry_for(const Fact& fact) const;
   /// Whether the fact has replaced one that was in the profile, and so should take its place.
   [[nodiscard]] bool awaits(const Fact& fact) const;
   /// Adds an entry for a stored fact. `words` are the user's own from the message `said_in`, or the owner's.
@@ -46,8 +46,13 @@ class Profile {
   /// is full or the words are too long.
   Result<bool> add(const Fact& fact, std::string words, const std::string& source,
                    const std::optional<Source>& said_in = {});
-  /// For a fact that the owner has stored or corrected: its content becomes the entry, if that fits.
+  /// For a fact that the owner has stored: its content becomes the entry, if that fits.
   void add_content_of(const Fact& fact);
+  /// Overwrites an entry for its owner, so that it stays removed wherever it was. False if the words are too
+  /// long.
+  bool reword(ItemKey entry, std::string words);
+  /// For an entry whose new words state none of its other facts.
+  void tie_only_to(ItemKey entry, std::string_view fact_id);
   /// Takes out a fact's entry to make room, on account of a message. False if this scope has no such entry,
   /// or the owner wrote it.
   bool drop(std::string_view fact_id, const Provenance& cause);
@@ -68,6 +73,9 @@ class Profile {
 
 /// Whether the words hold the fact's value or, if it has none, half of its words.
 bool is_stated_by(const Fact& fact, std::string_view words);
+
+/// Every entry that the profile has or had, and their removals.
+std::set<ItemKey> profile_items(brain::Database& database);
 
 bool is_profile_entry(brain::Database& database, ItemKey key);
 

@@ -70,6 +70,7 @@ Async<> Recall::prepare(agent::Turn& turn) {
 }
 
 Async<> Recall::before_model(agent::Turn& turn) {
+  drop_outdated_entries(turn, memory_);
   const journal::History& history = turn.log->history();
   if (const bool is_hidden = !history.view.hidden_sources.empty(); is_hidden == turn.memory.recall) {
     journal::ContextView view = history.view;

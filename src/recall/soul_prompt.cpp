@@ -12,6 +12,7 @@
 #include "brain/transaction.hpp"
 #include "journal/erasure.hpp"
 #include "memory/profile.hpp"
+#include "recall/forgetting/exposure.hpp"
 #include "recall/memory_lines.hpp"
 
 namespace engine::recall {
@@ -44,11 +45,15 @@ std::string describe(const std::vector<memory::ProfileEntry>& profile) {
   return text;
 }
 
+bool shows_entry(std::string_view line) {
+  return line.starts_with(memory_line_start) && line.contains(R"("type":"profile")");
+}
+
 /// Updates the ids of the entries that a reader takes to stand, once they have read `text`.
 void follow_entries(std::set<std::string>& standing, std::string_view text) {
   for (const std::string_view line : split(text, '\n')) {
-    const bool is_entry = line.starts_with(memory_line_start) && line.contains(R"("type":"profile")");
-    if (const auto parsed = is_entry ? parse_json(line) : json::value(); parsed && parsed->is_object()) {
+    if (const auto parsed = shows_entry(line) ? parse_json(line) : json::value();
+        parsed && parsed->is_object()) {
       const std::string id(string_at(parsed->as_object(), "id"));
       if (parsed->as_object().contains("ended")) {
         standing.erase(id);
@@ -127,6 +132,24 @@ std::string soul_prompt(agent::Turn& turn, memory::Memory& memory) {
   }
   transaction.commit();
   return part_for(turn, copy);
+}
+
+void drop_outdated_entries(agent::Turn& turn, memory::Memory& memory) {
+  if (!turn.system_prompt.contains(profile_heading)) {
+    return;
+  }
+  const auto is_outdated = [&](std::string_view line) {
+    if (!shows_entry(line)) {
+      return false;
+    }
+    const std::string_view id = item_shown_by(line);
+    const auto entry = memory.profile().find(id);
+    return !entry || memory.profile().is_withdrawn(id, turn.memory.scope) || trim(line_of(*entry)) != line;
+  };
+  std::vector<std::string_view> lines = split(turn.system_prompt, '\n');
+  if (std::erase_if(lines, is_outdated) > 0) {
+    turn.system_prompt = fmt::format("{}", fmt::join(lines, "\n"));
+  }
 }
 
 void add_profile_changes(agent::Turn& turn, memory::Memory& memory) {

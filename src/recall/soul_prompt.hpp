@@ -17,6 +17,10 @@ std::string line_of(const memory::SoulChange& entry);
 /// the profile which has been withdrawn.
 std::string soul_prompt(agent::Turn& turn, memory::Memory& memory);
 
+/// Takes out of a running turn's system prompt the entries that have been withdrawn or corrected since it
+/// began.
+void drop_outdated_entries(agent::Turn& turn, memory::Memory& memory);
+
 /// Tells the model of the profile's new entries, and of those that it was shown and that no longer stand.
 void add_profile_changes(agent::Turn& turn, memory::Memory& memory);
 

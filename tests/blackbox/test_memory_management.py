@@ -160,14 +160,58 @@ def test_the_learning_centre_does_not_bring_the_old_wording_back(engine, fake):
     assert shown(engine, "knowledge", "value") == ["Globex"]
 
 
-def test_a_fact_that_is_turned_round_outdates_its_source(engine, fake):
-    say(engine, fake, "I am vegetarian.", "told", remember("The user is vegetarian."), "Fine.")
+@pytest.mark.parametrize(
+    ("message", "content", "opposite"),
+    [
+        ("I am vegetarian.", "The user is vegetarian.", "The user is not vegetarian."),
+        ("Ich bin Vegetarier.", "Ist Vegetarier.", "Ist kein Vegetarier."),
+        ("Я вегетарианец.", "Он вегетарианец.", "Он не вегетарианец."),
+    ],
+)
+def test_a_fact_that_is_turned_round_outdates_its_source(engine, fake, message, content, opposite):
+    say(engine, fake, message, "told", remember(content, quotation=message), "Fine.")
     [fact] = listed(engine, "knowledge")
-    assert correct(engine, "knowledge", fact, content="The user is vegetarian, strictly.")["changed"] == []
-    assert correct(engine, "knowledge", fact, content="The user is not vegetarian, strictly.")["changed"]
-    request = say(engine, fake, "Am I vegetarian?", "new")
-    said = [item["text"] for item in recalled(request) if "vegetarian" in item["text"]]
-    assert said == ["The user is not vegetarian, strictly."]
+    assert correct(engine, "knowledge", fact, content=f"{content} (100%)")["changed"] == []
+    assert correct(engine, "knowledge", fact, content=f"{opposite} (100%)")["changed"]
+    said = [item["text"] for item in recalled(say(engine, fake, message, "new")) if item["text"] != "Fine."]
+    assert said == [f"{opposite} (100%)"]
+
+
+def test_a_message_that_is_turned_round_ends_the_facts_of_that_clause_alone(engine, fake):
+    writes = remember(**ACME, quotation="I work at Acme"), remember("The user likes cats.", quotation="cats")
+    say(engine, fake, "I work at Acme and I like cats.", "told", *writes, "Fine.")
+    [message] = listed(engine, "episodes", speaker="user")
+    correct(engine, "episodes", message, content="I never work at Acme and I like cats.")
+    assert shown(engine, "knowledge", status="current") == ["The user likes cats."]
+
+
+def test_a_new_value_takes_the_place_of_the_old_one_alone(engine):
+    for old, content, new, expected in [
+        ("C++", "Writes C++ daily.", "Rust", "Writes Rust daily."),
+        ("$100", "Spends $100 on 100 things.", "$200", "Spends $200 on 100 things."),
+        ("US", "Tells us of the US.", "UK", "Tells us of the UK."),
+        ("Vegan", "Is vegan.", "vegetarian", "Is vegetarian."),
+        ("Acme", "Works at Acme Corp.", "Acme Corp", "Works at Acme Corp."),
+        ("北京", "用户住在北京。", "上海", "用户住在上海。"),
+    ]:
+        fields = {"subject": "user", "attribute": old, "value": old, "content": content}
+        corrected = correct(engine, "knowledge", post(engine, "knowledge", fields), value=new)
+        assert corrected["content"] == expected
+        assert correct(engine, "knowledge", corrected, **corrected)["content"] == expected
+
+    fact = post(engine, "knowledge", ACME | {"content": "Makes anvils for a living."})
+    refusal = patch(engine, "knowledge", fact, value="Globex")
+    assert (refusal.status_code, refusal.json()["details"]["field"]) == (422, "content")
+
+
+def test_a_correction_reaches_search_results_in_a_task_its_fork_and_its_sub_agent(engine, fake):
+    fact = post(engine, "knowledge", ACME)
+    search = call("knowledge_search", query="employer")
+    say(engine, fake, "Hello", "chat", search, call("delegate", task="Look"), search, "Seen.", "Fine.")
+    engine.http.post("/tasks/chat/fork", json={"new_task_id": "fork"}).raise_for_status()
+    correct(engine, "knowledge", fact, value="Globex")
+    assert "Globex" in say(engine, fake, "Hello", "fork").text
+    assert files_with(engine, "Acme") == []
 
 
 def test_a_corrected_rule_holds_in_a_task_that_had_the_old_one(engine, fake):
@@ -233,6 +277,16 @@ def test_a_renamed_person_keeps_their_facts_and_relationships(engine, fake):
     block = say(engine, fake, "Thanks", "chat").messages[0].text
     assert "Ana, also called Ani, also called Annie; Ana is cousin of user" in block
     assert correct(engine, "social", person, name="Annie")["aliases"] == ["Ani"]
+
+
+def test_renaming_a_person_changes_no_other_word_and_lists_other_mentions(engine):
+    person = post(engine, "social", {"name": "Will"})
+    for content in ("Will will come.", "He will cook."):
+        post(engine, "knowledge", {"subject": "Will", "content": content})
+    mention = post(engine, "knowledge", {"subject": "user", "content": "Is married to Will."})
+    post(engine, "knowledge", {"subject": "user", "content": "Likes Willows."})
+    assert correct(engine, "social", person, name="Bill")["left"] == [mention["id"]]
+    assert shown(engine, "knowledge", subject="Bill") == ["He will cook.", "Bill will come."]
 
 
 def test_a_refused_correction_changes_nothing(engine):

@@ -203,11 +203,72 @@ def test_its_owner_corrects_it(engine, fake):
     assert (profile(engine), files_with(engine, "Call me")) == ([], [])
 
 
-def test_it_follows_a_fact_that_its_owner_corrects(engine, fake):
+def correct(engine, store, text, **members):
+    path = f"/memory/{store}/{item_with(engine, store, text)['id']}"
+    return engine.http.patch(path, json=members).raise_for_status().json()
+
+
+@pytest.mark.parametrize(
+    ("store", "text", "members", "expected"),
+    [
+        ("knowledge", "Zorblax", {"content": "At Globex.", "value": "Globex"}, ["At Globex.", DIET]),
+        ("knowledge", "Zorblax", {"value": "Globex"}, ["I work at Globex", DIET]),
+        ("knowledge", "Zorblax", {"value": None}, [JOB, DIET]),
+        ("knowledge", "Zorblax", {"subject": "Ana"}, [DIET]),
+        ("knowledge", "Zorblax", {"content": "Globex " * 50}, [DIET]),
+        ("episodes", JOB, {"content": MESSAGE.replace("work", "teach")}, ["I teach at Zorblax", DIET]),
+        ("episodes", JOB, {"content": MESSAGE.replace("I'm", "I'm not")}, [JOB]),
+    ],
+)
+def test_it_follows_what_its_owner_corrects(engine, fake, store, text, members, expected):
+    say(engine, fake, "Hello", "older")
     introduce(engine, fake)
-    path = f"/memory/knowledge/{item_with(engine, 'knowledge', 'Zorblax')['id']}"
-    engine.http.patch(path, json={"content": "Works at Globex.", "value": "Globex"}).raise_for_status()
-    assert profile(engine) == [DIET, "Works at Globex."]
+    for task_id in ("older", "newer"):
+        say(engine, fake, "Hi", task_id)
+    correct(engine, store, text, **members)
+    assert profile(engine) == expected
+    for task_id in ("older", "newer"):
+        request = say(engine, fake, "Hi", task_id)
+        shown = [item for item in items_in(f"{request.system}\n{request.text}") if item["type"] == "profile"]
+        assert sorted(item.get("text") for item in shown) == sorted(expected)
+
+
+def test_a_corrected_entry_stays_out_of_a_scope_and_can_be_forgotten(engine, fake):
+    tell(engine, fake, f"{JOB}. {DIET}", "told", for_profile(employer("Zorblax", JOB)), diet())
+    put_profile(engine, [DIET], {"scope": "home"}).raise_for_status()
+    correct(engine, "knowledge", "Zorblax", value="Globex")
+    assert in_system(say(engine, fake, "Hello", "open")) == ["I work at Globex.", DIET]
+    assert profile(engine, scope="home") == [DIET]
+    forget_fact(engine, "Globex")
+    assert (profile(engine), files_with(engine, "Globex"), files_with(engine, "Zorblax")) == ([DIET], [], [])
+
+
+def test_it_follows_a_renamed_person(engine, fake):
+    message = "Anna is my carer. She comes daily."
+    facts = [
+        fact("Anna is the user's carer.", "Anna is my carer", "carer", subject="Anna"),
+        fact("Anna comes daily.", "She comes daily", "daily", subject="Anna"),
+    ]
+    tell(engine, fake, message, "told", *map(for_profile, facts))
+    person = memory.post(engine, "social", {"name": "Anna"})
+    engine.http.patch(f"/memory/social/{person['id']}", json={"name": "Ana"}).raise_for_status()
+    assert profile(engine) == ["Ana is my carer.", "She comes daily."]
+
+
+@pytest.mark.parametrize("is_corrected", [False, True])
+def test_a_running_turn_loses_an_entry_at_its_next_call(engine, fake, is_corrected):
+    tell(engine, fake, f"{JOB}. {DIET}", "told", for_profile(employer("Zorblax", JOB)), diet())
+
+    def meanwhile(_):
+        if is_corrected:
+            correct(engine, "knowledge", "Zorblax", value="Globex")
+        else:
+            engine.http.delete(f"/memory/soul/{entries(engine)[0]['id']}").raise_for_status()
+        return call("working_memory_write", key="step", value="one")
+
+    assert "Zorblax" in say(engine, fake, "Hello", "busy", meanwhile, "Done.").system
+    last = fake.requests[-1]
+    assert (in_system(last), b"Zorblax" in last.raw, b"Globex" in last.raw) == ([DIET], False, is_corrected)
 
 
 @pytest.mark.parametrize("wanted", ["text", [7], [" "], [{}], ["x" * 301], [str(n) for n in range(21)]])
@@ -319,6 +380,16 @@ def test_what_a_scope_learns_stays_in_it(engine, fake):
     assert (profile(engine), profile(engine, scope="work")) == ([DIET], [])
 
 
+def test_forgetting_an_entry_spares_the_same_words_in_another_scope(engine, fake):
+    for scope in ("work", "home"):
+        tell(engine, fake, f"{JOB}.", scope, for_profile(employer("Zorblax", JOB)), memory={"scope": scope})
+    say(engine, fake, "Greet me", "evening", "How was Zorblax?", memory={"scope": "home"})
+    done = erase(engine, f"/memory/soul/{entries(engine, scope='work')[0]['id']}")
+    assert [task["task_id"] for task in done["tasks"]] == ["work"]
+    assert texts(engine, "evening")[1] == "How was Zorblax?"
+    assert (profile(engine, scope="work"), profile(engine, scope="home")) == ([], [f"{JOB}."])
+
+
 def test_a_scope_that_has_a_later_value_is_shown_that_alone(engine, fake):
     introduce(engine, fake)
     later = employer("Globex", "Globex hired me")
@@ -335,3 +406,6 @@ def test_a_task_with_memory_turned_off_neither_gives_nor_gets_it(engine, fake):
     for task_id in ("private", "fresh"):
         request = say(engine, fake, "Hello again", task_id, memory={"recall": False})
         assert "vegetarian" not in request.system + request.text
+    teach(fake)
+    assert learn(engine)["parts"] == 2
+    assert all("vegetarian" not in request.text for request in batch_requests(fake)[-2:])

@@ -8,10 +8,13 @@
 #include "brain/transaction.hpp"
 #include "journal/erasure.hpp"
 #include "memory/listing.hpp"
+#include "memory/own_words.hpp"
 #include "memory/profile.hpp"
+#include "memory/wording.hpp"
 #include "recall/corrections/patches.hpp"
 #include "recall/corrections/recalled_copies.hpp"
 #include "recall/corrections/rewording.hpp"
+#include "recall/forgetting/distinctive_values.hpp"
 
 namespace engine::recall {
 namespace {
@@ -50,6 +53,7 @@ class Corrector {
   /// Does the work that grows with the data, in slices.
   Async<> follow_up() {
     co_await rename_subject();
+    co_await list_mentions();
     co_await outdate_repetitions();
     shown_.insert(id_);
     shown_.insert(result_.changed.begin(), result_.changed.end());
@@ -67,6 +71,12 @@ class Corrector {
     std::string old_name;
     std::string new_name;
     std::vector<memory::ItemKey> facts;
+
+    /// A name such as "Will" is also a word, and then only its spelling tells them apart.
+    [[nodiscard]] std::string applied_to(const std::string& text) const {
+      const bool may_name = text.contains(old_name) || is_distinctive(old_name);
+      return may_name ? with_words_replaced(text, old_name, new_name) : text;
+    }
   };
 
   Result<> correct(const memory::Episode& before, const json::object& changes) {
@@ -80,7 +90,7 @@ class Corrector {
     for (const memory::ItemRecord& other : relatives()) {
       // A summary is nobody's evidence, although it has a source.
       if (!before.is_summary) {
-        follow_source(other, before.provenance.sources.front().message_id);
+        follow_source(other, before.provenance.sources.front().message_id, content);
       }
       outdate_or_list(other, before.provenance.scope);
     }
@@ -98,15 +108,27 @@ class Corrector {
     }
     result_.changed.insert(stored.replaced.begin(), stored.replaced.end());
     if (statement_of(stored.fact) != statement_of(before)) {
-      const bool was_in_profile = memory_.profile().has_entry_for(stored.fact);
-      erase_restatements(id_);
-      // Unless the owner has written the content, it is a model's.
-      if (was_in_profile && changes.contains("content")) {
-        memory_.profile().add_content_of(stored.fact);
-      }
+      correct_entries(before, stored.fact, changes.contains("content"));
       follow_rewording(statement_of(before), statement_of(stored.fact), before.provenance.scope);
     }
     return {};
+  }
+
+  /// The profile takes only the words of the user or the owner, and a fact's content is otherwise a model's.
+  void correct_entries(const memory::Fact& before, const memory::Fact& after, bool is_owners_content) {
+    const bool has_new_value = !before.value.empty() && !after.value.empty() && after.value != before.value;
+    const bool is_of_another =
+        memory::scoped_key("", after.subject) != memory::scoped_key("", before.subject);
+    for (const memory::ItemRecord& entry : entries_for(id_)) {
+      if (is_owners_content) {
+        memory_.profile().tie_only_to(entry.key, id_);
+        restate(entry, after.content);
+      } else if (is_of_another || (has_new_value && !memory::sentences_quoted(entry.text, before.value))) {
+        restate(entry, std::nullopt);
+      } else if (has_new_value) {
+        restate(entry, with_words_replaced(entry.text, before.value, after.value));
+      }
+    }
   }
 
   Result<> correct(const memory::Person& before, const json::object& changes) {
@@ -193,39 +215,67 @@ class Corrector {
 
   /// For an item that may have been learned from a message whose episode was corrected. A fact ends if that
   /// was its only source, and no longer says it.
-  void follow_source(const memory::ItemRecord& item, const std::string& message_id) {
+  void follow_source(const memory::ItemRecord& item, const std::string& message_id,
+                     std::string_view content) {
     const Rewording& rewording = rewording_.value();
     const auto source = std::ranges::find(item.sources, message_id, &memory::Source::message_id);
     if (source == item.sources.end()) {
       return;
     }
     if (rewording.drops(source->quotation)) {
-      memory_.forgetting().rewrite_quotation(item.key, message_id, "");
+      const auto entry = memory_.profile().find(item.id);
+      const auto words = entry ? words_for(*entry, content) : std::nullopt;
+      memory_.forgetting().rewrite_quotation(item.key, message_id, words.value_or(""));
+      if (entry) {
+        restate(item, words);
+      }
     }
     const auto fact = memory_.knowledge().find(item.id);
     if (fact && !fact->valid_until && item.sources.size() == 1 &&
         (item.value.empty() ? rewording.outdates(item.text) : rewording.drops(item.value))) {
       memory_.knowledge().close(item.id, memory_.now());
-      erase_restatements(item.id);
+      for (const memory::ItemRecord& entry : entries_for(item.id)) {
+        restate(entry, std::nullopt);
+      }
       result_.changed.insert(item.id);
     }
   }
 
-  /// The parts of the soul that were made from a fact would go on stating it in every request.
-  void erase_restatements(const std::string& fact_id) {
-    std::set<std::string> ids;
+  /// The clause of a corrected message that still states all of an entry's facts, if it has one.
+  std::optional<std::string> words_for(const memory::ProfileEntry& entry, std::string_view content) {
+    std::optional<std::string> words;
+    for (const std::string& fact_id : entry.provenance.origins) {
+      const auto fact = memory_.knowledge().find(fact_id);
+      if (fact && !words) {
+        words = memory::own_clauses(content, fact->value);
+      }
+      if (!fact || !words || !memory::is_stated_by(*fact, *words) || rewording_.value().drops(fact->value)) {
+        return std::nullopt;
+      }
+    }
+    return words;
+  }
+
+  /// The entries of the profile that state a fact, in any scope, whether or not they still stand.
+  std::vector<memory::ItemRecord> entries_for(const std::string& fact_id) {
+    std::vector<memory::ItemRecord> entries;
     for (const memory::ItemKey key :
          memory::dependants_of(database_, memory::find_record(database_, fact_id).value().key)) {
-      ids.insert(memory::id_of(database_, key));
+      entries.push_back(memory::read_record(database_, key));
     }
-    if (ids.empty()) {
+    return entries;
+  }
+
+  /// An entry would go on stating the old thing in every request, so it is erased if no new words fit.
+  void restate(const memory::ItemRecord& entry, const std::optional<std::string>& words) {
+    if (words == entry.text) {
       return;
     }
-    const memory::Erasure erasure = memory_.forgetting().erase(ids);
-    for (const memory::ItemRecord& item : erasure.erased) {
-      journal::drop_souls_with(database_, item.id);
-      result_.changed.insert(item.id);
+    if (!words || !memory_.profile().reword(entry.key, *words)) {
+      memory_.forgetting().erase({entry.id});
     }
+    journal::drop_souls_with(database_, entry.id);
+    result_.changed.insert(entry.id);
   }
 
   /// Facts are about a person by having their name as the subject.
@@ -237,17 +287,43 @@ class Corrector {
         continue;
       }
       fact->subject = renaming_.new_name;
-      fact->content = with_words_replaced(fact->content, renaming_.old_name, renaming_.new_name);
+      fact->content = renaming_.applied_to(fact->content);
       fact->valid_until = fact->stated_until;
       brain::Transaction transaction(database_);
       if (memory_.knowledge().correct(*fact)) {
-        erase_restatements(fact->id);
+        for (const memory::ItemRecord& entry : entries_for(fact->id)) {
+          restate(entry, renaming_.applied_to(entry.text));
+        }
         result_.changed.insert(fact->id);
       } else {
         result_.left.insert(fact->id);
       }
       transaction.commit();
     }
+  }
+
+  /// A fact about someone else that has the old name may mean a namesake, so it is only listed.
+  Async<> list_mentions() {
+    if (renaming_.old_name.empty()) {
+      co_return;
+    }
+    const std::vector<std::string> ids =
+        co_await journal_.brain.read([this](brain::Database& reader) { return find_mentions(reader); });
+    result_.left.insert(ids.begin(), ids.end());
+  }
+
+  std::vector<std::string> find_mentions(brain::Database& reader) const {
+    std::vector<std::string> ids;
+    for (brain::Rows rows = reader.query(R"(
+        SELECT id, text FROM memory_facts CROSS JOIN memory_live ON key = item
+        WHERE instr(text, ?) AND scope = (SELECT scope FROM memory_items WHERE id = ?))",
+                                         {renaming_.old_name, id_});
+         rows.next();) {
+      if (memory::sentences_quoted(rows.view(1), renaming_.old_name)) {
+        ids.push_back(rows.text(0));
+      }
+    }
+    return ids;
   }
 
   /// Where a task had the item in view, the model's replies and their summaries may repeat it.

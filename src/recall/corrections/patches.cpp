@@ -54,13 +54,21 @@ class Patch {
 };
 
 /// The content states the value, so when only one of them is corrected the other must not keep the old one.
-void keep_value_in_step(memory::Fact& fact, const memory::Fact& before, const Patch& patch) {
-  if (patch.has("value") && !patch.has("content") && !trim(fact.value).empty()) {
+Result<> keep_value_in_step(memory::Fact& fact, const memory::Fact& before, const Patch& patch) {
+  const bool states_value = memory::sentences_quoted(fact.content, fact.value).has_value();
+  if (patch.has("content")) {
+    if (!patch.has("value") && !states_value) {
+      fact.value.clear();
+    }
+  } else if (patch.has("value") && !trim(fact.value).empty() && !before.value.empty()) {
+    // A model is shown the content alone.
+    if (!states_value && !memory::sentences_quoted(fact.content, before.value)) {
+      return invalid_field("content",
+                           "must be corrected too, since it does not hold the old `value` to replace");
+    }
     fact.content = with_words_replaced(fact.content, before.value, trim(fact.value));
-  } else if (patch.has("content") && !patch.has("value") &&
-             !memory::sentences_quoted(fact.content, fact.value)) {
-    fact.value.clear();
   }
+  return {};
 }
 
 }  // namespace
@@ -73,6 +81,9 @@ Result<json::object> changes_in(const json::value& patch, const json::object& it
       changes[member.key()] = member.value();
     }
   }
+  // The answer to an earlier correction has these beside the item's own members.
+  changes.erase("changed");
+  changes.erase("left");
   return changes;
 }
 
@@ -110,7 +121,7 @@ Result<memory::Fact> patched(memory::Fact fact, const json::object& changes, Tim
   // The store refuses text that is too long, which is not worth reading first.
   if (fact.content.size() <= memory::max_memory_text_bytes &&
       fact.value.size() <= memory::max_memory_label_bytes) {
-    keep_value_in_step(fact, before, patch);
+    TRY(keep_value_in_step(fact, before, patch));
   }
   return fact;
 }

@@ -9,7 +9,7 @@
 namespace engine::recall {
 
 /// Makes each copy of these items, in every task that recalled them, read as the item does now. It rewrites
-/// one task at a time, and lets the loop run in between.
+/// one message at a time, and lets the loop run in between.
 Async<> refresh_recalled_copies(memory::Memory& memory, journal::Journal& journal, std::set<std::string> ids);
 
 }  // namespace engine::recall

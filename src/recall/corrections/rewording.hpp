@@ -16,7 +16,7 @@ class Rewording {
   [[nodiscard]] bool outdates(std::string_view text) const;
   /// The same for a text that only may rest on it, which must also have half of its words.
   [[nodiscard]] bool is_repeated_by(std::string_view text) const;
-  /// Whether the old text has these words in a row, and the new one does not.
+  /// Whether the old text has these words in a row, and the new one lacks them or turns them round.
   [[nodiscard]] bool drops(std::string_view words) const;
 
  private:
@@ -26,7 +26,8 @@ class Rewording {
   std::set<std::string> new_words_;
 };
 
-/// Replaces each run of whole words that equals `old_words`, whatever its letter case.
+/// Replaces each run of whole words that equals `old_words`. Letter case counts only if some run has the
+/// very same, so "Will will come" keeps its verb.
 std::string with_words_replaced(std::string_view text, std::string_view old_words,
                                 std::string_view new_words);
 

@@ -131,15 +131,16 @@ class Sweep {
     const std::vector<std::int64_t> tasks = journal::tasks_that_recalled(database_, item.id);
     recallers_.insert(tasks.begin(), tasks.end());
     queue(tasks);
-    if (item.kind == memory::ItemKind::soul_change) {
-      const std::vector<std::int64_t> with_soul = journal::drop_souls_with(database_, item.text);
-      had_it_in_soul_.insert(with_soul.begin(), with_soul.end());
-      queue(with_soul);
-      // A task is noted for each entry of the profile that it is shown, and its copy names the entry by id.
+    if (profile_items_.contains(item.key)) {
+      // A copy names an entry by its id. The same words in another copy may be another scope's own entry.
       had_it_in_soul_.insert(tasks.begin(), tasks.end());
       if (!tasks.empty()) {
         journal::drop_souls_with(database_, item.id);
       }
+    } else if (item.kind == memory::ItemKind::soul_change) {
+      const std::vector<std::int64_t> with_soul = journal::drop_souls_with(database_, item.text);
+      had_it_in_soul_.insert(with_soul.begin(), with_soul.end());
+      queue(with_soul);
     }
   }
 
@@ -254,9 +255,10 @@ class Sweep {
       const memory::ItemRecord item = memory::read_record(database_, key);
       const auto source = std::ranges::find(item.sources, message_id, &memory::Source::message_id);
       const bool is_source = source != item.sources.end();
-      if (memory::is_profile_entry(database_, key)) {
+      if (profile_items_.contains(key)) {
         // An entry is the user's exact words, and would mislead with a part of them missing.
-        if (!item.sources.front().quotation.empty() && journal::censored(item.text, own) != item.text) {
+        if (const std::string& words = item.sources.front().quotation;
+            !words.empty() && journal::censored(words, own) != words) {
           cut_entries.insert(item.id);
         }
       } else if (is_source && !source->quotation.empty()) {
@@ -321,6 +323,8 @@ class Sweep {
   const BrainStores& stores_;
   brain::Database& database_;
   BrainErasure result_;
+  /// They are read first, since an erased item no longer tells.
+  std::set<memory::ItemKey> profile_items_ = memory::profile_items(database_);
   std::set<std::int64_t> queue_;
   std::set<std::int64_t> recallers_;
   std::set<std::int64_t> had_it_in_soul_;
