@@ -127,6 +127,21 @@ std::optional<ItemKey> staged_twin_of(brain::Database& database, ItemKey key, St
                                 {key, std::to_underlying(stage)});
 }
 
+/// An imported entry of the profile stands only while its fact does. So if that fact is left out as a
+/// duplicate, the one that is kept takes the entry over, unless it has one already.
+void pass_on_profile_entries(brain::Database& database, std::string_view duplicate_id,
+                             std::string_view kept_id) {
+  if (!database
+           .query("SELECT 1 FROM memory_echoes CROSS JOIN memory_soul_changes USING (item) WHERE origin = ?",
+                  {kept_id})
+           .next()) {
+    database.execute(
+        "UPDATE memory_echoes SET origin = ? WHERE origin = ? AND +item IN (SELECT item FROM "
+        "memory_soul_changes)",
+        {kept_id, duplicate_id});
+  }
+}
+
 /// Any other fact that has this one's subject and attribute.
 std::optional<ItemKey> neighbour_of(brain::Database& database, ItemKey key) {
   return database.query_integer(
@@ -324,7 +339,11 @@ Result<std::optional<ItemKey>> Knowledge::insert(Fact fact, StageKey stage) {
   brain::Database& database = ledger_.database();
   // What has been stored since the stage began is left to `merge_staged`.
   const ItemKey end = first_staged(database, stage).value_or(std::numeric_limits<ItemKey>::max());
-  return duplicate_of(database, fact, end) ? std::nullopt : std::optional(write(fact, stage));
+  if (const auto duplicate = duplicate_of(database, fact, end)) {
+    pass_on_profile_entries(database, fact.id, id_of(database, *duplicate));
+    return std::optional<ItemKey>();
+  }
+  return std::optional(write(fact, stage));
 }
 
 std::size_t Knowledge::merge_staged(StageKey stage) {
@@ -339,6 +358,7 @@ std::size_t Knowledge::merge_staged(StageKey stage) {
       staged.valid_until.reset();
       std::erase_if(staged.provenance.sources,
                     [&](const Source& source) { return source.message_id == staged.id; });
+      pass_on_profile_entries(database, staged.id, id_of(database, key));
       ledger_.erase(*twin);
       merge(key, staged);
       settle(key);

@@ -204,14 +204,17 @@ def test_a_new_value_takes_the_place_of_the_old_one_alone(engine):
     assert (refusal.status_code, refusal.json()["details"]["field"]) == (422, "content")
 
 
-def test_a_correction_reaches_search_results_in_a_task_its_fork_and_its_sub_agent(engine, fake):
+def test_a_correction_reaches_search_results_in_a_task_and_its_fork(engine, fake):
     fact = post(engine, "knowledge", ACME)
     search = call("knowledge_search", query="employer")
     say(engine, fake, "Hello", "chat", search, call("delegate", task="Look"), search, "Seen.", "Fine.")
     engine.http.post("/tasks/chat/fork", json={"new_task_id": "fork"}).raise_for_status()
     correct(engine, "knowledge", fact, value="Globex")
-    assert "Globex" in say(engine, fake, "Hello", "fork").text
-    assert files_with(engine, "Acme") == []
+    events = json.dumps(engine.replay("chat").finish())
+    assert "Globex" in events and "Acme" not in events
+    for task_id in ("chat", "fork"):
+        request = say(engine, fake, "Hello", task_id)
+        assert "Globex" in request.results[0].text and b"Acme" not in request.raw
 
 
 def test_a_corrected_rule_holds_in_a_task_that_had_the_old_one(engine, fake):

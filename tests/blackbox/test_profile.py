@@ -229,7 +229,7 @@ def test_it_follows_what_its_owner_corrects(engine, fake, store, text, members, 
     assert profile(engine) == expected
     for task_id in ("older", "newer"):
         request = say(engine, fake, "Hi", task_id)
-        shown = [item for item in items_in(f"{request.system}\n{request.text}") if item["type"] == "profile"]
+        shown = [item for item in items_in(request.text) if item["type"] == "profile"]
         assert sorted(item.get("text") for item in shown) == sorted(expected)
 
 
@@ -366,6 +366,15 @@ def test_it_travels_in_a_bundle(engine, fake, new_engine):
 
     memory.post(other, "import", {"format": "engine-memory", "soul": {"profile": ["I play the cello"]}})
     assert profile(other) == ["I play the cello"]
+
+
+def test_an_imported_entry_rests_on_the_same_fact_that_was_known_already(engine, fake, new_engine):
+    introduce(engine, fake)
+    other = new_engine().start()
+    fields = {"subject": "user", "attribute": "employer", "value": "Zorblax", "content": "At Zorblax."}
+    known = memory.post(other, "knowledge", fields)
+    memory.post(other, "import", memory.export(engine))
+    assert (profile(other), entries(other)[0]["fact_ids"]) == ([JOB, DIET], [known["id"]])
 
 
 def test_what_a_scope_learns_stays_in_it(engine, fake):
