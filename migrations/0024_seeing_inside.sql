@@ -25,9 +25,16 @@ CREATE TABLE past_steps (
 ) STRICT;
 CREATE INDEX past_steps_by_task ON past_steps (task);
 
-CREATE TRIGGER past_steps_keep_settings AFTER UPDATE OF agent, roots, cwd ON tasks
-WHEN old.agent IS NOT new.agent OR old.roots IS NOT new.roots OR old.cwd IS NOT new.cwd BEGIN
+CREATE VIEW task_settings AS
+  SELECT key, json_object('agent', json(agent), 'roots', json(roots), 'cwd', cwd,
+                          'memory', json_object('recall', memory_recall, 'store', memory_store, 'scope', memory_scope)) AS body
+  FROM tasks;
+
+CREATE TRIGGER past_steps_keep_settings
+BEFORE UPDATE OF agent, roots, cwd, memory_recall, memory_store, memory_scope ON tasks
+WHEN (old.agent, old.roots, old.cwd, old.memory_recall, old.memory_store, old.memory_scope)
+  IS NOT (new.agent, new.roots, new.cwd, new.memory_recall, new.memory_store, new.memory_scope) BEGIN
   INSERT INTO past_steps (task, turn_id, subject, kind, body)
-  SELECT old.key, id, '', 'settings', json_object('agent', json(old.agent), 'roots', json(old.roots), 'cwd', old.cwd)
+  SELECT old.key, id, '', 'settings', (SELECT body FROM task_settings WHERE task_settings.key = old.key)
   FROM turns WHERE task = old.key ORDER BY key DESC LIMIT 1;
 END;

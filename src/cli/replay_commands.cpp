@@ -58,7 +58,13 @@ replay::Recording read_task(const app::Settings& settings, const RecordOptions& 
 }
 
 void run_trial(const app::Settings& settings, replay::Recording& recording, replay::Notes& notes) try {
-  if (const auto difference = app::run_replay(settings, recording, replay::Mode::trial, notes)) {
+  const auto& catalog = settings.places.catalog;
+  const bool has_changed = catalog && replay::has_changed_since(*catalog, recording);
+  if (has_changed) {
+    notes.emplace_back("The catalog has changed since the task began. The recording has today's agents.");
+  }
+  const replay::Mode mode = has_changed ? replay::Mode::trial_after_change : replay::Mode::trial;
+  if (const auto difference = app::run_replay(settings, recording, mode, notes)) {
     notes.push_back("It does not replay with today's catalog. At " + *difference);
   }
 } catch (const app::BootFailure& failure) {

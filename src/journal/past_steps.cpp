@@ -16,10 +16,14 @@ void PastSteps::add(std::int64_t task, const PastStep& step) {
 }
 
 void PastSteps::add_sub_agents(std::int64_t task) {
+  // A recording has no use for thinking, attachments, recalled memory or the application's context.
   database_.execute(R"(
       INSERT INTO past_steps (task, turn_id, subject, kind, body)
       SELECT root, turns.id, tasks.id, 'message',
-        '{"id":' || json_quote(messages.id) || ',"role":' || json_quote(role) || ',"content":' || content || '}'
+        json_object('id', messages.id, 'role', role, 'content', json((
+          SELECT json_group_array(json_remove(block.value, '$.opaque', '$.media', '$.diff'))
+          FROM json_each(content) AS block
+          WHERE block.value ->> 'type' IN ('text', 'call', 'result') OR block.value ->> 'source' IN ('hook', 'nudge'))))
       FROM tasks CROSS JOIN messages ON messages.task = tasks.key CROSS JOIN turns ON turns.key = turn
       WHERE root = ? ORDER BY messages.key)",
                     {task});

@@ -29,7 +29,8 @@ enum class StepKind {
   turn_end,
   /// A message of a sub-agent. The subject is the id of its task.
   message,
-  /// The agent and the folders that the task had up to this turn. It has no subject, and a trigger writes it.
+  /// The agent, the folders and the `memory` that the task had up to this turn. It has no subject, and a
+  /// trigger writes it.
   settings,
 };
 BOOST_DESCRIBE_ENUM(StepKind, approval, host, fetch, notes, http_hook, reply_end, turn_end, message, settings)

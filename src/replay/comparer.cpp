@@ -47,7 +47,8 @@ std::string pattern_for(const Recording& recording, Time now) {
       fmt::format(R"(\b{},? \d\d? {} \d{{4}} {})", weekday, month, time_of_day),
       fmt::format(R"(\b{} +\d\d? {})", month, time_of_day),
       fmt::format("(?:{})(?:[T ]{})?", fmt::join(days_of_runs(recording, now), "|"), time_of_day),
-      R"(\b\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?\b)",
+      // Without its seconds, a time is more often data, such as an opening hour.
+      R"(\b\d\d:\d\d:\d\d(?:[.,]\d+)?\b)",
       R"(\b(?:\d+m)?\d+(?:\.\d+)? ?(?:s|ms|us|ns|seconds)\b)",
       R"(\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b)",
       R"(\btmp\.\w{10}\b)",

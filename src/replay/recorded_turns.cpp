@@ -4,7 +4,6 @@
 
 #include "agent/tool_search.hpp"
 #include "base/text.hpp"
-#include "catalog/builtin_names.hpp"
 #include "journal/message_store.hpp"
 #include "journal/past_steps.hpp"
 #include "journal/stored_json.hpp"
@@ -98,9 +97,14 @@ class TurnReader {
     }
     if (has_lost_steps_) {
       notes_.emplace_back(
-          "Forgetting has erased what sub-agents and hooks said in this task, and which hosts it reached. A "
-          "replay "
-          "checks less.");
+          "Forgetting has erased what sub-agents and hooks said in this task, and which hosts it reached. "
+          "A replay checks less.");
+    }
+    if (has_lost_source_) {
+      notes_.emplace_back(
+          "Some messages come from a client or from a task that has been deleted, so their approvals, "
+          "options "
+          "and sub-agents are not known.");
     }
     return turns;
   }
@@ -122,6 +126,7 @@ class TurnReader {
     for (std::size_t index = 0; index < path.size(); ++index) {
       // The source of a fork may have been deleted. Each request then starts a turn.
       if (std::string& id = path[index].origin.turn_id; id.empty()) {
+        has_lost_source_ = true;
         id = index == 0 || is_request(path[index].message) ? path[index].message.id
                                                            : path[index - 1].origin.turn_id;
       }
@@ -146,9 +151,12 @@ class TurnReader {
     const auto [steps, is_new] = steps_.try_emplace(task);
     for (PastStep& step : is_new ? journal::PastSteps(database_).of_task(task) : std::vector<PastStep>()) {
       std::string key = step.kind == StepKind::message ? step.subject : step.turn_id + "/" + step.subject;
-      if (step.body.empty()) {
-        has_lost_steps_ = true;
-      } else {
+      has_lost_steps_ |= step.body.empty();
+      if (step.body.empty() && step.kind == StepKind::notes) {
+        // The tool's own output can no longer be told from what hooks made of it.
+        step.body["replaced"] = true;
+      }
+      if (!step.body.empty()) {
         steps->second.emplace(std::move(key), std::move(step));
       }
     }
@@ -168,16 +176,35 @@ class TurnReader {
     return bodies;
   }
 
-  /// The agent and the folders that the task had in this turn. They are kept whenever they change.
+  /// The agent, the folders and the `memory` that the task had in this turn. They are kept whenever they
+  /// change.
   json::object settings_of(const Origin& origin) {
     brain::Rows row = database_.query(R"(
         SELECT coalesce(
           (SELECT body FROM past_steps CROSS JOIN turns ON turns.task = past_steps.task AND turns.id = turn_id
            WHERE past_steps.task = ?1 AND kind = 'settings' AND started_at >= ?2 ORDER BY past_steps.key LIMIT 1),
-          (SELECT json_object('agent', json(agent), 'roots', json(roots), 'cwd', cwd) FROM tasks WHERE key = ?1)))",
+          (SELECT body FROM task_settings WHERE key = ?1)))",
                                       {origin.task, origin.started_at});
     row.next();
-    return parse_stored_json(row.view(0)).as_object();
+    json::object settings = parse_stored_json(row.view(0)).as_object();
+    settings["memory"] = memory_request(object_at(settings, "memory"));
+    return settings;
+  }
+
+  /// Only what a request has to say, so that the rest is left to today's agent. Null if that is nothing.
+  json::value memory_request(const json::object& stored) {
+    json::object memory;
+    const bool recalls = integer_at(stored, "recall") != 0;
+    if (std::exchange(recalls_, recalls) != recalls) {
+      memory["recall"] = recalls;
+    }
+    if (integer_at(stored, "store") == 0) {
+      memory["store"] = false;
+    }
+    if (const std::string_view scope = string_at(stored, "scope"); !scope.empty()) {
+      memory["scope"] = scope;
+    }
+    return memory.empty() ? json::value() : json::value(std::move(memory));
   }
 
   std::vector<RecordedRule> rules_until(Time time) {
@@ -287,11 +314,7 @@ class TurnReader {
            {.task = parent.origin.task, .turn_id = step->second.turn_id}});
     }
     for (const auto& [call_id, messages] : by_call) {
-      const auto call = std::ranges::find(reply.tool_calls, call_id, &RecordedCall::id);
-      // A plan is answered from the recording, so its planner does not run.
-      if (call == reply.tool_calls.end() || call->name != catalog::plan_tool_name) {
-        reply.sub_agents.push_back({call_id, replies_in(messages)});
-      }
+      reply.sub_agents.push_back({call_id, replies_in(messages)});
     }
   }
 
@@ -328,6 +351,8 @@ class TurnReader {
   Notes& notes_;
   std::map<std::int64_t, std::multimap<std::string, PastStep>> steps_;
   bool has_lost_steps_ = false;
+  bool has_lost_source_ = false;
+  bool recalls_ = true;
   std::vector<permissions::StoredRule> stored_rules_ = permissions::RuleStore(database_).all();
   Time rules_read_to_;
 };

@@ -35,6 +35,26 @@ Names called_tools(const Recording& recording) {
   return names;
 }
 
+/// The catalog's agents that the task's turns name or delegate to.
+std::vector<RecordedAgent> agents_of(const Recording& recording, const catalog::Catalog& catalog) {
+  Names names;
+  for (const RecordedTurn& turn : recording.turns) {
+    names.emplace(string_at(turn.request, "agent"));
+    for_each_call(turn.replies, [&](const RecordedCall& call) {
+      if (call.name == "delegate") {
+        names.emplace(call.input.contains("agent") ? string_at(call.input, "agent") : catalog::default_agent);
+      }
+    });
+  }
+  std::vector<RecordedAgent> agents;
+  for (const auto& [name, agent] : catalog.agents) {
+    if (names.contains(name)) {
+      agents.push_back({name, agent.model, prompt_digest(agent.system_prompt)});
+    }
+  }
+  return agents;
+}
+
 /// Takes the stored definitions of the tools that are `used`, and adds to those the tools that they run.
 void read_definitions(brain::Database& database, Recording& recording, Names& used) {
   recording.tools.clear();
@@ -145,6 +165,7 @@ Result<Recording> record(const RecordedEngine& engine, const std::string& task_i
   if (recording.turns.empty()) {
     return fail(ErrorCode::conflict, "the task has no turn that has ended");
   }
+  recording.agents = agents_of(recording, engine.catalog);
   Names used = called_tools(recording);
   for (const auto& [name, tool] : engine.catalog.tools) {
     if (used.contains(name)) {
@@ -162,6 +183,29 @@ Result<Recording> record(const RecordedEngine& engine, const std::string& task_i
              std::move(included)},
             redactor, notes);
   return masked(recording, redactor);
+}
+
+bool has_changed_since(const fs::path& catalog, const Recording& recording) {
+  const Time start = parse_iso(recording.turns.front().started_at).value_or(Time());
+  const auto is_newer = [&](const fs::path& path) {
+    std::error_code unreadable;
+    const auto written = fs::last_write_time(path, unreadable);
+    return !unreadable && std::chrono::file_clock::to_sys(written) > start;
+  };
+  std::error_code unreadable;
+  // A folder is written too when a file is removed from it.
+  bool has_changed = is_newer(catalog);
+  for (fs::recursive_directory_iterator
+           entry(catalog, fs::directory_options::skip_permission_denied, unreadable),
+       end;
+       entry != end && !has_changed; entry.increment(unreadable)) {
+    if (entry->path().filename() == ".git") {
+      entry.disable_recursion_pending();
+    } else {
+      has_changed = is_newer(entry->path());
+    }
+  }
+  return has_changed;
 }
 
 bool update_from(brain::Database& database, Recording& recording) {

@@ -25,6 +25,9 @@ struct RecordedEngine {
 Result<Recording> record(const RecordedEngine& engine, const std::string& task_id,
                          std::vector<fs::path> included, Notes& notes);
 
+/// Whether anything in the catalog's folder has been written since the recording's first turn began.
+bool has_changed_since(const fs::path& catalog, const Recording& recording);
+
 /// If this is the brain that the task was recorded from, gives the recording today's stored tools and skills,
 /// and the rules that were stored since. Returns whether it is.
 bool update_from(brain::Database& database, Recording& recording);

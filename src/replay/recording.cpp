@@ -2,13 +2,16 @@
 
 #include <fmt/format.h>
 
+#include "base/bytes.hpp"
 #include "base/described_json.hpp"
 #include "base/files.hpp"
+#include "base/text.hpp"
 
 namespace engine::replay {
 
 BOOST_DESCRIBE_STRUCT(RecordedCall, (),
-                      (id, name, input, malformed, approvals, hosts, fetches, outside, compare, result))
+                      (id, name, input, malformed, approvals, hosts, fetches, outside, compare, notes_vary,
+                       result))
 BOOST_DESCRIBE_STRUCT(RecordedReply, (),
                       (steers, told, told_varies, text, tool_calls, stop_reason, sub_agents))
 BOOST_DESCRIBE_STRUCT(RecordedSubAgent, (), (call_id, replies))
@@ -17,8 +20,9 @@ BOOST_DESCRIBE_STRUCT(RecordedTurn, (), (started_at, rules, request, replies, ht
 BOOST_DESCRIBE_STRUCT(RecordedFile, (), (path, type, executable, text, base64))
 BOOST_DESCRIBE_STRUCT(RecordedConnectorTool, (),
                       (server, name, input_schema, declared_read_only, read_only, in_catalog))
+BOOST_DESCRIBE_STRUCT(RecordedAgent, (), (name, model, prompt_digest))
 BOOST_DESCRIBE_STRUCT(Recording, (),
-                      (version, task_id, task_created_at, recorded_at, roots, turns, tools, skills,
+                      (version, task_id, task_created_at, recorded_at, roots, turns, agents, tools, skills,
                        connector_tools, files, files_after))
 
 namespace {
@@ -174,6 +178,13 @@ Result<> check_calls(const std::vector<RecordedReply>& replies) {
 }
 
 }  // namespace
+
+std::string prompt_digest(std::string_view system_prompt) {
+  // A checkout may have other line endings.
+  std::string text(trim(system_prompt));
+  std::erase(text, '\r');
+  return to_hex(sha256(text).substr(0, 8));
+}
 
 Result<Recording> parse_recording(std::string_view text) {
   const json::value given = TRY(parse_json(text, max_depth));

@@ -45,7 +45,7 @@ struct RecordedResult {
   bool replaced = false;
 };
 
-/// How much of a result must be the same: all of it, whether and why the call failed, or only that it ran.
+/// How much of a tool's output must be the same: all of it, whether and why it failed, or only that it ran.
 BOOST_DEFINE_ENUM_CLASS(Compare, output, status, nothing)
 
 struct RecordedCall {
@@ -60,6 +60,8 @@ struct RecordedCall {
   /// The call is answered from the recording, although its tool works only on the workspace.
   bool outside = false;
   Compare compare = Compare::output;
+  /// What hooks add to its result is not compared.
+  bool notes_vary = false;
   RecordedResult result;
 };
 
@@ -121,6 +123,13 @@ struct RecordedConnectorTool {
   bool in_catalog = false;
 };
 
+/// The replies were written for an agent of the catalog as it was.
+struct RecordedAgent {
+  std::string name;
+  std::string model;
+  std::string prompt_digest;
+};
+
 struct Recording {
   std::int64_t version = 0;
   std::string task_id;
@@ -128,6 +137,7 @@ struct Recording {
   std::string recorded_at;
   std::vector<std::string> roots;
   std::vector<RecordedTurn> turns;
+  std::vector<RecordedAgent> agents;
   /// The definitions that the task used, and that were in the brain and not in the catalog.
   json::array tools;
   json::array skills;
@@ -138,6 +148,8 @@ struct Recording {
 };
 
 inline constexpr std::int64_t recording_version = 1;
+
+std::string prompt_digest(std::string_view system_prompt);
 
 /// An error names the place and the cause.
 Result<Recording> parse_recording(std::string_view text);

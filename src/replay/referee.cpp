@@ -6,6 +6,7 @@
 #include "base/ids.hpp"
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
+#include "catalog/builtin_names.hpp"
 #include "replay/stand_ins.hpp"
 #include "sandbox/command_report.hpp"
 
@@ -58,6 +59,13 @@ std::string whole_text(const RecordedResult& result) {
 
 std::string lines_of(const std::vector<std::string>& texts) {
   return fmt::to_string(fmt::join(texts, "\n"));
+}
+
+/// The Engine opens a hook's words with a line that says so.
+std::vector<std::string> from_hooks(std::vector<std::string> told) {
+  std::erase_if(told,
+                [](std::string_view text) { return !text.substr(0, text.find('\n')).contains(" hook "); });
+  return told;
 }
 
 /// The ending as a recording names it, and its cause if it has one.
@@ -179,7 +187,7 @@ Async<std::optional<ToolOutput>> Referee::answer_call(agent::Turn& turn, const a
     co_return refusal;
   }
   // A fetch may have passed the rules, and then have been refused for the address that its name had.
-  if (is_refusal(recorded.result) && mode_ == Mode::trial && !recorded.fetches.empty()) {
+  if (is_refusal(recorded.result) && mode_ != Mode::strict && !recorded.fetches.empty()) {
     compare_less(call, Compare::nothing);
   }
   const bool was_refused_inside =
@@ -205,7 +213,7 @@ Async<> Referee::after_tool(agent::Turn& turn, agent::ToolUse& use, ToolOutput& 
   const bool may_vary = !difference_ && !call.progress->is_answered && !recorded.replaced &&
                         !is_refusal(recorded) && reason != Reason::permission_denied;
   const bool same_status = has_same_status(recorded, output);
-  if (may_vary && mode_ == Mode::trial &&
+  if (may_vary && may_mark_output(*call.recorded) &&
       !comparer_.is_same(whole_text(recorded.error, recorded.text),
                          whole_text(output.error_text(), output.text))) {
     compare_less(call, same_status ? Compare::status : Compare::nothing);
@@ -213,7 +221,9 @@ Async<> Referee::after_tool(agent::Turn& turn, agent::ToolUse& use, ToolOutput& 
   // Hooks then get the output that they got before.
   const Compare compare = call.recorded->compare;
   if (may_vary && (compare == Compare::nothing || (compare == Compare::status && same_status))) {
-    output = output_of(recorded);
+    ToolOutput earlier = output_of(recorded);
+    earlier.notes = std::move(output.notes);
+    output = std::move(earlier);
   }
   call.progress->own_text = output.text;
   compare_sub_agent_end(turn, use.call.id);
@@ -306,16 +316,9 @@ void Referee::compare_result(const FoundCall& call, const ToolOutput& output) {
     return;
   }
   const RecordedResult& recorded = call.recorded->result;
-  const bool has_run = call.progress->own_text.has_value();
   const bool is_refused = output.error && is_refusal({.error = output.error_text()});
-  if (mode_ == Mode::trial && !is_as_recorded(call, output)) {
-    // Such as a hook whose words hold a count, or a request that had expired.
-    if (has_same_status(recorded, output)) {
-      compare_less(call, Compare::status);
-    }
-    if (has_run && !is_refused && !is_refusal(recorded) && !is_as_recorded(call, output)) {
-      compare_less(call, Compare::nothing);
-    }
+  if (mode_ != Mode::strict && !is_as_recorded(call, output)) {
+    mark_result(call, output);
   }
   if (!is_as_recorded(call, output)) {
     const std::string_view what =
@@ -342,27 +345,37 @@ bool Referee::is_as_recorded(const FoundCall& call, const ToolOutput& output) co
   if (comparer_.is_same(whole_text(recorded), whole_text(output.error_text(), output.text))) {
     return true;
   }
-  if (compare == Compare::output) {
-    return false;
-  }
   const bool same_status = has_same_status(recorded, output);
   if (!own_text || is_refusal(recorded) || is_refusal({.error = output.error_text()})) {
-    return same_status;
+    return compare != Compare::output && same_status;
   }
-  // With `status`, the tool's output was set back to the recorded one, so the hooks have made this
-  // difference. That counts unless they replaced the output then as now.
-  const bool is_replaced = !comparer_.is_same(with_notes(*own_text, recorded.notes), output.text);
-  return compare == Compare::nothing || (same_status && recorded.replaced && is_replaced);
+  if (recorded.replaced) {
+    // The tool's own output is not known. A hook must still replace it.
+    const bool is_replaced = !comparer_.is_same(with_notes(*own_text, recorded.notes), output.text);
+    return is_replaced && (compare == Compare::nothing || (compare == Compare::status && same_status));
+  }
+  // An output that varies was set back to the recorded one. So if it is the same, hooks made the difference.
+  const bool has_notes = output.text.size() > own_text->size() && output.text.starts_with(*own_text);
+  return call.recorded->notes_vary && has_notes &&
+         comparer_.is_same(whole_text(recorded.error, recorded.text),
+                           whole_text(output.error_text(), *own_text));
 }
 
 void Referee::compare_told(Conversation& conversation, const std::vector<std::string>& told) {
   RecordedReply& reply = conversation.replies[conversation.replies_given];
-  if (difference_ || reply.told_varies || comparer_.is_same(lines_of(reply.told), lines_of(told))) {
+  const std::vector<std::string> before = from_hooks(reply.told);
+  const std::vector<std::string> now = from_hooks(told);
+  // Chance changes what a hook says, and not whether it speaks.
+  const bool may_be_chance = mode_ == Mode::trial_after_change
+                                 ? comparer_.is_same(lines_of(before), lines_of(now))
+                                 : before.size() == now.size();
+  if (difference_ || (reply.told_varies && may_be_chance) ||
+      comparer_.is_same(lines_of(reply.told), lines_of(told))) {
     return;
   }
   const std::string place =
       fmt::format("{}, before reply {}", conversation.place, conversation.replies_given + 1);
-  if (mode_ == Mode::trial) {
+  if (mode_ != Mode::strict && may_be_chance) {
     reply.told_varies = true;
     notes_.push_back(place + ": what hooks or checks tell the model varies, and is not compared.");
   } else {
@@ -415,6 +428,27 @@ Async<std::optional<ToolOutput>> Referee::authorise_reach(const FoundCall& call,
     }
   }
   co_return std::nullopt;
+}
+
+bool Referee::may_mark_output(const RecordedCall& call) const {
+  const bool is_of_catalog = !catalog::is_builtin_tool(call.name) || call.name == "read_skill_file" ||
+                             call.name == "run_skill_script";
+  return mode_ == Mode::trial || (mode_ == Mode::trial_after_change && !is_of_catalog);
+}
+
+/// For a difference that is not in the tool's own output.
+void Referee::mark_result(const FoundCall& call, const ToolOutput& output) {
+  const RecordedResult& recorded = call.recorded->result;
+  const bool same_status = has_same_status(recorded, output);
+  if (!call.progress->own_text || is_refusal(recorded) || is_refusal({.error = output.error_text()})) {
+    // Such as a refusal whose words hold a count, or a request that had expired.
+    compare_less(call, same_status ? Compare::status : Compare::output);
+  } else if (mode_ == Mode::trial && recorded.replaced) {
+    compare_less(call, same_status ? Compare::status : Compare::nothing);
+  } else if (mode_ == Mode::trial && !recorded.notes.empty() && output.text != *call.progress->own_text) {
+    call.recorded->notes_vary = true;
+    notes_.push_back(call.place + ": what hooks add to its result varies, and is not compared.");
+  }
 }
 
 void Referee::compare_less(const FoundCall& call, Compare compare) {

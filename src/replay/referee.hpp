@@ -13,6 +13,8 @@ enum class Mode {
   /// made, depends on chance or on files that the recording lacks. So it is marked in the recording, and is
   /// no difference.
   trial,
+  /// The same after the catalog has changed. What its hooks and tools now say is then not put down to chance.
+  trial_after_change,
 };
 
 /// Follows the turns of a replay. It answers for the outside world, compares each step with the recording,
@@ -75,6 +77,8 @@ class Referee : public agent::Extension, public hooks::HttpStandIn {
   void compare_sub_agent_end(const agent::Turn& turn, const std::string& call_id);
   void queue_steers(const Conversation& conversation);
   Async<std::optional<ToolOutput>> authorise_reach(const FoundCall& call, const tools::CallContext& context);
+  [[nodiscard]] bool may_mark_output(const RecordedCall& call) const;
+  void mark_result(const FoundCall& call, const ToolOutput& output);
   void compare_less(const FoundCall& call, Compare compare);
   [[nodiscard]] ToolOutput output_of(const RecordedResult& result) const;
   void report(std::string_view place, std::string_view what);

@@ -21,6 +21,7 @@ Result<agent::TurnRequest> read_request(const json::value& given, const std::str
   agent::TurnRequest request{.message = fields.required_string("message"),
                              .options = journal::read_turn_options(fields)};
   request.agent = fields.find("agent") != nullptr ? std::optional(*fields.find("agent")) : std::nullopt;
+  request.memory = read_memory_choice(fields);
   request.workspace.cwd = fields.string("cwd").value_or("");
   for (const std::string& root : fields.strings("roots").value_or(std::vector<std::string>())) {
     request.workspace.roots.emplace_back(root);
@@ -34,6 +35,22 @@ Result<agent::TurnRequest> read_request(const json::value& given, const std::str
   return fields.result(std::move(request));
 }
 
+/// An agent that is gone shows where it is used.
+Difference compare_agents(const Recording& recording, const catalog::Catalog& catalog) {
+  for (const RecordedAgent& recorded : recording.agents) {
+    const auto found = catalog.agents.find(recorded.name);
+    if (found == catalog.agents.end()) {
+      continue;
+    }
+    const catalog::AgentDefinition& agent = found->second;
+    if (agent.model != recorded.model || prompt_digest(agent.system_prompt) != recorded.prompt_digest) {
+      return fmt::format("the agent {}: it has another {} than the replies were written for", recorded.name,
+                         agent.model != recorded.model ? "model" : "system prompt");
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string Replayer::script() const {
@@ -45,7 +62,7 @@ Async<Result<Difference>> Replayer::run(Stage stage) {
   stand_ins_ = stand_ins_for(recording_, stage.catalog);
   CO_TRY(store_definitions(stage));
   reserve_job_ids(stage.jobs);
-  Result<Difference> outcome;
+  Result<Difference> outcome = compare_agents(recording_, stage.catalog);
   for (std::size_t index = 0; index < recording_.turns.size() && outcome && !*outcome; ++index) {
     outcome = co_await run_turn(stage.service, index);
   }
@@ -119,7 +136,7 @@ Async<Result<Difference>> Replayer::run_turn(service::Service& service, std::siz
 }
 
 Difference Replayer::compare_files() {
-  if (mode_ == Mode::trial) {
+  if (mode_ != Mode::strict) {
     const auto count = std::erase_if(
         recording_.files_after, [this](const RecordedFile& file) { return difference_in(file).has_value(); });
     if (count > 0) {

@@ -107,6 +107,27 @@ def test_after_compaction_it_has_the_summary_and_the_tool_for_the_rest(new_engin
     assert context["tokens"] < context["context_window"] == 12_000
 
 
+def test_it_has_the_profile_and_what_was_recalled_as_openais_format_has_them(engine, fake):
+    engine.http.put("/memory/soul", json={"profile": ["I am vegetarian."]}).raise_for_status()
+    fake.queue("Noted.", bash("echo one"), "Wilma.", "Hello.")
+    engine.turn("My walrus is called Wilma.", "earlier").completed()
+    engine.turn("What is my walrus called?").completed()
+    request = fake.requests[-1]
+    engine.turn("What is my walrus called?", "private", memory={"recall": False}).completed()
+
+    context, private = context_of(engine), context_of(engine, "private")
+    assert (context["system"], private["system"]) == (request.system, fake.requests[-1].system)
+    assert [(tool["name"].replace(".", "__"), tool["input_schema"]) for tool in context["tools"]] == [
+        (tool["function"]["name"], tool["function"]["parameters"]) for tool in request.body["tools"]
+    ]
+    sent = request.body["messages"][1:]
+    assert [message["role"] for message in context["messages"][:-1]] == [message["role"] for message in sent]
+    question = "\n\n".join(block["text"] for block in context["messages"][0]["content"])
+    assert question == sent[0]["content"]
+    assert "vegetarian" in context["system"] and "Wilma" in question
+    assert "vegetarian" not in str(private) and "Wilma" not in str(private)
+
+
 def test_it_is_masked_as_a_view(engine, fake):
     password = "hV7r2Qx9LmW4zT8c"
     write_files(engine.workspace, {"config": f"walrus {KEY}\npassword={password}\n"})

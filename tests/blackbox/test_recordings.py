@@ -4,6 +4,8 @@ import base64
 import json
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -225,6 +227,81 @@ def test_what_varies_is_marked_and_rules_and_hooks_still_count(engine, fake, cat
     assert_passes(replay_in_ci(engine))
 
 
+def test_a_change_before_the_recording_is_not_taken_for_chance(new_engine, fake, catalog):
+    def hooks(text):
+        return {
+            "hooks.json": {"hooks": {"PostToolUse": on(command(f"echo {text} >&2; exit 2"), matcher="Bash")}}
+        }
+
+    hours = {
+        "tools/hours.json": tool("hours", "command", ["sh", "./hours.sh"]),
+        "tools/hours.sh": "echo 09:00",
+    }
+    write_files(catalog, hours | hooks("Check $(od -An -N8 -tx8 /dev/urandom)"))
+    engine = new_engine(CATALOG_DIR=catalog).start()
+    write_files(engine.workspace, {"lib/part": "hidden dependency"})
+    fake.queue(call("hours"), bash("cat l*/* > /dev/null"), "Done.")
+    run(engine).completed()
+
+    notes = record(engine)
+    assert "whether it may run" in notes and "what hooks add to its result varies" in notes
+    assert_passes(replay_in_ci(engine, catalog))
+    assert_differs(replay_in_ci(engine, with_changes(catalog, {"hooks.json": None})), "reply 2", "Check")
+    for files, phrase in (hooks("Fine."), "Fine."), ({"tools/hours.sh": "echo 10:00"}, "10:00"):
+        write_files(catalog, files)
+        notes = record(engine)
+        assert "does not replay" in notes and phrase in notes
+
+
+def test_a_changed_agent_is_a_difference(new_engine, fake, catalog):
+    def agent(name, prompt, **fields):
+        return {
+            f"agents/{name}/agent.json": {"name": name, "description": "Helps.", "tools": ["*"], **fields},
+            f"agents/{name}/system-prompt.md": prompt,
+        }
+
+    write_files(
+        catalog, agent("clerk", "Be kind.\nBe brief.") | agent("scribe", "Write.") | agent("idle", "Rest.")
+    )
+    engine = new_engine(CATALOG_DIR=catalog).start()
+    fake.queue(call("delegate", agent="scribe", task="Write."), "Written.", "Done.")
+    run(engine, agent="clerk").completed()
+    record(engine, "--no-trial")
+
+    harmless = agent("idle", "Work.") | agent("clerk", "Be kind.\r\nBe brief.\r\n")
+    assert_passes(replay_in_ci(engine, with_changes(catalog, harmless)))
+    assert_differs(
+        replay_in_ci(engine, with_changes(catalog, agent("clerk", "Be rude."))), "clerk", "system prompt"
+    )
+    assert_differs(
+        replay_in_ci(engine, with_changes(catalog, agent("scribe", "Write.", model="other"))),
+        "scribe",
+        "model",
+    )
+
+
+def test_each_turn_replays_with_the_memory_setting_that_it_had(engine, fake):
+    for memory in {"recall": False}, {"recall": True}, {"store": False, "scope": "diary"}:
+        fake.queue(call("memory_search", query="tea"), call("knowledge_write", content="Likes tea."), "Done.")
+        results = run(engine, memory=memory).completed().results
+        assert [bool(result.get("error")) for result in results] == [
+            not memory.get("recall", True),
+            "store" in memory,
+        ]
+    assert record(engine) == ""
+
+
+def test_no_thinking_or_context_of_a_sub_agent_is_kept(engine, fake):
+    fake.queue(
+        delegate("Count."), Reply(thinking="Musing.", calls=bash("echo one").calls), "Counted.", "Done."
+    )
+    run(engine, context="Page: billing").completed()
+    assert b"billing" in fake.requests[1].raw
+    with closing(sqlite3.connect(f"file:{engine.data}/brain.sqlite?mode=ro", uri=True)) as brain:
+        kept = str(brain.execute("SELECT body FROM past_steps").fetchall())
+    assert "echo one" in kept and "Musing" not in kept and "billing" not in kept
+
+
 def test_steers_jobs_outcomes_other_agents_and_turns_that_were_cut_short(engine, fake):
     (engine.workspace / "inner").mkdir()
     gate = Gate()
@@ -333,25 +410,28 @@ def test_erasing_reaches_what_is_kept_for_recordings(engine, fake, deletes_task)
         forget_message(engine, "Tend task")
 
     assert files_with(engine, "walrus") == []
-    assert record(engine, task_id="other") == ""
+    assert record(engine, "--no-trial", task_id="other") == ""
     assert "Mind the narwhal." in (engine.folder / "task.json").read_text()
 
 
 def test_a_recording_is_a_script_for_the_scripted_provider(engine, new_engine, fake):
-    fake.queue(delegate("Make it."), bash("touch made"), "Made.", "Done.", "Again.")
+    fake.queue(delegate("Make it."), bash("touch made"), "Made.", "Done.")
+    fake.queue(call("plan", objective="Tidy up."), "1. Sweep the floor", "Again.")
     run(engine).completed()
     run(engine).completed()
-    (engine.folder / "script.json").write_text(engine.cli("record", "task").stdout)
+    (engine.folder / "script.json").write_text(engine.cli("record", "task", "--no-trial").stdout)
 
     scripted = new_engine(LLM_PROVIDER="scripted", LLM_SCRIPT=engine.folder / "script.json").start()
-    assert [scripted.turn("Anything.").completed().text for _ in range(2)] == ["Done.", "Again."]
+    turns = [scripted.turn("Anything.").completed() for _ in range(2)]
+    assert [turn.text for turn in turns] == ["Done.", "Again."]
+    assert "Sweep the floor" in turns[1].results[-1]["output"]
     assert (scripted.workspace / "made").exists()
 
 
 def test_files_as_people_save_them_and_files_that_cannot_be_replayed(engine, fake):
     fake.queue(bash("echo one"), "Done.")
     run(engine).completed()
-    record(engine)
+    record(engine, "--no-trial")
     file = engine.folder / "task.json"
     text = file.read_text()
     file.write_bytes(b"\xef\xbb\xbf\r\n" + text.replace("\n", "\r\n").encode())
@@ -373,7 +453,9 @@ def test_files_as_people_save_them_and_files_that_cannot_be_replayed(engine, fak
     assert "no task" in engine.cli("record", "other").stderr
 
 
-def test_forgetting_reaches_what_only_a_sub_agent_was_shown(engine, fake):
+def test_forgetting_reaches_what_only_a_sub_agent_was_shown(new_engine, fake, catalog):
+    write_hooks(catalog, PostToolUse=on(printing(specific("PostToolUse", additionalContext="Seen."))))
+    engine = new_engine(CATALOG_DIR=catalog).start()
     fake.queue("Noted.")
     run(engine, message="My walrus is called Wilma.", task_id="source").completed()
     fake.queue(delegate("Look it up."), call("memory_search", query="walrus"), "Found.", "Done.")
@@ -383,4 +465,4 @@ def test_forgetting_reaches_what_only_a_sub_agent_was_shown(engine, fake):
 
     assert files_with(engine, "Wilma") == []
     assert "Forgetting has erased" in record(engine)
-    assert_passes(replay_in_ci(engine))
+    assert_passes(replay_in_ci(engine, catalog))

@@ -53,13 +53,17 @@ CHAT = ("chat", [])
 
 
 @pytest.mark.parametrize("fake", ["anthropic"], indirect=True)
-def test_a_turn_continues_its_callers_trace_and_each_sub_agent_nests_under_its_call(traced, fake, collector):
+@pytest.mark.parametrize("protocol", ["protobuf", "json"])
+def test_a_turn_continues_its_callers_trace_and_each_sub_agent_nests_under_its_call(
+    traced, fake, collector, protocol
+):
     fake.respond = by_first_message(
         go=[delegate("reader", "lister"), "Done."],
         reader=[call("read_file", path="missing"), "Read."],
         lister=[bash("ls"), "Listed."],
     )
     engine = traced(
+        OTEL_EXPORTER_OTLP_PROTOCOL=f"http/{protocol}",
         OTEL_SERVICE_NAME="support",
         OTEL_RESOURCE_ATTRIBUTES="customer=a%2Cb, service.name=other",
         OTEL_EXPORTER_OTLP_HEADERS="Authorization=Bearer%20key-of-the-collector",
@@ -93,6 +97,7 @@ def test_a_turn_continues_its_callers_trace_and_each_sub_agent_nests_under_its_c
         assert (span.resource["service.name"], span.resource["customer"]) == ("support", "a,b")
     path, headers, _ = collector.requests[0]
     assert (path, headers["Authorization"]) == ("/v1/traces", "Bearer key-of-the-collector")
+    assert headers["Content-Type"].endswith(protocol)
 
 
 def test_a_turn_that_is_killed_again_and_again_is_one_trace(traced, fake, collector):
@@ -228,8 +233,10 @@ def test_content_is_left_out_by_default(traced, fake, collector):
 def test_content_is_masked_when_it_is_on(traced, fake, collector):
     password, header = "hV7r2Qx9LmW4zT8c", "key-of-the-collector"
     fake.queue(bash("cat config"), bash(f"echo {password}"), f"It is {password}.")
-    engine = traced(**CONTENT, OTEL_EXPORTER_OTLP_HEADERS=f"Authorization=Bearer {header}")
-    write_files(engine.workspace, {"config": f"walrus {header} {KEY}\npassword={password}\n"})
+    engine = traced(
+        **CONTENT, OTEL_EXPORTER_OTLP_HEADERS=f"Authorization=Bearer {header},x-dataset=walrus-keepers"
+    )
+    write_files(engine.workspace, {"config": f"walrus-keepers {header} {KEY}\npassword={password}\n"})
     engine.turn("Read it.").completed()
     engine.stop()
 
@@ -237,7 +244,7 @@ def test_content_is_masked_when_it_is_on(traced, fake, collector):
     assert header not in fake.requests[-1].raw.decode()
     tool = collector.named("execute_tool")[0].attributes
     assert json.loads(tool["gen_ai.tool.call.arguments"]) == {"command": "cat config"}
-    assert tool["gen_ai.tool.call.result"].startswith("walrus [REDACTED")
+    assert tool["gen_ai.tool.call.result"].startswith("walrus-keepers [REDACTED")
     chat = collector.named("chat")[-1].attributes
     sent = json.loads(chat["gen_ai.input.messages"])
     assert [message["role"] for message in sent] == ["user", "assistant", "tool", "assistant", "tool"]
@@ -297,11 +304,12 @@ def test_an_outage_is_logged_once_and_loses_nothing_and_a_refusal_is_not_sent_ag
     engine.stop()
     assert warnings(engine) == ["the collector takes no spans, so they are kept for later"]
 
-    for collector.status, collector.rejects, logged in [
-        (400, 0, "refused 3 spans"),
-        (200, 1, "rejected 1 of 3"),
+    for collector.status, collector.rejects, protocol, logged in [
+        (400, 0, "http/protobuf", "refused 3 spans"),
+        (200, 1, "http/protobuf", "rejected 1 of 3"),
+        (200, 2, "http/json", "rejected 2 of 3"),
     ]:
-        engine.start(**AT_EXIT).turn("hi").completed()
+        engine.start(**AT_EXIT, OTEL_EXPORTER_OTLP_PROTOCOL=protocol).turn("hi").completed()
         engine.stop()
         assert logged in warnings(engine)[-1]
 
@@ -317,22 +325,38 @@ def test_an_idle_exit_sends_what_waits(traced, fake, collector):
     assert (collector.requests[0][0], tree(collector)) == ("/own/", [("invoke_agent", [CHAT])])
 
 
-def test_settings_that_cannot_be_honoured_are_refused_or_reported(new_engine, traced):
-    bad = {
-        "OTEL_EXPORTER_OTLP_ENDPOINT": "collector:4317",
-        "OTEL_EXPORTER_OTLP_PROTOCOL": "grpc",
-        "OTEL_EXPORTER_OTLP_HEADERS": "a-secret-with-no-name",
-        "OTEL_RESOURCE_ATTRIBUTES": "share=100%",
-        "OTEL_TRACES_EXPORTER": "zipkin",
-        "OTEL_TRACES_SAMPLER": "xray",
-        "OTEL_BSP_SCHEDULE_DELAY": "5s",
-    }
-    refused = new_engine(**bad).cli("serve")
-    assert refused.returncode == 1 and "a-secret" not in refused.stderr
-    assert [name for name in bad if name not in refused.stderr] == []
+@pytest.mark.parametrize(
+    ("settings", "is_sent"),
+    [
+        ({"OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}, False),
+        (
+            {
+                "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": "collector:4317",
+                "OTEL_EXPORTER_OTLP_HEADERS": "a-secret",
+            },
+            False,
+        ),
+        ({"OTEL_TRACES_EXPORTER": "zipkin"}, False),
+        (
+            {
+                "OTEL_RESOURCE_ATTRIBUTES": "share=100%",
+                "OTEL_TRACES_SAMPLER": "xray",
+                "OTEL_BSP_SCHEDULE_DELAY": "5s",
+                "OTEL_EXPORTER_OTLP_COMPRESSION": "gzip",
+                "OTEL_PROPAGATORS": "b3",
+            },
+            True,
+        ),
+    ],
+)
+def test_settings_that_cannot_be_honoured_are_reported_and_the_engine_runs(
+    traced, fake, collector, settings, is_sent
+):
+    fake.queue("Hello.")
+    engine = traced(**{"OTEL_LOGS_EXPORTER": "none", "OTEL_TRACES_EXPORTER": "console,otlp"} | settings)
+    engine.turn("hi").completed()
+    engine.stop()
 
-    engine = traced(OTEL_EXPORTER_OTLP_COMPRESSION="gzip", OTEL_PROPAGATORS="b3", OTEL_LOGS_EXPORTER="none")
-    assert [text.split()[0] for text in warnings(engine)] == [
-        "OTEL_EXPORTER_OTLP_COMPRESSION",
-        "OTEL_PROPAGATORS",
-    ]
+    assert bool(collector.requests) == is_sent
+    assert {text.split()[0] for text in warnings(engine)} == set(settings)
+    assert all(("no traces" in text) != is_sent and "a-secret" not in text for text in warnings(engine))

@@ -1,9 +1,12 @@
 """An OTLP/HTTP collector on loopback. It reads requests with OpenTelemetry's own protobuf classes."""
 
+import base64
+import json
 import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from google.protobuf import json_format
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as service
 from opentelemetry.proto.trace.v1 import trace_pb2
 
@@ -30,6 +33,18 @@ class Span:
     message: trace_pb2.Span
 
 
+def from_json(body):
+    """OTLP's JSON is protobuf's, except that ids are in hex."""
+
+    def with_base64_ids(members):
+        for name in members.keys() & {"traceId", "spanId", "parentSpanId"}:
+            members[name] = base64.b64encode(bytes.fromhex(members[name])).decode()
+        return members
+
+    document = json.loads(body, object_hook=with_base64_ids)
+    return json_format.ParseDict(document, service.ExportTraceServiceRequest()).SerializeToString()
+
+
 def spans_in(body):
     request = service.ExportTraceServiceRequest.FromString(body)
     size = request.ByteSize()
@@ -47,19 +62,20 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         collector = self.server.collector
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        assert self.headers["Content-Type"] == "application/x-protobuf"
+        is_json = {"application/json": True, "application/x-protobuf": False}[self.headers["Content-Type"]]
         status = collector.status
         collector.requests.append((self.path, self.headers, body))
         if status is None:
             collector.closed.wait()
             return
         if status == 200:
-            collector.spans.extend(list(spans_in(body)))
+            collector.spans.extend(list(spans_in(from_json(body) if is_json else body)))
         answer = service.ExportTraceServiceResponse(partial_success={"rejected_spans": collector.rejects})
+        encoded = json_format.MessageToJson(answer).encode() if is_json else answer.SerializeToString()
         self.send_response(status)
-        self.send_header("Content-Length", str(answer.ByteSize()))
+        self.send_header("Content-Length", str(len(encoded)))
         self.end_headers()
-        self.wfile.write(answer.SerializeToString())
+        self.wfile.write(encoded)
 
     def log_message(self, *arguments):
         pass

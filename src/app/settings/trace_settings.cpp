@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/version.hpp"
+#include "connectors/entry_credentials.hpp"
 #include "observability/traces/trace_settings.hpp"
 
 namespace engine::app {
@@ -33,36 +34,66 @@ std::optional<Pairs> pairs_in(const std::vector<std::string>& items) {
 /// Notes the variables that it is asked for, so that the others can be reported.
 class OtelReader {
  public:
-  OtelReader(SettingsReader& reader, std::vector<std::string>& warnings)
-      : reader_(reader), warnings_(warnings) {}
+  OtelReader(const Variables& variables, std::vector<std::string>& warnings)
+      : reader_(variables), warnings_(warnings) {}
 
-  /// They are secrets also while traces are off.
-  void hold_credentials() {
-    for (const char* name : {"OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS"}) {
-      reader_.secret(known(name));
-      for (const auto& [key, value] : pairs_in(reader_.list(name)).value_or(Pairs())) {
-        reader_.add_credential(value);
-        // What follows a scheme such as `Bearer` is a credential by itself.
-        if (const std::size_t space = value.find(' '); space != std::string::npos) {
-          reader_.add_credential(value.substr(space + 1));
-        }
+  /// They are secrets also while traces are off. A header that only names a data set or a tenant is none.
+  [[nodiscard]] std::vector<std::string> credentials() const {
+    std::vector<std::string> found;
+    connectors::ServerEntry collector;
+    for (const char* form : {"OTEL_EXPORTER_OTLP_", "OTEL_EXPORTER_OTLP_TRACES_"}) {
+      const std::string headers = fmt::format("{}HEADERS", form);
+      found.push_back(reader_.text(headers).value_or(""));
+      collector.url = reader_.text(fmt::format("{}ENDPOINT", form)).value_or("");
+      collector.headers.clear();
+      for (const auto& [key, value] : pairs_in(reader_.list(headers)).value_or(Pairs())) {
+        collector.headers.emplace_back(key, value);
       }
+      std::ranges::move(connectors::credentials_in(collector), std::back_inserter(found));
     }
+    std::erase(found, "");
+    return found;
   }
 
+  /// These variables are often set for a whole cluster, and for other programs. So a value that cannot be
+  /// honoured is reported, and does not keep the Engine from starting.
+  std::shared_ptr<const TraceSettings> read() {
+    if (!is_on()) {
+      return nullptr;
+    }
+    TraceSettings settings{.url = read_url(), .headers = read_headers(), .sends_json = read_protocol()};
+    const std::size_t blocking = reader_.problems().size();
+    read_options(settings);
+    for (const std::string& problem : reader_.problems()) {
+      warnings_.push_back(problem + (blocking > 0 ? ", so no traces are sent" : ", so it is ignored"));
+    }
+    if (blocking > 0) {
+      return nullptr;
+    }
+    report_unknown();
+    return std::make_shared<TraceSettings>(std::move(settings));
+  }
+
+ private:
   bool is_on() {
-    const bool has_address = reader_.text(exporter_option("ENDPOINT")).has_value();
-    const std::string exporter = known("OTEL_TRACES_EXPORTER");
-    if (!has_address && !reader_.text(exporter)) {
+    const std::vector<std::string> exporters = reader_.list(known("OTEL_TRACES_EXPORTER"));
+    const auto names = [&](std::string_view exporter) {
+      return std::ranges::any_of(
+          exporters, [&](const std::string& name) { return equals_ignoring_case(name, exporter); });
+    };
+    if (equals_ignoring_case(reader_.text(known("OTEL_SDK_DISABLED")).value_or(""), "true") ||
+        names("none")) {
       return false;
     }
-    return !reader_.flag(known("OTEL_SDK_DISABLED")).value_or(false) &&
-           reader_.choice<bool>(exporter, {{"otlp", true}, {"none", false}}).value_or(true);
+    if (!exporters.empty() && !names("otlp")) {
+      warnings_.emplace_back("OTEL_TRACES_EXPORTER does not name otlp, so no traces are sent");
+      return false;
+    }
+    return !exporters.empty() || reader_.text(exporter_option("ENDPOINT"));
   }
 
-  TraceSettings read() {
-    TraceSettings settings{.url = read_url(), .headers = read_headers(), .resource = read_resource()};
-    check_transport();
+  void read_options(TraceSettings& settings) {
+    settings.resource = read_resource();
     read_sampler(settings);
     settings.captures_content =
         reader_
@@ -78,11 +109,8 @@ class OtelReader {
         reader_.integer(known("OTEL_BSP_MAX_EXPORT_BATCH_SIZE"), 1, 2048).value_or(settings.max_batch);
     settings.max_waiting =
         reader_.integer(known("OTEL_BSP_MAX_QUEUE_SIZE"), 1, 100'000).value_or(settings.max_waiting);
-    report_unknown();
-    return settings;
   }
 
- private:
   std::string known(std::string name) { return *known_.insert(std::move(name)).first; }
 
   /// The variable for traces alone if that is set, and otherwise the one for all signals.
@@ -105,9 +133,6 @@ class OtelReader {
     const std::string name = exporter_option("ENDPOINT");
     const bool is_valid = reader_.url(name).has_value();
     boost::urls::url url(is_valid ? reader_.text(name).value() : "http://localhost:4318");
-    if (url.has_password()) {
-      reader_.add_credential(url.password());
-    }
     if (name == "OTEL_EXPORTER_OTLP_ENDPOINT") {
       const std::string path(url.encoded_path());
       url.set_encoded_path(path + (path.ends_with('/') ? "v1/traces" : "/v1/traces"));
@@ -138,15 +163,10 @@ class OtelReader {
     return resource;
   }
 
-  void check_transport() {
-    const std::string protocol = exporter_option("PROTOCOL");
-    if (!equals_ignoring_case(reader_.text(protocol).value_or("http/protobuf"), "http/protobuf")) {
-      reader_.reject(protocol, "must be http/protobuf, which a collector usually takes on port 4318");
-    }
-    const std::string compression = exporter_option("COMPRESSION");
-    if (!equals_ignoring_case(reader_.text(compression).value_or("none"), "none")) {
-      warnings_.push_back(compression + " has no effect: spans are sent uncompressed");
-    }
+  /// Returns whether it is the one with JSON.
+  bool read_protocol() {
+    return reader_.choice<bool>(exporter_option("PROTOCOL"), {{"http/protobuf", false}, {"http/json", true}})
+        .value_or(false);
   }
 
   void read_sampler(TraceSettings& settings) {
@@ -171,14 +191,14 @@ class OtelReader {
 
   void report_unknown() {
     for (const auto& [name, value] : reader_.variables()) {
-      const bool is_off = value == "none" && name.ends_with("_EXPORTER");
+      const bool is_off = value == "none";
       if (name.starts_with("OTEL_") && !known_.contains(name) && reader_.text(name) && !is_off) {
         warnings_.push_back(name + " has no effect on the Engine's traces");
       }
     }
   }
 
-  SettingsReader& reader_;
+  SettingsReader reader_;
   std::vector<std::string>& warnings_;
   std::set<std::string> known_;
 };
@@ -187,9 +207,11 @@ class OtelReader {
 
 std::shared_ptr<const TraceSettings> read_trace_settings(SettingsReader& reader,
                                                          std::vector<std::string>& warnings) {
-  OtelReader otel(reader, warnings);
-  otel.hold_credentials();
-  return otel.is_on() ? std::make_shared<TraceSettings>(otel.read()) : nullptr;
+  OtelReader otel(reader.variables(), warnings);
+  for (std::string& credential : otel.credentials()) {
+    reader.add_credential(std::move(credential));
+  }
+  return otel.read();
 }
 
 }  // namespace engine::app

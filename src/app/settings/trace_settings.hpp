@@ -7,7 +7,7 @@
 
 namespace engine::app {
 
-/// Reads the OTEL_* variables. Null if traces are off. Those that have no effect are named in `warnings`.
+/// Reads the OTEL_* variables. Null if traces are off. `warnings` names those that are not honoured.
 std::shared_ptr<const observability::TraceSettings> read_trace_settings(SettingsReader& reader,
                                                                         std::vector<std::string>& warnings);
 

@@ -46,10 +46,6 @@ constexpr Tag array_value_values = 1;
 constexpr Tag response_partial_success = 1;
 constexpr Tag partial_success_rejected_spans = 1;
 
-constexpr int internal_kind = 1;
-constexpr int client_kind = 3;
-constexpr int error_status = 2;
-
 /// A parser refuses a whole request for one string that is not UTF-8.
 void add_text(Writer& message, Tag tag, std::string_view text) {
   message.add_string(tag, to_valid_utf8(text));

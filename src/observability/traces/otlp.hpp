@@ -9,6 +9,10 @@
 
 namespace engine::observability {
 
+inline constexpr int internal_kind = 1;
+inline constexpr int client_kind = 3;
+inline constexpr int error_status = 2;
+
 /// An ExportTraceServiceRequest.
 std::string encode_request(const std::map<std::string, std::string>& resource,
                            std::span<const TraceSpan> spans);

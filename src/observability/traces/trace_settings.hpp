@@ -13,6 +13,8 @@ struct TraceSettings {
   /// The whole address that spans are posted to.
   std::string url;
   net::HttpHeaders headers;
+  /// The protocol is http/json, and not http/protobuf.
+  bool sends_json = false;
   std::map<std::string, std::string> resource;
   /// The share of traces that are sent.
   double ratio = 1;

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "brain/transaction.hpp"
 #include "observability/traces/otlp.hpp"
+#include "observability/traces/otlp_json.hpp"
 
 namespace engine::observability {
 namespace {
@@ -183,7 +184,8 @@ Async<Tracer::Batch> Tracer::next_batch() {
         }
       }
       made.has_more = made.span_ids.size() < spans.size() || std::ssize(spans) == settings_.max_batch;
-      made.body = encode_request(settings_.resource, std::span(spans).first(made.span_ids.size()));
+      const auto encode = settings_.sends_json ? encode_json_request : encode_request;
+      made.body = encode(settings_.resource, std::span(spans).first(made.span_ids.size()));
       return made;
     });
     if (last_erasure_ == erasure_before) {
@@ -199,7 +201,8 @@ Async<std::optional<Duration>> Tracer::send(Batch batch) {
                            .body = std::move(batch.body),
                            .idle_timeout = std::nullopt,
                            .total_timeout = settings_.timeout};
-  request.headers.push_back({"Content-Type", "application/x-protobuf"});
+  request.headers.push_back(
+      {"Content-Type", settings_.sends_json ? "application/json" : "application/x-protobuf"});
   const auto response = co_await http_.fetch(std::move(request), sender_.token(), max_response_bytes);
   const std::string problem =
       response ? fmt::format("it answered HTTP {}", response->status) : response.error().message;
@@ -212,9 +215,10 @@ Async<std::optional<Duration>> Tracer::send(Batch batch) {
     co_return std::chrono::seconds(std::clamp<std::int64_t>(asked.value_or(0), 0, max_retry_after_seconds));
   }
   is_failing_ = false;
+  const auto count_rejected = settings_.sends_json ? rejected_in_json : rejected_in;
   if (!response || response->status / 100 != 2) {
     warn(fmt::format("the collector refused {} spans, which are dropped", batch.span_ids.size()), problem);
-  } else if (const std::int64_t rejected = rejected_in(response->body); rejected > 0) {
+  } else if (const std::int64_t rejected = count_rejected(response->body); rejected > 0) {
     warn(fmt::format("the collector rejected {} of {} spans", rejected, batch.span_ids.size()), problem);
   }
   remove(batch.span_ids);
