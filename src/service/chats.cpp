@@ -59,7 +59,8 @@ std::string_view ChatHistory::turn_of(const json::object& message) const {
 }
 
 std::variant<RepeatedMessage, NewMessages> Chats::reconcile(const std::string& task_id,
-                                                            std::span<const ChatMessage> messages) {
+                                                            std::span<const ChatMessage> messages,
+                                                            const std::optional<std::string>& replaced_id) {
   const auto task = journal_.tasks.find(task_id);
   if (!task) {
     const std::size_t first = first_new(messages, [](const ChatMessage& /*message*/) { return true; });
@@ -72,6 +73,12 @@ std::variant<RepeatedMessage, NewMessages> Chats::reconcile(const std::string& t
   }
   auto versions = store_.versions(task->key, last.key, last.id);
   std::erase_if(versions, [&](const auto& version) { return !store_.node(version.key).is_request; });
+  // A client that numbers its messages uses their ids again after an edit. A message that is older than the
+  // one before it is on the branch that the client has left.
+  const auto previous =
+      versions.empty() ? std::nullopt : last_known_request(*task, messages.first(messages.size() - 1));
+  const bool reuses_id =
+      std::erase_if(versions, [&](const auto& version) { return version.key < previous; }) > 0;
   if (const auto same = matching(*task, last, versions)) {
     const auto turn = latest_turn_for(*task, same->key);
     const auto was_answered_later = [&](const journal::MessageVersion& version) {
@@ -87,10 +94,15 @@ std::variant<RepeatedMessage, NewMessages> Chats::reconcile(const std::string& t
                       return known ? !versions.empty() && known == versions.front().key
                                    : !steers.contains(message.key);
                     })};
-  if (versions.empty()) {
-    place(*task, messages.first(added.first), added);
-  } else {
+  added.reuses_id_after = reuses_id ? previous : std::nullopt;
+  const auto replaced =
+      replaced_id ? find(*task, ChatMessage(task_id, Role::user, *replaced_id, "", {})) : std::nullopt;
+  if (!versions.empty()) {
     added.edit_message_id = versions.front().id;
+  } else if (replaced && store_.node(*replaced).is_request) {
+    added.edit_message_id = store_.node(*replaced).id;
+  } else {
+    place(*task, messages.first(added.first), added);
   }
   return added;
 }
@@ -128,6 +140,16 @@ std::optional<std::int64_t> Chats::find(const journal::Task& task, const ChatMes
   }
   const auto same = versions.size() > 1 ? matching(task, message, versions) : std::nullopt;
   return same.value_or(versions.front()).key;
+}
+
+std::optional<std::int64_t> Chats::last_known_request(const journal::Task& task,
+                                                      std::span<const ChatMessage> messages) {
+  for (const ChatMessage& message : std::views::reverse(messages) | std::views::take(max_unknown_messages)) {
+    if (const auto known = message.role == Role::user ? find(task, message) : std::nullopt) {
+      return known;
+    }
+  }
+  return std::nullopt;
 }
 
 std::set<std::string> Chats::waiting_steers(const journal::Task& task) {

@@ -45,6 +45,8 @@ struct NewMessages {
   /// If the client has left the task's conversation, one of these says where. See TurnRequest.
   std::optional<std::string> edit_message_id;
   std::optional<std::string> after_message_id;
+  /// The last one's id was also used on an older branch. This is the key of the message that it now follows.
+  std::optional<std::int64_t> reuses_id_after;
   /// Just before them the client has a part of the conversation that the task has not.
   bool follow_unknown_history = false;
   /// The task has no conversation yet, so it can take the client's.
@@ -75,9 +77,11 @@ class Chats {
  public:
   explicit Chats(journal::Journal& journal) : journal_(journal), store_(journal.brain.database()) {}
 
-  /// `messages` must end with one of the user's.
+  /// `messages` must end with one of the user's. `replaced_id` is that of the message which the client says
+  /// it has edited, if the new version has another.
   std::variant<RepeatedMessage, NewMessages> reconcile(const std::string& task_id,
-                                                       std::span<const ChatMessage> messages);
+                                                       std::span<const ChatMessage> messages,
+                                                       const std::optional<std::string>& replaced_id);
   /// Call this in the commit that opens a chat's turn. `retried` is the key of the message that the turn
   /// answers again, if it does.
   void note_turn(const std::string& task_id, std::span<const ChatAlias> aliases,
@@ -113,6 +117,9 @@ class Chats {
                                                   std::span<const journal::MessageVersion> versions);
   /// The stored message that a client's stands for, on any branch.
   std::optional<std::int64_t> find(const journal::Task& task, const ChatMessage& message);
+  /// The last of the user's messages among these that the task has.
+  std::optional<std::int64_t> last_known_request(const journal::Task& task,
+                                                 std::span<const ChatMessage> messages);
   std::set<std::string> waiting_steers(const journal::Task& task);
   void place(const journal::Task& task, std::span<const ChatMessage> earlier, NewMessages& added);
   void branch_from(const journal::Task& task, const journal::ChatNode& last_known, NewMessages& added);

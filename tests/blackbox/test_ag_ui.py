@@ -153,6 +153,13 @@ def test_the_application_runs_its_own_tools_also_across_a_restart(thread, engine
     assert "show_chart" not in fake.requests[-1].tool_names
 
 
+def test_a_run_that_brings_only_an_answer_is_not_sent_the_call_again(thread, fake):
+    fake.queue(Reply(calls=[Call("show_chart", id="a")]), "Done.")
+    thread.run(user("Chart it."), tools=[CHART])
+    run = thread.run(tool_message("a", "drawn"), keep=0).succeeded()
+    assert not run.of("TOOL_CALL_START") and thread.shown[-1] == ("assistant", "Done.")
+
+
 def test_a_message_that_comes_with_answers_is_delivered_once(thread, fake):
     fake.queue(Reply(calls=[Call("show_chart", id="a"), Call("bash", {"command": RISKY})]), "Done.")
     thread.run(user("Chart it."), tools=[CHART])

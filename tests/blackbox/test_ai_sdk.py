@@ -95,6 +95,9 @@ def test_a_refusal_reaches_the_model_with_its_reason(chat, engine, fake):
     assert chat.shown[1] == ["bash: output-denied", "Understood."]
     assert "keep it" in fake.requests[-1].results[0].text and runs(engine) == 0
 
+    assert chat.reload().shown[1] == ["bash: output-denied", "Understood."]
+    assert chat.calls[0]["approval"]["reason"] == "keep it"
+
 
 def test_the_calls_of_one_reply_are_approved_one_at_a_time(chat, engine, fake):
     fake.queue(bash(f"{RISKY}/a; echo a", "echo b", f"{RISKY}/c; echo c"), "Done.")
@@ -321,6 +324,40 @@ def test_a_message_can_be_edited_back_and_forth(chat, fake):
     assert chat.reload().shown == [["Blue."], ["3"]]
 
 
+def test_the_first_message_can_be_edited_under_a_new_id(chat, fake):
+    fake.queue("A.", "B.", "C.", "D.")
+    old_id = chat.send("Ask A.").send("Ask B.").messages[0]["id"]
+    [post] = chat.do("sendMessage", ui_message("user", "Ask C.") | {"messageId": old_id}).report["requests"]
+    assert chat.messages[0]["id"] != old_id
+    chat.post_again(post)
+    assert chat.send("Ask D.").reload().shown == [["Ask C."], ["C."], ["Ask D."], ["D."]]
+
+
+@pytest.mark.parametrize("named", [0, 1])
+def test_a_regeneration_need_not_cut_the_conversation(chat, fake, named):
+    fake.queue("A1.", "B.", "A2.")
+    messages = chat.send("Ask A.").send("Ask B.").messages
+    body = {"id": chat.id, "messages": messages, "trigger": "regenerate-message"}
+    chat.post_again({"body": body | {"messageId": messages[named]["id"]}})
+    assert chat.reload().shown == [["Ask A."], ["A2."]]
+
+
+@pytest.mark.parametrize("second", ["Go on.", "Stop."])
+def test_a_client_that_numbers_its_messages_stays_on_its_new_branch(chat, fake, second):
+    def post(*texts):
+        roles = ("user", "assistant")
+        messages = [ui_message(roles[number % 2], text, str(number)) for number, text in enumerate(texts)]
+        chat.post_again({"body": {"id": chat.id, "messages": messages}})
+
+    fake.queue("1", "2", "3", "4")
+    post("Red.")
+    post("Red.", "1", "Go on.")
+    post("Blue.")
+    post("Blue.", "3", second)
+    post("Blue.", "3", second)
+    assert chat.reload().shown == [["Blue."], ["3"], [second], ["4"]] and len(fake.requests) == 4
+
+
 def test_a_client_can_go_back_to_an_earlier_branch(chat, fake):
     fake.queue(bash("echo first"), "First.", "Second.", "Next.")
     first_branch = chat.send("Ask.").messages
@@ -500,9 +537,7 @@ def test_however_a_turn_is_interrupted_the_client_ends_with_its_whole_message(cl
 
         parts = [part.get("toolCallId", part.get("text")) for part in chat.messages[1]["parts"]]
         assert sorted(filter(None, parts)) == sorted([*made, "Done."]) and len(chat.messages) == 2, seed
-        # The history shows a denied call as an error.
-        endings = {each.get("errorText", each["state"]).split(":")[0] for each in chat.calls}
-        assert endings <= {"output-available", "output-denied", "permission_denied"}, seed
+        assert {each["state"] for each in chat.calls} <= {"output-available", "output-denied"}, seed
         ran = [each["toolCallId"] for each in chat.calls if each["type"] == "tool-bash" and "output" in each]
         (effects := engine.workspace / "effects").touch()
         assert sorted(effects.read_text().split()) == sorted(ran), seed

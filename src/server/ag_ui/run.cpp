@@ -35,7 +35,9 @@ class Run : public std::enable_shared_from_this<Run> {
     const std::int64_t seen_event_id = earlier_turn ? last_request_in_input(*earlier_turn) : 0;
     const bool has_answered = seen_event_id != 0;
     CO_TRY(co_await answer_or_cancel());
-    if (thread_.input().messages.empty() || (!earlier_turn && !has_message)) {
+    // A client may send only its answer. It has seen the turn's calls, and might run them again if they were
+    // sent.
+    if (!has_answered && (thread_.input().messages.empty() || (!earlier_turn && !has_message))) {
       co_return co_await send_history(workers);
     }
     std::optional<chat::FollowedTurn> own;

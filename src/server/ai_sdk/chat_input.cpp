@@ -144,16 +144,26 @@ Result<ChatInput> read_chat_input(const json::value& body) {
     fields.reject("messages", "is required", ErrorCode::invalid_request);
   }
   for_each_item(fields, "messages", [&](Fields& message) { read_message(message, input); });
-  input.chat.check_length(fields);
   const auto trigger = fields.one_of("trigger", {"submit-message", "regenerate-message"});
   const auto message_id = fields.string("messageId");
-  if (input.chat.messages.empty()) {
-    fields.reject("messages", "must hold a message of the user's");
-  } else if (trigger == "regenerate-message") {
+  std::vector<service::ChatMessage>& messages = input.chat.messages;
+  const auto named =
+      std::ranges::find_if(messages, [&](const auto& message) { return message.id == message_id; });
+  if (trigger == "regenerate-message") {
     input.repeat = chat::Repeat::regenerates;
-  } else if (message_id == input.chat.messages.back().id) {
+    // The SDK cuts the conversation here before it posts, and other clients may not.
+    if (named != messages.end()) {
+      messages.erase(named->role == Role::user ? std::next(named) : named, messages.end());
+    }
+  } else if (named == messages.end()) {
+    input.chat.replaced_id = message_id;
+  } else if (std::next(named) == messages.end()) {
     input.repeat = chat::Repeat::edits;
   }
+  if (messages.empty()) {
+    fields.reject("messages", "must hold a message of the user's");
+  }
+  input.chat.check_length(fields);
   return fields.result(std::move(input));
 }
 

@@ -1,7 +1,9 @@
 #include "server/ai_sdk/history.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
+#include "base/regex.hpp"
 #include "server/ai_sdk/parts.hpp"
 
 namespace engine::server::ai_sdk {
@@ -43,6 +45,13 @@ std::vector<Part> parts_of_reply(const json::object& message) {
     }
   }
   return parts;
+}
+
+/// A request's events expire, so a person's refusal is read from the result that the model was given.
+std::optional<Approval> refusal_in(std::string_view error, const std::string& call_id) {
+  static const RE2 refusal("(?s)permission_denied: the user refused this call(?: and said: (.*))?");
+  Approval approval{.id = call_id, .is_approved = false};
+  return RE2::FullMatch(for_re2(error), refusal, &approval.reason) ? std::optional(approval) : std::nullopt;
 }
 
 /// Gathers the stored messages of each turn into one assistant message.
@@ -103,6 +112,7 @@ class Conversation {
   void add_result(const json::object& result) {
     if (CallPart* call =
             steps_.empty() ? nullptr : steps_.back().find_call(string_at(result, "tool_call_id"))) {
+      call->approval = refusal_in(string_at(result, "error"), call->id);
       call->finish(string_at(result, "error"), string_at(result, "output"));
     }
   }

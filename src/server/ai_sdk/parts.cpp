@@ -69,10 +69,15 @@ void describe(const CallPart& call, json::object& fields) {
 json::object call_as_json(const CallPart& call) {
   json::object part{{"type", "tool-" + call.tool}, {"state", state_name_of(call)}, {"input", call.input}};
   describe(call, part);
-  if (call.is_finished()) {
+  if (call.state == denied) {
+    json::object& approval = part["approval"].emplace_object();
+    approval = {{"id", call.approval.value().id}, {"approved", false}};
+    if (!call.approval.value().reason.empty()) {
+      approval["reason"] = call.approval.value().reason;
+    }
+  } else if (call.is_finished()) {
     part[call.state == succeeded ? "output" : "errorText"] = call.output;
-  }
-  if (call.approval) {
+  } else if (call.approval) {
     part["approval"] = json::object{{"id", call.approval->id},
                                     {"requestReason", call.approval->question},
                                     {"descriptor", call.approval->request}};

@@ -33,6 +33,8 @@ struct Approval {
   json::object request;
   /// Empty until the person has answered.
   std::optional<bool> is_approved;
+  /// Why the person refused. Only the history has it, since a client that answers keeps its own.
+  std::string reason;
 };
 
 struct CallPart {

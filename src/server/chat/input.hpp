@@ -24,6 +24,8 @@ struct Input {
   agent::TurnRequest settings;
   /// The user's messages and the agent's replies.
   std::vector<service::ChatMessage> messages;
+  /// The id of the message that the last one replaces, if the client says so and the two ids differ.
+  std::optional<std::string> replaced_id;
 
   void add_message(Role role, std::string id, Content content);
   void add_context(std::string_view text);

@@ -23,7 +23,7 @@ Message opening_message() {
 
 Async<Result<FollowedTurn>> Thread::submit(Repeat repeat, bool replaces_waiting_turn) {
   CO_TRY(caller_.check_scope(TokenScope::send));
-  const auto found = chats_.reconcile(id(), input_.messages);
+  const auto found = chats_.reconcile(id(), input_.messages, input_.replaced_id);
   const auto* repeated = std::get_if<service::RepeatedMessage>(&found);
   if (repeated != nullptr && !wants_new_reply(*repeated, repeat)) {
     CO_TRY(check_may_watch(caller_, repeated->turn.value()));
@@ -85,6 +85,8 @@ Result<agent::TurnRequest> Thread::request_for(const service::NewMessages& added
   request.idempotency_key = last.key;
   if (added.edit_message_id) {
     request.idempotency_key = fmt::format("{}/{}/{}", last.key, *added.edit_message_id, last.digest);
+  } else if (added.reuses_id_after) {
+    request.idempotency_key = fmt::format("{}/{}", last.key, *added.reuses_id_after);
   }
   Content content = joined(added.first);
   request.message = content.text;
@@ -141,7 +143,7 @@ Result<std::vector<service::ChatAlias>> Thread::add_history(agent::TurnRequest& 
 }
 
 Result<> Thread::steer() {
-  const auto found = chats_.reconcile(id(), input_.messages);
+  const auto found = chats_.reconcile(id(), input_.messages, input_.replaced_id);
   const auto* added = std::get_if<service::NewMessages>(&found);
   if (added == nullptr) {
     return {};
