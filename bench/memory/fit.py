@@ -42,18 +42,18 @@ RANKINGS = {
         "hybrid",
         KEYWORDS + SIMILARITY + MESSAGE,
         ["similarity", *STATEMENT],
-        ["similarity", "keyword_share", *STORE],
+        ["similarity", *STORE],
     ),
     "word_vectors": Ranking(
         "hybrid",
         [*KEYWORDS, *WORDS, "similarity", "similarity_asked", *MESSAGE],
         ["similarity", "best_word", *STATEMENT],
-        ["similarity", "keyword_share", *STORE],
+        ["similarity", *STORE],
     ),
 }
 # The data has too few cases of these, so they are set by what a user expects.
 SET_SCORE = {"all_keywords": 2.0, "confidence": 1.5}
-SET_RELEVANCE = {"all_keywords": 4.0, "asked_for_date": 20.0}
+SET_RELEVANCE = {"keyword_share": 1.5, "all_keywords": 4.0, "asked_for_date": 20.0}
 IMPLIED_SPEAKER_SHARE = 0.75
 # Keywords cannot tell a request from an unrelated message, so this is set too. It takes half of the keywords,
 # or a quarter and the speaker.
@@ -161,7 +161,7 @@ def fit_ranking(shortlists: list[Shortlist], ranking: Ranking) -> dict[str, Weig
     request = fit_order(requests, ranking.request)
     request["speaker"] = request["implied_speaker"] / IMPLIED_SPEAKER_SHARE
     relevance = (
-        fit_relevance(searched, ranking.relevance) if ranking.relevance else KEYWORD_RELEVANCE | SET_RELEVANCE
+        fit_relevance(searched, ranking.relevance) if ranking.relevance else SET_RELEVANCE | KEYWORD_RELEVANCE
     )
     sums = {"score": score, "request": request, "relevance": relevance}
     return {name: {signal: round(weight, 2) for signal, weight in sums[name].items()} for name in sums}
