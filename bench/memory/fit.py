@@ -54,6 +54,8 @@ RANKINGS = {
 # The data has too few cases of these, so they are set by what a user expects.
 SET_SCORE = {"all_keywords": 2.0, "confidence": 1.5}
 SET_RELEVANCE = {"keyword_share": 1.5, "all_keywords": 4.0, "asked_for_date": 20.0}
+# A needless memory costs little in a small store. That is a choice, so it is added after the fit.
+NEW_USER_RELEVANCE = {"about_new_user": 2.5}
 IMPLIED_SPEAKER_SHARE = 0.75
 # Keywords cannot tell a request from an unrelated message, so this is set too. It takes half of the keywords,
 # or a quarter and the speaker.
@@ -148,7 +150,7 @@ def fit_relevance(shortlists: list[Shortlist], names: list[str]) -> Weights:
         curvature = (chosen.T * counts * chances * (1 - chances)) @ chosen + penalty
         weights -= np.linalg.solve(curvature, gradient) / 2
     weights[-1] += np.log(COST_OF_A_MISS)
-    return dict(zip([*names, "constant"], weights.tolist(), strict=True)) | SET_RELEVANCE
+    return dict(zip([*names, "constant"], weights.tolist(), strict=True)) | SET_RELEVANCE | NEW_USER_RELEVANCE
 
 
 def fit_ranking(shortlists: list[Shortlist], ranking: Ranking) -> dict[str, Weights]:

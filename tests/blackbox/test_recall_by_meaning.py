@@ -41,9 +41,9 @@ def brought(engine, fake, message):
 
 
 def assert_few_unrelated_messages_get_any(engine, fake):
-    """Relevance is an estimate, which lets about one in six through."""
+    """Relevance is an estimate, so some get through. The aim is 40% at most."""
     through = [message for message in UNRELATED if brought(engine, fake, message)]
-    assert len(through) <= 2, through
+    assert len(through) <= 0.4 * len(UNRELATED), through
 
 
 def test_a_new_store_gives_what_matters_from_every_store(engine, fake):
@@ -67,6 +67,12 @@ def test_whether_a_memory_matters_does_not_depend_on_its_having_a_speaker(engine
     tell(engine, "I'm vegetarian.", "I play the cello.", "My knee was operated on in March.", speaker=speaker)
     assert "I'm vegetarian." in brought(engine, fake, "Suggest a steakhouse")
     assert_few_unrelated_messages_get_any(engine, fake)
+
+
+def test_a_new_user_who_asks_for_themselves_is_given_more(engine, fake):
+    tell(engine, "I get terribly seasick.", "I play the cello.", "My knee was operated on in March.")
+    assert "I get terribly seasick." in brought(engine, fake, "Should I book the ferry to Sardinia?")
+    assert brought(engine, fake, "When did ferries first sail to Sardinia?") == []
 
 
 def test_a_store_on_one_subject_fills_the_budget_for_it(engine, fake):

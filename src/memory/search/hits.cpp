@@ -34,7 +34,7 @@ std::vector<Candidate> take_values(std::map<ItemKey, Candidate> by_key) {
 /// The best matches and the messages around them.
 class Conversations {
  public:
-  Conversations(brain::Database& database, const MemoryQuery& query, const EpisodeHints& hints)
+  Conversations(brain::Database& database, const MemoryQuery& query, const QueryHints& hints)
       : database_(database), query_(query), hints_(hints) {}
 
   /// Returns false if the episode is hidden, or the query excludes its task.
@@ -139,7 +139,7 @@ class Conversations {
 
   brain::Database& database_;
   const MemoryQuery& query_;
-  const EpisodeHints& hints_;
+  const QueryHints& hints_;
   std::map<ItemKey, Candidate> messages_;
   std::map<ItemKey, ItemKey> previous_;
   std::map<ItemKey, std::string> ends_;
@@ -175,7 +175,7 @@ bool held_at(const Fact& fact, Time time) {
 }  // namespace
 
 std::vector<Hit<Episode>> episode_hits(brain::Database& database, Ranker& ranker, const MemoryQuery& query,
-                                       const EpisodeHints& hints) {
+                                       const QueryHints& hints) {
   Conversations conversations(database, query, hints);
   ranker.offer_matches(query.episodes, [&](ItemKey key) { return conversations.add_match(key); });
   std::vector<Candidate> shortlist = ranker.shortlist(conversations.take_candidates());
@@ -190,7 +190,7 @@ std::vector<Hit<Episode>> episode_hits(brain::Database& database, Ranker& ranker
 }
 
 std::vector<Hit<Fact>> fact_hits(brain::Database& database, Ranker& ranker, const MemoryQuery& query,
-                                 const std::vector<Period>& periods, Time now) {
+                                 const QueryHints& hints, const std::vector<Period>& periods, Time now) {
   std::vector<Candidate> facts;
   ranker.offer_matches(query.facts, [&](ItemKey key) {
     const auto fact = read_fact(database, key);
@@ -207,6 +207,8 @@ std::vector<Hit<Fact>> fact_hits(brain::Database& database, Ranker& ranker, cons
     }
     Signals& signals = facts.emplace_back(Candidate{.key = key, .contributors = {{key}}}).signals;
     signals[RankSignal::date] = held_then ? 1 : 0;
+    signals[RankSignal::implied_speaker] =
+        hints.is_in_first_person && comparable_name(fact->subject) == "user" ? 1 : 0;
     signals[RankSignal::confidence] = confidence_at(*fact, now);
     return true;
   });

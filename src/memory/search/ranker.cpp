@@ -23,6 +23,9 @@ constexpr double rough_speaker_boost = 0.5;
 /// which it would shut out true matches too.
 constexpr double max_store_size = 512;
 constexpr double min_store_size = 32;
+/// While a store is smaller than this, what the user said costs little and may bear on anything that they ask
+/// for themselves.
+constexpr double new_store_size = 128;
 
 /// Ties go to the newer item.
 bool is_better(const Candidate& left, const Candidate& right) {
@@ -188,6 +191,8 @@ std::vector<Candidate> Ranker::rank(std::vector<Candidate> candidates) {
     describe_meaning(candidate);
     candidate.signals[store_size] = std::log(1 + size / min_store_size);
     candidate.signals[store_similarity] = meaning_ != nullptr ? meaning_->store_similarity() : 0;
+    candidate.signals[about_new_user] =
+        candidate.signals[implied_speaker] * std::max(1 - size / new_store_size, 0.0);
     candidate.signals[constant] = 1;
   }
   if (mode_ == SearchMode::vector) {

@@ -73,10 +73,10 @@ class VisibleKeywords {
   std::vector<bool> is_hidden_;
 };
 
-EpisodeHints hints_of(std::string_view text, const QueryTerms& terms, const VisibleKeywords& keywords,
-                      Time now) {
+QueryHints hints_of(std::string_view text, const QueryTerms& terms, const VisibleKeywords& keywords,
+                    Time now) {
   constexpr std::size_t max_bytes_read = 4096;
-  EpisodeHints hints{.is_in_first_person = speaks_in_first_person(head_of(text, max_bytes_read))};
+  QueryHints hints{.is_in_first_person = speaks_in_first_person(head_of(text, max_bytes_read))};
   for (const Term& term : terms.words) {
     if (keywords.is_speaker(term.word)) {
       hints.speakers.insert(term.word);
@@ -133,7 +133,7 @@ SearchResults search_memory(brain::Database& database, const MemoryQuery& query,
   const std::string_view text = query.mode == SearchMode::vector ? std::string_view() : query.text;
   const QueryTerms terms = query_terms(text, now);
   const VisibleKeywords keywords(database, query.scope);
-  const EpisodeHints hints = query.episodes > 0 ? hints_of(text, terms, keywords, now) : EpisodeHints();
+  const QueryHints hints = hints_of(text, terms, keywords, now);
   const PerStore<Evidence> evidence = evidence_for(terms, hints.speakers, keywords);
 
   std::int64_t all_items = 0;
@@ -155,7 +155,7 @@ SearchResults search_memory(brain::Database& database, const MemoryQuery& query,
     if (store == Store::episodes) {
       found.episodes = episode_hits(database, ranker, query, hints);
     } else if (store == Store::knowledge) {
-      found.facts = fact_hits(database, ranker, query, terms.periods, now);
+      found.facts = fact_hits(database, ranker, query, hints, terms.periods, now);
     } else {
       found.people = person_hits(database, ranker, query);
     }

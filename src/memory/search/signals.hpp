@@ -20,7 +20,7 @@ BOOST_DEFINE_ENUM_CLASS(RankSignal,
     similarity, similarity_nearby, similarity_asked, similarity_in_task,
     keyword_share, best_keyword, all_keywords, best_word,
     speaker, implied_speaker, date, week_after, asked_for_date,
-    length, question, confidence, store_similarity, store_size, constant)
+    length, question, confidence, store_similarity, store_size, about_new_user, constant)
 // clang-format on
 
 /// A number for each signal: its value for an item, or its weight.
