@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from blackbox.conftest import engine, fake, new_engine  # noqa: F401
+from blackbox.conftest import description, engine, fake, new_engine  # noqa: F401
 from blackbox.connectors.conftest import assets  # noqa: F401
 
 SIOCSIFFLAGS = 0x8914

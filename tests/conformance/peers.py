@@ -1,5 +1,7 @@
 import os
 from pathlib import Path
 
-PEERS = Path(os.environ["MCP_PEERS"])
+from blackbox.support.engine import REPOSITORY
+
+PEERS = Path(os.environ.get("MCP_PEERS", REPOSITORY / "build/mcp-peers"))
 PACKAGES = PEERS / "node_modules"

@@ -27,22 +27,26 @@ REFUSALS = {
 }
 
 
-def required(revision, count):
+COUNTS = {"2026-07-28": 32, "2025-11-25": 18, "backcompat": len(BACKCOMPAT)}
+
+
+def scenarios_of(revision):
+    if revision == "backcompat":
+        return BACKCOMPAT
     requirements = (SUITE / f"requirements/{revision}.yaml").read_text()
     scenarios = re.findall(r"^  - (\S+)$", re.search(r"^client:\n(?: .*\n)+", requirements, re.M)[0], re.M)
-    assert len(scenarios) == count
-    return [(revision, scenario) for scenario in scenarios]
+    assert len(scenarios) == COUNTS[revision]
+    return scenarios
 
 
+# Scenarios go by number, so that the tests can be collected where the suite is not installed.
 @pytest.mark.parametrize(
-    ("revision", "scenario"),
-    [
-        *required("2026-07-28", 32),
-        *required("2025-11-25", 18),
-        *(("backcompat", name) for name in BACKCOMPAT),
-    ],
+    ("revision", "number"),
+    [(revision, number) for revision, count in COUNTS.items() for number in range(count)],
 )
-def test_scenario(revision, scenario, tmp_path):
+def test_scenario(revision, number, tmp_path):
+    scenario = scenarios_of(revision)[number]
+    print(scenario)
     command = ["node", SUITE / "dist/index.js", "client", "--command", shlex.quote(str(DRIVER))]
     command += ["--scenario", scenario, "--output-dir", tmp_path]
     if revision != "backcompat":
