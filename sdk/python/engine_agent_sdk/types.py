@@ -1871,6 +1871,8 @@ class MemoryQuery(TypedDict):
     """This scope is searched as well as the unscoped items."""
     limit: NotRequired[int]
     mode: NotRequired[Literal["hybrid", "keyword", "vector"]]
+    explain: NotRequired[bool]
+    """Gives each hit its `signals`."""
     as_of: NotRequired[GivenTime]
     """For knowledge, the time at which facts must hold."""
 
@@ -2152,6 +2154,8 @@ class SearchEpisodesResponseSearchEpisodesResponseItem(TypedDict):
     replaced_at: TimeOrNull
     scope: NotRequired[str | None]
     score: float
+    signals: NotRequired[dict[str, float]]
+    """With `explain`, what the score and the relevance were made from."""
     why: SearchEpisodesResponseSearchEpisodesResponseItemWhy
 
 
@@ -2182,6 +2186,8 @@ class SearchKnowledgeResponseSearchKnowledgeResponseItem(TypedDict):
     replaced_by: str | None
     scope: NotRequired[str | None]
     score: float
+    signals: NotRequired[dict[str, float]]
+    """With `explain`, what the score and the relevance were made from."""
     why: SearchKnowledgeResponseSearchKnowledgeResponseItemWhy
 
 
@@ -2205,6 +2211,8 @@ class SearchPeopleResponseSearchPeopleResponseItem(TypedDict):
     relationships: list[Relationship]
     scope: NotRequired[str | None]
     score: float
+    signals: NotRequired[dict[str, float]]
+    """With `explain`, what the score and the relevance were made from."""
     why: SearchPeopleResponseSearchPeopleResponseItemWhy
 
 

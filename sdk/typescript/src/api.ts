@@ -210,7 +210,7 @@ export class Api {
     return this.transport.json({
       method: "POST",
       path: "/memory/episodes/search",
-      json: checked(body, ["query", "scope", "limit", "mode", "as_of"]),
+      json: checked(body, ["query", "scope", "limit", "mode", "explain", "as_of"]),
     });
   }
 
@@ -294,7 +294,7 @@ export class Api {
     return this.transport.json({
       method: "POST",
       path: "/memory/knowledge/search",
-      json: checked(body, ["query", "scope", "limit", "mode", "as_of"]),
+      json: checked(body, ["query", "scope", "limit", "mode", "explain", "as_of"]),
     });
   }
 
@@ -363,7 +363,7 @@ export class Api {
     return this.transport.json({
       method: "POST",
       path: "/memory/social/search",
-      json: checked(body, ["query", "scope", "limit", "mode", "as_of"]),
+      json: checked(body, ["query", "scope", "limit", "mode", "explain", "as_of"]),
     });
   }
 

@@ -1524,6 +1524,11 @@ export interface components {
        * @enum {string}
        */
       mode?: "hybrid" | "keyword" | "vector";
+      /**
+       * @description Gives each hit its `signals`.
+       * @default false
+       */
+      explain?: boolean;
       /** @description For knowledge, the time at which facts must hold. */
       as_of?: components["schemas"]["GivenTime"];
     };
@@ -1980,6 +1985,10 @@ export interface components {
       replaced_at: components["schemas"]["TimeOrNull"];
       scope?: string | null;
       score: number;
+      /** @description With `explain`, what the score and the relevance were made from. */
+      signals?: {
+        [key: string]: number;
+      };
       why: {
         words: components["schemas"]["Strings"];
         coverage: number;
@@ -2004,6 +2013,10 @@ export interface components {
       replaced_by: string | null;
       scope?: string | null;
       score: number;
+      /** @description With `explain`, what the score and the relevance were made from. */
+      signals?: {
+        [key: string]: number;
+      };
       why: {
         words: components["schemas"]["Strings"];
         coverage: number;
@@ -2021,6 +2034,10 @@ export interface components {
       relationships: components["schemas"]["Relationship"][];
       scope?: string | null;
       score: number;
+      /** @description With `explain`, what the score and the relevance were made from. */
+      signals?: {
+        [key: string]: number;
+      };
       why: {
         words: components["schemas"]["Strings"];
         coverage: number;

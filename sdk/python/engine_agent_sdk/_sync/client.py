@@ -50,6 +50,8 @@ class Engine(Api):
     def stream(self, **arguments: Unpack[TurnArguments]) -> Turn:
         """A turn, which starts when it is first read. It takes the fields of `POST /execute` too."""
         checked(arguments, TurnArguments)
+        if "task_id" not in arguments:
+            raise TypeError("missing keyword argument 'task_id'")
         turn = Turn(self._transport, arguments["task_id"], arguments)
         fields = {name: value for name, value in arguments.items() if name in TurnRequest.__annotations__}
         turn._start_with(fields, arguments.get("idempotency_key") or str(uuid.uuid4()))

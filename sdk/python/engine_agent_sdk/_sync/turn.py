@@ -6,11 +6,10 @@ from typing import Any, Self, TypedDict
 
 from .._errors import AnswerNeededError, ApiError, EngineError, UnreachableError
 from .._state import TurnState
-from .._text import TurnText
 from .._tools import Answer, Tool, as_answer, tool, tool_failure, tool_result
 from .._wire import Request, Retries, log, segment
 from ..types import Event, PendingRequest
-from .runtime import Returned, call, sleep
+from .runtime import Flag, Returned, call, sleep, unless
 from .transport import Transport
 
 CALLBACK_NAMES = {"permission": "on_approval", "question": "on_question", "secret": "on_secret"}
@@ -26,14 +25,14 @@ class FollowOptions(TypedDict, total=False):
     on_secret: Callable[[PendingRequest], Returned[str | bool]]
     """Gives the value of a secret that the model asks for, or False."""
     live: bool
-    """False holds each reply until it is whole, so that no discarded content is ever seen."""
+    """True gives a reply as it is written, when it may yet be discarded. The default holds it till whole."""
 
 
 class Turn(TurnState):
     """Iterate over it for its events. A loop that is left stops nothing, and the next goes on from there."""
 
     def __init__(self, transport: Transport, task_id: str, options: FollowOptions) -> None:
-        super().__init__(task_id, options.get("live", True))
+        super().__init__(task_id, options.get("live", False))
         self._transport = transport
         self._options = options
         self._tools = [each if isinstance(each, Tool) else tool(each) for each in options.get("tools") or []]
@@ -41,6 +40,7 @@ class Turn(TurnState):
         self._start: Request | None = None
         self._was_sent = False
         self._cancel_when_started = False
+        self._cancelled = Flag()
         # By request. They are kept so that nothing is asked or run again when an answer is lost on its way.
         self._answers: dict[str, Answer] = {}
 
@@ -50,14 +50,14 @@ class Turn(TurnState):
     def text_stream(self, withdrawal_mark: str = " [withdrawn]\n\n") -> Iterator[str]:
         """The text in pieces, for output that can only be appended to.
 
-        If a reply is discarded and the next try begins with the same words, they are not repeated. If it
-        differs, `withdrawal_mark` comes first.
+        With `live`, a reply may be discarded after it was shown. Words that the next try repeats are not
+        given again, and if it differs, `withdrawal_mark` comes first.
         """
-        text = TurnText(withdrawal_mark)
+        self._text.withdrawal_mark = withdrawal_mark
         with closing(self._events(shows_requests=False)) as events:
-            for event in events:
-                if piece := text.apply(event):
-                    yield piece
+            for _ in events:
+                if self._piece:
+                    yield self._piece
 
     def wait(self) -> Self:
         """Follows the turn to its end."""
@@ -78,6 +78,7 @@ class Turn(TurnState):
             self._cancel_when_started = False
             body = {"task_id": self.task_id}
             self._transport.send(Request("POST", "/execute/cancel", json=body, is_for_turn=True))
+            self._cancelled.set()
         elif self._was_sent:
             self._cancel_when_started = True
         else:
@@ -150,9 +151,10 @@ class Turn(TurnState):
         task = self._transport.send(Request("GET", path, {"limit": 1}, is_for_turn=True))
         for request in task["pending"]:
             if request["request_id"] == request_id:
-                if request_id not in self._answers:
-                    self._answers[request_id] = self._find_answer(request)
-                self._send_answer(request)
+                answer = self._answers.get(request_id) or unless(self._cancelled, self._find_answer(request))
+                if answer:
+                    self._answers[request_id] = answer
+                    self._send_answer(request)
         self._answers.pop(request_id, None)
         self.request = None
 
