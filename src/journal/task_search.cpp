@@ -46,7 +46,7 @@ std::string title_from_first_message(brain::Database& database, const Task& task
     text = text_of(first.message);
     return false;
   });
-  const std::string line = on_one_line(redactor.redact(head_of(trim(text), masked_title_bytes)));
+  std::string line = on_one_line(redactor.redact(head_of(trim(text), masked_title_bytes)));
   std::string_view title = first_characters(line, title_characters);
   if (title.size() == line.size()) {
     return line;

@@ -1,6 +1,7 @@
 #include "recall/retrieval.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -84,8 +85,8 @@ void follow_corrections(memory::SearchResults& found, const memory::Knowledge& k
 
 /// The start and the end of the last thing that the assistant said.
 std::string last_reply(const journal::History& history) {
-  for (auto entry = history.entries.rbegin(); entry != history.entries.rend(); ++entry) {
-    std::string text = entry->message->role == Role::assistant ? text_of(*entry->message) : "";
+  for (const journal::HistoryEntry& entry : std::views::reverse(history.entries)) {
+    std::string text = entry.message->role == Role::assistant ? text_of(*entry.message) : "";
     if (text.size() > max_reply_bytes) {
       return fmt::format("{}\n{}", head_of(text, max_reply_bytes / 2), tail_of(text, max_reply_bytes / 2));
     }

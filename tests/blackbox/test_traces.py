@@ -281,7 +281,7 @@ def test_a_silent_collector_holds_up_neither_turns_nor_the_exit_and_gets_the_new
         OTEL_EXPORTER_OTLP_TIMEOUT=3_600_000, OTEL_BSP_MAX_QUEUE_SIZE=6, OTEL_BSP_MAX_EXPORT_BATCH_SIZE=2
     )
     for number in range(5):
-        engine.turn("hi", f"task{number}").completed()
+        engine.turn("Name a colour", f"task{number}").completed()
         wait_for(lambda: collector.requests)
     engine.stop()
 
@@ -309,7 +309,7 @@ def test_an_outage_is_logged_once_and_loses_nothing_and_a_refusal_is_not_sent_ag
         (200, 1, "http/protobuf", "rejected 1 of 3"),
         (200, 2, "http/json", "rejected 2 of 3"),
     ]:
-        engine.start(**AT_EXIT, OTEL_EXPORTER_OTLP_PROTOCOL=protocol).turn("hi").completed()
+        engine.start(**AT_EXIT, OTEL_EXPORTER_OTLP_PROTOCOL=protocol).turn("Name a colour").completed()
         engine.stop()
         assert logged in warnings(engine)[-1]
 

@@ -40,7 +40,7 @@ struct Reasons {
   /// The share of the query's words, weighed by their rarity, that it or its neighbours hold. Unlike the
   /// score, this means the same for every query.
   double coverage = 0;
-  /// The cosine of its embedding and the query's, if it is among the closest.
+  /// The cosine of its embedding and the query's, if it has been embedded.
   std::optional<double> similarity;
   /// A message beside it matched.
   bool neighbour = false;
@@ -66,7 +66,7 @@ struct Hit {
   /// Orders the hits of one store for one query.
   double score = 0;
   Reasons why;
-  /// The part of its text that is closest to the query in meaning, if it has been embedded.
+  /// The part of its text that matches the query best, by keywords or by meaning.
   std::optional<Passage> passage;
   /// What the score was made from, by name, if the query asked.
   json::object signals;

@@ -173,7 +173,8 @@ std::vector<Candidate> Ranker::shortlist(std::vector<Candidate> candidates) {
   }
   std::erase_if(candidates, [](const Candidate& candidate) { return candidate.score == 0; });
   if (candidates.size() > shortlist_size) {
-    const auto rest = candidates.begin() + (nearest.empty() ? 0 : shortlisted_by_meaning);
+    const auto rest =
+        candidates.begin() + static_cast<std::ptrdiff_t>(nearest.empty() ? 0 : shortlisted_by_meaning);
     std::ranges::partial_sort(candidates, rest, std::greater(),
                               [&](const Candidate& candidate) { return score_in(nearest, candidate.key); });
     std::nth_element(rest, candidates.begin() + shortlist_size, candidates.end(), is_better);

@@ -261,6 +261,7 @@ Async<Result<std::vector<StoredEmbedding>>> Embeddings::embed_documents(std::vec
     co_return fail(ErrorCode::llm_provider_error, "the width of the embedder's vectors changed");
   }
   std::vector<StoredEmbedding> stored;
+  stored.reserve(texts.size());
   for (std::size_t position = 0; position < texts.size(); ++position) {
     stored.push_back(to_stored(texts[position], std::move(embeddings[position])));
   }

@@ -90,6 +90,7 @@ const MeaningMatch* Meaning::match(ItemKey key) {
 std::vector<double> Meaning::word_matches(const MeaningMatch& match) const {
   const std::string signs = words().empty() ? "" : word_signs_of(database_, match.passage_key);
   std::vector<double> matches;
+  matches.reserve(typical_word_matches_.size());
   for (std::size_t index = 0; index < typical_word_matches_.size(); ++index) {
     matches.push_back(std::max(closest_word(words()[index], signs) - typical_word_matches_[index], 0.0));
   }
