@@ -399,6 +399,20 @@ def test_forgetting_an_entry_spares_the_same_words_in_another_scope(engine, fake
     assert (profile(engine, scope="work"), profile(engine, scope="home")) == ([], [f"{JOB}."])
 
 
+def test_forgetting_a_pattern_spares_the_same_words_in_another_scope(engine, fake):
+    pattern = "Always sign as Captain Zorblax."
+    for scope in ("work", "home"):
+        engine.http.put(
+            "/memory/soul", params={"scope": scope}, json={"patterns": [pattern]}
+        ).raise_for_status()
+        say(engine, fake, "Greet me", scope, pattern, memory={"scope": scope})
+    home = engine.task("home")
+    [change] = engine.http.get("/memory/soul/full", params={"scope": "work"}).json()["history"][-1:]
+    erase(engine, f"/memory/soul/{change['id']}")
+    assert "Zorblax" not in texts(engine, "work")[1]
+    assert engine.task("home") == home
+
+
 def test_a_scope_that_has_a_later_value_is_shown_that_alone(engine, fake):
     introduce(engine, fake)
     later = employer("Globex", "Globex hired me")

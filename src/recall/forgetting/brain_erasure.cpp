@@ -125,6 +125,28 @@ class Sweep {
     }
   }
 
+  /// Such a task has never seen the item, even if it has the same words.
+  bool is_in_other_scope(memory::ItemKey item, std::int64_t task) {
+    const auto scope = soul_scopes_.find(item);
+    return scope != soul_scopes_.end() &&
+           database_.query("SELECT 1 FROM tasks WHERE key = ? AND memory_scope != ?", {task, scope->second})
+               .next();
+  }
+
+  /// The scope of each change to the soul that has one.
+  std::map<memory::ItemKey, std::string> read_soul_scopes() {
+    std::map<memory::ItemKey, std::string> scopes;
+    // A copy in format 10 has no scopes.
+    if (database_.query("SELECT 1 FROM pragma_table_info('memory_items') WHERE name = 'scope'").next()) {
+      for (brain::Rows rows = database_.query("SELECT key, scope FROM memory_soul_changes CROSS JOIN "
+                                              "memory_items ON key = item WHERE scope != ''");
+           rows.next();) {
+        scopes[rows.integer(0)] = rows.text(1);
+      }
+    }
+    return scopes;
+  }
+
   /// Queues the tasks that were shown the item.
   void follow(const memory::ItemRecord& item, Traces::ItemFate fate) {
     result_.target.traces.add_item(item.id, fate);
@@ -138,7 +160,8 @@ class Sweep {
         journal::drop_souls_with(database_, item.id);
       }
     } else if (item.kind == memory::ItemKind::soul_change) {
-      const std::vector<std::int64_t> with_soul = journal::drop_souls_with(database_, item.text);
+      std::vector<std::int64_t> with_soul = journal::drop_souls_with(database_, item.text);
+      std::erase_if(with_soul, [&](std::int64_t task) { return is_in_other_scope(item.key, task); });
       had_it_in_soul_.insert(with_soul.begin(), with_soul.end());
       queue(with_soul);
     }
@@ -325,6 +348,7 @@ class Sweep {
   BrainErasure result_;
   /// They are read first, since an erased item no longer tells.
   std::set<memory::ItemKey> profile_items_ = memory::profile_items(database_);
+  std::map<memory::ItemKey, std::string> soul_scopes_ = read_soul_scopes();
   std::set<std::int64_t> queue_;
   std::set<std::int64_t> recallers_;
   std::set<std::int64_t> had_it_in_soul_;
