@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "brain/schema.hpp"
 #include "journal/event_json.hpp"
 #include "journal/released_frames.hpp"
 #include "journal/stored_json.hpp"
@@ -35,8 +36,7 @@ class CommitRows {
  private:
   brain::Database& database_;
   std::int64_t task_;
-  bool has_frames_ =
-      database_.query_integer("SELECT 1 FROM pragma_table_info('events') WHERE name = 'frames'").has_value();
+  bool has_frames_ = brain::has_column(database_, "events", "frames");
 };
 
 void void_signed_reasoning(brain::Database& database, std::int64_t leaf) {
@@ -116,7 +116,7 @@ void finish_rewrite(brain::Database& database, std::int64_t task) {
 bool edit_title(brain::Database& database, std::int64_t task,
                 const std::function<std::string(std::string_view)>& edit) {
   // A copy in format 10 has no titles.
-  if (!database.query_integer("SELECT 1 FROM pragma_table_info('tasks') WHERE name = 'title'")) {
+  if (!brain::has_column(database, "tasks", "title")) {
     return false;
   }
   const std::string title = labels_of(database, task).title;

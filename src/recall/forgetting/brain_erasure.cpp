@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "brain/schema.hpp"
 #include "journal/message_store.hpp"
 #include "journal/past_steps.hpp"
 #include "llm/ledger.hpp"
@@ -137,7 +138,7 @@ class Sweep {
   std::map<memory::ItemKey, std::string> read_soul_scopes() {
     std::map<memory::ItemKey, std::string> scopes;
     // A copy in format 10 has no scopes.
-    if (database_.query("SELECT 1 FROM pragma_table_info('memory_items') WHERE name = 'scope'").next()) {
+    if (brain::has_column(database_, "memory_items", "scope")) {
       for (brain::Rows rows = database_.query("SELECT key, scope FROM memory_soul_changes CROSS JOIN "
                                               "memory_items ON key = item WHERE scope != ''");
            rows.next();) {
