@@ -3,7 +3,7 @@ install(TARGETS engine engine-checkpoint engine-document engine-sandbox DESTINAT
 install(DIRECTORY packaging/systemd/ DESTINATION lib/systemd/system)
 
 set(documents share/doc/engine)
-install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION ${documents})
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md SECURITY.md DESTINATION ${documents})
 install(DIRECTORY docs examples DESTINATION ${documents} PATTERN __pycache__ EXCLUDE)
 
 # The notices of what is compiled in or shipped. Shared libraries bring their own.

@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f packaging/Dockerfile -t engine .
-# docs/deploy.md has the options that the sandbox needs from `docker run`.
+# docs/guides/deploy.md has the options that the sandbox needs from `docker run`.
 FROM debian:12-slim AS build
 WORKDIR /src
 COPY deps deps

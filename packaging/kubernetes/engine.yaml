@@ -1,4 +1,4 @@
-# One user's Engine, for a namespace of its own that has a Secret named `engine`. See docs/deploy.md.
+# One user's Engine, for a namespace of its own that has a Secret named `engine`. See docs/guides/deploy.md.
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:

@@ -31,7 +31,7 @@ std::string provider_note(const Settings& settings) {
   return "scripted. No provider is configured, so no model answers: a message that starts with ! runs as a "
          "command.\n"
          "             For a real model, set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY "
-         "(docs/providers.md).";
+         "(docs/reference/providers.md).";
 }
 
 }  // namespace

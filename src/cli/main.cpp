@@ -34,7 +34,7 @@ Settings come from the environment, then from .env in the working directory. The
   ALLOWED_ROOTS              The folders that tools work in
   ENGINE_DATA_DIR            Holds the brain and the keys (~/.local/share/engine)
   ENGINE_HOST, ENGINE_PORT   Where it listens (127.0.0.1, 8000)
-The manual's settings.md has them all. It is in docs/, and installed in share/doc/engine/docs.)";
+docs/reference/settings.md has them all. The manual is installed in share/doc/engine.)";
 
 /// Lets a flag stand in for a setting.
 void add_setting_option(CLI::App& command, const std::string& flag, const std::string& setting,

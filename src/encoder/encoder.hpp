@@ -1,7 +1,7 @@
 #pragma once
 
 // encoder/ exists to turn text into vectors on this machine, with one multilingual model: it fetches that
-// model, prepares it, and runs it. It knows nothing about memory. docs/encoder.md has the measurements.
+// model, prepares it, and runs it. It knows nothing about memory. docs/internals/search.md says how it runs.
 
 #include <cstdint>
 #include <string_view>

@@ -20,7 +20,7 @@ json::object members_of(const Envelope& envelope);
 json::object to_json(const Envelope& envelope, std::string_view task_id);
 
 /// The events of one commit, which share their turn and time, and whose ids count up. A delta that goes on
-/// from the one before it is stored as its text alone. docs/architecture.md shows the format.
+/// from the one before it is stored as its text alone. docs/internals/formats.md shows the format.
 std::string encode_commit(std::span<const Envelope> commit);
 std::vector<Envelope> decode_commit(const json::object& stored, std::int64_t last_id);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Masks the secrets in what clients see of the journal, as docs/content-security.md sets out.
+// Masks the secrets in what clients see of the journal, as docs/reference/secrets.md sets out.
 
 #include <functional>
 

@@ -8,7 +8,7 @@
 namespace engine::llm {
 
 /// The provider that needs no model. Its answer depends on the request alone, so it holds across restarts and
-/// tasks. docs/providers.md gives the script's format.
+/// tasks. docs/reference/providers.md gives the script's format.
 class ScriptedModel {
  public:
   struct Script;

@@ -43,7 +43,8 @@ struct Rules {
   bool is_unattended = false;
 };
 
-// These read nothing else and change nothing. docs/permissions.md gives the order in which rules count.
+// These read nothing else and change nothing. docs/reference/permissions.md gives the order in which rules
+// count.
 
 /// For a call that has not begun. `action` is what its tool needs permission for, if anything.
 Decision decide(const Call& call, const std::optional<Action>& action, const Rules& rules);

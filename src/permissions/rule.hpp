@@ -27,7 +27,7 @@ struct ParameterPattern {
   std::string value;
 };
 
-/// `Tool` or `Tool(specifier)`. docs/permissions.md gives the forms.
+/// `Tool` or `Tool(specifier)`. docs/reference/permissions.md gives the forms.
 struct Rule {
   Effect effect = Effect::deny;
   /// As it was written.

@@ -3,8 +3,8 @@
 // replay/ exists so that a team can test its catalog, rules and hooks against a task that really happened. It
 // writes such a task to a file, and runs that file again with no model and no outside world.
 //
-// This header is the file's format, which docs/testing-agents.md describes. The scripted provider reads it
-// too.
+// This header is the file's format, which docs/guides/testing-agents.md describes. The scripted provider
+// reads it too.
 
 #include <string>
 #include <vector>

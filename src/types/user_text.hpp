@@ -6,7 +6,7 @@
 
 namespace engine {
 
-/// Which secrets are masked in a text. docs/content-security.md explains each kind.
+/// Which secrets are masked in a text. docs/reference/secrets.md explains each kind.
 enum class Mask {
   /// Already masked by a StreamRedactor, which alone can see a secret that is split between two deltas.
   streamed,

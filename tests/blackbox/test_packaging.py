@@ -56,5 +56,5 @@ def test_the_help_describes_every_command_and_names_real_settings():
     for name, description in described.items():
         assert run(BINARY, name, "--help").startswith(description)
     settings = re.findall(r"\b[A-Z]+_[A-Z_]+", footer)
-    manual = (REPOSITORY / "docs/settings.md").read_text()
+    manual = (REPOSITORY / "docs/reference/settings.md").read_text()
     assert settings and all(f"`{name}`" in manual for name in settings)

@@ -1,4 +1,4 @@
-"""A real model behind a real compatible server. Optional: docs/providers.md gives the command."""
+"""A real model behind a real compatible server. Optional: docs/internals/testing.md gives the command."""
 
 import os
 import socket

@@ -35,7 +35,7 @@ ModelTable check_catalog(const app::Settings& settings, Findings& findings) {
   findings.ok("catalog", fmt::format("{} agents, {} tools and {} skills", catalog->agents.size(),
                                      catalog->tools.size(), catalog->skills.size()));
   for (const std::string& warning : catalog->warnings) {
-    findings.warn("catalog", warning, "Correct or move that file; catalog.md has the rules.");
+    findings.warn("catalog", warning, "Correct or move that file; docs/reference/catalog.md has the rules.");
   }
   return std::move(catalog->models);
 }

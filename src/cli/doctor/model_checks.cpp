@@ -151,7 +151,7 @@ void check_provider(const app::Settings& settings, const ModelTable& models, boo
                                             environment.sink, environment.secrets};
   if (const auto as_configured = llm::ModelClient::create(settings.llm, models, services); !as_configured) {
     return findings.fail("provider", as_configured.error().message,
-                         "Correct that; providers.md has examples.");
+                         "Correct that; docs/reference/providers.md has examples.");
   }
   // A retry or the fallback would hide a fault, and the cap is measured in a brain that is not the real one.
   llm::LlmSettings plain = settings.llm;
@@ -181,7 +181,7 @@ void check_provider(const app::Settings& settings, const ModelTable& models, boo
 void check_embedder(const app::Settings& settings, bool offline, Findings& findings) {
   check_stemmer(findings);
   for (const std::string& warning : settings.memory.warnings) {
-    findings.warn("embedder", warning, "encoder.md says which embedder is used.");
+    findings.warn("embedder", warning, "docs/reference/recall.md says which embedder is used.");
   }
   if (!settings.memory.embedding && settings.memory.encoder.is_wanted) {
     return findings.warn("embedder", "the built-in encoder is not set up, so memory is searched by keyword",

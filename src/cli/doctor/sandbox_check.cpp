@@ -47,14 +47,14 @@ Async<> examine(sandbox::Sandbox& sandbox, Findings& findings) {
   co_await sandbox.probe();
   const sandbox::SandboxStatus status = sandbox.status();
   if (status.state == sandbox::SandboxStatus::State::unavailable) {
-    findings.fail(
-        "sandbox", status.detail,
-        "As above, or see \"When it cannot start\" in sandbox.md. Until then no tool can run a command.");
+    findings.fail("sandbox", status.detail,
+                  "As above, or see \"When it cannot start\" in docs/reference/sandbox.md. Until then no "
+                  "tool can run a command.");
     co_return;
   }
   if (status.state == sandbox::SandboxStatus::State::degraded) {
     findings.warn("sandbox", status.detail,
-                  "Restore the missing layer; sandbox.md says what each one protects.");
+                  "Restore the missing layer; docs/reference/sandbox.md says what each one protects.");
   } else {
     findings.ok("sandbox", status.detail);
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 // What is known of how an item matches a query, as numbers, and the weights that turn them into a score.
-// docs/recall.md explains each signal, and bench/memory/fit.py fits the weights.
+// docs/internals/search.md explains each signal, and bench/memory/fit.py fits the weights.
 
 #include <array>
 #include <string_view>

@@ -1,7 +1,8 @@
 #pragma once
 
 // A correction overwrites an item for its owner, and then follows the records to what rested on the old text.
-// It erases no conversation: that is forgetting's job. docs/managing-memory.md says what each one does.
+// It erases no conversation: that is forgetting's job. docs/guides/managing-memory.md says what each one
+// does.
 
 #include <set>
 #include <string>

@@ -26,7 +26,8 @@ struct ForgetRequest {
 };
 
 /// Forgets items and deletes tasks, in everything that the Engine has written: memory, the journal, its own
-/// copies of the brain, and saved outputs. It follows records, and docs/forgetting.md says what each takes.
+/// copies of the brain, and saved outputs. It follows records, and docs/reference/forgetting.md says what
+/// each takes.
 ///
 /// A dry run does the same work and rolls it back, so its answer is that of the real run.
 class Eraser : public agent::Extension {

@@ -113,7 +113,7 @@ def test_the_example_that_the_readme_opens_with(engine, fake):
 def test_the_examples_that_the_manual_opens_with(engine, fake, node_project, language):
     fake.queue(call("find_order", order="1042"), lambda request: request.results[0].text)
     program = [sys.executable, "-c"] if language == "python" else ["node", "--input-type=module", "-e"]
-    command = [*program, example_in(REPOSITORY / "docs/sdks.md", language)]
+    command = [*program, example_in(REPOSITORY / "docs/reference/sdks.md", language)]
     printed = subprocess.check_output(command, input=b"", cwd=node_project, env=client_environment(engine))
     assert json.loads(printed) == {"order": "1042", "status": "shipped"}
 

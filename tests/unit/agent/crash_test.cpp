@@ -1,4 +1,5 @@
-// Crashes generated turns at each of their commits, and checks the rules of docs/architecture.md#durability.
+// Crashes generated turns at each of their commits, and checks the rules of
+// docs/internals/architecture.md#durability.
 
 #include <cstdlib>
 
