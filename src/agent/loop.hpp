@@ -11,6 +11,8 @@
 
 namespace engine::agent {
 
+class ToolIndex;
+
 /// Runs turns, any number at once. All that it is given must outlive them.
 class Loop {
  public:
@@ -38,6 +40,8 @@ class Loop {
 
   [[nodiscard]] const Extensions& extensions() const { return extensions_; }
   [[nodiscard]] permissions::Policy& policy() const { return tools_.policy(); }
+  /// The search index of deferred tools, which turns share. Null until one needs it.
+  [[nodiscard]] std::shared_ptr<ToolIndex>& tool_index() { return tool_index_; }
 
  private:
   Async<Result<>> prepare(Turn& turn);
@@ -52,6 +56,7 @@ class Loop {
   const Extensions& extensions_;
   EventSink& sink_;
   CacheMonitor cache_monitor_;
+  std::shared_ptr<ToolIndex> tool_index_;
 };
 
 }  // namespace engine::agent

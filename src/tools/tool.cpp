@@ -9,13 +9,12 @@ const std::string& Tool::missing_setup() const {
 }
 
 std::optional<std::string> Tool::input_problem(const json::object& input) const {
-  if (!schema_) {
-    schema_ = Schema::compile(definition_.input_schema);
+  std::call_once(is_compiled_, [this] { schema_ = Schema::compile(definition_.input_schema); });
+  const Result<Schema>& schema = schema_.value();
+  if (!schema) {
+    return "the tool's own schema is unusable: " + schema.error().message;
   }
-  if (!*schema_) {
-    return "the tool's own schema is unusable: " + schema_->error().message;
-  }
-  const auto violations = (*schema_)->violations(input);
+  const auto violations = schema->violations(input);
   return violations.empty() ? std::nullopt : std::optional(fmt::to_string(fmt::join(violations, "; ")));
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -98,6 +99,8 @@ struct ToolTraits {
   ReviewKind review_kind = ReviewKind::quick;
   /// A model may be left to find it by search, when there are many such tools.
   bool is_deferrable = false;
+  /// Set for a rarely used tool. An agent that has every tool is sent this line in place of its definition.
+  std::string_view summary;
   /// The client acts on the input, so it must be delivered unmasked.
   bool takes_payload = false;
   bool requires_permission = false;
@@ -127,7 +130,12 @@ class Tool {
   /// The trait of that name, its own or that of the tool that it wraps.
   [[nodiscard]] const std::string& missing_setup() const;
 
-  /// What is wrong with `input` by the definition's schema, in words that let a model correct it.
+  /// Whether the task has something that this tool is for, such as a job. If the tool is deferred, the model
+  /// is then given its definition.
+  [[nodiscard]] virtual bool is_needed_by(const std::string& /*task_id*/) const { return false; }
+
+  /// What is wrong with `input` by the definition's schema, in words that let a model correct it. Safe on any
+  /// thread.
   [[nodiscard]] std::optional<std::string> input_problem(const json::object& input) const;
 
   /// It has no effects.
@@ -147,6 +155,7 @@ class Tool {
   ToolTraits traits_;
   /// Compiled on first use.
   mutable std::optional<Result<Schema>> schema_;
+  mutable std::once_flag is_compiled_;
 };
 
 /// A tool whose calls need no permission, touch no files and are safe to run again after a crash.

@@ -69,6 +69,8 @@ struct ToolCall {
   json::object opaque;
   /// The client acts on the input, so it is shown exactly as it was written.
   bool is_payload = false;
+  /// The model made the call through `use_tool`, and is shown it in that form.
+  bool is_wrapped = false;
 };
 
 /// What a call means for a model that makes it again and gets the same result.
