@@ -35,6 +35,10 @@ bool takes_folder_away(const Workspace& before, const Workspace& after) {
                              [&](const fs::path& root) { return after.root_of(root) == nullptr; });
 }
 
+std::unexpected<Error> shutting_down() {
+  return fail(ErrorCode::unavailable, "The Engine is shutting down", {{"reason", "draining"}});
+}
+
 Error interrupted_by_storage() {
   return {ErrorCode::unavailable, "The turn was interrupted by a storage failure."};
 }
@@ -154,6 +158,10 @@ Async<Result<bool>> Coordinator::cancel(std::string task_id) {
                              : journal::no_such_task(task_id);
     co_await registry_.stop_background_work(task_id);
     co_return closed;
+  }
+  // A shutdown has ended its streams and left it open, so it would never be seen to end.
+  if (turn->log->feed()->ended) {
+    co_return shutting_down();
   }
   // Stopping comes first, so that a turn can be stopped even when nothing can be written.
   turn->stop.request_stop();
@@ -292,7 +300,7 @@ Turn* Coordinator::running_turn(const std::string& task_id) const {
 
 Result<> Coordinator::check_idle(const std::string& task_id) const {
   if (draining_) {
-    return fail(ErrorCode::unavailable, "The Engine is shutting down", {{"reason", "draining"}});
+    return shutting_down();
   }
   if (const PendingRequest* pending = pending_request_of(task_id)) {
     return fail(ErrorCode::hitl_required,

@@ -71,7 +71,7 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<secur
           settings_, {loop.executor(), clock_, workers_, http_, sandbox_, *secrets_, catalog_, &webhooks_},
           brain_->database(), address_)),
       router_(routes(), api_key_, tokens_, settings_.server.cors_origins, redactor_),
-      server_(loop.executor(), router_) {
+      server_(loop.executor(), router_, settings_.server.max_connections) {
   add_extension<rewind::Checkpointing>(checkpoints_);
   // A hook may block a message, so hooks come before all that reads one.
   extensions_.push_back(&hooks_);

@@ -4,11 +4,11 @@
 
 #include <boost/asio/signal_set.hpp>
 #include <netinet/in.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "app/boot_failure.hpp"
+#include "app/descriptor_budget.hpp"
 #include "app/runtime.hpp"
 #include "app/welcome.hpp"
 #include "base/text.hpp"
@@ -51,11 +51,17 @@ void prepare_process() {
   // A closed pipe or a file size limit must fail one write, not end the process.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  // Each streaming turn holds two sockets, and the usual soft limit is 1,024.
-  rlimit descriptors{};
-  getrlimit(RLIMIT_NOFILE, &descriptors);
-  descriptors.rlim_cur = descriptors.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &descriptors);
+}
+
+void fit_to_descriptors(Settings& settings) {
+  const DescriptorBudget budget = claim_descriptors();
+  settings.server.max_connections = budget.connections;
+  if (budget.turns < settings.agent.max_concurrent_turns) {
+    settings.agent.max_concurrent_turns = budget.turns;
+    settings.warnings.push_back(fmt::format(
+        "only {} turns can run at once, since the process may open only {} files: raise its hard limit",
+        budget.turns, budget.limit));
+  }
 }
 
 std::shared_ptr<security::Secrets> start_log(const Settings& settings) {
@@ -102,8 +108,9 @@ Async<> run_until_stopped(Runtime& runtime, std::optional<Duration> idle_exit, s
 
 void serve(Variables environment, bool welcome) {
   FileDescriptor socket = value_or_throw(take_passed_socket(environment));
-  const Settings settings = value_or_throw(load_settings(environment, /*needs_provider=*/!welcome));
+  Settings settings = value_or_throw(load_settings(environment, /*needs_provider=*/!welcome));
   prepare_process();
+  fit_to_descriptors(settings);
   const auto secrets = start_log(settings);
   value_or_throw(create_folders(settings.places));
 

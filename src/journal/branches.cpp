@@ -101,7 +101,7 @@ Result<Task> fork_task(Journal& journal, const Task& source, const std::optional
   journal.tasks.set_workspace(task, source.workspace);
   set_labels(journal.brain.database(), task, labels_of(journal.brain.database(), source.key));
   journal.tasks.set_leaf(task, leaf);
-  journal.tasks.settle(task, event_id);
+  journal.tasks.settle(task, event_id, now);
   transaction.commit();
   return journal.tasks.get(task);
 }

@@ -52,8 +52,7 @@ std::int64_t EventStore::last_id(std::int64_t task) {
 }
 
 std::optional<Time> EventStore::first_cutoff() {
-  // An event's id is its time.
-  const auto end = database_.query_integer("SELECT min(last_event_id) FROM turns WHERE NOT expired");
+  const auto end = database_.query_integer("SELECT min(ended_at) FROM turns WHERE ended_at IS NOT NULL");
   return end ? std::optional(from_microseconds(*end + 1)) : std::nullopt;
 }
 
@@ -64,10 +63,9 @@ void EventStore::expire(Time cutoff) {
     std::int64_t last_event_id;
   };
   std::vector<EndedTurn> turns;
-  for (brain::Rows rows =
-           database_.query("SELECT key, task, last_event_id FROM turns "
-                           "WHERE NOT expired AND last_event_id < ? ORDER BY last_event_id LIMIT ?",
-                           {cutoff, turns_per_expiry});
+  for (brain::Rows rows = database_.query("SELECT key, task, last_event_id FROM turns "
+                                          "WHERE ended_at < ? ORDER BY ended_at, key LIMIT ?",
+                                          {cutoff, turns_per_expiry});
        rows.next();) {
     turns.push_back({rows.integer(0), rows.integer(1), rows.integer(2)});
   }
@@ -75,7 +73,8 @@ void EventStore::expire(Time cutoff) {
     brain::Transaction transaction(database_);
     database_.execute("DELETE FROM events WHERE task = ? AND last_id <= ?", {turn.task, turn.last_event_id});
     database_.execute("UPDATE tasks SET expired_event_id = ? WHERE key = ?", {turn.last_event_id, turn.task});
-    database_.execute("UPDATE turns SET expired = 1, end_unseen = 0 WHERE key = ?", {turn.key});
+    database_.execute("UPDATE turns SET expired = 1, ended_at = NULL, end_unseen = 0 WHERE key = ?",
+                      {turn.key});
     transaction.commit();
   }
 }

@@ -87,8 +87,9 @@ void TaskStore::set_leaf(std::int64_t task, std::optional<std::int64_t> message)
   database_.execute("UPDATE tasks SET leaf = ? WHERE key = ?", {message, task});
 }
 
-void TaskStore::settle(std::int64_t task, std::int64_t event_id) {
-  database_.execute("UPDATE tasks SET settled_event_id = ? WHERE key = ?", {event_id, task});
+void TaskStore::settle(std::int64_t task, std::int64_t event_id, Time now) {
+  database_.execute("UPDATE tasks SET settled_event_id = ?, updated_at = ? WHERE key = ?",
+                    {event_id, now, task});
 }
 
 void TaskStore::add_usage(std::int64_t task, const Usage& usage) {
@@ -174,7 +175,7 @@ std::vector<Task> TaskStore::select(std::string_view condition, brain::SqlValues
   const std::string sql =
       "SELECT key, id, agent, leaf, created_at, settled_event_id, expired_event_id, input_tokens, "
       "output_tokens, cache_hit_tokens, cache_write_tokens, cost_usd, roots, cwd, memory_recall, "
-      "memory_store, memory_scope FROM tasks WHERE ";
+      "memory_store, memory_scope, updated_at FROM tasks WHERE ";
   std::vector<Task> tasks;
   for (brain::Rows rows = database_.query(sql + std::string(condition), values); rows.next();) {
     tasks.push_back(
@@ -183,6 +184,7 @@ std::vector<Task> TaskStore::select(std::string_view condition, brain::SqlValues
          .agent = parse_stored_json(rows.view(2)),
          .leaf = rows.optional_integer(3),
          .created_at = rows.time(4),
+         .updated_at = rows.time(17),
          .settled_event_id = rows.integer(5),
          .expired_event_id = rows.integer(6),
          .usage = {.input_tokens = rows.integer(7),

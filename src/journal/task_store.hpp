@@ -21,6 +21,7 @@ struct Task {
   json::value agent;
   std::optional<std::int64_t> leaf;
   Time created_at;
+  Time updated_at;
   /// The last event that the stored messages reflect.
   std::int64_t settled_event_id = 0;
   /// Events up to this one are no longer kept.
@@ -59,7 +60,7 @@ class TaskStore : public TaskDirectory {
   void set_memory(std::int64_t task, const MemoryAccess& access);
 
   void set_leaf(std::int64_t task, std::optional<std::int64_t> message);
-  void settle(std::int64_t task, std::int64_t event_id);
+  void settle(std::int64_t task, std::int64_t event_id, Time now);
   void add_usage(std::int64_t task, const Usage& usage);
 
   /// The soul that the task was given, which is `first` if it had none.

@@ -126,7 +126,7 @@ std::unique_ptr<TurnLog> TurnLog::begin(Journal& journal, NewTurn turn) {
   if (turn.branch) {
     log->task_.leaf = turn.branch->leaf;
     journal.tasks.set_leaf(log->task_.key, turn.branch->leaf);
-    journal.tasks.settle(log->task_.key, events.back().id);
+    journal.tasks.settle(log->task_.key, events.back().id, now);
   }
   journal.tasks.note_user_message(log->task_.key);
   log->turn_.task = log->task_.key;
@@ -294,11 +294,11 @@ std::optional<std::int64_t> TurnLog::write(Entry& entry, std::span<const Envelop
       journal_.announcer->events_stored(task_.id, events);
     }
     if (settles(entry)) {
-      journal_.tasks.settle(task_.key, events.back().id);
+      journal_.tasks.settle(task_.key, events.back().id, events.back().at);
     }
   }
   if (entry.closes_turn) {
-    journal_.turns.close(turn_.key, events.back().id);
+    journal_.turns.close(turn_.key, events.back().id, events.back().at);
     if (json::object ending = unusual_ending_in(events); !ending.empty()) {
       PastSteps(journal_.brain.database())
           .add(task_.key, {turn_.id, "", StepKind::turn_end, std::move(ending)});

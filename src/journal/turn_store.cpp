@@ -47,8 +47,12 @@ TurnState TurnStore::fold(std::int64_t turn) {
   return state;
 }
 
-void TurnStore::close(std::int64_t turn, std::int64_t last_event_id) {
-  database_.execute("UPDATE turns SET last_event_id = ? WHERE key = ?", {last_event_id, turn});
+void TurnStore::close(std::int64_t turn, std::int64_t last_event_id, Time now) {
+  database_.execute("UPDATE turns SET last_event_id = ?, ended_at = ? WHERE key = ?",
+                    {last_event_id, now, turn});
+  // No turn ended after this one. A later time comes from a clock that was ahead, and would keep events too
+  // long.
+  database_.execute("UPDATE turns SET ended_at = ?1 WHERE ended_at > ?1", {now});
   database_.execute("DELETE FROM records WHERE turn = ?", {turn});
   database_.execute("DELETE FROM pending_erasures WHERE turn = ?", {turn});
 }

@@ -46,7 +46,7 @@ class TurnStore {
   TurnState fold(std::int64_t turn);
 
   /// Drops the records too: what they said is in the messages by now.
-  void close(std::int64_t turn, std::int64_t last_event_id);
+  void close(std::int64_t turn, std::int64_t last_event_id, Time now);
   void mark_resumed(std::int64_t turn);
   /// Does nothing while the turn is open.
   void mark_end_seen(std::int64_t turn);

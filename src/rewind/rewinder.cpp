@@ -46,7 +46,7 @@ Async<Result<RewindReport>> Rewinder::rewind(RewindRequest request) {
     store_.add(task.key, *report.id,
                {checkpoint, task.leaf, last_message, move(task, destination, report),
                 destination.first_effect_message});
-    journal_.tasks.settle(task.key, event_id);
+    journal_.tasks.settle(task.key, event_id, journal_.clock.now());
     for (agent::Extension* extension : extensions_) {
       extension->on_rewind(task);
     }

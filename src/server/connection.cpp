@@ -54,6 +54,25 @@ Response unreadable_request(error_code problem) {
   return error_response({ErrorCode::invalid_request, "The request is not valid HTTP: " + problem.message()});
 }
 
+std::string response_head(const Response& response, std::string_view request_id, bool is_chunked,
+                          bool is_reusable) {
+  const std::string_view reason = http::obsolete_reason(http::int_to_status(response.status));
+  std::string head =
+      fmt::format("HTTP/1.1 {} {}\r\nX-Request-Id: {}\r\n", response.status, reason, request_id);
+  for (auto [name, value] : response.headers) {
+    std::erase_if(value, [](char character) { return character == '\r' || character == '\n'; });
+    head += fmt::format("{}: {}\r\n", name, value);
+  }
+  if (is_chunked) {
+    head += "Transfer-Encoding: chunked\r\n";
+  } else if (response.stream_length) {
+    head += fmt::format("Content-Length: {}\r\n", *response.stream_length);
+  } else if (!response.stream && response.status != 204) {
+    head += fmt::format("Content-Length: {}\r\n", response.body.size());
+  }
+  return head + (is_reusable ? "\r\n" : "Connection: close\r\n\r\n");
+}
+
 class Connection : public Client {
  public:
   Connection(tcp::socket socket, Router& router, OpenRequests& open_requests)
@@ -205,25 +224,6 @@ class Connection : public Client {
     return problem;
   }
 
-  static std::string response_head(const Response& response, std::string_view request_id, bool is_chunked,
-                                   bool is_reusable) {
-    const std::string_view reason = http::obsolete_reason(http::int_to_status(response.status));
-    std::string head =
-        fmt::format("HTTP/1.1 {} {}\r\nX-Request-Id: {}\r\n", response.status, reason, request_id);
-    for (auto [name, value] : response.headers) {
-      std::erase_if(value, [](char character) { return character == '\r' || character == '\n'; });
-      head += fmt::format("{}: {}\r\n", name, value);
-    }
-    if (is_chunked) {
-      head += "Transfer-Encoding: chunked\r\n";
-    } else if (response.stream_length) {
-      head += fmt::format("Content-Length: {}\r\n", *response.stream_length);
-    } else if (!response.stream && response.status != 204) {
-      head += fmt::format("Content-Length: {}\r\n", response.body.size());
-    }
-    return head + (is_reusable ? "\r\n" : "Connection: close\r\n\r\n");
-  }
-
   Async<> send_stream(std::string_view head, const ChunkSource& source, bool is_chunked) {
     const std::stop_token client_gone = watch();
     co_await send(head);
@@ -289,6 +289,19 @@ class Connection : public Client {
 Async<> serve_connection(tcp::socket socket, Router& router, OpenRequests& open_requests) {
   Connection connection(std::move(socket), router, open_requests);
   co_await connection.serve();
+}
+
+void refuse_connection(tcp::socket& socket, std::size_t max_connections) {
+  const Response response = error_response(
+      {ErrorCode::unavailable,
+       fmt::format("{} clients are connected, which is all that the limit on open files allows",
+                   max_connections),
+       {{"reason", "too_many_connections"}}});
+  const std::string text = response_head(response, new_id("req"), false, false) + response.body;
+  // The send buffer of a new socket has room for this.
+  error_code ignored;
+  socket.send(asio::buffer(text), 0, ignored);
+  socket.shutdown(tcp::socket::shutdown_send, ignored);
 }
 
 }  // namespace engine::server

@@ -1,5 +1,7 @@
 #include "server/http_server.hpp"
 
+#include <deque>
+
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/use_awaitable.hpp>
@@ -13,12 +15,15 @@ namespace engine::server {
 namespace asio = boost::asio;
 using asio::ip::tcp;
 
+constexpr std::size_t max_refused_open = 32;
+
 class HttpServer::Acceptor : public tcp::acceptor {
  public:
   using tcp::acceptor::acceptor;
 };
 
-HttpServer::HttpServer(Executor executor, Router& router) : listener_(std::move(executor)), router_(router) {}
+HttpServer::HttpServer(Executor executor, Router& router, std::size_t max_connections)
+    : listener_(std::move(executor)), router_(router), max_connections_(max_connections) {}
 
 HttpServer::~HttpServer() = default;
 
@@ -77,11 +82,19 @@ std::string HttpServer::start_accepting(const std::string& host) {
 // async_accept takes a client from the kernel's queue some time before it completes. An Engine that exited as
 // idle in between would lose that client, so this waits and then accepts.
 Async<> HttpServer::accept_connections() {
+  // Closing a refused client at once would reset it before it has read the answer, so the latest stay open.
+  std::deque<tcp::socket> refused;
   while (acceptor_->is_open()) {
     boost::system::error_code problem;
     tcp::socket socket(listener_.executor());
     acceptor_->accept(socket, problem);
-    if (!problem) {
+    if (!problem && connections_.size() >= max_connections_) {
+      refuse_connection(refused.emplace_back(std::move(socket)), max_connections_);
+      if (refused.size() > max_refused_open) {
+        refused.pop_front();
+      }
+      co_await yield_to_loop();
+    } else if (!problem) {
       connections_.spawn(serve_connection(std::move(socket), router_, open_requests_));
       co_await yield_to_loop();
     } else if (problem == asio::error::would_block) {

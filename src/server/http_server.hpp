@@ -19,7 +19,8 @@ struct OpenRequests {
 
 class HttpServer {
  public:
-  HttpServer(Executor executor, Router& router);
+  /// A client past `max_connections` gets a 503.
+  HttpServer(Executor executor, Router& router, std::size_t max_connections = SIZE_MAX);
   ~HttpServer();
 
   /// Starts to accept connections, and returns the address, such as "http://127.0.0.1:8000". Port 0 picks a
@@ -44,6 +45,7 @@ class HttpServer {
 
   TaskGroup listener_;
   Router& router_;
+  std::size_t max_connections_;
   std::unique_ptr<Acceptor> acceptor_;
   OpenRequests open_requests_;
   TaskGroup connections_{listener_.executor()};

@@ -20,6 +20,8 @@ namespace engine::app {
 struct ServerSettings {
   std::string host = "127.0.0.1";
   std::uint16_t port = 8000;
+  /// It follows from the limit on open files.
+  std::size_t max_connections = SIZE_MAX;
   /// ENGINE_API_KEY, and ENGINE_KEY_HASH as raw bytes. With neither, the key is in the data folder.
   std::optional<std::string> api_key;
   std::optional<std::string> key_digest;

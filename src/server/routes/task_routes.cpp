@@ -58,7 +58,7 @@ json::object describe(const service::TaskSummary& summary, const security::Redac
           {"metadata", json::value_from(summary.labels.metadata)},
           {"status", name_of(summary.status)},
           {"created_at", to_iso(task.created_at)},
-          {"updated_at", to_iso(from_microseconds(task.settled_event_id))},
+          {"updated_at", to_iso(task.updated_at)},
           {"cwd", cwd.empty() ? json::value() : json::value(cwd.native())},
           {"roots", roots.empty() ? json::value() : json::value_from(root_names)},
           {"memory", to_json(task.memory)},

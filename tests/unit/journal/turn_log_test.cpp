@@ -58,6 +58,23 @@ TEST_F(JournalTest, IdsOfEventsThatAPowerCutLostAreNotUsedAgain) {
   EXPECT_GT(EventIds(database, clock, "second boot").take(1), lost);
 }
 
+TEST_F(JournalTest, TimesAreTrueAgainAfterTheClockWasAYearAhead) {
+  const Time today = clock.time;
+  for (const Time now : {Time(today + 365 * 24h), today}) {
+    clock.time = now;
+    begin()->commit({.events = {event::TurnCancelled()}, .closes_turn = true});
+  }
+  const Task task = journal.tasks.find("task").value();
+  EXPECT_GT(task.settled_event_id, to_microseconds(today + 365 * 24h));
+  EXPECT_EQ(task.updated_at, today);
+
+  journal.events.expire(today);
+  EXPECT_EQ(journal.events.read(task.key, 0, task.settled_event_id).size(), 4);
+  journal.events.expire(today + 1s);
+  EXPECT_EQ(journal.events.last_id(task.key), 0);
+  EXPECT_EQ(journal.events.first_cutoff(), std::nullopt);
+}
+
 TEST_F(JournalTest, AfterARestartIdsStillTellTheTime) {
   begin();
   clock.time += 1ms;
