@@ -24,6 +24,8 @@ struct Skill {
   std::vector<std::string> capabilities;
   /// Names and patterns of what it may call, within its caller's tools.
   std::vector<std::string> tools;
+  /// Deny rules for its sub-agent.
+  std::vector<std::string> denied;
 
   /// Its text is given to the agent that calls it. Otherwise it runs as a sub-agent.
   bool joins_conversation = false;

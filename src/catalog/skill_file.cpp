@@ -76,6 +76,13 @@ bool joins_conversation(const Skill& skill, const json::object& header, Words& w
   if (context == "inline" && header.contains("allowed-tools")) {
     warnings.emplace_back("`allowed-tools` has no effect with `context: inline`");
   }
+  if (!skill.denied.empty()) {
+    // Rules can bind a sub-agent, but not the part of a conversation that follows a text.
+    if (context == "inline") {
+      warnings.emplace_back("`context: inline` has no effect with `disallowed-tools`");
+    }
+    return false;
+  }
   if (context == "inline" || context == "fork") {
     return context == "inline";
   }
@@ -114,14 +121,16 @@ Result<> read_files(const CatalogFiles& files, const std::string& skill_file, Sk
 }  // namespace
 
 Result<Skill> parse_skill_file(const fs::path& path, std::string text, Words& warnings) {
-  MarkdownFile file = TRY(parse_markdown_file(
-      std::move(text), {"name", "description", "allowed-tools", "category", "capabilities", "metadata",
-                        "context", "parameters", "arguments", "disable-model-invocation"}));
+  MarkdownFile file =
+      TRY(parse_markdown_file(std::move(text), {"name", "description", "allowed-tools", "disallowed-tools",
+                                                "category", "capabilities", "metadata", "context",
+                                                "parameters", "arguments", "disable-model-invocation"}));
   json::object& header = file.header.get_object();
   lift_metadata(header);
   split_into_words(header, "allowed-tools");
+  split_into_words(header, "disallowed-tools");
   Fields fields(file.header);
-  reject_misspellings(fields, file.header, {"allowed-tools", "disable-model-invocation"});
+  reject_misspellings(fields, file.header, {"allowed-tools", "disallowed-tools", "disable-model-invocation"});
 
   const std::string_view category = string_at(header, "category");
   Skill skill{
@@ -130,6 +139,7 @@ Result<Skill> parse_skill_file(const fs::path& path, std::string text, Words& wa
       .category = std::string(category.empty() ? "general" : category),
       .prompt = std::move(file.body),
       .capabilities = names_in(header, "capabilities"),
+      .denied = fields.strings("disallowed-tools").value_or(Words()),
       .requires_permission = is_set(header, "disable-model-invocation"),
       .declared_parameters = names_in(header, header.contains("parameters") ? "parameters" : "arguments")};
   if (!is_skill_name(skill.name)) {
@@ -148,7 +158,7 @@ Result<Skill> parse_skill_file(const fs::path& path, std::string text, Words& wa
     skill.tools.push_back(own_tool_name(trim(std::string_view(tool).substr(0, tool.find('(')))));
   }
   for (const auto& field : header) {
-    if (const std::string name = folded(field.key()); name == "hooks" || name == "disallowedtools") {
+    if (folded(field.key()) == "hooks") {
       warnings.push_back(fmt::format("`{}` has no effect", std::string_view(field.key())));
     }
   }

@@ -174,6 +174,7 @@ class PromptTool : public tools::Tool {
          .system_prompt = std::string(embedded_file("prompts/skill.md")),
          .task = std::move(*task),
          .tools = skill_->tools,
+         .permissions = {.deny = skill_->denied},
          .own_tools = own_tools()},
         context.stop);
   }

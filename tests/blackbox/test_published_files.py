@@ -287,6 +287,21 @@ def test_an_agent_s_denials_and_mode_hold(engine, fake, load):
     assert not (engine.workspace / "made").exists()
 
 
+@pytest.mark.parametrize("field", ["disallowed-tools", "disallowedTools"])
+def test_a_skill_s_denials_hold_for_it_and_not_for_its_caller(engine, fake, load, field):
+    load({"skills/careful/SKILL.md": markdown("description: Careful.", f"{field}: Write, Bash(touch *)")})
+    fake.queue(
+        call("skill__careful", input="go"),
+        bash("touch by-skill"),
+        "I may not.",
+        bash("touch by-caller"),
+        "Done.",
+    )
+    engine.turn("go").completed()
+    assert "write_file" not in fake.requests[1].tool_names
+    assert [path.name for path in engine.workspace.iterdir()] == ["by-caller"]
+
+
 def test_a_tool_s_name_may_have_a_dot(engine, fake, load, new_mcp):
     load({"tools/lookup.json": tool("crm.echo", "command", ["echo", "found"])})
     engine.http.post("/assets/connect", json={"server_name": "crm", "server_config": new_mcp().entry})
