@@ -8,6 +8,8 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
+#include "base/loop_holds.hpp"
+
 namespace engine::observability {
 namespace {
 
@@ -31,6 +33,24 @@ class BoundedLabel {
  private:
   std::set<std::string> seen_;
 };
+
+void add_loop_holds(prometheus::Registry& registry) {
+  LoopHolds& holds = LoopHolds::of_this_thread();
+  prometheus::BuildHistogram()
+      .Name("engine_event_loop_hold_seconds")
+      .Help("CPU time of the event loop between two looks at its sockets.")
+      .Register(registry)
+      .Add({}, std::vector<double>(LoopHolds::bounds.begin(), LoopHolds::bounds.end()))
+      .ObserveMultiple(std::vector<double>(holds.counts().begin(), holds.counts().end()),
+                       holds.total().count());
+  auto& longest = prometheus::BuildGauge()
+                      .Name("engine_event_loop_longest_hold_seconds")
+                      .Help("The longest hold in the last minute, and since the last scrape.")
+                      .Register(registry);
+  longest.Add({{"window", "minute"}})
+      .Set(holds.longest_in_last_minute(std::chrono::steady_clock::now()).count());
+  longest.Add({{"window", "scrape"}}).Set(holds.take_longest().count());
+}
 
 }  // namespace
 
@@ -122,12 +142,13 @@ void Metrics::count_request(std::string_view method, std::string_view route, uns
 }
 
 std::string Metrics::render(const std::vector<Reading>& readings) const {
-  prometheus::Registry gauges;
+  prometheus::Registry measured;
   for (const auto& [name, help, value, labels] : readings) {
-    prometheus::BuildGauge().Name(name).Help(help).Register(gauges).Add(labels).Set(value);
+    prometheus::BuildGauge().Name(name).Help(help).Register(measured).Add(labels).Set(value);
   }
+  add_loop_holds(measured);
   const prometheus::TextSerializer text;
-  return text.Serialize(gauges.Collect()) + text.Serialize(families_->registry.Collect());
+  return text.Serialize(measured.Collect()) + text.Serialize(families_->registry.Collect());
 }
 
 }  // namespace engine::observability
