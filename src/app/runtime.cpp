@@ -97,7 +97,6 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<secur
 
 Runtime::~Runtime() {
   sink_.close();
-  workers_.stop();
   file_search_.stop();
   loop_.abandon_work();
 }

@@ -85,7 +85,7 @@ class Runtime {
   security::Redactor redactor_;
   Clock clock_;
   observability::Telemetry sink_;
-  WorkerPool workers_;
+  WorkerPool& workers_ = workers_of(loop_.executor());
   catalog::Catalog catalog_;
   brain::DiskReserve reserve_{loop_.executor(), settings_.places.brain};
   std::unique_ptr<brain::Brain> brain_;

@@ -5,6 +5,9 @@
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
 
+#include "base/loop_holds.hpp"
+#include "base/worker_pool.hpp"
+
 namespace engine {
 
 namespace asio = boost::asio;
@@ -17,7 +20,9 @@ class EventLoop::Context : public asio::io_context {
 
 EventLoop::EventLoop() : context_(std::make_unique<Context>()) {}
 
-EventLoop::~EventLoop() = default;
+EventLoop::~EventLoop() {
+  workers_of(executor()).stop();
+}
 
 Executor EventLoop::executor() const {
   return context_->get_executor();
@@ -30,6 +35,7 @@ void EventLoop::run(Async<> work) {
     context_->stop();
   });
   context_->restart();
+  LoopHolds::of_this_thread().start();
   context_->run();
   if (fault) {
     std::rethrow_exception(fault);
@@ -37,6 +43,8 @@ void EventLoop::run(Async<> work) {
 }
 
 void EventLoop::abandon_work() {
+  // Jobs refer to their callers' variables.
+  workers_of(executor()).stop();
   context_->shutdown();
 }
 

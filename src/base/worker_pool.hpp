@@ -9,11 +9,11 @@
 
 namespace engine {
 
-/// Threads for work that would hold the event loop for more than a millisecond or two. They start on first
-/// use.
+/// Threads for work that would hold the event loop for more than a millisecond or two. A thread starts when a
+/// job finds all the others busy, so a long job does not keep a short one waiting.
 class WorkerPool {
  public:
-  explicit WorkerPool(std::size_t threads = 2);
+  explicit WorkerPool(std::size_t max_threads = 12);
   ~WorkerPool();
 
   /// Calls `job` on a worker, and resumes the caller on the loop with its result or exception.
@@ -36,8 +36,11 @@ class WorkerPool {
   Async<> run_on_worker(std::function<void()> job);
 
   class Threads;
-  std::size_t size_;
+  std::size_t max_threads_;
   std::unique_ptr<Threads> threads_;
 };
+
+/// The pool that belongs to an event loop, and stops with it.
+WorkerPool& workers_of(const Executor& loop);
 
 }  // namespace engine

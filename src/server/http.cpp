@@ -38,14 +38,32 @@ Result<std::optional<std::int64_t>> Request::integer_parameter(const std::string
 }
 
 Async<Result<json::value>> Request::json_body() const {
-  std::string text;
+  return read_body([](json::value& body) { return Result<json::value>(std::move(body)); });
+}
+
+Async<Result<Request::Body>> Request::receive_body() const {
+  Body body;
   while (true) {
-    const auto part = CO_TRY(co_await client->read_some(default_body_limit));
+    std::string part = CO_TRY(co_await client->read_some(default_body_limit));
     if (part.empty()) {
-      co_return parse_json(text);
+      co_return body;
     }
+    body.size += part.size();
+    if (!body.parts.empty() && body.parts.back().size() < large_input_bytes) {
+      body.parts.back() += part;
+    } else {
+      body.parts.push_back(std::move(part));
+    }
+  }
+}
+
+Result<json::value> Request::Body::take_json() {
+  std::string text;
+  text.reserve(size);
+  for (const std::string& part : std::exchange(parts, {})) {
     text += part;
   }
+  return parse_json(text);
 }
 
 TraceHeaders trace_headers_of(const Request& request) {
@@ -56,12 +74,28 @@ TraceHeaders trace_headers_of(const Request& request) {
           state.size() <= max_bytes ? state : ""};
 }
 
-Response json_response(const json::value& body, unsigned status) {
-  return {.status = status, .headers = {{"Content-Type", "application/json"}}, .body = dump(body)};
+Response json_response(json::value body, unsigned status, std::function<void(json::value&)> mask) {
+  Response response{.status = status, .headers = {{"Content-Type", "application/json"}}};
+  const bool is_large = bounded_size(body) >= large_input_bytes;
+  auto make_body = [body = std::move(body), mask = std::move(mask)]() mutable {
+    json::value taken = std::move(body);
+    if (mask) {
+      mask(taken);
+    }
+    return dump(taken);
+  };
+  if (is_large) {
+    response.make_body = std::move(make_body);
+  } else {
+    response.body = make_body();
+  }
+  return response;
 }
 
 Response error_response(const Error& error) {
-  Response response = json_response(to_json(error), http_status_of(error.code));
+  Response response{.status = http_status_of(error.code),
+                    .headers = {{"Content-Type", "application/json"}},
+                    .body = dump(to_json(error))};
   if (const auto seconds = number_at(error.details, "retry_after"); seconds || response.status == 503) {
     response.headers.emplace_back("Retry-After", fmt::to_string(std::lround(std::ceil(seconds.value_or(1)))));
   }

@@ -13,6 +13,7 @@
 
 #include "base/async.hpp"
 #include "base/json.hpp"
+#include "base/off_loop.hpp"
 #include "server/caller.hpp"
 
 namespace engine {
@@ -54,6 +55,28 @@ struct Request {
                                                                       std::int64_t max) const;
   /// The whole body as JSON, whatever its Content-Type.
   [[nodiscard]] Async<Result<json::value>> json_body() const;
+
+  /// Gives what `read` makes of the body as JSON, which is a Result. A large body is parsed, read and freed
+  /// on a worker, so `read` may use only what no other request changes.
+  template <class Read>
+  [[nodiscard]] Async<std::invoke_result_t<Read&, json::value&>> read_body(Read read) const {
+    Body body = CO_TRY(co_await receive_body());
+    co_return co_await off_loop(body.size, [&]() -> std::invoke_result_t<Read&, json::value&> {
+      json::value parsed = TRY(body.take_json());
+      return read(parsed);
+    });
+  }
+
+ private:
+  struct Body {
+    /// Joining these as they arrive would copy the body on the event loop each time it outgrew its buffer.
+    std::vector<std::string> parts;
+    std::size_t size = 0;
+
+    Result<json::value> take_json();
+  };
+
+  [[nodiscard]] Async<Result<Body>> receive_body() const;
 };
 
 /// Gives the next part of a streamed response, or "" at its end. The token stops when the client has gone. An
@@ -70,12 +93,15 @@ struct Response {
   std::optional<std::uint64_t> stream_length;
   /// Gives the stream's last chunk if the router has to end it, as when its token expires.
   std::function<std::string(const Error&)> encode_error;
+  /// If set, the router calls it on a worker to make `body`.
+  std::function<std::string()> make_body;
 };
 
 /// For the work that a request starts, which then continues the caller's trace.
 TraceHeaders trace_headers_of(const Request& request);
 
-Response json_response(const json::value& body, unsigned status = 200);
+/// A large body is serialised and freed on a worker. `mask` is applied to it first, in the same place.
+Response json_response(json::value body, unsigned status = 200, std::function<void(json::value&)> mask = {});
 Response error_response(const Error& error);
 
 using Handler = std::function<Async<Result<Response>>(Request&)>;

@@ -6,14 +6,13 @@
 namespace engine::server {
 
 inline Response redacted_response(json::value body, const security::Redactor& redactor) {
-  redactor.redact(body);
-  return json_response(body);
+  return json_response(std::move(body), 200, [redactor](json::value& shown) { redactor.redact(shown); });
 }
 
 /// Masks only held secrets, for data that a program acts on, such as a definition that it may send back.
 inline Response payload_response(json::value body, const security::Redactor& redactor) {
-  redactor.secrets().mask(body);
-  return json_response(body);
+  return json_response(std::move(body), 200,
+                       [redactor](json::value& shown) { redactor.secrets().mask(shown); });
 }
 
 }  // namespace engine::server

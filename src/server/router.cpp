@@ -125,6 +125,9 @@ Async<Result<Response>> Router::route(Request& request) {
     co_return unrouted(request);
   }
   Response response = CO_TRY(co_await route->handler(request));
+  if (response.make_body) {
+    response.body = co_await off_loop(std::exchange(response.make_body, nullptr));
+  }
   end_stream_with_token(response, request.caller);
   co_return response;
 }

@@ -27,7 +27,7 @@ Response list_response(const std::vector<connectors::ConnectionInfo>& infos) {
   for (const connectors::ConnectionInfo& info : infos) {
     list.push_back(publish(info));
   }
-  return json_response(list);
+  return json_response(std::move(list));
 }
 
 Response connect_response(const connectors::ConnectResult& result) {
@@ -39,7 +39,7 @@ Response connect_response(const connectors::ConnectResult& result) {
   if (!result.return_url.empty()) {
     body["return_url"] = result.return_url;
   }
-  return json_response(body);
+  return json_response(std::move(body));
 }
 
 Async<Result<Response>> list_servers(connectors::Connectors& connectors, Request& /*request*/) {

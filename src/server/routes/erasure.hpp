@@ -24,7 +24,7 @@ inline Response erasure_response(const recall::Changes& changes, std::string_vie
   json::object body{{"status", is_dry_run ? "would_delete" : "deleted"}, {name, id}, {"dry_run", is_dry_run}};
   const json::object listed = to_json(changes);
   body.insert(listed.begin(), listed.end());
-  return json_response(body);
+  return json_response(std::move(body));
 }
 
 }  // namespace engine::server

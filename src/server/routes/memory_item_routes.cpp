@@ -70,7 +70,7 @@ Async<Result<Response>> add_fact(memory::Memory& memory, Request& request) {
   json::object item = memory::with_scope(to_json(stored.fact, memory.now()), stored.fact.provenance);
   item["merged"] = stored.merged;
   item["replaced"] = json::value_from(stored.replaced);
-  co_return json_response(item);
+  co_return json_response(std::move(item));
 }
 
 Async<Result<Response>> reopen_fact(memory::Memory& memory, Request& request) {

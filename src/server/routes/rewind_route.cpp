@@ -83,7 +83,7 @@ Async<Result<Response>> rewind_task(service::Service& service, const security::R
   members["memory"] = {{"removed", describe(report.memory_removed)},
                        {"restored", describe(report.memory_restored)}};
   members["irreversible"] = irreversible_effects(report, redactor);
-  co_return json_response(answer);
+  co_return json_response(std::move(answer));
 }
 
 }  // namespace
