@@ -52,6 +52,8 @@ struct Launch {
   /// Selects the /tmp and home that it gets; any text will do. If empty, they last only as long as the
   /// process, and with SANDBOX_MODE=landlock there are none.
   std::string task_id;
+  /// If set, a sandbox is started ahead for this turn's next program of the same kind (spares.hpp).
+  std::string turn_id;
   /// The workspace's `cwd` if empty, or the home when the roots are not granted.
   fs::path working_folder;
   /// These override the scrubbed environment, and are not scrubbed themselves.

@@ -74,6 +74,8 @@ class Sandbox {
   /// Returns when the task's jobs, and all that they started, are gone.
   Async<> stop_jobs(std::string task_id);
 
+  /// Ends the sandboxes that were started ahead for a turn. Call it when the turn ends.
+  void drop_spares(std::string_view turn_id);
   /// Ends and forgets the task's jobs, and removes its /tmp and home, in the background. Its next command
   /// gets new ones.
   void drop_task(std::string_view task_id);
