@@ -5,6 +5,15 @@ namespace {
 
 constexpr Duration slice_length{3};
 
+void add_bounded_size(const boost::json::value& value, std::size_t& size);
+
+void add_bounded_size(const boost::json::object& object, std::size_t& size) {
+  for (const auto* member = object.begin(); member != object.end() && size < large_input_bytes; ++member) {
+    size += member->key().size();
+    add_bounded_size(member->value(), size);
+  }
+}
+
 void add_bounded_size(const boost::json::value& value, std::size_t& size) {
   constexpr std::size_t bytes_per_value = 8;
   size += bytes_per_value;
@@ -15,11 +24,7 @@ void add_bounded_size(const boost::json::value& value, std::size_t& size) {
       add_bounded_size(*item, size);
     }
   } else if (const auto* object = value.if_object()) {
-    for (const auto* member = object->begin(); member != object->end() && size < large_input_bytes;
-         ++member) {
-      size += member->key().size();
-      add_bounded_size(member->value(), size);
-    }
+    add_bounded_size(*object, size);
   }
 }
 
@@ -28,6 +33,12 @@ void add_bounded_size(const boost::json::value& value, std::size_t& size) {
 std::size_t bounded_size(const boost::json::value& value) {
   std::size_t size = 0;
   add_bounded_size(value, size);
+  return size;
+}
+
+std::size_t bounded_size(const boost::json::object& object) {
+  std::size_t size = 0;
+  add_bounded_size(object, size);
   return size;
 }
 

@@ -19,6 +19,7 @@ inline constexpr std::size_t large_input_bytes = 32 * 1024;
 
 /// About the size of the value as text. It stops counting at `large_input_bytes`, so it is always quick.
 std::size_t bounded_size(const boost::json::value& value);
+std::size_t bounded_size(const boost::json::object& object);
 
 /// Calls `job` on one of the loop's workers, and gives its result or exception. Other coroutines run
 /// meanwhile, so the job may use only what they do not change. To free something large, reset it in the job.

@@ -46,6 +46,7 @@ class Follower {
 
  private:
   EventBatch read();
+  Async<EventBatch> read_stored();
   EventBatch finish();
   [[nodiscard]] EventBatch unstored(Event event, std::int64_t id = 0) const;
 

@@ -8,7 +8,8 @@
 namespace engine::journal {
 
 std::int64_t MessageStore::append(std::int64_t task, std::int64_t turn, std::optional<std::int64_t> parent,
-                                  Message& message, std::int64_t context_tokens) {
+                                  Message& message, std::int64_t context_tokens,
+                                  std::string_view encoded_content) {
   for (MediaBlock* media : media_in(message)) {
     if (media->base64) {
       media->digest = to_hex(sha256(*media->base64));
@@ -18,11 +19,13 @@ std::int64_t MessageStore::append(std::int64_t task, std::int64_t turn, std::opt
   }
   const auto usage = message.usage.transform([](const Usage& spent) { return dump(as_json(spent)); });
   const auto position = database_.query_integer("SELECT position + 1 FROM messages WHERE key = ?", {parent});
+  const std::string content = encoded_content.empty() ? dump(as_json(message.content)) : "";
   return database_.insert(
       "INSERT INTO messages (id, task, turn, parent, position, role, origin, created_at, context_tokens, "
       "content, usage) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       {message.id, task, turn, parent, position.value_or(0), name_of(message.role), message.origin,
-       message.created_at, context_tokens, dump(as_json(message.content)), usage});
+       message.created_at, context_tokens,
+       encoded_content.empty() ? std::string_view(content) : encoded_content, usage});
 }
 
 void MessageStore::add_context(std::int64_t message, const ContextBlock& block) {

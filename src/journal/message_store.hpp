@@ -29,7 +29,7 @@ class MessageStore {
 
   /// Returns the new key. Media is stored once however often it is used, and its blocks get their digests.
   std::int64_t append(std::int64_t task, std::int64_t turn, std::optional<std::int64_t> parent,
-                      Message& message, std::int64_t context_tokens);
+                      Message& message, std::int64_t context_tokens, std::string_view encoded_content = "");
   void add_context(std::int64_t message, const ContextBlock& block);
   void set_view(std::int64_t message, const ContextView& view);
 

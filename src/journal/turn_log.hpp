@@ -14,6 +14,14 @@
 
 namespace engine::journal {
 
+/// The parts of a large entry as they are stored. Its events are masked already.
+struct EncodedEntry {
+  std::vector<std::string> records;
+  /// Empty for a message with media, whose digests are not known yet.
+  std::vector<std::string> messages;
+  std::string events;
+};
+
 /// What one commit adds to a turn: all of it or nothing.
 struct Entry {
   std::vector<Record> records;
@@ -30,6 +38,8 @@ struct Entry {
   brain::Durability durability = brain::Durability::written;
   /// Other writes that belong in the same commit. It is called last.
   std::function<void()> in_same_commit;
+  /// See TurnLog::prepare.
+  std::optional<EncodedEntry> encoded;
 };
 
 struct Branch {
@@ -84,6 +94,9 @@ class TurnLog : public TurnEvents {
   /// ends.
   std::unique_ptr<TurnLog> sub_log(const std::string& call_id, NewTurn turn);
 
+  /// If the entry is large, masks and encodes it on a worker, which leaves `commit` only the writing. Other
+  /// commits may come in between. Its records, messages and events must not change afterwards.
+  Async<> prepare(Entry& entry);
   void commit(Entry entry);
   void emit(Event event) override;
 

@@ -43,6 +43,7 @@ class TurnStore {
   std::optional<StoredTurn> with_idempotency_key(std::int64_t task, std::string_view key);
 
   void append(std::int64_t turn, const Record& record);
+  void append_encoded(std::int64_t turn, std::string_view body);
   TurnState fold(std::int64_t turn);
 
   /// Drops the records too: what they said is in the messages by now.

@@ -31,6 +31,8 @@ class SseParser {
   /// The next whole event, or nothing until more is fed.
   std::optional<SseEvent> next();
 
+  /// How many bytes `next` may have to go through.
+  [[nodiscard]] std::size_t unread_bytes() const { return input_.size() - line_start_; }
   /// An event or a line was longer than the limit. The parser gives nothing after that.
   [[nodiscard]] bool overflowed() const { return overflowed_; }
   /// The id in force at the last finished event, to resume from. Empty if there is none.

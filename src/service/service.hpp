@@ -73,6 +73,8 @@ class Service {
   Result<std::string> steer(const std::string& task_id, std::string_view message, std::string message_id) {
     return coordinator_.steer(task_id, message, std::move(message_id));
   }
+  /// Does on a worker what `respond` would otherwise do to a large answer on the loop.
+  Async<> prepare_answer(Answer& answer) const;
   /// The answer to a `secret` request goes to the vault, and the turn learns only whether there was one.
   Result<std::string> respond(const std::string& task_id, const std::optional<std::string>& request_id,
                               Answer answer);
