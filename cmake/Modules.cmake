@@ -4,7 +4,7 @@ target_include_directories(engine_common INTERFACE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(engine_common INTERFACE BOOST_ASIO_SEPARATE_COMPILATION BOOST_ASIO_NO_DEPRECATED
                            BOOST_ASIO_NO_TS_EXECUTORS)
 target_link_libraries(engine_common INTERFACE engine_warnings engine_sanitizers Boost::json Boost::url fmt::fmt
-                      spdlog::spdlog PkgConfig::re2 PkgConfig::utf8proc Threads::Threads)
+                      PkgConfig::re2 PkgConfig::utf8proc Threads::Threads)
 
 set(ENGINE_PRECOMPILED_HEADERS
     <algorithm> <chrono> <expected> <filesystem> <functional> <map> <memory> <optional> <ranges> <set> <span>

@@ -1,10 +1,10 @@
 #include "base/log.hpp"
 
 #include <array>
+#include <cstdio>
 #include <memory>
 
-#include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "base/clock.hpp"
@@ -16,7 +16,6 @@ struct Output {
   Level level;
   std::function<void(json::value&)> redact;
   bool is_terminal;
-  spdlog::logger lines;
 };
 
 // Standard output is one per process, so this is too.
@@ -54,9 +53,7 @@ Tap::~Tap() {
 }
 
 void start(Level level, std::function<void(json::value&)> redact) {
-  spdlog::logger lines("engine", std::make_shared<spdlog::sinks::stdout_sink_mt>());
-  lines.set_pattern("%v");
-  output = std::make_unique<Output>(level, std::move(redact), isatty(STDOUT_FILENO) == 1, std::move(lines));
+  output = std::make_unique<Output>(level, std::move(redact), isatty(STDOUT_FILENO) == 1);
 }
 
 void write(Level level, std::string_view logger, std::string_view message, Context context) {
@@ -74,7 +71,10 @@ void write(Level level, std::string_view logger, std::string_view message, Conte
                     {"message", message},
                     {"extra", std::move(context.extra)}};
   output->redact(entry);
-  output->lines.log(spdlog::level::info, output->is_terminal ? readable(entry.get_object()) : dump(entry));
+  // One call writes the whole line, so the lines of two threads do not mix. A full or closed output loses it.
+  const std::string line = (output->is_terminal ? readable(entry.get_object()) : dump(entry)) + '\n';
+  std::ignore = std::fwrite(line.data(), 1, line.size(), stdout);
+  std::ignore = std::fflush(stdout);
 }
 
 }  // namespace engine::log

@@ -1,1 +1,1 @@
-engine_module(catalog USES net security types LINKS PkgConfig::yaml)
+engine_module(catalog USES net security types LINKS ${YAML_LIBRARY})

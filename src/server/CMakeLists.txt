@@ -1,2 +1,2 @@
 engine_module(server USES builtins service skills
-            LINKS OpenSSL::Crypto PkgConfig::yaml)
+            LINKS OpenSSL::Crypto ${YAML_LIBRARY})
