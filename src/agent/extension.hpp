@@ -86,9 +86,6 @@ class Extension {
   virtual void on_branch(const BranchChange& /*change*/) {}
   /// In the commit of a rewind or its undo.
   virtual void on_rewind(const journal::Task& /*task*/) {}
-  /// In that commit too, with the ids of the messages that no longer count for memory, and that do again.
-  virtual void on_set_aside(const std::vector<std::string>& /*set_aside*/,
-                            const std::vector<std::string>& /*brought_back*/) {}
   /// Just after the task has gone from the brain.
   virtual void on_deleted(const journal::Task& /*task*/) {}
 };
