@@ -24,6 +24,21 @@ function(engine_precompiled name)
 endfunction()
 engine_precompiled(engine_pch ${ENGINE_PRECOMPILED_HEADERS})
 
+# engine_unity_build(TARGET): compiles the target's sources one folder at a time. Most of the time that a file takes goes to
+# templates which its neighbours need too, so this is several times faster. It makes a folder's files share their anonymous
+# namespace. CMake leaves out a file that has options of its own.
+function(engine_unity_build target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # engine_module(NAME [USES module...] [LINKS library...] [EXCEPT regex]): the library engine_NAME, made of every
 # .cpp file in the calling folder and below, except those whose path matches EXCEPT.
 function(engine_module name)
@@ -36,4 +51,5 @@ function(engine_module name)
   add_library(engine_${name} STATIC ${sources})
   target_link_libraries(engine_${name} PUBLIC engine_common ${MODULE_USES} PRIVATE ${MODULE_LINKS})
   target_precompile_headers(engine_${name} REUSE_FROM engine_pch)
+  engine_unity_build(engine_${name})
 endfunction()

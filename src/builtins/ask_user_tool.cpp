@@ -4,11 +4,11 @@
 namespace engine::builtins {
 namespace {
 
-constexpr const char* description =
+constexpr const char* ask_user_description =
     "Ask the user a question and wait for the answer. Use it when you need a fact or a decision that only "
     "they have. Do not use it to ask for permission to run a tool: that is asked for you when it is needed.";
 
-constexpr std::string_view schema = R"({
+constexpr std::string_view ask_user_schema = R"({
   "type": "object",
   "properties": {
     "question": {"type": "string", "minLength": 1, "description": "One question that is clear by itself."},
@@ -35,7 +35,8 @@ ToolOutput output_for(const Answer& answer) {
 
 class AskUserTool : public tools::ReplayableTool {
  public:
-  AskUserTool() : ReplayableTool({"ask_user", description, parse_stored_json(schema).as_object()}) {}
+  AskUserTool()
+      : ReplayableTool({"ask_user", ask_user_description, parse_stored_json(ask_user_schema).as_object()}) {}
 
   Async<ToolOutput> run(json::object input, tools::CallContext context) override {
     Question question{.kind = QuestionKind::question,

@@ -15,7 +15,7 @@
 namespace engine::builtins {
 namespace {
 
-constexpr const char* description =
+constexpr const char* bash_description =
     "Run a bash command in a sandbox and get its standard output, standard error and exit code. Each call "
     "is a new shell that starts in the workspace, with no terminal and no standard input; variables and "
     "`cd` do not carry over, and all processes end with the call unless `background` is set. The network "
@@ -24,7 +24,7 @@ constexpr const char* description =
     "its start and end. Risky commands wait for the user's approval. To read, change or search files, "
     "prefer read_file, edit_file, write_file, grep and find.";
 
-constexpr std::string_view schema = R"({
+constexpr std::string_view bash_schema = R"({
   "type": "object",
   "properties": {
     "command": {"type": "string", "minLength": 1, "description": "The command. It may span several lines."},
@@ -71,8 +71,9 @@ class BashTool : public tools::Tool {
  public:
   BashTool(sandbox::Sandbox& sandbox, sandbox::Gateway& gateway, std::shared_ptr<JobInputs> job_inputs,
            std::string_view note)
-      : tools::Tool({"bash", fmt::format("{}{}", description, note), parse_stored_json(schema).as_object()},
-                    {.review_kind = tools::ReviewKind::slow}),
+      : tools::Tool(
+            {"bash", fmt::format("{}{}", bash_description, note), parse_stored_json(bash_schema).as_object()},
+            {.review_kind = tools::ReviewKind::slow}),
         sandbox_(sandbox),
         gateway_(gateway),
         job_inputs_(std::move(job_inputs)) {}

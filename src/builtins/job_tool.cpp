@@ -12,14 +12,14 @@
 namespace engine::builtins {
 namespace {
 
-constexpr const char* description =
+constexpr const char* job_description =
     "Follow this task's jobs, which bash starts with `background`. `output` gives what a job has printed "
     "since you last looked, and says whether it still runs. `stop` ends it and gives the rest. `list` "
     "shows them all. `close_input` ends an interactive job's standard input. A job that needs permission for "
     "a host gets it only during `output`, so wait there "
     "for one that downloads.";
 
-constexpr std::string_view schema = R"({
+constexpr std::string_view job_schema = R"({
   "type": "object",
   "properties": {
     "action": {"type": "string", "enum": ["output", "stop", "list", "close_input"]},
@@ -108,7 +108,7 @@ Async<> wait_for(sandbox::Job& job, std::string until, Duration limit, std::stop
 class JobTool : public tools::Tool {
  public:
   explicit JobTool(sandbox::Sandbox& sandbox)
-      : tools::Tool({"job", description, parse_stored_json(schema).as_object()}), sandbox_(sandbox) {}
+      : tools::Tool({"job", job_description, parse_stored_json(job_schema).as_object()}), sandbox_(sandbox) {}
 
   [[nodiscard]] tools::CallReview review(const json::object& input,
                                          const Workspace& /*workspace*/) const override {

@@ -8,11 +8,11 @@
 namespace engine::builtins {
 namespace {
 
-constexpr const char* description =
+constexpr const char* request_secret_description =
     "Ask the user for a token or password that commands need for some hosts. You never see it: commands get "
     "a placeholder in $NAME. Never ask for one in any other way.";
 
-constexpr std::string_view schema = R"({
+constexpr std::string_view request_secret_schema = R"({
   "type": "object",
   "properties": {
     "name": {"type": "string", "description": "The variable, such as GITHUB_TOKEN."},
@@ -26,7 +26,8 @@ constexpr std::string_view schema = R"({
 class RequestSecretTool : public tools::Tool {
  public:
   explicit RequestSecretTool(const sandbox::SecretSource& secrets)
-      : tools::Tool({"request_secret", description, parse_stored_json(schema).as_object()}),
+      : tools::Tool({"request_secret", request_secret_description,
+                     parse_stored_json(request_secret_schema).as_object()}),
         secrets_(secrets) {}
 
   [[nodiscard]] tools::CallReview review(const json::object& /*input*/,

@@ -269,7 +269,7 @@ void warn_of_unknown_tools(Catalog& catalog) {
   }
 }
 
-json::array names_in(const auto& definitions) {
+json::array definition_names(const auto& definitions) {
   json::array names;
   for (const auto& [name, definition] : definitions) {
     names.emplace_back(name);
@@ -320,9 +320,9 @@ Result<AgentDefinition> Catalog::agent_for(const json::value& given) const {
 }
 
 json::object summary_of(const Catalog& catalog) {
-  return {{"agents", names_in(catalog.agents)},
-          {"tools", names_in(catalog.tools)},
-          {"skills", names_in(catalog.skills)},
+  return {{"agents", definition_names(catalog.agents)},
+          {"tools", definition_names(catalog.tools)},
+          {"skills", definition_names(catalog.skills)},
           {"warnings", json::value_from(catalog.warnings)}};
 }
 

@@ -9,10 +9,10 @@
 namespace engine::file_search {
 namespace {
 
-using sandbox::helper::FileKind;
+using sandbox::helper::BatchedKind;
 
 /// Far more than a batch holds, in case its files have grown since they were surveyed.
-constexpr std::size_t max_batch_bytes = 64U << 20U;
+constexpr std::size_t max_read_batch_bytes = 64U << 20U;
 
 FileText text_of(const std::vector<documents::Page>& pages) {
   FileText text;
@@ -40,7 +40,7 @@ Async<std::expected<std::string, ToolOutput>> FileReader::read(std::span<Surveye
                                       .file_operation = true,
                                       .limits = limits_,
                                       .git = sandbox::GitAccess::mounts_only},
-                           .limit = {.head = max_batch_bytes, .tail = 0},
+                           .limit = {.head = max_read_batch_bytes, .tail = 0},
                            .end_when_full = true};
   for (const SurveyedFile* file : files) {
     command.input.append(file->path).push_back('\0');
@@ -66,21 +66,21 @@ Async<std::expected<FileText, ToolOutput>> FileReader::extract(fs::path path, Wo
 }
 
 std::optional<FileText> take_text(std::string_view& batch) {
-  const auto kind = static_cast<FileKind>(batch.at(0));
+  const auto kind = static_cast<BatchedKind>(batch.at(0));
   const std::size_t start = batch.find('\n') + 1;
   const auto size = static_cast<std::size_t>(parse_integer(batch.substr(1, start - 2)).value());
   const std::string_view content = batch.substr(start, size);
   batch.remove_prefix(start + content.size());
   switch (kind) {
-    case FileKind::text:
+    case BatchedKind::text:
       return FileText{.passages = passages_of(to_valid_utf8(without_bom(content)))};
-    case FileKind::wide_text:
+    case BatchedKind::wide_text:
       return std::nullopt;
-    case FileKind::binary:
+    case BatchedKind::binary:
       return FileText();
-    case FileKind::too_large:
+    case BatchedKind::too_large:
       return FileText{.problem = "it is over 4 MiB, so use grep"};
-    case FileKind::unreadable:
+    case BatchedKind::unreadable:
       break;
   }
   return FileText{.problem = "it cannot be read", .may_pass = true};

@@ -31,7 +31,7 @@ constexpr std::uint64_t default_limit = 5;
 /// Past this, each further file shows only its best passage.
 constexpr std::size_t ample_bytes = 20'000;
 
-std::string text_of(const Findings& findings, const Workspace& workspace) {
+std::string findings_text(const Findings& findings, const Workspace& workspace) {
   std::string text = findings.hits.empty() ? "No matches.\n" : "";
   for (const FileHit& hit : findings.hits) {
     for (const Passage& passage : hit.passages) {
@@ -85,7 +85,7 @@ class FileSearchTool : public builtins::PathTool {
                 .limit = builtins::count_at(input, "limit", default_limit)};
     const auto findings =
         co_await file_search_.search(std::move(scope), std::move(query), context.limits, context.stop);
-    co_return findings ? ToolOutput{.text = text_of(*findings, context.workspace)} : findings.error();
+    co_return findings ? ToolOutput{.text = findings_text(*findings, context.workspace)} : findings.error();
   }
 
   FileSearch& file_search_;

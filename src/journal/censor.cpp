@@ -13,7 +13,7 @@ namespace engine::journal {
 namespace {
 
 /// Sorts the cuts, and joins those that overlap.
-std::vector<Cut> merged(std::vector<Cut> cuts) {
+std::vector<Cut> merged_cuts(std::vector<Cut> cuts) {
   std::ranges::sort(cuts, {}, &Cut::begin);
   std::vector<Cut> result;
   for (const Cut& cut : cuts) {
@@ -85,7 +85,7 @@ std::vector<Cut> cut_all(std::string_view text) {
 std::string censored(std::string_view text, const Cutter& cutter) {
   std::string kept;
   std::size_t position = 0;
-  for (const Cut& cut : merged(cutter(text))) {
+  for (const Cut& cut : merged_cuts(cutter(text))) {
     kept.append(text.substr(position, cut.begin - position)).append(erased_text);
     position = cut.end;
   }
@@ -117,7 +117,7 @@ void censor_deltas(const std::vector<std::string*>& deltas, const Cutter& cutter
   for (const std::string* delta : deltas) {
     whole += *delta;
   }
-  const std::vector<Cut> cuts = merged(cutter(whole));
+  const std::vector<Cut> cuts = merged_cuts(cutter(whole));
   auto cut = cuts.begin();
   std::size_t position = 0;
   for (std::string* delta : deltas) {

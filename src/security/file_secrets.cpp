@@ -20,7 +20,7 @@ constexpr std::size_t min_digits_alone = 8;
 constexpr std::size_t min_key_line = 16;
 constexpr std::size_t max_label = 32;
 /// Only the start of a longer value is kept, which bounds the work at each byte of a text.
-constexpr std::size_t max_value = 8192;
+constexpr std::size_t max_file_value_bytes = 8192;
 
 struct Setting {
   std::string_view name;
@@ -184,7 +184,7 @@ class SecretReader {
       return;
     }
     // A maker's name says more than a guess, and "password" more than "secret".
-    std::string_view& known = found_[std::string(head_of(value, max_value))];
+    std::string_view& known = found_[std::string(head_of(value, max_file_value_bytes))];
     if (known.empty() || known == scan::kind::secret || !scan::kind::is_guess(kind)) {
       known = kind;
     }

@@ -9,7 +9,7 @@
 namespace engine::agent {
 namespace {
 
-constexpr std::size_t max_result_bytes = 200;
+constexpr std::size_t max_listed_result_bytes = 200;
 
 constexpr std::string_view input_schema = R"({
   "type": "object",
@@ -56,7 +56,7 @@ ToolOutput transcript(journal::MessageStore& store, std::int64_t leaf, bool user
   store.walk_back(leaf, [&](journal::StoredMessage& stored) {
     hide_sources(stored.message, hidden);
     if (!user_only || stored.message.role == Role::user) {
-      texts.push_back(as_plain_text(stored.message, max_result_bytes));
+      texts.push_back(as_plain_text(stored.message, max_listed_result_bytes));
     }
     return true;
   });

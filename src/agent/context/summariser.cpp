@@ -13,7 +13,7 @@
 namespace engine::agent {
 namespace {
 
-constexpr std::size_t max_result_bytes = 1500;
+constexpr std::size_t max_summarised_result_bytes = 1500;
 constexpr std::size_t max_message_bytes = 400'000;
 constexpr std::int64_t min_part_bytes = 1000;
 constexpr std::size_t bytes_per_word = 8;
@@ -23,7 +23,7 @@ std::string transcript_of(const journal::History& history, std::int64_t end) {
   for (std::int64_t position = history.view.first_kept; position < end; ++position) {
     Message message = *history.at(position).message;
     hide_sources(message, history.view.hidden_sources);
-    const std::string text = as_plain_text(message, max_result_bytes);
+    const std::string text = as_plain_text(message, max_summarised_result_bytes);
     transcript += with_middle_cut(text, max_message_bytes, "[...]");
   }
   return transcript;

@@ -9,7 +9,7 @@ namespace engine::builtins {
 namespace {
 
 constexpr int max_redirects = 10;
-constexpr std::size_t max_text = max_download_mib << 20;
+constexpr std::size_t max_download_bytes = max_download_mib << 20;
 /// In base64 this is 5 MB, the lowest of the providers' limits for one image.
 constexpr std::size_t max_media = 3'750'000;
 
@@ -78,7 +78,7 @@ Async<std::expected<WebContent, ToolOutput>> receive(net::HttpStream response, n
                                   url.text, quoted_header(type)));
   }
   const bool is_media = kind == ContentKind::image || kind == ContentKind::pdf;
-  const std::size_t limit = is_media ? max_media : max_text;
+  const std::size_t limit = is_media ? max_media : max_download_bytes;
   WebContent download{.url = std::move(url), .headers = response.headers(), .kind = *kind};
   while (download.body.size() <= limit) {
     const auto chunk = co_await response.read();

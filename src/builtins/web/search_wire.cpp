@@ -13,7 +13,7 @@
 namespace engine::builtins {
 namespace {
 
-constexpr std::size_t max_text = 1000;
+constexpr std::size_t max_snippet_bytes = 1000;
 
 struct Dialect {
   std::string_view name;
@@ -34,7 +34,7 @@ const Dialect& dialect_of(SearchService service) {
 std::string text_field(SearchService service, const json::object& result, std::string_view field) {
   constexpr auto entities = std::to_array<std::pair<std::string_view, std::string_view>>(
       {{"&#x27;", "'"}, {"&quot;", "\""}, {"&lt;", "<"}, {"&gt;", ">"}, {"&amp;", "&"}});
-  std::string text = security::strip_invisible(trim(head_of(string_at(result, field), max_text)));
+  std::string text = security::strip_invisible(trim(head_of(string_at(result, field), max_snippet_bytes)));
   // Brave escapes its texts for HTML.
   if (service == SearchService::brave) {
     for (const auto& [entity, character] : entities) {

@@ -11,10 +11,10 @@
 namespace engine::builtins {
 namespace {
 
-constexpr const char* description =
+constexpr const char* web_fetch_description =
     "Read a URL: a web page as text with links, or text, JSON, a PDF or an image.";
 
-constexpr std::string_view schema = R"({
+constexpr std::string_view web_fetch_schema = R"({
   "type": "object",
   "properties": {
     "url": {"type": "string"},
@@ -47,7 +47,8 @@ Result<std::string> decoded(const WebContent& page) {
 class WebFetchTool : public tools::Tool {
  public:
   explicit WebFetchTool(WebServices& services)
-      : tools::Tool({"web_fetch", description, parse_stored_json(schema).as_object()}), services_(services) {}
+      : tools::Tool({"web_fetch", web_fetch_description, parse_stored_json(web_fetch_schema).as_object()}),
+        services_(services) {}
 
   [[nodiscard]] tools::CallReview review(const json::object& input,
                                          const Workspace& /*workspace*/) const override {

@@ -9,10 +9,10 @@
 namespace engine::builtins {
 namespace {
 
-constexpr const char* description =
+constexpr const char* web_search_description =
     "Search the web. Gives titles, URLs and snippets; read a page with web_fetch.";
 
-constexpr std::string_view schema = R"({
+constexpr std::string_view web_search_schema = R"({
   "type": "object",
   "properties": {
     "query": {"type": "string", "pattern": "\\S", "maxLength": 400},
@@ -31,8 +31,9 @@ constexpr std::size_t max_answer = std::size_t{2} << 20;
 class WebSearchTool : public tools::ReplayableTool {
  public:
   explicit WebSearchTool(WebServices& services)
-      : ReplayableTool({"web_search", description, parse_stored_json(schema).as_object()},
-                       {.missing_setup = services.settings.search.empty() ? no_provider : ""}),
+      : ReplayableTool(
+            {"web_search", web_search_description, parse_stored_json(web_search_schema).as_object()},
+            {.missing_setup = services.settings.search.empty() ? no_provider : ""}),
         services_(services) {}
 
   Async<ToolOutput> run(json::object input, tools::CallContext context) override {

@@ -36,7 +36,7 @@ struct CallEnvironment {
   security::Secrets secrets;
 };
 
-std::string_view remedy_for(const Error& failure) {
+std::string_view model_remedy(const Error& failure) {
   constexpr std::string_view address = "Check LLM_BASE_URL, and that this machine can reach it.";
   constexpr std::string_view wait =
       "The provider is busy or down: try again later, and consider FALLBACK_MODEL.";
@@ -79,7 +79,7 @@ Async<> check_model(llm::ModelClient& model_client, const security::Secrets& sec
     findings.fail(
         "provider",
         wait.timed_out() ? origin + " did not answer in a minute" : secrets.mask(reply.error().message),
-        remedy_for(reply.error()));
+        model_remedy(reply.error()));
   }
 }
 

@@ -105,7 +105,7 @@ Result<int> inspect(const fs::path& brain) {
   return inspect(brain, /*is_at_rest=*/false);
 }
 
-std::string_view remedy_for(const Error& refusal) {
+std::string_view storage_remedy(const Error& refusal) {
   switch (refusal.code) {
     case ErrorCode::migration_required:
       return "Install the newer release again, or go back to the .bak copy that it left beside the brain.";
@@ -151,7 +151,7 @@ void check_brain(const app::Places& places, Findings& findings) {
   const Result<int> version = inspect(places.brain);
   if (!version) {
     return findings.fail("brain", fmt::format("{}: {}", name, version.error().message),
-                         remedy_for(version.error()));
+                         storage_remedy(version.error()));
   }
   const int latest = brain::stock_migrations().back().version;
   findings.ok("brain", fmt::format("{} is sound, in format {}{}", name, *version,

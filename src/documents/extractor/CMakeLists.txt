@@ -10,3 +10,4 @@ add_executable(engine-document ${sources} ${helper}/file_version.cpp ${helper}/s
 target_include_directories(engine-document PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(engine-document PRIVATE engine_warnings Boost::json fmt::fmt PkgConfig::expat
                       PkgConfig::re2 PkgConfig::utf8proc PkgConfig::zip)
+engine_unity_build(engine-document)

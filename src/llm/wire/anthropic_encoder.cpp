@@ -17,7 +17,7 @@ void mark_for_cache(JsonWriter& out, bool is_breakpoint) {
   }
 }
 
-void write_part(JsonWriter& out, const Part& part, bool is_breakpoint = false) {
+void write_anthropic_part(JsonWriter& out, const Part& part, bool is_breakpoint = false) {
   const auto block = out.object();
   if (const auto* text = std::get_if<std::string_view>(&part)) {
     out.text("type", "text");
@@ -46,13 +46,13 @@ void write_result(JsonWriter& out, const SentResult& result, bool is_breakpoint)
   }
   mark_for_cache(out, is_breakpoint);
   const auto content = out.array("content");
-  write_part(out, result.text);
+  write_anthropic_part(out, result.text);
   for (const MediaBlock* media : result.media) {
-    write_part(out, media);
+    write_anthropic_part(out, media);
   }
 }
 
-void write_user_turn(JsonWriter& out, const UserTurn& turn, bool ends_in_breakpoint) {
+void write_anthropic_user_turn(JsonWriter& out, const UserTurn& turn, bool ends_in_breakpoint) {
   const auto message = out.object();
   out.text("role", "user");
   const auto content = out.array("content");
@@ -60,7 +60,7 @@ void write_user_turn(JsonWriter& out, const UserTurn& turn, bool ends_in_breakpo
     write_result(out, result, ends_in_breakpoint && turn.parts.empty() && &result == &turn.results.back());
   }
   for (const Part& part : turn.parts) {
-    write_part(out, part, ends_in_breakpoint && &part == &turn.parts.back());
+    write_anthropic_part(out, part, ends_in_breakpoint && &part == &turn.parts.back());
   }
 }
 
@@ -81,12 +81,12 @@ void write_thinking(JsonWriter& out, const ThinkingBlock& thinking) {
   }
 }
 
-void write_model_turn(JsonWriter& out, const ModelTurn& turn) {
+void write_anthropic_model_turn(JsonWriter& out, const ModelTurn& turn) {
   const auto message = out.object();
   out.text("role", "assistant");
   const auto content = out.array("content");
   const Overloaded write{
-      [&](const TextBlock* text) { write_part(out, text->text); },
+      [&](const TextBlock* text) { write_anthropic_part(out, text->text); },
       [&](const ThinkingBlock* thinking) {
         if (is_replayed(*thinking, turn)) {
           write_thinking(out, *thinking);
@@ -110,14 +110,14 @@ void write_model_turn(JsonWriter& out, const ModelTurn& turn) {
 void write_messages(JsonWriter& out, const std::vector<Round>& rounds, bool will_go_on) {
   const auto messages = out.array("messages");
   for (const Round& round : rounds) {
-    write_user_turn(out, round.user, will_go_on && &rounds.back() - &round < 2);
+    write_anthropic_user_turn(out, round.user, will_go_on && &rounds.back() - &round < 2);
     if (!round.model.items.empty()) {
-      write_model_turn(out, round.model);
+      write_anthropic_model_turn(out, round.model);
     }
   }
 }
 
-void write_tools(JsonWriter& out, const Outgoing& outgoing, const ToolAliases& aliases) {
+void write_anthropic_tools(JsonWriter& out, const Outgoing& outgoing, const ToolAliases& aliases) {
   const SharedTools& tools = outgoing.request.tools;
   if (outgoing.request.tools_off) {
     out.literal("tool_choice", R"({"type":"none"})");
@@ -143,7 +143,7 @@ bool can_think_by_budget(const std::vector<Round>& rounds) {
   return first != nullptr && is_replayed(**first, run->model);
 }
 
-void write_options(JsonWriter& out, const Outgoing& outgoing, const std::vector<Round>& rounds) {
+void write_anthropic_options(JsonWriter& out, const Outgoing& outgoing, const std::vector<Round>& rounds) {
   json::object output_config;
   if (const auto temperature = outgoing.temperature()) {
     out.value("temperature", *temperature);
@@ -178,13 +178,13 @@ void encode_anthropic(JsonWriter& out, const Outgoing& outgoing, const Conversat
   }
   out.value("max_tokens", outgoing.max_tokens());
   out.value("stream", true);
-  write_options(out, outgoing, conversation.rounds());
+  write_anthropic_options(out, outgoing, conversation.rounds());
   if (!request.tools.empty()) {
-    write_tools(out, outgoing, conversation.aliases());
+    write_anthropic_tools(out, outgoing, conversation.aliases());
   }
   if (!trim(request.system).empty()) {
     const auto system = out.array("system");
-    write_part(out, request.system, true);
+    write_anthropic_part(out, request.system, true);
   }
   // Writing the cache costs extra, which a single question without tools would never earn back.
   write_messages(out, conversation.rounds(), !request.tools.empty() || conversation.rounds().size() > 1);

@@ -52,7 +52,7 @@ void write_text(JsonWriter& out, std::string_view text, bool is_breakpoint) {
   }
 }
 
-void write_user_turn(JsonWriter& out, const UserTurn& turn, bool ends_in_breakpoint) {
+void write_chat_user_turn(JsonWriter& out, const UserTurn& turn, bool ends_in_breakpoint) {
   const std::vector<Part> parts = turn.parts_with_result_media();
   for (const SentResult& result : turn.results) {
     const auto message = out.object();
@@ -88,7 +88,7 @@ void write_calls(JsonWriter& out, const std::vector<const SentCall*>& calls, boo
   }
 }
 
-void write_model_turn(JsonWriter& out, const ModelTurn& turn, const Outgoing& outgoing) {
+void write_chat_model_turn(JsonWriter& out, const ModelTurn& turn, const Outgoing& outgoing) {
   std::vector<Part> texts;
   std::vector<const SentCall*> calls;
   std::string reasoning;
@@ -122,7 +122,7 @@ void write_model_turn(JsonWriter& out, const ModelTurn& turn, const Outgoing& ou
   }
 }
 
-void write_tools(JsonWriter& out, const Outgoing& outgoing, const ToolAliases& aliases) {
+void write_chat_tools(JsonWriter& out, const Outgoing& outgoing, const ToolAliases& aliases) {
   if (outgoing.request.tools_off) {
     out.text("tool_choice", "none");
   }
@@ -137,7 +137,7 @@ void write_tools(JsonWriter& out, const Outgoing& outgoing, const ToolAliases& a
   }
 }
 
-void write_options(JsonWriter& out, const Outgoing& outgoing) {
+void write_chat_options(JsonWriter& out, const Outgoing& outgoing) {
   const Quirks& quirks = outgoing.quirks;
   out.value(quirks.wants_max_completion_tokens ? "max_completion_tokens" : "max_tokens",
             outgoing.max_tokens());
@@ -163,9 +163,9 @@ void encode_chat(JsonWriter& out, const Outgoing& outgoing, const Conversation& 
   const ModelRequest& request = outgoing.request;
   out.text("model", outgoing.model.name);
   out.value("stream", true);
-  write_options(out, outgoing);
+  write_chat_options(out, outgoing);
   if (!request.tools.empty()) {
-    write_tools(out, outgoing, conversation.aliases());
+    write_chat_tools(out, outgoing, conversation.aliases());
   }
   // Claude caches only at breakpoints, which routers pass on. They stand where Anthropic's own format has
   // them.
@@ -179,9 +179,9 @@ void encode_chat(JsonWriter& out, const Outgoing& outgoing, const Conversation& 
     write_text(out, request.system, marks_cache);
   }
   for (const Round& round : rounds) {
-    write_user_turn(out, round.user, marks_cache && &rounds.back() - &round < 2);
+    write_chat_user_turn(out, round.user, marks_cache && &rounds.back() - &round < 2);
     if (!round.model.items.empty()) {
-      write_model_turn(out, round.model, outgoing);
+      write_chat_model_turn(out, round.model, outgoing);
     }
   }
 }

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view signature_key = "thoughtSignature";
 
-void write_part(JsonWriter& out, const Part& part) {
+void write_gemini_part(JsonWriter& out, const Part& part) {
   const auto entry = out.object();
   if (const auto* text = std::get_if<std::string_view>(&part)) {
     out.text("text", *text);
@@ -32,7 +32,7 @@ void write_id(JsonWriter& out, std::string_view id, const Outgoing& outgoing) {
   }
 }
 
-void write_user_turn(JsonWriter& out, const UserTurn& turn, const Outgoing& outgoing) {
+void write_gemini_user_turn(JsonWriter& out, const UserTurn& turn, const Outgoing& outgoing) {
   const auto content = out.object();
   out.text("role", "user");
   const auto parts = out.array("parts");
@@ -45,7 +45,7 @@ void write_user_turn(JsonWriter& out, const UserTurn& turn, const Outgoing& outg
     out.text(result.failed ? "error" : "output", result.text);
   }
   for (const Part& part : turn.parts_with_result_media()) {
-    write_part(out, part);
+    write_gemini_part(out, part);
   }
 }
 
@@ -60,7 +60,7 @@ void write_call(JsonWriter& out, const SentCall& sent, std::string_view signatur
   out.value("args", sent.input());
 }
 
-void write_model_turn(JsonWriter& out, const ModelTurn& turn, const Outgoing& outgoing) {
+void write_gemini_model_turn(JsonWriter& out, const ModelTurn& turn, const Outgoing& outgoing) {
   const auto content = out.object();
   out.text("role", "model");
   const auto parts = out.array("parts");
@@ -95,7 +95,7 @@ void write_model_turn(JsonWriter& out, const ModelTurn& turn, const Outgoing& ou
   }
 }
 
-void write_tools(JsonWriter& out, const Outgoing& outgoing, const ToolAliases& aliases) {
+void write_gemini_tools(JsonWriter& out, const Outgoing& outgoing, const ToolAliases& aliases) {
   if (outgoing.request.tools_off) {
     out.literal("toolConfig", R"({"functionCallingConfig":{"mode":"NONE"}})");
   }
@@ -110,7 +110,7 @@ void write_tools(JsonWriter& out, const Outgoing& outgoing, const ToolAliases& a
   }
 }
 
-void write_options(JsonWriter& out, const Outgoing& outgoing) {
+void write_gemini_options(JsonWriter& out, const Outgoing& outgoing) {
   const auto config = out.object("generationConfig");
   out.value("maxOutputTokens", outgoing.max_tokens());
   if (const json::object* schema = outgoing.output_schema()) {
@@ -135,23 +135,23 @@ void write_options(JsonWriter& out, const Outgoing& outgoing) {
 
 void encode_gemini(JsonWriter& out, const Outgoing& outgoing, const Conversation& conversation) {
   const ModelRequest& request = outgoing.request;
-  write_options(out, outgoing);
+  write_gemini_options(out, outgoing);
   if (!outgoing.continuation.empty()) {
     out.text("continuationToken", outgoing.continuation);
   }
   if (!trim(request.system).empty()) {
     const auto instruction = out.object("systemInstruction");
     const auto parts = out.array("parts");
-    write_part(out, request.system);
+    write_gemini_part(out, request.system);
   }
   if (!request.tools.empty()) {
-    write_tools(out, outgoing, conversation.aliases());
+    write_gemini_tools(out, outgoing, conversation.aliases());
   }
   const auto contents = out.array("contents");
   for (const Round& round : conversation.rounds()) {
-    write_user_turn(out, round.user, outgoing);
+    write_gemini_user_turn(out, round.user, outgoing);
     if (!round.model.items.empty()) {
-      write_model_turn(out, round.model, outgoing);
+      write_gemini_model_turn(out, round.model, outgoing);
     }
   }
 }

@@ -16,14 +16,14 @@ bool can_begin_name(char character) {
   return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z') || character == '_';
 }
 
-bool is_portable(char character) {
+bool is_portable_character(char character) {
   return can_begin_name(character) || (character >= '0' && character <= '9') || character == '-';
 }
 
 std::string portable_name(std::string_view name) {
   std::string alias = name.empty() || !can_begin_name(name.front()) ? "_" : "";
   for (const char character : name) {
-    if (is_portable(character)) {
+    if (is_portable_character(character)) {
       alias += character;
     } else {
       alias += character == '.' ? "__" : "_";
@@ -100,7 +100,7 @@ bool fits_as_call_id(std::string_view id) {
 }
 
 bool is_portable_call_id(std::string_view id) {
-  return fits_as_call_id(id) && std::ranges::all_of(id, is_portable);
+  return fits_as_call_id(id) && std::ranges::all_of(id, is_portable_character);
 }
 
 std::string derived_call_id(std::string_view id) {

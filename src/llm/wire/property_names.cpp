@@ -13,13 +13,13 @@ namespace {
 /// From each name that must change to what it becomes.
 using Renaming = std::map<std::string, std::string, std::less<>>;
 
-bool is_portable_character(char character) {
+bool fits_in_property_name(char character) {
   return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z') ||
          (character >= '0' && character <= '9') || character == '_' || character == '.' || character == '-';
 }
 
 bool is_portable(std::string_view name) {
-  return !name.empty() && name.size() <= max_name_bytes && std::ranges::all_of(name, is_portable_character);
+  return !name.empty() && name.size() <= max_name_bytes && std::ranges::all_of(name, fits_in_property_name);
 }
 
 void collect_names(const json::object& schema, std::set<std::string>& names) {
@@ -42,7 +42,7 @@ Renaming aliases_in(const json::object& schema) {
       continue;
     }
     std::string alias = name;
-    std::ranges::replace_if(alias, std::not_fn(is_portable_character), '_');
+    std::ranges::replace_if(alias, std::not_fn(fits_in_property_name), '_');
     if (!is_portable(alias) || !taken.insert(alias).second) {
       alias = with_digest(alias, name);
     }

@@ -11,7 +11,7 @@
 namespace engine::llm {
 namespace {
 
-void write_part(JsonWriter& out, const Part& part) {
+void write_responses_part(JsonWriter& out, const Part& part) {
   const auto entry = out.object();
   if (const auto* text = std::get_if<std::string_view>(&part)) {
     out.text("type", "input_text");
@@ -41,11 +41,11 @@ void write_content(JsonWriter& out, std::string_view key, const std::vector<Part
   }
   const auto list = out.array(key);
   for (const Part& part : parts) {
-    write_part(out, part);
+    write_responses_part(out, part);
   }
 }
 
-void write_user_turn(JsonWriter& out, const UserTurn& turn) {
+void write_responses_user_turn(JsonWriter& out, const UserTurn& turn) {
   for (const SentResult& result : turn.results) {
     const std::string text = flagged_text(result);
     std::vector<Part> parts{text};
@@ -63,7 +63,7 @@ void write_user_turn(JsonWriter& out, const UserTurn& turn) {
 }
 
 /// Items go without their ids: nothing is stored at the provider for an id to refer to.
-void write_model_turn(JsonWriter& out, const ModelTurn& turn) {
+void write_responses_model_turn(JsonWriter& out, const ModelTurn& turn) {
   const Overloaded write{
       [&](const TextBlock* text) {
         const auto item = out.object();
@@ -96,7 +96,7 @@ void write_model_turn(JsonWriter& out, const ModelTurn& turn) {
   }
 }
 
-void write_tools(JsonWriter& out, const Outgoing& outgoing, const ToolAliases& aliases) {
+void write_responses_tools(JsonWriter& out, const Outgoing& outgoing, const ToolAliases& aliases) {
   if (outgoing.request.tools_off) {
     out.text("tool_choice", "none");
   }
@@ -111,7 +111,7 @@ void write_tools(JsonWriter& out, const Outgoing& outgoing, const ToolAliases& a
   }
 }
 
-void write_options(JsonWriter& out, const Outgoing& outgoing) {
+void write_responses_options(JsonWriter& out, const Outgoing& outgoing) {
   out.value("store", false);
   out.value("max_output_tokens", std::max(min_responses_output, outgoing.max_tokens()));
   if (outgoing.model.thinking != ThinkingStyle::none) {
@@ -145,17 +145,17 @@ void encode_responses(JsonWriter& out, const Outgoing& outgoing, const Conversat
   const ModelRequest& request = outgoing.request;
   out.text("model", outgoing.model.name);
   out.value("stream", true);
-  write_options(out, outgoing);
+  write_responses_options(out, outgoing);
   if (!trim(request.system).empty()) {
     out.text("instructions", request.system);
   }
   if (!request.tools.empty()) {
-    write_tools(out, outgoing, conversation.aliases());
+    write_responses_tools(out, outgoing, conversation.aliases());
   }
   const auto input = out.array("input");
   for (const Round& round : conversation.rounds()) {
-    write_user_turn(out, round.user);
-    write_model_turn(out, round.model);
+    write_responses_user_turn(out, round.user);
+    write_responses_model_turn(out, round.model);
   }
 }
 

@@ -6,7 +6,7 @@
 namespace engine::llm {
 namespace {
 
-constexpr auto types =
+constexpr auto type_names =
     std::to_array<std::string_view>({"string", "number", "integer", "boolean", "object", "array", "null"});
 constexpr auto obsolete =
     std::to_array<std::string_view>({"$schema", "id", "dependencies", "additionalItems"});
@@ -21,7 +21,7 @@ constexpr auto number_keywords = std::to_array<std::string_view>(
      "minItems", "maxItems", "minProperties", "maxProperties"});
 
 bool is_type(const json::value& name) {
-  return name.is_string() && is_among(types, name.get_string());
+  return name.is_string() && is_among(type_names, name.get_string());
 }
 
 bool is_valid(std::string_view keyword, const json::value& value) {

@@ -83,8 +83,8 @@ void drop_unportable_patterns(json::object& schema) {
         fmt::format("{}{}Must match the pattern {}", description, description.empty() ? "" : " ", pattern);
     schema.erase("pattern");
   }
-  const auto is_portable = [](const auto& member) { return is_portable_pattern(member.key()); };
-  if (!std::ranges::all_of(object_at(schema, "patternProperties"), is_portable)) {
+  const auto has_portable_key = [](const auto& member) { return is_portable_pattern(member.key()); };
+  if (!std::ranges::all_of(object_at(schema, "patternProperties"), has_portable_key)) {
     schema.erase("patternProperties");
     // It would now forbid the members that the patterns allowed.
     schema.erase("additionalProperties");

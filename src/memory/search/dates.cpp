@@ -54,17 +54,17 @@ struct Ahead {
   }
 };
 
-std::string_view without_ending(std::string_view word) {
+std::string_view without_date_ending(std::string_view word) {
   const std::size_t digits = std::min(word.find_first_not_of("0123456789"), word.size());
   return std::ranges::count(number_endings, word.substr(digits)) > 0 ? word.substr(0, digits) : word;
 }
 
 std::optional<int> year_of(std::string_view word) {
-  return number_in(without_ending(word), 1900, 2199);
+  return number_in(without_date_ending(word), 1900, 2199);
 }
 
 std::optional<int> day_of(std::string_view word) {
-  return number_in(without_ending(word), 1, 31);
+  return number_in(without_date_ending(word), 1, 31);
 }
 
 struct NamedDate {

@@ -12,7 +12,7 @@ namespace {
 
 /// A passage that is this similar is worth as much as one with every keyword.
 constexpr double full_similarity = 6;
-constexpr std::size_t min_stem_letters = 4;
+constexpr std::size_t min_matching_letters = 4;
 constexpr std::size_t max_ending_letters = 3;
 
 struct Sought {
@@ -24,8 +24,9 @@ struct Sought {
 Sought sought_for(const Evidence::Keyword& keyword, const Evidence& evidence) {
   Sought sought{forms_of(keyword.word), keyword.worth / evidence.full_match()};
   const auto letters = characters_of(keyword.word);
-  if (letters.size() > min_stem_letters && keyword.word.find_first_of("0123456789") == std::string::npos) {
-    const std::size_t kept = std::max(min_stem_letters, letters.size() - max_ending_letters);
+  if (letters.size() > min_matching_letters &&
+      keyword.word.find_first_of("0123456789") == std::string::npos) {
+    const std::size_t kept = std::max(min_matching_letters, letters.size() - max_ending_letters);
     sought.beginnings.emplace_back(letters.front().begin(), letters[kept].begin());
   }
   return sought;

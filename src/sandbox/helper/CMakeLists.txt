@@ -14,3 +14,5 @@ target_link_options(engine-sandbox PRIVATE -static)
 # Debian 12's dtl has a member function that does not compile, and that nothing here calls.
 set_source_files_properties(unified_diff.cpp PROPERTIES COMPILE_OPTIONS
                             "-fdelayed-template-parsing;-Wno-delayed-template-parsing-in-cxx20")
+engine_unity_build(engine_copies)
+engine_unity_build(engine-sandbox)

@@ -16,28 +16,28 @@ namespace engine::sandbox::helper {
 namespace {
 
 struct Content {
-  FileKind kind;
+  BatchedKind kind;
   std::string text;
 };
 
 Content content_of(int file, std::size_t limit) {
   struct stat facts{};
   if (fstat(file, &facts) != 0 || !S_ISREG(facts.st_mode)) {
-    return {FileKind::unreadable};
+    return {BatchedKind::unreadable};
   }
   std::string text = read_from(file, sniffed_bytes);
   const bool is_wide = !wide_encoding_of(text).empty();
   if (!is_wide && is_binary(text)) {
-    return {FileKind::binary};
+    return {BatchedKind::binary};
   }
   if (static_cast<std::size_t>(facts.st_size) > limit) {
-    return {FileKind::too_large};
+    return {BatchedKind::too_large};
   }
   if (is_wide) {
-    return {FileKind::wide_text};
+    return {BatchedKind::wide_text};
   }
   text += read_from(file, limit - text.size());
-  return {FileKind::text, std::move(text)};
+  return {BatchedKind::text, std::move(text)};
 }
 
 }  // namespace

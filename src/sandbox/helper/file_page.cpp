@@ -13,8 +13,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::size_t npos = std::string_view::npos;
-
 std::string_view image_type_of(std::string_view start) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 4> signatures{{
       {"\x89PNG\r\n\x1A\n", "image/png"},
@@ -68,9 +66,9 @@ off_t find_start(const TargetFile& file, int descriptor, const PageRequest& requ
       die_past_end(file, "the offset");
     }
     const std::size_t line_end = rest.find('\n');
-    std::size_t step = line_end == npos ? rest.size() : line_end + 1;
+    std::size_t step = line_end == std::string_view::npos ? rest.size() : line_end + 1;
     if (line < request.line) {
-      line += line_end == npos ? 0 : 1;
+      line += line_end == std::string_view::npos ? 0 : 1;
     } else if (line_end < bytes_left) {
       die_past_end(file, "byte_offset, in line " + std::to_string(line) + ",");
     } else {
@@ -94,7 +92,8 @@ Page cut_page(std::string_view text, const PageRequest& request) {
   const std::string_view window = text.substr(0, page_bytes);
   std::size_t end = 0;
   std::uint64_t lines = 0;
-  for (std::size_t next = 0; lines < request.lines && (next = window.find('\n', end)) != npos; ++lines) {
+  for (std::size_t next = 0;
+       lines < request.lines && (next = window.find('\n', end)) != std::string_view::npos; ++lines) {
     end = next + 1;
   }
   if (end == text.size() || (lines < request.lines && text.size() <= page_bytes)) {

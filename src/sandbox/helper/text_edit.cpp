@@ -11,7 +11,6 @@ namespace {
 
 constexpr std::string_view bom = "\uFEFF";
 constexpr std::size_t style_sample_bytes = 1U << 16U;
-constexpr std::size_t npos = std::string_view::npos;
 
 bool is_crlf_at(std::string_view text, std::size_t at) {
   return text[at] == '\r' && at + 1 < text.size() && text[at + 1] == '\n';
@@ -42,7 +41,8 @@ std::string with_crlf(std::string_view text) {
 /// Unlike std::string::find, memmem takes linear time on repetitive text.
 std::size_t find_from(std::string_view text, std::string_view wanted, std::size_t from) {
   const void* found = memmem(text.data() + from, text.size() - from, wanted.data(), wanted.size());
-  return found == nullptr ? npos : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
+  return found == nullptr ? std::string_view::npos
+                          : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
 }
 
 std::size_t line_at(std::string_view text, std::size_t position) {
@@ -67,10 +67,10 @@ class Cursor {
   bool is_on_crlf_line() {
     if (line_end_ < at_ && !on_last_line_) {
       const std::size_t next = text_.find('\n', at_);
-      on_last_line_ = next == npos;
+      on_last_line_ = next == std::string_view::npos;
       line_end_ = on_last_line_ ? text_.rfind('\n') : next;
     }
-    return line_end_ != npos && line_end_ > 0 && text_[line_end_ - 1] == '\r';
+    return line_end_ != std::string_view::npos && line_end_ > 0 && text_[line_end_ - 1] == '\r';
   }
 
  private:
@@ -130,11 +130,12 @@ std::expected<Edited, std::string> edit_text(std::string_view content, Edit edit
   const std::string text = with_lf(content);
   const std::string wanted = with_lf(edit.old_text);
   const std::size_t first = find_from(text, wanted, 0);
-  if (first == npos) {
+  if (first == std::string_view::npos) {
     return std::unexpected(why_no_match(text, wanted, edit.may_quote));
   }
   Edited edited{.first_line = line_at(text, first)};
-  if (const std::size_t second = find_from(text, wanted, first + 1); second != npos && !edit.replace_all) {
+  if (const std::size_t second = find_from(text, wanted, first + 1);
+      second != std::string_view::npos && !edit.replace_all) {
     return std::unexpected("ambiguous_match: old_text occurs more than once, first at lines " +
                            std::to_string(edited.first_line) + " and " +
                            std::to_string(line_at(text, second)) +
@@ -145,7 +146,7 @@ std::expected<Edited, std::string> edit_text(std::string_view content, Edit edit
   const bool is_utf8 = !first_invalid_byte(content);
   Cursor cursor(content);
   std::size_t done = 0;
-  for (std::size_t match = first; match != npos; match = find_from(text, wanted, done)) {
+  for (std::size_t match = first; match != std::string_view::npos; match = find_from(text, wanted, done)) {
     if (!is_utf8 && may_start_inside_character(text, match)) {
       return std::unexpected("wrong_encoding: the file is not UTF-8, and in its encoding the match at line " +
                              std::to_string(line_at(text, match)) +
@@ -166,7 +167,7 @@ std::expected<Edited, std::string> edit_text(std::string_view content, Edit edit
 
 std::string in_style_of(std::string_view sample, std::string content) {
   sample = sample.substr(0, style_sample_bytes);
-  const std::size_t line_ends = line_at(sample, npos) - 1;
+  const std::size_t line_ends = line_at(sample, std::string_view::npos) - 1;
   const std::size_t crlf_ends = sample.size() - with_lf(sample).size();
   if (crlf_ends * 2 > line_ends && !content.contains("\r\n")) {
     content = with_crlf(content);

@@ -11,7 +11,6 @@
 namespace engine::sandbox::helper {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t context_lines = 3;
 /// From the first change to the last.
 constexpr std::size_t max_compared_lines = 200'000;
@@ -42,10 +41,10 @@ Lines lines_of(std::string_view text) {
 /// start.
 std::size_t drop_common_ends(std::string_view& before, std::string_view& after) {
   auto start = static_cast<std::size_t>(std::ranges::mismatch(before, after).in1 - before.begin());
-  for (std::size_t line = 0; line <= context_lines && start != npos; ++line) {
+  for (std::size_t line = 0; line <= context_lines && start != std::string_view::npos; ++line) {
     start = before.substr(0, start).rfind('\n');
   }
-  start = start == npos ? 0 : start + 1;
+  start = start == std::string_view::npos ? 0 : start + 1;
   const std::size_t dropped = count_lines(before.substr(0, start));
   before.remove_prefix(start);
   after.remove_prefix(start);

@@ -21,7 +21,7 @@ json::object describe(const std::string& path, const rewind::FileDiff& file) {
   return described;
 }
 
-Response respond(const rewind::TaskDiff& diff, const security::Secrets& secrets) {
+Response diff_response(const rewind::TaskDiff& diff, const security::Secrets& secrets) {
   json::array files;
   for (const auto& [path, file] : diff.files) {
     files.push_back(describe(secrets.mask(path), file));
@@ -39,7 +39,7 @@ Response respond(const rewind::TaskDiff& diff, const security::Secrets& secrets)
 
 Async<Result<Response>> get_diff(rewind::Differ& differ, WorkerPool& workers, Request& request) {
   const auto diff = CO_TRY(co_await differ.diff(request.parameters["id"], request.parameter("message_id")));
-  co_return co_await workers.run([&] { return respond(diff, differ.secrets()); });
+  co_return co_await workers.run([&] { return diff_response(diff, differ.secrets()); });
 }
 
 }  // namespace

@@ -19,8 +19,8 @@ namespace engine::server {
 namespace {
 
 constexpr std::uint64_t max_upload_bytes = std::uint64_t{1} << 30U;
-constexpr std::int64_t default_page = 1000;
-constexpr std::int64_t max_page = 10'000;
+constexpr std::int64_t default_file_page = 1000;
+constexpr std::int64_t max_file_page = 10'000;
 
 std::unexpected<Error> bad_path(ErrorCode code, std::string message) {
   return fail(code, std::move(message), {{"field", "path"}});
@@ -101,8 +101,8 @@ Async<Result<Response>> list_files(const std::vector<fs::path>& roots, WorkerPoo
   const std::string given = request.parameter("path").value_or(".");
   const builtins::ToolPath folder = CO_TRY(checked(given, permissions::PathAccess::read, roots));
   CO_TRY(check_rules({.reads = {folder.resolved, folder.named}}, policy));
-  const auto given_limit = CO_TRY(request.integer_parameter("limit", 1, max_page));
-  const auto limit = static_cast<std::size_t>(given_limit.value_or(default_page));
+  const auto given_limit = CO_TRY(request.integer_parameter("limit", 1, max_file_page));
+  const auto limit = static_cast<std::size_t>(given_limit.value_or(default_file_page));
   // The cursor is the last name in hex, since a name need not be UTF-8.
   const std::string cursor = request.parameter("cursor").value_or("");
   if (cursor.find_first_not_of("0123456789abcdef") != std::string::npos) {

@@ -13,8 +13,8 @@
 namespace engine::server {
 namespace {
 
-constexpr std::int64_t default_page = 50;
-constexpr std::int64_t max_page = 1000;
+constexpr std::int64_t default_item_page = 50;
+constexpr std::int64_t max_item_page = 1000;
 
 /// An episode that names a task is stored as that task's own messages are.
 Result<> follow_task(memory::Episode& episode, const MemoryAccess& of_task) {
@@ -120,7 +120,7 @@ Async<Result<Response>> respond_with(journal::Journal& journal,
 
 Async<Result<Response>> list_items(memory::Store store, memory::Memory& memory, journal::Journal& journal,
                                    Request& request) {
-  const auto limit = CO_TRY(request.integer_parameter("limit", 1, max_page));
+  const auto limit = CO_TRY(request.integer_parameter("limit", 1, max_item_page));
   const auto cursor =
       CO_TRY(request.integer_parameter("cursor", 0, std::numeric_limits<std::int64_t>::max()));
   const json::value parameters = json::value_from(request.parameters);
@@ -129,7 +129,7 @@ Async<Result<Response>> list_items(memory::Store store, memory::Memory& memory, 
   CO_TRY(fields.check());
   const auto read = [&, now = memory.now()](brain::Database& reader) -> Result<json::value> {
     memory::ItemPage page = memory::list_items(
-        reader, filter, static_cast<std::size_t>(limit.value_or(default_page)), cursor, now);
+        reader, filter, static_cast<std::size_t>(limit.value_or(default_item_page)), cursor, now);
     json::object body;
     body["items"] = std::move(page.items);
     body["next_cursor"] = page.next ? json::value(std::to_string(*page.next)) : json::value();

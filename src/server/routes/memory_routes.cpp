@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::uint64_t max_bundle_bytes = std::uint64_t{4} << 30U;
 
-Result<memory::MemoryQuery> read_query(const json::value& body, memory::Store store) {
+Result<memory::MemoryQuery> read_memory_query(const json::value& body, memory::Store store) {
   Fields fields(body);
   memory::MemoryQuery query{.text = fields.required_string("query"),
                             .as_of = memory::time_from(fields, "as_of"),
@@ -30,7 +30,7 @@ Result<memory::MemoryQuery> read_query(const json::value& body, memory::Store st
 Async<Result<Response>> search(memory::Store store, memory::Memory& memory,
                                const security::Redactor& redactor, Request& request) {
   const json::value body = CO_TRY(co_await request.json_body());
-  const auto query = CO_TRY(read_query(body, store));
+  const auto query = CO_TRY(read_memory_query(body, store));
   const memory::SearchResults found = co_await memory.search(query);
   Response response = redacted_response(to_json(found, store, memory.now()), redactor.for_memory());
   // The body is a bare list, which has no place for this.

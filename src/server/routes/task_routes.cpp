@@ -10,16 +10,16 @@
 namespace engine::server {
 namespace {
 
-constexpr std::int64_t max_page = 1000;
+constexpr std::int64_t max_task_page = 1000;
 constexpr std::size_t max_query_bytes = 1000;
 
 Result<service::Paging> read_paging(const Request& request) {
-  const auto limit = TRY(request.integer_parameter("limit", 1, max_page));
+  const auto limit = TRY(request.integer_parameter("limit", 1, max_task_page));
   const auto cursor = TRY(request.integer_parameter("cursor", 0, std::numeric_limits<std::int64_t>::max()));
   return service::Paging{limit, cursor};
 }
 
-Result<service::TaskQuery> read_query(const Request& request) {
+Result<service::TaskQuery> read_task_query(const Request& request) {
   service::TaskQuery query{.text = request.parameter("q").value_or("")};
   if (query.text.size() > max_query_bytes) {
     return invalid_field("q", "must be at most 1000 bytes");
@@ -69,7 +69,7 @@ json::object describe(const service::TaskSummary& summary, const security::Redac
 
 Async<Result<Response>> list_tasks(service::Service& service, const security::Redactor& redactor,
                                    Request& request) {
-  service::TaskQuery query = CO_TRY(read_query(request));
+  service::TaskQuery query = CO_TRY(read_task_query(request));
   const service::Paging paging = CO_TRY(read_paging(request));
   // A search box gives up on a request with each key that is pressed.
   const std::stop_token hung_up = query.text.empty() ? std::stop_token() : request.client->watch();

@@ -5,8 +5,8 @@
 namespace engine::server {
 namespace {
 
-constexpr std::int64_t default_page = 100;
-constexpr std::int64_t max_page = 1000;
+constexpr std::int64_t default_delivery_page = 100;
+constexpr std::int64_t max_delivery_page = 1000;
 
 json::object describe(const webhooks::WebhookInfo& webhook) {
   const webhooks::Progress& progress = webhook.progress;
@@ -58,9 +58,9 @@ Async<Result<Response>> delete_webhook(webhooks::Webhooks& webhooks, Request& re
 }
 
 Async<Result<Response>> list_deliveries(webhooks::Webhooks& webhooks, Request& request) {
-  const auto limit = CO_TRY(request.integer_parameter("limit", 1, max_page));
+  const auto limit = CO_TRY(request.integer_parameter("limit", 1, max_delivery_page));
   const auto deliveries =
-      CO_TRY(webhooks.deliveries_of(request.parameters.at("id"), limit.value_or(default_page)));
+      CO_TRY(webhooks.deliveries_of(request.parameters.at("id"), limit.value_or(default_delivery_page)));
   json::array listed;
   for (const webhooks::Delivery& delivery : deliveries) {
     listed.push_back(describe(delivery));

@@ -6,14 +6,14 @@
 namespace engine::permissions::shell {
 namespace {
 
-constexpr NameList printers =
+constexpr NameList printing_commands =
     "cat tac nl head tail more less bat batcat cut sort uniq column paste fold strings diff sed gsed awk "
     "gawk mawk "
     "nawk jq gojq yq git-show git-diff git-blame";
 constexpr NameList searchers = "grep egrep fgrep rg ag ack git-grep";
 
 bool prints_files(const Call& call, const Arguments& arguments) {
-  return listed(printers, call.program) ||
+  return listed(printing_commands, call.program) ||
          (listed(searchers, call.program) &&
           !arguments.has("-q -c -l -L --quiet --silent --count --files-with-matches --files-without-match"));
 }

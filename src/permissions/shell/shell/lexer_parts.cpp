@@ -8,8 +8,11 @@
 #include "permissions/shell/shell/variables.hpp"
 
 namespace engine::permissions::shell {
+namespace {
 
 using Kind = Piece::Kind;
+
+}  // namespace
 
 std::string Lexer::part(bool in_quotes) {
   const char* start = rest_.begin();

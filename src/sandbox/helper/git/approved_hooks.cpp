@@ -14,7 +14,7 @@
 namespace engine::sandbox::helper::git {
 namespace {
 
-bool is_executable(const GuardedFile& file) {
+bool has_execute_bit(const GuardedFile& file) {
   return (file.mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0;
 }
 
@@ -40,7 +40,7 @@ void ApprovedHooks::add(const fs::path& path, const GuardedFile& file) {
   if (!file.is_whole || contains(path, file)) {
     return;
   }
-  const std::string digest = digest_of(path, file, is_executable(file));
+  const std::string digest = digest_of(path, file, has_execute_bit(file));
   digests_.insert(digest);
   // The first line feed ends a line that a full disk has cut short.
   write_to(file_, "\n" + digest + "\n");
@@ -50,7 +50,7 @@ bool ApprovedHooks::contains(const fs::path& path, const GuardedFile& file) {
   read_new_lines();
   // A file may lose its right to be executed, but not gain it.
   return file.is_whole && (digests_.contains(digest_of(path, file, true)) ||
-                           (!is_executable(file) && digests_.contains(digest_of(path, file, false))));
+                           (!has_execute_bit(file) && digests_.contains(digest_of(path, file, false))));
 }
 
 void ApprovedHooks::read_new_lines() {
