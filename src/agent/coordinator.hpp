@@ -73,6 +73,8 @@ class Coordinator {
   /// By id, the status of each task that is not idle.
   [[nodiscard]] std::map<std::string, TaskStatus> active_tasks() const;
   [[nodiscard]] const PendingRequest* pending_request_of(const std::string& task_id) const;
+  /// Null unless the task has a turn that runs or waits.
+  [[nodiscard]] const journal::TurnState* state_of(const std::string& task_id) const;
   /// Oldest first.
   [[nodiscard]] std::vector<PendingRequest> pending_requests() const;
   /// Running or waiting.

@@ -26,6 +26,7 @@ struct BranchChange {
   std::optional<std::int64_t> old_leaf;
   std::optional<std::int64_t> new_leaf;
   bool is_edit = false;
+  std::int64_t task = 0;
 };
 
 /// A feature that attaches to turns. Every hook does nothing by default, and may throw StorageError.

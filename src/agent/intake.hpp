@@ -24,6 +24,9 @@ struct TurnRequest {
   /// For a new task: the conversation so far, as the application has it. Each message has an id, and only
   /// text.
   std::vector<Message> earlier;
+  /// See journal::NewTurn. It is only for a task that has no conversation yet.
+  std::optional<std::int64_t> earlier_task;
+  std::vector<event::LeftOut> left_out;
   /// An IANA name. Empty keeps the task's.
   std::optional<std::string> timezone;
   /// As the client wrote them. What is empty keeps the task's.
@@ -35,6 +38,8 @@ struct TurnRequest {
   journal::TurnOptions options;
   std::optional<std::string> idempotency_key;
   std::optional<std::string> edit_message_id;
+  /// What memory learned from the messages that the edit replaces is not set aside.
+  bool keeps_memory = false;
   /// If set, `message` and `media` are not used.
   std::optional<std::string> retry_message_id;
   /// The new message follows this one, which is on another branch.
@@ -47,6 +52,8 @@ struct TurnRequest {
   bool keeps_task_settings = false;
   /// If set, it must succeed at the moment when the turn is accepted.
   std::function<Result<>()> precondition;
+  /// See Intake::prepare.
+  std::string digest;
 };
 
 /// Tells whether two requests carry the same message.
@@ -74,6 +81,8 @@ class Intake {
          journal::Journal& journal, const Extensions& extensions)
       : settings_(settings), catalog_(catalog), models_(models), journal_(journal), extensions_(extensions) {}
 
+  /// Does the part of accepting a request that grows with its size: it sets the digests, and cleans the text.
+  Async<> prepare(TurnRequest& request) const;
   /// `task` is the one that the request continues, if any.
   [[nodiscard]] Result<journal::NewTurn> accept(const TurnRequest& request,
                                                 const std::optional<journal::Task>& task) const;

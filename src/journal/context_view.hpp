@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -48,6 +49,8 @@ struct HistoryEntry {
   std::shared_ptr<const Message> message;
   /// For a reply, the input and output tokens of its call, as the provider counted them.
   std::int64_t context_tokens = 0;
+  /// Of the stored content that it was read from, if it was.
+  std::optional<std::size_t> stored_hash;
 };
 
 /// The part of a conversation that the model still sees: `entries[0]` is at `view.first_kept`.

@@ -5,6 +5,7 @@
 
 #include <string>
 
+#include "base/async_mutex.hpp"
 #include "brain/brain.hpp"
 #include "journal/event_ids.hpp"
 #include "journal/event_store.hpp"
@@ -41,6 +42,9 @@ struct Journal {
   EventStore events{brain.database()};
   /// Rises whenever stored text is erased, which outdates the copies that running turns hold.
   std::int64_t erasures = 0;
+  /// Held by work that copies or rewrites stored messages over several commits, so that no copy escapes an
+  /// erasure.
+  AsyncMutex rewrites;
 };
 
 }  // namespace engine::journal

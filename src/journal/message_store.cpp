@@ -146,7 +146,10 @@ std::optional<StoredMessage> MessageStore::find(std::int64_t task, std::string_v
 }
 
 std::vector<std::int64_t> MessageStore::tasks_with(std::string_view id) {
-  return database_.query_integers("SELECT task FROM messages WHERE id = ? ORDER BY key", {id});
+  return database_.query_integers(
+      "SELECT task FROM messages CROSS JOIN tasks ON tasks.key = task "
+      "WHERE messages.id = ? AND root IS NOT task ORDER BY messages.key",
+      {id});
 }
 
 std::vector<Message> MessageStore::messages_of_turn(std::int64_t task, std::int64_t turn) {

@@ -46,6 +46,12 @@ class MessageStore {
 
   /// Reads no further back than the last summary, so its cost does not grow with the conversation.
   History history(std::int64_t leaf);
+  /// The same, unless it is too long to read on the event loop.
+  std::optional<History> short_history(std::int64_t leaf);
+  /// Reads `known` again. It shares the messages that have not changed, which is much quicker.
+  History history(std::int64_t leaf, const History& known);
+  /// Makes a block what `history` would give.
+  void load_for_model(MediaBlock& media);
 
   /// Copies the conversation up to `leaf` into another task, ids included, and returns the new leaf.
   std::int64_t copy_path(std::int64_t leaf, std::int64_t task, std::int64_t turn);
@@ -62,7 +68,7 @@ class MessageStore {
   bool belongs_to(std::int64_t message, std::int64_t task);
 
  private:
-  void load_for_model(MediaBlock& media);
+  std::optional<History> read_history(std::int64_t leaf, const History& known, std::size_t max_bytes);
   StoredMessage get(std::int64_t key);
 
   brain::Database& database_;

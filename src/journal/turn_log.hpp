@@ -54,6 +54,10 @@ struct NewTurn {
   json::value agent;
   /// Stored before the user's message. Like a fork's copies, they belong to no turn.
   std::vector<Message> earlier;
+  /// A hidden task that holds the conversation so far. Like a fork's copies, its messages belong to no turn.
+  std::optional<std::int64_t> earlier_task;
+  /// Clients are told of these as the turn starts.
+  std::vector<event::LeftOut> left_out;
   /// The user's message. Without one, the turn answers the conversation as it stands.
   std::vector<Block> content;
   /// See record::ContextGiven.
@@ -114,6 +118,10 @@ class TurnLog : public TurnEvents {
   [[nodiscard]] const std::string& parent_call_id() const { return parent_call_id_; }
   /// Read on first use, and again after an erasure. Otherwise it is kept up to date.
   const History& history();
+  /// Does the reading that `history` and `result_secrets` would otherwise do, on a worker if there is much.
+  Async<> read_ahead();
+  /// Call this after an image has been prepared, so that the history has the copy.
+  void reload_image(const std::string& digest);
   /// The secrets in the history's tool results. Each call updates and returns the same object.
   const security::ResultSecrets& result_secrets();
   /// Call this after the stored media has changed. It invalidates the reference that `history` returned.

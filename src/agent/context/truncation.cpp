@@ -75,7 +75,8 @@ std::optional<std::int64_t> window_revealed_by(std::int64_t counted, const journ
   std::int64_t max_count = counted;
   bool may_shrink = false;
   for (std::int64_t position = view.first_kept; position < history.end(); ++position) {
-    const auto& [message, context_tokens] = history.at(position);
+    const auto& message = history.at(position).message;
+    const std::int64_t context_tokens = history.at(position).context_tokens;
     may_shrink = may_shrink || has_replayed_reasoning(*message);
     if (message->origin == origin && context_tokens > 0) {
       // The count includes the reply, of which the thinking is not sent back.
