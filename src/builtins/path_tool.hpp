@@ -17,6 +17,8 @@ class PathTool : public tools::Tool {
     permissions::PathAccess access;
     /// Begins the question about a restricted path, as in "Read".
     std::string_view verb;
+    /// See ToolTraits.
+    std::string_view summary;
   };
 
   PathTool(sandbox::Sandbox& sandbox, const Kind& kind);

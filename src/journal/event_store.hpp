@@ -23,7 +23,7 @@ class EventStore {
 
   void append(std::int64_t task, std::span<const Envelope> commit);
   /// `events` is what `encode_events` gave for them.
-  void append_encoded(std::int64_t task, std::span<const Envelope> commit, std::string_view events);
+  void append_encoded(std::int64_t task, std::span<const Envelope> commit, std::string events);
   /// The task's next events with ids in (`after`, `through`]. It reads whole commits, and stops once it has
   /// enough for one write to a client.
   std::vector<Envelope> read(std::int64_t task, std::int64_t after, std::int64_t through);

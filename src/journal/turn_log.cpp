@@ -252,7 +252,7 @@ const security::ResultSecrets& TurnLog::result_secrets() {
   return result_secrets_;
 }
 
-std::vector<Envelope> TurnLog::to_envelopes(std::vector<Event> events, TurnLog& author) {
+std::vector<Envelope> TurnLog::to_envelopes(std::vector<Event> events, TurnLog& author, bool are_masked) {
   std::vector<Envelope> envelopes;
   if (events.empty()) {
     return envelopes;
@@ -261,8 +261,10 @@ std::vector<Envelope> TurnLog::to_envelopes(std::vector<Event> events, TurnLog& 
   const Time now = journal_.clock.now();
   std::int64_t id = journal_.event_ids.take(events.size());
   for (Event& event : events) {
-    mask(event, journal_.redactor,
-         [&]() -> const security::ResultSecrets& { return author.result_secrets(); });
+    if (!are_masked) {
+      mask(event, journal_.redactor,
+           [&]() -> const security::ResultSecrets& { return author.result_secrets(); });
+    }
     std::string parent = author.parent_call_id_.empty() ? asking_call_of(event) : author.parent_call_id_;
     envelopes.emplace_back(id++, turn_.id, now, std::move(parent), std::move(event));
   }

@@ -131,7 +131,7 @@ class TurnLog : public TurnEvents {
   void commit_with_root(Entry entry);
   /// Masks the events and gives them ids. `author` is this log, or that of the sub-agent whose events these
   /// are.
-  std::vector<Envelope> to_envelopes(std::vector<Event> events, TurnLog& author);
+  std::vector<Envelope> to_envelopes(std::vector<Event> events, TurnLog& author, bool are_masked = false);
   /// Returns the new leaf.
   std::optional<std::int64_t> write(Entry& entry, std::span<const Envelope> events);
   void write_record(const Record& record);
