@@ -44,14 +44,21 @@ std::vector<PastStep> PastSteps::of_task(std::int64_t task) {
   return steps;
 }
 
-void PastSteps::erase_text(std::int64_t task) {
+std::vector<std::int64_t> PastSteps::keys_with_text(std::int64_t task) {
   if (!has_table(database_)) {
-    return;
+    return {};
   }
+  return database_.query_integers(
+      "SELECT key FROM past_steps WHERE task = ? AND kind NOT IN ('reply_end', 'turn_end') AND body IS NOT "
+      "NULL",
+      {task});
+}
+
+void PastSteps::erase_text(std::int64_t key) {
   database_.execute(R"(
       UPDATE past_steps SET body = iif(kind = 'approval', json_remove(body, '$.feedback', '$.input'), NULL)
-      WHERE task = ? AND kind NOT IN ('reply_end', 'turn_end'))",
-                    {task});
+      WHERE key = ?)",
+                    {key});
 }
 
 }  // namespace engine::journal

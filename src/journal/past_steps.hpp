@@ -54,8 +54,9 @@ class PastSteps {
   /// Oldest first.
   std::vector<PastStep> of_task(std::int64_t task);
 
-  /// Takes all that a person, a model or a tool wrote.
-  void erase_text(std::int64_t task);
+  /// The keys of the steps that may hold what a person, a model or a tool wrote.
+  std::vector<std::int64_t> keys_with_text(std::int64_t task);
+  void erase_text(std::int64_t key);
 
  private:
   brain::Database& database_;

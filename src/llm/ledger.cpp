@@ -67,8 +67,10 @@ std::vector<UsageTotal> usage_totals(brain::Database& database, const UsageQuery
   return totals;
 }
 
-void forget_task_usage(brain::Database& database, std::string_view task_id) {
-  database.execute("UPDATE model_calls SET task_id = '' WHERE task_id = ?", {task_id});
+bool forget_task_usage(brain::Database& database, std::string_view task_id) {
+  return database.execute(R"(
+      UPDATE model_calls SET task_id = '' WHERE id IN (SELECT id FROM model_calls WHERE task_id = ? LIMIT 200))",
+                          {task_id}) > 0;
 }
 
 }  // namespace engine::llm

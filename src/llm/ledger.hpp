@@ -50,6 +50,7 @@ struct UsageTotal {
 /// In the order of their keys. Works on any connection: run a query over all tasks through Brain::read.
 std::vector<UsageTotal> usage_totals(brain::Database& database, const UsageQuery& query);
 /// For a deleted task: its calls still count towards their day, but no longer name it.
-void forget_task_usage(brain::Database& database, std::string_view task_id);
+/// It changes a few hundred rows at a time, and returns false once none was left.
+bool forget_task_usage(brain::Database& database, std::string_view task_id);
 
 }  // namespace engine::llm

@@ -231,7 +231,9 @@ class Sweep {
       journal::censor_value(body, search);
     }
     if (may_hold_target) {
-      steps.erase_text(task);
+      for (const std::int64_t key : steps.keys_with_text(task)) {
+        steps.erase_text(key);
+      }
     }
   }
 
@@ -410,7 +412,8 @@ BrainErasure delete_task_in(const BrainStores& stores, const std::string& task_i
   sweep.result().changes.items_passed = std::move(items.passed);
   pass_on_unread_messages(database, *task, heirs, now);
   journal::delete_task(database, *task);
-  llm::forget_task_usage(database, task_id);
+  while (llm::forget_task_usage(database, task_id)) {
+  }
   if (stores.writes_notes) {
     stores.notes.erase_task(task_id);
   }
