@@ -273,7 +273,8 @@ std::vector<Envelope> TurnLog::to_envelopes(std::vector<Event> events, TurnLog& 
 
 std::optional<std::int64_t> TurnLog::write(Entry& entry, std::span<const Envelope> events) {
   for (const Record& record : entry.records) {
-    write_record(record);
+    journal_.turns.append(turn_.key, record);
+    write_effects_of(record);
   }
   std::optional<std::int64_t> leaf = task_.leaf;
   for (const ContextBlock& block : entry.context) {
@@ -314,8 +315,7 @@ std::optional<std::int64_t> TurnLog::write(Entry& entry, std::span<const Envelop
   return leaf;
 }
 
-void TurnLog::write_record(const Record& record) {
-  journal_.turns.append(turn_.key, record);
+void TurnLog::write_effects_of(const Record& record) {
   if (const auto step = past_step_for(record, state_, turn_.id)) {
     PastSteps(journal_.brain.database()).add((root_ != nullptr ? *root_ : *this).task_.key, *step);
   }

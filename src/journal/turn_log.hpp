@@ -134,7 +134,8 @@ class TurnLog : public TurnEvents {
   std::vector<Envelope> to_envelopes(std::vector<Event> events, TurnLog& author, bool are_masked = false);
   /// Returns the new leaf.
   std::optional<std::int64_t> write(Entry& entry, std::span<const Envelope> events);
-  void write_record(const Record& record);
+  /// What a record changes in the other tables.
+  void write_effects_of(const Record& record);
   void advance(Entry entry, std::vector<Envelope> events, std::optional<std::int64_t> leaf);
 
   Journal& journal_;
