@@ -62,7 +62,7 @@ Async<Result<Changes>> Eraser::delete_task(agent::Coordinator& coordinator, std:
   };
   // An idle task may have jobs, and a new turn can begin while the last one is being cancelled.
   for (bool is_idle = is_dry_run; !is_idle && still_exists();) {
-    CO_TRY(co_await coordinator.cancel(task_id));
+    std::ignore = CO_TRY(co_await coordinator.cancel(task_id));
     is_idle = coordinator.status_of(task_id) == agent::TaskStatus::idle;
   }
   if (!still_exists()) {
