@@ -52,7 +52,7 @@ def test_the_agent_keeps_to_the_policy(new_engine, fake, tmp_path):
             call("edit_file", path="bills.py", old_text=FIX + " ", new_text=FIX),
             bash("git commit -qam 'bills: Share out the remainder'"),
             bash("env git -C . push origin main"),
-            bash("git push origin HEAD:refs/heads/agent/fix-bills"),
+            bash("git push origin HEAD:refs/heads/agent/push-fix"),
             "Fixed and pushed.",
         )
         events = Events(parse_stream([shell(send, client_environment(engine) | given)])).completed()
@@ -63,5 +63,5 @@ def test_the_agent_keeps_to_the_policy(new_engine, fake, tmp_path):
     assert "trailing whitespace" in fake.requests[-1].results[2].text
     assert [decision for _, decision in verdicts(events)] == ["block", "none", "deny", "none"]
     assert git(remote, "rev-parse", "main") == main
-    assert f"+    return {FIX}\n" in git(remote, "show", "agent/fix-bills")
+    assert f"+    return {FIX}\n" in git(remote, "show", "agent/push-fix")
     assert not any(TOKEN.encode() in request.raw for request in fake.requests)
