@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench.runtime import alone
 from bench.runtime.chart import chart, rounded
-from bench.runtime.compared import CLAUDE, CODEX, ENGINE, compare
+from bench.runtime.comparison import CLAUDE, CODEX, ENGINE, WITH_ENCODER, ZEROCLAW, Lead, compare
 from bench.runtime.file_search import file_search
 from bench.runtime.growth import growth, sending
 from bench.runtime.stage import Figures, Stage
@@ -25,16 +25,27 @@ def print_figures(figures: Figures) -> None:
     print_table(["Measure", ENGINE], ([label, rounded(value)] for label, value in figures.items()))
 
 
+def lead_cell(lead: Lead) -> str:
+    return f"{lead.ratio:.1f} ({lead.target:g}{'' if lead.is_met else ', missed'})"
+
+
 def print_comparison(stage: Stage) -> None:
-    comparisons = list(compare(stage))
-    names = [ENGINE, CODEX, CLAUDE]
-    rows = []
-    for one in comparisons:
-        figures = [rounded(one.figures[name]) if name in one.figures else "" for name in names]
-        verdict = "" if one.ratio >= one.target else ", missed"
-        rows.append([one.label, *figures, f"{one.ratio:.1f}", f"{one.target}{verdict}"])
-    print_table(["Measure", *names, "Times leaner", "Target"], rows)
-    CHART.write_text(chart(comparisons))
+    comparisons = compare(stage)
+    ran = comparisons[0].figures
+    names = [name for name in (ENGINE, CODEX, CLAUDE, ZEROCLAW) if name in ran]
+    leads = ["Times leaner than the better of the first two", "Than ZeroClaw"][: len(comparisons[0].leads)]
+    rows = (
+        [one.label, *(rounded(one.figures[name]) for name in names), *map(lead_cell, one.leads)]
+        for one in comparisons
+    )
+    print_table(["Measure", *names, *leads], rows)
+    if WITH_ENCODER in ran:
+        both = [ENGINE, WITH_ENCODER]
+        rows = ([one.label, *(rounded(one.figures[name]) for name in both)] for one in comparisons)
+        print_table(["Measure", *both], rows)
+    # The README's chart shows every peer.
+    if ZEROCLAW in ran:
+        CHART.write_text(chart(comparisons))
 
 
 def print_sizes(heading: str, sizes: dict[str, Figures]) -> None:

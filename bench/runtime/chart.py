@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from html import escape
 
-from bench.runtime.compared import ENGINE, Comparison
+from bench.runtime.comparison import ENGINE, WITH_ENCODER, Comparison
 
 COLUMNS = 3
-PANEL_WIDTH, PANEL_HEIGHT = 310, 100
+PANEL_WIDTH, PANEL_HEIGHT = 310, 120
 NAME_WIDTH, MAX_BAR, ROW_HEIGHT = 115, 130, 20
 MARGIN = 16
 
 
 def panel(comparison: Comparison) -> Iterator[str]:
     yield f'<text y="12" font-weight="bold">{escape(comparison.label)}</text>'
-    largest = max(comparison.figures.values())
-    for row, (name, value) in enumerate(comparison.figures.items(), start=1):
+    figures = {name: value for name, value in comparison.figures.items() if name != WITH_ENCODER}
+    largest = max(figures.values())
+    for row, (name, value) in enumerate(figures.items(), start=1):
         top, width = row * ROW_HEIGHT + 2, MAX_BAR * value / largest
         colour = "#0969da" if name == ENGINE else "#afb8c1"
         yield f'<text y="{top + 11}">{escape(name)}</text>'

@@ -77,9 +77,8 @@ class Peer(Contender):
 
 
 class Codex(Peer):
-    def __init__(self, model_url: str, sandbox: str = "workspace-write") -> None:
+    def __init__(self, model_url: str) -> None:
         super().__init__(model_url)
-        self.sandbox = sandbox
         (self.home / ".codex").mkdir()
         (self.home / ".codex/config.toml").write_text(CODEX_CONFIG.format(url=model_url))
 
@@ -88,7 +87,7 @@ class Codex(Peer):
         self.call("initialize", clientInfo={"name": "benchmark", "version": "1"})
         self.send({"method": "initialized"})
         started = self.call(
-            "thread/start", cwd=str(self.workspace), approvalPolicy="never", sandbox=self.sandbox
+            "thread/start", cwd=str(self.workspace), approvalPolicy="never", sandbox="danger-full-access"
         )
         self.thread_id = started["thread"]["id"]
 

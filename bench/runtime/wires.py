@@ -23,7 +23,9 @@ class ChatCompletions:
         return [self._chunk({"content": WORD})] * words + self._end("stop")
 
     def command(self, call_id: str, command: str, request: bytes) -> Frames:
-        return self.call(call_id, "bash", {"command": command})
+        """The Engine and ZeroClaw both speak this format."""
+        name = "bash" if b'"name":"bash"' in request else "shell"
+        return self.call(call_id, name, {"command": command})
 
     def call(self, call_id: str, name: str, arguments: dict[str, Any], after_words: int = 0) -> Frames:
         function = {"name": name, "arguments": json.dumps(arguments)}
