@@ -1,5 +1,7 @@
 """Runs clang-tidy on the given files, skipping those that passed before and whose inputs have not changed.
 
+A file is checked as it is compiled, which for most of src/ is together with the rest of its folder.
+
 Usage: tidy.py CLANG_TIDY BUILD_FOLDER FILE...
 """
 
@@ -32,8 +34,13 @@ def fingerprint(file: Path, settings: str) -> str:
         inputs += [header for header in included_by(path) if header not in inputs]
     digest = hashlib.sha256(settings.replace(str(ROOT), "").encode())
     for path in inputs:
-        digest.update(path.read_bytes())
+        digest.update(path.read_bytes().replace(bytes(ROOT), b""))
     return digest.hexdigest()
+
+
+def sources_of(unit: Path) -> list[Path]:
+    """The unit of a unity build only includes them."""
+    return [path.resolve() for path in included_by(unit)] if unit.parent.name == "Unity" else [unit]
 
 
 def compiler_flags(command: str) -> list[str]:
@@ -68,9 +75,13 @@ def main(tidy: str, build: str, *files: str) -> int:
     entries = json.loads(Path(build, "compile_commands.json").read_text())
     flags = {Path(entry["file"]).resolve(): compiler_flags(entry["command"]) for entry in entries}
     settings = f"{tidy} {(ROOT / '.clang-tidy').read_text()}"
-    paths = [Path(file).resolve() for file in files]
-    marks = {path: PASSED / fingerprint(path, f"{settings} {flags[path]}") for path in paths}
-    unchecked = [path for path in paths if not marks[path].exists()]
+    wanted = {Path(file).resolve() for file in files}
+    units = [unit for unit in flags if unit.exists() and wanted.intersection(sources_of(unit))]
+    if unbuilt := wanted.difference(*map(sources_of, units)):
+        print(f"{build} does not compile", *sorted(unbuilt), file=sys.stderr)
+        return 1
+    marks = {unit: PASSED / fingerprint(unit, f"{settings} {flags[unit]}") for unit in units}
+    unchecked = [unit for unit in units if not marks[unit].exists()]
     if not unchecked:
         return 0
 
@@ -79,7 +90,8 @@ def main(tidy: str, build: str, *files: str) -> int:
 
     def check(path: Path) -> bool:
         precompiled = ["-include-pch", str(header)] if set(common) <= set(flags[path]) else []
-        return passes([tidy, "--quiet", str(path), "--", *flags[path], *precompiled], marks[path])
+        options = ["--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
+        return passes([tidy, *options, str(path), "--", *flags[path], *precompiled], marks[path])
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return 0 if all(list(pool.map(check, unchecked))) else 1
