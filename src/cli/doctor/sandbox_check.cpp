@@ -22,6 +22,7 @@ struct Program {
 constexpr std::array programs{Program{"/bin/bash", "bash", "the bash tool"},
                               Program{"rg", "ripgrep", "the grep and find tools"},
                               Program{"git", "git", "checkpoints and work in repositories"},
+                              Program{"jq", "jq", "hooks that read their input with it"},
                               Program{"gm", "graphicsmagick", "scaling down large images", "version"},
                               Program{"pdftotext", "poppler-utils", "reading PDFs", "-v"}};
 
