@@ -121,7 +121,7 @@ std::string Runtime::start(FileDescriptor socket) {
 
 Async<> Runtime::recover_disk() {
   co_await sandbox_.recover();
-  reserve_.start(brain_->database(), status_);
+  reserve_.start(status_);
 }
 
 Async<bool> Runtime::wait_until_idle(Duration duration, std::stop_token stop) {

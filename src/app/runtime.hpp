@@ -15,6 +15,7 @@
 #include "app/pruner.hpp"
 #include "app/settings/settings.hpp"
 #include "base/event_loop.hpp"
+#include "brain/checkpointer.hpp"
 #include "brain/disk_reserve.hpp"
 #include "builtins/builtin_tools.hpp"
 #include "builtins/web/web_tools.hpp"
@@ -89,6 +90,7 @@ class Runtime {
   catalog::Catalog catalog_;
   brain::DiskReserve reserve_{loop_.executor(), settings_.places.brain};
   std::unique_ptr<brain::Brain> brain_;
+  brain::Checkpointer checkpointer_{loop_.executor(), *brain_, reserve_};
   server::ApiKey api_key_;
   server::Tokens tokens_{brain_->database(), api_key_, clock_};
   net::HttpClient http_;

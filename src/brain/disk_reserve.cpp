@@ -1,5 +1,7 @@
 #include "brain/disk_reserve.hpp"
 
+#include <thread>
+
 #include <fcntl.h>
 #include <sqlite3.h>
 #include <unistd.h>
@@ -15,9 +17,6 @@ constexpr std::uint64_t max_reserve = 256 * mebibyte;
 constexpr std::uint64_t draw_bytes = 128U << 10U;
 /// Enough for turns to go on in the pages that a deletion has freed.
 constexpr std::uint64_t working_space = mebibyte;
-/// The log starts over at this many pages. The first is SQLite's default.
-constexpr int usual_log_pages = 1000;
-constexpr int log_pages_when_low = 32;
 
 std::uint64_t size_of(const fs::path& file) {
   std::error_code absent;
@@ -66,8 +65,11 @@ class DiskReserve::Vfs {
     return status;
   }
 
-  /// Only the event loop's connection writes.
   static int write_file(sqlite3_file* file, const void* bytes, int size, sqlite3_int64 offset) {
+    // A worker writes only to copy the log. What it fails to copy, the event loop copies.
+    if (std::this_thread::get_id() != instance->loop_thread_) {
+      return extra_of(file).real->xWrite(file, bytes, size, offset);
+    }
     int status = SQLITE_OK;
     do {
       status = extra_of(file).real->xWrite(file, bytes, size, offset);
@@ -81,6 +83,7 @@ class DiskReserve::Vfs {
   DiskReserve& reserve_;
   sqlite3_vfs* real_;
   sqlite3_vfs own_;
+  std::thread::id loop_thread_ = std::this_thread::get_id();
 };
 
 DiskReserve::DiskReserve(const Executor& executor, const fs::path& brain)
@@ -97,8 +100,7 @@ DiskReserve::DiskReserve(const Executor& executor, const fs::path& brain)
 
 DiskReserve::~DiskReserve() = default;
 
-void DiskReserve::start(Database& database, const SpaceReclaimer& reclaimer) {
-  database_ = &database;
+void DiskReserve::start(const SpaceReclaimer& reclaimer) {
   reclaimer_ = &reclaimer;
   refill();
 }
@@ -141,7 +143,7 @@ bool DiskReserve::shrink_to(std::uint64_t bytes) {
 }
 
 void DiskReserve::refill() {
-  if (database_ == nullptr || deletions_ > 0) {
+  if (reclaimer_ == nullptr || deletions_ > 0) {
     return;
   }
   const FileDescriptor file(open(file_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
@@ -155,8 +157,7 @@ void DiskReserve::refill() {
     fallocate(file.get(), 0, 0, static_cast<off_t>(target));
   }
   full_size_ = std::max(full_size_, size());
-  sqlite3_wal_autocheckpoint(database_->handle(),
-                             disk_space(file_.c_str()).is_low() ? log_pages_when_low : usual_log_pages);
+  is_disk_low_ = disk_space(file_.c_str()).is_low();
 }
 
 }  // namespace engine::brain

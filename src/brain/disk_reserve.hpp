@@ -29,10 +29,13 @@ class DiskReserve {
 
   /// Fills the reserve, and keeps it filled as the brain grows. Before this call any write may use the
   /// reserve. After it, a write may do so only while `reclaimer` can reclaim space.
-  void start(Database& database, const SpaceReclaimer& reclaimer);
+  void start(const SpaceReclaimer& reclaimer);
 
   /// Opens the whole reserve, until the result is destroyed.
   [[nodiscard]] std::shared_ptr<void> open_for_deleting();
+
+  /// As it was when the reserve was last filled.
+  [[nodiscard]] bool is_disk_low() const { return is_disk_low_; }
 
  private:
   class Vfs;
@@ -47,13 +50,13 @@ class DiskReserve {
   fs::path brain_;
   fs::path file_;
   std::unique_ptr<Vfs> vfs_;
-  Database* database_ = nullptr;
   const SpaceReclaimer* reclaimer_ = nullptr;
   Alarm refill_;
   /// The most that the file has held.
   std::uint64_t full_size_;
   std::uint64_t written_since_refill_ = 0;
   int deletions_ = 0;
+  bool is_disk_low_ = false;
 };
 
 }  // namespace engine::brain

@@ -1,0 +1,58 @@
+#include "brain/checkpointer.hpp"
+
+#include <gtest/gtest.h>
+
+#include "base/event_loop.hpp"
+#include "brain/backup.hpp"
+#include "support/recording_sink.hpp"
+#include "support/scratch_folder.hpp"
+
+namespace engine::brain {
+namespace {
+
+using namespace std::chrono_literals;
+
+class CheckpointerTest : public testing::Test {
+ protected:
+  ~CheckpointerTest() override { loop.abandon_work(); }
+
+  void write(int bytes) { brain->database().execute("INSERT INTO blobs VALUES (randomblob(?))", {bytes}); }
+
+  Async<> wait_until_file_has(std::uintmax_t bytes) {
+    while (fs::file_size(file) < bytes) {
+      co_await sleep_for(1ms);
+    }
+  }
+
+  Async<> keep_writing(int rows, int bytes) {
+    for (int row = 0; row < rows; ++row) {
+      write(bytes);
+      co_await sleep_for(1ms);
+    }
+  }
+
+  ScratchFolder folder;
+  fs::path file = folder.path() / "brain.sqlite";
+  EventLoop loop;
+  RecordingSink sink;
+  DiskReserve reserve{loop.executor(), file};
+  std::unique_ptr<Brain> brain =
+      Brain::open(file, workers_of(loop.executor()), sink, {{1, "CREATE TABLE blobs (bytes BLOB)"}}).value();
+  Checkpointer checkpointer{loop.executor(), *brain, reserve};
+};
+
+TEST_F(CheckpointerTest, ALargeCommitIsCopiedAfterItHasReturned) {
+  write(6'000'000);
+  EXPECT_LT(fs::file_size(file), 1'000'000);
+  loop.run(wait_until_file_has(6'000'000));
+}
+
+TEST_F(CheckpointerTest, WritesThatNeverPauseAreAllKept) {
+  loop.run(keep_writing(300, 100'000));
+  loop.run(wait_until_file_has(20'000'000));
+  EXPECT_EQ(brain->database().query_integer("SELECT sum(length(bytes)) FROM blobs"), 30'000'000);
+  EXPECT_TRUE(check_integrity(brain->database()));
+}
+
+}  // namespace
+}  // namespace engine::brain
