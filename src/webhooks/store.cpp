@@ -1,12 +1,14 @@
 #include "webhooks/store.hpp"
 
+#include <algorithm>
+
 #include "base/json.hpp"
 
 namespace engine::webhooks {
 namespace {
 
-/// So many rows can be changed without holding up the event loop.
-constexpr std::int64_t rows_per_slice = 200;
+/// Each of the webhooks can change so many rows in the same round of the event loop without holding it up.
+constexpr std::int64_t rows_per_slice = 50;
 
 std::optional<std::string> optional_text(const brain::Rows& row, int column) {
   return row.is_null(column) ? std::nullopt : std::optional(row.text(column));
@@ -50,8 +52,7 @@ void Store::disable(std::int64_t webhook) {
 
 Progress Store::progress_of(std::int64_t webhook) {
   brain::Rows row = database_.query(
-      "SELECT (SELECT count(*) FROM webhook_deliveries WHERE webhook = webhooks.key), delivered, given_up, "
-      "last_delivered_at, last_error FROM webhooks WHERE key = ?",
+      "SELECT pending, delivered, given_up, last_delivered_at, last_error FROM webhooks WHERE key = ?",
       {webhook});
   row.next();
   return {.pending = row.integer(0),
@@ -76,9 +77,7 @@ std::vector<Delivery> Store::next(std::int64_t webhook, std::int64_t limit) {
 }
 
 std::vector<Delivery> Store::beyond(std::int64_t webhook, std::int64_t kept) {
-  return select(
-      "key IN (SELECT key FROM webhook_deliveries WHERE webhook = ? ORDER BY key DESC LIMIT ? OFFSET ?)",
-      {webhook, rows_per_slice, kept});
+  return oldest(webhook, std::clamp<std::int64_t>(progress_of(webhook).pending - kept, 0, rows_per_slice));
 }
 
 bool Store::bring_forward(std::int64_t webhook, Time now) {
@@ -89,7 +88,7 @@ bool Store::bring_forward(std::int64_t webhook, Time now) {
 }
 
 std::int64_t Store::count_pending() {
-  return database_.query_integer("SELECT count(*) FROM webhook_deliveries").value();
+  return database_.query_integer("SELECT sum(pending) FROM webhooks").value_or(0);
 }
 
 void Store::note_delivered(const Delivery& delivery, Time now) {
