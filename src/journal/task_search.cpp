@@ -89,10 +89,8 @@ bool has_words(brain::Database& database, const Task& task, std::string_view tit
   return words.empty();
 }
 
-}  // namespace
-
-Labels shown_labels(brain::Database& database, const Task& task, const security::Redactor& redactor) {
-  const Labels stored = labels_of(database, task.key);
+Labels as_shown(const Labels& stored, brain::Database& database, const Task& task,
+                const security::Redactor& redactor) {
   Labels shown{.title = stored.title.empty() ? title_from_first_message(database, task, redactor)
                                              : redactor.redact(stored.title)};
   // A program acts on the metadata, so only the Engine's credentials are masked there.
@@ -100,6 +98,12 @@ Labels shown_labels(brain::Database& database, const Task& task, const security:
     shown.metadata[redactor.secrets().mask(key)] = redactor.secrets().mask(value);
   }
   return shown;
+}
+
+}  // namespace
+
+Labels shown_labels(brain::Database& database, const Task& task, const security::Redactor& redactor) {
+  return as_shown(labels_of(database, task.key), database, task, redactor);
 }
 
 std::vector<LabelledTask> find_tasks(brain::Database& database, const TaskFilter& filter, std::size_t limit,
@@ -119,7 +123,7 @@ std::vector<LabelledTask> find_tasks(brain::Database& database, const TaskFilter
     }
     Task task = TaskStore(database).get(rows.integer(0));
     if (has_words(database, task, labels.title, words)) {
-      Labels shown = shown_labels(database, task, redactor);
+      Labels shown = as_shown(labels, database, task, redactor);
       found.push_back({std::move(task), std::move(shown)});
     }
   }

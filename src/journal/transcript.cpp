@@ -4,6 +4,7 @@
 
 #include "brain/transaction.hpp"
 #include "journal/masking.hpp"
+#include "journal/task_search.hpp"
 #include "security/result_secrets.hpp"
 
 namespace engine::journal {
@@ -58,7 +59,7 @@ Result<TranscriptPage> read_page(brain::Database& database, const Task& task, co
   }
   MessageStore store(database);
   const BranchMap branches(database, task.key, task.leaf, range.branch.has_value());
-  TranscriptPage page{.branches = branches.left()};
+  TranscriptPage page{.branches = branches.left(), .labels = shown_labels(database, task, redactor)};
   std::vector<std::pair<std::int64_t, std::shared_ptr<const Message>>> newest_first;
   store.walk_back(TRY(last_message_of(store, task, branches, range)), [&](StoredMessage& stored) {
     if (!is_only_context(stored.message)) {

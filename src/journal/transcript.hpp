@@ -5,6 +5,7 @@
 
 #include "journal/branch_map.hpp"
 #include "journal/journal.hpp"
+#include "journal/task_labels.hpp"
 
 namespace engine::journal {
 
@@ -22,6 +23,8 @@ struct TranscriptPage {
   /// Where the page of earlier messages ends, if there are any.
   std::optional<std::int64_t> earlier;
   std::vector<LeftBranch> branches;
+  /// As a client sees them.
+  Labels labels;
 };
 
 /// The last messages of a task's conversation, as clients see them. Reads on a worker.

@@ -13,6 +13,16 @@ namespace {
 constexpr std::int64_t unbounded = std::numeric_limits<std::int64_t>::max();
 constexpr std::int64_t default_tasks_per_page = 50;
 
+/// A summary without its labels, which are read on a worker.
+TaskSummary state_of(const agent::Coordinator& coordinator, journal::Task task) {
+  TaskSummary summary{.status = coordinator.status_of(task.id)};
+  if (const PendingRequest* waiting = coordinator.pending_request_of(task.id)) {
+    summary.pending = *waiting;
+  }
+  summary.task = std::move(task);
+  return summary;
+}
+
 }  // namespace
 
 bool declines_secret(const Answer& answer) {
@@ -117,11 +127,12 @@ Async<Result<TaskDetail>> Service::read_task(std::string task_id, Paging paging,
     co_return journal::no_such_task(task_id);
   }
   // The status, the leaf and the event id are taken together, since the turn may move on during the read.
-  TaskDetail detail{.summary = co_await summary_of(*task)};
+  TaskDetail detail{.summary = state_of(coordinator_, *task)};
   journal::TranscriptRange range{.cursor = paging.cursor,
                                  .branch = std::move(branch),
                                  .limit = static_cast<std::size_t>(paging.limit.value_or(unbounded))};
   detail.transcript = CO_TRY(co_await journal::read_transcript(journal_, *task, std::move(range)));
+  detail.summary.labels = std::move(detail.transcript.labels);
   co_return detail;
 }
 
@@ -163,16 +174,12 @@ std::optional<journal::StoredTurn> Service::latest_turn(const std::string& task_
 }
 
 Async<TaskSummary> Service::summary_of(journal::Task task) {
-  TaskSummary summary{.status = coordinator_.status_of(task.id)};
-  if (const PendingRequest* waiting = coordinator_.pending_request_of(task.id)) {
-    summary.pending = *waiting;
-  }
+  TaskSummary summary = state_of(coordinator_, std::move(task));
   summary.labels = co_await journal_.brain.read([&](brain::Database& reader) {
     // The task may be deleted during the read.
     const brain::Transaction snapshot(reader);
-    return journal::shown_labels(reader, task, journal_.redactor);
+    return journal::shown_labels(reader, summary.task, journal_.redactor);
   });
-  summary.task = std::move(task);
   co_return summary;
 }
 
