@@ -12,8 +12,6 @@
 namespace engine::memory {
 namespace {
 
-constexpr std::size_t max_list_entries = 200;
-
 /// Applies the change. Returns false if it made no difference.
 bool fold(Soul& soul, const SoulChange& change) {
   if (change.part == SoulPart::profile) {
@@ -139,9 +137,9 @@ Result<bool> SoulStore::apply_to(Soul& soul, SoulChange change) {
   TRY(ledger_.check(change.provenance));
   change.text = known_wording(soul, change);
   const bool differs = fold(soul, change);
-  if (std::max(soul.values.size(), soul.patterns.size()) > max_list_entries && !change.is_removal) {
+  if (std::max(soul.values.size(), soul.patterns.size()) > max_soul_entries && !change.is_removal) {
     return fail(ErrorCode::validation_failed,
-                fmt::format("the soul holds at most {} values and as many patterns", max_list_entries));
+                fmt::format("the soul holds at most {} values and as many patterns", max_soul_entries));
   }
   brain::Transaction transaction(ledger_.database());
   const auto addition = last_addition(ledger_.database(), change);

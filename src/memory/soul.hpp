@@ -8,6 +8,9 @@
 
 namespace engine::memory {
 
+/// The soul has at most this many values, and as many patterns.
+inline constexpr std::size_t max_soul_entries = 200;
+
 /// Who the agent is.
 struct Soul {
   std::string identity;

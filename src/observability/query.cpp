@@ -118,7 +118,11 @@ class Compiler {
       return;
     }
     const std::string subject = sql_of(field);
-    if (const auto known = comparisons.find(test); known != comparisons.end()) {
+    if (field.name == "task_id" && test == "eq") {
+      // The index of a task's events goes by its key.
+      conditions_.push_back(
+          fmt::format("task = (SELECT key FROM tasks WHERE id = {})", bind(operand, field.type, path)));
+    } else if (const auto known = comparisons.find(test); known != comparisons.end()) {
       conditions_.push_back(fmt::format("{} {} {}", subject, known->second, bind(operand, field.type, path)));
     } else if (test == "in") {
       conditions_.push_back(fmt::format("{} IN ({})", subject, bind_all(operand, field.type, path)));

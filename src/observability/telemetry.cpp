@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "brain/transaction.hpp"
-#include "observability/query.hpp"
 #include "observability/traces/tracer.hpp"
 
 namespace engine::observability {
@@ -164,8 +163,7 @@ void Telemetry::drop_messages() {
   }
 }
 
-Async<Result<json::object>> Telemetry::query(json::value request) {
-  const auto compiled = CO_TRY(compile_query(request));
+Async<json::object> Telemetry::query(CompiledQuery compiled) {
   flush();
   co_return co_await brain_->read([&](brain::Database& reader) { return run_query(reader, compiled); });
 }

@@ -11,6 +11,7 @@
 #include "observability/event_table.hpp"
 #include "observability/logging_sink.hpp"
 #include "observability/metrics.hpp"
+#include "observability/query.hpp"
 #include "observability/telemetry_settings.hpp"
 #include "types/task_directory.hpp"
 
@@ -46,8 +47,7 @@ class Telemetry : public EventSink {
   /// earlier.
   void drop_messages();
 
-  /// See compile_query.
-  Async<Result<json::object>> query(json::value request);
+  Async<json::object> query(CompiledQuery compiled);
   std::string scrape(const std::vector<Reading>& readings);
   Metrics& metrics() { return metrics_; }
 

@@ -86,7 +86,9 @@ Result<> Replayer::store_definitions(const Stage& stage) const {
   // which.
   for (const json::value& definition : recording_.tools) {
     const catalog::CustomTool tool = TRY(catalog::parse_custom_tool(definition));
-    std::ignore = stage.tools.put(tool.definition.name, scratch_.with_all_moved_in(definition));
+    if (const auto moved = stage.tools.admit(tool.definition.name, scratch_.with_all_moved_in(definition))) {
+      std::ignore = stage.tools.put(*moved);
+    }
   }
   return {};
 }

@@ -19,6 +19,13 @@ std::unexpected<Error> refuse(std::string_view field,
   return invalid_field(head_of(field, max_quoted_name_bytes), problem, ErrorCode::permission_denied);
 }
 
+Result<> check_is_for(const Grant& grant, std::string_view task_id) {
+  if (task_id != grant.task_id) {
+    return fail(ErrorCode::permission_denied, "The token is for another task");
+  }
+  return {};
+}
+
 /// The provider would fetch a URL, perhaps from inside the operator's network.
 Result<> check_inline(const MediaBlock& media, std::string_view field) {
   if (!media.base64) {
@@ -100,15 +107,16 @@ Result<> Caller::check_scope(TokenScope scope) const {
   return {};
 }
 
+Result<> Caller::check_in_force() const {
+  return grant_ ? grant_->issuer->check(*grant_) : Result<>();
+}
+
 Result<> Caller::check_task(std::string_view task_id) const {
   if (!grant_) {
     return {};
   }
-  if (task_id != grant_->task_id) {
-    return fail(ErrorCode::permission_denied, "The token is for another task");
-  }
-  // It may have ended while the request's body was on its way.
-  return grant_->issuer->check(*grant_);
+  TRY(check_is_for(*grant_, task_id));
+  return check_in_force();
 }
 
 Result<> Caller::check_fields(const json::value& object, Names allowed, std::string_view path) const {
@@ -131,7 +139,7 @@ Result<> Caller::check_body(const json::value& body, std::string_view task_field
   Fields fields(body);
   const std::string task_id = fields.required_string(task_field);
   TRY(fields.check());
-  TRY(check_task(task_id));
+  TRY(check_is_for(*grant_, task_id));
   for (const auto& member : body.as_object()) {
     const std::string_view name = member.key();
     if (name != task_field && !member.value().is_null() && std::ranges::count(allowed, name) == 0) {

@@ -40,12 +40,15 @@ class Caller {
   /// Null for the key's holder.
   [[nodiscard]] const Grant* grant() const { return grant_.get(); }
 
+  /// A token may end while its request is under way.
+  [[nodiscard]] Result<> check_in_force() const;
   [[nodiscard]] Result<> check_scope(TokenScope scope) const;
   [[nodiscard]] Result<> check_task(std::string_view task_id) const;
   /// Refuses a member of `object` that is neither listed nor null. `path` prefixes its name in the message.
   [[nodiscard]] Result<> check_fields(const json::value& object, Names allowed,
                                       std::string_view path = "") const;
-  /// The member `task_field` must name the token's task, and the others must be listed.
+  /// The member `task_field` must name the token's task, and the others must be listed. It is safe on a
+  /// worker, since `Request::read_body` is what checks that the token is still in force.
   [[nodiscard]] Result<> check_body(const json::value& body, std::string_view task_field,
                                     Names allowed) const;
   /// `pending` is the request that would get the answer, if one waits.

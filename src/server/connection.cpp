@@ -10,6 +10,7 @@
 #include <boost/beast/http/buffer_body.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/url/parse.hpp>
+#include <boost/url/rfc/pchars.hpp>
 #include <fmt/format.h>
 
 #include "base/ids.hpp"
@@ -26,6 +27,7 @@ using boost::system::error_code;
 constexpr std::size_t header_limit = 64 * 1024;
 constexpr std::size_t header_read_size = 2048;
 constexpr std::size_t body_read_size = 64 * 1024;
+constexpr std::size_t slow_to_free_bytes = 8U << 20U;
 // Longer than the 60 s for which load balancers commonly keep an idle connection.
 constexpr Duration stall_limit = std::chrono::seconds(75);
 constexpr Duration linger_limit = std::chrono::seconds(5);
@@ -52,6 +54,19 @@ Response unreadable_request(error_code problem) {
     return response;
   }
   return error_response({ErrorCode::invalid_request, "The request is not valid HTTP: " + problem.message()});
+}
+
+/// Browsers and curl leave brackets, UTF-8 and more as they are, although RFC 3986 forbids them in a target.
+std::string strictly_encoded(std::string_view target) {
+  std::string encoded;
+  for (const char byte : target) {
+    if (boost::urls::pchars(byte) || byte == '/' || byte == '?' || byte == '%') {
+      encoded += byte;
+    } else {
+      encoded += fmt::format("%{:02X}", static_cast<unsigned char>(byte));
+    }
+  }
+  return encoded;
 }
 
 std::string response_head(const Response& response, std::string_view request_id, bool is_chunked,
@@ -166,6 +181,13 @@ class Connection : public Client {
     if (std::exchange(is_watching_, false) && !failure_) {
       socket_.cancel();
     }
+    if (response.file || response.body.size() > slow_to_free_bytes) {
+      response.stream = nullptr;
+      co_await off_loop([&] {
+        response.file.reset();
+        std::string().swap(response.body);
+      });
+    }
     co_return is_reusable && !failure_;
   }
 
@@ -189,7 +211,8 @@ class Connection : public Client {
 
   error_code describe(Request& request) {
     const auto& message = parser_->get();
-    const auto target = boost::urls::parse_origin_form(message.target());
+    const std::string encoded = strictly_encoded(message.target());
+    const auto target = boost::urls::parse_origin_form(encoded);
     if (!target) {
       return http::error::bad_target;
     }

@@ -94,8 +94,9 @@ Async<std::string> next_part(WorkerPool& workers, std::shared_ptr<workspace::Dow
 
 Response stream_of(std::shared_ptr<workspace::Download> download, WorkerPool& workers) {
   const std::uint64_t length = download->size();
-  return {.stream = std::bind_front(next_part, std::ref(workers), std::move(download)),
-          .stream_length = length};
+  return {.stream = std::bind_front(next_part, std::ref(workers), download),
+          .stream_length = length,
+          .file = download};
 }
 
 Response download_response(const Request& request, const fs::path& path,

@@ -37,10 +37,6 @@ Result<std::optional<std::int64_t>> Request::integer_parameter(const std::string
   return value;
 }
 
-Async<Result<json::value>> Request::json_body() const {
-  return read_body([](json::value& body) { return Result<json::value>(std::move(body)); });
-}
-
 Async<Result<Request::Body>> Request::receive_body() const {
   Body body;
   while (true) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -53,18 +54,18 @@ struct Request {
   [[nodiscard]] Result<std::optional<std::int64_t>> integer_parameter(const std::string& name,
                                                                       std::int64_t min,
                                                                       std::int64_t max) const;
-  /// The whole body as JSON, whatever its Content-Type.
-  [[nodiscard]] Async<Result<json::value>> json_body() const;
 
-  /// Gives what `read` makes of the body as JSON, which is a Result. A large body is parsed, read and freed
-  /// on a worker, so `read` may use only what no other request changes.
+  /// Gives what `read` makes of the body, which is JSON whatever its Content-Type. A large body is parsed,
+  /// read and freed on a worker, so `read` may use only what no other request changes.
   template <class Read>
   [[nodiscard]] Async<std::invoke_result_t<Read&, json::value&>> read_body(Read read) const {
     Body body = CO_TRY(co_await receive_body());
-    co_return co_await off_loop(body.size, [&]() -> std::invoke_result_t<Read&, json::value&> {
+    auto result = co_await off_loop(body.size, [&]() -> std::invoke_result_t<Read&, json::value&> {
       json::value parsed = TRY(body.take_json());
       return read(parsed);
     });
+    CO_TRY(caller.check_in_force());
+    co_return result;
   }
 
  private:
@@ -95,6 +96,8 @@ struct Response {
   std::function<std::string(const Error&)> encode_error;
   /// If set, the router calls it on a worker to make `body`.
   std::function<std::string()> make_body;
+  /// The file that `stream` reads. It is closed on a worker, since closing a deleted file frees all of it.
+  std::shared_ptr<void> file;
 };
 
 /// For the work that a request starts, which then continues the caller's trace.

@@ -12,6 +12,7 @@
 namespace engine::server {
 namespace {
 
+constexpr std::size_t max_id_bytes = 512;
 constexpr std::size_t max_roots = 32;
 constexpr std::size_t max_client_tools = 128;
 
@@ -99,12 +100,31 @@ void for_each_item(Fields& parent, std::string_view name, const std::function<vo
   }
 }
 
-std::string read_task_id(Fields& fields, std::string_view name) {
-  std::string task_id = fields.required_string(name);
-  if (task_id.size() > 512) {
-    fields.reject(name, "must be at most 512 bytes");
+void check_count(Fields& fields, std::string_view name, std::size_t max_items) {
+  if (const json::array* given = fields.array(name); given != nullptr && given->size() > max_items) {
+    fields.reject(name, fmt::format("must have at most {} items", max_items));
   }
-  return task_id;
+}
+
+void check_sizes(Fields& fields, std::initializer_list<std::string_view> names, std::size_t max_bytes) {
+  for (const std::string_view name : names) {
+    if (const json::value* given = fields.find(name); given != nullptr && dump(*given).size() > max_bytes) {
+      fields.reject(name, fmt::format("must be at most {} KiB as JSON", max_bytes >> 10U));
+    }
+  }
+}
+
+std::optional<std::string> read_id(Fields& fields, std::string_view name) {
+  auto id = fields.string(name);
+  if (id && id->size() > max_id_bytes) {
+    fields.reject(name, fmt::format("must be at most {} bytes", max_id_bytes));
+  }
+  return id;
+}
+
+std::string read_task_id(Fields& fields, std::string_view name) {
+  fields.required_string(name);
+  return read_id(fields, name).value_or("");
 }
 
 std::shared_ptr<const std::string> read_base64(Fields& source, std::string_view name) {
@@ -133,9 +153,7 @@ WorkspaceChoice read_workspace(Fields& fields) {
 }
 
 json::array read_client_tools(Fields& fields, std::string_view name, std::string_view schema_name) {
-  if (const json::array* given = fields.array(name); given != nullptr && given->size() > max_client_tools) {
-    fields.reject(name, fmt::format("must have at most {} items", max_client_tools));
-  }
+  check_count(fields, name, max_client_tools);
   json::array tools;
   for_each_item(fields, name, [&](Fields& tool) { read_client_tool(tool, schema_name, tools); });
   return tools;

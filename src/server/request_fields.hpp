@@ -6,15 +6,33 @@
 #include <vector>
 
 #include "base/fields.hpp"
-#include "server/caller.hpp"
+#include "server/http.hpp"
 #include "types/question.hpp"
 #include "types/workspace.hpp"
 
 namespace engine::server {
 
+/// `Request::read_body` for a body that is an object: gives what `read` makes of its fields, or their first
+/// problem.
+template <class Read>
+auto read_fields(const Request& request, Read read) {
+  return request.read_body([read = std::move(read)](const json::value& body) {
+    Fields fields(body);
+    auto value = read(fields);
+    return fields.result(std::move(value));
+  });
+}
+
 /// Calls `read` for each object in the list `name`, until the first problem.
 void for_each_item(Fields& parent, std::string_view name, const std::function<void(Fields&)>& read);
 
+/// Rejects the list `name` if it has more than `max_items`.
+void check_count(Fields& fields, std::string_view name, std::size_t max_items);
+/// Rejects those of the members that have more than `max_bytes` as JSON.
+void check_sizes(Fields& fields, std::initializer_list<std::string_view> names, std::size_t max_bytes);
+
+/// Reads the id of something that exists, such as a message.
+std::optional<std::string> read_id(Fields& fields, std::string_view name);
 std::string read_task_id(Fields& fields, std::string_view name = "task_id");
 std::shared_ptr<const std::string> read_base64(Fields& source, std::string_view name);
 /// Reads `roots` and `cwd`.

@@ -12,6 +12,8 @@
 namespace engine::server {
 namespace {
 
+constexpr std::size_t max_error_bytes = 16U << 10U;
+
 bool matches_path(const Route& route, const Request& request) {
   const auto matches_segment = [](std::string_view pattern, const std::string& segment) {
     return pattern.starts_with('{') ? !segment.empty() : pattern == segment;
@@ -93,7 +95,10 @@ Async<Response> Router::respond(Request& request) {
     result = fail(ErrorCode::internal, fmt::format("The request failed unexpectedly: {}", fault.what()));
   }
   if (!result) {
-    result.error().message = redactor_.redact(result.error().message);
+    // A message may quote an input of any size. It is masked before it is cut, so that no secret is cut in
+    // two.
+    std::string& message = result.error().message;
+    co_await off_loop(message.size(), [&] { message = head_of(redactor_.redact(message), max_error_bytes); });
   }
   Response response = result ? std::move(*result) : error_response(result.error());
   add_cors_headers(cors_origins_, request, response);

@@ -84,8 +84,7 @@ catalog::ByName<catalog::CustomTool> CustomTools::all() {
   return tools;
 }
 
-Result<catalog::CustomTool> CustomTools::put(std::string_view name, json::value definition) {
-  TRY(check_changeable(name));
+Result<catalog::CustomTool> CustomTools::admit(std::string_view name, json::value definition) const {
   TRY(check_storable(definition, secrets_));
   TRY(check_unmasked(definition));
   if (definition.is_object() && Fields(definition).find("name") == nullptr) {
@@ -95,12 +94,16 @@ Result<catalog::CustomTool> CustomTools::put(std::string_view name, json::value 
   if (tool.definition.name != name) {
     return fail(ErrorCode::validation_failed, "`name` must be the name in the path", {{"field", "name"}});
   }
+  return tool;
+}
+
+Result<> CustomTools::put(const catalog::CustomTool& tool) {
+  TRY(check_changeable(tool.definition.name));
   if (const auto* skill = std::get_if<catalog::implementation::Skill>(&tool.implementation);
       skill != nullptr && !skills_.all().contains(skill->name)) {
     return catalog::unknown_skill(*skill);
   }
-  TRY(store_.put(name, tool));
-  return tool;
+  return store_.put(tool.definition.name, tool);
 }
 
 Result<> CustomTools::remove(std::string_view name) {

@@ -24,15 +24,16 @@ class CustomTools : public tools::ToolSource {
   catalog::ByName<catalog::CustomTool> all();
   [[nodiscard]] bool is_in_catalog(std::string_view name) const { return catalog_.tools.contains(name); }
 
-  /// Creates or replaces one of the brain's. The definition may leave its name out.
-  Result<catalog::CustomTool> put(std::string_view name, json::value definition);
+  [[nodiscard]] Result<> check_changeable(std::string_view name) const;
+  /// Checks a definition, which may leave its name out. It is safe on a worker.
+  [[nodiscard]] Result<catalog::CustomTool> admit(std::string_view name, json::value definition) const;
+  /// Creates or replaces one of the brain's.
+  Result<> put(const catalog::CustomTool& tool);
   Result<> remove(std::string_view name);
 
   tools::ToolList tools() override;
 
  private:
-  [[nodiscard]] Result<> check_changeable(std::string_view name) const;
-
   const catalog::Catalog& catalog_;
   DefinitionStore<catalog::CustomTool> store_;
   const security::Secrets& secrets_;

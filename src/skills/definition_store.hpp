@@ -15,11 +15,16 @@ namespace engine::skills {
 inline constexpr std::size_t max_stored_definitions = 500;
 inline constexpr std::size_t max_definition_bytes = 1U << 20U;
 
-/// Refuses a definition that is too large, or holds one of the Engine's credentials.
-inline Result<> check_storable(const json::value& definition, const security::Secrets& secrets) {
+inline Result<> check_definition_size(const json::value& definition) {
   if (dump(definition).size() > max_definition_bytes) {
     return fail(ErrorCode::too_large, "A definition may be at most 1 MiB");
   }
+  return {};
+}
+
+/// Refuses a definition that is too large, or holds one of the Engine's credentials.
+inline Result<> check_storable(const json::value& definition, const security::Secrets& secrets) {
+  TRY(check_definition_size(definition));
   if (secrets.found_in(definition)) {
     return fail(ErrorCode::permission_denied, "The definition holds one of the Engine's own credentials");
   }
@@ -35,7 +40,7 @@ inline Result<> check_unmasked(const json::value& definition) {
   return {};
 }
 
-/// One of the brain's tables of definitions. It is read on first use, and again after each change.
+/// One of the brain's tables of definitions. It is read on first use.
 template <class Definition>
 class DefinitionStore {
  public:
@@ -77,17 +82,27 @@ class DefinitionStore {
                                                     max_stored_definitions, table_));
     }
     change("INSERT OR REPLACE INTO " + table_ + " VALUES (?, ?)", {name, dump(to_json(definition))});
+    if (cache_) {
+      cache_->insert_or_assign(std::string(name), std::make_shared<Definition>(definition));
+    }
     return {};
   }
 
   /// False if there was none.
   bool remove(std::string_view name) {
-    return change("DELETE FROM " + table_ + " WHERE name = ?", {name}) > 0;
+    const int rows = change("DELETE FROM " + table_ + " WHERE name = ?", {name});
+    if (cache_) {
+      cache_->erase(std::string(name));
+    }
+    return rows > 0;
   }
 
  private:
   int change(const std::string& sql, brain::SqlValues values) {
-    cache_.reset();
+    // A transaction that is open already, such as an import's, may yet roll back.
+    if (database_.in_transaction()) {
+      cache_.reset();
+    }
     brain::Transaction transaction(database_, brain::Durability::synced);
     const int rows = database_.execute(sql, values);
     transaction.commit();

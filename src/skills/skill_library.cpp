@@ -1,8 +1,38 @@
 #include "skills/skill_library.hpp"
 
+#include "base/off_loop.hpp"
 #include "skills/skill_tool.hpp"
 
 namespace engine::skills {
+namespace {
+
+Result<catalog::Skill> admit_new(const StoredSkills& store, const json::value& definition) {
+  auto skill = TRY(store.admit(definition));
+  TRY(check_unmasked(definition));
+  return skill;
+}
+
+Result<catalog::Skill> admit_changed(const StoredSkills& store, const catalog::Skill& stored,
+                                     const json::value& changes) {
+  Fields fields(changes);
+  if (fields.string("name").value_or(stored.name) != stored.name) {
+    fields.reject("name", "cannot be changed");
+  }
+  json::object definition = to_json(stored);
+  for (const auto& member : object_or_empty(changes)) {
+    if (!member.value().is_null()) {
+      // A client may send back what it read.
+      const bool is_prompt = member.key() == "prompt_template" && fields.find("prompt") == nullptr;
+      definition[is_prompt ? "prompt" : member.key()] = member.value();
+    }
+  }
+  TRY(fields.check());
+  auto skill = TRY(store.admit(definition));
+  TRY(check_unmasked(changes));
+  return skill;
+}
+
+}  // namespace
 
 catalog::ByName<catalog::Skill> SkillLibrary::all() {
   catalog::ByName<catalog::Skill> skills = catalog_.skills;
@@ -19,39 +49,32 @@ Result<catalog::Skill> SkillLibrary::find(std::string_view name) {
   return *found->second;
 }
 
-Result<catalog::Skill> SkillLibrary::create(const json::value& definition) {
-  auto skill = TRY(store_.admit(definition));
+Async<Result<catalog::Skill>> SkillLibrary::create(json::value definition) {
+  const auto admit = [&] { return admit_new(store_, std::exchange(definition, nullptr)); };
+  auto skill = CO_TRY(co_await off_loop(admit));
   if (is_platform(skill.name) || store_.contains(skill.name)) {
-    return fail(ErrorCode::conflict, fmt::format("`name` is taken: there is a skill {}", skill.name),
-                {{"field", "name"}});
+    co_return fail(ErrorCode::conflict, fmt::format("`name` is taken: there is a skill {}", skill.name),
+                   {{"field", "name"}});
   }
-  TRY(check_unmasked(definition));
-  TRY(store_.put(skill.name, skill));
-  return skill;
+  CO_TRY(store_.put(skill.name, skill));
+  co_return skill;
 }
 
-Result<catalog::Skill> SkillLibrary::update(std::string_view name, const json::value& changes) {
+Async<Result<catalog::Skill>> SkillLibrary::update(std::string name, json::value changes) {
+  const auto lock = co_await updates_.lock();
   const auto found = store_.all().find(name);
   if (is_platform(name) || found == store_.all().end()) {
-    return std::unexpected(refusal_for(name));
+    co_return std::unexpected(refusal_for(name));
   }
-  Fields fields(changes);
-  if (fields.string("name").value_or(found->first) != name) {
-    fields.reject("name", "cannot be changed");
+  const auto admit = [&, stored = found->second] {
+    return admit_changed(store_, *stored, std::exchange(changes, nullptr));
+  };
+  auto skill = CO_TRY(co_await off_loop(admit));
+  if (!store_.contains(name)) {
+    co_return std::unexpected(refusal_for(name));
   }
-  json::object definition = to_json(*found->second);
-  for (const auto& member : object_or_empty(changes)) {
-    if (!member.value().is_null()) {
-      // A client may send back what it read.
-      const bool is_prompt = member.key() == "prompt_template" && fields.find("prompt") == nullptr;
-      definition[is_prompt ? "prompt" : member.key()] = member.value();
-    }
-  }
-  TRY(fields.check());
-  auto skill = TRY(store_.admit(definition));
-  TRY(check_unmasked(changes));
-  TRY(store_.put(name, skill));
-  return skill;
+  CO_TRY(store_.put(name, skill));
+  co_return skill;
 }
 
 Result<> SkillLibrary::remove(std::string_view name) {

@@ -3,6 +3,7 @@
 // skills/ exists to turn definitions into tools: skills and custom tools, from the catalog or stored in the
 // brain. It also serves /rpc, which calls one tool outside a turn.
 
+#include "base/async_mutex.hpp"
 #include "skills/script_runner.hpp"
 #include "skills/stored_skills.hpp"
 
@@ -19,9 +20,9 @@ class SkillLibrary : public tools::ToolSource {
   Result<catalog::Skill> find(std::string_view name);
   [[nodiscard]] bool is_platform(std::string_view name) const { return catalog_.skills.contains(name); }
 
-  Result<catalog::Skill> create(const json::value& definition);
+  Async<Result<catalog::Skill>> create(json::value definition);
   /// Replaces the members that `changes` has.
-  Result<catalog::Skill> update(std::string_view name, const json::value& changes);
+  Async<Result<catalog::Skill>> update(std::string name, json::value changes);
   Result<> remove(std::string_view name);
 
   tools::ToolList tools() override;
@@ -32,6 +33,8 @@ class SkillLibrary : public tools::ToolSource {
   const catalog::Catalog& catalog_;
   StoredSkills& store_;
   ScriptRunner& runner_;
+  /// An update is checked on a worker, and another one meanwhile would be lost.
+  AsyncMutex updates_;
   /// The tools that were last on offer, and the skills that they were made from.
   catalog::ByName<catalog::Skill> offered_skills_;
   tools::ToolList offered_tools_;

@@ -32,7 +32,8 @@ WebhookStatus status_of(const Sender& sender, const Progress& progress) {
   return progress.last_error ? WebhookStatus::failing : WebhookStatus::active;
 }
 
-/// Each of the given types once, in their usual order.
+}  // namespace
+
 Result<std::vector<std::string>> known_types(const std::vector<std::string>& given) {
   const auto is_known = [](const std::string& type) { return std::ranges::count(event_types, type) > 0; };
   if (!std::ranges::all_of(given, is_known)) {
@@ -46,8 +47,6 @@ Result<std::vector<std::string>> known_types(const std::vector<std::string>& giv
   }
   return types;
 }
-
-}  // namespace
 
 std::shared_ptr<const net::AddressPolicy> receiver_addresses(net::HostList allowed_hosts) {
   return std::make_shared<net::AddressPolicy>(net::AddressPolicy{
@@ -116,7 +115,7 @@ Result<NewWebhook> Webhooks::add(std::string_view url, const std::vector<std::st
   const Time now = services_.clock.now();
   Webhook webhook{.id = made.id, .sealed_secret = fernet_.encrypt(made.secret, now), .created_at = now};
   webhook.url = TRY(read_receiver_url(url, *services_.addresses));
-  webhook.events = TRY(known_types(events));
+  webhook.events = events;
   if (masked_.found_in(url)) {
     return invalid_field("url", "holds one of the Engine's own credentials", ErrorCode::permission_denied);
   }

@@ -40,6 +40,9 @@ std::shared_ptr<const net::AddressPolicy> receiver_addresses(net::HostList allow
 /// The normal form of a receiver's URL. A host's name is judged only when it is resolved, at each attempt.
 Result<std::string> read_receiver_url(std::string_view given, const net::AddressPolicy& addresses);
 
+/// Each of the given types of event once, in their usual order. `Webhooks::add` takes the result.
+Result<std::vector<std::string>> known_types(const std::vector<std::string>& given);
+
 /// Any member but those for jobs may throw StorageError.
 class Webhooks : public Announcer {
  public:

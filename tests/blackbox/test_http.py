@@ -121,3 +121,12 @@ def test_limits_apply_before_the_body_is_sent(engine):
     assert raw_exchange(engine, head + b"X-Padding: " + b"x" * 70_000 + b"\r\n\r\n")[0] == 431
     assert raw_exchange(engine, b"\x16\x03\x01 not http\r\n\r\n")[1]["error"] == "INVALID_REQUEST"
     assert engine.http.get("/tasks", headers={"X-Padding": "x" * 60_000}).status_code == 200
+
+
+def test_a_target_may_hold_what_browsers_and_curl_leave_unencoded(engine, fake):
+    fake.queue("One.", "Two.")
+    engine.turn("Hello", "wanted", metadata={"folder": "résumé|{1}^"}).completed()
+    engine.turn("Hello", "other").completed()
+    request = f"GET /tasks?metadata[folder]=résumé|{{1}}^ HTTP/1.0\r\nX-Engine-Key: {KEY}\r\n\r\n"
+    status, listed = raw_exchange(engine, request.encode())
+    assert (status, [task["task_id"] for task in listed["tasks"]]) == (200, ["wanted"])

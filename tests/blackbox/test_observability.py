@@ -249,6 +249,17 @@ def test_promtool_accepts_the_metrics(engine, fake):
     assert samples(engine).items() >= expected.items()
 
 
+def test_holds_of_the_event_loop_are_measured(engine, fake):
+    before = samples(engine)
+    say(engine, fake, "Hello", "task")
+    after = samples(engine)
+    count, total = "engine_event_loop_hold_seconds_count", "engine_event_loop_hold_seconds_sum"
+    longest = 'engine_event_loop_longest_hold_seconds{window="%s"}'
+    assert after[count] > before[count]
+    assert 0 < after[longest % "scrape"] < after[total] - before[total]
+    assert after[longest % "scrape"] <= after[longest % "minute"]
+
+
 def test_labels_are_bounded(engine, fake):
     for number in range(53):
         say(

@@ -6,9 +6,11 @@ namespace engine::server {
 namespace {
 
 Async<Result<Response>> run_agent(service::Service& service, WorkerPool& workers, Request& request) {
-  json::value body = CO_TRY(co_await request.json_body());
-  CO_TRY(ag_ui::check_members(request.caller, body));
-  auto input = CO_TRY(co_await workers.run([&] { return ag_ui::read_run_input(std::move(body)); }));
+  const auto read = [&](json::value& body) -> Result<ag_ui::RunInput> {
+    TRY(ag_ui::check_members(request.caller, body));
+    return ag_ui::read_run_input(std::move(body));
+  };
+  ag_ui::RunInput input = CO_TRY(co_await request.read_body(read));
   CO_TRY(chat::check_messages(request.caller, input.chat));
   input.chat.settings.options.caller = trace_headers_of(request);
   co_return co_await ag_ui::start_run(service, workers, request.caller, std::move(input));

@@ -59,10 +59,12 @@ Result<Response> continue_reply(service::Service& service, chat::Thread& thread,
   return message_stream(service, std::move(followed), std::move(reply));
 }
 
-Async<Result<Response>> post_chat(service::Service& service, WorkerPool& workers, Request& request) {
-  json::value body = CO_TRY(co_await request.json_body());
-  CO_TRY(request.caller.check_body(body, "id", {"messages", "trigger", "messageId"}));
-  auto input = CO_TRY(co_await workers.run([&] { return ai_sdk::read_chat_input(std::exchange(body, {})); }));
+Async<Result<Response>> post_chat(service::Service& service, Request& request) {
+  const auto read = [&](const json::value& body) -> Result<ai_sdk::ChatInput> {
+    TRY(request.caller.check_body(body, "id", {"messages", "trigger", "messageId"}));
+    return ai_sdk::read_chat_input(body);
+  };
+  ai_sdk::ChatInput input = CO_TRY(co_await request.read_body(read));
   CO_TRY(chat::check_messages(request.caller, input.chat));
   input.chat.settings.options.caller = trace_headers_of(request);
   chat::Thread thread(service, request.caller, std::move(input.chat));
@@ -109,7 +111,7 @@ void add_ai_sdk_routes(Routes& routes, service::Service& service, WorkerPool& wo
   const TokenAccess reading{.scopes = {TokenScope::read}, .task_parameter = "id"};
   routes.push_back({.method = "POST",
                     .path = "/ai-sdk/chat",
-                    .handler = with(post_chat, service, workers),
+                    .handler = with(post_chat, service),
                     .token = {.scopes = {TokenScope::send, TokenScope::answer}}});
   routes.push_back({.method = "GET",
                     .path = "/ai-sdk/chat/{id}/stream",

@@ -1,9 +1,13 @@
 #include "base/fields.hpp"
 #include "connectors/connectors.hpp"
+#include "server/request_fields.hpp"
 #include "server/routes/routes.hpp"
 
 namespace engine::server {
 namespace {
+
+/// These go into headers, addresses and command lines, which take no more.
+constexpr std::size_t max_entry_bytes = 128U << 10U;
 
 json::object publish(const connectors::ConnectionInfo& info) {
   const auto or_null = [](const std::string& text) {
@@ -50,20 +54,23 @@ Async<Result<Response>> list_connections(connectors::Connectors& connectors, Req
   co_return list_response(connectors.connections());
 }
 
-Async<Result<Response>> connect(connectors::Connectors& connectors, Request& request) {
-  const auto body = CO_TRY(co_await request.json_body());
-  Fields fields(body);
+connectors::ConnectRequest read_connect_request(Fields& fields) {
   connectors::ConnectRequest wanted{.server_name = fields.required_string("server_name"),
                                     .return_url = fields.string("return_url").value_or("")};
   if (const json::object* config = fields.object("server_config"); config != nullptr && !config->empty()) {
     wanted.server_config = *config;
   }
-  CO_TRY(fields.check());
+  check_sizes(fields, {"server_config", "return_url"}, max_entry_bytes);
+  return wanted;
+}
+
+Async<Result<Response>> connect(connectors::Connectors& connectors, Request& request) {
+  connectors::ConnectRequest wanted = CO_TRY(co_await read_fields(request, read_connect_request));
   const auto result = CO_TRY(co_await connectors.connect(std::move(wanted)));
   co_return connect_response(result);
 }
 
-Async<Result<Response>> finish_sign_in(connectors::Connectors& connectors, json::value parameters) {
+Result<connectors::oauth::Callback> read_callback(const json::value& parameters) {
   Fields fields(parameters);
   connectors::oauth::Callback callback{.state = fields.required_string("state"),
                                        .iss = fields.string("iss"),
@@ -72,7 +79,12 @@ Async<Result<Response>> finish_sign_in(connectors::Connectors& connectors, json:
   if (callback.error.empty()) {
     callback.code = fields.required_string("code");
   }
-  CO_TRY(fields.check());
+  check_sizes(fields, {"state", "code", "iss", "error", "error_description"}, max_entry_bytes);
+  return fields.result(std::move(callback));
+}
+
+Async<Result<Response>> finish_sign_in(connectors::Connectors& connectors,
+                                       connectors::oauth::Callback callback) {
   const auto result = CO_TRY(co_await connectors.finish_sign_in(std::move(callback)));
   Response response = connect_response(result);
   if (!result.return_url.empty()) {
@@ -83,12 +95,13 @@ Async<Result<Response>> finish_sign_in(connectors::Connectors& connectors, json:
 }
 
 Async<Result<Response>> callback_from_browser(connectors::Connectors& connectors, Request& request) {
-  return finish_sign_in(connectors, json::value_from(request.parameters));
+  auto callback = CO_TRY(read_callback(json::value_from(request.parameters)));
+  co_return co_await finish_sign_in(connectors, std::move(callback));
 }
 
 Async<Result<Response>> callback_from_backend(connectors::Connectors& connectors, Request& request) {
-  const auto body = CO_TRY(co_await request.json_body());
-  co_return co_await finish_sign_in(connectors, body);
+  auto callback = CO_TRY(co_await request.read_body(read_callback));
+  co_return co_await finish_sign_in(connectors, std::move(callback));
 }
 
 Async<Result<Response>> disconnect(connectors::Connectors& connectors, Request& request) {

@@ -70,29 +70,52 @@ Result<> check_rules(const permissions::Targets& targets, permissions::Policy& p
   return {};
 }
 
+/// Writes `part` and the rest of the body, and returns the file's size.
+Async<Result<std::uint64_t>> receive_file(workspace::Upload& upload, std::string part, WorkerPool& workers,
+                                          Client& client) {
+  std::uint64_t size = 0;
+  while (!part.empty()) {
+    size += part.size();
+    const auto written = co_await workers.run([&] { return upload.append(part); });
+    CO_TRY(written);
+    std::string next = CO_TRY(co_await client.read_some(max_upload_bytes));
+    part = std::move(next);
+  }
+  const auto committed = co_await workers.run([&] { return upload.commit(); });
+  CO_TRY(committed);
+  co_return size;
+}
+
 Async<Result<Response>> put_file(const std::vector<fs::path>& roots, WorkerPool& workers, Request& request) {
   const fs::path path = CO_TRY(read_path(request, permissions::PathAccess::write, roots));
   // The first read refuses a body that is declared too large, before any folder is made.
   std::string part = CO_TRY(co_await request.client->read_some(max_upload_bytes));
   auto begun = co_await workers.run([&] { return workspace::Upload::begin(path); });
-  const auto upload = CO_TRY(std::move(begun));
-  std::uint64_t size = 0;
-  while (!part.empty()) {
-    size += part.size();
-    const auto written = co_await workers.run([&] { return upload->append(part); });
-    CO_TRY(written);
-    std::string next = CO_TRY(co_await request.client->read_some(max_upload_bytes));
-    part = std::move(next);
+  auto upload = CO_TRY(std::move(begun));
+  const auto size = co_await receive_file(*upload, std::move(part), workers, *request.client);
+  if (!size) {
+    // Deleting a large draft takes a while.
+    co_await workers.run([&] { upload.reset(); });
+    co_return std::unexpected(size.error());
   }
-  const auto committed = co_await workers.run([&] { return upload->commit(); });
-  CO_TRY(committed);
-  co_return json_response({{"path", path.string()}, {"size", size}});
+  co_return json_response({{"path", path.string()}, {"size", *size}});
 }
 
 Async<Result<Response>> get_file(const std::vector<fs::path>& roots, WorkerPool& workers, Request& request) {
   const auto path = CO_TRY(read_path(request, permissions::PathAccess::read, roots));
   const auto opened = co_await workers.run([&] { return workspace::Download::open(path); });
   co_return download_response(request, path, CO_TRY(opened), workers);
+}
+
+json::array describe_entries(const std::vector<workspace::FolderEntry>& entries) {
+  json::array described;
+  for (const workspace::FolderEntry& entry : entries) {
+    described.push_back({{"name", to_valid_utf8(entry.name)},
+                         {"type", name_of(entry.type)},
+                         {"size", entry.size},
+                         {"modified_at", to_iso(entry.modified_at)}});
+  }
+  return described;
 }
 
 Async<Result<Response>> list_files(const std::vector<fs::path>& roots, WorkerPool& workers,
@@ -121,15 +144,10 @@ Async<Result<Response>> list_files(const std::vector<fs::path>& roots, WorkerPoo
     entries.pop_back();
     next_cursor = to_hex(entries.back().name);
   }
-  json::array described;
-  for (const workspace::FolderEntry& entry : entries) {
-    described.push_back({{"name", to_valid_utf8(entry.name)},
-                         {"type", name_of(entry.type)},
-                         {"size", entry.size},
-                         {"modified_at", to_iso(entry.modified_at)}});
-  }
-  co_return payload_response({{"entries", std::move(described)}, {"next_cursor", std::move(next_cursor)}},
-                             redactor);
+  json::object body;
+  body["entries"] = co_await workers.run([&] { return describe_entries(entries); });
+  body["next_cursor"] = std::move(next_cursor);
+  co_return payload_response(std::move(body), redactor);
 }
 
 /// Only the folders on the way are resolved, so that a link is deleted and never what it points to.

@@ -6,13 +6,18 @@
 namespace engine::server {
 namespace {
 
-Async<Result<Response>> respond(service::Service& service, Request& request) {
-  const auto body = CO_TRY(co_await request.json_body());
-  CO_TRY(request.caller.check_body(body, "task_id", {"request_id", "answer", "feedback", "content_blocks"}));
-  CO_TRY(check_blocks(request.caller, body, "content_blocks"));
+struct GivenAnswer {
+  std::string task_id;
+  std::optional<std::string> request_id;
+  Answer answer;
+};
+
+Result<GivenAnswer> read_given_answer(const Caller& caller, const json::value& body) {
+  TRY(caller.check_body(body, "task_id", {"request_id", "answer", "feedback", "content_blocks"}));
+  TRY(check_blocks(caller, body, "content_blocks"));
   Fields fields(body);
-  const std::string task_id = read_task_id(fields);
-  const auto request_id = fields.string("request_id");
+  std::string task_id = read_task_id(fields);
+  auto request_id = read_id(fields, "request_id");
   if (fields.find("answer") == nullptr) {
     fields.reject("answer", "is required", ErrorCode::invalid_request);
   }
@@ -20,7 +25,12 @@ Async<Result<Response>> respond(service::Service& service, Request& request) {
                 .feedback = fields.string("feedback").value_or(""),
                 .content = read_content_blocks(fields, "content_blocks")};
   read_consent(fields, "input", answer);
-  CO_TRY(fields.check());
+  return fields.result(GivenAnswer{std::move(task_id), std::move(request_id), std::move(answer)});
+}
+
+Async<Result<Response>> respond(service::Service& service, Request& request) {
+  auto [task_id, request_id, answer] =
+      CO_TRY(co_await request.read_body(std::bind_front(read_given_answer, request.caller)));
   // An answer that is sent again must stay harmless when a later request waits.
   const PendingRequest* pending = service.pending_request_of(task_id);
   const bool is_for_pending = pending != nullptr && request_id.value_or(pending->id) == pending->id;

@@ -2,6 +2,7 @@
 #include "base/fields.hpp"
 #include "brain/brain.hpp"
 #include "server/api_key.hpp"
+#include "server/request_fields.hpp"
 #include "server/routes/routes.hpp"
 
 namespace engine::server {
@@ -20,12 +21,10 @@ std::string read_key_hash(Fields& fields) {
 
 Async<Result<Response>> rotate_key(OverlapBounds bounds, ApiKey& key, brain::Brain& brain, EventSink& sink,
                                    Request& request) {
-  const auto body = CO_TRY(co_await request.json_body());
-  Fields fields(body);
-  std::string digest = read_key_hash(fields);
-  const std::int64_t overlap =
-      fields.integer("overlap_seconds", bounds.min_seconds, bounds.max_seconds).value_or(bounds.max_seconds);
-  CO_TRY(fields.check());
+  auto [digest, overlap] = CO_TRY(co_await read_fields(request, [&](Fields& fields) {
+    const auto [min, max] = bounds;
+    return std::pair{read_key_hash(fields), fields.integer("overlap_seconds", min, max).value_or(max)};
+  }));
   if (key.is_current(digest)) {
     co_return json_response({{"status", "unchanged"}, {"previous_key_valid_until", nullptr}});
   }

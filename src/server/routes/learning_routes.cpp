@@ -8,18 +8,20 @@ namespace {
 
 constexpr std::size_t max_comment_bytes = 16'000;
 
-Async<Result<Response>> give_feedback(learning::LearningCentre& learning, Request& request) {
-  const auto body = CO_TRY(co_await request.json_body());
-  Fields fields(body);
-  const std::string task_id = read_task_id(fields);
-  learning::Feedback feedback{.message_id = fields.string("message_id").value_or(""),
+std::pair<std::string, learning::Feedback> read_feedback(Fields& fields) {
+  std::string task_id = read_task_id(fields);
+  learning::Feedback feedback{.message_id = read_id(fields, "message_id").value_or(""),
                               .signal = fields.required_string("signal"),
                               .comment = fields.string("comment").value_or("")};
   fields.one_of("signal", {"correction", "gotcha", "reinforcement"});
   if (feedback.comment.size() > max_comment_bytes) {
     fields.reject("comment", "must be at most 16,000 bytes");
   }
-  CO_TRY(fields.check());
+  return {std::move(task_id), std::move(feedback)};
+}
+
+Async<Result<Response>> give_feedback(learning::LearningCentre& learning, Request& request) {
+  auto [task_id, feedback] = CO_TRY(co_await read_fields(request, read_feedback));
   const auto id = CO_TRY(learning.add_feedback(task_id, std::move(feedback)));
   co_return json_response({{"status", id ? "stored" : "ignored"}, {"id", or_null(id)}});
 }

@@ -8,6 +8,7 @@
 #include "memory/profile.hpp"
 #include "recall/corrections/correction.hpp"
 #include "server/redacted_response.hpp"
+#include "server/request_fields.hpp"
 #include "server/routes/routes.hpp"
 
 namespace engine::server {
@@ -31,37 +32,40 @@ Result<> follow_task(memory::Episode& episode, const MemoryAccess& of_task) {
   return {};
 }
 
-Result<std::vector<memory::Episode>> read_episodes(const json::value& body, journal::TaskStore& tasks) {
-  std::map<std::string, MemoryAccess> access_by_task{{"", {}}};
+Result<std::vector<memory::Episode>> read_episodes(const json::value& body) {
   const std::span<const json::value> given =
       body.is_array() ? std::span(body.get_array().data(), body.get_array().size()) : std::span(&body, 1);
   std::vector<memory::Episode> episodes;
   for (const json::value& value : given) {
     Fields fields(value, body.is_array() ? fmt::format("[{}]", episodes.size()) : "");
-    memory::Episode& episode = episodes.emplace_back(memory::episode_from(fields));
+    episodes.push_back(memory::episode_from(fields));
     TRY(fields.check());
-    const auto [access, is_new] = access_by_task.try_emplace(episode.task_id);
-    if (const auto task = is_new ? tasks.find(episode.task_id) : std::nullopt) {
-      access->second = task->memory;
-    }
-    TRY(follow_task(episode, access->second));
   }
   return episodes;
 }
 
 Async<Result<Response>> add_episodes(memory::Memory& memory, journal::Journal& journal, Request& request) {
-  json::value body = CO_TRY(co_await request.json_body());
-  auto episodes = CO_TRY(read_episodes(body, journal.tasks));
-  body = nullptr;
-  const auto ids = CO_TRY(co_await memory.add_episodes(std::move(episodes)));
-  co_return json_response(json::object{{"ids", json::value_from(ids)}});
+  std::vector<memory::Episode> episodes = CO_TRY(co_await request.read_body(read_episodes));
+  std::map<std::string, MemoryAccess> access_by_task{{"", {}}};
+  TimeSlice slice;
+  for (memory::Episode& episode : episodes) {
+    const auto [access, is_new] = access_by_task.try_emplace(episode.task_id);
+    if (const auto task = is_new ? journal.tasks.find(episode.task_id) : std::nullopt) {
+      access->second = task->memory;
+    }
+    CO_TRY(follow_task(episode, access->second));
+    co_await slice.yield_if_spent();
+  }
+  std::vector<std::string> ids = CO_TRY(co_await memory.add_episodes(std::move(episodes)));
+  co_return co_await off_loop(ids.size() * sizeof(std::string), [&] {
+    json::object body;
+    body["ids"] = json::value_from(std::exchange(ids, {}));
+    return json_response(std::move(body));
+  });
 }
 
 Async<Result<Response>> add_fact(memory::Memory& memory, Request& request) {
-  const auto body = CO_TRY(co_await request.json_body());
-  Fields fields(body);
-  memory::Fact fact = memory::fact_from(fields);
-  CO_TRY(fields.check());
+  memory::Fact fact = CO_TRY(co_await read_fields(request, memory::fact_from));
   const memory::StoredFact stored = CO_TRY(memory.knowledge().store(std::move(fact)));
   // A duplicate keeps the content that a model gave it.
   if (!stored.merged && memory.profile().awaits(stored.fact)) {
@@ -103,8 +107,7 @@ Result<memory::Person> person_from(const json::value& body) {
 }
 
 Async<Result<Response>> add_person(memory::Memory& memory, Request& request) {
-  const json::value body = CO_TRY(co_await request.json_body());
-  const memory::Person person = CO_TRY(person_from(body));
+  const memory::Person person = CO_TRY(co_await request.read_body(person_from));
   const memory::Person stored = CO_TRY(memory.people().add_with_relationships(person));
   co_return json_response(memory::with_scope(to_json(stored), stored.provenance));
 }
@@ -149,9 +152,18 @@ Async<Result<Response>> show_item(memory::Store store, json::object more, memory
   co_return co_await respond_with(journal, read);
 }
 
+Result<json::value> take_patch(json::value& body) {
+  // A fact has two texts, and escapes make them longer as JSON.
+  if (dump(body).size() > 4 * memory::max_memory_text_bytes) {
+    return fail(ErrorCode::too_large,
+                "A text in memory may have at most 1 MiB, and a correction 4 MiB in all");
+  }
+  return std::move(body);
+}
+
 Async<Result<Response>> correct_item(memory::Store store, memory::Memory& memory, journal::Journal& journal,
                                      Request& request) {
-  json::value body = CO_TRY(co_await request.json_body());
+  json::value body = CO_TRY(co_await request.read_body(take_patch));
   const recall::Correction correction = CO_TRY(
       co_await recall::correct_item(memory, journal, store, request.parameters.at("id"), std::move(body)));
   json::object more{{"changed", json::value_from(correction.changed)},

@@ -3,6 +3,7 @@
 #include "memory/profile.hpp"
 #include "recall/forgetting/eraser.hpp"
 #include "server/redacted_response.hpp"
+#include "server/request_fields.hpp"
 #include "server/routes/erasure.hpp"
 #include "server/routes/routes.hpp"
 
@@ -29,9 +30,9 @@ Result<memory::MemoryQuery> read_memory_query(const json::value& body, memory::S
 
 Async<Result<Response>> search(memory::Store store, memory::Memory& memory,
                                const security::Redactor& redactor, Request& request) {
-  const json::value body = CO_TRY(co_await request.json_body());
-  const auto query = CO_TRY(read_memory_query(body, store));
-  const memory::SearchResults found = co_await memory.search(query);
+  auto query = CO_TRY(
+      co_await request.read_body([&](const json::value& body) { return read_memory_query(body, store); }));
+  const memory::SearchResults found = co_await memory.search(std::move(query));
   Response response = redacted_response(to_json(found, store, memory.now()), redactor.for_memory());
   // The body is a bare list, which has no place for this.
   if (found.degraded) {
@@ -67,12 +68,31 @@ Async<Result<Response>> get_soul(bool is_full, memory::Memory& memory, const sec
   co_return redacted_response(std::move(soul), redactor.for_memory());
 }
 
-Async<Result<Response>> put_soul(memory::Memory& memory, Request& request) {
-  const json::value body = CO_TRY(co_await request.json_body());
-  const std::string scope = CO_TRY(scope_in_query(request));
+/// The parts are put together with the stored soul only once the body has been read, since that may change
+/// meanwhile.
+Result<json::value> take_soul_parts(const json::value& body) {
   if (object_or_empty(body).contains("scope")) {
-    co_return invalid_field("scope", "belongs in the query, as in ?scope=work");
+    return invalid_field("scope", "belongs in the query, as in ?scope=work");
   }
+  Fields fields(body);
+  check_count(fields, "values", memory::max_soul_entries);
+  check_count(fields, "patterns", memory::max_soul_entries);
+  check_count(fields, "profile", memory::max_profile_entries);
+  if (fields.string("identity").value_or("").size() > memory::max_memory_text_bytes) {
+    fields.reject("identity", "is longer than 1 MiB", ErrorCode::too_large);
+  }
+  json::object given;
+  for (const std::string_view part : {"identity", "values", "patterns", "profile"}) {
+    if (const json::value* value = fields.find(part)) {
+      given[part] = *value;
+    }
+  }
+  return fields.result(json::value(std::move(given)));
+}
+
+Async<Result<Response>> put_soul(memory::Memory& memory, Request& request) {
+  const json::value body = CO_TRY(co_await request.read_body(take_soul_parts));
+  const std::string scope = CO_TRY(scope_in_query(request));
   const memory::Soul soul = CO_TRY(memory::soul_from_json(body, memory.soul().current(scope)));
   auto profile = CO_TRY(memory::wanted_profile_from(body));
   CO_TRY(memory.profile().replace_with_soul(soul, std::move(profile), scope));
@@ -100,7 +120,8 @@ Async<Result<Response>> export_bundle(memory::Memory& memory, Request& /*request
   const std::shared_ptr<std::FILE> file = std::move(bundle);
   co_return Response{
       .headers = {{"Content-Type", "application/json"}},
-      .stream = [file](std::stop_token stop) { return next_chunk(file.get(), std::move(stop)); }};
+      .stream = [file](std::stop_token stop) { return next_chunk(file.get(), std::move(stop)); },
+      .file = file};
 }
 
 Async<Result<Response>> import_bundle(memory::Memory& memory, Request& request) {

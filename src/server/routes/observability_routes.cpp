@@ -18,8 +18,8 @@ Async<Result<Response>> health(steady_clock::time_point started, const service::
 
 Async<Result<Response>> query_events(observability::Telemetry& telemetry, const security::Redactor& redactor,
                                      Request& request) {
-  json::value body = CO_TRY(co_await request.json_body());
-  json::object page = CO_TRY(co_await telemetry.query(std::move(body)));
+  observability::CompiledQuery query = CO_TRY(co_await request.read_body(observability::compile_query));
+  json::object page = co_await telemetry.query(std::move(query));
   co_return redacted_response(std::move(page), redactor);
 }
 

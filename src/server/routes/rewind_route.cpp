@@ -1,4 +1,5 @@
 #include "base/text.hpp"
+#include "server/request_fields.hpp"
 #include "server/routes/routes.hpp"
 #include "service/service.hpp"
 
@@ -7,18 +8,18 @@ namespace {
 
 constexpr std::size_t max_item_bytes = 200;
 
-Result<rewind::RewindRequest> read_request(const json::value& body, std::string task_id) {
-  Fields fields(body);
-  rewind::RewindRequest request{.task_id = std::move(task_id),
-                                .undo = fields.string("undo"),
+rewind::RewindRequest read_request(const std::string& task_id, Fields& fields) {
+  rewind::RewindRequest request{.task_id = task_id,
+                                .undo = read_id(fields, "undo"),
                                 .dry_run = fields.flag("dry_run").value_or(false),
                                 .force = fields.flag("force").value_or(false)};
   if (!request.undo) {
-    request.message_id = fields.required_string("message_id");
+    fields.required_string("message_id");
+    request.message_id = read_id(fields, "message_id").value_or("");
   } else if (fields.find("message_id") != nullptr) {
     fields.reject("undo", "cannot be given together with `message_id`");
   }
-  return fields.result(std::move(request));
+  return request;
 }
 
 json::array describe(const std::vector<memory::AffectedItem>& items) {
@@ -69,8 +70,8 @@ json::value describe_files(const workspace::RestorePlan& plan) {
 
 Async<Result<Response>> rewind_task(service::Service& service, const security::Redactor& redactor,
                                     Request& request) {
-  const json::value body = CO_TRY(co_await request.json_body());
-  const auto wanted = CO_TRY(read_request(body, request.parameters["id"]));
+  const auto wanted =
+      CO_TRY(co_await read_fields(request, std::bind_front(read_request, request.parameters["id"])));
   const auto report = CO_TRY(co_await service.rewind(wanted));
   json::value answer = describe_files(report.files);
   redactor.redact(answer);

@@ -1,4 +1,6 @@
+#include "base/text.hpp"
 #include "server/redacted_response.hpp"
+#include "server/request_fields.hpp"
 #include "server/routes/routes.hpp"
 #include "service/service.hpp"
 
@@ -25,16 +27,29 @@ Async<Result<Response>> list_rules(service::Service& service, const security::Re
   co_return payload_response(std::move(rules), redactor);
 }
 
-Async<Result<Response>> add_rule(service::Service& service, Request& request) {
-  const auto body = CO_TRY(co_await request.json_body());
+struct WantedRule {
+  permissions::Effect effect;
+  std::string rule;
+  std::optional<std::string> task_id;
+};
+
+Result<WantedRule> read_wanted_rule(const json::value& body) {
   Fields fields(body);
   fields.required_string("effect");
   const auto effect =
       fields.one_of("effect", {"allow", "ask", "deny"}).and_then(enum_named<permissions::Effect>);
-  const std::string rule = fields.required_string("rule");
-  const auto task_id = fields.string("task_id");
-  CO_TRY(fields.check());
-  co_return json_response(describe(CO_TRY(service.store_rule(effect.value(), rule, task_id))));
+  const std::string rule(trim(fields.required_string("rule")));
+  const auto task_id = read_id(fields, "task_id");
+  TRY(fields.check());
+  if (const auto parsed = permissions::parse_rule(effect.value(), rule, ""); !parsed) {
+    return fail(ErrorCode::validation_failed, "`rule`: " + parsed.error().message, {{"field", "rule"}});
+  }
+  return WantedRule{effect.value(), rule, task_id};
+}
+
+Async<Result<Response>> add_rule(service::Service& service, Request& request) {
+  const auto [effect, rule, task_id] = CO_TRY(co_await request.read_body(read_wanted_rule));
+  co_return json_response(describe(CO_TRY(service.store_rule(effect, rule, task_id))));
 }
 
 Async<Result<Response>> delete_rule(service::Service& service, Request& request) {

@@ -21,15 +21,20 @@ Async<Result<Response>> list_secrets(const vault::Vault& vault, Request& /*reque
 }
 
 Async<Result<Response>> put_secret(vault::Vault& vault, Request& request) {
-  const auto body = CO_TRY(co_await request.json_body());
-  Fields fields(body);
-  const std::string value = fields.required_string("value");
-  const auto hosts = fields.strings("hosts");
-  if (!hosts) {
-    fields.reject("hosts", "is required", ErrorCode::invalid_request);
-  }
-  CO_TRY(fields.check());
-  co_return json_response(describe(CO_TRY(vault.put(request.parameters.at("name"), value, hosts.value()))));
+  const std::string& name = request.parameters.at("name");
+  const auto read = [&](const json::value& body) -> Result<std::pair<std::string, std::vector<std::string>>> {
+    Fields fields(body);
+    std::string value = fields.required_string("value");
+    auto hosts = fields.strings("hosts");
+    if (!hosts) {
+      fields.reject("hosts", "is required", ErrorCode::invalid_request);
+    }
+    TRY(fields.check());
+    TRY(vault::check_binding(name, hosts.value()));
+    return std::pair(std::move(value), std::move(hosts.value()));
+  };
+  const auto [value, hosts] = CO_TRY(co_await request.read_body(read));
+  co_return json_response(describe(CO_TRY(vault.put(name, value, hosts))));
 }
 
 Async<Result<Response>> delete_secret(vault::Vault& vault, Request& request) {

@@ -39,17 +39,22 @@ Async<Result<Response>> get_skill(skills::SkillLibrary& skills, const security::
   co_return describe(skill, skills, redactor);
 }
 
+Result<json::value> take_definition(json::value& body) {
+  TRY(skills::check_definition_size(body));
+  return std::move(body);
+}
+
 Async<Result<Response>> create_skill(skills::SkillLibrary& skills, const security::Redactor& redactor,
                                      Request& request) {
-  const json::value body = CO_TRY(co_await request.json_body());
-  const catalog::Skill skill = CO_TRY(skills.create(body));
+  json::value body = CO_TRY(co_await request.read_body(take_definition));
+  const catalog::Skill skill = CO_TRY(co_await skills.create(std::move(body)));
   co_return describe(skill, skills, redactor);
 }
 
 Async<Result<Response>> update_skill(skills::SkillLibrary& skills, const security::Redactor& redactor,
                                      Request& request) {
-  const json::value body = CO_TRY(co_await request.json_body());
-  const catalog::Skill skill = CO_TRY(skills.update(request.parameters.at("name"), body));
+  json::value body = CO_TRY(co_await request.read_body(take_definition));
+  const catalog::Skill skill = CO_TRY(co_await skills.update(request.parameters.at("name"), std::move(body)));
   co_return describe(skill, skills, redactor);
 }
 

@@ -73,15 +73,22 @@ Async<Result<Response>> list_tasks(service::Service& service, const security::Re
   const service::Paging paging = CO_TRY(read_paging(request));
   // A search box gives up on a request with each key that is pressed.
   const std::stop_token hung_up = query.text.empty() ? std::stop_token() : request.client->watch();
-  const service::TaskList list = co_await service.list_tasks(std::move(query), paging, hung_up);
+  service::TaskList list = co_await service.list_tasks(std::move(query), paging, hung_up);
   if (hung_up.stop_requested()) {
     co_return fail(ErrorCode::invalid_request, "The client hung up");
   }
-  json::array described;
-  for (const service::TaskSummary& summary : list.tasks) {
-    described.push_back(describe(summary, redactor));
-  }
-  co_return json_response({{"tasks", std::move(described)}, {"next_cursor", cursor_for(list.next_cursor)}});
+  // A description is about this long.
+  constexpr std::size_t bytes_per_task = 500;
+  co_return co_await off_loop(list.tasks.size() * bytes_per_task, [&] {
+    json::array described;
+    for (const service::TaskSummary& summary : std::exchange(list.tasks, {})) {
+      described.push_back(describe(summary, redactor));
+    }
+    json::object body;
+    body["tasks"] = std::move(described);
+    body["next_cursor"] = cursor_for(list.next_cursor);
+    return json_response(std::move(body));
+  });
 }
 
 Async<Result<Response>> get_task(service::Service& service, const security::Redactor& redactor,
@@ -102,10 +109,7 @@ Async<Result<Response>> get_task(service::Service& service, const security::Reda
 
 Async<Result<Response>> relabel_task(service::Service& service, const security::Redactor& redactor,
                                      Request& request) {
-  const json::value body = CO_TRY(co_await request.json_body());
-  Fields fields(body);
-  journal::LabelChange change = journal::read_label_change(fields);
-  CO_TRY(fields.check());
+  journal::LabelChange change = CO_TRY(co_await read_fields(request, journal::read_label_change));
   const service::TaskSummary task =
       CO_TRY(co_await service.relabel(request.parameters["id"], std::move(change)));
   co_return json_response(describe(task, redactor));
@@ -113,11 +117,9 @@ Async<Result<Response>> relabel_task(service::Service& service, const security::
 
 Async<Result<Response>> fork_conversation(service::Service& service, const security::Redactor& redactor,
                                           Request& request) {
-  const json::value body = CO_TRY(co_await request.json_body());
-  Fields fields(body);
-  const std::string new_task_id = read_task_id(fields, "new_task_id");
-  const auto message_id = fields.string("message_id");
-  CO_TRY(fields.check());
+  const auto [new_task_id, message_id] = CO_TRY(co_await read_fields(request, [](Fields& fields) {
+    return std::pair{read_task_id(fields, "new_task_id"), read_id(fields, "message_id")};
+  }));
   const service::TaskSummary fork =
       CO_TRY(co_await service.fork(request.parameters["id"], message_id, new_task_id));
   co_return json_response(describe(fork, redactor));

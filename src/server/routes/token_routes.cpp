@@ -64,13 +64,17 @@ std::vector<TokenScope> read_scopes(Fields& fields) {
   return {scopes.begin(), scopes.end()};
 }
 
-Async<Result<Response>> create_token(Tokens& tokens, service::Service& service, Request& request) {
-  json::value body = CO_TRY(co_await request.json_body());
+Result<json::value> take_token_settings(json::value& body) {
   // They are decrypted for each request that has the token.
   if (dump(body).size() > max_settings_bytes) {
-    co_return fail(ErrorCode::too_large, "A token's settings may have at most 256 KiB");
+    return fail(ErrorCode::too_large, "A token's settings may have at most 256 KiB");
   }
-  Terms terms{.settings = std::move(body)};
+  return std::move(body);
+}
+
+Async<Result<Response>> create_token(Tokens& tokens, service::Service& service, Request& request) {
+  json::value settings = CO_TRY(co_await request.read_body(take_token_settings));
+  Terms terms{.settings = std::move(settings)};
   Fields fields(terms.settings);
   terms.task_id = read_task_id(fields);
   terms.scopes = read_scopes(fields);

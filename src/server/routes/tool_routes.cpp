@@ -1,6 +1,7 @@
 #include "journal/masking.hpp"
 #include "security/redactor.hpp"
 #include "server/redacted_response.hpp"
+#include "server/request_fields.hpp"
 #include "server/routes/routes.hpp"
 #include "skills/custom_tools.hpp"
 #include "skills/rpc.hpp"
@@ -35,8 +36,11 @@ Async<Result<Response>> list_tools(const tools::ToolRegistry& registry, skills::
 
 Async<Result<Response>> put_tool(skills::CustomTools& tools, const security::Redactor& redactor,
                                  Request& request) {
-  json::value body = CO_TRY(co_await request.json_body());
-  const auto tool = CO_TRY(tools.put(request.parameters.at("name"), std::move(body)));
+  const std::string& name = request.parameters.at("name");
+  CO_TRY(tools.check_changeable(name));
+  const auto tool = CO_TRY(
+      co_await request.read_body([&](json::value& body) { return tools.admit(name, std::move(body)); }));
+  CO_TRY(tools.put(tool));
   co_return payload_response(describe(tool, tools), redactor);
 }
 
@@ -64,17 +68,23 @@ Response rpc_response(const ToolOutput& output, const security::Secrets& secrets
   return json_response(std::move(body));
 }
 
-Async<Result<Response>> call(skills::Rpc& rpc, const security::Redactor& redactor, Request& request) {
-  const auto body = CO_TRY(co_await request.json_body());
-  Fields fields(body);
+struct RpcRequest {
+  std::string method;
+  json::object params;
+  MemoryChoice memory;
+};
+
+RpcRequest read_rpc_request(Fields& fields) {
   std::string method = fields.required_string("method");
   const json::object* params = fields.object("params");
-  const MemoryChoice choice = read_memory_choice(fields);
-  CO_TRY(fields.check());
+  return {std::move(method), params != nullptr ? *params : json::object(), read_memory_choice(fields)};
+}
+
+Async<Result<Response>> call(skills::Rpc& rpc, const security::Redactor& redactor, Request& request) {
+  auto [method, params, choice] = CO_TRY(co_await read_fields(request, read_rpc_request));
   const MemoryAccess access = CO_TRY(choose_memory({}, {}, choice));
-  const auto output =
-      CO_TRY(co_await rpc.call(std::move(method), params != nullptr ? *params : json::object(), access,
-                               request.client->watch(), trace_headers_of(request)));
+  const auto output = CO_TRY(co_await rpc.call(std::move(method), std::move(params), access,
+                                               request.client->watch(), trace_headers_of(request)));
   co_return rpc_response(output, redactor.secrets());
 }
 

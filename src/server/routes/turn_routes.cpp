@@ -35,6 +35,8 @@ Response events_of(std::optional<journal::Follower> follower) {
 }
 
 Result<agent::TurnRequest> read_turn_request(const json::value& body, const Request& request) {
+  TRY(request.caller.check_body(body, "task_id", {"message", "media"}));
+  TRY(check_blocks(request.caller, body, "media"));
   Fields fields(body);
   if (fields.find("message") == nullptr && fields.find("retry_message_id") == nullptr) {
     fields.reject("message", "is required", ErrorCode::invalid_request);
@@ -43,8 +45,8 @@ Result<agent::TurnRequest> read_turn_request(const json::value& body, const Requ
                           .message = fields.string("message").value_or(""),
                           .media = read_media(fields, "media"),
                           .idempotency_key = request.header("idempotency-key"),
-                          .edit_message_id = fields.string("edit_message_id"),
-                          .retry_message_id = fields.string("retry_message_id")};
+                          .edit_message_id = read_id(fields, "edit_message_id"),
+                          .retry_message_id = read_id(fields, "retry_message_id")};
   read_turn_settings(fields, turn);
   turn.options.caller = trace_headers_of(request);
   if (turn.idempotency_key && turn.idempotency_key->size() > max_idempotency_key_bytes) {
@@ -57,17 +59,13 @@ Result<agent::TurnRequest> read_turn_request(const json::value& body, const Requ
 }
 
 Async<Result<Response>> execute(service::Service& service, Request& request) {
-  json::value body = CO_TRY(co_await request.json_body());
-  CO_TRY(request.caller.check_body(body, "task_id", {"message", "media"}));
-  CO_TRY(check_blocks(request.caller, body, "media"));
-  agent::TurnRequest turn = CO_TRY(read_turn_request(body, request));
+  agent::TurnRequest turn = CO_TRY(
+      co_await request.read_body([&](const json::value& body) { return read_turn_request(body, request); }));
   CO_TRY(request.caller.confine(turn, service));
   // With keys of its own, a token can neither follow a turn of the key's holder nor take the place of one.
   if (turn.options.by_token && turn.idempotency_key) {
     turn.idempotency_key->insert(0, "token\n");
   }
-  // The body can hold many megabytes of media, which `turn` has copied.
-  body = nullptr;
   journal::Follower follower = CO_TRY(co_await service.start(std::move(turn)));
   co_return events_of(std::move(follower));
 }
@@ -101,22 +99,23 @@ Async<Result<Response>> replay(service::Service& service, Request& request) {
 }
 
 Async<Result<Response>> cancel(service::Service& service, Request& request) {
-  const auto body = CO_TRY(co_await request.json_body());
-  CO_TRY(request.caller.check_body(body, "task_id", {}));
-  Fields fields(body);
-  const std::string task_id = read_task_id(fields);
-  CO_TRY(fields.check());
+  const auto read = [&](const json::value& body) -> Result<std::string> {
+    TRY(request.caller.check_body(body, "task_id", {}));
+    Fields fields(body);
+    return fields.result(read_task_id(fields));
+  };
+  const std::string task_id = CO_TRY(co_await request.read_body(read));
   const auto was_running = CO_TRY(co_await service.cancel(task_id));
   co_return json_response({{"status", was_running ? "cancelled" : "idle"}, {"task_id", task_id}});
 }
 
 Async<Result<Response>> steer(service::Service& service, Request& request) {
-  const auto body = CO_TRY(co_await request.json_body());
-  CO_TRY(request.caller.check_body(body, "task_id", {"message"}));
-  Fields fields(body);
-  const std::string task_id = read_task_id(fields);
-  const std::string message = fields.required_string("message");
-  CO_TRY(fields.check());
+  const auto read = [&](const json::value& body) -> Result<std::pair<std::string, std::string>> {
+    TRY(request.caller.check_body(body, "task_id", {"message"}));
+    Fields fields(body);
+    return fields.result(std::pair{read_task_id(fields), fields.required_string("message")});
+  };
+  const auto [task_id, message] = CO_TRY(co_await request.read_body(read));
   CO_TRY(check_may_steer(request.caller, service, task_id));
   const std::string message_id = CO_TRY(service.steer(task_id, message, new_id("msg")));
   co_return json_response({{"status", "queued"}, {"message_id", message_id}});

@@ -39,15 +39,19 @@ Async<Result<Response>> list_webhooks(webhooks::Webhooks& webhooks, Request& /*r
 }
 
 Async<Result<Response>> add_webhook(webhooks::Webhooks& webhooks, Request& request) {
-  const auto body = CO_TRY(co_await request.json_body());
-  Fields fields(body);
-  const std::string url = fields.required_string("url");
-  const auto events = fields.strings("events");
-  if (events && events->empty()) {
-    fields.reject("events", "must not be empty: leave it out to get every type");
-  }
-  CO_TRY(fields.check());
-  const webhooks::NewWebhook made = CO_TRY(webhooks.add(url, events.value_or(std::vector<std::string>())));
+  const auto read = [](const json::value& body) -> Result<std::pair<std::string, std::vector<std::string>>> {
+    Fields fields(body);
+    std::string url = fields.required_string("url");
+    const auto events = fields.strings("events");
+    if (events && events->empty()) {
+      fields.reject("events", "must not be empty: leave it out to get every type");
+    }
+    TRY(fields.check());
+    auto types = TRY(webhooks::known_types(events.value_or(std::vector<std::string>())));
+    return std::pair(std::move(url), std::move(types));
+  };
+  const auto [url, types] = CO_TRY(co_await request.read_body(read));
+  const webhooks::NewWebhook made = CO_TRY(webhooks.add(url, types));
   co_return json_response({{"id", made.id}, {"secret", made.secret}});
 }
 
