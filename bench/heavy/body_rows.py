@@ -3,6 +3,7 @@
 The Engine may take such a body or refuse it. The members and their types come from /openapi.json.
 """
 
+import itertools
 import json
 from collections.abc import Iterator
 from functools import cache, partial
@@ -98,12 +99,11 @@ def valid_request(trial: Trial, route: str) -> tuple[str, Schema]:
 
 
 def send_large_bodies(route: str, members: list[tuple[tuple[str, ...], str]], trial: Trial) -> None:
-    for path, shape in members:
+    # Many limits are at 1 MiB, so a thirtieth of the larger size is about the most that is accepted there.
+    for (path, shape), size in itertools.product(members, (trial.size, trial.size // 30)):
         address, small = valid_request(trial, route)
-        body = json.dumps(with_member(small, path, "LARGE")).replace(
-            '"LARGE"', large_value(shape, trial.size)
-        )
-        label = f"`{'.'.join(path)}`"
+        body = json.dumps(with_member(small, path, "LARGE")).replace('"LARGE"', large_value(shape, size))
+        label = f"`{'.'.join(path)}` as {shape}{'' if size == trial.size else ' of N/30'}"
         with trial.measured(label), trial.engine.open(address, body.encode()) as response:
             answer = response.read()
         if response.status >= 500:

@@ -23,7 +23,8 @@ def stored_item(trial: Trial, store: str) -> str:
 
 
 def add_rows_of(store: str) -> None:
-    rows.request(f"GET /memory/{store}", CONSTANT)
+    # The first page of people has the user, who is related to all the others.
+    rows.request(f"GET /memory/{store}", LINEAR if store == "social" else CONSTANT)
     rows.request(f"GET /memory/{store}?limit=1000", LINEAR)
     rows.request(f"GET /memory/{store}?scope=absent", LINEAR)
     # A search ranks the items that share a word with the query, and there are ten times as many.

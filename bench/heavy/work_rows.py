@@ -159,10 +159,16 @@ def _(trial: Trial) -> None:
 def _(trial: Trial) -> None:
     for _ in range(trial.size):
         waiting_task(trial)
-    with trial.measured("listing"):
+    with trial.measured():
         trial.engine.send("GET /hitl/pending")
         trial.engine.send("GET /tasks?status=waiting&limit=1000")
-    with trial.measured("a start"):
+
+
+@rows.add("A start that resumes N turns", LINEAR, (20, 200))
+def _(trial: Trial) -> None:
+    for _ in range(trial.size):
+        waiting_task(trial)
+    with trial.measured():
         trial.restart()
 
 
