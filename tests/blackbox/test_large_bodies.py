@@ -26,7 +26,6 @@ def test_a_flaw_at_the_end_of_a_large_body_is_named(engine):
         ("/hitl/respond", {"task_id": "task", "answer": "yes", "request_id": LARGE}, "request_id"),
         ("/tasks/task/fork", {"new_task_id": "fork", "message_id": LARGE}, "message_id"),
         ("/tasks/task/rewind", {"undo": LARGE}, "undo"),
-        ("/assets/connect", {"server_name": "crm", "server_config": {"command": LARGE}}, "server_config"),
         ("/assets/callback", {"state": LARGE, "code": "code"}, "state"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -6,8 +6,8 @@
 namespace engine::server {
 namespace {
 
-/// These go into headers, addresses and command lines, which take no more.
-constexpr std::size_t max_entry_bytes = 128U << 10U;
+/// The parameters of a sign-in travel in addresses, and no server takes one this long.
+constexpr std::size_t max_parameter_bytes = 128U << 10U;
 
 json::object publish(const connectors::ConnectionInfo& info) {
   const auto or_null = [](const std::string& text) {
@@ -60,7 +60,7 @@ connectors::ConnectRequest read_connect_request(Fields& fields) {
   if (const json::object* config = fields.object("server_config"); config != nullptr && !config->empty()) {
     wanted.server_config = *config;
   }
-  check_sizes(fields, {"server_config", "return_url"}, max_entry_bytes);
+  check_sizes(fields, {"return_url"}, max_parameter_bytes);
   return wanted;
 }
 
@@ -79,7 +79,7 @@ Result<connectors::oauth::Callback> read_callback(const json::value& parameters)
   if (callback.error.empty()) {
     callback.code = fields.required_string("code");
   }
-  check_sizes(fields, {"state", "code", "iss", "error", "error_description"}, max_entry_bytes);
+  check_sizes(fields, {"state", "code", "iss", "error", "error_description"}, max_parameter_bytes);
   return fields.result(std::move(callback));
 }
 
