@@ -1,7 +1,9 @@
 #include "brain/brain.hpp"
 
 #include <fmt/format.h>
+#include <sqlite3.h>
 
+#include "brain/blank_brain.hpp"
 #include "brain/brain_lock.hpp"
 
 namespace engine::brain {
@@ -9,6 +11,8 @@ namespace {
 
 Result<std::unique_ptr<Brain>> open_migrated(const fs::path& file, WorkerPool& workers, EventSink& sink,
                                              const std::vector<Migration>& migrations) try {
+  const int latest = migrations.back().version;
+  const bool is_copy_of_blank = copy_blank_brain(file, latest);
   auto lock = TRY(create_and_lock(file));
   auto brain = std::make_unique<Brain>(file, std::move(lock), workers);
   Database& database = brain->database();
@@ -16,9 +20,11 @@ Result<std::unique_ptr<Brain>> open_migrated(const fs::path& file, WorkerPool& w
   database.execute_script(
       "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608;"
       "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY");
-  if (const int latest = migrations.back().version; version < latest) {
+  if (version < latest) {
     migrate(database, file, version, migrations);
-    sink.report({.kind = "migration", .fields = {{"from", version}, {"to", latest}}});
+  }
+  if (const int before = is_copy_of_blank ? 0 : version; before < latest) {
+    sink.report({.kind = "migration", .fields = {{"from", before}, {"to", latest}}});
   }
   return brain;
 } catch (const StorageError& failure) {
@@ -41,6 +47,12 @@ Brain::Brain(fs::path file, FileDescriptor lock, WorkerPool& workers)
       lock_(std::move(lock)),
       workers_(workers),
       database_(file_, Database::Access::read_write) {}
+
+void Brain::release_memory() {
+  sqlite3_db_release_memory(database_.handle());
+  const std::scoped_lock guard(readers_mutex_);
+  idle_readers_.clear();
+}
 
 std::shared_ptr<Database> Brain::borrow_reader() {
   const std::scoped_lock guard(readers_mutex_);

@@ -37,6 +37,9 @@ class Brain {
     });
   }
 
+  /// Closes the readers that are not in use, and empties the cache of pages.
+  void release_memory();
+
   [[nodiscard]] const fs::path& file() const { return file_; }
 
  private:

@@ -24,3 +24,6 @@ target_link_libraries(llm_tests PRIVATE engine_catalog)
 
 # The simulation crashes the loop from SQLite's commit hook, and has the real hooks and outcomes.
 target_link_libraries(agent_tests PRIVATE SQLite::SQLite3 engine_hooks engine_outcomes)
+
+# One of these compares the blank brain with what the migrations make.
+add_dependencies(brain_tests blank_brain)

@@ -1,8 +1,11 @@
 #include "brain/brain.hpp"
 
+#include <set>
+
 #include <gmock/gmock.h>
 
 #include "base/event_loop.hpp"
+#include "brain/blank_brain.hpp"
 #include "brain/transaction.hpp"
 #include "support/recording_sink.hpp"
 #include "support/scratch_folder.hpp"
@@ -50,6 +53,49 @@ TEST_F(BrainTest, ANewerBrainIsRefusedUntouched) {
   const auto before = read_whole_file(file).value();
   EXPECT_THAT(open({first}).error().message, HasSubstr("newer release"));
   EXPECT_EQ(read_whole_file(file).value(), before);
+}
+
+/// Every definition and every row.
+std::set<std::string> contents_of(Database& database) {
+  std::set<std::string> contents{std::to_string(database.query_integer("PRAGMA user_version").value())};
+  for (Rows objects = database.query("SELECT type, name, sql FROM sqlite_schema"); objects.next();) {
+    const std::string name = objects.text(1);
+    contents.insert(name + objects.text(2));
+    if (objects.view(0) != "table") {
+      continue;
+    }
+    const auto columns = database.query_integer("SELECT count(*) FROM pragma_table_info(?)", {name}).value();
+    for (Rows rows = database.query("SELECT * FROM " + name); rows.next();) {
+      std::string row = name;
+      for (int column = 0; column < columns; ++column) {
+        row += "|" + rows.text(column);
+      }
+      contents.insert(row);
+    }
+  }
+  return contents;
+}
+
+TEST_F(BrainTest, TheBlankBrainIsWhatTheMigrationsMake) {
+  ASSERT_TRUE(copy_blank_brain(file, stock_migrations().back().version));
+  EXPECT_EQ(fs::status(file).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+  Database migrated(":memory:", Database::Access::read_write);
+  apply_migrations(migrated, 0, stock_migrations());
+  EXPECT_EQ(contents_of(open(stock_migrations()).value()->database()), contents_of(migrated));
+}
+
+TEST_F(BrainTest, TheLogOfADeletedBrainDoesNotReachANewOne) {
+  const fs::path log = file.native() + "-wal";
+  std::string old_log;
+  {
+    const auto brain = open(stock_migrations()).value();
+    brain->database().execute_script(std::string(first.sql));
+    old_log = read_whole_file(log).value();
+  }
+  fs::remove(file);
+  ASSERT_TRUE(write_private_file(log, old_log));
+  const auto brain = open(stock_migrations()).value();
+  EXPECT_EQ(brain->database().query_integer("SELECT count(*) FROM sqlite_schema WHERE name = 'notes'"), 0);
 }
 
 TEST_F(BrainTest, ReadersSeeOnlyWhatWasCommitted) {
