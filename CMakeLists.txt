@@ -6,6 +6,7 @@ set(ENGINE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,unde
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Curl.cmake)
 include(cmake/Modules.cmake)
 
 file(GLOB modules CONFIGURE_DEPENDS src/*/CMakeLists.txt)

@@ -1,1 +1,1 @@
-engine_module(net USES base LINKS CURL::libcurl OpenSSL::SSL)
+engine_module(net USES base LINKS engine_curl OpenSSL::SSL)

@@ -109,11 +109,36 @@ void CurlTransfer::set_method() {
   curl_easy_setopt(easy_, CURLOPT_CUSTOMREQUEST, request_.method.c_str());
 }
 
+// Reading the system's bundle holds the loop for some 30 ms. The system's folder normally has the same
+// authorities, and only the one that is needed is read from there. So one is tried, and then the other.
+void CurlTransfer::set_authorities(Authorities wanted) {
+  const char* bundle = setting("SSL_CERT_FILE");
+  const char* folder = setting("SSL_CERT_DIR");
+  const char* system_folder = nullptr;
+  if (bundle == nullptr) {
+    curl_easy_getinfo(easy_, CURLINFO_CAINFO, &bundle);
+    curl_easy_getinfo(easy_, CURLINFO_CAPATH, &system_folder);
+  }
+  if (system_folder != nullptr) {
+    authorities_ = wanted;
+  }
+  if (authorities_ == Authorities::folder) {
+    bundle = nullptr;
+    folder = folder != nullptr ? folder : system_folder;
+  }
+  curl_easy_setopt(easy_, CURLOPT_CAINFO, bundle);
+  // libcurl keeps the parsed bundle between connections only when no folder is set as well.
+  curl_easy_setopt(easy_, CURLOPT_CAPATH, folder);
+}
+
 void CurlTransfer::set_options() {
   constexpr long min_upload_buffer = 16384;
   curl_easy_setopt(easy_, CURLOPT_PRIVATE, this);
   curl_easy_setopt(easy_, CURLOPT_ERRORBUFFER, curl_message_.data());
   curl_easy_setopt(easy_, CURLOPT_NOSIGNAL, 1L);
+  // Other protocols, Kerberos and cookies need libraries that are not linked: see cmake/Curl.cmake.
+  curl_easy_setopt(easy_, CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(easy_, CURLOPT_SOCKS5_AUTH, static_cast<long>(CURLAUTH_BASIC));
   // Otherwise abandoning a request would block the loop until its DNS lookup ends.
   curl_easy_setopt(easy_, CURLOPT_QUICK_EXIT, 1L);
   curl_easy_setopt(easy_, CURLOPT_TCP_KEEPALIVE, 1L);
@@ -124,11 +149,7 @@ void CurlTransfer::set_options() {
     curl_easy_setopt(easy_, CURLOPT_TIMEOUT_MS, std::max<long>(request_.total_timeout->count(), 1));
   }
 
-  if (const char* file = setting("SSL_CERT_FILE")) {
-    curl_easy_setopt(easy_, CURLOPT_CAINFO, file);
-  }
-  // libcurl keeps the parsed bundle between connections only when no folder is set as well.
-  curl_easy_setopt(easy_, CURLOPT_CAPATH, setting("SSL_CERT_DIR"));
+  set_authorities(pool_->usual_authorities);
 
   const auto set_callback = [this](CURLoption function_option, CURLoption data_option, auto* function) {
     curl_easy_setopt(easy_, function_option, function);

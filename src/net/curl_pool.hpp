@@ -9,6 +9,9 @@
 
 namespace engine::net {
 
+/// The two places where a system keeps the certificate authorities that it trusts.
+enum class Authorities { folder, bundle };
+
 /// libcurl's multi handle, with its sockets and timer on the event loop. It holds the open connections.
 class CurlPool {
  public:
@@ -20,6 +23,9 @@ class CurlPool {
   /// The handle's CURLOPT_PRIVATE must be its CurlTransfer, which is told when the transfer ends.
   void add(CURL* easy);
   void remove(CURL* easy);
+
+  /// Where a transfer looks first. A connection is reused only by a transfer that looks in the same place.
+  Authorities usual_authorities = Authorities::folder;
 
  private:
   struct Socket;

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
-#include "net/curl_pool.hpp"
 
 namespace engine::net {
 
@@ -83,6 +82,16 @@ void CurlTransfer::enter_pool() {
   last_activity_ = Steady::now();
 }
 
+bool CurlTransfer::retry_with_other_authorities() {
+  if (!authorities_ || sent_ || std::exchange(has_switched_authorities_, true)) {
+    return false;
+  }
+  pool_->remove(easy_);
+  set_authorities(authorities_ == Authorities::folder ? Authorities::bundle : Authorities::folder);
+  pool_->add(easy_);
+  return true;
+}
+
 Async<HttpResult<std::string>> CurlTransfer::read() {
   if (in_pool_ && unread_.empty() && std::exchange(paused_, false)) {
     last_activity_ = Steady::now();
@@ -127,6 +136,9 @@ HttpError CurlTransfer::abort(HttpFailure kind, std::string_view problem) {
 }
 
 void CurlTransfer::finish(CURLcode code) {
+  if (code == CURLE_PEER_FAILED_VERIFICATION && retry_with_other_authorities()) {
+    return;
+  }
   if (code != CURLE_OK && refusal_ && !sent_) {
     error_ = {.kind = HttpFailure::blocked, .message = *refusal_};
   } else if (code == CURLE_ABORTED_BY_CALLBACK) {
@@ -250,6 +262,9 @@ int CurlTransfer::on_ready_to_send(void* transfer, char* address, char* /*local_
   auto& self = *static_cast<CurlTransfer*>(transfer);
   if ((self.sent_ && self.request_.at_most_once) || !self.may_connect(IpAddress::parse(address), port)) {
     return CURL_PREREQFUNC_ABORT;
+  }
+  if (self.authorities_ && self.has_switched_authorities_) {
+    self.pool_->usual_authorities = *self.authorities_;
   }
   self.sent_ = true;
   self.last_activity_ = Steady::now();

@@ -12,11 +12,10 @@
 #include "base/async.hpp"
 #include "base/files.hpp"
 #include "net/address_policy.hpp"
+#include "net/curl_pool.hpp"
 #include "net/http_message.hpp"
 
 namespace engine::net {
-
-class CurlPool;
 
 /// One request and its response. libcurl's callbacks fill it, and the coroutine that reads it takes from it.
 class CurlTransfer {
@@ -51,8 +50,10 @@ class CurlTransfer {
   HttpResult<void> set_url();
   HttpResult<void> set_headers();
   void set_method();
+  void set_authorities(Authorities wanted);
   void set_options();
   void enter_pool();
+  bool retry_with_other_authorities();
   void read_header_line(std::string_view line);
   bool may_connect(const std::optional<IpAddress>& address, int port);
   Async<> wait_for_progress();
@@ -73,6 +74,9 @@ class CurlTransfer {
   bool sent_ = false;
   std::size_t uploaded_ = 0;
   std::optional<std::string> refusal_;
+  /// Empty if there is no choice, as when SSL_CERT_FILE is set.
+  std::optional<Authorities> authorities_;
+  bool has_switched_authorities_ = false;
 
   int status_ = 0;
   HttpHeaders headers_;

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -190,6 +191,35 @@ def test_a_trusted_certificate_is_accepted(new_engine, certificates):
     with tls_provider(certificates, "here") as provider:
         engine = new_engine(**provider.env(), SSL_CERT_FILE=certificates / "authority.pem").start()
         assert engine.turn("hello").completed().text == "Private."
+
+
+@pytest.mark.parametrize("place", ["folder", "bundle"])
+def test_an_authority_is_found_in_either_of_the_systems_places(new_engine, certificates, tmp_path, place):
+    system = tmp_path / "certs"
+    system.mkdir()
+    shutil.copy(certificates / "authority.pem", system / "ca-certificates.crt")
+    if place == "folder":
+        subprocess.run(["openssl", "rehash", system], check=True)
+        (link,) = system.glob("*.0")
+        link.resolve().replace(link)
+    script = 'mount --bind "$0" /etc/ssl/certs && exec "$@"'
+    with tls_provider(certificates, "here") as provider:
+        engine = new_engine(**provider.env(), SSL_CERT_FILE=None)
+        engine.command = [
+            "unshare",
+            "--map-root-user",
+            "--mount",
+            "sh",
+            "-c",
+            script,
+            system,
+            *engine.command,
+        ]
+        engine.start()
+        for _ in range(2):
+            events = engine.turn("hello").completed()
+            assert events.text == "Private." and not events.of("llm_retry")
+    assert len(provider.paths) == 2
 
 
 @pytest.mark.parametrize(("name", "trusted"), [("here", False), ("elsewhere", True)])

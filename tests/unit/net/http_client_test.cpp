@@ -277,6 +277,33 @@ TEST_F(HttpClientTest, UsesTheProxyExceptForLoopback) {
   EXPECT_THAT(proxied.value().body, StartsWith("GET http://name.invalid/a "));
   EXPECT_THAT(direct.value().body, StartsWith("GET /b "));
 }
+
+// The libraries for Kerberos and for cookies are not linked, so following either of these would crash.
+TEST_F(HttpClientTest, IgnoresKerberosChallengesAndCookies) {
+  for (const std::string status : {"401", "407"}) {
+    const LoopbackServer proxy([&](LoopbackPeer& peer) {
+      peer.read_request();
+      peer.respond("", status + " No",
+                   "WWW-Authenticate: Negotiate YQ==\r\nProxy-Authenticate: Negotiate YQ==\r\n"
+                   "Set-Cookie: a=b; Domain=name.invalid\r\n");
+    });
+    setenv("http_proxy", ("user:password@127.0.0.1:" + std::to_string(proxy.port())).c_str(), 1);
+    const auto response = fetch({.url = "http://user:password@name.invalid/"});
+    unsetenv("http_proxy");
+    EXPECT_EQ(std::to_string(response.value().status), status);
+  }
+}
+
+TEST_F(HttpClientTest, RefusesASocksProxyThatWantsKerberos) {
+  const LoopbackServer proxy([](LoopbackPeer& peer) {
+    peer.send("\x05\x01");
+    peer.wait_for_close();
+  });
+  setenv("http_proxy", ("socks5h://127.0.0.1:" + std::to_string(proxy.port())).c_str(), 1);
+  const HttpError error = failure_of({.url = "http://name.invalid/"});
+  unsetenv("http_proxy");
+  EXPECT_THAT(error.message, HasSubstr("GSSAPI"));
+}
 // NOLINTEND(concurrency-mt-unsafe)
 
 TEST_F(HttpClientTest, CanBeDestroyedAfterTheLoopAbandonsItsTransfers) {
