@@ -115,6 +115,7 @@ std::string Runtime::start(FileDescriptor socket) {
   background_.spawn(file_search_.run(background_.token()));
   background_.spawn(learning_.run(background_.token()));
   background_.spawn(pruner_.run(background_.token()));
+  background_.spawn(idle_memory_.run(background_.token()));
   brain::remove_backup_draft(*brain_);
   return address_;
 }
@@ -204,6 +205,7 @@ server::Routes Runtime::routes() {
   server::add_observability_routes(routes, sink_, *brain_, redactor_, status_);
   server::add_openapi_route(routes, workers_);
   server::open_reserve_for_deletes(routes, reserve_);
+  idle_memory_.watch(routes);
   server::count_requests(routes, sink_.metrics());
   return routes;
 }

@@ -9,6 +9,7 @@
 #include "agent/coordinator.hpp"
 #include "agent/delegate_tool.hpp"
 #include "agent/loop.hpp"
+#include "app/idle_memory.hpp"
 #include "app/memory_options.hpp"
 #include "app/open_connectors.hpp"
 #include "app/policy_settings.hpp"
@@ -152,6 +153,7 @@ class Runtime {
                              checkpoints_, sandbox_, extensions_};
   rewind::Differ differ_{journal_, checkpoints_, policy_, catalog_, workers_};
   Pruner pruner_{journal_, memory_.working(), sink_, settings_};
+  IdleMemory idle_memory_{*brain_, coordinator_, sink_};
   TaskGroup background_{loop_.executor()};
 
   service::Service service_{coordinator_, intake_,   attachments_, journal_, memory_.working(),

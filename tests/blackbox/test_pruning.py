@@ -1,5 +1,6 @@
 """What has expired leaves the brain without a request, and then the Engine sleeps."""
 
+import os
 import re
 import time
 from pathlib import Path
@@ -38,6 +39,21 @@ def test_expired_events_go_while_it_is_idle_and_then_nothing_wakes_it(new_engine
     if b"__tsan_init" in BINARY.read_bytes():
         pytest.skip("ThreadSanitizer has a thread that polls")
     wait_for(lambda: sleeps_through(engine, 1.1))
+
+
+def test_readers_close_in_a_pause_and_open_again(engine, fake):
+    def connections():
+        descriptors = Path(f"/proc/{engine.process.pid}/fd").iterdir()
+        return sum(os.path.realpath(file).endswith("brain.sqlite-wal") for file in descriptors)
+
+    def found():
+        return engine.http.post("/memory/episodes/search", json={"query": "cello"}).text
+
+    say(engine, fake, "I play the cello.", "task")
+    assert "I play the cello." in found()
+    busy = connections()
+    wait_for(lambda: engine.http.get("/health").is_success and connections() < busy)
+    assert "I play the cello." in found()
 
 
 def test_what_expired_while_it_was_stopped_goes_at_the_start_and_the_rest_stays(engine, fake):
