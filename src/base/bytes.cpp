@@ -31,11 +31,18 @@ std::string random_bytes(std::size_t count) {
   return bytes;
 }
 
+// OpenSSL's newer interface first sets up every algorithm that it has, which takes over a millisecond.
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wdeprecated-declarations"
 std::string sha256(std::string_view bytes) {
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  SHA256(raw(bytes), bytes.size(), raw_buffer(digest));
+  SHA256_CTX hash;
+  SHA256_Init(&hash);
+  SHA256_Update(&hash, bytes.data(), bytes.size());
+  SHA256_Final(raw_buffer(digest), &hash);
   return digest;
 }
+#pragma clang diagnostic pop
 
 std::string hmac_sha256(std::string_view key, std::string_view bytes) {
   std::string mac(SHA256_DIGEST_LENGTH, '\0');

@@ -120,22 +120,24 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 bool matches_pattern(std::string_view pattern, std::string_view text) {
-  const auto pieces = split(pattern, '*');
-  if (pieces.size() == 1) {
+  std::size_t star = pattern.find('*');
+  if (star == std::string_view::npos) {
     return pattern == text;
   }
-  if (!text.starts_with(pieces.front())) {
+  if (!text.starts_with(pattern.substr(0, star))) {
     return false;
   }
-  text.remove_prefix(pieces.front().size());
-  for (std::size_t index = 1; index + 1 < pieces.size(); ++index) {
-    const auto found = text.find(pieces[index]);
+  text.remove_prefix(star);
+  pattern.remove_prefix(star + 1);
+  while ((star = pattern.find('*')) != std::string_view::npos) {
+    const auto found = text.find(pattern.substr(0, star));
     if (found == std::string_view::npos) {
       return false;
     }
-    text.remove_prefix(found + pieces[index].size());
+    text.remove_prefix(found + star);
+    pattern.remove_prefix(star + 1);
   }
-  return text.ends_with(pieces.back());
+  return text.ends_with(pattern);
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {

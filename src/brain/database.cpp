@@ -10,6 +10,10 @@
 namespace engine::brain {
 namespace {
 
+// Counting allocations makes each one take a lock that all connections share. This must be set before SQLite
+// is first used.
+[[maybe_unused]] const int counts_no_memory = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+
 template <class Action>
 auto or_storage_error(Action action) {
   try {

@@ -28,6 +28,9 @@ std::optional<boost::urls::url_view> url_in(std::string_view text) {
 
 void collect(const std::string& name, std::string_view text, std::vector<std::string>& found) {
   std::string value(trim(text));
+  if (value.empty()) {
+    return;
+  }
   if (const auto url = url_in(value)) {
     found.push_back(url->password());
     for (const auto& [parameter, given] : decode_form(std::string(url->encoded_query()))) {

@@ -173,12 +173,13 @@ bool ServerEntry::may_use_oauth() const {
 }
 
 Result<> check_server_name(std::string_view name) {
-  static const RE2 allowed("[A-Za-z0-9_-]{1,64}");
+  constexpr std::size_t max_length = 64;
+  static const RE2 allowed(R"([\w-]+)");
   if (name == "skill") {
     return fail(ErrorCode::validation_failed,
                 "the server name \"skill\" is taken: skills are called skill.NAME");
   }
-  if (RE2::FullMatch({name.data(), name.size()}, allowed)) {
+  if (name.size() <= max_length && RE2::FullMatch({name.data(), name.size()}, allowed)) {
     return {};
   }
   return fail(ErrorCode::validation_failed,

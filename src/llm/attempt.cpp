@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t error_body_limit = std::size_t{1} << 20;
 constexpr std::size_t bytes_per_token = 4;
+constexpr std::size_t burst_bytes = 16384;
 constexpr int max_continuations = 16;
 /// How long to wait for a body's end after its last event. Only a finished body leaves its connection
 /// reusable.
@@ -101,6 +102,10 @@ Async<Attempted<>> Attempt::follow(net::HttpStream& stream, StopScope& scope) {
     }
     decoder_->feed(*bytes);
     show_pieces();
+    if (bytes->size() >= burst_bytes) {
+      // More is ready at once. A client that missed this commit would have to read it back from the brain.
+      co_await yield_to_loop();
+    }
   }
   if (!decoder_->has_failed()) {
     scope.stop_after(closing_grace);

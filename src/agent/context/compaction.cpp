@@ -22,7 +22,7 @@ std::string prefix_of(const Turn& turn) {
   std::string prefix = turn.system_prompt;
   for (const auto& tool : shown_tools(turn)) {
     const ToolDefinition& definition = tool->definition();
-    prefix += definition.name + definition.description + dump(definition.input_schema);
+    prefix.append(definition.name).append(definition.description).append(definition.schema_text());
   }
   return prefix;
 }

@@ -127,7 +127,7 @@ void write_anthropic_tools(JsonWriter& out, const Outgoing& outgoing, const Tool
     const auto entry = out.object();
     out.text("name", aliases.alias_of(tool->name));
     out.text("description", tool->description);
-    out.value("input_schema", adapt_tool_schema(outgoing, tool->input_schema));
+    out.literal("input_schema", adapted_schema_text(outgoing, *tool));
     mark_for_cache(out, tool == tools.back());
   }
 }

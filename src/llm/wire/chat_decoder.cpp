@@ -49,6 +49,11 @@ class ChatDecoder : public StreamDecoder {
   }
 
   void read_delta(const json::object& delta) {
+    // Nearly every delta is text alone.
+    if (const std::string_view text = delta.size() == 1 ? string_at(delta, "content") : ""; !text.empty()) {
+      builder().append(BlockType::text, text);
+      return;
+    }
     const std::string_view reasoning = string_at(delta, "reasoning_content");
     builder().append(BlockType::thinking, reasoning.empty() ? string_at(delta, "reasoning") : reasoning);
     for (const json::value& detail : array_at(delta, "reasoning_details")) {

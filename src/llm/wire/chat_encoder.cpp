@@ -133,7 +133,7 @@ void write_chat_tools(JsonWriter& out, const Outgoing& outgoing, const ToolAlias
     const auto function = out.object("function");
     out.text("name", aliases.alias_of(tool->name));
     out.text("description", tool->description);
-    out.value("parameters", adapt_tool_schema(outgoing, tool->input_schema));
+    out.literal("parameters", adapted_schema_text(outgoing, *tool));
   }
 }
 

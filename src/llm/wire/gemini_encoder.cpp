@@ -106,7 +106,7 @@ void write_gemini_tools(JsonWriter& out, const Outgoing& outgoing, const ToolAli
     const auto entry = out.object();
     out.text("name", aliases.alias_of(tool->name));
     out.text("description", tool->description);
-    out.value("parametersJsonSchema", adapt_tool_schema(outgoing, tool->input_schema));
+    out.literal("parametersJsonSchema", adapted_schema_text(outgoing, *tool));
   }
 }
 

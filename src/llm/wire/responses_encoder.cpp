@@ -107,7 +107,7 @@ void write_responses_tools(JsonWriter& out, const Outgoing& outgoing, const Tool
     out.value("strict", false);
     out.text("name", aliases.alias_of(tool->name));
     out.text("description", tool->description);
-    out.value("parameters", adapt_tool_schema(outgoing, tool->input_schema));
+    out.literal("parameters", adapted_schema_text(outgoing, *tool));
   }
 }
 

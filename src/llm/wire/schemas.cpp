@@ -166,6 +166,14 @@ json::object adapt_tool_schema(const Outgoing& outgoing, json::object schema) {
   return schema;
 }
 
+const std::string& adapted_schema_text(const Outgoing& outgoing, const ToolDefinition& tool) {
+  // These name all that `adapt_tool_schema` reads of `outgoing`.
+  const std::string_view for_claude = outgoing.wire == Wire::gemini ? "claude in gemini" : "claude";
+  const std::string_view for_others = outgoing.wire == Wire::gemini ? "gemini" : "portable";
+  return tool.schema_texts.get(outgoing.model.is_claude ? for_claude : for_others,
+                               [&] { return dump(adapt_tool_schema(outgoing, tool.input_schema)); });
+}
+
 bool can_enforce(Wire wire, const json::object& schema) {
   return string_at(schema, "type") == "object" && !schema.contains("anyOf") &&
          keeps_to_subset(wire, schema) && (wire != Wire::anthropic || is_simple_enough_for_anthropic(schema));

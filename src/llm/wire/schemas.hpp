@@ -8,6 +8,8 @@ namespace engine::llm {
 /// A copy of a tool's input schema that the provider accepts. It may allow more than the original, which is
 /// what calls are validated against.
 json::object adapt_tool_schema(const Outgoing& outgoing, json::object schema);
+/// The same as text, which is worked out once for each tool.
+const std::string& adapted_schema_text(const Outgoing& outgoing, const ToolDefinition& tool);
 
 /// Whether the provider's structured output takes this schema as it is.
 bool can_enforce(Wire wire, const json::object& schema);

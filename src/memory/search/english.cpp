@@ -9,8 +9,9 @@
 namespace engine::memory {
 namespace {
 
+/// A sorted table.
 constexpr std::string_view stop_words =
-    " a about above after again against all am an and any are aren as at be because been before being"
+    "a about above after again against all am an and any are aren as at be because been before being"
     " below between both but by can could couldn d did didn do does doesn doing don down during each few"
     " for from further had has hasn have haven having he her here hers herself him himself his how i if in"
     " into is isn it its itself just ll m me more most my myself no nor not of off on once only or other"
@@ -35,7 +36,7 @@ constexpr std::string_view irregular_forms =
 }  // namespace
 
 bool is_stop_word(std::string_view word) {
-  return stop_words.contains(fmt::format(" {} ", word));
+  return !word.empty() && first_entry_from(stop_words, word, " ") == word;
 }
 
 bool is_everyday_word(std::string_view word) {

@@ -28,6 +28,16 @@ CodePoint take_code_point(std::string_view& text) {
   return {value, bytes};
 }
 
+/// `text` is in lower case.
+std::string_view take_ascii_run(std::string_view& text) {
+  const auto is_plain = [](char byte) {
+    return (byte >= 'a' && byte <= 'z') || (byte >= '0' && byte <= '9');
+  };
+  const std::string_view run(text.begin(), std::ranges::find_if_not(text, is_plain));
+  text.remove_prefix(run.size());
+  return run;
+}
+
 using Range = std::pair<std::int32_t, std::int32_t>;
 
 bool is_in(std::initializer_list<Range> ranges, std::int32_t value) {
@@ -97,6 +107,13 @@ std::vector<Word> words_of(std::string_view text) {
   std::vector<Word> words;
   bool in_word = false;
   for (std::string_view rest = normal; !rest.empty();) {
+    // Most words are plain ASCII, which needs no tables.
+    if (const std::string_view run = in_word ? "" : take_ascii_run(rest); !run.empty()) {
+      const std::string kept(run.substr(0, max_word_bytes));
+      words.push_back({.text = kept, .spelling = kept});
+      in_word = true;
+      continue;
+    }
     const CodePoint next = take_code_point(rest);
     if (is_letter_or_digit(next.value)) {
       const bool unspaced = is_unspaced(next.value);
