@@ -63,7 +63,9 @@ bool matches_at_any_depth(std::string_view text, bool is_broad) {
     text.remove_suffix(3);
   }
   const std::size_t slash = text.find('/');
-  return slash == std::string_view::npos || slash + 1 == text.size();
+  const bool is_one_name = slash == std::string_view::npos || slash + 1 == text.size();
+  // `**/..` would cancel out, and no longer mean the folder above.
+  return is_one_name && text.substr(0, slash) != "..";
 }
 
 void add_absolute(Patterns& patterns, std::string_view text, const RulePlaces& places, bool is_broad) {
