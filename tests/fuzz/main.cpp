@@ -12,9 +12,22 @@ namespace {
 using Target = void (*)(std::string_view);
 
 Target chosen_target() {
-  const std::map<std::string_view, Target> targets{
-      {"sse", sse},          {"decoders", decoders}, {"policy", policy},       {"schema", schema},
-      {"mcp", mcp_messages}, {"query", query},       {"redaction", redaction}, {"import", import_bundle}};
+  const std::map<std::string_view, Target> targets{{"sse", sse},
+                                                   {"decoders", decoders},
+                                                   {"policy", policy},
+                                                   {"schema", schema},
+                                                   {"mcp", mcp_messages},
+                                                   {"query", query},
+                                                   {"redaction", redaction},
+                                                   {"import", import_bundle},
+                                                   {"rules", rules},
+                                                   {"hooks", hook_texts},
+                                                   {"front_matter", front_matter},
+                                                   {"chat", chat_posts},
+                                                   {"proxy", proxied_request},
+                                                   {"documents", document},
+                                                   {"files", other_files},
+                                                   {"live", live_output}};
   const char* name = std::getenv("FUZZ_PARSER");
   require(name != nullptr && targets.contains(name), "FUZZ_PARSER names a folder of tests/fuzz/corpus");
   return targets.at(name);

@@ -6,6 +6,8 @@
 #include "llm/wire/stream_decoder.hpp"
 #include "llm/wire/wire.hpp"
 #include "net/sse_parser.hpp"
+#include "sandbox/screen.hpp"
+#include "security/json_stream_redactor.hpp"
 #include "security/stream_redactor.hpp"
 #include "targets.hpp"
 
@@ -54,6 +56,24 @@ std::optional<std::string> reply_in(llm::Wire wire, const Parts& parts) {
   return gist;
 }
 
+std::string screen_after(const Parts& parts) {
+  sandbox::Screen screen;
+  for (const std::string_view part : parts) {
+    screen.add(part);
+    screen.take_news();
+  }
+  return screen.take_all();
+}
+
+std::string live_input_of(const Parts& parts, const security::Secrets& secrets) {
+  security::JsonStreamRedactor redactor(secrets, security::Redactor(secrets).rules());
+  std::string shown;
+  for (const std::string_view part : parts) {
+    shown += redactor.push(part);
+  }
+  return shown;
+}
+
 }  // namespace
 
 void sse(std::string_view input) {
@@ -84,6 +104,22 @@ void redaction(std::string_view input) {
     streamed += stream.push(part);
   }
   require(streamed + stream.finish() == whole, "splitting changes no redaction");
+}
+
+/// A command's output, and a call's input as the model writes it.
+void live_output(std::string_view input) {
+  const std::string screen = screen_after({input});
+  require(screen == screen_after(in_parts(input)), "splitting changes no screen");
+  require(!screen.contains('\033') && !screen.contains('\r'), "no terminal acts on a screen's text");
+  require(!is_valid_utf8(input) || is_valid_utf8(screen), "no character is half overwritten");
+
+  constexpr std::string_view credential = "credential-of-the-engine";
+  security::Secrets secrets;
+  secrets.add(credential);
+  const std::string whole = live_input_of({input}, secrets);
+  const std::string streamed = live_input_of(in_parts(input), secrets);
+  require(!whole.contains(credential) && !streamed.contains(credential), "a credential is never shown");
+  require(!parse_json(whole) || !parse_json(streamed) || whole == streamed, "splitting changes no input");
 }
 
 }  // namespace engine::fuzz

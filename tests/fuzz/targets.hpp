@@ -15,6 +15,14 @@ void mcp_messages(std::string_view input);
 void query(std::string_view input);
 void redaction(std::string_view input);
 void import_bundle(std::string_view input);
+void rules(std::string_view input);
+void hook_texts(std::string_view input);
+void front_matter(std::string_view input);
+void chat_posts(std::string_view input);
+void proxied_request(std::string_view input);
+void document(std::string_view input);
+void other_files(std::string_view input);
+void live_output(std::string_view input);
 
 void require(bool is_kept, std::string_view promise);
 /// Cuts at places that depend only on the input, so that a finding repeats.

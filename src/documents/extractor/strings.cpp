@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <charconv>
 #include <cstdlib>
+#include <memory>
 
 #include <fmt/format.h>
 #include <iconv.h>
@@ -102,6 +103,7 @@ std::string decode(std::string_view bytes, std::string charset) {
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
     refuse("wrong_encoding", fmt::format("the charset \"{}\" is unknown", charset));
   }
+  const std::unique_ptr<void, decltype(&iconv_close)> owner(converter, iconv_close);
   std::string text;
   std::array<char, 1U << 16U> buffer{};
   char* input = const_cast<char*>(bytes.data());
@@ -114,7 +116,6 @@ std::string decode(std::string_view bytes, std::string charset) {
       refuse_encoding(charset, text);
     }
   }
-  iconv_close(converter);
   return text.starts_with(utf8_mark) ? text.substr(utf8_mark.size()) : text;
 }
 

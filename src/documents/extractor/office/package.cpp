@@ -1,6 +1,7 @@
 #include "documents/extractor/office/package.hpp"
 
 #include <filesystem>
+#include <memory>
 
 #include <fmt/format.h>
 #include <zip.h>
@@ -60,6 +61,7 @@ Package::Package(std::string_view bytes) {
   zip_source_t* source = zip_source_buffer_create(bytes.data(), bytes.size(), 0, &error);
   archive_ = source != nullptr ? zip_open_from_source(source, ZIP_RDONLY, &error) : nullptr;
   if (archive_ == nullptr) {
+    zip_source_free(source);
     refuse_broken(zip_error_strerror(&error));
   }
 }
@@ -97,6 +99,7 @@ void Package::for_each(const std::string& part, const std::vector<std::string_vi
   if (file == nullptr) {
     refuse_broken(zip_strerror(archive_));
   }
+  const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> owner(file, zip_fclose);
   std::string buffer(1U << 16U, '\0');
   std::uint64_t total = 0;
   const auto read = [&] {
@@ -111,7 +114,6 @@ void Package::for_each(const std::string& part, const std::vector<std::string_vi
     return std::string_view(buffer.data(), static_cast<std::size_t>(count));
   };
   parse_xml(part, read, names, visit);
-  zip_fclose(file);
 }
 
 Element Package::root_of(const std::string& part) {

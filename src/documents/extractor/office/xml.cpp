@@ -1,6 +1,7 @@
 #include "documents/extractor/office/xml.hpp"
 
 #include <algorithm>
+#include <memory>
 
 #include <expat.h>
 #include <fmt/format.h>
@@ -111,6 +112,7 @@ void parse_xml(std::string_view part, const ChunkReader& read, const std::vector
                const ElementVisitor& visit) {
   TreeBuilder builder{names, visit};
   XML_Parser parser = XML_ParserCreateNS(nullptr, namespace_end);
+  const std::unique_ptr<XML_ParserStruct, decltype(&XML_ParserFree)> owner(parser, XML_ParserFree);
   XML_SetUserData(parser, &builder);
   XML_SetElementHandler(
       parser,
@@ -133,7 +135,6 @@ void parse_xml(std::string_view part, const ChunkReader& read, const std::vector
                                        XML_ErrorString(XML_GetErrorCode(parser))));
     }
   }
-  XML_ParserFree(parser);
 }
 
 }  // namespace engine::documents::extractor
