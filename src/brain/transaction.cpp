@@ -9,7 +9,9 @@ Transaction::Transaction(Database& database, Durability durability)
       nested_(database.in_transaction()),
       synced_(!nested_ && durability == Durability::synced) {
   if (synced_) {
-    database_.execute_script("PRAGMA synchronous = FULL");
+    // A copy of the brain has a rollback journal. With FULL, a power cut could bring that back after the
+    // commit.
+    database_.execute_script("PRAGMA synchronous = EXTRA");
   }
   database_.execute(nested_ ? "SAVEPOINT nested" : "BEGIN");
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("blackbox.support")
+pytest.register_assert_rewrite("blackbox.support", "blackbox.reliability.workload")
 
 from blackbox.support.description import Description  # noqa: E402
 from blackbox.support.encoder import MODEL, REVISION, SOURCES  # noqa: E402
@@ -23,6 +23,7 @@ def pytest_addoption(parser):
     parser.addoption("--seed", type=int, default=1, help="for the kill campaign, the soak and property tests")
     parser.addoption("--rewinds", type=int, default=12, help="how many random histories are rewound")
     parser.addoption("--kills", type=int, default=20, help="the length of the kill campaign")
+    parser.addoption("--cuts", type=int, default=3, help="how many random power cuts a test makes")
     parser.addoption("--turns", type=int, default=100, help="the length of the soak")
     parser.addoption("--corpus", action="append", help="a folder of text on which to measure masking")
     parser.addoption("--histories", type=int, default=12, help="how many seeds a property test runs")

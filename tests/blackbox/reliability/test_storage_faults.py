@@ -1,67 +1,21 @@
 """An I/O error, a full disk and a power cut at each commit of a turn, through `tests/faulty_vfs`."""
 
 import itertools
-import sqlite3
-import struct
-import uuid
-from contextlib import closing, suppress
+import random
+from contextlib import suppress
 
 import httpx
 import pytest
 
-from blackbox.support.engine import BINARY
+from blackbox.reliability.disk import FAULTS, FaultyDisk
 from blackbox.support.events import Events, Stream
+from blackbox.support.operations import assert_sound
 from blackbox.support.replies import RISKY, bash
 from fakes.provider import Reply
 
-FAULTS = ["none", "write fails once", "sync fails once", "disk stays full", "power cut"]
-
-
-class FaultyDisk:
-    """The VFS counts the commits down in a file that it shares with this."""
-
-    def __init__(self, engine):
-        self.engine = engine
-        self.control = engine.folder / "fault"
-        self.control.write_bytes(bytes(8))
-        self.boot_id = engine.folder / "boot_id"
-        self.boot_id.write_text(str(uuid.uuid4()))
-        library = BINARY.parent.parent / "tests/faulty_vfs/libfaulty_vfs.so"
-        script = f'mount --bind "$0" /proc/sys/kernel/random/boot_id && LD_PRELOAD="{library}" exec "$@"'
-        engine.command = [
-            "unshare",
-            "--map-root-user",
-            "--mount",
-            "sh",
-            "-c",
-            script,
-            self.boot_id,
-            *engine.command,
-        ]
-        engine.start(FAULTY_VFS_CONTROL=self.control)
-
-    def arm(self, fault, commits_before):
-        with self.control.open("r+b") as control:
-            control.write(struct.pack("ii", FAULTS.index(fault), commits_before))
-
-    def disarm(self):
-        """Returns whether the fault struck."""
-        _, commits_left = struct.unpack("ii", self.control.read_bytes())
-        self.arm("none", 0)
-        return commits_left < 0
-
-    def reboot(self):
-        """Leaves only what was synced."""
-        self.engine.kill()
-        for name in "brain.sqlite", "brain.sqlite-wal":
-            (self.engine.data / name).write_bytes((self.engine.data / f"{name}.synced").read_bytes())
-        (self.engine.data / "brain.sqlite-shm").unlink()
-        self.boot_id.write_text(str(uuid.uuid4()))
-        self.engine.start()
-
 
 @pytest.fixture
-def disk(new_engine, fake):
+def disk(new_engine, fake, pytestconfig):
     numbers = itertools.count()
 
     def model(request):
@@ -71,8 +25,8 @@ def disk(new_engine, fake):
         return Reply("First this. ", calls=bash(f"{RISKY}{number}; echo {number} >> effects").calls)
 
     fake.respond = model
-    disk = FaultyDisk(new_engine())
-    (disk.engine.workspace / "effects").touch()
+    disk = FaultyDisk(new_engine(), random.Random(pytestconfig.getoption("seed")))
+    (disk.engine.start().workspace / "effects").touch()
     return disk
 
 
@@ -116,8 +70,7 @@ def each_commit(disk, fault):
     effects = (disk.engine.workspace / "effects").read_text().split()
     assert len(effects) == len(set(effects))
     disk.engine.stop()
-    with closing(sqlite3.connect(disk.engine.data / "brain.sqlite")) as brain:
-        assert brain.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    assert_sound(disk.engine.data / "brain.sqlite")
 
 
 @pytest.mark.parametrize("fault", FAULTS[1:4])
@@ -135,7 +88,7 @@ def test_after_a_failed_commit_nothing_shown_is_lost_and_the_task_works(disk, fa
 def test_a_power_cut_loses_nothing_that_was_synced(disk):
     engine = disk.engine
     for task, events in each_commit(disk, "power cut"):
-        disk.reboot()
+        disk.cut_power()
         if not events:
             engine.cancel(task)
             continue
