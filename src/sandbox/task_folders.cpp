@@ -10,6 +10,7 @@
 #include "base/bytes.hpp"
 #include "base/disk_space.hpp"
 #include "base/ids.hpp"
+#include "base/off_loop.hpp"
 #include "sandbox/collect.hpp"
 
 namespace engine::sandbox {
@@ -63,6 +64,10 @@ Result<> prepare(const fs::path& folder, std::optional<Owner> owner) {
   return {};
 }
 
+bool is_discarded(const fs::path& folder) {
+  return folder.filename().native().starts_with(discarded_prefix);
+}
+
 /// The system's `rm` copes with trees of any depth, and keeps the work off the loop.
 Async<> remove_tree(std::shared_ptr<Launcher> launcher, fs::path folder) {
   // Some tools, such as Go, leave read-only folders.
@@ -73,6 +78,19 @@ Async<> remove_tree(std::shared_ptr<Launcher> launcher, fs::path folder) {
                  .unconfined = true},
       .timeout = std::chrono::minutes(10)};
   co_await output_of(*launcher, command, "");
+}
+
+/// A crash may have come between discarding a deleted task's folder and removing it.
+Async<> remove_discarded(std::shared_ptr<Launcher> launcher) {
+  std::error_code problem;
+  TimeSlice slice;
+  for (fs::directory_iterator entry(launcher->settings().scratch_folder, problem), end; entry != end;
+       entry.increment(problem)) {
+    if (is_discarded(entry->path())) {
+      co_await remove_tree(launcher, entry->path());
+    }
+    co_await slice.yield_if_spent();
+  }
 }
 
 }  // namespace
@@ -108,12 +126,13 @@ void TaskFolders::drop(std::string_view task_id) {
 Async<> TaskFolders::recover() {
   const fs::path& scratch = launcher_->settings().scratch_folder;
   if (!disk_space(scratch.c_str()).is_low()) {
+    background_.spawn(remove_discarded(launcher_));
     co_return;
   }
   std::error_code problem;
   const std::vector<fs::path> folders(fs::directory_iterator(scratch, problem), {});
   for (const fs::path& folder : folders) {
-    if (folder.filename().native().starts_with(discarded_prefix)) {
+    if (is_discarded(folder)) {
       co_await remove_tree(launcher_, folder);
     } else if (guards_[folder].expired()) {
       co_await ScratchGuard::recover(launcher_, folder);
@@ -162,8 +181,7 @@ void TaskFolders::discard_stale() {
   std::vector<fs::path> stale;
   for (const auto& entry : fs::directory_iterator(launcher_->settings().scratch_folder, problem)) {
     const bool is_old = entry.last_write_time(problem) < fs::file_time_type::clock::now() - lifetime;
-    const bool was_discarded = entry.path().filename().native().starts_with(discarded_prefix);
-    if (was_discarded || (is_old && !servers_.contains(entry.path()))) {
+    if (is_discarded(entry.path()) || (is_old && !servers_.contains(entry.path()))) {
       stale.push_back(entry.path());
     }
   }

@@ -28,7 +28,8 @@ class TaskFolders : public std::enable_shared_from_this<TaskFolders> {
 
   Async<Result<std::shared_ptr<Lease>>> acquire(std::string task_id, Use use);
   void drop(std::string_view task_id);
-  /// If the disk is nearly full, takes back what commands were adding when the Engine was killed.
+  /// Removes what was discarded before the Engine was killed. If the disk is nearly full, it also takes back
+  /// what commands were adding then.
   Async<> recover();
   [[nodiscard]] fs::path temporary_folder_of(std::string_view task_id) const;
 

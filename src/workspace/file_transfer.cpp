@@ -138,8 +138,14 @@ Result<std::unique_ptr<Upload>> Upload::begin(const fs::path& path) {
     return failure_at(path);
   }
   auto upload = std::make_unique<Upload>(path, std::move(folder));
-  upload->draft_ = FileDescriptor(openat(upload->folder_.get(), upload->draft_name_.c_str(),
-                                         O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  const int place = upload->folder_.get();
+  // A draft without a name is gone if the Engine is killed. Some file systems, such as NFS, have none.
+  upload->draft_ = FileDescriptor(openat(place, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+  upload->is_named_ = !upload->draft_.is_open();
+  if (upload->is_named_) {
+    upload->draft_ = FileDescriptor(
+        openat(place, upload->draft_name_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  }
   if (!upload->draft_.is_open() || (exists && fchmod(upload->draft_.get(), facts.st_mode & 0777U) != 0)) {
     return failure_at(path);
   }
@@ -165,7 +171,10 @@ Result<> Upload::append(std::string_view bytes) {
 }
 
 Result<> Upload::commit() {
+  const std::string unnamed = "/proc/self/fd/" + std::to_string(draft_.get());
   if (fsync(draft_.get()) != 0 ||
+      (!is_named_ &&
+       linkat(AT_FDCWD, unnamed.c_str(), folder_.get(), draft_name_.c_str(), AT_SYMLINK_FOLLOW) != 0) ||
       renameat(folder_.get(), draft_name_.c_str(), folder_.get(), path_.filename().c_str()) != 0) {
     return failure_at(path_);
   }

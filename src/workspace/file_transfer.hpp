@@ -59,6 +59,7 @@ class Upload {
   FileDescriptor folder_;
   std::string draft_name_;
   FileDescriptor draft_;
+  bool is_named_ = false;
 };
 
 BOOST_DEFINE_ENUM_CLASS(EntryType, file, directory, symlink, other)

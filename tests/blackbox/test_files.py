@@ -1,6 +1,8 @@
 import hashlib
 import os
 import socket
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -23,6 +25,14 @@ def start_upload(engine, path, size):
     head = f"PUT /files?path={path} HTTP/1.1\r\nX-Engine-Key: {KEY}\r\nContent-Length: {size}\r\n\r\n"
     client.sendall(head.encode() + b"new")
     return client
+
+
+def is_uploading(engine):
+    """Whether it has a file of the workspace open."""
+    descriptors = Path(f"/proc/{engine.process.pid}/fd").iterdir()
+    with suppress(FileNotFoundError):
+        return any(each.readlink().parent == engine.workspace for each in descriptors)
+    return is_uploading(engine)
 
 
 def drafts(engine):
@@ -66,9 +76,13 @@ def test_a_file_is_replaced_whole_or_not_at_all(engine):
     script.write_text("old")
     script.chmod(0o750)
     with start_upload(engine, "run.sh", 100):
-        wait_for(lambda: drafts(engine))
+        wait_for(lambda: is_uploading(engine))
         assert get(engine, "run.sh").text == "old"
-    wait_for(lambda: not drafts(engine))
+    wait_for(lambda: not is_uploading(engine))
+    with start_upload(engine, "run.sh", 100):
+        wait_for(lambda: is_uploading(engine))
+        engine.kill_and_restart()
+    assert list(engine.workspace.iterdir()) == [script]
     assert script.read_text() == "old"
 
     put(engine, "run.sh").raise_for_status()

@@ -121,6 +121,19 @@ def test_sending_the_same_message_after_a_crash_follows_the_resumed_turn_once(en
     assert engine.turn("go").text == "A new turn."
 
 
+def test_the_next_start_removes_the_files_of_a_task_that_was_being_deleted(engine, fake):
+    for task in "kept", "deleted":
+        fake.queue(bash(f"echo {task} > $TMPDIR/{task}"), "Done.")
+        engine.turn("go", task).completed()
+    engine.kill()
+    # A deletion renames the task's folder, and removes it in the background.
+    [folder] = [file.parent.parent for file in engine.data.rglob("deleted")]
+    discarded = folder.rename(folder.with_name("discarded-1"))
+    engine.start()
+    wait_for(lambda: not discarded.exists())
+    assert [file.read_text() for file in engine.data.rglob("kept")] == ["kept\n"]
+
+
 def test_sigterm_lets_a_running_turn_finish_and_refuses_new_ones(engine, fake):
     gate = Gate()
     fake.queue(Reply("Finished.", gate=gate))
