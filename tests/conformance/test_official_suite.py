@@ -30,6 +30,12 @@ REFUSALS = {
 COUNTS = {"2026-07-28": 32, "2025-11-25": 18, "backcompat": len(BACKCOMPAT)}
 
 
+@pytest.fixture(scope="module", autouse=True)
+def recent_node():
+    version = subprocess.check_output(["node", "--print", "parseInt(process.versions.node)"])
+    assert int(version) >= 22, "the official suite needs Node 22 or newer in PATH"
+
+
 def scenarios_of(revision):
     if revision == "backcompat":
         return BACKCOMPAT

@@ -105,7 +105,7 @@ def test_a_server_written_with_the_python_sdk(assets, serve, transport, path, pr
     assert assets.only["protocol_version"] == REVISIONS[era]
 
     events = assets.start(("mcp.add", {"a": 2, "b": 3})).finish()
-    assert events.results[0]["output"] == '5\n{"result":5}'
+    assert events.results[0]["output"] == "5"
     assert len(events.of("tool_progress")) == 1
     assert "the note first" in assets.output("read_resource", uri="note://first")
     assert "Greet Ada" in assets.output("get_prompt", name="greet", arguments={"name": "Ada"})
