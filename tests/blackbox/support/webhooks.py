@@ -1,5 +1,8 @@
 """Webhooks, as a product's backend uses them."""
 
+import re
+from collections import Counter
+
 from blackbox.support.engine import wait_for
 
 
@@ -19,3 +22,21 @@ def delivered(engine, receiver):
     wait_for(lambda: not any(each["pending"] for each in listed(engine) if each["url"] == receiver.url))
     payloads = sorted(receiver.taken.values(), key=lambda each: each["timestamp"])
     return [(each["type"], each["data"]) for each in payloads]
+
+
+def assert_announced(events, deliveries):
+    """Each end of a turn, request and job among all of an Engine's events was delivered, and nothing else."""
+    expected = {
+        str(event.id): f"turn.{event['phase']}" if "phase" in event else "request.opened"
+        for event in events
+        if event["type"] == "hitl_request"
+        or (event["type"] == "thread_lifecycle" and event["phase"] not in ("started", "resumed"))
+    }
+    of_turns = [(data["event_id"], kind) for kind, data in deliveries if kind != "job.ended"]
+    assert sorted(of_turns) == sorted(expected.items())
+
+    # A job may also have been killed before its call had a result.
+    jobs = Counter(data["job_id"] for kind, data in deliveries if kind == "job.ended")
+    outputs = " ".join(event["output"] for event in events if event["type"] == "tool_result")
+    assert set(re.findall(r"job-[0-9a-f]{8}", outputs)) <= jobs.keys()
+    assert set(jobs.values()) <= {1}
