@@ -9,6 +9,7 @@
 #include "agent/intake.hpp"
 #include "agent/loop.hpp"
 #include "base/ids.hpp"
+#include "base/off_loop.hpp"
 #include "base/text.hpp"
 #include "journal/masking.hpp"
 #include "permissions/policy.hpp"
@@ -74,12 +75,14 @@ Result<std::function<void()>> rule_writer_for(Turn& turn, const Question& questi
 Result<> answer_permission(Turn& turn, Answer answer) {
   const PendingRequest& request = *turn.state().pending_request();
   answer.text = ascii_lower(trim(answer.text));
+  answer.masked_text.reset();
   if (answer.text != "yes" && answer.text != "no") {
     return invalid_field("answer", "to a permission request must be yes or no");
   }
   // A client may send back the input that it was shown, masks and all, without meaning an edit.
-  const json::object shown = journal::publish(request, turn.journal.redactor).at("input").as_object();
-  if (!answer.grants_permission() || answer.input == shown) {
+  if (answer.input &&
+      (!answer.grants_permission() ||
+       answer.input == journal::publish(request, turn.journal.redactor).at("input").as_object())) {
     answer.input.reset();
   }
   if (answer.input) {
@@ -90,6 +93,40 @@ Result<> answer_permission(Turn& turn, Answer answer) {
   return {};
 }
 
+/// A request is also published away from its conversation, so what it repeats of a tool result is masked
+/// before it is stored. The other secrets are left to its publisher, since they may differ after a restart.
+security::Redactor prompt_redactor(const security::ResultSecrets& results) {
+  static const security::Secrets none;
+  return security::Redactor(none).for_prose().after(results);
+}
+
+Question as_shown(Question question, const security::ResultSecrets& results, const security::Redactor& view) {
+  const security::Redactor redactor = prompt_redactor(results);
+  question.text = redactor.redact_words(question.text);
+  question.reason = redactor.redact(question.reason);
+  // The model has not seen all that a diff shows, so no secret of it may be stored.
+  question.diff = view.redact(question.diff);
+  // A rule is stored as it is written, so none is offered that would hold a secret.
+  if (redactor.redact(question.suggested_rule) != question.suggested_rule ||
+      view.for_prose().redact(question.suggested_rule) != question.suggested_rule) {
+    question.suggested_rule.clear();
+  }
+  for (std::string& option : question.options) {
+    option = redactor.redact(option);
+  }
+  return question;
+}
+
+void clean(Answer& answer, const security::Secrets& secrets) {
+  answer.text = cleaned(answer.text, secrets);
+  answer.feedback = cleaned(answer.feedback, secrets);
+  for (Block& block : answer.content) {
+    if (auto* text = std::get_if<TextBlock>(&block)) {
+      text->text = cleaned(text->text, secrets);
+    }
+  }
+}
+
 }  // namespace
 
 Async<Answer> CallApprover::ask(Question question, std::stop_token stop, IsSettled is_settled) {
@@ -98,6 +135,7 @@ Async<Answer> CallApprover::ask(Question question, std::stop_token stop, IsSettl
     question.survives_restart = !has_effects();
   }
   std::optional<std::size_t> own_request = request_from_before_restart(question);
+  std::optional<journal::Entry> prepared;
   while (true) {
     if (own_request && turn_.state().requests[*own_request].answer) {
       const Answer& answer = *turn_.state().requests[*own_request].answer;
@@ -121,9 +159,16 @@ Async<Answer> CallApprover::ask(Question question, std::stop_token stop, IsSettl
     }
     if (!own_request) {
       withdraw();
-      if (turn_.state().pending_request() == nullptr) {
-        own_request = raise(question);
+      const bool is_free = turn_.state().pending_request() == nullptr;
+      if (is_free && !prepared) {
+        // Anything above may change while a large request is with a worker.
+        prepared = co_await prepare_request(question);
+        continue;
       }
+      if (is_free) {
+        own_request = raise(std::move(*prepared));
+      }
+      prepared.reset();
     }
     co_await wait_for_change(stop);
   }
@@ -148,7 +193,8 @@ std::optional<std::size_t> CallApprover::request_from_before_restart(const Quest
         if (!asked.survives_restart || !is_own(earlier.request)) {
           return false;
         }
-        return asked.text == question.text || asked.text == as_shown(question).text ||
+        return asked.text == question.text ||
+               asked.text == as_shown(question, asker_.result_secrets(), turn_.journal.redactor).text ||
                (!asked.operation.empty() && asked.operation == question.implied_operation);
       });
   return found == requests.end() ? std::nullopt : std::optional<std::size_t>(found - requests.begin());
@@ -160,49 +206,35 @@ bool CallApprover::has_effects() const {
   });
 }
 
-/// A request is also published away from its conversation, so what it repeats of a tool result is masked
-/// before it is stored. The other secrets are left to its publisher, since they may differ after a restart.
-security::Redactor CallApprover::prompt_redactor() const {
-  static const security::Secrets none;
-  return security::Redactor(none).for_prose().after(asker_.result_secrets());
+Async<journal::Entry> CallApprover::prepare_request(const Question& question) {
+  PendingRequest request{.id = new_id("hitl"),
+                         .task_id = turn_.task_id(),
+                         .tool = call_.name,
+                         .call_id = call_.id,
+                         .is_payload = call_.is_payload,
+                         .created_at = turn_.now(),
+                         .expires_at = turn_.now() + turn_.settings.request_lifetime,
+                         .asker = asker_.turn().id,
+                         .parent_call_id = asker_.parent_call_id()};
+  const json::object& given = edited_input_ ? *edited_input_ : call_.input;
+  const security::ResultSecrets results = asker_.result_secrets();
+  journal::Entry entry{.durability = brain::Durability::synced};
+  co_await off_loop(bounded_size(given) + question.text.size() + question.diff.size(), [&] {
+    json::value input = given;
+    if (!call_.is_payload && question.kind != QuestionKind::client_tool) {
+      prompt_redactor(results).redact_words(input);
+    }
+    request.input = std::move(input.as_object());
+    request.question = as_shown(question, results, turn_.journal.redactor);
+    entry.events.emplace_back(event::raised(request));
+    entry.records.emplace_back(journal::record::Asked{std::move(request)});
+  });
+  co_await turn_.log->prepare(entry);
+  co_return entry;
 }
 
-Question CallApprover::as_shown(Question question) const {
-  const security::Redactor redactor = prompt_redactor();
-  question.text = redactor.redact_words(question.text);
-  question.reason = redactor.redact(question.reason);
-  // The model has not seen all that a diff shows, so no secret of it may be stored.
-  question.diff = turn_.journal.redactor.redact(question.diff);
-  // A rule is stored as it is written, so none is offered that would hold a secret.
-  if (redactor.redact(question.suggested_rule) != question.suggested_rule ||
-      turn_.journal.redactor.for_prose().redact(question.suggested_rule) != question.suggested_rule) {
-    question.suggested_rule.clear();
-  }
-  for (std::string& option : question.options) {
-    option = redactor.redact(option);
-  }
-  return question;
-}
-
-std::size_t CallApprover::raise(Question question) {
-  json::value input = edited_input_.value_or(call_.input);
-  if (!call_.is_payload && question.kind != QuestionKind::client_tool) {
-    prompt_redactor().redact_words(input);
-  }
-  const PendingRequest request{.id = new_id("hitl"),
-                               .task_id = turn_.task_id(),
-                               .question = as_shown(std::move(question)),
-                               .tool = call_.name,
-                               .call_id = call_.id,
-                               .input = std::move(input.as_object()),
-                               .is_payload = call_.is_payload,
-                               .created_at = turn_.now(),
-                               .expires_at = turn_.now() + turn_.settings.request_lifetime,
-                               .asker = asker_.turn().id,
-                               .parent_call_id = asker_.parent_call_id()};
-  turn_.log->commit({.records = {journal::record::Asked{request}},
-                     .events = {event::raised(request)},
-                     .durability = brain::Durability::synced});
+std::size_t CallApprover::raise(journal::Entry request) {
+  turn_.log->commit(std::move(request));
   turn_.is_request_unseen = is_missing_client(turn_);
   return turn_.state().requests.size() - 1;
 }
@@ -218,16 +250,28 @@ Async<> CallApprover::wait_for_change(std::stop_token stop) {
   }
 }
 
+Async<> prepare_answer(Answer& answer, const security::Redactor& redactor) {
+  std::size_t size = answer.text.size() + answer.feedback.size();
+  for (const Block& block : answer.content) {
+    const auto* text = std::get_if<TextBlock>(&block);
+    size += text != nullptr ? text->text.size() : 0;
+  }
+  if (size >= large_input_bytes) {
+    co_await off_loop([&] {
+      clean(answer, redactor.secrets());
+      answer.masked_text = redactor.redact(answer.text);
+    });
+  }
+}
+
 Result<> answer_pending_request(Turn& turn, Answer answer) {
-  const security::Secrets& secrets = turn.secrets();
   answer.source = Answer::Source::person;
-  answer.text = cleaned(answer.text, secrets);
-  answer.feedback = cleaned(answer.feedback, secrets);
-  for (Block& block : answer.content) {
-    if (auto* text = std::get_if<TextBlock>(&block)) {
-      text->text = cleaned(text->text, secrets);
-    } else {
-      TRY(check_media(turn.models, turn.agent.model, std::get<MediaBlock>(block)));
+  if (!answer.masked_text) {
+    clean(answer, turn.secrets());
+  }
+  for (const Block& block : answer.content) {
+    if (const auto* media = std::get_if<MediaBlock>(&block)) {
+      TRY(check_media(turn.models, turn.agent.model, *media));
     }
   }
   if (turn.state().pending_request()->question.kind == QuestionKind::permission) {

@@ -23,9 +23,8 @@ class CallApprover : public Approver {
   [[nodiscard]] bool is_own(const PendingRequest& request) const;
   [[nodiscard]] std::optional<std::size_t> request_from_before_restart(const Question& question) const;
   [[nodiscard]] bool has_effects() const;
-  [[nodiscard]] security::Redactor prompt_redactor() const;
-  [[nodiscard]] Question as_shown(Question question) const;
-  std::size_t raise(Question question);
+  Async<journal::Entry> prepare_request(const Question& question);
+  std::size_t raise(journal::Entry request);
   /// Waits until something is committed. Expires the waiting request when its time is up.
   Async<> wait_for_change(std::stop_token stop);
 
@@ -39,6 +38,8 @@ class CallApprover : public Approver {
   Duration waited_{};
 };
 
+/// Cleans and masks a large answer on a worker, which `answer_pending_request` would do on the loop.
+Async<> prepare_answer(Answer& answer, const security::Redactor& redactor);
 /// Records a person's answer to the request that the turn is waiting on.
 Result<> answer_pending_request(Turn& turn, Answer answer);
 

@@ -1,5 +1,7 @@
 #include "agent/delegate_tool.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "base/embedded.hpp"
@@ -27,6 +29,17 @@ std::string describe(const catalog::Catalog& catalog) {
   return description;
 }
 
+/// A model chooses among a product's own agents by their descriptions, so the tool stays listed for them.
+std::string_view summary_for(const catalog::Catalog& catalog) {
+  const auto is_stock = [](const auto& named) {
+    const std::string path = fmt::format("catalog/agents/{}/agent.json", named.first);
+    return std::ranges::count(embedded_files(), std::string_view(path), &EmbeddedFile::path) > 0;
+  };
+  return std::ranges::all_of(catalog.agents, is_stock)
+             ? "delegate(task): give a self-contained task to a sub-agent"
+             : "";
+}
+
 std::string agent_named_in(const json::object& input) {
   return std::string(input.contains("agent") ? string_at(input, "agent") : catalog::default_agent);
 }
@@ -34,7 +47,8 @@ std::string agent_named_in(const json::object& input) {
 class DelegateTool : public tools::Tool {
  public:
   explicit DelegateTool(const catalog::Catalog& catalog)
-      : tools::Tool({"delegate", describe(catalog), parse_stored_json(input_schema).as_object()}),
+      : tools::Tool({"delegate", describe(catalog), parse_stored_json(input_schema).as_object()},
+                    {.summary = summary_for(catalog)}),
         agents_(catalog.agents) {}
 
   [[nodiscard]] tools::CallReview review(const json::object& input,

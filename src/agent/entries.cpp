@@ -8,7 +8,7 @@ namespace {
 std::string fingerprint_of(const ToolCall& call, const ToolOutput& output) {
   std::string parts = call.name + dump(call.input) + sha256(output.text) + output.error_text();
   for (const MediaBlock& media : output.media) {
-    parts += sha256(media.base64 ? *media.base64 : media.url);
+    parts += media.digest.empty() ? sha256(media.base64 ? *media.base64 : media.url) : media.digest;
   }
   return to_hex(sha256(parts).substr(0, 8));
 }
@@ -33,7 +33,11 @@ void add_result(journal::Entry& entry, const ToolCall& call, ToolOutput output) 
 }
 
 void add_answer(journal::Entry& entry, const PendingRequest& request, Answer answer) {
-  event::RequestResolved resolved{{request.id, request.parent_call_id}, answer.text, answer.source};
+  event::RequestResolved resolved{
+      {request.id, request.parent_call_id}, answer.masked_text ? "" : answer.text, answer.source};
+  if (answer.masked_text) {
+    resolved.answer = {*std::exchange(answer.masked_text, std::nullopt), Mask::streamed};
+  }
   if (answer.input) {
     resolved.input = *answer.input;
   }

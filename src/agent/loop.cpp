@@ -97,7 +97,7 @@ Async<Outcome> Loop::run(Turn& turn) {
 }
 
 Async<Result<>> Loop::preview(Turn& turn) {
-  CO_TRY(set_up(turn, catalog_, registry_));
+  CO_TRY(co_await set_up(turn, catalog_, registry_));
   for (Extension* extension : extensions_) {
     co_await extension->preview(turn);
   }
@@ -118,7 +118,7 @@ Async<Result<>> Loop::prepare(Turn& turn) {
   if (turn.state().resumes_without_progress > max_resumes_without_progress) {
     co_return std::unexpected(resume_limit_error());
   }
-  CO_TRY(set_up(turn, catalog_, registry_));
+  CO_TRY(co_await set_up(turn, catalog_, registry_));
   for (Extension* extension : extensions_) {
     if (!turn.state().halted) {
       co_await extension->prepare(turn);

@@ -96,7 +96,7 @@ Async<Result<>> call_model(Turn& turn, const Recovery& recovery, CacheMonitor& c
   }
   if (reply) {
     watch_cache(turn, cache_monitor, reply->usage);
-    writer.complete(std::move(*reply));
+    co_await writer.complete(std::move(*reply));
   } else if (turn.stop.token().stop_requested()) {
     writer.keep_partial_text();
   } else {

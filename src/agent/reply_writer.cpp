@@ -1,10 +1,12 @@
 #include "agent/reply_writer.hpp"
 
+#include "agent/deferred_tools.hpp"
 #include "agent/entries.hpp"
 #include "agent/spans.hpp"
-#include "agent/tool_search.hpp"
+#include "base/off_loop.hpp"
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
+#include "journal/large_entry.hpp"
 
 namespace engine::agent {
 namespace {
@@ -50,15 +52,17 @@ std::vector<journal::Record> guard_credentials(std::vector<Block>& content,
     } else if (auto* thinking = std::get_if<ThinkingBlock>(&block)) {
       mask_reasoning(*thinking, secrets);
     } else if (auto* call = std::get_if<ToolCall>(&block)) {
+      call->name = secrets.mask(call->name);
       call->defect = secrets.mask(call->defect);
       guard_opaque(call->opaque, secrets);
-      if (json::value input = call->input; secrets.found_in(input)) {
+      json::value input = std::move(call->input);
+      if (secrets.found_in(input)) {
         secrets.mask_disguised(input);
-        call->input = std::move(input.as_object());
         refusals.emplace_back(journal::record::Held{
             {call->id, tool_failure(Reason::permission_denied,
                                     "the input holds one of the Engine's own credentials")}});
       }
+      call->input = std::move(input.as_object());
     }
   }
   return refusals;
@@ -75,13 +79,37 @@ std::vector<Span> spans_of_refused(Turn& turn, const std::vector<ToolCall>& call
   return spans;
 }
 
-void mark_payloads(std::vector<Block>& content, const Turn& turn) {
+void resolve_calls(std::vector<Block>& content, const Turn& turn) {
   for (Block& block : content) {
     if (auto* call = std::get_if<ToolCall>(&block)) {
+      resolve_deferred(*call, turn);
       const auto tool = turn.find_tool(call->name);
       call->is_payload = tool != nullptr && tool->traits().takes_payload;
     }
   }
+}
+
+/// What the journal keeps of a reply besides its message.
+struct ReplyParts {
+  journal::record::Replied replied;
+  std::vector<Event> calls;
+  std::vector<journal::Record> refusals;
+};
+
+/// It reads only the turn's tools and secrets, so it may run on a worker.
+ReplyParts parts_of(Message& message, const Turn& turn) {
+  resolve_calls(message.content, turn);
+  ReplyParts parts{.replied = {.message_id = message.id},
+                   .refusals = guard_credentials(message.content, turn.secrets())};
+  for (const ToolCall* call : blocks_of<ToolCall>(message)) {
+    parts.replied.calls.push_back(*call);
+    parts.calls.emplace_back(event::ToolCalled{
+        call->name, call->id, {call->input, call->is_payload ? Mask::payload : Mask::prose}});
+  }
+  if (parts.calls.empty()) {
+    parts.replied.text = text_of(message);
+  }
+  return parts;
 }
 
 }  // namespace
@@ -134,41 +162,34 @@ void ReplyWriter::on_left_out(const event::LeftOut& part) {
   }
 }
 
-void ReplyWriter::complete(llm::Reply reply) {
-  std::vector<journal::Record> refusals = guard_credentials(reply.content, turn_.secrets());
-  mark_payloads(reply.content, turn_);
-  Message message{.id = message_id_,
-                  .role = Role::assistant,
-                  .content = std::move(reply.content),
-                  .origin = reply.origin,
-                  .usage = reply.usage};
-  journal::record::Replied replied{
-      .message_id = message_id_, .end = end_of(reply.stop_reason), .details = std::move(reply.stop_details)};
-
+Async<> ReplyWriter::complete(llm::Reply reply) {
   journal::Entry entry{.context_tokens = reply.usage.input_tokens + reply.usage.output_tokens};
-  close_block(entry);
-  add_usage(entry, reply.model, reply.usage);
-  for (const ToolCall* written : blocks_of<ToolCall>(message)) {
-    const ToolCall& call =
-        replied.calls.emplace_back(turn_.deferred_tools.empty() ? *written : unwrapped(*written));
-    entry.events.emplace_back(
-        event::ToolCalled{call.name, call.id, {call.input, call.is_payload ? Mask::payload : Mask::prose}});
-    if (turn_.state().tools_off) {
-      refusals.emplace_back(
+  entry.messages.push_back({.id = message_id_,
+                            .role = Role::assistant,
+                            .content = std::move(reply.content),
+                            .origin = reply.origin,
+                            .usage = reply.usage});
+  ReplyParts parts =
+      co_await off_loop(journal::size_of(entry), [&] { return parts_of(entry.messages.front(), turn_); });
+  parts.replied.end = end_of(reply.stop_reason);
+  parts.replied.details = std::move(reply.stop_details);
+  if (turn_.state().tools_off) {
+    for (const ToolCall& call : parts.replied.calls) {
+      parts.refusals.emplace_back(
           journal::record::Held{{call.id, tool_failure(Reason::unavailable, "tool use was turned off")}});
     }
   }
-  entry.in_same_commit = [this, spans = spans_of_refused(turn_, replied.calls, refusals)] {
+  close_block(entry);
+  add_usage(entry, reply.model, reply.usage);
+  std::ranges::move(parts.calls, std::back_inserter(entry.events));
+  entry.in_same_commit = [this, spans = spans_of_refused(turn_, parts.replied.calls, parts.refusals)] {
     for (const Span& span : spans) {
       turn_.sink.end_span(span);
     }
   };
-  if (replied.calls.empty()) {
-    replied.text = text_of(message);
-  }
-  entry.records.emplace_back(std::move(replied));
-  entry.records.insert(entry.records.end(), refusals.begin(), refusals.end());
-  entry.messages.push_back(std::move(message));
+  entry.records.emplace_back(std::move(parts.replied));
+  std::ranges::move(parts.refusals, std::back_inserter(entry.records));
+  co_await turn_.log->prepare(entry);
   turn_.log->commit(std::move(entry));
 }
 

@@ -23,7 +23,7 @@ class ReplyWriter : public llm::ReplyObserver {
   void on_unused_reply(const std::string& model, const Usage& usage) override;
   void on_left_out(const event::LeftOut& part) override;
 
-  void complete(llm::Reply reply);
+  Async<> complete(llm::Reply reply);
   /// For a turn that was stopped: the text that clients have seen becomes the reply.
   void keep_partial_text();
   void discard();

@@ -13,7 +13,7 @@
 namespace engine::agent {
 
 /// Gives the turn its agent, system prompt, tools and time limit, which stay as they are until it ends.
-Result<> set_up(Turn& turn, const catalog::Catalog& catalog, const tools::ToolRegistry& registry);
+Async<Result<>> set_up(Turn& turn, const catalog::Catalog& catalog, const tools::ToolRegistry& registry);
 
 /// Gives each open call of the last reply exactly one result. Calls run together unless they touch the same
 /// files, and their results enter the history and the stream in the order of the calls.

@@ -13,6 +13,7 @@
 #include "agent/stored_seen_files.hpp"
 #include "agent/sub_agent.hpp"
 #include "base/bytes.hpp"
+#include "base/off_loop.hpp"
 #include "permissions/policy.hpp"
 #include "sandbox/command_report.hpp"
 
@@ -175,7 +176,8 @@ Async<std::expected<tools::ReviewedCall, ToolOutput>> admit(const Turn& turn, co
     }
     co_return refuse(Reason::unknown_tool, fmt::format("you have no tool named {}", call.call.name));
   }
-  auto reviewed = co_await executor.review(std::move(tool), call.call.input, turn.workspace());
+  json::object input = co_await off_loop(bounded_size(call.call.input), [&] { return call.call.input; });
+  auto reviewed = co_await executor.review(std::move(tool), std::move(input), turn.workspace());
   if (const int failures = turn.state().failures_of(call.call);
       reviewed && failures >= failures_before_refusal) {
     co_return refuse(

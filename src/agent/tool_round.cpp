@@ -5,9 +5,15 @@
 #include "agent/spans.hpp"
 #include "agent/steps.hpp"
 #include "agent/tool_call.hpp"
+#include "base/async_mutex.hpp"
+#include "base/off_loop.hpp"
 
 namespace engine::agent {
 namespace {
+
+std::size_t size_of_result(const ToolCall& call, const ToolOutput& output) {
+  return bounded_size(call.input) + output.text.size();
+}
 
 class ToolRound {
  public:
@@ -23,31 +29,33 @@ class ToolRound {
       }
       turn_.sink.begin_span(span_of(turn_, call.call, nullptr));
       if (auto reviewed = co_await admit(turn_, call, executor_)) {
-        unfinished_.push_back({index, std::move(*reviewed)});
-        jobs.push_back(run_when_free(std::prev(unfinished_.end())));
+        unfinished_.push_back({index, reviewed->review.footprint});
+        jobs.push_back(run_when_free(std::prev(unfinished_.end()), std::move(*reviewed)));
       } else {
-        finish(index, std::move(reviewed.error()));
+        co_await finish(index, std::move(reviewed.error()));
       }
     }
-    deliver_held_results();
+    co_await deliver_held_results();
     co_await run_together(std::move(jobs));
   }
 
  private:
   struct Job {
     std::size_t index;
-    tools::ReviewedCall call;
+    tools::Footprint footprint;
   };
   using JobHandle = std::list<Job>::iterator;
 
-  Async<> run_when_free(JobHandle job) {
+  Async<> run_when_free(JobHandle job, tools::ReviewedCall reviewed) {
     while (!stop_.token().stop_requested() && must_wait(job)) {
       co_await job_ended_.wait(stop_.token());
     }
     ++running_;
     try {
       const journal::CallState& call = turn_.state().calls[job->index];
-      finish(job->index, co_await run_call(turn_, call, job->call, executor_, extensions_, stop_.token()));
+      ToolOutput output =
+          co_await run_call(turn_, call, std::move(reviewed), executor_, extensions_, stop_.token());
+      co_await finish(job->index, std::move(output));
     } catch (...) {
       stop_.request_stop();
       throw;
@@ -59,34 +67,38 @@ class ToolRound {
 
   bool must_wait(JobHandle job) {
     const auto goes_first = [&](const Job& earlier) {
-      return tools::must_run_in_order(earlier.call.review.footprint, job->call.review.footprint);
+      return tools::must_run_in_order(earlier.footprint, job->footprint);
     };
     return running_ >= turn_.settings.max_parallel_calls || std::any_of(unfinished_.begin(), job, goes_first);
   }
 
   /// An output is committed as soon as it exists, even if it must wait for its place in the history.
-  void finish(std::size_t index, ToolOutput output) {
+  Async<> finish(std::size_t index, ToolOutput output) {
     const journal::TurnState& state = turn_.state();
     const ToolCall& call = state.calls[index].call;
     // A resumed call may finish without returning to the request that it raised before the restart.
     CallApprover(turn_, call).withdraw();
     const Span span = span_of(turn_, call, &output);
+    const auto lock = co_await delivering_.lock();
     journal::Entry entry{.in_same_commit = [&] { turn_.sink.end_span(span); }};
     if (index == state.delivered) {
-      add_result(entry, call, std::move(output));
+      co_await off_loop(size_of_result(call, output), [&] { add_result(entry, call, std::move(output)); });
     } else {
       entry.records.emplace_back(journal::record::Held{{call.id, std::move(output)}});
     }
+    co_await turn_.log->prepare(entry);
     turn_.log->commit(std::move(entry));
-    deliver_held_results();
+    co_await deliver_held_results();
   }
 
-  void deliver_held_results() {
+  Async<> deliver_held_results() {
     const journal::TurnState& state = turn_.state();
     while (state.has_open_calls() && state.calls[state.delivered].held) {
       const journal::CallState& next = state.calls[state.delivered];
       journal::Entry entry;
-      add_result(entry, next.call, *next.held);
+      co_await off_loop(size_of_result(next.call, *next.held),
+                        [&] { add_result(entry, next.call, *next.held); });
+      co_await turn_.log->prepare(entry);
       turn_.log->commit(std::move(entry));
     }
   }
@@ -98,6 +110,8 @@ class ToolRound {
   std::list<Job> unfinished_;
   std::size_t running_ = 0;
   Signal job_ended_;
+  /// Keeps the results in order while a large one is with a worker.
+  AsyncMutex delivering_;
 };
 
 }  // namespace

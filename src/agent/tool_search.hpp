@@ -1,20 +1,17 @@
 #pragma once
 
-// With many connector tools, skills or custom tools, the model is not sent their definitions. It finds them
-// with `search_tools` and calls them through `use_tool`, so that the list which it is sent stays short and
-// does not change.
-
 #include "tools/tool.hpp"
 
 namespace engine::agent {
 
-/// If `offered` holds too many tools of a kind, or in all, moves them to the result and adds those two tools
-/// in their place.
-tools::ToolList defer_surplus_tools(tools::ToolList& offered);
+class ToolIndex;
 
-/// The call that a well-formed `use_tool` call stands for, under the same id. Any other is returned as it is.
-/// From here on the loop treats it like a direct call: the agent's list, the schema, approval and events all
-/// see the real tool.
-ToolCall unwrapped(const ToolCall& call);
+/// `search_tools`, which gives the definitions of `tools` by name or by words. A long list is indexed in
+/// `shared_index`, where later turns with the same tools find it.
+std::shared_ptr<tools::Tool> make_search_tool(std::string description, tools::ToolList tools,
+                                              std::shared_ptr<ToolIndex>& shared_index);
+
+/// One line of JSON.
+std::string definition_text(const ToolDefinition& tool);
 
 }  // namespace engine::agent

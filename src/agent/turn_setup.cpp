@@ -2,12 +2,13 @@
 
 #include "agent/budget.hpp"
 #include "agent/context/compaction.hpp"
+#include "agent/deferred_tools.hpp"
 #include "agent/loop.hpp"
 #include "agent/steps.hpp"
 #include "agent/structured_output.hpp"
 #include "agent/task_workspace.hpp"
-#include "agent/tool_search.hpp"
 #include "base/embedded.hpp"
+#include "base/off_loop.hpp"
 #include "base/text.hpp"
 #include "permissions/policy.hpp"
 #include "tools/client_tool.hpp"
@@ -81,9 +82,25 @@ Result<permissions::Requester> requester_of(const Turn& turn) {
   return requester;
 }
 
-void remove_denied_tools(Turn& turn) {
+/// `is_unwanted` compares each tool with so many patterns, which takes long if there are thousands of either.
+Async<tools::ToolList> without(tools::ToolList tools, std::size_t patterns, auto is_unwanted) {
+  constexpr std::size_t bytes_per_comparison = 8;
+  co_await off_loop(tools.size() * (patterns + 1) * bytes_per_comparison,
+                    [&] { std::erase_if(tools, is_unwanted); });
+  co_return tools;
+}
+
+Async<> remove_denied_tools(Turn& turn) {
   const permissions::Rules rules = turn.loop.policy().rules_for(turn.requester);
-  std::erase_if(turn.tools, [&](const auto& tool) {
+  std::size_t denials = 0;
+  for (const permissions::RuleList& list : rules.lists) {
+    denials += static_cast<std::size_t>(
+        std::ranges::count(*list, permissions::Effect::deny, &permissions::Rule::effect));
+  }
+  if (denials == 0) {
+    co_return;
+  }
+  turn.tools = co_await without(turn.tools, denials, [&](const auto& tool) {
     const auto& wrapped = tool->traits().wraps;
     return permissions::denial_of_tool(tool->definition().name, rules) ||
            (wrapped && permissions::denial_of_tool(wrapped->name, rules));
@@ -96,14 +113,13 @@ bool is_turned_off(const tools::Tool& tool, const MemoryAccess& memory) {
   return (traits.needs_recall && !memory.recall) || (traits.needs_storing && !memory.store);
 }
 
-tools::ToolList tools_of(const Turn& turn, const tools::ToolRegistry& registry) {
+Async<tools::ToolList> tools_of(const Turn& turn, const tools::ToolRegistry& registry) {
   const bool is_sub_agent = turn.parent != nullptr;
   tools::ToolList tools = is_sub_agent ? turn.parent->inheritable_tools : registry.tools();
-  std::erase_if(tools, [&](const auto& tool) {
+  co_return co_await without(std::move(tools), turn.agent.tools.size(), [&](const auto& tool) {
     return !tool->missing_setup().empty() || !turn.agent.may_use(tool->definition().name) ||
            (is_sub_agent && !tool->traits().is_inheritable) || is_turned_off(*tool, turn.memory);
   });
-  return tools;
 }
 
 /// The client offered them for this turn, so the agent's list does not filter them, and they replace tools of
@@ -123,19 +139,21 @@ void add_client_tools(Turn& turn) {
 
 }  // namespace
 
-Result<> set_up(Turn& turn, const catalog::Catalog& catalog, const tools::ToolRegistry& registry) {
-  turn.agent = TRY(catalog.agent_for(turn.log->task().agent));
+Async<Result<>> set_up(Turn& turn, const catalog::Catalog& catalog, const tools::ToolRegistry& registry) {
+  turn.agent = CO_TRY(catalog.agent_for(turn.log->task().agent));
   if (!turn.options().model.empty()) {
     turn.agent.model = turn.options().model;
   }
-  turn.requester = TRY(requester_of(turn));
-  turn.memory = turn.parent == nullptr ? turn.log->task().memory
-                                       : TRY(choose_memory(turn.parent->memory, turn.agent.memory));
-  turn.inheritable_tools = tools_of(turn, registry);
+  turn.requester = CO_TRY(requester_of(turn));
+  turn.memory = turn.log->task().memory;
+  if (turn.parent != nullptr) {
+    turn.memory = CO_TRY(choose_memory(turn.parent->memory, turn.agent.memory));
+  }
+  turn.inheritable_tools = co_await tools_of(turn, registry);
   turn.tools.insert(turn.tools.begin(), turn.inheritable_tools.begin(), turn.inheritable_tools.end());
   add_client_tools(turn);
-  remove_denied_tools(turn);
-  turn.deferred_tools = defer_surplus_tools(turn.tools);
+  co_await remove_denied_tools(turn);
+  defer_tools(turn);
   turn.system_prompt = trim(turn.agent.system_prompt);
   if (!turn.tools.empty()) {
     turn.system_prompt += "\n\n" + describe_environment(turn);
@@ -151,7 +169,7 @@ Result<> set_up(Turn& turn, const catalog::Catalog& catalog, const tools::ToolRe
   if (const auto left = time_left(turn.options().budget, turn.log->turn().started_at, turn.now())) {
     turn.stop.stop_after(*left);
   }
-  return {};
+  co_return Result<>();
 }
 
 }  // namespace engine::agent

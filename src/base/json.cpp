@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <iterator>
 #include <stdexcept>
 
@@ -99,6 +100,26 @@ Result<json::value> parse_strictly(std::string_view text, std::size_t max_depth)
   const auto column = accepted.size() - (accepted.rfind('\n') + 1) + 1;
   return fail(ErrorCode::invalid_request,
               fmt::format("invalid JSON at line {}, column {}: {}", line, column, cause));
+}
+
+/// It tests eight bytes at a time, since most need no escape.
+std::size_t next_to_escape(std::string_view text, std::size_t at) {
+  constexpr std::uint64_t ones = 0x0101'0101'0101'0101U;
+  const auto has_byte_below = [](std::uint64_t word, std::uint64_t limit) {
+    return ((word - (ones * limit)) & ~word & (ones * 0x80U)) != 0;
+  };
+  for (std::uint64_t word = 0; text.size() - at >= sizeof word; at += sizeof word) {
+    std::memcpy(&word, text.data() + at, sizeof word);
+    if (has_byte_below(word, ' ') || has_byte_below(word ^ (ones * '"'), 1) ||
+        has_byte_below(word ^ (ones * '\\'), 1)) {
+      break;
+    }
+  }
+  while (at < text.size() && static_cast<unsigned char>(text[at]) >= ' ' && text[at] != '"' &&
+         text[at] != '\\') {
+    ++at;
+  }
+  return at;
 }
 
 void dump_escape_to(std::string& out, char character) {
@@ -201,13 +222,10 @@ void dump_string_to(std::string& out, std::string_view text) {
   }
   out += '"';
   std::size_t copied = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char character = text[at];
-    if (static_cast<unsigned char>(character) < ' ' || character == '"' || character == '\\') {
-      out += text.substr(copied, at - copied);
-      dump_escape_to(out, character);
-      copied = at + 1;
-    }
+  for (std::size_t at = next_to_escape(text, 0); at < text.size(); at = next_to_escape(text, copied)) {
+    out.append(text.data() + copied, at - copied);
+    dump_escape_to(out, text[at]);
+    copied = at + 1;
   }
   out += text.substr(copied);
   out += '"';

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 
 #include <utf8proc.h>
 
@@ -14,6 +15,13 @@ std::size_t valid_length(std::string_view bytes) {
   const auto* data = reinterpret_cast<const utf8proc_uint8_t*>(bytes.data());
   std::size_t at = 0;
   while (at < bytes.size()) {
+    if (std::uint64_t word = 0; bytes.size() - at >= sizeof word) {
+      std::memcpy(&word, data + at, sizeof word);
+      if ((word & 0x8080'8080'8080'8080U) == 0) {
+        at += sizeof word;
+        continue;
+      }
+    }
     if (data[at] < 0x80) {
       ++at;
       continue;

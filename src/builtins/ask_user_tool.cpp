@@ -6,7 +6,7 @@ namespace {
 
 constexpr const char* ask_user_description =
     "Ask the user a question and wait for the answer. Use it when you need a fact or a decision that only "
-    "they have. Do not use it to ask for permission to run a tool: that is asked for you when it is needed.";
+    "they have, and not for permission to run a tool.";
 
 constexpr std::string_view ask_user_schema = R"({
   "type": "object",

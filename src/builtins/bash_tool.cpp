@@ -18,16 +18,14 @@ namespace {
 constexpr const char* bash_description =
     "Run a bash command in a sandbox and get its standard output, standard error and exit code. Each call "
     "is a new shell that starts in the workspace, with no terminal and no standard input; variables and "
-    "`cd` do not carry over, and all processes end with the call unless `background` is set. The network "
-    "is reached only through the HTTP proxy in $https_proxy, which asks the user about each new host. Only "
-    "the workspace, $TMPDIR and $HOME are writable; the last two are private to this task. Long output keeps "
-    "its start and end. Risky commands wait for the user's approval. To read, change or search files, "
-    "prefer read_file, edit_file, write_file, grep and find.";
+    "`cd` do not carry over, and all processes end with the call unless `background` is set. Long output "
+    "keeps its start and end. To read, change or search files, prefer read_file, edit_file, write_file, grep "
+    "and find.";
 
 constexpr std::string_view bash_schema = R"({
   "type": "object",
   "properties": {
-    "command": {"type": "string", "minLength": 1, "description": "The command. It may span several lines."},
+    "command": {"type": "string", "minLength": 1},
     "timeout_seconds": {"type": "number", "minimum": 0.1, "maximum": 3600,
                         "description": "When to end it and return the output so far. The default is 120, or 3600 in the background."},
     "background": {"type": "boolean",

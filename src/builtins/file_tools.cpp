@@ -23,14 +23,13 @@ std::string with_key_ends_masked(std::string diff) {
 constexpr PathTool::Kind write_file{
     .name = "write_file",
     .description =
-        "Create a file in the workspace, with any missing folders, or replace all of its content. A file "
-        "that is replaced keeps its mode, BOM and CRLF line ends. One that has changed since you read it "
-        "is not replaced. To change part of a file, use edit_file.",
+        "Create a file in the workspace, with any missing folders, or replace all of its content. A "
+        "replaced file keeps its mode, BOM and CRLF line ends. To change part of a file, use edit_file.",
     .schema = R"({
       "type": "object",
       "properties": {
         "path": {"type": "string", "minLength": 1, "description": "Absolute, or relative to the workspace."},
-        "content": {"type": "string", "description": "The whole text of the file."}
+        "content": {"type": "string"}
       },
       "required": ["path", "content"]
     })",
@@ -40,7 +39,7 @@ constexpr PathTool::Kind write_file{
 constexpr PathTool::Kind edit_file{
     .name = "edit_file",
     .description =
-        "Replace text in a file in the workspace, and leave the rest as it is. Read the file first: old_text "
+        "Replace text in a file, and leave the rest as it is. Read the file first: old_text "
         "must match exactly, indentation included, and only once unless replace_all is set. LF matches CRLF, "
         "and the file keeps its line ends. For several changes to one file, give edits instead.",
     .schema = R"({

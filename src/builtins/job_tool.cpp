@@ -108,7 +108,13 @@ Async<> wait_for(sandbox::Job& job, std::string until, Duration limit, std::stop
 class JobTool : public tools::Tool {
  public:
   explicit JobTool(sandbox::Sandbox& sandbox)
-      : tools::Tool({"job", job_description, parse_stored_json(job_schema).as_object()}), sandbox_(sandbox) {}
+      : tools::Tool({"job", job_description, parse_stored_json(job_schema).as_object()},
+                    {.summary = "job(action, id?): get a background command's `output`, or `stop` it"}),
+        sandbox_(sandbox) {}
+
+  [[nodiscard]] bool is_needed_by(const std::string& task_id) const override {
+    return !sandbox_.jobs().of_task(task_id).empty();
+  }
 
   [[nodiscard]] tools::CallReview review(const json::object& input,
                                          const Workspace& /*workspace*/) const override {

@@ -11,7 +11,7 @@ namespace engine::builtins {
 
 PathTool::PathTool(sandbox::Sandbox& sandbox, const Kind& kind)
     : tools::Tool({kind.name, kind.description, parse_stored_json(kind.schema).as_object()},
-                  {.review_kind = tools::ReviewKind::perishable}),
+                  {.review_kind = tools::ReviewKind::perishable, .summary = kind.summary}),
       sandbox_(sandbox),
       access_(kind.access),
       verb_(kind.verb) {}

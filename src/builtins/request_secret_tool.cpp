@@ -27,7 +27,8 @@ class RequestSecretTool : public tools::Tool {
  public:
   explicit RequestSecretTool(const sandbox::SecretSource& secrets)
       : tools::Tool({"request_secret", request_secret_description,
-                     parse_stored_json(request_secret_schema).as_object()}),
+                     parse_stored_json(request_secret_schema).as_object()},
+                    {.summary = "request_secret(name, hosts): the only way to ask for a token or password"}),
         secrets_(secrets) {}
 
   [[nodiscard]] tools::CallReview review(const json::object& /*input*/,

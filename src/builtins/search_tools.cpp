@@ -30,7 +30,8 @@ constexpr PathTool::Kind grep{
       "required": ["pattern"]
     })",
     .access = permissions::PathAccess::read,
-    .verb = "Search"};
+    .verb = "Search",
+    .summary = "grep(pattern, path?, glob?): search the contents of files"};
 
 constexpr PathTool::Kind find{.name = "find",
                               .description =
@@ -55,7 +56,8 @@ constexpr PathTool::Kind find{.name = "find",
       }
     })",
                               .access = permissions::PathAccess::read,
-                              .verb = "List"};
+                              .verb = "List",
+                              .summary = "find(pattern?, path?): list the files that match a glob"};
 
 /// The lines of a search's answer, up to a number of hits and a size.
 class Listing {

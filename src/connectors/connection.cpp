@@ -5,8 +5,10 @@
 #include <fmt/format.h>
 
 #include "base/log.hpp"
+#include "base/off_loop.hpp"
 #include "brain/transaction.hpp"
 #include "catalog/catalog.hpp"
+#include "connectors/connector_tools.hpp"
 #include "connectors/entry_credentials.hpp"
 #include "connectors/entry_dialer.hpp"
 #include "connectors/mcp/request_headers.hpp"
@@ -79,6 +81,11 @@ Result<std::shared_ptr<Connection>> Connection::create(const ConnectorServices& 
     }
   };
   connection->token_manager_->schedule();
+  if (auto offer = stored ? store.load_offer(connection->ref_id_) : std::nullopt) {
+    connection->link_->remember(offer->transport, offer->protocol_version);
+    connection->offer_ = std::make_shared<const Offer>(std::move(*offer));
+    connection->tools_ = tools_of(connection, connection->offer_);
+  }
   return connection;
 }
 
@@ -129,16 +136,8 @@ void Connection::persist() {
   stored_ = true;
   save();
   if (offer_) {
-    store_.save_offer(ref_id_, *offer_);
+    store_.save_offer(ref_id_, std::exchange(unsaved_offer_, {}));
   }
-}
-
-const std::shared_ptr<const Offer>& Connection::offer() {
-  if (auto offer = !offer_ && stored_ ? store_.load_offer(ref_id_) : std::nullopt) {
-    link_->remember(offer->transport, offer->protocol_version);
-    offer_ = std::make_shared<const Offer>(std::move(*offer));
-  }
-  return offer_;
 }
 
 std::unexpected<Error> Connection::failure(ErrorCode code, std::string_view cause) const {
@@ -219,7 +218,6 @@ Async<Result<ConnectResult>> Connection::finish_sign_in(oauth::Callback callback
 }
 
 Async<Outcome<>> Connection::reach_and_list() {
-  offer();
   link_->reset();
   establishing_ = true;
   auto reached = co_await link_->reach();
@@ -234,7 +232,7 @@ Async<Outcome<>> Connection::reach_and_list() {
 Async<Outcome<>> Connection::list_tools(bool background) {
   ServerRequest listing{
       .method = "tools/list", .list_key = "tools", .repeatable = true, .background = background};
-  const auto listed = co_await request(std::move(listing));
+  auto listed = co_await request(std::move(listing));
   const ServerFacts& facts = link_->facts();
   // Some servers have tools and do not declare them, so all are asked; one that has none may refuse.
   if (!listed && (listed.error().kind != FaultKind::rejected || facts.capabilities.contains("tools"))) {
@@ -242,20 +240,47 @@ Async<Outcome<>> Connection::list_tools(bool background) {
   }
   const bool uses_headers =
       facts.transport == mcp::TransportKind::http && facts.protocol_version == mcp::modern_version;
-  Offer fresh{
-      .transport = facts.transport,
-      .protocol_version = facts.protocol_version,
-      .has_resources = facts.capabilities.contains("resources"),
-      .has_prompts = facts.capabilities.contains("prompts"),
-      .instructions = usable_instructions(services_.secrets.mask(facts.instructions)),
-      .tools = usable_tools(name_, listed ? array_at(*listed, "tools") : json::array{}, uses_headers)};
-  if (!offer() || *offer_ != fresh) {
-    offer_ = std::make_shared<const Offer>(std::move(fresh));
-    if (stored_) {
-      store_.save_offer(ref_id_, *offer_);
-    }
-  }
+  Offer fresh{.transport = facts.transport,
+              .protocol_version = facts.protocol_version,
+              .has_resources = facts.capabilities.contains("resources"),
+              .has_prompts = facts.capabilities.contains("prompts"),
+              .instructions = usable_instructions(services_.secrets.mask(facts.instructions))};
+  co_await adopt(std::move(fresh), std::move(listed).value_or(json::object()), uses_headers);
   co_return Outcome<>{};
+}
+
+/// Thousands of tools take long to check, to copy and even to free, so a worker does all of that.
+Async<> Connection::adopt(Offer fresh, json::object listed, bool uses_headers) {
+  const auto self = shared_from_this();
+  const auto lock = co_await adopting_.lock();
+  std::shared_ptr<const Offer> offer;
+  tools::ToolList tools;
+  std::string text;
+  const std::size_t size = bounded_size(listed);
+  co_await off_loop(size, [&] {
+    fresh.tools = usable_tools(name_, array_at(std::exchange(listed, {}), "tools"), uses_headers);
+    offer = std::make_shared<const Offer>(std::move(fresh));
+    if (offer_ && *offer_ == *offer) {
+      offer.reset();
+      return;
+    }
+    tools = tools_of(self, offer);
+    text = dump(to_json(*offer));
+  });
+  if (!offer) {
+    co_return;
+  }
+  offer_.swap(offer);
+  tools_.swap(tools);
+  if (stored_) {
+    store_.save_offer(ref_id_, text);
+  } else {
+    unsaved_offer_ = std::move(text);
+  }
+  co_await off_loop(size, [&] {
+    tools.clear();
+    offer.reset();
+  });
 }
 
 void Connection::on_tools_stale(bool just_started) {
@@ -303,7 +328,7 @@ Async<Outcome<json::object>> Connection::request(ServerRequest request) {
     co_return result;
   }
   json::value masked = std::move(*result);
-  services_.secrets.mask(masked);
+  co_await off_loop(bounded_size(masked), [&] { services_.secrets.mask(masked); });
   co_return std::move(masked.get_object());
 }
 
@@ -347,7 +372,8 @@ ToolFilter Connection::catalog_filter() const {
   return filter;
 }
 
-tools::ToolList Connection::allowed_among(tools::ToolList tools) const {
+tools::ToolList Connection::tools() const {
+  tools::ToolList tools = tools_;
   const ToolFilter current = catalog_filter();
   std::erase_if(tools, [&](const auto& tool) {
     const std::string_view action = std::string_view(tool->definition().name).substr(name_.size() + 1);
@@ -361,7 +387,7 @@ ConnectionInfo Connection::info() {
   ConnectionInfo info = describe_entry(name_, entry_);
   info.ref_id = ref_id_;
   info.status = ConnectionStatus::connected;
-  if (offer()) {
+  if (offer_) {
     const ToolFilter current = catalog_filter();
     info.transport = name_of(offer_->transport);
     info.protocol_version = offer_->protocol_version;

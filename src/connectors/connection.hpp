@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "base/async_mutex.hpp"
 #include "base/task_group.hpp"
 #include "connectors/connection_info.hpp"
 #include "connectors/connection_store.hpp"
@@ -42,9 +43,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
   [[nodiscard]] bool is_read_only(const RemoteTool& tool) const { return entry_.trusted && tool.read_only; }
 
   /// Null until the server has been reached. A changed offer is a new object.
-  const std::shared_ptr<const Offer>& offer();
+  [[nodiscard]] const std::shared_ptr<const Offer>& offer() const { return offer_; }
   /// Those of its tools that both its own entry and the catalog's present one of that name allow.
-  [[nodiscard]] tools::ToolList allowed_among(tools::ToolList tools) const;
+  [[nodiscard]] tools::ToolList tools() const;
   ConnectionInfo info();
   [[nodiscard]] const std::string& ref_id() const { return ref_id_; }
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -57,6 +58,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void mask_tokens();
   Async<mcp::Outcome<>> reach_and_list();
   Async<mcp::Outcome<>> list_tools(bool background);
+  Async<> adopt(Offer fresh, json::object listed, bool uses_headers);
   void on_tools_stale(bool just_started);
   static Async<> follow_changes(std::shared_ptr<Connection> self);
   /// Records that the server wants a sign-in, if it does, and masks secrets in the message.
@@ -73,6 +75,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::shared_ptr<oauth::TokenManager> token_manager_;
   std::shared_ptr<ServerLink> link_;
   std::shared_ptr<const Offer> offer_;
+  tools::ToolList tools_;
+  /// The offer as it will be stored, until `persist`.
+  std::string unsaved_offer_;
+  AsyncMutex adopting_;
   /// Oldest first.
   std::deque<std::string> masked_tokens_;
   bool stored_ = false;

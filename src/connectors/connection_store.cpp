@@ -78,8 +78,8 @@ std::optional<Offer> ConnectionStore::load_offer(std::string_view ref_id) const 
   return offer_from(parse_stored_json(rows.view(0)).as_object());
 }
 
-void ConnectionStore::save_offer(std::string_view ref_id, const Offer& offer) {
-  database_.execute("UPDATE connections SET offer = ? WHERE ref_id = ?", {dump(to_json(offer)), ref_id});
+void ConnectionStore::save_offer(std::string_view ref_id, std::string_view offer) {
+  database_.execute("UPDATE connections SET offer = ? WHERE ref_id = ?", {offer, ref_id});
 }
 
 }  // namespace engine::connectors

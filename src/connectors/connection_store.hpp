@@ -36,7 +36,8 @@ class ConnectionStore {
   void remove(std::string_view ref_id);
 
   [[nodiscard]] std::optional<Offer> load_offer(std::string_view ref_id) const;
-  void save_offer(std::string_view ref_id, const Offer& offer);
+  /// `offer` is its JSON.
+  void save_offer(std::string_view ref_id, std::string_view offer);
 
  private:
   [[nodiscard]] std::string sealed(const ConnectionRecord& record) const;

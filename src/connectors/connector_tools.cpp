@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/off_loop.hpp"
 #include "connectors/mcp/elicitation.hpp"
 #include "connectors/mcp/tool_result.hpp"
 #include "security/unicode.hpp"
@@ -85,74 +86,94 @@ class McpCallbacks final : public mcp::Caller {
 
 class ConnectorTool final : public tools::Tool {
  public:
-  ConnectorTool(std::shared_ptr<Connection> connection, Operation operation,
+  ConnectorTool(const std::shared_ptr<Connection>& connection, Operation operation,
                 std::shared_ptr<const RemoteTool> remote)
       : tools::Tool({.name = connection->name() + "." + remote->name,
                      .description = remote->description,
                      .input_schema = remote->input_schema},
                     {.is_deferrable = true}),
-        connection_(std::move(connection)),
+        connection_(connection),
+        ref_id_(connection->ref_id()),
+        server_(connection->name()),
+        is_read_only_(operation != Operation::call_tool || connection->is_read_only(*remote)),
         operation_(operation),
         remote_(std::move(remote)) {}
 
   [[nodiscard]] tools::CallReview review(const json::object& /*input*/,
                                          const Workspace& /*workspace*/) const override {
-    return {.replayable = is_read_only(),
-            .action = permissions::action::CallConnector{.ref_id = connection_->ref_id(),
-                                                         .server = connection_->name(),
+    return {.replayable = is_read_only_,
+            .action = permissions::action::CallConnector{.ref_id = ref_id_,
+                                                         .server = server_,
                                                          .tool = remote_->name,
                                                          .is_read_only = operation_ != Operation::call_tool ||
                                                                          remote_->read_only},
             // A local server may have been given a folder in the roots.
-            .footprint = {.writes_more = !is_read_only(), .writes_unrecorded = !is_read_only()},
-            .irreversible = !is_read_only()};
+            .footprint = {.writes_more = !is_read_only_, .writes_unrecorded = !is_read_only_},
+            .irreversible = !is_read_only_};
   }
 
   Async<ToolOutput> run(json::object input, tools::CallContext context) override {
-    McpCallbacks callbacks(connection_->name(), context);
+    McpCallbacks callbacks(server_, context);
     auto output = co_await perform(std::move(input), context.stop, callbacks);
-    co_return output ? std::move(*output) : failure_of(output.error(), connection_->name(), is_read_only());
+    co_return output ? std::move(*output) : failure_of(output.error(), server_, is_read_only_);
   }
 
  private:
-  [[nodiscard]] bool is_read_only() const {
-    return operation_ != Operation::call_tool || connection_->is_read_only(*remote_);
+  Async<Outcome<ToolOutput>> perform(json::object input, std::stop_token stop, mcp::Caller& caller) {
+    const std::shared_ptr<Connection> connection = connection_.lock();
+    if (!connection) {
+      co_return mcp::fault(FaultKind::rejected, "it has been disconnected");
+    }
+    json::object result;
+    std::string list_key;
+    if (operation_ == Operation::call_tool) {
+      result = CO_TRY(co_await connection->call_tool(*remote_, std::move(input), stop, caller));
+    } else {
+      ServerRequest request = request_for(std::move(input));
+      request.stop = stop;
+      request.caller = &caller;
+      list_key = request.list_key;
+      result = CO_TRY(co_await connection->request(std::move(request)));
+    }
+    co_return co_await off_loop(bounded_size(result),
+                                [&] { return output_of(std::exchange(result, {}), list_key); });
   }
 
-  Async<Outcome<ToolOutput>> perform(json::object input, std::stop_token stop, mcp::Caller& caller) {
-    ServerRequest request{.repeatable = true, .stop = stop, .caller = &caller};
+  [[nodiscard]] ServerRequest request_for(json::object input) const {
     switch (operation_) {
-      case Operation::call_tool: {
-        const auto result = CO_TRY(co_await connection_->call_tool(*remote_, std::move(input), stop, caller));
-        co_return mcp::output_of_call(result, remote_->output_schema);
-      }
       case Operation::read_resource:
-      case Operation::get_prompt: {
-        const bool is_resource = operation_ == Operation::read_resource;
-        request.method = is_resource ? "resources/read" : "prompts/get";
-        request.params = std::move(input);
-        const auto result = CO_TRY(co_await connection_->request(std::move(request)));
-        co_return is_resource ? mcp::output_of_resource(result) : mcp::output_of_prompt(result);
-      }
+        return {.method = "resources/read", .params = std::move(input), .repeatable = true};
+      case Operation::get_prompt:
+        return {.method = "prompts/get", .params = std::move(input), .repeatable = true};
       case Operation::list_prompts:
-        co_return co_await list("prompts/list", "prompts", std::move(request));
-      case Operation::list_resources:
+        return {.method = "prompts/list", .list_key = "prompts", .repeatable = true};
+      default:
         break;
     }
     if (flag_at(input, "templates")) {
-      co_return co_await list("resources/templates/list", "resourceTemplates", std::move(request));
+      return {.method = "resources/templates/list", .list_key = "resourceTemplates", .repeatable = true};
     }
-    co_return co_await list("resources/list", "resources", std::move(request));
+    return {.method = "resources/list", .list_key = "resources", .repeatable = true};
   }
 
-  Async<Outcome<ToolOutput>> list(std::string method, std::string key, ServerRequest request) {
-    request.method = std::move(method);
-    request.list_key = key;
-    const auto result = CO_TRY(co_await connection_->request(std::move(request)));
-    co_return mcp::output_of_list(array_at(result, key));
+  [[nodiscard]] ToolOutput output_of(const json::object& result, std::string_view list_key) const {
+    switch (operation_) {
+      case Operation::call_tool:
+        return mcp::output_of_call(result, remote_->output_schema);
+      case Operation::read_resource:
+        return mcp::output_of_resource(result);
+      case Operation::get_prompt:
+        return mcp::output_of_prompt(result);
+      default:
+        return mcp::output_of_list(array_at(result, list_key));
+    }
   }
 
-  std::shared_ptr<Connection> connection_;
+  /// The connection owns its tools, and a turn may keep them after it has gone.
+  std::weak_ptr<Connection> connection_;
+  std::string ref_id_;
+  std::string server_;
+  bool is_read_only_;
   Operation operation_;
   std::shared_ptr<const RemoteTool> remote_;
 };

@@ -6,7 +6,7 @@
 #include "base/log.hpp"
 #include "catalog/catalog.hpp"
 #include "catalog/mcp_file.hpp"
-#include "connectors/connector_tools.hpp"
+#include "connectors/connection.hpp"
 #include "connectors/forms.hpp"
 
 namespace engine::connectors {
@@ -17,9 +17,6 @@ struct Connectors::Held {
   std::shared_ptr<Connection> connection;
   std::string problem;
   bool locked = false;
-
-  std::shared_ptr<const Offer> offer_of_tools;
-  tools::ToolList tools;
 };
 
 namespace {
@@ -240,12 +237,8 @@ bool Connectors::is_healthy() {
 tools::ToolList Connectors::tools() {
   tools::ToolList all;
   for (const auto& [name, held] : held_) {
-    if (held->connection && held->connection->offer() != held->offer_of_tools) {
-      held->offer_of_tools = held->connection->offer();
-      held->tools = tools_of(held->connection, held->offer_of_tools);
-    }
     if (held->connection) {
-      std::ranges::move(held->connection->allowed_among(held->tools), std::back_inserter(all));
+      std::ranges::move(held->connection->tools(), std::back_inserter(all));
     }
   }
   return all;

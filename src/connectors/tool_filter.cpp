@@ -7,34 +7,47 @@
 
 namespace engine::connectors {
 
-bool ToolFilter::allows(std::string_view tool) const {
+void NameSet::add(std::string_view listed) {
   // Gemini CLI lets a list spell a tool as NAME(ARGUMENTS).
-  const auto name_in = [](std::string_view listed) { return trim(listed.substr(0, listed.find('('))); };
-  const auto includes = [&](const std::string& listed) { return matches_pattern(name_in(listed), tool); };
-  const auto excludes = [&](const std::string& listed) {
-    return matches_pattern(ascii_lower(name_in(listed)), ascii_lower(tool));
-  };
-  return !disabled && std::ranges::none_of(excluded, excludes) &&
-         (!included || std::ranges::any_of(*included, includes));
+  const std::string_view name = trim(listed.substr(0, listed.find('(')));
+  if (name.contains('*')) {
+    patterns_.emplace_back(name);
+  } else {
+    names_.emplace(name);
+  }
+}
+
+bool NameSet::contains(std::string_view name) const {
+  const auto matches = [&](const std::string& pattern) { return matches_pattern(pattern, name); };
+  return names_.contains(name) || std::ranges::any_of(patterns_, matches);
+}
+
+bool ToolFilter::allows(std::string_view tool) const {
+  return !disabled && !excluded.contains(ascii_lower(tool)) && (!included || included->contains(tool));
 }
 
 ToolFilter read_tool_filter(Fields& fields, const json::value& entry) {
   catalog::reject_misspellings(fields, entry,
                                {"disabled", "disabledTools", "excludeTools", "enabledTools", "includeTools"});
-  ToolFilter filter{
-      .disabled = fields.flag("disabled").value_or(false) || !fields.flag("enabled").value_or(true),
-      .included = fields.strings("includeTools")};
-  if (!filter.included) {
-    filter.included = fields.strings("enabledTools");
+  ToolFilter filter{.disabled =
+                        fields.flag("disabled").value_or(false) || !fields.flag("enabled").value_or(true)};
+  auto included = fields.strings("includeTools");
+  if (!included) {
+    included = fields.strings("enabledTools");
   }
   // GitHub Copilot's list is `tools`. Other files describe their tools there, as objects.
   if (const json::array& tools = array_at(object_or_empty(entry), "tools");
-      !filter.included && !tools.empty() && tools.front().is_string()) {
-    filter.included = fields.strings("tools");
+      !included && !tools.empty() && tools.front().is_string()) {
+    included = fields.strings("tools");
+  }
+  if (included) {
+    NameSet& names = filter.included.emplace();
+    std::ranges::for_each(*included, [&](const std::string& listed) { names.add(listed); });
   }
   for (const char* name : {"disabledTools", "excludeTools"}) {
-    const auto listed = fields.strings(name).value_or(std::vector<std::string>());
-    filter.excluded.insert(filter.excluded.end(), listed.begin(), listed.end());
+    for (const std::string& listed : fields.strings(name).value_or(std::vector<std::string>())) {
+      filter.excluded.add(ascii_lower(listed));
+    }
   }
   return filter;
 }

@@ -1,15 +1,28 @@
 #pragma once
 
+#include <set>
+
 #include "base/fields.hpp"
 
 namespace engine::connectors {
 
+/// Names, and patterns with `*`.
+class NameSet {
+ public:
+  void add(std::string_view listed);
+  [[nodiscard]] bool contains(std::string_view name) const;
+
+ private:
+  std::set<std::string, std::less<>> names_;
+  std::vector<std::string> patterns_;
+};
+
 /// Which of a server's tools its entry lets the agent have.
 struct ToolFilter {
   bool disabled = false;
-  /// These hold names, and patterns with `*`.
-  std::optional<std::vector<std::string>> included;
-  std::vector<std::string> excluded;
+  std::optional<NameSet> included;
+  /// In lower case.
+  NameSet excluded;
 
   [[nodiscard]] bool allows(std::string_view tool) const;
 };

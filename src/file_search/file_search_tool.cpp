@@ -9,13 +9,14 @@
 namespace engine::file_search {
 namespace {
 
-constexpr builtins::PathTool::Kind kind{.name = "file_search",
-                                        .description =
-                                            "Find the passages most relevant to a question in the "
-                                            "workspace's text files and documents (PDF, Word, "
-                                            "Excel, PowerPoint), best first, with their lines or pages. For "
-                                            "exact text or every occurrence, use grep.",
-                                        .schema = R"({
+constexpr builtins::PathTool::Kind kind{
+    .name = "file_search",
+    .description =
+        "Find the passages most relevant to a question in the "
+        "workspace's text files and documents (PDF, Word, "
+        "Excel, PowerPoint), best first, with their lines or pages. For "
+        "exact text or every occurrence, use grep.",
+    .schema = R"({
       "type": "object",
       "properties": {
         "query": {"type": "string", "minLength": 1, "description": "Words that the passage is likely to hold."},
@@ -24,8 +25,9 @@ constexpr builtins::PathTool::Kind kind{.name = "file_search",
       },
       "required": ["query"]
     })",
-                                        .access = permissions::PathAccess::read,
-                                        .verb = "Search"};
+    .access = permissions::PathAccess::read,
+    .verb = "Search",
+    .summary = "file_search(query): find relevant passages in files and documents"};
 
 constexpr std::uint64_t default_limit = 5;
 /// Past this, each further file shows only its best passage.

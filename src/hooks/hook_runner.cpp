@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/off_loop.hpp"
 #include "base/text.hpp"
 #include "sandbox/command_report.hpp"
 #include "vault/vault.hpp"
@@ -38,6 +39,7 @@ void HookRunner::drop_task(std::string_view task_id) {
 }
 
 Async<Result<HookReply>> HookRunner::run_command(HookRun run, sandbox::WriteObserver* writes) {
+  std::string line = co_await off_loop(bounded_size(run.input), [&] { return dump(run.input) + "\n"; });
   const Workspace& workspace = run.requester.workspace;
   sandbox::Command command{
       .launch = {.arguments = std::get<CommandHandler>(run.hook.handler).arguments,
@@ -46,7 +48,7 @@ Async<Result<HookReply>> HookRunner::run_command(HookRun run, sandbox::WriteObse
                                  {"CLAUDE_PLUGIN_ROOT", run.file.folder}},
                  .read_paths = run.file.read_paths,
                  .writes = writes},
-      .input = dump(run.input) + "\n",
+      .input = std::move(line),
       .timeout = run.hook.timeout,
       .limit = {.head = max_answer_bytes, .tail = 0},
       .end_when_full = true};
@@ -63,6 +65,7 @@ Async<Result<HookReply>> HookRunner::run_command(HookRun run, sandbox::WriteObse
 }
 
 Async<Result<HookReply>> HookRunner::post(HookRun run) {
+  std::string body = co_await off_loop(bounded_size(run.input), [&] { return dump(run.input); });
   const auto& http = std::get<HttpHandler>(run.hook.handler);
   std::map<std::string, std::string> variables = variables_;
   std::erase_if(variables, [&](const auto& variable) {
@@ -75,7 +78,7 @@ Async<Result<HookReply>> HookRunner::post(HookRun run) {
   net::HttpRequest request{.method = "POST",
                            .url = http.url.text,
                            .headers = std::move(headers),
-                           .body = dump(run.input),
+                           .body = std::move(body),
                            .idle_timeout = std::nullopt,
                            .total_timeout = run.hook.timeout};
   const auto response = co_await gateway_.http.fetch(std::move(request), run.stop, max_answer_bytes);
@@ -86,7 +89,9 @@ Async<Result<HookReply>> HookRunner::post(HookRun run) {
   if (response->status / 100 != 2) {
     co_return failure(fmt::format("it answered HTTP {}", response->status));
   }
-  co_return HookReply{.output = to_valid_utf8(secrets.mask(response->body))};
+  co_return co_await off_loop(response->body.size(), [&] {
+    return HookReply{.output = to_valid_utf8(secrets.mask(response->body))};
+  });
 }
 
 }  // namespace engine::hooks

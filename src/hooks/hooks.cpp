@@ -10,6 +10,7 @@
 #include "agent/entries.hpp"
 #include "agent/tool_call.hpp"
 #include "base/bytes.hpp"
+#include "base/off_loop.hpp"
 #include "base/text.hpp"
 #include "hooks/call_spelling.hpp"
 #include "hooks/http_stand_in.hpp"
@@ -28,6 +29,19 @@ constexpr const char* context_source = "hook";
 
 std::string for_model(std::string_view text, const security::Secrets& secrets) {
   return agent::with_middle_cut(agent::masked_for_model(text, secrets), max_text_bytes, "[...]");
+}
+
+HookAnswer without_secrets(HookAnswer answer, const security::Secrets& secrets) {
+  Verdict& verdict = answer.verdict;
+  verdict.reason = for_model(verdict.reason, secrets);
+  verdict.context = for_model(verdict.context, secrets);
+  if (verdict.output) {
+    verdict.output = agent::masked_for_model(*verdict.output, secrets);
+  }
+  if (verdict.input && secrets.found_in(json::value(*verdict.input))) {
+    verdict = {HookDecision::deny, "the input that it gave holds one of the Engine's own credentials"};
+  }
+  return answer;
 }
 
 /// The user's messages that no reply has followed yet, oldest first. One may be left from a turn that was
@@ -254,22 +268,30 @@ Async<Verdict> Hooks::judge(agent::Turn* turn, const tools::HookPoint& point) {
   const permissions::Call& call = point.call;
   const std::string& call_id = point.context.call_id;
   const ToolOutput* output = point.output;
-  occasion.key = call_id + " " + to_hex(sha256(dump(call.input)).substr(0, 8));
-  occasion.members = {{"tool_name", permissions::sdk_name_of(call.target)},
-                      {"tool_input", tool_input_of(call)},
-                      {"tool_use_id", call_id},
-                      {"engine_tool", call.tool}};
-  if (point.question != nullptr) {
-    occasion.members["reason"] = point.question->reason;
-  } else if (output != nullptr && output->error) {
-    occasion.members["error"] = output->error_text() + "\n" + output->text;
-  } else if (output != nullptr) {
-    occasion.members["tool_response"] = tool_response_of(call, *output);
-  }
+  const std::size_t size = bounded_size(call.input) + (output != nullptr ? output->text.size() : 0);
+  co_await off_loop(size, [&] {
+    occasion.key = call_id + " " + to_hex(sha256(dump(call.input)).substr(0, 8));
+    occasion.members = {{"tool_name", permissions::sdk_name_of(call.target)},
+                        {"tool_input", tool_input_of(call)},
+                        {"tool_use_id", call_id},
+                        {"engine_tool", call.tool}};
+    if (point.question != nullptr) {
+      occasion.members["reason"] = point.question->reason;
+    } else if (output != nullptr && output->error) {
+      occasion.members["error"] = output->error_text() + "\n" + output->text;
+    } else if (output != nullptr) {
+      occasion.members["tool_response"] = tool_response_of(call, *output);
+    }
+  });
   const auto has_run = [&](const journal::CallState& state) { return state.call.id == call_id && state.ran; };
   if (output != nullptr && turn != nullptr && std::ranges::none_of(turn->state().calls, has_run)) {
     // The result outlasts a crash in the hooks, so that they see it again and the call is not in doubt.
-    turn->log->commit({.records = {journal::record::Ran{{call_id, *output}, call.input, output->notes}}});
+    journal::Entry entry;
+    co_await off_loop(size, [&] {
+      entry.records.emplace_back(journal::record::Ran{{call_id, *output}, call.input, output->notes});
+    });
+    co_await turn->log->prepare(entry);
+    turn->log->commit(std::move(entry));
   }
   Verdict verdict = co_await run_all(std::move(occasion));
   if (output != nullptr && point.context.stop.stop_requested()) {
@@ -362,22 +384,15 @@ Async<std::optional<Verdict>> Hooks::run_one(const HookFile& file, const Hook& h
   if (run.stop.stop_requested()) {
     co_return std::nullopt;
   }
-  HookAnswer answer = read_reply(hook, reply);
-  Verdict& verdict = answer.verdict;
-  verdict.reason = for_model(verdict.reason, secrets_);
-  verdict.context = for_model(verdict.context, secrets_);
-  if (verdict.output) {
-    verdict.output = agent::masked_for_model(*verdict.output, secrets_);
-  }
-  if (verdict.input && secrets_.found_in(json::value(*verdict.input))) {
-    verdict = {HookDecision::deny, "the input that it gave holds one of the Engine's own credentials"};
-  }
+  HookAnswer answer = co_await off_loop(reply ? reply->output.size() + reply->errors.size() : 0,
+                                        [&] { return without_secrets(read_reply(hook, reply), secrets_); });
   if (turn != nullptr) {
     journal::Entry entry = entry_for(key, answer, occasion.event, occasion.point);
     entry.in_same_commit = [&] { keep_exchange(*turn, run, reply); };
+    co_await turn->log->prepare(entry);
     turn->log->commit(std::move(entry));
   }
-  co_return verdict;
+  co_return std::move(answer.verdict);
 }
 
 json::object Hooks::input_for(const Occasion& occasion) const {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "agent/context/shown_history.hpp"
-#include "agent/tool_search.hpp"
+#include "agent/deferred_tools.hpp"
 #include "base/text.hpp"
 #include "instructions/added_context.hpp"
 

@@ -22,7 +22,8 @@ std::vector<Message> missing_results(MessageStore& messages, std::int64_t leaf, 
     for (std::size_t index = answered; index < calls.size(); ++index) {
       const ToolResult result{
           calls[index]->id,
-          tool_failure(Reason::outcome_unknown, "the conversation was forked before this call's result")};
+          tool_failure(Reason::outcome_unknown,
+                       "the conversation was forked before this call's result. Check before you repeat it.")};
       missing.push_back({.id = new_id("msg"), .role = Role::tool, .content = {result}, .created_at = now});
     }
     return false;

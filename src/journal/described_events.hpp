@@ -68,18 +68,19 @@ ENGINE_DESCRIBE_EVENT(MemoryRetrieved, (), (items, degraded), "memory_retrieval"
 /// Calls `visit(value, mask)` for every UserText in `part`, which is an event or one of its members.
 template <class Part>
 void for_each_user_text(Part& part, const auto& visit) {
+  using Plain = std::remove_const_t<Part>;
   if constexpr (requires { part.mask; }) {
     visit(part.value, part.mask);
-  } else if constexpr (DescribedStruct<Part>) {
+  } else if constexpr (DescribedStruct<Plain>) {
     for_each_member(part,
                     [&](std::string_view /*name*/, auto& member) { for_each_user_text(member, visit); });
-  } else if constexpr (std::same_as<Part, Event>) {
+  } else if constexpr (std::same_as<Plain, Event>) {
     std::visit([&](auto& kind) { for_each_user_text(kind, visit); }, part);
   } else if constexpr (requires { part.has_value(); }) {
     if (part) {
       for_each_user_text(*part, visit);
     }
-  } else if constexpr (std::ranges::range<Part> && !std::same_as<Part, std::string>) {
+  } else if constexpr (std::ranges::range<Part> && !std::same_as<Plain, std::string>) {
     std::ranges::for_each(part, [&](auto& item) { for_each_user_text(item, visit); });
   }
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/off_loop.hpp"
 #include "journal/described_events.hpp"
 
 namespace engine {
@@ -49,6 +50,27 @@ std::string_view type_of(const Event& event) {
   return name_of_event(event).type;
 }
 
+std::size_t size_of(const Event& event) {
+  std::size_t size = 0;
+  const auto add = [&size]<class T>(const T& text, Mask /*kind*/) {
+    if constexpr (std::same_as<T, std::string>) {
+      size += text.size();
+    } else if constexpr (std::same_as<T, json::object> || std::same_as<T, json::value>) {
+      size += bounded_size(text);
+    }
+  };
+  event::for_each_user_text(event, add);
+  return size;
+}
+
+std::size_t largest_size(std::span<const Envelope> events) {
+  std::size_t largest = 0;
+  for (const Envelope& envelope : events) {
+    largest = std::max(largest, size_of(envelope.event));
+  }
+  return largest;
+}
+
 json::object members_of(const Envelope& envelope) {
   const event::Name name = name_of_event(envelope.event);
   json::object members;
@@ -77,8 +99,17 @@ json::object to_json(const Envelope& envelope, std::string_view task_id) {
 }
 
 std::string encode_commit(std::span<const Envelope> commit) {
-  std::string text = fmt::format(R"({{"turn_id":"{}","timestamp":"{}","events":[)", commit.front().turn_id,
-                                 to_iso(commit.front().at));
+  return encode_commit(commit.front(), encode_events(commit));
+}
+
+std::string encode_commit(const Envelope& first, std::string events) {
+  events.insert(
+      0, fmt::format(R"({{"turn_id":"{}","timestamp":"{}","events":[)", first.turn_id, to_iso(first.at)));
+  return std::move(events) + "]}";
+}
+
+std::string encode_events(std::span<const Envelope> commit) {
+  std::string text;
   for (std::size_t index = 0; index < commit.size(); ++index) {
     text += index > 0 ? "," : "";
     if (index > 0 && continues(commit[index], commit[index - 1])) {
@@ -87,7 +118,7 @@ std::string encode_commit(std::span<const Envelope> commit) {
       dump_to(text, members_of(commit[index]));
     }
   }
-  return std::move(text) + "]}";
+  return text;
 }
 
 std::vector<Envelope> decode_commit(const json::object& stored, std::int64_t last_id) {

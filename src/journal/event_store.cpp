@@ -17,22 +17,43 @@ std::vector<Envelope> commit_in(const brain::Rows& row) {
 
 }  // namespace
 
+std::vector<Envelope> events_in(std::span<const StoredCommit> commits, std::int64_t after) {
+  std::vector<Envelope> events;
+  for (const StoredCommit& commit : commits) {
+    std::ranges::move(decode_commit(parse_stored_json(commit.body).as_object(), commit.last_id),
+                      std::back_inserter(events));
+    if (events.size() >= events_per_read) {
+      break;
+    }
+  }
+  std::erase_if(events, [after](const Envelope& envelope) { return envelope.id <= after; });
+  return events;
+}
+
 void EventStore::append(std::int64_t task, std::span<const Envelope> commit) {
-  database_.execute("INSERT INTO events VALUES (?, ?, ?)", {commit.back().id, task, encode_commit(commit)});
+  append_encoded(task, commit, encode_events(commit));
+}
+
+void EventStore::append_encoded(std::int64_t task, std::span<const Envelope> commit, std::string events) {
+  database_.execute("INSERT INTO events VALUES (?, ?, ?)",
+                    {commit.back().id, task, encode_commit(commit.front(), std::move(events))});
 }
 
 std::vector<Envelope> EventStore::read(std::int64_t task, std::int64_t after, std::int64_t through) {
-  std::vector<Envelope> events;
+  return events_in(read_commits(task, after, through), after);
+}
+
+std::vector<StoredCommit> EventStore::read_commits(std::int64_t task, std::int64_t after,
+                                                   std::int64_t through) {
+  std::vector<StoredCommit> commits;
   std::size_t bytes = 0;
   brain::Rows rows = database_.query(
       "SELECT last_id, body FROM events WHERE task = ? AND last_id > ? AND last_id <= ? ORDER BY last_id",
       {task, after, through});
-  while (bytes < bytes_per_read && events.size() < events_per_read && rows.next()) {
-    bytes += rows.view(1).size();
-    std::ranges::move(commit_in(rows), std::back_inserter(events));
+  while (bytes < bytes_per_read && rows.next()) {
+    bytes += commits.emplace_back(rows.integer(0), rows.text(1)).body.size();
   }
-  std::erase_if(events, [after](const Envelope& envelope) { return envelope.id <= after; });
-  return events;
+  return commits;
 }
 
 std::vector<Envelope> EventStore::requests(std::int64_t task, std::int64_t after) {

@@ -1,5 +1,7 @@
 #include "journal/follower.hpp"
 
+#include "base/off_loop.hpp"
+
 namespace engine::journal {
 
 Follower::Follower(Journal& journal, const StoredTurn& turn, std::string task_id,
@@ -31,7 +33,12 @@ Follower::Follower(Journal& journal, const StoredTurn& turn, std::string task_id
 
 Async<EventBatch> Follower::next(std::stop_token stop) {
   while (!stop.stop_requested()) {
-    if (EventBatch events = read()) {
+    EventBatch events = read();
+    if (!events && cursor_ < feed_->last_id) {
+      events = co_await read_stored();
+    }
+    if (events) {
+      cursor_ = events->back().id;
       co_return events;
     }
     if (feed_->ended) {
@@ -44,19 +51,19 @@ Async<EventBatch> Follower::next(std::stop_token stop) {
   co_return nullptr;
 }
 
+/// The last commit, if the follower has kept up.
 EventBatch Follower::read() {
-  if (cursor_ >= feed_->last_id) {
-    return nullptr;
+  return cursor_ < feed_->last_id && cursor_ == feed_->id_before_newest ? feed_->newest : nullptr;
+}
+
+Async<EventBatch> Follower::read_stored() {
+  const auto commits = journal_.events.read_commits(task_, cursor_, feed_->last_id);
+  if (commits.empty()) {
+    co_return nullptr;
   }
-  EventBatch events = feed_->newest;
-  if (!events || cursor_ != feed_->id_before_newest) {
-    events = std::make_shared<std::vector<Envelope>>(journal_.events.read(task_, cursor_, feed_->last_id));
-  }
-  if (events->empty()) {
-    return nullptr;
-  }
-  cursor_ = events->back().id;
-  return events;
+  // A read stops once it has enough, so only its last commit can be huge.
+  auto events = co_await off_loop(commits.back().body.size(), [&] { return events_in(commits, cursor_); });
+  co_return events.empty() ? nullptr : std::make_shared<std::vector<Envelope>>(std::move(events));
 }
 
 EventBatch Follower::finish() {

@@ -46,6 +46,9 @@ json::object store(const ToolCall& call) {
   if (call.is_payload) {
     stored["is_payload"] = true;
   }
+  if (call.is_wrapped) {
+    stored["is_wrapped"] = true;
+  }
   return with_opaque(std::move(stored), call.opaque);
 }
 
@@ -105,8 +108,9 @@ Block block_from_stored(const json::value& stored) {
     return media_from(block);
   }
   if (type == "call") {
-    return ToolCall{text_at(block, "id"),     text_at(block, "name"),     object_at(block, "input"),
-                    text_at(block, "defect"), object_at(block, "opaque"), flag_at(block, "is_payload")};
+    return ToolCall{text_at(block, "id"),        text_at(block, "name"),     object_at(block, "input"),
+                    text_at(block, "defect"),    object_at(block, "opaque"), flag_at(block, "is_payload"),
+                    flag_at(block, "is_wrapped")};
   }
   if (type == "result") {
     return result_from(block);

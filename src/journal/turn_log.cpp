@@ -5,7 +5,10 @@
 #include <fmt/format.h>
 
 #include "base/ids.hpp"
+#include "base/off_loop.hpp"
 #include "journal/branch_map.hpp"
+#include "journal/event_json.hpp"
+#include "journal/large_entry.hpp"
 #include "journal/masking.hpp"
 #include "journal/past_steps.hpp"
 #include "types/announcer.hpp"
@@ -22,9 +25,15 @@ bool settles(const Entry& entry) {
   return !entry.messages.empty() || entry.closes_turn || std::ranges::any_of(entry.records, changes_request);
 }
 
-/// The part of a sub-agent's entry that the root turn commits: its cost, its steps, and every event except
-/// those of its streamed text.
-Entry entry_for_root(const Entry& entry) {
+/// Clients are not sent these events of a sub-agent.
+bool is_of_streamed_text(const Event& event) {
+  return delta_in(event) != nullptr || std::holds_alternative<event::BlockStarted>(event) ||
+         std::holds_alternative<event::BlockStopped>(event) ||
+         std::holds_alternative<event::ContentDiscarded>(event);
+}
+
+/// Takes the part of a sub-agent's entry that the root turn commits: its cost, its steps and its events.
+Entry entry_for_root(Entry& entry) {
   Entry shared;
   for (const Record& record : entry.records) {
     if (std::holds_alternative<record::Spent>(record)) {
@@ -33,19 +42,12 @@ Entry entry_for_root(const Entry& entry) {
       shared.records.emplace_back(record::SubAgentStepped());
     }
   }
-  std::ranges::copy_if(entry.events, std::back_inserter(shared.events), [](const Event& event) {
-    return delta_in(event) == nullptr && !std::holds_alternative<event::BlockStarted>(event) &&
-           !std::holds_alternative<event::BlockStopped>(event) &&
-           !std::holds_alternative<event::ContentDiscarded>(event);
-  });
+  shared.events = std::move(entry.events);
+  std::erase_if(shared.events, is_of_streamed_text);
+  if (entry.encoded) {
+    shared.encoded = {.events = std::move(entry.encoded->events)};
+  }
   return shared;
-}
-
-/// For a sub-agent's request or its answer, the call that started the sub-agent. Otherwise it is empty.
-std::string asking_call_of(const Event& event) {
-  const event::OfRequest* request = std::get_if<event::RequestRaised>(&event);
-  request = request != nullptr ? request : std::get_if<event::RequestResolved>(&event);
-  return request != nullptr ? request->parent_call_id : "";
 }
 
 /// Empty for a turn that completed as usual. `events` are those of its last commit.
@@ -189,6 +191,19 @@ std::unique_ptr<TurnLog> TurnLog::sub_log(const std::string& call_id, NewTurn tu
 TurnLog::TurnLog(Journal& journal, Task task, StoredTurn turn, TurnState state)
     : journal_(journal), task_(std::move(task)), turn_(std::move(turn)), state_(std::move(state)) {}
 
+Async<> TurnLog::prepare(Entry& entry) {
+  if (is_draft_ || size_of(entry) < large_input_bytes) {
+    co_return;
+  }
+  if (root_ != nullptr) {
+    std::erase_if(entry.events, is_of_streamed_text);
+  }
+  // The worker gets a copy, since the log's own moves on with each commit.
+  const security::ResultSecrets results = has_prose(entry) ? result_secrets() : security::ResultSecrets();
+  entry.encoded =
+      co_await off_loop([&] { return encode(entry, journal_.redactor, results, parent_call_id_); });
+}
+
 void TurnLog::commit(Entry entry) {
   if (is_draft_) {
     advance(std::move(entry), {}, task_.leaf);
@@ -198,7 +213,7 @@ void TurnLog::commit(Entry entry) {
     commit_with_root(std::move(entry));
     return;
   }
-  std::vector<Envelope> events = to_envelopes(std::move(entry.events), *this);
+  std::vector<Envelope> events = to_envelopes(std::move(entry.events), *this, entry.encoded.has_value());
   brain::Transaction transaction(journal_.brain.database(), entry.durability);
   const auto leaf = write(entry, events);
   transaction.commit();
@@ -207,7 +222,8 @@ void TurnLog::commit(Entry entry) {
 
 void TurnLog::commit_with_root(Entry entry) {
   Entry shared = entry_for_root(entry);
-  std::vector<Envelope> events = root_->to_envelopes(std::move(shared.events), *this);
+  std::vector<Envelope> events =
+      root_->to_envelopes(std::move(shared.events), *this, shared.encoded.has_value());
   brain::Transaction transaction(journal_.brain.database(), entry.durability);
   const auto leaf = write(entry, {});
   const auto root_leaf = root_->write(shared, events);
@@ -265,34 +281,43 @@ std::vector<Envelope> TurnLog::to_envelopes(std::vector<Event> events, TurnLog& 
       mask(event, journal_.redactor,
            [&]() -> const security::ResultSecrets& { return author.result_secrets(); });
     }
-    std::string parent = author.parent_call_id_.empty() ? asking_call_of(event) : author.parent_call_id_;
+    std::string parent = parent_call_of(event, author.parent_call_id_);
     envelopes.emplace_back(id++, turn_.id, now, std::move(parent), std::move(event));
   }
   return envelopes;
 }
 
 std::optional<std::int64_t> TurnLog::write(Entry& entry, std::span<const Envelope> events) {
-  for (const Record& record : entry.records) {
-    journal_.turns.append(turn_.key, record);
-    write_effects_of(record);
+  EncodedEntry encoded = std::move(entry.encoded).value_or(EncodedEntry());
+  for (std::size_t index = 0; index < entry.records.size(); ++index) {
+    if (encoded.records.empty()) {
+      journal_.turns.append(turn_.key, entry.records[index]);
+    } else {
+      journal_.turns.append_encoded(turn_.key, encoded.records.at(index));
+    }
+    write_effects_of(entry.records[index]);
   }
+  encoded.messages.resize(entry.messages.size());
   std::optional<std::int64_t> leaf = task_.leaf;
   for (const ContextBlock& block : entry.context) {
     journal_.messages.add_context(leaf.value(), block);
   }
-  for (Message& message : entry.messages) {
+  for (std::size_t index = 0; index < entry.messages.size(); ++index) {
+    Message& message = entry.messages[index];
     if (message.id.empty()) {
       message.id = new_id("msg");
     }
     message.created_at = journal_.clock.now();
-    leaf = journal_.messages.append(task_.key, turn_.key, leaf, message, entry.context_tokens);
+    leaf = journal_.messages.append(task_.key, turn_.key, leaf, message, entry.context_tokens,
+                                    encoded.messages[index]);
     journal_.tasks.set_leaf(task_.key, leaf);
   }
   if (entry.view) {
     journal_.messages.set_view(leaf.value(), *entry.view);
   }
   if (!events.empty()) {
-    journal_.events.append(task_.key, events);
+    journal_.events.append_encoded(task_.key, events,
+                                   entry.encoded ? std::move(encoded.events) : encode_events(events));
     if (journal_.announcer != nullptr) {
       journal_.announcer->events_stored(task_.id, events);
     }

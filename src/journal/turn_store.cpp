@@ -1,5 +1,6 @@
 #include "journal/turn_store.hpp"
 
+#include "journal/large_entry.hpp"
 #include "journal/stored_json.hpp"
 
 namespace engine::journal {
@@ -35,14 +36,18 @@ std::optional<StoredTurn> TurnStore::with_idempotency_key(std::int64_t task, std
 }
 
 void TurnStore::append(std::int64_t turn, const Record& record) {
-  database_.execute("INSERT INTO records (turn, body) VALUES (?, ?)", {turn, dump(to_stored(record))});
+  append_encoded(turn, dump(to_stored(record)));
+}
+
+void TurnStore::append_encoded(std::int64_t turn, std::string_view body) {
+  database_.execute("INSERT INTO records (turn, body) VALUES (?, ?)", {turn, body});
 }
 
 TurnState TurnStore::fold(std::int64_t turn) {
   TurnState state;
   for (brain::Rows rows = database_.query("SELECT body FROM records WHERE turn = ? ORDER BY key", {turn});
        rows.next();) {
-    state.apply(record_from_stored(parse_stored_json(rows.view(0))));
+    state.apply(decode_record(rows.view(0), turn, database_));
   }
   return state;
 }

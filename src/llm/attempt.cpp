@@ -5,6 +5,7 @@
 #include <boost/asio/this_coro.hpp>
 #include <fmt/format.h>
 
+#include "base/off_loop.hpp"
 #include "llm/ledger.hpp"
 
 namespace engine::llm {
@@ -39,6 +40,18 @@ Attempted<> require_answer(const Reply& reply, const Outgoing& outgoing) {
   return {};
 }
 
+using PieceIterator = std::vector<ReplyPiece>::iterator;
+
+/// Where so much text has come that the loop should have a turn.
+PieceIterator end_of_batch(PieceIterator piece, PieceIterator end) {
+  for (std::size_t bytes = 0; piece != end && bytes < max_delta_bytes / 2; ++piece) {
+    const auto* call = std::get_if<CallDelta>(&*piece);
+    const auto* prose = std::get_if<ReplyDelta>(&*piece);
+    bytes += (call != nullptr ? call->text.size() : 0) + (prose != nullptr ? prose->text.size() : 0);
+  }
+  return piece;
+}
+
 }  // namespace
 
 Attempt::Attempt(Outgoing outgoing, net::HttpRequest address, ReplyObserver* observer)
@@ -55,7 +68,9 @@ Async<Attempted<Reply>> Attempt::run(net::HttpClient& http, const Clock& clock, 
     outgoing_.continuation = std::move(*token);
     exchanged = co_await exchange(http, clock, pass, stop);
   }
-  Attempted<Reply> reply = exchanged ? decoder_->finish() : std::unexpected(exchanged.error());
+  Attempted<Reply> reply = co_await off_loop(decoder_->reply_bytes() + decoder_->unread_bytes(), [&] {
+    return exchanged ? decoder_->finish() : std::unexpected(exchanged.error());
+  });
   is_complete_ = reply.has_value();
   if (!reply) {
     if (conversation_.has_media()) {
@@ -63,7 +78,7 @@ Async<Attempted<Reply>> Attempt::run(net::HttpClient& http, const Clock& clock, 
     }
     co_return reply;
   }
-  show_pieces();
+  co_await show_pieces();
   streamed_calls_.apply_ids(*reply);
   // Lets clients have the last pieces, which would otherwise wait for the synced commit after a reply.
   co_await yield_to_loop();
@@ -100,8 +115,9 @@ Async<Attempted<>> Attempt::follow(net::HttpStream& stream, StopScope& scope) {
     if (bytes->empty()) {
       co_return Attempted<>();
     }
-    decoder_->feed(*bytes);
-    show_pieces();
+    // Some providers send all of a call in one event.
+    co_await off_loop(decoder_->unread_bytes(), [&] { decoder_->feed(*bytes); });
+    co_await show_pieces();
     if (bytes->size() >= burst_bytes) {
       // More is ready at once. A client that missed this commit would have to read it back from the brain.
       co_await yield_to_loop();
@@ -114,13 +130,21 @@ Async<Attempted<>> Attempt::follow(net::HttpStream& stream, StopScope& scope) {
   co_return Attempted<>();
 }
 
-void Attempt::show_pieces() {
+Async<> Attempt::show_pieces() {
   std::vector<ReplyPiece> pieces = decoder_->take_pieces();
   streamed_calls_.name(pieces);
-  if (observer_ != nullptr && !pieces.empty()) {
-    has_shown_pieces_ = true;
-    observer_->on_pieces(std::move(pieces));
+  if (observer_ == nullptr || pieces.empty()) {
+    co_return;
   }
+  has_shown_pieces_ = true;
+  auto first = pieces.begin();
+  for (auto end = end_of_batch(first, pieces.end()); end != pieces.end();
+       end = end_of_batch(first, pieces.end())) {
+    observer_->on_pieces({std::make_move_iterator(std::exchange(first, end)), std::make_move_iterator(end)});
+    co_await yield_to_loop();
+  }
+  pieces.erase(pieces.begin(), first);
+  observer_->on_pieces(std::move(pieces));
 }
 
 std::int64_t Attempt::estimated_input_tokens() const {

@@ -31,7 +31,7 @@ class Attempt {
   Async<Attempted<>> exchange(net::HttpClient& http, const Clock& clock, QuotaGate::Pass& pass,
                               std::stop_token stop);
   Async<Attempted<>> follow(net::HttpStream& stream, StopScope& scope);
-  void show_pieces();
+  Async<> show_pieces();
 
   Outgoing outgoing_;
   net::HttpRequest address_;

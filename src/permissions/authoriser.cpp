@@ -1,7 +1,9 @@
 #include "permissions/authoriser.hpp"
 
+#include "base/off_loop.hpp"
 #include "permissions/policy.hpp"
 #include "permissions/questions.hpp"
+#include "permissions/shell/command_policy.hpp"
 #include "security/unicode.hpp"
 
 namespace engine::permissions {
@@ -61,6 +63,29 @@ Question as_decided(Question question, const Decision& decision) {
   return question;
 }
 
+/// What applying the rules to the call costs, in the units of `off_loop`.
+std::size_t work_for(const Rules& rules, const Call& call) {
+  constexpr std::size_t bytes_per_invocation = 16;
+  std::size_t count = 0;
+  for (const RuleList& list : rules.lists) {
+    count += list->size();
+  }
+  const auto& command = call.targets.command;
+  return count *
+         (bounded_size(call.input) + (command ? command->invocations.size() * bytes_per_invocation : 0));
+}
+
+/// Compares what can change while a call waits.
+bool are_same_rules(const Rules& first, const Rules& second) {
+  const auto is_same_rule = [](const Rule& one, const Rule& other) {
+    return one.effect == other.effect && one.text == other.text && one.origin == other.origin;
+  };
+  const auto is_same_list = [&](const RuleList& one, const RuleList& other) {
+    return one == other || std::ranges::equal(*one, *other, is_same_rule);
+  };
+  return first.remembered == second.remembered && std::ranges::equal(first.lists, second.lists, is_same_list);
+}
+
 }  // namespace
 
 Async<Authorisation> Authoriser::authorise_call(std::optional<Action> action, Verdict hooks, bool is_approved,
@@ -70,23 +95,35 @@ Async<Authorisation> Authoriser::authorise_call(std::optional<Action> action, Ve
   }
   hooks_said_ = hooks.decision;
   is_approved_ = is_approved;
-  const auto decide_now = [&] {
+  const auto rules_now = [&] {
     Rules rules = policy_.rules_for(requester_, call_.tool, action ? &*action : nullptr);
     rules.hook = hooks_said_;
-    Decision decision = decide(call_, action, rules);
+    return rules;
+  };
+  const Rules first_rules = rules_now();
+  const std::size_t work = work_for(first_rules, call_);
+  const Decision first = co_await off_loop(work, [&] { return decide(call_, action, first_rules); });
+  const auto decide_now = [&] {
+    // A decision that took a worker stands for as long as its rules do.
+    const Rules rules = rules_now();
+    Decision decision = work >= large_input_bytes && are_same_rules(rules, first_rules)
+                            ? first
+                            : decide(call_, action, rules);
     if (decision.effect == Effect::ask && decision.source == DecidedBy::hook) {
       decision.reason = hooks.reason.empty() ? "a hook asks about it" : hooks.reason;
     }
     return decision;
   };
-  const Decision first = decide_now();
+  // A rule may have been added while the worker ran.
+  const Decision current = work >= large_input_bytes ? decide_now() : first;
   if (is_approved) {
-    co_return is_forbidden(first) ? conclude(first) : Authorisation();
+    co_return is_forbidden(current) ? conclude(current) : Authorisation();
   }
-  if (!action && first.effect == Effect::allow) {
+  if (!action && current.effect == Effect::allow) {
     co_return Authorisation();
   }
-  Question question = action ? question_for(*action) : question_for(call_);
+  Question question = co_await off_loop(bounded_size(call_.input),
+                                        [&] { return action ? question_for(*action) : question_for(call_); });
   question.is_editable = true;
   co_return co_await settle(decide_now, std::move(question), /*asks_hook=*/true, stop);
 }

@@ -104,6 +104,20 @@ bool may_take_value(const shell::Word& word) {
          !shell::listed("--no-* --paginate --bare --*-pathspecs", word.text);
 }
 
+bool agree_at_start(std::string_view first, std::string_view second) {
+  const std::size_t size = std::min(first.size(), second.size());
+  return equals_ignoring_case(first.substr(0, size), second.substr(0, size));
+}
+
+/// The quick test that spares a long script most of the matching. `start` is a pattern's first word.
+bool is_plainly_another_program(const Invocation& invocation, std::string_view start) {
+  const shell::Word& program = invocation.words.front();
+  const auto file_name_of = [](std::string_view path) { return path.substr(path.rfind('/') + 1); };
+  return program.is_known() && !program.is_pattern && !agree_at_start(program.text, start) &&
+         !agree_at_start(file_name_of(program.text), file_name_of(start)) &&
+         (invocation.written.empty() || !agree_at_start(invocation.written, start));
+}
+
 }  // namespace
 
 CommandPattern::CommandPattern(std::string_view text) {
@@ -149,6 +163,9 @@ CommandPattern::Match CommandPattern::find_in(const CommandVerdict& command) con
 }
 
 CommandPattern::Match CommandPattern::match_invocation(const Invocation& invocation) const {
+  if (is_plainly_another_program(invocation, leading_words_.front())) {
+    return Match::no;
+  }
   if (matches(invocation.written) || matches(shell::joined(invocation.words).text)) {
     return Match::yes;
   }

@@ -216,8 +216,11 @@ Decision decide(const Action& action, const Rules& rules, const Call* call) {
 }
 
 std::optional<Decision> denial_of_tool(std::string_view tool, const Rules& rules) {
-  const Rule* rule =
-      find_rule(rules, Effect::deny, [&](const Rule& each) { return names_whole_tool(each, tool); });
+  std::optional<ToolNames> names;
+  const Rule* rule = find_rule(rules, Effect::deny, [&](const Rule& each) {
+    return std::holds_alternative<EveryCall>(each.specifier) &&
+           (names ? *names : names.emplace(tool)).has_one_named_by(each);
+  });
   return rule != nullptr ? std::optional(decided_by(*rule)) : std::nullopt;
 }
 

@@ -11,10 +11,7 @@ namespace engine::permissions {
 namespace {
 
 bool names_tool(const Rule& rule, std::string_view tool) {
-  return std::ranges::any_of(rule_names_of(tool), [&](const std::string& name) {
-    return rule.effect == Effect::allow ? matches_pattern(rule.tool, name)
-                                        : matches_pattern(ascii_lower(rule.tool), ascii_lower(name));
-  });
+  return ToolNames(tool).has_one_named_by(rule);
 }
 
 bool has_value(const json::value& given, std::string_view pattern) {
@@ -43,6 +40,17 @@ bool touches(const PathPattern& pattern, Effect effect, const Targets& targets, 
 }
 
 }  // namespace
+
+ToolNames::ToolNames(std::string_view tool) : names_(rule_names_of(tool)) {
+  std::ranges::transform(names_, std::back_inserter(lower_case_names_), ascii_lower);
+}
+
+bool ToolNames::has_one_named_by(const Rule& rule) const {
+  const bool is_exact = rule.effect == Effect::allow;
+  const std::string pattern = is_exact ? rule.tool : ascii_lower(rule.tool);
+  return std::ranges::any_of(is_exact ? names_ : lower_case_names_,
+                             [&](const std::string& name) { return matches_pattern(pattern, name); });
+}
 
 bool names_whole_tool(const Rule& rule, std::string_view tool) {
   return std::holds_alternative<EveryCall>(rule.specifier) && names_tool(rule, tool);

@@ -10,6 +10,18 @@ namespace engine::permissions {
 
 using Match = CommandPattern::Match;
 
+/// The names by which a rule can mean a tool, worked out once for many rules.
+class ToolNames {
+ public:
+  explicit ToolNames(std::string_view tool);
+
+  [[nodiscard]] bool has_one_named_by(const Rule& rule) const;
+
+ private:
+  std::vector<std::string> names_;
+  std::vector<std::string> lower_case_names_;
+};
+
 /// Whether the rule is about every call of that tool.
 bool names_whole_tool(const Rule& rule, std::string_view tool);
 /// `tool` is empty for a command's connection.

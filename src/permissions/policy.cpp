@@ -111,7 +111,8 @@ Rules Policy::rules_for(const Requester& requester, std::string_view tool, const
   if (task) {
     rules.lists.push_back(stored_rules_.rules_of(task));
   }
-  if (task && action != nullptr) {
+  // No answer about a tool that asks on every call is remembered, and its question holds all of the input.
+  if (task && action != nullptr && !std::holds_alternative<action::CallTool>(*action)) {
     rules.remembered = journal_.tasks.remembered_answer(*task, question_for(*action));
   }
   return rules;

@@ -61,6 +61,11 @@ std::string briefing(agent::Turn& turn) {
   for (const auto& tool : turn.tools) {
     tools.push_back(tool->definition().name);
   }
+  for (const auto& tool : turn.deferred_tools) {
+    if (!tool->traits().summary.empty()) {
+      tools.push_back(tool->definition().name);
+    }
+  }
   const auto& entries = turn.log->history().entries;
   std::string earlier;
   const std::size_t first = entries.size() - std::min(entries.size(), earlier_messages_shown + 1);
@@ -92,10 +97,15 @@ class Planning::PlanTool : public tools::ReplayableTool {
   PlanTool(journal::Journal& journal, memory::Memory& memory, llm::Models& models)
       : ReplayableTool(
             {std::string(catalog::plan_tool_name), description, parse_stored_json(input_schema).as_object()},
-            {.is_inheritable = false}),
+            {.summary = "plan(goals?, done?): keep a plan for work with several steps",
+             .is_inheritable = false}),
         journal_(journal),
         memory_(memory),
         models_(models) {}
+
+  [[nodiscard]] bool is_needed_by(const std::string& task_id) const override {
+    return !stored_plan(task_id).empty();
+  }
 
   Async<ToolOutput> run(json::object input, tools::CallContext call) override {
     if (call.task_id.empty()) {

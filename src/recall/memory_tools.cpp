@@ -249,7 +249,9 @@ class ForgetTool : public MemoryTool {
       : MemoryTool(memory, journal, forget_tool_name,
                    "Erase memories for good when the user asks. Search first, and give the id "
                    "of every entry that holds it.",
-                   forget_schema, {.needs_recall = true}),
+                   forget_schema,
+                   {.summary = "memory_forget(ids): erase memories when the user asks; search first",
+                    .needs_recall = true}),
         eraser_(eraser) {}
 
   [[nodiscard]] tools::CallReview review(const json::object& input,
@@ -388,8 +390,10 @@ MemoryTools::MemoryTools(memory::Memory& memory, journal::Journal& journal, Eras
           std::make_shared<SearchTool>(memory, journal, "memory_search",
                                        "Search earlier conversations, facts and people.", search_schema,
                                        tools::ToolTraits{.needs_recall = true}),
-          std::make_shared<SearchTool>(memory, journal, "knowledge_search", "Search stored facts and rules.",
-                                       search_schema, tools::ToolTraits{.needs_recall = true}),
+          std::make_shared<SearchTool>(
+              memory, journal, "knowledge_search", "Search stored facts and rules.", search_schema,
+              tools::ToolTraits{.summary = "knowledge_search(query): search stored facts and rules",
+                                .needs_recall = true}),
           std::make_shared<KnowledgeWriteTool>(memory, journal, "knowledge_write",
                                                "Store or correct lasting knowledge. A rule is a standing "
                                                "instruction; soul changes your character.",
@@ -397,11 +401,13 @@ MemoryTools::MemoryTools(memory::Memory& memory, journal::Journal& journal, Eras
           std::make_shared<EpisodeWriteTool>(
               memory, journal, "memory_episode_write",
               "Record an event worth recalling. Messages are kept without this.", episode_schema,
-              tools::ToolTraits{.needs_storing = true}),
+              tools::ToolTraits{.summary = "memory_episode_write(content): record an event worth recalling",
+                                .needs_storing = true}),
           std::make_shared<ForgetTool>(memory, journal, eraser),
           std::make_shared<NoteTool>(
               memory, journal, "working_memory_write",
-              "Keep a note for this task that outlasts summarising. An empty value erases it.",
-              note_schema)} {}
+              "Keep a note for this task that outlasts summarising. An empty value erases it.", note_schema,
+              tools::ToolTraits{
+                  .summary = "working_memory_write(key, value): keep a note that outlasts summarising"})} {}
 
 }  // namespace engine::recall

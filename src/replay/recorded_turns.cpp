@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "agent/tool_search.hpp"
+#include "agent/deferred_tools.hpp"
 #include "base/text.hpp"
 #include "journal/message_store.hpp"
 #include "journal/past_steps.hpp"

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "agent/approvals.hpp"
 #include "base/text.hpp"
 #include "brain/transaction.hpp"
 #include "journal/task_search.hpp"
@@ -35,6 +36,10 @@ Async<Result<journal::Follower>> Service::start(agent::TurnRequest request) {
     CO_TRY(co_await attachments_.read_documents(request, intake_.model_for(request)));
   }
   co_return co_await coordinator_.execute(std::move(request));
+}
+
+Async<> Service::prepare_answer(Answer& answer) const {
+  return agent::prepare_answer(answer, journal_.redactor);
 }
 
 Result<std::string> Service::respond(const std::string& task_id, const std::optional<std::string>& request_id,

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/ids.hpp"
+#include "base/off_loop.hpp"
 #include "base/text.hpp"
 #include "catalog/builtin_names.hpp"
 #include "catalog/skill.hpp"
@@ -123,7 +124,7 @@ Async<Result<ToolOutput>> Rpc::call(std::string method, json::object params, Mem
                     head_of(method, 200)),
         {{"field", "method"}});
   }
-  if (secrets_.found_in(json::value(params))) {
+  if (co_await off_loop(bounded_size(params), [&] { return secrets_.found_in(json::value(params)); })) {
     co_return fail(ErrorCode::permission_denied, "`params` holds one of the Engine's own credentials",
                    {{"field", "params"}});
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/off_loop.hpp"
 #include "base/text.hpp"
 #include "brain/database.hpp"
 #include "permissions/policy.hpp"
@@ -80,7 +81,7 @@ class ToolExecutor::Execution : public permissions::RequestHook {
         is_waiting ? Progress::made : std::max(output.progress, expected_progress(call_.review));
     // The Engine's own credentials are masked first, since a scope's masks could otherwise hide a part of
     // one.
-    output.text = executor_.secrets_.mask(output.text);
+    output.text = co_await off_loop(output.text.size(), [&] { return executor_.secrets_.mask(output.text); });
     if (output.error) {
       output.error->message = executor_.secrets_.mask(output.error->message);
     }
@@ -162,12 +163,14 @@ class ToolExecutor::Execution : public permissions::RequestHook {
   }
 
   Async<std::optional<ToolOutput>> replace_input(json::object input, std::string_view editor) {
-    if (executor_.secrets_.found_in(json::value(input))) {
+    const std::size_t size = bounded_size(input);
+    if (co_await off_loop(size, [&] { return executor_.secrets_.found_in(json::value(input)); })) {
       co_return tool_failure(Reason::permission_denied,
                              "the edited input holds one of the Engine's own credentials");
     }
-    notes_.push_back(fmt::format("{} changed this call's input to: {}", editor,
-                                 head_of(dump(input), max_quoted_input_bytes)));
+    const std::string text = co_await off_loop(size, [&] { return dump(input); });
+    notes_.push_back(
+        fmt::format("{} changed this call's input to: {}", editor, head_of(text, max_quoted_input_bytes)));
     auto reviewed = co_await executor_.review(call_.called, std::move(input), call_.workspace);
     if (!reviewed) {
       co_return std::move(reviewed.error());
@@ -210,7 +213,8 @@ class ToolExecutor::Execution : public permissions::RequestHook {
       if (auto answer = co_await scope_.answer(context_)) {
         output = std::move(*answer);
       } else {
-        output = co_await call_.target->run(call_.input, context_);
+        json::object input = co_await off_loop(bounded_size(call_.input), [&] { return call_.input; });
+        output = co_await call_.target->run(std::move(input), context_);
       }
     } catch (const brain::StorageError&) {
       throw;
@@ -270,7 +274,10 @@ std::expected<std::shared_ptr<Tool>, ToolOutput> resolve(const std::shared_ptr<T
 
 Async<std::expected<ReviewedCall, ToolOutput>> ToolExecutor::review(std::shared_ptr<Tool> tool,
                                                                     json::object input, Workspace workspace) {
-  auto target = CO_TRY(resolve(tool, input));
+  // A tool's first call also compiles its schema.
+  const std::size_t size = bounded_size(input) + bounded_size(tool->definition().input_schema);
+  auto resolved = co_await off_loop(size, [&] { return resolve(tool, input); });
+  auto target = CO_TRY(std::move(resolved));
   ReviewedCall call{.called = std::move(tool),
                     .target = std::move(target),
                     .input = std::move(input),

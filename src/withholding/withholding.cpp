@@ -6,6 +6,7 @@
 #include <fnmatch.h>
 
 #include "agent/turn.hpp"
+#include "base/off_loop.hpp"
 #include "permissions/shell/restricted_paths.hpp"
 
 namespace engine::withholding {
@@ -57,7 +58,8 @@ Async<> Withholding::after_tool(agent::Turn& turn, agent::ToolUse& use, ToolOutp
   if (withheld->all().empty()) {
     co_return;
   }
-  output.text = security::mask_values(output.text, withheld);
+  output.text =
+      co_await off_loop(output.text.size(), [&] { return security::mask_values(output.text, withheld); });
   if (output.error) {
     output.error->message = security::mask_values(output.error->message, withheld);
   }

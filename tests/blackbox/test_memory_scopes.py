@@ -50,8 +50,8 @@ def test_with_storing_off_nothing_reaches_memory(engine, fake):
     before = memory.export(engine)
     replies = call("delegate", task="Note it"), remember("A ring."), "Done.", remember("A ring."), "Fine."
     request = say(engine, fake, "A ring with quinces", "gift", *replies, memory={"store": False})
-    assert "Likes quinces." in request.text and set(request.tool_names) >= READING
-    assert all(not (WRITING | {"jot"}) & set(each.tool_names) for each in fake.requests)
+    assert "Likes quinces." in request.text and request.known_names >= READING
+    assert all(not (WRITING | {"jot"}) & each.known_names for each in fake.requests)
 
     engine.kill()
     engine.start()
@@ -73,7 +73,7 @@ def test_with_recall_off_nothing_of_memory_reaches_the_model(engine, fake):
     say(engine, fake, "What do I like?", "fresh", *replies, memory={"recall": False})
     fake.queue("{}")
     assert memory.learn(engine)["parts"] == 1
-    assert all(b"quinces" not in each.raw and not READING & set(each.tool_names) for each in fake.requests)
+    assert all(b"quinces" not in each.raw and not READING & each.known_names for each in fake.requests)
     assert "A librarian" in fake.requests[0].system
     assert shown_by(engine, "fresh") == {"recall": False, "store": True, "scope": None}
     assert len(listed(engine, "episodes")) == 2
@@ -151,7 +151,7 @@ def test_agents_in_the_catalog_have_the_setting(new_engine, fake, catalog):
     replies = call("delegate", task="Go", agent="diary"), call("delegate", task="Go", agent="quiet")
     say(engine, fake, "Hello", "lead", *replies, "Done.", "Fine.")
     assert "its own scope" in fake.requests[-1].results[0].text
-    assert b"quinces" not in fake.requests[-2].raw and not READING & set(fake.requests[-2].tool_names)
+    assert b"quinces" not in fake.requests[-2].raw and not READING & fake.requests[-2].known_names
 
 
 def test_a_scope_has_its_own_value_of_an_attribute(engine, fake):

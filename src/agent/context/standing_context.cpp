@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "agent/deferred_tools.hpp"
 #include "agent/intake.hpp"
 #include "agent/turn.hpp"
 
@@ -52,6 +53,12 @@ void restate_context(Turn& turn) {
   }
   if (history.view.first_kept > 0 && latest_block(history, time_source) == nullptr) {
     entry.context.push_back(time_of_sending(turn.journal, turn.settings, turn.root().log->task().key));
+  }
+  for (NeededDefinition& needed : needed_definitions(turn)) {
+    const ContextBlock* shown = latest_block(history, needed.block.source);
+    if (shown == nullptr || (needed.corrects_call && shown->text != needed.block.text)) {
+      entry.context.push_back(std::move(needed.block));
+    }
   }
   if (!entry.context.empty()) {
     turn.log->commit(std::move(entry));

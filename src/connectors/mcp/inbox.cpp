@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/off_loop.hpp"
 #include "base/text.hpp"
 
 namespace engine::connectors::mcp {
@@ -69,10 +70,18 @@ bool Inbox::admit() {
 }
 
 void Inbox::deliver(std::string_view text, std::optional<std::int64_t> carrier) {
+  route(text, parse_json(text), carrier);
+}
+
+Async<> Inbox::receive(std::string_view text, std::optional<std::int64_t> carrier) {
+  auto parsed = co_await off_loop(text.size(), [text] { return parse_json(text); });
+  route(text, std::move(parsed), carrier);
+}
+
+void Inbox::route(std::string_view text, Result<json::value> parsed, std::optional<std::int64_t> carrier) {
   if (!admit() || trim(text).empty()) {
     return;
   }
-  auto parsed = parse_json(text);
   if (parsed && parsed->is_object()) {
     sort(std::move(parsed->get_object()), carrier);
   } else if (parsed && parsed->is_array()) {

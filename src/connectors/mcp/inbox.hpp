@@ -45,6 +45,8 @@ class Inbox {
 
   /// One message or batch. `carrier` is the request on whose HTTP response it came.
   void deliver(std::string_view text, std::optional<std::int64_t> carrier = std::nullopt);
+  /// The same, but a large message is parsed on a worker. `text` must stay as it is meanwhile.
+  Async<> receive(std::string_view text, std::optional<std::int64_t> carrier = std::nullopt);
   /// The connection is over: every waiting request fails with `cause`. Only the first call counts.
   void close(Fault cause);
 
@@ -54,6 +56,7 @@ class Inbox {
 
  private:
   bool admit();
+  void route(std::string_view text, Result<json::value> parsed, std::optional<std::int64_t> carrier);
   void sort(json::object message, std::optional<std::int64_t> carrier);
   void take_reply(json::object message, std::optional<std::int64_t> carrier);
   bool take_question(const json::object& message, std::optional<std::int64_t> carrier);

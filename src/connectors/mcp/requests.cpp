@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "base/off_loop.hpp"
+
 namespace engine::connectors::mcp {
 
 namespace {
@@ -92,11 +94,18 @@ Async<Outcome<json::array>> list_all(Session& session, std::string method, std::
   std::set<std::string> cursors;
   std::size_t bytes = 0;
   for (int page = 0; page < max_pages && bytes <= max_message_bytes; ++page) {
-    const auto result = CO_TRY(co_await complete_request(session, method, params, options));
-    const json::array& found = array_at(result, key);
-    items.insert(items.end(), found.begin(), found.end());
+    json::object result = CO_TRY(co_await complete_request(session, method, params, options));
+    json::value found = std::move(result[key]);
     const json::value* cursor = result.if_contains("nextCursor");
-    if (cursor == nullptr || cursor->is_null()) {
+    const bool is_last = cursor == nullptr || cursor->is_null();
+    if (!is_last) {
+      bytes +=
+          co_await off_loop(bounded_size(found), [&] { return dump(found).size() + dump(result).size(); });
+    }
+    if (json::array* listed = found.if_array()) {
+      std::ranges::move(*listed, std::back_inserter(items));
+    }
+    if (is_last) {
       co_return items;
     }
     if (!cursors.insert(dump(*cursor)).second) {
@@ -104,7 +113,6 @@ Async<Outcome<json::array>> list_all(Session& session, std::string method, std::
                       fmt::format("its {} repeats a cursor, so it would never end", method));
     }
     params["cursor"] = *cursor;
-    bytes += dump(result).size();
   }
   co_return fault(FaultKind::garbled, fmt::format("its {} has more than {} pages or {} MiB", method,
                                                   max_pages, max_message_bytes >> 20));

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/off_loop.hpp"
 #include "base/text.hpp"
 #include "net/url.hpp"
 
@@ -109,6 +110,10 @@ Fault fault_of(const net::HttpError& error) {
     kind = FaultKind::garbled;
   }
   return {.kind = kind, .message = error.message, .may_have_run = error.may_have_arrived};
+}
+
+Async<std::optional<net::SseEvent>> next_event(net::SseParser& parser) {
+  return off_loop(parser.unread_bytes(), [&parser] { return parser.next(); });
 }
 
 bool is_event_stream(const net::HttpStream& stream) {

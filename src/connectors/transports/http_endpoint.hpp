@@ -4,6 +4,7 @@
 
 #include "connectors/mcp/protocol.hpp"
 #include "net/http_client.hpp"
+#include "net/sse_parser.hpp"
 
 namespace engine::connectors::mcp {
 
@@ -34,5 +35,7 @@ struct HttpEndpoint {
 
 Fault fault_of(const net::HttpError& error);
 bool is_event_stream(const net::HttpStream& stream);
+/// `parser.next()`, on a worker if the event is large.
+Async<std::optional<net::SseEvent>> next_event(net::SseParser& parser);
 
 }  // namespace engine::connectors::mcp

@@ -73,16 +73,16 @@ class Sse final : public Transport {
         co_return bytes ? Fault{.message = "it closed the event stream"} : fault_of(bytes.error());
       }
       parser.feed(*bytes);
-      while (const auto event = parser.next()) {
-        take(*event);
+      while (const auto event = co_await next_event(parser)) {
+        co_await take(*event);
       }
     }
     co_return oversize_fault();
   }
 
-  void take(const net::SseEvent& event) {
+  Async<> take(net::SseEvent event) {
     if (event.name == "message") {
-      inbox_->deliver(event.data);
+      co_await inbox_->receive(event.data);
     } else if (event.name == "endpoint") {
       message_url_ = net::resolve_url(endpoint_.url, trim(event.data)).value_or("");
       if (!net::have_same_origin(message_url_, endpoint_.url)) {

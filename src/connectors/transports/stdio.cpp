@@ -60,14 +60,15 @@ class Stdio final : public Duplex {
     while (!inbox().closed()) {
       const std::string bytes = co_await process_->output().read();
       if (bytes.empty()) {
-        inbox().deliver(line);
+        co_await inbox().receive(line);
         break;
       }
       std::string_view rest = bytes;
       for (std::size_t end = 0; (end = rest.find('\n')) != std::string_view::npos;
            rest.remove_prefix(end + 1)) {
         line += rest.substr(0, end);
-        inbox().deliver(std::exchange(line, {}));
+        const std::string whole = std::exchange(line, {});
+        co_await inbox().receive(whole);
       }
       line += rest;
       if (line.size() > max_message_bytes) {

@@ -96,7 +96,7 @@ class StreamableHttp final : public Transport, public std::enable_shared_from_th
     if (!body) {
       co_return std::unexpected(fault_of(body.error()));
     }
-    inbox_->deliver(*body, id);
+    co_await inbox_->receive(*body, id);
     if (inbox_->awaits(id)) {
       co_return fault(FaultKind::garbled,
                       fmt::format("its HTTP {} response is not a JSON-RPC reply: {}", response.status(),
@@ -119,9 +119,9 @@ class StreamableHttp final : public Transport, public std::enable_shared_from_th
         co_return fault(FaultKind::connection, "it ended the response without a reply", true);
       }
       parser.feed(*bytes);
-      while (const auto event = parser.next()) {
+      while (const auto event = co_await next_event(parser)) {
         if (event->name == "message") {
-          inbox_->deliver(event->data, carrier);
+          co_await inbox_->receive(event->data, carrier);
         }
       }
       if (parser.overflowed()) {

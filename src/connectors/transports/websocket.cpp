@@ -158,7 +158,7 @@ class WebSocket final : public Duplex {
       } else if (error) {
         self->inbox().close({.message = "the WebSocket closed: " + error.message()});
       } else {
-        self->inbox().deliver({static_cast<const char*>(buffer.data().data()), buffer.size()});
+        co_await self->inbox().receive({static_cast<const char*>(buffer.data().data()), buffer.size()});
       }
     }
   }

@@ -123,7 +123,10 @@ SentCall Conversation::send(const ToolCall& call, bool is_own) {
     id = keep(derived_call_id(fmt::format("{} {}", id, sent_ids_.size())));
   }
   SentCall sent{&call, id, aliases_.alias_of(call.name)};
-  if (const auto tool = renamed_tools_.find(call.name); tool != renamed_tools_.end()) {
+  if (call.is_wrapped) {
+    sent.name = "use_tool";
+    sent.renamed_input = json::object{{"name", call.name}, {"arguments", call.input}};
+  } else if (const auto tool = renamed_tools_.find(call.name); tool != renamed_tools_.end()) {
     sent.renamed_input = with_wire_names(call.input, tool->second->input_schema);
   }
   awaited_ids_.push_back(call.id);
@@ -182,7 +185,7 @@ void Conversation::close_user_turn() {
   for (SentResult& result : user.results) {
     if (result.text.empty()) {
       ++repairs_;
-      result.text = "outcome_unknown: no result was recorded for this call";
+      result.text = "outcome_unknown: no result was recorded for this call. Check before you repeat it.";
       result.failed = true;
     }
   }

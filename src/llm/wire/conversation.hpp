@@ -20,7 +20,7 @@ struct SentCall {
   const ToolCall* call;
   std::string_view id;
   std::string name;
-  /// Its input under the names that the tool's properties have on the wire, if any differs.
+  /// Its input as it goes on the wire, if that has other names for its properties or wraps it.
   std::optional<json::object> renamed_input;
 
   [[nodiscard]] const json::object& input() const { return renamed_input ? *renamed_input : call->input; }

@@ -28,6 +28,17 @@ ToolCall to_call(ReplyBuilder::Draft draft, bool may_be_cut) {
   return call;
 }
 
+/// Adds `text` as deltas like `kind`, of which none is too long to be masked and stored at once.
+template <class Delta>
+void show(Delta kind, std::string_view text, std::vector<ReplyPiece>& pieces) {
+  for (; text.size() > max_delta_bytes; text.remove_prefix(std::get<Delta>(pieces.back()).text.size())) {
+    const std::string_view head = head_of(text, max_delta_bytes);
+    std::get<Delta>(pieces.emplace_back(kind)).text = head.empty() ? text.substr(0, max_delta_bytes) : head;
+  }
+  kind.text = text;
+  pieces.emplace_back(std::move(kind));
+}
+
 }  // namespace
 
 std::size_t ReplyBuilder::open(BlockType type) {
@@ -53,7 +64,7 @@ void ReplyBuilder::append(BlockType type, std::string_view text) {
   }
   drafts_.back().text += text;
   bytes_ += text.size();
-  pieces_.emplace_back(ReplyDelta{.type = type, .text = std::string(text)});
+  show(ReplyDelta{.type = type}, text, pieces_);
 }
 
 void ReplyBuilder::append_arguments(std::size_t index, std::string_view fragment) {
@@ -61,9 +72,16 @@ void ReplyBuilder::append_arguments(std::size_t index, std::string_view fragment
   draft.text += fragment;
   bytes_ += fragment.size();
   // Some servers name the tool after its first arguments.
-  if (!draft.tool.empty() && draft.shown < draft.text.size()) {
-    pieces_.emplace_back(CallDelta{index, draft.call_id, draft.tool, draft.text.substr(draft.shown)});
-    draft.shown = draft.text.size();
+  if (draft.tool.empty() || draft.shown >= draft.text.size()) {
+    return;
+  }
+  const auto news = std::string_view(draft.text).substr(std::exchange(draft.shown, draft.text.size()));
+  // Clients get one event for all that a read brought, and one piece is masked faster than its many parts.
+  auto* last = pieces_.empty() ? nullptr : std::get_if<CallDelta>(&pieces_.back());
+  if (last != nullptr && last->block_index == index && last->text.size() + news.size() <= max_delta_bytes) {
+    last->text += news;
+  } else {
+    show(CallDelta{index, draft.call_id, draft.tool}, news, pieces_);
   }
 }
 

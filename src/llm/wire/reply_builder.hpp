@@ -8,6 +8,8 @@
 
 namespace engine::llm {
 
+inline constexpr std::size_t max_delta_bytes = 64 * 1024;
+
 /// Gathers a reply's blocks as they stream, and the pieces that show its progress. Only the newest block is
 /// open to observers, but an earlier call may still receive arguments.
 class ReplyBuilder {

@@ -34,6 +34,8 @@ class StreamDecoder {
 
   /// What the provider has counted so far, with a cost only if it named one.
   [[nodiscard]] const Usage& usage() const { return usage_; }
+  /// What has been fed of an event, or of a body without events, that is not whole yet.
+  [[nodiscard]] std::size_t unread_bytes() const { return events_.unread_bytes() + plain_body_.size(); }
   [[nodiscard]] std::size_t reply_bytes() const { return builder_.bytes(); }
 
  protected:

@@ -87,11 +87,13 @@ class Run : public std::enable_shared_from_this<Run> {
 
   /// The turn asks for one result at a time, and the client may have sent several.
   Response stream(journal::Follower follower, std::unique_ptr<Translator> translator) {
-    const auto give_result = [run = shared_from_this()](const PendingRequest& pending) {
-      const auto answer = run->tool_result_for(pending);
-      return answer && run->thread_.respond(pending, *answer);
-    };
-    return chat::stream_turn(service_, std::move(follower), std::move(translator), give_result);
+    return chat::stream_turn(service_, std::move(follower), std::move(translator),
+                             std::bind_front(&Run::give_result, shared_from_this()));
+  }
+
+  Async<bool> give_result(const PendingRequest& pending) {
+    std::optional<Answer> answer = tool_result_for(pending);
+    co_return answer && (co_await thread_.respond(pending, std::move(*answer))).has_value();
   }
 
   /// The id of the last request that the input answers, which is where the previous run ended. 0 if none.
@@ -133,7 +135,7 @@ class Run : public std::enable_shared_from_this<Run> {
       CO_TRY(caller_.check_answer(*answer, pending));
       CO_TRY(thread_.steer());
     }
-    co_return thread_.respond(*pending, std::move(*answer));
+    co_return co_await thread_.respond(*pending, std::move(*answer));
   }
 
   [[nodiscard]] std::optional<Answer> tool_result_for(const PendingRequest& pending) const {

@@ -1,5 +1,7 @@
 #include "server/chat/stream.hpp"
 
+#include "base/off_loop.hpp"
+#include "journal/event_json.hpp"
 #include "server/chat/input.hpp"
 #include "server/sse_encoder.hpp"
 
@@ -34,28 +36,41 @@ class TurnStream {
           {ErrorCode::unavailable, "The Engine is shutting down. Reconnect to follow the turn."});
     }
     for (auto envelope = events->begin(); envelope != events->end() && !encoder_->has_ended(); ++envelope) {
-      add(*envelope);
+      if (is_quick(envelope->event)) {
+        encoder_->add(*envelope);
+      } else {
+        co_await add_slowly(*envelope);
+      }
+      if (encoder_->has_ended()) {
+        last_turn_id_ = envelope->turn_id;
+        last_event_id_ = envelope->id;
+      }
     }
     // An empty chunk would end the stream. A comment also serves as the heartbeat.
-    const std::string frames = encoder_->take();
-    co_return frames.empty() ? ":\n\n" : frames;
+    std::string frames = encoder_->take();
+    co_return frames.empty() ? ":\n\n" : std::move(frames);
   }
 
   [[nodiscard]] std::string interruption(const Error& error) const { return encoder_->interruption(error); }
 
  private:
-  void add(const Envelope& envelope) {
-    encoder_->add(envelope);
+  static bool is_quick(const Event& event) {
+    return !std::holds_alternative<event::RequestRaised>(event) &&
+           journal::size_of(event) < large_input_bytes;
+  }
+
+  /// For a large event, or a request, which the client may have answered already.
+  Async<> add_slowly(const Envelope& envelope) {
+    const std::size_t size = journal::size_of(envelope.event);
+    co_await off_loop(size, [&] { encoder_->add(envelope); });
     const auto* request = std::get_if<event::RequestRaised>(&envelope.event);
     const PendingRequest* pending =
         request != nullptr ? service_.pending_request_of(follower_.task_id()) : nullptr;
-    if (pending != nullptr && pending->id == request->request_id &&
-        !(try_to_answer_ && try_to_answer_(*pending))) {
-      encoder_->pause(*request);
+    if (pending == nullptr || pending->id != request->request_id) {
+      co_return;
     }
-    if (encoder_->has_ended()) {
-      last_turn_id_ = envelope.turn_id;
-      last_event_id_ = envelope.id;
+    if (!try_to_answer_ || !co_await try_to_answer_(*pending)) {
+      co_await off_loop(size, [&] { encoder_->pause(*request); });
     }
   }
 

@@ -9,7 +9,7 @@ namespace engine::server::chat {
 template <class T, class... Choices>
 concept OneOf = (std::same_as<T, Choices> || ...);
 
-/// Turns a turn's events into the frames of one response.
+/// Turns a turn's events into the frames of one response. It may be given a large event on a worker.
 class Encoder {
  public:
   virtual ~Encoder() = default;
@@ -27,7 +27,7 @@ class Encoder {
 };
 
 /// Answers a request from what the client has already sent, and says whether it could.
-using TryToAnswer = std::function<bool(const PendingRequest&)>;
+using TryToAnswer = std::function<Async<bool>(const PendingRequest&)>;
 
 /// Follows a turn until it ends or waits for an answer, and notes if the client was sent all of that.
 Response stream_turn(service::Service& service, journal::Follower follower, std::unique_ptr<Encoder> encoder,

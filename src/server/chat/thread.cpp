@@ -157,10 +157,13 @@ Result<> Thread::steer() {
   return {};
 }
 
-Result<> Thread::respond(const PendingRequest& pending, Answer answer) {
-  TRY(caller_.check_answer(answer, &pending));
-  std::ignore = TRY(service_.respond(id(), pending.id, std::move(answer)));
-  return {};
+Async<Result<>> Thread::respond(const PendingRequest& pending, Answer answer) {
+  CO_TRY(caller_.check_answer(answer, &pending));
+  // The request may go while a large answer is with a worker.
+  const std::string request_id = pending.id;
+  co_await service_.prepare_answer(answer);
+  std::ignore = CO_TRY(service_.respond(id(), request_id, std::move(answer)));
+  co_return Result<>();
 }
 
 Result<FollowedTurn> Thread::follow(journal::StoredTurn turn, bool has_answered) {

@@ -37,7 +37,7 @@ class Thread {
   Async<Result<FollowedTurn>> submit(Repeat repeat, bool replaces_waiting_turn);
   /// Gives the running turn the user's last message, unless the task has it.
   Result<> steer();
-  Result<> respond(const PendingRequest& pending, Answer answer);
+  Async<Result<>> respond(const PendingRequest& pending, Answer answer);
   /// `has_answered` says that the request answers one of the turn's, which entitles it to the turn.
   Result<FollowedTurn> follow(journal::StoredTurn turn, bool has_answered);
 

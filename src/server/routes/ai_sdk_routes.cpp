@@ -45,18 +45,19 @@ bool answers_turn(service::Service& service, const ai_sdk::ClientReply& reply,
 }
 
 /// Goes on with the reply that the client's messages end with.
-Result<Response> continue_reply(service::Service& service, chat::Thread& thread, ai_sdk::ClientReply reply) {
+Async<Result<Response>> continue_reply(service::Service& service, chat::Thread& thread,
+                                       ai_sdk::ClientReply reply) {
   auto turn = service.chats().turn_with_id(thread.id(), reply.id);
   if (!turn) {
-    return invalid_field("messages", "must end with the user's message, or with a reply from this chat");
+    co_return invalid_field("messages", "must end with the user's message, or with a reply from this chat");
   }
   const PendingRequest* pending = turn->last_event_id ? nullptr : service.pending_request_of(thread.id());
   if (auto answer = pending != nullptr ? answer_in(reply, *pending) : std::nullopt) {
-    TRY(thread.respond(*pending, std::move(*answer)));
+    CO_TRY(co_await thread.respond(*pending, std::move(*answer)));
   }
   const bool has_answered = answers_turn(service, reply, *turn);
-  chat::FollowedTurn followed = TRY(thread.follow(std::move(*turn), has_answered));
-  return message_stream(service, std::move(followed), std::move(reply));
+  chat::FollowedTurn followed = CO_TRY(thread.follow(std::move(*turn), has_answered));
+  co_return message_stream(service, std::move(followed), std::move(reply));
 }
 
 Async<Result<Response>> post_chat(service::Service& service, Request& request) {
@@ -69,7 +70,7 @@ Async<Result<Response>> post_chat(service::Service& service, Request& request) {
   input.chat.settings.options.caller = trace_headers_of(request);
   chat::Thread thread(service, request.caller, std::move(input.chat));
   if (!thread.input().ends_with_user_message()) {
-    co_return continue_reply(service, thread, std::move(input.reply));
+    co_return co_await continue_reply(service, thread, std::move(input.reply));
   }
   // A new message ends a turn that waits. The model still learns what the application's tool did and why a
   // call was refused, but a call that was approved would only be stopped as it began.
@@ -77,7 +78,7 @@ Async<Result<Response>> post_chat(service::Service& service, Request& request) {
   const bool is_waiting = pending != nullptr;
   if (auto answer = is_waiting ? answer_in(input.reply, *pending) : std::nullopt;
       answer && (pending->question.kind != QuestionKind::permission || answer->text == "no")) {
-    CO_TRY(thread.respond(*pending, std::move(*answer)));
+    CO_TRY(co_await thread.respond(*pending, std::move(*answer)));
   }
   chat::FollowedTurn followed = CO_TRY(co_await thread.submit(input.repeat, is_waiting));
   co_return message_stream(service, std::move(followed), {});

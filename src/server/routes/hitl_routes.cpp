@@ -1,3 +1,4 @@
+#include "base/off_loop.hpp"
 #include "journal/masking.hpp"
 #include "server/request_fields.hpp"
 #include "server/routes/routes.hpp"
@@ -31,6 +32,7 @@ Result<GivenAnswer> read_given_answer(const Caller& caller, const json::value& b
 Async<Result<Response>> respond(service::Service& service, Request& request) {
   auto [task_id, request_id, answer] =
       CO_TRY(co_await request.read_body(std::bind_front(read_given_answer, request.caller)));
+  co_await service.prepare_answer(answer);
   // An answer that is sent again must stay harmless when a later request waits.
   const PendingRequest* pending = service.pending_request_of(task_id);
   const bool is_for_pending = pending != nullptr && request_id.value_or(pending->id) == pending->id;
@@ -41,11 +43,19 @@ Async<Result<Response>> respond(service::Service& service, Request& request) {
 
 Async<Result<Response>> list_pending(const service::Service& service, const security::Redactor& redactor,
                                      Request& /*request*/) {
-  json::array pending;
-  for (const PendingRequest& waiting : service.pending_requests()) {
-    pending.push_back(journal::publish(waiting, redactor));
+  const std::vector<PendingRequest> requests = service.pending_requests();
+  std::size_t size = 0;
+  for (const PendingRequest& waiting : requests) {
+    size += bounded_size(waiting.input) + waiting.question.text.size() + waiting.question.diff.size();
   }
-  co_return json_response(json::object{{"pending", std::move(pending)}});
+  json::object body = co_await off_loop(size, [&] {
+    json::array pending;
+    for (const PendingRequest& waiting : requests) {
+      pending.push_back(journal::publish(waiting, redactor));
+    }
+    return json::object{{"pending", std::move(pending)}};
+  });
+  co_return json_response(std::move(body));
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "base/off_loop.hpp"
 #include "journal/masking.hpp"
 #include "security/redactor.hpp"
 #include "server/redacted_response.hpp"
@@ -9,9 +10,13 @@
 namespace engine::server {
 namespace {
 
-json::object describe(const catalog::CustomTool& tool, const skills::CustomTools& tools) {
+const char* source_of(const catalog::CustomTool& tool, const skills::CustomTools& tools) {
+  return tools.is_in_catalog(tool.definition.name) ? "catalog" : "custom";
+}
+
+json::object describe(const catalog::CustomTool& tool, std::string_view source) {
   json::object described = to_json(tool);
-  described["source"] = tools.is_in_catalog(tool.definition.name) ? "catalog" : "custom";
+  described["source"] = source;
   return described;
 }
 
@@ -25,12 +30,22 @@ json::object describe(const ToolDefinition& tool) {
 
 Async<Result<Response>> list_tools(const tools::ToolRegistry& registry, skills::CustomTools& tools,
                                    const security::Redactor& redactor, Request& /*request*/) {
+  constexpr std::size_t usual_definition_bytes = 500;
   const catalog::ByName<catalog::CustomTool> custom = tools.all();
-  json::array list;
-  for (const auto& tool : registry.tools()) {
-    const auto found = custom.find(tool->definition().name);
-    list.push_back(found == custom.end() ? describe(tool->definition()) : describe(*found->second, tools));
+  std::map<std::string_view, const char*> sources;
+  for (const auto& [name, tool] : custom) {
+    sources[name] = source_of(*tool, tools);
   }
+  const tools::ToolList all = registry.tools();
+  json::array list;
+  co_await off_loop(all.size() * usual_definition_bytes, [&] {
+    for (const auto& tool : all) {
+      const std::string& name = tool->definition().name;
+      const auto found = custom.find(name);
+      list.push_back(found == custom.end() ? describe(tool->definition())
+                                           : describe(*found->second, sources.at(name)));
+    }
+  });
   co_return payload_response(std::move(list), redactor);
 }
 
@@ -41,7 +56,7 @@ Async<Result<Response>> put_tool(skills::CustomTools& tools, const security::Red
   const auto tool = CO_TRY(
       co_await request.read_body([&](json::value& body) { return tools.admit(name, std::move(body)); }));
   CO_TRY(tools.put(tool));
-  co_return payload_response(describe(tool, tools), redactor);
+  co_return payload_response(describe(tool, source_of(tool, tools)), redactor);
 }
 
 Async<Result<Response>> delete_tool(skills::CustomTools& tools, Request& request) {

@@ -1,5 +1,7 @@
 #include "base/ids.hpp"
+#include "base/off_loop.hpp"
 #include "base/text.hpp"
+#include "journal/event_json.hpp"
 #include "server/request_fields.hpp"
 #include "server/routes/routes.hpp"
 #include "server/sse_encoder.hpp"
@@ -15,7 +17,11 @@ constexpr double max_epoch_ms = 9e15;
 
 Async<std::string> next_frames(std::shared_ptr<journal::Follower> follower, std::stop_token stop) {
   const journal::EventBatch events = co_await follower->next(stop);
-  co_return events ? encode_sse(*events, follower->task_id()) : "";
+  if (!events) {
+    co_return "";
+  }
+  co_return co_await off_loop(journal::largest_size(*events),
+                              [&] { return encode_sse(*events, follower->task_id()); });
 }
 
 std::string error_frame(const std::shared_ptr<journal::Follower>& follower, const Error& error) {

@@ -133,6 +133,16 @@ class Request:
         return [tool.name for tool in self.tools]
 
     @property
+    def deferred_names(self):
+        """The tools that `use_tool` describes in a line each."""
+        descriptions = "".join(tool.description for tool in self.tools if tool.name == "use_tool")
+        return re.findall(r"^(\w+)\(", descriptions, re.MULTILINE)
+
+    @property
+    def known_names(self):
+        return {*self.tool_names, *self.deferred_names}
+
+    @property
     def calls(self):
         return [call for message in self.messages for call in message.calls]
 

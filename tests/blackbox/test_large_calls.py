@@ -1,0 +1,106 @@
+"""Inputs, replies and results so large that workers handle them. They must behave as small ones do."""
+
+import json
+
+import pytest
+
+from blackbox.support.connectors import EVERY_WAY, Assets
+from blackbox.support.policy import outcome_of
+from blackbox.support.replies import bash, call, delegate
+from fakes.provider import PROVIDERS, Call, Reply
+
+TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5"
+FILLER = 'Žluťoučký "kůň" ran.\n' * 4000
+TEXT = f"{FILLER}{TOKEN}\n{FILLER}"
+
+
+def assert_masked(shown):
+    before, mask, after = shown[: len(FILLER)], shown[len(FILLER) : -len(FILLER)], shown[-len(FILLER) :]
+    assert (before == FILLER, mask.startswith("[REDACTED:"), after == FILLER) == (True, True, True)
+
+
+@pytest.fixture
+def engine(new_engine):
+    return new_engine(LLM_CONTEXT_WINDOW=1_000_000).start()
+
+
+@pytest.mark.parametrize("fake", PROVIDERS, indirect=True)
+def test_a_large_write_is_exact_on_disk_and_masked_in_its_events(engine, fake):
+    fake.queue(call("write_file", path="big.txt", content=TEXT), "Done.")
+    events = engine.turn("go").completed()
+
+    assert (engine.workspace / "big.txt").read_text() == TEXT == fake.requests[1].calls[0].input["content"]
+    [called] = events.of("tool_call")
+    assert_masked(called["input"]["content"])
+    assert (
+        json.loads("".join(each["partial_json"] for each in events.of("tool_input_delta"))) == called["input"]
+    )
+    assert engine.replay(last_event_id=events.ids[0]).finish() == events[1:]
+
+
+def test_a_large_call_that_waits_outlasts_a_crash(engine, fake):
+    fake.queue(call("write_file", path="big.txt", content=TEXT), "Done.")
+    stream = engine.send("go", permissions={"ask": ["write_file"]})
+    assert_masked(stream.until("hitl_request")["input"]["content"])
+    engine.kill_and_restart()
+    stream.close()
+
+    assert TOKEN not in json.dumps(engine.pending())
+    engine.respond("yes").raise_for_status()
+    engine.replay().finish().completed()
+    assert (engine.workspace / "big.txt").read_text() == TEXT
+
+
+def test_a_credential_at_the_end_of_a_large_input_stops_the_call(engine, fake):
+    fake.queue(call("write_file", path="big.txt", content=FILLER + fake.api_key), "Done.")
+    events = engine.turn("go").completed()
+    assert events.results[0]["error"].startswith("permission_denied")
+    assert fake.api_key not in json.dumps(events) and not (engine.workspace / "big.txt").exists()
+
+
+def test_a_sub_agents_large_call_and_report_reach_its_parent(engine, fake):
+    write = call("write_file", path="big.txt", content=TEXT)
+    fake.queue(delegate("Write"), write, TEXT, "Done.")
+    events = engine.turn("go").completed()
+
+    outer, inner = events.of("tool_call")
+    assert inner["parent_tool_call_id"] == outer["tool_call_id"] and events.text == "Done."
+    assert_masked(inner["input"]["content"])
+    assert engine.replay(last_event_id=events.ids[0]).finish() == events[1:]
+
+
+def test_large_and_small_results_keep_their_order(engine, fake):
+    calls = [
+        Call("own"),
+        Call("find"),
+        Call("write_file", {"path": "big.txt", "content": FILLER}),
+        Call("own"),
+    ]
+    fake.queue(Reply(calls=calls), "Done.")
+    stream = engine.send("go", client_tools=[{"name": "own"}])
+    for answer in (TEXT + fake.api_key, "small"):
+        stream.until("hitl_request")
+        engine.respond(answer).raise_for_status()
+    events = stream.finish().completed()
+
+    assert [each["tool_call_id"] for each in events.results] == [each.id for each in fake.requests[1].calls]
+    masked_key = "[REDACTED:engine-credential]"
+    assert fake.requests[1].results[0].text == TEXT + masked_key
+    assert_masked(events.of("hitl_resolved")[0]["answer"].removesuffix(masked_key))
+    assert_masked(events.results[0]["output"].removesuffix(masked_key))
+
+
+@EVERY_WAY
+def test_a_connectors_large_result_keeps_its_ends(engine, fake, new_mcp, transport, era):
+    assets = Assets(engine, fake)
+    assets.connect(new_mcp(transport, era).entry)
+    output = assets.output("echo", value=f"first {FILLER} last")
+    assert output.startswith("first Ž") and output.endswith(" last") and "bytes omitted" in output
+
+
+def test_a_long_script_meets_the_one_rule_among_many_that_is_about_it(engine, fake):
+    script = "".join(f"echo {number}\n" for number in range(500))
+    rules = {"deny": [*(f"Bash(tool{number} *)" for number in range(200)), "Bash(git push *)"]}
+    assert outcome_of(engine, fake, bash(script), "plain", permissions=rules) == "ran"
+    for task, line in enumerate(["/usr/bin/GIT -C . push", "git-push", "gi? push", '"$(cat name)" push']):
+        assert outcome_of(engine, fake, bash(script + line), f"task{task}", permissions=rules) == "denied"
