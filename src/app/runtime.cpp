@@ -40,6 +40,17 @@ Async<> probe_soon(sandbox::Sandbox& sandbox, std::stop_token stop) {
   }
 }
 
+/// Ends the sandboxes that were started ahead for a turn, so that an idle Engine has none.
+class SpareSandboxes : public agent::Extension {
+ public:
+  explicit SpareSandboxes(sandbox::Sandbox& sandbox) : sandbox_(sandbox) {}
+
+  void on_close(agent::Turn& turn) override { sandbox_.drop_spares(turn.log->turn().id); }
+
+ private:
+  sandbox::Sandbox& sandbox_;
+};
+
 }  // namespace
 
 Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<security::Secrets>& secrets,
@@ -81,6 +92,7 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<secur
   add_extension<instructions::ServerInstructions>(*connectors_);
   add_extension<instructions::WorkspaceInstructions>(workers_);
   add_extension<instructions::SkillsInUse>();
+  add_extension<SpareSandboxes>(sandbox_);
   extensions_.insert(extensions_.end(), {&withholding_, &attachments_, &planning_, &eraser_, &learning_});
   if (replayer != nullptr) {
     extensions_.push_back(&replayer->referee());

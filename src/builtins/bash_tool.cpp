@@ -136,6 +136,7 @@ class BashTool : public tools::Tool {
     if (is_background(input)) {
       co_return co_await start_job(std::move(command), text, context.turn_id, context.stop);
     }
+    command.launch.turn_id = context.turn_id;
     const auto proxy = command.proxy;
     ToolOutput output;
     co_await proxy->gate().ask_during(run_to_end(std::move(command), output, context.stop),

@@ -13,6 +13,7 @@ Async<std::expected<Printed, ToolOutput>> run_file_operation(sandbox::Sandbox& s
   sandbox::Command command{.launch = {.arguments = std::move(arguments),
                                       .file_operation = true,
                                       .task_id = path.task_id,
+                                      .turn_id = context.turn_id,
                                       .limits = context.limits,
                                       .git = git,
                                       .writes = context.writes},

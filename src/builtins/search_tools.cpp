@@ -145,8 +145,11 @@ class SearchTool : public PathTool {
       options.emplace_back("--no-ignore");
     }
     add_arguments(options, input, folder);
-    return ripgrep({.task_id = path.task_id, .working_folder = folder, .limits = context.limits}, options,
-                   {path.resolved});
+    return ripgrep({.task_id = path.task_id,
+                    .turn_id = context.turn_id,
+                    .working_folder = folder,
+                    .limits = context.limits},
+                   options, {path.resolved});
   }
 
   Async<ToolOutput> run_on(ToolPath path, json::object input, tools::CallContext context) override {

@@ -18,6 +18,8 @@ PrivateFolders folders_in_bubblewrap();
 struct Owner {
   std::uint32_t user = 0;
   std::uint32_t group = 0;
+
+  bool operator==(const Owner&) const = default;
 };
 
 /// Asks bubblewrap for a new user namespace and, without `host_network`, a new network.
@@ -51,6 +53,14 @@ class UserMapping {
  private:
   net::Pipe information_;
   FileDescriptor hold_;
+};
+
+/// All that it takes to start a helper.
+struct Recipe {
+  net::ProcessSpec spec;
+  /// The user that the helper is to become, and how that is allowed.
+  Owner owner;
+  std::optional<UserMapping> mapping;
 };
 
 /// What to do about a failure to set up the sandbox, as a sentence, or nothing if the message is unfamiliar.

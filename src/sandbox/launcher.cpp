@@ -14,6 +14,7 @@
 #include "base/text.hpp"
 #include "sandbox/helper/git/layout.hpp"
 #include "sandbox/helper/path_set.hpp"
+#include "sandbox/mounts.hpp"
 #include "sandbox/writes/file_state.hpp"
 
 namespace engine::sandbox {
@@ -31,7 +32,7 @@ int query_landlock_abi() {
 }
 
 /// Like a pipe that already holds `bytes`, however many, and whose writer has gone.
-Result<net::PipeEnds> file_in_memory(std::string_view bytes) {
+Result<FileDescriptor> file_in_memory(std::string_view bytes) {
   // Some programs, such as ripgrep, take an empty file on standard input for their input.
   FileDescriptor file(bytes.empty() ? open("/dev/null", O_RDONLY | O_CLOEXEC)
                                     : memfd_create("input", MFD_CLOEXEC));
@@ -40,37 +41,7 @@ Result<net::PipeEnds> file_in_memory(std::string_view bytes) {
     return fail(ErrorCode::unavailable,
                 "cannot make a file in memory: " + std::generic_category().message(errno));
   }
-  return net::PipeEnds{.read = std::move(file)};
-}
-
-/// Gives `spec` the descriptors that helper/plan.hpp lists.
-Result<SandboxedProcess::Pipes> connect(const Executor& executor, net::ProcessSpec& spec,
-                                        const helper::Plan& plan, const std::optional<std::string>& input) {
-  std::array<net::PipeEnds, helper::report_descriptor + 1> ends;
-  for (int number = 0; number < std::ssize(ends); ++number) {
-    ends.at(static_cast<std::size_t>(number)) =
-        TRY(number == helper::plan_descriptor ? file_in_memory(encode(plan))
-            : number == STDIN_FILENO && input ? file_in_memory(*input)
-                                              : net::make_pipe());
-  }
-  auto& [in, out, errors, plan_file, control, report] = ends;
-  for (FileDescriptor* end :
-       {&in.read, &out.write, &errors.write, &plan_file.read, &control.read, &report.write}) {
-    spec.descriptors.push_back(std::move(*end));
-  }
-  std::array proxy{-1, -1};
-  if (plan.proxied) {
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, proxy.data()) != 0) {
-      return fail(ErrorCode::unavailable, "cannot make a socket: " + std::generic_category().message(errno));
-    }
-    spec.descriptors.emplace_back(proxy[1]);
-  }
-  return SandboxedProcess::Pipes{.input = input ? net::Pipe() : net::Pipe(executor, std::move(in.write)),
-                                 .output = net::Pipe(executor, std::move(out.read)),
-                                 .errors = net::Pipe(executor, std::move(errors.read)),
-                                 .report = net::Pipe(executor, std::move(report.read)),
-                                 .control = std::move(control.write),
-                                 .proxy = FileDescriptor(proxy[0])};
+  return file;
 }
 
 /// What the view lets a program write of its roots, which leaves out what is hidden in them. A shared `.git`
@@ -149,10 +120,39 @@ Async<Error> setup_failure(SandboxedProcess& process) {
 
 }  // namespace
 
+/// The descriptors that belong to one program, and not to its sandbox. See helper/plan.hpp.
+struct Launcher::Dispatch {
+  /// In the order in which a spare expects them.
+  [[nodiscard]] std::vector<int> as_message() const {
+    std::vector<int> numbers;
+    std::ranges::transform(others, std::back_inserter(numbers), &FileDescriptor::get);
+    numbers.insert(numbers.end(), {input.get(), plan.get()});
+    return numbers;
+  }
+
+  /// Each at the number that it has in a new helper.
+  std::vector<FileDescriptor> take_in_place() {
+    std::vector<FileDescriptor> descriptors(helper::proxy_descriptor);
+    descriptors.at(STDIN_FILENO) = std::move(input);
+    descriptors.at(helper::plan_descriptor) = std::move(plan);
+    std::ranges::move(others, std::back_inserter(descriptors));
+    return descriptors;
+  }
+
+  FileDescriptor input;
+  FileDescriptor plan;
+  /// Those from `proxy_descriptor` on.
+  std::vector<FileDescriptor> others;
+  // These two are the Engine's ends.
+  net::Pipe input_writer;
+  FileDescriptor proxy_receiver;
+};
+
 Launcher::Launcher(Executor executor, SandboxSettings settings)
     : executor_(std::move(executor)),
       settings_(std::move(settings)),
       views_(settings_),
+      spares_(executor_),
       landlock_abi_(query_landlock_abi()) {}
 
 std::optional<Owner> Launcher::foreign_owner() const {
@@ -176,59 +176,121 @@ Async<Result<std::unique_ptr<SandboxedProcess>>> Launcher::start(Launch launch,
                                                                  std::optional<PrivateFolders> task_folders,
                                                                  std::optional<std::string> input,
                                                                  std::stop_token stop) {
-  auto started = CO_TRY(spawn_helper(launch, task_folders, input));
-  StopScope setup(executor_, stop);
-  setup.stop_after(setup_limit);
-  if (started.mapping) {
-    CO_TRY(co_await started.mapping->map(started.owner, setup.token()));
-  }
-  if (!co_await started.process->wait_for_start(setup.token())) {
-    co_return std::unexpected(co_await setup_failure(*started.process));
-  }
-  co_return std::move(started.process);
-}
-
-Result<Launcher::Started> Launcher::spawn_helper(const Launch& launch,
-                                                 const std::optional<PrivateFolders>& task_folders,
-                                                 const std::optional<std::string>& input) {
   if (access(settings_.helper.c_str(), X_OK) != 0) {
-    return fail(ErrorCode::unavailable,
-                fmt::format("the sandbox's helper is missing. Keep it beside the Engine, as {}.",
-                            settings_.helper.string()));
+    co_return fail(ErrorCode::unavailable,
+                   fmt::format("the sandbox's helper is missing. Keep it beside the Engine, as {}.",
+                               settings_.helper.string()));
   }
   const View view = launch.unconfined ? View() : views_.view_for(launch);
-  auto plan = TRY(plan_for(launch, view, task_folders.value_or(PrivateFolders{})));
+  auto plan = CO_TRY(plan_for(launch, view, task_folders.value_or(PrivateFolders{})));
+  const Owner owner{plan.user, plan.group};
+  StopScope setup(executor_, stop);
+  setup.stop_after(setup_limit);
+
+  // One recipe serves both to check the spare that is there, and to start the next.
+  std::optional<Recipe> for_spare = recipe_for_spare(launch, view, task_folders, owner);
+  std::unique_ptr<Spare> spare;
+  if (for_spare) {
+    spare = co_await spares_.take(launch.turn_id, *for_spare, setup.token());
+  }
+  auto dispatch = CO_TRY(dispatch_for(std::move(plan), launch, view, input));
+  auto process = spare ? spare->dispatch(dispatch.as_message()) : nullptr;
+  std::optional<UserMapping> mapping;
+  if (!process) {
+    auto recipe = CO_TRY(recipe_for(launch, view, task_folders, owner, dispatch.take_in_place()));
+    process = CO_TRY(SandboxedProcess::spawn(executor_, std::move(recipe.spec)));
+    mapping = std::move(recipe.mapping);
+  }
+  process->attach(std::move(dispatch.input_writer), std::move(dispatch.proxy_receiver));
+  // The helper's ends of the pipes must not stay open here.
+  dispatch = Dispatch();
+  if (for_spare) {
+    spares_.add(launch.turn_id, std::move(*for_spare));
+  }
+
+  if (mapping) {
+    CO_TRY(co_await mapping->map(owner, setup.token()));
+  }
+  if (!co_await process->wait_for_start(setup.token())) {
+    co_return std::unexpected(co_await setup_failure(*process));
+  }
+  co_return process;
+}
+
+Result<Launcher::Dispatch> Launcher::dispatch_for(helper::Plan plan, const Launch& launch, const View& view,
+                                                  const std::optional<std::string>& input) const {
+  Dispatch dispatch;
+  if (plan.proxied) {
+    std::array ends{-1, -1};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+      return fail(ErrorCode::unavailable, "cannot make a socket: " + std::generic_category().message(errno));
+    }
+    dispatch.proxy_receiver = FileDescriptor(ends[0]);
+    dispatch.others.emplace_back(ends[1]);
+  }
   auto recorder = launch.writes != nullptr ? launch.writes->begin_recording() : std::vector<FileDescriptor>();
   if (!recorder.empty()) {
     plan.recorded = recorded_paths(view);
   }
-  auto git_files =
-      launch.git == GitAccess::guarded ? guard_git(plan, view, settings_) : std::vector<FileDescriptor>();
-  net::ProcessSpec spec{.arguments = {settings_.helper}};
-  auto pipes = TRY(connect(executor_, spec, plan, input));
-  std::ranges::move(recorder, std::back_inserter(spec.descriptors));
-  std::ranges::move(git_files, std::back_inserter(spec.descriptors));
-
-  Started started{.owner = {plan.user, plan.group}};
-  if (!launch.unconfined && settings_.mode == SandboxMode::full) {
-    const auto bubblewrap = TRY(find_bubblewrap());
-    spec.arguments = {bubblewrap, "--cap-drop", "ALL"};
-    if (plan.user != 0) {
-      spec.arguments.insert(spec.arguments.end(), {"--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"});
-    }
-    if (launch.shared_network) {
-      join_network(spec, settings_.helper, *launch.shared_network, plan.user != 0);
-    } else {
-      make_own_network(spec, launch.host_network);
-    }
-    if (plan.user != 0 && !launch.shared_network) {
-      started.mapping = TRY(UserMapping::prepare(executor_, spec));
-    }
-    wrap_in_bubblewrap(spec, settings_, view, task_folders, launch);
+  std::ranges::move(recorder, std::back_inserter(dispatch.others));
+  if (launch.git == GitAccess::guarded) {
+    std::ranges::move(guard_git(plan, view, settings_), std::back_inserter(dispatch.others));
   }
-  auto child = TRY(net::ChildProcess::start(executor_, std::move(spec)));
-  started.process = std::make_unique<SandboxedProcess>(std::move(child), std::move(pipes));
-  return started;
+  dispatch.plan = TRY(file_in_memory(encode(plan)));
+  if (input) {
+    dispatch.input = TRY(file_in_memory(*input));
+  } else {
+    auto pipe = TRY(net::make_pipe());
+    dispatch.input = std::move(pipe.read);
+    dispatch.input_writer = net::Pipe(executor_, std::move(pipe.write));
+  }
+  return dispatch;
+}
+
+Result<Recipe> Launcher::recipe_for(const Launch& launch, const View& view,
+                                    const std::optional<PrivateFolders>& task_folders, Owner owner,
+                                    std::vector<FileDescriptor> descriptors) const {
+  Recipe recipe{.spec = {.arguments = {settings_.helper}, .descriptors = std::move(descriptors)},
+                .owner = owner};
+  if (!uses_bubblewrap(launch)) {
+    return recipe;
+  }
+  net::ProcessSpec& spec = recipe.spec;
+  const auto bubblewrap = TRY(find_bubblewrap());
+  spec.arguments = {bubblewrap, "--cap-drop", "ALL"};
+  if (owner.user != 0) {
+    spec.arguments.insert(spec.arguments.end(), {"--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"});
+  }
+  if (launch.shared_network) {
+    join_network(spec, settings_.helper, *launch.shared_network, owner.user != 0);
+  } else {
+    make_own_network(spec, launch.host_network);
+  }
+  if (owner.user != 0 && !launch.shared_network) {
+    recipe.mapping = TRY(UserMapping::prepare(executor_, spec));
+  }
+  wrap_in_bubblewrap(spec, settings_, view, task_folders, launch);
+  return recipe;
+}
+
+std::optional<Recipe> Launcher::recipe_for_spare(const Launch& launch, const View& view,
+                                                 const std::optional<PrivateFolders>& task_folders,
+                                                 Owner owner) const {
+  // Neither a job's network nor a pinned folder could be checked in a spare.
+  if (launch.turn_id.empty() || !uses_bubblewrap(launch) || launch.shared_network ||
+      !launch.limits.pinned.empty()) {
+    return std::nullopt;
+  }
+  auto recipe =
+      recipe_for(launch, view, task_folders, owner, std::vector<FileDescriptor>(helper::proxy_descriptor));
+  if (!recipe || has_movable_mount_points(recipe->spec)) {
+    return std::nullopt;
+  }
+  return std::move(*recipe);
+}
+
+bool Launcher::uses_bubblewrap(const Launch& launch) const {
+  return !launch.unconfined && settings_.mode == SandboxMode::full;
 }
 
 Result<helper::Plan> Launcher::plan_for(const Launch& launch, const View& view,

@@ -8,6 +8,7 @@
 #include "sandbox/helper/plan.hpp"
 #include "sandbox/sandboxed_process.hpp"
 #include "sandbox/seccomp_filter.hpp"
+#include "sandbox/spares.hpp"
 #include "sandbox/view.hpp"
 
 namespace engine::sandbox {
@@ -31,16 +32,22 @@ class Launcher {
                                                          std::optional<PrivateFolders> task_folders,
                                                          std::optional<std::string> input,
                                                          std::stop_token stop);
+  void drop_spares(std::string_view turn_id) { spares_.drop(turn_id); }
 
  private:
-  struct Started {
-    std::unique_ptr<SandboxedProcess> process;
-    std::optional<UserMapping> mapping;
-    Owner owner;
-  };
+  struct Dispatch;
 
-  Result<Started> spawn_helper(const Launch& launch, const std::optional<PrivateFolders>& task_folders,
-                               const std::optional<std::string>& input);
+  Result<Dispatch> dispatch_for(helper::Plan plan, const Launch& launch, const View& view,
+                                const std::optional<std::string>& input) const;
+  /// `descriptors` are the helper's. Those that bubblewrap needs are added.
+  Result<Recipe> recipe_for(const Launch& launch, const View& view,
+                            const std::optional<PrivateFolders>& task_folders, Owner owner,
+                            std::vector<FileDescriptor> descriptors) const;
+  /// Nothing if this launch may not have a spare.
+  [[nodiscard]] std::optional<Recipe> recipe_for_spare(const Launch& launch, const View& view,
+                                                       const std::optional<PrivateFolders>& task_folders,
+                                                       Owner owner) const;
+  [[nodiscard]] bool uses_bubblewrap(const Launch& launch) const;
   Result<helper::Plan> plan_for(const Launch& launch, const View& view, const PrivateFolders& task_folders);
   Result<> add_confinement(helper::Plan& plan, const Launch& launch, const View& view,
                            const PrivateFolders& folders);
@@ -50,6 +57,7 @@ class Launcher {
   Executor executor_;
   SandboxSettings settings_;
   Views views_;
+  Spares spares_;
   int landlock_abi_;
   std::optional<Environment> scrubbed_;
   std::map<SocketRights, std::string> filters_;

@@ -191,6 +191,10 @@ fs::path Sandbox::temporary_folder_seen_by(std::string_view task_id) const {
   return launcher_->as_seen_inside({.temporary = on_host}).temporary;
 }
 
+void Sandbox::drop_spares(std::string_view turn_id) {
+  launcher_->drop_spares(turn_id);
+}
+
 void Sandbox::drop_task(std::string_view task_id) {
   for (const auto& job : jobs_->of_task(task_id)) {
     job->stop.request_stop();

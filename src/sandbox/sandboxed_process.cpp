@@ -17,6 +17,29 @@ constexpr std::chrono::seconds exit_timeout(5);
 
 }  // namespace
 
+Result<std::unique_ptr<SandboxedProcess>> SandboxedProcess::spawn(const Executor& executor,
+                                                                  net::ProcessSpec spec) {
+  auto output = TRY(net::make_pipe());
+  auto errors = TRY(net::make_pipe());
+  auto control = TRY(net::make_pipe());
+  auto report = TRY(net::make_pipe());
+  spec.descriptors.at(STDOUT_FILENO) = std::move(output.write);
+  spec.descriptors.at(STDERR_FILENO) = std::move(errors.write);
+  spec.descriptors.at(helper::control_descriptor) = std::move(control.read);
+  spec.descriptors.at(helper::report_descriptor) = std::move(report.write);
+  auto child = TRY(net::ChildProcess::start(executor, std::move(spec)));
+  return std::make_unique<SandboxedProcess>(std::move(child),
+                                            Pipes{.output = net::Pipe(executor, std::move(output.read)),
+                                                  .errors = net::Pipe(executor, std::move(errors.read)),
+                                                  .report = net::Pipe(executor, std::move(report.read)),
+                                                  .control = std::move(control.write)});
+}
+
+void SandboxedProcess::attach(net::Pipe input, FileDescriptor proxy) {
+  pipes_.input = std::move(input);
+  pipes_.proxy = std::move(proxy);
+}
+
 Async<bool> SandboxedProcess::wait_for_start(std::stop_token stop) {
   co_await read_report(stop);
   if (!report_.starts_with(helper::started_mark)) {

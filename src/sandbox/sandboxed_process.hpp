@@ -26,6 +26,13 @@ class SandboxedProcess {
   SandboxedProcess(net::ChildProcess child, Pipes pipes)
       : child_(std::move(child)), pipes_(std::move(pipes)) {}
 
+  /// Starts a helper. `spec` has its descriptors (helper/plan.hpp), with gaps for the two outputs, the
+  /// control pipe and the report.
+  static Result<std::unique_ptr<SandboxedProcess>> spawn(const Executor& executor, net::ProcessSpec spec);
+  /// Gives it the Engine's ends of the program's standard input and of the proxy's socket. Either may be
+  /// closed.
+  void attach(net::Pipe input, FileDescriptor proxy);
+
   net::Pipe& input() { return pipes_.input; }
   /// Keep reading both: a full pipe holds the program up.
   net::Pipe& output() { return pipes_.output; }

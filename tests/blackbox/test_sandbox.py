@@ -9,8 +9,11 @@ from pathlib import Path
 import pytest
 
 from blackbox.support.engine import BINARY, Engine, wait_for
+from blackbox.support.replies import bash
 from blackbox.support.rewind import rewind, tree, work
+from blackbox.support.spares import WHERE, only_spare_of
 from blackbox.support.tools import Tools
+from fakes.provider import Call, Gate, Reply
 
 ORDINARY_USER = 54321
 
@@ -65,6 +68,21 @@ def test_git_python_node_gcc_and_make_work(tools):
 
     assert output == "c\npython\nnode\nAdd a program"
     assert (tools.engine.workspace / "main").stat().st_uid == tools.engine.workspace.stat().st_uid
+
+
+def test_a_turns_next_command_runs_in_a_new_sandbox_that_was_started_ahead(tools, fake):
+    engine, gate = tools.engine, Gate()
+    command = f"{WHERE} | tee -a places; ls /dev/shm; touch /dev/shm/left"
+    fake.queue(bash(command), Reply(calls=[Call("bash", {"command": command})], gate=gate), "Done.")
+    stream = engine.send("go", preapproved=["bash"])
+    gate.wait_reached()
+    with only_spare_of(engine) as spare:
+        gate.release()
+        events = stream.finish().completed()
+
+    assert fake.requests[-1].results[-1].text == f"{spare.name}\n[exit code 0]"
+    rewind(engine, events[0]["message_id"])
+    assert tree(engine.workspace) == {}
 
 
 @pytest.mark.parametrize("mode", ["full", "landlock"])

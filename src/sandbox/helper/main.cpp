@@ -5,8 +5,10 @@
 #include <cstdlib>
 #include <cstring>
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "sandbox/helper/confinement.hpp"
@@ -19,6 +21,30 @@
 
 namespace engine::sandbox::helper {
 namespace {
+
+bool is_spare() {
+  struct stat facts{};
+  return fstat(plan_descriptor, &facts) == 0 && S_ISSOCK(facts.st_mode);
+}
+
+/// Afterwards, a spare has the descriptors with which any other helper starts. False if it is not needed.
+bool await_dispatch() {
+  const int root = open("/", O_PATH | O_CLOEXEC);
+  if (!send_descriptor(plan_descriptor, root)) {
+    return false;
+  }
+  // Each descriptor that arrives gets the lowest free number.
+  require(close_range(proxy_descriptor, ~0U, 0) == 0, "close descriptors");
+  std::vector<int> given = receive_descriptors(plan_descriptor);
+  if (given.size() < 2) {
+    return false;
+  }
+  for (const int place : {plan_descriptor, STDIN_FILENO}) {
+    require(dup2(given.back(), place) == place && close(given.back()) == 0, "take a descriptor");
+    given.pop_back();
+  }
+  return true;
+}
 
 Plan receive_plan() {
   const bool is_given = lseek(plan_descriptor, 0, SEEK_SET) == 0;
@@ -71,6 +97,9 @@ bool is_control_pipe_closed() {
 }
 
 int run() {
+  if (is_spare() && !await_dispatch()) {
+    return 0;
+  }
   Plan plan = receive_plan();
   change_user(plan);
   Supervisor supervisor;

@@ -11,7 +11,9 @@
 
 namespace engine::sandbox::helper {
 
-/// Holds the encoded plan.
+/// Holds the encoded plan. A spare (spares.hpp) has a Unix socket here instead. It sends a descriptor of its
+/// root folder, and waits for one message with the descriptors that it lacks: those from `proxy_descriptor`
+/// on, then its standard input, then the plan.
 inline constexpr int plan_descriptor = 3;
 /// The control pipe. When the Engine's end closes, the helper ends the whole process tree. The two marks
 /// pause and resume that tree.

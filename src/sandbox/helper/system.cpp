@@ -9,6 +9,13 @@
 #include <unistd.h>
 
 namespace engine::sandbox::helper {
+namespace {
+
+/// The kernel's limit for one message.
+constexpr std::size_t max_passed_descriptors = 253;
+using ControlBuffer = std::array<char, CMSG_SPACE(max_passed_descriptors * sizeof(int))>;
+
+}  // namespace
 
 void die(std::string_view message, int exit_code) {
   write_to(STDERR_FILENO, std::string(message) + "\n");
@@ -44,33 +51,48 @@ bool write_to(int descriptor, std::string_view bytes) {
   return true;
 }
 
-bool send_descriptor(int channel, int descriptor) {
+bool send_descriptors(int channel, std::span<const int> descriptors) {
+  if (descriptors.size() > max_passed_descriptors) {
+    return false;
+  }
   char byte = 0;
   iovec content{.iov_base = &byte, .iov_len = 1};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  const msghdr message{
-      .msg_iov = &content, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+  alignas(cmsghdr) ControlBuffer control{};
+  const msghdr message{.msg_iov = &content,
+                       .msg_iovlen = 1,
+                       .msg_control = control.data(),
+                       .msg_controllen = CMSG_SPACE(descriptors.size_bytes())};
   cmsghdr* header = CMSG_FIRSTHDR(&message);
-  header->cmsg_len = CMSG_LEN(sizeof(int));
+  header->cmsg_len = CMSG_LEN(descriptors.size_bytes());
   header->cmsg_level = SOL_SOCKET;
   header->cmsg_type = SCM_RIGHTS;
-  std::memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
-  return sendmsg(channel, &message, 0) == 1;
+  std::memcpy(CMSG_DATA(header), descriptors.data(), descriptors.size_bytes());
+  return sendmsg(channel, &message, MSG_NOSIGNAL) == 1;
+}
+
+bool send_descriptor(int channel, int descriptor) {
+  return send_descriptors(channel, {&descriptor, 1});
+}
+
+std::vector<int> receive_descriptors(int channel, int flags) {
+  char byte = 0;
+  iovec content{.iov_base = &byte, .iov_len = 1};
+  alignas(cmsghdr) ControlBuffer control{};
+  msghdr message{
+      .msg_iov = &content, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+  const bool has_message = recvmsg(channel, &message, flags | MSG_CMSG_CLOEXEC) == 1;
+  const cmsghdr* header = has_message ? CMSG_FIRSTHDR(&message) : nullptr;
+  if (header == nullptr) {
+    return {};
+  }
+  std::vector<int> descriptors((header->cmsg_len - CMSG_LEN(0)) / sizeof(int));
+  std::memcpy(descriptors.data(), CMSG_DATA(header), descriptors.size() * sizeof(int));
+  return descriptors;
 }
 
 int receive_descriptor(int channel, int flags) {
-  char byte = 0;
-  iovec content{.iov_base = &byte, .iov_len = 1};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr message{
-      .msg_iov = &content, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
-  int descriptor = -1;
-  if (recvmsg(channel, &message, flags | MSG_CMSG_CLOEXEC) == 1) {
-    if (const cmsghdr* header = CMSG_FIRSTHDR(&message)) {
-      std::memcpy(&descriptor, CMSG_DATA(header), sizeof descriptor);
-    }
-  }
-  return descriptor;
+  const std::vector<int> descriptors = receive_descriptors(channel, flags);
+  return descriptors.empty() ? -1 : descriptors.front();
 }
 
 }  // namespace engine::sandbox::helper

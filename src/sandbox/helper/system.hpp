@@ -4,8 +4,10 @@
 
 #include <cstddef>
 #include <limits>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace engine::sandbox::helper {
 
@@ -18,9 +20,12 @@ void require(bool succeeded, std::string_view action);
 std::string read_from(int descriptor, std::size_t limit = std::numeric_limits<std::size_t>::max());
 bool write_to(int descriptor, std::string_view bytes);
 
-/// Over a Unix socket.
+// These pass descriptors over a Unix socket, in one message. They never exit, so the Engine uses them too.
+bool send_descriptors(int channel, std::span<const int> descriptors);
 bool send_descriptor(int channel, int descriptor);
-/// Returns -1 if none came. `flags` go to recvmsg(2). It never exits, so the Engine uses it too.
+/// `flags` go to recvmsg(2).
+std::vector<int> receive_descriptors(int channel, int flags = 0);
+/// For a message that has one at most. Returns -1 if none came.
 int receive_descriptor(int channel, int flags = 0);
 
 }  // namespace engine::sandbox::helper
