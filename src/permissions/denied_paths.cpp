@@ -1,11 +1,9 @@
 #include "permissions/denied_paths.hpp"
 
 #include <algorithm>
-#include <ctime>
 #include <set>
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include "base/text.hpp"
 #include "sandbox/helper/path_set.hpp"
@@ -22,8 +20,6 @@ constexpr std::size_t max_closed_paths = 500;
 /// it.
 constexpr std::size_t max_read_only_paths = 100;
 constexpr std::size_t max_remembered_rule_sets = 4;
-/// File systems round their clocks, so a change this soon after another may leave the same times.
-constexpr std::time_t clock_resolution_seconds = 2;
 
 /// The folders of a pattern before its first wildcard.
 std::string plain_start_of(const std::string& pattern) {
@@ -168,30 +164,22 @@ class DeniedPaths::Search {
   const Listing& list(const std::string& folder) {
     listings_.insert(earlier_.extract(folder));
     Listing& listing = listings_[folder];
-    Listing fresh;
-    struct stat status{};
-    if (stat(folder.c_str(), &status) == 0 &&
-        std::time(nullptr) - status.st_ctim.tv_sec > clock_resolution_seconds) {
-      fresh.version = std::tuple(status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
-    }
+    Listing fresh{.version = disk_version_of(folder)};
     if (fresh.version && fresh.version == listing.version) {
       return listing;
     }
-    std::error_code problem;
-    fs::directory_iterator entry(folder, problem);
+    const std::error_code problem = for_each_entry(folder, [&](const char* name, bool is_folder) {
+      const auto may_be_named = [&](const auto& set) { return set.second.may_end_with(name); };
+      if (is_folder) {
+        fresh.subfolders.emplace_back(name);
+      } else if (std::ranges::any_of(sets_, may_be_named)) {
+        fresh.candidates.emplace_back(name);
+      }
+    });
     if (problem == std::errc::permission_denied) {
       // What it holds cannot be known, and a command could make it readable again.
       closed_.insert(folder);
       fresh.version.reset();
-    }
-    for (; entry != fs::directory_iterator(); entry.increment(problem)) {
-      const std::string name = entry->path().filename();
-      const auto may_be_named = [&](const auto& set) { return set.second.may_end_with(name.c_str()); };
-      if (!entry->is_symlink(problem) && entry->is_directory(problem)) {
-        fresh.subfolders.push_back(name);
-      } else if (std::ranges::any_of(sets_, may_be_named)) {
-        fresh.candidates.push_back(name);
-      }
     }
     return listing = std::move(fresh);
   }

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/folder_walk.hpp"
 #include "permissions/shell/restricted_paths.hpp"
 #include "sandbox/launch.hpp"
 
@@ -32,8 +33,7 @@ class DeniedPaths {
   class Search;
 
   struct Listing {
-    /// The folder's inode and the time of its last change. Empty if that time is too recent to rely on.
-    std::optional<std::tuple<std::uint64_t, std::int64_t, std::int64_t>> version;
+    DiskVersion version;
     std::vector<std::string> subfolders;
     /// The other entries whose names a pattern may end with.
     std::vector<std::string> candidates;

@@ -1,16 +1,16 @@
 #include "withholding/restricted_files.hpp"
 
 #include <algorithm>
-#include <ctime>
-#include <deque>
+#include <future>
+#include <thread>
 
 #include <fcntl.h>
 #include <fmt/ranges.h>
 #include <re2/re2.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/log.hpp"
+#include "base/regex.hpp"
 #include "permissions/shell/name_list.hpp"
 #include "permissions/shell/restricted_paths.hpp"
 #include "security/file_secrets.hpp"
@@ -22,23 +22,53 @@ constexpr std::size_t max_folders = 20'000;
 constexpr std::size_t max_file_bytes = 1U << 20U;
 constexpr std::size_t max_earlier_values = 1000;
 constexpr std::size_t max_files_with_deleted = 1000;
-/// File systems round their clocks, so a change this soon after another may leave the same times.
-constexpr std::time_t clock_resolution_seconds = 2;
 
 /// They are large, and the keys in them are other people's test data.
 constexpr permissions::shell::NameList skipped_folders = ".git node_modules site-packages __pycache__";
 
-/// One search is much quicker than `why_restricted`, and nearly every path fails it.
-bool may_be_restricted(const std::string& path) {
+/// Whether a path ends in a name that is restricted, or all below which is. This is much quicker than
+/// `why_restricted`, and nearly every path fails it within a few bytes of its end.
+bool may_end_restricted(std::string_view path) {
   static const RE2 candidates = [] {
     std::vector<std::string> patterns;
     for (const std::string& glob : permissions::restricted_read_globs()) {
       patterns.push_back(RE2::QuoteMeta(glob.substr(glob.find('/'))));
       RE2::GlobalReplace(&patterns.back(), R"(\\\*)", "[^/]*");
     }
-    return RE2(fmt::format("(?i)(?:{})(?:/|$)", fmt::join(patterns, "|")), RE2::Latin1);
+    return RE2(fmt::format("(?i)(?:{})$", fmt::join(patterns, "|")), RE2::Latin1);
   }();
-  return RE2::PartialMatch(path, candidates);
+  return RE2::PartialMatch(for_re2(path), candidates);
+}
+
+bool may_lie_in_restricted(std::string_view folder) {
+  while (folder.contains('/') && !may_end_restricted(folder)) {
+    folder = folder.substr(0, folder.rfind('/'));
+  }
+  return folder.contains('/');
+}
+
+/// Shares many folders among a few threads, as `git status` does with its files.
+void for_each_in_parallel(std::size_t count, const std::function<void(std::size_t)>& job) {
+  constexpr std::size_t min_folders_per_thread = 100;
+  constexpr std::size_t max_threads = 4;
+  std::size_t threads = std::min(count / min_folders_per_thread, max_threads);
+  if (threads > 1) {
+    threads = std::min<std::size_t>(threads, std::thread::hardware_concurrency());
+  }
+  std::atomic<std::size_t> next = 0;
+  const auto take_jobs = [&] {
+    for (std::size_t index = next++; index < count; index = next++) {
+      job(index);
+    }
+  };
+  std::vector<std::future<void>> helpers;
+  while (helpers.size() + 1 < threads) {
+    helpers.push_back(std::async(take_jobs));
+  }
+  take_jobs();
+  for (std::future<void>& helper : helpers) {
+    helper.get();
+  }
 }
 
 /// Adds what `known` lacks, and says whether there was any.
@@ -70,7 +100,7 @@ void RestrictedFiles::refresh() {
   auto earlier_versions = std::exchange(file_versions_, {});
   ByName changed;
   for (const std::string& name : find_files()) {
-    const Version version = file_versions_[name] = version_of(name);
+    const DiskVersion version = file_versions_[name] = disk_version_of(name);
     if (!version || version != earlier_versions[name]) {
       if (RestrictedFile file = read(name); !file.secrets.empty()) {
         changed.emplace(name, std::move(file));
@@ -98,28 +128,23 @@ std::shared_ptr<const RestrictedFiles::ByName> RestrictedFiles::files() const {
   return files_;
 }
 
-RestrictedFiles::Version RestrictedFiles::version_of(const std::string& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0 ||
-      std::time(nullptr) - status.st_ctim.tv_sec <= clock_resolution_seconds) {
-    return std::nullopt;
-  }
-  return std::tuple(status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
-}
-
-RestrictedFiles::Folder RestrictedFiles::list(const std::string& path, Version version) {
+RestrictedFiles::Folder RestrictedFiles::list(const std::string& path, DiskVersion version) {
   Folder folder{.version = version};
-  std::error_code unreadable;
-  for (fs::directory_iterator entry(path, unreadable), end; entry != end; entry.increment(unreadable)) {
-    const std::string& name = entry->path().native();
-    if (!entry->is_symlink(unreadable) && entry->is_directory(unreadable)) {
-      if (!permissions::shell::listed(skipped_folders, entry->path().filename().native())) {
-        folder.subfolders.push_back(name);
+  const bool are_all_candidates = may_lie_in_restricted(path);
+  std::string entry = path.ends_with('/') ? path : path + "/";
+  const std::size_t name_start = entry.size();
+  // What cannot be listed is passed over.
+  std::ignore = for_each_entry(path, [&](const char* name, bool is_folder) {
+    entry.replace(name_start, std::string::npos, name);
+    if (is_folder) {
+      if (!permissions::shell::listed(skipped_folders, name)) {
+        folder.subfolders.push_back(entry);
       }
-    } else if (may_be_restricted(name) && permissions::why_restricted(name, permissions::PathAccess::read)) {
-      folder.restricted.push_back(name);
+    } else if ((are_all_candidates || may_end_restricted(entry)) &&
+               permissions::why_restricted(entry, permissions::PathAccess::read)) {
+      folder.restricted.push_back(entry);
     }
-  }
+  });
   return folder;
 }
 
@@ -128,16 +153,28 @@ std::vector<std::string> RestrictedFiles::find_files() {
   auto earlier = std::exchange(folders_, {});
   folders_.reserve(earlier.size());
   std::vector<std::string> found;
-  std::deque<std::string> waiting(roots_.begin(), roots_.end());
-  for (; !waiting.empty() && folders_.size() < max_folders; waiting.pop_front()) {
-    const std::string& path = waiting.front();
-    folders_.insert(earlier.extract(path));
-    Folder& folder = folders_[path];
-    if (const Version version = version_of(path); !version || version != folder.version) {
-      folder = list(path, version);
+  std::vector<std::string> waiting(roots_.begin(), roots_.end());
+  while (!waiting.empty() && folders_.size() < max_folders) {
+    std::vector<std::pair<const std::string, Folder>*> level;
+    for (; !waiting.empty() && folders_.size() < max_folders; waiting.pop_back()) {
+      auto known = earlier.extract(waiting.back());
+      const auto [entry, is_new] =
+          folders_.try_emplace(std::move(waiting.back()), known ? std::move(known.mapped()) : Folder());
+      if (is_new) {
+        level.push_back(&*entry);
+      }
     }
-    waiting.insert(waiting.end(), folder.subfolders.begin(), folder.subfolders.end());
-    found.insert(found.end(), folder.restricted.begin(), folder.restricted.end());
+    for_each_in_parallel(level.size(), [&](std::size_t index) {
+      auto& [path, folder] = *level[index];
+      if (const DiskVersion version = disk_version_of(path); !version || version != folder.version) {
+        folder = list(path, version);
+      }
+    });
+    for (const auto* entry : level) {
+      const Folder& folder = entry->second;
+      waiting.insert(waiting.end(), folder.subfolders.begin(), folder.subfolders.end());
+      found.insert(found.end(), folder.restricted.begin(), folder.restricted.end());
+    }
   }
   if (!waiting.empty() && !std::exchange(has_warned_, true)) {
     log::warning("sandbox",

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/files.hpp"
+#include "base/folder_walk.hpp"
 #include "security/scan/known_values.hpp"
 #include "security/secrets.hpp"
 
@@ -35,16 +36,13 @@ class RestrictedFiles {
   [[nodiscard]] std::shared_ptr<const ByName> files() const;
 
  private:
-  /// Differs whenever a file or a folder's list has changed. Empty if that cannot be promised.
-  using Version = std::optional<std::tuple<std::uint64_t, std::int64_t, std::int64_t>>;
   struct Folder {
-    Version version;
+    DiskVersion version;
     std::vector<std::string> subfolders;
     std::vector<std::string> restricted;
   };
 
-  static Version version_of(const std::string& path);
-  static Folder list(const std::string& path, Version version);
+  static Folder list(const std::string& path, DiskVersion version);
   std::vector<std::string> find_files();
   [[nodiscard]] RestrictedFile read(const fs::path& name) const;
   void publish(ByName files);
@@ -55,7 +53,7 @@ class RestrictedFiles {
   std::mutex refreshing_;
   std::atomic<std::uint64_t> refreshes_begun_ = 0;
   std::unordered_map<std::string, Folder> folders_;
-  std::unordered_map<std::string, Version> file_versions_;
+  std::unordered_map<std::string, DiskVersion> file_versions_;
   bool has_warned_ = false;
 
   mutable std::mutex publishing_;

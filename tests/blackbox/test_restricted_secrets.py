@@ -54,6 +54,13 @@ def test_a_search_does_not_get_round_a_refusal(engine, fake, seen):
     assert (engine.workspace / ".env").read_text() == ENV
 
 
+def test_restricted_files_are_found_among_many_folders_and_below_a_restricted_one(engine, seen):
+    names = [f"package{number}/.env" for number in range(300)] + ["deep/.secrets/below/any-name"]
+    write_files(engine.workspace, {name: f"PASSWORD=hidden-{name}\n" for name in names})
+    output = seen(bash(SEARCH))
+    assert output.count("PASSWORD=") == len(names) and "hidden" not in output
+
+
 @pytest.mark.parametrize("read", [bash("cat .env"), bash("cat .en*"), call("read_file", path=".env")])
 def test_a_yes_shows_that_file_to_that_tasks_model_alone(engine, seen, read):
     write_files(engine.workspace, {"api/.env": "API_TOKEN=another-secret\n"})
