@@ -70,7 +70,7 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<secur
       journal_(*brain_, clock_, redactor_, boot_id(), &webhooks_),
       memory_(*brain_, clock_, redactor_, sink_,
               memory_options(settings_.memory, catalog_, http_, model_client_.get())),
-      checkpoints_(loop.executor(), brain_->database(), journal_.tasks, clock_, sandbox_,
+      checkpoints_(loop.executor(), *brain_, journal_.tasks, clock_, sandbox_,
                    settings_.places.data_folder / "checkpoints", settings_.agent.checkpoint_lifetime),
       web_services_{.settings = settings_.web,
                     .http = http_,

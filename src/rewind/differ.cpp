@@ -6,8 +6,8 @@
 
 #include "base/text.hpp"
 #include "journal/branches.hpp"
-#include "permissions/read_filter.hpp"
 #include "rewind/masked_patch.hpp"
+#include "rewind/restricted_content.hpp"
 #include "workspace/own_changes.hpp"
 #include "workspace/work_tree.hpp"
 
@@ -21,15 +21,6 @@ constexpr std::size_t max_files = 10'000;
 std::unexpected<Error> cannot_diff(const Error& cause) {
   return fail(ErrorCode::unavailable, "The diff cannot be made now: " + cause.message,
               {{"reason", "checkpoints"}});
-}
-
-/// Of the given turns, or of all.
-workspace::OwnChanges read_changes(brain::Database& database, std::int64_t task,
-                                   const std::optional<std::set<std::int64_t>>& turns) {
-  workspace::FileHistory history = workspace::CheckpointStore(database).in_range({.task = task});
-  std::erase_if(history,
-                [&](const workspace::Checkpoint& one) { return turns && !turns->contains(one.turn); });
-  return own_changes(history);
 }
 
 /// Git starts a patch's paths at the top of the work tree, wherever in it the task works.
@@ -61,21 +52,9 @@ bool is_reserved_by_git(const sandbox::FileChange& change) {
   return sandbox::is_in_repository(path) || (is_link && path.ends_with("/.gitmodules"));
 }
 
-/// A restricted file's content stays out under another name too, as after `mv`.
-void omit_restricted(TaskDiff& diff, const workspace::OwnChanges& own,
-                     const permissions::ReadFilter& filter) {
-  const auto is_restricted = [&](const std::string& path) {
-    return permissions::why_restricted(path, permissions::PathAccess::read) || filter.leaves_out(path);
-  };
-  std::set<std::string> contents;
-  for (const auto& [path, changes] : own.by_path) {
-    if (workspace::has_content(changes.front().before) && is_restricted(path)) {
-      contents.insert(changes.front().before.content);
-    }
-  }
+void omit_restricted(TaskDiff& diff, const RestrictedContent& restricted) {
   for (auto& [path, file] : diff.files) {
-    if (is_restricted(path) || std::ranges::any_of(file.changes, is_reserved_by_git) ||
-        contents.contains(file.changes.back().after.content)) {
+    if (restricted.may_be_at(path) || std::ranges::any_of(file.changes, is_reserved_by_git)) {
       file.omitted = Omission::restricted;
     }
   }
@@ -145,10 +124,15 @@ Async<Result<TaskDiff>> Differ::diff(std::string task_id, std::optional<std::str
 
   co_await checkpoints_.flush(task->key);
   std::vector<std::string> paths;
-  const workspace::OwnChanges own = co_await journal_.brain.read([&](brain::Database& database) {
-    workspace::OwnChanges changes = read_changes(database, task->key, turns);
-    std::ranges::set_union(changes.by_path | std::views::keys, changes.unsure, std::back_inserter(paths));
-    return changes;
+  workspace::OwnChanges own;
+  const RestrictedContent restricted = co_await journal_.brain.read([&](brain::Database& database) {
+    workspace::FileHistory history = workspace::CheckpointStore(database).in_range({.task = task->key});
+    RestrictedContent found(history, filter);
+    std::erase_if(history,
+                  [&](const workspace::Checkpoint& one) { return turns && !turns->contains(one.turn); });
+    own = own_changes(history);
+    std::ranges::set_union(own.by_path | std::views::keys, own.unsure, std::back_inserter(paths));
+    return found;
   });
   if (paths.empty()) {
     co_return TaskDiff{.gaps = own.gaps};
@@ -159,8 +143,8 @@ Async<Result<TaskDiff>> Differ::diff(std::string task_id, std::optional<std::str
   }
   std::set<fs::path> roots;
   TaskDiff diff = co_await workers_.run([&] {
-    TaskDiff listed = list_files(own, *shown, requester.workspace, allowed);
-    omit_restricted(listed, own, filter);
+    TaskDiff listed = list_files(std::exchange(own, {}), *shown, requester.workspace, allowed);
+    omit_restricted(listed, restricted);
     for (const auto& [path, file] : listed.files) {
       roots.insert(file.root);
     }
@@ -189,12 +173,14 @@ Result<permissions::Requester> Differ::requester_of(const journal::Task& task) c
 }
 
 Async<Result<>> Differ::add_patches(TaskDiff& diff, fs::path root, bool as_binary) {
-  sandbox::FileChanges changes;
-  for (const auto& [path, file] : diff.files) {
-    if (file.root == root && lacks_patch(file)) {
-      changes.insert(changes.end(), file.changes.begin(), file.changes.end());
+  std::string changes;
+  co_await workers_.run([&] {
+    for (const auto& [path, file] : diff.files) {
+      if (file.root == root && lacks_patch(file)) {
+        changes += sandbox::to_fields(file.changes);
+      }
     }
-  }
+  });
   if (changes.empty()) {
     co_return Result<>();
   }

@@ -8,7 +8,9 @@
 #include <unistd.h>
 
 #include "base/ids.hpp"
+#include "base/off_loop.hpp"
 #include "base/text.hpp"
+#include "sandbox/view.hpp"
 #include "workspace/work_tree.hpp"
 
 namespace engine::workspace {
@@ -17,6 +19,8 @@ namespace {
 constexpr auto time_limit = std::chrono::minutes(5);
 constexpr std::size_t max_output_bytes = std::size_t{512} << 20U;
 constexpr std::size_t max_error_bytes = 500;
+/// Tells from their number whether paths are worth a trip to a worker.
+constexpr std::size_t usual_path_bytes = 100;
 
 std::vector<std::string> outermost(const std::vector<fs::path>& roots) {
   std::vector<fs::path> sorted = roots;
@@ -39,29 +43,36 @@ Async<Result<Snapshot>> CheckpointHelper::take_snapshot(std::string base, std::s
   const auto output = CO_TRY(co_await run(std::move(arguments), "", stop));
   std::string_view fields = output;
   snapshot.has_base = sandbox::take_field(fields) == "later";
-  snapshot.changes = sandbox::changes_from(fields);
+  snapshot.changes = co_await off_loop(fields.size(), [&] { return sandbox::changes_from(fields); });
   co_return snapshot;
 }
 
-Async<Result<PresentPaths>> CheckpointHelper::inspect(std::map<std::string, sandbox::FileState> wanted) {
+Async<Result<PresentPaths>> CheckpointHelper::inspect(const FileHistory& history) {
   PresentPaths present;
-  std::string input;
-  for (const auto& [path, state] : wanted) {
-    const auto holds_it = [&](const fs::path& root) { return is_within(path, root); };
-    if (std::ranges::any_of(sandbox_.roots(), holds_it)) {
-      sandbox::put_field(input, path);
-      sandbox::put_state(input, state);
-    } else {
-      present[path].state.kind = sandbox::FileKind::unseen;
+  std::string input = co_await off_loop([&] {
+    std::string fields;
+    for (const auto& [path, state] : paths_to_inspect(history)) {
+      if (sandbox::lies_within_any(path, sandbox_.roots())) {
+        sandbox::put_field(fields, path);
+        sandbox::put_state(fields, state);
+      } else {
+        present[path].state.kind = sandbox::FileKind::unseen;
+      }
     }
+    return fields;
+  });
+  if (input.empty()) {
+    co_return present;
   }
   const auto output = CO_TRY(co_await run(std::vector<std::string>{"inspect"}, std::move(input), {}));
-  for (std::string_view fields = output; !fields.empty();) {
-    PresentPath& path = present[std::string(sandbox::take_field(fields))];
-    path.state = sandbox::take_state(fields);
-    path.entries = std::stoull(std::string(sandbox::take_field(fields)));
-    path.has_wanted_copy = sandbox::take_field(fields) == "copy";
-  }
+  co_await off_loop(output.size(), [&] {
+    for (std::string_view fields = output; !fields.empty();) {
+      PresentPath& path = present[std::string(sandbox::take_field(fields))];
+      path.state = sandbox::take_state(fields);
+      path.entries = std::stoull(std::string(sandbox::take_field(fields)));
+      path.has_wanted_copy = sandbox::take_field(fields) == "copy";
+    }
+  });
   co_return present;
 }
 
@@ -81,31 +92,39 @@ Async<Result<std::vector<std::string>>> CheckpointHelper::without_ignored(std::v
   }
   std::vector<std::string> arguments{"ignored"};
   arguments.insert(arguments.end(), folders.begin(), folders.end());
+  const std::size_t bytes = paths.size() * usual_path_bytes;
   std::string input;
-  for (const std::string& path : paths) {
-    sandbox::put_field(input, path);
-  }
+  co_await off_loop(bytes, [&] {
+    for (const std::string& path : paths) {
+      sandbox::put_field(input, path);
+    }
+  });
   const auto output = CO_TRY(co_await run(std::move(arguments), std::move(input), {}, std::move(mounted)));
-  const std::vector<std::string_view> listed = split(output, '\0');
-  const std::set<std::string_view> ignored(listed.begin(), listed.end());
-  std::erase_if(paths, [&](const std::string& path) { return ignored.contains(path); });
+  co_await off_loop(bytes, [&] {
+    const std::vector<std::string_view> listed = split(output, '\0');
+    const std::set<std::string_view> ignored(listed.begin(), listed.end());
+    std::erase_if(paths, [&](const std::string& path) { return ignored.contains(path); });
+  });
   co_return paths;
 }
 
 Async<Result<RestoreFailures>> CheckpointHelper::restore(const sandbox::FileChanges& steps) {
-  const auto output =
-      CO_TRY(co_await run(std::vector<std::string>{"restore"}, sandbox::to_fields(steps), {}));
+  std::string input =
+      co_await off_loop(steps.size() * usual_path_bytes, [&] { return sandbox::to_fields(steps); });
+  const auto output = CO_TRY(co_await run(std::vector<std::string>{"restore"}, std::move(input), {}));
   RestoreFailures failures;
-  for (std::string_view fields = output; !fields.empty();) {
-    const std::string_view path = sandbox::take_field(fields);
-    failures.emplace(path, sandbox::take_field(fields));
-  }
+  co_await off_loop(output.size(), [&] {
+    for (std::string_view fields = output; !fields.empty();) {
+      const std::string_view path = sandbox::take_field(fields);
+      failures.emplace(path, sandbox::take_field(fields));
+    }
+  });
   co_return failures;
 }
 
 Async<Result<std::string>> CheckpointHelper::diff(const fs::path& root, bool as_binary,
-                                                  const sandbox::FileChanges& changes) {
-  return run({"diff", root, as_binary ? "binary" : "text"}, sandbox::to_fields(changes), {});
+                                                  std::string change_fields) {
+  return run({"diff", root, as_binary ? "binary" : "text"}, std::move(change_fields), {});
 }
 
 Async<Result<>> CheckpointHelper::collect(std::string snapshot, std::string change_fields) {
@@ -124,6 +143,7 @@ Async<Result<std::string>> CheckpointHelper::run(std::vector<std::string> argume
                                       .read_paths = {program},
                                       .write_paths = {store_},
                                       .limits = {.workspace = std::move(workspace)},
+                                      .uses_toolchains = false,
                                       .git = sandbox::GitAccess::mounts_only},
                            .input = std::move(input),
                            .timeout = time_limit,

@@ -20,7 +20,7 @@ struct Snapshot {
 using RestoreFailures = std::map<std::string, std::string>;
 
 /// Runs `engine-checkpoint` in the sandbox, on the roots and the store of copies. Only `without_ignored` may
-/// run beside another call.
+/// run beside another call. Arguments that are references must stay unchanged until the call returns.
 class CheckpointHelper {
  public:
   CheckpointHelper(sandbox::Sandbox& sandbox, fs::path store) : sandbox_(sandbox), store_(std::move(store)) {}
@@ -31,12 +31,12 @@ class CheckpointHelper {
 
   /// Only the new snapshot and `base` can be the next one's base.
   Async<Result<Snapshot>> take_snapshot(std::string base, std::stop_token stop);
-  /// `wanted` has the state that each path is to get.
-  Async<Result<PresentPaths>> inspect(std::map<std::string, sandbox::FileState> wanted);
+  /// Looks at the paths that a plan to take `history` back must know of.
+  Async<Result<PresentPaths>> inspect(const FileHistory& history);
   Async<Result<std::vector<std::string>>> without_ignored(std::vector<std::string> paths,
                                                           WorkspaceChoice chosen);
-  /// `changes` lie below `root`, and are by path and then oldest first. Returns PatchRecords, as fields.
-  Async<Result<std::string>> diff(const fs::path& root, bool as_binary, const sandbox::FileChanges& changes);
+  /// The changes lie below `root`, and are by path and then oldest first. Returns PatchRecords, as fields.
+  Async<Result<std::string>> diff(const fs::path& root, bool as_binary, std::string change_fields);
   /// `steps` are in path order. One that has been taken already is skipped.
   Async<Result<RestoreFailures>> restore(const sandbox::FileChanges& steps);
   /// Erases every copy that neither the snapshot, `change_fields` nor a recorder's log needs.

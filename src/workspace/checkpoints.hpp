@@ -27,7 +27,7 @@ struct RestoreRequest {
 class Checkpoints {
  public:
   /// With no `lifetime`, nothing is recorded.
-  Checkpoints(Executor executor, brain::Database& database, TaskDirectory& tasks, const Clock& clock,
+  Checkpoints(Executor executor, brain::Brain& brain, TaskDirectory& tasks, const Clock& clock,
               sandbox::Sandbox& sandbox, fs::path folder, Duration lifetime);
 
   /// Finishes the recordings and the restore that a crash interrupted, and drops what has expired.
@@ -48,7 +48,7 @@ class Checkpoints {
     return helper_.without_ignored(std::move(paths), tasks_.workspace_of(task));
   }
   /// See `CheckpointHelper::diff`.
-  Async<Result<std::string>> diff(fs::path root, bool as_binary, sandbox::FileChanges changes);
+  Async<Result<std::string>> diff(fs::path root, bool as_binary, std::string change_fields);
 
   /// Takes back the changes in a range, or says what that would do. The restore is a checkpoint itself. Once
   /// `in_same_commit` is committed, the steps are taken, after a restart if need be.
@@ -58,15 +58,18 @@ class Checkpoints {
   void drop_task(std::int64_t task);
 
  private:
+  Async<Result<RestorePlan>> restore_history(const FileHistory& history, const RestoreRequest& request);
   Async<Result<RestorePlan>> plan(const FileHistory& history, const RestoreRequest& request);
   Async<Result<>> finish_pending();
-  Async<Result<RestoreFailures>> take_steps(std::int64_t checkpoint, sandbox::FileChanges steps,
+  /// Leaves in `steps` those that were taken.
+  Async<Result<RestoreFailures>> take_steps(std::int64_t checkpoint, sandbox::FileChanges& steps,
                                             const FileHistory& history, bool force);
+  Async<> expire_old();
   Async<> clean_up_after(std::int64_t task);
   Async<> clean_up();
 
   TaskGroup background_;
-  brain::Database& database_;
+  brain::Brain& brain_;
   TaskDirectory& tasks_;
   const Clock& clock_;
   Duration lifetime_;

@@ -10,6 +10,7 @@
 
 #include "base/ids.hpp"
 #include "base/log.hpp"
+#include "base/off_loop.hpp"
 #include "brain/transaction.hpp"
 #include "sandbox/view.hpp"
 #include "sandbox/writes/write_log.hpp"
@@ -22,12 +23,22 @@ using namespace std::chrono_literals;
 /// A recorder answers at once, unless it is copying a large folder.
 constexpr auto recorder_timeout = 60s;
 
-std::string read_from(const fs::path& path, std::int64_t offset) {
-  std::ostringstream bytes;
+/// The part of a log that is not yet stored.
+struct UnstoredLog {
+  EncodedCheckpoint checkpoint;
+  std::int64_t bytes = 0;
+};
+
+UnstoredLog read_log(const fs::path& path, std::int64_t offset, bool is_finished) {
+  std::ostringstream content;
   if (std::ifstream file(path, std::ios::binary); file.seekg(offset)) {
-    bytes << file.rdbuf();
+    content << file.rdbuf();
   }
-  return std::move(bytes).str();
+  const std::string bytes = std::move(content).str();
+  std::string_view rest = bytes;
+  const auto [changes, moves] = sandbox::write_log::take_segments(rest, is_finished);
+  return {.checkpoint = {.changes = sandbox::to_fields(changes), .moves = sandbox::to_fields(moves)},
+          .bytes = static_cast<std::int64_t>(bytes.size() - rest.size())};
 }
 
 /// Drops the differences between two snapshots that recorded writes account for.
@@ -48,11 +59,11 @@ void drop_recorded(sandbox::FileChanges& differences, const FileHistory& recorde
 }
 
 /// A snapshot covers all the allowed roots. `roots` are those of a task, or empty if it has chosen none.
-Checkpoint limited_to(Checkpoint checkpoint, const std::vector<fs::path>& roots) {
-  std::erase_if(checkpoint.changes, [&](const sandbox::FileChange& change) {
+std::string fields_within(sandbox::FileChanges changes, const std::vector<fs::path>& roots) {
+  std::erase_if(changes, [&](const sandbox::FileChange& change) {
     return !roots.empty() && !sandbox::lies_within_any(change.path, roots);
   });
-  return checkpoint;
+  return sandbox::to_fields(changes);
 }
 
 }  // namespace
@@ -127,15 +138,22 @@ Async<> Recordings::await_end(std::int64_t task) {
   co_await flush(task);
 }
 
-Async<Result<>> Recordings::collect(std::string change_fields) {
+Async<Result<>> Recordings::collect() {
+  {
+    const auto lock = co_await storing_.lock();
+    co_await store_.drop_unused_parts();
+  }
   // A snapshot that is kept for nothing would hold on to copies of every file.
   if (std::ranges::none_of(recordings_, &Recording::needs_snapshot)) {
     store_.set_latest_snapshot("");
   }
   remove_stray_logs();
-  is_collecting_ = true;
-  const Result<> collected = co_await helper_.collect(store_.latest_snapshot(), std::move(change_fields));
-  is_collecting_ = false;
+  auto collecting = std::make_shared<bool>();
+  collecting_ = collecting;
+  std::string wanted =
+      co_await brain_.read([](brain::Database& reader) { return CheckpointStore(reader).all_changes(); });
+  const Result<> collected = co_await helper_.collect(store_.latest_snapshot(), std::move(wanted));
+  collecting.reset();
   remove_stray_logs();
   co_return collected;
 }
@@ -170,8 +188,8 @@ std::vector<FileDescriptor> Recordings::attach_recorder(const TaskPosition& posi
     const std::string cause = std::generic_category().message(errno);
     recording->gap =
         "the writes of a call were not recorded: " + (prepared ? cause : prepared.error().message);
+    // The flush that follows the call stores the gap.
     recording->is_running = false;
-    store_log(*recording);
     return {};
   }
   recording->requests = net::Pipe(background_.executor(), std::move(requests->write));
@@ -190,7 +208,7 @@ Async<> Recordings::follow(std::shared_ptr<Recording> recording, net::Pipe repli
     if (marks.contains(sandbox::write_log::incomplete_mark)) {
       recording->gap = "the writes of a call were not all recorded, because the log could not be written";
     }
-    try_store_log(*recording);
+    co_await try_store_log(recording);
     recording->flushes_done +=
         static_cast<std::uint64_t>(std::ranges::count(marks, sandbox::write_log::flush_mark));
     recording->changed.notify_all();
@@ -214,7 +232,7 @@ Async<> Recordings::await_old_recorder(std::shared_ptr<Recording> recording) {
     recording->gap = "the record of a call's writes is missing";
   }
   recording->is_running = false;
-  try_store_log(*recording);
+  co_await try_store_log(recording);
   recording->changed.notify_all();
   // Flush now, because a later snapshot would include more of other people's work.
   co_await flush(recording->position.task);
@@ -231,38 +249,45 @@ Async<> Recordings::flush_logs(List recordings) {
     }
     if (!recording->is_running) {
       // A full disk may have kept it from being stored when it ended.
-      store_log(*recording);
+      co_await store_log(recording);
     }
   }
 }
 
-void Recordings::store_log(Recording& recording) {
-  if (!recording.is_log_stored) {
-    const std::string bytes = read_from(helper_.store() / recording.name, recording.stored_bytes);
-    std::string_view rest = bytes;
-    auto [changes, moves] = sandbox::write_log::take_segments(rest, !recording.is_running);
-    StoredRecording updated = static_cast<const StoredRecording&>(recording);
-    updated.stored_bytes += static_cast<std::int64_t>(bytes.size() - rest.size());
+Async<> Recordings::store_log(std::shared_ptr<Recording> recording) {
+  const auto lock = co_await storing_.lock();
+  if (!recording->is_log_stored) {
+    const fs::path path = helper_.store() / recording->name;
+    const std::int64_t offset = recording->stored_bytes;
+    const bool is_finished = !recording->is_running;
+    struct stat facts{};
+    const std::int64_t unread = stat(path.c_str(), &facts) == 0 ? facts.st_size - offset : 0;
+    UnstoredLog unstored = co_await off_loop(static_cast<std::size_t>(unread),
+                                             [&] { return read_log(path, offset, is_finished); });
+    co_await store_.store_parts(unstored.checkpoint);
+    unstored.checkpoint.gap = recording->gap;
+    StoredRecording updated = static_cast<const StoredRecording&>(*recording);
+    updated.stored_bytes += unstored.bytes;
 
-    brain::Transaction transaction(database_);
-    if (store_.update_recording(updated) && (!changes.empty() || !moves.empty() || !recording.gap.empty())) {
-      store_.add(recording.position,
-                 {.changes = std::move(changes), .moves = std::move(moves), .gap = recording.gap},
-                 clock_.now());
+    brain::Transaction transaction(brain_.database());
+    if (store_.update_recording(updated) && !unstored.checkpoint.is_empty()) {
+      store_.add(recording->position, unstored.checkpoint, clock_.now());
     }
     transaction.commit();
-    recording.stored_bytes = updated.stored_bytes;
-    recording.gap.clear();
-    recording.is_log_stored = !recording.is_running;
+    recording->stored_bytes = updated.stored_bytes;
+    recording->gap.clear();
+    recording->is_log_stored = is_finished;
   }
-  remove_if_done(recording);
+  remove_if_done(*recording);
 }
 
 /// The task's next flush tries again.
-void Recordings::try_store_log(Recording& recording) try {
-  store_log(recording);
-} catch (const brain::StorageError& cause) {
-  log::warning("checkpoints", std::string("a call's writes could not be stored: ") + cause.what());
+Async<> Recordings::try_store_log(std::shared_ptr<Recording> recording) {
+  try {
+    co_await store_log(std::move(recording));
+  } catch (const brain::StorageError& cause) {
+    log::warning("checkpoints", std::string("a call's writes could not be stored: ") + cause.what());
+  }
 }
 
 Async<> Recordings::release_after_snapshot(std::shared_ptr<Recording> recording) {
@@ -291,18 +316,36 @@ Async<> Recordings::take_snapshot(std::shared_ptr<Recording> starting, std::stop
   }
   co_await flush_logs(recordings_);
 
-  Checkpoint unsure{.is_sure = false};
+  const auto storing = co_await storing_.lock();
+  std::string gap;
+  sandbox::FileChanges differences;
   if (!taken || !taken->has_base) {
-    unsure.gap = "no snapshot was taken: " + (taken ? "the one before it is missing" : taken.error().message);
-  } else if (!possible_writers.empty()) {
-    unsure.changes = std::move(taken->changes);
-    drop_recorded(unsure.changes, store_.sure_after(last_before_snapshot_));
+    gap = "no snapshot was taken: " + (taken ? "the one before it is missing" : taken.error().message);
+  } else {
+    differences = std::move(taken->changes);
   }
-  brain::Transaction transaction(database_);
+  std::vector<std::vector<fs::path>> roots_of_writers;
   for (const auto& writer : possible_writers) {
-    const Checkpoint own = limited_to(unsure, tasks_.workspace_of(writer->position.task).roots);
-    if (store_.update_recording(*writer) && (!own.changes.empty() || !own.gap.empty())) {
-      store_.add(writer->position, own, clock_.now());
+    roots_of_writers.push_back(tasks_.workspace_of(writer->position.task).roots);
+  }
+  std::vector<EncodedCheckpoint> unsure;
+  co_await brain_.read([&, since = last_before_snapshot_](brain::Database& reader) {
+    sandbox::FileChanges unexplained = std::move(differences);
+    if (!roots_of_writers.empty()) {
+      drop_recorded(unexplained, CheckpointStore(reader).sure_after(since));
+    }
+    for (const std::vector<fs::path>& roots : roots_of_writers) {
+      unsure.push_back({.changes = fields_within(unexplained, roots), .is_sure = false, .gap = gap});
+    }
+  });
+  for (EncodedCheckpoint& checkpoint : unsure) {
+    co_await store_.store_parts(checkpoint);
+  }
+  brain::Transaction transaction(brain_.database());
+  for (std::size_t index = 0; index < unsure.size(); ++index) {
+    const Recording& writer = *possible_writers[index];
+    if (store_.update_recording(writer) && !unsure[index].is_empty()) {
+      store_.add(writer.position, unsure[index], clock_.now());
     }
   }
   store_.set_latest_snapshot(taken ? taken->name : "");
@@ -323,7 +366,7 @@ void Recordings::remove_if_done(const Recording& recording) {
     return;
   }
   store_.remove_recording(recording.name);
-  if (std::error_code absent; !is_collecting_) {
+  if (std::error_code absent; collecting_.expired()) {
     fs::remove(helper_.store() / recording.name, absent);
   }
   std::erase_if(recordings_, [&](const auto& listed) { return listed.get() == &recording; });

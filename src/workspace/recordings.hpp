@@ -5,6 +5,7 @@
 
 #include "base/async_mutex.hpp"
 #include "base/task_group.hpp"
+#include "brain/brain.hpp"
 #include "net/pipe.hpp"
 #include "types/task_directory.hpp"
 #include "workspace/checkpoint_helper.hpp"
@@ -19,11 +20,11 @@ namespace engine::workspace {
 class Recordings {
  public:
   /// `helper_mutex` is held for every use of `helper`.
-  Recordings(Executor executor, brain::Database& database, TaskDirectory& tasks, const Clock& clock,
+  Recordings(Executor executor, brain::Brain& brain, TaskDirectory& tasks, const Clock& clock,
              CheckpointHelper& helper, AsyncMutex& helper_mutex)
       : background_(std::move(executor)),
-        database_(database),
-        store_(database),
+        brain_(brain),
+        store_(brain.database()),
         tasks_(tasks),
         clock_(clock),
         helper_(helper),
@@ -45,8 +46,8 @@ class Recordings {
   /// Returns when none of a task's programs is running.
   Async<> await_end(std::int64_t task);
 
-  /// Erases the copies that neither a recording nor `change_fields` needs. Hold `helper_mutex`.
-  Async<Result<>> collect(std::string change_fields);
+  /// Erases the copies and the parts that neither a recording nor a checkpoint needs. Hold `helper_mutex`.
+  Async<Result<>> collect();
 
  private:
   struct Recording : StoredRecording {
@@ -69,26 +70,29 @@ class Recordings {
   Async<> follow(std::shared_ptr<Recording> recording, net::Pipe replies);
   Async<> await_old_recorder(std::shared_ptr<Recording> recording);
   Async<> flush_logs(List recordings);
-  void store_log(Recording& recording);
-  void try_store_log(Recording& recording);
+  Async<> store_log(std::shared_ptr<Recording> recording);
+  Async<> try_store_log(std::shared_ptr<Recording> recording);
   Async<> release_after_snapshot(std::shared_ptr<Recording> recording);
   Async<> take_snapshot(std::shared_ptr<Recording> starting, std::stop_token stop);
   void remove_if_done(const Recording& recording);
   void remove_stray_logs();
 
   TaskGroup background_;
-  brain::Database& database_;
+  brain::Brain& brain_;
   CheckpointStore store_;
   TaskDirectory& tasks_;
   const Clock& clock_;
   CheckpointHelper& helper_;
   AsyncMutex& helper_mutex_;
+  /// Held from the reading of a log or a snapshot until it is stored, so that checkpoints keep their order.
+  AsyncMutex storing_;
   /// Oldest first.
   List recordings_;
   /// The key of the last checkpoint from before the latest snapshot.
   std::int64_t last_before_snapshot_ = 0;
-  /// A log that is stored meanwhile must stay, because the collector was not told of its copies.
-  bool is_collecting_ = false;
+  /// The collector holds a copy. A log that is stored meanwhile must stay, because the collector was not told
+  /// of its copies.
+  std::weak_ptr<void> collecting_;
 };
 
 }  // namespace engine::workspace

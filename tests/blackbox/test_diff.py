@@ -148,6 +148,20 @@ def test_a_restricted_or_denied_file_is_named_without_its_content(engine, fake):
     )
 
 
+def test_a_restricted_file_stays_out_after_it_is_renamed_and_edited(engine, fake):
+    write_files(engine.workspace, {name: f"hidden {name}\n" for name in (".env", ".ssh/config", "keys.pem")})
+    (engine.workspace / "move.sh").write_text("mv .env a; echo 1 >> a; mv a b; mv .ssh open; cp keys.pem c")
+    (engine.workspace / "remove.sh").write_text("rm keys.pem; cp plain .env.local")
+    (engine.workspace / "edit.sh").write_text("sed -i '$a 2' b c open/config .env.local")
+    work(engine, fake, "echo shown > plain", "bash move.sh", "bash remove.sh")
+    later = work(engine, fake, "bash edit.sh")
+
+    for files in files_of(engine), files_of(engine, message_id=later):
+        assert "hidden" not in str(files)
+        assert {files[name]["omitted"] for name in ("b", "c", "open/config")} == {"restricted"}
+    assert changed_lines(files_of(engine)["plain"]) == ["+shown"]
+
+
 def test_only_held_secrets_are_masked(engine, fake):
     token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
     sources = {

@@ -3,8 +3,10 @@
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -18,6 +20,36 @@ from blackbox.support.rewind import actions, ask_to_rewind, git, make_huge, reas
 def stored_copies(engine):
     command = ["git", "--git-dir", engine.data / "checkpoints", "cat-file", "--batch-all-objects", "--batch"]
     return subprocess.run(command, capture_output=True).stdout
+
+
+def test_a_change_to_very_many_files_is_rewound_undone_forked_and_erased_whole(engine, fake):
+    def stored_parts():
+        with closing(sqlite3.connect(f"file:{engine.data}/brain.sqlite?mode=ro", uri=True)) as brain:
+            return brain.execute("SELECT count(*) FROM checkpoint_parts").fetchone()[0]
+
+    # Long paths make a checkpoint of several parts out of few files.
+    deep = engine.workspace.joinpath("old", *["f" * 250] * 8)
+    deep.mkdir(parents=True)
+    for number in range(200):
+        (deep / str(number)).write_text(f"file {number}")
+    before = tree(engine.workspace)
+    message = work(engine, fake, "mv old new")
+    after = tree(engine.workspace)
+    assert stored_parts() > 1
+    engine.http.post("/tasks/task/fork", json={"new_task_id": "fork"}).raise_for_status()
+
+    report = rewind(engine, message)
+    assert tree(engine.workspace) == before
+    rewind(engine, undo=report["rewind_id"])
+    assert tree(engine.workspace) == after
+
+    with_both = stored_parts()
+    engine.http.delete("/tasks/task").raise_for_status()
+    wait_for(lambda: stored_parts() < with_both)
+    rewind(engine, engine.task("fork")["messages"][0]["id"], "fork", force=True)
+    assert tree(engine.workspace) == before
+    engine.http.delete("/tasks/fork").raise_for_status()
+    wait_for(lambda: stored_parts() == 0)
 
 
 def test_a_completed_turn_lists_the_files_that_it_changed(engine, fake):
@@ -136,6 +168,10 @@ def test_ignored_files_are_restored_and_not_listed_as_changed(engine, fake):
     report = rewind(engine, events[0]["message_id"])
     assert actions(report)["dist/deep/edited"] == "modify"
     assert (tree(workspace), report["not_restored"], report["irreversible"]) == (before, [], [])
+
+    for names in "dist/tracked", "dist/tracked dist/deep/edited":
+        fake.queue(bash(f"echo more | tee -a {names}"), "Done.")
+        assert engine.turn("go").completed()[-1]["files_changed"] == [f"{workspace}/dist/tracked"]
 
 
 def test_force_does_not_remove_a_file_of_which_there_is_no_copy(engine, fake):

@@ -38,8 +38,8 @@ Response diff_response(const rewind::TaskDiff& diff, const security::Secrets& se
 }
 
 Async<Result<Response>> get_diff(rewind::Differ& differ, WorkerPool& workers, Request& request) {
-  const auto diff = CO_TRY(co_await differ.diff(request.parameters["id"], request.parameter("message_id")));
-  co_return co_await workers.run([&] { return diff_response(diff, differ.secrets()); });
+  auto diff = CO_TRY(co_await differ.diff(request.parameters["id"], request.parameter("message_id")));
+  co_return co_await workers.run([&] { return diff_response(std::exchange(diff, {}), differ.secrets()); });
 }
 
 }  // namespace

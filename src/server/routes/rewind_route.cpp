@@ -1,3 +1,4 @@
+#include "base/off_loop.hpp"
 #include "base/text.hpp"
 #include "server/request_fields.hpp"
 #include "server/routes/routes.hpp"
@@ -72,9 +73,13 @@ Async<Result<Response>> rewind_task(service::Service& service, const security::R
                                     Request& request) {
   const auto wanted =
       CO_TRY(co_await read_fields(request, std::bind_front(read_request, request.parameters["id"])));
-  const auto report = CO_TRY(co_await service.rewind(wanted));
-  json::value answer = describe_files(report.files);
-  redactor.redact(answer);
+  auto report = CO_TRY(co_await service.rewind(wanted));
+  json::array irreversible = irreversible_effects(report, redactor);
+  json::value answer = co_await off_loop([&] {
+    json::value files = describe_files(std::exchange(report.files, {}));
+    redactor.redact(files);
+    return files;
+  });
   json::object& members = answer.as_object();
   members["task_id"] = wanted.task_id;
   members["rewind_id"] = or_null(report.id);
@@ -83,7 +88,7 @@ Async<Result<Response>> rewind_task(service::Service& service, const security::R
                          {"restored", json::value_from(report.messages_restored)}};
   members["memory"] = {{"removed", describe(report.memory_removed)},
                        {"restored", describe(report.memory_restored)}};
-  members["irreversible"] = irreversible_effects(report, redactor);
+  members["irreversible"] = std::move(irreversible);
   co_return json_response(std::move(answer));
 }
 

@@ -27,13 +27,33 @@ Paths folders_above(const auto& paths, const std::string& root) {
   return folders;
 }
 
+/// The deepest path, relative to `repository`, at or below which all of its `paths` lie.
+std::string scope_of(const Paths& paths, const std::string& repository) {
+  const std::string inside = repository + "/";
+  std::string scope;
+  for (auto path = paths.lower_bound(inside); path != paths.end() && path->starts_with(inside); ++path) {
+    scope = scope.empty() ? *path : scope;
+    while (!git::is_within(*path, scope)) {
+      scope.resize(scope.rfind('/'));
+    }
+    if (scope.size() < inside.size()) {
+      break;
+    }
+  }
+  return scope.size() > inside.size() ? scope.substr(inside.size()) : ".";
+}
+
 /// Takes what the repository tracks, and the folders on the way to that, out of `ignored`.
 void unignore_tracked(Paths& ignored, const std::string& repository) try {
   const std::string index = git::git_directory_of(repository) / "index";
   if (!is_file(index)) {
     return;
   }
-  std::ifstream tracked = Git(R"(env GIT_INDEX_FILE="$SUBJECT" git ls-files -z 2>/dev/null)", index).finish();
+  setenv("SCOPE", scope_of(ignored, repository).c_str(), 1);
+  std::ifstream tracked =
+      Git(R"(env GIT_INDEX_FILE="$SUBJECT" git --literal-pathspecs ls-files -z -- "$SCOPE" 2>/dev/null)",
+          index)
+          .finish();
   std::string path;
   for (std::string name; std::getline(tracked, name, '\0');) {
     path.assign(repository).append("/").append(name);
