@@ -8,6 +8,7 @@
 #include "agent/attendance.hpp"
 #include "agent/loop.hpp"
 #include "agent/spans.hpp"
+#include "agent/task_workspace.hpp"
 
 namespace engine::agent {
 namespace {
@@ -106,11 +107,13 @@ Async<> Coordinator::stop_jobs_in_lost_roots(const TurnRequest& request) {
   if (!task || !check_free(task->id)) {
     co_return;
   }
-  const auto repeated = repeated_turn(*task, request);
-  const auto accepted = intake_.accept(request, task);
   const std::vector<fs::path>& allowed = settings_.allowed_roots;
-  if (repeated && !*repeated && accepted &&
-      takes_folder_away(task->workspace.within(allowed), accepted->workspace.within(allowed))) {
+  const auto chosen = choose_workspace(request.workspace, task->workspace, allowed);
+  if (!chosen || !takes_folder_away(task->workspace.within(allowed), chosen->within(allowed))) {
+    co_return;
+  }
+  if (const auto repeated = repeated_turn(*task, request);
+      repeated && !*repeated && intake_.accept(request, task)) {
     co_await registry_.stop_background_work(task->id);
   }
 }
