@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bench.runtime import alone
 from bench.runtime.chart import chart, rounded
+from bench.runtime.checkpoint import checkpoint, past_the_bar
 from bench.runtime.comparison import CLAUDE, CODEX, ENGINE, WITH_ENCODER, ZEROCLAW, Lead, compare
 from bench.runtime.file_search import file_search
 from bench.runtime.growth import growth, sending
@@ -53,6 +54,13 @@ def print_sizes(heading: str, sizes: dict[str, Figures]) -> None:
     print_table([heading, *next(iter(sizes.values()))], rows)
 
 
+def print_checkpoint(stage: Stage) -> None:
+    figures = checkpoint(stage)
+    print_figures(figures)
+    if missed := past_the_bar(figures):
+        raise SystemExit("Past the bar:\n" + "\n".join(missed))
+
+
 PARTS: dict[str, Callable[[Stage], None]] = {
     "peers": print_comparison,
     "crowd": lambda stage: print_figures(stage.medians(lambda: alone.crowd(stage))),
@@ -61,7 +69,7 @@ PARTS: dict[str, Callable[[Stage], None]] = {
     "sending": lambda stage: print_figures(stage.medians(lambda: sending(stage))),
     "long-task": lambda stage: print_figures(stage.medians(lambda: alone.long_task(stage))),
     "output": lambda stage: print_figures(stage.medians(lambda: alone.output(stage))),
-    "checkpoint": lambda stage: print_figures(alone.checkpoint(stage)),
+    "checkpoint": print_checkpoint,
 }
 
 

@@ -2,7 +2,6 @@
 
 import statistics
 import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -69,37 +68,3 @@ def output(stage: Stage, size: int = 2**30) -> Figures:
             figures[f"{label}: MiB added to the brain"] = brain_mebibytes(engine.home) - brain
             figures[f"{label}: seconds"] = turn.ended_at - turn.sent_at
     return figures
-
-
-def git_ms(folder: Path, *arguments: str) -> float:
-    identity = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com", "-c", "gc.auto=0"]
-    began = time.perf_counter()
-    subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    return (time.perf_counter() - began) * 1000
-
-
-def checkpoint(stage: Stage) -> Figures:
-    """In a repository of 50,000 files and an ignored folder."""
-    engine = stage.engine()
-    for number in range(50_000):
-        file = engine.workspace / f"package{number // 500}/module{number // 20}/file{number}.txt"
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(f"line {number}\n" * 100)
-    (engine.workspace / "build").mkdir()
-    (engine.workspace / ".gitignore").write_text("build/\n")
-    for arguments in ["init", "--initial-branch=main"], ["add", "."], ["commit", "--message=Begin"]:
-        git_ms(engine.workspace, *arguments)
-    small_change = Order(calls=1, command="echo more >> page")
-
-    def one_round() -> Figures:
-        writing, talking = stage.turn(engine, small_change), stage.turn(engine, Order())
-        return {
-            "50,000 files: git status, ms": git_ms(engine.workspace, "status"),
-            "50,000 files: a whole turn that writes, ms": (writing.ended_at - writing.sent_at) * 1000,
-            "50,000 files: a whole turn without tools, ms": (talking.ended_at - talking.sent_at) * 1000,
-        }
-
-    with engine:
-        first = stage.turn(engine, small_change)
-        first_ms = (first.ended_at - first.sent_at) * 1000
-        return stage.medians(one_round) | {"50,000 files: the first turn that writes, ms": first_ms}

@@ -27,6 +27,8 @@ class Order:
     calls: int = 0
     # Without one, each step is a paragraph of text and a `read_file` of the file `page`.
     command: str | None = "echo {step}"
+    # The name and input of one of the Engine's tools, which each step calls in place of that.
+    tool: tuple[str, dict[str, object]] | None = None
     on_step: Callable[[int], None] = lambda step: None
 
 
@@ -79,6 +81,8 @@ class Model:
         self._step += 1
         order.on_step(self._step)
         call_id = f"call_{next(self._call_numbers)}"
+        if order.tool:
+            return CHAT.call(call_id, *order.tool)
         if order.command is None:
             # The limit is never reached. It varies because the Engine stops a model that repeats a call.
             return CHAT.call(

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench.runtime import alone, compared
+from bench.runtime.checkpoint import checkpoint
 from bench.runtime.growth import growth, sending
 from bench.runtime.stage import Figures, Stage, medians_of
 
@@ -32,7 +33,7 @@ MEASURES: dict[str, Callable[[Stage], Figures]] = {
     "growth": growth_figures,
     "sending": sending,
     "long-task": alone.long_task,
-    "checkpoint": alone.checkpoint,
+    "checkpoint": checkpoint,
 }
 
 
