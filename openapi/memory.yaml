@@ -603,6 +603,12 @@ schemas:
             errors:
               $ref: Strings
               description: The saved outputs that could not be reached, each with the cause.
+      rules_revoked:
+        $ref: Strings
+        description: The ids of the `allow` rules that a remembered answer stored, and that go because they quote it.
+      rules_left:
+        $ref: Strings
+        description: The ids of the other stored permission rules that quote it. They stay until you revoke them.
 
   Soul:
     type: object

@@ -13,6 +13,7 @@
 #include "base/text.hpp"
 #include "journal/masking.hpp"
 #include "permissions/policy.hpp"
+#include "permissions/rule_origins.hpp"
 
 namespace engine::agent {
 namespace {
@@ -68,7 +69,9 @@ Result<std::function<void()>> rule_writer_for(Turn& turn, const Question& questi
   }
   TRY(turn.loop.policy().stored_rules().check(effect, question.suggested_rule, owner));
   return [&turn, effect, owner, rule = question.suggested_rule] {
-    turn.loop.policy().stored_rules().add(effect, rule, owner, turn.now());
+    const Time now = turn.now();
+    const permissions::StoredRule stored = turn.loop.policy().stored_rules().add(effect, rule, owner, now);
+    permissions::note_answered_in(turn.journal.brain.database(), stored, turn.log->task().key, now);
   };
 }
 

@@ -121,6 +121,7 @@ std::string Runtime::start(FileDescriptor socket) {
   checkpoints_.start();
   withholding_.start(journal_);
   webhooks_.start();
+  background_.spawn(eraser_.resume());
   coordinator_.resume_open_turns();
   background_.spawn(probe_soon(sandbox_, background_.token()));
   background_.spawn(memory_.run(background_.token()));

@@ -14,7 +14,7 @@
 #include "base/text.hpp"
 #include "hooks/call_spelling.hpp"
 #include "hooks/http_stand_in.hpp"
-#include "journal/erasure.hpp"
+#include "journal/erasure_draft.hpp"
 #include "journal/past_steps.hpp"
 #include "journal/stored_json.hpp"
 #include "permissions/matching.hpp"
@@ -70,7 +70,10 @@ void withdraw(agent::Turn& turn, const Message& message) {
   body.blocks.push_back(
       journal::to_stored(Block(ContextBlock{context_source, "[A hook blocked the user's message.]"})));
   journal::write_body(database, key, body);
-  journal::finish_rewrite(database, task);
+  journal::void_signed_reasoning(database, task);
+  for (const MediaBlock* media : media_in(message)) {
+    journal::make_edit(database, journal::UnusedMedia{.task = task, .digest = media->digest});
+  }
 }
 
 /// The verdict, the event that shows it, and any context that it adds to the newest message.

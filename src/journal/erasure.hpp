@@ -8,6 +8,7 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -52,44 +53,34 @@ struct TaskOutline {
 TaskOutline read_outline(brain::Database& database, std::int64_t task);
 MessageBody read_body(brain::Database& database, std::int64_t message);
 void write_body(brain::Database& database, std::int64_t message, const MessageBody& body);
-/// Call this after messages have changed. It invalidates the task's signed reasoning, and drops unused media.
-void finish_rewrite(brain::Database& database, std::int64_t task);
+/// Call this after messages have changed, since signed reasoning is valid only after those that it followed.
+void void_signed_reasoning(brain::Database& database, std::int64_t task);
 
-/// Lets `edit` change the title that the task was given, and returns whether it did.
-bool edit_title(brain::Database& database, std::int64_t task,
-                const std::function<std::string(std::string_view)>& edit);
-/// Lets `edit` change each record of the task's open turn.
-void edit_records(brain::Database& database, std::int64_t task,
-                  const std::function<void(json::object&)>& edit);
-/// Lets `edit` change all the events of a task, which it gets in order. They keep their ids, so followers go
-/// on undisturbed. Returns the ids of those that changed.
-std::set<std::int64_t> edit_events(brain::Database& database, std::int64_t task, std::string_view task_id,
-                                   const std::function<void(const std::vector<Envelope*>&)>& edit);
 /// Lets `edit` change each event of the one commit that ends with `last_id`, if the task still has that. It
 /// does not work on a copy in format 10.
 void edit_commit(brain::Database& database, std::int64_t task, std::int64_t last_id,
                  const std::function<void(Event&)>& edit);
-std::set<std::int64_t> event_ids_of(brain::Database& database, std::int64_t task);
 
 std::vector<std::int64_t> tasks_that_recalled(brain::Database& database, std::string_view item_id);
 /// The ids of the items that were shown in the tasks which hold this message.
 std::vector<std::string> items_recalled_with(brain::Database& database, std::string_view message_id);
 /// The task gets the current soul at its next turn.
 void drop_soul(brain::Database& database, std::int64_t task);
-/// Tasks whose soul holds `text` get the current one at their next turn. Returns them.
-std::vector<std::int64_t> drop_souls_with(brain::Database& database, std::string_view text);
+std::vector<std::int64_t> tasks_with_in_soul(brain::Database& database, std::string_view text);
 
 /// A reply that is still streaming can write erased text again. These store the fingerprints of that text, so
 /// that it can be erased once more when the turn ends.
 void add_pending_erasure(brain::Database& database, std::int64_t turn,
-                         const std::set<std::int64_t>& fingerprints);
+                         std::span<const std::int64_t> fingerprints);
+std::int64_t count_pending_erasure(brain::Database& database, std::int64_t turn);
 std::set<std::int64_t> pending_erasure(brain::Database& database, std::int64_t turn);
 
 /// A later task may have the same id, so both must match.
 std::optional<std::int64_t> find_task(brain::Database& database, std::string_view id, Time created_at);
 /// Maps the id of each message that other tasks share to the id of the oldest of those tasks.
 std::map<std::string, std::string> forks_by_message(brain::Database& database, std::int64_t task);
-/// Also deletes the task's messages, its events and the media that no other task uses.
+/// Also deletes the task's messages, its events and the media that no other task uses, all in one go. That
+/// suits a copy of the brain. The event loop uses `drop_hidden_task`.
 void delete_task(brain::Database& database, std::int64_t task);
 
 }  // namespace engine::journal

@@ -32,8 +32,11 @@ std::vector<std::int64_t> Backlog::waiting_tasks() const {
 }
 
 std::optional<ReadingProgress> Backlog::progress(std::int64_t task) const {
-  brain::Rows row =
-      database_.query("SELECT learned_to, news, failures FROM learning_tasks WHERE task = ?", {task});
+  // A task that is being deleted has a root.
+  brain::Rows row = database_.query(
+      "SELECT learned_to, news, failures FROM learning_tasks JOIN tasks ON key = task WHERE task = ? AND "
+      "root IS NULL",
+      {task});
   if (!row.next()) {
     return std::nullopt;
   }
@@ -52,10 +55,12 @@ std::vector<Feedback> Backlog::feedback(std::int64_t task) const {
   return found;
 }
 
-std::vector<std::string> Backlog::skipped_messages(std::int64_t task) const {
+std::vector<std::string> Backlog::restored_messages(std::int64_t task, std::size_t limit) const {
   std::vector<std::string> ids;
-  for (brain::Rows rows = database_.query(
-           "SELECT message_id FROM learning_passed_over WHERE task = ? ORDER BY message", {task});
+  for (brain::Rows rows = database_.query(R"(
+      SELECT message_id FROM learning_passed_over
+      WHERE task = ? AND message_id NOT IN (SELECT message_id FROM memory_tombstones) ORDER BY message LIMIT ?)",
+                                          {task, limit});
        rows.next();) {
     ids.push_back(rows.text(0));
   }

@@ -49,8 +49,8 @@ class Backlog {
   [[nodiscard]] std::optional<ReadingProgress> progress(std::int64_t task) const;
   /// Returns the oldest 20 at most.
   [[nodiscard]] std::vector<Feedback> feedback(std::int64_t task) const;
-  /// The ids of the messages that were withdrawn when a batch came to them, oldest first.
-  [[nodiscard]] std::vector<std::string> skipped_messages(std::int64_t task) const;
+  /// The ids of the messages that were withdrawn when a batch came to them and no longer are, oldest first.
+  [[nodiscard]] std::vector<std::string> restored_messages(std::int64_t task, std::size_t limit) const;
 
   void advance(std::int64_t task, const std::vector<ReachedMessage>& reached,
                const std::vector<Feedback>& used);

@@ -5,6 +5,7 @@
 #include "agent/turn.hpp"
 #include "base/embedded.hpp"
 #include "base/ids.hpp"
+#include "base/off_loop.hpp"
 #include "brain/transaction.hpp"
 #include "journal/branches.hpp"
 #include "memory/profile.hpp"
@@ -77,7 +78,10 @@ Async<json::object> LearningCentre::run_batch() {
   json::array failed;
   int tasks = 0;
   int provider_failures = 0;
+  TimeSlice slice;
   for (const std::int64_t task : backlog_.waiting_tasks()) {
+    co_await slice.yield_if_spent();
+    co_await memory_.pass_gate();
     if (!backlog_.progress(task)) {
       continue;
     }
@@ -163,7 +167,12 @@ Async<Result<>> LearningCentre::learn_task(std::int64_t task, Tally& tally) {
   // A byte for each token of the window leaves room for dense text, the known facts and the reply.
   auto bytes = static_cast<std::size_t>(std::clamp(
       model_client_.facts(model_client_.light_model()).context_window, min_part_bytes, max_part_bytes));
-  while (const auto progress = backlog_.progress(task)) {
+  while (true) {
+    co_await memory_.pass_gate();
+    const auto progress = backlog_.progress(task);
+    if (!progress) {
+      break;
+    }
     const std::int64_t erasures = journal_.erasures;
     const MemoryAccess access = journal_.tasks.get(task).memory;
     const auto is_out_of_date = [&] {
@@ -174,6 +183,9 @@ Async<Result<>> LearningCentre::learn_task(std::int64_t task, Tally& tally) {
       part = co_await read_part(task, progress->learned_to, bytes);
     }
     part.scope = access.scope;
+    if (!part.feedback.empty()) {
+      co_await journal_.brain.read([&](brain::Database& reader) { find_stated_facts(reader, part); });
+    }
     if (part.messages.empty() && part.feedback.empty()) {
       backlog_.finish(task, *progress);
       break;
@@ -221,10 +233,8 @@ Async<TrajectoryPart> LearningCentre::read_part(std::int64_t task, std::int64_t 
 /// The first of the messages that a batch skipped, and that are no longer withdrawn.
 std::vector<journal::StoredMessage> LearningCentre::restored_messages(std::int64_t task) {
   std::vector<journal::StoredMessage> messages;
-  for (const std::string& id : backlog_.skipped_messages(task)) {
-    if (messages.size() < messages_per_read && !memory_.forgetting().is_withdrawn(id)) {
-      messages.push_back(journal_.messages.find(task, id).value());
-    }
+  for (const std::string& id : backlog_.restored_messages(task, messages_per_read)) {
+    messages.push_back(journal_.messages.find(task, id).value());
   }
   return messages;
 }
@@ -260,7 +270,12 @@ Async<std::vector<memory::Fact>> LearningCentre::known_facts(const TrajectoryPar
   memory::SearchResults found = co_await memory_.search(std::move(query));
   std::vector<memory::Fact> known;
   std::ranges::transform(found.facts, std::back_inserter(known), &memory::Hit<memory::Fact>::item);
-  for (memory::Fact& fact : memory_.knowledge().current(limit, part.scope)) {
+  std::vector<memory::Fact> latest =
+      co_await journal_.brain.read([&, now = memory_.now()](brain::Database& reader) {
+        const brain::Transaction snapshot(reader);
+        return memory::read_current_facts(reader, limit, part.scope, now);
+      });
+  for (memory::Fact& fact : latest) {
     if (known.size() < limit && std::ranges::count(known, fact.id, &memory::Fact::id) == 0) {
       known.push_back(std::move(fact));
     }

@@ -62,7 +62,7 @@ class ProposalChecker {
                                   ? memory::support_for(fact.content, evidence->sentences) > min_support
                                   : mentions(evidence->step->text, value);
     fact.value = fact.attribute.empty() ? "" : value;
-    if (!is_supported || memory::would_replace_rule(memory_.knowledge(), fact)) {
+    if (!is_supported || memory_.knowledge().would_replace_rule(fact)) {
       return false;
     }
     const auto stored = store(std::move(fact), tally_.facts);
@@ -261,21 +261,11 @@ class ProposalChecker {
 
 /// Moves the confidence of what was learned from the message, and of the recalled facts that it states. Only
 /// facts of the task's own scope are moved.
-void apply_signal(const Feedback& feedback, std::string_view scope, memory::Memory& memory,
+void apply_signal(const Feedback& feedback, const TrajectoryPart& part, memory::Memory& memory,
                   brain::Database& database) {
-  std::set<std::string> ids;
-  for (const memory::Fact& fact : memory.knowledge().learned_from(feedback.message_id, scope)) {
+  std::set<std::string> ids = part.stated_facts.at(feedback.message_id);
+  for (const memory::Fact& fact : memory::read_facts_from(database, feedback.message_id, part.scope)) {
     ids.insert(fact.id);
-  }
-  if (const auto said = memory.episodes().said_in(feedback.message_id); said && said->speaker != "user") {
-    for (const std::string& id : journal::items_recalled_with(database, feedback.message_id)) {
-      const auto fact = memory.knowledge().find(id);
-      if (fact && fact->provenance.scope == scope &&
-          (fact->value.empty() ? memory::support_for(fact->content, said->content) >= min_support
-                               : mentions(said->content, fact->value))) {
-        ids.insert(id);
-      }
-    }
   }
   for (const std::string& id : ids) {
     if (feedback.signal == "reinforcement") {
@@ -308,6 +298,24 @@ Result<json::object> parse_lessons(std::string_view reply) {
   return parsed->as_object();
 }
 
+void find_stated_facts(brain::Database& database, TrajectoryPart& part) {
+  for (const Feedback& feedback : part.feedback) {
+    std::set<std::string>& ids = part.stated_facts[feedback.message_id];
+    const auto said = memory::read_episode_of(database, feedback.message_id);
+    if (!said || said->speaker == "user") {
+      continue;
+    }
+    for (const std::string& id : journal::items_recalled_with(database, feedback.message_id)) {
+      const auto fact = memory::find_fact(database, id);
+      if (fact && fact->provenance.scope == part.scope &&
+          (fact->value.empty() ? memory::support_for(fact->content, said->content) >= min_support
+                               : mentions(said->content, fact->value))) {
+        ids.insert(id);
+      }
+    }
+  }
+}
+
 void apply_lessons(const json::object& lessons, const TrajectoryPart& part, memory::Memory& memory,
                    brain::Database& database, EventSink& sink, Tally& tally) {
   ProposalChecker checker(part, memory, database, sink, tally);
@@ -328,7 +336,7 @@ void apply_lessons(const json::object& lessons, const TrajectoryPart& part, memo
     checker.add_summary(summary);
   }
   for (const Feedback& feedback : part.feedback) {
-    apply_signal(feedback, part.scope, memory, database);
+    apply_signal(feedback, part, memory, database);
     ++tally.signals;
   }
 }

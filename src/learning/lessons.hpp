@@ -31,6 +31,9 @@ BOOST_DESCRIBE_STRUCT(Tally, (),
 /// The JSON object in a model's reply, if it has the shape that the prompt asks for.
 Result<json::object> parse_lessons(std::string_view reply);
 
+/// Fills the part's `stated_facts`. A long task has recalled thousands, so call it on a worker.
+void find_stated_facts(brain::Database& database, TrajectoryPart& part);
+
 /// Stores each proposal that passes its check against `part`, and applies the part's feedback. Call it inside
 /// the transaction that marks the part as read.
 void apply_lessons(const json::object& lessons, const TrajectoryPart& part, memory::Memory& memory,

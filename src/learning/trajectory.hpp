@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,6 +35,8 @@ struct TrajectoryPart {
   /// What it covers, including what gave no step.
   std::vector<ReachedMessage> messages;
   std::vector<Feedback> feedback;
+  /// By the id of a message that has feedback, the ids of the recalled facts that it states.
+  std::map<std::string, std::set<std::string>> stated_facts;
   /// The scope of the task, to which all that is learned from it goes.
   std::string scope;
 };

@@ -66,11 +66,7 @@ std::optional<Episode> Episodes::find(std::string_view id) const {
 }
 
 std::optional<Episode> Episodes::said_in(std::string_view message_id) const {
-  const auto key = ledger_.database().query_integer(
-      "SELECT item FROM memory_sources CROSS JOIN memory_episodes USING (item) WHERE message_id = ? AND NOT "
-      "is_summary",
-      {message_id});
-  return key ? read_episode(ledger_.database(), *key) : std::nullopt;
+  return read_episode_of(ledger_.database(), message_id);
 }
 
 std::vector<Episode> Episodes::of_task(std::string_view task_id) const {
@@ -134,6 +130,14 @@ std::optional<Episode> read_episode(brain::Database& database, ItemKey key) {
                  .provenance = read_provenance(database, key),
                  .replaced_at = replacement_time(database, key, row.view(7)),
                  .outdated_at = row.optional_integer(8).transform(from_microseconds)};
+}
+
+std::optional<Episode> read_episode_of(brain::Database& database, std::string_view message_id) {
+  const auto key = database.query_integer(
+      "SELECT item FROM memory_sources CROSS JOIN memory_episodes USING (item) WHERE message_id = ? AND NOT "
+      "is_summary",
+      {message_id});
+  return key ? read_episode(database, *key) : std::nullopt;
 }
 
 }  // namespace engine::memory

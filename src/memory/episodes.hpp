@@ -59,5 +59,7 @@ class Episodes {
 
 /// Nothing if there is no such episode, or it is not visible.
 std::optional<Episode> read_episode(brain::Database& database, ItemKey key);
+/// As `Episodes::said_in`, on any connection.
+std::optional<Episode> read_episode_of(brain::Database& database, std::string_view message_id);
 
 }  // namespace engine::memory

@@ -11,6 +11,7 @@
 #include "brain/transaction.hpp"
 #include "memory/overrides.hpp"
 #include "memory/search/words.hpp"
+#include "memory/validity.hpp"
 
 namespace engine::memory {
 namespace {
@@ -38,45 +39,6 @@ void confirm(Fact& fact, Time now) {
   const double before = confidence_at(fact, now);
   fact.confidence = before + (1 - before) / 4;
   fact.confirmed_at = now;
-}
-
-/// The time during which a fact holds.
-struct Window {
-  ItemKey key;
-  std::string id;
-  Time from;
-  std::optional<Time> stated_until;
-  std::optional<Time> until;
-  std::optional<std::string> replaced_by;
-  bool reopened;
-};
-
-std::vector<Window> windows_of_same_attribute(brain::Database& database, ItemKey key) {
-  brain::Rows rows = database.query(R"(
-      SELECT key, id, fact.valid_from, fact.stated_until, fact.valid_until, fact.replaced_by, fact.reopened
-      FROM memory_facts AS one
-      JOIN memory_facts AS fact USING (subject_key, attribute_key)
-      JOIN memory_live ON key = fact.item
-      WHERE one.item = ? AND one.attribute_key != '' ORDER BY fact.valid_from, key)",
-                                    {key});
-  std::vector<Window> windows;
-  while (rows.next()) {
-    windows.push_back({rows.integer(0), rows.text(1), rows.time(2), optional_time(rows, 3),
-                       optional_time(rows, 4), optional_text(rows, 5), rows.integer(6) != 0});
-  }
-  return windows;
-}
-
-Window settled(Window window, const Window* next) {
-  const bool is_replaceable = next != nullptr && !window.reopened;
-  if (is_replaceable && next->from < window.stated_until.value_or(Time::max())) {
-    window.until = next->from;
-    window.replaced_by = next->id;
-  } else if (window.until != window.stated_until) {
-    window.until = window.stated_until;
-    window.replaced_by.reset();
-  }
-  return window;
 }
 
 /// Makes the same fact visible again if it is set aside, since a new one would duplicate it once it is
@@ -122,7 +84,8 @@ std::optional<ItemKey> staged_twin_of(brain::Database& database, ItemKey key, St
       SELECT twin.item FROM memory_facts AS fact
       CROSS JOIN memory_facts AS twin USING (subject_key, attribute_key, value_key, type)
       CROSS JOIN memory_items AS other ON other.key = twin.item
-      WHERE fact.item = ? AND other.stage = ? AND coalesce(twin.valid_until, fact.valid_from) >= fact.valid_from
+      WHERE fact.item = ? AND other.stage = ? AND NOT other.set_aside
+        AND coalesce(twin.valid_until, fact.valid_from) >= fact.valid_from
         AND coalesce(fact.valid_until, twin.valid_from) >= twin.valid_from)",
                                 {key, std::to_underlying(stage)});
 }
@@ -140,15 +103,6 @@ void pass_on_profile_entries(brain::Database& database, std::string_view duplica
         "memory_soul_changes)",
         {kept_id, duplicate_id});
   }
-}
-
-/// Any other fact that has this one's subject and attribute.
-std::optional<ItemKey> neighbour_of(brain::Database& database, ItemKey key) {
-  return database.query_integer(
-      "SELECT other.item FROM memory_facts AS one JOIN memory_facts AS other USING (subject_key, "
-      "attribute_key) "
-      "WHERE one.item = ?1 AND other.item != ?1 LIMIT 1",
-      {key});
 }
 
 bool has_same_attribute(const Fact& one, const Fact& other) {
@@ -221,7 +175,7 @@ Result<StoredFact> Knowledge::correct(Fact fact) {
   } else {
     fact.replaced_by.reset();
   }
-  const auto old_neighbour = neighbour_of(database, key);
+  const std::vector<ItemKey> once_replaced = facts_replaced_by(database, key);
   save(key, fact);
   if (is_reworded) {
     database.execute(
@@ -234,9 +188,7 @@ Result<StoredFact> Knowledge::correct(Fact fact) {
     database.execute("UPDATE memory_items SET corrected_at = ? WHERE key = ?", {ledger_.now(), key});
   }
   std::vector<std::string> replaced = settle(key);
-  if (old_neighbour) {
-    settle(*old_neighbour);
-  }
+  settle_windows(database, sink_, once_replaced);
   transaction.commit();
   std::erase(replaced, fact.id);
   return StoredFact{.fact = read_fact(database, key).value(), .replaced = std::move(replaced)};
@@ -269,22 +221,13 @@ bool Knowledge::reopen(std::string_view id) {
 }
 
 std::optional<Fact> Knowledge::find(std::string_view id) const {
-  const auto key = find_item(ledger_.database(), id, ItemKind::fact);
-  return key ? read_fact(ledger_.database(), *key) : std::nullopt;
-}
-
-std::vector<Fact> Knowledge::current(std::size_t limit, std::string_view scope) const {
-  return read_all(ledger_.database(), read_fact,
-                  "SELECT item FROM memory_facts CROSS JOIN memory_live ON key = item "
-                  "WHERE (valid_until IS NULL OR valid_until > ?) AND scope IN ('', ?) "
-                  "ORDER BY confirmed_at DESC, item DESC LIMIT ?",
-                  {ledger_.now(), scope, limit});
+  return find_fact(ledger_.database(), id);
 }
 
 std::vector<Fact> Knowledge::current_rules(std::string_view scope) const {
   std::vector<Fact> rules =
       read_all(ledger_.database(), read_fact,
-               "SELECT item FROM memory_facts CROSS JOIN memory_live ON key = item "
+               "SELECT item FROM memory_facts INDEXED BY memory_rules CROSS JOIN memory_live ON key = item "
                "WHERE type = 'rule' AND (valid_until IS NULL OR valid_until > ?) AND scope IN ('', ?) "
                "ORDER BY confirmed_at DESC",
                {ledger_.now(), scope});
@@ -320,17 +263,13 @@ Result<> Knowledge::check_rule_fits(const Fact& rule) const {
       {{"field", "content"}});
 }
 
-std::vector<Fact> Knowledge::about(std::string_view subject, std::string_view scope) const {
-  return read_all(ledger_.database(), read_fact,
-                  "SELECT item FROM memory_facts WHERE subject_key = ? ORDER BY valid_from, item",
-                  {scoped_key(scope, subject)});
-}
-
-std::vector<Fact> Knowledge::learned_from(std::string_view message_id, std::string_view scope) const {
-  return read_all(ledger_.database(), read_fact,
-                  "SELECT item FROM memory_sources CROSS JOIN memory_items ON key = item "
-                  "WHERE message_id = ? AND scope = ? ORDER BY item",
-                  {message_id, scope});
+bool Knowledge::would_replace_rule(const Fact& fact) const {
+  return ledger_.database()
+      .query(R"(
+          SELECT 1 FROM memory_facts INDEXED BY memory_rules CROSS JOIN memory_live ON key = item
+          WHERE type = 'rule' AND valid_until IS NULL AND subject_key = ? AND attribute_key = ? AND attribute_key != '')",
+             {subject_key(fact), comparable_name(fact.attribute)})
+      .next();
 }
 
 Result<std::optional<ItemKey>> Knowledge::insert(Fact fact, StageKey stage) {
@@ -346,67 +285,27 @@ Result<std::optional<ItemKey>> Knowledge::insert(Fact fact, StageKey stage) {
   return std::optional(write(fact, stage));
 }
 
-std::size_t Knowledge::merge_staged(StageKey stage) {
+std::size_t Knowledge::merge_staged(ItemKey key, StageKey stage) {
   brain::Database& database = ledger_.database();
   std::size_t merged = 0;
-  for (const ItemKey key :
-       database.query_integers("SELECT item FROM memory_facts CROSS JOIN memory_items ON key = item "
-                               "WHERE item > ? AND stage = 0 AND NOT set_aside",
-                               {first_staged(database, stage)})) {
-    while (const auto twin = staged_twin_of(database, key, stage)) {
-      Fact staged = read_fact(database, *twin).value();
-      staged.valid_until.reset();
-      std::erase_if(staged.provenance.sources,
-                    [&](const Source& source) { return source.message_id == staged.id; });
-      pass_on_profile_entries(database, staged.id, id_of(database, key));
-      ledger_.erase(*twin);
-      merge(key, staged);
-      settle(key);
-      ++merged;
-    }
+  while (const auto twin = staged_twin_of(database, key, stage)) {
+    Fact staged = read_fact(database, *twin).value();
+    staged.valid_until.reset();
+    std::erase_if(staged.provenance.sources,
+                  [&](const Source& source) { return source.message_id == staged.id; });
+    pass_on_profile_entries(database, staged.id, id_of(database, key));
+    const std::vector<ItemKey> once_replaced = facts_replaced_by(database, *twin);
+    ledger_.erase(*twin);
+    merge(key, staged);
+    settle(key);
+    settle_windows(database, sink_, once_replaced);
+    ++merged;
   }
   return merged;
 }
 
-void Knowledge::settle_since(ItemKey first) {
-  for (const ItemKey key : keys_of(ledger_.database().query(
-           "SELECT max(item) FROM memory_facts WHERE attribute_key != '' GROUP BY subject_key, attribute_key "
-           "HAVING count(*) > 1 AND max(item) >= ?",
-           {first}))) {
-    settle(key);
-  }
-}
-
 std::vector<std::string> Knowledge::settle(ItemKey key) {
-  const std::vector<Window> windows = windows_of_same_attribute(ledger_.database(), key);
-  std::vector<std::string> replaced;
-  for (std::size_t index = 0; index < windows.size(); ++index) {
-    const Window& before = windows[index];
-    const Window after = settled(before, index + 1 < windows.size() ? &windows[index + 1] : nullptr);
-    if (after.until == before.until && after.replaced_by == before.replaced_by) {
-      continue;
-    }
-    ledger_.database().execute("UPDATE memory_facts SET valid_until = ?, replaced_by = ? WHERE item = ?",
-                               {after.until, after.replaced_by, after.key});
-    if (after.replaced_by) {
-      replaced.push_back(after.id);
-      sink_.report({.kind = "fact_replaced", .fields = {{"id", after.id}, {"by", *after.replaced_by}}});
-    }
-  }
-  return replaced;
-}
-
-std::vector<std::string> Knowledge::keep_replacements_by(ItemKey key) {
-  std::vector<std::string> ids;
-  for (const ItemKey replaced : keys_of(ledger_.database().query(R"(
-      UPDATE memory_facts SET stated_until = valid_until
-      WHERE (subject_key, attribute_key, replaced_by) =
-            (SELECT subject_key, attribute_key, id FROM memory_facts JOIN memory_items ON key = item WHERE key = ?)
-      RETURNING item)",
-                                                                 {key}))) {
-    ids.push_back(id_of(ledger_.database(), replaced));
-  }
-  return ids;
+  return settle_windows(ledger_.database(), sink_, windows_near(ledger_.database(), key));
 }
 
 Result<> Knowledge::clean(Fact& fact) const {
@@ -513,6 +412,28 @@ std::optional<Fact> read_fact(brain::Database& database, ItemKey key) {
               .replaced_by = optional_text(row, 11),
               .stated_until = optional_time(row, 12),
               .reopened = row.integer(13) != 0};
+}
+
+std::optional<Fact> find_fact(brain::Database& database, std::string_view id) {
+  const auto key = find_item(database, id, ItemKind::fact);
+  return key ? read_fact(database, *key) : std::nullopt;
+}
+
+std::vector<Fact> read_current_facts(brain::Database& database, std::size_t limit, std::string_view scope,
+                                     Time now) {
+  return read_all(database, read_fact,
+                  "SELECT item FROM memory_facts CROSS JOIN memory_live ON key = item "
+                  "WHERE (valid_until IS NULL OR valid_until > ?) AND scope IN ('', ?) "
+                  "ORDER BY confirmed_at DESC, item DESC LIMIT ?",
+                  {now, scope, limit});
+}
+
+std::vector<Fact> read_facts_from(brain::Database& database, std::string_view message_id,
+                                  std::string_view scope) {
+  return read_all(database, read_fact,
+                  "SELECT item FROM memory_sources CROSS JOIN memory_items ON key = item "
+                  "WHERE message_id = ? AND scope = ? ORDER BY item",
+                  {message_id, scope});
 }
 
 }  // namespace engine::memory

@@ -45,29 +45,19 @@ class Knowledge {
   bool reopen(std::string_view id);
 
   [[nodiscard]] std::optional<Fact> find(std::string_view id) const;
-  /// Those that `scope` sees and that have not ended, the most recently confirmed first.
-  [[nodiscard]] std::vector<Fact> current(std::size_t limit, std::string_view scope = "") const;
-  /// All such rules, at a cost that does not grow with the number of facts.
+  /// The rules that `scope` sees and that have not ended, at a cost that does not grow with the number of
+  /// facts.
   [[nodiscard]] std::vector<Fact> current_rules(std::string_view scope = "") const;
-  /// Everything about a subject in that very scope, ended or not, oldest first.
-  [[nodiscard]] std::vector<Fact> about(std::string_view subject, std::string_view scope = "") const;
-  /// What was learned from a message in that very scope.
-  [[nodiscard]] std::vector<Fact> learned_from(std::string_view message_id,
-                                               std::string_view scope = "") const;
+  [[nodiscard]] bool would_replace_rule(const Fact& fact) const;
 
-  /// Adds it under the id that it has, unless it is a duplicate. Call `settle_since` once it is visible.
+  /// Adds it under the id that it has, unless it is a duplicate. Settle the windows once it is visible.
   Result<std::optional<ItemKey>> insert(Fact fact, StageKey stage);
-  /// Once a stage is visible: merges its facts into the same ones that were stored while it was being filled.
-  /// Returns how many that were.
-  std::size_t merge_staged(StageKey stage);
-  /// Settles every subject and attribute that has a fact from `first` on.
-  void settle_since(ItemKey first);
-  /// Recomputes the windows of the visible facts that share this item's subject and attribute, if it has
-  /// them. Returns the ids of those that this replaced.
+  /// For a fact that was stored while a stage was being filled, once that is visible and settled: merges the
+  /// stage's facts that say the same into it. Returns how many that were.
+  std::size_t merge_staged(ItemKey key, StageKey stage);
+  /// Call it after an item has changed its time or its visibility. If it is a fact, this recomputes the
+  /// windows around it, and returns the ids of the facts that are newly replaced.
   std::vector<std::string> settle(ItemKey key);
-  /// Before an item is erased: what it replaced stays ended, since erasing does not make that true again.
-  /// Returns the ids of those facts.
-  std::vector<std::string> keep_replacements_by(ItemKey key);
 
  private:
   /// Whether a new rule fits, once those that it replaces have ended.
@@ -85,5 +75,12 @@ class Knowledge {
 
 /// Nothing if there is no such fact, or it is not visible.
 std::optional<Fact> read_fact(brain::Database& database, ItemKey key);
+std::optional<Fact> find_fact(brain::Database& database, std::string_view id);
+/// Those that `scope` sees and that have not ended, the most recently confirmed first.
+std::vector<Fact> read_current_facts(brain::Database& database, std::size_t limit, std::string_view scope,
+                                     Time now);
+/// What was learned from a message in that very scope.
+std::vector<Fact> read_facts_from(brain::Database& database, std::string_view message_id,
+                                  std::string_view scope);
 
 }  // namespace engine::memory

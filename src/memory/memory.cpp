@@ -5,6 +5,7 @@
 #include "base/ids.hpp"
 #include "base/text.hpp"
 #include "memory/bundle/export.hpp"
+#include "memory/bundle/settling.hpp"
 #include "memory/item_json.hpp"
 #include "memory/profile.hpp"
 #include "memory/search/reindex.hpp"
@@ -17,6 +18,7 @@ Memory::Memory(brain::Brain& brain, const Clock& clock, const security::Redactor
                const MemoryOptions& options)
     : brain_(brain),
       redactor_(redactor),
+      sink_(sink),
       ledger_(brain.database(), clock, redactor),
       episodes_(ledger_),
       knowledge_(ledger_, sink, options.max_rule_bytes),
@@ -45,7 +47,7 @@ Memory::~Memory() = default;
 
 Async<> Memory::run(std::stop_token stop) {
   try {
-    co_await stages_.sweep();
+    co_await tidy_imports();
     if (scrubber_.is_due()) {
       co_await scrubber_.scrub();
     }
@@ -102,6 +104,7 @@ Async<Result<std::vector<std::string>>> Memory::add_episodes(std::vector<Episode
 }
 
 Async<Result<OpenFile>> Memory::export_bundle() {
+  co_await pass_gate();
   // The file goes beside the brain, since the folder for temporary files is often small or in RAM.
   auto draft = CO_TRY(create_draft_file(brain_.file().parent_path()));
   fs::remove(draft.path);
@@ -115,14 +118,44 @@ Async<Result<OpenFile>> Memory::export_bundle() {
 
 Async<Result<ImportReport>> Memory::import_bundle(ByteSource source) {
   const auto lock = co_await imports_.lock();
+  co_await tidy_imports();
+  BundleImporter importer(ledger_, episodes_, knowledge_, people_, soul_, bundle_sections_);
+  decltype(gate_.lock())::value_type closed_gate;
+  const auto fill = [&](StageKey stage) -> Async<Result<>> {
+    CO_TRY(co_await stage_bundle(source, importer, stage));
+    closed_gate = co_await gate_.lock();
+    co_return Result<>();
+  };
+  const auto finish = [&] {
+    Result<> finished = importer.finish();
+    if (!finished) {
+      closed_gate.reset();
+    }
+    return finished;
+  };
+  const auto written = co_await stages_.write(fill, finish);
+  CO_TRY(written);
+  ImportReport report = importer.report();
+  const std::size_t merged = co_await settle_import(brain_, stages_, knowledge_, sink_);
+  report.knowledge -= merged;
+  report.skipped += merged;
+  co_return report;
+}
+
+Async<> Memory::pass_gate() {
+  const auto lock = co_await gate_.lock();
+  if (brain_.database().query_integer("SELECT is_erasing FROM memory_state") != 0) {
+    throw brain::StorageError("an erasure could not be finished; the next turn or erasure tries again");
+  }
+}
+
+Async<> Memory::tidy_imports() {
+  {
+    const auto lock = co_await gate_.lock();
+    co_await settle_import(brain_, stages_, knowledge_, sink_);
+  }
   // The hidden items of an import that was killed would be mistaken for duplicates.
   co_await stages_.sweep();
-  BundleImporter importer(ledger_, episodes_, knowledge_, people_, soul_, bundle_sections_);
-  const auto written =
-      co_await stages_.write([&](StageKey stage) { return stage_bundle(source, importer, stage); },
-                             [&] { return importer.finish(); });
-  CO_TRY(written);
-  co_return importer.report();
 }
 
 json::object Memory::full_soul(std::string_view scope) const {

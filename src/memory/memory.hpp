@@ -84,17 +84,26 @@ class Memory {
   /// The soul as `scope` sees it, with its core and its history.
   [[nodiscard]] json::object full_soul(std::string_view scope = "") const;
 
+  /// An erasure, and the end of an import, take many commits, between which memory does not add up. They hold
+  /// this meanwhile. Whatever recalls from memory or writes to it waits for it first.
+  AsyncMutex& gate() { return gate_; }
+  /// Returns once nobody holds the gate. Throws StorageError if such an error has left an erasure half done.
+  Async<> pass_gate();
+
   [[nodiscard]] Time now() const { return ledger_.now(); }
 
   /// Call it after forgetting, or after deleting private text from any table, once that is committed. When it
   /// succeeds the text is in neither the brain's file nor its log.
   Async<Result<>> scrub() { return scrubber_.scrub(); }
+  [[nodiscard]] bool is_scrub_due() const { return scrubber_.is_due(); }
 
  private:
+  Async<> tidy_imports();
   Async<Result<>> stage_bundle(const ByteSource& source, BundleImporter& importer, StageKey stage);
 
   brain::Brain& brain_;
   const security::Redactor& redactor_;
+  EventSink& sink_;
   ItemLedger ledger_;
   Episodes episodes_;
   Knowledge knowledge_;
@@ -107,6 +116,7 @@ class Memory {
   std::unique_ptr<Embeddings> embeddings_;
   std::shared_ptr<const RankingWeights> weights_;
   AsyncMutex imports_;
+  AsyncMutex gate_;
   BundleSections bundle_sections_;
 };
 

@@ -298,11 +298,6 @@ bool is_stated_by(const Fact& fact, std::string_view words) {
   return support_for(fact.value, words) == 1 || sentences_quoted(words, fact.value);
 }
 
-std::set<ItemKey> profile_items(brain::Database& database) {
-  const auto keys = database.query_integers("SELECT item FROM memory_soul_changes WHERE part = 'profile'");
-  return {keys.begin(), keys.end()};
-}
-
 bool is_profile_entry(brain::Database& database, ItemKey key) {
   return database.query("SELECT 1 FROM memory_soul_changes WHERE item = ? AND part = 'profile'", {key})
       .next();

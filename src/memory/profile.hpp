@@ -5,7 +5,6 @@
 // are the facts that it states. It stands for as long as they hold, and is erased with them.
 
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -74,9 +73,7 @@ class Profile {
 /// Whether the words hold the fact's value or, if it has none, half of its words.
 bool is_stated_by(const Fact& fact, std::string_view words);
 
-/// Every entry that the profile has or had, and their removals.
-std::set<ItemKey> profile_items(brain::Database& database);
-
+/// Whether the item is an entry that the profile has or had, or the removal of one.
 bool is_profile_entry(brain::Database& database, ItemKey key);
 
 /// As `Profile::entries`, on any connection.

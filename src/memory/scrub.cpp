@@ -1,5 +1,6 @@
 #include "memory/scrub.hpp"
 
+#include "brain/checkpointer.hpp"
 #include "brain/page_residue.hpp"
 #include "memory/search/keyword_index.hpp"
 
@@ -8,7 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t pages_per_step = 1024;
+constexpr std::size_t pages_per_step = 512;
 
 std::int64_t unscrubbed(brain::Database& database) {
   return database.query_integer("SELECT unscrubbed FROM memory_state").value();
@@ -64,6 +65,7 @@ Async<bool> Scrubber::wipe_pages() {
 
 /// The loop must not wait for SQLite's lock, so it tries again until the readers have gone.
 Async<bool> Scrubber::empty_log() {
+  co_await brain::copy_log(brain_);
   const auto deadline = std::chrono::steady_clock::now() + 60s;
   for (Duration pause = 1ms; database_.query_integer("PRAGMA wal_checkpoint(TRUNCATE)") != 0;
        pause = std::min<Duration>(pause * 2, 50ms)) {

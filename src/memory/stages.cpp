@@ -1,13 +1,9 @@
 #include "memory/stages.hpp"
 
+#include "base/off_loop.hpp"
 #include "brain/transaction.hpp"
 
 namespace engine::memory {
-namespace {
-
-constexpr std::chrono::milliseconds slice(4);
-
-}  // namespace
 
 Async<Result<>> Stages::write(std::function<Async<Result<>>(StageKey)> fill,
                               std::function<Result<>()> finish) {
@@ -29,11 +25,11 @@ Async<Result<>> Stages::write(std::function<Async<Result<>>(StageKey)> fill,
 Async<Result<>> Stages::in_slices(std::size_t count, std::function<Result<>(std::size_t)> step) {
   for (std::size_t index = 0; index < count;) {
     co_await yield_to_loop();
-    const auto end = std::chrono::steady_clock::now() + slice;
+    const TimeSlice slice;
     brain::Transaction transaction(ledger_.database());
     do {
       CO_TRY(step(index++));
-    } while (index < count && std::chrono::steady_clock::now() < end);
+    } while (index < count && !slice.is_spent());
     transaction.commit();
   }
   co_return Result<>();

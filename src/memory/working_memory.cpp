@@ -9,7 +9,7 @@
 namespace engine::memory {
 
 WorkingMemory::WorkingMemory(brain::Database& database, const Clock& clock, bool is_volatile)
-    : database_(database), clock_(clock) {
+    : database_(database), clock_(clock), is_volatile_(is_volatile) {
   if (is_volatile) {
     // A temporary table is kept in memory, and hides the brain's table of the same name.
     database_.execute_script(
@@ -39,8 +39,31 @@ std::vector<Note> WorkingMemory::versions(std::string_view task_id) const {
   return found;
 }
 
-void WorkingMemory::erase_task(std::string_view task_id) {
-  database_.execute("DELETE FROM memory_notes WHERE task_id = ?", {task_id});
+void WorkingMemory::replace(std::string_view task_id, const Note& before, const std::optional<Note>& after) {
+  const auto row = database_.query_integer(
+      "SELECT key FROM memory_notes WHERE task_id = ? AND name = ? AND message_id = ? AND value = ?",
+      {task_id, before.key, before.message_id, before.value});
+  if (after) {
+    database_.execute("UPDATE OR REPLACE memory_notes SET name = ?, value = ? WHERE key = ?",
+                      {after->key, after->value, row});
+  } else {
+    database_.execute("DELETE FROM memory_notes WHERE key = ?", {row});
+  }
+}
+
+bool WorkingMemory::erase_some(std::string_view task_id) {
+  return database_.execute(
+             "DELETE FROM memory_notes WHERE key IN (SELECT key FROM memory_notes WHERE task_id = ? LIMIT "
+             "50)",
+             {task_id}) > 0;
+}
+
+std::vector<std::string> WorkingMemory::task_ids() const {
+  std::vector<std::string> ids;
+  for (brain::Rows rows = database_.query("SELECT DISTINCT task_id FROM memory_notes"); rows.next();) {
+    ids.push_back(rows.text(0));
+  }
+  return ids;
 }
 
 std::vector<Note> WorkingMemory::newest_of(const std::vector<Note>& candidates) const {
@@ -64,11 +87,11 @@ std::optional<Time> WorkingMemory::first_expiry() const {
       .transform(from_microseconds);
 }
 
-void WorkingMemory::drop_expired() {
-  database_.execute(
-      "DELETE FROM main.memory_notes WHERE key IN "
-      "(SELECT key FROM main.memory_notes WHERE expires_at <= ? ORDER BY expires_at LIMIT 50)",
-      {clock_.now()});
+bool WorkingMemory::drop_expired() {
+  return database_.execute(
+             "DELETE FROM main.memory_notes WHERE key IN "
+             "(SELECT key FROM main.memory_notes WHERE expires_at <= ? ORDER BY expires_at LIMIT 50)",
+             {clock_.now()}) > 0;
 }
 
 }  // namespace engine::memory

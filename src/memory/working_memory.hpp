@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include <boost/describe/class.hpp>
+
 #include "brain/database.hpp"
 
 namespace engine::memory {
@@ -19,6 +21,7 @@ struct Note {
 
   bool operator==(const Note&) const = default;
 };
+BOOST_DESCRIBE_STRUCT(Note, (), (key, value, message_id, expires_at))
 
 /// Notes by task and key. A note has a version for each message, so that setting messages aside brings back
 /// what it said before them. An expired version is never returned, and is dropped by a later write.
@@ -40,16 +43,24 @@ class WorkingMemory {
   /// Oldest first.
   [[nodiscard]] std::vector<Note> versions(std::string_view task_id) const;
 
-  void erase_task(std::string_view task_id);
+  /// Changes or deletes a version in its place, unless it has been overwritten since it was read.
+  void replace(std::string_view task_id, const Note& before, const std::optional<Note>& after);
+  /// Deletes a few of the task's notes. Returns false once none was left.
+  bool erase_some(std::string_view task_id);
+
+  [[nodiscard]] bool is_volatile() const { return is_volatile_; }
+  /// The tasks that have notes.
+  [[nodiscard]] std::vector<std::string> task_ids() const;
 
   /// When the first of the notes on the disk expires.
   [[nodiscard]] std::optional<Time> first_expiry() const;
-  /// Drops the oldest few of those that have, so that one call stays short.
-  void drop_expired();
+  /// Drops the oldest few of those that have, so that one call stays short. Returns false if there was none.
+  bool drop_expired();
 
  private:
   brain::Database& database_;
   const Clock& clock_;
+  bool is_volatile_;
 };
 
 }  // namespace engine::memory

@@ -39,8 +39,9 @@ StoredRule RuleStore::add(Effect effect, std::string_view rule, const std::optio
   }
   StoredRule stored{new_id("rule"), effect, std::string(trim(rule)),
                     task ? std::optional(task->id) : std::nullopt, now};
-  database_.execute("INSERT INTO permission_rules VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-                    {stored.id, key_of(task), stored.task_id, name_of(effect), stored.rule, now});
+  database_.execute(
+      "INSERT INTO permission_rules (id, task, task_id, effect, rule, created_at) VALUES (?, ?, ?, ?, ?, ?)",
+      {stored.id, key_of(task), stored.task_id, name_of(effect), stored.rule, now});
   return stored;
 }
 

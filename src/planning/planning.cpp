@@ -127,10 +127,9 @@ class Planning::PlanTool : public tools::ReplayableTool {
   }
 
   ToolOutput store_plan(const std::string& task_id, TurnEvents& events, const Plan& plan) const {
-    const memory::Note note{
-        .key = std::string(note_key),
-        .value = as_checklist(plan),
-        .message_id = recall::CallSources(journal_, memory_.forgetting(), task_id).newest_request_id()};
+    const memory::Note note{.key = std::string(note_key),
+                            .value = as_checklist(plan),
+                            .message_id = recall::newest_request_id(journal_.brain.database(), task_id)};
     recall::write_note(memory_.working(), events, task_id, note, memory_.now());
     events.emit(to_event(plan));
     return {.text = note.value};

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "journal/message_store.hpp"
+#include "journal/task_store.hpp"
+#include "memory/ledger.hpp"
 #include "memory/own_words.hpp"
 #include "memory/wording.hpp"
 
@@ -11,23 +14,40 @@ namespace {
 constexpr int max_messages_read = 500;
 constexpr double min_support = 0.3;
 
+/// Calls `visit` with the id and the text of each of the user's latest messages that counts, newest first,
+/// until it returns false. It reads no other message's content. Returns the id of the newest reply that it
+/// has passed.
+std::string visit_requests(brain::Database& database, const std::string& task_id,
+                           const std::function<bool(std::string id, std::string text)>& visit) {
+  const auto task = journal::TaskStore(database).find(task_id);
+  std::string reply_id;
+  auto key = task ? task->leaf : std::nullopt;
+  for (int read = 0; key && read < max_messages_read; ++read) {
+    brain::Rows row = database.query("SELECT id, role, parent FROM messages WHERE key = ?", {key});
+    row.next();
+    const auto role = enum_named<Role>(row.view(1));
+    if (role == Role::assistant && reply_id.empty()) {
+      reply_id = row.text(0);
+    } else if (role == Role::user && !memory::has_tombstone(database, row.view(0))) {
+      std::string text =
+          text_of(journal::MessageStore(database).find(task->key, row.view(0)).value().message);
+      if (!text.empty() && !visit(row.text(0), std::move(text))) {
+        break;
+      }
+    }
+    key = row.optional_integer(2);
+  }
+  return reply_id;
+}
+
 }  // namespace
 
-CallSources::CallSources(journal::Journal& journal, const memory::Forgetting& forgetting,
-                         const std::string& task_id, std::string scope)
-    : journal_(journal), scope_(std::move(scope)) {
-  const auto task = journal.tasks.find(task_id);
-  int read = 0;
-  journal.messages.walk_back(task ? task->leaf : std::nullopt, [&](const journal::StoredMessage& stored) {
-    const Message& message = stored.message;
-    if (message.role == Role::assistant && reply_id_.empty()) {
-      reply_id_ = message.id;
-    } else if (message.role == Role::user && !forgetting.is_withdrawn(message.id)) {
-      requests_.push_back({message.id, text_of(message)});
-    }
-    return ++read < max_messages_read;
+CallSources::CallSources(brain::Database& database, const std::string& task_id, std::string scope)
+    : database_(database), scope_(std::move(scope)) {
+  reply_id_ = visit_requests(database, task_id, [this](std::string id, std::string text) {
+    requests_.push_back({std::move(id), std::move(text)});
+    return true;
   });
-  std::erase_if(requests_, [](const Request& request) { return request.text.empty(); });
 }
 
 memory::Provenance CallSources::provenance_of(std::string_view text, std::string_view quotation) const {
@@ -69,8 +89,18 @@ std::optional<std::string> CallSources::own_clauses(std::string_view message_id,
 
 /// A fork's copy of a message belongs to the task that it came from, or deleting the fork would forget it.
 memory::Provenance CallSources::provenance_from(const std::string& message_id, std::string quotation) const {
-  const journal::Task task = journal_.tasks.get(journal_.messages.tasks_with(message_id).front());
+  const journal::Task task =
+      journal::TaskStore(database_).get(journal::MessageStore(database_).tasks_with(message_id).front());
   return {.sources = {{task.id, message_id, std::move(quotation)}}, .scope = scope_};
+}
+
+std::string newest_request_id(brain::Database& database, const std::string& task_id) {
+  std::string newest;
+  visit_requests(database, task_id, [&](std::string id, const std::string& /*text*/) {
+    newest = std::move(id);
+    return false;
+  });
+  return newest;
 }
 
 }  // namespace engine::recall

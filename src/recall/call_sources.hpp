@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "journal/journal.hpp"
-#include "memory/forgetting.hpp"
+#include "brain/database.hpp"
+#include "memory/item.hpp"
 
 namespace engine::recall {
 
@@ -16,11 +16,11 @@ struct QuotedInstruction {
 };
 
 /// Finds the messages on which a tool call's write rests, among the latest of its task. Outside a task there
-/// are none. Each provenance that it gives is in `scope`.
+/// are none. Each provenance that it gives is in `scope`. Its work grows with their length, so use it on a
+/// worker.
 class CallSources {
  public:
-  CallSources(journal::Journal& journal, const memory::Forgetting& forgetting, const std::string& task_id,
-              std::string scope = "");
+  CallSources(brain::Database& database, const std::string& task_id, std::string scope);
 
   /// The user's message that holds `quotation`, or else the one that best supports `text`. If none does, the
   /// model found it out, and its reply is the source.
@@ -32,9 +32,6 @@ class CallSources {
   /// The user's own clauses around `quotation` in this message, if it is one of theirs.
   [[nodiscard]] std::optional<std::string> own_clauses(std::string_view message_id,
                                                        std::string_view quotation) const;
-  [[nodiscard]] std::string newest_request_id() const {
-    return requests_.empty() ? "" : requests_.front().id;
-  }
   /// The id of the reply that made the call.
   [[nodiscard]] const std::string& reply_id() const { return reply_id_; }
 
@@ -47,11 +44,14 @@ class CallSources {
   [[nodiscard]] memory::Provenance provenance_from(const std::string& message_id,
                                                    std::string quotation = "") const;
 
-  journal::Journal& journal_;
+  brain::Database& database_;
   std::string scope_;
   std::string reply_id_;
   /// Newest first.
   std::vector<Request> requests_;
 };
+
+/// The id of the user's message that the task is serving, if there is one.
+std::string newest_request_id(brain::Database& database, const std::string& task_id);
 
 }  // namespace engine::recall

@@ -10,8 +10,9 @@
 #include "memory/side_effects.hpp"
 #include "recall/call_sources.hpp"
 #include "recall/forgetting/eraser.hpp"
+#include "recall/forgetting/steps.hpp"
 #include "recall/memory_lines.hpp"
-#include "recall/selection.hpp"
+#include "recall/retrieval.hpp"
 #include "recall/soul_prompt.hpp"
 #include "recall/working_notes.hpp"
 
@@ -75,15 +76,31 @@ class MemoryTool : public tools::Tool {
   }
 
  protected:
-  [[nodiscard]] CallSources sources_of(const tools::CallContext& call) const {
-    return {journal_, memory_.forgetting(), call.task_id, call.memory.scope};
+  /// What a write rests on.
+  struct Grounds {
+    std::string reply_id;
+    memory::Provenance provenance;
+    /// The user's own words for it, if they are needed and there are any.
+    std::optional<std::string> words;
+  };
+
+  /// Hold `journal.rewrites` from here until the write, or an erasure could cut the words in between.
+  Async<Grounds> find_grounds(const tools::CallContext& call,
+                              std::function<Grounds(const CallSources&)> find) const {
+    co_return co_await journal_.brain.read([&](brain::Database& reader) {
+      const brain::Transaction snapshot(reader);
+      const CallSources sources(reader, call.task_id, call.memory.scope);
+      Grounds grounds = find(sources);
+      grounds.reply_id = sources.reply_id();
+      return grounds;
+    });
   }
 
   /// Ties the write to the reply, so that a rewind past the call takes back what it wrote, even if that rests
   /// on an earlier message.
-  ToolOutput write(const CallSources& sources, const std::function<ToolOutput()>& action) const {
+  ToolOutput write(const Grounds& grounds, const std::function<ToolOutput()>& action) const {
     ToolOutput output;
-    memory::write_for(journal_.brain.database(), sources.reply_id(), [&] { output = action(); });
+    memory::write_for(journal_.brain.database(), grounds.reply_id, [&] { output = action(); });
     return output;
   }
 
@@ -114,13 +131,15 @@ class SearchTool : public MemoryTool {
   Async<ToolOutput> run(json::object input, tools::CallContext call) override {
     const auto limit = static_cast<std::size_t>(integer_at(input, "limit").value_or(default_limit));
     const std::size_t others = definition().name == "memory_search" ? limit : 0;
+    co_await wait_for_erasure(memory_, journal_);
+    const std::int64_t erasures = journal_.erasures;
     memory::SearchResults found = co_await memory_.search({.text = std::string(string_at(input, "query")),
                                                            .episodes = others,
                                                            .facts = limit,
                                                            .people = others,
                                                            .scope = call.memory.scope},
                                                           call.stop);
-    drop_forgotten(found, memory_.forgetting());
+    co_await drop_outdated_hits(found, memory_, journal_, erasures);
 
     std::string lines;
     std::vector<std::string> ids;
@@ -149,56 +168,67 @@ class KnowledgeWriteTool : public MemoryTool {
   Async<ToolOutput> run(json::object input, tools::CallContext call) override {
     const std::string_view type = string_at(input, "type");
     const std::string content(string_at(input, "content"));
-    const CallSources sources = sources_of(call);
+    const std::string_view quotation = string_at(input, "quotation");
+    auto no_erasure = co_await journal_.rewrites.lock();
     if (type != "rule" && type != "soul") {
-      memory::Provenance provenance = sources.provenance_of(content, string_at(input, "quotation"));
-      co_return write(sources, [&] { return store_fact(input, std::move(provenance), sources); });
+      const Grounds grounds = co_await find_grounds(
+          call, [&](const CallSources& sources) { return grounds_of_fact(input, sources); });
+      co_return write(grounds, [&] { return store_fact(input, grounds); });
     }
-    auto instruction = sources.instruction(string_at(input, "quotation"), content);
-    if (!instruction) {
-      instruction = {content, sources.provenance_of(content)};
+    const Grounds grounds = co_await find_grounds(call, [&](const CallSources& sources) -> Grounds {
+      if (auto instruction = sources.instruction(quotation, content)) {
+        return {.provenance = std::move(instruction->provenance), .words = std::move(instruction->text)};
+      }
+      return {.provenance = sources.provenance_of(content)};
+    });
+    if (!grounds.words) {
+      no_erasure.reset();
       if (co_await call.authoriser->authorise(permissions::action::StoreRule{content}, call.stop)) {
         co_return tool_failure(
             Reason::permission_denied,
             "a rule or soul change needs a quotation from the user's message, or their approval");
       }
+      co_await wait_for_erasure(memory_, journal_);
     }
-    co_return write(sources, [&] {
-      return type == "rule" ? store(memory::rule_of(instruction->text, "tool", instruction->provenance))
-                            : change_soul(std::move(*instruction));
+    const std::string text = grounds.words.value_or(content);
+    co_return write(grounds, [&] {
+      return type == "rule" ? store(memory::rule_of(text, "tool", grounds.provenance))
+                            : change_soul({text, grounds.provenance});
     });
   }
 
  private:
-  ToolOutput store_fact(const json::object& input, memory::Provenance provenance,
-                        const CallSources& sources) {
+  static Grounds grounds_of_fact(const json::object& input, const CallSources& sources) {
+    const std::string_view quotation = string_at(input, "quotation");
+    Grounds grounds{.provenance = sources.provenance_of(string_at(input, "content"), quotation)};
+    if (!grounds.provenance.sources.empty()) {
+      grounds.words = sources.own_clauses(grounds.provenance.sources.front().message_id,
+                                          quotation.empty() ? string_at(input, "value") : quotation);
+    }
+    return grounds;
+  }
+
+  ToolOutput store_fact(const json::object& input, const Grounds& grounds) {
     memory::Fact fact{
         .subject = input.contains("subject") ? std::string(string_at(input, "subject")) : "user",
         .attribute = std::string(string_at(input, "attribute")),
         .content = std::string(string_at(input, "content")),
         .type = enum_named<memory::FactType>(string_at(input, "type")).value_or(memory::FactType::fact),
         .source = "tool",
-        .provenance = std::move(provenance)};
+        .provenance = grounds.provenance};
     fact.value = fact.attribute.empty() ? "" : string_at(input, "value");
-    if (memory::would_replace_rule(memory_.knowledge(), fact)) {
+    if (memory_.knowledge().would_replace_rule(fact)) {
       return tool_failure(Reason::permission_denied,
                           "that subject and attribute hold one of the user's rules");
     }
     const auto stored = memory_.knowledge().store(fact);
-    if (stored && !fact.provenance.sources.empty() && memory_.profile().awaits(stored->fact)) {
-      pass_on_profile_entry(stored->fact, fact.provenance.sources.front(), string_at(input, "quotation"),
-                            sources);
+    // The fact takes the place in the profile of the one that it replaced only in the user's own words.
+    if (stored && grounds.words && memory_.profile().awaits(stored->fact) &&
+        memory::is_stated_by(stored->fact, *grounds.words)) {
+      std::ignore =
+          memory_.profile().add(stored->fact, *grounds.words, "tool", fact.provenance.sources.front());
     }
     return outcome_of(stored);
-  }
-
-  /// The fact takes the place of the one that it replaced only in the user's own words.
-  void pass_on_profile_entry(const memory::Fact& fact, const memory::Source& said_in,
-                             std::string_view quotation, const CallSources& sources) {
-    const auto words = sources.own_clauses(said_in.message_id, quotation.empty() ? fact.value : quotation);
-    if (words && memory::is_stated_by(fact, *words)) {
-      std::ignore = memory_.profile().add(fact, *words, "tool", said_in);
-    }
   }
 
   ToolOutput store(memory::Fact fact) { return outcome_of(memory_.knowledge().store(std::move(fact))); }
@@ -234,9 +264,12 @@ class EpisodeWriteTool : public MemoryTool {
                             .speaker = "assistant",
                             .source = "tool",
                             .is_summary = true};
-    const CallSources sources = sources_of(call);
-    episode.provenance = sources.provenance_of(episode.content);
-    co_return write(sources, [&] {
+    const auto no_erasure = co_await journal_.rewrites.lock();
+    const Grounds grounds = co_await find_grounds(call, [&](const CallSources& sources) {
+      return Grounds{.provenance = sources.provenance_of(episode.content)};
+    });
+    episode.provenance = grounds.provenance;
+    co_return write(grounds, [&] {
       const auto id = memory_.episodes().add(std::move(episode));
       return id ? ToolOutput{.text = fmt::format("Stored as {}.", *id)} : refused(id.error());
     });
@@ -311,6 +344,10 @@ class ForgetTool : public MemoryTool {
         output.text += fmt::format(" Forgetting {} would erase that whole message.", message.episode_id);
       }
     }
+    if (!changes->brain.rules_left.empty()) {
+      output.text += fmt::format(" Tell the user that these stored permission rules still quote it: {}.",
+                                 fmt::join(changes->brain.rules_left, ", "));
+    }
     for (const CopyChanges& copy : changes->copies) {
       if (!copy.error.empty()) {
         output.text +=
@@ -370,9 +407,10 @@ class NoteTool : public MemoryTool {
     if (call.task_id.empty()) {
       co_return tool_failure(Reason::unavailable, "working memory belongs to a task");
     }
+    co_await wait_for_erasure(memory_, journal_);
     memory::Note note{.key = std::string(string_at(input, "key")),
                       .value = std::string(string_at(input, "value")),
-                      .message_id = sources_of(call).newest_request_id()};
+                      .message_id = newest_request_id(journal_.brain.database(), call.task_id)};
     const std::vector<memory::Note> notes = memory_.working().notes(call.task_id);
     if (notes.size() >= max_notes && std::ranges::count(notes, note.key, &memory::Note::key) == 0) {
       co_return tool_failure(Reason::too_many,

@@ -5,6 +5,7 @@
 #include "agent/context/compaction.hpp"
 #include "base/text.hpp"
 #include "journal/branches.hpp"
+#include "recall/forgetting/steps.hpp"
 #include "recall/memory_lines.hpp"
 #include "recall/retrieval.hpp"
 #include "recall/selection.hpp"
@@ -65,11 +66,12 @@ void add_recalled(journal::Entry& entry, agent::Turn& turn, memory::Memory& memo
 }  // namespace
 
 Async<> Recall::prepare(agent::Turn& turn) {
+  co_await wait_for_erasure(memory_, journal_);
   turn.system_prompt += soul_prompt(turn, memory_);
-  co_return;
 }
 
 Async<> Recall::before_model(agent::Turn& turn) {
+  co_await wait_for_erasure(memory_, journal_);
   drop_outdated_entries(turn, memory_);
   const journal::History& history = turn.log->history();
   if (const bool is_hidden = !history.view.hidden_sources.empty(); is_hidden == turn.memory.recall) {
@@ -78,7 +80,6 @@ Async<> Recall::before_model(agent::Turn& turn) {
     view.rewritten_before = history.end();
     turn.log->commit({.view = std::move(view)});
   }
-  co_return;
 }
 
 Async<> Recall::preview(agent::Turn& turn) {
@@ -88,8 +89,15 @@ Async<> Recall::preview(agent::Turn& turn) {
   co_return;
 }
 
+Async<> Recall::before_end(agent::Turn& turn, agent::Outcome& /*outcome*/) {
+  if (const auto last = co_await store_episodes_ahead(turn, memory_)) {
+    stored_ahead_[turn.log->turn().key] = *last;
+  }
+}
+
 void Recall::on_close(agent::Turn& turn) {
-  store_episodes(turn, memory_);
+  const auto stored = stored_ahead_.extract(turn.log->turn().key);
+  store_episodes(turn, memory_, stored ? stored.mapped() : 0);
 }
 
 void Recall::on_branch(const agent::BranchChange& change) {
@@ -97,6 +105,7 @@ void Recall::on_branch(const agent::BranchChange& change) {
 }
 
 Async<> Recall::add_context(agent::Turn& turn) {
+  co_await wait_for_erasure(memory_, journal_);
   const journal::History& history = turn.log->history();
   const auto newest = history.entries.back().message;
   std::string text = newest->role == Role::user ? text_of(*newest) : "";

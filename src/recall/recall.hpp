@@ -4,6 +4,8 @@
 // before the model, remembers each turn's messages, and gives the model tools for memory. forgetting/ erases
 // an item from every place to which it was recalled.
 
+#include <map>
+
 #include "agent/extension.hpp"
 #include "memory/memory.hpp"
 
@@ -22,12 +24,15 @@ class Recall : public agent::Extension {
   /// A new message of the user gets the working notes and the memories that its history does not show yet.
   /// After a compaction, the newest message gets the notes again. A sub-agent gets only the rules.
   Async<> add_context(agent::Turn& turn) override;
+  Async<> before_end(agent::Turn& turn, agent::Outcome& outcome) override;
   void on_close(agent::Turn& turn) override;
   void on_branch(const agent::BranchChange& change) override;
 
  private:
   memory::Memory& memory_;
   journal::Journal& journal_;
+  /// By the key of a turn that is ending, the last of its messages that is remembered already.
+  std::map<std::int64_t, std::int64_t> stored_ahead_;
 };
 
 }  // namespace engine::recall

@@ -6,9 +6,11 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "brain/transaction.hpp"
+#include "memory/item_json.hpp"
 #include "memory/search/languages.hpp"
+#include "recall/forgetting/steps.hpp"
 #include "recall/message_kind.hpp"
-#include "recall/selection.hpp"
 
 namespace engine::recall {
 namespace {
@@ -58,22 +60,24 @@ void keep_relevant(memory::SearchResults& found) {
   }
 }
 
+bool is_stale(const memory::Hit<memory::Episode>& hit) {
+  return hit.item.replaced_at && !hit.why.date;
+}
+
 /// An episode that holds a replaced value is swapped for the current fact, which may share no word with the
 /// query.
-void follow_corrections(memory::SearchResults& found, const memory::Knowledge& knowledge) {
-  const auto is_stale = [](const memory::Hit<memory::Episode>& hit) {
-    return hit.item.replaced_at && !hit.why.date;
-  };
+void follow_corrections(memory::SearchResults& found, brain::Database& reader) {
+  const brain::Transaction snapshot(reader);
   for (const memory::Hit<memory::Episode>& hit : found.episodes) {
     if (!is_stale(hit)) {
       continue;
     }
     const memory::Provenance& provenance = hit.item.provenance;
     for (const memory::Fact& old :
-         knowledge.learned_from(provenance.sources.front().message_id, provenance.scope)) {
+         memory::read_facts_from(reader, provenance.sources.front().message_id, provenance.scope)) {
       std::optional<memory::Fact> latest = old;
       while (latest && latest->replaced_by) {
-        latest = knowledge.find(*latest->replaced_by);
+        latest = memory::find_fact(reader, *latest->replaced_by);
       }
       if (latest && !latest->valid_until) {
         found.facts.push_back({.item = *latest, .why = hit.why});
@@ -142,6 +146,7 @@ Async<memory::SearchResults> retrieve(agent::Turn& turn, memory::Memory& memory,
     co_return found;
   }
   const Time started = turn.now();
+  const std::int64_t erasures = turn.journal.erasures;
   co_await run_together(std::move(searches));
   turn.sink.record({turn.span.child(), span::Recall(), std::chrono::floor<Duration>(turn.now() - started)});
 
@@ -149,9 +154,30 @@ Async<memory::SearchResults> retrieve(agent::Turn& turn, memory::Memory& memory,
   interleave(found.facts, std::move(by_reply.facts));
   interleave(found.people, std::move(by_reply.people));
   found.degraded = found.degraded ? found.degraded : by_reply.degraded;
-  drop_forgotten(found, memory.forgetting());
-  follow_corrections(found, memory.knowledge());
+  if (std::ranges::any_of(found.episodes, is_stale)) {
+    co_await turn.journal.brain.read([&](brain::Database& reader) { follow_corrections(found, reader); });
+  }
+  co_await drop_outdated_hits(found, memory, turn.journal, erasures);
   co_return found;
+}
+
+Async<> drop_outdated_hits(memory::SearchResults& found, memory::Memory& memory, journal::Journal& journal,
+                           std::int64_t erasures) {
+  co_await wait_for_erasure(memory, journal);
+  if (erasures == journal.erasures) {
+    co_return;
+  }
+  const auto differs = [](const auto& stored, const auto& hit) {
+    return !stored || stored->content != hit.item.content;
+  };
+  std::erase_if(found.episodes,
+                [&](const auto& hit) { return differs(memory.episodes().find(hit.item.id), hit); });
+  std::erase_if(found.facts,
+                [&](const auto& hit) { return differs(memory.knowledge().find(hit.item.id), hit); });
+  std::erase_if(found.people, [&](const auto& hit) {
+    const auto stored = memory.people().find(hit.item.id);
+    return !stored || to_json(*stored) != to_json(hit.item);
+  });
 }
 
 }  // namespace engine::recall

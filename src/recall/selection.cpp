@@ -114,13 +114,6 @@ class Selector {
 
 }  // namespace
 
-void drop_forgotten(memory::SearchResults& found, const memory::Forgetting& forgetting) {
-  const auto is_gone = [&](const auto& hit) { return forgetting.is_withdrawn(hit.item.id); };
-  std::erase_if(found.episodes, is_gone);
-  std::erase_if(found.facts, is_gone);
-  std::erase_if(found.people, is_gone);
-}
-
 Selection select_memories(const std::vector<memory::Fact>& rules, const memory::SearchResults& found,
                           const journal::History& history, std::int64_t tokens) {
   if (rules.empty() && found.facts.empty() && found.people.empty() && found.episodes.empty()) {

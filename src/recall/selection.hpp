@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "journal/context_view.hpp"
-#include "memory/forgetting.hpp"
 #include "memory/search/query.hpp"
 
 namespace engine::recall {
@@ -22,8 +21,5 @@ struct Selection {
 /// `tokens`.
 Selection select_memories(const std::vector<memory::Fact>& rules, const memory::SearchResults& found,
                           const journal::History& history, std::int64_t tokens);
-
-/// A search reads a snapshot, so it can find what was forgotten while it ran.
-void drop_forgotten(memory::SearchResults& found, const memory::Forgetting& forgetting);
 
 }  // namespace engine::recall

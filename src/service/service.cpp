@@ -161,6 +161,7 @@ Async<Result<TaskSummary>> Service::relabel(std::string task_id, journal::LabelC
 
 Async<Result<TaskSummary>> Service::fork(std::string task_id, std::optional<std::string> message_id,
                                          std::string new_task_id) {
+  co_await eraser_.settle();
   const auto source = find_task(task_id);
   if (!source) {
     co_return journal::no_such_task(task_id);

@@ -1442,6 +1442,10 @@ class DeleteTaskResponseCopy(TypedDict):
     passed: list[DeleteTaskResponseCopyPassedItem]
     """The items that a fork takes over from a deleted task."""
     tasks: list[DeleteTaskResponseCopyTask]
+    rules_revoked: Strings
+    """The ids of the `allow` rules that a remembered answer stored, and that go because they quote it."""
+    rules_left: Strings
+    """The ids of the other stored permission rules that quote it. They stay until you revoke them."""
     file: str
     error: str | None
     """Why the copy may still hold it."""
@@ -1455,6 +1459,10 @@ class DeleteTaskResponse(TypedDict):
     passed: list[DeleteTaskResponsePassedItem]
     """The items that a fork takes over from a deleted task."""
     tasks: list[DeleteTaskResponseTask]
+    rules_revoked: Strings
+    """The ids of the `allow` rules that a remembered answer stored, and that go because they quote it."""
+    rules_left: Strings
+    """The ids of the other stored permission rules that quote it. They stay until you revoke them."""
     status: Literal["deleted", "would_delete"]
     dry_run: bool
     left: list[DeleteTaskResponseLeftItem]
@@ -1529,6 +1537,10 @@ class ErasureCopy(TypedDict):
     passed: list[ErasureCopyPassedItem]
     """The items that a fork takes over from a deleted task."""
     tasks: list[ErasureCopyTask]
+    rules_revoked: Strings
+    """The ids of the `allow` rules that a remembered answer stored, and that go because they quote it."""
+    rules_left: Strings
+    """The ids of the other stored permission rules that quote it. They stay until you revoke them."""
     file: str
     error: str | None
     """Why the copy may still hold it."""
@@ -1542,6 +1554,10 @@ class Erasure(TypedDict):
     passed: list[ErasurePassedItem]
     """The items that a fork takes over from a deleted task."""
     tasks: list[ErasureTask]
+    rules_revoked: Strings
+    """The ids of the `allow` rules that a remembered answer stored, and that go because they quote it."""
+    rules_left: Strings
+    """The ids of the other stored permission rules that quote it. They stay until you revoke them."""
     status: Literal["deleted", "would_delete"]
     dry_run: bool
     left: list[ErasureLeftItem]

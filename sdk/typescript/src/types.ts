@@ -651,6 +651,10 @@ export interface components {
         /** @description The saved outputs that could not be reached, each with the cause. */
         errors: components["schemas"]["Strings"];
       }[];
+      /** @description The ids of the `allow` rules that a remembered answer stored, and that go because they quote it. */
+      rules_revoked: components["schemas"]["Strings"];
+      /** @description The ids of the other stored permission rules that quote it. They stay until you revoke them. */
+      rules_left: components["schemas"]["Strings"];
       /** @enum {string} */
       status: "deleted" | "would_delete";
       dry_run: boolean;
@@ -689,6 +693,10 @@ export interface components {
           /** @description The saved outputs that could not be reached, each with the cause. */
           errors: components["schemas"]["Strings"];
         }[];
+        /** @description The ids of the `allow` rules that a remembered answer stored, and that go because they quote it. */
+        rules_revoked: components["schemas"]["Strings"];
+        /** @description The ids of the other stored permission rules that quote it. They stay until you revoke them. */
+        rules_left: components["schemas"]["Strings"];
         file: string;
         /** @description Why the copy may still hold it. */
         error: string | null;
@@ -753,6 +761,10 @@ export interface components {
         /** @description The saved outputs that could not be reached, each with the cause. */
         errors: components["schemas"]["Strings"];
       }[];
+      /** @description The ids of the `allow` rules that a remembered answer stored, and that go because they quote it. */
+      rules_revoked: components["schemas"]["Strings"];
+      /** @description The ids of the other stored permission rules that quote it. They stay until you revoke them. */
+      rules_left: components["schemas"]["Strings"];
       /** @enum {string} */
       status: "deleted" | "would_delete";
       dry_run: boolean;
@@ -791,6 +803,10 @@ export interface components {
           /** @description The saved outputs that could not be reached, each with the cause. */
           errors: components["schemas"]["Strings"];
         }[];
+        /** @description The ids of the `allow` rules that a remembered answer stored, and that go because they quote it. */
+        rules_revoked: components["schemas"]["Strings"];
+        /** @description The ids of the other stored permission rules that quote it. They stay until you revoke them. */
+        rules_left: components["schemas"]["Strings"];
         file: string;
         /** @description Why the copy may still hold it. */
         error: string | null;

@@ -117,25 +117,18 @@ Result<> BundleImporter::finish() {
   if (!has_format_) {
     return not_a_bundle();
   }
-  if (first_fact_) {
-    knowledge_.settle_since(*first_fact_);
-  }
-  merge_with_later_writes();
-  // An import shows that the owner wants these items again, even those that were forgotten.
-  ledger_.database().execute(
-      "DELETE FROM memory_tombstones WHERE EXISTS (SELECT 1 FROM memory_items WHERE id = message_id)");
+  merge_with_later_people();
+  ledger_.database().execute("UPDATE memory_state SET unsettled_stage = ?", {std::to_underlying(stage_)});
   TRY(finish_sections());
   return finish_soul();
 }
 
 /// A staged item is hidden, so a client or a turn may have stored the same while the bundle was being read.
-void BundleImporter::merge_with_later_writes() {
-  const std::size_t facts = knowledge_.merge_staged(stage_);
+void BundleImporter::merge_with_later_people() {
   const std::vector<ItemKind> social = people_.merge_staged(stage_);
-  report_.knowledge -= facts;
   report_.people -= static_cast<std::size_t>(std::ranges::count(social, ItemKind::person));
   report_.relationships -= static_cast<std::size_t>(std::ranges::count(social, ItemKind::relationship));
-  report_.skipped += facts + social.size();
+  report_.skipped += social.size();
 }
 
 Result<> BundleImporter::add_member(const std::string& member, const json::value& value) {
@@ -208,7 +201,6 @@ Result<> BundleImporter::add_fact(const json::value& value) {
   }
   const auto key = TRY(knowledge_.insert(std::move(fact), stage_));
   ++(key ? report_.knowledge : report_.skipped);
-  first_fact_ = first_fact_ ? first_fact_ : key;
   return {};
 }
 

@@ -44,7 +44,7 @@ class BundleImporter {
         sections_(std::move(sections)) {}
 
   Result<> add(const BundlePiece& piece, StageKey stage);
-  /// Call it inside the transaction that makes the stage visible.
+  /// Call it inside the transaction that makes the stage visible, and `settle_import` after that.
   Result<> finish();
 
   [[nodiscard]] const ImportReport& report() const { return report_; }
@@ -62,7 +62,7 @@ class BundleImporter {
   /// Whether the brain has an item with this id. If so, it is counted as skipped.
   bool is_known(const std::string& id);
   [[nodiscard]] BundleSection* section_named(std::string_view name) const;
-  void merge_with_later_writes();
+  void merge_with_later_people();
   Result<> finish_sections();
   Result<> finish_soul();
 
@@ -75,7 +75,6 @@ class BundleImporter {
   std::map<BundleSection*, json::array> section_items_;
   StageKey stage_ = StageKey::none;
   bool has_format_ = false;
-  std::optional<ItemKey> first_fact_;
   std::optional<json::object> given_soul_;
   ImportReport report_;
 };

@@ -6,15 +6,14 @@
 
 #include "base/log.hpp"
 #include "brain/transaction.hpp"
-#include "journal/erasure.hpp"
 #include "memory/listing.hpp"
 #include "memory/own_words.hpp"
 #include "memory/profile.hpp"
 #include "memory/wording.hpp"
+#include "recall/corrections/follow_up.hpp"
 #include "recall/corrections/patches.hpp"
-#include "recall/corrections/recalled_copies.hpp"
 #include "recall/corrections/rewording.hpp"
-#include "recall/forgetting/distinctive_values.hpp"
+#include "recall/forgetting/steps.hpp"
 
 namespace engine::recall {
 namespace {
@@ -32,8 +31,8 @@ class Corrector {
   Corrector(memory::Memory& memory, journal::Journal& journal, std::string id)
       : memory_(memory), journal_(journal), database_(journal.brain.database()), id_(std::move(id)) {}
 
-  /// Changes the item and what came from the same messages, all or nothing.
-  Result<> overwrite(const json::object& changes) {
+  /// Changes the item and what came from the same messages, all or nothing. Returns what is left to do.
+  Result<std::optional<FollowUp>> overwrite(const json::object& changes) {
     brain::Transaction transaction(database_, brain::Durability::synced);
     if (const auto episode = memory_.episodes().find(id_)) {
       TRY(correct(*episode, changes));
@@ -44,40 +43,26 @@ class Corrector {
     } else {
       TRY(correct(memory_.people().find_relationship(id_).value(), changes));
     }
+    // No copy shows the confidence.
+    const bool is_done = changes.size() == 1 && changes.contains("confidence");
+    if (!is_done) {
+      work_.shown.insert(result_.changed.begin(), result_.changed.end());
+      store_follow_up(database_, work_);
+    }
     transaction.commit();
     // A batch of the Learning Centre that has read the old text then starts again.
     ++journal_.erasures;
-    return {};
+    return is_done ? std::nullopt : std::optional(work_);
   }
 
-  /// Does the work that grows with the data, in slices.
-  Async<> follow_up() {
-    co_await rename_subject();
-    co_await list_mentions();
-    co_await outdate_repetitions();
-    shown_.insert(id_);
-    shown_.insert(result_.changed.begin(), result_.changed.end());
-    co_await refresh_recalled_copies(memory_, journal_, shown_);
-  }
-
-  Correction take() {
-    result_.changed.erase(id_);
-    std::erase_if(result_.left, [&](const std::string& id) { return result_.changed.contains(id); });
-    return std::move(result_);
-  }
+  Correction& result() { return result_; }
 
  private:
-  struct Renaming {
-    std::string old_name;
-    std::string new_name;
-    std::vector<memory::ItemKey> facts;
-
-    /// A name such as "Will" is also a word, and then only its spelling tells them apart.
-    [[nodiscard]] std::string applied_to(const std::string& text) const {
-      const bool may_name = text.contains(old_name) || is_distinctive(old_name);
-      return may_name ? with_words_replaced(text, old_name, new_name) : text;
-    }
-  };
+  void note_rewording(std::string_view before, std::string_view after) {
+    rewording_.emplace(before, after);
+    work_.before = before;
+    work_.after = after;
+  }
 
   Result<> correct(const memory::Episode& before, const json::object& changes) {
     const memory::Episode wanted = TRY(patched(before, changes));
@@ -86,7 +71,7 @@ class Corrector {
     if (content == before.content) {
       return {};
     }
-    rewording_.emplace(before.content, content);
+    note_rewording(before.content, content);
     for (const memory::ItemRecord& other : relatives()) {
       // A summary is nobody's evidence, although it has a source.
       if (!before.is_summary) {
@@ -119,7 +104,7 @@ class Corrector {
     const bool has_new_value = !before.value.empty() && !after.value.empty() && after.value != before.value;
     const bool is_of_another =
         memory::scoped_key("", after.subject) != memory::scoped_key("", before.subject);
-    for (const memory::ItemRecord& entry : entries_for(id_)) {
+    for (const memory::ItemRecord& entry : entries_for(database_, id_)) {
       if (is_owners_content) {
         memory_.profile().tie_only_to(entry.key, id_);
         restate(entry, after.content);
@@ -144,10 +129,8 @@ class Corrector {
     }
     const std::string name = memory_.people().find(id_).value().name;
     if (name != before.name) {
-      const std::string subject = memory::scoped_key(before.provenance.scope, before.name);
-      renaming_ = {
-          before.name, name,
-          database_.query_integers("SELECT item FROM memory_facts WHERE subject_key = ?", {subject})};
+      work_.old_name = before.name;
+      work_.new_name = name;
       std::ranges::for_each(before.relationships, std::bind_front(&Corrector::note_people_in, this));
     }
     return {};
@@ -167,7 +150,7 @@ class Corrector {
   void note_people_in(const memory::Relationship& link) {
     for (const std::string& name : {link.person, link.other}) {
       if (const auto key = memory_.people().key_of(name, link.provenance.scope)) {
-        shown_.insert(memory::id_of(database_, *key));
+        work_.shown.insert(memory::id_of(database_, *key));
       }
     }
   }
@@ -178,7 +161,7 @@ class Corrector {
     std::set<std::string> messages(item.written_for.begin(), item.written_for.end());
     for (const memory::Source& source : item.sources) {
       messages.insert(source.message_id);
-      task_ids_.insert(source.task_id);
+      work_.task_ids.insert(source.task_id);
     }
     std::set<memory::ItemKey> keys;
     for (const std::string& message_id : messages) {
@@ -194,7 +177,7 @@ class Corrector {
   }
 
   void follow_rewording(std::string_view before, std::string_view after, std::string_view scope) {
-    rewording_.emplace(before, after);
+    note_rewording(before, after);
     for (const memory::ItemRecord& other : relatives()) {
       outdate_or_list(other, scope);
     }
@@ -234,7 +217,7 @@ class Corrector {
     if (fact && !fact->valid_until && item.sources.size() == 1 &&
         (item.value.empty() ? rewording.outdates(item.text) : rewording.drops(item.value))) {
       memory_.knowledge().close(item.id, memory_.now());
-      for (const memory::ItemRecord& entry : entries_for(item.id)) {
+      for (const memory::ItemRecord& entry : entries_for(database_, item.id)) {
         restate(entry, std::nullopt);
       }
       result_.changed.insert(item.id);
@@ -256,111 +239,10 @@ class Corrector {
     return words;
   }
 
-  /// The entries of the profile that state a fact, in any scope, whether or not they still stand.
-  std::vector<memory::ItemRecord> entries_for(const std::string& fact_id) {
-    std::vector<memory::ItemRecord> entries;
-    for (const memory::ItemKey key :
-         memory::dependants_of(database_, memory::find_record(database_, fact_id).value().key)) {
-      entries.push_back(memory::read_record(database_, key));
-    }
-    return entries;
-  }
-
-  /// An entry would go on stating the old thing in every request, so it is erased if no new words fit.
   void restate(const memory::ItemRecord& entry, const std::optional<std::string>& words) {
-    if (words == entry.text) {
-      return;
+    if (restate_entry(memory_, entry, words)) {
+      result_.changed.insert(entry.id);
     }
-    if (!words || !memory_.profile().reword(entry.key, *words)) {
-      memory_.forgetting().erase({entry.id});
-    }
-    journal::drop_souls_with(database_, entry.id);
-    result_.changed.insert(entry.id);
-  }
-
-  /// Facts are about a person by having their name as the subject.
-  Async<> rename_subject() {
-    for (const memory::ItemKey key : renaming_.facts) {
-      co_await yield_to_loop();
-      auto fact = memory::read_fact(database_, key);
-      if (!fact) {
-        continue;
-      }
-      fact->subject = renaming_.new_name;
-      fact->content = renaming_.applied_to(fact->content);
-      fact->valid_until = fact->stated_until;
-      brain::Transaction transaction(database_);
-      if (memory_.knowledge().correct(*fact)) {
-        for (const memory::ItemRecord& entry : entries_for(fact->id)) {
-          restate(entry, renaming_.applied_to(entry.text));
-        }
-        result_.changed.insert(fact->id);
-      } else {
-        result_.left.insert(fact->id);
-      }
-      transaction.commit();
-    }
-  }
-
-  /// A fact about someone else that has the old name may mean a namesake, so it is only listed.
-  Async<> list_mentions() {
-    if (renaming_.old_name.empty()) {
-      co_return;
-    }
-    const std::vector<std::string> ids =
-        co_await journal_.brain.read([this](brain::Database& reader) { return find_mentions(reader); });
-    result_.left.insert(ids.begin(), ids.end());
-  }
-
-  std::vector<std::string> find_mentions(brain::Database& reader) const {
-    std::vector<std::string> ids;
-    for (brain::Rows rows = reader.query(R"(
-        SELECT id, text FROM memory_facts CROSS JOIN memory_live ON key = item
-        WHERE instr(text, ?) AND scope = (SELECT scope FROM memory_items WHERE id = ?))",
-                                         {renaming_.old_name, id_});
-         rows.next();) {
-      if (memory::sentences_quoted(rows.view(1), renaming_.old_name)) {
-        ids.push_back(rows.text(0));
-      }
-    }
-    return ids;
-  }
-
-  /// Where a task had the item in view, the model's replies and their summaries may repeat it.
-  Async<> outdate_repetitions() {
-    if (!rewording_) {
-      co_return;
-    }
-    const std::vector<std::string> ids =
-        co_await journal_.brain.read([this](brain::Database& reader) { return find_repetitions(reader); });
-    for (const std::string& id : ids) {
-      co_await yield_to_loop();
-      memory_.episodes().mark_outdated(id);
-      result_.changed.insert(id);
-    }
-  }
-
-  std::vector<std::string> find_repetitions(brain::Database& reader) const {
-    const brain::Transaction snapshot(reader);
-    std::set<std::string> task_ids = task_ids_;
-    task_ids.erase("");
-    for (const std::int64_t task : journal::tasks_that_recalled(reader, id_)) {
-      task_ids.insert(journal::TaskStore(reader).get(task).id);
-    }
-    std::vector<std::string> ids;
-    for (const std::string& task_id : task_ids) {
-      for (brain::Rows rows = reader.query(R"(
-          SELECT id, text FROM memory_episodes CROSS JOIN memory_live ON key = item
-          WHERE task_id = ?1 AND (is_summary OR speaker = 'assistant') AND id != ?2
-            AND (SELECT scope FROM memory_items WHERE id = ?2) IN ('', scope))",
-                                           {task_id, id_});
-           rows.next();) {
-        if (rewording_.value().is_repeated_by(rows.view(1))) {
-          ids.push_back(rows.text(0));
-        }
-      }
-    }
-    return ids;
   }
 
   memory::Memory& memory_;
@@ -370,33 +252,34 @@ class Corrector {
   Correction result_;
   /// Set if the item says something else now.
   std::optional<Rewording> rewording_;
-  /// The tasks that the item came from.
-  std::set<std::string> task_ids_;
-  Renaming renaming_;
-  /// The ids of the items whose recalled copies are out of date.
-  std::set<std::string> shown_;
+  FollowUp work_{.id = id_};
 };
 
 }  // namespace
 
 Async<Result<Correction>> correct_item(memory::Memory& memory, journal::Journal& journal, memory::Store store,
                                        std::string id, json::value patch) {
+  auto lock = co_await journal.rewrites.lock();
+  co_await wait_for_erasure(memory, journal);
+  co_await finish_corrections(memory, journal);
   const json::object item = CO_TRY(memory::read_item(journal.brain.database(), store, id, memory.now()));
   const json::object changes = CO_TRY(changes_in(patch, item));
-  Corrector corrector(memory, journal, std::move(id));
-  if (!changes.empty()) {
-    CO_TRY(corrector.overwrite(changes));
+  if (changes.empty()) {
+    co_return Correction();
   }
-  // No copy shows the confidence. A patch that changes nothing may repeat one that a crash cut short.
-  if (changes.empty() ? item.at("corrected_at").is_null()
-                      : changes.size() == 1 && changes.contains("confidence")) {
-    co_return corrector.take();
+  Corrector corrector(memory, journal, id);
+  Correction& result = corrector.result();
+  if (auto work = CO_TRY(corrector.overwrite(changes))) {
+    co_await follow_up(memory, journal, std::move(*work), result);
+    lock.reset();
+    if (const auto scrubbed = co_await memory.scrub(); !scrubbed) {
+      log::warning("memory",
+                   "the old text of a corrected item stays in the brain's log until the next scrub");
+    }
   }
-  co_await corrector.follow_up();
-  if (const auto scrubbed = co_await memory.scrub(); !scrubbed) {
-    log::warning("memory", "the old text of a corrected item stays in the brain's log until the next scrub");
-  }
-  co_return corrector.take();
+  result.changed.erase(id);
+  std::erase_if(result.left, [&](const std::string& other) { return result.changed.contains(other); });
+  co_return std::move(result);
 }
 
 }  // namespace engine::recall

@@ -4,7 +4,8 @@
 #include <map>
 
 #include "brain/transaction.hpp"
-#include "journal/erasure.hpp"
+#include "journal/erasure_draft.hpp"
+#include "journal/hidden_tasks.hpp"
 #include "memory/profile.hpp"
 #include "recall/forgetting/exposure.hpp"
 #include "recall/memory_lines.hpp"
@@ -42,22 +43,20 @@ class TaskCopies {
         ids_(std::move(ids)) {}
 
   Async<> refresh() {
+    if (brain::Rows soul =
+            database_.query("SELECT soul FROM tasks WHERE key = ? AND soul IS NOT NULL", {task_});
+        soul.next() && names_an_item(soul.view(0))) {
+      journal::drop_soul(database_, task_);
+    }
     // Records go first, since a running turn makes messages of them.
-    journal::edit_records(database_, task_, [this](json::object& record) {
-      if (json::value* result = record.if_contains("result"); result != nullptr && result->is_object()) {
-        update_block(result->as_object());
-      }
-    });
+    update_records();
     const Holders holders =
         co_await journal_.brain.read([this](brain::Database& reader) { return find_holders(reader); });
-    for (const std::int64_t message : holders.messages) {
-      co_await yield_to_loop();
+    co_await journal::write_in_slices(database_, holders.messages, [&](std::int64_t message) {
       update_message(message, message > holders.messages.front());
-    }
-    for (const std::int64_t commit : holders.commits) {
-      co_await yield_to_loop();
-      update_commit(commit);
-    }
+    });
+    co_await journal::write_in_slices(database_, holders.commits,
+                                      [this](std::int64_t commit) { update_commit(commit); });
   }
 
  private:
@@ -67,10 +66,23 @@ class TaskCopies {
     std::vector<std::int64_t> commits;
   };
 
+  [[nodiscard]] bool names_an_item(std::string_view text) const {
+    return std::ranges::any_of(ids_, [&](const std::string& id) { return text.contains(id); });
+  }
+
+  void update_records() {
+    journal::ErasureDraft draft(database_);
+    draft.edit_records(task_, [this](json::object& record) {
+      if (json::value* result = record.if_contains("result"); result != nullptr && result->is_object()) {
+        update_block(result->as_object());
+      }
+    });
+    for (const auto& [key, edit] : draft.records) {
+      journal::make_edit(database_, edit);
+    }
+  }
+
   [[nodiscard]] Holders find_holders(brain::Database& reader) const {
-    const auto names_an_item = [this](std::string_view text) {
-      return std::ranges::any_of(ids_, [&](const std::string& id) { return text.contains(id); });
-    };
     Holders holders;
     for (brain::Rows rows =
              reader.query("SELECT key, content FROM messages WHERE task = ? ORDER BY key", {task_});
@@ -107,12 +119,10 @@ class TaskCopies {
     if (body == before) {
       return;
     }
-    brain::Transaction transaction(database_);
     journal::write_body(database_, message, body);
     if (has_new_lines) {
-      journal::finish_rewrite(database_, task_);
+      journal::void_signed_reasoning(database_, task_);
     }
-    transaction.commit();
     // A running turn then reads its history anew.
     ++journal_.erasures;
   }

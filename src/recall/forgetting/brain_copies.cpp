@@ -3,8 +3,11 @@
 #include "base/text.hpp"
 #include "brain/migrations.hpp"
 #include "brain/page_residue.hpp"
+#include "brain/schema.hpp"
 #include "brain/transaction.hpp"
+#include "journal/hidden_tasks.hpp"
 #include "memory/search/keyword_index.hpp"
+#include "observability/event_table.hpp"
 
 namespace engine::recall {
 namespace {
@@ -35,6 +38,53 @@ void upgrade_if_unreleased(brain::Database& database) {
   }
 }
 
+/// The stores of a copy. They report no events.
+class CopyStores {
+ public:
+  CopyStores(brain::Database& database, const Clock& clock, const security::Redactor& redactor)
+      : ledger_(database, clock, redactor), notes_(database, clock) {}
+
+  [[nodiscard]] BrainStores stores() { return {ledger_.database(), forgetting_, notes_}; }
+
+ private:
+  struct NoSink : EventSink {
+    void report(Report /*report*/) override {}
+  };
+
+  NoSink sink_;
+  memory::ItemLedger ledger_;
+  memory::Knowledge knowledge_{ledger_, sink_, /*max_rule_bytes=*/0};
+  memory::Forgetting forgetting_{ledger_, knowledge_};
+  memory::WorkingMemory notes_;
+};
+
+/// A copy may have been made in the middle of other work, whose rows could hold the target. Returns whether
+/// it was.
+bool finish_work_in_copy(const BrainStores& stores) {
+  bool had_work = false;
+  if (brain::has_column(stores.database, "memory_state", "is_erasing")) {
+    while (take_stored_step(stores)) {
+      had_work = true;
+    }
+  }
+  for (const std::int64_t task : journal::hidden_tasks(stores.database)) {
+    journal::delete_task(stores.database, task);
+    had_work = true;
+  }
+  return had_work;
+}
+
+void carry_out_in_copy(const BrainStores& stores, const BrainErasure& erasure) {
+  for (const ErasureStep& step : erasure.steps) {
+    while (!take_step(stores, step)) {
+    }
+  }
+  if (erasure.deleted_task) {
+    journal::delete_task(stores.database, *erasure.deleted_task);
+  }
+  observability::EventTable(stores.database).drop_messages();
+}
+
 void purge_keywords(brain::Database& database) {
   memory::begin_keyword_purge(database);
   while (memory::continue_keyword_purge(database)) {
@@ -58,7 +108,7 @@ std::set<fs::path> copies_of(const fs::path& brain) {
   return copies;
 }
 
-CopyChanges erase_in_copy(const fs::path& copy, const Erase& erase, bool is_dry_run, const Clock& clock,
+CopyChanges erase_in_copy(const fs::path& copy, const PlanErasure& plan, bool is_dry_run, const Clock& clock,
                           const security::Redactor& redactor) try {
   brain::Database database(copy, brain::Database::Access::read_write);
   database.execute_script(
@@ -67,9 +117,14 @@ CopyChanges erase_in_copy(const fs::path& copy, const Erase& erase, bool is_dry_
   CopyChanges result{.file_name = copy.filename()};
   brain::Transaction transaction(database, brain::Durability::synced);
   upgrade_if_unreleased(database);
-  DetachedStores detached(database, clock, redactor);
-  result.changes = erase(detached.stores()).changes;
-  if (!is_dry_run && !result.changes.empty()) {
+  CopyStores owner(database, clock, redactor);
+  const BrainStores stores = owner.stores();
+  const bool had_work = finish_work_in_copy(stores);
+  const BrainErasure erasure =
+      plan({database, [&](const std::string& task_id) { return stores.notes.versions(task_id); }}).value();
+  result.changes = erasure.changes;
+  if (!is_dry_run && (had_work || !result.changes.empty())) {
+    carry_out_in_copy(stores, erasure);
     purge_keywords(database);
     transaction.commit();
     if (database.query_integer("PRAGMA wal_checkpoint(TRUNCATE)") != 0) {

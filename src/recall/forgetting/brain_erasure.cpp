@@ -1,16 +1,16 @@
 #include "recall/forgetting/brain_erasure.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/text.hpp"
 #include "brain/schema.hpp"
 #include "journal/message_store.hpp"
 #include "journal/past_steps.hpp"
-#include "llm/ledger.hpp"
 #include "memory/profile.hpp"
 #include "memory/wording.hpp"
-#include "observability/event_table.hpp"
 #include "recall/forgetting/distinctive_values.hpp"
+#include "recall/forgetting/stored_rules.hpp"
 #include "recall/forgetting/turn_traffic.hpp"
 
 namespace engine::recall {
@@ -19,6 +19,7 @@ namespace {
 // These flags are stored among an open turn's pending fingerprints, and record the turn's exposure.
 constexpr std::int64_t has_seen_flag = 0;
 constexpr std::int64_t is_forgotten_flag = 1;
+constexpr std::size_t fingerprints_per_step = 500;
 
 bool has_only_marks(std::string_view text) {
   return std::ranges::all_of(memory::placed_words(text), [](const memory::PlacedWord& word) {
@@ -30,8 +31,8 @@ bool has_only_marks(std::string_view text) {
 /// tasks may have recalled in turn, so tasks are visited until none is left.
 class Sweep {
  public:
-  Sweep(const BrainStores& stores, Target target)
-      : stores_(stores), database_(stores.database), result_{.target = std::move(target)} {}
+  Sweep(const BrainReader& brain, Target target)
+      : brain_(brain), database_(brain.database), result_{.target = std::move(target)} {}
 
   void forget_target() {
     Target& target = result_.target;
@@ -49,7 +50,9 @@ class Sweep {
       add_traces(item);
     }
     for (const std::string& id : target.message_ids) {
-      database_.execute("DELETE FROM learning_feedback WHERE message_id = ?", {id});
+      for (const auto& [feedback_id, comment] : feedback_on(id)) {
+        result_.steps.emplace_back(step::CutFeedback{.id = feedback_id});
+      }
     }
     const Exposure source{.has_seen = true, .turn = Exposure::Turn::source};
     for (const std::string& id : target.source_ids) {
@@ -65,10 +68,17 @@ class Sweep {
   /// Returns the items that were erased.
   std::vector<memory::ItemRecord> erase(const std::set<std::string>& item_ids,
                                         const std::set<std::string>& message_ids) {
-    memory::Erasure erasure = stores_.forgetting.erase(item_ids, message_ids);
+    memory::Erasure erasure = memory_.erase(item_ids, message_ids);
+    for (const std::string& id : message_ids) {
+      result_.steps.emplace_back(step::MarkForgotten{id});
+    }
     for (const memory::ItemRecord& item : erasure.erased) {
+      result_.steps.emplace_back(step::EraseItem{item.key});
       result_.changes.items_erased.insert(item.id);
       follow(item, Traces::ItemFate::erased);
+    }
+    for (const std::string& id : message_ids) {
+      result_.steps.emplace_back(step::DropLinks{id});
     }
     // A person's line lists their aliases and relationships, so it is out of date.
     for (const std::string& id : erasure.changed_people) {
@@ -94,21 +104,68 @@ class Sweep {
       changes.items_changed.erase(id);
       changes.items_passed.erase(id);
     }
-    // A provider's error can quote any conversation.
-    observability::EventTable(database_).drop_messages();
+    plan_stored_rules(database_, later_exposures_, result_);
+    add_journal_steps();
     return std::move(result_);
   }
 
-  BrainErasure& result() { return result_; }
+  /// The plan then has no step for the task's own rows, which are to go whole.
+  void delete_task(std::int64_t task, const std::string& task_id, Time now) {
+    result_.deleted_task = task;
+    TaskChanges& own = result_.changes.tasks[task_id];
+    for (const auto& [key, node] : journal::read_outline(database_, task).messages) {
+      own.messages_erased.insert(node.id);
+    }
+    for (const memory::Note& note : brain_.notes_of(task_id)) {
+      own.notes.insert(note.key);
+    }
+    for (const std::vector<Envelope>& commit : journal_.commits_of(task)) {
+      std::ranges::transform(commit, std::inserter(own.events, own.events.end()), &Envelope::id);
+    }
+
+    const std::map<std::string, std::string> heirs = journal::forks_by_message(database_, task);
+    memory::TaskItems items = memory::items_of_task(database_, task_id, heirs);
+    result_.changes.items_passed = std::move(items.passed);
+    std::ranges::move(items.passings, std::back_inserter(result_.steps));
+    for (const auto& [message_id, heir] : heirs) {
+      result_.steps.emplace_back(step::PassOnUnread{task, message_id, heir, now});
+    }
+    result_.steps.emplace_back(step::ReleaseTaskId{task_id});
+    erase(items.item_ids, items.message_ids);
+  }
 
  private:
-  void queue(const std::vector<std::int64_t>& tasks) { queue_.insert(tasks.begin(), tasks.end()); }
+  void queue(const std::vector<std::int64_t>& tasks) {
+    std::ranges::remove_copy(tasks, std::inserter(queue_, queue_.end()), result_.deleted_task.value_or(0));
+  }
+
+  void add_journal_steps() {
+    std::vector<ErasureStep>& steps = result_.steps;
+    const auto add_edits = [&](auto& edits) {
+      std::ranges::move(std::views::values(edits), std::back_inserter(steps));
+    };
+    std::vector<journal::UnusedMedia> unused;
+    for (const std::int64_t task : journal_.tasks_with_edited_messages) {
+      std::ranges::move(journal_.unused_media(task), std::back_inserter(unused));
+    }
+    add_edits(journal_.messages);
+    add_edits(journal_.commits);
+    add_edits(journal_.records);
+    add_edits(journal_.titles);
+    std::ranges::move(unused, std::back_inserter(steps));
+    for (const std::int64_t task : journal_.tasks_with_edited_messages) {
+      steps.emplace_back(step::VoidReasoning{task});
+    }
+    for (const std::int64_t task : outdated_souls_) {
+      steps.emplace_back(step::DropSoul{task});
+    }
+    steps.emplace_back(step::DropExpiredNotes());
+  }
 
   void add_same_facts(const std::string& message_id) {
-    for (const memory::ItemKey key : memory::items_linked_to(database_, message_id)) {
-      if (const memory::ItemRecord item = memory::read_record(database_, key);
-          item.kind == memory::ItemKind::fact && result_.target.fact_texts.contains(item.text)) {
-        result_.target.item_ids.insert(item.id);
+    for (const memory::ItemRecord* item : memory_.items_linked_to(message_id)) {
+      if (item->kind == memory::ItemKind::fact && result_.target.fact_texts.contains(item->text)) {
+        result_.target.item_ids.insert(item->id);
       }
     }
   }
@@ -126,46 +183,35 @@ class Sweep {
     }
   }
 
-  /// Such a task has never seen the item, even if it has the same words.
+  /// Such a task has never seen the item, even if it has the same words. A copy in format 10 has no scopes.
   bool is_in_other_scope(memory::ItemKey item, std::int64_t task) {
-    const auto scope = soul_scopes_.find(item);
-    return scope != soul_scopes_.end() &&
-           database_.query("SELECT 1 FROM tasks WHERE key = ? AND memory_scope != ?", {task, scope->second})
+    return has_scopes_ &&
+           database_
+               .query(
+                   "SELECT 1 FROM memory_items AS item, tasks WHERE item.key = ? AND tasks.key = ? "
+                   "AND scope NOT IN ('', memory_scope)",
+                   {item, task})
                .next();
-  }
-
-  /// The scope of each change to the soul that has one.
-  std::map<memory::ItemKey, std::string> read_soul_scopes() {
-    std::map<memory::ItemKey, std::string> scopes;
-    // A copy in format 10 has no scopes.
-    if (brain::has_column(database_, "memory_items", "scope")) {
-      for (brain::Rows rows = database_.query("SELECT key, scope FROM memory_soul_changes CROSS JOIN "
-                                              "memory_items ON key = item WHERE scope != ''");
-           rows.next();) {
-        scopes[rows.integer(0)] = rows.text(1);
-      }
-    }
-    return scopes;
   }
 
   /// Queues the tasks that were shown the item.
   void follow(const memory::ItemRecord& item, Traces::ItemFate fate) {
     result_.target.traces.add_item(item.id, fate);
-    const std::vector<std::int64_t> tasks = journal::tasks_that_recalled(database_, item.id);
+    std::vector<std::int64_t> tasks = journal::tasks_that_recalled(database_, item.id);
     recallers_.insert(tasks.begin(), tasks.end());
-    queue(tasks);
-    if (profile_items_.contains(item.key)) {
-      // A copy names an entry by its id. The same words in another copy may be another scope's own entry.
-      had_it_in_soul_.insert(tasks.begin(), tasks.end());
-      if (!tasks.empty()) {
-        journal::drop_souls_with(database_, item.id);
+    if (item.kind == memory::ItemKind::soul_change) {
+      // A task's soul shows an entry of the profile with its id. Of the rest it has only the words, and
+      // release 0.1.0 kept no other record of them.
+      const std::string& shown = memory::is_profile_entry(database_, item.key) ? item.id : item.text;
+      for (const std::int64_t task : journal::tasks_with_in_soul(database_, shown)) {
+        outdated_souls_.insert(task);
+        if (!is_in_other_scope(item.key, task)) {
+          tasks.push_back(task);
+        }
       }
-    } else if (item.kind == memory::ItemKind::soul_change) {
-      std::vector<std::int64_t> with_soul = journal::drop_souls_with(database_, item.text);
-      std::erase_if(with_soul, [&](std::int64_t task) { return is_in_other_scope(item.key, task); });
-      had_it_in_soul_.insert(with_soul.begin(), with_soul.end());
-      queue(with_soul);
+      had_it_in_soul_.insert(tasks.begin(), tasks.end());
     }
+    queue(tasks);
   }
 
   void visit(std::int64_t task, std::optional<Exposure> of_open_turn) {
@@ -177,10 +223,10 @@ class Sweep {
                               .of_open_turn = std::move(of_open_turn),
                               .notes = notes_of(outline.id)};
     CensoredConversation conversation =
-        censor_conversation(database_, task, outline, target, options, changes);
-    censor_events(database_, task, outline, target, conversation, changes);
-    censor_records(database_, task, outline, target, conversation);
-    changes.title_changed = cut_title(task, conversation) || changes.title_changed;
+        censor_conversation(journal_, task, outline, target, options, changes);
+    censor_events(journal_, task, outline, target, conversation, changes);
+    censor_records(journal_, task, outline, target, conversation);
+    changes.title_changed = cut_title(task, note_later_exposure(task, conversation)) || changes.title_changed;
     for (const std::int64_t sub_agent : outline.sub_agents) {
       visit_sub_agent(sub_agent, conversation.at_leaf);
     }
@@ -201,12 +247,17 @@ class Sweep {
     }
   }
 
-  /// Applications make a title from the conversation, so it is cut like a later reply.
-  bool cut_title(std::int64_t task, const CensoredConversation& conversation) {
+  /// The exposure of what is made from the conversation as a whole, which is that of a later reply.
+  const Exposure& note_later_exposure(std::int64_t task, const CensoredConversation& conversation) {
     const auto has_seen = [](const auto& entry) { return entry.second.has_seen; };
-    const Exposure later{.has_seen = std::ranges::any_of(conversation.exposures, has_seen),
-                         .supplied = conversation.at_leaf.supplied};
-    return journal::edit_title(database_, task, [&](std::string_view title) {
+    Exposure& later = later_exposures_[task];
+    later.has_seen = later.has_seen || std::ranges::any_of(conversation.exposures, has_seen);
+    later.supplied = conversation.at_leaf.supplied;
+    return later;
+  }
+
+  bool cut_title(std::int64_t task, const Exposure& later) {
+    return journal_.edit_title(task, [&](std::string_view title) {
       return journal::censored(title, cutter_for(result_.target, later, Author::model));
     });
   }
@@ -232,7 +283,7 @@ class Sweep {
     }
     if (may_hold_target) {
       for (const std::int64_t key : steps.keys_with_text(task)) {
-        steps.erase_text(key);
+        result_.steps.emplace_back(step::ErasePastStep{key});
       }
     }
   }
@@ -241,21 +292,25 @@ class Sweep {
     const journal::TaskOutline outline = journal::read_outline(database_, task);
     TaskChanges unseen;
     censor_records(
-        database_, task, outline, result_.target,
-        censor_conversation(database_, task, outline, result_.target, {.at_start = of_root}, unseen));
+        journal_, task, outline, result_.target,
+        censor_conversation(journal_, task, outline, result_.target, {.at_start = of_root}, unseen));
   }
 
   const std::vector<memory::Note>& notes_of(const std::string& task_id) {
     const auto known = notes_.find(task_id);
-    return known != notes_.end() ? known->second : notes_[task_id] = stores_.notes.versions(task_id);
+    return known != notes_.end() ? known->second : notes_[task_id] = brain_.notes_of(task_id);
   }
 
-  void save_notes(const std::string& task_id, const std::vector<memory::Note>& notes) {
-    notes_[task_id] = notes;
-    // They are written even if none has changed, which drops those that have expired.
-    if (stores_.writes_notes) {
-      stores_.notes.erase_task(task_id);
-      std::ranges::for_each(notes, [&](const memory::Note& note) { stores_.notes.write(task_id, note); });
+  /// `left` has what is left of each of the task's notes.
+  void save_notes(const std::string& task_id, const std::vector<std::optional<memory::Note>>& left) {
+    const std::vector<memory::Note> before = std::exchange(notes_[task_id], {});
+    for (std::size_t index = 0; index < before.size(); ++index) {
+      if (left[index] != before[index]) {
+        result_.steps.emplace_back(step::CutNote{task_id, before[index], left[index]});
+      }
+      if (const auto& note = left[index]) {
+        notes_[task_id].push_back(*note);
+      }
     }
   }
 
@@ -269,7 +324,13 @@ class Sweep {
     if (exposure.turn == Exposure::Turn::forgotten) {
       pending.insert(is_forgotten_flag);
     }
-    journal::add_pending_erasure(database_, turn, pending);
+    while (!pending.empty()) {
+      step::Defer part{.turn = turn};
+      while (!pending.empty() && part.fingerprints.size() < fingerprints_per_step) {
+        part.fingerprints.push_back(pending.extract(pending.begin()).value());
+      }
+      result_.steps.emplace_back(std::move(part));
+    }
   }
 
   /// The message's episode, the summaries that cover it and the quotations from it lose what it has lost.
@@ -277,11 +338,11 @@ class Sweep {
                     bool is_in_journal) {
     const journal::Cutter own = cutter_for(result_.target, exposure, author);
     std::set<std::string> cut_entries;
-    for (const memory::ItemKey key : memory::items_linked_to(database_, message_id)) {
-      const memory::ItemRecord item = memory::read_record(database_, key);
+    for (const memory::ItemRecord* linked : memory_.items_linked_to(message_id)) {
+      const memory::ItemRecord& item = *linked;
       const auto source = std::ranges::find(item.sources, message_id, &memory::Source::message_id);
       const bool is_source = source != item.sources.end();
-      if (profile_items_.contains(key)) {
+      if (item.kind == memory::ItemKind::soul_change && memory::is_profile_entry(database_, item.key)) {
         // An entry is the user's exact words, and would mislead with a part of them missing.
         if (const std::string& words = item.sources.front().quotation;
             !words.empty() && journal::censored(words, own) != words) {
@@ -307,13 +368,15 @@ class Sweep {
     if (quotation == source.quotation) {
       return;
     }
-    stores_.forgetting.rewrite_quotation(item.key, source.message_id, quotation);
-    result_.changes.items_changed.insert(item.id);
     // A rule is stored as the user's whole sentence. It stays, without the forgotten value.
-    if (item.text == source.quotation && item.kind != memory::ItemKind::episode) {
+    const bool is_its_sentence = item.text == source.quotation && item.kind != memory::ItemKind::episode;
+    memory_.rewrite_quotation(item.key, source.message_id, quotation);
+    result_.steps.emplace_back(step::CutQuotation{item.key, source.message_id, quotation});
+    result_.changes.items_changed.insert(item.id);
+    if (is_its_sentence) {
       std::string text = item.text;
-      for (const Statement& statement : result_.target.statements) {
-        text = journal::censored(text, std::bind_front(&Statement::find_value, &statement));
+      for (const Statement* statement : result_.target.statements.possibly_in(item.text)) {
+        text = journal::censored(text, std::bind_front(&Statement::find_value, statement));
       }
       rewrite(item, text);
     }
@@ -327,106 +390,76 @@ class Sweep {
       erase({item.id}, {});
       return;
     }
-    stores_.forgetting.rewrite(item.key, text);
+    result_.steps.emplace_back(step::CutItem{item.key, text});
     result_.target.new_texts[item.id] = text;
     result_.changes.items_changed.insert(item.id);
     follow(item, Traces::ItemFate::changed);
+    memory_.rewrite(item.key, text);
+  }
+
+  /// The comments by their ids, as they stand in this sweep.
+  std::map<std::string, std::string>& feedback_on(const std::string& message_id) {
+    const auto [comments, is_new] = feedback_.try_emplace(message_id);
+    for (brain::Rows rows =
+             database_.query("SELECT id, comment FROM learning_feedback WHERE message_id = ?", {message_id});
+         is_new && rows.next();) {
+      comments->second[rows.text(0)] = rows.text(1);
+    }
+    return comments->second;
   }
 
   void cut_feedback_on(const std::string& message_id, const Exposure& exposure) {
-    std::map<std::string, std::string> comments;
-    for (brain::Rows rows =
-             database_.query("SELECT id, comment FROM learning_feedback WHERE message_id = ?", {message_id});
-         rows.next();) {
-      comments[rows.text(0)] =
-          journal::censored(rows.view(1), cutter_for(result_.target, exposure, Author::model));
-    }
-    for (const auto& [id, comment] : comments) {
-      database_.execute("UPDATE learning_feedback SET comment = ? WHERE id = ?", {comment, id});
+    for (auto& [id, comment] : feedback_on(message_id)) {
+      comment = journal::censored(comment, cutter_for(result_.target, exposure, Author::model));
+      result_.steps.emplace_back(step::CutFeedback{id, comment});
     }
   }
 
-  const BrainStores& stores_;
+  const BrainReader& brain_;
   brain::Database& database_;
   BrainErasure result_;
-  /// They are read first, since an erased item no longer tells.
-  std::set<memory::ItemKey> profile_items_ = memory::profile_items(database_);
-  std::map<memory::ItemKey, std::string> soul_scopes_ = read_soul_scopes();
+  memory::ErasureDraft memory_{database_};
+  journal::ErasureDraft journal_{database_};
+  bool has_scopes_ = brain::has_column(database_, "memory_items", "scope");
   std::set<std::int64_t> queue_;
   std::set<std::int64_t> recallers_;
   std::set<std::int64_t> had_it_in_soul_;
+  std::set<std::int64_t> outdated_souls_;
+  std::map<std::int64_t, Exposure> later_exposures_;
   /// By task id, as they stand in this sweep.
   std::map<std::string, std::vector<memory::Note>> notes_;
+  std::map<std::string, std::map<std::string, std::string>> feedback_;
   bool is_turn_ending_ = false;
 };
 
-/// The Learning Centre reads a message only in the task that wrote it. The messages that it has
-/// not read yet are queued under the fork instead.
-void pass_on_unread_messages(brain::Database& database, std::int64_t task,
-                             const std::map<std::string, std::string>& heirs, Time now) {
-  for (const auto& [message_id, heir] : heirs) {
-    const int added = database.execute(R"(
-        INSERT OR IGNORE INTO learning_passed_over
-        SELECT copy.task, copy.key, copy.id FROM messages AS own CROSS JOIN messages AS copy USING (id)
-        WHERE own.id = ?1 AND own.task = ?2 AND copy.task = (SELECT key FROM tasks WHERE id = ?3) AND (
-          (own.turn != 0 AND own.key > coalesce((SELECT learned_to FROM learning_tasks WHERE task = ?2), 0))
-          OR EXISTS (SELECT 1 FROM learning_passed_over WHERE task = ?2 AND message = own.key)))",
-                                       {message_id, task, heir});
-    if (added > 0) {
-      database.execute(R"(
-          INSERT INTO learning_tasks (task, waiting_since) SELECT key, ?2 FROM tasks WHERE id = ?1
-          ON CONFLICT (task) DO UPDATE SET waiting_since = coalesce(waiting_since, ?2), news = news + 1)",
-                       {heir, now});
-    }
-  }
-}
-
 }  // namespace
 
-BrainErasure forget_in(const BrainStores& stores, Target target) {
-  Sweep sweep(stores, std::move(target));
+BrainErasure forget_in(const BrainReader& brain, Target target) {
+  Sweep sweep(brain, std::move(target));
   sweep.forget_target();
   return sweep.finish();
 }
 
-BrainErasure delete_task_in(const BrainStores& stores, const std::string& task_id, Time created_at,
-                            Time now) {
-  brain::Database& database = stores.database;
-  const auto task = journal::find_task(database, task_id, created_at);
+BrainErasure delete_task_in(const BrainReader& brain, const std::string& task_id, Time created_at, Time now) {
+  const auto task = journal::find_task(brain.database, task_id, created_at);
   if (!task) {
     return {};
   }
-  Sweep sweep(stores, {});
-  TaskChanges& own = sweep.result().changes.tasks[task_id];
-  for (const auto& [key, node] : journal::read_outline(database, *task).messages) {
-    own.messages_erased.insert(node.id);
-  }
-  for (const memory::Note& note : stores.notes.versions(task_id)) {
-    own.notes.insert(note.key);
-  }
-  own.events = journal::event_ids_of(database, *task);
-  sweep.result().outputs[task_id].unnamed = {.has_seen = true, .turn = Exposure::Turn::forgotten};
-
-  const std::map<std::string, std::string> heirs = journal::forks_by_message(database, *task);
-  memory::TaskItems items = stores.forgetting.release_task(task_id, heirs);
-  sweep.result().changes.items_passed = std::move(items.passed);
-  pass_on_unread_messages(database, *task, heirs, now);
-  journal::delete_task(database, *task);
-  while (llm::forget_task_usage(database, task_id)) {
-  }
-  if (stores.writes_notes) {
-    stores.notes.erase_task(task_id);
-  }
-  sweep.erase(items.item_ids, items.message_ids);
-  return sweep.finish();
+  Sweep sweep(brain, {});
+  sweep.delete_task(*task, task_id, now);
+  BrainErasure erasure = sweep.finish();
+  // Deleting a task cuts nothing from the outputs of others.
+  erasure.outputs = {{task_id, {.unnamed = {.has_seen = true, .turn = Exposure::Turn::forgotten}}}};
+  return erasure;
 }
 
-BrainErasure clear_open_turn(const BrainStores& stores, std::int64_t task, Fingerprints pending) {
+BrainErasure clear_open_turn(const BrainReader& brain, std::int64_t task, std::int64_t turn) {
+  Fingerprints pending = journal::pending_erasure(brain.database, turn);
   Exposure exposure{.has_seen = pending.erase(has_seen_flag) > 0};
   if (pending.erase(is_forgotten_flag) > 0) {
     exposure.turn = Exposure::Turn::forgotten;
   }
-  Sweep sweep(stores, {.traces = Traces(std::move(pending))});
+  Sweep sweep(brain, {.traces = Traces(std::move(pending))});
   sweep.visit_open_turn(task, std::move(exposure));
   return sweep.finish();
 }

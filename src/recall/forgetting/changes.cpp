@@ -32,13 +32,15 @@ json::object to_json(const BrainChanges& changes) {
   return {{"erased", listed(changes.items_erased)},
           {"changed", listed(changes.items_changed)},
           {"passed", std::move(passed)},
-          {"tasks", std::move(tasks)}};
+          {"tasks", std::move(tasks)},
+          {"rules_revoked", listed(changes.rules_revoked)},
+          {"rules_left", listed(changes.rules_left)}};
 }
 
 }  // namespace
 
 bool BrainChanges::empty() const {
-  return items_erased.empty() && items_changed.empty() && items_passed.empty() &&
+  return items_erased.empty() && items_changed.empty() && items_passed.empty() && rules_revoked.empty() &&
          std::ranges::all_of(tasks, [](const auto& task) { return task.second == TaskChanges(); });
 }
 

@@ -35,6 +35,9 @@ struct BrainChanges {
   std::map<std::string, std::string> items_passed;
   /// By task id.
   std::map<std::string, TaskChanges> tasks;
+  /// The ids of the stored permission rules that repeat the target: those that go, and those that stay.
+  std::set<std::string> rules_revoked;
+  std::set<std::string> rules_left;
 
   [[nodiscard]] bool empty() const;
 };

@@ -7,7 +7,8 @@
 #include "attachments/attachment_tool.hpp"
 #include "base/text.hpp"
 #include "catalog/builtin_names.hpp"
-#include "journal/stored_json.hpp"
+#include "recall/forgetting/note_censor.hpp"
+#include "recall/forgetting/view_censor.hpp"
 #include "recall/memory_lines.hpp"
 #include "recall/working_notes.hpp"
 
@@ -15,9 +16,6 @@ namespace engine::recall {
 namespace {
 
 constexpr std::string_view sub_agent_tool_name = "delegate";
-constexpr std::string_view note_tool_name = "working_memory_write";
-/// Stands in a note's or a request's copy where its middle is left out.
-constexpr std::string_view gap = "\n[...]\n";
 
 bool is_sub_agent_tool(std::string_view tool) {
   return tool == sub_agent_tool_name || tool == catalog::plan_tool_name;
@@ -34,31 +32,6 @@ std::int64_t climb_to(const journal::MessageNodes& messages, std::int64_t key, c
     key = *messages.at(key).parent;
   }
   return key;
-}
-
-bool is_copy_of(std::string_view copy, std::string_view whole) {
-  const std::size_t cut = copy.find(gap);
-  return copy == whole || (cut != std::string_view::npos && whole.starts_with(copy.substr(0, cut)) &&
-                           whole.ends_with(copy.substr(cut + gap.size())));
-}
-
-std::string_view without_attachment_lines(std::string_view copy) {
-  for (std::size_t line = copy.rfind('\n');
-       line != std::string_view::npos && copy.substr(line).starts_with("\n[attached: ");
-       line = copy.rfind('\n')) {
-    copy = copy.substr(0, line);
-  }
-  return copy;
-}
-
-std::string text_in(const json::array& blocks) {
-  std::string text;
-  for (const json::value& block : blocks) {
-    if (block.at("type") == "text") {
-      text.append(text.empty() ? "" : "\n\n").append(block.at("text").as_string());
-    }
-  }
-  return text;
 }
 
 /// What a client is shown of a message.
@@ -85,19 +58,6 @@ void erase_said(json::array& blocks) {
   }
 }
 
-/// The digest of its bytes, or else its address.
-std::string media_name(const json::value& media) {
-  const json::object& block = media.as_object();
-  return journal::text_at(block, block.contains("digest") ? "digest" : "url");
-}
-
-void remove_items(json::object& object, std::string_view list_name, const auto& test) {
-  if (json::value* member = object.if_contains(list_name)) {
-    json::array& list = member->as_array();
-    list.erase(std::remove_if(list.begin(), list.end(), test), list.end());
-  }
-}
-
 /// Whether the item is the episode of a reply that was written at `time` or later.
 bool is_reply_since(brain::Database& database, std::string_view item_id, Time time) {
   return database
@@ -111,9 +71,9 @@ bool is_reply_since(brain::Database& database, std::string_view item_id, Time ti
 
 class Walk {
  public:
-  Walk(brain::Database& database, const journal::TaskOutline& outline, const Target& target,
-       const WalkOptions& options, TaskChanges& changes)
-      : database_(database), outline_(outline), target_(target), options_(options), changes_(changes) {
+  Walk(journal::ErasureDraft& draft, std::int64_t task, const journal::TaskOutline& outline,
+       const Target& target, const WalkOptions& options, TaskChanges& changes)
+      : draft_(draft), task_(task), outline_(outline), target_(target), options_(options), changes_(changes) {
     const journal::MessageNodes& messages = outline.messages;
     for (const auto& [key, node] : messages) {
       if (node.parent) {
@@ -128,12 +88,11 @@ class Walk {
       asking_start_ = climb_to(messages, *outline.leaf, std::bind_front(starts_turn, std::cref(messages)));
     }
     for (const std::int64_t key : source_starts_) {
-      source_request_ids_.insert(messages.at(key).id);
+      notes_.add_source_request(messages.at(key).id);
     }
   }
 
-  /// Returns whether any message was rewritten.
-  bool run() {
+  void run() {
     for (const auto& [key, node] : outline_.messages) {
       visit(key, node);
     }
@@ -143,7 +102,6 @@ class Walk {
     for (const memory::Note& note : options_.notes) {
       visit_note(note);
     }
-    return any_rewritten_;
   }
 
   CensoredConversation result;
@@ -181,14 +139,14 @@ class Walk {
 
   void visit(std::int64_t key, const journal::MessageNode& node) {
     Exposure& exposure = result.exposures[key] = exposure_at(key, node);
-    const journal::MessageBody before = journal::read_body(database_, key);
+    const journal::MessageBody before = draft_.body_of(key);
     journal::MessageBody body = before;
     const bool is_nudge = node.role == Role::user && visible_part(body.blocks).empty();
     const bool is_erased = node.is_request ? target_.message_ids.contains(node.id)
                                            : exposure.turn == Exposure::Turn::forgotten && !is_nudge;
     Place& place = places_[key] = place_of(node);
-    note_media(body.blocks, is_erased);
-    note_written_notes(body.blocks, place.request_id);
+    views_.add_media(body.blocks, is_erased);
+    notes_.add_written_notes(body.blocks, place.request_id);
     if (is_erased) {
       erase_said(body.blocks);
     }
@@ -206,11 +164,11 @@ class Walk {
       (is_erased ? changes_.messages_erased : changes_.messages_changed).insert(node.id);
       result.cut_messages.insert(key);
       if (node.is_request) {
-        cut_requests_.emplace(text_in(before.blocks), text_in(body.blocks));
+        views_.add_cut_request(before.blocks, body.blocks);
       }
     }
     if (body.view.is_object() && exposure.has_seen) {
-      visit_view(body.view.as_object(), place, exposure);
+      views_.censor(body.view.as_object(), place.first_cut_source, exposure);
     }
     // Encrypted reasoning may hold what was erased before it.
     for (json::value& block : body.blocks) {
@@ -219,12 +177,12 @@ class Walk {
       }
     }
     if (body != before) {
-      journal::write_body(database_, key, body);
-      place.is_after_rewrite = any_rewritten_ = true;
+      draft_.edit_message(task_, key, before, body);
+      place.is_after_rewrite = true;
     }
     note_supply(key, body.blocks, exposure);
     if (exposure.has_seen) {
-      exposed_requests_.insert(place.request_id);
+      notes_.add_exposed_request(place.request_id);
     }
     latest_after_request_[place.request_id] = key;
   }
@@ -244,7 +202,7 @@ class Walk {
     if (type == "context") {
       visit_recalled(block, exposure);
       if (string_at(block, "source") == notes_source) {
-        const std::string left = censored_note_lines(string_at(block, "text"), exposure);
+        const std::string left = notes_.censored_lines(string_at(block, "text"), exposure);
         exposure.has_seen = exposure.has_seen || left != string_at(block, "text");
         block["text"] = left;
       }
@@ -290,53 +248,6 @@ class Walk {
     journal::censor_block(block, cutter_for(target_, exposure, author_of_result(tool, call["input"])));
   }
 
-  /// A summary covers many turns, so it counts as a later reply whatever turn it was written in.
-  void visit_view(json::object& view, const Place& place, const Exposure& exposure) {
-    const Exposure later{.has_seen = true, .supplied = exposure.supplied};
-    const json::value summary = view.at("summary");
-    journal::censor_value(view.at("summary"), cutter_for(target_, later, Author::model));
-    if (view.at("summary") == summary && place.first_cut_source < view.at("first_kept").as_int64()) {
-      // It may tell the target in other words. The next model call summarises what is left anew.
-      view.at("first_kept") = 0;
-      view.at("summary") = "";
-      view.at("requests") = view.at("files") = json::array();
-      view.erase("attachments");
-      view.erase("attachments_turn");
-    }
-    drop_erased_media(view);
-    journal::censor_value(view.at("files"), cutter_for(target_, later, Author::model));
-    for (json::value& request : view.at("requests").as_array()) {
-      request = what_is_left_of(request.as_string());
-    }
-  }
-
-  /// For a view's copy of a user's message, which may lack its middle and ends with a list of attachments.
-  [[nodiscard]] std::string what_is_left_of(std::string_view copy) const {
-    const std::string_view text = without_attachment_lines(copy);
-    const auto is_original = [&](const auto& texts) { return is_copy_of(text, texts.first); };
-    const auto found = std::ranges::find_if(cut_requests_, is_original);
-    if (found == cut_requests_.end()) {
-      return std::string(copy);
-    }
-    const auto& [original, left] = *found;
-    return (text == original ? left : agent::with_middle_cut(left, text.size(), trim(gap))) +
-           std::string(copy.substr(text.size()));
-  }
-
-  /// Media that the user sends again in a message that stays is no longer counted as erased.
-  void note_media(const json::array& blocks, bool is_erased) {
-    for (const json::value& block : blocks) {
-      if (block.at("type") != "media") {
-        continue;
-      }
-      if (is_erased) {
-        erased_media_.insert(media_name(block));
-      } else {
-        erased_media_.erase(media_name(block));
-      }
-    }
-  }
-
   /// Whether the block is the result of a call that read an erased attachment by its id.
   [[nodiscard]] bool shows_erased_media(const json::object& block) const {
     const auto call = calls_.find(std::string(string_at(block, "call_id")));
@@ -346,83 +257,16 @@ class Walk {
     const std::string_view tool = string_at(call->second, "name");
     const std::string_view id = trim(string_at(object_at(call->second, "input"), "id"));
     return (tool == attachments::attachment_tool_name || tool == agent::history_tool_name) &&
-           std::ranges::any_of(erased_media_, [&](const std::string& digest) {
-             return agent::id_of({.digest = digest}) == id;
-           });
-  }
-
-  /// A view carries a request's attachments past a compaction, and names the media that a provider rejected.
-  void drop_erased_media(json::object& view) const {
-    remove_items(view, "attachments",
-                 [&](const json::value& media) { return erased_media_.contains(media_name(media)); });
-    remove_items(view, "rejected_media", [&](const json::value& entry) {
-      const std::string_view identity = entry.as_string();
-      return erased_media_.contains(std::string(identity.substr(identity.find(' ') + 1)));
-    });
-  }
-
-  /// Nothing if the note was written for a forgotten message.
-  [[nodiscard]] std::optional<memory::Note> censored_note(memory::Note note, const Exposure& exposure) const {
-    if (target_.message_ids.contains(note.message_id)) {
-      return std::nullopt;
-    }
-    // It may have been written in another answer to its message.
-    Exposure written{.has_seen = exposure.has_seen || exposed_requests_.contains(note.message_id),
-                     .supplied = exposure.supplied};
-    note.key = journal::censored(note.key, cutter_for(target_, written, Author::model));
-    if (source_request_ids_.contains(note.message_id)) {
-      written.turn = Exposure::Turn::source;
-    }
-    note.value = journal::censored(note.value, cutter_for(target_, written, Author::model));
-    return note;
-  }
-
-  [[nodiscard]] std::string censored_note_lines(std::string_view text, const Exposure& exposure) const {
-    std::string kept;
-    for (const std::string_view line : split(text, '\n')) {
-      const auto parsed = parse_json(line);
-      if (!parsed || !parsed->is_object()) {
-        kept.append(line).append("\n");
-        continue;
-      }
-      memory::Note shown{.key = std::string(string_at(parsed->as_object(), "key")),
-                         .value = std::string(string_at(parsed->as_object(), "value"))};
-      for (const memory::Note& note : written_notes_) {
-        if (note.key == shown.key && is_copy_of(shown.value, note.value) && shown.message_id.empty()) {
-          shown.message_id = note.message_id;
-        }
-      }
-      if (const auto left = censored_note(shown, exposure); left == shown) {
-        kept.append(line).append("\n");
-      } else if (left) {
-        kept += data_line({{"key", left->key}, {"value", left->value}});
-      }
-    }
-    kept.pop_back();
-    return kept;
+           views_.is_erased_attachment(id);
   }
 
   void visit_note(const memory::Note& note) {
     const auto latest = latest_after_request_.find(note.message_id);
-    const auto left = censored_note(
+    const auto left = notes_.censored(
         note, latest == latest_after_request_.end() ? result.at_leaf : result.exposures.at(latest->second));
-    if (left) {
-      result.notes.push_back(*left);
-    }
+    result.notes.push_back(left);
     if (left != note) {
       changes_.notes.insert(note.key);
-    }
-  }
-
-  /// A message may show a version of a note that has expired or been overwritten since.
-  void note_written_notes(const json::array& blocks, const std::string& request_id) {
-    for (const json::value& block : blocks) {
-      if (string_at(block.as_object(), "name") == note_tool_name) {
-        const json::object& input = object_at(block.as_object(), "input");
-        written_notes_.push_back({.key = journal::text_at(input, "key"),
-                                  .value = journal::text_at(input, "value"),
-                                  .message_id = request_id});
-      }
     }
   }
 
@@ -448,34 +292,28 @@ class Walk {
       Fingerprints found;
       target_.traces.collect(line, found);
       if (!found.empty() && (answered == first_answered_at_.end() ||
-                             !is_reply_since(database_, item_shown_by(line), answered->second))) {
+                             !is_reply_since(draft_.database(), item_shown_by(line), answered->second))) {
         exposure.supplied.merge(found);
       }
     }
   }
 
-  brain::Database& database_;
+  journal::ErasureDraft& draft_;
+  std::int64_t task_;
   const journal::TaskOutline& outline_;
   const Target& target_;
   const WalkOptions& options_;
   TaskChanges& changes_;
 
   std::set<std::int64_t> source_starts_;
-  std::set<std::string> source_request_ids_;
   std::optional<std::int64_t> asking_start_;
   std::map<std::int64_t, Place> places_;
   /// By message key, when its first child was written.
   std::map<std::int64_t, Time> first_answered_at_;
-  /// The ids of the user's messages that were served with the target in view, on any branch so far.
-  std::set<std::string> exposed_requests_;
-  /// The task's notes, and those that the calls so far wrote.
-  std::vector<memory::Note> written_notes_ = options_.notes;
-  bool any_rewritten_ = false;
-  std::set<std::string> erased_media_;
+  NoteCensor notes_{target_, options_.notes};
+  ViewCensor views_{target_};
   /// The latest call with each id.
   std::map<std::string, json::object> calls_;
-  /// What is left of each user's text that was cut. A context view may carry a copy of it.
-  std::map<std::string, std::string> cut_requests_;
   /// By the id of a user's message, the key of the last message that serves it.
   std::map<std::string, std::int64_t> latest_after_request_;
 };
@@ -507,13 +345,11 @@ Author author_of_result(std::string_view tool, const json::value& input) {
   return dump(input).contains(erased_text) ? Author::tool_given_target : Author::tool;
 }
 
-CensoredConversation censor_conversation(brain::Database& database, std::int64_t task,
+CensoredConversation censor_conversation(journal::ErasureDraft& draft, std::int64_t task,
                                          const journal::TaskOutline& outline, const Target& target,
                                          const WalkOptions& options, TaskChanges& changes) {
-  Walk walk(database, outline, target, options, changes);
-  if (walk.run()) {
-    journal::finish_rewrite(database, task);
-  }
+  Walk walk(draft, task, outline, target, options, changes);
+  walk.run();
   return std::move(walk.result);
 }
 

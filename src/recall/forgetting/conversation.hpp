@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-#include "journal/erasure.hpp"
+#include "journal/erasure_draft.hpp"
 #include "memory/working_memory.hpp"
 #include "recall/forgetting/saved_outputs.hpp"
 
@@ -37,13 +37,13 @@ struct CensoredConversation {
   std::set<std::int64_t> cut_messages;
   /// The keys of the results that showed an erased attachment, and so were erased whole.
   std::set<std::int64_t> erased_results;
-  /// What is left of the task's notes.
-  std::vector<memory::Note> notes;
+  /// What is left of each of the task's notes.
+  std::vector<std::optional<memory::Note>> notes;
   SavedOutputs outputs;
 };
 
 /// Rewrites the task's messages on every branch, with their context views, and adds that to `changes`.
-CensoredConversation censor_conversation(brain::Database& database, std::int64_t task,
+CensoredConversation censor_conversation(journal::ErasureDraft& draft, std::int64_t task,
                                          const journal::TaskOutline& outline, const Target& target,
                                          const WalkOptions& options, TaskChanges& changes);
 

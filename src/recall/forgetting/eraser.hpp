@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "agent/coordinator.hpp"
-#include "base/async_mutex.hpp"
 #include "memory/memory.hpp"
 #include "observability/telemetry.hpp"
 #include "recall/forgetting/changes.hpp"
@@ -14,7 +13,7 @@
 namespace engine::recall {
 
 struct BrainErasure;
-struct BrainStores;
+struct BrainReader;
 
 struct ForgetRequest {
   std::vector<std::string> ids;
@@ -29,33 +28,46 @@ struct ForgetRequest {
 /// copies of the brain, and saved outputs. It follows records, and docs/reference/forgetting.md says what
 /// each takes.
 ///
-/// A dry run does the same work and rolls it back, so its answer is that of the real run.
+/// A worker plans the erasure, and the loop then takes the plan's steps in slices. Turns wait meanwhile
+/// before they recall, call the model or end. A dry run stops after the plan, so its answer is that of the
+/// real run.
 class Eraser : public agent::Extension {
  public:
   Eraser(memory::Memory& memory, journal::Journal& journal, sandbox::Sandbox& sandbox, WorkerPool& workers,
-         observability::Telemetry& telemetry, const agent::Extensions& extensions)
-      : memory_(memory),
-        journal_(journal),
-        sandbox_(sandbox),
-        workers_(workers),
-        telemetry_(telemetry),
-        extensions_(extensions) {}
+         observability::Telemetry& telemetry, const agent::Extensions& extensions);
 
   Async<Result<Changes>> forget(ForgetRequest request);
   /// Cancels the task first, unless it is a dry run.
   Async<Result<Changes>> delete_task(agent::Coordinator& coordinator, std::string task_id, bool is_dry_run);
 
+  /// Finishes the erasure or the correction that a crash cut short. Start it before any request is served.
+  Async<> resume();
+  /// Returns once no erasure is half done. Call it before copying a conversation.
+  Async<> settle();
+
   /// If something was forgotten while the turn ran, this clears it from what the turn has written since, and
-  /// scrubs the file.
+  /// scrubs the file. No erasure may begin between this and the end of the turn, so nothing after it may
+  /// wait.
   Async<> before_end(agent::Turn& turn, agent::Outcome& outcome) override;
 
  private:
-  using Erase = std::function<BrainErasure(const BrainStores&)>;
+  using Plan = std::function<Result<BrainErasure>(const BrainReader&)>;
 
-  Async<std::vector<CopyChanges>> erase_in_copies(Erase erase, bool is_dry_run);
-  BrainErasure erase_in_brain(const Erase& erase, bool is_dry_run);
+  // Call these with `journal.rewrites` held.
+  Async<> finish_interrupted();
+  Async<std::vector<CopyChanges>> erase_in_copies(Plan plan, bool is_dry_run);
+  /// `begin` is called in the commit from which on the erasure counts, and may still refuse it.
+  Async<Result<BrainErasure>> erase_in_brain(Plan plan, bool is_dry_run,
+                                             std::function<Result<>()> begin = {});
+  Async<Result<BrainErasure>> plan_and_erase_outputs(Plan plan, bool is_dry_run);
   Async<> erase_in_outputs(BrainErasure& erasure, bool is_dry_run);
-  Async<Result<Changes>> scrubbed(Changes changes, bool is_dry_run);
+  /// `task_busy` unless the task is idle.
+  Async<Result<BrainErasure>> delete_idle_task(agent::Coordinator& coordinator, journal::Task task,
+                                               Plan plan);
+  Async<> drop_deleted_tasks();
+
+  void tell_of_deletion(const journal::Task& task) const;
+  Async<Result<Changes>> answer_with(Changes changes, BrainErasure erasure, bool is_dry_run);
 
   memory::Memory& memory_;
   journal::Journal& journal_;
@@ -63,8 +75,8 @@ class Eraser : public agent::Extension {
   WorkerPool& workers_;
   observability::Telemetry& telemetry_;
   const agent::Extensions& extensions_;
-  /// Two erasures must not rewrite the same file at once.
-  AsyncMutex files_;
+  /// The keys of the tasks that are hidden, and whose rows have yet to be deleted.
+  std::vector<std::int64_t> tasks_to_drop_;
 };
 
 }  // namespace engine::recall

@@ -30,10 +30,10 @@ std::vector<journal::Cut> cuts_in(const Target& target, const Exposure& exposure
     cuts = target.traces.find_in_request(text);
   }
   if (exposure.turn == source) {
-    for (const Statement& statement : target.statements) {
-      std::ranges::copy(
-          author == Author::model ? statement.find_restatements(text) : statement.find_source_sentences(text),
-          std::back_inserter(cuts));
+    for (const Statement* statement : target.statements.possibly_in(text)) {
+      std::ranges::copy(author == Author::model ? statement->find_restatements(text)
+                                                : statement->find_source_sentences(text),
+                        std::back_inserter(cuts));
     }
   }
   return cuts;

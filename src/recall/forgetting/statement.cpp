@@ -15,7 +15,6 @@ namespace engine::recall {
 namespace {
 
 constexpr double majority = 0.5;
-constexpr std::size_t min_stem_bytes = 5;
 constexpr std::size_t max_ending_bytes = 3;
 
 bool holds(std::string_view text, std::string_view words) {
@@ -25,9 +24,9 @@ bool holds(std::string_view text, std::string_view words) {
 /// True for "diabetes" and "diabetic", and not for "vegetarian" and "vegetables".
 bool is_form_of(std::string_view word, std::string_view other) {
   const auto shared = static_cast<std::size_t>(std::ranges::mismatch(word, other).in1 - word.begin());
-  return word == other ||
-         (shared >= min_stem_bytes && shared + max_ending_bytes >= std::max(word.size(), other.size()) &&
-          word.find_first_of("0123456789") == std::string_view::npos);
+  return word == other || (shared >= Statement::min_stem_bytes &&
+                           shared + max_ending_bytes >= std::max(word.size(), other.size()) &&
+                           word.find_first_of("0123456789") == std::string_view::npos);
 }
 
 bool holds_a_form(std::string_view text, std::string_view value) {
@@ -130,6 +129,12 @@ std::vector<journal::Cut> Statement::find_restatements(std::string_view text) co
   }
   return find_sentences(
       text, [&](auto sentence) { return is_source_sentence(sentence) || is_stated_by(sentence); });
+}
+
+std::vector<std::string> Statement::whole_texts() const {
+  std::vector<std::string> texts(source_sentences_.begin(), source_sentences_.end());
+  texts.insert(texts.end(), quotations_.begin(), quotations_.end());
+  return texts;
 }
 
 /// The sentences that support it best. There are none if several share only its value, since any choice would

@@ -12,6 +12,9 @@ namespace engine::recall {
 /// summary. It finds the sentences that state it, and is asked only about the turns that it came from.
 class Statement {
  public:
+  /// Two words are forms of each other only if they start with this many bytes in common.
+  static constexpr std::size_t min_stem_bytes = 5;
+
   /// `value` may be empty. `siblings` are the texts of the items that came from the same messages and stay.
   Statement(std::string content, std::string_view subject, std::string_view value,
             std::vector<std::string> siblings);
@@ -39,6 +42,9 @@ class Statement {
   [[nodiscard]] std::vector<journal::Cut> find_value(std::string_view text) const;
   /// Those of its distinctive values that are neither its subject nor a sibling's too.
   [[nodiscard]] const std::vector<std::string>& own_values() const { return own_values_; }
+  [[nodiscard]] const std::string& value() const { return value_; }
+  /// What it finds even without its value: its source sentences in comparable form, and its quotations.
+  [[nodiscard]] std::vector<std::string> whole_texts() const;
 
  private:
   using SentenceTest = std::function<bool(std::string_view)>;

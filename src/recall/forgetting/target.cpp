@@ -8,6 +8,7 @@
 
 #include "journal/erasure.hpp"
 #include "journal/message_store.hpp"
+#include "memory/erasure_draft.hpp"
 #include "memory/people.hpp"
 #include "memory/profile.hpp"
 #include "memory/wording.hpp"
@@ -171,7 +172,7 @@ class TargetBuilder {
     if (item.kind == memory::ItemKind::fact) {
       target_.fact_texts.insert(item.text);
     }
-    target_.statements.push_back(std::move(statement));
+    target_.statements.add(std::move(statement));
   }
 
   Target take() {
@@ -262,10 +263,9 @@ class TargetBuilder {
   }
 
   std::string episode_of(const std::string& message_id) {
-    for (const memory::ItemKey key : memory::items_linked_to(database_, message_id)) {
-      if (const memory::ItemRecord item = memory::read_record(database_, key);
-          is_episode_of(item, message_id)) {
-        return item.id;
+    for (const memory::ItemRecord* item : items_.items_linked_to(message_id)) {
+      if (is_episode_of(*item, message_id)) {
+        return item->id;
       }
     }
     return "";
@@ -294,10 +294,9 @@ class TargetBuilder {
   /// A message's text in the journal and in its episode, which may differ.
   std::set<std::string> wordings_of(const std::string& message_id) {
     std::set<std::string> texts{text_of_message(message_id).value_or("")};
-    for (const memory::ItemKey key : memory::items_linked_to(database_, message_id)) {
-      if (const memory::ItemRecord item = memory::read_record(database_, key);
-          is_episode_of(item, message_id)) {
-        texts.insert(item.text);
+    for (const memory::ItemRecord* item : items_.items_linked_to(message_id)) {
+      if (is_episode_of(*item, message_id)) {
+        texts.insert(item->text);
       }
     }
     return texts;
@@ -306,12 +305,12 @@ class TargetBuilder {
   std::vector<std::string> siblings_of(const memory::ItemRecord& item) {
     std::vector<std::string> texts;
     for (const memory::Source& source : item.sources) {
-      for (const memory::ItemKey key : memory::items_linked_to(database_, source.message_id)) {
-        const memory::ItemRecord other = memory::read_record(database_, key);
+      for (const memory::ItemRecord* linked : items_.items_linked_to(source.message_id)) {
+        const memory::ItemRecord& other = *linked;
         // An entry of the profile claims no more than its facts do.
         const bool is_claim =
             other.kind == memory::ItemKind::fact ||
-            (other.kind == memory::ItemKind::soul_change && !memory::is_profile_entry(database_, key));
+            (other.kind == memory::ItemKind::soul_change && !memory::is_profile_entry(database_, other.key));
         // A rule is stored as its whole sentence, which may state the item too.
         const bool is_same_sentence = other.text == source.quotation;
         if (is_claim && !is_same_sentence && !target_.item_ids.contains(other.id)) {
@@ -334,6 +333,8 @@ class TargetBuilder {
   }
 
   brain::Database& database_;
+  /// It reads each item once, however many of the messages it is linked to.
+  memory::ErasureDraft items_{database_};
   Target target_;
   /// By the id of a user's message that a statement came from.
   std::map<std::string, Findings> sources_;

@@ -7,7 +7,7 @@
 
 #include "memory/item_record.hpp"
 #include "recall/forgetting/changes.hpp"
-#include "recall/forgetting/statement.hpp"
+#include "recall/forgetting/statement_index.hpp"
 #include "recall/forgetting/traces.hpp"
 
 namespace engine::recall {
@@ -19,7 +19,7 @@ struct Target {
   std::set<std::string> item_ids;
   /// These go whole, with the replies that follow them in their turns.
   std::set<std::string> message_ids;
-  std::vector<Statement> statements;
+  StatementIndex statements;
   /// The messages that the statements came from or were written in.
   std::set<std::string> source_ids;
   /// The texts of the facts among the statements. In a copy of the brain, the same fact may have another id.

@@ -251,18 +251,17 @@ void censor_verdict(json::object& verdict, const journal::Cutter& cutter) {
 
 }  // namespace
 
-void censor_events(brain::Database& database, std::int64_t task, const journal::TaskOutline& outline,
+void censor_events(journal::ErasureDraft& draft, std::int64_t task, const journal::TaskOutline& outline,
                    const Target& target, CensoredConversation& conversation, TaskChanges& changes) {
-  changes.events.merge(
-      journal::edit_events(database, task, outline.id, [&](const std::vector<Envelope*>& events) {
-        EventWalk(outline, target, conversation, changes).run(events);
-      }));
+  changes.events.merge(draft.edit_events(task, outline.id, [&](const std::vector<Envelope*>& events) {
+    EventWalk(outline, target, conversation, changes).run(events);
+  }));
 }
 
-void censor_records(brain::Database& database, std::int64_t task, const journal::TaskOutline& outline,
+void censor_records(journal::ErasureDraft& draft, std::int64_t task, const journal::TaskOutline& outline,
                     const Target& target, const CensoredConversation& conversation) {
   const auto by_id = exposures_by_id(outline, conversation);
-  journal::edit_records(database, task, [&](json::object& record) {
+  draft.edit_records(task, [&](json::object& record) {
     const auto message = by_id.find(journal::text_at(record, "message_id"));
     const Exposure& exposure = message != by_id.end() ? *message->second : conversation.at_leaf;
     const journal::Cutter cutter = cutter_for(target, exposure, Author::model);

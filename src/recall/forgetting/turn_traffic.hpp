@@ -8,10 +8,10 @@
 namespace engine::recall {
 
 /// Also adds the outputs that sub-agents saved to `conversation`.
-void censor_events(brain::Database& database, std::int64_t task, const journal::TaskOutline& outline,
+void censor_events(journal::ErasureDraft& draft, std::int64_t task, const journal::TaskOutline& outline,
                    const Target& target, CensoredConversation& conversation, TaskChanges& changes);
 
-void censor_records(brain::Database& database, std::int64_t task, const journal::TaskOutline& outline,
+void censor_records(journal::ErasureDraft& draft, std::int64_t task, const journal::TaskOutline& outline,
                     const Target& target, const CensoredConversation& conversation);
 
 }  // namespace engine::recall

@@ -2,6 +2,7 @@
 
 // What the routes that erase have in common.
 
+#include "base/off_loop.hpp"
 #include "base/text.hpp"
 #include "recall/forgetting/changes.hpp"
 #include "server/http.hpp"
@@ -19,12 +20,15 @@ inline Result<bool> read_dry_run(const Request& request) {
 }
 
 /// The body repeats the target's `id` under the key `name`.
-inline Response erasure_response(const recall::Changes& changes, std::string_view name, std::string_view id,
-                                 bool is_dry_run) {
-  json::object body{{"status", is_dry_run ? "would_delete" : "deleted"}, {name, id}, {"dry_run", is_dry_run}};
-  const json::object listed = to_json(changes);
-  body.insert(listed.begin(), listed.end());
-  return json_response(std::move(body));
+inline Async<Response> erasure_response(recall::Changes changes, std::string_view name, std::string_view id,
+                                        bool is_dry_run) {
+  co_return json_response(co_await off_loop([&] {
+    json::object body{
+        {"status", is_dry_run ? "would_delete" : "deleted"}, {name, id}, {"dry_run", is_dry_run}};
+    const json::object listed = to_json(std::exchange(changes, {}));
+    body.insert(listed.begin(), listed.end());
+    return body;
+  }));
 }
 
 }  // namespace engine::server

@@ -66,6 +66,7 @@ Async<Result<Response>> add_episodes(memory::Memory& memory, journal::Journal& j
 
 Async<Result<Response>> add_fact(memory::Memory& memory, Request& request) {
   memory::Fact fact = CO_TRY(co_await read_fields(request, memory::fact_from));
+  co_await memory.pass_gate();
   const memory::StoredFact stored = CO_TRY(memory.knowledge().store(std::move(fact)));
   // A duplicate keeps the content that a model gave it.
   if (!stored.merged && memory.profile().awaits(stored.fact)) {
@@ -79,6 +80,7 @@ Async<Result<Response>> add_fact(memory::Memory& memory, Request& request) {
 
 Async<Result<Response>> reopen_fact(memory::Memory& memory, Request& request) {
   const std::string& id = request.parameters["id"];
+  co_await memory.pass_gate();
   if (!memory.knowledge().reopen(id)) {
     co_return fail(ErrorCode::not_found, "there is no such fact: " + id);
   }
@@ -108,6 +110,7 @@ Result<memory::Person> person_from(const json::value& body) {
 
 Async<Result<Response>> add_person(memory::Memory& memory, Request& request) {
   const memory::Person person = CO_TRY(co_await request.read_body(person_from));
+  co_await memory.pass_gate();
   const memory::Person stored = CO_TRY(memory.people().add_with_relationships(person));
   co_return json_response(memory::with_scope(to_json(stored), stored.provenance));
 }

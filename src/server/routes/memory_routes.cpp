@@ -46,8 +46,8 @@ Async<Result<Response>> forget(std::vector<memory::ItemKind> kinds, recall::Eras
   const std::string& id = request.parameters["id"];
   const auto is_dry_run = CO_TRY(read_dry_run(request));
   recall::ForgetRequest wanted{.ids = {id}, .kinds = std::move(kinds), .is_dry_run = is_dry_run};
-  const recall::Changes changes = CO_TRY(co_await eraser.forget(std::move(wanted)));
-  co_return erasure_response(changes, "id", id, is_dry_run);
+  recall::Changes changes = CO_TRY(co_await eraser.forget(std::move(wanted)));
+  co_return co_await erasure_response(std::move(changes), "id", id, is_dry_run);
 }
 
 Result<std::string> scope_in_query(const Request& request) {
@@ -93,6 +93,7 @@ Result<json::value> take_soul_parts(const json::value& body) {
 Async<Result<Response>> put_soul(memory::Memory& memory, Request& request) {
   const json::value body = CO_TRY(co_await request.read_body(take_soul_parts));
   const std::string scope = CO_TRY(scope_in_query(request));
+  co_await memory.pass_gate();
   const memory::Soul soul = CO_TRY(memory::soul_from_json(body, memory.soul().current(scope)));
   auto profile = CO_TRY(memory::wanted_profile_from(body));
   CO_TRY(memory.profile().replace_with_soul(soul, std::move(profile), scope));

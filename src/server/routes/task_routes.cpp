@@ -128,8 +128,8 @@ Async<Result<Response>> fork_conversation(service::Service& service, const secur
 Async<Result<Response>> erase_task(service::Service& service, Request& request) {
   const std::string& task_id = request.parameters["id"];
   const bool is_dry_run = CO_TRY(read_dry_run(request));
-  const recall::Changes changes = CO_TRY(co_await service.erase(task_id, is_dry_run));
-  co_return erasure_response(changes, "task_id", task_id, is_dry_run);
+  recall::Changes changes = CO_TRY(co_await service.erase(task_id, is_dry_run));
+  co_return co_await erasure_response(std::move(changes), "task_id", task_id, is_dry_run);
 }
 
 }  // namespace

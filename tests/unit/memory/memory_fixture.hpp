@@ -84,7 +84,7 @@ struct TestMemory {
   }
 
   void forget_task(std::string_view task_id) {
-    const TaskItems items = memory->forgetting().release_task(task_id, {});
+    const TaskItems items = items_of_task(brain->database(), std::string(task_id), {});
     memory->forgetting().erase(items.item_ids, items.message_ids);
   }
 

@@ -88,7 +88,7 @@ TEST_F(MemoryTest, AnOldMessageCannotBringBackItsValueButANewOneCan) {
   EXPECT_THAT(facts("work"), ElementsAre("Works at Globex"));
   employ("Acme", "2026-12-01", "m3");
   EXPECT_THAT(facts("work"), ElementsAre("Works at Acme"));
-  EXPECT_THAT(memory->knowledge().about("user"), SizeIs(3));
+  EXPECT_EQ(brain->database().query_integer("SELECT count(*) FROM memory_facts"), 3);
 }
 
 TEST_F(MemoryTest, OnlyTheSameAttributeReplacesAndThatCanBeUndone) {
@@ -104,7 +104,7 @@ TEST_F(MemoryTest, OnlyTheSameAttributeReplacesAndThatCanBeUndone) {
   EXPECT_TRUE(knowledge.reopen(title->fact.id));
   EXPECT_THAT(facts("Acme"), SizeIs(4));
   EXPECT_TRUE(knowledge.close(title->fact.id, clock.time));
-  EXPECT_THAT(knowledge.current(10), SizeIs(3));
+  EXPECT_THAT(read_current_facts(brain->database(), 10, "", memory->now()), SizeIs(3));
 }
 
 TEST_F(MemoryTest, TheSourceOfAReplacedFactAndItsReplyAreMarked) {
@@ -160,7 +160,7 @@ TEST_F(MemoryTest, BothKindsOfWorkingMemoryExpireAndForget) {
     memory->forgetting().erase({}, {message});
     EXPECT_THAT(working.notes("a"), IsEmpty());
     EXPECT_THAT(working.notes("b"), Not(IsEmpty()));
-    working.erase_task("b");
+    working.erase_some("b");
     EXPECT_THAT(working.notes("b"), IsEmpty());
   }
 }

@@ -1,0 +1,175 @@
+"""An erasure or a correction that takes many commits is still whole, beside turns and through a kill."""
+
+import contextlib
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+
+from blackbox.support import memory
+from blackbox.support.engine import wait_for
+from blackbox.support.erasure import files_with, forget_message, texts
+from blackbox.support.recall import recalled, say
+from blackbox.support.replies import bash
+from fakes.provider import Call, Reply
+
+NAME = "Quillon"
+FACTS = 400
+BEES = "The user keeps bees."
+
+
+def query(engine, sql):
+    with contextlib.closing(sqlite3.connect(f"file:{engine.data}/brain.sqlite?mode=ro", uri=True)) as brain:
+        return brain.execute(sql).fetchone()[0]
+
+
+def know_a_person(engine):
+    facts = [
+        {"subject": NAME, "content": f"{NAME} owns the stamp ST-{number:04}."} for number in range(FACTS)
+    ]
+    facts.append({"subject": "user", "content": BEES})
+    memory.post(engine, "import", {"format": "engine-memory", "version": 1, "knowledge": facts})
+    return memory.post(engine, "social", {"name": NAME})["id"]
+
+
+def change_brain(engine, script):
+    engine.stop()
+    with contextlib.closing(sqlite3.connect(engine.data / "brain.sqlite")) as brain:
+        brain.executescript(script)
+    engine.start()
+
+
+@contextlib.contextmanager
+def storage_failing_at(engine, event):
+    """Stops the work at one write, as a kill just then would. The Engine is killed afterwards."""
+    change_brain(engine, f"CREATE TRIGGER fault BEFORE {event} BEGIN SELECT raise(ABORT, 'a fault'); END")
+    yield
+    engine.kill()
+    with contextlib.closing(sqlite3.connect(engine.data / "brain.sqlite")) as brain:
+        brain.execute("DROP TRIGGER fault")
+
+
+def knowledge(engine):
+    return [fact["content"] for fact in memory.listed(engine, "knowledge", limit=1000)]
+
+
+@pytest.mark.parametrize(
+    "event", ["DELETE ON memory_facts WHEN old.item = 300", "UPDATE OF content ON messages"]
+)
+def test_a_start_finishes_an_erasure_before_any_turn_recalls(engine, fake, event):
+    person = know_a_person(engine)
+    assert recalled(say(engine, fake, f"Which stamps does {NAME} own?", "asked"))
+    with storage_failing_at(engine, event):
+        assert engine.http.delete(f"/memory/social/{person}").status_code == 503
+        assert query(engine, "SELECT count(*) FROM erasure_steps") > 0
+        # Nothing may copy what is half erased.
+        assert engine.http.get("/memory/export").status_code == 503
+        assert engine.http.post("/tasks/asked/fork", json={"new_task_id": "fork"}).status_code == 503
+    engine.start()
+    assert "ST-0" not in say(engine, fake, "Who owns a stamp?", "asked").text
+    assert knowledge(engine) == [BEES]
+    wait_for(lambda: files_with(engine, "the stamp ST-0") == [])
+
+
+def test_an_erasure_that_is_cut_before_all_its_steps_are_stored_takes_nothing(engine):
+    person = know_a_person(engine)
+    before = memory.export(engine)
+    with storage_failing_at(engine, "UPDATE OF is_erasing ON memory_state"):
+        assert engine.http.delete(f"/memory/social/{person}").status_code == 503
+        assert query(engine, "SELECT count(*) FROM erasure_steps") > FACTS
+    engine.start()
+    assert memory.export(engine) == before
+    assert query(engine, "SELECT count(*) FROM erasure_steps") == 0
+
+
+def test_a_start_finishes_the_deletion_of_a_task(engine, fake):
+    say(engine, fake, "I keep bees.", "kept")
+    say(engine, fake, f"My teacher is {NAME}.", "gone", memory={"recall": False})
+    with storage_failing_at(engine, "DELETE ON tasks"):
+        assert engine.http.delete("/tasks/gone").status_code == 503
+        assert engine.http.get("/tasks/gone").status_code == 404
+    engine.start()
+    wait_for(lambda: files_with(engine, NAME) == [])
+    assert texts(engine, "kept") == ["I keep bees.", "Fine."]
+
+
+def test_turns_beside_an_erasure_leave_no_copy(engine, fake):
+    person = know_a_person(engine)
+    with (
+        ThreadPoolExecutor(1) as pool,
+        httpx.Client(base_url=engine.http.base_url, headers=engine.http.headers) as other,
+    ):
+        erasing = pool.submit(other.delete, f"/memory/social/{person}", timeout=None)
+        asked = 0
+        while not erasing.done():
+            asked += 1
+            say(engine, fake, "Who owns a stamp?", f"task-{asked}")
+    assert erasing.result().status_code == 200
+    assert files_with(engine, NAME) == []
+    assert knowledge(engine) == [BEES]
+
+
+def test_a_start_finishes_renaming_a_person(engine, fake):
+    person = know_a_person(engine)
+    assert recalled(say(engine, fake, "Who owns the stamp ST-0007?", "asked"))
+    with storage_failing_at(engine, "UPDATE OF subject ON memory_facts WHEN old.item = 300"):
+        assert engine.http.patch(f"/memory/social/{person}", json={"name": "Marlowe"}).status_code == 503
+        assert 0 < len(memory.listed(engine, "knowledge", subject=NAME, limit=1000)) < FACTS
+    engine.start()
+    wait_for(lambda: files_with(engine, NAME) == [])
+    assert len(memory.listed(engine, "knowledge", subject="Marlowe", limit=1000)) == FACTS
+    assert "Marlowe owns the stamp ST-0007." in say(engine, fake, "Thanks.", "asked").text
+
+
+def test_a_start_finishes_fitting_in_imported_facts(engine):
+    def employer(name, year):
+        return {
+            "subject": "user",
+            "attribute": "employer",
+            "content": name,
+            "valid_from": f"{year}-01-01T00:00:00Z",
+        }
+
+    memory.post(engine, "knowledge", employer("Acme", 2020))
+    with storage_failing_at(engine, "UPDATE OF valid_until ON memory_facts"):
+        bundle = {"format": "engine-memory", "version": 1, "knowledge": [employer("Globex", 2024)]}
+        assert engine.http.post("/memory/import", json=bundle).status_code == 503
+    engine.start()
+    assert [fact["content"] for fact in memory.export(engine)["knowledge"] if not fact["valid_until"]] == [
+        "Globex"
+    ]
+
+
+def test_a_long_turn_is_remembered_whole_and_in_order(engine, fake):
+    steps = [
+        Reply(f"Step {number}.", calls=[Call("memory_search", {"query": f"word{number}"})])
+        for number in range(20)
+    ]
+    say(engine, fake, "Go through it.", "long", *steps, "Done.")
+    said = [episode["content"] for episode in memory.export(engine)["episodes"]]
+    assert said == ["Go through it.", *(f"Step {number}." for number in range(20)), "Done."]
+
+
+def test_forgetting_revokes_the_permissions_that_quote_it_and_lists_the_rest(engine, fake):
+    def answer(message, command, verdict, task_id="task"):
+        fake.queue(bash(command), "Done.")
+        stream = engine.send(message, task_id, memory={"recall": False})
+        stream.until("hitl_request")
+        engine.respond(verdict, task_id, remember="always").raise_for_status()
+        stream.finish().completed()
+
+    def rules():
+        return {rule["rule"]: rule["id"] for rule in engine.http.get("/permissions/rules").json()}
+
+    answer("Clear out my case QX-4471.", "rm -rf QX-4471/*", "yes")
+    answer("And its copy.", "rm -rf old/QX-4471/*", "no")
+    answer("And the build.", "rm -rf out/*", "yes")
+    answer("Tidy up.", "rm -rf other/QX-4471/*", "yes", "unrelated")
+    quoting, denying, harmless, unrelated = rules().values()
+
+    answered = forget_message(engine, "Clear out my case")
+    assert answered["rules_revoked"] == [quoting]
+    assert answered["rules_left"] == sorted([denying, unrelated])
+    assert list(rules().values()) == [denying, harmless, unrelated]
+    assert files_with(engine, "-rf QX-4471") == []
