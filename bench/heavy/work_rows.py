@@ -150,6 +150,31 @@ def _(trial: Trial) -> None:
         trial.engine.send("POST /ai-sdk/chat", ai_sdk_chat("second", texts))
 
 
+@rows.add("A turn with one setting of N bytes", LINEAR, (MB // 10, MB))
+def _(trial: Trial) -> None:
+    trial.restart(LLM_CONTEXT_WINDOW="1000000")
+
+    def schema(size: int) -> dict[str, object]:
+        texts = trial.content.text(size // 2).splitlines()
+        fields = {
+            f"field{number}": {"type": "string", "description": text} for number, text in enumerate(texts)
+        }
+        return {"type": "object", "properties": fields}
+
+    tools = [{"name": f"tool{number}", "input_schema": schema(trial.size // 85)} for number in range(100)]
+    settings = {
+        "agent": {"system_prompt": trial.content.text(trial.size), "tools": ["*"]},
+        "client_tools": tools,
+        "output_schema": schema(trial.size * 4 // 3),
+        "preapproved": [f"crm.tool{number:07}" for number in range(trial.size // 18)],
+        "permissions": {"deny": [f"Bash(program{number} *)" for number in range(trial.size // 500)]},
+    }
+    for name, value in settings.items():
+        replies = [calls("submit_output", {})] if name == "output_schema" else []
+        with trial.measured(f"`{name}`"):
+            trial.engine.turn(name, "Go on.", *replies, **{name: value})
+
+
 @rows.add("POST /memory/episodes, a list of N", LINEAR, (10_000, 100_000))
 def _(trial: Trial) -> None:
     trial.measure("POST /memory/episodes", trial.content.episodes(trial.size))

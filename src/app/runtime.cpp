@@ -122,6 +122,9 @@ std::string Runtime::start(FileDescriptor socket) {
   withholding_.start(journal_);
   webhooks_.start();
   background_.spawn(eraser_.resume());
+  // Reading hundreds of stored definitions would hold the event loop in the first turn.
+  stored_skills_.all();
+  custom_tools_.all();
   coordinator_.resume_open_turns();
   background_.spawn(probe_soon(sandbox_, background_.token()));
   background_.spawn(memory_.run(background_.token()));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/ids.hpp"
+#include "base/off_loop.hpp"
 #include "base/text.hpp"
 #include "memory/bundle/export.hpp"
 #include "memory/bundle/settling.hpp"
@@ -167,9 +168,11 @@ Async<Result<>> Memory::stage_bundle(const ByteSource& source, BundleImporter& i
   BundleSplitter splitter;
   while (true) {
     const std::string bytes = CO_TRY(co_await source());
-    const std::vector<BundlePiece> pieces = CO_TRY(splitter.feed(bytes));
+    std::vector<BundlePiece> pieces = CO_TRY(co_await off_loop([&] { return splitter.feed(bytes); }));
     const auto add = [&](std::size_t index) { return importer.add(pieces[index], stage); };
     Result<> added = co_await stages_.in_slices(pieces.size(), add);
+    // Only the first piece can have begun in earlier bytes, and so be large.
+    co_await off_loop(pieces.empty() ? 0 : bounded_size(pieces.front().value), [&] { pieces.clear(); });
     if (!added || bytes.empty()) {
       co_return added;
     }

@@ -7,10 +7,13 @@
 #include "base/fields.hpp"
 #include "base/ids.hpp"
 #include "brain/transaction.hpp"
+#include "memory/profile.hpp"
 #include "memory/search/words.hpp"
 
 namespace engine::memory {
 namespace {
+
+constexpr std::size_t max_list_entries = 200;
 
 /// Applies the change. Returns false if it made no difference.
 bool fold(Soul& soul, const SoulChange& change) {
@@ -137,9 +140,9 @@ Result<bool> SoulStore::apply_to(Soul& soul, SoulChange change) {
   TRY(ledger_.check(change.provenance));
   change.text = known_wording(soul, change);
   const bool differs = fold(soul, change);
-  if (std::max(soul.values.size(), soul.patterns.size()) > max_soul_entries && !change.is_removal) {
+  if (std::max(soul.values.size(), soul.patterns.size()) > max_list_entries && !change.is_removal) {
     return fail(ErrorCode::validation_failed,
-                fmt::format("the soul holds at most {} values and as many patterns", max_soul_entries));
+                fmt::format("the soul holds at most {} values and as many patterns", max_list_entries));
   }
   brain::Transaction transaction(ledger_.database());
   const auto addition = last_addition(ledger_.database(), change);
@@ -219,6 +222,22 @@ Soul read_core_soul(brain::Database& database) {
 
 std::vector<SoulChange> read_soul_history(brain::Database& database) {
   return read_changes(database, /*includes_profile=*/true);
+}
+
+Result<> check_soul_size(const json::value& value) {
+  const json::object& soul = object_or_empty(value);
+  for (const auto& [part, max_entries] :
+       {std::pair("values", max_list_entries), std::pair("patterns", max_list_entries),
+        std::pair("profile", max_profile_entries)}) {
+    if (array_at(soul, part).size() > max_entries) {
+      return invalid_field(part, fmt::format("holds at most {} entries", max_entries));
+    }
+  }
+  if (string_at(soul, "identity").size() > max_memory_text_bytes) {
+    return invalid_field("identity", fmt::format("is longer than {} bytes", max_memory_text_bytes),
+                         ErrorCode::too_large);
+  }
+  return {};
 }
 
 Result<Soul> soul_from_json(const json::value& value, Soul base, std::string path) {

@@ -8,9 +8,6 @@
 
 namespace engine::memory {
 
-/// The soul has at most this many values, and as many patterns.
-inline constexpr std::size_t max_soul_entries = 200;
-
 /// Who the agent is.
 struct Soul {
   std::string identity;
@@ -73,6 +70,9 @@ class SoulStore {
 Soul with_changes(Soul core, const std::vector<SoulChange>& changes, std::string_view scope = "");
 Soul read_core_soul(brain::Database& database);
 std::vector<SoulChange> read_soul_history(brain::Database& database);
+
+/// Refuses a soul whose parts are too long to be stored. Unlike storing it, this is quick at any size.
+Result<> check_soul_size(const json::value& value);
 
 /// From `{identity, values, patterns}`. A member that is absent keeps what it has in `base`.
 Result<Soul> soul_from_json(const json::value& value, Soul base = {}, std::string path = "");

@@ -122,9 +122,13 @@ std::optional<std::string> read_id(Fields& fields, std::string_view name) {
   return id;
 }
 
-std::string read_task_id(Fields& fields, std::string_view name) {
+std::string required_id(Fields& fields, std::string_view name) {
   fields.required_string(name);
   return read_id(fields, name).value_or("");
+}
+
+std::string read_task_id(Fields& fields, std::string_view name) {
+  return required_id(fields, name);
 }
 
 std::shared_ptr<const std::string> read_base64(Fields& source, std::string_view name) {
@@ -154,6 +158,7 @@ WorkspaceChoice read_workspace(Fields& fields) {
 
 json::array read_client_tools(Fields& fields, std::string_view name, std::string_view schema_name) {
   check_count(fields, name, max_client_tools);
+  check_sizes(fields, {name}, max_setting_bytes);
   json::array tools;
   for_each_item(fields, name, [&](Fields& tool) { read_client_tool(tool, schema_name, tools); });
   return tools;

@@ -26,6 +26,9 @@ auto read_fields(const Request& request, Read read) {
 /// Calls `read` for each object in the list `name`, until the first problem.
 void for_each_item(Fields& parent, std::string_view name, const std::function<void(Fields&)>& read);
 
+/// The most that a definition in a request may have, such as an agent or a schema. The event loop copies it.
+inline constexpr std::size_t max_setting_bytes = 1U << 20U;
+
 /// Rejects the list `name` if it has more than `max_items`.
 void check_count(Fields& fields, std::string_view name, std::size_t max_items);
 /// Rejects those of the members that have more than `max_bytes` as JSON.
@@ -33,6 +36,7 @@ void check_sizes(Fields& fields, std::initializer_list<std::string_view> names, 
 
 /// Reads the id of something that exists, such as a message.
 std::optional<std::string> read_id(Fields& fields, std::string_view name);
+std::string required_id(Fields& fields, std::string_view name);
 std::string read_task_id(Fields& fields, std::string_view name = "task_id");
 std::shared_ptr<const std::string> read_base64(Fields& source, std::string_view name);
 /// Reads `roots` and `cwd`.

@@ -28,6 +28,7 @@ void check_rule_counts(Fields& request) {
 }  // namespace
 
 void read_turn_settings(Fields& fields, agent::TurnRequest& turn) {
+  check_sizes(fields, {"agent", "output_schema", "preapproved"}, max_setting_bytes);
   turn.context = read_context(fields);
   turn.timezone = fields.string("timezone");
   turn.workspace = read_workspace(fields);

@@ -5,6 +5,7 @@ import pytest
 from blackbox.support.engine import KEY
 
 LARGE = "word " * 60_000
+HUGE = LARGE * 4
 
 
 def test_an_unknown_member_of_any_size_is_ignored(engine, fake):
@@ -26,6 +27,12 @@ def test_a_flaw_at_the_end_of_a_large_body_is_named(engine):
         ("/hitl/respond", {"task_id": "task", "answer": "yes", "request_id": LARGE}, "request_id"),
         ("/tasks/task/fork", {"new_task_id": "fork", "message_id": LARGE}, "message_id"),
         ("/tasks/task/rewind", {"undo": LARGE}, "undo"),
+        ("/execute", {"task_id": "task", "message": "Hello", "agent": {"system_prompt": HUGE}}, "agent"),
+        ("/execute", {"task_id": "task", "message": "Hello", "preapproved": [HUGE]}, "preapproved"),
+        ("/execute", {"task_id": "task", "message": "Hi", "output_schema": {"title": HUGE}}, "output_schema"),
+        ("/ag-ui", {"threadId": "task", "runId": LARGE, "messages": []}, "runId"),
+        ("/ag-ui", {"threadId": "t", "runId": "r", "messages": [], "tools": [{"name": HUGE}]}, "tools"),
+        ("/assets/connect", {"server_name": "crm", "server_config": {"command": HUGE}}, "server_config"),
         ("/assets/callback", {"state": LARGE, "code": "code"}, "state"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

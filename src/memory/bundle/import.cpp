@@ -238,12 +238,17 @@ Result<> BundleImporter::add_relationship(const json::value& value) {
 }
 
 Result<> BundleImporter::add_soul(const json::value& value) {
+  // An export has a history, and may come from a soul that imports have filled past the limits.
+  const json::array& history = array_at(object_or_empty(value), "history");
+  if (history.empty()) {
+    TRY(check_soul_size(value));
+  }
   TRY(soul_from_json(value));
   TRY(wanted_profile_from(value));
-  given_soul_ = value.as_object();
-  for (const json::value& change : array_at(*given_soul_, "history")) {
+  for (const json::value& change : history) {
     TRY(add_soul_change(change));
   }
+  given_soul_ = value.as_object();
   return {};
 }
 

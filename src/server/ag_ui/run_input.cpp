@@ -115,7 +115,7 @@ Result<RunInput> read_run_input(json::value body) {
   Fields fields(body);
   RunInput input;
   input.chat.settings.task_id = read_task_id(fields, "threadId");
-  input.run_id = fields.required_string("runId");
+  input.run_id = required_id(fields, "runId");
   if (fields.array("messages") == nullptr) {
     fields.reject("messages", "is required", ErrorCode::invalid_request);
   }

@@ -60,6 +60,7 @@ connectors::ConnectRequest read_connect_request(Fields& fields) {
   if (const json::object* config = fields.object("server_config"); config != nullptr && !config->empty()) {
     wanted.server_config = *config;
   }
+  check_sizes(fields, {"server_config"}, max_setting_bytes);
   check_sizes(fields, {"return_url"}, max_parameter_bytes);
   return wanted;
 }

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "memory/item_json.hpp"
 #include "memory/listing.hpp"
 #include "memory/profile.hpp"
@@ -16,6 +17,14 @@ namespace {
 
 constexpr std::int64_t default_item_page = 50;
 constexpr std::int64_t max_item_page = 1000;
+
+/// The stores check this too, but only after work that grows with the text.
+void check_label(Fields& fields, std::string_view name, std::string_view label) {
+  if (trim(label).size() > memory::max_memory_label_bytes) {
+    fields.reject(name, fmt::format("is longer than {} bytes", memory::max_memory_label_bytes),
+                  ErrorCode::too_large);
+  }
+}
 
 /// An episode that names a task is stored as that task's own messages are.
 Result<> follow_task(memory::Episode& episode, const MemoryAccess& of_task) {
@@ -64,8 +73,14 @@ Async<Result<Response>> add_episodes(memory::Memory& memory, journal::Journal& j
   });
 }
 
+memory::Fact read_new_fact(Fields& fields) {
+  memory::Fact fact = memory::fact_from(fields);
+  check_label(fields, "value", fact.value);
+  return fact;
+}
+
 Async<Result<Response>> add_fact(memory::Memory& memory, Request& request) {
-  memory::Fact fact = CO_TRY(co_await read_fields(request, memory::fact_from));
+  memory::Fact fact = CO_TRY(co_await read_fields(request, read_new_fact));
   co_await memory.pass_gate();
   const memory::StoredFact stored = CO_TRY(memory.knowledge().store(std::move(fact)));
   // A duplicate keeps the content that a model gave it.
@@ -91,7 +106,9 @@ Async<Result<Response>> reopen_fact(memory::Memory& memory, Request& request) {
 Result<memory::Person> person_from(const json::value& body) {
   Fields fields(body);
   memory::Person person{.name = fields.required_string("name"), .provenance = {.scope = read_scope(fields)}};
+  check_label(fields, "name", person.name);
   for (std::string& alias : fields.strings("aliases").value_or(std::vector<std::string>())) {
+    check_label(fields, "aliases", alias);
     person.aliases.push_back({.name = std::move(alias)});
   }
   if (const json::array* relationships = fields.array("relationships")) {
@@ -99,6 +116,7 @@ Result<memory::Person> person_from(const json::value& body) {
       Fields given(value, "relationships");
       person.relationships.push_back(
           {.relation = given.required_string("relation"), .other = given.required_string("other")});
+      check_label(given, "other", person.relationships.back().other);
       fields.adopt(given);
     }
   }

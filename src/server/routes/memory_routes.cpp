@@ -74,13 +74,8 @@ Result<json::value> take_soul_parts(const json::value& body) {
   if (object_or_empty(body).contains("scope")) {
     return invalid_field("scope", "belongs in the query, as in ?scope=work");
   }
+  TRY(memory::check_soul_size(body));
   Fields fields(body);
-  check_count(fields, "values", memory::max_soul_entries);
-  check_count(fields, "patterns", memory::max_soul_entries);
-  check_count(fields, "profile", memory::max_profile_entries);
-  if (fields.string("identity").value_or("").size() > memory::max_memory_text_bytes) {
-    fields.reject("identity", "is longer than 1 MiB", ErrorCode::too_large);
-  }
   json::object given;
   for (const std::string_view part : {"identity", "values", "patterns", "profile"}) {
     if (const json::value* value = fields.find(part)) {

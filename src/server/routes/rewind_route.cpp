@@ -15,8 +15,7 @@ rewind::RewindRequest read_request(const std::string& task_id, Fields& fields) {
                                 .dry_run = fields.flag("dry_run").value_or(false),
                                 .force = fields.flag("force").value_or(false)};
   if (!request.undo) {
-    fields.required_string("message_id");
-    request.message_id = read_id(fields, "message_id").value_or("");
+    request.message_id = required_id(fields, "message_id");
   } else if (fields.find("message_id") != nullptr) {
     fields.reject("undo", "cannot be given together with `message_id`");
   }
