@@ -88,6 +88,54 @@ std::vector<std::string> encodings_of(std::string_view value) {
   return encodings;
 }
 
+/// Looks for credentials in any number of texts, with their encodings worked out once.
+class CredentialSearch {
+ public:
+  explicit CredentialSearch(std::shared_ptr<const scan::KnownValues> held) : held_(std::move(held)) {}
+
+  bool finds_in_text(std::string_view text) {
+    if (text.size() < Secrets::min_length) {
+      return false;
+    }
+    const std::string plain = scan::fold(strip_invisible(text));
+    const std::string decoded = percent_decoded(plain);
+    const std::string bare = bare_encoding(decoded);
+    const auto is_written = [&](const scan::KnownValue& credential) {
+      return position_of(credential.text, plain) != not_found ||
+             position_of(credential.text, decoded) != not_found;
+    };
+    const auto is_encoded = [&](const std::string& encoded) {
+      return position_of(encoded, bare) != not_found;
+    };
+    return std::ranges::any_of(held_->all(), is_written) || std::ranges::any_of(encodings(), is_encoded);
+  }
+
+  bool finds_in(const json::value& value) {
+    if (const auto* array = value.if_array()) {
+      return std::ranges::any_of(*array, [&](const json::value& item) { return finds_in(item); });
+    }
+    if (const auto* object = value.if_object()) {
+      return std::ranges::any_of(*object, [&](const auto& member) {
+        return finds_in_text(member.key()) || finds_in(member.value());
+      });
+    }
+    return value.is_string() && finds_in_text(value.get_string());
+  }
+
+ private:
+  const std::vector<std::string>& encodings() {
+    if (encodings_.empty()) {
+      for (const scan::KnownValue& credential : held_->all()) {
+        std::ranges::move(encodings_of(credential.text), std::back_inserter(encodings_));
+      }
+    }
+    return encodings_;
+  }
+
+  std::shared_ptr<const scan::KnownValues> held_;
+  std::vector<std::string> encodings_;
+};
+
 }  // namespace
 
 Secrets::Secrets() : credentials_(std::make_shared<scan::KnownValues>()), file_secrets_(credentials_) {}
@@ -136,37 +184,18 @@ void Secrets::mask(json::value& value) const {
 }
 
 bool Secrets::found_in(std::string_view text) const {
-  if (text.size() < min_length) {
-    return false;
-  }
-  const std::string plain = scan::fold(strip_invisible(text));
-  const std::string decoded = percent_decoded(plain);
-  const std::string bare = bare_encoding(decoded);
-  const auto held = credentials();
-  return std::ranges::any_of(held->all(), [&](const scan::KnownValue& credential) {
-    const std::string& value = credential.text;
-    return position_of(value, plain) != not_found || position_of(value, decoded) != not_found ||
-           std::ranges::any_of(encodings_of(value), [&](const std::string& encoded) {
-             return position_of(encoded, bare) != not_found;
-           });
-  });
+  return CredentialSearch(credentials()).finds_in_text(text);
 }
 
 bool Secrets::found_in(const json::value& value) const {
-  if (const auto* array = value.if_array()) {
-    return std::ranges::any_of(*array, [&](const json::value& item) { return found_in(item); });
-  }
-  if (const auto* object = value.if_object()) {
-    return std::ranges::any_of(
-        *object, [&](const auto& member) { return found_in(member.key()) || found_in(member.value()); });
-  }
-  return value.is_string() && found_in(value.get_string());
+  return CredentialSearch(credentials()).finds_in(value);
 }
 
 void Secrets::mask_disguised(json::value& value) const {
+  CredentialSearch search(credentials());
   scan::rewrite_strings(value, [&](std::string_view text, std::string_view) {
     std::string masked = mask(text);
-    if (found_in(masked)) {
+    if (search.finds_in_text(masked)) {
       masked.clear();
       scan::append_mask(masked, scan::kind::credential);
     }
