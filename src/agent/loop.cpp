@@ -61,6 +61,8 @@ std::unique_ptr<Turn> Loop::make_turn(std::unique_ptr<journal::TurnLog> log, con
                                       const std::stop_token& stop) {
   journal::Journal& journal = log->journal();
   SpanContext span = SpanContext::root(log->task().id, log->turn().id, log->turn().options.caller);
+  // A turn that fails before it is set up is still remembered, and only as its task allows.
+  MemoryAccess memory = log->task().memory;
   // NOLINTNEXTLINE(modernize-make-unique): a Turn cannot be moved, so make_unique cannot be given one.
   return std::unique_ptr<Turn>(new Turn{.loop = *this,
                                         .settings = settings_,
@@ -70,7 +72,8 @@ std::unique_ptr<Turn> Loop::make_turn(std::unique_ptr<journal::TurnLog> log, con
                                         .executor = executor,
                                         .log = std::move(log),
                                         .stop = StopScope(executor, stop),
-                                        .span = std::move(span)});
+                                        .span = std::move(span),
+                                        .memory = std::move(memory)});
 }
 
 Async<Outcome> Loop::run(Turn& turn) {

@@ -145,7 +145,6 @@ Async<Result<>> set_up(Turn& turn, const catalog::Catalog& catalog, const tools:
     turn.agent.model = turn.options().model;
   }
   turn.requester = CO_TRY(requester_of(turn));
-  turn.memory = turn.log->task().memory;
   if (turn.parent != nullptr) {
     turn.memory = CO_TRY(choose_memory(turn.parent->memory, turn.agent.memory));
   }

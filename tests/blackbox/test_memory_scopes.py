@@ -9,6 +9,7 @@ from blackbox.support.catalog import put_tool, write_files
 from blackbox.support.memory import contents, listed, post
 from blackbox.support.recall import PREAPPROVED, recalled, remember, say
 from blackbox.support.replies import call
+from fakes.provider import Reply, Stall
 
 WORK = {"scope": "work"}
 READING = {"memory_search", "knowledge_search", "memory_forget"}
@@ -219,3 +220,22 @@ def test_the_soul_and_rpc_take_a_scope(engine):
     assert rpc("memory.search", {"query": "likes"}, recall=False).status_code == 403
     assert "figs" in rpc("memory.search", {"query": "likes"}, **WORK).text
     assert "Nothing was found" in rpc("memory.search", {"query": "likes"}).text
+
+
+@pytest.mark.parametrize("cause", ["too many crashes", "its agent is gone"])
+def test_a_turn_that_ends_before_it_is_set_up_keeps_its_tasks_settings(new_engine, fake, catalog, cause):
+    write_files(catalog, {"agents/own.md": "---\nname: own\ndescription: Helps.\n---\nHelp."})
+    engine = new_engine(CATALOG_DIR=catalog).start()
+    fake.respond = Reply("Never.", fault=Stall())
+    tasks = {"scoped": WORK, "private": {"store": False}}
+    for task, settings in tasks.items():
+        engine.send(f"This is {task}.", task, agent="own", memory=settings).close()
+    if cause == "its agent is gone":
+        (catalog / "agents/own.md").unlink()
+    for crash in range(4 if cause == "too many crashes" else 1):
+        fake.wait_for_requests(len(tasks) * (crash + 1))
+        engine.kill_and_restart()
+
+    assert all(engine.replay(task).finish().error for task in tasks)
+    stored = [(item["content"], item["scope"]) for item in listed(engine, "episodes")]
+    assert stored == [("This is scoped.", "work")]
