@@ -74,7 +74,7 @@ class Secrets(Client):
 
     def reply(self, request, token):
         assert self.VALUE_PREFIX not in request.text
-        if self.is_asked_for and not request.messages[-1].results:
+        if self.is_asked_for and self.is_first_reply(request):
             return call("request_secret", name="SHOP_KEY", hosts=[self.site.address], reason="To order.")
         return super().reply(request, token)
 

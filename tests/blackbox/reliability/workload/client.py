@@ -82,6 +82,10 @@ class Client:
     def events(self):
         return Events(event for seen in self.seen.values() for event in seen)
 
+    def is_first_reply(self, request):
+        """After a turn that failed, its last results and the new message reach the model together."""
+        return f"Request {self.number}." in request.messages[-1].text
+
     def effect(self, token):
         """A command. Its pause leaves time for a kill between the effect and the result."""
         return f"echo {token} | tee -a {self.campaign.effects_log}; sleep 0.02"

@@ -130,4 +130,4 @@ class Documents(InFolder):
 
     def reply(self, request, token):
         assert f"O{self.number}X" in request.text
-        return self.prose(token) if request.messages[-1].results else call("file_search", query="parcel")
+        return call("file_search", query="parcel") if self.is_first_reply(request) else self.prose(token)
