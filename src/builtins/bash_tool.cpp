@@ -55,6 +55,10 @@ bool changes_git_setup(const json::object& input) {
   return flag_at(input, "change_git_setup");
 }
 
+bool may_name_settings(std::string_view command) {
+  return command.contains("etc") || command.contains("/var/lib");
+}
+
 std::optional<ToolOutput> refusal_to_write(std::string_view command) {
   if (security::contains_mask(command)) {
     return mask_refusal();
@@ -121,9 +125,10 @@ class BashTool : public tools::Tool {
     if (context.display != nullptr) {
       command.display = *context.display;
     }
-    // Read-only commands use no toolchain and no TLS, so they are spared the time that those mounts take.
-    command.launch.uses_toolchains = footprint.writes_more;
-    if (footprint.writes_more) {
+    // Read-only commands use no toolchain and no TLS, so they are spared the time that those mounts take,
+    // unless they may be reading the settings themselves.
+    command.launch.uses_toolchains = footprint.writes_more || may_name_settings(text);
+    if (command.launch.uses_toolchains) {
       command.launch.read_paths = {"/etc/ssl/certs"};
     }
     const PrintedFiles printed(footprint.printed, context.workspace, context.seen_files);

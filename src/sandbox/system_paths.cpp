@@ -10,10 +10,13 @@ namespace {
 
 constexpr std::array programs{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"};
 
-constexpr std::array common_settings{
-    "/etc/alternatives", "/etc/fonts",      "/etc/group",          "/etc/hosts",      "/etc/ld.so.cache",
-    "/etc/localtime",    "/etc/mime.types", "/etc/nsswitch.conf",  "/etc/os-release", "/etc/passwd",
-    "/etc/protocols",    "/etc/services",   "/etc/ssl/openssl.cnf"};
+constexpr std::array common_settings{"/etc/alternatives", "/etc/group",     "/etc/hosts",
+                                     "/etc/ld.so.cache",  "/etc/localtime", "/etc/nsswitch.conf",
+                                     "/etc/os-release",   "/etc/passwd"};
+
+/// What the libraries for drawing and for the network read. They go with the toolchains.
+constexpr std::array library_settings{"/etc/fonts", "/etc/mime.types", "/etc/protocols", "/etc/services",
+                                      "/etc/ssl/openssl.cnf"};
 
 /// Debian moves a package's settings to /etc, and links them back into /usr. These are the names there of the
 /// toolchains that do not work without theirs. The settings of package managers, such as `npmrc` and
@@ -51,6 +54,7 @@ SystemPaths find_system_paths(SandboxMode mode) {
   SystemPaths paths;
   paths.readable.assign(programs.begin(), programs.end());
   paths.readable.insert(paths.readable.end(), common_settings.begin(), common_settings.end());
+  paths.of_toolchains.assign(library_settings.begin(), library_settings.end());
   std::error_code absent;
   std::ranges::copy_if(toolchain_data, std::back_inserter(paths.of_toolchains),
                        [&](const char* path) { return fs::exists(path, absent); });

@@ -15,6 +15,12 @@ def test_the_user_database_names_the_tasks_home(engine, fake):
     assert Tools(engine, fake).run('getent passwd "$(id -u)" | cut -d: -f6') == "/home/sandbox"
 
 
+def test_a_command_that_only_reads_finds_the_settings_that_it_names(engine, fake):
+    names = ["/etc/ssl/openssl.cnf", "/etc/ssl/certs"]
+    result = Tools(engine, fake).result("bash", command=f"ls -dU {' '.join(names)}")
+    assert result["output"].splitlines() == [*names, "[exit code 0]"]
+
+
 @pytest.mark.skipif(
     not shutil.which("mvn", path="/usr/bin"), reason="Maven is too large to install for a test"
 )
