@@ -150,7 +150,8 @@ def test_worktrees(new_engine, fake, tmp_path):
     def fix(request):
         name = re.search(r"tests\.(\w+)_test", json.dumps(request.body))[1]
         file, old, new = FIXES[name]
-        run_tests = f"python3 -m unittest -v colorama.tests.{name}_test"
+        # Python would take its cached bytecode for a file that keeps its size and is edited within a second.
+        run_tests = f"python3 -B -m unittest -v colorama.tests.{name}_test"
         # The tests are quick, so the first run is held open until all three have been seen at once.
         held_run = bash(f"{run_tests}; {until_exists(all_have_streamed)}")
         edit = call("edit_file", path=f"colorama/{file}", old_text=old, new_text=new)
