@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "base/text.hpp"
@@ -8,7 +9,33 @@
 namespace engine::llm {
 namespace {
 
+/// The text of a chunk before its choices, if that only names the reply and the model. Otherwise nothing.
+std::string_view preamble_of(std::string_view chunk) {
+  constexpr std::size_t max_bytes = 512;
+  constexpr auto names = std::to_array<std::string_view>(
+      {"id", "object", "created", "model", "provider", "service_tier", "system_fingerprint", "choices"});
+  const std::size_t size = chunk.substr(0, max_bytes).find(R"("choices")");
+  if (size == std::string_view::npos) {
+    return "";
+  }
+  const auto closed = parse_json(std::string(chunk.substr(0, size)) + R"("choices":[]})");
+  const auto is_listed = [&](const auto& member) {
+    return std::ranges::count(names, std::string_view(member.key())) > 0;
+  };
+  return closed && std::ranges::all_of(closed->as_object(), is_listed) ? chunk.substr(0, size) : "";
+}
+
 class ChatDecoder : public StreamDecoder {
+  /// Servers repeat one preamble, which is over half of each chunk. Some change it, as with the time.
+  std::string_view abridged(std::string_view data) override {
+    if (preamble_.empty() || !data.starts_with(preamble_)) {
+      preamble_ = --looks_left_ >= 0 ? preamble_of(data) : "";
+      return data;
+    }
+    looks_left_ = max_looks;
+    return abridged_.assign(1, '{').append(data.substr(preamble_.size()));
+  }
+
   void on_event(const json::object& event) override {
     if (const json::object& usage = object_at(event, "usage"); !usage.empty()) {
       read_usage(usage);
@@ -161,6 +188,12 @@ class ChatDecoder : public StreamDecoder {
         .cost_usd = number_at(usage, "cost"),
     };
   }
+
+  /// The search for a preamble ends after so many chunks in a row that repeat none.
+  static constexpr int max_looks = 4;
+  int looks_left_ = max_looks;
+  std::string preamble_;
+  std::string abridged_;
 
   /// From the stream's call index to the builder's.
   std::map<std::int64_t, std::size_t> calls_;

@@ -64,7 +64,7 @@ void StreamDecoder::read_data(std::string_view data, bool is_error) {
   json::monotonic_resource memory(scratch.data(), scratch.size());
   json::error_code problem;
   parser_.reset(&memory);
-  parser_.write(data, problem);
+  parser_.write(abridged(data), problem);
   const json::value event = problem ? json::value() : parser_.release();
   parser_.reset();
   if (!problem) {

@@ -41,6 +41,8 @@ class StreamDecoder {
  protected:
   /// `event` lives in scratch memory: keep parts of it by assignment, never by copy construction.
   virtual void on_event(const json::object& event) = 0;
+  /// An event's text without members that nothing reads, so that they need not be parsed.
+  virtual std::string_view abridged(std::string_view data) { return data; }
   /// For `data: [DONE]`.
   virtual void on_done_marker() {}
   /// Called before `finish` builds the reply.

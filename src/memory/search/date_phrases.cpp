@@ -111,6 +111,9 @@ std::vector<DatePhrase> phrases_at(std::span<const Word> words, const TextLangua
 }
 
 std::optional<int> number_in(std::string_view word, int min, int max) {
+  if (!word.empty() && word.front() >= 'a' && word.front() <= 'z') {
+    return std::nullopt;
+  }
   std::string digits;
   for (const std::string_view character : characters_of(word)) {
     const auto* script =

@@ -1,5 +1,7 @@
 #include "memory/search/english.hpp"
 
+#include <cstring>
+
 #include <fmt/format.h>
 
 #include "base/embedded.hpp"
@@ -48,10 +50,13 @@ bool is_everyday_word(std::string_view word) {
 }
 
 std::vector<std::string_view> forms_of(std::string_view word) {
-  const auto position = irregular_forms.find(fmt::format(" {} ", word));
-  if (position == std::string_view::npos) {
+  // std::string_view::find would stop at every space.
+  const std::string spaced = fmt::format(" {} ", word);
+  const void* found = memmem(irregular_forms.data(), irregular_forms.size(), spaced.data(), spaced.size());
+  if (found == nullptr) {
     return {word};
   }
+  const auto position = static_cast<std::size_t>(static_cast<const char*>(found) - irregular_forms.data());
   const auto start = irregular_forms.rfind('|', position) + 1;
   return split(trim(irregular_forms.substr(start, irregular_forms.find('|', position) - start)), ' ');
 }

@@ -202,10 +202,15 @@ IndexedTerms indexed_terms(std::string_view text, std::string_view speaker, std:
   };
   const std::vector<Word> words = words_of(text);
   for (const Word& word : words) {
-    const auto pieces = word.unspaced ? characters_of(word.text) : std::vector<std::string_view>{word.text};
-    std::ranges::for_each(pieces, add);
-    std::ranges::for_each(pairs_of(pieces), add);
-    terms.length += pieces.size();
+    if (!word.unspaced) {
+      add(word.text);
+      ++terms.length;
+      continue;
+    }
+    const auto characters = characters_of(word.text);
+    std::ranges::for_each(characters, add);
+    std::ranges::for_each(pairs_of(characters), add);
+    terms.length += characters.size();
   }
   for (const Word& word : words_of(speaker)) {
     add(fmt::format("{}{}", speaker_sign, word.text));

@@ -105,6 +105,7 @@ std::string joined_pieces(std::string_view text, std::string_view separators) {
 std::vector<Word> words_of(std::string_view text) {
   const std::string normal = security::normalise_for_search(text);
   std::vector<Word> words;
+  words.reserve(std::min<std::size_t>(std::ranges::count(normal, ' ') + 1, normal.size() / 4));
   bool in_word = false;
   for (std::string_view rest = normal; !rest.empty();) {
     // Most words are plain ASCII, which needs no tables.

@@ -1,6 +1,7 @@
 #include "security/scan/formats.hpp"
 
 #include <array>
+#include <span>
 #include <utility>
 
 #include "base/regex.hpp"
@@ -97,10 +98,12 @@ constexpr auto key_formats = std::to_array<KeyFormat>({
     {"AGE-SECRET-KEY-1", kind::private_key, capitals, 58},
 });
 
-constexpr auto starts_a_key = [] {
-  std::array<bool, 256> table{};
+/// By first byte, the shortest run of `key_formats` that has all those which start with it.
+constexpr auto formats_by_start = [] {
+  std::array<std::span<const KeyFormat>, 256> table{};
   for (const KeyFormat& format : key_formats) {
-    table[static_cast<unsigned char>(format.prefix.front())] = true;
+    std::span<const KeyFormat>& run = table[static_cast<unsigned char>(format.prefix.front())];
+    run = {run.empty() ? &format : run.data(), &format + 1};
   }
   return table;
 }();
@@ -134,10 +137,7 @@ bool has_shape(const KeyFormat& format, std::string_view body, Probe& probe) {
 std::optional<Finding> find_makers_key(Probe& probe) {
   constexpr std::size_t max_inspected_size = 80;
   const char first = probe.peek(0);
-  if (!starts_a_key[static_cast<unsigned char>(first)]) {
-    return std::nullopt;
-  }
-  for (const KeyFormat& format : key_formats) {
+  for (const KeyFormat& format : formats_by_start[static_cast<unsigned char>(first)]) {
     if (format.prefix.front() != first || !probe.has(0, format.prefix)) {
       continue;
     }

@@ -47,6 +47,24 @@ TEST(ChatDecoder, KeepsCallsApartWhateverTheirIndexAndId) {
   }
 }
 
+TEST(ChatDecoder, ARepeatedPreambleHidesNothingThatCounts) {
+  const auto after = [](std::string_view preamble, const std::string& chunk) {
+    return fmt::format("{{{}{}", preamble, chunk.substr(1));
+  };
+  for (const std::string_view preamble :
+       {R"("id":"a","created":1,)", R"("model":"\"choices\"",)", R"("id":{"choices":[]},)", " "}) {
+    const std::string word = after(preamble, delta(R"("content":"a")"));
+    const std::string later = after(R"("created":2,)", delta(R"("content":"b")"));
+    const std::string usage = after(preamble, R"({"usage":{"prompt_tokens":7}})");
+    const Decoded decoded = decode_events(
+        Wire::chat, {word, word, later, later, word, word, usage, after(preamble, finish("stop"))});
+    EXPECT_EQ(text_of(decoded.message()), "aabbaa") << preamble;
+    EXPECT_EQ(decoded.usage.input_tokens, 7) << preamble;
+    EXPECT_FALSE(
+        decode_events(Wire::chat, {word, word, after(preamble, R"({"error":"no"})"), finish("stop")}).reply);
+  }
+}
+
 TEST(ChatDecoder, InterleavedCallsGiveBlocksThatDoNotInterleave) {
   const Decoded decoded = decode_events(
       Wire::chat,
