@@ -4,6 +4,10 @@
 
 namespace engine::memory {
 
+std::string heading_of(const Fact& fact) {
+  return fact.subject + " " + fact.attribute + " " + fact.value;
+}
+
 double confidence_at(const Fact& fact, Time now) {
   const auto age = std::chrono::floor<std::chrono::days>(now - fact.confirmed_at.value_or(now));
   if (fact.type == FactType::rule || age.count() <= 0) {

@@ -46,6 +46,9 @@ struct Fact {
   std::string masked_values;
 };
 
+/// The words besides its content by which a fact is found.
+std::string heading_of(const Fact& fact);
+
 /// Without confirmation, confidence halves each year for a fact and each quarter for a heuristic. A rule
 /// keeps its confidence.
 double confidence_at(const Fact& fact, Time now);

@@ -338,7 +338,7 @@ ItemKey Knowledge::write(const Fact& fact, StageKey stage) {
   const ItemKey key = ledger_.add({.id = fact.id,
                                    .kind = ItemKind::fact,
                                    .text = fact.content,
-                                   .heading = fact.subject + " " + fact.attribute + " " + fact.value,
+                                   .heading = heading_of(fact),
                                    .provenance = fact.provenance,
                                    .stage = stage});
   ledger_.database().execute(

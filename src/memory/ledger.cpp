@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/off_loop.hpp"
 #include "base/text.hpp"
 #include "memory/search/keyword_index.hpp"
 #include "memory/search/reindex.hpp"
@@ -10,7 +11,30 @@
 #include "security/unicode.hpp"
 
 namespace engine::memory {
+
+struct PreparedText {
+  std::string given;
+  std::string secrets;
+  std::string cleaned;
+  /// The heading and the cleaned text, from which the terms are made.
+  std::string headed;
+  TextTerms terms;
+};
+
 namespace {
+
+std::string list_secrets(const security::Redactor& redactor, std::string_view text) {
+  std::string secrets;
+  for (const security::scan::Match& match :
+       redactor.for_memory().find(head_of(text, max_memory_text_bytes))) {
+    secrets.append(text.substr(match.start, match.size)).append("\n");
+  }
+  return secrets;
+}
+
+std::string without_secrets(const security::Redactor& redactor, std::string_view text) {
+  return text.empty() ? "" : redactor.for_memory().redact(security::strip_invisible(to_valid_utf8(text)));
+}
 
 Result<> require(std::string_view name, std::string_view text) {
   if (trim(text).empty()) {
@@ -52,6 +76,23 @@ Result<> ItemLedger::check(const Provenance& provenance) const {
   return {};
 }
 
+Async<std::shared_ptr<const PreparedText>> ItemLedger::prepare(std::string heading, std::string_view text) {
+  if (text.size() < large_input_bytes || text.size() > max_memory_text_bytes) {
+    co_return nullptr;
+  }
+  const auto prepared = std::make_shared<PreparedText>();
+  co_await off_loop([&] {
+    prepared->given = text;
+    prepared->secrets = list_secrets(redactor_, text);
+    prepared->cleaned = without_secrets(redactor_, text);
+    prepared->headed = fmt::format("{} {}", heading, head_of(prepared->cleaned, max_memory_text_bytes));
+    prepared->terms = text_terms(prepared->headed);
+  });
+  std::erase_if(prepared_, [](const auto& earlier) { return earlier.expired(); });
+  prepared_.emplace_back(prepared);
+  co_return prepared;
+}
+
 ItemKey ItemLedger::add(const LedgerEntry& entry) {
   const ItemKey key = database_.insert(
       "INSERT INTO memory_items (id, kind, stage, text, scope, corrected_at) VALUES (?, ?, ?, ?, ?, ?)",
@@ -59,9 +100,8 @@ ItemKey ItemLedger::add(const LedgerEntry& entry) {
        entry.provenance.scope, entry.provenance.corrected_at});
   add_provenance(key, entry.provenance);
   if (const auto store = store_of(entry.kind)) {
-    add_keywords(
-        database_, key, *store,
-        indexed_terms(fmt::format("{} {}", entry.heading, entry.text), entry.speaker, entry.said_at));
+    add_keywords(database_, key, *store,
+                 terms_for(fmt::format("{} {}", entry.heading, entry.text), entry.speaker, entry.said_at));
   }
   if (on_added) {
     on_added();
@@ -91,8 +131,8 @@ void ItemLedger::rewrite(ItemKey key, std::string_view text) {
   remove_signs(database_, key);
   database_.execute("DELETE FROM memory_vectors WHERE item = ?", {key});
   database_.execute("UPDATE memory_items SET text = ? WHERE key = ?", {text, key});
-  if (const auto item = terms_of_item(database_, key)) {
-    add_keywords(database_, key, item->store, item->terms);
+  if (const auto item = read_indexed_text(database_, key)) {
+    add_keywords(database_, key, item->store, terms_for(item->text, item->speaker, item->said_at));
   }
   if (on_rewritten) {
     on_rewritten(key);
@@ -112,16 +152,30 @@ void ItemLedger::erase(ItemKey key) {
 }
 
 std::string ItemLedger::secrets_in(std::string_view text) const {
-  std::string secrets;
-  for (const security::scan::Match& match :
-       redactor_.for_memory().find(head_of(text, max_memory_text_bytes))) {
-    secrets.append(text.substr(match.start, match.size)).append("\n");
-  }
-  return secrets;
+  const auto prepared = find_prepared(&PreparedText::given, text);
+  return prepared ? prepared->secrets : list_secrets(redactor_, text);
 }
 
 std::string ItemLedger::cleaned(std::string_view text) const {
-  return text.empty() ? "" : redactor_.for_memory().redact(security::strip_invisible(to_valid_utf8(text)));
+  const auto prepared = find_prepared(&PreparedText::given, text);
+  return prepared ? prepared->cleaned : without_secrets(redactor_, text);
+}
+
+IndexedTerms ItemLedger::terms_for(std::string_view headed_text, std::string_view speaker,
+                                   std::optional<Time> said_at) const {
+  const auto prepared = find_prepared(&PreparedText::headed, headed_text);
+  return prepared ? with_speaker_and_day(prepared->terms, speaker, said_at)
+                  : indexed_terms(headed_text, speaker, said_at);
+}
+
+std::shared_ptr<const PreparedText> ItemLedger::find_prepared(std::string PreparedText::* form,
+                                                              std::string_view text) const {
+  for (const std::weak_ptr<const PreparedText>& offered : prepared_) {
+    if (auto prepared = offered.lock(); prepared && (*prepared).*form == text) {
+      return prepared;
+    }
+  }
+  return nullptr;
 }
 
 Result<> ItemLedger::clean(std::string_view name, std::string& text, std::size_t limit) const {

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "base/async.hpp"
 #include "brain/database.hpp"
 #include "memory/item.hpp"
 #include "security/redactor.hpp"
@@ -25,6 +27,10 @@ struct LedgerEntry {
   const Provenance& provenance;
   StageKey stage = StageKey::none;
 };
+
+/// A long text with its masks and its keywords, which a worker has found.
+struct PreparedText;
+struct IndexedTerms;
 
 /// What the stores share: every item's id, text, provenance and keywords. For use on the event loop, inside
 /// a store's transaction.
@@ -48,6 +54,10 @@ class ItemLedger {
   /// `conflict` if a message that it names is forgotten or set aside.
   [[nodiscard]] Result<> check(const Provenance& provenance) const;
 
+  /// Does most of the work of storing a long text on a worker. While the result lives, storing that very text
+  /// under that `heading` is quick. A short text needs none of this, and gets null.
+  Async<std::shared_ptr<const PreparedText>> prepare(std::string heading, std::string_view text);
+
   ItemKey add(const LedgerEntry& entry);
   /// False if the item already had every one of these sources.
   bool add_provenance(ItemKey key, const Provenance& provenance);
@@ -64,12 +74,17 @@ class ItemLedger {
   std::function<void(ItemKey)> on_rewritten;
 
  private:
+  [[nodiscard]] std::shared_ptr<const PreparedText> find_prepared(std::string PreparedText::* form,
+                                                                  std::string_view text) const;
+  [[nodiscard]] IndexedTerms terms_for(std::string_view headed_text, std::string_view speaker,
+                                       std::optional<Time> said_at) const;
   [[nodiscard]] std::string cleaned(std::string_view text) const;
   [[nodiscard]] Result<> clean(std::string_view name, std::string& text, std::size_t limit) const;
 
   brain::Database& database_;
   const Clock& clock_;
   const security::Redactor& redactor_;
+  std::vector<std::weak_ptr<const PreparedText>> prepared_;
 };
 
 /// Whether the message or item with this id is forgotten, or the message is set aside.

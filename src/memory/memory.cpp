@@ -89,6 +89,12 @@ std::optional<EmbeddingStatus> Memory::embedding_status() const {
 }
 
 Async<Result<std::vector<std::string>>> Memory::add_episodes(std::vector<Episode> episodes) {
+  std::vector<std::shared_ptr<const PreparedText>> long_texts;
+  for (const Episode& episode : episodes) {
+    if (episode.content.size() >= large_input_bytes) {
+      long_texts.push_back(co_await prepare("", episode.content));
+    }
+  }
   std::vector<std::string> ids;
   const auto add = [&](StageKey stage, std::size_t index) {
     episodes[index].id = ids.emplace_back(new_id("ep"));
@@ -100,6 +106,7 @@ Async<Result<std::vector<std::string>>> Memory::add_episodes(std::vector<Episode
   };
   const auto written = co_await stages_.write(
       [&](StageKey stage) { return stages_.in_slices(episodes.size(), std::bind_front(add, stage)); });
+  co_await off_loop(episodes.size() * sizeof(Episode), [&] { episodes = std::vector<Episode>(); });
   CO_TRY(written);
   co_return ids;
 }

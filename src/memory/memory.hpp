@@ -72,6 +72,12 @@ class Memory {
   /// Nothing if there is no embedder.
   [[nodiscard]] std::optional<EmbeddingStatus> embedding_status() const;
 
+  /// Call it before storing a text that may be long, and keep the result until then. See
+  /// `ItemLedger::prepare`.
+  Async<std::shared_ptr<const PreparedText>> prepare(std::string heading, std::string_view text) {
+    return ledger_.prepare(std::move(heading), text);
+  }
+
   /// Adds any number of new episodes, all or none, synced to disk. Returns their ids.
   Async<Result<std::vector<std::string>>> add_episodes(std::vector<Episode> episodes);
 

@@ -173,3 +173,17 @@ def test_forgetting_revokes_the_permissions_that_quote_it_and_lists_the_rest(eng
     assert answered["rules_left"] == sorted([denying, unrelated])
     assert list(rules().values()) == [denying, harmless, unrelated]
     assert files_with(engine, "-rf QX-4471") == []
+
+
+@pytest.mark.parametrize("store", ["episodes", "knowledge"])
+def test_a_long_text_is_masked_and_found_like_a_short_one(engine, store):
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    filler = "The ferry leaves at seven. " * 2000
+    memory.post(engine, store, {"subject": "user", "content": f"{filler}{NAME} has {token} now."})
+    [item] = memory.search(engine, store, NAME)
+    assert files_with(engine, token) == []
+    engine.http.patch(
+        f"/memory/{store}/{item['id']}", json={"content": f"{filler}Marlowe has {token} now."}
+    ).raise_for_status()
+    assert [hit["id"] for hit in memory.search(engine, store, "Marlowe")] == [item["id"]]
+    assert files_with(engine, token) == files_with(engine, NAME) == []

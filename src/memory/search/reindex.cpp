@@ -17,7 +17,8 @@ constexpr std::size_t max_batch_bytes = 32'000;
 struct Outdated {
   ItemKey key;
   std::string stored;
-  ItemTerms wanted;
+  Store store;
+  IndexedTerms wanted;
 };
 
 struct Batch {
@@ -34,11 +35,15 @@ Batch read_batch(brain::Database& database, ItemKey from) {
        database.query_integers("SELECT key FROM memory_items WHERE key <= ? ORDER BY key DESC LIMIT ?",
                                {from, max_batch_items})) {
     auto stored = stored_keywords(database, key);
-    auto wanted = terms_of_item(database, key);
+    const auto item = read_indexed_text(database, key);
     batch.next = key - 1;
-    if (stored && wanted && *stored != wanted->terms.text) {
-      bytes += wanted->terms.text.size();
-      batch.items.push_back({key, std::move(*stored), std::move(*wanted)});
+    if (!stored || !item) {
+      continue;
+    }
+    if (IndexedTerms wanted = indexed_terms(item->text, item->speaker, item->said_at);
+        *stored != wanted.text) {
+      bytes += wanted.text.size();
+      batch.items.push_back({key, std::move(*stored), item->store, std::move(wanted)});
     }
     if (bytes >= max_batch_bytes) {
       break;
@@ -54,7 +59,7 @@ void write_batch(brain::Database& database, const Batch& batch) {
     // An item that was erased or cut since it was read must not get its old words back.
     if (stored_keywords(database, item.key) == item.stored) {
       remove_keywords(database, item.key);
-      add_keywords(database, item.key, item.wanted.store, item.wanted.terms);
+      add_keywords(database, item.key, item.store, item.wanted);
     }
   }
   database.execute("UPDATE memory_state SET reindex_from = ?", {batch.next});
@@ -63,7 +68,7 @@ void write_batch(brain::Database& database, const Batch& batch) {
 
 }  // namespace
 
-std::optional<ItemTerms> terms_of_item(brain::Database& database, ItemKey key) {
+std::optional<IndexedText> read_indexed_text(brain::Database& database, ItemKey key) {
   brain::Rows row = database.query(R"(
       SELECT kind, coalesce(subject || ' ' || attribute || ' ' || value, ''), text, speaker, occurred_at
       FROM memory_items
@@ -76,8 +81,7 @@ std::optional<ItemTerms> terms_of_item(brain::Database& database, ItemKey key) {
     return std::nullopt;
   }
   const auto said_at = row.is_null(4) ? std::nullopt : std::optional(row.time(4));
-  return ItemTerms{*store,
-                   indexed_terms(fmt::format("{} {}", row.view(1), row.view(2)), row.view(3), said_at)};
+  return IndexedText{*store, fmt::format("{} {}", row.view(1), row.view(2)), row.text(3), said_at};
 }
 
 Async<> reindex_keywords(brain::Brain& brain, Scrubber& scrubber, std::stop_token stop) {

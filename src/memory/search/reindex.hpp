@@ -11,13 +11,17 @@
 
 namespace engine::memory {
 
-struct ItemTerms {
+/// What an item's keywords are made from.
+struct IndexedText {
   Store store;
-  IndexedTerms terms;
+  /// With its heading.
+  std::string text;
+  std::string speaker;
+  std::optional<Time> said_at;
 };
 
-/// What a stored item is to be filed under. Nothing if it is of a kind that is not searched.
-std::optional<ItemTerms> terms_of_item(brain::Database& database, ItemKey key);
+/// Nothing if the item is of a kind that is not searched.
+std::optional<IndexedText> read_indexed_text(brain::Database& database, ItemKey key);
 
 /// Files the items of an older release under today's terms, the newest first. Each keeps its old terms until
 /// one transaction replaces them, so search and forgetting work as ever. The next start goes on where `stop`

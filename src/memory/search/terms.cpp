@@ -195,6 +195,10 @@ std::string stem_terms(std::string_view text, const std::vector<Word>& words) {
 }  // namespace
 
 IndexedTerms indexed_terms(std::string_view text, std::string_view speaker, std::optional<Time> said_at) {
+  return with_speaker_and_day(text_terms(text), speaker, said_at);
+}
+
+TextTerms text_terms(std::string_view text) {
   IndexedTerms terms;
   const auto add = [&](std::string_view term) {
     terms.text += term;
@@ -212,13 +216,19 @@ IndexedTerms indexed_terms(std::string_view text, std::string_view speaker, std:
     std::ranges::for_each(pairs_of(characters), add);
     terms.length += characters.size();
   }
+  return {std::move(terms), stem_terms(text, words)};
+}
+
+IndexedTerms with_speaker_and_day(const TextTerms& of_text, std::string_view speaker,
+                                  std::optional<Time> said_at) {
+  IndexedTerms terms = of_text.words;
   for (const Word& word : words_of(speaker)) {
-    add(fmt::format("{}{}", speaker_sign, word.text));
+    terms.text += fmt::format("{}{} ", speaker_sign, word.text);
   }
   if (said_at) {
-    add(day_term(chrono::floor<chrono::days>(*said_at)));
+    terms.text += day_term(chrono::floor<chrono::days>(*said_at)) + " ";
   }
-  terms.text += stem_terms(text, words);
+  terms.text += of_text.stems;
   return terms;
 }
 

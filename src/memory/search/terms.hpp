@@ -24,6 +24,15 @@ struct IndexedTerms {
 /// migration set `reindex_from`.
 IndexedTerms indexed_terms(std::string_view text, std::string_view speaker, std::optional<Time> said_at);
 
+/// The share of `indexed_terms` that comes from the text alone, which is nearly all of its work.
+struct TextTerms {
+  IndexedTerms words;
+  std::string stems;
+};
+TextTerms text_terms(std::string_view text);
+IndexedTerms with_speaker_and_day(const TextTerms& of_text, std::string_view speaker,
+                                  std::optional<Time> said_at);
+
 /// One thing that a query asks for.
 struct Term {
   std::string word;

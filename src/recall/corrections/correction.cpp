@@ -267,6 +267,9 @@ Async<Result<Correction>> correct_item(memory::Memory& memory, journal::Journal&
   if (changes.empty()) {
     co_return Correction();
   }
+  const auto fact = memory.knowledge().find(id);
+  const auto prepared =
+      co_await memory.prepare(fact ? memory::heading_of(*fact) : "", string_at(changes, "content"));
   Corrector corrector(memory, journal, id);
   Correction& result = corrector.result();
   if (auto work = CO_TRY(corrector.overwrite(changes))) {

@@ -81,6 +81,7 @@ memory::Fact read_new_fact(Fields& fields) {
 
 Async<Result<Response>> add_fact(memory::Memory& memory, Request& request) {
   memory::Fact fact = CO_TRY(co_await read_fields(request, read_new_fact));
+  const auto prepared = co_await memory.prepare(memory::heading_of(fact), fact.content);
   co_await memory.pass_gate();
   const memory::StoredFact stored = CO_TRY(memory.knowledge().store(std::move(fact)));
   // A duplicate keeps the content that a model gave it.
