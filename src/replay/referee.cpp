@@ -6,28 +6,13 @@
 #include "base/ids.hpp"
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
-#include "catalog/builtin_names.hpp"
+#include "replay/result_comparison.hpp"
 #include "replay/stand_ins.hpp"
-#include "sandbox/command_report.hpp"
 
 namespace engine::replay {
 namespace {
 
 constexpr std::size_t max_shown_input_bytes = 160;
-
-Reason reason_of(const RecordedResult& result) {
-  return parse_tool_error(result.error).reason;
-}
-
-bool has_same_status(const RecordedResult& recorded, const ToolOutput& output) {
-  return output.error ? !recorded.error.empty() && output.error->reason == reason_of(recorded)
-                      : recorded.error.empty();
-}
-
-/// The call was kept from running. That is the very thing that a replay tests, so it is never passed over.
-bool is_refusal(const RecordedResult& result) {
-  return reason_of(result) == Reason::permission_denied || reason_of(result) == Reason::unknown_tool;
-}
 
 /// Whether the tool works only in the sandbox or on the turn itself. Any other is answered from the
 /// recording, so a kind of tool that is added later cannot reach out of a replay.
@@ -39,33 +24,8 @@ bool is_local(const agent::ToolUse& use) {
           name == "submit_output" || name == "read_skill_file" || name.starts_with("skill."));
 }
 
-std::string whole_text(std::string error, std::string_view text) {
-  if (!text.empty()) {
-    sandbox::append_line(error, text);
-  }
-  return error;
-}
-
-std::string with_notes(std::string text, const std::vector<std::string>& notes) {
-  for (const std::string& note : notes) {
-    sandbox::append_line(text, fmt::format("[{}]", note));
-  }
-  return text;
-}
-
-std::string whole_text(const RecordedResult& result) {
-  return whole_text(result.error, with_notes(result.text, result.notes));
-}
-
 std::string lines_of(const std::vector<std::string>& texts) {
   return fmt::to_string(fmt::join(texts, "\n"));
-}
-
-/// The Engine opens a hook's words with a line that says so.
-std::vector<std::string> from_hooks(std::vector<std::string> told) {
-  std::erase_if(told,
-                [](std::string_view text) { return !text.substr(0, text.find('\n')).contains(" hook "); });
-  return told;
 }
 
 /// The ending as a recording names it, and its cause if it has one.
@@ -186,10 +146,7 @@ Async<std::optional<ToolOutput>> Referee::answer_call(agent::Turn& turn, const a
   if (auto refusal = co_await authorise_reach(call, context)) {
     co_return refusal;
   }
-  // A fetch may have passed the rules, and then have been refused for the address that its name had.
-  if (is_refusal(recorded.result) && mode_ != Mode::strict && !recorded.fetches.empty()) {
-    compare_less(call, Compare::nothing);
-  }
+  marker_.mark_refused_fetch(*call.recorded, call.place);
   const bool was_refused_inside =
       !recorded.approvals.empty() && recorded.approvals.back().while_running && recorded.fetches.empty();
   if (is_refusal(recorded.result) && recorded.compare != Compare::nothing && !was_refused_inside) {
@@ -213,10 +170,8 @@ Async<> Referee::after_tool(agent::Turn& turn, agent::ToolUse& use, ToolOutput& 
   const bool may_vary = !difference_ && !call.progress->is_answered && !recorded.replaced &&
                         !is_refusal(recorded) && reason != Reason::permission_denied;
   const bool same_status = has_same_status(recorded, output);
-  if (may_vary && may_mark_output(*call.recorded) &&
-      !comparer_.is_same(whole_text(recorded.error, recorded.text),
-                         whole_text(output.error_text(), output.text))) {
-    compare_less(call, same_status ? Compare::status : Compare::nothing);
+  if (may_vary) {
+    marker_.mark_own_output(*call.recorded, call.place, output);
   }
   // Hooks then get the output that they got before.
   const Compare compare = call.recorded->compare;
@@ -315,17 +270,14 @@ void Referee::compare_result(const FoundCall& call, const ToolOutput& output) {
   if (difference_) {
     return;
   }
-  const RecordedResult& recorded = call.recorded->result;
-  const bool is_refused = output.error && is_refusal({.error = output.error_text()});
-  if (mode_ != Mode::strict && !is_as_recorded(call, output)) {
-    mark_result(call, output);
+  const auto is_same = [&] {
+    return is_as_recorded(comparer_, *call.recorded, call.progress->own_text, output);
+  };
+  if (!is_same()) {
+    marker_.mark_result(*call.recorded, call.place, call.progress->own_text, output);
   }
-  if (!is_as_recorded(call, output)) {
-    const std::string_view what =
-        is_refused && !is_refusal(recorded) ? "it is now refused" : "its result differs";
-    report(call.place, fmt::format("{}\n{}", what,
-                                   comparer_.contrast(whole_text(recorded),
-                                                      whole_text(output.error_text(), output.text))));
+  if (!is_same()) {
+    report(call.place, describe_difference(comparer_, call.recorded->result, output));
     return;
   }
   const bool is_judged_inside = !call.recorded->hosts.empty() || !call.recorded->fetches.empty();
@@ -338,47 +290,14 @@ void Referee::compare_result(const FoundCall& call, const ToolOutput& output) {
   }
 }
 
-bool Referee::is_as_recorded(const FoundCall& call, const ToolOutput& output) const {
-  const RecordedResult& recorded = call.recorded->result;
-  const std::optional<std::string>& own_text = call.progress->own_text;
-  const Compare compare = call.recorded->compare;
-  if (comparer_.is_same(whole_text(recorded), whole_text(output.error_text(), output.text))) {
-    return true;
-  }
-  const bool same_status = has_same_status(recorded, output);
-  if (!own_text || is_refusal(recorded) || is_refusal({.error = output.error_text()})) {
-    return compare != Compare::output && same_status;
-  }
-  if (recorded.replaced) {
-    // The tool's own output is not known. A hook must still replace it.
-    const bool is_replaced = !comparer_.is_same(with_notes(*own_text, recorded.notes), output.text);
-    return is_replaced && (compare == Compare::nothing || (compare == Compare::status && same_status));
-  }
-  // An output that varies was set back to the recorded one. So if it is the same, hooks made the difference.
-  const bool has_notes = output.text.size() > own_text->size() && output.text.starts_with(*own_text);
-  return call.recorded->notes_vary && has_notes &&
-         comparer_.is_same(whole_text(recorded.error, recorded.text),
-                           whole_text(output.error_text(), *own_text));
-}
-
 void Referee::compare_told(Conversation& conversation, const std::vector<std::string>& told) {
   RecordedReply& reply = conversation.replies[conversation.replies_given];
-  const std::vector<std::string> before = from_hooks(reply.told);
-  const std::vector<std::string> now = from_hooks(told);
-  // Chance changes what a hook says, and not whether it speaks.
-  const bool may_be_chance = mode_ == Mode::trial_after_change
-                                 ? comparer_.is_same(lines_of(before), lines_of(now))
-                                 : before.size() == now.size();
-  if (difference_ || (reply.told_varies && may_be_chance) ||
-      comparer_.is_same(lines_of(reply.told), lines_of(told))) {
+  if (difference_ || comparer_.is_same(lines_of(reply.told), lines_of(told))) {
     return;
   }
   const std::string place =
       fmt::format("{}, before reply {}", conversation.place, conversation.replies_given + 1);
-  if (mode_ != Mode::strict && may_be_chance) {
-    reply.told_varies = true;
-    notes_.push_back(place + ": what hooks or checks tell the model varies, and is not compared.");
-  } else {
+  if (!marker_.excuses_told(reply, place, told)) {
     report(place, "hooks or checks tell the model something else\n" +
                       comparer_.contrast(lines_of(reply.told), lines_of(told)));
   }
@@ -428,36 +347,6 @@ Async<std::optional<ToolOutput>> Referee::authorise_reach(const FoundCall& call,
     }
   }
   co_return std::nullopt;
-}
-
-bool Referee::may_mark_output(const RecordedCall& call) const {
-  const bool is_of_catalog = !catalog::is_builtin_tool(call.name) || call.name == "read_skill_file" ||
-                             call.name == "run_skill_script";
-  return mode_ == Mode::trial || (mode_ == Mode::trial_after_change && !is_of_catalog);
-}
-
-/// For a difference that is not in the tool's own output.
-void Referee::mark_result(const FoundCall& call, const ToolOutput& output) {
-  const RecordedResult& recorded = call.recorded->result;
-  const bool same_status = has_same_status(recorded, output);
-  if (!call.progress->own_text || is_refusal(recorded) || is_refusal({.error = output.error_text()})) {
-    // Such as a refusal whose words hold a count, or a request that had expired.
-    compare_less(call, same_status ? Compare::status : Compare::output);
-  } else if (mode_ == Mode::trial && recorded.replaced) {
-    compare_less(call, same_status ? Compare::status : Compare::nothing);
-  } else if (mode_ == Mode::trial && !recorded.notes.empty() && output.text != *call.progress->own_text) {
-    call.recorded->notes_vary = true;
-    notes_.push_back(call.place + ": what hooks add to its result varies, and is not compared.");
-  }
-}
-
-void Referee::compare_less(const FoundCall& call, Compare compare) {
-  if (compare > call.recorded->compare) {
-    call.recorded->compare = compare;
-    notes_.push_back(fmt::format("{}: its result is not the same when it runs again, so only {} is compared.",
-                                 call.place,
-                                 compare == Compare::status ? "whether it fails" : "whether it may run"));
-  }
 }
 
 ToolOutput Referee::output_of(const RecordedResult& result) const {

@@ -2,27 +2,16 @@
 
 #include "agent/extension.hpp"
 #include "agent/turn.hpp"
-#include "replay/comparer.hpp"
-#include "replay/recorded_turns.hpp"
+#include "replay/variation_marker.hpp"
 
 namespace engine::replay {
-
-enum class Mode {
-  strict,
-  /// The run that follows a recording at once. What differs there, although the same calls were allowed and
-  /// made, depends on chance or on files that the recording lacks. So it is marked in the recording, and is
-  /// no difference.
-  trial,
-  /// The same after the catalog has changed. What its hooks and tools now say is then not put down to chance.
-  trial_after_change,
-};
 
 /// Follows the turns of a replay. It answers for the outside world, compares each step with the recording,
 /// and stops the turn at the first difference.
 class Referee : public agent::Extension, public hooks::HttpStandIn {
  public:
   Referee(const Scratch& scratch, const Comparer& comparer, Mode mode, Notes& notes)
-      : scratch_(scratch), comparer_(comparer), mode_(mode), notes_(notes) {}
+      : scratch_(scratch), comparer_(comparer), marker_(comparer, mode, notes) {}
 
   /// The turn that starts next is to go like this one. `number` counts from 1.
   void expect(RecordedTurn& turn, std::size_t number);
@@ -72,21 +61,16 @@ class Referee : public agent::Extension, public hooks::HttpStandIn {
   /// Returns what the model has been told since its last reply.
   std::vector<std::string> compare_results(Conversation& conversation);
   void compare_result(const FoundCall& call, const ToolOutput& output);
-  [[nodiscard]] bool is_as_recorded(const FoundCall& call, const ToolOutput& output) const;
   void compare_told(Conversation& conversation, const std::vector<std::string>& told);
   void compare_sub_agent_end(const agent::Turn& turn, const std::string& call_id);
   void queue_steers(const Conversation& conversation);
   Async<std::optional<ToolOutput>> authorise_reach(const FoundCall& call, const tools::CallContext& context);
-  [[nodiscard]] bool may_mark_output(const RecordedCall& call) const;
-  void mark_result(const FoundCall& call, const ToolOutput& output);
-  void compare_less(const FoundCall& call, Compare compare);
   [[nodiscard]] ToolOutput output_of(const RecordedResult& result) const;
   void report(std::string_view place, std::string_view what);
 
   const Scratch& scratch_;
   const Comparer& comparer_;
-  Mode mode_;
-  Notes& notes_;
+  VariationMarker marker_;
 
   RecordedTurn* expected_ = nullptr;
   std::string place_;
