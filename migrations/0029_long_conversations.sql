@@ -10,6 +10,12 @@ CREATE TABLE media_parts (
 ) STRICT;
 CREATE INDEX media_uses_by_digest ON media_uses (digest);
 
+-- With these columns, a task's tree and the tasks that hold a message are read from an index alone.
+DROP INDEX messages_by_turn;
+CREATE INDEX messages_by_turn ON messages (task, turn, key, parent);
+DROP INDEX messages_by_id;
+CREATE INDEX messages_by_id ON messages (id, task);
+
 -- A table of src/rewind: the edits and rewinds that memory has yet to follow.
 CREATE TABLE unfollowed_moves (
   key INTEGER PRIMARY KEY AUTOINCREMENT,

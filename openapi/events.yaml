@@ -220,7 +220,7 @@ schemas:
     allOf: [{$ref: EventBase}]
     properties:
       type: {const: input_omitted}
-      kind: {type: string, enum: [tool, media, reasoning, effort]}
+      kind: {type: string, enum: [tool, media, reasoning, effort, messages]}
       name:
         type: string
         description: The tool's name or the media's id. Empty for the other kinds.

@@ -6,9 +6,11 @@
 
 #include "agent/approvals.hpp"
 #include "agent/attendance.hpp"
+#include "agent/clean_up.hpp"
 #include "agent/loop.hpp"
 #include "agent/spans.hpp"
 #include "agent/task_workspace.hpp"
+#include "base/off_loop.hpp"
 
 namespace engine::agent {
 namespace {
@@ -64,6 +66,9 @@ void report_end(Turn& turn, const Outcome& outcome) {
 }  // namespace
 
 void Coordinator::resume_open_turns() {
+  for (const std::int64_t turn : journal_.turns.ended_with_records()) {
+    background_.spawn(drop_records(journal_, turn));
+  }
   for (journal::StoredTurn& stored : journal_.turns.open_turns()) {
     try {
       auto log = journal::TurnLog::reopen(journal_, std::move(stored));
@@ -77,6 +82,7 @@ void Coordinator::resume_open_turns() {
 }
 
 Async<Result<journal::Follower>> Coordinator::execute(TurnRequest request) {
+  co_await intake_.prepare(request);
   if (!request.workspace.roots.empty()) {
     co_await stop_jobs_in_lost_roots(request);
   }
@@ -178,24 +184,31 @@ Async<Result<bool>> Coordinator::cancel(std::string task_id) {
   co_return true;
 }
 
-Result<std::string> Coordinator::steer(const std::string& task_id, std::string_view message,
-                                       std::string message_id) {
+Async<Result<std::string>> Coordinator::steer(std::string task_id, std::string message,
+                                              std::string message_id) {
   Turn* turn = running_turn(task_id);
+  if (turn != nullptr) {
+    // The caller's right to steer is for this turn, and not for one that begins meanwhile.
+    const auto feed = turn->log->feed();
+    co_await off_loop(message.size(), [&] { message = cleaned(message, journal_.redactor.secrets()); });
+    turn = feed->ended ? nullptr : turn;
+  }
   if (turn == nullptr && !journal_.tasks.find(task_id)) {
-    return journal::no_such_task(task_id);
+    co_return journal::no_such_task(task_id);
   }
   if (turn == nullptr || turn->phase == TurnPhase::ending || turn->stop.token().stop_requested()) {
-    return fail(ErrorCode::conflict, "The task has no running turn: send the message with POST /execute");
+    co_return fail(ErrorCode::conflict, "The task has no running turn: send the message with POST /execute");
   }
-  auto text = TRY(intake_.accept_message(message, turn->agent.model));
+  CO_TRY(intake_.check_message(message, turn->agent.model));
   if (turn->state().steers.size() >= max_waiting_steers) {
-    return fail(ErrorCode::conflict,
-                fmt::format("{} messages already wait for this turn", max_waiting_steers));
+    co_return fail(ErrorCode::conflict,
+                   fmt::format("{} messages already wait for this turn", max_waiting_steers));
   }
   const std::string sent_at = time_of_sending(journal_, settings_, turn->log->task().key).text;
-  turn->log->commit({.records = {journal::record::SteerQueued{message_id, std::move(text), sent_at}},
-                     .durability = brain::Durability::synced});
-  return message_id;
+  journal::Entry entry{.durability = brain::Durability::synced};
+  entry.records.emplace_back(journal::record::SteerQueued{message_id, std::move(message), sent_at});
+  turn->log->commit(std::move(entry));
+  co_return message_id;
 }
 
 Result<std::string> Coordinator::respond(const std::string& task_id,
@@ -252,9 +265,14 @@ std::map<std::string, TaskStatus> Coordinator::active_tasks() const {
   return active;
 }
 
-const PendingRequest* Coordinator::pending_request_of(const std::string& task_id) const {
+const journal::TurnState* Coordinator::state_of(const std::string& task_id) const {
   const Turn* turn = running_turn(task_id);
-  return turn != nullptr ? turn->state().pending_request() : nullptr;
+  return turn != nullptr ? &turn->state() : nullptr;
+}
+
+const PendingRequest* Coordinator::pending_request_of(const std::string& task_id) const {
+  const journal::TurnState* state = state_of(task_id);
+  return state != nullptr ? state->pending_request() : nullptr;
 }
 
 std::vector<PendingRequest> Coordinator::pending_requests() const {
@@ -336,7 +354,7 @@ Result<std::optional<journal::StoredTurn>> Coordinator::repeated_turn(const jour
                                                                       const TurnRequest& request) {
   if (request.idempotency_key) {
     auto original = journal_.turns.with_idempotency_key(task.key, *request.idempotency_key);
-    if (original && original->request_digest != digest_of(request)) {
+    if (original && original->request_digest != request.digest) {
       return fail(ErrorCode::conflict, "This Idempotency-Key was used in this task with another message");
     }
     return original;
@@ -345,7 +363,7 @@ Result<std::optional<journal::StoredTurn>> Coordinator::repeated_turn(const jour
   // A token and the key's holder are two senders, whose turns run with different settings.
   const bool is_sent_again = latest && latest->end_unseen &&
                              latest->options.by_token == request.options.by_token &&
-                             latest->request_digest == digest_of(request);
+                             latest->request_digest == request.digest;
   return is_sent_again ? std::move(latest) : std::nullopt;
 }
 
@@ -375,6 +393,7 @@ bool Coordinator::close_stranded_turn(const journal::Task& task, Outcome outcome
       loop_.make_turn(journal::TurnLog::reopen(journal_, std::move(*latest)), background_.executor());
   const Span span = span_of(*turn, &outcome);
   close_turn(*turn->log, std::move(outcome), [&] { turn->sink.end_span(span); });
+  background_.spawn(drop_records(journal_, turn->log->turn().key));
   return true;
 }
 
@@ -390,6 +409,7 @@ Async<> Coordinator::run_to_end(Turn& turn) {
   const auto ended = turns_.extract(turn.task_id());
   try {
     loop_.close(turn, outcome);
+    background_.spawn(drop_records(journal_, turn.log->turn().key));
   } catch (const brain::StorageError& cause) {
     outcome = cause.to_error();
     turn.log->abandon(std::get<Error>(outcome));

@@ -58,7 +58,7 @@ class Coordinator {
   Async<Result<bool>> cancel(std::string task_id);
   /// Queues a message for the running turn, which gets it after its current tool round. Returns the message's
   /// id.
-  Result<std::string> steer(const std::string& task_id, std::string_view message, std::string message_id);
+  Async<Result<std::string>> steer(std::string task_id, std::string message, std::string message_id);
   /// Returns the id of the request that was answered. With `request_id`, answering again is harmless.
   Result<std::string> respond(const std::string& task_id, const std::optional<std::string>& request_id,
                               Answer answer);

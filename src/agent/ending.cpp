@@ -44,4 +44,9 @@ void mark_resumed(journal::TurnLog& log) {
   log.commit(std::move(entry));
 }
 
+void mark_stopped_by_hook(event::TurnCompleted& completed, std::string_view explanation) {
+  completed.stop_reason = "hook_stopped";
+  completed.stop_details = json::object{{"explanation", explanation}};
+}
+
 }  // namespace engine::agent

@@ -15,4 +15,6 @@ void close_turn(journal::TurnLog& log, Outcome outcome, std::function<void()> in
 /// Records that the turn goes on after a restart, and withdraws what could not survive it.
 void mark_resumed(journal::TurnLog& log);
 
+void mark_stopped_by_hook(event::TurnCompleted& completed, std::string_view explanation);
+
 }  // namespace engine::agent

@@ -25,6 +25,7 @@ struct ToolUse {
 struct BranchChange {
   std::optional<std::int64_t> old_leaf;
   std::optional<std::int64_t> new_leaf;
+  /// What the new branch leaves behind counts as taken back, which it does not for a retry.
   bool is_edit = false;
   std::int64_t task = 0;
 };
@@ -85,7 +86,7 @@ class Extension {
 
   /// In the commit that opens a turn on another branch.
   virtual void on_branch(const BranchChange& /*change*/) {}
-  /// In the commit of a rewind or its undo.
+  /// In the commit in which memory has followed a rewind or its undo.
   virtual void on_rewind(const journal::Task& /*task*/) {}
   /// Just after the task has gone from the brain.
   virtual void on_deleted(const journal::Task& /*task*/) {}

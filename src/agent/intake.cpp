@@ -1,10 +1,12 @@
 #include "agent/intake.hpp"
 
+#include <boost/algorithm/hex.hpp>
 #include <fmt/format.h>
 
 #include "agent/context/token_estimate.hpp"
 #include "agent/task_workspace.hpp"
 #include "base/bytes.hpp"
+#include "base/off_loop.hpp"
 #include "base/text.hpp"
 #include "base/time_zone.hpp"
 #include "journal/branches.hpp"
@@ -86,23 +88,13 @@ Result<std::optional<journal::Branch>> branch_of(const TurnRequest& request,
   return journal::Branch{.leaf = stays ? found.key : found.parent, .message_id = found.message.id};
 }
 
-std::vector<Message> cleaned_messages(std::vector<Message> messages, const security::Secrets& secrets) {
-  for (Message& message : messages) {
-    for (Block& block : message.content) {
-      if (auto* written = std::get_if<TextBlock>(&block)) {
-        written->text = cleaned(written->text, secrets);
-      }
-    }
-  }
-  return messages;
-}
-
 }  // namespace
 
 std::string digest_of(const TurnRequest& request) {
   std::string parts = sha256(request.message);
   for (const MediaBlock& media : request.media) {
-    parts += sha256(media.base64 ? *media.base64 : media.url);
+    parts += media.digest.empty() ? sha256(media.base64 ? *media.base64 : media.url)
+                                  : boost::algorithm::unhex(media.digest);
   }
   return to_hex(
       sha256(parts + request.edit_message_id.value_or("") + "/" + request.retry_message_id.value_or("")));
@@ -124,7 +116,16 @@ ContextBlock time_of_sending(journal::Journal& journal, const AgentSettings& set
           fmt::format("[Sent {}]", local_time_of(journal.clock.now(), zone.value_or(settings.timezone)))};
 }
 
-Result<std::string> Intake::accept_message(std::string_view message, std::string_view model) const {
+Async<> Intake::prepare(TurnRequest& request) const {
+  co_await off_loop(request.message.size() + request.context.size(), [&] {
+    const security::Secrets& secrets = journal_.redactor.secrets();
+    request.digest = digest_of(request);
+    request.message = cleaned(request.message, secrets);
+    request.context = std::string(trim(cleaned(request.context, secrets)));
+  });
+}
+
+Result<> Intake::check_message(std::string_view message, std::string_view model) const {
   const ModelFacts facts = models_.facts(model);
   if (const auto tokens = estimate_tokens(message); tokens > facts.context_window) {
     return fail(ErrorCode::context_overflow,
@@ -132,11 +133,10 @@ Result<std::string> Intake::accept_message(std::string_view message, std::string
                             facts.context_window),
                 {{"field", "message"}, {"context_window", facts.context_window}});
   }
-  std::string text = cleaned(message, journal_.redactor.secrets());
-  if (trim(text).empty()) {
+  if (trim(message).empty()) {
     return fail(ErrorCode::validation_failed, "`message` must not be blank", {{"field", "message"}});
   }
-  return text;
+  return {};
 }
 
 std::string Intake::model_for(const TurnRequest& request) const {
@@ -154,7 +154,8 @@ Result<std::vector<Block>> Intake::content_of(const TurnRequest& request, std::s
     return content;
   }
   if (request.media.empty() || !trim(request.message).empty()) {
-    content.emplace_back(TextBlock{TRY(accept_message(request.message, model))});
+    TRY(check_message(request.message, model));
+    content.emplace_back(TextBlock{request.message});
   }
   for (const MediaBlock& media : request.media) {
     TRY(agent::check_media(models_, model, media));
@@ -187,7 +188,10 @@ Result<journal::NewTurn> Intake::accept(const TurnRequest& request,
   }
   auto content = TRY(content_of(request, agent.model));
   auto branch = TRY(branch_of(request, task, journal_));
-  std::string context(trim(cleaned(request.context, journal_.redactor.secrets())));
+  if (request.earlier_task && task && task->leaf) {
+    return fail(ErrorCode::conflict,
+                "The task was given another conversation while these `messages` were being stored");
+  }
   if (!content.empty()) {
     content.emplace_back(time_of_sending(journal_, settings_,
                                          task.transform([](const journal::Task& known) { return known.key; }),
@@ -212,7 +216,8 @@ Result<journal::NewTurn> Intake::accept(const TurnRequest& request,
   }
   std::optional<BranchChange> change;
   if (branch) {
-    change = BranchChange{task->leaf, branch->leaf, !request.retry_message_id};
+    change =
+        BranchChange{task->leaf, branch->leaf, !request.retry_message_id && !request.keeps_memory, task->key};
   }
   std::function<void()> in_same_commit = [this, change, other_writes = request.in_same_commit] {
     if (change) {
@@ -226,9 +231,10 @@ Result<journal::NewTurn> Intake::accept(const TurnRequest& request,
   };
   return journal::NewTurn{.task_id = request.task_id,
                           .agent = std::move(agent_given),
-                          .earlier = cleaned_messages(request.earlier, journal_.redactor.secrets()),
+                          .earlier_task = request.earlier_task,
+                          .left_out = request.left_out,
                           .content = std::move(content),
-                          .context = std::move(context),
+                          .context = request.context,
                           .timezone = request.timezone,
                           .workspace = std::move(workspace),
                           .memory = std::move(memory),
@@ -236,7 +242,7 @@ Result<journal::NewTurn> Intake::accept(const TurnRequest& request,
                           .branch = std::move(branch),
                           .options = std::move(options),
                           .idempotency_key = request.idempotency_key,
-                          .request_digest = digest_of(request),
+                          .request_digest = request.digest,
                           .in_same_commit = std::move(in_same_commit)};
 }
 

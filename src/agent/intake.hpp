@@ -21,9 +21,6 @@ struct TurnRequest {
   bool keeps_unreadable_documents = false;
   /// What the application tells the model along with the message. Clients do not see it again.
   std::string context;
-  /// For a new task: the conversation so far, as the application has it. Each message has an id, and only
-  /// text.
-  std::vector<Message> earlier;
   /// See journal::NewTurn. It is only for a task that has no conversation yet.
   std::optional<std::int64_t> earlier_task;
   std::vector<event::LeftOut> left_out;
@@ -81,13 +78,14 @@ class Intake {
          journal::Journal& journal, const Extensions& extensions)
       : settings_(settings), catalog_(catalog), models_(models), journal_(journal), extensions_(extensions) {}
 
-  /// Does the part of accepting a request that grows with its size: it sets the digests, and cleans the text.
+  /// Does the part of accepting a request that grows with its size: it sets the digest, and cleans the text.
   Async<> prepare(TurnRequest& request) const;
-  /// `task` is the one that the request continues, if any.
+  /// Only a request that has been prepared may go on to be stored. `task` is the one that it continues, if
+  /// any.
   [[nodiscard]] Result<journal::NewTurn> accept(const TurnRequest& request,
                                                 const std::optional<journal::Task>& task) const;
-  /// The cleaned text of a message for `model`, unless it is blank or larger than the model's window.
-  [[nodiscard]] Result<std::string> accept_message(std::string_view message, std::string_view model) const;
+  /// Refuses a cleaned message that is blank, or larger than the model's window.
+  [[nodiscard]] Result<> check_message(std::string_view message, std::string_view model) const;
   /// The name of the model that `request` would get.
   [[nodiscard]] std::string model_for(const TurnRequest& request) const;
   /// Checks that this model accepts the media.

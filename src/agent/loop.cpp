@@ -1,6 +1,7 @@
 #include "agent/loop.hpp"
 
 #include "agent/budget.hpp"
+#include "agent/clean_up.hpp"
 #include "agent/entries.hpp"
 #include "agent/spans.hpp"
 #include "agent/steps.hpp"
@@ -29,9 +30,9 @@ Outcome outcome_of_halt(const Turn& turn, const journal::record::Halted& halted)
   if (halted.is_refusal) {
     return Error{ErrorCode::permission_denied, halted.reason};
   }
-  return event::TurnCompleted{.message_id = turn.state().last_reply_id,
-                              .stop_reason = "hook_stopped",
-                              .stop_details = json::object{{"explanation", halted.reason}}};
+  event::TurnCompleted completed{.message_id = turn.state().last_reply_id};
+  mark_stopped_by_hook(completed, halted.reason);
+  return completed;
 }
 
 /// The outcome of a turn that may take no further step.
@@ -118,6 +119,7 @@ void Loop::close(Turn& turn, Outcome outcome) {
 }
 
 Async<Result<>> Loop::prepare(Turn& turn) {
+  co_await turn.log->read_ahead();
   if (turn.state().resumes_without_progress > max_resumes_without_progress) {
     co_return std::unexpected(resume_limit_error());
   }
@@ -140,6 +142,9 @@ Async<Outcome> Loop::take_steps(Turn& turn) {
     }
     if (state.has_open_calls()) {
       co_await run_tool_round(turn, tools_, extensions_);
+      if (turn.parent == nullptr && !state.has_open_calls()) {
+        co_await retire_sub_agents(turn.journal, turn.log->task().key);
+      }
       continue;
     }
     if (!state.steers.empty()) {

@@ -4,6 +4,7 @@
 
 #include "agent/context/calls_as_prose.hpp"
 #include "agent/context/compaction.hpp"
+#include "agent/context/history_work.hpp"
 #include "agent/context/shown_history.hpp"
 #include "agent/context/shown_media.hpp"
 #include "agent/context/standing_context.hpp"
@@ -57,17 +58,20 @@ void watch_cache(Turn& turn, CacheMonitor& monitor, const Usage& usage) {
 }
 
 /// Detects a request that the server truncated, since its reply answers only a part of what was asked.
-std::optional<Error> silent_overflow(Turn& turn, const llm::Reply& reply) {
+Async<std::optional<Error>> silent_overflow(Turn& turn, const llm::Reply& reply) {
   if (!turn.models.facts(reply.origin).drops_old_messages) {
-    return std::nullopt;
+    co_return std::nullopt;
   }
   const std::int64_t counted = reply.usage.input_tokens;
-  const auto window = window_revealed_by(counted, turn.log->history(), prefix_tokens_of(turn), reply.origin);
+  const std::int64_t prefix_tokens = prefix_tokens_of(turn);
+  const auto window = co_await with_history(turn, [&](const journal::History& history) {
+    return window_revealed_by(counted, history, prefix_tokens, reply.origin);
+  });
   if (!window) {
-    return std::nullopt;
+    co_return std::nullopt;
   }
   turn.models.record_context_window(reply.origin, *window);
-  return Error{
+  co_return Error{
       ErrorCode::context_overflow,
       fmt::format("{} read only {} tokens of a longer request, and dropped the rest. Give its server a "
                   "larger window (for Ollama, OLLAMA_CONTEXT_LENGTH), and the same in LLM_CONTEXT_WINDOW",
@@ -76,21 +80,25 @@ std::optional<Error> silent_overflow(Turn& turn, const llm::Reply& reply) {
 }
 
 /// Why a reply that the provider completed cannot be used, if it cannot.
-std::optional<Error> defect_of(Turn& turn, const llm::Reply& reply) {
+Async<std::optional<Error>> defect_of(Turn& turn, const llm::Reply& reply) {
   if (turn.state().tools_off && imitates_call(text_of({.content = reply.content}), turn.tools)) {
-    return Error{ErrorCode::llm_provider_error,
-                 fmt::format("{} wrote a tool call when it was asked for an answer", reply.origin),
-                 {{"reason", "empty"}, {"model", reply.origin}, {"imitated_call", true}}};
+    co_return Error{ErrorCode::llm_provider_error,
+                    fmt::format("{} wrote a tool call when it was asked for an answer", reply.origin),
+                    {{"reason", "empty"}, {"model", reply.origin}, {"imitated_call", true}}};
   }
-  return silent_overflow(turn, reply);
+  co_return co_await silent_overflow(turn, reply);
 }
 
 Async<Result<>> call_model(Turn& turn, const Recovery& recovery, CacheMonitor& cache_monitor) {
-  llm::ModelRequest request = request_for(turn);
+  llm::ModelRequest request = co_await request_for(turn);
   recovery.adjust(request);
   ReplyWriter writer(turn);
   auto reply = co_await turn.models.complete(std::move(request), &writer, turn.stop.token());
-  if (auto defect = reply ? defect_of(turn, *reply) : std::nullopt) {
+  std::optional<Error> defect;
+  if (reply) {
+    defect = co_await defect_of(turn, *reply);
+  }
+  if (defect) {
     writer.on_unused_reply(reply->model, reply->usage);
     reply = std::unexpected(std::move(*defect));
   }
@@ -108,11 +116,10 @@ Async<Result<>> call_model(Turn& turn, const Recovery& recovery, CacheMonitor& c
 
 }  // namespace
 
-llm::ModelRequest request_for(Turn& turn) {
+Async<llm::ModelRequest> request_for(Turn& turn) {
   const journal::History& history = turn.log->history();
   llm::ModelRequest request{.model = turn.agent.model,
                             .system = turn.system_prompt,
-                            .messages = shown_messages(history),
                             .tools_off = turn.state().tools_off,
                             .max_tokens = output_limit(turn),
                             .effort = turn.effort(),
@@ -126,20 +133,22 @@ llm::ModelRequest request_for(Turn& turn) {
     request.parent_call_id = turn.log->parent_call_id();
     request.parent_reply = last_reply_of(*turn.parent);
   }
-  request.stale_reasoning_before =
-      request.messages.size() - static_cast<std::size_t>(history.end() - history.view.rewritten_before);
+  const auto since_rewrite = static_cast<std::size_t>(history.end() - history.view.rewritten_before);
   for (const auto& tool : shown_tools(turn)) {
     request.tools.emplace_back(tool, &tool->definition());
   }
   if (turn.find_tool(output_tool_name) == nullptr) {
     request.output_schema = turn.options().output_schema;
   }
-  return request;
+  request.messages = co_await with_history(turn, shown_messages);
+  request.stale_reasoning_before = request.messages.size() - since_rewrite;
+  co_return request;
 }
 
 Async<Result<>> ask_model(Turn& turn, const Extensions& extensions, CacheMonitor& cache_monitor) {
   Recovery recovery(turn);
   while (true) {
+    co_await turn.log->read_ahead();
     for (Extension* extension : extensions) {
       co_await extension->before_model(turn);
     }

@@ -33,8 +33,8 @@ std::optional<Error> wind_down_if_needed(Turn& turn);
 /// The error of a turn that has been given its last step.
 Error error_after(const journal::record::LastStep& last);
 
-/// What the model is sent for the turn as it stands.
-llm::ModelRequest request_for(Turn& turn);
+/// What the model is sent for the turn as it stands. It does not use the turn after it has first waited.
+Async<llm::ModelRequest> request_for(Turn& turn);
 
 /// Asks the model for its next reply and commits it. A turn that is stopped meanwhile is not an error.
 Async<Result<>> ask_model(Turn& turn, const Extensions& extensions, CacheMonitor& cache_monitor);

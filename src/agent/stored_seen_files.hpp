@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <vector>
+
 #include "agent/turn.hpp"
 #include "tools/seen_files.hpp"
 
@@ -19,6 +22,8 @@ class StoredSeenFiles : public tools::SeenFiles {
   void store(const std::string& digest, const std::string& version);
 
   Turn& turn_;
+  /// The keys of the messages that lead up to one, by its key. One command may ask about many files.
+  std::map<std::int64_t, std::vector<std::int64_t>> older_paths_;
 };
 
 }  // namespace engine::agent

@@ -14,6 +14,7 @@
 #include "agent/sub_agent.hpp"
 #include "base/bytes.hpp"
 #include "base/off_loop.hpp"
+#include "journal/media_store.hpp"
 #include "permissions/policy.hpp"
 #include "sandbox/command_report.hpp"
 
@@ -221,6 +222,9 @@ Async<ToolOutput> run_call(Turn& turn, const journal::CallState& state, tools::R
   jobs.push_back(live.run());
   co_await run_together(std::move(jobs));
   scope.keep_notes(output);
+  if (journal::is_large_media(output.media)) {
+    co_await journal::add_media_ahead(turn.journal.brain.database(), turn.log->task().key, output.media);
+  }
   for (const std::string& note : std::exchange(output.notes, {})) {
     sandbox::append_line(output.text, fmt::format("[{}]", note));
   }

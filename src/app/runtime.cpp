@@ -83,6 +83,7 @@ Runtime::Runtime(EventLoop& loop, Settings settings, const std::shared_ptr<secur
           brain_->database(), address_)),
       router_(routes(), api_key_, tokens_, settings_.server.cors_origins, redactor_),
       server_(loop.executor(), router_, settings_.server.max_connections) {
+  extensions_.push_back(&memory_follower_);
   add_extension<rewind::Checkpointing>(checkpoints_);
   // A hook may block a message, so hooks come before all that reads one.
   extensions_.push_back(&hooks_);
@@ -125,6 +126,7 @@ std::string Runtime::start(FileDescriptor socket) {
   // Reading hundreds of stored definitions would hold the event loop in the first turn.
   stored_skills_.all();
   custom_tools_.all();
+  memory_follower_.start();
   coordinator_.resume_open_turns();
   background_.spawn(probe_soon(sandbox_, background_.token()));
   background_.spawn(memory_.run(background_.token()));

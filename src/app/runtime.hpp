@@ -149,8 +149,8 @@ class Runtime {
                          tool_executor_,  extensions_, sink_};
   agent::Coordinator coordinator_{loop_.executor(), settings_.agent, journal_,
                                   intake_,          turn_loop_,      registry_};
-  rewind::Rewinder rewinder_{coordinator_, journal_, memory_.forgetting(),
-                             checkpoints_, sandbox_, extensions_};
+  rewind::MemoryFollower memory_follower_{loop_.executor(), journal_, memory_.forgetting(), extensions_};
+  rewind::Rewinder rewinder_{coordinator_, journal_, memory_follower_, checkpoints_, sandbox_};
   rewind::Differ differ_{journal_, checkpoints_, policy_, catalog_, workers_};
   Pruner pruner_{journal_, memory_.working(), sink_, settings_};
   IdleMemory idle_memory_{*brain_, coordinator_, sink_};

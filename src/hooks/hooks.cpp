@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "agent/context/shown_history.hpp"
+#include "agent/ending.hpp"
 #include "agent/entries.hpp"
 #include "agent/tool_call.hpp"
 #include "base/bytes.hpp"
@@ -246,8 +247,7 @@ Async<bool> Hooks::accepts_answer(agent::Turn& turn, agent::Outcome& outcome) {
   }
   auto& answer = std::get<event::TurnCompleted>(outcome);
   if (verdict.halts) {
-    answer.stop_reason = "hook_stopped";
-    answer.stop_details = json::object{{"explanation", verdict.reason}};
+    agent::mark_stopped_by_hook(answer, verdict.reason);
     co_return true;
   }
   if (!verdict.objects() && verdict.context.empty()) {

@@ -7,7 +7,6 @@ namespace engine::images {
 
 Async<> ImageScaling::before_model(agent::Turn& turn) {
   journal::MessageStore& store = turn.journal.messages;
-  bool has_prepared = false;
   bool has_changed_what_was_sent = false;
   for (const agent::ShownMedium& medium : agent::shown_media(turn.log->history())) {
     const MediaBlock& image = medium.block;
@@ -23,15 +22,12 @@ Async<> ImageScaling::before_model(agent::Turn& turn) {
       store.save_prepared_image(prepared);
       has_changed_what_was_sent |= prepared.base64 && !medium.is_unanswered;
     }
-    has_prepared = true;
+    turn.log->reload_image(image.digest);
   }
   if (has_changed_what_was_sent) {
     journal::ContextView view = turn.log->history().view;
     view.rewritten_before = turn.log->history().end();
     turn.log->commit({.view = std::move(view)});
-  }
-  if (has_prepared) {
-    turn.log->reread_history();
   }
 }
 

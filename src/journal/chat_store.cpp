@@ -24,11 +24,10 @@ std::vector<MessageVersion> ChatStore::versions(std::int64_t task, std::string_v
   return found;
 }
 
-void ChatStore::add_version(std::int64_t task, std::string_view client_key, std::string_view message_id,
+void ChatStore::add_version(std::int64_t task, std::string_view client_key, std::int64_t message,
                             std::string_view digest) {
-  database_.execute(
-      "INSERT OR IGNORE INTO chat_messages SELECT ?1, ?2, key, ?4 FROM messages WHERE +task = ?1 AND id = ?3",
-      {task, client_key, message_id, digest});
+  database_.execute("INSERT OR IGNORE INTO chat_messages VALUES (?, ?, ?, ?)",
+                    {task, client_key, message, digest});
 }
 
 ChatNode ChatStore::node(std::int64_t message) {

@@ -40,7 +40,7 @@ class ChatStore {
   /// The messages that were stored under `client_key`, or that have either name as their own id. The newest
   /// comes first.
   std::vector<MessageVersion> versions(std::int64_t task, std::string_view client_key, std::string_view id);
-  void add_version(std::int64_t task, std::string_view client_key, std::string_view message_id,
+  void add_version(std::int64_t task, std::string_view client_key, std::int64_t message,
                    std::string_view digest);
 
   ChatNode node(std::int64_t message);

@@ -42,6 +42,10 @@ struct ContextView {
   /// Messages before this were written with a different prefix, so their signed reasoning is no longer valid.
   std::int64_t rewritten_before = 0;
 
+  /// False if the model does not get the media of the message at `position`, whose bytes are then not kept.
+  [[nodiscard]] bool shows_media_of(Role role, std::int64_t position) const {
+    return position >= media_before && (role != Role::tool || position >= cleared_before);
+  }
   bool operator==(const ContextView&) const = default;
 };
 

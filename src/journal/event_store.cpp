@@ -1,5 +1,6 @@
 #include "journal/event_store.hpp"
 
+#include "base/off_loop.hpp"
 #include "brain/transaction.hpp"
 #include "journal/event_json.hpp"
 
@@ -9,6 +10,7 @@ namespace {
 constexpr std::size_t bytes_per_read = 128 * 1024;
 constexpr std::size_t events_per_read = 1024;
 constexpr int turns_per_expiry = 8;
+constexpr int commits_per_expiry = 16;
 
 /// `row` has `last_id` and `body`.
 std::vector<Envelope> commit_in(const brain::Rows& row) {
@@ -68,6 +70,12 @@ std::vector<Envelope> EventStore::requests(std::int64_t task, std::int64_t after
   return events;
 }
 
+bool EventStore::are_many_after(std::int64_t task, std::int64_t after) {
+  return database_
+      .query("SELECT 1 FROM events WHERE task = ? AND last_id > ? LIMIT 1 OFFSET 50", {task, after})
+      .next();
+}
+
 std::int64_t EventStore::last_id(std::int64_t task) {
   return database_.query_integer("SELECT max(last_id) FROM events WHERE task = ?", {task}).value_or(0);
 }
@@ -90,12 +98,23 @@ void EventStore::expire(Time cutoff) {
        rows.next();) {
     turns.push_back({rows.integer(0), rows.integer(1), rows.integer(2)});
   }
+  const TimeSlice slice;
   for (const EndedTurn& turn : turns) {
     brain::Transaction transaction(database_);
-    database_.execute("DELETE FROM events WHERE task = ? AND last_id <= ?", {turn.task, turn.last_event_id});
-    database_.execute("UPDATE tasks SET expired_event_id = ? WHERE key = ?", {turn.last_event_id, turn.task});
-    database_.execute("UPDATE turns SET expired = 1, ended_at = NULL, end_unseen = 0 WHERE key = ?",
-                      {turn.key});
+    database_.execute("UPDATE tasks SET expired_event_id = max(expired_event_id, ?) WHERE key = ?",
+                      {turn.last_event_id, turn.task});
+    // A long turn stays unexpired until a later call has dropped the rest of its events.
+    bool has_more = true;
+    do {
+      has_more = database_.execute(
+                     "DELETE FROM events WHERE last_id IN "
+                     "(SELECT last_id FROM events WHERE task = ? AND last_id <= ? LIMIT ?)",
+                     {turn.task, turn.last_event_id, commits_per_expiry}) == commits_per_expiry;
+    } while (has_more && !slice.is_spent());
+    if (!has_more) {
+      database_.execute("UPDATE turns SET expired = 1, ended_at = NULL, end_unseen = 0 WHERE key = ?",
+                        {turn.key});
+    }
     transaction.commit();
   }
 }

@@ -31,6 +31,8 @@ class EventStore {
   std::vector<StoredCommit> read_commits(std::int64_t task, std::int64_t after, std::int64_t through);
   /// The task's RequestRaised events with ids above `after`, oldest first.
   std::vector<Envelope> requests(std::int64_t task, std::int64_t after);
+  /// Whether `requests` would have to search too many commits for the event loop.
+  bool are_many_after(std::int64_t task, std::int64_t after);
   std::int64_t last_id(std::int64_t task);
 
   /// Drops the events of turns that ended before `cutoff`: the oldest few, so that one call stays short.

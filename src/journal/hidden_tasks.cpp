@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/ids.hpp"
+#include "base/log.hpp"
 
 namespace engine::journal {
 namespace {
@@ -49,8 +50,7 @@ bool drop_some_media(brain::Database& database, std::int64_t task) {
     return false;
   }
   if (!database.query("SELECT 1 FROM media_uses WHERE digest = ? AND task != ?", {digest, task}).next()) {
-    // The first part goes with the row, since a row without parts is taken to hold its bytes itself.
-    if (database.execute("DELETE FROM media_parts WHERE digest = ?1 AND position > 0 AND position = "
+    if (database.execute("DELETE FROM media_parts WHERE digest = ?1 AND position = "
                          "(SELECT max(position) FROM media_parts WHERE digest = ?1)",
                          {digest}) > 0) {
       return true;
@@ -79,7 +79,12 @@ Async<> with_hidden_task(Journal& journal, std::function<Async<>(std::int64_t ta
   } catch (...) {
     fault = std::current_exception();
   }
-  co_await drop_hidden_task(journal, task);
+  try {
+    co_await drop_hidden_task(journal, task);
+  } catch (const brain::StorageError& cause) {
+    // The work may have succeeded, and the next start drops the rest.
+    log::warning("journal", "a hidden task could not be dropped", {.extra = {{"cause", cause.what()}}});
+  }
   if (fault) {
     std::rethrow_exception(fault);
   }

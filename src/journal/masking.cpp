@@ -84,9 +84,14 @@ void mask(Event& event, const security::Redactor& redactor,
 
 void add_results(security::ResultSecrets& results, const std::shared_ptr<const Message>& message) {
   for (const ToolResult* result : blocks_of<ToolResult>(*message)) {
-    results.add({message, &result->output.text});
+    // Sharing a message would keep the bytes of its media in memory.
+    const auto add = [&](const std::string& text) {
+      results.add(result->output.media.empty() ? std::shared_ptr<const std::string>(message, &text)
+                                               : std::make_shared<const std::string>(text));
+    };
+    add(result->output.text);
     if (result->output.error) {
-      results.add({message, &result->output.error->message});
+      add(result->output.error->message);
     }
   }
 }

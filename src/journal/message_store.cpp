@@ -1,21 +1,73 @@
 #include "journal/message_store.hpp"
 
 #include <algorithm>
+#include <limits>
 
-#include "base/bytes.hpp"
+#include "journal/media_store.hpp"
 #include "journal/stored_json.hpp"
 
 namespace engine::journal {
+namespace {
+
+/// Reading this much takes about a millisecond.
+constexpr std::size_t max_short_history_bytes = 128 * 1024;
+/// What reading a row costs beside its content, as a number of bytes.
+constexpr std::size_t row_overhead_bytes = 256;
+constexpr std::size_t unlimited_bytes = std::numeric_limits<std::size_t>::max();
+
+/// One row of the messages table, which is parsed only as far as it is asked for.
+class MessageRow {
+ public:
+  MessageRow(brain::Database& database, std::int64_t key)
+      : row_(database.query(
+            "SELECT parent, position, context_tokens, context_view, id, role, content, origin, "
+            "created_at, usage FROM messages WHERE key = ?",
+            {key})) {
+    if (!row_.next()) {
+      throw brain::StorageError("a message of the conversation is missing");
+    }
+  }
+
+  [[nodiscard]] std::optional<std::int64_t> parent() const { return row_.optional_integer(0); }
+  [[nodiscard]] std::int64_t position() const { return row_.integer(1); }
+  [[nodiscard]] std::int64_t context_tokens() const { return row_.integer(2); }
+  [[nodiscard]] std::string_view content() const { return row_.view(6); }
+
+  [[nodiscard]] std::optional<ContextView> view() const {
+    return row_.is_null(3) ? std::nullopt
+                           : std::optional(from_json<ContextView>(parse_stored_json(row_.view(3))));
+  }
+
+  [[nodiscard]] Message message() const {
+    Message read{.id = row_.text(4),
+                 .role = enum_named<Role>(row_.view(5)).value(),
+                 .content = from_json<std::vector<Block>>(parse_stored_json(content())),
+                 .origin = row_.text(7),
+                 .created_at = row_.time(8)};
+    if (!row_.is_null(9)) {
+      read.usage = from_json<Usage>(parse_stored_json(row_.view(9)));
+    }
+    return read;
+  }
+
+ private:
+  brain::Rows row_;
+};
+
+/// While the result lives, all queries see one state of the brain, and need not each take its lock.
+brain::Rows pin_snapshot(brain::Database& database, std::optional<std::int64_t> message) {
+  brain::Rows pin = database.query("SELECT 1 FROM messages WHERE key = ?", {message});
+  pin.next();
+  return pin;
+}
+
+}  // namespace
 
 std::int64_t MessageStore::append(std::int64_t task, std::int64_t turn, std::optional<std::int64_t> parent,
                                   Message& message, std::int64_t context_tokens,
                                   std::string_view encoded_content) {
   for (MediaBlock* media : media_in(message)) {
-    if (media->base64) {
-      media->digest = to_hex(sha256(*media->base64));
-      database_.execute("INSERT OR IGNORE INTO media VALUES (?, ?)", {media->digest, *media->base64});
-      database_.execute("INSERT OR IGNORE INTO media_uses VALUES (?, ?)", {task, media->digest});
-    }
+    add_media(database_, task, *media);
   }
   const auto usage = message.usage.transform([](const Usage& spent) { return dump(as_json(spent)); });
   const auto position = database_.query_integer("SELECT position + 1 FROM messages WHERE key = ?", {parent});
@@ -39,6 +91,7 @@ void MessageStore::set_view(std::int64_t message, const ContextView& view) {
 
 void MessageStore::walk_back(std::optional<std::int64_t> leaf,
                              const std::function<bool(StoredMessage&)>& visit) {
+  const brain::Rows snapshot = pin_snapshot(database_, leaf);
   for (auto key = leaf; key;) {
     StoredMessage stored = get(*key);
     key = stored.parent;
@@ -55,9 +108,8 @@ void MessageStore::load_media(Message& message) {
 }
 
 void MessageStore::load_media(MediaBlock& media) {
-  if (brain::Rows rows = database_.query("SELECT base64 FROM media WHERE digest = ?", {media.digest});
-      rows.next()) {
-    media.base64 = std::make_shared<std::string>(rows.view(0));
+  if (!media.base64 && !media.digest.empty()) {
+    media.base64 = read_media(database_, media.digest);
   }
 }
 
@@ -95,53 +147,66 @@ void MessageStore::load_for_model(MediaBlock& media) {
   load_media(media);
 }
 
-History MessageStore::history(std::int64_t leaf) {
+History MessageStore::history(std::int64_t leaf, const History& known) {
+  return read_history(leaf, known, unlimited_bytes).value();
+}
+
+std::optional<History> MessageStore::short_history(std::int64_t leaf) {
+  return read_history(leaf, History(), max_short_history_bytes);
+}
+
+std::optional<History> MessageStore::read_history(std::int64_t leaf, const History& known,
+                                                  std::size_t max_bytes) {
+  const brain::Rows snapshot = pin_snapshot(database_, leaf);
   std::optional<ContextView> view;
   std::vector<HistoryEntry> entries;
-  walk_back(leaf, [&](StoredMessage& stored) {
+  std::vector<MediaBlock*> to_load;
+  std::size_t bytes = 0;
+  for (std::optional<std::int64_t> key = leaf; key;) {
+    const MessageRow row(database_, *key);
+    const std::int64_t position = row.position();
+    const std::string_view content = row.content();
+    bytes += row_overhead_bytes + content.size();
+    if (bytes > max_bytes) {
+      return std::nullopt;
+    }
     if (!view) {
-      view = std::move(stored.view);
+      view = row.view();
     }
-    if (!view || stored.position >= view->media_before) {
-      for (MediaBlock* media : media_in(stored.message)) {
-        load_for_model(*media);
-      }
+    key = view && position <= view->first_kept ? std::nullopt : row.parent();
+
+    const std::size_t hash = std::hash<std::string_view>()(content);
+    if (position >= known.view.first_kept && position < known.end() &&
+        known.at(position).stored_hash == hash) {
+      entries.push_back(known.at(position));
+      continue;
     }
-    entries.push_back({std::make_shared<Message>(std::move(stored.message)), stored.context_tokens});
-    return !view || stored.position > view->first_kept;
-  });
+    const auto message = std::make_shared<Message>(row.message());
+    if (!view || view->shows_media_of(message->role, position)) {
+      std::ranges::copy(media_in(*message), std::back_inserter(to_load));
+    }
+    entries.push_back({message, row.context_tokens(), hash});
+  }
   std::ranges::reverse(entries);
   History history{std::move(view).value_or(ContextView()), std::move(entries)};
   for (MediaBlock& media : history.view.attachments) {
-    load_for_model(media);
+    to_load.push_back(&media);
+  }
+  if (!to_load.empty() && max_bytes != unlimited_bytes) {
+    return std::nullopt;
+  }
+  for (MediaBlock* media : to_load) {
+    load_for_model(*media);
   }
   return history;
 }
 
-std::int64_t MessageStore::copy_path(std::int64_t leaf, std::int64_t task, std::int64_t turn) {
-  std::vector<std::int64_t> keys;
-  walk_back(leaf, [&](const StoredMessage& stored) {
-    keys.push_back(stored.key);
-    for (const MediaBlock* media : media_in(stored.message)) {
-      database_.execute("INSERT OR IGNORE INTO media_uses VALUES (?, ?)", {task, media->digest});
-    }
-    return true;
-  });
-  std::ranges::reverse(keys);
-  std::optional<std::int64_t> copy;
-  for (const std::int64_t key : keys) {
-    copy = database_.insert(
-        "INSERT INTO messages (task, turn, parent, id, position, role, origin, created_at, context_tokens, "
-        "context_view, content, usage) SELECT ?, ?, ?, id, position, role, origin, created_at, "
-        "context_tokens, "
-        "context_view, content, usage FROM messages WHERE key = ?",
-        {task, turn, copy, key});
-  }
-  return copy.value();
+std::optional<std::int64_t> MessageStore::key_of(std::int64_t task, std::string_view id) {
+  return database_.query_integer("SELECT key FROM messages WHERE +task = ? AND id = ?", {task, id});
 }
 
 std::optional<StoredMessage> MessageStore::find(std::int64_t task, std::string_view id) {
-  const auto key = database_.query_integer("SELECT key FROM messages WHERE task = ? AND id = ?", {task, id});
+  const auto key = key_of(task, id);
   return key ? std::optional(get(*key)) : std::nullopt;
 }
 
@@ -182,29 +247,13 @@ bool MessageStore::belongs_to(std::int64_t message, std::int64_t task) {
 }
 
 StoredMessage MessageStore::get(std::int64_t key) {
-  brain::Rows row = database_.query(
-      "SELECT parent, position, context_tokens, context_view, id, role, content, origin, created_at, usage "
-      "FROM messages WHERE key = ?",
-      {key});
-  if (!row.next()) {
-    throw brain::StorageError("a message of the conversation is missing");
-  }
-  StoredMessage stored{.key = key,
-                       .parent = row.optional_integer(0),
-                       .position = row.integer(1),
-                       .context_tokens = row.integer(2),
-                       .message = {.id = row.text(4),
-                                   .role = enum_named<Role>(row.view(5)).value(),
-                                   .content = from_json<std::vector<Block>>(parse_stored_json(row.view(6))),
-                                   .origin = row.text(7),
-                                   .created_at = row.time(8)}};
-  if (!row.is_null(3)) {
-    stored.view = from_json<ContextView>(parse_stored_json(row.view(3)));
-  }
-  if (!row.is_null(9)) {
-    stored.message.usage = from_json<Usage>(parse_stored_json(row.view(9)));
-  }
-  return stored;
+  const MessageRow row(database_, key);
+  return {.key = key,
+          .parent = row.parent(),
+          .position = row.position(),
+          .context_tokens = row.context_tokens(),
+          .view = row.view(),
+          .message = row.message()};
 }
 
 }  // namespace engine::journal

@@ -44,18 +44,15 @@ class MessageStore {
   void save_prepared_image(const MediaBlock& image);
   bool has_prepared_image(std::string_view digest);
 
-  /// Reads no further back than the last summary, so its cost does not grow with the conversation.
-  History history(std::int64_t leaf);
+  /// Reads no further back than the last summary, and only the media that the model is shown. It shares the
+  /// messages of `known` that have not changed, which is much quicker than parsing them.
+  History history(std::int64_t leaf, const History& known = {});
   /// The same, unless it is too long to read on the event loop.
   std::optional<History> short_history(std::int64_t leaf);
-  /// Reads `known` again. It shares the messages that have not changed, which is much quicker.
-  History history(std::int64_t leaf, const History& known);
   /// Makes a block what `history` would give.
   void load_for_model(MediaBlock& media);
 
-  /// Copies the conversation up to `leaf` into another task, ids included, and returns the new leaf.
-  std::int64_t copy_path(std::int64_t leaf, std::int64_t task, std::int64_t turn);
-
+  std::optional<std::int64_t> key_of(std::int64_t task, std::string_view id);
   std::optional<StoredMessage> find(std::int64_t task, std::string_view id);
   /// The task in which a message was written, if it still exists, and then its forks.
   std::vector<std::int64_t> tasks_with(std::string_view id);

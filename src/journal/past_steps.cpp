@@ -15,7 +15,13 @@ void PastSteps::add(std::int64_t task, const PastStep& step) {
                     {task, step.turn_id, step.subject, name_of(step.kind), dump(step.body)});
 }
 
-void PastSteps::add_sub_agents(std::int64_t task) {
+std::vector<std::int64_t> PastSteps::messages_of_sub_agents(std::int64_t task) {
+  return database_.query_integers(
+      "SELECT messages.key FROM tasks CROSS JOIN messages ON task = tasks.key WHERE root = ? ORDER BY 1",
+      {task});
+}
+
+void PastSteps::take_message(std::int64_t message) {
   // A recording has no use for thinking, attachments, recalled memory or the application's context.
   database_.execute(R"(
       INSERT INTO past_steps (task, turn_id, subject, kind, body)
@@ -24,9 +30,10 @@ void PastSteps::add_sub_agents(std::int64_t task) {
           SELECT json_group_array(json_remove(block.value, '$.opaque', '$.media', '$.diff'))
           FROM json_each(content) AS block
           WHERE block.value ->> 'type' IN ('text', 'call', 'result') OR block.value ->> 'source' IN ('hook', 'nudge'))))
-      FROM tasks CROSS JOIN messages ON messages.task = tasks.key CROSS JOIN turns ON turns.key = turn
-      WHERE root = ? ORDER BY messages.key)",
-                    {task});
+      FROM messages CROSS JOIN tasks ON tasks.key = messages.task CROSS JOIN turns ON turns.key = turn
+      WHERE messages.key = ?)",
+                    {message});
+  database_.execute("DELETE FROM messages WHERE key = ?", {message});
 }
 
 std::vector<PastStep> PastSteps::of_task(std::int64_t task) {

@@ -49,8 +49,10 @@ class PastSteps {
 
   /// `task` is that of the root turn.
   void add(std::int64_t task, const PastStep& step);
-  /// Call it before the task's sub-agents are dropped.
-  void add_sub_agents(std::int64_t task);
+  /// The keys of those that have yet to be taken, oldest first.
+  std::vector<std::int64_t> messages_of_sub_agents(std::int64_t task);
+  /// Makes a step of a message of a sub-agent that has ended, and deletes the message.
+  void take_message(std::int64_t message);
   /// Oldest first.
   std::vector<PastStep> of_task(std::int64_t task);
 

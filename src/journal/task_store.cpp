@@ -115,11 +115,10 @@ void TaskStore::add_recall(std::int64_t task, std::string_view item_id) {
   database_.execute("INSERT OR IGNORE INTO recalls VALUES (?, ?)", {item_id, task});
 }
 
-void TaskStore::copy_memory(std::int64_t source, std::int64_t fork) {
+void TaskStore::copy_soul_and_timezone(std::int64_t source, std::int64_t fork) {
   database_.execute(
       "UPDATE tasks SET (soul, timezone) = (SELECT soul, timezone FROM tasks WHERE key = ?) WHERE key = ?",
       {source, fork});
-  database_.execute("INSERT INTO recalls SELECT item_id, ? FROM recalls WHERE task = ?", {fork, source});
 }
 
 void TaskStore::add_answer(std::int64_t task, std::string_view request_id, const Question& question,

@@ -67,8 +67,7 @@ class TaskStore : public TaskDirectory {
   std::string soul(std::int64_t task, const std::function<std::string()>& first);
   /// Notes that an item of memory is shown in the task, so that forgetting it reaches the copy.
   void add_recall(std::int64_t task, std::string_view item_id);
-  /// Gives a fork the soul and the recalls of its source.
-  void copy_memory(std::int64_t source, std::int64_t fork);
+  void copy_soul_and_timezone(std::int64_t source, std::int64_t fork);
 
   /// An answer to a question with an `operation` is remembered for it.
   void add_answer(std::int64_t task, std::string_view request_id, const Question& question, bool granted);

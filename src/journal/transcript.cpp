@@ -50,8 +50,20 @@ Result<std::optional<std::int64_t>> last_message_of(MessageStore& store, const T
   return leaf;
 }
 
+void defer_media(Message& message, TranscriptPage& page, brain::Brain& brain) {
+  for (MediaBlock* media : media_in(message)) {
+    if (media->digest.empty()) {
+      continue;
+    }
+    if (!page.media) {
+      page.media.emplace(brain);
+    }
+    media->base64 = std::make_shared<std::string>(page.media->placeholder_for(media->digest));
+  }
+}
+
 Result<TranscriptPage> read_page(brain::Database& database, const Task& task, const TranscriptRange& range,
-                                 const security::Redactor& redactor) {
+                                 const Journal& journal) {
   // The task may be deleted before or during the read, which therefore sees one state of the brain.
   const brain::Transaction snapshot(database);
   if (TaskStore(database).key_of(task.id) != task.key) {
@@ -59,11 +71,11 @@ Result<TranscriptPage> read_page(brain::Database& database, const Task& task, co
   }
   MessageStore store(database);
   const BranchMap branches(database, task.key, task.leaf, range.branch.has_value());
-  TranscriptPage page{.branches = branches.left(), .labels = shown_labels(database, task, redactor)};
+  TranscriptPage page{.branches = branches.left(), .labels = shown_labels(database, task, journal.redactor)};
   std::vector<std::pair<std::int64_t, std::shared_ptr<const Message>>> newest_first;
   store.walk_back(TRY(last_message_of(store, task, branches, range)), [&](StoredMessage& stored) {
     if (!is_only_context(stored.message)) {
-      store.load_media(stored.message);
+      defer_media(stored.message, page, journal.brain);
       newest_first.emplace_back(stored.key, std::make_shared<Message>(std::move(stored.message)));
     }
     page.earlier = stored.parent;
@@ -72,7 +84,7 @@ Result<TranscriptPage> read_page(brain::Database& database, const Task& task, co
   security::ResultSecrets results = results_up_to(store, page.earlier);
   for (; !newest_first.empty(); newest_first.pop_back()) {
     const auto& [key, message] = newest_first.back();
-    json::object published = publish(*message, redactor.after(results));
+    json::object published = publish(*message, journal.redactor.after(results));
     if (const auto versions = branches.versions_of(key); !versions.empty()) {
       published["versions"] = json::value_from(versions);
     }
@@ -86,7 +98,7 @@ Result<TranscriptPage> read_page(brain::Database& database, const Task& task, co
 
 Async<Result<TranscriptPage>> read_transcript(Journal& journal, Task task, TranscriptRange range) {
   co_return co_await journal.brain.read(
-      [&](brain::Database& reader) { return read_page(reader, task, range, journal.redactor); });
+      [&](brain::Database& reader) { return read_page(reader, task, range, journal); });
 }
 
 }  // namespace engine::journal

@@ -5,6 +5,7 @@
 
 #include "journal/branch_map.hpp"
 #include "journal/journal.hpp"
+#include "journal/media_store.hpp"
 #include "journal/task_labels.hpp"
 
 namespace engine::journal {
@@ -25,6 +26,8 @@ struct TranscriptPage {
   std::vector<LeftBranch> branches;
   /// As a client sees them.
   Labels labels;
+  /// Set if the messages have placeholders for the bytes of their media.
+  std::optional<DeferredMedia> media;
 };
 
 /// The last messages of a task's conversation, as clients see them. Reads on a worker.

@@ -7,6 +7,7 @@
 #include "base/ids.hpp"
 #include "base/off_loop.hpp"
 #include "journal/branch_map.hpp"
+#include "journal/chat_import.hpp"
 #include "journal/event_json.hpp"
 #include "journal/large_entry.hpp"
 #include "journal/masking.hpp"
@@ -106,9 +107,14 @@ std::unique_ptr<TurnLog> TurnLog::begin(Journal& journal, NewTurn turn) {
   }
   const std::string& message_id =
       entry.messages.empty() ? turn.branch.value().message_id : entry.messages.front().id;
-  std::vector<Envelope> events = log->to_envelopes({event::TurnStarted{message_id}}, *log);
+  std::vector<Event> opening{event::TurnStarted{message_id}};
+  opening.insert(opening.end(), turn.left_out.begin(), turn.left_out.end());
+  std::vector<Envelope> events = log->to_envelopes(std::move(opening), *log);
 
   brain::Transaction transaction(journal.brain.database(), brain::Durability::synced);
+  if (turn.earlier_task) {
+    take_imported(journal, *turn.earlier_task, turn.task_id);
+  }
   log->task_ = journal.tasks.save(turn.task_id, turn.agent, now);
   if (turn.timezone) {
     journal.tasks.set_timezone(log->task_.key, *turn.timezone);
@@ -132,14 +138,10 @@ std::unique_ptr<TurnLog> TurnLog::begin(Journal& journal, NewTurn turn) {
   }
   journal.tasks.note_user_message(log->task_.key);
   log->turn_.task = log->task_.key;
-  log->turn_.start_cursor = events.back().id - 1;
+  log->turn_.start_cursor = events.front().id - 1;
   log->turn_.key = journal.turns.add(log->turn_);
   if (leaf_before && leaf_before != log->task_.leaf) {
     add_branch(journal.brain.database(), log->task_.key, log->turn_.key, *leaf_before, log->task_.leaf);
-  }
-  for (Message& message : turn.earlier) {
-    message.created_at = now;
-    log->task_.leaf = journal.messages.append(log->task_.key, no_turn, log->task_.leaf, message, 0);
   }
   const auto leaf = log->write(entry, events);
   transaction.commit();
@@ -246,28 +248,6 @@ void TurnLog::abandon(const std::optional<Error>& error) {
   feed_->changed.notify_all();
 }
 
-const History& TurnLog::history() {
-  if (!history_ || (erasures_seen_ != journal_.erasures && !is_draft_)) {
-    history_ = journal_.messages.history(task_.leaf.value());
-    erasures_seen_ = journal_.erasures;
-    results_read_.reset();
-  }
-  return *history_;
-}
-
-const security::ResultSecrets& TurnLog::result_secrets() {
-  const History& known = history();
-  if (!results_read_ || results_read_->first != known.view.first_kept) {
-    result_secrets_ = security::ResultSecrets();
-    result_secrets_.add(std::make_shared<std::string>(known.view.summary));
-    results_read_ = {known.view.first_kept, known.view.first_kept};
-  }
-  for (std::int64_t& next = results_read_->second; next < known.end(); ++next) {
-    add_results(result_secrets_, known.at(next).message);
-  }
-  return result_secrets_;
-}
-
 std::vector<Envelope> TurnLog::to_envelopes(std::vector<Event> events, TurnLog& author, bool are_masked) {
   std::vector<Envelope> envelopes;
   if (events.empty()) {
@@ -331,7 +311,10 @@ std::optional<std::int64_t> TurnLog::write(Entry& entry, std::span<const Envelop
       PastSteps(journal_.brain.database())
           .add(task_.key, {turn_.id, "", StepKind::turn_end, std::move(ending)});
     }
-    PastSteps(journal_.brain.database()).add_sub_agents(task_.key);
+    PastSteps steps(journal_.brain.database());
+    for (const std::int64_t message : steps.messages_of_sub_agents(task_.key)) {
+      steps.take_message(message);
+    }
     journal_.tasks.drop_sub_agents(task_.key);
   }
   if (entry.in_same_commit) {
@@ -369,17 +352,7 @@ void TurnLog::advance(Entry entry, std::vector<Envelope> events, std::optional<s
     state_.apply(record);
   }
   if (history_) {
-    if (!entry.context.empty()) {
-      auto amended = std::make_shared<Message>(*history_->entries.back().message);
-      amended->content.insert(amended->content.end(), entry.context.begin(), entry.context.end());
-      history_->entries.back().message = std::move(amended);
-    }
-    for (Message& message : entry.messages) {
-      history_->entries.push_back({std::make_shared<Message>(std::move(message)), entry.context_tokens});
-    }
-    if (entry.view) {
-      history_->change_view(std::move(*entry.view));
-    }
+    advance_history(entry);
   }
   if (!events.empty()) {
     feed_->id_before_newest = std::exchange(feed_->last_id, events.back().id);

@@ -52,8 +52,6 @@ struct Branch {
 struct NewTurn {
   std::string task_id;
   json::value agent;
-  /// Stored before the user's message. Like a fork's copies, they belong to no turn.
-  std::vector<Message> earlier;
   /// A hidden task that holds the conversation so far. Like a fork's copies, its messages belong to no turn.
   std::optional<std::int64_t> earlier_task;
   /// Clients are told of these as the turn starts.
@@ -124,8 +122,8 @@ class TurnLog : public TurnEvents {
   void reload_image(const std::string& digest);
   /// The secrets in the history's tool results. Each call updates and returns the same object.
   const security::ResultSecrets& result_secrets();
-  /// Call this after the stored media has changed. It invalidates the reference that `history` returned.
-  void reread_history() { history_.reset(); }
+  /// Call this after rewriting a stored message. It invalidates the reference that `history` returned.
+  void reread_history() { erasures_seen_.reset(); }
 
  private:
   void commit_with_root(Entry entry);
@@ -136,6 +134,8 @@ class TurnLog : public TurnEvents {
   std::optional<std::int64_t> write(Entry& entry, std::span<const Envelope> events);
   /// What a record changes in the other tables.
   void write_effects_of(const Record& record);
+  [[nodiscard]] bool is_history_current() const;
+  void advance_history(Entry& entry);
   void advance(Entry entry, std::vector<Envelope> events, std::optional<std::int64_t> leaf);
 
   Journal& journal_;
@@ -150,7 +150,8 @@ class TurnLog : public TurnEvents {
   bool is_draft_ = false;
   TurnLog* root_ = nullptr;
   std::string parent_call_id_;
-  std::int64_t erasures_seen_ = 0;
+  /// The journal's count when the history was read.
+  std::optional<std::int64_t> erasures_seen_;
   std::shared_ptr<TurnFeed> feed_ = std::make_shared<TurnFeed>();
 };
 

@@ -58,8 +58,21 @@ void TurnStore::close(std::int64_t turn, std::int64_t last_event_id, Time now) {
   // No turn ended after this one. A later time comes from a clock that was ahead, and would keep events too
   // long.
   database_.execute("UPDATE turns SET ended_at = ?1 WHERE ended_at > ?1", {now});
-  database_.execute("DELETE FROM records WHERE turn = ?", {turn});
+  drop_some_records(turn);
   database_.execute("DELETE FROM pending_erasures WHERE turn = ?", {turn});
+}
+
+bool TurnStore::drop_some_records(std::int64_t turn) {
+  constexpr int records_at_once = 32;
+  return database_.execute(
+             "DELETE FROM records WHERE key IN (SELECT key FROM records WHERE turn = ? LIMIT ?)",
+             {turn, records_at_once}) == records_at_once;
+}
+
+std::vector<std::int64_t> TurnStore::ended_with_records() {
+  return database_.query_integers(
+      "SELECT DISTINCT turn FROM records CROSS JOIN turns ON turns.key = turn WHERE last_event_id IS NOT "
+      "NULL");
 }
 
 void TurnStore::mark_resumed(std::int64_t turn) {

@@ -46,8 +46,11 @@ class TurnStore {
   void append_encoded(std::int64_t turn, std::string_view body);
   TurnState fold(std::int64_t turn);
 
-  /// Drops the records too: what they said is in the messages by now.
+  /// What the records said is in the messages by now, so it drops some: all those of a short turn.
   void close(std::int64_t turn, std::int64_t last_event_id, Time now);
+  /// Returns whether the ended turn may have more.
+  bool drop_some_records(std::int64_t turn);
+  std::vector<std::int64_t> ended_with_records();
   void mark_resumed(std::int64_t turn);
   /// Does nothing while the turn is open.
   void mark_end_seen(std::int64_t turn);

@@ -7,6 +7,7 @@
 
 #include "base/off_loop.hpp"
 #include "llm/ledger.hpp"
+#include "types/message_weight.hpp"
 
 namespace engine::llm {
 namespace {
@@ -73,8 +74,8 @@ Async<Attempted<Reply>> Attempt::run(net::HttpClient& http, const Clock& clock, 
   });
   is_complete_ = reply.has_value();
   if (!reply) {
-    if (conversation_.has_media()) {
-      blame_media_if_named(reply.error(), conversation_.media_bytes() > prompt_bytes_);
+    if (sent_.has_media) {
+      blame_media_if_named(reply.error(), sent_.media_bytes > sent_.prompt_bytes);
     }
     co_return reply;
   }
@@ -86,11 +87,21 @@ Async<Attempted<Reply>> Attempt::run(net::HttpClient& http, const Clock& clock, 
   co_return reply;
 }
 
+std::string Attempt::encode_body() {
+  const Conversation conversation(outgoing_);
+  std::string body = encode_request(outgoing_, conversation);
+  sent_ = {.prompt_bytes = body.size() - conversation.media_bytes(),
+           .media_bytes = conversation.media_bytes(),
+           .has_media = conversation.has_media(),
+           .repairs = conversation.repairs()};
+  return body;
+}
+
 Async<Attempted<>> Attempt::exchange(net::HttpClient& http, const Clock& clock, QuotaGate::Pass& pass,
                                      std::stop_token stop) {
   net::HttpRequest request = address_;
-  request.body = encode_request(outgoing_, conversation_);
-  prompt_bytes_ = request.body.size() - conversation_.media_bytes();
+  request.body =
+      co_await off_loop(weight_of_all(outgoing_.request.messages), [this] { return encode_body(); });
 
   StopScope scope(co_await boost::asio::this_coro::executor, stop);
   net::HttpResult<net::HttpStream> stream = co_await http.open(std::move(request), scope.token());
@@ -148,7 +159,7 @@ Async<> Attempt::show_pieces() {
 }
 
 std::int64_t Attempt::estimated_input_tokens() const {
-  return estimate_tokens(prompt_bytes_);
+  return estimate_tokens(sent_.prompt_bytes);
 }
 
 Usage Attempt::usage() const {

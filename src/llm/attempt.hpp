@@ -25,9 +25,19 @@ class Attempt {
   /// A rough size of the request that was sent.
   [[nodiscard]] std::int64_t estimated_input_tokens() const;
   [[nodiscard]] bool has_shown_pieces() const { return has_shown_pieces_; }
-  [[nodiscard]] int history_repairs() const { return conversation_.repairs(); }
+  [[nodiscard]] int history_repairs() const { return sent_.repairs; }
 
  private:
+  /// What the last request held.
+  struct Sent {
+    std::size_t prompt_bytes = 0;
+    std::size_t media_bytes = 0;
+    bool has_media = false;
+    int repairs = 0;
+  };
+
+  /// It does not touch the event loop's state.
+  std::string encode_body();
   Async<Attempted<>> exchange(net::HttpClient& http, const Clock& clock, QuotaGate::Pass& pass,
                               std::stop_token stop);
   Async<Attempted<>> follow(net::HttpStream& stream, StopScope& scope);
@@ -36,10 +46,9 @@ class Attempt {
   Outgoing outgoing_;
   net::HttpRequest address_;
   ReplyObserver* observer_;
-  Conversation conversation_{outgoing_};
   std::unique_ptr<StreamDecoder> decoder_ = make_decoder(outgoing_.wire);
   StreamedCalls streamed_calls_{outgoing_.request, outgoing_.model.is_claude};
-  std::size_t prompt_bytes_ = 0;
+  Sent sent_;
   bool is_complete_ = false;
   bool has_shown_pieces_ = false;
 };

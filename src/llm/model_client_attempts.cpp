@@ -213,14 +213,14 @@ Async<Attempted<Reply>> ModelClient::ask_once(Call& call, const Model& model, co
   }
   const auto began = std::chrono::steady_clock::now();
   Attempt attempt(outgoing, http_request(settings, model, outgoing.wire, call.token), call.observer);
+  Span span = begin_attempt(call.request, model.facts.origin);
+  Attempted<Reply> reply = co_await attempt.run(services_.http, services_.clock, pass, call.stop);
   if (attempt.history_repairs() > 0) {
     services_.sink.report({"history_repaired",
                            log::Level::warning,
                            call.request.task_id,
                            {{"unpaired", attempt.history_repairs()}}});
   }
-  Span span = begin_attempt(call.request, model.facts.origin);
-  Attempted<Reply> reply = co_await attempt.run(services_.http, services_.clock, pass, call.stop);
   call.has_shown_pieces = attempt.has_shown_pieces();
   call.estimated_input_tokens = attempt.estimated_input_tokens();
   const Usage usage = attempt.usage();

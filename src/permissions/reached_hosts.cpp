@@ -16,13 +16,11 @@ std::vector<std::string> ReachedHosts::since(std::int64_t task, std::int64_t mes
   return hosts;
 }
 
-void ReachedHosts::copy_to_fork(std::int64_t source, std::int64_t fork,
-                                const std::map<std::int64_t, std::int64_t>& copies) {
-  for (const auto& [message, copy] : copies) {
-    database_.execute(
-        "INSERT INTO reached_hosts SELECT ?, host, ? FROM reached_hosts WHERE task = ? AND message = ?",
-        {fork, copy, source, message});
-  }
+void ReachedHosts::copy_to_fork(std::int64_t source, std::int64_t message, std::int64_t fork,
+                                std::int64_t copy) {
+  database_.execute(
+      "REPLACE INTO reached_hosts SELECT ?, host, ? FROM reached_hosts WHERE task = ? AND message = ?",
+      {fork, copy, source, message});
 }
 
 }  // namespace engine::permissions

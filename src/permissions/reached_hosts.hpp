@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -17,9 +16,8 @@ class ReachedHosts {
   void add(std::int64_t task, std::int64_t message, std::string_view host);
   /// The hosts reached at or after `message`, sorted by name.
   std::vector<std::string> since(std::int64_t task, std::int64_t message);
-  /// `copies` has the key of each message's copy in the fork.
-  void copy_to_fork(std::int64_t source, std::int64_t fork,
-                    const std::map<std::int64_t, std::int64_t>& copies);
+  /// Gives the hosts of one of the source's messages to its copy in the fork.
+  void copy_to_fork(std::int64_t source, std::int64_t message, std::int64_t fork, std::int64_t copy);
 
  private:
   brain::Database& database_;

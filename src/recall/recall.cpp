@@ -20,19 +20,28 @@ constexpr std::int64_t max_recalled_tokens = 2000;
 constexpr std::int64_t recall_parts_of_window = 16;
 constexpr std::int64_t notes_parts_of_window = 6;
 
+/// The ids of the messages on the turn's own branch that have notes.
+Async<std::set<std::string>> noted_messages(agent::Turn& turn, memory::Memory& memory) {
+  const std::vector<memory::Note> versions = memory.working().versions(turn.task_id());
+  if (versions.empty()) {
+    co_return std::set<std::string>();
+  }
+  const std::int64_t task = turn.log->task().key;
+  const std::int64_t leaf = turn.log->task().leaf.value();
+  const bool is_long = journal::is_long_task(turn.journal.brain.database(), task);
+  co_return co_await journal::read_off_loop_if(is_long, turn.journal, [&](brain::Database& database) {
+    return messages_with_notes(database, task, leaf, versions);
+  });
+}
+
 /// The notes on the turn's own branch. A note from another branch would be stored in a message that it does
 /// not follow from, where erasing its source would not find it.
-std::vector<memory::Note> current_notes(agent::Turn& turn, memory::Memory& memory, const Message& newest) {
-  std::vector<memory::Note> versions = memory.working().versions(turn.task_id());
-  if (versions.empty()) {
+std::vector<memory::Note> current_notes(agent::Turn& turn, memory::Memory& memory, const Message& newest,
+                                        const std::set<std::string>& on_branch) {
+  if (on_branch.empty()) {
     return {};
   }
-  const journal::Task& task = turn.log->task();
-  const journal::MessageTree tree = journal::message_tree(turn.journal, task.key);
-  std::set<std::string_view> on_branch{""};
-  for (const std::int64_t key : journal::path_to(tree, task.leaf)) {
-    on_branch.insert(tree.at(key).id);
-  }
+  std::vector<memory::Note> versions = memory.working().versions(turn.task_id());
   std::erase_if(versions, [&](const memory::Note& note) {
     const bool is_of_retried_answer =
         written_at(note) > newest.created_at && written_at(note) < turn.log->turn().started_at;
@@ -100,10 +109,6 @@ void Recall::on_close(agent::Turn& turn) {
   store_episodes(turn, memory_, stored ? stored.mapped() : 0);
 }
 
-void Recall::on_branch(const agent::BranchChange& change) {
-  remember_branch(journal_, memory_.forgetting(), change);
-}
-
 Async<> Recall::add_context(agent::Turn& turn) {
   co_await wait_for_erasure(memory_, journal_);
   const journal::History& history = turn.log->history();
@@ -116,14 +121,20 @@ Async<> Recall::add_context(agent::Turn& turn) {
   if (newest->role == Role::assistant || (!is_new && !may_lack_rules)) {
     co_return;
   }
+  std::set<std::string> noted;
+  if (is_root) {
+    noted = co_await noted_messages(turn, memory_);
+    co_await wait_for_erasure(memory_, journal_);
+  }
   add_profile_changes(turn, memory_);
   const memory::SearchResults found = is_new && turn.memory.recall
                                           ? co_await retrieve(turn, memory_, std::move(text))
                                           : memory::SearchResults();
   journal::Entry entry;
-  if (auto notes = is_root ? notes_not_shown(current_notes(turn, memory_, *newest), turn.log->history(),
-                                             agent::input_limit(turn) / notes_parts_of_window)
-                           : std::nullopt) {
+  if (auto notes = is_root
+                       ? notes_not_shown(current_notes(turn, memory_, *newest, noted), turn.log->history(),
+                                         agent::input_limit(turn) / notes_parts_of_window)
+                       : std::nullopt) {
     entry.context.push_back(std::move(*notes));
   }
   if (is_new) {

@@ -26,7 +26,6 @@ class Recall : public agent::Extension {
   Async<> add_context(agent::Turn& turn) override;
   Async<> before_end(agent::Turn& turn, agent::Outcome& outcome) override;
   void on_close(agent::Turn& turn) override;
-  void on_branch(const agent::BranchChange& change) override;
 
  private:
   memory::Memory& memory_;

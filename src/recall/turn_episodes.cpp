@@ -4,7 +4,6 @@
 
 #include "base/erased_text.hpp"
 #include "base/text.hpp"
-#include "journal/branches.hpp"
 #include "journal/erasure.hpp"
 #include "journal/hidden_tasks.hpp"
 #include "recall/memory_tools.hpp"
@@ -26,15 +25,6 @@ bool has_forgotten(const Message& reply, brain::Database& database) {
   return std::ranges::any_of(blocks_of<ToolCall>(reply), [&](const ToolCall* call) {
     return call->name == forget_tool_name && std::ranges::any_of(array_at(call->input, "ids"), is_gone);
   });
-}
-
-std::set<std::string> ids_up_to(journal::MessageStore& messages, std::optional<std::int64_t> leaf) {
-  std::set<std::string> ids;
-  messages.walk_back(leaf, [&](journal::StoredMessage& stored) {
-    ids.insert(std::move(stored.message.id));
-    return true;
-  });
-  return ids;
 }
 
 struct EndingTurn {
@@ -100,19 +90,6 @@ void remember(memory::Memory& memory, memory::Episode& episode) {
 }
 
 }  // namespace
-
-void remember_branch(journal::Journal& journal, memory::Forgetting& forgetting,
-                     const agent::BranchChange& change) {
-  const std::set<std::string> path = ids_up_to(journal.messages, change.new_leaf);
-  forgetting.bring_back({path.begin(), path.end()});
-  if (change.is_edit) {
-    std::vector<std::string> replaced;
-    std::ranges::set_difference(ids_up_to(journal.messages, change.old_leaf), path,
-                                std::back_inserter(replaced));
-    std::erase_if(replaced, [&](const std::string& id) { return journal::is_shared_with_fork(journal, id); });
-    forgetting.set_aside(replaced);
-  }
-}
 
 void store_episodes(agent::Turn& turn, memory::Memory& memory, std::int64_t stored_to) {
   brain::Database& database = turn.journal.brain.database();

@@ -14,8 +14,4 @@ void store_episodes(agent::Turn& turn, memory::Memory& memory, std::int64_t stor
 /// the last message that it got to, or nothing for any other turn.
 Async<std::optional<std::int64_t>> store_episodes_ahead(agent::Turn& turn, memory::Memory& memory);
 
-/// What an edit replaces is set aside, and what leads up to the new leaf is remembered again.
-void remember_branch(journal::Journal& journal, memory::Forgetting& forgetting,
-                     const agent::BranchChange& change);
-
 }  // namespace engine::recall

@@ -6,7 +6,6 @@
 
 #include "agent/context/shown_history.hpp"
 #include "agent/context/token_estimate.hpp"
-#include "brain/transaction.hpp"
 #include "journal/branches.hpp"
 #include "recall/memory_lines.hpp"
 
@@ -51,26 +50,28 @@ void write_note(memory::WorkingMemory& working, TurnEvents& events, std::string_
   events.emit(std::move(update));
 }
 
-Result<journal::Task> fork_with_notes(journal::Journal& journal, memory::WorkingMemory& working,
-                                      const journal::Task& source,
-                                      const std::optional<std::string>& message_id,
-                                      const std::string& new_task_id) {
-  brain::Transaction transaction(journal.brain.database(), brain::Durability::synced);
-  journal::Task fork = TRY(journal::fork_task(journal, source, message_id, new_task_id));
-  journal::MessageTree copied = journal::message_tree(journal, fork.key);
-  // If the fork ends with the user's message, the notes for that were written later.
-  copied.erase(fork.leaf.value());
+std::set<std::string> messages_with_notes(brain::Database& database, std::int64_t task, std::int64_t leaf,
+                                          const std::vector<memory::Note>& notes) {
+  const std::vector<std::int64_t> path = journal::keys_up_to(database, task, leaf);
   std::set<std::string> ids{""};
-  for (const auto& [key, message] : copied) {
-    ids.insert(message.id);
-  }
-  for (memory::Note& note : working.versions(source.id)) {
-    if (ids.contains(note.message_id)) {
-      working.write(new_task_id, note);
+  for (const memory::Note& note : notes) {
+    const auto key = journal::MessageStore(database).key_of(task, note.message_id);
+    if (key && std::ranges::binary_search(path, *key)) {
+      ids.insert(note.message_id);
     }
   }
-  transaction.commit();
-  return fork;
+  return ids;
+}
+
+void copy_notes_to_fork(brain::Database& database, memory::WorkingMemory& working,
+                        const journal::Task& source, const journal::Task& fork) {
+  for (const memory::Note& note : working.versions(source.id)) {
+    const auto copy = journal::MessageStore(database).key_of(fork.key, note.message_id);
+    // If the fork ends with the user's message, the notes for that were written later.
+    if (note.message_id.empty() || (copy && copy != fork.leaf)) {
+      working.write(fork.id, note);
+    }
+  }
 }
 
 Time written_at(const memory::Note& note) {

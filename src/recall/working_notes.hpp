@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,11 +18,13 @@ inline constexpr std::string_view notes_source = "working_memory";
 void write_note(memory::WorkingMemory& working, TurnEvents& events, std::string_view task_id,
                 memory::Note note, Time now);
 
-/// Forks a task, and gives the fork the notes as they stood in the turn of its last message.
-Result<journal::Task> fork_with_notes(journal::Journal& journal, memory::WorkingMemory& working,
-                                      const journal::Task& source,
-                                      const std::optional<std::string>& message_id,
-                                      const std::string& new_task_id);
+/// The ids of the messages up to `leaf` that some of the notes serve. The empty id stands for none.
+std::set<std::string> messages_with_notes(brain::Database& database, std::int64_t task, std::int64_t leaf,
+                                          const std::vector<memory::Note>& notes);
+
+/// Gives a fork the notes as they stood in the turn of its last message.
+void copy_notes_to_fork(brain::Database& database, memory::WorkingMemory& working,
+                        const journal::Task& source, const journal::Task& fork);
 
 Time written_at(const memory::Note& note);
 

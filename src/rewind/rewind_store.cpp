@@ -19,7 +19,7 @@ std::optional<StoredRewind> RewindStore::find(std::int64_t task, std::string_vie
   return StoredRewind{.checkpoint = row.integer(0),
                       .leaf = row.is_null(1) ? std::nullopt : std::optional(row.integer(1)),
                       .last_message = row.integer(2),
-                      .set_aside = json::value_to<std::set<std::string>>(parse_stored_json(row.view(3)))};
+                      .set_aside = json::value_to<std::vector<std::string>>(parse_stored_json(row.view(3)))};
 }
 
 bool RewindStore::was_rewound_before(std::int64_t task, std::int64_t message, std::int64_t later_message) {
@@ -46,14 +46,12 @@ std::vector<IrreversibleCall> RewindStore::calls_from(std::int64_t task, std::in
   return calls;
 }
 
-void RewindStore::copy_to_fork(std::int64_t source, std::int64_t fork,
-                               const std::map<std::int64_t, std::int64_t>& copies) {
-  for (const auto& [message, copy] : copies) {
-    database_.execute(
-        "INSERT INTO irreversible_calls SELECT ?, ?, call_id, tool FROM irreversible_calls "
-        "WHERE task = ? AND message = ? ORDER BY rowid",
-        {fork, copy, source, message});
-  }
+void RewindStore::copy_to_fork(std::int64_t source, std::int64_t message, std::int64_t fork,
+                               std::int64_t copy) {
+  database_.execute(
+      "INSERT INTO irreversible_calls SELECT ?, ?, call_id, tool FROM irreversible_calls "
+      "WHERE task = ? AND message = ? ORDER BY rowid",
+      {fork, copy, source, message});
 }
 
 }  // namespace engine::rewind

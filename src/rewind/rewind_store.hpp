@@ -1,8 +1,6 @@
 #pragma once
 
-#include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -17,8 +15,8 @@ struct StoredRewind {
   std::optional<std::int64_t> leaf;
   /// On any branch.
   std::int64_t last_message = 0;
-  /// The ids of the messages that memory had set aside.
-  std::set<std::string> set_aside;
+  /// The ids of the messages that memory had set aside, sorted.
+  std::vector<std::string> set_aside;
   /// The first message whose effects it took back.
   std::int64_t first_message = 0;
 };
@@ -43,10 +41,8 @@ class RewindStore {
   /// Oldest first.
   std::vector<IrreversibleCall> calls_from(std::int64_t task, std::int64_t message);
 
-  /// Copies the calls of the messages in `copies`, which has the key of each one's copy in the
-  /// fork.
-  void copy_to_fork(std::int64_t source, std::int64_t fork,
-                    const std::map<std::int64_t, std::int64_t>& copies);
+  /// Gives the calls of one of the source's messages to its copy in the fork.
+  void copy_to_fork(std::int64_t source, std::int64_t message, std::int64_t fork, std::int64_t copy);
 
  private:
   brain::Database& database_;

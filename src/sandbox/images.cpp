@@ -6,6 +6,7 @@
 
 #include "base/bytes.hpp"
 #include "base/log.hpp"
+#include "base/off_loop.hpp"
 #include "base/text.hpp"
 #include "sandbox/sandbox.hpp"
 
@@ -121,7 +122,8 @@ bool is_scalable_image(const MediaBlock& media) {
 Async<MediaBlock> prepare_image(Sandbox& sandbox, MediaBlock image, std::string task_id,
                                 std::stop_token stop) {
   const std::string_view format = format_of(image);
-  const std::string original = from_base64(*image.base64).value_or("");
+  const std::string original =
+      co_await off_loop(image.base64->size(), [&] { return from_base64(*image.base64).value_or(""); });
   MediaBlock prepared{.media_type = fmt::format("image/{}", format), .digest = image.digest};
   Magick magick(sandbox, std::move(task_id), stop);
   if (const auto done = co_await scale_down(magick, format, original, prepared);

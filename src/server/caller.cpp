@@ -46,7 +46,7 @@ Result<> check_is_only_a_message(const agent::TurnRequest& turn) {
       return refuse(field);
     }
   }
-  if (!turn.earlier.empty() || turn.after_message_id) {
+  if (turn.after_message_id) {
     return refuse("messages", "must go on from the end of the task's conversation when sent with a token");
   }
   for (const MediaBlock& media : turn.media) {

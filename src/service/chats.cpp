@@ -1,34 +1,74 @@
 #include "service/chats.hpp"
 
 #include <algorithm>
+#include <ranges>
 
-#include <re2/re2.h>
+#include <fmt/format.h>
 
-#include "base/bytes.hpp"
+#include "agent/context/plain_text.hpp"
+#include "base/ids.hpp"
 #include "base/log.hpp"
+#include "base/text.hpp"
+#include "journal/branches.hpp"
+#include "journal/chat_import.hpp"
+#include "journal/hidden_tasks.hpp"
 #include "journal/transcript.hpp"
 #include "service/service.hpp"
 
 namespace engine::service {
 namespace {
 
-/// How far back a client's conversation is searched for a message that the task has.
-constexpr std::size_t max_unknown_messages = 500;
+constexpr std::size_t max_messages_compared_at_once = 200;
 
-/// The first of the user's messages at the end of the conversation for which `is_new` holds throughout.
-std::size_t first_new(std::span<const ChatMessage> messages,
-                      const std::function<bool(const ChatMessage&)>& is_new) {
-  std::size_t first = messages.size() - 1;
-  while (first > 0 && messages[first - 1].role == Role::user && is_new(messages[first - 1])) {
-    --first;
-  }
-  return first;
+/// Providers want a conversation to begin with the user, and an application's may begin with a greeting.
+Message opening_message() {
+  const ContextBlock note{std::string(agent::transcript_source), "[The user has opened the chat.]"};
+  return {.id = new_id("msg"), .role = Role::user, .content = {note}};
 }
 
-/// A reply of the Engine's own is not stored if it was withdrawn or is still being written.
-bool may_be_own_reply(const ChatMessage& reply) {
-  static const RE2 own_id("(msg|turn)-[0-9a-f]{24}");
-  return reply.text.empty() || RE2::FullMatch(reply.id, own_id);
+std::size_t weight_of_chat(std::span<const ChatMessage> messages) {
+  constexpr std::size_t bytes_per_message = 100;
+  std::size_t bytes = 0;
+  for (const ChatMessage& message : messages) {
+    bytes += bytes_per_message + message.text.size();
+  }
+  return bytes;
+}
+
+std::vector<journal::ImportedMessage> as_imported(std::span<const ChatMessage> earlier,
+                                                  const security::Secrets& secrets) {
+  std::vector<journal::ImportedMessage> imported;
+  for (const ChatMessage& message : earlier) {
+    std::string text = agent::cleaned(message.text, secrets);
+    if (!message.media.empty()) {
+      text += text.empty() ? "" : "\n\n";
+      text += "[An attachment was left out: only the text of earlier messages is kept]";
+    }
+    if (trim(text).empty()) {
+      continue;
+    }
+    if (imported.empty() && message.role != Role::user) {
+      imported.push_back({opening_message()});
+    }
+    imported.push_back({{.id = new_id("msg"), .role = message.role, .content = {TextBlock{std::move(text)}}},
+                        message.key,
+                        message.digest});
+  }
+  return imported;
+}
+
+event::LeftOut report_of_unknown(const std::vector<const ChatMessage*>& unknown) {
+  constexpr std::size_t max_ids = 20;
+  constexpr std::size_t max_id_bytes = 100;
+  std::vector<std::string_view> ids;
+  for (const ChatMessage* message : unknown | std::views::take(max_ids)) {
+    ids.push_back(head_of(message->id, max_id_bytes));
+  }
+  const std::string more =
+      unknown.size() > max_ids ? fmt::format(" and {} more", unknown.size() - max_ids) : "";
+  return {.kind = "messages",
+          .reason = fmt::format("the task has its own conversation, without these earlier messages: {}{}",
+                                fmt::join(ids, ", "), more)};
 }
 
 /// Losing such a note is safe, since the client then reconnects where it might have regenerated.
@@ -41,182 +81,99 @@ void note_if_possible(const std::function<void()>& write) try {
 }  // namespace
 
 Chats Service::chats() {
-  return Chats(journal_);
+  return {journal_, coordinator_};
 }
-
-ChatMessage::ChatMessage(std::string_view task_id, Role its_role, std::string its_id, std::string its_text,
-                         std::vector<MediaBlock> its_media)
-    : role(its_role),
-      id(std::move(its_id)),
-      text(std::move(its_text)),
-      media(std::move(its_media)),
-      key("msg-" + to_hex(sha256(sha256(task_id) + id).substr(0, 12))),
-      digest(agent::digest_of({.message = text, .media = media})) {}
 
 std::string_view ChatHistory::turn_of(const json::object& message) const {
   const auto found = turn_ids.find(string_at(message, "id"));
   return found != turn_ids.end() ? std::string_view(found->second) : "";
 }
 
-std::variant<RepeatedMessage, NewMessages> Chats::reconcile(const std::string& task_id,
-                                                            std::span<const ChatMessage> messages,
-                                                            const std::optional<std::string>& replaced_id) {
-  const auto task = journal_.tasks.find(task_id);
+Async<Reconciled> Chats::reconcile(std::string task_id, ChatPost post) {
+  while (const auto task = journal_.tasks.find(task_id)) {
+    const std::set<std::string> steers = waiting_steers(*task);
+    auto found = co_await journal::read_off_loop_if(
+        is_much(*task, post.messages), journal_, [&](brain::Database& database) -> std::optional<Reconciled> {
+          // The task may have been deleted since, or have moved on.
+          const auto present = journal::TaskStore(database).find(task_id);
+          if (!present) {
+            return std::nullopt;
+          }
+          return Reconciler(database, *present, journal_.redactor).reconcile(post, steers);
+        });
+    if (found) {
+      co_return std::move(*found);
+    }
+  }
+  co_return first_messages_in(post);
+}
+
+Async<std::optional<event::LeftOut>> Chats::find_left_out(std::string task_id,
+                                                          std::span<const ChatMessage> earlier) {
+  const auto task = earlier.empty() ? std::nullopt : journal_.tasks.find(task_id);
   if (!task) {
-    const std::size_t first = first_new(messages, [](const ChatMessage& /*message*/) { return true; });
-    return NewMessages{.first = first, .follow_unknown_history = first > 0, .begin_task = true};
+    co_return std::nullopt;
   }
-  const ChatMessage& last = messages.back();
-  const std::set<std::string> steers = waiting_steers(*task);
-  if (steers.contains(last.key)) {
-    return RepeatedMessage{.id = last.key, .turn = journal_.turns.latest(task->key)};
+  std::vector<const ChatMessage*> unknown =
+      co_await journal::read_off_loop_if(is_much(*task, earlier), journal_, [&](brain::Database& database) {
+        return Reconciler(database, *task, journal_.redactor).unrecognised(earlier);
+      });
+  if (!unknown.empty()) {
+    co_await journal_.brain.read([&](brain::Database& reader) {
+      const brain::Transaction snapshot(reader);
+      if (const auto present = journal::TaskStore(reader).find(task_id)) {
+        Reconciler(reader, *present, journal_.redactor).drop_those_held(unknown);
+      }
+    });
   }
-  auto versions = store_.versions(task->key, last.key, last.id);
-  std::erase_if(versions, [&](const auto& version) { return !store_.node(version.key).is_request; });
-  // A client that numbers its messages uses their ids again after an edit. A message that is older than the
-  // one before it is on the branch that the client has left.
-  const auto previous =
-      versions.empty() ? std::nullopt : last_known_request(*task, messages.first(messages.size() - 1));
-  const bool reuses_id =
-      std::erase_if(versions, [&](const auto& version) { return version.key < previous; }) > 0;
-  if (const auto same = matching(*task, last, versions)) {
-    const auto turn = latest_turn_for(*task, same->key);
-    const auto was_answered_later = [&](const journal::MessageVersion& version) {
-      const auto other = latest_turn_for(*task, version.key);
-      return other && (!turn || other->key > turn->key);
-    };
-    const bool is_edit = versions.size() > 1 && std::ranges::none_of(versions, was_answered_later);
-    return RepeatedMessage{.key = same->key, .id = same->id, .turn = turn, .is_edit = is_edit};
-  }
-  // Messages that were joined into the one that is edited are joined into its new version too.
-  NewMessages added{.first = first_new(messages, [&](const ChatMessage& message) {
-                      const auto known = find(*task, message);
-                      return known ? !versions.empty() && known == versions.front().key
-                                   : !steers.contains(message.key);
-                    })};
-  added.reuses_id_after = reuses_id ? previous : std::nullopt;
-  const auto replaced =
-      replaced_id ? find(*task, ChatMessage(task_id, Role::user, *replaced_id, "", {})) : std::nullopt;
-  if (!versions.empty()) {
-    added.edit_message_id = versions.front().id;
-  } else if (replaced && store_.node(*replaced).is_request) {
-    added.edit_message_id = store_.node(*replaced).id;
-  } else {
-    place(*task, messages.first(added.first), added);
-  }
-  return added;
+  co_return unknown.empty() ? std::nullopt : std::optional(report_of_unknown(unknown));
 }
 
-std::optional<journal::StoredTurn> Chats::latest_turn_for(const journal::Task& task, std::int64_t message) {
-  const auto turn_id = store_.latest_turn_for(message);
-  return turn_id ? journal_.turns.with_id(task.key, *turn_id) : std::nullopt;
+Async<> Chats::with_imported(std::span<const ChatMessage> earlier,
+                             std::function<Async<>(std::int64_t)> start) {
+  std::vector<journal::ImportedMessage> imported = co_await off_loop(
+      weight_of_chat(earlier), [&] { return as_imported(earlier, journal_.redactor.secrets()); });
+  co_await journal::with_hidden_task(journal_, [&](std::int64_t hidden) -> Async<> {
+    co_await journal::import_messages(journal_, hidden, imported);
+    co_await start(hidden);
+  });
 }
 
-std::optional<journal::MessageVersion> Chats::matching(const journal::Task& task, const ChatMessage& message,
-                                                       std::span<const journal::MessageVersion> versions) {
-  const auto digest_as_shown = [&](const journal::MessageVersion& version) {
-    Message stored = journal_.messages.find(task.key, version.id).value().message;
-    journal_.messages.load_media(stored);
-    agent::TurnRequest shown{.message = journal_.redactor.redact(text_of(stored))};
-    for (const MediaBlock* media : blocks_of<MediaBlock>(stored)) {
-      shown.media.push_back({.base64 = media->base64, .url = journal_.redactor.redact(media->url)});
-    }
-    return agent::digest_of(shown);
-  };
-  for (const journal::MessageVersion& version : versions) {
-    // A message that steered a turn was changed to fit it, so only its id can tell.
-    const bool has_steered = version.id == message.key;
-    if (has_steered || message.digest == (version.digest ? *version.digest : digest_as_shown(version))) {
-      return version;
-    }
-  }
-  return std::nullopt;
-}
-
-std::optional<std::int64_t> Chats::find(const journal::Task& task, const ChatMessage& message) {
-  const auto versions = store_.versions(task.key, message.key, message.id);
-  if (versions.empty()) {
-    return message.role == Role::assistant ? store_.last_message_of_turn(task.key, message.id) : std::nullopt;
-  }
-  const auto same = versions.size() > 1 ? matching(task, message, versions) : std::nullopt;
-  return same.value_or(versions.front()).key;
-}
-
-std::optional<std::int64_t> Chats::last_known_request(const journal::Task& task,
-                                                      std::span<const ChatMessage> messages) {
-  for (const ChatMessage& message : std::views::reverse(messages) | std::views::take(max_unknown_messages)) {
-    if (const auto known = message.role == Role::user ? find(task, message) : std::nullopt) {
-      return known;
-    }
-  }
-  return std::nullopt;
+bool Chats::is_much(const journal::Task& task, std::span<const ChatMessage> messages) {
+  return messages.size() > max_messages_compared_at_once ||
+         journal::is_long_task(journal_.brain.database(), task.key);
 }
 
 std::set<std::string> Chats::waiting_steers(const journal::Task& task) {
   std::set<std::string> ids;
-  if (const auto turn = journal_.turns.latest(task.key); turn && !turn->last_event_id) {
-    for (const journal::record::SteerQueued& steer : journal_.turns.fold(turn->key).steers) {
+  const auto add = [&](const journal::TurnState& state) {
+    for (const journal::record::SteerQueued& steer : state.steers) {
       ids.insert(steer.message_id);
     }
+  };
+  if (const journal::TurnState* running = coordinator_.state_of(task.id)) {
+    add(*running);
+  } else if (const auto stranded = journal_.turns.latest(task.key); stranded && !stranded->last_event_id) {
+    add(journal_.turns.fold(stranded->key));
   }
   return ids;
-}
-
-void Chats::place(const journal::Task& task, std::span<const ChatMessage> earlier, NewMessages& added) {
-  bool has_passed_reply = false;
-  for (const ChatMessage& message : std::views::reverse(earlier) | std::views::take(max_unknown_messages)) {
-    if (const auto known = find(task, message)) {
-      branch_from(task, store_.node(*known), added);
-      return;
-    }
-    added.follow_unknown_history |=
-        message.role == Role::user ? has_passed_reply : !may_be_own_reply(message);
-    has_passed_reply |= message.role == Role::assistant;
-  }
-  added.follow_unknown_history = has_passed_reply;
-  added.begin_task = !task.leaf;
-}
-
-/// A client that lacks a part of the task's conversation has dropped it only if it could have had it. What
-/// the backend added or rewound without a client's knowledge stays as it is.
-void Chats::branch_from(const journal::Task& task, const journal::ChatNode& last_known, NewMessages& added) {
-  std::optional<std::int64_t> clients = last_known.key;
-  std::optional<std::int64_t> tasks = task.leaf;
-  bool has_dropped_something = false;
-  std::optional<std::string> first_dropped_request;
-  // A message's key is above its parent's, so stepping back from the higher one finds where the two paths
-  // meet.
-  while (tasks && tasks != clients) {
-    if (clients > tasks) {
-      clients = store_.node(*clients).parent;
-      continue;
-    }
-    const journal::ChatNode node = store_.node(*tasks);
-    tasks = node.parent;
-    has_dropped_something |= node.is_known_to_clients;
-    const bool is_of_same_turn = node.turn == last_known.turn && node.turn != journal::no_turn;
-    if (node.is_request && node.is_known_to_clients && !is_of_same_turn) {
-      first_dropped_request = node.id;
-    }
-  }
-  if (tasks == last_known.key) {
-    added.edit_message_id = std::move(first_dropped_request);
-  } else if (has_dropped_something) {
-    added.after_message_id = store_.node(store_.end_of_reply(task.key, last_known)).id;
-  }
 }
 
 void Chats::note_turn(const std::string& task_id, std::span<const ChatAlias> aliases,
                       std::optional<std::int64_t> retried) {
   const journal::Task task = journal_.tasks.find(task_id).value();
-  const journal::ChatNode message = store_.node(retried ? *retried : task.leaf.value());
-  store_.add_turn(journal_.turns.latest(task.key).value().key, message.key);
+  const std::int64_t message = retried ? *retried : task.leaf.value();
+  store_.add_turn(journal_.turns.latest(task.key).value().key, message);
   for (const ChatAlias& alias : aliases) {
-    store_.add_version(task.key, alias.key, alias.message_id.value_or(message.id), alias.digest);
+    store_.add_version(task.key, alias.key, message, alias.digest);
   }
-  if (std::ranges::any_of(aliases, [](const ChatAlias& alias) { return alias.message_id.has_value(); })) {
-    store_.note_history(task.key, message.key, 0);
-  }
+}
+
+Async<std::vector<Envelope>> Chats::requests_of(journal::StoredTurn turn) {
+  co_return co_await journal::read_off_loop_if(
+      journal_.events.are_many_after(turn.task, turn.start_cursor), journal_, [&](brain::Database& database) {
+        return journal::EventStore(database).requests(turn.task, turn.start_cursor);
+      });
 }
 
 std::optional<journal::StoredTurn> Chats::turn_with_id(const std::string& task_id, std::string_view turn_id) {
@@ -254,14 +211,14 @@ Async<Result<ChatHistory>> Chats::history(std::string task_id) {
   }
   std::optional<std::string> pending_id;
   if (auto latest = journal_.turns.latest(task->key); latest && !latest->last_event_id) {
-    const journal::TurnState state = journal_.turns.fold(latest->key);
-    if (const PendingRequest* pending = state.pending_request()) {
+    if (const PendingRequest* pending = coordinator_.pending_request_of(task_id)) {
       pending_id = pending->id;
     }
     history.open_turn = std::move(latest);
   }
   journal::TranscriptPage page = CO_TRY(co_await journal::read_transcript(journal_, *task, {}));
   history.messages = std::move(page.messages);
+  history.media = std::move(page.media);
   history.turn_ids = co_await journal_.brain.read([&](brain::Database& reader) {
     if (pending_id) {
       for (Envelope& raised :

@@ -1,68 +1,28 @@
 #pragma once
 
-// A chat client, such as AG-UI's or the AI SDK's, sends the whole conversation each time, with ids of its
-// own. This finds out how that conversation differs from the task's, and remembers what such clients have
-// been sent.
+// What the protocols of chat clients need of a task: how a client's conversation relates to it, and what such
+// clients have been sent.
 
 #include <set>
 #include <span>
-#include <variant>
 
-#include "agent/intake.hpp"
-#include "journal/chat_store.hpp"
+#include "agent/coordinator.hpp"
+#include "journal/media_store.hpp"
+#include "service/reconciler.hpp"
 
 namespace engine::service {
 
-/// A user's message or a reply, as a client has it.
-struct ChatMessage {
-  ChatMessage(std::string_view task_id, Role its_role, std::string its_id, std::string its_text,
-              std::vector<MediaBlock> its_media);
-
-  Role role;
-  std::string id;
-  std::string text;
-  std::vector<MediaBlock> media;
-  /// Stands for `id` in the brain. It is also the stored id of a message that steered a turn.
-  std::string key;
-  /// Tells whether the content has changed.
-  std::string digest;
-};
-
-/// The user's last message is one that the task has.
-struct RepeatedMessage {
-  std::int64_t key = 0;
-  std::string id;
-  /// The turn that answered it last, unless it was written elsewhere.
-  std::optional<journal::StoredTurn> turn;
-  /// Its id has other versions, and the last edit was to this one.
-  bool is_edit = false;
-};
-
-/// The user's last messages are new to the task.
-struct NewMessages {
-  /// The position of the first in the client's conversation.
-  std::size_t first = 0;
-  /// If the client has left the task's conversation, one of these says where. See TurnRequest.
-  std::optional<std::string> edit_message_id;
-  std::optional<std::string> after_message_id;
-  /// The last one's id was also used on an older branch. This is the key of the message that it now follows.
-  std::optional<std::int64_t> reuses_id_after;
-  /// Just before them the client has a part of the conversation that the task has not.
-  bool follow_unknown_history = false;
-  /// The task has no conversation yet, so it can take the client's.
-  bool begin_task = false;
-};
-
-/// A client's message and the id that it is stored under. Without an id, it is the turn's own message.
+/// A client's name for the message of a turn. See ChatMessage.
 struct ChatAlias {
   std::string key;
   std::string digest;
-  std::optional<std::string> message_id;
 };
 
 struct ChatHistory {
   /// Published messages, oldest first.
   json::array messages;
+  /// See journal::TranscriptPage.
+  std::optional<journal::DeferredMedia> media;
   /// By the id of the message. One that was written elsewhere has none.
   std::map<std::string, std::string, std::less<>> turn_ids;
   std::optional<journal::StoredTurn> open_turn;
@@ -75,13 +35,17 @@ struct ChatHistory {
 /// Any member may throw StorageError.
 class Chats {
  public:
-  explicit Chats(journal::Journal& journal) : journal_(journal), store_(journal.brain.database()) {}
+  Chats(journal::Journal& journal, const agent::Coordinator& coordinator)
+      : journal_(journal), coordinator_(coordinator), store_(journal.brain.database()) {}
 
-  /// `messages` must end with one of the user's. `replaced_id` is that of the message which the client says
-  /// it has edited, if the new version has another.
-  std::variant<RepeatedMessage, NewMessages> reconcile(const std::string& task_id,
-                                                       std::span<const ChatMessage> messages,
-                                                       const std::optional<std::string>& replaced_id);
+  Async<Reconciled> reconcile(std::string task_id, ChatPost post);
+  /// The report for a client whose earlier messages include some that the task does not have.
+  Async<std::optional<event::LeftOut>> find_left_out(std::string task_id,
+                                                     std::span<const ChatMessage> earlier);
+  /// Stores the text of `earlier`, and calls `start` with the `earlier_task` for a TurnRequest. It is dropped
+  /// again unless that request starts a turn.
+  Async<> with_imported(std::span<const ChatMessage> earlier, std::function<Async<>(std::int64_t)> start);
+
   /// Call this in the commit that opens a chat's turn. `retried` is the key of the message that the turn
   /// answers again, if it does.
   void note_turn(const std::string& task_id, std::span<const ChatAlias> aliases,
@@ -91,9 +55,7 @@ class Chats {
   std::optional<journal::StoredTurn> turn_with_key(const std::string& task_id,
                                                    std::string_view idempotency_key);
   /// The turn's RequestRaised events, and those of later turns. None once they have expired.
-  std::vector<Envelope> requests_of(const journal::StoredTurn& turn) {
-    return journal_.events.requests(turn.task, turn.start_cursor);
-  }
+  Async<std::vector<Envelope>> requests_of(journal::StoredTurn turn);
 
   /// A response has been sent whole, and it ended at that event.
   void note_delivery(const std::string& task_id, std::string_view turn_id, std::int64_t event_id);
@@ -111,20 +73,13 @@ class Chats {
   Async<Result<ChatHistory>> history(std::string task_id);
 
  private:
-  std::optional<journal::StoredTurn> latest_turn_for(const journal::Task& task, std::int64_t message);
-  /// Which of the versions has the client's content.
-  std::optional<journal::MessageVersion> matching(const journal::Task& task, const ChatMessage& message,
-                                                  std::span<const journal::MessageVersion> versions);
-  /// The stored message that a client's stands for, on any branch.
-  std::optional<std::int64_t> find(const journal::Task& task, const ChatMessage& message);
-  /// The last of the user's messages among these that the task has.
-  std::optional<std::int64_t> last_known_request(const journal::Task& task,
-                                                 std::span<const ChatMessage> messages);
+  /// Of the task's open turn, or else empty.
   std::set<std::string> waiting_steers(const journal::Task& task);
-  void place(const journal::Task& task, std::span<const ChatMessage> earlier, NewMessages& added);
-  void branch_from(const journal::Task& task, const journal::ChatNode& last_known, NewMessages& added);
+  /// Whether comparing the messages with the task's would hold the event loop.
+  bool is_much(const journal::Task& task, std::span<const ChatMessage> messages);
 
   journal::Journal& journal_;
+  const agent::Coordinator& coordinator_;
   journal::ChatStore store_;
 };
 

@@ -5,6 +5,7 @@
 #include "agent/approvals.hpp"
 #include "base/text.hpp"
 #include "brain/transaction.hpp"
+#include "journal/hidden_tasks.hpp"
 #include "journal/task_search.hpp"
 #include "recall/working_notes.hpp"
 
@@ -35,7 +36,16 @@ Async<Result<journal::Follower>> Service::start(agent::TurnRequest request) {
   if (!request.media.empty() && !request.retry_message_id) {
     CO_TRY(co_await attachments_.read_documents(request, intake_.model_for(request)));
   }
-  co_return co_await coordinator_.execute(std::move(request));
+  if (!journal::is_large_media(request.media)) {
+    co_return co_await coordinator_.execute(std::move(request));
+  }
+  // The media goes again with the hidden task, unless the turn starts.
+  std::optional<Result<journal::Follower>> started;
+  co_await journal::with_hidden_task(journal_, [&](std::int64_t hidden) -> Async<> {
+    co_await journal::add_media_ahead(journal_.brain.database(), hidden, request.media);
+    started.emplace(co_await coordinator_.execute(std::move(request)));
+  });
+  co_return std::move(started.value());
 }
 
 Async<> Service::prepare_answer(Answer& answer) const {
@@ -161,16 +171,29 @@ Async<Result<TaskSummary>> Service::relabel(std::string task_id, journal::LabelC
 
 Async<Result<TaskSummary>> Service::fork(std::string task_id, std::optional<std::string> message_id,
                                          std::string new_task_id) {
+  const auto lock = co_await journal_.rewrites.lock();
   co_await eraser_.settle();
   const auto source = find_task(task_id);
   if (!source) {
     co_return journal::no_such_task(task_id);
   }
-  brain::Transaction transaction(journal_.brain.database(), brain::Durability::synced);
-  journal::Task task = CO_TRY(recall::fork_with_notes(journal_, notes_, *source, message_id, new_task_id));
-  rewinder_.note_fork(*source, task);
-  policy_.stored_rules().copy_restrictions(source->key, {task.key, task.id});
-  transaction.commit();
+  const std::int64_t last = CO_TRY(journal::end_of_fork(journal_, *source, message_id, new_task_id));
+  Result<journal::Task> forked;
+  co_await journal::with_hidden_task(journal_, [&](std::int64_t hidden) -> Async<> {
+    const journal::MessageCopies copies =
+        co_await journal::copy_conversation(journal_, *source, last, hidden);
+    co_await rewinder_.note_fork(source->key, hidden, copies);
+
+    const std::int64_t event_id = journal_.event_ids.take(1);
+    brain::Transaction transaction(journal_.brain.database(), brain::Durability::synced);
+    forked = journal::reveal_fork(journal_, *source, hidden, new_task_id, event_id);
+    if (forked) {
+      recall::copy_notes_to_fork(journal_.brain.database(), notes_, *source, *forked);
+      policy_.stored_rules().copy_restrictions(source->key, {hidden, new_task_id});
+      transaction.commit();
+    }
+  });
+  journal::Task task = CO_TRY(std::move(forked));
   co_return co_await summary_of(std::move(task));
 }
 

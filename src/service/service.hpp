@@ -70,8 +70,8 @@ class Service {
     return coordinator_.replay(request);
   }
   Async<Result<bool>> cancel(std::string task_id) { return coordinator_.cancel(std::move(task_id)); }
-  Result<std::string> steer(const std::string& task_id, std::string_view message, std::string message_id) {
-    return coordinator_.steer(task_id, message, std::move(message_id));
+  Async<Result<std::string>> steer(std::string task_id, std::string message, std::string message_id) {
+    return coordinator_.steer(std::move(task_id), std::move(message), std::move(message_id));
   }
   /// Does on a worker what `respond` would otherwise do to a large answer on the loop.
   Async<> prepare_answer(Answer& answer) const;

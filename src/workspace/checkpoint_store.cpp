@@ -148,11 +148,8 @@ std::size_t CheckpointStore::bytes_of_turn(const TaskPosition& position) {
   return static_cast<std::size_t>(bytes.value_or(0));
 }
 
-void CheckpointStore::copy_to_fork(std::int64_t source, std::int64_t fork,
-                                   const std::map<std::int64_t, std::int64_t>& copies) {
-  if (copies.empty()) {
-    return;
-  }
+std::map<std::int64_t, std::int64_t> CheckpointStore::places_in_fork(
+    std::int64_t source, const std::map<std::int64_t, std::int64_t>& copies) {
   std::map<std::int64_t, std::int64_t> message_by_checkpoint;
   for (brain::Rows rows =
            database_.query("SELECT key, message FROM checkpoints WHERE task = ? AND message BETWEEN ? AND ?",
@@ -161,12 +158,14 @@ void CheckpointStore::copy_to_fork(std::int64_t source, std::int64_t fork,
     // Work on a branch that the fork lacks goes with the copied message before it.
     message_by_checkpoint[rows.integer(0)] = std::prev(copies.upper_bound(rows.integer(1)))->second;
   }
-  for (const auto& [checkpoint, message] : message_by_checkpoint) {
-    database_.execute(
-        "INSERT INTO checkpoints (task, turn, message, taken_at, is_sure, gap, changes, moves, parts) "
-        "SELECT ?, 0, ?, taken_at, 0, gap, changes, moves, parts FROM checkpoints WHERE key = ?",
-        {fork, message, checkpoint});
-  }
+  return message_by_checkpoint;
+}
+
+void CheckpointStore::copy_to_fork(std::int64_t checkpoint, std::int64_t fork, std::int64_t message) {
+  database_.execute(
+      "INSERT INTO checkpoints (task, turn, message, taken_at, is_sure, gap, changes, moves, parts) "
+      "SELECT ?, 0, ?, taken_at, 0, gap, changes, moves, parts FROM checkpoints WHERE key = ?",
+      {fork, message, checkpoint});
 }
 
 std::optional<std::int64_t> CheckpointStore::oldest_pending() {

@@ -74,10 +74,12 @@ class CheckpointStore {
   FileHistory sure_after(std::int64_t key);
   /// How much `sure_of_turn` would read, without parts.
   std::size_t bytes_of_turn(const TaskPosition& position);
-  /// Gives a fork the checkpoints up to its last copied message. They are not the fork's own work, so none is
-  /// sure. `copies` has the key of each copy by that of the source's message.
-  void copy_to_fork(std::int64_t source, std::int64_t fork,
-                    const std::map<std::int64_t, std::int64_t>& copies);
+  /// The checkpoints that a fork gets, each with the fork's message that it goes with. `copies` has the key
+  /// of each copy by that of the source's message.
+  std::map<std::int64_t, std::int64_t> places_in_fork(std::int64_t source,
+                                                      const std::map<std::int64_t, std::int64_t>& copies);
+  /// The copy is not the fork's own work, so it is not sure.
+  void copy_to_fork(std::int64_t checkpoint, std::int64_t fork, std::int64_t message);
 
   std::optional<std::int64_t> oldest_pending();
   sandbox::FileChanges changes_of(std::int64_t checkpoint);

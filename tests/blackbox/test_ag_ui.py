@@ -6,9 +6,10 @@ import pytest
 
 from blackbox.support.ag_ui import Thread, resolved, tool_message, user
 from blackbox.support.engine import KEY, wait_for
+from blackbox.support.memory import contents
 from blackbox.support.node import node_client
 from blackbox.support.policy import store_rule
-from blackbox.support.replies import RISKY, bash, call, until_exists
+from blackbox.support.replies import RISKY, bash, call, said, until_exists
 from fakes.provider import Call, Gate, HttpError, Reply, StreamError
 
 CHART = {
@@ -28,10 +29,6 @@ def client():
 @pytest.fixture
 def thread(client, engine):
     return Thread(client, engine)
-
-
-def said(request):
-    return "\n".join(text for message in request.messages for text in message.texts)
 
 
 def test_a_run_with_a_tool_call_and_an_approval_completes(thread, engine, fake):
@@ -275,6 +272,41 @@ def test_an_edited_message_makes_a_branch(thread, engine, fake, keeps_id, reload
     assert "Ask B." not in said(fake.requests[-1]) and len(engine.task(thread.id)["branches"]) == 1
     thread.reload()
     assert [text for _, text in thread.shown] == ["Ask A.", "A.", "Ask C.", "C.", "Ask D.", "D."]
+
+
+@pytest.mark.parametrize("turns", [1, 2])
+def test_a_first_message_under_a_new_id_replaces_the_first(thread, engine, fake, turns):
+    fake.respond = "Answer."
+    for _ in range(turns):
+        thread.run(user("My walrus is called Wilma."))
+    thread.run(user("Ask C."), keep=0).succeeded()
+    assert "Wilma" not in said(fake.requests[-1]) and len(engine.task(thread.id)["branches"]) == 1
+    thread.run(user("Ask D.")).succeeded()
+    thread.reload()
+    assert [text for _, text in thread.shown] == ["Ask C.", "Answer.", "Ask D.", "Answer."]
+    # A page that has lost its messages posts the same.
+    assert contents(engine, "episodes", "walrus")
+
+
+def test_a_lone_message_is_added_if_its_client_cannot_have_dropped_the_others(thread, engine, fake):
+    fake.respond = "Answer."
+    engine.turn("From the backend.", thread.id).completed()
+    thread.run(user("Ask A.")).succeeded()
+    without_version = {"threadId": thread.id, "runId": "1", "messages": [user("Ask B.")]}
+    engine.http.post("/ag-ui", json=without_version).raise_for_status()
+    assert all(text in said(fake.requests[-1]) for text in ("From the backend.", "Ask A.", "Ask B."))
+
+
+def test_a_run_is_told_of_earlier_messages_that_the_task_does_not_have(thread, fake):
+    def omissions(run):
+        return [event["value"] for event in run.of("CUSTOM") if event["name"] == "input_omitted"]
+
+    fake.queue(bash("echo seen"), "A.", "B.", "C.")
+    greeting = {"id": "greeting", "role": "assistant", "content": "Welcome!"}
+    assert omissions(thread.run(greeting, user("Ask A."))) == omissions(thread.run(user("Ask B."))) == []
+    aside = {"id": "aside", "role": "assistant", "content": "Your order has shipped."}
+    [omission] = omissions(thread.run(aside, user("Ask C.")).succeeded())
+    assert omission["kind"] == "messages" and omission["reason"].endswith(": aside")
 
 
 @pytest.mark.parametrize("restart", [False, True])

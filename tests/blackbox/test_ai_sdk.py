@@ -13,7 +13,7 @@ from blackbox.support.engine import wait_for
 from blackbox.support.erasure import files_with, forget_message
 from blackbox.support.node import node_client
 from blackbox.support.policy import store_rule
-from blackbox.support.replies import RISKY, bash, call, until_exists
+from blackbox.support.replies import RISKY, bash, call, said, until_exists
 from fakes.provider import Call, Gate, HttpError, Reply, Stall, StreamError
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
@@ -30,10 +30,6 @@ def client():
 @pytest.fixture
 def chat(client, engine):
     return Chat(client, engine)
-
-
-def said(request):
-    return "\n".join(text for message in request.messages for text in message.texts)
 
 
 def runs(engine):
@@ -414,6 +410,45 @@ def test_a_client_may_send_only_its_last_message(chat, fake):
     fake.queue("A.", "B.")
     chat.send("Ask A.").attempt("open", []).send("Ask B.")
     assert chat.reload().shown == [["Ask A."], ["A."], ["Ask B."], ["B."]]
+
+
+def left_out(chat):
+    """The ids of the earlier messages that the last response reported."""
+    reasons = [chunk["data"]["reason"] for chunk in chat.chunks("data-input_omitted")]
+    return [name for reason in reasons for name in reason.rpartition(": ")[2].split(", ")]
+
+
+def test_earlier_messages_that_the_task_does_not_have_are_reported(chat, fake):
+    fake.respond = "Answer."
+    first, reply, *rest = chat.send("Ask A.").send("Ask B.").messages
+    offline = [
+        ui_message("user", "Asked offline.", "offline"),
+        ui_message("assistant", "No signal.", "sorry"),
+    ]
+    changed = ui_message("user", "Ask Z.", first["id"])
+    chat.attempt("open", [ui_message("assistant", "Welcome!", "top"), changed, reply, *rest, *offline])
+    assert left_out(chat.send("Ask C.")) == ["top", first["id"], "offline", "sorry"]
+    assert left_out(chat.do("regenerate")) == ["top", first["id"], "offline", "sorry"]
+    assert [shown for [shown] in chat.reload().shown[::2]] == ["Ask A.", "Ask B.", "Ask C."]
+
+    chat.attempt("open", offline)
+    assert left_out(chat.send("Ask D.")) == ["offline", "sorry"]
+
+
+def test_nothing_is_reported_of_an_ordinary_chat(client, engine, fake):
+    gate = Gate(after=1)
+    fake.queue(Reply(["Half ", "done."], gate=gate), HttpError(400), bash("echo a"), "C.", "D.", "E.")
+    chat = Chat(client, engine, messages=[ui_message("assistant", "Welcome!")])
+    chat.attempt("sendMessage", {"text": "Ask A."}, stopAt="Half")
+    assert left_out(chat.attempt("sendMessage", {"text": "Ask B."})) == [] and chat.report["error"]
+    gate.release()
+    assert left_out(chat.send("Ask C.")) == []
+    engine.http.post(f"/tasks/{chat.id}/fork", json={"new_task_id": "fork"}).raise_for_status()
+    assert left_out(Chat(client, engine, "fork", chat.messages).send("Ask D.")) == []
+
+    # An application that keeps the messages itself may give them other ids.
+    renamed = [message | {"id": str(number)} for number, message in enumerate(chat.messages)]
+    assert left_out(chat.attempt("open", renamed).send("Ask E.")) == []
 
 
 def test_a_steering_message_is_a_part_of_the_reply(chat, engine, fake):

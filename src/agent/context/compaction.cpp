@@ -4,6 +4,7 @@
 
 #include "agent/context/compaction_plan.hpp"
 #include "agent/context/history_tool.hpp"
+#include "agent/context/history_work.hpp"
 #include "agent/context/shown_history.hpp"
 #include "agent/context/summariser.hpp"
 #include "agent/context/token_estimate.hpp"
@@ -42,10 +43,13 @@ Async<Result<bool>> compact(Turn& turn, std::int64_t budget) {
       co_await extension->before_compaction(turn);
     }
   }
-  const journal::History& history = turn.log->history();
+  journal::History history = turn.log->history();
+  const std::size_t weight = weight_of_history(history);
   // The application's context comes back after a summary.
   const std::int64_t available = std::max(budget / 4, budget - estimate_tokens(turn.root().state().context));
-  CompactionPlan plan = plan_compaction(history, available, current_request(turn));
+  const CurrentRequest request = current_request(turn);
+  CompactionPlan plan =
+      co_await off_loop(weight, [&] { return plan_compaction(history, available, request); });
   if (plan.view == history.view) {
     co_return false;
   }
@@ -53,17 +57,36 @@ Async<Result<bool>> compact(Turn& turn, std::int64_t budget) {
   if (summarises) {
     plan.view.summary = CO_TRY(co_await summarise(turn, plan));
   }
-  journal::History compacted = history;
-  compacted.change_view(plan.view);
+
   const std::int64_t prefix_tokens = prefix_tokens_of(turn);
-  const event::Compacted report{.before_tokens = measure(history, prefix_tokens).tokens,
-                                .after_tokens = measure(compacted, prefix_tokens).tokens,
-                                .strategy = summarises ? "summary" : "clear_tool_results"};
+  const event::Compacted report = co_await off_loop(weight, [&] {
+    journal::History compacted = history;
+    compacted.change_view(plan.view);
+    return event::Compacted{.before_tokens = measure(history, prefix_tokens).tokens,
+                            .after_tokens = measure(compacted, prefix_tokens).tokens,
+                            .strategy = summarises ? "summary" : "clear_tool_results"};
+  });
+  if (!summarises) {
+    // An erasure may have changed these since the plan was made.
+    const journal::ContextView& present = turn.log->history().view;
+    plan.view.summary = present.summary;
+    plan.view.requests = present.requests;
+    plan.view.files = present.files;
+    plan.view.attachments = present.attachments;
+  }
   turn.log->commit({.records = {journal::record::Compacted{summarises}},
                     .view = std::move(plan.view),
                     .events = {report}});
   offer_history_tool(turn);
+  co_await turn.log->read_ahead();
+  // This copy is the last to hold the messages that were summarised.
+  co_await off_loop(weight, [&] { history = {}; });
   co_return true;
+}
+
+Async<ContextSize> size_of_context(Turn& turn, std::int64_t prefix_tokens) {
+  return with_history(
+      turn, [prefix_tokens](const journal::History& history) { return measure(history, prefix_tokens); });
 }
 
 void note_changed_prefix(Turn& turn, std::string_view prefix) {
@@ -96,7 +119,7 @@ std::int64_t prefix_tokens_of(const Turn& turn) {
 Async<> prepare_context(Turn& turn) {
   std::string prefix = prefix_of(turn);
   const std::int64_t prefix_tokens = estimate_tokens(prefix);
-  const ContextSize size = measure(turn.log->history(), prefix_tokens);
+  const ContextSize size = co_await size_of_context(turn, prefix_tokens);
   if (size.tokens > input_limit(turn) * compact_at_percent / 100) {
     // The request may still fit, so a failed summary does not end the turn.
     if (const auto compacted = co_await compact(turn, message_budget(turn, size, prefix_tokens));
@@ -114,7 +137,7 @@ Async<> prepare_context(Turn& turn) {
 
 Async<Result<bool>> shrink_context(Turn& turn) {
   const std::int64_t prefix_tokens = prefix_tokens_of(turn);
-  const ContextSize size = measure(turn.log->history(), prefix_tokens);
+  const ContextSize size = co_await size_of_context(turn, prefix_tokens);
   const std::int64_t less_than_now = size.estimated_messages * percent_kept_after_overflow / 100;
   co_return co_await compact(turn, std::min(less_than_now, message_budget(turn, size, prefix_tokens)));
 }

@@ -1,6 +1,7 @@
 // The part of Coordinator that shows what a task's model is sent.
 
 #include "agent/context/compaction.hpp"
+#include "agent/context/history_work.hpp"
 #include "agent/coordinator.hpp"
 #include "agent/loop.hpp"
 #include "agent/steps.hpp"
@@ -19,12 +20,13 @@ std::optional<journal::History> read_history(brain::Database& reader, std::int64
 }
 
 Async<ModelContext> context_of_turn(Turn& turn) {
-  ModelContext context{request_for(turn), turn.model()};
+  // A running turn may end at the first wait, so all that is needed of it is taken before.
+  const journal::History history = turn.log->history();
   const std::int64_t prefix_tokens = prefix_tokens_of(turn);
-  context.tokens = co_await turn.journal.brain.read(
-      [history = turn.log->history(), prefix_tokens](brain::Database& /*reader*/) {
-        return measure(history, prefix_tokens).tokens;
-      });
+  ModelContext context{.model = turn.model()};
+  context.request = co_await request_for(turn);
+  context.tokens =
+      co_await off_loop(weight_of_history(history), [&] { return measure(history, prefix_tokens).tokens; });
   co_return context;
 }
 

@@ -70,6 +70,23 @@ void hide_media(Message& message, const journal::ContextView& view, std::int64_t
   }
 }
 
+/// A copy of a message whose results are to be cleared. It has only enough of their text to tell if they are
+/// bulky, since a conversation may hold many times its window in such results.
+Message without_bulk(const Message& stored) {
+  Message copy{.id = stored.id, .role = stored.role, .created_at = stored.created_at};
+  for (const Block& block : stored.content) {
+    if (const auto* result = std::get_if<ToolResult>(&block)) {
+      const ToolOutput& output = result->output;
+      copy.content.emplace_back(ToolResult{
+          result->call_id,
+          {.text = output.text.substr(0, bulky_bytes + 1), .error = output.error, .media = output.media}});
+    } else {
+      copy.content.push_back(block);
+    }
+  }
+  return copy;
+}
+
 }  // namespace
 
 bool leaves_something_out(const journal::ContextView& view) {
@@ -124,7 +141,8 @@ std::shared_ptr<const Message> shown_message(const journal::History& history,
   if (!may_be_shortened && !may_hide_media && view.hidden_sources.empty()) {
     return stored;
   }
-  auto shown = std::make_shared<Message>(*stored);
+  const bool is_cleared = stored->role == Role::tool && position < view.cleared_before;
+  auto shown = std::make_shared<Message>(is_cleared ? without_bulk(*stored) : *stored);
   hide_sources(*shown, view.hidden_sources);
   hide_media(*shown, view, position);
   for (Block& block : shown->content) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "agent/context/history_work.hpp"
 #include "agent/context/plain_text.hpp"
 #include "agent/context/shown_history.hpp"
 #include "agent/context/token_estimate.hpp"
@@ -65,7 +66,8 @@ Async<Result<std::string>> update_notes(Turn& turn, const std::string& model, st
 }
 
 Async<Result<std::string>> summarise_with(Turn& turn, std::string model, const CompactionPlan& plan) {
-  const std::string transcript = transcript_of(turn.log->history(), plan.view.first_kept);
+  const std::string transcript = co_await with_history(
+      turn, [&](const journal::History& history) { return transcript_of(history, plan.view.first_kept); });
   std::int64_t part_bytes = part_bytes_for(turn.models.facts(model), plan.summary_bytes);
   std::string notes = plan.view.summary;
   for (std::string_view unread = transcript; !unread.empty();) {

@@ -1,6 +1,7 @@
 #include "agent/context/token_estimate.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/overloaded.hpp"
 
@@ -15,12 +16,24 @@ std::int64_t tokens_of(const MediaBlock& media) {
   return estimate_tokens(media.note) + (is_text ? 0 : tokens_per_medium);
 }
 
+/// It takes eight bytes at a time, since a message of many megabytes is measured on the event loop.
+std::int64_t bytes_beyond_ascii(std::string_view text) {
+  constexpr std::uint64_t low_bits = 0x0101'0101'0101'0101;
+  std::uint64_t count = 0;
+  for (std::uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    // The product has the sum of all eight bytes in its top one.
+    count += (((word >> 7U) & low_bits) * low_bits) >> 56U;
+  }
+  return static_cast<std::int64_t>(count) +
+         std::ranges::count_if(text, [](unsigned char byte) { return byte >= 0x80; });
+}
+
 }  // namespace
 
 std::int64_t estimate_tokens(std::string_view text) {
   // Other scripts take about twice as many tokens for their bytes.
-  const auto beyond_ascii = std::ranges::count_if(text, [](unsigned char byte) { return byte >= 0x80; });
-  return (std::ssize(text) + beyond_ascii + bytes_per_token - 1) / bytes_per_token;
+  return (std::ssize(text) + bytes_beyond_ascii(text) + bytes_per_token - 1) / bytes_per_token;
 }
 
 std::int64_t estimate_tokens(const Message& message) {

@@ -28,6 +28,12 @@ void add_call(json::object& message, const json::object& start) {
 
 }  // namespace
 
+ClientMessages::ClientMessages(json::array given) : messages_(std::move(given)) {
+  for (const json::value& held : messages_) {
+    ids_.emplace(string_at(object_or_empty(held), "id"));
+  }
+}
+
 void ClientMessages::apply(const json::object& event) {
   const std::string_view type = string_at(event, "type");
   const std::string_view id = string_at(event, "messageId");
@@ -51,6 +57,9 @@ void ClientMessages::apply(const json::object& event) {
 
 bool ClientMessages::drop_from(std::string_view reply_id) {
   const std::string reasoning = reasoning_id(reply_id);
+  if (!ids_.contains(std::string(reply_id)) && !ids_.contains(reasoning)) {
+    return false;
+  }
   auto* first = std::ranges::find_if(messages_, [&](const json::value& held) {
     return text_at(held, "id") == reply_id || text_at(held, "id") == reasoning;
   });
@@ -110,10 +119,13 @@ bool ClientMessages::has_result_of(std::string_view call_id) const {
 }
 
 json::object& ClientMessages::message(std::string_view id, std::string_view role, const json::object& event) {
-  const auto found = std::find_if(messages_.rbegin(), messages_.rend(),
-                                  [&](const json::value& held) { return text_at(held, "id") == id; });
-  if (found != messages_.rend()) {
-    return found->as_object();
+  if (const bool is_new = ids_.emplace(id).second; !is_new) {
+    const auto found = std::find_if(messages_.rbegin(), messages_.rend(), [&](const json::value& held) {
+      return string_at(object_or_empty(held), "id") == id;
+    });
+    if (found != messages_.rend()) {
+      return found->as_object();
+    }
   }
   json::object added{{"id", id}, {"role", role}};
   if (const json::value* owner = event.if_contains("subagentRunId")) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <unordered_set>
 
 #include "base/json.hpp"
 
@@ -10,7 +11,7 @@ namespace engine::server::ag_ui {
 /// take a message back only with a snapshot of all the others.
 class ClientMessages {
  public:
-  explicit ClientMessages(json::array given) : messages_(std::move(given)) {}
+  explicit ClientMessages(json::array given);
 
   void apply(const json::object& event);
   /// Drops a reply, its reasoning and what the agent said after it. False if the client has none of it.
@@ -30,6 +31,8 @@ class ClientMessages {
   json::object& message(std::string_view id, std::string_view role, const json::object& event);
 
   json::array messages_;
+  /// Of all the messages that it has held, so that a new id needs no search of a long conversation.
+  std::unordered_set<std::string> ids_;
 };
 
 /// The id of the message that holds a reply's reasoning.

@@ -3,6 +3,7 @@
 #include "server/ag_ui/history.hpp"
 #include "server/ag_ui/translator.hpp"
 #include "server/chat/thread.hpp"
+#include "server/deferred_media.hpp"
 #include "server/sse_encoder.hpp"
 
 namespace engine::server::ag_ui {
@@ -32,7 +33,10 @@ class Run : public std::enable_shared_from_this<Run> {
     if (!earlier_turn && !has_message && !service_.find_task(thread_.id())) {
       co_return invalid_field("messages", "of a new thread must end with the user's message");
     }
-    const std::int64_t seen_event_id = earlier_turn ? last_request_in_input(*earlier_turn) : 0;
+    std::int64_t seen_event_id = 0;
+    if (earlier_turn) {
+      seen_event_id = co_await last_request_in_input(*earlier_turn);
+    }
     const bool has_answered = seen_event_id != 0;
     CO_TRY(co_await answer_or_cancel());
     // A client may send only its answer. It has seen the turn's calls, and might run them again if they were
@@ -74,10 +78,11 @@ class Run : public std::enable_shared_from_this<Run> {
       translator->succeed();
       Response response = event_stream(nullptr);
       response.body = translator->take();
-      co_return response;
+      co_return with_deferred_media(std::move(response), std::move(history.media));
     }
     chat::FollowedTurn open = CO_TRY(thread_.follow(*history.open_turn, /*has_answered=*/false));
-    co_return stream(std::move(open.follower), std::move(translator));
+    co_return with_deferred_media(stream(std::move(open.follower), std::move(translator)),
+                                  std::move(history.media));
   }
 
   std::unique_ptr<Translator> translator_for(const std::string& turn_id, std::int64_t seen_event_id) {
@@ -97,19 +102,21 @@ class Run : public std::enable_shared_from_this<Run> {
   }
 
   /// The id of the last request that the input answers, which is where the previous run ended. 0 if none.
-  [[nodiscard]] std::int64_t last_request_in_input(const journal::StoredTurn& turn) const {
+  Async<std::int64_t> last_request_in_input(const journal::StoredTurn& turn) {
     std::int64_t event_id = 0;
     if (input_.resume.empty() && input_.tool_results.empty()) {
-      return event_id;
+      co_return event_id;
     }
-    for (const Envelope& envelope : service_.chats().requests_of(turn)) {
+    service::Chats chats = service_.chats();
+    const std::vector<Envelope> requests = co_await chats.requests_of(turn);
+    for (const Envelope& envelope : requests) {
       const auto& request = std::get<event::RequestRaised>(envelope.event);
       if (input_.resume.contains(request.request_id) ||
           (request.kind == QuestionKind::client_tool && input_.tool_results.contains(request.tool_call_id))) {
         event_id = envelope.id;
       }
     }
-    return event_id;
+    co_return event_id;
   }
 
   Async<Result<>> answer_or_cancel() {
@@ -130,12 +137,14 @@ class Run : public std::enable_shared_from_this<Run> {
     if (!answer) {
       co_return Result<>();
     }
+    // The request may be answered elsewhere while the message is handled.
+    const PendingRequest answered = *pending;
     // A new message that comes with an answer joins the turn that was waiting.
     if (thread_.input().ends_with_user_message()) {
-      CO_TRY(caller_.check_answer(*answer, pending));
-      CO_TRY(thread_.steer());
+      CO_TRY(caller_.check_answer(*answer, &answered));
+      CO_TRY(co_await thread_.steer());
     }
-    co_return co_await thread_.respond(*pending, std::move(*answer));
+    co_return co_await thread_.respond(answered, std::move(*answer));
   }
 
   [[nodiscard]] std::optional<Answer> tool_result_for(const PendingRequest& pending) const {

@@ -84,7 +84,12 @@ std::string Translator::interruption(const Error& error) const {
 }
 
 void Translator::send_snapshot() {
-  send("MESSAGES_SNAPSHOT", single("messages", client_messages_.all()));
+  // An event for `send` would hold a copy of the whole conversation.
+  if (!is_muted_) {
+    frames_.append(R"(data: {"type":"MESSAGES_SNAPSHOT","messages":)")
+        .append(dump(client_messages_.all()))
+        .append("}\n\n");
+  }
 }
 
 void Translator::succeed() {

@@ -2,10 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "agent/context/plain_text.hpp"
-#include "base/ids.hpp"
-#include "base/text.hpp"
-#include "security/unicode.hpp"
 #include "server/turn_access.hpp"
 
 namespace engine::server::chat {
@@ -13,19 +9,13 @@ namespace {
 
 constexpr std::size_t max_earlier_messages = 20'000;
 
-/// Providers want a conversation to begin with the user, and an application's may begin with a greeting.
-Message opening_message() {
-  const ContextBlock note{std::string(agent::transcript_source), "[The user has opened the chat.]"};
-  return {.id = new_id("msg"), .role = Role::user, .content = {note}};
-}
-
 }  // namespace
 
 Async<Result<FollowedTurn>> Thread::submit(Repeat repeat, bool replaces_waiting_turn) {
   CO_TRY(caller_.check_scope(TokenScope::send));
-  const auto found = chats_.reconcile(id(), input_.messages, input_.replaced_id);
+  const service::Reconciled found = co_await chats_.reconcile(id(), input_.post());
   const auto* repeated = std::get_if<service::RepeatedMessage>(&found);
-  if (repeated != nullptr && !wants_new_reply(*repeated, repeat)) {
+  if (repeated != nullptr && !co_await wants_new_reply(*repeated, repeat)) {
     CO_TRY(check_may_watch(caller_, repeated->turn.value()));
     co_return follow_from_start(repeated->turn.value());
   }
@@ -35,30 +25,43 @@ Async<Result<FollowedTurn>> Thread::submit(Repeat repeat, bool replaces_waiting_
   request.keeps_unreadable_documents = true;
   request.replaces_waiting_turn = replaces_waiting_turn;
   const std::string key = request.idempotency_key.value();
-  journal::Follower follower = CO_TRY(co_await service_.start(std::move(request)));
+
+  const auto* added = std::get_if<service::NewMessages>(&found);
+  const auto earlier =
+      std::span(input_.messages).first(added != nullptr ? added->first : input_.messages.size() - 1);
+  const bool imports = added != nullptr && added->begin_task && !earlier.empty();
+  if (!imports) {
+    if (auto left_out = co_await chats_.find_left_out(id(), earlier)) {
+      request.left_out.push_back(std::move(*left_out));
+    }
+  }
+  auto starting = imports ? start_after(earlier, std::move(request)) : service_.start(std::move(request));
+  journal::Follower follower = CO_TRY(co_await std::move(starting));
   journal::StoredTurn turn = chats_.turn_with_key(id(), key).value();
   // The key may have named an earlier turn.
   CO_TRY(check_may_watch(caller_, turn));
   co_return FollowedTurn{std::move(turn), std::move(follower)};
 }
 
-bool Thread::wants_new_reply(const service::RepeatedMessage& message, Repeat repeat) {
+Async<bool> Thread::wants_new_reply(const service::RepeatedMessage& message, Repeat repeat) {
   if (!message.turn) {
-    return true;
+    co_return true;
   }
   const journal::StoredTurn& turn = *message.turn;
   if (repeat == Repeat::reconnects || (repeat == Repeat::edits && message.is_edit)) {
-    return false;
+    co_return false;
   }
   if (repeat != Repeat::regenerates || chats_.was_end_delivered(turn)) {
-    return chats_.was_end_delivered(turn);
+    co_return chats_.was_end_delivered(turn);
   }
   if (turn.last_event_id) {
-    return chats_.was_cancelled(turn);
+    co_return chats_.was_cancelled(turn);
   }
-  const auto requests =
-      service_.pending_request_of(id()) != nullptr ? chats_.requests_of(turn) : std::vector<Envelope>();
-  return !requests.empty() && chats_.was_delivered(turn, requests.back().id);
+  if (service_.pending_request_of(id()) == nullptr) {
+    co_return false;
+  }
+  const std::vector<Envelope> requests = co_await chats_.requests_of(turn);
+  co_return !requests.empty() && chats_.was_delivered(turn, requests.back().id);
 }
 
 // Each request's idempotency key says what it changes, so that two copies that arrive together make one turn.
@@ -82,6 +85,8 @@ Result<agent::TurnRequest> Thread::request_for(const service::NewMessages& added
   agent::TurnRequest request = input_.settings;
   request.edit_message_id = added.edit_message_id;
   request.after_message_id = added.after_message_id;
+  // A page that was loaded again without its history posts the same, so nothing is taken for unsaid.
+  request.keeps_memory = added.start_over;
   request.idempotency_key = last.key;
   if (added.edit_message_id) {
     request.idempotency_key = fmt::format("{}/{}/{}", last.key, *added.edit_message_id, last.digest);
@@ -106,7 +111,7 @@ Result<agent::TurnRequest> Thread::request_for(const service::NewMessages& added
   request.message = std::move(content.text);
   request.media = std::move(content.media);
 
-  auto aliases = TRY(add_history(request, added.begin_task ? added.first : 0));
+  std::vector<service::ChatAlias> aliases;
   for (const service::ChatMessage& message : std::span(input_.messages).subspan(added.first)) {
     aliases.push_back({.key = message.key, .digest = message.digest});
   }
@@ -116,45 +121,34 @@ Result<agent::TurnRequest> Thread::request_for(const service::NewMessages& added
   return request;
 }
 
-/// Gives a new task the first `count` of the client's messages.
-Result<std::vector<service::ChatAlias>> Thread::add_history(agent::TurnRequest& request,
-                                                            std::size_t count) const {
-  if (count > max_earlier_messages) {
-    return invalid_field(
+Async<Result<journal::Follower>> Thread::start_after(std::span<const service::ChatMessage> earlier,
+                                                     agent::TurnRequest request) {
+  if (earlier.size() > max_earlier_messages) {
+    co_return invalid_field(
         "messages", fmt::format("may bring a new task at most {} earlier messages", max_earlier_messages));
   }
-  std::vector<service::ChatAlias> aliases;
-  for (const service::ChatMessage& message : std::span(input_.messages).first(count)) {
-    Content content{.text = security::strip_invisible(message.text)};
-    if (!message.media.empty()) {
-      content.note_left_out("only the text of earlier messages is kept");
-    }
-    if (trim(content.text).empty()) {
-      continue;
-    }
-    if (request.earlier.empty() && message.role != Role::user) {
-      request.earlier.push_back(opening_message());
-    }
-    request.earlier.push_back(
-        {.id = new_id("msg"), .role = message.role, .content = {TextBlock{std::move(content.text)}}});
-    aliases.push_back({message.key, message.digest, request.earlier.back().id});
-  }
-  return aliases;
+  CO_TRY(service_.check_turn(request));
+  std::optional<Result<journal::Follower>> started;
+  co_await chats_.with_imported(earlier, [&](std::int64_t earlier_task) -> Async<> {
+    request.earlier_task = earlier_task;
+    started.emplace(co_await service_.start(std::move(request)));
+  });
+  co_return std::move(started.value());
 }
 
-Result<> Thread::steer() {
-  const auto found = chats_.reconcile(id(), input_.messages, input_.replaced_id);
+Async<Result<>> Thread::steer() {
+  const service::Reconciled found = co_await chats_.reconcile(id(), input_.post());
   const auto* added = std::get_if<service::NewMessages>(&found);
   if (added == nullptr) {
-    return {};
+    co_return Result<>();
   }
-  TRY(check_may_steer(caller_, service_, id()));
+  CO_TRY(check_may_steer(caller_, service_, id()));
   Content content = joined(added->first);
   if (!content.media.empty()) {
     content.note_left_out("a message that joins a running turn takes only text");
   }
-  std::ignore = TRY(service_.steer(id(), content.text, input_.messages.back().key));
-  return {};
+  std::ignore = CO_TRY(co_await service_.steer(id(), content.text, input_.messages.back().key));
+  co_return Result<>();
 }
 
 Async<Result<>> Thread::respond(const PendingRequest& pending, Answer answer) {

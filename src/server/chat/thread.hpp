@@ -36,7 +36,7 @@ class Thread {
   /// Starts the turn of the user's last message, or finds it. The input must end with such a message.
   Async<Result<FollowedTurn>> submit(Repeat repeat, bool replaces_waiting_turn);
   /// Gives the running turn the user's last message, unless the task has it.
-  Result<> steer();
+  Async<Result<>> steer();
   Async<Result<>> respond(const PendingRequest& pending, Answer answer);
   /// `has_answered` says that the request answers one of the turn's, which entitles it to the turn.
   Result<FollowedTurn> follow(journal::StoredTurn turn, bool has_answered);
@@ -45,11 +45,13 @@ class Thread {
   [[nodiscard]] Answer result_of(Content content) const;
 
  private:
-  [[nodiscard]] bool wants_new_reply(const service::RepeatedMessage& message, Repeat repeat);
+  Async<bool> wants_new_reply(const service::RepeatedMessage& message, Repeat repeat);
   [[nodiscard]] Content joined(std::size_t first) const;
   Result<agent::TurnRequest> request_for(const service::NewMessages& added);
   Result<agent::TurnRequest> request_for(const service::RepeatedMessage& message);
-  Result<std::vector<service::ChatAlias>> add_history(agent::TurnRequest& request, std::size_t count) const;
+  /// Starts the first turn of a task, which gets `earlier` as its conversation so far.
+  Async<Result<journal::Follower>> start_after(std::span<const service::ChatMessage> earlier,
+                                               agent::TurnRequest request);
   [[nodiscard]] Content without_unsupported_media(Content content, const agent::TurnRequest& request) const;
   Result<FollowedTurn> follow_from_start(journal::StoredTurn turn);
 

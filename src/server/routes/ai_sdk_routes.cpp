@@ -3,6 +3,7 @@
 #include "base/worker_pool.hpp"
 #include "server/ai_sdk/history.hpp"
 #include "server/ai_sdk/translator.hpp"
+#include "server/deferred_media.hpp"
 #include "server/routes/routes.hpp"
 #include "types/span.hpp"
 
@@ -36,12 +37,15 @@ std::optional<Answer> answer_in(const ai_sdk::ClientReply& reply, const PendingR
 }
 
 /// Whether the client answers something that the turn has asked, even if that no longer waits.
-bool answers_turn(service::Service& service, const ai_sdk::ClientReply& reply,
-                  const journal::StoredTurn& turn) {
+Async<bool> answers_turn(service::Chats chats, const ai_sdk::ClientReply& reply,
+                         const journal::StoredTurn& turn) {
+  if (!reply.has_answers()) {
+    co_return false;
+  }
   const auto is_answered = [&](const Envelope& raised) {
     return raised.turn_id == turn.id && reply.answers(std::get<event::RequestRaised>(raised.event));
   };
-  return reply.has_answers() && std::ranges::any_of(service.chats().requests_of(turn), is_answered);
+  co_return std::ranges::any_of(co_await chats.requests_of(turn), is_answered);
 }
 
 /// Goes on with the reply that the client's messages end with.
@@ -55,7 +59,7 @@ Async<Result<Response>> continue_reply(service::Service& service, chat::Thread& 
   if (auto answer = pending != nullptr ? answer_in(reply, *pending) : std::nullopt) {
     CO_TRY(co_await thread.respond(*pending, std::move(*answer)));
   }
-  const bool has_answered = answers_turn(service, reply, *turn);
+  const bool has_answered = co_await answers_turn(service.chats(), reply, *turn);
   chat::FollowedTurn followed = CO_TRY(thread.follow(std::move(*turn), has_answered));
   co_return message_stream(service, std::move(followed), std::move(reply));
 }
@@ -102,8 +106,10 @@ Async<Result<Response>> resume_chat(service::Service& service, Request& request)
 Async<Result<Response>> get_messages(service::Service& service, WorkerPool& workers, Request& request) {
   service::Chats chats = service.chats();
   service::ChatHistory history = CO_TRY(co_await chats.history(request.parameters.at("id")));
-  co_return co_await workers.run(
-      [&] { return json_response(ai_sdk::messages_of(std::exchange(history, {}))); });
+  auto media = std::move(history.media);
+  Response response =
+      co_await workers.run([&] { return json_response(ai_sdk::messages_of(std::exchange(history, {}))); });
+  co_return with_deferred_media(std::move(response), std::move(media));
 }
 
 }  // namespace

@@ -68,17 +68,10 @@ json::value describe_files(const workspace::RestorePlan& plan) {
           {"not_restored", std::move(not_restored)}};
 }
 
-Async<Result<Response>> rewind_task(service::Service& service, const security::Redactor& redactor,
-                                    Request& request) {
-  const auto wanted =
-      CO_TRY(co_await read_fields(request, std::bind_front(read_request, request.parameters["id"])));
-  auto report = CO_TRY(co_await service.rewind(wanted));
-  json::array irreversible = irreversible_effects(report, redactor);
-  json::value answer = co_await off_loop([&] {
-    json::value files = describe_files(std::exchange(report.files, {}));
-    redactor.redact(files);
-    return files;
-  });
+json::value describe_rewind(const rewind::RewindRequest& wanted, const rewind::RewindReport& report,
+                            const security::Redactor& redactor) {
+  json::value answer = describe_files(report.files);
+  redactor.redact(answer);
   json::object& members = answer.as_object();
   members["task_id"] = wanted.task_id;
   members["rewind_id"] = or_null(report.id);
@@ -87,8 +80,17 @@ Async<Result<Response>> rewind_task(service::Service& service, const security::R
                          {"restored", json::value_from(report.messages_restored)}};
   members["memory"] = {{"removed", describe(report.memory_removed)},
                        {"restored", describe(report.memory_restored)}};
-  members["irreversible"] = std::move(irreversible);
-  co_return json_response(std::move(answer));
+  members["irreversible"] = irreversible_effects(report, redactor);
+  return answer;
+}
+
+Async<Result<Response>> rewind_task(service::Service& service, const security::Redactor& redactor,
+                                    Request& request) {
+  const auto wanted =
+      CO_TRY(co_await read_fields(request, std::bind_front(read_request, request.parameters["id"])));
+  auto report = CO_TRY(co_await service.rewind(wanted));
+  co_return co_await off_loop(
+      [&] { return json_response(describe_rewind(wanted, std::exchange(report, {}), redactor)); });
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "base/described_json.hpp"
 #include "journal/masking.hpp"
+#include "server/deferred_media.hpp"
 #include "server/request_fields.hpp"
 #include "server/routes/erasure.hpp"
 #include "server/routes/routes.hpp"
@@ -104,7 +105,7 @@ Async<Result<Response>> get_task(service::Service& service, const security::Reda
     branches.push_back(
         json::object{{"message_id", branch.message_id}, {"parent_id", or_null(branch.parent_id)}});
   }
-  co_return json_response(std::move(body));
+  co_return with_deferred_media(json_response(std::move(body)), std::move(detail.transcript.media));
 }
 
 Async<Result<Response>> relabel_task(service::Service& service, const security::Redactor& redactor,

@@ -123,7 +123,7 @@ Async<Result<Response>> steer(service::Service& service, Request& request) {
   };
   const auto [task_id, message] = CO_TRY(co_await request.read_body(read));
   CO_TRY(check_may_steer(request.caller, service, task_id));
-  const std::string message_id = CO_TRY(service.steer(task_id, message, new_id("msg")));
+  const std::string message_id = CO_TRY(co_await service.steer(task_id, message, new_id("msg")));
   co_return json_response({{"status", "queued"}, {"message_id", message_id}});
 }
 

@@ -17,6 +17,11 @@ def until_exists(name):
     return f"until [ -e {name} ]; do sleep 0.01; done"
 
 
+def said(request):
+    """All the text of a request's messages, without calls and their results."""
+    return "\n".join(text for message in request.messages for text in message.texts)
+
+
 def by_first_message(**scripts):
     """Gives each agent its own replies, chosen by its first message and by how many it has had."""
 

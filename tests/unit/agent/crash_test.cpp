@@ -73,7 +73,7 @@ class Client {
 
   Async<> act(Coordinator& coordinator) {
     if (world_.chance(4)) {
-      if (const auto id = coordinator.steer(task_id, "Also this.", new_id("msg"))) {
+      if (const auto id = co_await coordinator.steer(task_id, "Also this.", new_id("msg"))) {
         accepted_steers.push_back(*id);
       }
     }
