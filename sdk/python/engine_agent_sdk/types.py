@@ -1796,7 +1796,7 @@ class InputOmittedEvent(TypedDict):
     parent_tool_call_id: NotRequired[str]
     """On a sub-agent's events, the call that started it."""
     type: Literal["input_omitted"]
-    kind: Literal["tool", "media", "reasoning", "effort"]
+    kind: Literal["tool", "media", "reasoning", "effort", "messages"]
     name: str
     """The tool's name or the media's id. Empty for the other kinds."""
     reason: str

@@ -1332,7 +1332,7 @@ export interface components {
       /** @constant */
       type: "input_omitted";
       /** @enum {string} */
-      kind: "tool" | "media" | "reasoning" | "effort";
+      kind: "tool" | "media" | "reasoning" | "effort" | "messages";
       /** @description The tool's name or the media's id. Empty for the other kinds. */
       name: string;
       reason: string;
