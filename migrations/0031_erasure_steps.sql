@@ -23,6 +23,9 @@ ALTER TABLE memory_state ADD COLUMN unsettled_stage INTEGER;
 
 CREATE INDEX memory_facts_by_confirmation ON memory_facts (confirmed_at);
 
+-- Now and then a write merges a fixed number of the keyword index's pages. Smaller pages keep that short.
+INSERT INTO memory_keywords (memory_keywords, rank) VALUES ('pgsz', 1000);
+
 -- A table of src/permissions: the key of the task in which an answer stored the rule.
 ALTER TABLE permission_rules ADD COLUMN answered_in INTEGER;
 

@@ -15,7 +15,7 @@ namespace {
 constexpr std::int64_t length_span = 1 << 14;
 constexpr std::int64_t key_span = length_span * 4;
 
-constexpr int pages_per_step = 32;
+constexpr int pages_per_step = 96;
 
 /// Empty levels cost two bytes each, so a few do no harm.
 constexpr std::size_t max_levels = 32;

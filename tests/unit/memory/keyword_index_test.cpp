@@ -142,7 +142,7 @@ TEST_F(KeywordIndexTest, APurgeDropsEveryDeletedWordWhateverIsWrittenMeanwhile) 
       add_keywords(database(), last, Store::episodes, {word + " all", 2});
     }
   };
-  add(150);
+  add(450);
   for (int round = 0; round < 60; ++round) {
     add(random() % 5);
     const auto gone =
