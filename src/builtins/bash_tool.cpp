@@ -3,6 +3,7 @@
 #include "base/erased_text.hpp"
 #include "builtins/ask_for_host.hpp"
 #include "builtins/builtin_tools.hpp"
+#include "builtins/command_reach.hpp"
 #include "builtins/job_inputs.hpp"
 #include "builtins/path_tool.hpp"
 #include "builtins/printed_files.hpp"
@@ -53,10 +54,6 @@ bool is_background(const json::object& input) {
 
 bool changes_git_setup(const json::object& input) {
   return flag_at(input, "change_git_setup");
-}
-
-bool may_name_settings(std::string_view command) {
-  return command.contains("etc") || command.contains("/var/lib");
 }
 
 std::optional<ToolOutput> refusal_to_write(std::string_view command) {
@@ -125,9 +122,8 @@ class BashTool : public tools::Tool {
     if (context.display != nullptr) {
       command.display = *context.display;
     }
-    // Read-only commands use no toolchain and no TLS, so they are spared the time that those mounts take,
-    // unless they may be reading the settings themselves.
-    command.launch.uses_toolchains = footprint.writes_more || may_name_settings(text);
+    // The settings of toolchains and the certificates are mounts, which take time.
+    command.launch.uses_toolchains = !only_reads_roots(*context.review->targets.command, context.workspace);
     if (command.launch.uses_toolchains) {
       command.launch.read_paths = {"/etc/ssl/certs"};
     }

@@ -172,3 +172,31 @@ def test_later_commands_share_a_jobs_network_and_nothing_else(tools):
     tools.result("job", action="stop", id=first)
     assert "[exit code 7]" in tools.attempt("curl -sS localhost:8000/page")
     assert tools.run("curl -fsS localhost:8001/page") == "the page"
+
+
+def test_a_command_that_only_reads_sees_what_any_other_does(new_engine, fake):
+    """One that stays in the roots gets fewer mounts, which must never show."""
+    engine = new_engine().start()
+    tools = Tools(engine, fake)
+    tools.run("""
+        mkdir folder empty; ln -s /etc/ssl/certs/ca-certificates.crt link; cp -P link folder/inner
+        echo link > names; git init -q; git add .; git commit -qm 'Add links'
+    """)
+    commands = [
+        "whoami; id; date +%Z; ls -l names; git log; which awk; awk 1 names",
+        "head -n 2 link",
+        "wc -l < link",
+        "test -e link",
+        "cd folder; test -e inner",
+        "ls -lL folder",
+        "grep -Rc BEGIN folder",
+        "find -L folder -type f",
+        "diff -rNq folder empty",
+        "cat names | xargs wc -l",
+        "wc -l l*",
+        "ls /e?c",
+        "ls -L /usr/lib/ssl/certs | head -n 2",
+    ]
+    for command in commands:
+        tools.result("bash", command=command)
+        assert tools.seen_by_model.text == tools.attempt(command), command
