@@ -63,14 +63,15 @@ bool copy_if_small_setting(net::ProcessSpec& spec, const fs::path& path) {
   }
   FileDescriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   struct stat facts{};
-  if (fstat(file.get(), &facts) != 0 || facts.st_mode != (S_IFREG | 0644U) ||
+  if (fstat(file.get(), &facts) != 0 || !S_ISREG(facts.st_mode) || (facts.st_mode & S_IROTH) == 0 ||
       facts.st_size > max_copied_bytes) {
     return false;
   }
   if (path == "/etc/passwd") {
     file = with_sandbox_home(std::move(file));
   }
-  add(spec, {"--perms", "0644", "--file", pass_descriptor(spec, std::move(file)), path});
+  const std::string permissions = fmt::format("{:04o}", facts.st_mode & 0755U);
+  add(spec, {"--perms", permissions, "--file", pass_descriptor(spec, std::move(file)), path});
   return true;
 }
 

@@ -113,6 +113,8 @@ Environment fitted_to_sandbox(Environment environment, const PrivateFolders& fol
                                                       folders.home.native(), folders.temporary.native()));
   }
   environment.try_emplace("LANG", "C.UTF-8");
+  // Bash would look up the user's shell each time, and a service's is `nologin`.
+  environment.try_emplace("SHELL", "/bin/bash");
   return environment;
 }
 

@@ -1,5 +1,6 @@
 #include "sandbox/scratch_guard.hpp"
 
+#include <cstdio>
 #include <deque>
 
 #include <fcntl.h>
@@ -16,6 +17,8 @@ namespace {
 
 /// Exists while commands run. It was last written when the baseline was taken.
 constexpr const char* marker_name = "in-use";
+/// The marker's name at other times. A rename costs far less than a new file.
+constexpr const char* resting_marker_name = "not-in-use";
 /// This is small because the listing is made on the event loop.
 constexpr int max_listed_entries = 256;
 /// A command that adds no more is left alone, so that one which cleans up can always run.
@@ -25,6 +28,25 @@ constexpr std::uint64_t blame_ratio = 16;
 
 std::uint64_t excess_of(std::uint64_t amount, std::uint64_t limit) {
   return amount - std::min(amount, limit);
+}
+
+/// The marker is written before it gets its name, so that a crash cannot leave it with an earlier time.
+void renew_marker(const fs::path& folder) {
+  const fs::path marker = folder / marker_name;
+  if (utimensat(AT_FDCWD, marker.c_str(), nullptr, 0) != 0) {
+    const fs::path resting = folder / resting_marker_name;
+    if (FileDescriptor(open(resting.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)).is_open()) {
+      std::ignore = rename(resting.c_str(), marker.c_str());
+    }
+  }
+}
+
+void put_marker_away(const fs::path& folder) {
+  const fs::path marker = folder / marker_name;
+  if (rename(marker.c_str(), (folder / resting_marker_name).c_str()) != 0) {
+    // A full disk may have no room for the longer name.
+    unlink(marker.c_str());
+  }
 }
 
 /// The inode and the size of the files nearest to the top.
@@ -106,13 +128,12 @@ Async<> ScratchGuard::settle() {
   if (commands_ > 0) {
     take_baseline();
   } else {
-    unlink((folder_ / marker_name).c_str());
+    put_marker_away(folder_);
   }
 }
 
 void ScratchGuard::take_baseline() {
-  const FileDescriptor marker(
-      open((folder_ / marker_name).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+  renew_marker(folder_);
   const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
   baseline_ = std::to_string(now.count()) + list_sizes(folder_);
   available_at_baseline_ = available_at_check_ = disk_space(folder_.c_str()).available;
@@ -164,7 +185,7 @@ Async<> ScratchGuard::recover(std::shared_ptr<Launcher> launcher, fs::path folde
   }
   std::string baseline = fmt::format("{}{:09}", marker.st_mtim.tv_sec, marker.st_mtim.tv_nsec);
   co_await trim_folder(std::move(launcher), folder, std::move(baseline), space.margin() - space.available);
-  unlink((folder / marker_name).c_str());
+  put_marker_away(folder);
 }
 
 }  // namespace engine::sandbox

@@ -38,7 +38,12 @@ scmp_arg_cmp compare(unsigned argument, scmp_compare how, scmp_datum_t first, sc
 
 class Filter {
  public:
-  Filter() { is_ok_ = seccomp_attr_set(context_.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS) == 0; }
+  Filter() {
+    // The kernel runs a new filter once for every system call there is, which is quicker with a tree.
+    constexpr std::uint32_t binary_tree = 2;
+    is_ok_ = seccomp_attr_set(context_.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS) == 0 &&
+             seccomp_attr_set(context_.get(), SCMP_FLTATR_CTL_OPTIMIZE, binary_tree) == 0;
+  }
 
   void refuse(int call, unsigned error, std::initializer_list<scmp_arg_cmp> conditions = {}) {
     is_ok_ =

@@ -6,6 +6,7 @@
 #include <climits>
 #include <cstddef>
 #include <cstdlib>
+#include <span>
 #include <tuple>
 #include <vector>
 
@@ -87,29 +88,49 @@ constexpr auto signatures = std::to_array<Signature>({
 #endif
 });
 
-/// The confinement's own filter has already refused calls of another architecture.
-std::vector<sock_filter> notice_filter() {
-  const auto load = [](std::size_t offset) {
-    return sock_filter{.code = BPF_LD | BPF_W | BPF_ABS, .k = static_cast<std::uint32_t>(offset)};
-  };
-  const auto skip_unless = [](std::uint16_t test, unsigned value, std::uint8_t skipped) {
-    return sock_filter{.code = static_cast<std::uint16_t>(BPF_JMP | test), .jf = skipped, .k = value};
-  };
+sock_filter load_field(std::size_t offset) {
+  return {.code = BPF_LD | BPF_W | BPF_ABS, .k = static_cast<std::uint32_t>(offset)};
+}
+
+sock_filter skip_unless(std::uint16_t test, unsigned value, std::uint8_t skipped) {
+  return {.code = static_cast<std::uint16_t>(BPF_JMP | test), .jf = skipped, .k = value};
+}
+
+/// Appends the verdict on the loaded number. `calls` are in descending order. This is a binary search, since
+/// the kernel runs a new filter once for every system call there is.
+void add_search(std::vector<sock_filter>& program, std::span<const Signature> calls) {
+  constexpr std::size_t max_compared_in_turn = 4;
+  if (calls.size() > max_compared_in_turn) {
+    const auto higher = calls.first(calls.size() / 2);
+    const std::size_t branch = program.size();
+    program.push_back(skip_unless(BPF_JGE, static_cast<unsigned>(higher.back().number), 0));
+    add_search(program, higher);
+    program[branch].jf = static_cast<std::uint8_t>(program.size() - branch - 1);
+    add_search(program, calls.subspan(higher.size()));
+    return;
+  }
   const sock_filter notify{.code = BPF_RET, .k = SECCOMP_RET_USER_NOTIF};
   const sock_filter allow{.code = BPF_RET, .k = SECCOMP_RET_ALLOW};
-
-  std::vector program{load(offsetof(seccomp_data, nr))};
-  for (const Signature& call : signatures) {
+  for (const Signature& call : calls) {
     const auto number = static_cast<unsigned>(call.number);
     if (call.action == Action::open && call.flags != none) {
       const auto flags = offsetof(seccomp_data, args) + static_cast<std::size_t>(call.flags) * sizeof(__u64);
-      program.insert(program.end(), {skip_unless(BPF_JEQ, number, 4), load(flags),
+      program.insert(program.end(), {skip_unless(BPF_JEQ, number, 4), load_field(flags),
                                      skip_unless(BPF_JSET, writing_flags, 1), notify, allow});
     } else {
       program.insert(program.end(), {skip_unless(BPF_JEQ, number, 1), notify});
     }
   }
   program.push_back(allow);
+}
+
+/// The confinement's own filter has already refused calls of another architecture.
+std::vector<sock_filter> notice_filter() {
+  static_assert(signatures.size() <= 64, "a jump over half of the filter must fit in a byte");
+  auto calls = signatures;
+  std::ranges::sort(calls, std::greater(), &Signature::number);
+  std::vector program{load_field(offsetof(seccomp_data, nr))};
+  add_search(program, calls);
   return program;
 }
 
