@@ -4,9 +4,12 @@
 
 #include "base/ids.hpp"
 #include "base/log.hpp"
+#include "brain/checkpointer.hpp"
 
 namespace engine::journal {
 namespace {
+
+constexpr int media_pieces_between_pauses = 16;
 
 /// For each table whose rows go with their task, a statement that deletes one of them. It leaves the last
 /// row to go with the task's own, whose triggers may look for it.
@@ -111,7 +114,17 @@ Async<> drop_hidden_task(Journal& journal, std::int64_t task) {
   for (const std::string& sql : thinning_statements(database)) {
     co_await repeat_in_slices(database, slice, [&] { return database.execute(sql, {task}) > 0; });
   }
-  co_await repeat_in_slices(database, slice, [&] { return drop_some_media(database, task); });
+  for (bool has_media = true; has_media;) {
+    int pieces = 0;
+    co_await repeat_in_slices(database, slice, [&] {
+      has_media = drop_some_media(database, task);
+      return has_media && ++pieces < media_pieces_between_pauses;
+    });
+    if (has_media) {
+      // Deleting overwrites every page. Without a pause the log would grow to the size of all the media.
+      std::ignore = co_await brain::copy_log(journal.brain);
+    }
+  }
   database.execute("DELETE FROM tasks WHERE key = ?", {task});
 }
 
