@@ -11,6 +11,7 @@
 #include "base/ids.hpp"
 #include "base/off_loop.hpp"
 #include "base/text.hpp"
+#include "journal/large_entry.hpp"
 #include "journal/masking.hpp"
 #include "permissions/policy.hpp"
 #include "permissions/rule_origins.hpp"
@@ -18,20 +19,47 @@
 namespace engine::agent {
 namespace {
 
-void resolve_pending(Turn& turn, Answer answer, std::function<void()> in_same_commit = {}) {
+const Answer& answer_in(const journal::Entry& entry) {
+  return std::get<journal::record::Answered>(entry.records.at(0)).answer;
+}
+
+void commit_answer(Turn& turn, journal::Entry entry) {
   const PendingRequest& request = *turn.state().pending_request();
   const Span waited{turn.span.child(request.asker + request.call_id).child(),
-                    span::Wait{request.tool, answer.source},
+                    span::Wait{request.tool, answer_in(entry).source},
                     std::chrono::floor<Duration>(turn.now() - request.created_at)};
-  journal::Entry entry{.in_same_commit = std::move(in_same_commit)};
-  add_answer(entry, request, std::move(answer));
   turn.log->commit(std::move(entry));
   turn.sink.record(waited);
 }
 
-Result<> check_edit(const Turn& turn, const PendingRequest& request, const Answer& answer) {
+void resolve_pending(Turn& turn, Answer answer) {
+  journal::Entry entry;
+  add_answer(entry, *turn.state().pending_request(), std::move(answer));
+  commit_answer(turn, std::move(entry));
+}
+
+/// What checking an answer takes. It holds nothing of the turn, which may end while a worker has the answer.
+struct Answerable {
+  PendingRequest request;
+  /// Null for a tool that only a sub-agent has.
+  std::shared_ptr<tools::Tool> tool;
+  const security::Redactor& redactor;
+};
+
+Answerable answerable_of(const Turn& turn, const Answer& answer) {
+  const PendingRequest& pending = *turn.state().pending_request();
+  // Only an edit is compared with all of the request, which may be large.
+  return {.request = answer.input ? pending
+                                  : PendingRequest{.id = pending.id,
+                                                   .question = {.kind = pending.question.kind},
+                                                   .parent_call_id = pending.parent_call_id},
+          .tool = turn.find_tool(pending.tool),
+          .redactor = turn.journal.redactor};
+}
+
+Result<> check_edit(const Answerable& asked, const Answer& answer) {
   const json::object& input = answer.input.value();
-  if (!request.question.is_editable) {
+  if (!asked.request.question.is_editable) {
     return invalid_field("input",
                          "cannot be given, since this request is not about a call that has yet to begin");
   }
@@ -39,15 +67,15 @@ Result<> check_edit(const Turn& turn, const PendingRequest& request, const Answe
     return invalid_field("remember",
                          "cannot go with `input`, since the suggested rule is for the call as it was");
   }
-  if (turn.secrets().found_in(json::value(input))) {
+  if (asked.redactor.secrets().found_in(json::value(input))) {
     return invalid_field("input", "holds one of the Engine's own credentials");
   }
   if (security::contains_mask(dump(input))) {
     return invalid_field("input", "holds a [REDACTED:...] mask: send the text that it stands for");
   }
   // The executor checks again, also for a tool that only a sub-agent has.
-  if (const auto tool = turn.find_tool(request.tool)) {
-    if (const auto resolved = tools::resolve(tool, input); !resolved) {
+  if (asked.tool) {
+    if (const auto resolved = tools::resolve(asked.tool, input); !resolved) {
       return invalid_field("input", "does not fit the tool: " + resolved.error().error.value().message);
     }
   }
@@ -75,25 +103,18 @@ Result<std::function<void()>> rule_writer_for(Turn& turn, const Question& questi
   };
 }
 
-Result<> answer_permission(Turn& turn, Answer answer) {
-  const PendingRequest& request = *turn.state().pending_request();
+Result<> settle_permission(const Answerable& asked, Answer& answer) {
   answer.text = ascii_lower(trim(answer.text));
-  answer.masked_text.reset();
   if (answer.text != "yes" && answer.text != "no") {
     return invalid_field("answer", "to a permission request must be yes or no");
   }
   // A client may send back the input that it was shown, masks and all, without meaning an edit.
   if (answer.input &&
       (!answer.grants_permission() ||
-       answer.input == journal::publish(request, turn.journal.redactor).at("input").as_object())) {
+       answer.input == journal::publish(asked.request, asked.redactor).at("input").as_object())) {
     answer.input.reset();
   }
-  if (answer.input) {
-    TRY(check_edit(turn, request, answer));
-  }
-  auto store_rule = TRY(rule_writer_for(turn, request.question, answer));
-  resolve_pending(turn, std::move(answer), std::move(store_rule));
-  return {};
+  return answer.input ? check_edit(asked, answer) : Result<>();
 }
 
 /// A request is also published away from its conversation, so what it repeats of a tool result is masked
@@ -128,6 +149,35 @@ void clean(Answer& answer, const security::Secrets& secrets) {
       text->text = cleaned(text->text, secrets);
     }
   }
+}
+
+Result<journal::Entry> entry_for(const Answerable& asked, Answer answer) {
+  answer.source = Answer::Source::person;
+  clean(answer, asked.redactor.secrets());
+  if (asked.request.question.kind == QuestionKind::permission) {
+    TRY(settle_permission(asked, answer));
+  } else if (answer.input || answer.remember > Remember::once) {
+    return invalid_field(answer.input ? "input" : "remember",
+                         "goes only with the answer to a permission request");
+  }
+  journal::Entry entry;
+  add_answer(entry, asked.request, std::move(answer));
+  return entry;
+}
+
+std::size_t size_of_answer(const Answerable& asked, const Answer& answer) {
+  std::size_t size = answer.text.size() + answer.feedback.size();
+  if (answer.input) {
+    size += bounded_size(*answer.input) + bounded_size(asked.request.input);
+  }
+  for (const Block& block : answer.content) {
+    if (const auto* text = std::get_if<TextBlock>(&block)) {
+      size += text->text.size();
+    } else if (const auto* media = std::get_if<MediaBlock>(&block); media != nullptr && media->base64) {
+      size += media->base64->size();
+    }
+  }
+  return size;
 }
 
 }  // namespace
@@ -253,38 +303,30 @@ Async<> CallApprover::wait_for_change(std::stop_token stop) {
   }
 }
 
-Async<> prepare_answer(Answer& answer, const security::Redactor& redactor) {
-  std::size_t size = answer.text.size() + answer.feedback.size();
-  for (const Block& block : answer.content) {
-    const auto* text = std::get_if<TextBlock>(&block);
-    size += text != nullptr ? text->text.size() : 0;
-  }
-  if (size >= large_input_bytes) {
-    co_await off_loop([&] {
-      clean(answer, redactor.secrets());
-      answer.masked_text = redactor.redact(answer.text);
-    });
-  }
-}
-
-Result<> answer_pending_request(Turn& turn, Answer answer) {
-  answer.source = Answer::Source::person;
-  if (!answer.masked_text) {
-    clean(answer, turn.secrets());
-  }
+Async<Result<journal::Entry>> prepare_answer(const Turn& turn, Answer answer) {
   for (const Block& block : answer.content) {
     if (const auto* media = std::get_if<MediaBlock>(&block)) {
-      TRY(check_media(turn.models, turn.agent.model, *media));
+      CO_TRY(check_media(turn.models, turn.agent.model, *media));
     }
   }
-  if (turn.state().pending_request()->question.kind == QuestionKind::permission) {
-    return answer_permission(turn, std::move(answer));
+  const Answerable asked = answerable_of(turn, answer);
+  if (size_of_answer(asked, answer) < large_input_bytes) {
+    co_return entry_for(asked, std::move(answer));
   }
-  if (answer.input || answer.remember > Remember::once) {
-    return invalid_field(answer.input ? "input" : "remember",
-                         "goes only with the answer to a permission request");
-  }
-  resolve_pending(turn, std::move(answer));
+  co_return co_await off_loop([&] {
+    Result<journal::Entry> entry = entry_for(asked, std::move(answer));
+    if (entry) {
+      // Requests are in the root turn's log, and an answer has no prose to mask.
+      entry->encoded = journal::encode(*entry, asked.redactor, security::ResultSecrets(), "");
+    }
+    return entry;
+  });
+}
+
+Result<> record_answer(Turn& turn, journal::Entry entry) {
+  const Question& question = turn.state().pending_request()->question;
+  entry.in_same_commit = TRY(rule_writer_for(turn, question, answer_in(entry)));
+  commit_answer(turn, std::move(entry));
   return {};
 }
 

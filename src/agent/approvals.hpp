@@ -38,9 +38,10 @@ class CallApprover : public Approver {
   Duration waited_{};
 };
 
-/// Cleans and masks a large answer on a worker, which `answer_pending_request` would do on the loop.
-Async<> prepare_answer(Answer& answer, const security::Redactor& redactor);
-/// Records a person's answer to the request that the turn is waiting on.
-Result<> answer_pending_request(Turn& turn, Answer answer);
+/// Checks a person's answer to the request that the turn is waiting on, and makes its entry. A large answer
+/// goes to a worker, so the request and even the turn may be gone afterwards.
+Async<Result<journal::Entry>> prepare_answer(const Turn& turn, Answer answer);
+/// Commits that entry. The same request must still be waiting.
+Result<> record_answer(Turn& turn, journal::Entry entry);
 
 }  // namespace engine::agent

@@ -46,14 +46,25 @@ Error interrupted_by_storage() {
   return {ErrorCode::unavailable, "The turn was interrupted by a storage failure."};
 }
 
-Async<Outcome> outcome_of(Turn& turn) {
+struct Ending {
+  Outcome outcome;
+  journal::Entry entry;
+};
+
+Async<Ending> ending_of_run(Turn& turn) {
+  Ending ending;
   try {
-    co_return co_await turn.loop.run(turn);
+    ending.outcome = co_await turn.loop.run(turn);
+    ending.entry = co_await turn.loop.prepare_close(turn, ending.outcome);
+    co_return ending;
   } catch (const brain::StorageError& cause) {
-    co_return cause.to_error();
+    ending.outcome = cause.to_error();
   } catch (const std::exception& fault) {
-    co_return Error{ErrorCode::internal, fmt::format("The turn failed unexpectedly: {}", fault.what())};
+    ending.outcome =
+        Error{ErrorCode::internal, fmt::format("The turn failed unexpectedly: {}", fault.what())};
   }
+  ending.entry = closing_entry(turn.state(), ending.outcome);
+  co_return ending;
 }
 
 void report_end(Turn& turn, const Outcome& outcome) {
@@ -211,25 +222,30 @@ Async<Result<std::string>> Coordinator::steer(std::string task_id, std::string m
   co_return message_id;
 }
 
-Result<std::string> Coordinator::respond(const std::string& task_id,
-                                         const std::optional<std::string>& request_id, Answer answer) {
+Async<Result<std::string>> Coordinator::respond(std::string task_id, std::optional<std::string> request_id,
+                                                Answer answer) {
+  const PendingRequest* pending = pending_request_of(task_id);
+  if (pending != nullptr && request_id.value_or(pending->id) == pending->id) {
+    const std::string id = pending->id;
+    auto entry = co_await prepare_answer(*running_turn(task_id), std::move(answer));
+    pending = pending_request_of(task_id);
+    if (pending != nullptr && pending->id == id) {
+      Turn& turn = *running_turn(task_id);
+      journal::Entry checked = CO_TRY(std::move(entry));
+      CO_TRY(record_answer(turn, std::move(checked)));
+      turn.was_answered_elsewhere = !turn.log->feed()->has_followers();
+      co_return id;
+    }
+  }
   const auto task = journal_.tasks.find(task_id);
   if (!task) {
-    return journal::no_such_task(task_id);
+    co_return journal::no_such_task(task_id);
   }
   if (request_id && journal_.tasks.was_answered(task->key, *request_id)) {
-    return *request_id;
+    co_return *request_id;
   }
-  const PendingRequest* pending = pending_request_of(task_id);
-  if (pending == nullptr || (request_id && request_id != pending->id)) {
-    return fail(ErrorCode::not_found, request_id ? "That request is not waiting for an answer"
-                                                 : "The task is not waiting for an answer");
-  }
-  std::string answered_id = pending->id;
-  Turn& turn = *running_turn(task_id);
-  TRY(answer_pending_request(turn, std::move(answer)));
-  turn.was_answered_elsewhere = !turn.log->feed()->has_followers();
-  return answered_id;
+  co_return fail(ErrorCode::not_found, request_id ? "That request is not waiting for an answer"
+                                                  : "The task is not waiting for an answer");
 }
 
 Result<std::shared_ptr<void>> Coordinator::hold(const std::string& task_id) {
@@ -392,7 +408,9 @@ bool Coordinator::close_stranded_turn(const journal::Task& task, Outcome outcome
   const auto turn =
       loop_.make_turn(journal::TurnLog::reopen(journal_, std::move(*latest)), background_.executor());
   const Span span = span_of(*turn, &outcome);
-  close_turn(*turn->log, std::move(outcome), [&] { turn->sink.end_span(span); });
+  journal::Entry entry = closing_entry(turn->state(), std::move(outcome));
+  entry.in_same_commit = [&] { turn->sink.end_span(span); };
+  turn->log->commit(std::move(entry));
   background_.spawn(drop_records(journal_, turn->log->turn().key));
   return true;
 }
@@ -405,16 +423,20 @@ Turn& Coordinator::launch(std::unique_ptr<journal::TurnLog> log) {
 }
 
 Async<> Coordinator::run_to_end(Turn& turn) {
-  Outcome outcome = co_await outcome_of(turn);
+  Ending ending = co_await ending_of_run(turn);
+  Outcome& outcome = ending.outcome;
   const auto ended = turns_.extract(turn.task_id());
   try {
-    loop_.close(turn, outcome);
+    loop_.close(turn, outcome, std::move(ending.entry));
     background_.spawn(drop_records(journal_, turn.log->turn().key));
   } catch (const brain::StorageError& cause) {
     outcome = cause.to_error();
     turn.log->abandon(std::get<Error>(outcome));
   }
   report_end(turn, outcome);
+  if (has_large_output(outcome)) {
+    co_await off_loop([&] { outcome = event::TurnCancelled(); });
+  }
 }
 
 void Coordinator::expire_events() try {

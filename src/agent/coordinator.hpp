@@ -60,8 +60,8 @@ class Coordinator {
   /// id.
   Async<Result<std::string>> steer(std::string task_id, std::string message, std::string message_id);
   /// Returns the id of the request that was answered. With `request_id`, answering again is harmless.
-  Result<std::string> respond(const std::string& task_id, const std::optional<std::string>& request_id,
-                              Answer answer);
+  Async<Result<std::string>> respond(std::string task_id, std::optional<std::string> request_id,
+                                     Answer answer);
 
   /// Keeps an idle task from starting a turn, and has it count as running, until the result is destroyed.
   Result<std::shared_ptr<void>> hold(const std::string& task_id);

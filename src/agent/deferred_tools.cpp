@@ -153,6 +153,18 @@ NeededDefinition definition_for(const ToolDefinition& tool, std::string_view unk
           .corrects_call = !unknown_names.empty()};
 }
 
+std::set<std::string, std::less<>> tools_called_by_name(const journal::History& history) {
+  std::set<std::string, std::less<>> names;
+  for (const journal::HistoryEntry& entry : history.entries) {
+    for (const ToolCall* call : blocks_of<ToolCall>(*entry.message)) {
+      if (!call->is_wrapped) {
+        names.insert(call->name);
+      }
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 void defer_tools(Turn& turn) {
@@ -162,6 +174,25 @@ void defer_tools(Turn& turn) {
     turn.tools.push_back(make_search_tool(describe_search(deferred), deferred, turn.loop.tool_index()));
     turn.tools.push_back(std::make_shared<Dispatcher>(describe_dispatcher(deferred)));
   }
+}
+
+bool list_refused_tools(Turn& turn, const Error& failure) {
+  // These are the words of Gemini and of Groq for a call of a tool that was not listed.
+  const bool is_call_refused =
+      failure.message.contains("UNEXPECTED_TOOL_CALL") || failure.message.contains("not in request.tools");
+  if (!is_call_refused && string_at(failure.details, "reason") != "invalid_request") {
+    return false;
+  }
+  const auto called = tools_called_by_name(turn.log->history());
+  const std::size_t listed_before = turn.tools.size();
+  for (const auto& tool : turn.deferred_tools) {
+    const bool is_suspect =
+        called.contains(tool->definition().name) || (is_call_refused && !tool->traits().summary.empty());
+    if (is_suspect && turn.tools.size() < max_offered_tools && std::ranges::count(turn.tools, tool) == 0) {
+      turn.tools.push_back(tool);
+    }
+  }
+  return turn.tools.size() > listed_before;
 }
 
 ToolCall unwrapped(ToolCall call) {

@@ -12,6 +12,10 @@ namespace engine::agent {
 /// Moves the tools that are not to be listed into `deferred_tools`, and offers those two in their place.
 void defer_tools(Turn& turn);
 
+/// Some providers refuse a call of a tool that is not listed, in a reply or in the history. If that may
+/// explain `failure`, lists such tools for the rest of the turn. Returns whether it listed any.
+bool list_refused_tools(Turn& turn, const Error& failure);
+
 /// The call that a well-formed `use_tool` call stands for. Any other is returned as it is.
 ToolCall unwrapped(ToolCall call);
 

@@ -1,15 +1,19 @@
 #include "agent/ending.hpp"
 
 #include "agent/entries.hpp"
+#include "base/off_loop.hpp"
 #include "base/overloaded.hpp"
 
 namespace engine::agent {
 
-void close_turn(journal::TurnLog& log, Outcome outcome, std::function<void()> in_same_commit) {
-  const journal::TurnState& state = log.state();
-  journal::Entry entry{.closes_turn = true,
-                       .durability = brain::Durability::synced,
-                       .in_same_commit = std::move(in_same_commit)};
+bool has_large_output(const Outcome& outcome) {
+  const auto* completed = std::get_if<event::TurnCompleted>(&outcome);
+  return completed != nullptr && completed->output &&
+         bounded_size(completed->output->value) >= large_input_bytes;
+}
+
+journal::Entry closing_entry(const journal::TurnState& state, Outcome outcome) {
+  journal::Entry entry{.closes_turn = true, .durability = brain::Durability::synced};
   add_discard(entry, state);
   if (const PendingRequest* pending = state.pending_request()) {
     add_answer(entry, *pending, Answer());
@@ -23,14 +27,14 @@ void close_turn(journal::TurnLog& log, Outcome outcome, std::function<void()> in
     outcome = event::TurnCancelled();
   }
   std::visit(Overloaded{
-                 [&](const Error& error) {
+                 [&](Error& error) {
                    entry.events.emplace_back(event::TurnErrored{error.code});
                    entry.events.emplace_back(event::failure_of(error));
                  },
-                 [&](const auto& closing_event) { entry.events.emplace_back(closing_event); },
+                 [&](auto& closing_event) { entry.events.emplace_back(std::move(closing_event)); },
              },
              outcome);
-  log.commit(std::move(entry));
+  return entry;
 }
 
 void mark_resumed(journal::TurnLog& log) {

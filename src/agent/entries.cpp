@@ -33,11 +33,7 @@ void add_result(journal::Entry& entry, const ToolCall& call, ToolOutput output) 
 }
 
 void add_answer(journal::Entry& entry, const PendingRequest& request, Answer answer) {
-  event::RequestResolved resolved{
-      {request.id, request.parent_call_id}, answer.masked_text ? "" : answer.text, answer.source};
-  if (answer.masked_text) {
-    resolved.answer = {*std::exchange(answer.masked_text, std::nullopt), Mask::streamed};
-  }
+  event::RequestResolved resolved{{request.id, request.parent_call_id}, answer.text, answer.source};
   if (answer.input) {
     resolved.input = *answer.input;
   }

@@ -5,6 +5,7 @@
 #include "agent/entries.hpp"
 #include "agent/spans.hpp"
 #include "agent/steps.hpp"
+#include "base/off_loop.hpp"
 
 namespace engine::agent {
 namespace {
@@ -90,9 +91,7 @@ Async<Outcome> Loop::run(Turn& turn) {
     if (!std::holds_alternative<event::TurnCompleted>(outcome) || turn.state().halted) {
       turn.phase = TurnPhase::ending;
     }
-    for (Extension* extension : extensions_) {
-      co_await extension->before_end(turn, outcome);
-    }
+    co_await announce_end(turn, outcome);
     if (turn.state().steers.empty()) {
       turn.phase = TurnPhase::ending;
     }
@@ -108,14 +107,39 @@ Async<Result<>> Loop::preview(Turn& turn) {
   co_return Result<>();
 }
 
-void Loop::close(Turn& turn, Outcome outcome) {
+Async<journal::Entry> Loop::prepare_close(Turn& turn, Outcome& outcome) {
+  if (has_large_output(outcome)) {
+    const auto changes = [&] {
+      return std::tuple(turn.journal.erasures, turn.log->feed()->last_id, turn.state().cancel_requested);
+    };
+    const auto before = changes();
+    Outcome copy = co_await off_loop([&] { return outcome; });
+    journal::Entry entry = closing_entry(turn.state(), std::move(copy));
+    co_await turn.log->prepare(entry);
+    if (changes() == before) {
+      co_return entry;
+    }
+    // An erasure that began meanwhile must still reach this turn and its output.
+    co_await announce_end(turn, outcome);
+  }
+  co_return closing_entry(turn.state(), outcome);
+}
+
+void Loop::close(Turn& turn, const Outcome& outcome, journal::Entry closing) {
   const Span span = span_of(turn, &outcome);
-  close_turn(*turn.log, std::move(outcome), [&] {
+  closing.in_same_commit = [&] {
     sink_.end_span(span);
     for (Extension* extension : extensions_) {
       extension->on_close(turn);
     }
-  });
+  };
+  turn.log->commit(std::move(closing));
+}
+
+Async<> Loop::announce_end(Turn& turn, Outcome& outcome) {
+  for (Extension* extension : extensions_) {
+    co_await extension->before_end(turn, outcome);
+  }
 }
 
 Async<Result<>> Loop::prepare(Turn& turn) {
@@ -153,9 +177,9 @@ Async<Outcome> Loop::take_steps(Turn& turn) {
     if (state.last_step && !state.tools_off) {
       co_return error_after(*state.last_step);
     }
-    if (auto outcome = conclude(turn)) {
+    if (auto outcome = co_await conclude(turn)) {
       if (co_await is_accepted(turn, *outcome)) {
-        co_return *outcome;
+        co_return std::move(*outcome);
       }
       continue;
     }

@@ -35,8 +35,10 @@ class Loop {
   Async<Outcome> run(Turn& turn);
   /// Sets up a turn on a draft log, so that it has the prompt and the tools that it would run with.
   Async<Result<>> preview(Turn& turn);
-  /// Stores that outcome.
-  void close(Turn& turn, Outcome outcome);
+  /// Makes the entry that stores a root turn's outcome, on a worker if it is large. Call `close` next, with
+  /// no wait in between.
+  Async<journal::Entry> prepare_close(Turn& turn, Outcome& outcome);
+  void close(Turn& turn, const Outcome& outcome, journal::Entry closing);
 
   [[nodiscard]] const Extensions& extensions() const { return extensions_; }
   [[nodiscard]] permissions::Policy& policy() const { return tools_.policy(); }
@@ -46,6 +48,7 @@ class Loop {
  private:
   Async<Result<>> prepare(Turn& turn);
   Async<Outcome> take_steps(Turn& turn);
+  Async<> announce_end(Turn& turn, Outcome& outcome);
   Async<bool> is_accepted(Turn& turn, Outcome& outcome);
 
   const AgentSettings& settings_;

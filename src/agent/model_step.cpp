@@ -81,7 +81,10 @@ Async<std::optional<Error>> silent_overflow(Turn& turn, const llm::Reply& reply)
 
 /// Why a reply that the provider completed cannot be used, if it cannot.
 Async<std::optional<Error>> defect_of(Turn& turn, const llm::Reply& reply) {
-  if (turn.state().tools_off && imitates_call(text_of({.content = reply.content}), turn.tools)) {
+  const auto imitates_one_of = [&](const tools::ToolList& tools) {
+    return imitates_call(text_of({.content = reply.content}), tools);
+  };
+  if (turn.state().tools_off && (imitates_one_of(turn.tools) || imitates_one_of(turn.deferred_tools))) {
     co_return Error{ErrorCode::llm_provider_error,
                     fmt::format("{} wrote a tool call when it was asked for an answer", reply.origin),
                     {{"reason", "empty"}, {"model", reply.origin}, {"imitated_call", true}}};

@@ -3,6 +3,7 @@
 #include "agent/context/calls_as_prose.hpp"
 #include "agent/context/compaction.hpp"
 #include "agent/context/shown_media.hpp"
+#include "agent/deferred_tools.hpp"
 #include "agent/structured_output.hpp"
 #include "base/embedded.hpp"
 #include "base/text.hpp"
@@ -31,8 +32,12 @@ Async<Result<bool>> Recovery::after(Error failure) {
   if (string_at(failure.details, "reason") == "empty") {
     co_return ask_for_an_answer();
   }
-  // Each recovery from media omits some, so the retries cannot go on forever.
-  co_return fall_back_to_output_tool(failure) || co_await recover_from_media(turn_, std::move(failure));
+  // Each of these omits some media or lists another tool, so the retries cannot go on forever.
+  if (fall_back_to_output_tool(failure)) {
+    co_return true;
+  }
+  const bool has_less_media = co_await recover_from_media(turn_, failure);
+  co_return has_less_media || list_refused_tools(turn_, failure);
 }
 
 void Recovery::adjust(llm::ModelRequest& request) const {

@@ -21,7 +21,7 @@ Async<> run_tool_round(Turn& turn, tools::ToolExecutor& executor, const Extensio
 
 /// The turn's outcome, if the model's last reply gives it one. A reply that was cut off, or that does not fit
 /// the output schema, may get a request for more instead.
-std::optional<Outcome> conclude(Turn& turn);
+Async<std::optional<Outcome>> conclude(Turn& turn);
 
 // How a turn that is stuck, or at a limit, still ends with something to read: the model is told, and is then
 // asked once more with tool use turned off.

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "base/off_loop.hpp"
 #include "base/text.hpp"
 
 namespace engine::agent {
@@ -54,7 +55,8 @@ class OutputTool : public tools::ReplayableTool {
              input_schema_for(schema)},
             {.takes_payload = true}) {}
 
-  Async<ToolOutput> run(json::object /*input*/, tools::CallContext /*context*/) override {
+  Async<ToolOutput> run(json::object input, tools::CallContext /*context*/) override {
+    co_await off_loop(bounded_size(input), [&] { input.clear(); });
     co_return ToolOutput{.text = "The answer was accepted."};
   }
 };

@@ -20,8 +20,7 @@ constexpr const char* bash_description =
     "Run a bash command in a sandbox and get its standard output, standard error and exit code. Each call "
     "is a new shell that starts in the workspace, with no terminal and no standard input; variables and "
     "`cd` do not carry over, and all processes end with the call unless `background` is set. Long output "
-    "keeps its start and end. To read, change or search files, prefer read_file, edit_file, write_file, grep "
-    "and find.";
+    "keeps its start and end. To read, change or search files, prefer the tools for that.";
 
 constexpr std::string_view bash_schema = R"({
   "type": "object",

@@ -31,7 +31,7 @@ constexpr PathTool::Kind grep{
     })",
     .access = permissions::PathAccess::read,
     .verb = "Search",
-    .summary = "grep(pattern, path?, glob?): search the contents of files"};
+    .summary = "grep(pattern, path?, glob?): search files with a regular expression"};
 
 constexpr PathTool::Kind find{.name = "find",
                               .description =

@@ -87,6 +87,20 @@ std::optional<PastStep> past_step_for(const Record& record, const TurnState& sta
   return PastStep{request->asker, request->call_id, StepKind::approval, std::move(body)};
 }
 
+/// A reply's calls may hold very many values, so the state takes them and makes no copy.
+void apply_used_up(Record& record, TurnState& state) {
+  std::vector<json::object> inputs;
+  if (auto* replied = std::get_if<record::Replied>(&record)) {
+    for (ToolCall& call : replied->calls) {
+      inputs.push_back(std::exchange(call.input, json::object()));
+    }
+  }
+  state.apply(record);
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    state.calls[index].call.input = std::move(inputs[index]);
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<TurnLog> TurnLog::begin(Journal& journal, NewTurn turn) {
@@ -348,8 +362,8 @@ void TurnLog::write_effects_of(const Record& record) {
 
 void TurnLog::advance(Entry entry, std::vector<Envelope> events, std::optional<std::int64_t> leaf) {
   task_.leaf = leaf;
-  for (const Record& record : entry.records) {
-    state_.apply(record);
+  for (Record& record : entry.records) {
+    apply_used_up(record, state_);
   }
   if (history_) {
     advance_history(entry);

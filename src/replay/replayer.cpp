@@ -128,8 +128,8 @@ Async<Result<Difference>> Replayer::run_turn(service::Service& service, std::siz
     if (!answer) {
       continue;
     }
-    if (const auto answered = service.respond(recording_.task_id, std::nullopt, std::move(*answer));
-        !answered) {
+    const auto answered = co_await service.respond(recording_.task_id, std::nullopt, std::move(*answer));
+    if (!answered) {
       co_return fmt::format("turn {}: a recorded answer is now refused\n  {}", index + 1,
                             answered.error().message);
     }

@@ -56,6 +56,7 @@ Async<> Checkpointing::before_end(agent::Turn& turn, agent::Outcome& outcome) {
   co_await store_writes(turn);
   if (auto* completed = std::get_if<event::TurnCompleted>(&outcome)) {
     const std::vector<std::string> paths = co_await checkpoints_.files_changed(position_of(turn));
+    completed->files_changed.clear();
     for (const std::string& path : paths | std::views::take(max_files_listed)) {
       completed->files_changed.emplace_back(to_valid_utf8(path));
     }

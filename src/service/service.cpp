@@ -2,7 +2,6 @@
 
 #include <limits>
 
-#include "agent/approvals.hpp"
 #include "base/text.hpp"
 #include "brain/transaction.hpp"
 #include "journal/hidden_tasks.hpp"
@@ -48,12 +47,8 @@ Async<Result<journal::Follower>> Service::start(agent::TurnRequest request) {
   co_return std::move(started.value());
 }
 
-Async<> Service::prepare_answer(Answer& answer) const {
-  return agent::prepare_answer(answer, journal_.redactor);
-}
-
-Result<std::string> Service::respond(const std::string& task_id, const std::optional<std::string>& request_id,
-                                     Answer answer) {
+Async<Result<std::string>> Service::respond(std::string task_id, std::optional<std::string> request_id,
+                                            Answer answer) {
   const PendingRequest* pending = coordinator_.pending_request_of(task_id);
   if (pending != nullptr && pending->question.kind == QuestionKind::secret &&
       request_id.value_or(pending->id) == pending->id) {
@@ -62,11 +57,11 @@ Result<std::string> Service::respond(const std::string& task_id, const std::opti
     if (!declines) {
       const auto hosts =
           json::value_to<std::vector<std::string>>(json::value(array_at(pending->input, "hosts")));
-      TRY(vault_.put(std::string(string_at(pending->input, "name")), value, hosts));
+      CO_TRY(vault_.put(std::string(string_at(pending->input, "name")), value, hosts));
     }
     answer = {.text = declines ? "no" : "yes", .feedback = std::move(answer.feedback)};
   }
-  return coordinator_.respond(task_id, request_id, std::move(answer));
+  co_return co_await coordinator_.respond(std::move(task_id), std::move(request_id), std::move(answer));
 }
 
 Result<permissions::StoredRule> Service::store_rule(permissions::Effect effect, std::string_view rule,

@@ -73,11 +73,9 @@ class Service {
   Async<Result<std::string>> steer(std::string task_id, std::string message, std::string message_id) {
     return coordinator_.steer(std::move(task_id), std::move(message), std::move(message_id));
   }
-  /// Does on a worker what `respond` would otherwise do to a large answer on the loop.
-  Async<> prepare_answer(Answer& answer) const;
   /// The answer to a `secret` request goes to the vault, and the turn learns only whether there was one.
-  Result<std::string> respond(const std::string& task_id, const std::optional<std::string>& request_id,
-                              Answer answer);
+  Async<Result<std::string>> respond(std::string task_id, std::optional<std::string> request_id,
+                                     Answer answer);
   [[nodiscard]] std::vector<PendingRequest> pending_requests() const {
     return coordinator_.pending_requests();
   }

@@ -10,7 +10,7 @@ from blackbox.support.connectors import Assets
 from blackbox.support.engine import wait_for
 from blackbox.support.replies import call
 from fakes.mcp.server import tool
-from fakes.provider import PROVIDERS
+from fakes.provider import PROVIDERS, HttpError, Reply, StreamError
 
 EVERY_PROVIDER = pytest.mark.parametrize("fake", PROVIDERS, indirect=True)
 # Users pay for these on every call. Defer a new tool rather than raise it.
@@ -66,6 +66,67 @@ def test_a_call_needs_no_search_and_only_the_model_sees_it_wrapped(engine, fake)
     assert later.calls[1].input == wrapped
     for earlier in fake.requests:
         assert later.blocks[: len(earlier.blocks)] == earlier.blocks
+
+
+@pytest.mark.parametrize("fake", ["gemini"], indirect=True)
+def test_a_provider_that_refuses_an_unlisted_tool_in_the_history_is_given_it(engine, fake):
+    fake.queue(call("find"), "Done.")
+    engine.turn("go", agent="coder").completed()
+    refusal = HttpError(400, "Request contains an invalid argument.")
+    fake.queue(refusal, call("use_tool", name="find"), "Done.")
+    [result] = engine.turn("again", agent="assistant").completed().results
+    refused, accepted = fake.requests[2:4]
+    assert "error" not in result
+    assert set(accepted.tool_names) - set(refused.tool_names) == {"find"}
+
+    fake.queue(refusal, refusal)
+    assert engine.turn("once more").of("error") and len(fake.requests) == 7
+
+
+GROQ_REFUSAL = {
+    "code": "tool_use_failed",
+    "message": "attempted to call tool 'grep' which was not in request.tools",
+}
+
+
+@pytest.mark.parametrize(
+    ("fake", "event"),
+    [
+        ("gemini", {"candidates": [{"finishReason": "UNEXPECTED_TOOL_CALL"}]}),
+        ("openai_compatible", {"error": GROQ_REFUSAL}),
+    ],
+    indirect=["fake"],
+)
+def test_a_provider_that_refuses_a_call_by_name_is_given_the_tools(engine, fake, event):
+    def answer(request):
+        if "grep" not in request.tool_names:
+            return Reply(fault=StreamError(event=event))
+        return "Done." if request.results else call("grep", pattern="quince")
+
+    fake.respond = answer
+    [result] = engine.turn("go").completed().results
+    assert "error" not in result
+
+
+@EVERY_PROVIDER
+def test_a_wrapped_call_is_shown_plainly_to_an_agent_without_use_tool(engine, fake):
+    fake.queue(call("use_tool", name="find", arguments={"pattern": "*.py"}), "Done.")
+    engine.turn("go").completed()
+    [shown] = first_request(engine, fake, agent="coder").calls
+    assert (shown.name, shown.input) == ("find", {"pattern": "*.py"})
+
+
+def test_a_wrapped_call_is_asked_about_and_edited_as_the_real_one(engine, fake):
+    (engine.workspace / "notes.txt").write_text("quince\n")
+    fake.queue(call("use_tool", name="grep", arguments={"pattern": "pear"}), "Done.")
+    stream = engine.send("go", permissions={"ask": ["grep"]})
+    asked = stream.until("hitl_request")
+    assert (asked["tool"], asked["input"]) == ("grep", {"pattern": "pear"})
+    engine.kill_and_restart()
+    stream.close()
+
+    engine.respond("yes", input={"pattern": "quince"}).raise_for_status()
+    assert "notes.txt:1:quince" in engine.replay().finish().completed().results[0]["output"]
 
 
 def test_a_wrong_call_teaches_the_definition_once(engine, fake):

@@ -51,6 +51,37 @@ def test_a_large_call_that_waits_outlasts_a_crash(engine, fake):
     assert (engine.workspace / "big.txt").read_text() == TEXT
 
 
+def test_a_large_edit_is_checked_and_then_written(engine, fake):
+    fake.queue(call("write_file", path="big.txt", content="small"), "Done.")
+    stream = engine.send("go", permissions={"ask": ["write_file"]})
+    stream.until("hitl_request")
+    for unfit in ({"path": "big.txt", "content": FILLER + fake.api_key}, {"content": FILLER}):
+        assert engine.respond("yes", input=unfit).json()["details"]["field"] == "input"
+    engine.respond("yes", input={"path": "big.txt", "content": TEXT}).raise_for_status()
+    events = stream.finish().completed()
+
+    assert (engine.workspace / "big.txt").read_text() == TEXT
+    assert_masked(events.of("hitl_resolved")[0]["input"]["content"])
+    assert engine.replay(last_event_id=events.ids[0]).finish() == events[1:]
+
+
+@pytest.mark.parametrize("as_call", [True, False])
+def test_a_large_structured_output_is_checked_and_ends_the_turn(engine, fake, as_call):
+    def reply(output):
+        return call("submit_output", **output) if as_call else json.dumps(output)
+
+    rows = [{"number": number} for number in range(5000)]
+    schema = {"type": "object", "properties": {"rows": {"type": "array", "items": {"type": "object"}}}}
+    write = call("write_file", path="a.txt", content="a")
+    fake.queue(write, reply({"rows": [*rows, "unfit"]}), reply({"rows": rows}))
+    events = engine.turn("go", output_schema=schema).completed()
+
+    assert events[-1]["output"] == {"rows": rows}
+    assert events[-1]["files_changed"] == [str(engine.workspace / "a.txt")]
+    engine.kill_and_restart()
+    assert engine.replay(last_event_id=events.ids[0]).finish() == events[1:]
+
+
 def test_a_credential_at_the_end_of_a_large_input_stops_the_call(engine, fake):
     fake.queue(call("write_file", path="big.txt", content=FILLER + fake.api_key), "Done.")
     events = engine.turn("go").completed()

@@ -41,6 +41,14 @@ bool restarts_reasoning(const Message& message) {
   return !message.content.empty() && std::visit(is_marked, message.content.front());
 }
 
+/// Whether the tool is listed and `use_tool` is not, as after a change of agent.
+bool is_only_direct(std::string_view name, const SharedTools& tools) {
+  const auto lists = [&](std::string_view wanted) {
+    return std::ranges::any_of(tools, [&](const auto& tool) { return tool->name == wanted; });
+  };
+  return lists(name) && !lists("use_tool");
+}
+
 /// The first message whose signed reasoning may be replayed.
 std::size_t first_replayable(const Outgoing& outgoing) {
   const ModelRequest& request = outgoing.request;
@@ -123,7 +131,7 @@ SentCall Conversation::send(const ToolCall& call, bool is_own) {
     id = keep(derived_call_id(fmt::format("{} {}", id, sent_ids_.size())));
   }
   SentCall sent{&call, id, aliases_.alias_of(call.name)};
-  if (call.is_wrapped) {
+  if (call.is_wrapped && !is_only_direct(call.name, outgoing_.request.tools)) {
     sent.name = "use_tool";
     sent.renamed_input = json::object{{"name", call.name}, {"arguments", call.input}};
   } else if (const auto tool = renamed_tools_.find(call.name); tool != renamed_tools_.end()) {

@@ -153,10 +153,7 @@ Async<Result<>> Thread::steer() {
 
 Async<Result<>> Thread::respond(const PendingRequest& pending, Answer answer) {
   CO_TRY(caller_.check_answer(answer, &pending));
-  // The request may go while a large answer is with a worker.
-  const std::string request_id = pending.id;
-  co_await service_.prepare_answer(answer);
-  std::ignore = CO_TRY(service_.respond(id(), request_id, std::move(answer)));
+  std::ignore = CO_TRY(co_await service_.respond(id(), pending.id, std::move(answer)));
   co_return Result<>();
 }
 

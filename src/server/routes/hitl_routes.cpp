@@ -32,12 +32,11 @@ Result<GivenAnswer> read_given_answer(const Caller& caller, const json::value& b
 Async<Result<Response>> respond(service::Service& service, Request& request) {
   auto [task_id, request_id, answer] =
       CO_TRY(co_await request.read_body(std::bind_front(read_given_answer, request.caller)));
-  co_await service.prepare_answer(answer);
   // An answer that is sent again must stay harmless when a later request waits.
   const PendingRequest* pending = service.pending_request_of(task_id);
   const bool is_for_pending = pending != nullptr && request_id.value_or(pending->id) == pending->id;
   CO_TRY(request.caller.check_answer(answer, is_for_pending ? pending : nullptr));
-  const auto answered = CO_TRY(service.respond(task_id, request_id, std::move(answer)));
+  const auto answered = CO_TRY(co_await service.respond(task_id, request_id, std::move(answer)));
   co_return json_response({{"status", "resumed"}, {"request_id", answered}});
 }
 

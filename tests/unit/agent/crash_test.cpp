@@ -88,7 +88,8 @@ class Client {
       if (world_.chance(40)) {
         answer.input = json::object{{"task", "edited"}};
       }
-      if (coordinator.respond(task_id, request.id, answer) && approves) {
+      const auto answered = co_await coordinator.respond(task_id, request.id, answer);
+      if (answered && approves) {
         approved_calls.insert(request.call_id);
         if (answer.input) {
           edited_calls.insert(request.call_id);
