@@ -1,6 +1,7 @@
 """What `cmake --install` leaves, and the help. scripts/check-install tries the package in a fresh system."""
 
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -29,10 +30,25 @@ def test_an_installation_works_from_any_prefix(tmp_path):
     run(REPOSITORY / "scripts/smoke-test", prefix / "bin/engine", env={"PATH": "/usr/bin:/bin"})
 
     rules = "".join(path.read_text() for path in (REPOSITORY / "src").rglob("CMakeLists.txt"))
-    assert names(prefix / "bin") == set(re.findall(r"add_executable\((\S+)", rules))
+    assert names(prefix / "bin") == set(re.findall(r"add_executable\((engine\S*)", rules))
+    (blank,) = names(prefix / "lib/engine", "blank-*")
+    assert blank == f"blank-{max(names(REPOSITORY / 'migrations'))[:4]}.sqlite"
     notices = prefix / "share/doc/engine/third-party"
     listed = re.findall(r"`(\S+\.txt)`", (notices / "README.md").read_text())
     assert set(listed) == names(notices, "*.txt")
+
+
+def test_a_blank_brain_that_was_copied_in_part_is_not_used(new_engine, fake, tmp_path):
+    prefix = tmp_path / "prefix"
+    shutil.copytree(BINARY.parents[1] / "lib/engine", prefix / "lib/engine")
+    (prefix / "bin").mkdir()
+    blank = max(prefix.glob("lib/engine/blank-*.sqlite"))
+    blank.write_bytes(blank.read_bytes()[:65536])
+    engine = new_engine()
+    engine.command[0] = shutil.copy(BINARY, prefix / "bin")
+    fake.queue("Hello.")
+
+    assert engine.start().turn("hello").completed().text == "Hello."
 
 
 def test_systemd_accepts_the_units(tmp_path):
