@@ -33,9 +33,14 @@ struct Line {
   std::vector<std::string_view> columns;
 };
 
-/// `language` may be empty, for any.
-std::optional<int> count_in(const Word& word, std::string_view language) {
-  for (const std::string_view text : lines_starting(word.text + '\t')) {
+/// `language` may be empty, for any. `lines` include all that start with the word.
+std::optional<int> count_in(const Word& word, std::string_view language,
+                            std::span<const std::string_view> lines) {
+  const std::string whole_word = word.text + '\t';
+  for (const std::string_view text : lines) {
+    if (!text.starts_with(whole_word)) {
+      continue;
+    }
     if (const Line line(text); line.kind() == PhraseKind::number && line.language().starts_with(language)) {
       return line.value();
     }
@@ -73,7 +78,7 @@ std::optional<DatePhrase> match(const Line& line, std::span<const Word> words, c
     const Word& word = words[index];
     const bool is_last_run = word.unspaced && index + 1 == wanted.size();
     if (wanted[index] == count_sign) {
-      const auto count = count_in(word, line.language());
+      const auto count = count_in(word, line.language(), lines_starting(word.text + '\t'));
       if (!count) {
         return std::nullopt;
       }
@@ -96,7 +101,7 @@ std::vector<DatePhrase> phrases_at(std::span<const Word> words, const TextLangua
     return {};
   }
   std::vector<std::string_view> lines = lines_starting(start_of(words[0], query));
-  if (words.size() > 1 && count_in(words[0], "")) {
+  if (words.size() > 1 && count_in(words[0], "", lines)) {
     std::ranges::copy(lines_starting(fmt::format("{} {}", count_sign, start_of(words[1], query))),
                       std::back_inserter(lines));
   }

@@ -171,8 +171,13 @@ std::optional<MonthName> month_at(Ahead ahead, std::size_t index) {
 }
 
 /// A month's name with a day, a year or both, in any order that a language has. "May" and "2000" alone are
-/// dates only beside a word such as "in". `introduced_in` has the languages in which one came before.
-std::optional<NamedDate> worded_date(Ahead ahead, LanguageSet introduced_in) {
+/// dates only beside a word such as "in".
+std::optional<NamedDate> worded_date(Ahead all, std::size_t start) {
+  const Ahead ahead{all.words.subspan(start), all.query};
+  const auto languages_that_mark = [&](std::size_t length) {
+    const LanguageSet after = ahead.languages_where(length, PhraseKind::after);
+    return start > 0 ? after | all.languages_where(start - 1, PhraseKind::before) : after;
+  };
   NamedDate date;
   const auto take = [&](std::optional<int>& part, std::optional<int> (*read)(std::string_view)) {
     const std::size_t index = date.length > 0 ? ahead.past_link(date.length) : 0;
@@ -188,16 +193,15 @@ std::optional<NamedDate> worded_date(Ahead ahead, LanguageSet introduced_in) {
   const std::size_t month_index = date.length > 0 ? ahead.past_link(date.length) : 0;
   const auto name = month_at(ahead, month_index);
   if (!name || (date.year && name->certain_in.none())) {
-    const bool is_year = date.year && (introduced_in | ahead.languages_where(1, PhraseKind::after)).any();
+    const bool is_year = date.year && languages_that_mark(1).any();
     return is_year ? std::optional(date) : std::nullopt;
   }
   date.month = name->month;
   date.length = month_index + name->length;
   take(date.day, day_of);
   take(date.year, year_of);
-  const LanguageSet marked_in = introduced_in | ahead.languages_where(date.length, PhraseKind::after);
   const bool is_date = date.year || (name->certain_in.any() && (date.day || name->is_inflected)) ||
-                       (name->certain_in & marked_in).any();
+                       (name->certain_in & languages_that_mark(date.length)).any();
   return is_date ? std::optional(date) : std::nullopt;
 }
 
@@ -213,7 +217,7 @@ std::optional<NamedDate> named_date(Ahead all, std::size_t index) {
       return date;
     }
   }
-  return worded_date(ahead, index > 0 ? all.languages_where(index - 1, PhraseKind::before) : LanguageSet());
+  return worded_date(all, index);
 }
 
 Period whole_month(chrono::year_month month) {

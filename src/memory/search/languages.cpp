@@ -62,7 +62,7 @@ Listing listing_of(const Word& word, Script script) {
   if (const std::string_view line = first_entry_from(table, key); line.starts_with(key)) {
     const std::vector<std::string_view> columns = split(line, '\t');
     listing.stop_word_in = languages_named(columns.at(1), script);
-    listing.first_person_in = languages_named(columns.size() > 2 ? columns[2] : "", script);
+    listing.first_person_in = columns.size() > 2 ? languages_named(columns[2], script) : LanguageSet();
   }
   listing.stop_word_in[english] = is_stop_word(word.spelling);
   return listing;

@@ -1,17 +1,28 @@
 #include "memory/search/sorted_table.hpp"
 
+#include <cstring>
+
 namespace engine::memory {
 namespace {
 
+// Each separator is looked for by itself, since find_first_of and find_last_of take a call for every byte.
+
 std::string_view entry_at(std::string_view table, std::size_t start, std::string_view separators) {
-  const std::size_t end =
-      separators.size() == 1 ? table.find(separators[0], start) : table.find_first_of(separators, start);
-  return table.substr(start, end - start);
+  std::string_view entry = table.substr(start);
+  for (const char separator : separators) {
+    entry = entry.substr(0, entry.find(separator));
+  }
+  return entry;
 }
 
-/// Looking for one character is many times quicker than looking for any of a set.
 std::size_t start_of_last_entry(std::string_view table, std::string_view separators) {
-  return (separators.size() == 1 ? table.rfind(separators[0]) : table.find_last_of(separators)) + 1;
+  const char* start = table.data();
+  for (const char separator : separators) {
+    if (const void* found = memrchr(start, separator, static_cast<std::size_t>(table.end() - start))) {
+      start = static_cast<const char*>(found) + 1;
+    }
+  }
+  return static_cast<std::size_t>(start - table.data());
 }
 
 std::size_t lower_bound(std::string_view table, std::string_view key, std::string_view separators) {
