@@ -193,33 +193,39 @@ def test_a_trusted_certificate_is_accepted(new_engine, certificates):
         assert engine.turn("hello").completed().text == "Private."
 
 
-@pytest.mark.parametrize("place", ["folder", "bundle"])
-def test_an_authority_is_found_in_either_of_the_systems_places(new_engine, certificates, tmp_path, place):
+def start_where_the_system_trusts(engine, authority, place, tmp_path):
     system = tmp_path / "certs"
     system.mkdir()
-    shutil.copy(certificates / "authority.pem", system / "ca-certificates.crt")
+    shutil.copy(authority, system / "ca-certificates.crt")
     if place == "folder":
         subprocess.run(["openssl", "rehash", system], check=True)
         (link,) = system.glob("*.0")
         link.resolve().replace(link)
     script = 'mount --bind "$0" /etc/ssl/certs && exec "$@"'
+    engine.command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, system, *engine.command]
+    return engine.start()
+
+
+@pytest.mark.parametrize("place", ["folder", "bundle"])
+def test_an_authority_is_found_in_either_of_the_systems_places(new_engine, certificates, tmp_path, place):
     with tls_provider(certificates, "here") as provider:
         engine = new_engine(**provider.env(), SSL_CERT_FILE=None)
-        engine.command = [
-            "unshare",
-            "--map-root-user",
-            "--mount",
-            "sh",
-            "-c",
-            script,
-            system,
-            *engine.command,
-        ]
-        engine.start()
+        start_where_the_system_trusts(engine, certificates / "authority.pem", place, tmp_path)
         for _ in range(2):
             events = engine.turn("hello").completed()
             assert events.text == "Private." and not events.of("llm_retry")
     assert len(provider.paths) == 2
+
+
+@pytest.mark.parametrize("place", ["folder", "bundle"])
+def test_a_file_of_authorities_replaces_the_systems(new_engine, certificates, tmp_path, place):
+    with tls_provider(certificates, "here") as provider:
+        engine = new_engine(**provider.env(), SSL_CERT_FILE=certificates / "elsewhere.pem")
+        start_where_the_system_trusts(engine, certificates / "authority.pem", place, tmp_path)
+        events = engine.turn("hello")
+
+    assert events.error["details"]["reason"] == "tls"
+    assert provider.paths == []
 
 
 @pytest.mark.parametrize(("name", "trusted"), [("here", False), ("elsewhere", True)])
