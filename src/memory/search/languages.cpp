@@ -49,13 +49,9 @@ constexpr auto script_ranges = std::to_array<ScriptRange>({{'a', 0x024F, Script:
                                                            {0x0B80, 0x0BE5, Script::tamil},
                                                            {0xAC00, 0xD7AF, Script::hangul}});
 
-struct Listing {
-  LanguageSet stop_word_in;
-  LanguageSet first_person_in;
-};
-
-Listing listing_of(const Word& word, Script script) {
+Listing look_up_listing(const Word& word) {
   static const std::string_view table = embedded_file("data/stop-words.txt");
+  const Script script = script_of(word);
   // Accents tell Latin words apart, as in the Swedish "här" (here) and "hår" (hair).
   const std::string key = (script == Script::latin ? word.spelling : word.text) + '\t';
   Listing listing;
@@ -198,13 +194,13 @@ struct TextLanguages::Clue {
 
 TextLanguages::TextLanguages(std::string_view text, std::span<const Word> words)
     : names_(names_in(head_of(text, max_bytes_with_names))) {
-  std::set<std::string_view> seen;
   std::map<Script, std::vector<Clue>> clues;
   for (const Word& word : words) {
-    if (seen.size() == max_clues) {
+    if (listings_.size() == max_clues) {
       break;
     }
-    if (seen.insert(word.spelling).second) {
+    if (const auto [entry, is_new] = listings_.try_emplace(word.spelling); is_new) {
+      entry->second = look_up_listing(word);
       const Clue clue = clue_from(word);
       clues[clue.script].push_back(clue);
     }
@@ -214,13 +210,18 @@ TextLanguages::TextLanguages(std::string_view text, std::span<const Word> words)
   }
 }
 
+Listing TextLanguages::listing_of(const Word& word) const {
+  const auto known = listings_.find(word.spelling);
+  return known != listings_.end() ? known->second : look_up_listing(word);
+}
+
 TextLanguages::Clue TextLanguages::clue_from(const Word& word) const {
   Clue clue{.script = script_of(word)};
   if (clue.script == Script::other) {
     return clue;
   }
   if (!is_name(word) && !is_among(given_names, word.spelling)) {
-    clue.speaks_for = listing_of(word, clue.script).stop_word_in;
+    clue.speaks_for = listing_of(word).stop_word_in;
     clue.is_everyday_english = !clue.speaks_for[english] && is_everyday_english(word.spelling);
   }
   if (clue.speaks_for.none()) {
@@ -294,7 +295,7 @@ bool TextLanguages::is_stop_word(const Word& word) const {
     return false;
   }
   const Script script = script_of(word);
-  const LanguageSet listed = listing_of(word, script).stop_word_in;
+  const LanguageSet listed = listing_of(word).stop_word_in;
   if (script != Script::latin) {
     return listed.any();
   }
@@ -312,7 +313,7 @@ bool TextLanguages::is_first_person(const Word& word) const {
   if (word.unspaced && script != Script::hangul) {
     return std::ranges::any_of(unspaced_first_person, [&](auto form) { return word.text.contains(form); });
   }
-  const LanguageSet listed = listing_of(word, script).first_person_in;
+  const LanguageSet listed = listing_of(word).first_person_in;
   // "Ben" is also the Turkish for "I".
   if (is_among(given_names, word.spelling)) {
     return (listed & established_).any();

@@ -6,6 +6,7 @@
 #include <array>
 #include <bitset>
 #include <functional>
+#include <map>
 #include <set>
 #include <span>
 #include <string>
@@ -74,6 +75,12 @@ LanguageSet languages_written_in(Script script);
 /// The languages of one script among `codes`, such as "de nl".
 LanguageSet languages_named(std::string_view codes, Script script);
 
+/// What the table of stop words says of a word.
+struct Listing {
+  LanguageSet stop_word_in;
+  LanguageSet first_person_in;
+};
+
 class TextLanguages {
  public:
   /// `words` are those of `text`. Of a long text only the start is read.
@@ -98,11 +105,14 @@ class TextLanguages {
 
  private:
   struct Clue;
+  [[nodiscard]] Listing listing_of(const Word& word) const;
   [[nodiscard]] Clue clue_from(const Word& word) const;
   static LanguageSet beyond_doubt(std::span<const Clue> clues);
   void weigh(std::vector<Clue> clues, Script script);
 
   std::set<std::string, std::less<>> names_;
+  /// By spelling, for the words that were read.
+  std::map<std::string, Listing> listings_;
   LanguageSet likeliest_;
   LanguageSet possible_;
   LanguageSet established_;
