@@ -189,7 +189,7 @@ def _(trial: Trial) -> None:
         trial.engine.send("GET /tasks?status=waiting&limit=1000")
 
 
-@rows.add("A start that resumes N turns", LINEAR, (20, 200))
+@rows.add("A start that resumes N turns", LINEAR, (100, 1000))
 def _(trial: Trial) -> None:
     for _ in range(trial.size):
         waiting_task(trial)

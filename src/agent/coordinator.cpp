@@ -80,14 +80,28 @@ void Coordinator::resume_open_turns() {
   for (const std::int64_t turn : journal_.turns.ended_with_records()) {
     background_.spawn(drop_records(journal_, turn));
   }
+  std::vector<Turn*> resumed;
   for (journal::StoredTurn& stored : journal_.turns.open_turns()) {
     try {
       auto log = journal::TurnLog::reopen(journal_, std::move(stored));
       mark_resumed(*log);
-      launch(std::move(log));
+      resumed.push_back(&add_turn(std::move(log)));
     } catch (const std::exception& fault) {
       // One turn must not keep the Engine from starting.
       log::error("agent", "a turn could not be resumed", {.extra = {{"cause", fault.what()}}});
+    }
+  }
+  background_.spawn(run_in_batches(std::move(resumed)));
+}
+
+/// A turn stays in `turns_` until it has run, so one whose batch is yet to come can be answered or cancelled.
+Async<> Coordinator::run_in_batches(std::vector<Turn*> turns) {
+  constexpr std::size_t batch_size = 25;
+  std::size_t started = 0;
+  for (Turn* turn : turns) {
+    background_.spawn(run_to_end(*turn));
+    if (++started % batch_size == 0) {
+      co_await yield_to_loop();
     }
   }
 }
@@ -147,7 +161,9 @@ Result<journal::Follower> Coordinator::start_or_follow(const TurnRequest& reques
   if (task) {
     close_stranded_turn(*task, interrupted_by_storage());
   }
-  const journal::TurnLog& log = *launch(journal::TurnLog::begin(journal_, std::move(accepted))).log;
+  Turn& started = add_turn(journal::TurnLog::begin(journal_, std::move(accepted)));
+  background_.spawn(run_to_end(started));
+  const journal::TurnLog& log = *started.log;
   return follow(log.task(), log.turn(), log.turn().start_cursor);
 }
 
@@ -415,10 +431,9 @@ bool Coordinator::close_stranded_turn(const journal::Task& task, Outcome outcome
   return true;
 }
 
-Turn& Coordinator::launch(std::unique_ptr<journal::TurnLog> log) {
+Turn& Coordinator::add_turn(std::unique_ptr<journal::TurnLog> log) {
   auto& turn = turns_[log->task().id];
   turn = loop_.make_turn(std::move(log), background_.executor());
-  background_.spawn(run_to_end(*turn));
   return *turn;
 }
 

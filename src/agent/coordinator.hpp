@@ -97,7 +97,8 @@ class Coordinator {
   Result<journal::Follower> follow(const journal::Task& task, const journal::StoredTurn& turn,
                                    std::int64_t cursor);
   bool close_stranded_turn(const journal::Task& task, Outcome outcome);
-  Turn& launch(std::unique_ptr<journal::TurnLog> log);
+  Turn& add_turn(std::unique_ptr<journal::TurnLog> log);
+  Async<> run_in_batches(std::vector<Turn*> turns);
   Async<> run_to_end(Turn& turn);
   void expire_events();
 

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include <boost/asio/signal_set.hpp>
+#include <malloc.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -51,6 +52,9 @@ void prepare_process() {
   // A closed pipe or a file size limit must fail one write, not end the process.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  // With fast bins, the small blocks that a worker frees are merged later and all at once, by the next thread
+  // that frees a large one or trims the heap. That is often the event loop.
+  mallopt(M_MXFAST, 0);
 }
 
 void fit_to_descriptors(Settings& settings) {

@@ -175,11 +175,14 @@ Async<Result<>> Memory::stage_bundle(const ByteSource& source, BundleImporter& i
   BundleSplitter splitter;
   while (true) {
     const std::string bytes = CO_TRY(co_await source());
-    std::vector<BundlePiece> pieces = CO_TRY(co_await off_loop([&] { return splitter.feed(bytes); }));
+    const auto split = [&]() -> Result<std::vector<BundlePiece>> {
+      auto whole = TRY(splitter.feed(bytes));
+      return with_soul_split(std::move(whole));
+    };
+    std::vector<BundlePiece> pieces = CO_TRY(co_await off_loop(split));
     const auto add = [&](std::size_t index) { return importer.add(pieces[index], stage); };
     Result<> added = co_await stages_.in_slices(pieces.size(), add);
-    // Only the first piece can have begun in earlier bytes, and so be large.
-    co_await off_loop(pieces.empty() ? 0 : bounded_size(pieces.front().value), [&] { pieces.clear(); });
+    co_await off_loop([&] { std::vector<BundlePiece>().swap(pieces); });
     if (!added || bytes.empty()) {
       co_return added;
     }

@@ -14,6 +14,8 @@ namespace engine::memory {
 namespace {
 
 constexpr std::size_t max_list_entries = 200;
+/// A soul is stored in one step, and is part of every request to the model.
+constexpr std::size_t max_soul_bytes = 256U << 10U;
 
 /// Applies the change. Returns false if it made no difference.
 bool fold(Soul& soul, const SoulChange& change) {
@@ -233,9 +235,15 @@ Result<> check_soul_size(const json::value& value) {
       return invalid_field(part, fmt::format("holds at most {} entries", max_entries));
     }
   }
-  if (string_at(soul, "identity").size() > max_memory_text_bytes) {
-    return invalid_field("identity", fmt::format("is longer than {} bytes", max_memory_text_bytes),
-                         ErrorCode::too_large);
+  std::size_t size = string_at(soul, "identity").size();
+  for (const std::string_view part : {"identity", "values", "patterns"}) {
+    for (const json::value& entry : array_at(soul, part)) {
+      size += entry.is_string() ? entry.get_string().size() : 0;
+    }
+    if (size > max_soul_bytes) {
+      return invalid_field(part, "makes the soul's identity, values and patterns longer than 256 KiB in all",
+                           ErrorCode::too_large);
+    }
   }
   return {};
 }

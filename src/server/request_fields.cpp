@@ -16,6 +16,20 @@ constexpr std::size_t max_id_bytes = 512;
 constexpr std::size_t max_roots = 32;
 constexpr std::size_t max_client_tools = 128;
 
+std::size_t count_values(const json::value& value) {
+  std::size_t count = 1;
+  if (const json::array* list = value.if_array()) {
+    for (const json::value& item : *list) {
+      count += count_values(item);
+    }
+  } else if (const json::object* object = value.if_object()) {
+    for (const auto& member : *object) {
+      count += count_values(member.value());
+    }
+  }
+  return count;
+}
+
 fs::path folder_named(Fields& fields, std::string_view name, const std::string& text) {
   if (text.empty() || text.contains('\0') || text.size() >= PATH_MAX) {
     fields.reject(name, "must name a folder, in under 4096 bytes and with no NUL character");
@@ -111,6 +125,12 @@ void check_sizes(Fields& fields, std::initializer_list<std::string_view> names, 
     if (const json::value* given = fields.find(name); given != nullptr && dump(*given).size() > max_bytes) {
       fields.reject(name, fmt::format("must be at most {} KiB as JSON", max_bytes >> 10U));
     }
+  }
+}
+
+void check_values(Fields& fields, std::string_view name, std::size_t max_values) {
+  if (const json::value* given = fields.find(name); given != nullptr && count_values(*given) > max_values) {
+    fields.reject(name, fmt::format("must hold at most {} JSON values in all", max_values));
   }
 }
 

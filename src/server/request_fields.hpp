@@ -28,11 +28,15 @@ void for_each_item(Fields& parent, std::string_view name, const std::function<vo
 
 /// The most that a definition in a request may have, such as an agent or a schema. The event loop copies it.
 inline constexpr std::size_t max_setting_bytes = 1U << 20U;
+/// A schema or a server's entry is walked on the event loop too, which costs more for each value than byte.
+inline constexpr std::size_t max_setting_values = 20'000;
 
 /// Rejects the list `name` if it has more than `max_items`.
 void check_count(Fields& fields, std::string_view name, std::size_t max_items);
 /// Rejects those of the members that have more than `max_bytes` as JSON.
 void check_sizes(Fields& fields, std::initializer_list<std::string_view> names, std::size_t max_bytes);
+/// Rejects the member if it is made of more than `max_values` JSON values, counted at every depth.
+void check_values(Fields& fields, std::string_view name, std::size_t max_values);
 
 /// Reads the id of something that exists, such as a message.
 std::optional<std::string> read_id(Fields& fields, std::string_view name);

@@ -29,6 +29,7 @@ void check_rule_counts(Fields& request) {
 
 void read_turn_settings(Fields& fields, agent::TurnRequest& turn) {
   check_sizes(fields, {"agent", "output_schema", "preapproved"}, max_setting_bytes);
+  check_values(fields, "output_schema", max_setting_values);
   turn.context = read_context(fields);
   turn.timezone = fields.string("timezone");
   turn.workspace = read_workspace(fields);

@@ -24,6 +24,23 @@ TaskSummary state_of(const agent::Coordinator& coordinator, journal::Task task) 
   return summary;
 }
 
+/// What a person says is masked and stored on the event loop. A client tool's result is not theirs.
+Result<> check_answer_size(const Answer& answer, QuestionKind kind) {
+  constexpr std::size_t max_bytes = 512U << 10U;
+  if (answer.feedback.size() > max_bytes) {
+    return invalid_field("feedback", "must be at most 512 KiB");
+  }
+  std::size_t size = answer.text.size();
+  for (const Block& block : answer.content) {
+    const auto* text = std::get_if<TextBlock>(&block);
+    size += text != nullptr ? text->text.size() : 0;
+  }
+  if (kind != QuestionKind::client_tool && size > max_bytes) {
+    return invalid_field("answer", "must be at most 512 KiB, with the text of `content_blocks`");
+  }
+  return {};
+}
+
 }  // namespace
 
 bool declines_secret(const Answer& answer) {
@@ -50,8 +67,11 @@ Async<Result<journal::Follower>> Service::start(agent::TurnRequest request) {
 Async<Result<std::string>> Service::respond(std::string task_id, std::optional<std::string> request_id,
                                             Answer answer) {
   const PendingRequest* pending = coordinator_.pending_request_of(task_id);
-  if (pending != nullptr && pending->question.kind == QuestionKind::secret &&
-      request_id.value_or(pending->id) == pending->id) {
+  const bool is_for_pending = pending != nullptr && request_id.value_or(pending->id) == pending->id;
+  if (is_for_pending) {
+    CO_TRY(check_answer_size(answer, pending->question.kind));
+  }
+  if (is_for_pending && pending->question.kind == QuestionKind::secret) {
     const std::string value(trim(answer.text));
     const bool declines = declines_secret(answer);
     if (!declines) {

@@ -135,7 +135,8 @@ Async<Result<ToolOutput>> Rpc::call(std::string method, json::object params, Mem
   const SpanContext span = SpanContext::root("", call.id, caller);
   EventSink& sink = executor_.policy().audit_log();
   sink.begin_span(tools::span_of_call(span, call, nullptr, sink));
-  if (auto reviewed = co_await executor_.review(tool, call.input, requester.workspace)) {
+  json::object input = co_await off_loop(bounded_size(call.input), [&] { return call.input; });
+  if (auto reviewed = co_await executor_.review(tool, std::move(input), requester.workspace)) {
     const tools::CallContext context{.call_id = call.id,
                                      .idempotency_key = call.id,
                                      .span = span,

@@ -1,6 +1,7 @@
 #include "memory/bundle/import.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -14,6 +15,22 @@
 
 namespace engine::memory {
 namespace {
+
+constexpr std::string_view soul_history_member = "soul.history";
+
+/// Drops the members that an import does not read, since the event loop copies a soul.
+void keep_soul_parts(json::object& soul) {
+  json::object kept;
+  for (const std::string_view part : {"identity", "values", "patterns", "profile", "core", "history"}) {
+    if (json::value* given = soul.if_contains(part)) {
+      kept[part] = std::move(*given);
+    }
+  }
+  soul = std::move(kept);
+  if (json::value* core = soul.if_contains("core"); core != nullptr && core->is_object()) {
+    keep_soul_parts(core->get_object());
+  }
+}
 
 std::string label_from(Fields& fields, std::string_view name) {
   std::string label = fields.string(name).value_or("");
@@ -101,6 +118,24 @@ json::object to_json(const ImportReport& report) {
   return answer;
 }
 
+std::vector<BundlePiece> with_soul_split(std::vector<BundlePiece> pieces) {
+  std::vector<BundlePiece> split;
+  for (BundlePiece& piece : pieces) {
+    if (piece.member == "soul" && !piece.index && piece.value.is_object()) {
+      json::object& soul = piece.value.get_object();
+      keep_soul_parts(soul);
+      if (json::value* history = soul.if_contains("history"); history != nullptr && history->is_array()) {
+        json::array changes = std::exchange(history->get_array(), json::array());
+        for (std::size_t index = 0; index < changes.size(); ++index) {
+          split.push_back({std::string(soul_history_member), index, std::move(changes[index])});
+        }
+      }
+    }
+    split.push_back(std::move(piece));
+  }
+  return split;
+}
+
 Result<> BundleImporter::add(const BundlePiece& piece, StageKey stage) {
   stage_ = stage;
   Result<> added =
@@ -161,6 +196,10 @@ Result<> BundleImporter::add_element(const std::string& member, const json::valu
   }
   if (member == "relationships") {
     return add_relationship(value);
+  }
+  if (member == soul_history_member) {
+    has_soul_history_ = true;
+    return add_soul_change(value);
   }
   if (BundleSection* section = section_named(member)) {
     json::array& items = section_items_[section];
@@ -239,21 +278,20 @@ Result<> BundleImporter::add_relationship(const json::value& value) {
 
 Result<> BundleImporter::add_soul(const json::value& value) {
   // An export has a history, and may come from a soul that imports have filled past the limits.
-  const json::array& history = array_at(object_or_empty(value), "history");
-  if (history.empty()) {
+  if (!has_soul_history_) {
     TRY(check_soul_size(value));
+    if (const json::value* core = object_or_empty(value).if_contains("core")) {
+      TRY(check_soul_size(*core));
+    }
   }
   TRY(soul_from_json(value));
   TRY(wanted_profile_from(value));
-  for (const json::value& change : history) {
-    TRY(add_soul_change(change));
-  }
   given_soul_ = value.as_object();
   return {};
 }
 
 Result<> BundleImporter::add_soul_change(const json::value& value) {
-  Fields fields(value, "history");
+  Fields fields(value);
   SoulChange change{
       .id = id_from(fields, "soul", value),
       .part = enum_named<SoulPart>(

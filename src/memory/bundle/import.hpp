@@ -30,6 +30,10 @@ struct ImportReport {
 
 json::object to_json(const ImportReport& report);
 
+/// Makes each change in the soul's history a piece of its own, ahead of the soul, so that no piece takes long
+/// to add. `BundleImporter` needs its pieces in this form.
+std::vector<BundlePiece> with_soul_split(std::vector<BundlePiece> pieces);
+
 /// Stages the pieces of one bundle. What the brain already has stays as it is: an item with the same id, a
 /// fact with the same value, a person of the same name. An item without an id gets one made from its content.
 class BundleImporter {
@@ -75,6 +79,7 @@ class BundleImporter {
   std::map<BundleSection*, json::array> section_items_;
   StageKey stage_ = StageKey::none;
   bool has_format_ = false;
+  bool has_soul_history_ = false;
   std::optional<json::object> given_soul_;
   ImportReport report_;
 };

@@ -8,6 +8,8 @@ namespace engine::server::chat {
 namespace {
 
 constexpr std::ptrdiff_t max_unanswered = 100;
+/// About half of a window of two million tokens. The event loop copies it before it knows the model.
+constexpr std::size_t max_context_bytes = 4U << 20U;
 
 void add_paragraph(std::string& text, std::string_view more) {
   if (!text.empty() && !more.empty()) {
@@ -44,6 +46,10 @@ void Input::check_length(Fields& body) const {
       std::ranges::find(messages.rbegin(), messages.rend(), Role::assistant, &service::ChatMessage::role);
   if (last_reply - messages.rbegin() > max_unanswered) {
     body.reject("messages", fmt::format("must end with at most {} of the user's messages", max_unanswered));
+  }
+  if (settings.context.size() > max_context_bytes) {
+    body.reject("context", "must be at most 4 MiB, with the state and the system messages",
+                ErrorCode::context_overflow);
   }
 }
 

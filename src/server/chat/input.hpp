@@ -33,7 +33,7 @@ struct Input {
   void add_context(std::string_view text);
   [[nodiscard]] service::ChatPost post() const { return {messages, replaced_id, is_whole}; }
   [[nodiscard]] bool ends_with_user_message() const;
-  /// Refuses a conversation that ends with too many of the user's messages.
+  /// Refuses a conversation that ends with too many of the user's messages, or has too much context.
   void check_length(Fields& body) const;
 };
 

@@ -61,6 +61,7 @@ connectors::ConnectRequest read_connect_request(Fields& fields) {
     wanted.server_config = *config;
   }
   check_sizes(fields, {"server_config"}, max_setting_bytes);
+  check_values(fields, "server_config", max_setting_values);
   check_sizes(fields, {"return_url"}, max_parameter_bytes);
   return wanted;
 }

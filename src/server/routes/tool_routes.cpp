@@ -90,7 +90,9 @@ struct RpcRequest {
 };
 
 RpcRequest read_rpc_request(Fields& fields) {
+  constexpr std::size_t max_param_values = 100'000;
   std::string method = fields.required_string("method");
+  check_values(fields, "params", max_param_values);
   const json::object* params = fields.object("params");
   return {std::move(method), params != nullptr ? *params : json::object(), read_memory_choice(fields)};
 }
