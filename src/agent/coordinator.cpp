@@ -226,6 +226,11 @@ Async<Result<std::string>> Coordinator::steer(std::string task_id, std::string m
   if (turn == nullptr || turn->phase == TurnPhase::ending || turn->stop.token().stop_requested()) {
     co_return fail(ErrorCode::conflict, "The task has no running turn: send the message with POST /execute");
   }
+  // Two copies of a chat client's post may both have found the message new.
+  if (std::ranges::count(turn->state().steers, message_id, &journal::record::SteerQueued::message_id) > 0 ||
+      journal_.messages.key_of(turn->log->task().key, message_id)) {
+    co_return message_id;
+  }
   CO_TRY(intake_.check_message(message, turn->agent.model));
   if (turn->state().steers.size() >= max_waiting_steers) {
     co_return fail(ErrorCode::conflict,

@@ -216,8 +216,7 @@ Result<journal::NewTurn> Intake::accept(const TurnRequest& request,
   }
   std::optional<BranchChange> change;
   if (branch) {
-    change =
-        BranchChange{task->leaf, branch->leaf, !request.retry_message_id && !request.keeps_memory, task->key};
+    change = BranchChange{task->leaf, branch->leaf, !request.retry_message_id, task->key};
   }
   std::function<void()> in_same_commit = [this, change, other_writes = request.in_same_commit] {
     if (change) {

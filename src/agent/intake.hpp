@@ -35,8 +35,6 @@ struct TurnRequest {
   journal::TurnOptions options;
   std::optional<std::string> idempotency_key;
   std::optional<std::string> edit_message_id;
-  /// What memory learned from the messages that the edit replaces is not set aside.
-  bool keeps_memory = false;
   /// If set, `message` and `media` are not used.
   std::optional<std::string> retry_message_id;
   /// The new message follows this one, which is on another branch.

@@ -33,6 +33,11 @@ bool is_hidden_task(brain::Database& database, std::int64_t task) {
   return database.query("SELECT 1 FROM tasks WHERE key = ?1 AND root = ?1", {task}).next();
 }
 
+/// The table is in memory, so a full disk does not keep it from being written.
+void make_list_of_abandoned(brain::Database& database) {
+  database.execute_script("CREATE TEMP TABLE IF NOT EXISTS abandoned_tasks (key INTEGER PRIMARY KEY)");
+}
+
 /// Calls `step` until it returns false, in one commit for each slice.
 Async<> repeat_in_slices(brain::Database& database, TimeSlice& slice, std::function<bool()> step) {
   for (bool has_more = true; has_more; co_await slice.yield_if_spent()) {
@@ -85,7 +90,9 @@ Async<> with_hidden_task(Journal& journal, std::function<Async<>(std::int64_t ta
   try {
     co_await drop_hidden_task(journal, task);
   } catch (const brain::StorageError& cause) {
-    // The work may have succeeded, and the next start drops the rest.
+    // The work may have succeeded. The next erasure or start drops the rest.
+    make_list_of_abandoned(database);
+    database.execute("INSERT INTO abandoned_tasks VALUES (?)", {task});
     log::warning("journal", "a hidden task could not be dropped", {.extra = {{"cause", cause.what()}}});
   }
   if (fault) {
@@ -105,6 +112,11 @@ std::vector<std::int64_t> hidden_tasks(brain::Database& database) {
   return database.query_integers("SELECT key FROM tasks WHERE root IS NOT NULL AND root = key");
 }
 
+std::vector<std::int64_t> take_abandoned_tasks(brain::Database& database) {
+  make_list_of_abandoned(database);
+  return database.query_integers("DELETE FROM abandoned_tasks RETURNING key");
+}
+
 Async<> drop_hidden_task(Journal& journal, std::int64_t task) {
   brain::Database& database = journal.brain.database();
   if (!is_hidden_task(database, task)) {
@@ -114,6 +126,11 @@ Async<> drop_hidden_task(Journal& journal, std::int64_t task) {
   for (const std::string& sql : thinning_statements(database)) {
     co_await repeat_in_slices(database, slice, [&] { return database.execute(sql, {task}) > 0; });
   }
+  // What only a sub-agent was shown has been without a task since that sub-agent ended.
+  database.execute(
+      "INSERT INTO media_uses SELECT ?, digest FROM media WHERE digest NOT IN (SELECT digest FROM "
+      "media_uses)",
+      {task});
   for (bool has_media = true; has_media;) {
     int pieces = 0;
     co_await repeat_in_slices(database, slice, [&] {

@@ -22,6 +22,8 @@ void reveal_task(brain::Database& database, std::int64_t task, std::string_view 
 void hide_task(brain::Database& database, std::int64_t task);
 
 std::vector<std::int64_t> hidden_tasks(brain::Database& database);
+/// Those that `with_hidden_task` could not drop, since storage failed. Each is given only once.
+std::vector<std::int64_t> take_abandoned_tasks(brain::Database& database);
 /// Deletes the task in slices, with the media that no other task uses. It does nothing unless it is hidden.
 Async<> drop_hidden_task(Journal& journal, std::int64_t task);
 

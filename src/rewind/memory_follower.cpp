@@ -55,6 +55,8 @@ Async<> MemoryFollower::catch_up(std::int64_t task) {
 
 Async<> MemoryFollower::follow(std::int64_t task, std::int64_t key, Move move) {
   brain::Database& database = journal_.brain.database();
+  // Memory keeps what a fork has too, which cannot be told while one is half made.
+  const auto no_fork = co_await journal_.rewrites.lock();
   const MovePlan plan = co_await journal::read_off_loop_if(
       journal::is_long_task(database, task), journal_,
       [&](brain::Database& reader) { return plan_move(reader, task, move); });

@@ -104,9 +104,11 @@ Async<Result<RewindReport>> Rewinder::rewind(RewindRequest request) {
   const Move& move = destination.move;
 
   RewindReport report;
+  auto no_fork = co_await journal_.rewrites.lock();
   std::vector<std::string> are_aside = co_await journal::read_off_loop_if(
       journal::is_long_task(journal_.brain.database(), task.key), journal_,
       [&](brain::Database& reader) { return foresee(reader, task.key, destination, report); });
+  no_fork.reset();
   if (!request.dry_run) {
     co_await sandbox_.stop_jobs(task.id);
     report.id = new_id("rewind");

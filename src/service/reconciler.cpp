@@ -95,9 +95,6 @@ Reconciled Reconciler::reconcile(const ChatPost& post, const std::set<std::strin
     added.edit_message_id = versions.front().id;
   } else if (replaced && store_.node(*replaced).is_request) {
     added.edit_message_id = store_.node(*replaced).id;
-  } else if (post.is_whole && added.first == 0) {
-    branch_from(std::nullopt, added);
-    added.start_over = added.edit_message_id.has_value();
   } else {
     place(messages.first(added.first), added);
   }
@@ -165,9 +162,8 @@ void Reconciler::place(std::span<const ChatMessage> earlier, NewMessages& added)
 
 /// A client that lacks a part of the task's conversation has dropped it only if it could have had it. What
 /// the backend added or rewound without a client's knowledge stays as it is.
-void Reconciler::branch_from(const std::optional<journal::ChatNode>& last_known, NewMessages& added) {
-  const auto known_key = last_known.transform([](const journal::ChatNode& node) { return node.key; });
-  std::optional<std::int64_t> clients = known_key;
+void Reconciler::branch_from(const journal::ChatNode& last_known, NewMessages& added) {
+  std::optional<std::int64_t> clients = last_known.key;
   std::optional<std::int64_t> tasks = task_.leaf;
   bool has_dropped_something = false;
   std::optional<std::string> first_dropped_request;
@@ -181,15 +177,15 @@ void Reconciler::branch_from(const std::optional<journal::ChatNode>& last_known,
     const journal::ChatNode node = store_.node(*tasks);
     tasks = node.parent;
     has_dropped_something |= node.is_known_to_clients;
-    const bool is_of_same_turn = last_known && node.turn == last_known->turn && node.turn != journal::no_turn;
+    const bool is_of_same_turn = node.turn == last_known.turn && node.turn != journal::no_turn;
     if (node.is_request && node.is_known_to_clients && !is_of_same_turn) {
       first_dropped_request = node.id;
     }
   }
-  if (tasks == known_key) {
+  if (tasks == last_known.key) {
     added.edit_message_id = std::move(first_dropped_request);
   } else if (has_dropped_something) {
-    added.after_message_id = store_.node(store_.end_of_reply(task_.key, last_known.value())).id;
+    added.after_message_id = store_.node(store_.end_of_reply(task_.key, last_known)).id;
   }
 }
 

@@ -32,8 +32,6 @@ struct ChatPost {
   std::span<const ChatMessage> messages;
   /// The id of the message which the client says it has edited, if the new version has another.
   std::optional<std::string> replaced_id;
-  /// The client is bound to send all that it has, so a message with none before it is a new first one.
-  bool is_whole = false;
 };
 
 /// The user's last message is one that the task has.
@@ -53,8 +51,6 @@ struct NewMessages {
   /// If the client has left the task's conversation, one of these says where. See TurnRequest.
   std::optional<std::string> edit_message_id;
   std::optional<std::string> after_message_id;
-  /// They replace the first message, which only their being alone shows.
-  bool start_over = false;
   /// The last one's id was also used on an older branch. This is the key of the message that it now follows.
   std::optional<std::int64_t> reuses_id_after;
   /// Just before them the client has a part of the conversation that the task has not.
@@ -93,7 +89,7 @@ class Reconciler {
   /// The last of the user's messages among these that the task has.
   std::optional<std::int64_t> last_known_request(std::span<const ChatMessage> messages);
   void place(std::span<const ChatMessage> earlier, NewMessages& added);
-  void branch_from(const std::optional<journal::ChatNode>& last_known, NewMessages& added);
+  void branch_from(const journal::ChatNode& last_known, NewMessages& added);
 
   journal::ChatStore store_;
   journal::MessageStore messages_;

@@ -6,7 +6,6 @@ import pytest
 
 from blackbox.support.ag_ui import Thread, resolved, tool_message, user
 from blackbox.support.engine import KEY, wait_for
-from blackbox.support.memory import contents
 from blackbox.support.node import node_client
 from blackbox.support.policy import store_rule
 from blackbox.support.replies import RISKY, bash, call, said, until_exists
@@ -274,27 +273,17 @@ def test_an_edited_message_makes_a_branch(thread, engine, fake, keeps_id, reload
     assert [text for _, text in thread.shown] == ["Ask A.", "A.", "Ask C.", "C.", "Ask D.", "D."]
 
 
-@pytest.mark.parametrize("turns", [1, 2])
-def test_a_first_message_under_a_new_id_replaces_the_first(thread, engine, fake, turns):
+def test_a_lone_message_is_added_unless_it_has_the_id_of_the_first(thread, engine, fake):
     fake.respond = "Answer."
-    for _ in range(turns):
-        thread.run(user("My walrus is called Wilma."))
-    thread.run(user("Ask C."), keep=0).succeeded()
-    assert "Wilma" not in said(fake.requests[-1]) and len(engine.task(thread.id)["branches"]) == 1
-    thread.run(user("Ask D.")).succeeded()
+    first = user("Ask A.")
+    thread.run(first).succeeded()
+    thread.run(user("Ask B."), keep=0).succeeded()
+    assert "Ask A." in said(fake.requests[-1]) and engine.task(thread.id)["branches"] == []
+
+    thread.run(first | {"content": "Ask C."}, keep=0).succeeded()
+    assert "Ask A." not in said(fake.requests[-1]) and len(engine.task(thread.id)["branches"]) == 1
     thread.reload()
-    assert [text for _, text in thread.shown] == ["Ask C.", "Answer.", "Ask D.", "Answer."]
-    # A page that has lost its messages posts the same.
-    assert contents(engine, "episodes", "walrus")
-
-
-def test_a_lone_message_is_added_if_its_client_cannot_have_dropped_the_others(thread, engine, fake):
-    fake.respond = "Answer."
-    engine.turn("From the backend.", thread.id).completed()
-    thread.run(user("Ask A.")).succeeded()
-    without_version = {"threadId": thread.id, "runId": "1", "messages": [user("Ask B.")]}
-    engine.http.post("/ag-ui", json=without_version).raise_for_status()
-    assert all(text in said(fake.requests[-1]) for text in ("From the backend.", "Ask A.", "Ask B."))
+    assert [text for _, text in thread.shown] == ["Ask C.", "Answer."]
 
 
 def test_a_run_is_told_of_earlier_messages_that_the_task_does_not_have(thread, fake):

@@ -1,6 +1,7 @@
 """Work that is done in slices or on a worker, because its task is long or its media large, stays whole."""
 
 import json
+import os
 import random
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -8,14 +9,16 @@ from contextlib import closing
 
 import pytest
 
+from blackbox.support.ag_ui import user
 from blackbox.support.ai_sdk import ui_message
 from blackbox.support.engine import wait_for
 from blackbox.support.erasure import files_with, item_with
-from blackbox.support.images import block
+from blackbox.support.images import block, png
 from blackbox.support.memory import contents
 from blackbox.support.recall import remember
 from blackbox.support.replies import RISKY, bash, call, delegate, said
 from blackbox.support.rewind import ask_to_rewind, rewind, work
+from blackbox.support.volume import MIB, Volume
 from fakes.provider import Call, Reply
 
 FACT = "The deploy target is Zanzibar"
@@ -84,6 +87,65 @@ def test_what_is_forgotten_during_a_fork_is_in_neither_task(engine, fake):
     forked.result().raise_for_status()
     assert files_with(engine, "Quillfeather") == []
     assert engine.task("fork")["messages"] == engine.task()["messages"]
+
+
+def test_half_a_fork_that_a_full_disk_left_goes_with_the_next_erasure(new_engine, fake):
+    fake.respond = "Answer."
+    engine = new_engine(LLM_CONTEXT_WINDOW=1_000_000)
+    with closing(Volume(engine, 40 * MIB)) as volume:
+        post_chat(engine.start(), 4000).raise_for_status()
+        # A restart empties the log, so that the fork needs new space.
+        engine.stop()
+        engine.start()
+        reserve = volume.path / "brain.sqlite-reserve"
+        wait_for(lambda: reserve.exists() and reserve.stat().st_size > 0)
+        os.truncate(reserve, 0)
+        volume.fill()
+        os.truncate(volume.filler, volume.filler.stat().st_size - MIB)
+        assert engine.http.post("/tasks/task/fork", json={"new_task_id": "fork"}).status_code == 503
+        wait_for(lambda: any("could not be dropped" in line["message"] for line in engine.log))
+
+        volume.filler.unlink()
+        engine.http.delete("/tasks/task").raise_for_status()
+        assert [file.name for file in volume.path.glob("brain*") if b"Line 0." in file.read_bytes()] == []
+
+
+def test_memory_keeps_what_a_fork_copies_while_its_source_is_rewound(engine, fake):
+    fake.queue(remember(FACT))
+    fake.respond = "Answer."
+    post_chat(engine, 4000, FACT).raise_for_status()
+    last = engine.task()["messages"][4000]["id"]
+    with ThreadPoolExecutor(1) as pool:
+        forked = pool.submit(engine.http.post, "/tasks/task/fork", json={"new_task_id": "fork"})
+        wait_for(lambda: count(engine, "tasks") == 2)
+        report = rewind(engine, last)
+    forked.result().raise_for_status()
+    assert report["memory"]["removed"] == [] and facts(engine) == [FACT]
+
+
+def test_copies_of_a_post_that_arrive_together_steer_once(engine, fake):
+    fake.queue(bash(RISKY))
+    fake.respond = "Done."
+    waiting = engine.send("Clean up.")
+    request = waiting.until("hitl_request")
+    resume = [{"interruptId": request["request_id"], "status": "resolved", "payload": {"approved": False}}]
+    body = {"threadId": "task", "runId": "1", "messages": [user("Use green. " * 200_000)], "resume": resume}
+    content = json.dumps(body)
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda _: engine.http.post("/ag-ui", content=content), range(6)))
+    waiting.finish().completed()
+    assert sum("Use green." in str(message) for message in engine.task()["messages"]) == 1
+
+
+def test_an_image_that_only_a_sub_agent_saw_goes_with_its_task(engine, fake):
+    (engine.workspace / "photo.png").write_bytes(png(8, 8, seed=1))
+    fake.queue("Kept.", delegate("Look."), call("read_file", path="photo.png"), "Noise.", "Done.")
+    kept = block(png(8, 8, seed=2))
+    engine.turn("Keep this.", "other", media=[kept]).completed()
+    engine.turn("Go.").completed()
+    assert fake.requests[-2].media
+    engine.http.delete("/tasks/task").raise_for_status()
+    assert count(engine, "media") == 1 and engine.task("other")["messages"][0]["content"][1] == kept
 
 
 @pytest.mark.parametrize("move", ["rewind", "edit"])

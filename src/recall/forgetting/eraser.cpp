@@ -265,6 +265,8 @@ Async<Result<BrainErasure>> Eraser::delete_idle_task(agent::Coordinator& coordin
 
 Async<> Eraser::drop_deleted_tasks() {
   brain::Database& database = journal_.brain.database();
+  // Half a fork has copies of messages, which no erasure would find.
+  std::ranges::copy(journal::take_abandoned_tasks(database), std::back_inserter(tasks_to_drop_));
   for (; !tasks_to_drop_.empty(); tasks_to_drop_.pop_back()) {
     const std::int64_t key = tasks_to_drop_.back();
     if (std::ranges::count(journal::hidden_tasks(database), key) > 0) {

@@ -119,8 +119,6 @@ Result<RunInput> read_run_input(json::value body) {
   if (fields.array("messages") == nullptr) {
     fields.reject("messages", "is required", ErrorCode::invalid_request);
   }
-  // The protocol's `messages` are the conversation so far. A client that names no version may send less.
-  input.chat.is_whole = fields.string("protocolVersion").has_value();
   read_forwarded_props(fields, input);
   for_each_item(fields, "messages", [&](Fields& message) { read_message(message, input); });
   std::ranges::move(read_client_tools(fields, "tools", "parameters"),

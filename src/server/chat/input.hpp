@@ -26,12 +26,10 @@ struct Input {
   std::vector<service::ChatMessage> messages;
   /// The id of the message that the last one replaces, if the client says so and the two ids differ.
   std::optional<std::string> replaced_id;
-  /// See service::ChatPost.
-  bool is_whole = false;
 
   void add_message(Role role, std::string id, Content content);
   void add_context(std::string_view text);
-  [[nodiscard]] service::ChatPost post() const { return {messages, replaced_id, is_whole}; }
+  [[nodiscard]] service::ChatPost post() const { return {messages, replaced_id}; }
   [[nodiscard]] bool ends_with_user_message() const;
   /// Refuses a conversation that ends with too many of the user's messages, or has too much context.
   void check_length(Fields& body) const;

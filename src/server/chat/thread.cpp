@@ -85,8 +85,6 @@ Result<agent::TurnRequest> Thread::request_for(const service::NewMessages& added
   agent::TurnRequest request = input_.settings;
   request.edit_message_id = added.edit_message_id;
   request.after_message_id = added.after_message_id;
-  // A page that was loaded again without its history posts the same, so nothing is taken for unsaid.
-  request.keeps_memory = added.start_over;
   request.idempotency_key = last.key;
   if (added.edit_message_id) {
     request.idempotency_key = fmt::format("{}/{}/{}", last.key, *added.edit_message_id, last.digest);
