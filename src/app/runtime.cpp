@@ -122,7 +122,7 @@ std::string Runtime::start(FileDescriptor socket) {
   checkpoints_.start();
   withholding_.start(journal_);
   webhooks_.start();
-  background_.spawn(eraser_.resume());
+  background_.spawn(eraser_.run(background_.token()));
   // Reading hundreds of stored definitions would hold the event loop in the first turn.
   stored_skills_.all();
   custom_tools_.all();

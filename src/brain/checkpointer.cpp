@@ -14,6 +14,16 @@ constexpr int usual_log_pages = 1000;
 constexpr int log_pages_when_low = 32;
 /// Copying so many takes about a millisecond.
 constexpr int few_pages = 128;
+/// With the commit that passes it, this is still short of a full log.
+constexpr unsigned pages_between_copies = 700;
+
+/// It wraps around, so only differences mean anything.
+unsigned pages_written_by(Database& database) {
+  int pages = 0;
+  int highest = 0;
+  sqlite3_db_status(database.handle(), SQLITE_DBSTATUS_CACHE_WRITE, &pages, &highest, 0);
+  return static_cast<unsigned>(pages);
+}
 
 int copy_log_beside(Database& reader, const fs::path& file) try {
   // SQLite can lose commits if the log starts over just as another thread begins a checkpoint ("The WAL-Reset
@@ -44,6 +54,20 @@ int copy_log_beside(Database& reader, const fs::path& file) try {
 
 Async<int> copy_log(Brain& brain) {
   co_return co_await brain.read([&brain](Database& reader) { return copy_log_beside(reader, brain.file()); });
+}
+
+LogPace::LogPace(Brain& brain) : brain_(brain), pages_written_(pages_written_by(brain.database())) {}
+
+Async<> LogPace::keep() {
+  const unsigned written = pages_written_by(brain_.database());
+  if (written - pages_written_ < pages_between_copies) {
+    co_return;
+  }
+  pages_written_ = written;
+  if (co_await copy_log(brain_) == 0) {
+    // Another copy is under way, and needs time to catch up.
+    co_await sleep_for(std::chrono::milliseconds(20));
+  }
 }
 
 Checkpointer::Checkpointer(Executor executor, Brain& brain, const DiskReserve& reserve)

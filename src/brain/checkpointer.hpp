@@ -15,6 +15,20 @@ namespace engine::brain {
 /// file.
 Async<int> copy_log(Brain& brain);
 
+/// A job that writes without a pause outruns the worker that copies the log, and the loop is then left with a
+/// large log to finish and to truncate. Such a job calls `keep` between its commits.
+class LogPace {
+ public:
+  explicit LogPace(Brain& brain);
+
+  /// Waits for the log to be copied, if much has been written since the last time.
+  Async<> keep();
+
+ private:
+  Brain& brain_;
+  unsigned pages_written_;
+};
+
 /// Takes over the checkpoints of the loop's connection for as long as it exists.
 class Checkpointer {
  public:

@@ -73,7 +73,9 @@ void withdraw(agent::Turn& turn, const Message& message) {
   journal::write_body(database, key, body);
   journal::void_signed_reasoning(database, task);
   for (const MediaBlock* media : media_in(message)) {
-    journal::make_edit(database, journal::UnusedMedia{.task = task, .digest = media->digest});
+    const journal::UnusedMedia unused{.task = task, .digest = media->digest};
+    while (!journal::make_edit(database, unused)) {
+    }
   }
 }
 

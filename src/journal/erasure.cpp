@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "brain/schema.hpp"
 #include "journal/event_json.hpp"
 #include "journal/stored_json.hpp"
 
@@ -141,6 +142,17 @@ std::map<std::string, std::string> forks_by_message(brain::Database& database, s
     heirs.emplace(rows.text(0), rows.text(1));
   }
   return heirs;
+}
+
+bool delete_some_media(brain::Database& database, std::string_view digest) {
+  if (brain::has_column(database, "media_parts", "position") &&
+      database.execute("DELETE FROM media_parts WHERE digest = ?1 AND position = "
+                       "(SELECT max(position) FROM media_parts WHERE digest = ?1)",
+                       {digest}) > 0) {
+    return false;
+  }
+  database.execute("DELETE FROM media WHERE digest = ?", {digest});
+  return true;
 }
 
 void delete_task(brain::Database& database, std::int64_t task) {

@@ -79,6 +79,8 @@ std::set<std::int64_t> pending_erasure(brain::Database& database, std::int64_t t
 std::optional<std::int64_t> find_task(brain::Database& database, std::string_view id, Time created_at);
 /// Maps the id of each message that other tasks share to the id of the oldest of those tasks.
 std::map<std::string, std::string> forks_by_message(brain::Database& database, std::int64_t task);
+/// Deletes one part of an attachment. Returns whether all of it is gone.
+bool delete_some_media(brain::Database& database, std::string_view digest);
 /// Also deletes the task's messages, its events and the media that no other task uses, all in one go. That
 /// suits a copy of the brain. The event loop uses `drop_hidden_task`.
 void delete_task(brain::Database& database, std::int64_t task);

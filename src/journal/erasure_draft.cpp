@@ -51,14 +51,13 @@ void make_edit(brain::Database& database, const TitleEdit& edit) {
                    {edit.after, edit.task, edit.before});
 }
 
-void make_edit(brain::Database& database, const UnusedMedia& edit) {
+bool make_edit(brain::Database& database, const UnusedMedia& edit) {
   database.execute(R"(
       DELETE FROM media_uses WHERE task = ?1 AND digest = ?2
         AND NOT EXISTS (SELECT 1 FROM messages WHERE task = ?1 AND key > ?3 AND instr(content, ?2)))",
                    {edit.task, edit.digest, edit.last_message});
-  database.execute(
-      "DELETE FROM media WHERE digest = ?1 AND NOT EXISTS (SELECT 1 FROM media_uses WHERE digest = ?1)",
-      {edit.digest});
+  const bool is_used = database.query("SELECT 1 FROM media_uses WHERE digest = ?", {edit.digest}).next();
+  return is_used || delete_some_media(database, edit.digest);
 }
 
 ErasureDraft::ErasureDraft(brain::Database& database)

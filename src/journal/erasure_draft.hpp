@@ -54,7 +54,8 @@ void make_edit(brain::Database& database, const MessageEdit& edit);
 void make_edit(brain::Database& database, const CommitEdit& edit);
 void make_edit(brain::Database& database, const RecordEdit& edit);
 void make_edit(brain::Database& database, const TitleEdit& edit);
-void make_edit(brain::Database& database, const UnusedMedia& edit);
+/// Makes a part of the edit. Returns whether it is done.
+[[nodiscard]] bool make_edit(brain::Database& database, const UnusedMedia& edit);
 
 /// The journal as it will be after the edits so far.
 class ErasureDraft {

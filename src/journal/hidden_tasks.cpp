@@ -5,11 +5,10 @@
 #include "base/ids.hpp"
 #include "base/log.hpp"
 #include "brain/checkpointer.hpp"
+#include "journal/erasure.hpp"
 
 namespace engine::journal {
 namespace {
-
-constexpr int media_pieces_between_pauses = 16;
 
 /// For each table whose rows go with their task, a statement that deletes one of them. It leaves the last
 /// row to go with the task's own, whose triggers may look for it.
@@ -38,17 +37,6 @@ void make_list_of_abandoned(brain::Database& database) {
   database.execute_script("CREATE TEMP TABLE IF NOT EXISTS abandoned_tasks (key INTEGER PRIMARY KEY)");
 }
 
-/// Calls `step` until it returns false, in one commit for each slice.
-Async<> repeat_in_slices(brain::Database& database, TimeSlice& slice, std::function<bool()> step) {
-  for (bool has_more = true; has_more; co_await slice.yield_if_spent()) {
-    brain::Transaction transaction(database);
-    do {
-      has_more = step();
-    } while (has_more && !slice.is_spent());
-    transaction.commit();
-  }
-}
-
 /// Drops one piece of the task's media. Returns false if it has none left.
 bool drop_some_media(brain::Database& database, std::int64_t task) {
   std::string digest;
@@ -58,12 +46,9 @@ bool drop_some_media(brain::Database& database, std::int64_t task) {
     return false;
   }
   if (!database.query("SELECT 1 FROM media_uses WHERE digest = ? AND task != ?", {digest, task}).next()) {
-    if (database.execute("DELETE FROM media_parts WHERE digest = ?1 AND position = "
-                         "(SELECT max(position) FROM media_parts WHERE digest = ?1)",
-                         {digest}) > 0) {
+    if (!delete_some_media(database, digest)) {
       return true;
     }
-    database.execute("DELETE FROM media WHERE digest = ?", {digest});
   }
   database.execute("DELETE FROM media_uses WHERE task = ? AND digest = ?", {task, digest});
   return true;
@@ -123,24 +108,28 @@ Async<> drop_hidden_task(Journal& journal, std::int64_t task) {
     co_return;
   }
   TimeSlice slice;
+  brain::LogPace pace(journal.brain);
   for (const std::string& sql : thinning_statements(database)) {
-    co_await repeat_in_slices(database, slice, [&] { return database.execute(sql, {task}) > 0; });
+    for (bool has_more = true; has_more; co_await slice.yield_if_spent()) {
+      brain::Transaction transaction(database);
+      do {
+        has_more = database.execute(sql, {task}) > 0;
+      } while (has_more && !slice.is_spent());
+      transaction.commit();
+      co_await pace.keep();
+    }
   }
   // What only a sub-agent was shown has been without a task since that sub-agent ended.
   database.execute(
       "INSERT INTO media_uses SELECT ?, digest FROM media WHERE digest NOT IN (SELECT digest FROM "
       "media_uses)",
       {task});
-  for (bool has_media = true; has_media;) {
-    int pieces = 0;
-    co_await repeat_in_slices(database, slice, [&] {
-      has_media = drop_some_media(database, task);
-      return has_media && ++pieces < media_pieces_between_pauses;
-    });
-    if (has_media) {
-      // Deleting overwrites every page. Without a pause the log would grow to the size of all the media.
-      std::ignore = co_await brain::copy_log(journal.brain);
-    }
+  // Most of a piece's cost is in its commit, so each has its own.
+  for (bool has_more = true; has_more; co_await slice.yield_if_spent()) {
+    brain::Transaction transaction(database);
+    has_more = drop_some_media(database, task);
+    transaction.commit();
+    co_await pace.keep();
   }
   database.execute("DELETE FROM tasks WHERE key = ?", {task});
 }

@@ -25,10 +25,10 @@ std::optional<std::string> optional_text(const brain::Rows& row, int column) {
 }
 
 /// Equal for two facts with the same value. It is a digest, since the content can be long.
-std::string value_key(const Fact& fact) {
+std::string value_key(const ItemLedger& ledger, const Fact& fact) {
   const bool has_value = !fact.attribute.empty() && !fact.value.empty();
   return to_hex(
-      sha256(comparable_statement(has_value ? fact.value : fact.content) + fact.masked_values).substr(0, 16));
+      sha256(ledger.comparable(has_value ? fact.value : fact.content) + fact.masked_values).substr(0, 16));
 }
 
 std::string subject_key(const Fact& fact) {
@@ -43,7 +43,8 @@ void confirm(Fact& fact, Time now) {
 
 /// Makes the same fact visible again if it is set aside, since a new one would duplicate it once it is
 /// brought back. The values of an attribute follow one another instead.
-std::optional<ItemKey> revive_fact(brain::Database& database, const Fact& fact) {
+std::optional<ItemKey> revive_fact(const ItemLedger& ledger, const Fact& fact) {
+  brain::Database& database = ledger.database();
   if (!fact.attribute.empty() || fact.valid_until) {
     return std::nullopt;
   }
@@ -51,17 +52,17 @@ std::optional<ItemKey> revive_fact(brain::Database& database, const Fact& fact) 
       SELECT key FROM memory_facts JOIN memory_items ON key = item
       WHERE subject_key = ? AND attribute_key = '' AND value_key = ? AND type = ? AND valid_until IS NULL
         AND set_aside AND NOT EXISTS (SELECT 1 FROM memory_echoes AS echo WHERE echo.item = key))",
-                                          {subject_key(fact), value_key(fact), name_of(fact.type)});
+                                          {subject_key(fact), value_key(ledger, fact), name_of(fact.type)});
   return revive(database, key);
 }
 
 /// Finds another fact with the same value, if it had not ended by then and no other value comes in between. A
 /// value that returns after another is a new fact, unless it is one that was learned from this very message.
 /// Only the items before `end` are looked at.
-std::optional<ItemKey> duplicate_of(brain::Database& database, const Fact& fact,
+std::optional<ItemKey> duplicate_of(const ItemLedger& ledger, const Fact& fact,
                                     ItemKey end = std::numeric_limits<ItemKey>::max()) {
   const auto& sources = fact.provenance.sources;
-  return database.query_integer(
+  return ledger.database().query_integer(
       R"(
       SELECT item FROM memory_facts CROSS JOIN memory_live ON key = item
       WHERE subject_key = ?1 AND attribute_key = ?2 AND value_key = ?3 AND item < ?8 AND type = ?4 AND id != ?9 AND (
@@ -73,7 +74,7 @@ std::optional<ItemKey> duplicate_of(brain::Database& database, const Fact& fact,
             AND next.valid_from > ?5 AND live.id != ?9
           ORDER BY next.valid_from LIMIT 1), valid_from)))
       ORDER BY valid_from LIMIT 1)",
-      {subject_key(fact), comparable_name(fact.attribute), value_key(fact), name_of(fact.type),
+      {subject_key(fact), comparable_name(fact.attribute), value_key(ledger, fact), name_of(fact.type),
        fact.valid_from, fact.valid_until, sources.empty() ? "" : sources.front().message_id, end, fact.id});
 }
 
@@ -131,12 +132,12 @@ Result<StoredFact> Knowledge::store(Fact fact) {
   fact.id = new_id("fact");
   TRY(clean(fact));
   TRY(ledger_.check(fact.provenance));
-  const auto duplicate = duplicate_of(ledger_.database(), fact);
+  const auto duplicate = duplicate_of(ledger_, fact);
   if (fact.type == FactType::rule && !duplicate && fact.valid_until.value_or(Time::max()) > ledger_.now()) {
     TRY(check_rule_fits(fact));
   }
   brain::Transaction transaction(ledger_.database());
-  const auto known = duplicate ? duplicate : revive_fact(ledger_.database(), fact);
+  const auto known = duplicate ? duplicate : revive_fact(ledger_, fact);
   if (known) {
     merge(*known, fact);
   }
@@ -155,7 +156,7 @@ Result<StoredFact> Knowledge::correct(Fact fact) {
   keep_masks_apart(fact);
   TRY(clean(fact));
   const bool is_reworded = !has_same_words(fact, before);
-  if (const auto twin = is_reworded ? duplicate_of(database, fact) : std::nullopt) {
+  if (const auto twin = is_reworded ? duplicate_of(ledger_, fact) : std::nullopt) {
     const std::string id = id_of(database, *twin);
     return fail(ErrorCode::conflict, fmt::format("{} says that already: delete this one instead", id),
                 {{"id", id}});
@@ -182,7 +183,7 @@ Result<StoredFact> Knowledge::correct(Fact fact) {
         "UPDATE memory_facts SET subject = ?, attribute = ?, value = ?, subject_key = ?, attribute_key = ?, "
         "value_key = ?, type = ? WHERE item = ?",
         {fact.subject, fact.attribute, fact.value, subject_key(fact), comparable_name(fact.attribute),
-         value_key(fact), name_of(fact.type), key});
+         value_key(ledger_, fact), name_of(fact.type), key});
     ledger_.correct(key, fact.content);
   } else {
     database.execute("UPDATE memory_items SET corrected_at = ? WHERE key = ?", {ledger_.now(), key});
@@ -278,7 +279,7 @@ Result<std::optional<ItemKey>> Knowledge::insert(Fact fact, StageKey stage) {
   brain::Database& database = ledger_.database();
   // What has been stored since the stage began is left to `merge_staged`.
   const ItemKey end = first_staged(database, stage).value_or(std::numeric_limits<ItemKey>::max());
-  if (const auto duplicate = duplicate_of(database, fact, end)) {
+  if (const auto duplicate = duplicate_of(ledger_, fact, end)) {
     pass_on_profile_entries(database, fact.id, id_of(database, *duplicate));
     return std::optional<ItemKey>();
   }
@@ -344,8 +345,8 @@ ItemKey Knowledge::write(const Fact& fact, StageKey stage) {
   ledger_.database().execute(
       "INSERT INTO memory_facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       {key, fact.subject, fact.attribute, fact.value, subject_key(fact), comparable_name(fact.attribute),
-       value_key(fact), name_of(fact.type), fact.source, fact.confidence, fact.confirmed_at, fact.valid_from,
-       fact.stated_until, fact.valid_until, fact.replaced_by, fact.reopened});
+       value_key(ledger_, fact), name_of(fact.type), fact.source, fact.confidence, fact.confirmed_at,
+       fact.valid_from, fact.stated_until, fact.valid_until, fact.replaced_by, fact.reopened});
   return key;
 }
 

@@ -16,6 +16,7 @@ struct PreparedText {
   std::string given;
   std::string secrets;
   std::string cleaned;
+  std::string comparable;
   /// The heading and the cleaned text, from which the terms are made.
   std::string headed;
   TextTerms terms;
@@ -85,6 +86,7 @@ Async<std::shared_ptr<const PreparedText>> ItemLedger::prepare(std::string headi
     prepared->given = text;
     prepared->secrets = list_secrets(redactor_, text);
     prepared->cleaned = without_secrets(redactor_, text);
+    prepared->comparable = comparable_statement(prepared->cleaned);
     prepared->headed = fmt::format("{} {}", heading, head_of(prepared->cleaned, max_memory_text_bytes));
     prepared->terms = text_terms(prepared->headed);
   });
@@ -154,6 +156,11 @@ void ItemLedger::erase(ItemKey key) {
 std::string ItemLedger::secrets_in(std::string_view text) const {
   const auto prepared = find_prepared(&PreparedText::given, text);
   return prepared ? prepared->secrets : list_secrets(redactor_, text);
+}
+
+std::string ItemLedger::comparable(std::string_view text) const {
+  const auto prepared = find_prepared(&PreparedText::cleaned, text);
+  return prepared ? prepared->comparable : comparable_statement(text);
 }
 
 std::string ItemLedger::cleaned(std::string_view text) const {

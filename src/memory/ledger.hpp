@@ -51,6 +51,8 @@ class ItemLedger {
   /// The secrets that cleaning would mask, one to a line. They tell apart two texts that are equal once
   /// masked.
   [[nodiscard]] std::string secrets_in(std::string_view text) const;
+  /// The `comparable_statement` of a text that has been cleaned.
+  [[nodiscard]] std::string comparable(std::string_view text) const;
   /// `conflict` if a message that it names is forgotten or set aside.
   [[nodiscard]] Result<> check(const Provenance& provenance) const;
 

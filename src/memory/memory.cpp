@@ -14,6 +14,19 @@
 #include "memory/vectors/embeddings.hpp"
 
 namespace engine::memory {
+namespace {
+
+std::string heading_in(const BundlePiece& piece) {
+  if (piece.member != "knowledge") {
+    return "";
+  }
+  const auto label = [&](std::string_view name) {
+    return std::string(trim(head_of(string_at(object_or_empty(piece.value), name), max_memory_label_bytes)));
+  };
+  return heading_of({.subject = label("subject"), .attribute = label("attribute"), .value = label("value")});
+}
+
+}  // namespace
 
 Memory::Memory(brain::Brain& brain, const Clock& clock, const security::Redactor& redactor, EventSink& sink,
                const MemoryOptions& options)
@@ -49,9 +62,7 @@ Memory::~Memory() = default;
 Async<> Memory::run(std::stop_token stop) {
   try {
     co_await tidy_imports();
-    if (scrubber_.is_due()) {
-      co_await scrubber_.scrub();
-    }
+    std::ignore = co_await finish_scrub();
   } catch (const brain::StorageError& failure) {
     log::error("memory", "cannot tidy up after a crash", {.extra = {{"cause", failure.what()}}});
   }
@@ -153,8 +164,16 @@ Async<Result<ImportReport>> Memory::import_bundle(ByteSource source) {
 Async<> Memory::pass_gate() {
   const auto lock = co_await gate_.lock();
   if (brain_.database().query_integer("SELECT is_erasing FROM memory_state") != 0) {
-    throw brain::StorageError("an erasure could not be finished; the next turn or erasure tries again");
+    throw brain::StorageError("an erasure could not be finished; the Engine keeps trying");
   }
+}
+
+Async<Result<>> Memory::finish_scrub() {
+  co_await scrubber_.let_finish();
+  if (!scrubber_.is_due()) {
+    co_return Result<>();
+  }
+  co_return co_await scrubber_.scrub();
 }
 
 Async<> Memory::tidy_imports() {
@@ -180,6 +199,13 @@ Async<Result<>> Memory::stage_bundle(const ByteSource& source, BundleImporter& i
       return with_soul_split(std::move(whole));
     };
     std::vector<BundlePiece> pieces = CO_TRY(co_await off_loop(split));
+    std::vector<std::shared_ptr<const PreparedText>> long_texts;
+    for (const BundlePiece& piece : pieces) {
+      if (const auto content = string_at(object_or_empty(piece.value), "content");
+          content.size() >= large_input_bytes) {
+        long_texts.push_back(co_await prepare(heading_in(piece), content));
+      }
+    }
     const auto add = [&](std::size_t index) { return importer.add(pieces[index], stage); };
     Result<> added = co_await stages_.in_slices(pieces.size(), add);
     co_await off_loop([&] { std::vector<BundlePiece>().swap(pieces); });

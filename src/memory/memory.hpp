@@ -101,7 +101,10 @@ class Memory {
   /// Call it after forgetting, or after deleting private text from any table, once that is committed. When it
   /// succeeds the text is in neither the brain's file nor its log.
   Async<Result<>> scrub() { return scrubber_.scrub(); }
-  [[nodiscard]] bool is_scrub_due() const { return scrubber_.is_due(); }
+  /// Waits for the scrub that is under way, and makes up for one that never ran or failed.
+  Async<Result<>> finish_scrub();
+  /// Notify it when an erasure or a correction begins, so that it is finished even if its request fails.
+  Signal& erasure_begun() { return erasure_begun_; }
 
  private:
   Async<> tidy_imports();
@@ -123,6 +126,7 @@ class Memory {
   std::shared_ptr<const RankingWeights> weights_;
   AsyncMutex imports_;
   AsyncMutex gate_;
+  Signal erasure_begun_;
   BundleSections bundle_sections_;
 };
 

@@ -87,6 +87,7 @@ class MemoryTool : public tools::Tool {
   /// Hold `journal.rewrites` from here until the write, or an erasure could cut the words in between.
   Async<Grounds> find_grounds(const tools::CallContext& call,
                               std::function<Grounds(const CallSources&)> find) const {
+    co_await wait_for_erasure(memory_, journal_);
     co_return co_await journal_.brain.read([&](brain::Database& reader) {
       const brain::Transaction snapshot(reader);
       const CallSources sources(reader, call.task_id, call.memory.scope);

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "journal/erasure.hpp"
 #include "journal/hidden_tasks.hpp"
+#include "recall/forgetting/steps.hpp"
 #include "recall/memory_tools.hpp"
 
 namespace engine::recall {
@@ -110,6 +111,7 @@ Async<std::optional<std::int64_t>> store_episodes_ahead(agent::Turn& turn, memor
     co_return std::nullopt;
   }
   const auto no_erasure = co_await turn.journal.rewrites.lock();
+  co_await wait_for_erasure(memory, turn.journal);
   // The turn has yet to be cleared of what was forgotten while it ran.
   if (journal::count_pending_erasure(database, ending.key) > 0) {
     co_return std::nullopt;

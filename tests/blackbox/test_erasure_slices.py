@@ -72,6 +72,25 @@ def test_a_start_finishes_an_erasure_before_any_turn_recalls(engine, fake, event
     wait_for(lambda: files_with(engine, "the stamp ST-0") == [])
 
 
+@pytest.mark.parametrize("is_sent_again", [False, True])
+def test_an_erasure_is_finished_and_scrubbed_once_storage_works_again(engine, is_sent_again):
+    person = know_a_person(engine)
+    change_brain(
+        engine,
+        "CREATE TRIGGER fault BEFORE DELETE ON memory_facts WHEN old.item = 300 "
+        "BEGIN SELECT raise(ABORT, 'a fault'); END",
+    )
+    assert engine.http.delete(f"/memory/social/{person}").status_code == 503
+    with contextlib.closing(sqlite3.connect(engine.data / "brain.sqlite")) as brain:
+        brain.execute("DROP TRIGGER fault")
+    if is_sent_again:
+        assert engine.http.delete(f"/memory/social/{person}").status_code == 404
+    else:
+        wait_for(lambda: query(engine, "SELECT is_erasing + unscrubbed FROM memory_state") == 0)
+    assert files_with(engine, NAME) == files_with(engine, NAME.lower()) == []
+    assert knowledge(engine) == [BEES]
+
+
 def test_an_erasure_that_is_cut_before_all_its_steps_are_stored_takes_nothing(engine):
     person = know_a_person(engine)
     before = memory.export(engine)
@@ -187,3 +206,15 @@ def test_a_long_text_is_masked_and_found_like_a_short_one(engine, store):
     ).raise_for_status()
     assert [hit["id"] for hit in memory.search(engine, store, "Marlowe")] == [item["id"]]
     assert files_with(engine, token) == files_with(engine, NAME) == []
+
+
+def test_a_long_fact_is_imported_like_a_short_one(engine):
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    filler = "The ferry leaves at seven. " * 2000
+    facts = [{"subject": "Marlowe", "content": f"{filler}{end}"} for end in (f"{NAME} has {token}.", BEES)]
+    memory.post(engine, "import", {"format": "engine-memory", "version": 1, "knowledge": facts})
+    assert len(memory.search(engine, "knowledge", NAME)) == 1
+    assert len(memory.search(engine, "knowledge", "Marlowe")) == 2
+    assert files_with(engine, token) == []
+    again = memory.post(engine, "knowledge", {"subject": "Marlowe", "content": f"{filler}  {BEES.upper()}"})
+    assert again["merged"]

@@ -12,7 +12,7 @@ import pytest
 from blackbox.support.ag_ui import user
 from blackbox.support.ai_sdk import ui_message
 from blackbox.support.engine import wait_for
-from blackbox.support.erasure import files_with, item_with
+from blackbox.support.erasure import files_with, forget_message, item_with
 from blackbox.support.images import block, png
 from blackbox.support.memory import contents
 from blackbox.support.recall import remember
@@ -243,3 +243,14 @@ def test_large_media_comes_back_whole_by_every_route_and_goes_with_its_task(engi
 
     engine.http.delete("/tasks/fork").raise_for_status()
     assert count(engine, "media") == count(engine, "media_parts") == 0
+
+
+@pytest.mark.parametrize("fake", ["gemini"], indirect=True)
+def test_large_media_goes_with_a_forgotten_message_unless_another_task_has_it(engine, fake):
+    fake.respond = "Seen."
+    engine.turn("Keep this.", "kept", media=[film(1)], memory={"store": False}).completed()
+    parts = count(engine, "media_parts")
+    engine.turn("Look at both.", media=[film(1), film(2)]).completed()
+    forget_message(engine, "Look at both.")
+    assert (count(engine, "media"), count(engine, "media_parts")) == (1, parts)
+    assert engine.task("kept")["messages"][0]["content"][1:] == [film(1)]

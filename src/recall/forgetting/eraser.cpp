@@ -9,6 +9,8 @@
 namespace engine::recall {
 namespace {
 
+constexpr std::chrono::seconds time_between_resumptions{3};
+
 using NotesByTask = std::map<std::string, std::vector<memory::Note>>;
 
 /// Only the loop's connection can see volatile notes.
@@ -48,9 +50,18 @@ Eraser::Eraser(memory::Memory& memory, journal::Journal& journal, sandbox::Sandb
       extensions_(extensions),
       tasks_to_drop_(journal::hidden_tasks(journal.brain.database())) {}
 
+Async<Result<Changes>> Eraser::forget(ForgetRequest request) {
+  Result<Changes> changes = co_await forget_items(std::move(request));
+  if (!changes && changes.error().code == ErrorCode::not_found) {
+    // A request that failed may have erased it, and the client now takes it to be gone.
+    CO_TRY(co_await memory_.finish_scrub());
+  }
+  co_return changes;
+}
+
 // The copies and the saved outputs go first. If the Engine is killed on the way, the brain still has the
 // target, and the same request can be sent again.
-Async<Result<Changes>> Eraser::forget(ForgetRequest request) {
+Async<Result<Changes>> Eraser::forget_items(ForgetRequest request) {
   auto lock = co_await journal_.rewrites.lock();
   co_await finish_interrupted();
   Changes changes;
@@ -75,12 +86,10 @@ Async<Result<Changes>> Eraser::forget(ForgetRequest request) {
 
 Async<Result<Changes>> Eraser::delete_task(agent::Coordinator& coordinator, std::string task_id,
                                            bool is_dry_run) {
-  // If storage failed in the middle of a deletion, sending it again must finish that.
-  if (!tasks_to_drop_.empty()) {
-    co_await resume();
-  }
   const auto task = journal_.tasks.find(task_id);
   if (!task) {
+    // If storage failed in the middle of a deletion, sending it again must finish that.
+    CO_TRY(co_await resume());
     co_return journal::no_such_task(task_id);
   }
   const Plan plan = [&, now = journal_.clock.now()](const BrainReader& brain) {
@@ -112,13 +121,26 @@ Async<Result<Changes>> Eraser::delete_task(agent::Coordinator& coordinator, std:
   co_return co_await answer_with(std::move(changes), std::move(*erasure), is_dry_run);
 }
 
-Async<> Eraser::resume() {
-  {
-    const auto lock = co_await journal_.rewrites.lock();
+Async<> Eraser::run(std::stop_token stop) {
+  do {
+    const std::int64_t erasures = journal_.erasures;
+    if (const Result<> resumed = co_await resume(); !resumed) {
+      log::warning("memory", "an erasure is not finished yet",
+                   {.extra = {{"cause", resumed.error().message}}});
+    } else if (erasures == journal_.erasures) {
+      co_await memory_.erasure_begun().wait(stop);
+    }
+  } while (co_await sleep_for(time_between_resumptions, stop));
+}
+
+Async<Result<>> Eraser::resume() {
+  try {
+    auto lock = co_await journal_.rewrites.lock();
     co_await finish_interrupted();
-  }
-  if (memory_.is_scrub_due()) {
-    co_await memory_.scrub();
+    lock.reset();
+    co_return co_await memory_.finish_scrub();
+  } catch (const brain::StorageError& failure) {
+    co_return std::unexpected(failure.to_error());
   }
 }
 
@@ -183,6 +205,7 @@ Async<Result<BrainErasure>> Eraser::erase_in_brain(Plan plan, bool is_dry_run,
   co_await finish_erasure(memory_, journal_);
   // Whoever has read memory before now must not write what follows from that behind the plan's back.
   ++journal_.erasures;
+  memory_.erasure_begun().notify_all();
   BrainErasure erasure = CO_TRY(co_await plan_and_erase_outputs(std::move(plan), is_dry_run));
   if (memory_.working().is_volatile()) {
     co_await cut_volatile_notes(memory_.working(), erasure.steps);

@@ -40,8 +40,9 @@ class Eraser : public agent::Extension {
   /// Cancels the task first, unless it is a dry run.
   Async<Result<Changes>> delete_task(agent::Coordinator& coordinator, std::string task_id, bool is_dry_run);
 
-  /// Finishes the erasure or the correction that a crash cut short. Start it before any request is served.
-  Async<> resume();
+  /// Finishes each erasure or correction that a crash or a failure of storage cuts short, until `stop`. Start
+  /// it before any request is served.
+  Async<> run(std::stop_token stop);
   /// Returns once no erasure is half done. Call it before copying a conversation.
   Async<> settle();
 
@@ -52,6 +53,10 @@ class Eraser : public agent::Extension {
 
  private:
   using Plan = std::function<Result<BrainErasure>(const BrainReader&)>;
+
+  Async<Result<Changes>> forget_items(ForgetRequest request);
+  /// `unavailable` if something is still left to do.
+  Async<Result<>> resume();
 
   // Call these with `journal.rewrites` held.
   Async<> finish_interrupted();

@@ -1,6 +1,7 @@
 #include "recall/forgetting/steps.hpp"
 
 #include "base/described_json.hpp"
+#include "brain/checkpointer.hpp"
 #include "journal/hidden_tasks.hpp"
 #include "journal/past_steps.hpp"
 #include "llm/ledger.hpp"
@@ -55,6 +56,9 @@ struct StepTaker : BrainStores {
     }
   }
 
+  [[nodiscard]] bool take(const journal::UnusedMedia& media) const {
+    return journal::make_edit(database, media);
+  }
   [[nodiscard]] bool take(const step::DropExpiredNotes& /*step*/) const { return !notes.drop_expired(); }
 
   [[nodiscard]] bool take(const step::ReleaseTaskId& step) const {
@@ -133,6 +137,7 @@ Async<> finish_erasure(memory::Memory& memory, journal::Journal& journal) {
   }
   const BrainStores stores{database, memory.forgetting(), memory.working()};
   TimeSlice slice;
+  brain::LogPace pace(journal.brain);
   for (bool has_more = true; has_more; co_await slice.yield_if_spent()) {
     brain::Transaction transaction(database);
     do {
@@ -140,6 +145,7 @@ Async<> finish_erasure(memory::Memory& memory, journal::Journal& journal) {
     } while (has_more && !slice.is_spent());
     transaction.commit();
     ++journal.erasures;
+    co_await pace.keep();
   }
   brain::Transaction transaction(database, brain::Durability::synced);
   database.execute("UPDATE memory_state SET is_erasing = 0, unscrubbed = unscrubbed + 1");

@@ -31,6 +31,18 @@ class CheckpointerTest : public testing::Test {
     }
   }
 
+  /// Returns the largest size that the log had.
+  Async<std::uintmax_t> write_at_pace(int rows, int bytes) {
+    std::uintmax_t largest = 0;
+    LogPace pace(*brain);
+    for (int row = 0; row < rows; ++row) {
+      write(bytes);
+      largest = std::max(largest, fs::file_size(file.string() + "-wal"));
+      co_await pace.keep();
+    }
+    co_return largest;
+  }
+
   ScratchFolder folder;
   fs::path file = folder.path() / "brain.sqlite";
   EventLoop loop;
@@ -45,6 +57,10 @@ TEST_F(CheckpointerTest, ALargeCommitIsCopiedAfterItHasReturned) {
   write(6'000'000);
   EXPECT_LT(fs::file_size(file), 1'000'000);
   loop.run(wait_until_file_has(6'000'000));
+}
+
+TEST_F(CheckpointerTest, AJobThatKeepsPaceLeavesTheLogSmall) {
+  EXPECT_LT(loop.run(write_at_pace(40, 500'000)), 5'000'000);
 }
 
 TEST_F(CheckpointerTest, WritesThatNeverPauseAreAllKept) {
