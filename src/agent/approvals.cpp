@@ -191,9 +191,7 @@ Async<Answer> CallApprover::ask(Question question, std::stop_token stop, IsSettl
   std::optional<journal::Entry> prepared;
   while (true) {
     if (own_request && turn_.state().requests[*own_request].answer) {
-      const Answer& answer = *turn_.state().requests[*own_request].answer;
-      first_current_request_ = answer.input ? *own_request + 1 : first_current_request_;
-      co_return answer;
+      co_return take_answer(*own_request);
     }
     if (is_settled && is_settled()) {
       // The pending request may be for a later question of a resumed call, so only this question's is
@@ -225,6 +223,14 @@ Async<Answer> CallApprover::ask(Question question, std::stop_token stop, IsSettl
     }
     co_await wait_for_change(stop);
   }
+}
+
+Answer CallApprover::take_answer(std::size_t request) {
+  const Answer& answer = *turn_.state().requests[request].answer;
+  if (answer.input) {
+    first_current_request_ = request + 1;
+  }
+  return answer;
 }
 
 void CallApprover::withdraw() {

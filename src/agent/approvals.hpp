@@ -20,6 +20,7 @@ class CallApprover : public Approver {
   void withdraw();
 
  private:
+  Answer take_answer(std::size_t request);
   [[nodiscard]] bool is_own(const PendingRequest& request) const;
   [[nodiscard]] std::optional<std::size_t> request_from_before_restart(const Question& question) const;
   [[nodiscard]] bool has_effects() const;

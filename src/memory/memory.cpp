@@ -140,6 +140,7 @@ Async<Result<ImportReport>> Memory::import_bundle(ByteSource source) {
   co_await tidy_imports();
   BundleImporter importer(ledger_, episodes_, knowledge_, people_, soul_, bundle_sections_);
   decltype(gate_.lock())::value_type closed_gate;
+  // NOLINTNEXTLINE(cppcoreguidelines-avoid-capturing-lambda-coroutines): it outlives its one call.
   const auto fill = [&](StageKey stage) -> Async<Result<>> {
     CO_TRY(co_await stage_bundle(source, importer, stage));
     closed_gate = co_await gate_.lock();

@@ -96,7 +96,7 @@ Response stream_of(std::shared_ptr<workspace::Download> download, WorkerPool& wo
   const std::uint64_t length = download->size();
   return {.stream = std::bind_front(next_part, std::ref(workers), download),
           .stream_length = length,
-          .file = download};
+          .file = std::move(download)};
 }
 
 Response download_response(const Request& request, const fs::path& path,

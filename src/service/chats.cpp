@@ -133,6 +133,7 @@ Async<> Chats::with_imported(std::span<const ChatMessage> earlier,
                              std::function<Async<>(std::int64_t)> start) {
   std::vector<journal::ImportedMessage> imported = co_await off_loop(
       weight_of_chat(earlier), [&] { return as_imported(earlier, journal_.redactor.secrets()); });
+  // NOLINTNEXTLINE(cppcoreguidelines-avoid-capturing-lambda-coroutines): it outlives its one call.
   co_await journal::with_hidden_task(journal_, [&](std::int64_t hidden) -> Async<> {
     co_await journal::import_messages(journal_, hidden, imported);
     co_await start(hidden);

@@ -57,6 +57,7 @@ Async<Result<journal::Follower>> Service::start(agent::TurnRequest request) {
   }
   // The media goes again with the hidden task, unless the turn starts.
   std::optional<Result<journal::Follower>> started;
+  // NOLINTNEXTLINE(cppcoreguidelines-avoid-capturing-lambda-coroutines): it outlives its one call.
   co_await journal::with_hidden_task(journal_, [&](std::int64_t hidden) -> Async<> {
     co_await journal::add_media_ahead(journal_.brain.database(), hidden, request.media);
     started.emplace(co_await coordinator_.execute(std::move(request)));
@@ -194,6 +195,7 @@ Async<Result<TaskSummary>> Service::fork(std::string task_id, std::optional<std:
   }
   const std::int64_t last = CO_TRY(journal::end_of_fork(journal_, *source, message_id, new_task_id));
   Result<journal::Task> forked;
+  // NOLINTNEXTLINE(cppcoreguidelines-avoid-capturing-lambda-coroutines): it outlives its one call.
   co_await journal::with_hidden_task(journal_, [&](std::int64_t hidden) -> Async<> {
     const journal::MessageCopies copies =
         co_await journal::copy_conversation(journal_, *source, last, hidden);

@@ -127,6 +127,7 @@ Async<Result<journal::Follower>> Thread::start_after(std::span<const service::Ch
   }
   CO_TRY(service_.check_turn(request));
   std::optional<Result<journal::Follower>> started;
+  // NOLINTNEXTLINE(cppcoreguidelines-avoid-capturing-lambda-coroutines): it outlives its one call.
   co_await chats_.with_imported(earlier, [&](std::int64_t earlier_task) -> Async<> {
     request.earlier_task = earlier_task;
     started.emplace(co_await service_.start(std::move(request)));

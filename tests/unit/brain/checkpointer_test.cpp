@@ -13,9 +13,10 @@ namespace {
 using namespace std::chrono_literals;
 
 class CheckpointerTest : public testing::Test {
- protected:
+ public:
   ~CheckpointerTest() override { loop.abandon_work(); }
 
+ protected:
   void write(int bytes) { brain->database().execute("INSERT INTO blobs VALUES (randomblob(?))", {bytes}); }
 
   Async<> wait_until_file_has(std::uintmax_t bytes) {

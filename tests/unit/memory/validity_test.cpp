@@ -8,10 +8,22 @@
 namespace engine::memory {
 namespace {
 
-class ValidityTest : public MemoryTest {};
+class ValidityTest : public MemoryTest {
+ protected:
+  void set_aside_or_bring_back(const std::string& id) {
+    const std::vector<std::string> message{id};
+    const bool is_aside = memory->forgetting().is_withdrawn(id);
+    const std::vector<std::string> none;
+    const AffectedItems foreseen =
+        affected_by(brain->database(), is_aside ? none : message, is_aside ? message : none);
+    const auto moved =
+        is_aside ? memory->forgetting().bring_back(message) : memory->forgetting().set_aside(message);
+    EXPECT_EQ(moved.size(), (is_aside ? foreseen.shown : foreseen.hidden).size());
+  }
+};
 
 TEST_F(ValidityTest, SettlingNearEachChangeLeavesNoWindowWrong) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must be repeatable.
   const auto any_time = [&] { return at("2020-01-01") + std::chrono::days(random() % 40); };
   const auto any_attribute = [&] { return random() % 4 == 0 ? "city" : "employer"; };
   const auto any_message = [&] { return "m" + std::to_string(random() % 30); };
@@ -38,14 +50,7 @@ TEST_F(ValidityTest, SettlingNearEachChangeLeavesNoWindowWrong) {
     } else if (kind == 5) {
       memory->knowledge().reopen(fact->id);
     } else if (kind == 6) {
-      const std::vector<std::string> message{any_message()};
-      const bool is_aside = memory->forgetting().is_withdrawn(message.front());
-      const std::vector<std::string> none;
-      const AffectedItems foreseen =
-          affected_by(brain->database(), is_aside ? none : message, is_aside ? message : none);
-      const auto moved =
-          is_aside ? memory->forgetting().bring_back(message) : memory->forgetting().set_aside(message);
-      ASSERT_EQ(moved.size(), (is_aside ? foreseen.shown : foreseen.hidden).size());
+      set_aside_or_bring_back(any_message());
     } else {
       memory->forgetting().erase({fact->id});
     }
