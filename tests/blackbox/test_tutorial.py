@@ -44,9 +44,11 @@ class Command:
     def __init__(self, script, clone, output, environment):
         self.output = output
         self.variables = output.with_suffix(".env")
+        # A test run that is itself in the background ignores Ctrl-C, and its children would too.
+        shell = ["env", "--default-signal=INT", "bash", "-eo", "pipefail", "-c"]
         with output.open("w") as file:
             self.process = subprocess.Popen(
-                ["bash", "-eo", "pipefail", "-c", f"{script}env -0 >{self.variables}"],
+                [*shell, f"{script}env -0 >{self.variables}"],
                 cwd=clone,
                 env=environment,
                 stdin=subprocess.DEVNULL,
