@@ -132,9 +132,10 @@ def test_turns_beside_an_erasure_leave_no_copy(engine, fake):
 def test_a_start_finishes_renaming_a_person(engine, fake):
     person = know_a_person(engine)
     assert recalled(say(engine, fake, "Who owns the stamp ST-0007?", "asked"))
-    renaming = "UPDATE OF subject ON memory_facts WHEN old.item ="
-    # One write is so slow that it ends its slice, however fast the build is.
-    change_brain(engine, f"CREATE TRIGGER slow BEFORE {renaming} 100 BEGIN SELECT hex(zeroblob(2e7)); END")
+    renamed = "SELECT count(*) FROM memory_facts WHERE subject = 'Marlowe'"
+    renaming = f"UPDATE OF subject ON memory_facts WHEN ({renamed}) ="
+    # The first write is so slow that it ends its slice, however fast the build is.
+    change_brain(engine, f"CREATE TRIGGER slow BEFORE {renaming} 0 BEGIN SELECT hex(zeroblob(2e7)); END")
     with storage_failing_at(engine, f"{renaming} 300"):
         assert engine.http.patch(f"/memory/social/{person}", json={"name": "Marlowe"}).status_code == 503
         assert 0 < len(memory.listed(engine, "knowledge", subject=NAME, limit=1000)) < FACTS
