@@ -33,7 +33,9 @@ void for_each_member(T& object, const auto& visit) {
       [&](auto member) { visit(member.name, object.*member.pointer); });
 }
 
-/// Specialise it to give a type another form. Reading throws if the JSON has the wrong type.
+/// Specialise it to give a type another form, wherever that type is described. The type must be our own: with
+/// an alias of a standard type, the linker would choose one form for both. Reading throws if the JSON has the
+/// wrong type.
 template <class T>
 struct JsonCodec {
   static json::value write(const T& value) { return json::value_from(value); }

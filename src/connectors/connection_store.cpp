@@ -1,22 +1,6 @@
 #include "connectors/connection_store.hpp"
 
-#include "base/described_json.hpp"
 #include "brain/transaction.hpp"
-
-namespace engine {
-
-/// Scopes are stored as OAuth writes them, separated by spaces.
-template <>
-struct JsonCodec<connectors::oauth::Scopes> {
-  static json::value write(const connectors::oauth::Scopes& scopes) {
-    return json::value(connectors::oauth::to_text(scopes));
-  }
-  static connectors::oauth::Scopes read(const json::value& stored) {
-    return connectors::oauth::parse_scopes(stored.as_string());
-  }
-};
-
-}  // namespace engine
 
 namespace engine::connectors {
 

@@ -2,10 +2,7 @@
 
 #include <optional>
 
-#include <boost/describe/class.hpp>
-
-#include "base/clock.hpp"
-#include "base/json.hpp"
+#include "base/described_json.hpp"
 #include "connectors/oauth/challenge.hpp"
 
 namespace engine::connectors::oauth {
@@ -80,3 +77,12 @@ BOOST_DESCRIBE_STRUCT(SignIn, (), (client, state, verifier, scopes, expects_iss,
 BOOST_DESCRIBE_STRUCT(Account, (), (registration, grant, sign_in, challenge))
 
 }  // namespace engine::connectors::oauth
+
+/// Scopes are stored as OAuth writes them, separated by spaces.
+template <>
+struct engine::JsonCodec<engine::connectors::oauth::Scopes> {
+  static json::value write(const connectors::oauth::Scopes& scopes) { return json::value(to_text(scopes)); }
+  static connectors::oauth::Scopes read(const json::value& stored) {
+    return connectors::oauth::parse_scopes(stored.as_string());
+  }
+};

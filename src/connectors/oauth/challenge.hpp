@@ -6,7 +6,8 @@
 
 namespace engine::connectors::oauth {
 
-using Scopes = std::set<std::string>;
+/// A type of its own, because it has its own stored form.
+struct Scopes : std::set<std::string> {};
 
 Scopes parse_scopes(std::string_view text);
 std::string to_text(const Scopes& scopes);

@@ -72,7 +72,7 @@ Provider provider_of(const json::object& metadata) {
                   .revocation_endpoint = std::string(string_at(metadata, "revocation_endpoint")),
                   .token_auth_methods = strings_at(metadata, "token_endpoint_auth_methods_supported"),
                   .challenge_methods = strings_at(metadata, "code_challenge_methods_supported"),
-                  .scopes = strings_at(metadata, "scopes_supported"),
+                  .scopes = {strings_at(metadata, "scopes_supported")},
                   .takes_metadata_documents = flag_at(metadata, "client_id_metadata_document_supported"),
                   .sends_iss = flag_at(metadata, "authorization_response_iss_parameter_supported")};
 }
@@ -134,7 +134,7 @@ Async<Result<Discovery>> discover(const Web& web, std::string server_url, Challe
   CO_TRY(web.check_scheme(provider.authorization_endpoint));
   CO_TRY(web.check_scheme(provider.token_endpoint));
   co_return Discovery{.resource = resource,
-                      .resource_scopes = strings_at(metadata, "scopes_supported"),
+                      .resource_scopes = {strings_at(metadata, "scopes_supported")},
                       .provider = std::move(provider)};
 }
 

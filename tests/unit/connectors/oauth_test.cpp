@@ -16,7 +16,7 @@ TEST(Challenge, ReadsOnlyTheBearerParameters) {
       parse_challenge(R"(Basic realm="a, scope=\"x\"", bearer Error=insufficient_scope, scope = "b  a",)"
                       R"( resource_metadata="https://a.example/m?x=1,2", DPoP scope="other")");
   EXPECT_EQ(challenge.error, "insufficient_scope");
-  EXPECT_EQ(challenge.scopes, (Scopes{"a", "b"}));
+  EXPECT_EQ(to_text(challenge.scopes), "a b");
   EXPECT_EQ(challenge.resource_metadata, "https://a.example/m?x=1,2");
   EXPECT_EQ(parse_challenge(R"(Bearer scope="unfinished\)").scopes.size(), 1);
 }
