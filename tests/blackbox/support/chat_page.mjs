@@ -7,17 +7,22 @@ const require = createRequire(new URL("../../../examples/chat/", import.meta.url
 const { chromium } = require("playwright-core");
 
 let browser, page;
-/** All that the page has been sent, but for streams, and its own faults. */
+/** All that the page has been sent, but for streams that were cut, and its own faults. */
 const seen = { received: "", errors: [] };
+/** The responses since the last reload, which may still be being read. */
+let readings = [];
+
+async function note(response) {
+  const body = await response.text().catch(() => "");
+  seen.received += JSON.stringify(response.headers()) + body;
+}
 
 const actions = {
   async open(executablePath, url) {
     browser = await chromium.launch({ executablePath, args: ["--disable-background-networking"] });
     page = await browser.newPage({ viewport: { width: 720, height: 560 } });
     page.on("pageerror", (error) => seen.errors.push(error.message));
-    page.on("response", async (response) => {
-      seen.received += JSON.stringify(response.headers()) + (await response.text().catch(() => ""));
-    });
+    page.on("response", (response) => readings.push(note(response)));
     await page.goto(url);
   },
   async type(label, text) {
@@ -27,9 +32,12 @@ const actions = {
   click: (name) => page.getByRole("button", { name }).click(),
   see: (selector, hasText) => page.locator(selector, { hasText }).first().waitFor(),
   texts: (selector) => page.locator(selector).allInnerTexts(),
-  reload: () => page.reload().then(() => null),
+  async reload() {
+    readings = [];
+    await page.reload();
+  },
   screenshot: (path) => page.screenshot({ path }).then(() => null),
-  seen: async () => seen,
+  seen: () => Promise.all(readings).then(() => seen),
 };
 
 for await (const line of createInterface({ input: process.stdin })) {
