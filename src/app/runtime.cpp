@@ -157,6 +157,7 @@ Async<bool> Runtime::wait_until_idle(Duration duration, std::stop_token stop) {
 
 Async<> Runtime::drain() {
   co_await coordinator_.drain(24s);
+  sandbox_.save_unread_output();
   StopScope last_second(loop_.executor(), {});
   last_second.stop_after(1s);
   background_.cancel();

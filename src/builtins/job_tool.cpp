@@ -35,23 +35,12 @@ constexpr std::string_view job_schema = R"({
 constexpr double seconds_to_wait_for_text = 30;
 constexpr std::size_t max_title = 200;
 
-std::string state_of(const sandbox::Job& job) {
-  switch (job.status()) {
-    case sandbox::JobStatus::exited:
-      return fmt::format("exit code {}", job.outcome.value()->exit_code);
-    case sandbox::JobStatus::timed_out:
-      return "timed out";
-    default:
-      return std::string(name_of(job.status()));
-  }
-}
-
 ToolOutput list_of(const std::vector<std::shared_ptr<sandbox::Job>>& jobs) {
   ToolOutput output{.text = jobs.empty() ? "This task has no jobs." : ""};
   for (const auto& job : jobs) {
     const std::string_view first_line = split(job->title, '\n').front();
     sandbox::append_line(output.text,
-                         fmt::format("{} [{}] {}", job->id, state_of(*job), head_of(first_line, max_title)));
+                         fmt::format("{} [{}] {}", job->id, job->state(), head_of(first_line, max_title)));
   }
   return output;
 }
@@ -60,7 +49,7 @@ ToolOutput new_output_of(sandbox::Job& job) {
   const auto news = job.take_new_output();
   ToolOutput output = sandbox::to_tool_output(news);
   if (news && news->ending != sandbox::Ending::exited) {
-    sandbox::append_line(output.text, fmt::format("[{}]", state_of(job)));
+    sandbox::append_line(output.text, fmt::format("[{}]", job.state()));
   }
   // A job that was stopped has not failed.
   if (news && news->ending == sandbox::Ending::cancelled) {
@@ -133,9 +122,7 @@ class JobTool : public tools::Tool {
     }
     const auto found = std::ranges::find(jobs, id, &sandbox::Job::id);
     if (found == jobs.end()) {
-      co_return tool_failure(
-          Reason::not_found,
-          "this task has no such job; jobs end, and are forgotten, when the Engine restarts");
+      co_return news_of_earlier_job(context.task_id, id);
     }
     sandbox::Job& job = **found;
     job.turn_id = context.turn_id;
@@ -157,6 +144,16 @@ class JobTool : public tools::Tool {
   }
 
  private:
+  [[nodiscard]] ToolOutput news_of_earlier_job(std::string_view task_id, std::string_view id) const {
+    if (const auto saved = sandbox_.unread_output_of(task_id, id)) {
+      return {.text = fmt::format("The job has ended, and the Engine has restarted since. The rest of its "
+                                  "output, and how it ended, are in {}.",
+                                  saved->string())};
+    }
+    return tool_failure(Reason::not_found,
+                        "this task has no such job; jobs end, and are forgotten, when the Engine restarts");
+  }
+
   sandbox::Sandbox& sandbox_;
 };
 

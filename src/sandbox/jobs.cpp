@@ -35,11 +35,23 @@ JobStatus Job::status() const {
   }
 }
 
+std::string Job::state() const {
+  switch (status()) {
+    case JobStatus::exited:
+      return fmt::format("exit code {}", outcome.value()->exit_code);
+    case JobStatus::timed_out:
+      return "timed out";
+    default:
+      return std::string(name_of(status()));
+  }
+}
+
 Result<CommandResult> Job::take_new_output() {
   if (!outcome) {
     return CommandResult{
         .ending = Ending::running, .output = progress.output.take(), .errors = progress.errors.take()};
   }
+  was_end_read = true;
   Result<CommandResult> news = *outcome;
   if (news) {
     outcome = CommandResult{

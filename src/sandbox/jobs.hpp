@@ -26,9 +26,12 @@ struct Job {
   CommandProgress progress;
   /// Set once it and all that it started have ended. `progress.changed` is notified then too.
   std::optional<Result<CommandResult>> outcome;
+  bool was_end_read = false;
 
   [[nodiscard]] bool is_starting() const { return !progress.has_started && !outcome; }
   [[nodiscard]] JobStatus status() const;
+  /// The status in words, with the exit code if there is one.
+  [[nodiscard]] std::string state() const;
   /// Returns its status, with the output since the last call.
   Result<CommandResult> take_new_output();
   /// Returns once it has ended.
@@ -48,6 +51,7 @@ class Jobs {
 
   /// Oldest first.
   [[nodiscard]] std::vector<std::shared_ptr<Job>> of_task(std::string_view task_id) const;
+  [[nodiscard]] const std::vector<std::shared_ptr<Job>>& all() const { return jobs_; }
   [[nodiscard]] bool any_running() const;
   /// Whether a job runs that this turn has started or looked at.
   [[nodiscard]] bool is_awaited_by(std::string_view turn_id) const;

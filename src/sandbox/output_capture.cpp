@@ -35,6 +35,10 @@ std::string as_text(std::string_view bytes) {
   return fmt::format("{}", fmt::join(split(to_valid_utf8(bytes), '\0'), "\uFFFD"));
 }
 
+std::string saved_output_name(std::string_view digits) {
+  return fmt::format("output-{}.txt", digits);
+}
+
 bool is_saved_output_name(std::string_view name) {
   return std::ranges::equal(name, name_pattern, [](unsigned char byte, unsigned char wanted) {
     return wanted == '#' ? std::isxdigit(byte) != 0 : byte == wanted;
@@ -48,6 +52,14 @@ std::vector<std::string> saved_outputs_named_in(std::string_view text) {
     names.emplace_back(text.substr(end - name_pattern.size(), name_pattern.size()));
   }
   return names;
+}
+
+FileDescriptor create_saved_output(const fs::path& path) {
+  // O_EXCL follows no link that the command may have put there.
+  FileDescriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+  // Override the umask, since commands may run as another user.
+  fchmod(file.get(), 0644);
+  return file;
 }
 
 std::string CapturedOutput::text() const {
@@ -116,12 +128,8 @@ CapturedOutput OutputCapture::take() {
 }
 
 void OutputCapture::start_saving() {
-  const std::string name = fmt::format("output-{}.txt", to_hex(random_bytes(4)));
-  // O_EXCL follows no link that the command may have put there.
-  file_ =
-      FileDescriptor(open((place_->on_host / name).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
-  // Override the umask, since commands may run as another user.
-  fchmod(file_.get(), 0644);
+  const std::string name = saved_output_name(to_hex(random_bytes(4)));
+  file_ = create_saved_output(place_->on_host / name);
   captured_.saved_as = place_->inside / name;
   save(captured_.head);
   save(captured_.tail);

@@ -17,9 +17,14 @@ struct SavePlace {
 /// Valid UTF-8 without NUL.
 std::string as_text(std::string_view bytes);
 
+/// `digits` are eight hexadecimal ones.
+std::string saved_output_name(std::string_view digits);
 bool is_saved_output_name(std::string_view name);
 /// The names of the files that a result's text refers to for the rest of its output.
 std::vector<std::string> saved_outputs_named_in(std::string_view text);
+
+/// The file is not open if its name is taken.
+FileDescriptor create_saved_output(const fs::path& path);
 
 /// Keeps the head and tail of a stream in bounded memory. Once it is past the limit, its start is also saved.
 class OutputCapture {

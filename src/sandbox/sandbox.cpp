@@ -1,9 +1,11 @@
 #include "sandbox/sandbox.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "base/log.hpp"
 #include "sandbox/collect.hpp"
+#include "sandbox/command_report.hpp"
 #include "sandbox/jobs.hpp"
 #include "sandbox/launcher.hpp"
 #include "sandbox/network/proxy.hpp"
@@ -32,6 +34,10 @@ std::optional<SavePlace> save_place(const Launcher& launcher, const std::optiona
     return std::nullopt;
   }
   return SavePlace{.on_host = folders->temporary, .inside = launcher.as_seen_inside(*folders).temporary};
+}
+
+std::string unread_output_name(std::string_view job_id) {
+  return saved_output_name(job_id.substr(job_id.find('-') + 1));
 }
 
 }  // namespace
@@ -179,6 +185,33 @@ Async<> Sandbox::stop_jobs(std::string task_id) {
   for (const auto& job : jobs) {
     co_await job->end();
   }
+}
+
+void Sandbox::save_unread_output() {
+  for (const auto& job : jobs_->all()) {
+    if (job->was_end_read) {
+      continue;
+    }
+    std::string text = to_tool_output(job->take_new_output()).text;
+    if (job->status() != JobStatus::exited) {
+      append_line(text, fmt::format("[{}]", job->outcome ? job->state() : "ended with the Engine"));
+    }
+    const FileDescriptor file =
+        create_saved_output(temporary_folder_of(job->task_id) / unread_output_name(job->id));
+    if (write(file.get(), text.data(), text.size()) != std::ssize(text)) {
+      log::warning("sandbox", "a job's unread output could not be saved", {.task_id = job->task_id});
+    }
+  }
+}
+
+std::optional<fs::path> Sandbox::unread_output_of(std::string_view task_id, std::string_view job_id) const {
+  const std::string name = unread_output_name(job_id);
+  std::error_code ignored;
+  if (!is_saved_output_name(name) ||
+      !fs::is_regular_file(fs::symlink_status(temporary_folder_of(task_id) / name, ignored))) {
+    return std::nullopt;
+  }
+  return temporary_folder_seen_by(task_id) / name;
 }
 
 fs::path Sandbox::temporary_folder_of(std::string_view task_id) const {

@@ -73,6 +73,11 @@ class Sandbox {
   [[nodiscard]] const Jobs& jobs() const { return *jobs_; }
   /// Returns when the task's jobs, and all that they started, are gone.
   Async<> stop_jobs(std::string task_id);
+  /// Saves what jobs have printed and nobody has read, each in its task's /tmp. Call it before exiting.
+  void save_unread_output();
+  /// Where commands find what an earlier process saved for this job, if it saved anything.
+  [[nodiscard]] std::optional<fs::path> unread_output_of(std::string_view task_id,
+                                                         std::string_view job_id) const;
 
   /// Ends the sandboxes that were started ahead for a turn. Call it when the turn ends.
   void drop_spares(std::string_view turn_id);

@@ -2,6 +2,7 @@
 
 import http.client
 import random
+import re
 import socket
 import subprocess
 import time
@@ -126,6 +127,21 @@ def test_a_job_that_outlasts_its_turn_keeps_it(unit, fake):
     wait_until_asleep(unit)
 
     assert (unit.engine.workspace / "done").exists()
+
+
+def test_the_unread_output_of_a_job_outlasts_an_exit(unit, fake):
+    def run(reply, task_id="task"):
+        fake.queue(reply, "Done.")
+        return unit.engine.turn("work", task_id).completed().results[0]
+
+    started = run(call("bash", command=until_exists("go") + "; echo 3 failed; exit 1", background=True))
+    job = re.search(r"job-\w+", started["output"])[0]
+    (unit.engine.workspace / "go").touch()
+    wait_until_asleep(unit)
+
+    [saved] = re.findall(r"/tmp/\S+txt", run(call("job", action="output", id=job))["output"])
+    assert run(bash(f"cat {saved}"))["output"].startswith("3 failed\n[exit code 1]")
+    assert run(call("job", action="output", id=job), "other")["error"].startswith("not_found")
 
 
 def test_a_waiting_approval_survives_any_number_of_exits(unit, fake):

@@ -110,7 +110,8 @@ def test_jobs_end_with_the_engine(tools, ending):
 
     wait_for(lambda: not processes_with(marker))
     tools.engine.start()
-    assert tools.result("job", action="output", id=job)["error"].startswith("not_found")
+    result = tools.result("job", action="output", id=job)
+    assert "has ended" in result["output"] if ending == "stop" else result["error"].startswith("not_found")
 
 
 def test_another_task_sees_neither_the_job_nor_its_port(tools, fake):
