@@ -309,10 +309,10 @@ Async<> CallApprover::wait_for_change(std::stop_token stop) {
   }
 }
 
-Async<Result<journal::Entry>> prepare_answer(const Turn& turn, Answer answer) {
+Async<Result<journal::Entry>> prepare_answer(const Turn& turn, std::string model, Answer answer) {
   for (const Block& block : answer.content) {
     if (const auto* media = std::get_if<MediaBlock>(&block)) {
-      CO_TRY(check_media(turn.models, turn.agent.model, *media));
+      CO_TRY(check_media(turn.models, model, *media));
     }
   }
   const Answerable asked = answerable_of(turn, answer);

@@ -41,7 +41,7 @@ class CallApprover : public Approver {
 
 /// Checks a person's answer to the request that the turn is waiting on, and makes its entry. A large answer
 /// goes to a worker, so the request and even the turn may be gone afterwards.
-Async<Result<journal::Entry>> prepare_answer(const Turn& turn, Answer answer);
+Async<Result<journal::Entry>> prepare_answer(const Turn& turn, std::string model, Answer answer);
 /// Commits that entry. The same request must still be waiting.
 Result<> record_answer(Turn& turn, journal::Entry entry);
 

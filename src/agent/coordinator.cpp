@@ -56,6 +56,7 @@ Async<Ending> ending_of_run(Turn& turn) {
   try {
     ending.outcome = co_await turn.loop.run(turn);
     ending.entry = co_await turn.loop.prepare_close(turn, ending.outcome);
+    ending.entry.is_cleared = true;
     co_return ending;
   } catch (const brain::StorageError& cause) {
     ending.outcome = cause.to_error();
@@ -231,7 +232,7 @@ Async<Result<std::string>> Coordinator::steer(std::string task_id, std::string m
       journal_.messages.key_of(turn->log->task().key, message_id)) {
     co_return message_id;
   }
-  CO_TRY(intake_.check_message(message, turn->agent.model));
+  CO_TRY(intake_.check_message(message, intake_.model_for(*turn->log)));
   if (turn->state().steers.size() >= max_waiting_steers) {
     co_return fail(ErrorCode::conflict,
                    fmt::format("{} messages already wait for this turn", max_waiting_steers));
@@ -248,7 +249,8 @@ Async<Result<std::string>> Coordinator::respond(std::string task_id, std::option
   const PendingRequest* pending = pending_request_of(task_id);
   if (pending != nullptr && request_id.value_or(pending->id) == pending->id) {
     const std::string id = pending->id;
-    auto entry = co_await prepare_answer(*running_turn(task_id), std::move(answer));
+    const Turn& asking = *running_turn(task_id);
+    auto entry = co_await prepare_answer(asking, intake_.model_for(*asking.log), std::move(answer));
     pending = pending_request_of(task_id);
     if (pending != nullptr && pending->id == id) {
       Turn& turn = *running_turn(task_id);

@@ -144,6 +144,10 @@ std::string Intake::model_for(const TurnRequest& request) const {
   return request.options.model.empty() && agent ? agent->model : request.options.model;
 }
 
+std::string Intake::model_for(const journal::TurnLog& log) const {
+  return model_for({.task_id = log.task().id, .options = {.model = log.turn().options.model}});
+}
+
 Result<> Intake::check_media(const MediaBlock& media, const TurnRequest& request) const {
   return agent::check_media(models_, model_for(request), media);
 }

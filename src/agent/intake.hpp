@@ -86,6 +86,8 @@ class Intake {
   [[nodiscard]] Result<> check_message(std::string_view message, std::string_view model) const;
   /// The name of the model that `request` would get.
   [[nodiscard]] std::string model_for(const TurnRequest& request) const;
+  /// The same for a turn, which may not be set up yet.
+  [[nodiscard]] std::string model_for(const journal::TurnLog& log) const;
   /// Checks that this model accepts the media.
   [[nodiscard]] Result<> check_media(const MediaBlock& media, const TurnRequest& request) const;
 

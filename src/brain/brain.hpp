@@ -10,6 +10,7 @@
 #include "base/worker_pool.hpp"
 #include "brain/database.hpp"
 #include "brain/migrations.hpp"
+#include "brain/transaction.hpp"
 #include "types/event_sink.hpp"
 
 namespace engine::brain {
@@ -35,6 +36,16 @@ class Brain {
       const std::shared_ptr<Database> reader = borrow_reader();
       return job(*reader);
     });
+  }
+
+  /// The same, but the job sees the brain as it is now, however long it waits for a worker.
+  template <class Job>
+  Async<std::invoke_result_t<Job, Database&>> read_snapshot(Job job) {
+    const std::shared_ptr<Database> reader = borrow_reader();
+    const Transaction snapshot(*reader);
+    // SQLite takes the snapshot at a transaction's first read.
+    reader->query_integer("PRAGMA schema_version");
+    co_return co_await workers_.run([&] { return job(*reader); });
   }
 
   /// Closes the readers that are not in use, and empties the cache of pages.

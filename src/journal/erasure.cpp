@@ -109,10 +109,8 @@ std::vector<std::int64_t> tasks_with_in_soul(brain::Database& database, std::str
 void add_pending_erasure(brain::Database& database, std::int64_t turn,
                          std::span<const std::int64_t> fingerprints) {
   for (const std::int64_t fingerprint : fingerprints) {
-    database.execute(
-        "INSERT OR IGNORE INTO pending_erasures SELECT key, ? FROM turns WHERE key = ? AND last_event_id IS "
-        "NULL",
-        {fingerprint, turn});
+    database.execute("INSERT OR IGNORE INTO pending_erasures SELECT key, ? FROM turns WHERE key = ?",
+                     {fingerprint, turn});
   }
 }
 
@@ -124,6 +122,15 @@ std::set<std::int64_t> pending_erasure(brain::Database& database, std::int64_t t
   const auto fingerprints =
       database.query_integers("SELECT fingerprint FROM pending_erasures WHERE turn = ?", {turn});
   return {fingerprints.begin(), fingerprints.end()};
+}
+
+void drop_pending_erasure(brain::Database& database, std::int64_t turn) {
+  database.execute("DELETE FROM pending_erasures WHERE turn = ?", {turn});
+}
+
+std::optional<std::int64_t> uncleared_turn(brain::Database& database) {
+  return database.query_integer(
+      "SELECT turn FROM pending_erasures CROSS JOIN turns ON key = turn WHERE last_event_id IS NOT NULL");
 }
 
 std::optional<std::int64_t> find_task(brain::Database& database, std::string_view id, Time created_at) {

@@ -74,6 +74,9 @@ void add_pending_erasure(brain::Database& database, std::int64_t turn,
                          std::span<const std::int64_t> fingerprints);
 std::int64_t count_pending_erasure(brain::Database& database, std::int64_t turn);
 std::set<std::int64_t> pending_erasure(brain::Database& database, std::int64_t turn);
+void drop_pending_erasure(brain::Database& database, std::int64_t turn);
+/// A turn that a fault ended with an erasure still pending, if there is one.
+std::optional<std::int64_t> uncleared_turn(brain::Database& database);
 
 /// A later task may have the same id, so both must match.
 std::optional<std::int64_t> find_task(brain::Database& database, std::string_view id, Time created_at);

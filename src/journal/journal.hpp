@@ -30,6 +30,13 @@ struct Journal {
         announcer(its_announcer),
         event_ids(brain.database(), clock, std::move(boot_id)) {}
 
+  /// Call it when stored text is due to be erased or corrected, so that this is done even if its request
+  /// fails.
+  void announce_erasure() {
+    ++erasures;
+    erasure_announced.notify_all();
+  }
+
   brain::Brain& brain;
   const Clock& clock;
   const security::Redactor& redactor;
@@ -42,6 +49,7 @@ struct Journal {
   EventStore events{brain.database()};
   /// Rises whenever stored text is erased, which outdates the copies that running turns hold.
   std::int64_t erasures = 0;
+  Signal erasure_announced;
   /// Held by work that copies or rewrites stored messages over several commits, so that no copy escapes an
   /// erasure.
   AsyncMutex rewrites;

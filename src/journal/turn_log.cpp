@@ -8,6 +8,7 @@
 #include "base/off_loop.hpp"
 #include "journal/branch_map.hpp"
 #include "journal/chat_import.hpp"
+#include "journal/erasure.hpp"
 #include "journal/event_json.hpp"
 #include "journal/large_entry.hpp"
 #include "journal/masking.hpp"
@@ -321,6 +322,11 @@ std::optional<std::int64_t> TurnLog::write(Entry& entry, std::span<const Envelop
   }
   if (entry.closes_turn) {
     journal_.turns.close(turn_.key, events.back().id, events.back().at);
+    if (entry.is_cleared) {
+      drop_pending_erasure(journal_.brain.database(), turn_.key);
+    } else if (count_pending_erasure(journal_.brain.database(), turn_.key) > 0) {
+      journal_.announce_erasure();
+    }
     if (json::object ending = unusual_ending_in(events); !ending.empty()) {
       PastSteps(journal_.brain.database())
           .add(task_.key, {turn_.id, "", StepKind::turn_end, std::move(ending)});

@@ -35,6 +35,8 @@ struct Entry {
   std::optional<ContextView> view;
   std::vector<Event> events;
   bool closes_turn = false;
+  /// The turn that it closes has been cleared of what was forgotten while it ran.
+  bool is_cleared = false;
   brain::Durability durability = brain::Durability::written;
   /// Other writes that belong in the same commit. It is called last.
   std::function<void()> in_same_commit;

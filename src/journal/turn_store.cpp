@@ -59,7 +59,6 @@ void TurnStore::close(std::int64_t turn, std::int64_t last_event_id, Time now) {
   // long.
   database_.execute("UPDATE turns SET ended_at = ?1 WHERE ended_at > ?1", {now});
   drop_some_records(turn);
-  database_.execute("DELETE FROM pending_erasures WHERE turn = ?", {turn});
 }
 
 bool TurnStore::drop_some_records(std::int64_t turn) {

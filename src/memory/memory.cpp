@@ -127,7 +127,7 @@ Async<Result<OpenFile>> Memory::export_bundle() {
   // The file goes beside the brain, since the folder for temporary files is often small or in RAM.
   auto draft = CO_TRY(create_draft_file(brain_.file().parent_path()));
   fs::remove(draft.path);
-  const auto written = co_await brain_.read([&, time = now()](brain::Database& reader) {
+  const auto written = co_await brain_.read_snapshot([&, time = now()](brain::Database& reader) {
     return write_bundle(reader, redactor_, bundle_sections_, time, draft.file.get());
   });
   CO_TRY(written);

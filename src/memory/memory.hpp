@@ -103,8 +103,6 @@ class Memory {
   Async<Result<>> scrub() { return scrubber_.scrub(); }
   /// Waits for the scrub that is under way, and makes up for one that never ran or failed.
   Async<Result<>> finish_scrub();
-  /// Notify it when an erasure or a correction begins, so that it is finished even if its request fails.
-  Signal& erasure_begun() { return erasure_begun_; }
 
  private:
   Async<> tidy_imports();
@@ -126,7 +124,6 @@ class Memory {
   std::shared_ptr<const RankingWeights> weights_;
   AsyncMutex imports_;
   AsyncMutex gate_;
-  Signal erasure_begun_;
   BundleSections bundle_sections_;
 };
 

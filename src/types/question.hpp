@@ -49,8 +49,6 @@ struct Answer {
   std::optional<Remember> remember;
   /// The call's input as the person edited it.
   std::optional<json::object> input;
-  /// `text` as clients are shown it. It is set once a large answer has been cleaned, and is not stored.
-  std::optional<std::string> masked_text;
 
   [[nodiscard]] bool given() const { return source == Source::person; }
   [[nodiscard]] bool grants_permission() const { return given() && text == "yes"; }

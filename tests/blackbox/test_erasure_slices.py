@@ -9,10 +9,10 @@ import pytest
 
 from blackbox.support import memory
 from blackbox.support.engine import wait_for
-from blackbox.support.erasure import files_with, forget_message, texts
+from blackbox.support.erasure import files_with, forget_message, item_with, texts
 from blackbox.support.recall import recalled, say
 from blackbox.support.replies import bash
-from fakes.provider import Call, Reply
+from fakes.provider import Call, Gate, Reply
 
 NAME = "Quillon"
 FACTS = 400
@@ -139,10 +139,47 @@ def test_a_start_finishes_renaming_a_person(engine, fake):
     with storage_failing_at(engine, f"{renaming} 300"):
         assert engine.http.patch(f"/memory/social/{person}", json={"name": "Marlowe"}).status_code == 503
         assert 0 < len(memory.listed(engine, "knowledge", subject=NAME, limit=1000)) < FACTS
+        assert query(engine, "SELECT json_type(body, '$.shown') FROM unfinished_corrections") == "array"
     engine.start()
     wait_for(lambda: files_with(engine, NAME) == [])
     assert len(memory.listed(engine, "knowledge", subject="Marlowe", limit=1000)) == FACTS
     assert "Marlowe owns the stamp ST-0007." in say(engine, fake, "Thanks.", "asked").text
+
+
+@pytest.mark.parametrize("then", ["nothing", "cancel", "message"])
+def test_a_turn_that_a_fault_ends_is_still_cleared_of_what_was_forgotten(engine, fake, then):
+    faults = ["""INSERT ON records WHEN new.body LIKE '%"dispatched"%'"""]
+    if then != "nothing":
+        # Its end cannot be stored either, so it stays open until the next request for its task.
+        faults.append("UPDATE OF ended_at ON turns WHEN new.task = (SELECT key FROM tasks WHERE id = 'task')")
+    say(engine, fake, "My locker password is zebrafinch.", "told")
+    say(engine, fake, "I keep bees.", "other")
+    other = texts(engine, "other")
+    change_brain(
+        engine,
+        "".join(
+            f"CREATE TRIGGER fault{number} BEFORE {event} BEGIN SELECT raise(ABORT, 'a fault'); END;"
+            for number, event in enumerate(faults)
+        ),
+    )
+    gate = Gate()
+    fake.queue(Reply("It is zebrafinch, I think.", calls=[Call("bash", {"command": "touch a"})], gate=gate))
+    stream = engine.send("What opens my locker?")
+    gate.wait_reached()
+    said = item_with(engine, "episodes", "zebrafinch")
+    engine.http.delete(f"/memory/episodes/{said['id']}").raise_for_status()
+    gate.release()
+    assert stream.finish().of("error")
+
+    with contextlib.closing(sqlite3.connect(engine.data / "brain.sqlite")) as brain:
+        brain.execute("DROP TRIGGER IF EXISTS fault1")
+    if then == "cancel":
+        engine.cancel().raise_for_status()
+    elif then == "message":
+        assert "zebrafinch" not in say(engine, fake, "Go on.", "task").text
+    wait_for(lambda: files_with(engine, "zebrafinch") == [])
+    assert texts(engine, "task")[:2] == ["What opens my locker?", "It is [forgotten], I think."]
+    assert texts(engine, "other") == other
 
 
 def test_a_start_finishes_fitting_in_imported_facts(engine):

@@ -51,8 +51,7 @@ class Corrector {
     }
     transaction.commit();
     // A batch of the Learning Centre that has read the old text then starts again.
-    ++journal_.erasures;
-    memory_.erasure_begun().notify_all();
+    journal_.announce_erasure();
     return is_done ? std::nullopt : std::optional(work_);
   }
 

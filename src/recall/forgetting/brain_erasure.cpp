@@ -88,11 +88,9 @@ class Sweep {
     return std::move(erasure.erased);
   }
 
-  void visit_open_turn(std::int64_t task, Exposure exposure) {
-    is_turn_ending_ = true;
+  void clear(std::int64_t task, TurnToClear turn) {
     recallers_.insert(task);
-    visit(task, std::move(exposure));
-    is_turn_ending_ = false;
+    visit(task, std::move(turn));
   }
 
   BrainErasure finish() {
@@ -214,13 +212,13 @@ class Sweep {
     queue(tasks);
   }
 
-  void visit(std::int64_t task, std::optional<Exposure> of_open_turn) {
+  void visit(std::int64_t task, std::optional<TurnToClear> to_clear) {
     const Target& target = result_.target;
     const journal::TaskOutline outline = journal::read_outline(database_, task);
     TaskChanges& changes = result_.changes.tasks[outline.id];
     const WalkOptions options{.at_start = {.has_seen = had_it_in_soul_.contains(task)},
                               .has_recalled = recallers_.contains(task),
-                              .of_open_turn = std::move(of_open_turn),
+                              .to_clear = std::move(to_clear),
                               .notes = notes_of(outline.id)};
     CensoredConversation conversation =
         censor_conversation(journal_, task, outline, target, options, changes);
@@ -233,7 +231,7 @@ class Sweep {
     erase_past_steps(task, conversation);
     save_notes(outline.id, conversation.notes);
     result_.outputs[outline.id].merge(conversation.outputs);
-    if (outline.open_turn && !is_turn_ending_) {
+    if (outline.open_turn && !(options.to_clear && options.to_clear->key == outline.open_turn)) {
       defer(*outline.open_turn, conversation.at_leaf);
     }
     for (const auto& [key, node] : outline.messages) {
@@ -429,7 +427,6 @@ class Sweep {
   /// By task id, as they stand in this sweep.
   std::map<std::string, std::vector<memory::Note>> notes_;
   std::map<std::string, std::map<std::string, std::string>> feedback_;
-  bool is_turn_ending_ = false;
 };
 
 }  // namespace
@@ -453,14 +450,15 @@ BrainErasure delete_task_in(const BrainReader& brain, const std::string& task_id
   return erasure;
 }
 
-BrainErasure clear_open_turn(const BrainReader& brain, std::int64_t task, std::int64_t turn) {
+BrainErasure clear_turn(const BrainReader& brain, std::int64_t turn) {
   Fingerprints pending = journal::pending_erasure(brain.database, turn);
   Exposure exposure{.has_seen = pending.erase(has_seen_flag) > 0};
   if (pending.erase(is_forgotten_flag) > 0) {
     exposure.turn = Exposure::Turn::forgotten;
   }
   Sweep sweep(brain, {.traces = Traces(std::move(pending))});
-  sweep.visit_open_turn(task, std::move(exposure));
+  const auto task = brain.database.query_integer("SELECT task FROM turns WHERE key = ?", {turn});
+  sweep.clear(task.value(), {turn, std::move(exposure)});
   return sweep.finish();
 }
 

@@ -35,7 +35,7 @@ BrainErasure forget_in(const BrainReader& brain, Target target);
 /// that a fork holds passes to the fork. The plan is empty if this brain does not have the task.
 BrainErasure delete_task_in(const BrainReader& brain, const std::string& task_id, Time created_at, Time now);
 
-/// Clears the task's open turn of what was forgotten while it ran.
-BrainErasure clear_open_turn(const BrainReader& brain, std::int64_t task, std::int64_t turn);
+/// Clears a turn of what was forgotten while it ran.
+BrainErasure clear_turn(const BrainReader& brain, std::int64_t turn);
 
 }  // namespace engine::recall

@@ -123,9 +123,9 @@ class Walk {
     if (starts_turn(outline_.messages, node)) {
       exposure.turn = other;
     }
-    const bool is_in_open_turn = options_.of_open_turn && node.turn == outline_.open_turn;
+    const bool is_to_clear = options_.to_clear && node.turn == options_.to_clear->key;
     if (target_.message_ids.contains(node.id) || exposure.turn == forgotten ||
-        (is_in_open_turn && options_.of_open_turn->turn == forgotten)) {
+        (is_to_clear && options_.to_clear->exposure.turn == forgotten)) {
       exposure.turn = forgotten;
     } else if (source_starts_.contains(key)) {
       exposure.turn = source;
@@ -133,7 +133,7 @@ class Walk {
       exposure = {.turn = asking};
     }
     exposure.has_seen =
-        exposure.has_seen || exposure.turn != other || (is_in_open_turn && options_.of_open_turn->has_seen);
+        exposure.has_seen || exposure.turn != other || (is_to_clear && options_.to_clear->exposure.has_seen);
     return exposure;
   }
 

@@ -19,13 +19,18 @@ std::set<std::string> replies_to(const journal::MessageNodes& messages, const st
 /// Who a call's result counts as written by. `input` has been censored already.
 Author author_of_result(std::string_view tool, const json::value& input);
 
+/// A turn during which something was forgotten.
+struct TurnToClear {
+  std::int64_t key = 0;
+  Exposure exposure;
+};
+
 struct WalkOptions {
   /// The task's exposure before its first message.
   Exposure at_start;
   /// It has had the target recalled. A sub-agent's recall leaves no copy in the messages.
   bool has_recalled = false;
-  /// Set when a turn ends during which something was forgotten: that turn's exposure to it.
-  std::optional<Exposure> of_open_turn;
+  std::optional<TurnToClear> to_clear;
   std::vector<memory::Note> notes;
 };
 

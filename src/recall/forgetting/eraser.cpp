@@ -128,7 +128,7 @@ Async<> Eraser::run(std::stop_token stop) {
       log::warning("memory", "an erasure is not finished yet",
                    {.extra = {{"cause", resumed.error().message}}});
     } else if (erasures == journal_.erasures) {
-      co_await memory_.erasure_begun().wait(stop);
+      co_await journal_.erasure_announced.wait(stop);
     }
   } while (co_await sleep_for(time_between_resumptions, stop));
 }
@@ -145,13 +145,25 @@ Async<Result<>> Eraser::resume() {
 }
 
 Async<> Eraser::settle() {
-  return wait_for_erasure(memory_, journal_);
+  co_await wait_for_erasure(memory_, journal_);
+  brain::Database& database = journal_.brain.database();
+  while (const auto turn = journal::uncleared_turn(database)) {
+    const Plan plan = [&](const BrainReader& brain) { return clear_turn(brain, *turn); };
+    BrainErasure erasure = (co_await erase_in_brain(plan, /*is_dry_run=*/false)).value();
+    journal::drop_pending_erasure(database, *turn);
+    co_await off_loop([&] { erasure = {}; });
+  }
+}
+
+Async<> Eraser::prepare(agent::Turn& /*turn*/) {
+  if (journal::uncleared_turn(journal_.brain.database())) {
+    const auto lock = co_await journal_.rewrites.lock();
+    co_await finish_interrupted();
+  }
 }
 
 Async<> Eraser::before_end(agent::Turn& turn, agent::Outcome& outcome) {
-  const Plan plan = [task = turn.log->task().key, key = turn.log->turn().key](const BrainReader& brain) {
-    return clear_open_turn(brain, task, key);
-  };
+  const Plan plan = [key = turn.log->turn().key](const BrainReader& brain) { return clear_turn(brain, key); };
   // More can be forgotten during the scrub.
   for (std::int64_t cleared = 0;;) {
     co_await wait_for_erasure(memory_, journal_);
@@ -177,6 +189,7 @@ Async<> Eraser::before_end(agent::Turn& turn, agent::Outcome& outcome) {
 Async<> Eraser::finish_interrupted() {
   co_await wait_for_erasure(memory_, journal_);
   co_await drop_deleted_tasks();
+  co_await settle();
   co_await finish_corrections(memory_, journal_);
 }
 
@@ -204,8 +217,7 @@ Async<Result<BrainErasure>> Eraser::erase_in_brain(Plan plan, bool is_dry_run,
   const auto gate = co_await memory_.gate().lock();
   co_await finish_erasure(memory_, journal_);
   // Whoever has read memory before now must not write what follows from that behind the plan's back.
-  ++journal_.erasures;
-  memory_.erasure_begun().notify_all();
+  journal_.announce_erasure();
   BrainErasure erasure = CO_TRY(co_await plan_and_erase_outputs(std::move(plan), is_dry_run));
   if (memory_.working().is_volatile()) {
     co_await cut_volatile_notes(memory_.working(), erasure.steps);

@@ -43,9 +43,12 @@ class Eraser : public agent::Extension {
   /// Finishes each erasure or correction that a crash or a failure of storage cuts short, until `stop`. Start
   /// it before any request is served.
   Async<> run(std::stop_token stop);
-  /// Returns once no erasure is half done. Call it before copying a conversation.
+  /// Returns once no erasure is half done. Call it before copying a conversation, with `journal.rewrites`
+  /// held.
   Async<> settle();
 
+  /// Keeps a turn from reading what an earlier one was not cleared of.
+  Async<> prepare(agent::Turn& turn) override;
   /// If something was forgotten while the turn ran, this clears it from what the turn has written since, and
   /// scrubs the file. No erasure may begin between this and the end of the turn, so nothing after it may
   /// wait.

@@ -98,6 +98,16 @@ TEST_F(BrainTest, TheLogOfADeletedBrainDoesNotReachANewOne) {
   EXPECT_EQ(brain->database().query_integer("SELECT count(*) FROM sqlite_schema WHERE name = 'notes'"), 0);
 }
 
+TEST_F(BrainTest, ASnapshotLacksWhatIsWrittenBeforeItsJobReads) {
+  const auto brain = open({first}).value();
+  const auto notes = loop.run(brain->read_snapshot([&](Database& reader) {
+    Database(file, Database::Access::read_write).execute("DELETE FROM notes");
+    return reader.query_integer("SELECT count(*) FROM notes");
+  }));
+  EXPECT_EQ(notes, 1);
+  EXPECT_EQ(brain->database().query_integer("SELECT count(*) FROM notes"), 0);
+}
+
 TEST_F(BrainTest, ReadersSeeOnlyWhatWasCommitted) {
   const auto brain = open({first}).value();
   Database& database = brain->database();
