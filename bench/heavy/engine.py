@@ -3,15 +3,12 @@
 import http.client
 import json
 import re
-import subprocess
-import threading
 from pathlib import Path
 from typing import Any
 
 from bench.heavy.outside import Outside, Reply
-from bench.runtime.contender import PATH
+from bench.runtime.served import KEY, serve
 
-KEY = "key-of-the-benchmark"
 TEN_YEARS = 3650
 FAILED_STREAM = re.compile(rb'event: error\n|"type":"RUN_ERROR"|data: \{"type":"error"')
 
@@ -28,9 +25,6 @@ class Engine:
 
     def start(self, **settings: str) -> None:
         environment = {
-            "PATH": PATH,
-            "ENGINE_API_KEY": KEY,
-            "ENGINE_PORT": "0",
             "ENGINE_DATA_DIR": str(self.folder / "data"),
             "ALLOWED_ROOTS": str(self.workspace),
             "LLM_PROVIDER": "openai_compatible",
@@ -41,16 +35,7 @@ class Engine:
             "LC_BATCH_INTERVAL_HOURS": str(TEN_YEARS * 24),
             **settings,
         }
-        self.process = subprocess.Popen(
-            [self.binary, "serve"], env=environment, cwd=self.folder, stdout=subprocess.PIPE
-        )
-        log = self.process.stdout
-        assert log
-        listening = next((line for line in log if b'"listening"' in line), None)
-        if not listening:
-            raise RuntimeError("the Engine did not start")
-        self.port = int(json.loads(listening)["extra"]["address"].rsplit(":", 1)[1])
-        threading.Thread(target=log.read, daemon=True).start()
+        self.process, self.port = serve(self.binary, self.folder, environment)
 
     def stop(self) -> None:
         self.process.terminate()

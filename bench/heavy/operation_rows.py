@@ -4,9 +4,9 @@ import hashlib
 from urllib.parse import parse_qs, urlsplit
 
 from bench.heavy.brain import LONG_TASK
-from bench.heavy.engine import KEY
 from bench.heavy.outside import calls
 from bench.heavy.rows import Job, Rows, Trial
+from bench.runtime.served import KEY
 
 rows = Rows()
 CONSTANT, LINEAR = Job

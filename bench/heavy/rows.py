@@ -12,12 +12,11 @@ from pathlib import Path
 from bench.heavy.content import Content
 from bench.heavy.engine import Engine
 from bench.runtime.contender import cpu_ms_of
+from bench.runtime.served import MAX_HOLD_MS, hold_ms_in
 
-MAX_HOLD_MS = 25
 # A larger brain has deeper indexes and fits less well in caches, and small figures are noisy.
 GROWTH_ALLOWANCE = 2
 NOISE_MS = 5
-LONGEST_HOLD = re.compile(r'^engine_event_loop_longest_hold_seconds\{window="scrape"\} (\S+)', re.M)
 SUCCESSES = re.compile(
     r'^engine_http_requests_total\{method="(\w+)",route="(.+)",status="[23]..".* (\S+)', re.M
 )
@@ -56,8 +55,7 @@ class Trial:
         yield
         cpu_ms = self.wait_until_idle() - self._began_cpu_ms
         metrics = self._scrape()
-        [hold] = LONGEST_HOLD.findall(metrics)
-        self.samples.append(Sample(cpu_ms, float(hold) * 1000, label))
+        self.samples.append(Sample(cpu_ms, hold_ms_in(metrics), label))
         risen = set(SUCCESSES.findall(metrics)) - self._successes
         self.routes |= {f"{method} {route}" for method, route, _ in risen}
 

@@ -1,18 +1,16 @@
 """What recording a turn's writes costs in a large repository."""
 
 import json
-import re
 import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 from bench.runtime.model import Order
-from bench.runtime.served import Served
+from bench.runtime.served import MAX_HOLD_MS, Served, hold_ms_in
 from bench.runtime.stage import Figures, Stage
 
 FILES = 50_000
-MAX_HOLD_MS = 25
 GIT_STATUS = "50,000 files: git status, ms"
 HOLD = "longest hold of the event loop, ms"
 # Each makes a turn that changes one file.
@@ -61,9 +59,7 @@ def small_changes(stage: Stage, engine: Served) -> Figures:
 
 def longest_hold_ms(engine: Served) -> float:
     """Since this was last asked."""
-    metrics = engine.request("GET", "/metrics").read().decode()
-    (seconds,) = re.findall(r'engine_event_loop_longest_hold_seconds{window="scrape"} (\S+)', metrics)
-    return float(seconds) * 1000
+    return hold_ms_in(engine.request("GET", "/metrics").read().decode())
 
 
 def large_change(stage: Stage, engine: Served) -> Figures:

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import subprocess
 import threading
 import time
@@ -11,6 +12,26 @@ from pathlib import Path
 from bench.runtime.contender import PATH, Contender, Turn
 
 KEY = "key-of-the-benchmark"
+MAX_HOLD_MS = 25
+
+
+def serve(binary: Path, folder: Path, settings: dict[str, str]) -> tuple[subprocess.Popen[bytes], int]:
+    """Returns an Engine's process once it listens, and its port."""
+    environment = {"PATH": PATH, "ENGINE_API_KEY": KEY, "ENGINE_PORT": "0", **settings}
+    process = subprocess.Popen([binary, "serve"], env=environment, cwd=folder, stdout=subprocess.PIPE)
+    log, process.stdout = process.stdout, None
+    assert log
+    listening = next((line for line in log if b'"listening"' in line), None)
+    if not listening:
+        raise RuntimeError("the Engine did not start")
+    threading.Thread(target=log.read, daemon=True).start()
+    return process, int(json.loads(listening)["extra"]["address"].rsplit(":", 1)[1])
+
+
+def hold_ms_in(metrics: str) -> float:
+    """The longest hold of the event loop since the scrape before."""
+    [seconds] = re.findall(r'engine_event_loop_longest_hold_seconds{window="scrape"} (\S+)', metrics)
+    return float(seconds) * 1000
 
 
 class Served(Contender):
@@ -19,27 +40,11 @@ class Served(Contender):
     def __init__(self, binary: Path, **settings: str) -> None:
         super().__init__()
         self.binary = binary
-        self.settings = {
-            "PATH": PATH,
-            "ENGINE_API_KEY": KEY,
-            "ENGINE_PORT": "0",
-            "ENGINE_DATA_DIR": str(self.home),
-            "ALLOWED_ROOTS": str(self.workspace),
-            **settings,
-        }
+        self.settings = {"ENGINE_DATA_DIR": str(self.home), "ALLOWED_ROOTS": str(self.workspace), **settings}
 
     def start(self) -> None:
         self.task_id = str(uuid.uuid4())
-        self.process = subprocess.Popen(
-            [self.binary, "serve"], env=self.settings, cwd=self.home, stdout=subprocess.PIPE
-        )
-        log, self.process.stdout = self.process.stdout, None
-        assert log
-        listening = next((line for line in log if b'"listening"' in line), None)
-        if not listening:
-            raise RuntimeError("the Engine did not start")
-        self.port = int(json.loads(listening)["extra"]["address"].rsplit(":", 1)[1])
-        threading.Thread(target=log.read, daemon=True).start()
+        self.process, self.port = serve(self.binary, self.home, self.settings)
 
     def request(self, method: str, path: str, body: object = None) -> http.client.HTTPResponse:
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=600)
