@@ -81,10 +81,10 @@ class Engine:
             raise RuntimeError(f"the turn ended early: {events[-300:]!r}")
         return events
 
-    def turn_until(self, event: str, task_id: str, *replies: Reply) -> None:
+    def turn_until(self, event: str, task_id: str, *replies: Reply, **fields: object) -> None:
         """Starts a turn, and leaves it at the first such event."""
         self.outside.replies.extend(replies)
-        with self.open("POST /execute", {"task_id": task_id, "message": "Go on."}) as response:
+        with self.open("POST /execute", {"task_id": task_id, "message": "Go on.", **fields}) as response:
             if f"event: {event}\n".encode() not in response:
                 raise RuntimeError(f"the turn had no {event}")
 

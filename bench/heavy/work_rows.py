@@ -95,6 +95,37 @@ def _(trial: Trial) -> None:
         trial.engine.turn("task", "Write it.", reply)
 
 
+@rows.add("Approving a write_file of N bytes, as it is and edited", LINEAR, (MB // 2, 5 * MB))
+def _(trial: Trial) -> None:
+    trial.restart(LLM_CONTEXT_WINDOW="4000000")
+    engine = trial.engine
+    given = {"path": "file", "content": trial.content.text(trial.size)}
+    for label, edit in ("as it is", {}), ("edited", {"input": given | {"path": "other"}}):
+        task_id = trial.content.name()
+        with trial.measured("asking"):
+            engine.turn_until(
+                "hitl_request", task_id, calls("write_file", given), permissions={"ask": ["write_file"]}
+            )
+        with trial.measured(label):
+            engine.send("POST /hitl/respond", {"task_id": task_id, "answer": "yes", **edit})
+        (engine.workspace / "file").unlink(missing_ok=True)
+
+
+@rows.add("A client tool's result of N bytes", LINEAR, (3 * MB, 30 * MB))
+def _(trial: Trial) -> None:
+    tools = [{"name": "look", "input_schema": {"type": "object"}}]
+    trial.engine.turn_until("hitl_request", "task", calls("look", {}), client_tools=tools)
+    trial.measure("POST /hitl/respond", {"task_id": "task", "answer": trial.content.text(trial.size)})
+
+
+@rows.add("A structured output of N bytes", LINEAR, (MB // 2, 5 * MB))
+def _(trial: Trial) -> None:
+    trial.restart(LLM_CONTEXT_WINDOW="4000000")
+    reply = calls("submit_output", {"text": trial.content.text(trial.size)})
+    with trial.measured():
+        trial.engine.turn("task", "Write it.", reply, output_schema={"type": "object"})
+
+
 @rows.add("A script of N bytes", LINEAR, (8800, 88_000))
 def _(trial: Trial) -> None:
     line = 'if [ -n "$HOME" ]; then echo "line {:05}" > /dev/null; fi\n'
