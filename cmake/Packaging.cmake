@@ -13,7 +13,7 @@ install(FILES ${ENGINE_NPM_SOURCES}/tree-sitter/LICENSE DESTINATION ${notices} R
 install(FILES ${ENGINE_NPM_SOURCES}/tree-sitter/vendor/tree-sitter/lib/src/unicode/LICENSE DESTINATION ${notices}
         RENAME icu.txt)
 install(FILES ${ENGINE_NPM_SOURCES}/tree-sitter-bash/LICENSE DESTINATION ${notices} RENAME tree-sitter-bash.txt)
-foreach(package libc6-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libprotozero-dev libsqlitecpp-dev
+foreach(package libc6-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libprotozero-dev
                 libssl-dev libstdc++6 libyaml-cpp-dev zlib1g-dev)
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)
   install(FILES ${notice} DESTINATION ${notices} RENAME ${package}.txt OPTIONAL)

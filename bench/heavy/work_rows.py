@@ -111,11 +111,21 @@ def _(trial: Trial) -> None:
         (engine.workspace / "file").unlink(missing_ok=True)
 
 
-@rows.add("A client tool's result of N bytes", LINEAR, (3 * MB, 30 * MB))
-def _(trial: Trial) -> None:
+def measure_client_result(trial: Trial, **result: object) -> None:
     tools = [{"name": "look", "input_schema": {"type": "object"}}]
     trial.engine.turn_until("hitl_request", "task", calls("look", {}), client_tools=tools)
-    trial.measure("POST /hitl/respond", {"task_id": "task", "answer": trial.content.text(trial.size)})
+    trial.measure("POST /hitl/respond", {"task_id": "task", **result})
+
+
+@rows.add("A client tool's result of N bytes", LINEAR, (4 * MB // 10, 4 * MB))
+def _(trial: Trial) -> None:
+    measure_client_result(trial, answer=trial.content.text(trial.size))
+
+
+@rows.add("A client tool's result with N photos", LINEAR, (1, 11))
+def _(trial: Trial) -> None:
+    photos = [trial.content.photo() for _ in range(trial.size)]
+    measure_client_result(trial, answer="Here.", content_blocks=photos)
 
 
 @rows.add("A structured output of N bytes", LINEAR, (MB // 2, 5 * MB))

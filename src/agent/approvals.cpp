@@ -13,6 +13,7 @@
 #include "base/text.hpp"
 #include "journal/large_entry.hpp"
 #include "journal/masking.hpp"
+#include "journal/media_store.hpp"
 #include "permissions/policy.hpp"
 #include "permissions/rule_origins.hpp"
 
@@ -310,12 +311,24 @@ Async<> CallApprover::wait_for_change(std::stop_token stop) {
 }
 
 Async<Result<journal::Entry>> prepare_answer(const Turn& turn, std::string model, Answer answer) {
+  std::vector<MediaBlock> media;
   for (const Block& block : answer.content) {
-    if (const auto* media = std::get_if<MediaBlock>(&block)) {
-      CO_TRY(check_media(turn.models, model, *media));
+    if (const auto* piece = std::get_if<MediaBlock>(&block)) {
+      CO_TRY(check_media(turn.models, model, *piece));
+      media.push_back(*piece);
     }
   }
   const Answerable asked = answerable_of(turn, answer);
+  if (journal::is_large_media(media)) {
+    // Each piece gets a digest, and the record then holds that in place of its bytes.
+    co_await journal::add_media_ahead(turn.journal.brain.database(), turn.log->task().key, media);
+    auto stored = media.begin();
+    for (Block& block : answer.content) {
+      if (std::holds_alternative<MediaBlock>(block)) {
+        block = std::move(*stored++);
+      }
+    }
+  }
   if (size_of_answer(asked, answer) < large_input_bytes) {
     co_return entry_for(asked, std::move(answer));
   }

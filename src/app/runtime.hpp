@@ -18,6 +18,7 @@
 #include "base/event_loop.hpp"
 #include "brain/checkpointer.hpp"
 #include "brain/disk_reserve.hpp"
+#include "brain/log_batching.hpp"
 #include "builtins/builtin_tools.hpp"
 #include "builtins/web/web_tools.hpp"
 #include "connectors/connectors.hpp"
@@ -90,6 +91,7 @@ class Runtime {
   WorkerPool& workers_ = workers_of(loop_.executor());
   catalog::Catalog catalog_;
   brain::DiskReserve reserve_{loop_.executor(), settings_.places.brain};
+  brain::LogBatching log_batching_;
   std::unique_ptr<brain::Brain> brain_;
   brain::Checkpointer checkpointer_{loop_.executor(), *brain_, reserve_};
   server::ApiKey api_key_;

@@ -1,4 +1,4 @@
-engine_module(brain USES types LINKS ${SQLITECPP_LIBRARY} SQLite::SQLite3 EXCEPT "^build_tool/")
+engine_module(brain USES types LINKS SQLite::SQLite3 EXCEPT "^build_tool/")
 
 # The blank brain is named by its format, which is the number of the last migration.
 file(GLOB migrations RELATIVE ${PROJECT_SOURCE_DIR}/migrations CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/migrations/*)

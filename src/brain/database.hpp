@@ -14,10 +14,7 @@
 #include "base/files.hpp"
 
 struct sqlite3;
-namespace SQLite {
-class Database;
-class Statement;
-}  // namespace SQLite
+struct sqlite3_stmt;
 
 namespace engine::brain {
 
@@ -39,7 +36,7 @@ struct Blob {
   std::string_view bytes;
 };
 
-/// A value bound to a `?`. Text and blobs are copied. A Time is stored as microseconds.
+/// A value bound to a `?`. A Time is stored as microseconds.
 struct SqlValue {
   SqlValue(std::nullopt_t /*null*/) {}
   SqlValue(std::integral auto integer) : value(static_cast<std::int64_t>(integer)) {}
@@ -59,7 +56,7 @@ using SqlValues = std::initializer_list<SqlValue>;
 /// A query in progress. Do not keep one across a co_await.
 class Rows {
  public:
-  explicit Rows(std::shared_ptr<SQLite::Statement> statement) : statement_(std::move(statement)) {}
+  explicit Rows(std::shared_ptr<sqlite3_stmt> statement) : statement_(std::move(statement)) {}
   Rows(Rows&&) = default;
   ~Rows();
 
@@ -78,7 +75,10 @@ class Rows {
   [[nodiscard]] std::string_view view(int column) const;
 
  private:
-  std::shared_ptr<SQLite::Statement> statement_;
+  /// Throws unless the current row has that column.
+  [[nodiscard]] sqlite3_stmt* row_with(int column) const;
+
+  std::shared_ptr<sqlite3_stmt> statement_;
 };
 
 /// One connection, for one thread at a time. Statements are prepared once. Every failure is a StorageError.
@@ -89,6 +89,7 @@ class Database {
   Database(const fs::path& file, Access access);
   ~Database();
 
+  /// Text and blobs are copied, so they need not outlive the call.
   Rows query(std::string_view sql, SqlValues values = {});
   /// The first column of the first row, unless there is none or it is NULL.
   std::optional<std::int64_t> query_integer(std::string_view sql, SqlValues values = {});
@@ -105,16 +106,16 @@ class Database {
   /// Whether the disk refused the last write, for being full or faulty.
   [[nodiscard]] bool last_write_failed() const { return last_write_failed_; }
   /// For what this class does not cover, such as extensions.
-  [[nodiscard]] sqlite3* handle() const;
+  [[nodiscard]] sqlite3* handle() const { return connection_.get(); }
   /// Calls `set_up` unless it has already succeeded on this connection, so that an extension or a function
   /// costs nothing until a query needs it.
   void set_up_once(void (*set_up)(Database&));
 
  private:
-  std::shared_ptr<SQLite::Statement> prepare(std::string_view sql);
+  std::shared_ptr<sqlite3_stmt> prepare(std::string_view sql);
 
-  std::unique_ptr<SQLite::Database> connection_;
-  std::map<std::string, std::shared_ptr<SQLite::Statement>, std::less<>> statements_;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+  std::map<std::string, std::shared_ptr<sqlite3_stmt>, std::less<>> statements_;
   std::vector<void (*)(Database&)> set_ups_;
   bool last_write_failed_ = false;
 };

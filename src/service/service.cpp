@@ -24,9 +24,10 @@ TaskSummary state_of(const agent::Coordinator& coordinator, journal::Task task) 
   return summary;
 }
 
-/// What a person says is masked and stored on the event loop. A client tool's result is not theirs.
+/// An answer's text is stored in one commit on the event loop, and what a person says is also masked there.
 Result<> check_answer_size(const Answer& answer, QuestionKind kind) {
   constexpr std::size_t max_bytes = 512U << 10U;
+  constexpr std::size_t max_result_bytes = 4U << 20U;
   if (answer.feedback.size() > max_bytes) {
     return invalid_field("feedback", "must be at most 512 KiB");
   }
@@ -35,8 +36,10 @@ Result<> check_answer_size(const Answer& answer, QuestionKind kind) {
     const auto* text = std::get_if<TextBlock>(&block);
     size += text != nullptr ? text->text.size() : 0;
   }
-  if (kind != QuestionKind::client_tool && size > max_bytes) {
-    return invalid_field("answer", "must be at most 512 KiB, with the text of `content_blocks`");
+  if (const bool is_result = kind == QuestionKind::client_tool;
+      size > (is_result ? max_result_bytes : max_bytes)) {
+    return invalid_field("answer", fmt::format("must be at most {}, with the text of `content_blocks`",
+                                               is_result ? "4 MiB" : "512 KiB"));
   }
   return {};
 }

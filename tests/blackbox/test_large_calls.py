@@ -1,10 +1,12 @@
 """Inputs, replies and results so large that workers handle them. They must behave as small ones do."""
 
+import base64
 import json
 
 import pytest
 
 from blackbox.support.connectors import EVERY_WAY, Assets
+from blackbox.support.images import png
 from blackbox.support.policy import outcome_of
 from blackbox.support.replies import bash, call, delegate
 from fakes.provider import PROVIDERS, Call, Reply
@@ -119,6 +121,23 @@ def test_large_and_small_results_keep_their_order(engine, fake):
     assert fake.requests[1].results[0].text == TEXT + masked_key
     assert_masked(events.of("hitl_resolved")[0]["answer"].removesuffix(masked_key))
     assert_masked(events.results[0]["output"].removesuffix(masked_key))
+
+
+def test_a_clients_result_may_have_large_images_but_only_so_much_text(engine, fake):
+    data = base64.b64encode(png(400, 400, seed=1)).decode()
+    image = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": data}}
+    fake.queue(Reply(calls=[Call("own"), Call("own")]), "Done.")
+    stream = engine.send("go", client_tools=[{"name": "own"}])
+    stream.until("hitl_request")
+    assert "4 MiB" in engine.respond("a" * (4 * 2**20 + 1)).json()["message"]
+    engine.respond("Here.", content_blocks=[image]).raise_for_status()
+    stream.until("hitl_request")
+    engine.kill_and_restart()
+    stream.close()
+
+    engine.respond("And no more.").raise_for_status()
+    engine.replay().finish().completed()
+    assert [media.data for media in fake.requests[1].media] == [data]
 
 
 @EVERY_WAY
