@@ -88,17 +88,27 @@ std::optional<PastStep> past_step_for(const Record& record, const TurnState& sta
   return PastStep{request->asker, request->call_id, StepKind::approval, std::move(body)};
 }
 
-/// A reply's calls may hold very many values, so the state takes them and makes no copy.
+/// A call's input may hold very many values, so the state takes it and makes no copy.
 void apply_used_up(Record& record, TurnState& state) {
-  std::vector<json::object> inputs;
   if (auto* replied = std::get_if<record::Replied>(&record)) {
+    std::vector<json::object> inputs;
     for (ToolCall& call : replied->calls) {
       inputs.push_back(std::exchange(call.input, json::object()));
     }
-  }
-  state.apply(record);
-  for (std::size_t index = 0; index < inputs.size(); ++index) {
-    state.calls[index].call.input = std::move(inputs[index]);
+    state.apply(record);
+    for (std::size_t index = 0; index < inputs.size(); ++index) {
+      state.calls[index].call.input = std::move(inputs[index]);
+    }
+  } else if (auto* asked = std::get_if<record::Asked>(&record)) {
+    json::object input = std::exchange(asked->request.input, json::object());
+    state.apply(record);
+    state.requests.back().request.input = std::move(input);
+  } else if (auto* answered = std::get_if<record::Answered>(&record)) {
+    std::optional<json::object> input = std::exchange(answered->answer.input, std::nullopt);
+    state.apply(record);
+    state.requests.back().answer.value().input = std::move(input);
+  } else {
+    state.apply(record);
   }
 }
 

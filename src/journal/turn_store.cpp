@@ -1,5 +1,7 @@
 #include "journal/turn_store.hpp"
 
+#include "base/off_loop.hpp"
+#include "brain/transaction.hpp"
 #include "journal/large_entry.hpp"
 #include "journal/stored_json.hpp"
 
@@ -62,10 +64,16 @@ void TurnStore::close(std::int64_t turn, std::int64_t last_event_id, Time now) {
 }
 
 bool TurnStore::drop_some_records(std::int64_t turn) {
-  constexpr int records_at_once = 32;
-  return database_.execute(
-             "DELETE FROM records WHERE key IN (SELECT key FROM records WHERE turn = ? LIMIT ?)",
-             {turn, records_at_once}) == records_at_once;
+  brain::Transaction transaction(database_);
+  bool has_more = true;
+  // One record may have megabytes, all of which deleting overwrites.
+  for (const TimeSlice slice; has_more && !slice.is_spent();) {
+    has_more =
+        database_.execute("DELETE FROM records WHERE key = (SELECT min(key) FROM records WHERE turn = ?)",
+                          {turn}) > 0;
+  }
+  transaction.commit();
+  return has_more;
 }
 
 std::vector<std::int64_t> TurnStore::ended_with_records() {

@@ -60,8 +60,12 @@ fs::path Sandbox::home() {
 }
 
 Async<> Sandbox::probe() {
-  Command command{.launch = {.arguments = {"true"}}};
-  const auto result = co_await run(std::move(command), {});
+  Result<CommandResult> result;
+  // A command that has run has shown the same.
+  if (status_.state == SandboxStatus::State::unchecked) {
+    Command command{.launch = {.arguments = {"true"}}};
+    result = co_await run(std::move(command), {});
+  }
   if (!result) {
     status_ = {SandboxStatus::State::unavailable, result.error().message};
     log::error("sandbox", "no tool can run a command or touch a file: " + status_.detail);
