@@ -1,7 +1,6 @@
 """No rewind removes the last copy of content that the task did not create."""
 
 import os
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,7 +12,6 @@ from blackbox.support.rewind import actions, git, make_huge, rewind, tree, work
 
 # It ends each turn here, to show that a rewind still takes back what can hold nothing of anyone else's.
 LATER = "echo later > later"
-AS_TESTER = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
 
 
 def without(entries, *names):
@@ -42,11 +40,7 @@ def shop(engine):
         (["tar cf shop.tar shop; rm -rf shop/.git; git init -qb main shop"], "shop.tar"),
         (["mv shop/.git history", "tar cf shop.tar history", "rm -rf history"], "shop.tar"),
         (["git -C shop bundle create ../shop.bundle --all && rm -rf shop/.git"], "shop.bundle"),
-        pytest.param(
-            ["zip -qrm shop.zip shop"],
-            "shop.zip",
-            marks=pytest.mark.skipif(not shutil.which("zip"), reason="zip is not installed"),
-        ),
+        (["zip -qrm shop.zip shop"], "shop.zip"),
     ],
 )
 def test_the_only_copy_of_a_repositorys_history_stays(engine, fake, shop, commands, backup, force):
@@ -83,7 +77,7 @@ def test_a_renamed_work_tree_stays_with_its_git_file(engine, fake, shop, kind):
     git(workspace, "init", "--initial-branch=main")
     if kind == "submodule":
         git(workspace, "-c", "protocol.file.allow=always", "submodule", "add", "./shop", "sub")
-        git(workspace, *AS_TESTER, "commit", "-m", "Add a submodule")
+        git(workspace, "commit", "-m", "Add a submodule")
     else:
         git(shop, "worktree", "add", "../sub")
     command = "git mv sub lib" if kind == "submodule" else "git -C shop worktree move ../sub ../lib"

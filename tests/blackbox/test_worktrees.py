@@ -12,7 +12,6 @@ from blackbox.support.rewind import actions, git, rewind, tree, work
 from blackbox.support.tools import Tools
 
 UNCOMMITTED = "words that nobody has committed"
-PERSON = ["-c", "user.name=Person", "-c", "user.email=person@example.com"]
 in_both_modes = pytest.mark.parametrize("mode", ["full", "landlock"])
 
 
@@ -98,7 +97,7 @@ def test_nothing_that_a_command_puts_in_the_shared_repository_runs_on_the_host(e
     assert "git: not in effect" in seen
     for _ in "with the project's hooks", "with the repository's":
         for folder in main, main.parent / "other", engine.workspace:
-            git(folder, *PERSON, "commit", "--allow-empty", "-m", "The person's work")
+            git(folder, "commit", "--allow-empty", "-m", "The person's work")
         git(main, "config", "core.hooksPath", main / ".git/hooks")
     assert not evidence.exists()
 

@@ -25,7 +25,9 @@ def make_huge(path):
 
 
 def git(folder, *arguments):
-    return subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True, text=True).stdout
+    # A fresh system has no identity to commit with.
+    command = ["git", "-c", "user.name=Person", "-c", "user.email=person@example.com", *arguments]
+    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
 
 
 def work(engine, fake, *replies, task_id="task", message="go", **fields):
