@@ -92,6 +92,7 @@ std::optional<PastStep> past_step_for(const Record& record, const TurnState& sta
 void apply_used_up(Record& record, TurnState& state) {
   if (auto* replied = std::get_if<record::Replied>(&record)) {
     std::vector<json::object> inputs;
+    inputs.reserve(replied->calls.size());
     for (ToolCall& call : replied->calls) {
       inputs.push_back(std::exchange(call.input, json::object()));
     }
