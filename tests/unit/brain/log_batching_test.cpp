@@ -32,7 +32,7 @@ TEST(LogBatching, WritersThatTakeTurnsKeepJustWhatTheyCommitted) {
     database->execute_script("PRAGMA cache_size = 10; PRAGMA synchronous = OFF");
   }
 
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must be repeatable.
   Notes committed;
   for (int round = 0; round < 200; ++round) {
     Database& writer = random() % 2 == 0 ? one : other;
