@@ -95,12 +95,13 @@ def _(trial: Trial) -> None:
         trial.engine.turn("task", "Write it.", reply)
 
 
-@rows.add("Approving a write_file of N bytes, as it is and edited", LINEAR, (MB // 2, 5 * MB))
+@rows.add("Approving a write_file of N bytes, as it is and cut to a fifth", LINEAR, (MB // 2, 5 * MB))
 def _(trial: Trial) -> None:
     trial.restart(LLM_CONTEXT_WINDOW="4000000")
     engine = trial.engine
     given = {"path": "file", "content": trial.content.text(trial.size)}
-    for label, edit in ("as it is", {}), ("edited", {"input": given | {"path": "other"}}):
+    shorter = {"path": "other", "content": trial.content.text(trial.size // 5)}
+    for label, edit in ("as it is", {}), ("edited", {"input": shorter}):
         task_id = trial.content.name()
         with trial.measured("asking"):
             engine.turn_until(

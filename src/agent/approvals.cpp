@@ -68,10 +68,16 @@ Result<> check_edit(const Answerable& asked, const Answer& answer) {
     return invalid_field("remember",
                          "cannot go with `input`, since the suggested rule is for the call as it was");
   }
+  // One commit on the event loop holds an edit three times: in a record, an event and the task's past steps.
+  constexpr std::size_t max_edit_bytes = 1U << 20U;
+  const std::string text = dump(input);
+  if (text.size() > max_edit_bytes) {
+    return invalid_field("input", "must be at most 1 MiB as JSON: refuse the call with `feedback` instead");
+  }
   if (asked.redactor.secrets().found_in(json::value(input))) {
     return invalid_field("input", "holds one of the Engine's own credentials");
   }
-  if (security::contains_mask(dump(input))) {
+  if (security::contains_mask(text)) {
     return invalid_field("input", "holds a [REDACTED:...] mask: send the text that it stands for");
   }
   // The executor checks again, also for a tool that only a sub-agent has.

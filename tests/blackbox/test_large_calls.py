@@ -57,7 +57,8 @@ def test_a_large_edit_is_checked_and_then_written(engine, fake):
     fake.queue(call("write_file", path="big.txt", content="small"), "Done.")
     stream = engine.send("go", permissions={"ask": ["write_file"]})
     stream.until("hitl_request")
-    for unfit in ({"path": "big.txt", "content": FILLER + fake.api_key}, {"content": FILLER}):
+    too_large = {"path": "big.txt", "content": "a" * 2**20}
+    for unfit in ({"path": "big.txt", "content": FILLER + fake.api_key}, {"content": FILLER}, too_large):
         assert engine.respond("yes", input=unfit).json()["details"]["field"] == "input"
     engine.respond("yes", input={"path": "big.txt", "content": TEXT}).raise_for_status()
     events = stream.finish().completed()
