@@ -122,7 +122,8 @@ class Erasing(Client):
 
     @property
     def prefix(self):
-        return f"{self.name.upper()}X"
+        # In an index, a row's number follows the scope's name, and can spell one letter.
+        return f"{self.name.upper()}XQZ"
 
     @property
     def code(self):
