@@ -96,9 +96,11 @@ def _(trial: Trial) -> None:
     trial.measure("POST /memory/import", trial.engine.open("GET /memory/export").read())
 
 
-@rows.add("POST /admin/learning/run, of every task", LINEAR, spoils=True)
+@rows.add("POST /admin/learning/run, for each waiting task", LINEAR, spoils=True)
 def _(trial: Trial) -> None:
     with trial.measured():
         report = trial.engine.call("POST /admin/learning/run")
     if report["failed"] or not report["tasks"]:
         raise RuntimeError(f"the batch failed: {report}")
+    # The large brain has more tasks too, and each takes one search for the facts that it may correct.
+    trial.samples[-1].cpu_ms /= report["tasks"]

@@ -91,8 +91,9 @@ QueryHints hints_of(std::string_view text, const QueryTerms& terms, const Visibl
   return hints;
 }
 
+/// A store of which nothing is wanted gets none.
 PerStore<Evidence> evidence_for(const QueryTerms& terms, const std::set<std::string>& speakers,
-                                const VisibleKeywords& keywords) {
+                                const VisibleKeywords& keywords, const PerStore<std::size_t>& wanted) {
   const auto& totals = keywords.totals();
   PerStore<Evidence> evidence{Evidence(totals[episodes]), Evidence(totals[knowledge]),
                               Evidence(totals[social])};
@@ -101,7 +102,12 @@ PerStore<Evidence> evidence_for(const QueryTerms& terms, const std::set<std::str
     const auto exact = keywords.find(term.exact);
     auto near = keywords.find(term.near);
     for (const std::size_t store : {knowledge, social}) {
-      evidence[store].add_word(term, exact[store], near[store]);
+      if (wanted[store] > 0) {
+        evidence[store].add_word(term, exact[store], near[store]);
+      }
+    }
+    if (wanted[episodes] == 0) {
+      continue;
     }
     if (only_names) {
       near = keywords.find(speaker_expression(term.word));
@@ -110,7 +116,7 @@ PerStore<Evidence> evidence_for(const QueryTerms& terms, const std::set<std::str
     }
     evidence[episodes].add_word(term, exact[episodes], near[episodes]);
   }
-  if (terms.date) {
+  if (terms.date && wanted[episodes] > 0) {
     evidence[episodes].add_date(keywords.find(terms.date->exact)[episodes],
                                 keywords.find(terms.date->near)[episodes]);
   }
@@ -134,7 +140,7 @@ SearchResults search_memory(brain::Database& database, const MemoryQuery& query,
   const QueryTerms terms = query_terms(text, now);
   const VisibleKeywords keywords(database, query.scope);
   const QueryHints hints = hints_of(text, terms, keywords, now);
-  const PerStore<Evidence> evidence = evidence_for(terms, hints.speakers, keywords);
+  const PerStore<Evidence> evidence = evidence_for(terms, hints.speakers, keywords, wanted_by(query));
 
   std::int64_t all_items = 0;
   for (const std::size_t store : {episodes, knowledge, social}) {
