@@ -327,7 +327,7 @@ Async<Result<journal::Entry>> prepare_answer(const Turn& turn, std::string model
   const Answerable asked = answerable_of(turn, answer);
   if (journal::is_large_media(media)) {
     // Each piece gets a digest, and the record then holds that in place of its bytes.
-    co_await journal::add_media_ahead(turn.journal.brain.database(), turn.log->task().key, media);
+    co_await journal::add_media_ahead(turn.journal.brain, turn.log->task().key, media);
     auto stored = media.begin();
     for (Block& block : answer.content) {
       if (std::holds_alternative<MediaBlock>(block)) {

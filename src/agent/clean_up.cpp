@@ -11,7 +11,7 @@ Async<> retire_sub_agents(journal::Journal& journal, std::int64_t task) {
   const std::vector<std::int64_t> messages = steps.messages_of_sub_agents(task);
   if (messages.size() > max_left_to_the_end) {
     const auto lock = co_await journal.rewrites.lock();
-    co_await journal::write_in_slices(journal.brain.database(), messages,
+    co_await journal::write_in_slices(journal.brain, messages,
                                       [&](std::int64_t message) { steps.take_message(message); });
   }
 }

@@ -223,7 +223,7 @@ Async<ToolOutput> run_call(Turn& turn, const journal::CallState& state, tools::R
   co_await run_together(std::move(jobs));
   scope.keep_notes(output);
   if (journal::is_large_media(output.media)) {
-    co_await journal::add_media_ahead(turn.journal.brain.database(), turn.log->task().key, output.media);
+    co_await journal::add_media_ahead(turn.journal.brain, turn.log->task().key, output.media);
   }
   for (const std::string& note : std::exchange(output.notes, {})) {
     sandbox::append_line(output.text, fmt::format("[{}]", note));

@@ -1,6 +1,7 @@
 #include "brain/checkpointer.hpp"
 
 #include <limits>
+#include <mutex>
 
 #include <sqlite3.h>
 
@@ -26,6 +27,10 @@ unsigned pages_written_by(Database& database) {
 }
 
 int copy_log_beside(Database& reader, const fs::path& file) try {
+  // SQLite would refuse a second copy at once. On a slow disk, its caller would then outrun the first.
+  static std::mutex copying;
+  const std::scoped_lock lock(copying);
+
   // SQLite can lose commits if the log starts over just as another thread begins a checkpoint ("The WAL-Reset
   // Bug" in its documentation). While a read is open, either the log cannot start over or nothing is copied.
   const Transaction snapshot(reader);
@@ -64,10 +69,7 @@ Async<> LogPace::keep() {
     co_return;
   }
   pages_written_ = written;
-  if (co_await copy_log(brain_) == 0) {
-    // Another copy is under way, and needs time to catch up.
-    co_await sleep_for(std::chrono::milliseconds(20));
-  }
+  co_await copy_log(brain_);
 }
 
 Checkpointer::Checkpointer(Executor executor, Brain& brain, const DiskReserve& reserve)

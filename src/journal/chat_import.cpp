@@ -9,7 +9,7 @@ Async<> import_messages(Journal& journal, std::int64_t hidden_task, std::span<Im
   brain::Database& database = journal.brain.database();
   const Time now = journal.clock.now();
   std::optional<std::int64_t> leaf;
-  co_await write_in_slices(database, messages, [&](ImportedMessage& imported) {
+  co_await write_in_slices(journal.brain, messages, [&](ImportedMessage& imported) {
     imported.message.created_at = now;
     leaf = journal.messages.append(hidden_task, no_turn, leaf, imported.message, 0);
     if (!imported.client_key.empty()) {

@@ -90,12 +90,12 @@ Async<MessageCopies> copy_conversation(Journal& journal, const Task& source, std
 
   const ForkedPath path =
       co_await journal.brain.read([last](brain::Database& reader) { return read_forked_path(reader, last); });
-  co_await write_in_slices(database, path.media_digests, [&](const std::string& digest) {
+  co_await write_in_slices(journal.brain, path.media_digests, [&](const std::string& digest) {
     database.execute("INSERT OR IGNORE INTO media_uses VALUES (?, ?)", {fork, digest});
   });
   MessageCopies copies;
   std::optional<std::int64_t> leaf;
-  co_await write_in_slices(database, path.keys, [&](std::int64_t key) {
+  co_await write_in_slices(journal.brain, path.keys, [&](std::int64_t key) {
     leaf = database.insert(R"(
         INSERT INTO messages (task, turn, parent, id, position, role, origin, created_at, context_tokens,
                               context_view, content, usage)
@@ -112,7 +112,7 @@ Async<MessageCopies> copy_conversation(Journal& journal, const Task& source, std
   // The source may have a turn running. These are read last, so that they cover all that the copies show.
   const std::vector<std::string> recalled = co_await journal.brain.read(
       [&](brain::Database& reader) { return items_recalled_in(reader, source.key); });
-  co_await write_in_slices(database, recalled,
+  co_await write_in_slices(journal.brain, recalled,
                            [&](const std::string& item_id) { journal.tasks.add_recall(fork, item_id); });
   co_return copies;
 }

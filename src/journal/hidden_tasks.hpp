@@ -8,6 +8,7 @@
 #include <functional>
 
 #include "base/off_loop.hpp"
+#include "brain/checkpointer.hpp"
 #include "brain/transaction.hpp"
 #include "journal/journal.hpp"
 
@@ -29,10 +30,12 @@ Async<> drop_hidden_task(Journal& journal, std::int64_t task);
 
 /// Calls `write` for each of `items`, in one commit for each slice of time.
 template <class Items, class Write>
-Async<> write_in_slices(brain::Database& database, Items& items, Write write) {
+Async<> write_in_slices(brain::Brain& brain, Items& items, Write write) {
+  brain::LogPace pace(brain);
   auto item = std::ranges::begin(items);
   for (TimeSlice slice; item != std::ranges::end(items); co_await slice.yield_if_spent()) {
-    brain::Transaction transaction(database);
+    co_await pace.keep();
+    brain::Transaction transaction(brain.database());
     do {
       write(*item++);
     } while (item != std::ranges::end(items) && !slice.is_spent());

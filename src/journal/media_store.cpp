@@ -84,7 +84,8 @@ bool is_large_media(std::span<const MediaBlock> media) {
   return bytes > media_part_bytes;
 }
 
-Async<> add_media_ahead(brain::Database& database, std::int64_t task, std::span<MediaBlock> media) {
+Async<> add_media_ahead(brain::Brain& brain, std::int64_t task, std::span<MediaBlock> media) {
+  brain::Database& database = brain.database();
   co_await off_loop([media] { std::ranges::for_each(media, set_media_digest); });
   for (const MediaBlock& piece : media) {
     if (!piece.base64) {
@@ -92,7 +93,7 @@ Async<> add_media_ahead(brain::Database& database, std::int64_t task, std::span<
     }
     const std::vector<std::size_t> missing = missing_parts(database, piece);
     // An erasure between two slices may drop the piece, since no message has it yet.
-    co_await write_in_slices(database, missing, [&](std::size_t position) {
+    co_await write_in_slices(brain, missing, [&](std::size_t position) {
       add_media_use(database, task, piece);
       add_media_part(database, piece, position);
     });

@@ -18,7 +18,7 @@ std::shared_ptr<const std::string> read_media(brain::Database& database, std::st
 /// Whether writing these in the commit of their message would hold the event loop.
 bool is_large_media(std::span<const MediaBlock> media);
 /// Does the work of `add_media` in slices, ahead of that commit.
-Async<> add_media_ahead(brain::Database& database, std::int64_t task, std::span<MediaBlock> media);
+Async<> add_media_ahead(brain::Brain& brain, std::int64_t task, std::span<MediaBlock> media);
 
 /// Keeps the media of a long conversation out of memory while it is published. The text has a placeholder for
 /// each piece, which is filled in only as the text is sent.

@@ -120,7 +120,7 @@ Async<std::optional<std::int64_t>> store_episodes_ahead(agent::Turn& turn, memor
     const brain::Transaction snapshot(reader);
     return episodes_of(reader, ending);
   });
-  co_await journal::write_in_slices(database, episodes,
+  co_await journal::write_in_slices(turn.journal.brain, episodes,
                                     [&](memory::Episode& episode) { remember(memory, episode); });
   co_return size.last_message;
 }

@@ -60,9 +60,9 @@ Async<> MemoryFollower::follow(std::int64_t task, std::int64_t key, Move move) {
   const MovePlan plan = co_await journal::read_off_loop_if(
       journal::is_long_task(database, task), journal_,
       [&](brain::Database& reader) { return plan_move(reader, task, move); });
-  co_await journal::write_in_slices(database, plan.to_bring_back,
+  co_await journal::write_in_slices(journal_.brain, plan.to_bring_back,
                                     [this](const std::string& id) { forgetting_.bring_back({id}); });
-  co_await journal::write_in_slices(database, plan.to_set_aside,
+  co_await journal::write_in_slices(journal_.brain, plan.to_set_aside,
                                     [this](const std::string& id) { forgetting_.set_aside({id}); });
 
   brain::Transaction transaction(database);

@@ -141,10 +141,10 @@ Async<> Rewinder::note_fork(std::int64_t source, std::int64_t fork, const journa
   brain::Database& database = journal_.brain.database();
   workspace::CheckpointStore checkpoints(database);
   const auto places = checkpoints.places_in_fork(source, copies);
-  co_await journal::write_in_slices(database, places, [&](const auto& place) {
+  co_await journal::write_in_slices(journal_.brain, places, [&](const auto& place) {
     checkpoints.copy_to_fork(place.first, fork, place.second);
   });
-  co_await journal::write_in_slices(database, copies, [&](const auto& copy) {
+  co_await journal::write_in_slices(journal_.brain, copies, [&](const auto& copy) {
     store_.copy_to_fork(source, copy.first, fork, copy.second);
     permissions::ReachedHosts(database).copy_to_fork(source, copy.first, fork, copy.second);
   });

@@ -62,7 +62,7 @@ Async<Result<journal::Follower>> Service::start(agent::TurnRequest request) {
   std::optional<Result<journal::Follower>> started;
   // NOLINTNEXTLINE(cppcoreguidelines-avoid-capturing-lambda-coroutines): it outlives its one call.
   co_await journal::with_hidden_task(journal_, [&](std::int64_t hidden) -> Async<> {
-    co_await journal::add_media_ahead(journal_.brain.database(), hidden, request.media);
+    co_await journal::add_media_ahead(journal_.brain, hidden, request.media);
     started.emplace(co_await coordinator_.execute(std::move(request)));
   });
   co_return std::move(started.value());

@@ -55,7 +55,8 @@ class CorrectionFollower {
     const std::vector<memory::ItemKey> facts = database_.query_integers(
         "SELECT item FROM memory_facts WHERE subject_key IN (?, ?)",
         {memory::scoped_key(scope, work_.old_name), memory::scoped_key(scope, work_.new_name)});
-    co_await journal::write_in_slices(database_, facts, [this](memory::ItemKey key) { rename_fact(key); });
+    co_await journal::write_in_slices(journal_.brain, facts,
+                                      [this](memory::ItemKey key) { rename_fact(key); });
   }
 
   void rename_fact(memory::ItemKey key) {
@@ -119,7 +120,7 @@ class CorrectionFollower {
     }
     const std::vector<std::string> ids =
         co_await journal_.brain.read([this](brain::Database& reader) { return find_repetitions(reader); });
-    co_await journal::write_in_slices(database_, ids, [this](const std::string& id) {
+    co_await journal::write_in_slices(journal_.brain, ids, [this](const std::string& id) {
       memory_.episodes().mark_outdated(id);
       result_.changed.insert(id);
     });

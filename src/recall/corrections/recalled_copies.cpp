@@ -52,10 +52,10 @@ class TaskCopies {
     update_records();
     const Holders holders =
         co_await journal_.brain.read([this](brain::Database& reader) { return find_holders(reader); });
-    co_await journal::write_in_slices(database_, holders.messages, [&](std::int64_t message) {
+    co_await journal::write_in_slices(journal_.brain, holders.messages, [&](std::int64_t message) {
       update_message(message, message > holders.messages.front());
     });
-    co_await journal::write_in_slices(database_, holders.commits,
+    co_await journal::write_in_slices(journal_.brain, holders.commits,
                                       [this](std::int64_t commit) { update_commit(commit); });
   }
 

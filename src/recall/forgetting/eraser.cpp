@@ -222,11 +222,10 @@ Async<Result<BrainErasure>> Eraser::erase_in_brain(Plan plan, bool is_dry_run,
   if (memory_.working().is_volatile()) {
     co_await cut_volatile_notes(memory_.working(), erasure.steps);
   }
-  brain::Database& database = journal_.brain.database();
-  const Result<> begun = co_await store_steps(database, std::move(erasure.steps), [&]() -> Result<> {
+  const Result<> begun = co_await store_steps(journal_.brain, std::move(erasure.steps), [&]() -> Result<> {
     TRY(begin ? begin() : Result<>());
     // A provider's error can quote any conversation.
-    observability::EventTable(database).drop_messages();
+    observability::EventTable(journal_.brain.database()).drop_messages();
     telemetry_.drop_messages();
     return {};
   });

@@ -95,14 +95,15 @@ bool take_step(const BrainStores& stores, const ErasureStep& step) {
       step);
 }
 
-Async<Result<>> store_steps(brain::Database& database, std::vector<ErasureStep> steps,
+Async<Result<>> store_steps(brain::Brain& brain, std::vector<ErasureStep> steps,
                             std::function<Result<>()> begin) {
+  brain::Database& database = brain.database();
   std::vector<std::string> bodies = co_await off_loop([&] {
     std::vector<std::string> encoded;
     std::ranges::transform(std::exchange(steps, {}), std::back_inserter(encoded), encode_step);
     return encoded;
   });
-  co_await journal::write_in_slices(database, bodies, [&](std::string& body) {
+  co_await journal::write_in_slices(brain, bodies, [&](std::string& body) {
     database.execute("INSERT INTO erasure_steps (body) VALUES (?)", {std::exchange(body, {})});
   });
   brain::Transaction transaction(database);

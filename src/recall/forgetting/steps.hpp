@@ -124,7 +124,7 @@ bool take_step(const BrainStores& stores, const ErasureStep& step);
 
 /// Stores the steps, and calls `begin` in the commit that makes them count. If that fails, none is taken.
 /// Call `finish_erasure` next in either case.
-Async<Result<>> store_steps(brain::Database& database, std::vector<ErasureStep> steps,
+Async<Result<>> store_steps(brain::Brain& brain, std::vector<ErasureStep> steps,
                             std::function<Result<>()> begin);
 /// Takes the first of the stored steps, or a part of it. Returns false if there is none.
 bool take_stored_step(const BrainStores& stores);
