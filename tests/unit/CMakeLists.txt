@@ -14,6 +14,8 @@ foreach(module IN LISTS folders)
   add_executable(${module}_tests ${sources})
   target_include_directories(${module}_tests PRIVATE .)
   target_link_libraries(${module}_tests PRIVATE engine_${module} GTest::gmock_main ${RAPIDCHECK_LIBRARY})
+  # RapidCheck's templates use std::aligned_storage, which Debian 13's standard library deprecates.
+  target_compile_options(${module}_tests PRIVATE -Wno-deprecated-declarations)
   target_precompile_headers(${module}_tests REUSE_FROM engine_test_pch)
   add_test(NAME ${module} COMMAND ${module}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${module} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1 TIMEOUT 600)
