@@ -59,9 +59,13 @@ class Corrector {
 
  private:
   void note_rewording(std::string_view before, std::string_view after) {
-    rewording_.emplace(before, after);
     work_.before = before;
     work_.after = after;
+  }
+
+  /// Comparing long texts is slow, and an item without relatives has no need of it.
+  const Rewording& rewording() {
+    return rewording_ ? *rewording_ : rewording_.emplace(work_.before, work_.after);
   }
 
   Result<> correct(const memory::Episode& before, const json::object& changes) {
@@ -184,7 +188,7 @@ class Corrector {
   }
 
   void outdate_or_list(const memory::ItemRecord& item, std::string_view scope_of_correction) {
-    if (!rewording_.value().outdates(item.text)) {
+    if (!rewording().outdates(item.text)) {
       return;
     }
     if (item.kind == memory::ItemKind::episode &&
@@ -200,12 +204,11 @@ class Corrector {
   /// was its only source, and no longer says it.
   void follow_source(const memory::ItemRecord& item, const std::string& message_id,
                      std::string_view content) {
-    const Rewording& rewording = rewording_.value();
     const auto source = std::ranges::find(item.sources, message_id, &memory::Source::message_id);
     if (source == item.sources.end()) {
       return;
     }
-    if (rewording.drops(source->quotation)) {
+    if (rewording().drops(source->quotation)) {
       const auto entry = memory_.profile().find(item.id);
       const auto words = entry ? words_for(*entry, content) : std::nullopt;
       memory_.forgetting().rewrite_quotation(item.key, message_id, words.value_or(""));
@@ -215,7 +218,7 @@ class Corrector {
     }
     const auto fact = memory_.knowledge().find(item.id);
     if (fact && !fact->valid_until && item.sources.size() == 1 &&
-        (item.value.empty() ? rewording.outdates(item.text) : rewording.drops(item.value))) {
+        (item.value.empty() ? rewording().outdates(item.text) : rewording().drops(item.value))) {
       memory_.knowledge().close(item.id, memory_.now());
       for (const memory::ItemRecord& entry : entries_for(database_, item.id)) {
         restate(entry, std::nullopt);
@@ -232,7 +235,7 @@ class Corrector {
       if (fact && !words) {
         words = memory::own_clauses(content, fact->value);
       }
-      if (!fact || !words || !memory::is_stated_by(*fact, *words) || rewording_.value().drops(fact->value)) {
+      if (!fact || !words || !memory::is_stated_by(*fact, *words) || rewording().drops(fact->value)) {
         return std::nullopt;
       }
     }
@@ -250,7 +253,6 @@ class Corrector {
   brain::Database& database_;
   std::string id_;
   Correction result_;
-  /// Set if the item says something else now.
   std::optional<Rewording> rewording_;
   FollowUp work_{.id = id_};
 };

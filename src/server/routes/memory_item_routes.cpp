@@ -75,6 +75,8 @@ Async<Result<Response>> add_episodes(memory::Memory& memory, journal::Journal& j
 
 memory::Fact read_new_fact(Fields& fields) {
   memory::Fact fact = memory::fact_from(fields);
+  check_label(fields, "subject", fact.subject);
+  check_label(fields, "attribute", fact.attribute);
   check_label(fields, "value", fact.value);
   return fact;
 }
