@@ -158,7 +158,7 @@ class Runtime {
   IdleMemory idle_memory_{*brain_, coordinator_, sink_};
   TaskGroup background_{loop_.executor()};
 
-  service::Service service_{coordinator_, intake_,   attachments_, journal_, memory_.working(),
+  service::Service service_{coordinator_, intake_,   attachments_, journal_,
                             eraser_,      rewinder_, policy_,      vault_};
   service::Status status_{*brain_,      *model_client_, sandbox_,  memory_,
                           *connectors_, coordinator_,   learning_, webhooks_};

@@ -63,15 +63,16 @@ std::set<std::string> messages_with_notes(brain::Database& database, std::int64_
   return ids;
 }
 
-void copy_notes_to_fork(brain::Database& database, memory::WorkingMemory& working,
-                        const journal::Task& source, const journal::Task& fork) {
-  for (const memory::Note& note : working.versions(source.id)) {
-    const auto copy = journal::MessageStore(database).key_of(fork.key, note.message_id);
-    // If the fork ends with the user's message, the notes for that were written later.
-    if (note.message_id.empty() || (copy && copy != fork.leaf)) {
-      working.write(fork.id, note);
-    }
-  }
+void copy_notes_to_fork(brain::Database& database, const journal::Task& source, const journal::Task& fork) {
+  // A long task has thousands of versions, and this is part of one commit, so it is one statement. If the
+  // fork ends with the user's message, the notes for that were written later.
+  database.execute(R"(
+      INSERT OR REPLACE INTO memory_notes
+      SELECT NULL, ?1, name, message_id, expires_at, value FROM memory_notes
+      WHERE task_id = ?2 AND (message_id = '' OR EXISTS (
+        SELECT 1 FROM messages WHERE +task = ?3 AND id = message_id AND messages.key != ?4))
+      ORDER BY key)",
+                   {fork.id, source.id, fork.key, fork.leaf});
 }
 
 Time written_at(const memory::Note& note) {

@@ -23,8 +23,7 @@ std::set<std::string> messages_with_notes(brain::Database& database, std::int64_
                                           const std::vector<memory::Note>& notes);
 
 /// Gives a fork the notes as they stood in the turn of its last message.
-void copy_notes_to_fork(brain::Database& database, memory::WorkingMemory& working,
-                        const journal::Task& source, const journal::Task& fork);
+void copy_notes_to_fork(brain::Database& database, const journal::Task& source, const journal::Task& fork);
 
 Time written_at(const memory::Note& note);
 

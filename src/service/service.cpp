@@ -208,7 +208,7 @@ Async<Result<TaskSummary>> Service::fork(std::string task_id, std::optional<std:
     brain::Transaction transaction(journal_.brain.database(), brain::Durability::synced);
     forked = journal::reveal_fork(journal_, *source, hidden, new_task_id, event_id);
     if (forked) {
-      recall::copy_notes_to_fork(journal_.brain.database(), notes_, *source, *forked);
+      recall::copy_notes_to_fork(journal_.brain.database(), *source, *forked);
       policy_.stored_rules().copy_restrictions(source->key, {hidden, new_task_id});
       transaction.commit();
     }

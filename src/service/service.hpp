@@ -53,13 +53,12 @@ bool declines_secret(const Answer& answer);
 class Service {
  public:
   Service(agent::Coordinator& coordinator, const agent::Intake& intake, attachments::Attachments& attachments,
-          journal::Journal& journal, memory::WorkingMemory& notes, recall::Eraser& eraser,
-          rewind::Rewinder& rewinder, permissions::Policy& policy, vault::Vault& vault)
+          journal::Journal& journal, recall::Eraser& eraser, rewind::Rewinder& rewinder,
+          permissions::Policy& policy, vault::Vault& vault)
       : coordinator_(coordinator),
         intake_(intake),
         attachments_(attachments),
         journal_(journal),
-        notes_(notes),
         eraser_(eraser),
         rewinder_(rewinder),
         policy_(policy),
@@ -130,7 +129,6 @@ class Service {
   const agent::Intake& intake_;
   attachments::Attachments& attachments_;
   journal::Journal& journal_;
-  memory::WorkingMemory& notes_;
   recall::Eraser& eraser_;
   rewind::Rewinder& rewinder_;
   permissions::Policy& policy_;
