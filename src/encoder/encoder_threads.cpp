@@ -1,5 +1,7 @@
 #include "encoder/encoder_threads.hpp"
 
+#include <mutex>
+
 #include <boost/asio/post.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <malloc.h>
@@ -20,6 +22,32 @@ constexpr int background_niceness = 10;
 std::unexpected<Error> stopped() {
   return fail(ErrorCode::unavailable, "the encoder was stopped");
 }
+
+/// Takes results to the loop until that shuts down, which a thread must not race with. Asio shuts the newest
+/// service down first, so this closes before the loop's queue is emptied.
+class ResultGate : public asio::execution_context::service {
+ public:
+  static inline asio::execution_context::id id;
+
+  explicit ResultGate(asio::execution_context& loop) : service(loop) {}
+
+  template <class Handler>
+  void post(const Executor& loop, Handler handler) {
+    const std::scoped_lock lock(mutex_);
+    if (is_open_) {
+      asio::post(loop, std::move(handler));
+    }
+  }
+
+ private:
+  void shutdown() override {
+    const std::scoped_lock lock(mutex_);
+    is_open_ = false;
+  }
+
+  std::mutex mutex_;
+  bool is_open_ = true;
+};
 
 }  // namespace
 
@@ -42,8 +70,9 @@ class EncoderThreads::Thread {
     };
     const auto outcome = std::make_shared<Outcome>();
     const Executor loop = co_await asio::this_coro::executor;
-    asio::post(pool_, [job = std::move(job), stop, outcome, loop] {
-      asio::post(loop, [outcome, result = stop.stop_requested() ? stopped() : attempt(job)]() mutable {
+    auto& gate = asio::use_service<ResultGate>(asio::query(loop, asio::execution::context));
+    asio::post(pool_, [job = std::move(job), stop, outcome, loop, &gate] {
+      gate.post(loop, [outcome, result = stop.stop_requested() ? stopped() : attempt(job)]() mutable {
         outcome->result = std::move(result);
         outcome->arrived.notify_all();
       });
