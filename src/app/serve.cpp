@@ -55,6 +55,10 @@ void prepare_process() {
   // With fast bins, the small blocks that a worker frees are merged later and all at once, by the next thread
   // that frees a large one or trims the heap. That is often the event loop.
   mallopt(M_MXFAST, 0);
+  // A new heap shrinks as soon as 128 KiB are free, so each batch of a fast stream would fault its pages in
+  // again. Freeing a larger block raises that threshold, and unlike a setting leaves it free to rise further.
+  void* volatile block = std::malloc(1U << 20U);
+  std::free(block);
 }
 
 void fit_to_descriptors(Settings& settings) {
