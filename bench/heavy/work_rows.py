@@ -217,6 +217,19 @@ def _(trial: Trial) -> None:
             trial.engine.turn(name, "Go on.", *replies, **{name: value})
 
 
+@rows.add("Correcting a message of N bytes that gave ten facts", LINEAR, (6_000, 60_000))
+def _(trial: Trial) -> None:
+    engine, content = trial.engine, trial.content
+    task_id, said = content.name(), [content.sentence(8) for _ in range(10)]
+    writes = (calls("knowledge_write", {"content": words, "quotation": words}) for words in said)
+    engine.turn(task_id, "\n".join([*said, content.text(trial.size)]), *writes)
+    [episode] = engine.call(f"GET /memory/episodes?task_id={task_id}&speaker=user")["items"]
+    with trial.measured():
+        corrected = engine.call(f"PATCH /memory/episodes/{episode['id']}", {"content": "Never mind."})
+    if len(corrected["changed"]) < len(said):
+        raise RuntimeError("the correction did not end the facts")
+
+
 @rows.add("POST /memory/episodes, a list of N", LINEAR, (10_000, 100_000))
 def _(trial: Trial) -> None:
     trial.measure("POST /memory/episodes", trial.content.episodes(trial.size))

@@ -10,7 +10,7 @@ import pytest
 from blackbox.support import memory
 from blackbox.support.engine import wait_for
 from blackbox.support.erasure import files_with, forget_message, item_with, texts
-from blackbox.support.recall import recalled, say
+from blackbox.support.recall import recalled, remember, say
 from blackbox.support.replies import bash
 from fakes.provider import Call, Gate, Reply
 
@@ -144,6 +144,19 @@ def test_a_start_finishes_renaming_a_person(engine, fake):
     wait_for(lambda: files_with(engine, NAME) == [])
     assert len(memory.listed(engine, "knowledge", subject="Marlowe", limit=1000)) == FACTS
     assert "Marlowe owns the stamp ST-0007." in say(engine, fake, "Thanks.", "asked").text
+
+
+@pytest.mark.parametrize("fault", ["UPDATE ON memory_facts", "DELETE ON unfinished_corrections"])
+def test_a_start_finishes_ending_the_facts_of_a_corrected_message(engine, fake, fault):
+    writes = remember("The user works at Acme.", quotation="I work at Acme"), remember(BEES, quotation="bees")
+    say(engine, fake, "I work at Acme. I keep bees.", "told", *writes, "Fine.")
+    bees, _ = memory.listed(engine, "knowledge")
+    path = f"/memory/episodes/{item_with(engine, 'episodes', 'Acme')['id']}"
+    with storage_failing_at(engine, fault):
+        assert engine.http.patch(path, json={"content": "I work at Globex. I keep bees."}).status_code == 503
+    engine.start()
+    wait_for(lambda: query(engine, "SELECT count(*) FROM unfinished_corrections") == 0)
+    assert memory.listed(engine, "knowledge", status="current") == [bees]
 
 
 @pytest.mark.parametrize("then", ["nothing", "cancel", "message"])

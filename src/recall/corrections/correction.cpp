@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 
 #include "base/log.hpp"
+#include "base/off_loop.hpp"
 #include "brain/transaction.hpp"
 #include "memory/listing.hpp"
-#include "memory/own_words.hpp"
 #include "memory/profile.hpp"
 #include "memory/wording.hpp"
 #include "recall/corrections/follow_up.hpp"
@@ -31,13 +31,13 @@ class Corrector {
   Corrector(memory::Memory& memory, journal::Journal& journal, std::string id)
       : memory_(memory), journal_(journal), database_(journal.brain.database()), id_(std::move(id)) {}
 
-  /// Changes the item and what came from the same messages, all or nothing. Returns what is left to do.
-  Result<std::optional<FollowUp>> overwrite(const json::object& changes) {
+  /// Changes the item, all or nothing, and returns what is left to do. A fact needs its `wording`.
+  Result<std::optional<FollowUp>> overwrite(const json::object& changes, const FactWording& wording) {
     brain::Transaction transaction(database_, brain::Durability::synced);
     if (const auto episode = memory_.episodes().find(id_)) {
       TRY(correct(*episode, changes));
     } else if (const auto fact = memory_.knowledge().find(id_)) {
-      TRY(correct(*fact, changes));
+      TRY(correct(*fact, changes, wording));
     } else if (const auto person = memory_.people().find(id_)) {
       TRY(correct(*person, changes));
     } else {
@@ -52,7 +52,7 @@ class Corrector {
     transaction.commit();
     // A batch of the Learning Centre that has read the old text then starts again.
     journal_.announce_erasure();
-    return is_done ? std::nullopt : std::optional(work_);
+    return is_done ? std::nullopt : std::optional(std::move(work_));
   }
 
   Correction& result() { return result_; }
@@ -63,31 +63,20 @@ class Corrector {
     work_.after = after;
   }
 
-  /// Comparing long texts is slow, and an item without relatives has no need of it.
-  const Rewording& rewording() {
-    return rewording_ ? *rewording_ : rewording_.emplace(work_.before, work_.after);
-  }
-
   Result<> correct(const memory::Episode& before, const json::object& changes) {
     const memory::Episode wanted = TRY(patched(before, changes));
     TRY(memory_.episodes().correct(wanted));
     const std::string content = memory_.episodes().find(id_).value().content;
-    if (content == before.content) {
-      return {};
-    }
-    note_rewording(before.content, content);
-    for (const memory::ItemRecord& other : relatives()) {
-      // A summary is nobody's evidence, although it has a source.
-      if (!before.is_summary) {
-        follow_source(other, before.provenance.sources.front().message_id, content);
-      }
-      outdate_or_list(other, before.provenance.scope);
+    if (content != before.content) {
+      note_rewording(before.content, content);
     }
     return {};
   }
 
-  Result<> correct(const memory::Fact& before, const json::object& changes) {
-    const memory::Fact wanted = TRY(patched(before, changes, memory_.now()));
+  Result<> correct(const memory::Fact& before, const json::object& changes, const FactWording& wording) {
+    memory::Fact wanted = TRY(patched(before, changes, memory_.now()));
+    wanted.content = wording.content;
+    wanted.value = wording.value;
     const memory::StoredFact stored = TRY(memory_.knowledge().correct(wanted));
     if (changes.contains("valid_until") && stored.fact.valid_until != wanted.valid_until) {
       return invalid_field("valid_until",
@@ -98,7 +87,7 @@ class Corrector {
     result_.changed.insert(stored.replaced.begin(), stored.replaced.end());
     if (statement_of(stored.fact) != statement_of(before)) {
       correct_entries(before, stored.fact, changes.contains("content"));
-      follow_rewording(statement_of(before), statement_of(stored.fact), before.provenance.scope);
+      note_rewording(statement_of(before), statement_of(stored.fact));
     }
     return {};
   }
@@ -146,7 +135,7 @@ class Corrector {
     const memory::Relationship after = memory_.people().find_relationship(id_).value();
     note_people_in(before);
     note_people_in(after);
-    follow_rewording(statement_of(before), statement_of(after), before.provenance.scope);
+    note_rewording(statement_of(before), statement_of(after));
     return {};
   }
 
@@ -157,89 +146,6 @@ class Corrector {
         work_.shown.insert(memory::id_of(database_, *key));
       }
     }
-  }
-
-  /// The other items that came from the item's messages, or from the replies that wrote it.
-  std::vector<memory::ItemRecord> relatives() {
-    const memory::ItemRecord item = memory::find_record(database_, id_).value();
-    std::set<std::string> messages(item.written_for.begin(), item.written_for.end());
-    for (const memory::Source& source : item.sources) {
-      messages.insert(source.message_id);
-      work_.task_ids.insert(source.task_id);
-    }
-    std::set<memory::ItemKey> keys;
-    for (const std::string& message_id : messages) {
-      std::ranges::copy(memory::items_linked_to(database_, message_id), std::inserter(keys, keys.end()));
-    }
-    keys.erase(item.key);
-    std::vector<memory::ItemRecord> items;
-    items.reserve(keys.size());
-    for (const memory::ItemKey key : keys) {
-      items.push_back(memory::read_record(database_, key));
-    }
-    return items;
-  }
-
-  void follow_rewording(std::string_view before, std::string_view after, std::string_view scope) {
-    note_rewording(before, after);
-    for (const memory::ItemRecord& other : relatives()) {
-      outdate_or_list(other, scope);
-    }
-  }
-
-  void outdate_or_list(const memory::ItemRecord& item, std::string_view scope_of_correction) {
-    if (!rewording().outdates(item.text)) {
-      return;
-    }
-    if (item.kind == memory::ItemKind::episode &&
-        memory::is_seen_from(memory::read_provenance(database_, item.key).scope, scope_of_correction)) {
-      memory_.episodes().mark_outdated(item.id);
-      result_.changed.insert(item.id);
-    } else {
-      result_.left.insert(item.id);
-    }
-  }
-
-  /// For an item that may have been learned from a message whose episode was corrected. A fact ends if that
-  /// was its only source, and no longer says it.
-  void follow_source(const memory::ItemRecord& item, const std::string& message_id,
-                     std::string_view content) {
-    const auto source = std::ranges::find(item.sources, message_id, &memory::Source::message_id);
-    if (source == item.sources.end()) {
-      return;
-    }
-    if (rewording().drops(source->quotation)) {
-      const auto entry = memory_.profile().find(item.id);
-      const auto words = entry ? words_for(*entry, content) : std::nullopt;
-      memory_.forgetting().rewrite_quotation(item.key, message_id, words.value_or(""));
-      if (entry) {
-        restate(item, words);
-      }
-    }
-    const auto fact = memory_.knowledge().find(item.id);
-    if (fact && !fact->valid_until && item.sources.size() == 1 &&
-        (item.value.empty() ? rewording().outdates(item.text) : rewording().drops(item.value))) {
-      memory_.knowledge().close(item.id, memory_.now());
-      for (const memory::ItemRecord& entry : entries_for(database_, item.id)) {
-        restate(entry, std::nullopt);
-      }
-      result_.changed.insert(item.id);
-    }
-  }
-
-  /// The clause of a corrected message that still states all of an entry's facts, if it has one.
-  std::optional<std::string> words_for(const memory::ProfileEntry& entry, std::string_view content) {
-    std::optional<std::string> words;
-    for (const std::string& fact_id : entry.provenance.origins) {
-      const auto fact = memory_.knowledge().find(fact_id);
-      if (fact && !words) {
-        words = memory::own_clauses(content, fact->value);
-      }
-      if (!fact || !words || !memory::is_stated_by(*fact, *words) || rewording().drops(fact->value)) {
-        return std::nullopt;
-      }
-    }
-    return words;
   }
 
   void restate(const memory::ItemRecord& entry, const std::optional<std::string>& words) {
@@ -253,7 +159,6 @@ class Corrector {
   brain::Database& database_;
   std::string id_;
   Correction result_;
-  std::optional<Rewording> rewording_;
   FollowUp work_{.id = id_};
 };
 
@@ -269,12 +174,19 @@ Async<Result<Correction>> correct_item(memory::Memory& memory, journal::Journal&
   if (changes.empty()) {
     co_return Correction();
   }
-  const auto fact = memory.knowledge().find(id);
-  const auto prepared =
-      co_await memory.prepare(fact ? memory::heading_of(*fact) : "", string_at(changes, "content"));
+  FactWording wording{.content = std::string(string_at(changes, "content"))};
+  std::string heading;
+  if (const auto fact = memory.knowledge().find(id)) {
+    memory::Fact wanted = CO_TRY(patched(*fact, changes, memory.now()));
+    wording = CO_TRY(
+        co_await off_loop(wanted.content.size(), [&] { return wording_in_step(*fact, wanted, changes); }));
+    wanted.value = wording.value;
+    heading = memory::heading_of(wanted);
+  }
+  const auto prepared = co_await memory.prepare(std::move(heading), wording.content);
   Corrector corrector(memory, journal, id);
   Correction& result = corrector.result();
-  if (auto work = CO_TRY(corrector.overwrite(changes))) {
+  if (auto work = CO_TRY(corrector.overwrite(changes, wording))) {
     co_await follow_up(memory, journal, std::move(*work), result);
     lock.reset();
     if (const auto scrubbed = co_await memory.scrub(); !scrubbed) {

@@ -6,6 +6,7 @@
 #include "memory/profile.hpp"
 #include "memory/wording.hpp"
 #include "recall/corrections/recalled_copies.hpp"
+#include "recall/corrections/relatives.hpp"
 #include "recall/corrections/rewording.hpp"
 #include "recall/forgetting/distinctive_values.hpp"
 
@@ -22,6 +23,7 @@ class CorrectionFollower {
         result_(result) {}
 
   Async<> run() {
+    co_await follow_relatives(memory_, database_, work_, result_);
     co_await rename_subject();
     co_await list_mentions();
     co_await outdate_repetitions();
@@ -129,7 +131,11 @@ class CorrectionFollower {
   std::vector<std::string> find_repetitions(brain::Database& reader) const {
     const brain::Transaction snapshot(reader);
     const Rewording rewording(work_.before, work_.after);
-    std::set<std::string> task_ids = work_.task_ids;
+    std::set<std::string> task_ids;
+    if (const auto item = memory::find_record(reader, work_.id)) {
+      std::ranges::transform(item->sources, std::inserter(task_ids, task_ids.end()),
+                             &memory::Source::task_id);
+    }
     task_ids.erase("");
     for (const std::int64_t task : journal::tasks_that_recalled(reader, work_.id)) {
       task_ids.insert(journal::TaskStore(reader).get(task).id);
@@ -160,8 +166,9 @@ class CorrectionFollower {
 }  // namespace
 
 void store_follow_up(brain::Database& database, const FollowUp& work) {
-  database.execute("INSERT INTO unfinished_corrections SELECT key, ? FROM memory_items WHERE id = ?",
-                   {dump(as_json(work)), work.id});
+  database.execute(
+      "INSERT OR REPLACE INTO unfinished_corrections SELECT key, ? FROM memory_items WHERE id = ?",
+      {dump(as_json(work)), work.id});
 }
 
 Async<> follow_up(memory::Memory& memory, journal::Journal& journal, FollowUp work, Correction& result) {

@@ -16,12 +16,10 @@ struct FollowUp {
   /// The name that a person had and the one that they have, if they were renamed.
   std::string old_name;
   std::string new_name;
-  /// The tasks that it came from.
-  std::set<std::string> task_ids;
   /// The ids of the items whose recalled copies are out of date.
   std::set<std::string> shown;
 };
-BOOST_DESCRIBE_STRUCT(FollowUp, (), (id, before, after, old_name, new_name, task_ids, shown))
+BOOST_DESCRIBE_STRUCT(FollowUp, (), (id, before, after, old_name, new_name, shown))
 
 void store_follow_up(brain::Database& database, const FollowUp& work);
 /// Does the work, deletes its stored form, and adds to `result`.

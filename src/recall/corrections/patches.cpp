@@ -53,24 +53,6 @@ class Patch {
   Fields fields_{changes_};
 };
 
-/// The content states the value, so when only one of them is corrected the other must not keep the old one.
-Result<> keep_value_in_step(memory::Fact& fact, const memory::Fact& before, const Patch& patch) {
-  const bool states_value = memory::sentences_quoted(fact.content, fact.value).has_value();
-  if (patch.has("content")) {
-    if (!patch.has("value") && !states_value) {
-      fact.value.clear();
-    }
-  } else if (patch.has("value") && !trim(fact.value).empty() && !before.value.empty()) {
-    // A model is shown the content alone.
-    if (!states_value && !memory::sentences_quoted(fact.content, before.value)) {
-      return invalid_field("content",
-                           "must be corrected too, since it does not hold the old `value` to replace");
-    }
-    fact.content = with_words_replaced(fact.content, before.value, trim(fact.value));
-  }
-  return {};
-}
-
 }  // namespace
 
 Result<json::object> changes_in(const json::value& patch, const json::object& item) {
@@ -99,7 +81,6 @@ Result<memory::Episode> patched(memory::Episode episode, const json::object& cha
 }
 
 Result<memory::Fact> patched(memory::Fact fact, const json::object& changes, Time now) {
-  const memory::Fact before = fact;
   Patch patch(changes,
               {"content", "subject", "attribute", "value", "type", "confidence", "valid_from", "valid_until"},
               {"attribute", "value", "valid_until"});
@@ -117,13 +98,33 @@ Result<memory::Fact> patched(memory::Fact fact, const json::object& changes, Tim
     fact.confidence = *confidence;
     fact.confirmed_at = now;
   }
-  TRY(patch.fields().check());
+  return patch.fields().result(std::move(fact));
+}
+
+Result<FactWording> wording_in_step(const memory::Fact& before, const memory::Fact& wanted,
+                                    const json::object& changes) {
+  FactWording wording{.content = wanted.content, .value = wanted.value};
   // The store refuses text that is too long, which is not worth reading first.
-  if (fact.content.size() <= memory::max_memory_text_bytes &&
-      fact.value.size() <= memory::max_memory_label_bytes) {
-    TRY(keep_value_in_step(fact, before, patch));
+  if (wanted.content.size() > memory::max_memory_text_bytes ||
+      wanted.value.size() > memory::max_memory_label_bytes) {
+    return wording;
   }
-  return fact;
+  const auto states = [&](std::string_view value) {
+    return memory::sentences_quoted(wanted.content, value).has_value();
+  };
+  if (changes.contains("content")) {
+    if (!changes.contains("value") && !states(wanted.value)) {
+      wording.value.clear();
+    }
+  } else if (changes.contains("value") && !trim(wanted.value).empty() && !before.value.empty()) {
+    // A model is shown the content alone.
+    if (!states(wanted.value) && !states(before.value)) {
+      return invalid_field("content",
+                           "must be corrected too, since it does not hold the old `value` to replace");
+    }
+    wording.content = with_words_replaced(wanted.content, before.value, trim(wanted.value));
+  }
+  return wording;
 }
 
 Result<memory::Person> patched(memory::Person person, const json::object& changes) {

@@ -19,4 +19,14 @@ Result<memory::Fact> patched(memory::Fact fact, const json::object& changes, Tim
 Result<memory::Person> patched(memory::Person person, const json::object& changes);
 Result<memory::Relationship> patched(memory::Relationship relationship, const json::object& changes);
 
+struct FactWording {
+  std::string content;
+  std::string value;
+};
+
+/// The content states the value, so when only one of them is corrected the other must not keep the old one.
+/// `wanted` is the patched fact. This reads all of the content, and is safe on any thread.
+Result<FactWording> wording_in_step(const memory::Fact& before, const memory::Fact& wanted,
+                                    const json::object& changes);
+
 }  // namespace engine::recall
