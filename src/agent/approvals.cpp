@@ -342,7 +342,7 @@ Async<Result<journal::Entry>> prepare_answer(const Turn& turn, std::string model
     Result<journal::Entry> entry = entry_for(asked, std::move(answer));
     if (entry) {
       // Requests are in the root turn's log, and an answer has no prose to mask.
-      entry->encoded = journal::encode(*entry, asked.redactor, security::ResultSecrets(), "");
+      entry->encoded = journal::encode(*entry, asked.redactor, security::ResultSecrets(), "", {});
     }
     return entry;
   });

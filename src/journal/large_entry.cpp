@@ -11,6 +11,7 @@ namespace engine::journal {
 namespace {
 
 constexpr std::string_view in_message_key = "is_in_message";
+constexpr std::string_view in_call_key = "is_input_in_call";
 
 std::size_t size_of_output(const ToolOutput& output) {
   return output.text.size() + (output.error ? output.error->message.size() : 0);
@@ -40,7 +41,28 @@ std::size_t size_of_record(const Record& record) {
       record);
 }
 
-std::string encode_record(const Record& record, const std::vector<Message>& messages) {
+/// A sub-agent's request is about none of these calls.
+const CallState* call_of(const PendingRequest& request, std::span<const CallState> calls) {
+  const auto found =
+      std::ranges::find(calls, request.call_id, [](const CallState& state) { return state.call.id; });
+  return found == calls.end() ? nullptr : &*found;
+}
+
+std::string encode_request(const record::Asked& asked, std::span<const CallState> calls) {
+  json::object stored = to_stored(Record(asked));
+  if (const CallState* state = call_of(asked.request, calls);
+      state != nullptr && state->call.input == asked.request.input) {
+    stored["input"].emplace_object();
+    stored[in_call_key] = true;
+  }
+  return dump(stored);
+}
+
+std::string encode_record(const Record& record, const std::vector<Message>& messages,
+                          std::span<const CallState> calls) {
+  if (const auto* asked = std::get_if<record::Asked>(&record)) {
+    return encode_request(*asked, calls);
+  }
   const auto* replied = std::get_if<record::Replied>(&record);
   if (replied == nullptr || std::ranges::count(messages, replied->message_id, &Message::id) == 0) {
     return dump(to_stored(record));
@@ -81,10 +103,10 @@ bool has_prose(const Entry& entry) {
 }
 
 EncodedEntry encode(Entry& entry, const security::Redactor& redactor, const security::ResultSecrets& results,
-                    const std::string& parent_call_id) {
+                    const std::string& parent_call_id, std::span<const CallState> calls) {
   EncodedEntry encoded;
   for (const Record& record : entry.records) {
-    encoded.records.push_back(encode_record(record, entry.messages));
+    encoded.records.push_back(encode_record(record, entry.messages, calls));
   }
   for (const Message& message : entry.messages) {
     encoded.messages.push_back(media_in(message).empty() ? dump(as_json(message.content)) : "");
@@ -111,9 +133,14 @@ std::string parent_call_of(const Event& event, const std::string& parent_call_id
   return parent_call_id.empty() && request != nullptr ? request->parent_call_id : parent_call_id;
 }
 
-Record decode_record(std::string_view body, std::int64_t turn, brain::Database& database) {
+Record decode_record(std::string_view body, std::int64_t turn, const TurnState& state,
+                     brain::Database& database) {
   const json::value stored = parse_stored_json(body);
   Record record = record_from_stored(stored);
+  if (flag_at(stored.as_object(), in_call_key)) {
+    PendingRequest& request = std::get<record::Asked>(record).request;
+    request.input = call_of(request, state.calls)->call.input;
+  }
   if (!flag_at(stored.as_object(), in_message_key)) {
     return record;
   }

@@ -228,8 +228,8 @@ Async<> TurnLog::prepare(Entry& entry) {
   }
   // The worker gets a copy, since the log's own moves on with each commit.
   const security::ResultSecrets results = has_prose(entry) ? result_secrets() : security::ResultSecrets();
-  entry.encoded =
-      co_await off_loop([&] { return encode(entry, journal_.redactor, results, parent_call_id_); });
+  entry.encoded = co_await off_loop(
+      [&] { return encode(entry, journal_.redactor, results, parent_call_id_, state_.calls); });
 }
 
 void TurnLog::commit(Entry entry) {

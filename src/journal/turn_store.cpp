@@ -49,7 +49,7 @@ TurnState TurnStore::fold(std::int64_t turn) {
   TurnState state;
   for (brain::Rows rows = database_.query("SELECT body FROM records WHERE turn = ? ORDER BY key", {turn});
        rows.next();) {
-    state.apply(decode_record(rows.view(0), turn, database_));
+    state.apply(decode_record(rows.view(0), turn, state, database_));
   }
   return state;
 }

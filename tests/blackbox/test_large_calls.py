@@ -40,14 +40,17 @@ def test_a_large_write_is_exact_on_disk_and_masked_in_its_events(engine, fake):
     assert engine.replay(last_event_id=events.ids[0]).finish() == events[1:]
 
 
-def test_a_large_call_that_waits_outlasts_a_crash(engine, fake):
-    fake.queue(call("write_file", path="big.txt", content=TEXT), "Done.")
+@pytest.mark.parametrize("is_delegated", [False, True])
+def test_a_large_call_that_waits_outlasts_a_crash(engine, fake, is_delegated):
+    replies = [call("write_file", path="big.txt", content=TEXT), "Done."]
+    fake.queue(*([delegate("Write"), *replies, "Done."] if is_delegated else replies))
     stream = engine.send("go", permissions={"ask": ["write_file"]})
     assert_masked(stream.until("hitl_request")["input"]["content"])
+    waiting = engine.pending()
     engine.kill_and_restart()
     stream.close()
 
-    assert TOKEN not in json.dumps(engine.pending())
+    assert engine.pending() == waiting and TOKEN not in json.dumps(waiting)
     engine.respond("yes").raise_for_status()
     engine.replay().finish().completed()
     assert (engine.workspace / "big.txt").read_text() == TEXT
