@@ -34,12 +34,12 @@ Async<> write_in_slices(brain::Brain& brain, Items& items, Write write) {
   brain::LogPace pace(brain);
   auto item = std::ranges::begin(items);
   for (TimeSlice slice; item != std::ranges::end(items); co_await slice.yield_if_spent()) {
-    co_await pace.keep();
     brain::Transaction transaction(brain.database());
     do {
       write(*item++);
     } while (item != std::ranges::end(items) && !slice.is_spent());
     transaction.commit();
+    co_await pace.keep();
   }
 }
 

@@ -16,8 +16,9 @@ constexpr std::size_t min_cut_bytes = 150;
 std::size_t end_of_last(std::string_view text, std::initializer_list<std::string_view> marks) {
   std::size_t end = 0;
   for (const std::string_view mark : marks) {
-    if (const std::size_t position = text.rfind(mark); position != std::string_view::npos) {
-      end = std::max(end, position + mark.size());
+    // Most marks are absent, which a forward search finds out many times sooner.
+    if (text.contains(mark)) {
+      end = std::max(end, text.rfind(mark) + mark.size());
     }
   }
   return end;
