@@ -1,13 +1,13 @@
 """A path that a rule denies is closed in the sandbox, so that no program gets round the rule."""
 
 import os
-import subprocess
 
 import pytest
 
 from blackbox.support.catalog import create_skill, put_tool, rpc, write_files
 from blackbox.support.policy import outcome_of, store_rule
 from blackbox.support.replies import bash, call
+from blackbox.support.rewind import git
 from blackbox.support.tools import Tools
 
 HIDDEN = "the hidden words"
@@ -83,16 +83,11 @@ def test_git_works_and_takes_a_closed_file_for_unchanged(engine, tools):
     for name in FILES:
         # Git reads a file that is as new as its index, to be sure of it.
         os.utime(engine.workspace / name, (0, 1_000_000_000))
-    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com"]
     for arguments in [["init"], ["add", "."], ["commit", "-m", "Begin"]]:
-        subprocess.run(git + arguments, cwd=engine.workspace, check=True, capture_output=True)
+        git(engine.workspace, *arguments)
     tools.run("echo new > made; git checkout -qb docs/fix; git add -A; git commit -qam All; git diff --stat")
-    changed = subprocess.run([*git, "show", "--name-status"], cwd=engine.workspace, capture_output=True)
-    assert changed.stdout.endswith(b"All\n\nA\tmade\nA\tscript.sh\n")
-    tracked = subprocess.run(
-        ["git", "ls-tree", "-r", "--name-only", "HEAD"], cwd=engine.workspace, capture_output=True
-    )
-    assert set(FILES) <= set(tracked.stdout.decode().split())
+    assert git(engine.workspace, "show", "--name-status").endswith("All\n\nA\tmade\nA\tscript.sh\n")
+    assert set(FILES) <= set(git(engine.workspace, "ls-tree", "-r", "--name-only", "HEAD").split())
 
 
 def test_no_tool_reads_a_denied_file(engine, fake, tools):

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import subprocess
 from contextlib import closing
 
 from blackbox.support.engine import REPOSITORY
@@ -10,16 +9,11 @@ from blackbox.support.events import Events, parse_stream
 from blackbox.support.examples import client_environment
 from blackbox.support.policy import verdicts
 from blackbox.support.replies import bash, call
+from blackbox.support.rewind import git
 from blackbox.test_guides import commands_of, exported_by, shell
 from fakes.private_host import TOKEN, PrivateHost
 
 FIX = "[(cents + people - 1 - place) // people for place in range(people)]"
-
-
-def git(folder, *arguments):
-    author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    run = subprocess.run(["git", *author, *arguments], cwd=folder, check=True, capture_output=True, text=True)
-    return run.stdout
 
 
 def publish_example(host, scratch):
