@@ -96,7 +96,8 @@ void rules(std::string_view input) {
     return;
   }
   require(permissions::parse_rule(Effect::deny, denying->text, "").has_value(), "a stored rule reads again");
-  compare_rules(allowing.value_or(Rule()), *denying, subject);
+  // A rule that can only deny is still matched, against itself.
+  compare_rules(allowing.value_or(*denying), *denying, subject);
 }
 
 /// What a hook prints, and the events of a hooks.json.
