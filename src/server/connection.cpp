@@ -15,6 +15,7 @@
 
 #include "base/ids.hpp"
 #include "base/text.hpp"
+#include "net/request_parsing.hpp"
 
 namespace engine::server {
 namespace {
@@ -235,7 +236,7 @@ class Connection : public Client {
     body.data = part.data();
     body.size = part.size();
     error_code problem;
-    if (buffer_.size() > 0) {
+    if (buffer_.size() >= net::min_bytes_for(*parser_)) {
       parser_->eager(true);
       buffer_.consume(parser_->put(buffer_.data(), problem));
     }

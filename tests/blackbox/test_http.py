@@ -123,6 +123,19 @@ def test_limits_apply_before_the_body_is_sent(engine):
     assert engine.http.get("/tasks", headers={"X-Padding": "x" * 60_000}).status_code == 200
 
 
+def test_an_empty_chunked_body_may_come_byte_by_byte(engine):
+    head = f"POST /execute HTTP/1.1\r\nHost: x\r\nX-Engine-Key: {KEY}\r\nTransfer-Encoding: chunked\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", engine.port)) as connection:
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        for part in (head, *"0\r\n\r\n"):
+            connection.sendall(part.encode())
+            # By the time that this is answered, the part has been read.
+            engine.http.get("/health").raise_for_status()
+        response = http.client.HTTPResponse(connection)
+        response.begin()
+        assert json.load(response) == engine.http.post("/execute").json()
+
+
 def test_a_target_may_hold_what_browsers_and_curl_leave_unencoded(engine, fake):
     fake.queue("One.", "Two.")
     engine.turn("Hello", "wanted", metadata={"folder": "résumé|{1}^"}).completed()

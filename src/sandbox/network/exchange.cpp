@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
+#include "net/request_parsing.hpp"
 #include "net/server_stream.hpp"
 #include "sandbox/network/gateway.hpp"
 
@@ -116,7 +117,7 @@ class Exchange {
 
   Async<Outcome> read_more() {
     boost::system::error_code error = http::error::need_more;
-    if (!unread_.empty()) {
+    if (unread_.size() >= net::min_bytes_for(*parser_)) {
       unread_.erase(0, parser_->put(boost::asio::buffer(unread_), error));
     }
     if (error == http::error::body_limit) {
