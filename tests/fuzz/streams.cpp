@@ -1,6 +1,7 @@
 // Parsers of text that arrives in parts.
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include "base/text.hpp"
 #include "llm/wire/stream_decoder.hpp"
@@ -74,6 +75,13 @@ std::string live_input_of(const Parts& parts, const security::Secrets& secrets) 
   return shown;
 }
 
+/// The last digit of an escape is no letter of the word after it.
+std::string without_escapes(std::string json_text) {
+  static const RE2 escape(R"(\\(u....|.))");
+  RE2::GlobalReplace(&json_text, escape, " ");
+  return json_text;
+}
+
 }  // namespace
 
 void sse(std::string_view input) {
@@ -118,7 +126,7 @@ void live_output(std::string_view input) {
   secrets.add(credential);
   const std::string whole = live_input_of({input}, secrets);
   const std::string streamed = live_input_of(in_parts(input), secrets);
-  require(!whole.contains(credential) && !streamed.contains(credential), "a credential is never shown");
+  require(!without_escapes(whole + "\n" + streamed).contains(credential), "a credential is never shown");
   require(!parse_json(whole) || !parse_json(streamed) || whole == streamed, "splitting changes no input");
 }
 
