@@ -95,6 +95,18 @@ def _(trial: Trial) -> None:
         trial.engine.turn("task", "Write it.", reply)
 
 
+@rows.add("A reply of N bytes, up to its limit", LINEAR, (820_000, 8_200_000))
+def _(trial: Trial) -> None:
+    trial.restart(LLM_CONTEXT_WINDOW="8000000")
+    text, name = trial.content.text(trial.size), trial.content.name()
+    for label, reply in (
+        ("text", says(text)),
+        ("a call", calls("write_file", {"path": name, "content": text})),
+    ):
+        with trial.measured(label):
+            trial.engine.turn(trial.content.name(), "Write it.", reply)
+
+
 @rows.add("Approving a write_file of N bytes, as it is and cut to a fifth", LINEAR, (MB // 2, 5 * MB))
 def _(trial: Trial) -> None:
     trial.restart(LLM_CONTEXT_WINDOW="4000000")
