@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
+import { setImmediate } from "node:timers/promises";
 import { inspect } from "node:util";
 
 import { Engine } from "engine-agent-sdk";
@@ -59,7 +60,13 @@ const aborting = new AbortController();
 const left = engine.stream({ task_id: id, message: "Wait", live: true, signal: aborting.signal });
 await assert.rejects(
   async () => {
-    for await (const event of left) if (event.type === "text_delta") aborting.abort();
+    for await (const event of left) {
+      if (event.type !== "text_delta") continue;
+      // This program ends only if the connection closes, even after `fetch` has lost its signal.
+      await setImmediate();
+      globalThis.gc();
+      aborting.abort();
+    }
   },
   { name: "AbortError" },
 );

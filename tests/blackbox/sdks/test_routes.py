@@ -26,7 +26,8 @@ def client(engine):
 def test_typescript(engine, fake, node_project):
     fake.queue("Done.", Reply(["So far ", "x"], fault=Stall(after=1)))
     program = shutil.copy(Path(__file__).with_name("routes.mjs"), node_project)
-    subprocess.run(["node", program], env=client_environment(engine), check=True, timeout=PATIENCE)
+    command = ["node", "--expose-gc", program]
+    subprocess.run(command, env=client_environment(engine), check=True, timeout=PATIENCE)
 
 
 def test_python(client, fake, site):
