@@ -1,5 +1,5 @@
 import { ApiError, UnreachableError } from "./errors.js";
-import { Retries } from "./retries.js";
+import { Retries, unlessAborted } from "./retries.js";
 import { type Frame, FrameReader, hasType, queryString, refusal, type Request } from "./wire.js";
 
 // Some routes, such as a backup or a direct call, answer only once their work is done.
@@ -30,7 +30,10 @@ class Connection {
     const timer = setTimeout(() => this.controller.abort(new Error("it was silent for too long")), limitMs);
     this.callerSignal?.addEventListener("abort", this.close);
     try {
-      return await step();
+      // Once it has collected garbage, Node 18 ignores the signal of a `fetch` that has its response.
+      const result = await unlessAborted(step(), this.signal);
+      this.signal.throwIfAborted();
+      return result as T;
     } catch (cause) {
       this.callerSignal?.throwIfAborted();
       throw this.unreachable(cause as Error);
@@ -86,6 +89,8 @@ export class Transport {
         throw refusal(response, await connection.wait(this.limitMs(request), () => response.text()));
       }
       const chunks = response.body.getReader();
+      // In Node 18, the signal alone may leave the connection open.
+      connection.signal.addEventListener("abort", () => void chunks.cancel().catch(() => {}));
       const reader = new FrameReader();
       while (true) {
         const { done, value } = await connection.wait(this.limitMs(request), () => chunks.read());
