@@ -170,7 +170,7 @@ Async<Result<Correction>> correct_item(memory::Memory& memory, journal::Journal&
   co_await wait_for_erasure(memory, journal);
   co_await finish_corrections(memory, journal);
   const json::object item = CO_TRY(memory::read_item(journal.brain.database(), store, id, memory.now()));
-  const json::object changes = CO_TRY(changes_in(patch, item));
+  const json::object changes = CO_TRY(changes_in(std::move(patch), item));
   if (changes.empty()) {
     co_return Correction();
   }

@@ -55,12 +55,12 @@ class Patch {
 
 }  // namespace
 
-Result<json::object> changes_in(const json::value& patch, const json::object& item) {
+Result<json::object> changes_in(json::value patch, const json::object& item) {
   TRY(Fields(patch).check());
   json::object changes;
-  for (const auto& member : patch.get_object()) {
+  for (auto& member : patch.get_object()) {
     if (const json::value* own = item.if_contains(member.key()); own == nullptr || *own != member.value()) {
-      changes[member.key()] = member.value();
+      changes[member.key()] = std::move(member.value());
     }
   }
   // The answer to an earlier correction has these beside the item's own members.

@@ -9,7 +9,7 @@
 namespace engine::recall {
 
 /// The members of `patch` that differ from those of `item`, which is as a client reads it.
-Result<json::object> changes_in(const json::value& patch, const json::object& item);
+Result<json::object> changes_in(json::value patch, const json::object& item);
 
 // These refuse a member that is unknown, cannot be changed, or is null and cannot be.
 Result<memory::Episode> patched(memory::Episode episode, const json::object& changes);
