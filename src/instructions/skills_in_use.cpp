@@ -5,6 +5,7 @@
 #include "agent/context/shown_history.hpp"
 #include "agent/deferred_tools.hpp"
 #include "base/text.hpp"
+#include "brain/transaction.hpp"
 #include "instructions/added_context.hpp"
 
 namespace engine::instructions {
@@ -22,29 +23,52 @@ bool reads_skill_file(const ToolCall& call) {
          integer_at(call.input, "offset").value_or(0) <= 1;
 }
 
-/// The calls that may have loaded a skill, newest first.
-std::vector<SkillUse> find_uses(brain::Database& reader, std::int64_t leaf) {
-  std::vector<SkillUse> uses;
-  std::map<std::string, SkillUse> results_of_round;
-  journal::MessageStore(reader).walk_back(leaf, [&](const journal::StoredMessage& stored) {
+/// Adds the calls that may have loaded a skill, from the round whose last result is `end`. Returns the key of
+/// the message before that round, if there is one.
+std::optional<std::int64_t> add_uses_of_round(brain::Database& reader, std::int64_t end,
+                                              std::vector<SkillUse>& uses) {
+  std::map<std::string, SkillUse> results;
+  std::optional<std::int64_t> before;
+  journal::MessageStore(reader).walk_back(end, [&](const journal::StoredMessage& stored) {
     for (const ToolResult* result : blocks_of<ToolResult>(stored.message)) {
       if (!result->output.error) {
-        results_of_round[result->call_id] = {.text = result->output.text, .position = stored.position};
+        results[result->call_id] = {.text = result->output.text, .position = stored.position};
       }
     }
     for (const ToolCall* call : blocks_of<ToolCall>(stored.message)) {
-      SkillUse& use = results_of_round[call->id];
+      SkillUse& use = results[call->id];
       if (use.text.starts_with(catalog::skill_text_heading) ||
           (!use.text.empty() && reads_skill_file(*call))) {
         use.call = agent::unwrapped(*call);
         uses.push_back(std::move(use));
       }
     }
-    if (stored.message.role == Role::assistant) {
-      results_of_round.clear();
-    }
-    return true;
+    before = stored.parent;
+    return stored.message.role == Role::tool;
   });
+  return before;
+}
+
+/// The calls that may have loaded a skill, newest first. `search` is an earlier one, and becomes this one.
+std::vector<SkillUse> find_uses(brain::Database& reader, std::int64_t leaf, SkillSearch& search) {
+  const brain::Transaction snapshot(reader);
+  const SkillSearch earlier = std::exchange(search, {.leaf = leaf});
+  std::vector<SkillUse> uses;
+  const auto read_round = [&](std::int64_t end) {
+    const std::size_t known = uses.size();
+    const auto before = add_uses_of_round(reader, end, uses);
+    if (uses.size() > known) {
+      search.round_ends.push_back(end);
+    }
+    return before;
+  };
+  std::optional<std::int64_t> next = leaf;
+  while (next && next != earlier.leaf) {
+    next = read_round(*next);
+  }
+  if (next) {
+    std::ranges::for_each(earlier.round_ends, read_round);
+  }
   return uses;
 }
 
@@ -78,8 +102,10 @@ Async<> SkillsInUse::add_context(agent::Turn& turn) {
     co_return;
   }
   const std::int64_t leaf = turn.log->task().leaf.value();
-  const auto uses =
-      co_await turn.journal.brain.read([leaf](brain::Database& reader) { return find_uses(reader, leaf); });
+  SkillSearch search = last_search_;
+  const auto uses = co_await turn.journal.brain.read(
+      [&](brain::Database& reader) { return find_uses(reader, leaf, search); });
+  last_search_ = std::move(search);
   std::set<std::string> seen{""};
   AddedContext context(turn);
   for (const SkillUse& use : uses) {

@@ -186,13 +186,13 @@ def test_a_joined_skill_outlasts_compaction_and_a_restart(new_engine, fake, cata
         read = Reply(
             "Thinking aloud. " * 200, calls=[Call("read_file", {"path": "page", "limit": 999 + step})]
         )
-        return call("skill__tables") if step == 0 else "Done." if step % 20 == 0 else read
+        return call("skill__tables") if step == 0 else "Done." if step % 30 == 0 else read
 
     fake.respond = respond
     agent = {"system_prompt": "Work.", "tools": ["read_file", "skill.tables"]}
     for _ in range(2):
         events = engine.start().turn("go", agent=agent).completed()
-        assert "summary" in [event["strategy"] for event in events.of("compaction_event")]
+        assert [event["strategy"] for event in events.of("compaction_event")].count("summary") > 1
         engine.stop()
 
     shown = [request.raw.count(text.encode()) for request in fake.requests[1:] if request.model != "light"]
