@@ -38,7 +38,7 @@ def stopped(engine):
 
 @pytest.mark.parametrize("fake", ["openai_compatible", "anthropic", "openai", "gemini"], indirect=True)
 def test_a_new_installation_passes_and_nothing_is_created(new_engine, fake, embedder):
-    engine = new_engine(ALLOWED_ROOTS=None, ENGINE_API_KEY=None, **embedder.env())
+    engine = new_engine(ALLOWED_ROOTS=None, ENGINE_API_KEY=None, AD_ENCRYPTION_KEY=None, **embedder.env())
     fake.queue("ok")
     before = contents(engine.folder)
 
@@ -158,6 +158,7 @@ def test_a_damaged_brain_and_key(stopped):
         file.seek((page - 1) * page_size)
         file.write(b"\xff" * 100)
     (stopped.data / "encryption.key").write_text("not a key")
+    stopped.settings["AD_ENCRYPTION_KEY"] = None
 
     found = faults(stopped.cli("doctor", "--offline"))
 

@@ -74,7 +74,9 @@ def test_the_latest_commit_is_found_and_summarised(engine, fake, client):
 
 
 def test_the_welcome_text_has_a_curl_line_that_works_without_any_settings(new_engine, fake):
-    engine = new_engine(ENGINE_API_KEY=None, ALLOWED_ROOTS=None, **dict.fromkeys(fake.env()))
+    engine = new_engine(
+        ENGINE_API_KEY=None, AD_ENCRYPTION_KEY=None, ALLOWED_ROOTS=None, **dict.fromkeys(fake.env())
+    )
     engine.command.append("--welcome")
     engine.start()
     engine.http.get("/health")

@@ -111,7 +111,9 @@ def test_a_read_path_does_not_show_the_engines_own_files(unstarted, fake, mode):
     engine = unstarted
     (engine.folder / ".env").write_text("# dot-env-text\n")
     (engine.folder / "toolchain").write_text("toolchain-text\n")
-    engine.start(SANDBOX_MODE=mode, SANDBOX_READ_PATHS=engine.folder, ENGINE_API_KEY=None)
+    engine.start(
+        SANDBOX_MODE=mode, SANDBOX_READ_PATHS=engine.folder, ENGINE_API_KEY=None, AD_ENCRYPTION_KEY=None
+    )
     engine.http.headers["X-Engine-Key"] = (engine.data / "api.key").read_text().strip()
 
     output = Tools(engine, fake).run(

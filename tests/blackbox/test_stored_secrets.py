@@ -168,6 +168,18 @@ def test_secrets_follow_the_encryption_key(new_engine):
         assert (listed["name"], listed["hosts"], listed["locked"]) == ("REPO_TOKEN", ["a.test"], is_locked)
 
 
+def test_a_generated_encryption_key_is_kept_private_and_masked(new_engine, fake):
+    engine = new_engine(AD_ENCRYPTION_KEY=None).start()
+    put_secret(engine, "a.test").raise_for_status()
+    engine.kill_and_restart()
+    file = engine.data / "encryption.key"
+    fake.queue(f"It is {file.read_text().strip()}.")
+
+    assert [listed["locked"] for listed in engine.http.get("/secrets").json()] == [False]
+    assert file.stat().st_mode & 0o777 == 0o600
+    assert engine.turn("go").completed().text == "It is [REDACTED:engine-credential]."
+
+
 def test_the_agent_asks_for_a_secret_that_it_never_sees(engine, fake, host):
     engine.http.delete("/secrets/REPO_TOKEN").raise_for_status()
     wish = call("request_secret", name="REPO_TOKEN", hosts=[host.address], reason="To read the greeting.")

@@ -15,6 +15,8 @@ from blackbox.support.events import Stream
 REPOSITORY = Path(__file__).resolve().parents[3]
 BINARY = Path(os.environ.get("ENGINE_BINARY", REPOSITORY / "build/debug/bin/engine"))
 KEY = "key-of-the-engine-under-test"
+# A stream holds back a last letter with which a secret starts, so a random key would cut deltas at random.
+ENCRYPTION_KEY = "___vbmx5IGZvciB0aGUgZW5naW5lcyB1bmRlciB0ZXM="
 PATIENCE = 60
 
 
@@ -39,6 +41,7 @@ class Engine:
             "PATH": os.environ["PATH"],
             "HOME": folder,
             "ENGINE_API_KEY": KEY,
+            "AD_ENCRYPTION_KEY": ENCRYPTION_KEY,
             "ENGINE_PORT": 0,
             "ENGINE_DATA_DIR": self.data,
             "ENGINE_LOG_LEVEL": "DEBUG",
