@@ -8,6 +8,19 @@
 namespace engine::security::scan {
 namespace {
 
+/// So many of a value's first bytes can be told from where a stream pauses.
+constexpr std::size_t telling_bytes = 3;
+
+/// If a stream went on at the first wrong byte, its reader could have the model repeat guesses, and so learn
+/// a value byte by byte. It therefore waits for the rest of the word, whether that is right or wrong.
+void wait_for_word(Probe& probe, std::size_t matched) {
+  constexpr std::size_t too_many_to_guess = 32;
+  const auto is_not_space = [](char c) { return static_cast<unsigned char>(c) > ' '; };
+  if (matched == telling_bytes || (matched > telling_bytes && !is_not_space(probe.peek(matched - 1)))) {
+    probe.run(matched, is_not_space, too_many_to_guess);
+  }
+}
+
 bool counts_here(const KnownValue& value, Probe& probe, bool at_word_start) {
   const std::size_t size = value.text.size();
   return probe.behind().ends_with(value.label) && (size >= KnownValues::min_length_inside_word ||
@@ -47,6 +60,7 @@ std::optional<Finding> KnownValues::find(Probe& probe, bool at_word_start) const
       candidates = candidates.subspan(1);
       continue;
     }
+    wait_for_word(probe, size);
     const auto next_byte = [size](const KnownValue& value) {
       return static_cast<unsigned char>(value.text[size]);
     };

@@ -155,6 +155,27 @@ TEST_F(Redaction, AStreamReleasesAFalseStartAtOnce) {
   EXPECT_EQ(stream.push("y"), "sky");
 }
 
+TEST_F(Redaction, AStreamDoesNotShowWhetherAGuessAtASecretIsRight) {
+  const std::string passphrase = "quiet-harbour under nine lanterns";
+  secrets.add(passphrase);
+  const auto released_sizes = [&](const std::string& guess) {
+    std::vector<std::size_t> sizes;
+    for (const char byte : guess + "## and so on") {
+      sizes.push_back(stream.push(std::string(1, byte)).size());
+    }
+    stream.finish();
+    return sizes;
+  };
+  for (const std::string& secret : {std::string(engine_key), passphrase}) {
+    for (std::size_t known = 3; known + 1 < std::min<std::size_t>(secret.size(), 32); ++known) {
+      if (secret[known] != ' ') {
+        EXPECT_EQ(released_sizes(secret.substr(0, known + 1)), released_sizes(secret.substr(0, known) + "#"))
+            << secret.substr(0, known);
+      }
+    }
+  }
+}
+
 TEST_F(Redaction, AStreamHoldsABoundedTail) {
   for (const auto& [start, filler] : std::vector<std::pair<std::string, std::string>>{
            {"s", "\u200B"}, {"eyJ", "a"}, {"token=", "a"}, {"x://u:", "a"}, {armour("BEGIN"), " "}}) {
