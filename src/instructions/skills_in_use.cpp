@@ -11,6 +11,8 @@
 namespace engine::instructions {
 namespace {
 
+constexpr std::size_t max_kept_searches = 1000;
+
 struct SkillUse {
   ToolCall call;
   /// The result, and its place in the conversation.
@@ -102,10 +104,14 @@ Async<> SkillsInUse::add_context(agent::Turn& turn) {
     co_return;
   }
   const std::int64_t leaf = turn.log->task().leaf.value();
-  SkillSearch search = last_search_;
+  const std::int64_t task = turn.log->task().key;
+  SkillSearch search = last_searches_[task];
   const auto uses = co_await turn.journal.brain.read(
       [&](brain::Database& reader) { return find_uses(reader, leaf, search); });
-  last_search_ = std::move(search);
+  if (last_searches_.size() > max_kept_searches) {
+    last_searches_.erase(last_searches_.begin());
+  }
+  last_searches_[task] = std::move(search);
   std::set<std::string> seen{""};
   AddedContext context(turn);
   for (const SkillUse& use : uses) {

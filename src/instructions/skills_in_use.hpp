@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "agent/extension.hpp"
 
 namespace engine::instructions {
@@ -19,8 +21,8 @@ class SkillsInUse : public agent::Extension {
   Async<> add_context(agent::Turn& turn) override;
 
  private:
-  /// With this, a long conversation is not read again for each of its compactions.
-  SkillSearch last_search_;
+  /// By the task's key. With these, a long conversation is not read again for each of its compactions.
+  std::map<std::int64_t, SkillSearch> last_searches_;
 };
 
 }  // namespace engine::instructions
