@@ -41,17 +41,11 @@ std::size_t size_of_record(const Record& record) {
       record);
 }
 
-/// A sub-agent's request is about none of these calls.
-const CallState* call_of(const PendingRequest& request, std::span<const CallState> calls) {
-  const auto found =
-      std::ranges::find(calls, request.call_id, [](const CallState& state) { return state.call.id; });
-  return found == calls.end() ? nullptr : &*found;
-}
-
 std::string encode_request(const record::Asked& asked, std::span<const CallState> calls) {
   json::object stored = to_stored(Record(asked));
-  if (const CallState* state = call_of(asked.request, calls);
-      state != nullptr && state->call.input == asked.request.input) {
+  // A sub-agent's request is about none of these calls.
+  const std::size_t index = index_of_call(calls, asked.request.call_id);
+  if (index < calls.size() && calls[index].call.input == asked.request.input) {
     stored["input"].emplace_object();
     stored[in_call_key] = true;
   }
@@ -139,7 +133,7 @@ Record decode_record(std::string_view body, std::int64_t turn, const TurnState& 
   Record record = record_from_stored(stored);
   if (flag_at(stored.as_object(), in_call_key)) {
     PendingRequest& request = std::get<record::Asked>(record).request;
-    request.input = call_of(request, state.calls)->call.input;
+    request.input = state.calls.at(index_of_call(state.calls, request.call_id)).call.input;
   }
   if (!flag_at(stored.as_object(), in_message_key)) {
     return record;

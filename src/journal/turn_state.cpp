@@ -13,8 +13,7 @@ std::string signature_of(const ToolCall& call) {
 }
 
 CallState& call_with_id(TurnState& state, const std::string& id) {
-  const auto found = std::ranges::find(state.calls, id, [](const CallState& known) { return known.call.id; });
-  return state.calls.at(static_cast<std::size_t>(found - state.calls.begin()));
+  return state.calls.at(index_of_call(state.calls, id));
 }
 
 void count_failures_of_round(TurnState& state) {
@@ -227,6 +226,11 @@ void fold(TurnState& state, const record::SteersDelivered& /*delivered*/) {
 }
 
 }  // namespace
+
+std::size_t index_of_call(std::span<const CallState> calls, std::string_view id) {
+  const auto found = std::ranges::find_if(calls, [&](const CallState& state) { return state.call.id == id; });
+  return static_cast<std::size_t>(found - calls.begin());
+}
 
 void TurnState::apply(const Record& record) {
   std::visit([this](const auto& step) { fold(*this, step); }, record);

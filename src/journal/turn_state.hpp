@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,9 @@ struct CallState {
   bool is_repeat = false;
   bool has_unknown_effects = false;
 };
+
+/// The position of the call with this id, or the number of calls if there is none.
+std::size_t index_of_call(std::span<const CallState> calls, std::string_view id);
 
 struct RequestState {
   PendingRequest request;

@@ -9,9 +9,10 @@
 #include "memory/rules.hpp"
 #include "memory/side_effects.hpp"
 #include "recall/call_sources.hpp"
-#include "recall/forgetting/eraser.hpp"
+#include "recall/forgetting/forget_tool.hpp"
 #include "recall/forgetting/steps.hpp"
 #include "recall/memory_lines.hpp"
+#include "recall/memory_tool.hpp"
 #include "recall/retrieval.hpp"
 #include "recall/soul_prompt.hpp"
 #include "recall/working_notes.hpp"
@@ -20,7 +21,6 @@ namespace engine::recall {
 namespace {
 
 constexpr std::size_t bytes_per_found_item = 1500;
-constexpr std::size_t bytes_per_item_to_forget = 300;
 constexpr std::int64_t default_limit = 10;
 constexpr std::size_t max_notes = 50;
 
@@ -39,9 +39,6 @@ constexpr std::string_view knowledge_schema = R"({"type": "object", "required": 
 constexpr std::string_view episode_schema = R"({"type": "object", "required": ["content"], "properties": {
   "content": {"type": "string"}}})";
 
-constexpr std::string_view forget_schema = R"({"type": "object", "required": ["ids"], "properties": {
-  "ids": {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": 100}}})";
-
 constexpr std::string_view note_schema = R"({"type": "object", "required": ["key", "value"], "properties": {
   "key": {"type": "string", "minLength": 1, "maxLength": 100}, "value": {"type": "string", "maxLength": 16000}}})";
 
@@ -49,31 +46,10 @@ ToolOutput refused(const Error& error) {
   return tool_failure(Reason::invalid_input, error.message);
 }
 
-class MemoryTool : public tools::Tool {
+/// A tool whose writes rest on the conversation.
+class WritingTool : public MemoryTool {
  public:
-  MemoryTool(memory::Memory& memory, journal::Journal& journal, std::string_view name,
-             std::string description, std::string_view schema, tools::ToolTraits traits = {})
-      : tools::Tool({std::string(name), std::move(description), parse_stored_json(schema).as_object()},
-                    std::move(traits)),
-        memory_(memory),
-        journal_(journal) {}
-
-  [[nodiscard]] tools::CallReview review(const json::object& /*input*/,
-                                         const Workspace& /*workspace*/) const override {
-    return {.targets = {.changes_things = true}};
-  }
-
-  /// A turn is not offered such a tool, but /rpc can name it.
-  [[nodiscard]] std::optional<ToolOutput> refusal_for(const json::object& /*input*/,
-                                                      const tools::CallContext& call) const override {
-    if (traits().needs_recall && !call.memory.recall) {
-      return tool_failure(Reason::permission_denied, "recall from memory is turned off here");
-    }
-    if (traits().needs_storing && !call.memory.store) {
-      return tool_failure(Reason::permission_denied, "storing in memory is turned off here");
-    }
-    return std::nullopt;
-  }
+  using MemoryTool::MemoryTool;
 
  protected:
   /// What a write rests on.
@@ -104,20 +80,6 @@ class MemoryTool : public tools::Tool {
     memory::write_for(journal_.brain.database(), grounds.reply_id, [&] { output = action(); });
     return output;
   }
-
-  /// Records the recall, so that forgetting one of these items reaches the call's task.
-  void note_shown(const tools::CallContext& call, const std::vector<std::string>& item_ids) const {
-    if (const auto task = journal_.tasks.find(call.task_id)) {
-      brain::Transaction transaction(journal_.brain.database());
-      for (const std::string& id : item_ids) {
-        journal_.tasks.add_recall(task->key, id);
-      }
-      transaction.commit();
-    }
-  }
-
-  memory::Memory& memory_;
-  journal::Journal& journal_;
 };
 
 class SearchTool : public MemoryTool {
@@ -162,9 +124,9 @@ class SearchTool : public MemoryTool {
   }
 };
 
-class KnowledgeWriteTool : public MemoryTool {
+class KnowledgeWriteTool : public WritingTool {
  public:
-  using MemoryTool::MemoryTool;
+  using WritingTool::WritingTool;
 
   Async<ToolOutput> run(json::object input, tools::CallContext call) override {
     const std::string_view type = string_at(input, "type");
@@ -255,9 +217,9 @@ class KnowledgeWriteTool : public MemoryTool {
   }
 };
 
-class EpisodeWriteTool : public MemoryTool {
+class EpisodeWriteTool : public WritingTool {
  public:
-  using MemoryTool::MemoryTool;
+  using WritingTool::WritingTool;
 
   Async<ToolOutput> run(json::object input, tools::CallContext call) override {
     memory::Episode episode{.content = std::string(string_at(input, "content")),
@@ -275,123 +237,6 @@ class EpisodeWriteTool : public MemoryTool {
       return id ? ToolOutput{.text = fmt::format("Stored as {}.", *id)} : refused(id.error());
     });
   }
-};
-
-class ForgetTool : public MemoryTool {
- public:
-  ForgetTool(memory::Memory& memory, journal::Journal& journal, Eraser& eraser)
-      : MemoryTool(memory, journal, forget_tool_name,
-                   "Erase memories for good when the user asks. Search first, and give the id "
-                   "of every entry that holds it.",
-                   forget_schema,
-                   {.summary = "memory_forget(ids): erase memories when the user asks; search first",
-                    .needs_recall = true}),
-        eraser_(eraser) {}
-
-  [[nodiscard]] tools::CallReview review(const json::object& input,
-                                         const Workspace& /*workspace*/) const override {
-    std::string lines;
-    for (const json::value& id : array_at(input, "ids")) {
-      lines += find(id.as_string()).line;
-    }
-    if (lines.empty()) {
-      return {};
-    }
-    return {.action = permissions::action::Forget{std::move(lines)}, .irreversible = true};
-  }
-
-  /// The question would show the items, so a call that names one of another scope is refused before it.
-  [[nodiscard]] std::optional<ToolOutput> refusal_for(const json::object& input,
-                                                      const tools::CallContext& call) const override {
-    if (auto refusal = MemoryTool::refusal_for(input, call)) {
-      return refusal;
-    }
-    for (const json::value& id : array_at(input, "ids")) {
-      const Found item = find(id.as_string());
-      if (!memory::is_seen_from(call.memory.scope, item.scope)) {
-        return no_such_item();
-      }
-      if (!item.line.empty() && item.scope != call.memory.scope) {
-        return tool_failure(
-            Reason::permission_denied,
-            fmt::format("nothing was erased: {} is shared with other conversations, and this one can only "
-                        "change its own scope. Tell the user to forget it from outside the scope",
-                        std::string_view(id.as_string())));
-      }
-    }
-    return std::nullopt;
-  }
-
-  Async<ToolOutput> run(json::object input, tools::CallContext call) override {
-    auto ids = json::value_to<std::vector<std::string>>(input.at("ids"));
-    std::erase_if(ids, [&](const std::string& id) {
-      const Found item = find(id);
-      return item.line.empty() || item.scope != call.memory.scope;
-    });
-    if (ids.empty()) {
-      co_return no_such_item();
-    }
-    note_shown(call, ids);
-    ForgetRequest request{.ids = ids, .asking_task_id = call.task_id};
-    const auto changes = co_await eraser_.forget(std::move(request));
-    if (!changes) {
-      co_return tool_failure(Reason::unavailable, changes.error().message);
-    }
-    ToolOutput output{.text = fmt::format("Erased: {}. Do not repeat it.", fmt::join(ids, ", "))};
-    for (const LeftMessage& message : changes->left) {
-      output.text += fmt::format(" Tell the user that a message of theirs in the task {} may still say it.",
-                                 message.task_id);
-      if (!message.episode_id.empty()) {
-        output.text += fmt::format(" Forgetting {} would erase that whole message.", message.episode_id);
-      }
-    }
-    if (!changes->brain.rules_left.empty()) {
-      output.text += fmt::format(" Tell the user that these stored permission rules still quote it: {}.",
-                                 fmt::join(changes->brain.rules_left, ", "));
-    }
-    for (const CopyChanges& copy : changes->copies) {
-      if (!copy.error.empty()) {
-        output.text +=
-            fmt::format(" Tell the user that {} may still hold it: {}.", copy.file_name, copy.error);
-      }
-    }
-    co_return output;
-  }
-
- private:
-  struct Found {
-    /// Empty if there is no such item.
-    std::string line;
-    std::string scope;
-  };
-
-  static ToolOutput no_such_item() {
-    return tool_failure(Reason::not_found, "no memory has such an id: find the ids with memory_search");
-  }
-
-  [[nodiscard]] Found find(std::string_view id) const {
-    const auto describe = [](const auto& item) {
-      return Found{line_of(item, bytes_per_item_to_forget), item.provenance.scope};
-    };
-    if (const auto episode = memory_.episodes().find(id)) {
-      return describe(*episode);
-    }
-    if (const auto fact = memory_.knowledge().find(id)) {
-      return describe(*fact);
-    }
-    // An entry takes its facts with it, and the owner may have reworded an unscoped one within a scope.
-    const auto entry = memory_.profile().find(id);
-    const auto is_of_same_scope = [&](const std::string& fact_id) {
-      return find(fact_id).scope == entry->provenance.scope;
-    };
-    if (entry && std::ranges::all_of(entry->provenance.origins, is_of_same_scope)) {
-      return {line_of(*entry), entry->provenance.scope};
-    }
-    const auto person = memory_.people().find(id);
-    return person ? describe(*person) : Found();
-  }
-
-  Eraser& eraser_;
 };
 
 class NoteTool : public MemoryTool {
@@ -442,7 +287,7 @@ MemoryTools::MemoryTools(memory::Memory& memory, journal::Journal& journal, Eras
               "Record an event worth recalling. Messages are kept without this.", episode_schema,
               tools::ToolTraits{.summary = "memory_episode_write(content): record an event worth recalling",
                                 .needs_storing = true}),
-          std::make_shared<ForgetTool>(memory, journal, eraser),
+          make_forget_tool(memory, journal, eraser),
           std::make_shared<NoteTool>(
               memory, journal, "working_memory_write",
               "Keep a note for this task that outlasts summarising. An empty value erases it.", note_schema,

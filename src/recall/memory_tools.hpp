@@ -8,8 +8,6 @@ namespace engine::recall {
 
 class Eraser;
 
-inline constexpr std::string_view forget_tool_name = "memory_forget";
-
 /// `memory_search`, `knowledge_search`, `knowledge_write`, `memory_episode_write`, `memory_forget` and
 /// `working_memory_write`. All but the last also work outside a task.
 class MemoryTools : public tools::ToolSource {

@@ -6,8 +6,8 @@
 #include "base/text.hpp"
 #include "journal/erasure.hpp"
 #include "journal/hidden_tasks.hpp"
+#include "recall/forgetting/forget_tool.hpp"
 #include "recall/forgetting/steps.hpp"
-#include "recall/memory_tools.hpp"
 
 namespace engine::recall {
 namespace {

@@ -100,11 +100,11 @@ class Corrector {
     for (const memory::ItemRecord& entry : entries_for(database_, id_)) {
       if (is_owners_content) {
         memory_.profile().tie_only_to(entry.key, id_);
-        restate(entry, after.content);
+        restate_entry(memory_, entry, after.content, result_);
       } else if (is_of_another || (has_new_value && !memory::sentences_quoted(entry.text, before.value))) {
-        restate(entry, std::nullopt);
+        restate_entry(memory_, entry, std::nullopt, result_);
       } else if (has_new_value) {
-        restate(entry, with_words_replaced(entry.text, before.value, after.value));
+        restate_entry(memory_, entry, with_words_replaced(entry.text, before.value, after.value), result_);
       }
     }
   }
@@ -145,12 +145,6 @@ class Corrector {
       if (const auto key = memory_.people().key_of(name, link.provenance.scope)) {
         work_.shown.insert(memory::id_of(database_, *key));
       }
-    }
-  }
-
-  void restate(const memory::ItemRecord& entry, const std::optional<std::string>& words) {
-    if (restate_entry(memory_, entry, words)) {
-      result_.changed.insert(entry.id);
     }
   }
 

@@ -85,9 +85,7 @@ class CorrectionFollower {
     }
     result_.changed.insert(fact->id);
     for (const memory::ItemRecord& entry : entries) {
-      if (restate_entry(memory_, entry, renamed(entry.text))) {
-        result_.changed.insert(entry.id);
-      }
+      restate_entry(memory_, entry, renamed(entry.text), result_);
     }
   }
 
@@ -197,15 +195,15 @@ std::vector<memory::ItemRecord> entries_for(brain::Database& database, const std
   return entries;
 }
 
-bool restate_entry(memory::Memory& memory, const memory::ItemRecord& entry,
-                   const std::optional<std::string>& words) {
+void restate_entry(memory::Memory& memory, const memory::ItemRecord& entry,
+                   const std::optional<std::string>& words, Correction& result) {
   if (words == entry.text) {
-    return false;
+    return;
   }
   if (!words || !memory.profile().reword(entry.key, *words)) {
     memory.forgetting().erase({entry.id});
   }
-  return true;
+  result.changed.insert(entry.id);
 }
 
 }  // namespace engine::recall

@@ -30,8 +30,8 @@ Async<> finish_corrections(memory::Memory& memory, journal::Journal& journal);
 /// The entries of the profile that state a fact, in any scope, whether or not they still stand.
 std::vector<memory::ItemRecord> entries_for(brain::Database& database, const std::string& fact_id);
 /// Gives an entry of the profile new words. It would go on stating the old thing in every request, so it is
-/// erased if there are none that fit. Returns whether it has changed.
-bool restate_entry(memory::Memory& memory, const memory::ItemRecord& entry,
-                   const std::optional<std::string>& words);
+/// erased if there are none that fit. If it changes, it is added to `result`.
+void restate_entry(memory::Memory& memory, const memory::ItemRecord& entry,
+                   const std::optional<std::string>& words, Correction& result);
 
 }  // namespace engine::recall

@@ -84,7 +84,7 @@ class Relatives {
       memory_.forgetting().rewrite_quotation(item.key, relative.source->message_id,
                                              bearing.words.value_or(""));
       if (memory_.profile().find(item.id)) {
-        restate(item, bearing.words);
+        restate_entry(memory_, item, bearing.words, result_);
       }
     }
     if (bearing.loses_claim && item.sources.size() == 1) {
@@ -139,7 +139,7 @@ class Relatives {
     }
     memory_.knowledge().close(id, memory_.now());
     for (const memory::ItemRecord& entry : entries_for(database_, id)) {
-      restate(entry, std::nullopt);
+      restate_entry(memory_, entry, std::nullopt, result_);
     }
     result_.changed.insert(id);
   }
@@ -151,12 +151,6 @@ class Relatives {
       result_.changed.insert(item.id);
     } else {
       result_.left.insert(item.id);
-    }
-  }
-
-  void restate(const memory::ItemRecord& entry, const std::optional<std::string>& words) {
-    if (restate_entry(memory_, entry, words)) {
-      result_.changed.insert(entry.id);
     }
   }
 

@@ -3,8 +3,8 @@
 #include <deque>
 
 #include "journal/stored_json.hpp"
+#include "recall/forgetting/forget_tool.hpp"
 #include "recall/memory_lines.hpp"
-#include "recall/memory_tools.hpp"
 
 namespace engine::recall {
 namespace {
