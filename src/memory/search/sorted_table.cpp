@@ -1,35 +1,29 @@
 #include "memory/search/sorted_table.hpp"
 
-#include <cstring>
-
 namespace engine::memory {
 namespace {
 
-// Each separator is looked for by itself, since find_first_of and find_last_of take a call for every byte.
+// Entries are a few bytes long, so plain loops are quicker here than calls of the library.
 
-std::string_view entry_at(std::string_view table, std::size_t start, std::string_view separators) {
-  std::string_view entry = table.substr(start);
-  for (const char separator : separators) {
-    entry = entry.substr(0, entry.find(separator));
-  }
-  return entry;
+bool is_separator(char byte, std::string_view separators) {
+  return byte == separators.front() || byte == separators.back();
 }
 
-std::size_t start_of_last_entry(std::string_view table, std::string_view separators) {
-  const char* start = table.data();
-  for (const char separator : separators) {
-    if (const void* found = memrchr(start, separator, static_cast<std::size_t>(table.end() - start))) {
-      start = static_cast<const char*>(found) + 1;
-    }
+std::string_view entry_at(std::string_view table, std::size_t start, std::string_view separators) {
+  std::size_t end = start;
+  while (end < table.size() && !is_separator(table[end], separators)) {
+    ++end;
   }
-  return static_cast<std::size_t>(start - table.data());
+  return table.substr(start, end - start);
 }
 
 std::size_t lower_bound(std::string_view table, std::string_view key, std::string_view separators) {
   std::size_t low = 0;
   for (std::size_t high = table.size(); low < high;) {
-    const std::size_t middle = low + (high - low) / 2;
-    const std::size_t start = start_of_last_entry(table.substr(0, middle), separators);
+    std::size_t start = low + (high - low) / 2;
+    while (start > low && !is_separator(table[start - 1], separators)) {
+      --start;
+    }
     const std::string_view entry = entry_at(table, start, separators);
     if (entry < key) {
       low = start + entry.size() + 1;

@@ -8,7 +8,8 @@
 
 namespace engine::memory {
 
-/// The entries of `table` that start with `prefix`. Each entry ends with one of `separators`.
+/// The entries of `table` that start with `prefix`. Each ends with a separator, of which there are one or
+/// two.
 std::vector<std::string_view> entries_starting(std::string_view table, std::string_view prefix,
                                                std::string_view separators = "\n");
 
